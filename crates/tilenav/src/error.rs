@@ -1,0 +1,116 @@
+use thiserror::Error;
+
+use crate::Direction;
+use crate::limits::{
+    MAX_COST, MAX_GOALS, MAX_OFFSET, MAX_SIDE, MAX_STEP_RATIO, MAX_TILES, MAX_UNIT_SIZE, MIN_COST,
+};
+
+/// Why there is no path.
+#[derive(Clone, Debug, PartialEq, Error)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub enum PathError {
+    /// The grid has no tiles yet.
+    #[error("there is no map yet")]
+    NoMap,
+    /// The map could not be loaded or was refused, for the reason given.
+    #[error("the map failed: {0}")]
+    MapFailed(String),
+    /// The start lies outside every level.
+    #[error("the start is off the map")]
+    StartOutOfBounds,
+    /// The goal, or every member of it, lies outside every level.
+    #[error("the goal is off the map")]
+    GoalOutOfBounds,
+    /// The mover cannot stand on the start.
+    #[error("the start is blocked")]
+    StartBlocked,
+    /// The mover cannot stand on the goal, or on any member of it.
+    #[error("the goal is blocked")]
+    GoalBlocked,
+    /// No way leads from the start to the goal.
+    #[error("no way leads to the goal")]
+    Unreachable,
+    /// No way within the cost limit leads to the goal.
+    #[error("no way within the cost limit leads to the goal")]
+    OverCostLimit,
+    /// The agent has no position, and the request gives no start.
+    #[error("the agent has no `Transform` and the request gives no start")]
+    NoStart,
+    /// The goal names an entity that is gone or has no position.
+    #[error("the goal's entity is gone or has no position")]
+    TargetMissing,
+    /// The goal has no members.
+    #[error("the goal has no members")]
+    EmptyGoal,
+    /// The goal has more members than the limit.
+    #[error("the goal has more than {MAX_GOALS} members")]
+    TooManyGoals,
+    /// A range is negative or NaN.
+    #[error("the range {0} is negative or not a number")]
+    InvalidRange(f32),
+    /// A cost limit is negative or NaN.
+    #[error("the cost limit {0} is negative or not a number")]
+    InvalidCostLimit(f32),
+    /// A heuristic's weight is negative or not finite.
+    #[error("the heuristic's weight {0} is negative or not finite")]
+    InvalidWeight(f32),
+    /// A mover's step or terrain cost is outside the limits.
+    #[error("the mover's cost {0} is not between {MIN_COST} and {MAX_COST}")]
+    InvalidCost(f32),
+    /// A mover's diagonal step costs this many times its straight one, which is outside the limits.
+    #[error(
+        "a diagonal step costs {0} times a straight one; they may differ by a factor of {MAX_STEP_RATIO}"
+    )]
+    InvalidStepRatio(f32),
+    /// A mover's size is zero or over the limit.
+    #[error("the mover's size {0} is not between 1 and {MAX_UNIT_SIZE}")]
+    InvalidSize(u32),
+    /// A big unit stands on hexes, where a square footprint has no meaning.
+    #[error("a unit of several tiles cannot stand on hexes")]
+    BigUnitOnHexes,
+    /// The costs along the way add up to more than can be counted.
+    #[error("the path's cost is too large to count")]
+    CostOverflow,
+}
+
+/// Why a map or an edit was refused.
+#[derive(Clone, Debug, PartialEq, Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the fields hold the refused values")]
+pub enum MapError {
+    /// A side has no tiles.
+    #[error("a map of {width}×{height} tiles is empty")]
+    ZeroSize { width: u32, height: u32 },
+    /// The level is over the size limit, alone or with the others.
+    #[error(
+        "{width}×{height} tiles is too large: the limits are {MAX_SIDE} a side and {MAX_TILES} in all levels"
+    )]
+    TooLarge { width: u32, height: u32 },
+    /// The level lies too far from the origin.
+    #[error("the offset ({x}, {y}) is more than {MAX_OFFSET} tiles from the origin")]
+    TooFar { x: i32, y: i32 },
+    /// The edges do not fit together.
+    #[error(
+        "{width}×{height} tiles cannot wrap: that takes 3 or more, and an even count of shifted hex rows or columns"
+    )]
+    CannotWrap { width: u32, height: u32 },
+    /// The tile lies outside every level.
+    #[error("the tile ({x}, {y}) is off the map")]
+    OutOfBounds { x: i32, y: i32 },
+    /// A cost is outside the limits, or NaN.
+    #[error("the cost {0} is not between {MIN_COST} and {MAX_COST}")]
+    InvalidCost(f32),
+    /// A thin wall or a one-way tile names a direction that this lattice lacks.
+    #[error("tiles of this map have no {0:?} side")]
+    NoSuchSide(Direction),
+    /// The number of tiles given is not width times height.
+    #[error("the map needs {expected} tiles but got {found}")]
+    WrongTileCount { expected: usize, found: usize },
+    /// A text does not describe a map. Lines count from 1.
+    #[error("line {line}: {fault}")]
+    Text { line: usize, fault: String },
+    /// A tile size is not positive and finite, or an origin is not finite.
+    #[error("the tile size must be positive and finite, and the origin finite")]
+    InvalidPlacement,
+}

@@ -1,0 +1,15 @@
+//! Places, directions and lines on square and hexagonal lattices.
+
+mod direction;
+mod lattice;
+mod line;
+mod pos;
+mod shape;
+
+pub use direction::Direction;
+pub(crate) use direction::Directions;
+pub use lattice::Lattice;
+pub(crate) use lattice::Point;
+pub(crate) use line::{Line, Nudge};
+pub use pos::{Level, Pos};
+pub use shape::{Shape, Wrap};

@@ -1,0 +1,164 @@
+use super::{Lattice, Level, Point, Pos};
+use crate::{MapError, limits};
+
+/// Which edges of a level join their opposite.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub enum Wrap {
+    /// The level ends at its edges.
+    #[default]
+    None,
+    /// Left joins right.
+    X,
+    /// Bottom joins top.
+    Y,
+    /// Both pairs join.
+    Both,
+}
+
+impl Wrap {
+    pub(crate) const fn x(self) -> bool {
+        matches!(self, Self::X | Self::Both)
+    }
+
+    pub(crate) const fn y(self) -> bool {
+        matches!(self, Self::Y | Self::Both)
+    }
+}
+
+/// The rectangle of tiles that a level covers, and how they join.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Shape {
+    /// The tile with the lowest x and y. Its level is the shape's.
+    pub corner: Pos,
+    /// Columns.
+    pub width: u32,
+    /// Rows.
+    pub height: u32,
+    /// How tiles neighbour each other.
+    pub lattice: Lattice,
+    /// Which edges join.
+    pub wrap: Wrap,
+}
+
+impl Shape {
+    /// Squares from (0, 0) on level 0.
+    pub const fn new(width: u32, height: u32) -> Self {
+        Self { corner: Pos::new(0, 0), width, height, lattice: Lattice::Square, wrap: Wrap::None }
+    }
+
+    /// Moves the shape to a corner and its level.
+    #[must_use]
+    pub const fn at(self, corner: Pos) -> Self {
+        Self { corner, ..self }
+    }
+
+    /// Sets the lattice.
+    #[must_use]
+    pub const fn lattice(self, lattice: Lattice) -> Self {
+        Self { lattice, ..self }
+    }
+
+    /// Joins opposite edges.
+    #[must_use]
+    pub const fn wrap(self, wrap: Wrap) -> Self {
+        Self { wrap, ..self }
+    }
+
+    /// Whether the tile lies in the rectangle and on its level.
+    pub fn contains(&self, pos: Pos) -> bool {
+        let within = |value: i32, low: i32, count: u32| {
+            (0..i64::from(count)).contains(&(i64::from(value) - i64::from(low)))
+        };
+        pos.level == self.level()
+            && within(pos.x, self.corner.x, self.width)
+            && within(pos.y, self.corner.y, self.height)
+    }
+
+    /// Every tile, row by row from the bottom.
+    pub fn tiles(&self) -> impl Iterator<Item = Pos> + use<> {
+        let Self { corner, width, height, .. } = *self;
+        (0..height).flat_map(move |y| {
+            (0..width).map(move |x| Pos {
+                x: corner.x.saturating_add_unsigned(x),
+                y: corner.y.saturating_add_unsigned(y),
+                ..corner
+            })
+        })
+    }
+
+    /// The level that the shape describes.
+    pub const fn level(&self) -> Level {
+        self.corner.level
+    }
+
+    /// Brings a tile that lies past a joined edge back onto the level.
+    #[inline]
+    pub fn wrapped(&self, pos: Pos) -> Pos {
+        let fold = |joined: bool, value: i32, low: i32, count: u32| {
+            if joined && count > 0 {
+                ((i64::from(value) - i64::from(low)).rem_euclid(i64::from(count)) + i64::from(low)) as i32
+            } else {
+                value
+            }
+        };
+        Pos {
+            x: fold(self.wrap.x(), pos.x, self.corner.x, self.width),
+            y: fold(self.wrap.y(), pos.y, self.corner.y, self.height),
+            ..pos
+        }
+    }
+
+    /// Checks the shape against the [`limits`], without allocating.
+    ///
+    /// # Errors
+    /// If it is empty, too large, too far from the origin, or cannot wrap as asked.
+    pub fn check(&self) -> Result<(), MapError> {
+        let Self { corner, width, height, lattice, wrap } = *self;
+        if width == 0 || height == 0 {
+            return Err(MapError::ZeroSize { width, height });
+        }
+        if width.max(height) > limits::MAX_SIDE || self.area() > limits::MAX_TILES {
+            return Err(MapError::TooLarge { width, height });
+        }
+        if corner.x.unsigned_abs().max(corner.y.unsigned_abs()) > limits::MAX_OFFSET {
+            return Err(MapError::TooFar { x: corner.x, y: corner.y });
+        }
+        let joins = |count: u32, alternates: bool| count >= 3 && !(alternates && count % 2 == 1);
+        let columns = matches!(lattice, Lattice::HexColumnOdd | Lattice::HexColumnEven);
+        let rows = matches!(lattice, Lattice::HexRowOdd | Lattice::HexRowEven);
+        if wrap.x() && !joins(width, columns) || wrap.y() && !joins(height, rows) {
+            return Err(MapError::CannotWrap { width, height });
+        }
+        Ok(())
+    }
+
+    pub(crate) fn area(&self) -> u64 {
+        u64::from(self.width) * u64::from(self.height)
+    }
+
+    /// The vector between two tiles on the lattice, across a joined edge if that is shorter.
+    pub(crate) fn delta(&self, from: Pos, to: Pos) -> Point {
+        let origin = self.lattice.point(from);
+        let direct = self.lattice.point(to) - origin;
+        if self.wrap == Wrap::None {
+            return direct;
+        }
+        let laps = Point { x: self.wrap.x().into(), y: self.wrap.y().into() };
+        Point::span(laps * -1, laps)
+            .map(|lap| {
+                let x = to.x.saturating_add(lap.x * self.width as i32);
+                let y = to.y.saturating_add(lap.y * self.height as i32);
+                self.lattice.point(Pos { x, y, ..to }) - origin
+            })
+            .fold(
+                direct,
+                |best, image| if self.lattice.range(image) < self.lattice.range(best) { image } else { best },
+            )
+    }
+
+    pub(crate) fn range(&self, from: Pos, to: Pos) -> f64 {
+        self.lattice.range(self.delta(from, to))
+    }
+}

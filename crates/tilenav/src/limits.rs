@@ -1,0 +1,22 @@
+//! The largest input that is accepted. Anything past these is refused at once.
+
+/// Tiles in all levels together, each level counted by its bounding rectangle: twice 4096×4096.
+pub const MAX_TILES: u64 = 1 << 25;
+/// Tiles along one side of a level.
+pub const MAX_SIDE: u32 = 1 << 14;
+/// How far a level's corner may lie from (0, 0), in tiles along either axis.
+pub const MAX_OFFSET: u32 = 1 << 24;
+/// The lowest cost of a tile, a terrain, a link or a step.
+pub const MIN_COST: f32 = 0.001;
+/// The highest cost of a tile, a terrain, a link or a step.
+pub const MAX_COST: f32 = 1_000_000.0;
+/// How many times dearer or cheaper a diagonal step may be than a straight one.
+pub const MAX_STEP_RATIO: f32 = 16.0;
+/// Tiles along one side of a big unit.
+pub const MAX_UNIT_SIZE: u32 = 16;
+/// Tiles along one side of an obstacle or a patch of extra cost.
+pub const MAX_FOOTPRINT: u32 = 1024;
+/// Members of one goal.
+pub const MAX_GOALS: usize = 1 << 16;
+/// How many tiles an agent may walk through a wall to get out of it.
+pub const MAX_ESCAPE: u32 = 32;

@@ -1,0 +1,299 @@
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::grid::{Cell, Grid, Journal, Overlay};
+use crate::search::Spares;
+use crate::view::{Ground, View};
+use crate::{Budget, Level, Link, MapError, Mover, PathError, Pos, Revision, Shape, Tile, cost, limits};
+
+/// Tiles on one or more levels, with the indexes that make searching them fast.
+///
+/// Answers are optimal straight after any edit. [`Map::maintain`] only makes them quicker.
+#[derive(Debug)]
+pub struct Map {
+    pub(crate) grid: Grid,
+    /// The default mover's comes first.
+    views: Vec<View>,
+    journal: Journal,
+    /// Changes whenever cells are renumbered, and differs between maps.
+    pub(crate) layout_id: u64,
+    pub(crate) spares: Spares,
+}
+
+/// Bytes in use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Memory {
+    /// The tiles themselves.
+    pub grid: usize,
+    /// What is derived from them, for all movers in use.
+    pub indexes: usize,
+    /// The buffers that finished searches have left for the next ones.
+    pub scratch: usize,
+}
+
+fn new_layout_id() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
+impl Default for Map {
+    fn default() -> Self {
+        let grid = Grid::default();
+        let views = vec![View::new(&grid, Mover::DEFAULT)];
+        Self {
+            grid,
+            views,
+            journal: Journal::default(),
+            layout_id: new_layout_id(),
+            spares: Spares::default(),
+        }
+    }
+}
+
+impl Map {
+    /// A map of one level, with each tile given by `tile`.
+    ///
+    /// # Errors
+    /// If the shape or a tile fails its check.
+    pub fn from_fn(shape: Shape, mut tile: impl FnMut(Pos) -> Tile) -> Result<Self, MapError> {
+        let mut map = Self::default();
+        map.set_level(shape)?;
+        map.set_tiles(shape.tiles().map(|pos| (pos, tile(pos))))?;
+        Ok(map)
+    }
+
+    /// The levels, in order.
+    pub fn levels(&self) -> impl Iterator<Item = Shape> {
+        self.grid.layout.blocks.iter().map(|block| block.shape)
+    }
+
+    /// The shape of one level.
+    pub fn level(&self, level: Level) -> Option<Shape> {
+        self.grid.layout.level(level).map(|block| block.shape)
+    }
+
+    /// Adds a level or changes its shape. Tiles that stay on it are kept, and new ones are blocked.
+    ///
+    /// # Errors
+    /// If the shape fails its check, or all levels together would be too large.
+    pub fn set_level(&mut self, shape: Shape) -> Result<(), MapError> {
+        shape.check()?;
+        if self.level(shape.level()) != Some(shape) {
+            let shapes: Vec<Shape> =
+                self.levels().filter(|other| other.level() != shape.level()).chain([shape]).collect();
+            if shapes.iter().map(Shape::area).sum::<u64>() > limits::MAX_TILES {
+                return Err(MapError::TooLarge { width: shape.width, height: shape.height });
+            }
+            self.reshape(shapes);
+        }
+        Ok(())
+    }
+
+    /// Removes a level, if it exists.
+    pub fn remove_level(&mut self, level: Level) {
+        if self.level(level).is_some() {
+            self.reshape(self.levels().filter(|shape| shape.level() != level).collect());
+        }
+    }
+
+    fn reshape(&mut self, shapes: Vec<Shape>) {
+        self.grid.reshape(shapes);
+        self.spares = Spares::default();
+        self.start_over();
+    }
+
+    fn start_over(&mut self) {
+        self.layout_id = new_layout_id();
+        self.journal.forget();
+        for view in &mut self.views {
+            *view = View::new(&self.grid, view.mover.clone());
+        }
+    }
+
+    /// A tile as it was set, without obstacles and extra costs; `None` off the map.
+    pub fn tile(&self, pos: Pos) -> Option<Tile> {
+        self.grid.layout.cell(pos).map(|cell| self.grid.tile(cell))
+    }
+
+    /// Changes one tile.
+    ///
+    /// # Errors
+    /// If it is off the map or fails its check; nothing changes then.
+    pub fn set_tile(&mut self, pos: Pos, tile: Tile) -> Result<(), MapError> {
+        let cell = self.checked_cell(pos, tile)?;
+        if self.grid.set(cell, tile) {
+            self.edited(&[pos]);
+        }
+        Ok(())
+    }
+
+    /// Changes many tiles, faster than one by one.
+    ///
+    /// # Errors
+    /// The first tile that is off the map or fails its check. Such tiles are skipped and the rest are set.
+    pub fn set_tiles(&mut self, tiles: impl IntoIterator<Item = (Pos, Tile)>) -> Result<(), MapError> {
+        let rebuild_from = 64 + self.grid.layout.len() / 8;
+        let (mut edits, mut outcome) = (Vec::new(), Ok(()));
+        for (pos, tile) in tiles {
+            match self.checked_cell(pos, tile) {
+                Ok(cell) if self.grid.set(cell, tile) && edits.len() < rebuild_from => edits.push(pos),
+                Ok(_) => {}
+                Err(error) => outcome = outcome.and(Err(error)),
+            }
+        }
+        if edits.len() < rebuild_from {
+            self.edited(&edits);
+        } else {
+            self.start_over();
+        }
+        // The tables take about as long as a large edit did, and make the first searches fast.
+        self.views[0].fill_tables(&self.grid, &mut Budget::new(400 * edits.len() as u64));
+        outcome
+    }
+
+    fn checked_cell(&self, pos: Pos, tile: Tile) -> Result<Cell, MapError> {
+        let cell = self.grid.layout.cell(pos).ok_or(MapError::OutOfBounds { x: pos.x, y: pos.y })?;
+        tile.check(self.grid.layout.block(cell).lattice())?;
+        Ok(cell)
+    }
+
+    fn edited(&mut self, edits: &[Pos]) {
+        edits.iter().for_each(|&pos| self.journal.record(pos));
+        self.views.iter_mut().for_each(|view| view.refresh(&self.grid, edits));
+    }
+
+    fn edit_overlays(&mut self, tiles: &[Pos], edit: impl Fn(&mut Overlay)) {
+        tiles.iter().for_each(|&pos| self.grid.edit_overlay(pos, &edit));
+        self.edited(tiles);
+    }
+
+    /// Blocks tiles for every mover until each obstacle on them is removed. They need not be on the map yet.
+    pub fn add_obstacle(&mut self, tiles: &[Pos]) {
+        self.edit_overlays(tiles, |overlay| overlay.obstacles = overlay.obstacles.saturating_add(1));
+    }
+
+    /// Takes back one [`Map::add_obstacle`].
+    pub fn remove_obstacle(&mut self, tiles: &[Pos]) {
+        self.edit_overlays(tiles, |overlay| overlay.obstacles = overlay.obstacles.saturating_sub(1));
+    }
+
+    /// Adds to what the tiles cost every mover.
+    ///
+    /// # Errors
+    /// If the cost is outside the [`limits`].
+    pub fn add_extra_cost(&mut self, tiles: &[Pos], cost: f32) -> Result<(), MapError> {
+        let amount = millionths(checked_cost(cost)?);
+        self.edit_overlays(tiles, |overlay| {
+            overlay.extra_millionths = overlay.extra_millionths.saturating_add(amount)
+        });
+        Ok(())
+    }
+
+    /// Takes back one [`Map::add_extra_cost`].
+    pub fn remove_extra_cost(&mut self, tiles: &[Pos], cost: f32) {
+        let amount = millionths(cost);
+        self.edit_overlays(tiles, |overlay| {
+            overlay.extra_millionths = overlay.extra_millionths.saturating_sub(amount)
+        });
+    }
+
+    /// Adds a link. It works whenever both its ends are on the map and open.
+    ///
+    /// # Errors
+    /// If its cost is outside the [`limits`].
+    pub fn add_link(&mut self, link: Link) -> Result<(), MapError> {
+        checked_cost(link.cost)?;
+        self.grid.links.add(link);
+        self.edited(&[link.from, link.to]);
+        Ok(())
+    }
+
+    /// Takes back one [`Map::add_link`].
+    pub fn remove_link(&mut self, link: Link) {
+        self.grid.links.remove(link);
+        self.edited(&[link.from, link.to]);
+    }
+
+    /// Every link.
+    pub fn links(&self) -> impl Iterator<Item = Link> {
+        self.grid.links.iter().copied()
+    }
+
+    /// The present moment in the map's history.
+    pub fn revision(&self) -> Revision {
+        self.journal.revision()
+    }
+
+    /// The tiles edited since `revision`, with repeats; `None` if too much has changed to say.
+    pub fn edits_since(&self, revision: Revision) -> Option<&[Pos]> {
+        self.journal.since(revision)
+    }
+
+    /// Keeps indexes for just these movers and the default one. Equal movers share them, and
+    /// invalid ones get none.
+    pub fn set_movers<'a>(&mut self, movers: impl IntoIterator<Item = &'a Mover>) {
+        let mut old = self.views.split_off(1);
+        for mover in movers {
+            if mover.check().is_ok() && self.views.iter().all(|view| view.mover != *mover) {
+                self.views.push(match old.iter().position(|view| view.mover == *mover) {
+                    Some(index) => old.swap_remove(index),
+                    None => View::new(&self.grid, mover.clone()),
+                });
+            }
+        }
+    }
+
+    /// Builds and mends indexes within the budget. Call it once a frame.
+    ///
+    /// `searched` is the work that searches did since the last call. While edits keep breaking the
+    /// dearest index, it gets only a share of that.
+    pub fn maintain(&mut self, budget: &mut Budget, searched: u64) {
+        for view in &mut self.views {
+            view.fill_tables(&self.grid, budget);
+            view.mend_regions(&self.grid, budget);
+        }
+        for view in &mut self.views {
+            view.mend_landmarks(&self.grid, budget, searched / 8);
+        }
+    }
+
+    /// Finishes all index work at once, as on a loading screen.
+    pub fn settle(&mut self) {
+        while !self.is_settled() {
+            self.maintain(&mut Budget::unlimited(), u64::MAX);
+        }
+    }
+
+    /// Whether no index work is left.
+    pub fn is_settled(&self) -> bool {
+        self.views.iter().all(|view| view.is_settled(&self.grid))
+    }
+
+    /// What the map takes now.
+    pub fn memory(&self) -> Memory {
+        Memory {
+            grid: self.grid.bytes(),
+            indexes: self.views.iter().map(View::bytes).sum(),
+            scratch: self.spares.bytes(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn ground<'a>(&'a self, mover: &'a Mover) -> Result<Ground<'a>, PathError> {
+        let ground = if let Some(view) = self.views.iter().find(|view| view.mover == *mover) {
+            view.ground(&self.grid)
+        } else {
+            mover.check()?;
+            Ground::new(&self.grid, mover, &[], &[])
+        };
+        if self.grid.layout.blocks.is_empty() { Err(PathError::NoMap) } else { Ok(ground) }
+    }
+}
+
+fn checked_cost(cost: f32) -> Result<f32, MapError> {
+    if cost::is_legal(cost) { Ok(cost) } else { Err(MapError::InvalidCost(cost)) }
+}
+
+fn millionths(cost: f32) -> u64 {
+    (f64::from(cost) * 1e6).round() as u64
+}

@@ -1,0 +1,194 @@
+//! A way through the map, stored by its corners.
+
+mod any_angle;
+mod price;
+mod straighten;
+mod trace;
+
+pub(crate) use trace::Trace;
+
+use crate::geometry::{Line, Nudge};
+use crate::{Direction, Lattice, Pos};
+
+/// How a corner is reached from the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Leg {
+    /// The path begins here.
+    Start,
+    /// By steps in one direction.
+    Walk(Direction),
+    /// By one step across a joined edge.
+    Wrap(Direction),
+    /// Through a link.
+    Link,
+    /// In a straight line at any angle.
+    Line,
+    /// Through the wall in which the path begins.
+    Escape,
+}
+
+/// An end or a turn of a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Corner {
+    /// The tile.
+    pub pos: Pos,
+    /// The lattice of its level.
+    pub lattice: Lattice,
+    /// How it is reached.
+    pub leg: Leg,
+}
+
+impl Corner {
+    /// A corner, for [`Path::from_corners`].
+    pub const fn new(pos: Pos, lattice: Lattice, leg: Leg) -> Self {
+        Self { pos, lattice, leg }
+    }
+}
+
+/// A tile of a path, from which a walk along it can go on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cursor {
+    /// The corner that ends the leg on which the tile lies.
+    corner: u32,
+    pos: Pos,
+}
+
+impl Cursor {
+    /// The tile.
+    pub const fn pos(self) -> Pos {
+        self.pos
+    }
+
+    /// The index of the first corner at or after the tile.
+    pub const fn corner(self) -> usize {
+        self.corner as usize
+    }
+}
+
+/// A way from a start to a goal. It holds both ends, so it is never empty.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Path {
+    corners: Box<[Corner]>,
+    cost: f32,
+    pub(crate) expanded: u32,
+    pub(crate) is_partial: bool,
+    pub(crate) goal_index: Option<u32>,
+}
+
+impl Path {
+    pub(crate) fn new(corners: &[Corner], cost: f32) -> Self {
+        Self { corners: corners.into(), cost, expanded: 0, is_partial: false, goal_index: None }
+    }
+
+    /// Puts a stored path together again; `None` if its legs do not join up.
+    pub fn from_corners(
+        corners: &[Corner],
+        cost: f32,
+        is_partial: bool,
+        goal_index: Option<u32>,
+    ) -> Option<Self> {
+        let joins = |pair: &[Corner]| {
+            let (from, to) = (pair[0], pair[1]);
+            let delta = to.lattice.point(to.pos) - to.lattice.point(from.pos);
+            let is_near = delta.x.abs().max(delta.y.abs()).unsigned_abs() <= 2 * crate::limits::MAX_SIDE;
+            let is_flat =
+                is_near && from.pos != to.pos && (from.pos.level, from.lattice) == (to.pos.level, to.lattice);
+            match to.leg {
+                Leg::Start => false,
+                Leg::Link => from.pos != to.pos,
+                Leg::Walk(direction) => {
+                    is_flat && to.lattice.run(delta).is_some_and(|run| run.0 == direction)
+                }
+                Leg::Wrap(_) | Leg::Line | Leg::Escape => is_flat,
+            }
+        };
+        let is_placed = |corner: &Corner| {
+            corner.pos.x.unsigned_abs().max(corner.pos.y.unsigned_abs()) <= 2 * crate::limits::MAX_OFFSET
+        };
+        let is_whole = corners.first()?.leg == Leg::Start
+            && corners.iter().all(is_placed)
+            && corners.windows(2).all(joins);
+        is_whole.then(|| Self { is_partial, goal_index, ..Self::new(corners, cost) })
+    }
+
+    /// What the path cost when it was planned.
+    pub const fn cost(&self) -> f32 {
+        self.cost
+    }
+
+    /// How many nodes the search expanded, the goal included. With a named heuristic a node is a tile.
+    pub const fn expanded(&self) -> u32 {
+        self.expanded
+    }
+
+    /// Whether the path ends at the closest tile to a goal that could not be reached.
+    pub const fn is_partial(&self) -> bool {
+        self.is_partial
+    }
+
+    /// Which member of a [`Goal::AnyOf`](crate::Goal::AnyOf) the path reaches.
+    pub fn goal_index(&self) -> Option<usize> {
+        self.goal_index.map(|index| index as usize)
+    }
+
+    /// The ends and turns.
+    pub fn corners(&self) -> &[Corner] {
+        &self.corners
+    }
+
+    /// The first tile.
+    pub fn start(&self) -> Cursor {
+        Cursor { corner: 0, pos: self.corners[0].pos }
+    }
+
+    /// The last tile.
+    pub fn end(&self) -> Pos {
+        self.corners[self.corners.len() - 1].pos
+    }
+
+    /// Every tile, both ends included.
+    pub fn tiles(&self) -> impl Iterator<Item = Pos> + Clone {
+        self.onward(self.start()).map(Cursor::pos)
+    }
+
+    /// The tiles from `cursor` to the end, both included.
+    pub fn onward(&self, cursor: Cursor) -> impl Iterator<Item = Cursor> + Clone {
+        std::iter::successors(Some(cursor), |&cursor| self.after(cursor))
+    }
+
+    /// The next tile. The cursor must come from this path, or the answer means nothing.
+    #[inline]
+    pub fn after(&self, cursor: Cursor) -> Option<Cursor> {
+        let corner = cursor.corner + u32::from(self.corners.get(cursor.corner())?.pos == cursor.pos);
+        let (end, begin) =
+            (self.corners.get(corner as usize)?, self.corners.get(corner.checked_sub(1)? as usize)?);
+        let (lattice, at) = (end.lattice, end.lattice.point(cursor.pos));
+        let direction = match end.leg {
+            Leg::Start | Leg::Wrap(_) | Leg::Link => return Some(Cursor { corner, pos: end.pos }),
+            Leg::Walk(direction) => {
+                lattice.run(lattice.point(end.pos) - at).filter(|run| run.0 == direction)?.0
+            }
+            Leg::Line | Leg::Escape => {
+                let origin = lattice.point(begin.pos);
+                Line::new(lattice, lattice.point(end.pos) - origin, Nudge::Left)
+                    .resumed_at(at - origin)?
+                    .next()?
+            }
+        };
+        Some(Cursor { corner, pos: lattice.pos(at + direction.delta(), end.pos.level) })
+    }
+
+    /// Where the path passes a tile, from its centre, in lattice coordinates. Only lines miss centres.
+    #[inline]
+    pub fn offset(&self, cursor: Cursor) -> [f32; 2] {
+        let leg = self.corners.get(cursor.corner().saturating_sub(1)..=cursor.corner());
+        let Some(&[begin, end @ Corner { leg: Leg::Line, lattice, .. }]) = leg else { return [0.0; 2] };
+        let origin = lattice.point(begin.pos);
+        let (whole, part) = (lattice.point(end.pos) - origin, lattice.point(cursor.pos) - origin);
+        let along = lattice.double_dot(part, whole) as f64 / lattice.double_dot(whole, whole) as f64;
+        [(whole.x, part.x), (whole.y, part.y)]
+            .map(|(whole, part)| (f64::from(whole) * along - f64::from(part)) as f32)
+    }
+}

@@ -1,0 +1,178 @@
+//! Pulls a grid path taut, one stretch of equally dear tiles at a time.
+
+use super::price::is_line_clear;
+use super::trace::append;
+use super::{Corner, Leg};
+use crate::geometry::Point;
+use crate::grid::Block;
+use crate::view::Ground;
+
+/// A change that saves less than this many tiles is not worth its line checks.
+const WORTHWHILE: f64 = 0.03;
+
+pub(super) fn pull(ground: &Ground, corners: &[Corner], taut: &mut Vec<Corner>, bends: &mut [Vec<Point>; 2]) {
+    let mut stretch: Option<Stretch> = None;
+    let mut from = corners[0];
+    taut.push(from);
+    for &to in &corners[1..] {
+        if let (Leg::Walk(direction), Some(block)) = (to.leg, ground.layout().level(to.pos.level)) {
+            let (mut at, end) = (to.lattice.point(from.pos), to.lattice.point(to.pos));
+            while at != end {
+                let cost_at = |point| block.cell_at(point).map_or(0.0, |cell| ground.cost(cell));
+                let tile_cost = cost_at(at + direction.delta());
+                if stretch.is_none_or(|stretch| stretch.tile_cost != tile_cost) {
+                    stretch.inspect(|stretch| stretch.finish(bends, taut));
+                    stretch = Some(Stretch { ground, block, tile_cost });
+                    bends[0].clear();
+                    bends[0].push(at);
+                }
+                at = if ground.uniform_cost().is_some() { end } else { at + direction.delta() };
+                while at != end && cost_at(at + direction.delta()) == tile_cost {
+                    at = at + direction.delta();
+                }
+                bends[0].push(at);
+            }
+        } else {
+            stretch.take().inspect(|stretch| stretch.finish(bends, taut));
+            taut.push(to);
+        }
+        from = to;
+    }
+    stretch.inspect(|stretch| stretch.finish(bends, taut));
+}
+
+#[derive(Clone, Copy)]
+struct Stretch<'a> {
+    ground: &'a Ground<'a>,
+    block: &'a Block,
+    tile_cost: f32,
+}
+
+impl Stretch<'_> {
+    fn sees(&self, from: Point, to: Point) -> bool {
+        from != to && is_line_clear(self.ground, self.block, from, to, self.tile_cost)
+    }
+
+    fn length(&self, from: Point, to: Point) -> f64 {
+        self.block.lattice().euclidean(to - from)
+    }
+
+    fn finish(&self, [bends, spare]: &mut [Vec<Point>; 2], taut: &mut Vec<Corner>) {
+        self.skip_bends(bends, spare);
+        self.cut_corners(spare, bends);
+        self.skip_bends(bends, spare);
+        let (lattice, level) = (self.block.lattice(), self.block.shape.level());
+        for pair in spare.windows(2) {
+            let leg = match lattice.run(pair[1] - pair[0]) {
+                // A mover whose own diagonal steps are dearer, or banned, takes a line instead.
+                Some((direction, _)) if !direction.is_diagonal() || self.has_true_diagonals() => {
+                    Leg::Walk(direction)
+                }
+                Some((direction, _)) if !self.sees(pair[0], pair[1]) => Leg::Walk(direction),
+                _ => Leg::Line,
+            };
+            append(taut, Corner { pos: lattice.pos(pair[1], level), lattice, leg });
+        }
+    }
+
+    fn has_true_diagonals(&self) -> bool {
+        self.ground.diagonal == crate::cost::ROOT_TWO
+            && self.ground.mover.diagonals != crate::Diagonals::Never
+    }
+
+    /// Drops each bend whose neighbours see each other.
+    fn skip_bends(&self, bends: &[Point], kept: &mut Vec<Point>) {
+        kept.clear();
+        for &next in bends {
+            while let [.., before, _] = kept[..]
+                && self.sees(before, next)
+            {
+                kept.pop();
+            }
+            kept.push(next);
+        }
+    }
+
+    /// Moves each bend toward the wall that it goes round, and splits it if the wall is blunt.
+    fn cut_corners(&self, bends: &[Point], cut: &mut Vec<Point>) {
+        cut.clear();
+        cut.push(bends[0]);
+        for pair in bends[1..].windows(2) {
+            self.cut_corner(pair[0], pair[1], 2, cut);
+        }
+        cut.push(bends[bends.len() - 1]);
+    }
+
+    fn cut_corner(&self, bend: Point, next: Point, splits: u32, cut: &mut Vec<Point>) {
+        let before = cut[cut.len() - 1];
+        if self.sees(before, next) {
+            return;
+        }
+        let bend = self.tighten(before, bend, next);
+        let reach = self.length(before, bend).min(self.length(bend, next));
+        let mut back = reach / 2.0;
+        while splits > 0 && back >= 1.5 {
+            let (enter, leave) = (self.toward(bend, before, back), self.toward(bend, next, back));
+            let old = self.length(before, bend) + self.length(bend, next);
+            let new = self.length(before, enter) + self.length(enter, leave) + self.length(leave, next);
+            if old - new < 4.0 * WORTHWHILE {
+                break;
+            }
+            if self.sees(enter, leave) && self.sees(before, enter) && self.sees(leave, next) {
+                self.cut_corner(enter, leave, splits - 1, cut);
+                return self.cut_corner(leave, next, splits - 1, cut);
+            }
+            back /= 2.0;
+        }
+        cut.push(bend);
+    }
+
+    /// The tile about `distance` from `from` on the way to `to`.
+    fn toward(&self, from: Point, to: Point, distance: f64) -> Point {
+        let (delta, share) = (to - from, distance / self.length(from, to));
+        from + Point {
+            x: (f64::from(delta.x) * share).round() as i32,
+            y: (f64::from(delta.y) * share).round() as i32,
+        }
+    }
+
+    /// Slides a bend along its legs in ever shorter strides, then tries the tiles round it.
+    fn tighten(&self, before: Point, mut bend: Point, next: Point) -> Point {
+        let via = |point| self.length(before, point) + self.length(point, next);
+        let mut best = via(bend);
+        let mut try_move = |bend: &mut Point, to: Point, far_first: bool| {
+            let length = via(to);
+            let is_open =
+                || self.block.cell_at(to).is_some_and(|cell| self.ground.cost(cell) == self.tile_cost);
+            let sees_both = || match far_first {
+                true => self.sees(to, next) && self.sees(before, to),
+                false => self.sees(before, to) && self.sees(to, next),
+            };
+            let is_better = length < best - WORTHWHILE && is_open() && sees_both();
+            if is_better {
+                (*bend, best) = (to, length);
+            }
+            is_better
+        };
+        for (end, far_first) in [(next, false), (before, true)] {
+            let mut stride = self.length(bend, end) / 2.0;
+            while stride >= 1.5 {
+                let to = self.toward(bend, end, stride);
+                try_move(&mut bend, to, far_first);
+                stride /= 2.0;
+            }
+        }
+        for _ in 0..4 {
+            let around = bend;
+            if !self
+                .block
+                .lattice()
+                .directions()
+                .any(|side| try_move(&mut bend, around + side.delta(), false))
+            {
+                break;
+            }
+        }
+        bend
+    }
+}

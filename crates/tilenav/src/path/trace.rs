@@ -1,0 +1,116 @@
+//! Reads a path out of a search tree.
+
+use super::{Corner, Leg, Path, any_angle, price, straighten};
+use crate::geometry::Point;
+use crate::grid::Cell;
+use crate::search::{Arrival, Jumps, Node, Slot, Tree};
+use crate::view::Ground;
+use crate::{Direction, Pos, Wrap};
+
+/// A path in the making.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Trace {
+    pub corners: Vec<Corner>,
+    spare: Vec<Corner>,
+    bends: [Vec<Point>; 2],
+}
+
+impl Trace {
+    /// The corner that a step or a link between two cells ends in.
+    #[inline]
+    pub fn corner(ground: &Ground, from: Cell, to: Cell, arrival: Arrival) -> Corner {
+        let block = ground.layout().block(to);
+        let wraps = |step: Direction| {
+            block.shape.wrap != Wrap::None && block.point(from) + step.delta() != block.point(to)
+        };
+        let leg = match arrival {
+            Arrival::Root => Leg::Start,
+            Arrival::Link => Leg::Link,
+            Arrival::Step(direction) if wraps(direction) => Leg::Wrap(direction),
+            Arrival::Step(direction) => Leg::Walk(direction),
+        };
+        Corner { pos: block.pos(to), lattice: block.lattice(), leg }
+    }
+
+    /// Adds a corner to a path that is being read from its end.
+    #[inline]
+    pub fn prepend(&mut self, corner: Corner) {
+        if !self
+            .corners
+            .last()
+            .is_some_and(|next| matches!(corner.leg, Leg::Walk(_)) && next.leg == corner.leg)
+        {
+            self.corners.push(corner);
+        }
+    }
+
+    /// Reads the way to a node of a forward search, whose edges may be jumps.
+    pub fn read_forward(&mut self, ground: &Ground, tree: &Tree, end: Slot, has_jumps: bool) {
+        self.corners.clear();
+        for node in tree.lineage(end) {
+            let parent = tree.node(node.parent).cell();
+            let corner = Self::corner(ground, parent, node.cell(), node.arrival());
+            self.prepend(corner);
+            if has_jumps && corner.leg != Leg::Start {
+                let origin = ground.layout().block(parent).point(parent);
+                let sweep =
+                    Jumps::sweep_of(ground.mover.diagonals, corner.lattice.point(corner.pos) - origin);
+                if let Some(direction) = Direction::toward(sweep) {
+                    let pos = corner.lattice.pos(origin + sweep, corner.pos.level);
+                    self.prepend(Corner { pos, leg: Leg::Walk(direction), ..corner });
+                }
+            }
+        }
+        self.corners.reverse();
+    }
+
+    /// Reads the way from a node of a backward search to its root, and counts its tiles.
+    pub fn read_backward(&mut self, ground: &Ground, tree: &Tree, start: Slot) -> u64 {
+        self.corners.clear();
+        let (mut before, mut tiles) = (None::<Node>, 0);
+        for node in tree.lineage(start) {
+            let (from, arrival) =
+                before.map_or((node.cell(), Arrival::Root), |last| (last.cell(), last.arrival().reversed()));
+            append(&mut self.corners, Self::corner(ground, from, node.cell(), arrival));
+            (before, tiles) = (Some(node), tiles + 1);
+        }
+        tiles
+    }
+
+    /// Makes the path begin at `start`, if that is a wall from which it escapes.
+    pub fn begin_at(&mut self, start: Pos) {
+        if let Some(first) = self.corners.first_mut().filter(|first| first.pos != start) {
+            let start = Corner { pos: start, ..*first };
+            first.leg = Leg::Escape;
+            self.corners.insert(0, start);
+        }
+    }
+
+    /// What the path costs now, in straight steps; `None` if it is cut.
+    pub fn price(&self, ground: &Ground) -> Option<f64> {
+        price::checked(ground, &self.corners)
+    }
+
+    /// Takes the wobble out of a legal path, or pulls it taut.
+    pub fn finish(&mut self, ground: &Ground, any_angle: bool) -> Path {
+        self.spare.clear();
+        if any_angle {
+            any_angle::pull(ground, &self.corners, &mut self.spare, &mut self.bends);
+        } else {
+            straighten::straighten(ground, &self.corners, &mut self.spare);
+        }
+        Path::new(
+            &self.spare,
+            (price::trusted(ground, &self.spare) * f64::from(ground.mover.straight)) as f32,
+        )
+    }
+}
+
+/// Adds a corner at the end, joining two runs in one direction.
+#[inline]
+pub(super) fn append(corners: &mut Vec<Corner>, corner: Corner) {
+    match corners.last_mut() {
+        Some(last) if matches!(corner.leg, Leg::Walk(_)) && last.leg == corner.leg => *last = corner,
+        _ => corners.push(corner),
+    }
+}

@@ -1,0 +1,63 @@
+//! The questions that a map answers.
+
+mod connection;
+mod field;
+mod goal;
+mod job;
+mod nearby;
+mod reach;
+mod sight;
+mod stepper;
+mod target;
+
+pub use field::Field;
+pub use goal::Goal;
+pub use job::Search;
+pub use reach::Reach;
+pub use stepper::{Expansion, Scores, Stepper, TileState};
+
+use crate::{Heuristic, Mover, Pos};
+
+/// A request for a path.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Query {
+    /// Where the path begins.
+    pub start: Pos,
+    /// Where it may end.
+    pub goal: Goal,
+    /// Who takes it.
+    pub mover: Mover,
+    /// Runs textbook A\* with this estimate, in place of the fastest exact search.
+    pub heuristic: Option<Heuristic>,
+    /// Whether the path is pulled into straight legs at any angle.
+    pub any_angle: bool,
+    /// Whether a goal that cannot be reached gives a partial path to the closest tile.
+    pub or_closest: bool,
+    /// Whether a blocked start is left by the nearest open tile.
+    pub leave_walls: bool,
+    /// The most that the path may cost, inclusive.
+    pub max_cost: Option<f32>,
+}
+
+impl Query {
+    /// The cheapest path for the default mover.
+    pub fn new(start: Pos, goal: impl Into<Goal>) -> Self {
+        Self {
+            start,
+            goal: goal.into(),
+            mover: Mover::DEFAULT,
+            heuristic: None,
+            any_angle: false,
+            or_closest: false,
+            leave_walls: false,
+            max_cost: None,
+        }
+    }
+
+    /// Sets who takes the path.
+    #[must_use]
+    pub fn by(self, mover: Mover) -> Self {
+        Self { mover, ..self }
+    }
+}

@@ -1,0 +1,172 @@
+use super::target;
+use crate::grid::{Cell, Layout};
+use crate::search::{Arrival, Backward, Blind, Forward, Node, Outcome, Rules, Slot, Successors, Tree};
+use crate::view::Ground;
+use crate::{Budget, Goal, Map, Mover, Path, PathError, Pos, Revision, cost};
+
+/// The cost to a goal and the next tile toward it, from everywhere.
+///
+/// After an edit, [`Field::update`] mends only the tiles whose way changed.
+#[derive(Clone, Debug)]
+pub struct Field {
+    goal: Goal,
+    mover: Mover,
+    tree: Tree,
+    layout: Layout,
+    roots: Vec<Cell>,
+    /// The map that the tree stands for.
+    seen: Option<(u64, Revision)>,
+    /// Nodes that have lost their way, and whose children have yet to be told.
+    orphans: Vec<Slot>,
+    /// Cells whose neighbours may offer them a new way.
+    rim: Vec<Cell>,
+    is_complete: bool,
+}
+
+impl Field {
+    /// An empty field, for [`Field::update`] to fill.
+    pub fn new(goal: Goal, mover: Mover) -> Self {
+        Self {
+            goal,
+            mover,
+            tree: Tree::default(),
+            layout: Layout::default(),
+            roots: Vec::new(),
+            seen: None,
+            orphans: Vec::new(),
+            rim: Vec::new(),
+            is_complete: false,
+        }
+    }
+
+    /// Where the field leads.
+    pub fn goal(&self) -> &Goal {
+        &self.goal
+    }
+
+    /// Whom it is for.
+    pub fn mover(&self) -> &Mover {
+        &self.mover
+    }
+
+    /// Whether the field is complete and true of the map as it is now.
+    pub fn is_current(&self, map: &Map) -> bool {
+        self.is_complete && self.seen == Some((map.layout_id, map.revision()))
+    }
+
+    /// Builds or mends the field within the budget. It answers nothing until it is complete.
+    ///
+    /// # Errors
+    /// If the mover or the goal is invalid, or the goal is blocked or off the map.
+    pub fn update(&mut self, map: &Map, budget: &mut Budget) -> Result<(), PathError> {
+        if self.is_current(map) {
+            return Ok(());
+        }
+        self.is_complete = false;
+        let mover = self.mover.clone();
+        let ground = map.ground(&mover)?;
+        if self.seen != Some((map.layout_id, map.revision())) {
+            self.catch_up(map, &ground, budget)?;
+        }
+        while !budget.is_spent() {
+            if let Some(slot) = self.orphans.pop() {
+                self.cut_children(&ground, slot, budget);
+            } else if let Some(cell) = self.rim.pop() {
+                let node = Node::root(cell);
+                budget.spend(Forward::all(&ground).expand(node, |edge| {
+                    self.tree.slot(edge.to).inspect(|&slot| self.tree.reopen_if_closed(slot));
+                }));
+            } else {
+                let outcome = self.tree.grow(&Backward(&ground), &Blind, |_, _| false, Rules::EXACT, budget);
+                self.is_complete = outcome == Outcome::Exhausted;
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn catch_up(&mut self, map: &Map, ground: &Ground, budget: &mut Budget) -> Result<(), PathError> {
+        let mut roots = Vec::new();
+        target::list_all(ground, &self.goal, &mut roots)?;
+        let known = self.seen.filter(|seen| seen.0 == map.layout_id && roots == self.roots);
+        self.seen = Some((map.layout_id, map.revision()));
+        let Some(edits) = known.and_then(|seen| map.edits_since(seen.1)) else {
+            self.tree.reset_for_flood(ground);
+            roots.iter().for_each(|&cell| self.tree.plant(cell, 0, 0));
+            (self.layout, self.roots) = (ground.layout().clone(), roots);
+            self.orphans.clear();
+            self.rim.clear();
+            return Ok(());
+        };
+        self.tree.queue.rewind();
+        for &edit in edits {
+            ground.near_edit(edit, |cell| {
+                if let Some(slot) =
+                    self.tree.slot(cell).filter(|&slot| !self.holds(ground, self.tree.node(slot)))
+                {
+                    self.tree.cut(slot);
+                    self.orphans.push(slot);
+                }
+                self.rim.push(cell);
+                budget.spend(40);
+            });
+        }
+        Ok(())
+    }
+
+    /// Whether the step from a node to its parent still exists and is no dearer.
+    fn holds(&self, ground: &Ground, node: Node) -> bool {
+        let (cell, parent) = (node.cell(), self.tree.node(node.parent));
+        let step = match node.arrival().reversed() {
+            _ if node.is_cut() => return true,
+            Arrival::Root => return true,
+            Arrival::Link => ground.link_between(cell, parent.cell()),
+            Arrival::Step(way) => {
+                ground.step(cell, way).map(|onto| ground.step_cost(self.layout.block(cell), way, onto))
+            }
+        };
+        step.is_some_and(|step| parent.cost.saturating_add(step).min(cost::OVERFLOW) <= node.cost)
+    }
+
+    fn cut_children(&mut self, ground: &Ground, slot: Slot, budget: &mut Budget) {
+        let node = self.tree.node(slot);
+        // A child whose step is gone lies next to an edit, and was cut there.
+        budget.spend(Backward(ground).expand(node, |edge| {
+            let is_child = |child: Node| child.parent == slot && child.arrival() != Arrival::Root;
+            if let Some(child) =
+                self.tree.slot(edge.to).filter(|_| self.tree.reached(edge.to).is_some_and(is_child))
+            {
+                self.tree.cut(child);
+                self.orphans.push(child);
+            }
+        }));
+        self.rim.push(node.cell());
+    }
+
+    fn node(&self, pos: Pos) -> Option<Node> {
+        self.tree.reached(self.layout.cell(pos)?).filter(|_| self.is_complete)
+    }
+
+    /// What the way from a tile to the goal costs; `None` if there is none.
+    pub fn cost(&self, from: Pos) -> Option<f32> {
+        self.node(from).map(|node| self.mover.report(node.cost))
+    }
+
+    /// The next tile on the way; `None` at the goal, and where there is no way.
+    pub fn next(&self, from: Pos) -> Option<Pos> {
+        let node = self.node(from).filter(|node| node.arrival() != Arrival::Root)?;
+        Some(self.layout.pos(self.tree.node(node.parent).cell()))
+    }
+
+    /// The whole way from a tile. `None` if there is none, or the field is not current.
+    pub fn path(&self, map: &Map, from: Pos, budget: &mut Budget) -> Option<Path> {
+        let node = self.node(from).filter(|node| self.is_current(map) && node.cost < cost::OVERFLOW)?;
+        let (ground, slot) = (map.ground(&self.mover).ok()?, self.tree.slot(node.cell())?);
+        let mut path = map.spares.with(|scratch| {
+            budget.spend(400 + 30 * scratch.trace.read_backward(&ground, &self.tree, slot));
+            scratch.trace.finish(&ground, false)
+        });
+        path.goal_index = target::index_of(&self.goal, path.end());
+        Some(path)
+    }
+}

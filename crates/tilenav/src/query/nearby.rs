@@ -1,0 +1,107 @@
+//! Tiles by their distance as the crow flies.
+
+use crate::geometry::{Line, Nudge, Point};
+use crate::grid::{Block, Cell};
+use crate::view::Ground;
+use crate::{Budget, Map, Mover, Pos, limits};
+
+/// The columns and rows of a level that lie at most `radius` from `centre`.
+pub(super) fn square(block: &Block, centre: Pos, radius: i64) -> [std::ops::RangeInclusive<i64>; 2] {
+    let shape = block.shape;
+    let axis = |centre: i32, low: i32, count: u32, wraps: bool| {
+        let (centre, low, count) = (i64::from(centre), i64::from(low), i64::from(count));
+        match wraps {
+            true if 2 * radius < count => centre - radius..=centre + radius,
+            true => low..=low + count - 1,
+            false => low.max(centre - radius)..=(low + count - 1).min(centre + radius),
+        }
+    };
+    let centre = shape.wrapped(centre);
+    [
+        axis(centre.x, shape.corner.x, shape.width, shape.wrap.x()),
+        axis(centre.y, shape.corner.y, shape.height, shape.wrap.y()),
+    ]
+}
+
+/// Lists the accepted cells that tie for nearest to `centre`, or none if they lie past `farthest`.
+pub(super) fn nearest(
+    block: &Block,
+    centre: Pos,
+    farthest: i64,
+    accept: impl Fn(Cell) -> bool,
+    found: &mut Vec<Cell>,
+    budget: &mut Budget,
+) {
+    let mut radius = 2;
+    loop {
+        let [columns, rows] = square(block, centre, radius);
+        let (mut best, mut seen) = (f64::INFINITY, 0);
+        found.clear();
+        for (x, y) in rows.flat_map(|y| columns.clone().map(move |x| (x as i32, y as i32))) {
+            let pos = block.shape.wrapped(Pos { x, y, ..centre });
+            seen += 1;
+            let Some(cell) = block.cell(pos).filter(|&cell| accept(cell)) else { continue };
+            let range = block.shape.range(pos, centre);
+            if range < best {
+                found.clear();
+                best = range;
+            }
+            found.extend((range == best).then_some(cell));
+        }
+        budget.spend(8 * u64::from(seen));
+        // A sheared level brings tiles up to √2 times nearer than their rows and columns say.
+        if best <= 0.7 * radius as f64 || seen == block.count {
+            return found.sort_unstable();
+        }
+        if radius >= farthest {
+            return found.clear();
+        }
+        radius *= 2;
+    }
+}
+
+/// The open cells that take the fewest straight steps from a blocked tile, and that number.
+pub(super) fn ways_out(ground: &Ground, block: &Block, from: Pos) -> Option<(Vec<Cell>, u32)> {
+    let (lattice, centre) = (block.lattice(), block.lattice().point(from));
+    let inside = |delta| block.cell(lattice.pos(centre + delta, from.level));
+    (1..=limits::MAX_ESCAPE as i32).find_map(|steps| {
+        let ring = Point::span(Point::splat(-steps), Point::splat(steps)).filter(|delta| {
+            steps == if lattice.is_hex() { delta.hex_steps() } else { delta.x.abs() + delta.y.abs() }
+        });
+        let stays_inside = |delta| {
+            let mut line = Line::new(lattice, delta, Nudge::Left);
+            line.try_fold(Point::default(), |at, side| inside(at + side.delta()).map(|_| at + side.delta()))
+                .is_some()
+        };
+        let open: Vec<Cell> = ring
+            .filter_map(|delta| inside(delta).filter(|&cell| ground.is_open(cell) && stays_inside(delta)))
+            .collect();
+        (!open.is_empty()).then_some((open, steps as u32))
+    })
+}
+
+impl Map {
+    /// What it costs the mover to enter a tile, with all that stands on it; `None` if it cannot.
+    #[inline]
+    pub fn cost(&self, mover: &Mover, pos: Pos) -> Option<f32> {
+        let ground = self.ground(mover).ok()?;
+        ground.open_cell(pos).map(|cell| ground.cost(cell))
+    }
+
+    /// Whether the mover can go straight from one tile to another, by one step or one link.
+    pub fn can_step(&self, mover: &Mover, from: Pos, to: Pos) -> bool {
+        let Ok(ground) = self.ground(mover) else { return false };
+        ground
+            .open_cell(from)
+            .zip(ground.open_cell(to))
+            .is_some_and(|(from, to)| ground.way(from, to).is_some())
+    }
+
+    /// The tile of the same level nearest to `pos` on which the mover can stand. It may be `pos` itself.
+    pub fn nearest_open(&self, mover: &Mover, pos: Pos) -> Option<Pos> {
+        let ground = self.ground(mover).ok()?;
+        let (block, mut found) = (ground.layout().level(pos.level)?, Vec::new());
+        nearest(block, pos, i64::MAX, |cell| ground.is_open(cell), &mut found, &mut Budget::unlimited());
+        found.first().map(|&cell| block.pos(cell))
+    }
+}

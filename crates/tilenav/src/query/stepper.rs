@@ -1,0 +1,151 @@
+use crate::search::{Arrival, Forward, Node, Successors};
+use crate::{Budget, Map, Path, PathError, Pos, Query, Search};
+
+/// A search that is run one tile at a time, to be watched. It starts again if an edit spoils it.
+#[derive(Debug)]
+pub struct Stepper {
+    search: Search,
+    answer: Option<Result<Path, PathError>>,
+}
+
+/// What one step did.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Expansion<P = Pos> {
+    /// The tile that was taken from the open list and closed.
+    pub closed: P,
+    /// The tiles that joined the open list.
+    pub opened: Vec<P>,
+    /// The tiles that were known already and got a better parent.
+    pub improved: Vec<P>,
+}
+
+/// What a search knows of a tile.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum TileState<P = Pos> {
+    /// Not reached yet.
+    Empty,
+    /// The mover cannot stand there.
+    Blocked,
+    /// Reached, and waiting on the open list.
+    Open(Scores<P>),
+    /// Expanded.
+    Closed(Scores<P>),
+}
+
+/// A reached tile's figures, in the mover's unit of cost.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Scores<P = Pos> {
+    /// The cost of the best way here so far.
+    pub g: f32,
+    /// The estimate of the cost from here to the goal.
+    pub h: f32,
+    /// Their sum. The open tile with the lowest is expanded next.
+    pub f: f32,
+    /// The tile before this one on that way; `None` at the start.
+    pub parent: Option<P>,
+}
+
+impl<P> Expansion<P> {
+    /// The same with another type for tiles.
+    pub fn map<Q>(self, convert: impl Fn(P) -> Q) -> Expansion<Q> {
+        let [opened, improved] =
+            [self.opened, self.improved].map(|tiles| tiles.into_iter().map(&convert).collect());
+        Expansion { closed: convert(self.closed), opened, improved }
+    }
+}
+
+impl<P> TileState<P> {
+    /// The same with another type for tiles.
+    pub fn map<Q>(self, convert: impl Fn(P) -> Q) -> TileState<Q> {
+        let scores = |Scores { g, h, f, parent }: Scores<P>| Scores { g, h, f, parent: parent.map(&convert) };
+        match self {
+            Self::Empty => TileState::Empty,
+            Self::Blocked => TileState::Blocked,
+            Self::Open(known) => TileState::Open(scores(known)),
+            Self::Closed(known) => TileState::Closed(scores(known)),
+        }
+    }
+}
+
+impl Stepper {
+    /// A search with only its start on the open list.
+    pub fn new(map: &Map, query: Query) -> Self {
+        let mut search = Search::new(query);
+        search.is_watched = true;
+        let answer = search.run(map, &mut Budget::new(0));
+        Self { search, answer }
+    }
+
+    /// Expands one tile. `None` once the search has its [`answer`](Self::answer), as when the open
+    /// list runs dry.
+    pub fn step(&mut self, map: &Map) -> Option<Expansion> {
+        if self.answer.is_some() {
+            return None;
+        }
+        // With no budget, the search only catches up with edits.
+        self.answer = self.search.run(map, &mut Budget::new(0));
+        let mut known = 0;
+        while self.answer.is_none() {
+            self.search.attempt.as_mut()?.last_expanded = None;
+            known = self.search.scratch.as_ref()?.tree.nodes.len();
+            self.answer = self.search.run(map, &mut Budget::new(1));
+            if self.search.attempt?.last_expanded.is_some() {
+                break;
+            }
+        }
+        let (slot, tree) = (self.search.attempt?.last_expanded?, &self.search.scratch.as_ref()?.tree);
+        let ground = map.ground(&self.search.query.mover).ok()?;
+        let cell = tree.node(slot).cell();
+        let mut step =
+            Expansion { closed: ground.layout().pos(cell), opened: Vec::new(), improved: Vec::new() };
+        Forward::all(&ground).expand(Node::root(cell), |edge| {
+            let is_child =
+                |node: Node| node.parent == slot && node.arrival() == edge.arrival && !node.is_closed();
+            if let Some(child) = tree.slot(edge.to).filter(|&child| is_child(tree.node(child))) {
+                if child as usize >= known { &mut step.opened } else { &mut step.improved }
+                    .push(ground.layout().pos(edge.to));
+            }
+        });
+        Some(step)
+    }
+
+    /// The path or the reason why there is none, once the search has ended.
+    pub fn answer(&self) -> Option<&Result<Path, PathError>> {
+        self.answer.as_ref()
+    }
+
+    /// How many tiles have been expanded.
+    pub fn expanded(&self) -> u32 {
+        self.search
+            .scratch
+            .as_ref()
+            .filter(|_| self.search.attempt.is_some())
+            .map_or(0, |scratch| scratch.tree.expanded)
+    }
+
+    /// What the search knows of a tile.
+    pub fn tile(&self, map: &Map, pos: Pos) -> TileState {
+        let mover = &self.search.query.mover;
+        let Some((ground, cell)) =
+            map.ground(mover).ok().and_then(|ground| Some((ground, ground.open_cell(pos)?)))
+        else {
+            return TileState::Blocked;
+        };
+        let attempt = self.search.attempt.filter(|attempt| attempt.layout_id == map.layout_id);
+        let Some((attempt, scratch)) = attempt.zip(self.search.scratch.as_ref()) else {
+            return TileState::Empty;
+        };
+        let Some(node) = scratch.tree.reached(cell) else { return TileState::Empty };
+        let estimate = self.search.estimator(attempt, &ground, &scratch.members)(cell);
+        let scores = Scores {
+            g: mover.report(node.cost),
+            h: mover.report(estimate),
+            f: mover.report(node.cost + estimate),
+            parent: (node.arrival() != Arrival::Root)
+                .then(|| ground.layout().pos(scratch.tree.node(node.parent).cell())),
+        };
+        if node.is_closed() { TileState::Closed(scores) } else { TileState::Open(scores) }
+    }
+}

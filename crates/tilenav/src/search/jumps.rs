@@ -1,0 +1,184 @@
+//! Successors on a level of equal costs: only the tiles where a best path may turn, found by
+//! scanning bits (Harabor and Grastien 2014).
+//!
+//! A best path can always be reordered so that its sweeping steps (diagonal ones, or vertical ones
+//! where there are no diagonals) come before its scanning ones. So an edge here is a sweep followed
+//! by a scan, and the tile where one turns into the other is never a node.
+
+use super::steps::has_canonical_order;
+use super::{Arrival, Edge, Node, Successors};
+use crate::cost::{self, Cost};
+use crate::geometry::{Directions, Point};
+use crate::grid::{Block, Cell};
+use crate::view::{Board, Boards, Ground};
+use crate::{Diagonals, Direction, Lattice};
+
+const NODE_WORK: u64 = 45;
+const SWEEP_WORK: u64 = 7;
+
+pub(crate) struct Jumps<'a> {
+    block: &'a Block,
+    boards: &'a Boards,
+    diagonals: Diagonals,
+    /// Of a straight and a diagonal step.
+    costs: [Cost; 2],
+    goal: Point,
+    /// The goal's bit on each board.
+    goal_bits: [usize; 4],
+    /// The change in cell number for one step in x and in y.
+    cells_per: Point,
+}
+
+/// The node being expanded.
+#[derive(Clone, Copy)]
+struct Origin {
+    cell: Cell,
+    point: Point,
+}
+
+impl<'a> Jumps<'a> {
+    /// `None` where jumping could miss a cheaper way.
+    pub fn new(ground: &Ground<'a>, goal: Cell) -> Option<Self> {
+        let (block, diagonals) = (ground.layout().block(goal), ground.mover.diagonals);
+        if !ground.grid.links.is_empty() || diagonals != Diagonals::Never && !has_canonical_order(ground) {
+            return None;
+        }
+        let (boards, tile_cost) = ground.plain_boards(block)?;
+        let (goal, width) = (block.point(goal), block.shape.width as i32);
+        Some(Self {
+            block,
+            boards,
+            diagonals,
+            costs: ground.lengths(block).map(|length| cost::step(length, tile_cost)),
+            goal,
+            goal_bits: [0, 2, 4, 6].map(|index| boards.along(Direction::from_index(index)).bit(goal)),
+            cells_per: Point { x: if block.lattice() == Lattice::Sheared { 1 - width } else { 1 }, y: width },
+        })
+    }
+
+    /// The first part of an edge whose ends lie `delta` apart.
+    pub fn sweep_of(diagonals: Diagonals, delta: Point) -> Point {
+        match diagonals {
+            Diagonals::Never => Point { x: 0, y: delta.y },
+            _ => Point { x: delta.x.signum(), y: delta.y.signum() } * delta.x.abs().min(delta.y.abs()),
+        }
+    }
+
+    #[inline]
+    fn is_open(&self, point: Point) -> bool {
+        let board = self.boards.along(Direction::East);
+        board.is_open(board.bit(point))
+    }
+
+    #[inline]
+    fn edge(&self, origin: Origin, delta: Point, direction: Direction, cost: Cost) -> Edge {
+        let shift = delta.x * self.cells_per.x + delta.y * self.cells_per.y;
+        let to = Cell(origin.cell.0.wrapping_add_signed(shift));
+        Edge { to, point: origin.point + delta, arrival: Arrival::Step(direction), cost }
+    }
+
+    #[inline]
+    fn lane(&self, direction: Direction) -> (&Board, usize) {
+        (self.boards.along(direction), self.goal_bits[direction as usize / 2])
+    }
+
+    /// The directions in which a best path may go on.
+    #[inline]
+    fn onward<const CUTS: bool>(&self, at: Point, arrival: Arrival) -> Directions {
+        let four_way = self.diagonals == Diagonals::Never;
+        let Arrival::Step(heading) = arrival else {
+            return if four_way { Directions::STRAIGHT } else { Directions::ALL };
+        };
+        let is_open = |eighths| self.is_open(at + heading.turned(eighths).delta());
+        let mut onward = Directions::only(heading);
+        for side in [1, -1] {
+            let mut add = |eighths: i32, wanted: bool| {
+                onward.0 |= u8::from(wanted) << heading.turned(side * eighths) as u8
+            };
+            if four_way {
+                add(2, heading.delta().x == 0 || is_open(2 * side) & !is_open(3 * side));
+            } else if heading.is_diagonal() {
+                add(1, true);
+                add(2, CUTS && !is_open(3 * side));
+            } else if CUTS {
+                add(1, !is_open(2 * side));
+            } else {
+                let is_forced = is_open(2 * side) & !is_open(3 * side);
+                add(1, is_forced);
+                add(2, is_forced);
+            }
+        }
+        onward
+    }
+
+    /// Steps in one direction, scanning to both sides after each step. Returns the steps taken.
+    #[inline]
+    fn sweep<const CUTS: bool>(
+        &self,
+        origin: Origin,
+        heading: Direction,
+        offer: &mut impl FnMut(Edge),
+    ) -> u64 {
+        let is_diagonal = heading.is_diagonal();
+        let sides = if is_diagonal {
+            [heading.turned(1), heading.turned(-1)]
+        } else {
+            [Direction::East, Direction::West]
+        };
+        let lanes = sides.map(|side| self.lane(side));
+        let shifts = lanes.map(|(board, _)| board.shift(heading.delta()));
+        let mut bits = lanes.map(|(board, _)| board.bit(origin.point));
+        let (mut delta, mut cost, mut steps) = (Point::default(), 0, 0);
+        loop {
+            let beside = [0, 1].map(|side| lanes[side].0.is_open(bits[side] + 1));
+            let passes = match self.diagonals {
+                Diagonals::Strict => beside[0] & beside[1],
+                Diagonals::OneSide => beside[0] | beside[1],
+                Diagonals::Always | Diagonals::Never => true,
+            };
+            bits = [0, 1].map(|side| bits[side].wrapping_add_signed(shifts[side]));
+            if !(passes & lanes[0].0.is_open(bits[0])) {
+                return steps;
+            }
+            (delta, cost, steps) =
+                (delta + heading.delta(), cost + self.costs[usize::from(is_diagonal)], steps + 1);
+            if origin.point + delta == self.goal || CUTS && !(beside[0] & beside[1]) {
+                offer(self.edge(origin, delta, heading, cost));
+                return steps;
+            }
+            for side in [0, 1] {
+                if let Some(run) = lanes[side].0.scan::<CUTS>(bits[side], lanes[side].1) {
+                    let end = delta + sides[side].delta() * run;
+                    offer(self.edge(origin, end, sides[side], cost + self.costs[0] * run as Cost));
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn expand_with<const CUTS: bool>(&self, node: Node, mut offer: impl FnMut(Edge)) -> u64 {
+        let origin = Origin { cell: node.cell(), point: self.block.point(node.cell()) };
+        let mut work = NODE_WORK;
+        for direction in self.onward::<CUTS>(origin.point, node.arrival()) {
+            if direction.is_diagonal() || self.diagonals == Diagonals::Never && direction.delta().x == 0 {
+                work += SWEEP_WORK * self.sweep::<CUTS>(origin, direction, &mut offer);
+            } else {
+                let (board, goal) = self.lane(direction);
+                if let Some(run) = board.scan::<CUTS>(board.bit(origin.point), goal) {
+                    offer(self.edge(origin, direction.delta() * run, direction, self.costs[0] * run as Cost));
+                }
+            }
+        }
+        work
+    }
+}
+
+impl Successors for Jumps<'_> {
+    #[inline]
+    fn expand(&self, node: Node, offer: impl FnMut(Edge)) -> u64 {
+        match self.diagonals {
+            Diagonals::Never | Diagonals::Strict => self.expand_with::<false>(node, offer),
+            Diagonals::OneSide | Diagonals::Always => self.expand_with::<true>(node, offer),
+        }
+    }
+}

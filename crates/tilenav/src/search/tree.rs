@@ -1,0 +1,270 @@
+//! The one search loop, and the tree of cheapest ways that it grows.
+
+use super::{Order, Queue};
+use crate::cost::{self, Cost};
+use crate::geometry::Point;
+use crate::grid::Cell;
+use crate::view::Ground;
+use crate::{Budget, Direction};
+
+/// How a node was reached from its parent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Arrival {
+    /// By steps, the last of them in this direction.
+    Step(Direction),
+    Link,
+    Root,
+}
+
+impl Arrival {
+    /// The way from a node to its parent.
+    #[inline]
+    pub fn reversed(self) -> Self {
+        if let Self::Step(direction) = self { Self::Step(direction.opposite()) } else { self }
+    }
+}
+
+/// A node's place in the tree. Later nodes have higher slots.
+pub(crate) type Slot = u32;
+
+/// Sixteen bytes: the cell shares its word with the arrival and the closed flag.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Node {
+    pub cost: Cost,
+    pub parent: Slot,
+    bits: u32,
+}
+
+const CELL_BITS: u32 = 26;
+const CLOSED: u32 = 1 << 31;
+
+impl Node {
+    #[inline]
+    fn new(cell: Cell, arrival: Arrival, cost: Cost, parent: Slot) -> Self {
+        let code = match arrival {
+            Arrival::Step(direction) => direction as u32,
+            Arrival::Link => 8,
+            Arrival::Root => 9,
+        };
+        Self { cost, parent, bits: cell.0 | code << CELL_BITS }
+    }
+
+    /// A node from which every way on is offered.
+    pub fn root(cell: Cell) -> Self {
+        Self::new(cell, Arrival::Root, 0, 0)
+    }
+
+    #[inline]
+    pub fn cell(self) -> Cell {
+        Cell(self.bits & ((1 << CELL_BITS) - 1))
+    }
+
+    #[inline]
+    pub fn arrival(self) -> Arrival {
+        match self.bits >> CELL_BITS & 15 {
+            8 => Arrival::Link,
+            9 => Arrival::Root,
+            index => Arrival::Step(Direction::from_index(index)),
+        }
+    }
+
+    #[inline]
+    pub fn is_closed(self) -> bool {
+        self.bits & CLOSED != 0
+    }
+
+    /// Whether the way here was lost to an edit and no other has been found.
+    pub fn is_cut(self) -> bool {
+        self.cost == Cost::MAX
+    }
+}
+
+/// A way on from a node.
+#[derive(Clone, Copy)]
+pub(crate) struct Edge {
+    pub to: Cell,
+    /// Where `to` lies on its lattice; one step past the edge, if the step wraps.
+    pub point: Point,
+    pub arrival: Arrival,
+    pub cost: Cost,
+}
+
+pub(crate) trait Successors {
+    /// Offers each way on from `node`, and returns the work done.
+    fn expand(&self, node: Node, offer: impl FnMut(Edge)) -> u64;
+}
+
+pub(crate) trait Estimate {
+    /// The work of one call.
+    const WORK: u64;
+
+    fn remaining(&self, cell: Cell, point: Point) -> Cost;
+}
+
+/// No estimate: Dijkstra's search.
+pub(crate) struct Blind;
+
+impl Estimate for Blind {
+    const WORK: u64 = 4;
+
+    #[inline]
+    fn remaining(&self, _: Cell, _: Point) -> Cost {
+        0
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Rules {
+    /// Whether a cheaper way reopens a closed node.
+    pub reopen: bool,
+    /// Ways that cost more than this are not followed.
+    pub limit: Cost,
+}
+
+impl Rules {
+    pub const EXACT: Self = Self { reopen: true, limit: Cost::MAX };
+    pub const ONCE: Self = Self { reopen: false, limit: Cost::MAX };
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Outcome {
+    Found(Slot),
+    /// The open list ran dry.
+    Exhausted,
+    Paused,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Tree {
+    /// By cell: `base` plus the slot. Raising `base` forgets every node at once.
+    slots: Vec<u32>,
+    base: u32,
+    pub nodes: Vec<Node>,
+    pub queue: Queue,
+    pub expanded: u32,
+    /// Whether the limit kept the search from anywhere.
+    pub hit_limit: bool,
+}
+
+impl Tree {
+    pub fn reset(&mut self, cells: usize, bucket: Cost, order: Order) {
+        self.base += self.nodes.len() as u32;
+        if self.slots.len() != cells || self.base > 1 << 31 || self.base == 0 {
+            (self.slots, self.base) = (vec![0; cells], 1);
+        }
+        self.nodes.clear();
+        self.queue.reset(bucket, order);
+        (self.expanded, self.hit_limit) = (0, false);
+    }
+
+    /// For a search with no estimate that runs until the open list is dry.
+    pub fn reset_for_flood(&mut self, ground: &Ground) {
+        let shortest = cost::step(cost::STRAIGHT.min(ground.diagonal) as f32, ground.cheapest());
+        self.reset(ground.layout().len(), shortest, Order::Loose);
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.slots) + self.nodes.capacity() * size_of::<Node>()
+    }
+
+    #[inline]
+    pub fn slot(&self, cell: Cell) -> Option<Slot> {
+        self.slots.get(cell.index())?.checked_sub(self.base)
+    }
+
+    #[inline]
+    pub fn node(&self, slot: Slot) -> Node {
+        self.nodes[slot as usize]
+    }
+
+    /// The node of a cell to which a way is known.
+    pub fn reached(&self, cell: Cell) -> Option<Node> {
+        self.slot(cell).map(|slot| self.node(slot)).filter(|node| !node.is_cut())
+    }
+
+    /// The nodes from `slot` back to its root.
+    pub fn lineage(&self, slot: Slot) -> impl Iterator<Item = Node> {
+        let parent = |node: &Node| (node.arrival() != Arrival::Root).then(|| self.node(node.parent));
+        std::iter::successors(Some(self.node(slot)), parent)
+    }
+
+    pub fn plant(&mut self, cell: Cell, cost: Cost, estimate: Cost) {
+        let slot = self.store(self.slot(cell), Node::new(cell, Arrival::Root, cost, 0));
+        self.queue.push(cost + estimate, slot);
+    }
+
+    /// Has a node expanded again, or sooner.
+    pub fn reopen(&mut self, slot: Slot, estimate: Cost) {
+        let node = &mut self.nodes[slot as usize];
+        if !node.is_cut() {
+            node.bits &= !CLOSED;
+            self.queue.push(node.cost + estimate, slot);
+        }
+    }
+
+    pub fn reopen_if_closed(&mut self, slot: Slot) {
+        if self.node(slot).is_closed() {
+            self.reopen(slot, 0);
+        }
+    }
+
+    pub fn cut(&mut self, slot: Slot) {
+        let node = &mut self.nodes[slot as usize];
+        (node.cost, node.bits) = (Cost::MAX, node.bits | CLOSED);
+    }
+
+    #[inline]
+    fn store(&mut self, slot: Option<Slot>, node: Node) -> Slot {
+        if let Some(slot) = slot {
+            self.nodes[slot as usize] = node;
+            return slot;
+        }
+        let slot = self.nodes.len() as Slot;
+        self.slots[node.cell().index()] = self.base + slot;
+        self.nodes.push(node);
+        slot
+    }
+
+    /// A*. It can be called again after any outcome.
+    #[inline(never)]
+    pub fn grow<E: Estimate>(
+        &mut self,
+        successors: &impl Successors,
+        estimate: &E,
+        mut is_goal: impl FnMut(Slot, Node) -> bool,
+        rules: Rules,
+        budget: &mut Budget,
+    ) -> Outcome {
+        while !budget.is_spent() {
+            let Some((_, slot)) = self.queue.pop() else { return Outcome::Exhausted };
+            let node = self.node(slot);
+            if node.is_closed() {
+                continue;
+            }
+            self.nodes[slot as usize].bits |= CLOSED;
+            self.expanded = self.expanded.saturating_add(1);
+            if is_goal(slot, node) {
+                return Outcome::Found(slot);
+            }
+            let mut opened = 0;
+            let work = successors.expand(node, |edge| {
+                let (cost, known) = ((node.cost + edge.cost).min(cost::OVERFLOW), self.slot(edge.to));
+                if known
+                    .map(|slot| self.node(slot))
+                    .is_some_and(|old| old.cost <= cost || old.is_closed() && !rules.reopen)
+                {
+                    return;
+                }
+                if cost > rules.limit {
+                    self.hit_limit = true;
+                    return;
+                }
+                let child = self.store(known, Node::new(edge.to, edge.arrival, cost, slot));
+                self.queue.push(cost + estimate.remaining(edge.to, edge.point), child);
+                opened += 1;
+            });
+            budget.spend(work + opened * E::WORK);
+        }
+        Outcome::Paused
+    }
+}

@@ -1,0 +1,151 @@
+//! A level's open tiles as bits, laid out four ways so that every scan runs forward.
+
+use crate::geometry::Point;
+use crate::grid::Block;
+use crate::{Direction, Lattice, Wrap};
+
+/// Tiles that one read covers: 64 bits, less up to 7 for alignment and one either end for look-around.
+const STRIDE: usize = 55;
+
+/// The bits of a level with a border of walls, in lines along one direction.
+#[derive(Clone, Debug)]
+pub(crate) struct Board {
+    bytes: Vec<u8>,
+    /// Bytes from one line to the next.
+    line: usize,
+    origin: isize,
+    per_x: isize,
+    per_y: isize,
+}
+
+impl Board {
+    fn new(low: Point, high: Point, along: Direction) -> Self {
+        let Point { x: dx, y: dy } = along.delta();
+        let (length, lines) =
+            if dx == 0 { (high.y - low.y, high.x - low.x) } else { (high.x - low.x, high.y - low.y) };
+        let line = (length as usize + 3).div_ceil(8);
+        let across = 8 * line as isize;
+        let (per_x, per_y) = if dx == 0 { (across, dy as isize) } else { (dx as isize, across) };
+        let first = Point { x: if dx < 0 { high.x } else { low.x }, y: if dy < 0 { high.y } else { low.y } };
+        // Wrapping, because offsets far from the origin overflow 32-bit targets and cancel again.
+        let mut board =
+            Self { bytes: vec![0; line * (lines as usize + 3) + 16], line, origin: 0, per_x, per_y };
+        board.origin = (across + 1).wrapping_sub(board.bit(first) as isize);
+        board
+    }
+
+    #[inline]
+    pub fn bit(&self, point: Point) -> usize {
+        self.origin.wrapping_add(self.shift(point)) as usize
+    }
+
+    /// The change in bit number that a vector makes.
+    #[inline]
+    pub fn shift(&self, delta: Point) -> isize {
+        self.per_x.wrapping_mul(delta.x as isize).wrapping_add(self.per_y.wrapping_mul(delta.y as isize))
+    }
+
+    #[inline]
+    pub fn is_open(&self, bit: usize) -> bool {
+        self.bytes[bit / 8] >> (bit % 8) & 1 == 1
+    }
+
+    #[inline]
+    fn word(&self, byte: usize) -> u64 {
+        self.bytes[byte..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes))
+    }
+
+    /// Steps from an open tile to the next one where a best path may turn, or to `goal`; `None` at a
+    /// dead end. With `CUTS` a turn comes one tile sooner, because it may cut the corner.
+    #[inline]
+    pub fn scan<const CUTS: bool>(&self, from: usize, goal: usize) -> Option<i32> {
+        let mut at = from;
+        loop {
+            let (byte, skip) = (at / 8, at % 8);
+            let (ahead, left, right) =
+                (self.word(byte), self.word(byte - self.line), self.word(byte + self.line));
+            let openings = |side: u64| if CUTS { !side & side >> 1 } else { side & !(side << 1) };
+            let stops = (!ahead | openings(left) | openings(right)) >> skip & ((1 << STRIDE) - 1) << 1;
+            if stops != 0 {
+                let stop = stops.trailing_zeros() as usize;
+                let (steps, to_goal) = (at + stop - from, goal.wrapping_sub(from));
+                if to_goal.wrapping_sub(1) < steps {
+                    return Some(to_goal as i32);
+                }
+                return (ahead >> (skip + stop) & 1 == 1).then_some(steps as i32);
+            }
+            at += STRIDE;
+        }
+    }
+
+    /// Whether `count` tiles in line, starting at `from`, are all open.
+    #[inline]
+    pub fn is_clear(&self, mut from: usize, mut count: usize) -> bool {
+        loop {
+            let open = (self.word(from / 8) >> (from % 8)).trailing_ones() as usize;
+            if open >= count || open < STRIDE {
+                return open >= count;
+            }
+            (from, count) = (from + STRIDE, count - STRIDE);
+        }
+    }
+}
+
+/// A board for each straight direction.
+#[derive(Clone, Debug)]
+pub(crate) struct Boards([Board; 4]);
+
+impl Boards {
+    /// All walls; `None` for levels that cannot be scanned.
+    pub fn new(block: &Block) -> Option<Self> {
+        let shape = block.shape;
+        // A long sheared strip would be mostly border.
+        let is_compact = shape.lattice == Lattice::Square || shape.width <= 4 * shape.height;
+        (!shape.lattice.is_hex() && shape.wrap == Wrap::None && is_compact).then(|| {
+            let low = block.point(block.local_cell(0, 0));
+            let high = block.point(block.local_cell(shape.width - 1, shape.height - 1));
+            Self([0, 2, 4, 6].map(|index| Board::new(low, high, Direction::from_index(index))))
+        })
+    }
+
+    #[inline]
+    pub fn along(&self, direction: Direction) -> &Board {
+        &self.0[direction as usize / 2]
+    }
+
+    /// Whether every tile that the line between two centres touches is open, checked a row at a time.
+    pub fn is_line_clear(&self, from: Point, to: Point) -> bool {
+        let Point { x, y } = to - from;
+        let (horizontal, vertical) = (Point { x: x.signum(), y: 0 }, Point { x: 0, y: y.signum() });
+        let (along, across) =
+            if x.abs() >= y.abs() { (horizontal, vertical) } else { (vertical, horizontal) };
+        let (long, short) = (x.abs().max(y.abs()) as usize, x.abs().min(y.abs()) as usize);
+        let board = self.along(Direction::toward(along).unwrap_or(Direction::East));
+        let (mut row, next_row, mut first) = (board.bit(from), board.shift(across), 0);
+        if short > 0 {
+            // Where the line leaves each row, as a whole number of tiles and a remainder.
+            let (mut last, mut rest) = ((long + short) / (2 * short), (long + short) % (2 * short));
+            let (stride, carry) = (long / short, 2 * (long % short));
+            for _ in 0..short {
+                if !board.is_clear(row + first, last - first + 1) {
+                    return false;
+                }
+                (row, first) = (row.wrapping_add_signed(next_row), last - usize::from(rest == 0));
+                let spills = usize::from(rest + carry >= 2 * short);
+                (last, rest) = (last + stride + spills, rest + carry - spills * 2 * short);
+            }
+        }
+        board.is_clear(row + first, long - first + 1)
+    }
+
+    pub fn flip(&mut self, point: Point) {
+        for board in &mut self.0 {
+            let bit = board.bit(point);
+            board.bytes[bit / 8] ^= 1 << (bit % 8);
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.0.iter().map(|board| board.bytes.len()).sum()
+    }
+}

@@ -1,0 +1,312 @@
+//! The map as one mover finds it: where it can stand and which steps it can take.
+
+use super::{Boards, Region, View};
+use crate::cost::{self, Cost};
+use crate::geometry::{Directions, Point};
+use crate::grid::{Around, Block, Cell, Grid, Layout};
+use crate::search::Arrival;
+use crate::{Diagonals, Direction, Link, Mover, PathError, Pos, Terrain};
+
+/// The steps that leave a cell.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Exits {
+    pub steps: Directions,
+    flags: u8,
+}
+
+impl Exits {
+    const EVEN: u8 = 1;
+    const LINKED: u8 = 2;
+
+    /// Whether all neighbours are open and cost what the cell does.
+    pub const fn is_even(self) -> bool {
+        self.flags & Self::EVEN != 0
+    }
+
+    /// Whether a link starts or ends here.
+    pub const fn is_linked(self) -> bool {
+        self.flags & Self::LINKED != 0
+    }
+}
+
+/// Which end of its links a cell is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum End {
+    Entrance,
+    Exit,
+}
+
+/// Reads a view's tables as far as they are filled, and works the rest out from the grid.
+#[derive(Clone, Copy)]
+pub(crate) struct Ground<'a> {
+    pub grid: &'a Grid,
+    pub mover: &'a Mover,
+    /// The mover's view, if its tables are complete.
+    pub view: Option<&'a View>,
+    costs: &'a [f32],
+    exits: &'a [Exits],
+    /// Sorted tiles that count as blocked although they are not.
+    supposed_walls: &'a [Cell],
+    /// The fixed-point length of a diagonal step.
+    pub diagonal: Cost,
+}
+
+impl<'a> Ground<'a> {
+    pub fn new(grid: &'a Grid, mover: &'a Mover, costs: &'a [f32], exits: &'a [Exits]) -> Self {
+        Self { grid, mover, view: None, costs, exits, supposed_walls: &[], diagonal: mover.diagonal_length() }
+    }
+
+    pub fn supposing(self, walls: &'a [Cell]) -> Self {
+        Self { supposed_walls: walls, view: None, costs: &[], exits: &[], ..self }
+    }
+
+    #[inline]
+    pub fn layout(&self) -> &'a Layout {
+        &self.grid.layout
+    }
+
+    /// What it costs to enter the cell; 0 if the mover cannot stand there.
+    #[inline]
+    pub fn cost(&self, cell: Cell) -> f32 {
+        self.costs.get(cell.index()).copied().unwrap_or_else(|| self.derive_cost(cell))
+    }
+
+    #[inline]
+    pub fn is_open(&self, cell: Cell) -> bool {
+        self.cost(cell) > 0.0
+    }
+
+    pub fn open_cell(&self, pos: Pos) -> Option<Cell> {
+        self.layout().cell(pos).filter(|&cell| self.is_open(cell))
+    }
+
+    /// The cell on which a search may start.
+    pub fn start(&self, pos: Pos) -> Result<Cell, PathError> {
+        let cell = self.layout().cell(pos).ok_or(PathError::StartOutOfBounds)?;
+        if self.mover.size > 1 && self.layout().block(cell).lattice().is_hex() {
+            return Err(PathError::BigUnitOnHexes);
+        }
+        if self.is_open(cell) { Ok(cell) } else { Err(PathError::StartBlocked) }
+    }
+
+    /// `None` for a blocked cell, and for every cell while the regions are not ready.
+    #[inline]
+    pub fn region(&self, cell: Cell) -> Option<Region> {
+        self.view?.regions.of(self.layout(), cell)
+    }
+
+    /// The level's bits and the cost of every tile, where those say all about its steps.
+    #[inline]
+    pub fn plain_boards(&self, block: &Block) -> Option<(&'a Boards, f32)> {
+        let boards = self.view?.boards[block.number].as_ref().filter(|_| !self.grid.has_edges())?;
+        Some((boards, self.uniform_cost()?))
+    }
+
+    /// The cheapest step or link from an open cell straight to another.
+    pub fn way(&self, from: Cell, to: Cell) -> Option<(Arrival, Cost)> {
+        let (block, exits) = (self.layout().block(from), self.exits(from));
+        let around = block.around(from);
+        let step = { exits.steps }.find(|&direction| around.cell(direction) == to);
+        let step = step.map(|direction| (Arrival::Step(direction), self.step_cost(block, direction, to)));
+        let link = exits.is_linked().then(|| self.link_between(from, to)).flatten();
+        step.into_iter().chain(link.map(|cost| (Arrival::Link, cost))).min_by_key(|way| way.1)
+    }
+
+    #[inline]
+    pub fn exits(&self, cell: Cell) -> Exits {
+        self.exits.get(cell.index()).copied().unwrap_or_else(|| self.derive_exits(cell))
+    }
+
+    /// The directions of the neighbours that can step onto the cell.
+    #[inline]
+    pub fn entries(&self, cell: Cell, around: &Around) -> Directions {
+        if !self.grid.has_one_way_tiles() {
+            return self.exits(cell).steps;
+        }
+        Directions::ALL.keep(|side| {
+            let other = around.cell(side);
+            other != Cell::OUTSIDE && self.exits(other).steps.has(side.opposite())
+        })
+    }
+
+    /// The directions of the neighbours that are joined to the cell either way.
+    #[inline]
+    pub fn joins(&self, cell: Cell, around: &Around) -> Directions {
+        Directions(self.exits(cell).steps.0 | self.entries(cell, around).0)
+    }
+
+    /// The fixed-point lengths of a straight and a diagonal step, indexed by `is_diagonal`.
+    #[inline]
+    pub fn lengths(&self, block: &Block) -> [f32; 2] {
+        [cost::STRAIGHT as f32, if block.lattice().is_hex() { cost::STRAIGHT } else { self.diagonal } as f32]
+    }
+
+    #[inline]
+    pub fn step_cost(&self, block: &Block, direction: Direction, onto: Cell) -> Cost {
+        cost::step(self.lengths(block)[usize::from(direction.is_diagonal())], self.cost(onto))
+    }
+
+    /// Where a legal step leads.
+    pub fn step(&self, cell: Cell, direction: Direction) -> Option<Cell> {
+        self.exits(cell).steps.has(direction).then(|| self.layout().block(cell).around(cell).cell(direction))
+    }
+
+    /// The far ends and the costs of the usable links of which an open cell is the given end.
+    pub fn links(&self, cell: Cell, end: End) -> impl Iterator<Item = (Cell, Cost)> {
+        let pos = self.layout().pos(cell);
+        self.grid.links.at(pos).iter().filter_map(move |link| {
+            let (near, far) = if end == End::Entrance { (link.from, link.to) } else { (link.to, link.from) };
+            (near == pos).then(|| self.open_cell(far).zip(self.link_cost(link)))?
+        })
+    }
+
+    pub fn links_either_way(&self, cell: Cell) -> impl Iterator<Item = (Cell, Cost)> {
+        self.links(cell, End::Entrance).chain(self.links(cell, End::Exit))
+    }
+
+    /// The cost of the cheapest usable link between two cells.
+    pub fn link_between(&self, from: Cell, to: Cell) -> Option<Cost> {
+        let usable = self.links(from, End::Entrance).filter(|link| link.0 == to && self.is_open(from));
+        usable.map(|link| link.1).min()
+    }
+
+    pub fn link_cost(&self, link: &Link) -> Option<Cost> {
+        let factor = match link.terrain {
+            Terrain::GROUND => 1.0,
+            terrain => self.mover.cost_on(terrain, |rule| rule.or(Some(1.0)))?,
+        };
+        Some(cost::step(cost::STRAIGHT as f32, link.cost * factor).min(cost::OVERFLOW))
+    }
+
+    /// No tile costs this mover less.
+    pub fn cheapest(&self) -> f32 {
+        match self.view {
+            Some(view) => view.census.cheapest(),
+            None => self.mover.terrain_costs().fold(self.grid.lowest_cost.unwrap_or(1.0), f32::min),
+        }
+    }
+
+    /// The cost of every open tile, if they all cost the same.
+    pub fn uniform_cost(&self) -> Option<f32> {
+        self.view?.census.uniform
+    }
+
+    /// The work of reading one cell's surroundings, beyond what tables would take.
+    pub fn surcharge(&self) -> u64 {
+        if self.view.is_some() { 0 } else { 120 * u64::from(self.mover.size.pow(2)) }
+    }
+
+    /// Calls `visit` with each cell whose cost, steps or links an edit at `pos` can change.
+    pub fn near_edit(&self, pos: Pos, mut visit: impl FnMut(Cell)) {
+        let Some(block) = self.layout().level(pos.level) else { return };
+        let point = block.lattice().point(pos);
+        for cell in block.cells_in(point - Point::splat(self.mover.size as i32), point + Point::splat(1)) {
+            visit(cell);
+            for link in self.grid.links.at(block.pos(cell)) {
+                [link.from, link.to]
+                    .into_iter()
+                    .filter_map(|end| self.layout().cell(end))
+                    .for_each(&mut visit);
+            }
+        }
+    }
+
+    fn tile_cost(&self, cell: Cell) -> Option<f32> {
+        let cost = self.mover.cost_of(self.grid.tile(cell))?;
+        let overlay = self.grid.overlay(cell);
+        let is_free = overlay.obstacles == 0 && self.supposed_walls.binary_search(&cell).is_err();
+        is_free.then(|| cost + overlay.extra_millionths as f32 / 1e6)
+    }
+
+    #[inline(never)]
+    pub fn derive_cost(&self, cell: Cell) -> f32 {
+        match (cell, self.mover.size) {
+            (Cell::OUTSIDE, _) => None,
+            (_, 1) => self.tile_cost(cell),
+            _ => self.footprint_cost(cell),
+        }
+        .unwrap_or(0.0)
+    }
+
+    /// The dearest tile under a big unit, if all are open and no thin wall runs between them.
+    fn footprint_cost(&self, anchor: Cell) -> Option<f32> {
+        let block = Some(self.layout().block(anchor)).filter(|block| !block.lattice().is_hex())?;
+        let low = block.point(anchor);
+        let high = low + Point::splat(self.mover.size as i32 - 1);
+        Point::span(low, high).try_fold(0.0, |dearest: f32, point| {
+            let is_split = self.grid.has_edges()
+                && (point.x < high.x && self.is_walled(block, point, Direction::East)
+                    || point.y < high.y && self.is_walled(block, point, Direction::North));
+            self.tile_cost(block.cell_at(point)?).filter(|_| !is_split).map(|cost| cost.max(dearest))
+        })
+    }
+
+    #[inline(never)]
+    pub fn derive_exits(&self, cell: Cell) -> Exits {
+        let own_cost = self.cost(cell);
+        if own_cost == 0.0 {
+            return Exits::default();
+        }
+        let block = self.layout().block(cell);
+        let around = block.around(cell);
+        let (mut open, mut alike) = (0, 0);
+        for direction in Direction::ALL {
+            let cost = self.cost(around.cell(direction));
+            open |= u8::from(cost > 0.0) << direction as u8;
+            alike |= u8::from(cost == own_cost) << direction as u8;
+        }
+        let (left, right) = (open.rotate_left(1), open.rotate_right(1));
+        let mut steps = Directions(
+            open & match self.mover.diagonals {
+                _ if block.lattice().is_hex() => Directions::HEX.0,
+                Diagonals::Never => Directions::STRAIGHT.0,
+                Diagonals::Strict => Directions::STRAIGHT.0 | left & right,
+                Diagonals::OneSide => Directions::STRAIGHT.0 | left | right,
+                Diagonals::Always => Directions::ALL.0,
+            },
+        );
+        let mut flags = 0;
+        if self.grid.has_edges() {
+            steps =
+                steps.keep(|direction| self.edges_allow(block, around.point, direction, Directions(open)));
+        } else if steps == Directions::ALL && alike == Directions::ALL.0 {
+            flags |= Exits::EVEN;
+        }
+        if !self.grid.links.is_empty() && !self.grid.links.at(block.pos(cell)).is_empty() {
+            flags |= Exits::LINKED;
+        }
+        Exits { steps, flags }
+    }
+
+    /// Whether a thin wall stands on one side of a tile, put there by either neighbour.
+    pub fn is_walled(&self, block: &Block, point: Point, side: Direction) -> bool {
+        let has_wall =
+            |point, side| block.cell_at(point).is_some_and(|cell| self.grid.edges(cell).walls.has(side));
+        has_wall(point, side) || has_wall(point + side.delta(), side.opposite())
+    }
+
+    fn edges_allow(&self, block: &Block, anchor: Point, direction: Direction, open: Directions) -> bool {
+        let mut footprint = Point::span(anchor, anchor + Point::splat(self.mover.size as i32 - 1));
+        let is_clear =
+            |shift: Point, side| footprint.clone().all(|point| !self.is_walled(block, point + shift, side));
+        let passes_walls = if block.lattice().sides().has(direction) {
+            is_clear(Point::default(), direction)
+        } else {
+            let (left, right) = (direction.turned(1), direction.turned(-1));
+            let goes_round = |first: Direction, second| {
+                (open.has(first) || self.mover.diagonals == Diagonals::Always)
+                    && is_clear(Point::default(), first)
+                    && is_clear(first.delta(), second)
+            };
+            match self.mover.diagonals {
+                Diagonals::Strict => goes_round(left, right) && goes_round(right, left),
+                _ => goes_round(left, right) || goes_round(right, left),
+            }
+        };
+        let heads_right = |point| {
+            let one_way = block.cell_at(point).and_then(|cell| self.grid.edges(cell).one_way);
+            one_way.is_none_or(|heading| heading == direction)
+        };
+        passes_walls && footprint.all(|point| heads_right(point) && heads_right(point + direction.delta()))
+    }
+}

@@ -1,0 +1,17 @@
+//! Seeded comparisons of the core with a brute-force model.
+
+mod allocation;
+mod model;
+mod queries;
+mod readers;
+mod scene;
+mod searches;
+
+/// The seeds of a test. `SEEDS=20` in the environment runs twenty times as many.
+fn seeds(count: u64) -> std::ops::Range<u64> {
+    0..count * std::env::var("SEEDS").map_or(1, |factor| factor.parse().expect("SEEDS is a number"))
+}
+
+fn is_close(a: f64, b: f64) -> bool {
+    (a - b).abs() <= 2e-5 * a.max(b)
+}

@@ -1,0 +1,239 @@
+//! Random maps, kept as a `Map` and as a `Model` side by side.
+
+use fastrand::Rng;
+use tilenav::{
+    Budget, Diagonals, Goal, Lattice, Level, Link, Map, Mover, Passage, Pos, Shape, Terrain, Tile, Wrap,
+};
+
+use crate::model::Model;
+
+/// Which features a scene may use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Mix {
+    /// Walls and floor on squares, where searches jump.
+    Plain,
+    /// Costs and every lattice too.
+    Costs,
+    /// Any mix of all features.
+    Everything,
+}
+
+#[expect(clippy::struct_excessive_bools, reason = "independent features")]
+pub struct Scene {
+    pub map: Map,
+    pub model: Model,
+    pub mover: Mover,
+    pub rng: Rng,
+    walls: f32,
+    has_costs: bool,
+    has_edges: bool,
+    has_one_ways: bool,
+    has_links: bool,
+    has_overlays: bool,
+    has_terrain: bool,
+}
+
+impl Scene {
+    pub fn new(seed: u64, mix: Mix, sides: std::ops::Range<u32>) -> Self {
+        let mut rng = Rng::with_seed(seed);
+        let mut maybe = || mix == Mix::Everything && rng.u8(0..3) == 0;
+        let [has_edges, has_one_ways, has_links, has_overlays, has_terrain, wraps, is_big] =
+            [(); 7].map(|()| maybe());
+        let mut mover = Mover::DEFAULT;
+        mover.diagonals =
+            [Diagonals::Never, Diagonals::Strict, Diagonals::OneSide, Diagonals::Always][rng.usize(..4)];
+        let steps = [
+            (1.0, mover.diagonal),
+            (1.0, mover.diagonal),
+            (10.0, 14.0),
+            (1.0, 2.0),
+            (1.0, 1.0),
+            (2.0, 1.5),
+            (1.0, 3.0),
+        ];
+        (mover.straight, mover.diagonal) = steps[rng.usize(..steps.len())];
+        mover.size = if is_big { rng.u32(2..4) } else { 1 };
+        if has_terrain {
+            mover.set_terrain(
+                Terrain(1),
+                [Passage::Banned, Passage::Cost(0.5), Passage::Cost(3.0)][rng.usize(..3)],
+            );
+        }
+        let mut scene = Self {
+            map: Map::default(),
+            model: Model::default(),
+            walls: rng.f32() * if is_big { 0.06 } else { 0.35 },
+            has_costs: mix > Mix::Plain && rng.u8(0..4) > 0,
+            mover,
+            rng,
+            has_edges,
+            has_one_ways,
+            has_links,
+            has_overlays,
+            has_terrain,
+        };
+        for level in 0..if has_links { scene.rng.u16(1..4) } else { 1 } {
+            scene.add_level(Level(level), &sides, wraps, mix > Mix::Plain && !is_big);
+        }
+        (0..4).for_each(|_| scene.add_link());
+        if scene.rng.u8(0..8) > 0 {
+            scene.map.set_movers([&scene.mover]);
+        }
+        scene
+    }
+
+    fn add_level(&mut self, level: Level, sides: &std::ops::Range<u32>, wraps: bool, may_be_hex: bool) {
+        use Lattice::{Hex, HexColumnEven, HexColumnOdd, HexRowEven, HexRowOdd, Sheared, Square};
+        let lattices = [
+            Square,
+            Square,
+            Square,
+            Square,
+            Sheared,
+            Hex,
+            HexRowOdd,
+            HexRowEven,
+            HexColumnOdd,
+            HexColumnEven,
+        ];
+        let [width, height] = [(); 2]
+            .map(|()| self.rng.u32(sides.clone()))
+            .map(|side| if wraps { (side & !1).max(8) } else { side });
+        let shape = Shape::new(width, height)
+            .at(Pos::new(self.rng.i32(-40..40), self.rng.i32(-40..40)).on(level))
+            .lattice(lattices[self.rng.usize(..if may_be_hex { 10 } else { 5 })])
+            .wrap(if wraps { [Wrap::X, Wrap::Y, Wrap::Both][self.rng.usize(..3)] } else { Wrap::None });
+        self.model.shapes.push(shape);
+        self.map.set_level(shape).unwrap();
+        // Patches of one tile kind leave even ground for pruning.
+        let mut tiles: Vec<_> = shape.tiles().map(|pos| (pos, Tile::OPEN)).collect();
+        for _ in 0..(width * height / 60).max(1) {
+            let (centre, reach) =
+                (tiles[self.rng.usize(..tiles.len())].0, [self.rng.i32(0..6), self.rng.i32(0..6)]);
+            let tile = if self.rng.f32() < self.walls { Tile::BLOCKED } else { self.floor() };
+            let is_inside =
+                |pos: Pos| (pos.x - centre.x).abs() <= reach[0] && (pos.y - centre.y).abs() <= reach[1];
+            tiles.iter_mut().filter(|entry| is_inside(entry.0)).for_each(|entry| entry.1 = tile);
+        }
+        let noise = self.rng.f32().powi(2);
+        for entry in &mut tiles {
+            if self.rng.f32() < noise {
+                entry.1 = self.tile(entry.0);
+            }
+        }
+        self.model.tiles.extend(tiles.iter().copied());
+        self.map.set_tiles(tiles).unwrap();
+    }
+
+    fn floor(&mut self) -> Tile {
+        Tile::cost(if self.has_costs {
+            [0.25, 0.7, 1.0, 1.0, 1.0, 2.0, 5.0][self.rng.usize(..7)]
+        } else {
+            1.0
+        })
+    }
+
+    fn tile(&mut self, pos: Pos) -> Tile {
+        let mut tile = if self.rng.f32() < self.walls { Tile::BLOCKED } else { self.floor() };
+        let sides = self.model.sides(pos);
+        if self.has_terrain && self.rng.u8(0..8) == 0 {
+            tile.terrain = Terrain(1);
+        }
+        if self.has_one_ways && self.rng.u8(0..25) == 0 {
+            tile.one_way = self.rng.choice(sides.clone());
+        }
+        if self.has_edges && self.rng.u8(0..10) == 0 {
+            tile = tile.with_wall(sides[self.rng.usize(..sides.len())]);
+        }
+        tile
+    }
+
+    pub fn pos(&mut self) -> Pos {
+        let shape = self.model.shapes[self.rng.usize(..self.model.shapes.len())];
+        let (x, y) = (self.rng.i32(0..shape.width as i32), self.rng.i32(0..shape.height as i32));
+        Pos::new(shape.corner.x + x, shape.corner.y + y).on(shape.level())
+    }
+
+    /// Mostly an open tile.
+    pub fn place(&mut self) -> Pos {
+        let tries = [(); 4].map(|()| self.pos());
+        tries.into_iter().find(|&pos| self.model.cost(&self.mover, pos).is_some()).unwrap_or(tries[0])
+    }
+
+    pub fn goal(&mut self) -> Goal {
+        let (centre, range) = (self.place(), [0.0, 1.5, 4.2, 17.0][self.rng.usize(..4)]);
+        match self.rng.u8(0..8) {
+            0 => Goal::AnyOf((0..self.rng.u8(1..6)).map(|_| self.pos()).collect()),
+            1 => Goal::Within { centre, range },
+            2 => Goal::InSight { centre, range },
+            3 => Goal::Away { centre, range },
+            4 => Goal::Beside { corner: centre, width: 1, height: 1 },
+            _ => Goal::Tile(centre),
+        }
+    }
+
+    fn add_link(&mut self) {
+        let mut link = Link::new(self.place(), self.place(), [0.2, 1.0, 9.0][self.rng.usize(..3)]);
+        link.terrain = Terrain((self.rng.u8(0..4) == 0).into());
+        let mut back = link;
+        (back.from, back.to) = (link.to, link.from);
+        let count = if self.has_one_ways { self.rng.usize(1..3) } else { 2 };
+        for link in [link, back].into_iter().take(count).filter(|link| self.has_links && link.from != link.to)
+        {
+            self.map.add_link(link).unwrap();
+            self.model.links.push(link);
+        }
+    }
+
+    pub fn edit(&mut self) {
+        let pos = self.pos();
+        match self.rng.u8(0..12) {
+            0 => self.add_link(),
+            1 => self.model.links.pop().into_iter().for_each(|link| self.map.remove_link(link)),
+            2 if self.has_overlays => {
+                self.model.obstacles.push(pos);
+                self.map.add_obstacle(&[pos]);
+            }
+            3 => self.model.obstacles.pop().into_iter().for_each(|pos| self.map.remove_obstacle(&[pos])),
+            4 if self.has_overlays => {
+                self.model.extras.push((pos, 2.5));
+                self.map.add_extra_cost(&[pos], 2.5).unwrap();
+            }
+            5 => self
+                .model
+                .extras
+                .pop()
+                .into_iter()
+                .for_each(|(pos, cost)| self.map.remove_extra_cost(&[pos], cost)),
+            _ => {
+                let tile = if self.rng.u8(0..3) == 0 { Tile::BLOCKED } else { self.tile(pos) };
+                self.model.tiles.insert(pos, tile);
+                self.map.set_tile(pos, tile).unwrap();
+            }
+        }
+    }
+
+    /// Leaves the indexes as they are, part built, or done.
+    pub fn maintain(&mut self) {
+        match self.rng.u8(0..4) {
+            0 => {}
+            1 => self.map.settle(),
+            _ => self.map.maintain(&mut Budget::new(1 << self.rng.u32(10..23)), u64::MAX),
+        }
+    }
+
+    pub fn churn(&mut self) {
+        (0..self.rng.u8(0..6)).for_each(|_| self.edit());
+        self.maintain();
+    }
+
+    /// The cost of the cheapest way to the goal, by brute force.
+    pub fn best(&self, start: Pos, goal: &Goal) -> Option<f64> {
+        let reached = self.model.distances(&self.mover, start).into_iter();
+        reached.filter(|&(pos, _)| self.satisfies(goal, pos)).map(|(_, cost)| cost).reduce(f64::min)
+    }
+
+    pub fn satisfies(&self, goal: &Goal, pos: Pos) -> bool {
+        self.model.satisfies(&self.mover, goal, pos, |a, b| self.map.line_of_sight(a, b))
+    }
+}
