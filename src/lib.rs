@@ -1,0 +1,57 @@
+#![doc = include_str!("../docs/guide.md")]
+
+#[cfg(feature = "debug")]
+pub mod debug;
+pub mod diagnostics;
+#[cfg(any(feature = "tiled", feature = "ldtk"))]
+pub mod editors;
+mod follow;
+mod grid;
+mod locator;
+mod mover;
+mod plan;
+mod plugin;
+mod pos;
+mod stored;
+mod sync;
+
+pub use follow::{
+    Arrived, AvoidOthers, FollowPath, HoldGround, LinkReached, MotionState, NavCrowd, NavMotion, Stuck,
+    TileEntered, Unstuck,
+};
+pub use grid::{FlowField, GridLayout, MovementRange, NavGrid, NavTile, SearchStepper};
+pub use mover::Mover;
+pub use plan::{Goal, GoalTarget, NoPath, Path, PathFailed, PathFound, PathRequest, WaypointReached};
+pub use plugin::{NavSettings, NavSystems, TileNavPlugin};
+pub use pos::{NavLevel, NavPos};
+pub use sync::{ExtraCost, Footprint, NavLink, NavObstacle, NavTilemap};
+pub use tilenav::{
+    Diagonals, Direction as NavDirection, Heuristic, MapError, Memory, PathError, Region, Terrain, Wrap,
+    limits,
+};
+
+/// What one step of a [`SearchStepper`] did.
+pub type Expansion = tilenav::Expansion<NavPos>;
+/// What a [`SearchStepper`] knows of a tile.
+pub type TileState = tilenav::TileState<NavPos>;
+/// The G, H, F and parent of a tile that a [`SearchStepper`] has reached.
+pub type Scores = tilenav::Scores<NavPos>;
+
+/// What a game uses every day.
+pub mod prelude {
+    #[cfg(feature = "debug")]
+    pub use crate::debug::{NavDebug, NavDebugPlugin};
+    #[cfg(any(feature = "tiled", feature = "ldtk"))]
+    pub use crate::editors::{EditorGrid, NavMapFailed};
+    #[cfg(feature = "ldtk")]
+    pub use crate::editors::{LdtkMatch, NavLdtk};
+    #[cfg(feature = "tiled")]
+    pub use crate::editors::{NavTiled, TiledMatch};
+    pub use crate::{
+        Arrived, AvoidOthers, Diagonals, ExtraCost, FlowField, FollowPath, Footprint, Goal, GridLayout,
+        Heuristic, HoldGround, LinkReached, MotionState, MovementRange, Mover, NavCrowd, NavDirection,
+        NavGrid, NavLevel, NavLink, NavMotion, NavObstacle, NavPos, NavSettings, NavSystems, NavTile,
+        NavTilemap, NoPath, Path, PathError, PathFailed, PathFound, PathRequest, Stuck, Terrain, TileEntered,
+        TileNavPlugin, Unstuck, WaypointReached, Wrap,
+    };
+}

@@ -1,1 +1,275 @@
-//! Crowds.
+//! Agents that share a map and never overlap.
+//!
+//! Whenever an agent finishes a step it claims its next tile, and pushes or pulls others by
+//! priority inheritance with backtracking and its swap rule (Okumura et al. 2022, Okumura 2023).
+//! Routes are bent round head-on traffic (Chen et al. 2024). There is no common tick: each step
+//! is a straight motion with its own start and end, fitted between those already promised.
+
+mod agent;
+mod choices;
+mod corridor;
+mod floor;
+mod homes;
+mod motion;
+mod routes;
+mod timing;
+mod turn;
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, VecDeque};
+use std::time::Duration;
+
+use agent::Agent;
+pub use agent::Conduct;
+use floor::Floor;
+pub use motion::Place;
+use motion::{Motion, Time};
+
+use crate::grid::Cell;
+use crate::random::Random;
+use crate::{Leg, Map, Mover, Path, Pos};
+
+/// The most time that one call of [`Crowd::advance`] covers.
+const LONGEST_ADVANCE: Duration = Duration::from_mins(1);
+
+/// An agent of a [`Crowd`]. The numbers are small, and are used again after removal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct AgentId(u32);
+
+impl AgentId {
+    /// The number, for indexing a table of your own.
+    pub const fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// Something that happened to an agent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event {
+    /// It reached the centre of a tile.
+    Entered(Pos),
+    /// It came to rest at its goal, or as near as there was room.
+    Arrived(Pos),
+    /// It has made no progress for as long as its patience lasts. It keeps trying.
+    Stuck,
+    /// It makes progress again after being stuck.
+    Unstuck,
+    /// The map has cut its route. It waits for a new path.
+    Lost,
+    /// It holds both ends of a link, until [`Crowd::finish_link`].
+    #[expect(missing_docs, reason = "the link's ends")]
+    AtLink { from: Pos, to: Pos },
+}
+
+/// A set of agents that avoid each other. Calls that name a removed agent do nothing.
+#[derive(Debug, Default)]
+pub struct Crowd {
+    agents: Vec<Agent>,
+    vacant: Vec<AgentId>,
+    floor: Floor,
+    now: Time,
+    /// An entry counts only while it matches its agent's `wake`.
+    wakes: BinaryHeap<Reverse<(Time, AgentId)>>,
+    unrouted: VecDeque<AgentId>,
+    /// Work that rerouting may still do; negative after a long search.
+    credit: i64,
+    revision: crate::Revision,
+    chain: turn::Chain,
+    random: Random,
+    events: Vec<(AgentId, Event)>,
+}
+
+impl Crowd {
+    /// Adds an idle agent. If others are in the way, they part as soon as there is room.
+    pub fn add(&mut self, map: &Map, mover: Mover, place: Place, conduct: Conduct) -> AgentId {
+        self.follow_layout(map);
+        let id = self.vacant.pop().unwrap_or(AgentId(self.agents.len() as u32));
+        let mut agent = Agent::new(mover, place.pos, conduct, self.now);
+        agent.cell = self.floor.layout.cell(place.pos).unwrap_or(Cell::OUTSIDE);
+        agent.motion = Motion::settling(place, self.now, agent.beat());
+        if id.index() == self.agents.len() {
+            self.agents.push(agent);
+        } else {
+            self.agents[id.index()] = agent;
+        }
+        self.enter_floor(id);
+        self.stay_here(id);
+        id
+    }
+
+    /// Takes an agent out, and frees its tiles.
+    pub fn remove(&mut self, id: AgentId) {
+        if self.has(id) {
+            self.set_route(id, &[]);
+            self.give_up_home(id);
+            self.leave_floor(id);
+            self.agents[id.index()].retire();
+            self.vacant.push(id);
+        }
+    }
+
+    /// Changes how an agent behaves, from its next step on.
+    pub fn set_conduct(&mut self, id: AgentId, conduct: Conduct) {
+        if self.has(id) && self.agents[id.index()].conduct != conduct {
+            let agent = &mut self.agents[id.index()];
+            if agent.is_frozen() {
+                agent.progress.restart(self.now);
+            }
+            agent.conduct = conduct;
+            if conduct.expects_order {
+                self.give_up_home(id);
+            }
+            self.wake_soon(id);
+        }
+    }
+
+    /// Changes the rules by which an agent moves, but not its size.
+    pub fn set_mover(&mut self, id: AgentId, mut mover: Mover) {
+        if self.has(id) {
+            mover.size = self.agents[id.index()].mover.size;
+            self.agents[id.index()].mover = mover;
+        }
+    }
+
+    /// Sends an agent along a path. It may leave the path to get round others.
+    pub fn send(&mut self, map: &Map, id: AgentId, path: &Path) {
+        self.follow_layout(map);
+        if !self.has(id) {
+            return;
+        }
+        let agent = &mut self.agents[id.index()];
+        let tiles = path.tiles().map(|pos| self.floor.layout.cell(pos).unwrap_or(Cell::OUTSIDE));
+        let mut cells: Vec<Cell> = tiles.collect();
+        match cells.iter().rposition(|&cell| cell == agent.cell) {
+            Some(index) => drop(cells.drain(..index)),
+            None => cells.insert(0, agent.cell),
+        }
+        if cells.contains(&Cell::OUTSIDE) {
+            self.events.push((id, Event::Lost));
+            return self.halt(id);
+        }
+        // A new path to the same place is no new order, and keeps its seniority.
+        if !agent.has_order || agent.spot != cells.last().copied() {
+            agent.rank = agent::Rank::new(self.now, cells.len(), agent.beat());
+            agent.progress.restart(self.now);
+            agent.progress.unrest = 0;
+        }
+        agent.may_escape = path.corners().get(1).is_some_and(|corner| corner.leg == Leg::Escape);
+        (agent.has_order, agent.spot) = (true, cells.last().copied());
+        agent.progress.shortest = cells.len();
+        self.give_up_home(id);
+        self.set_route(id, &cells);
+        self.ask_for_route(id);
+        self.wake_soon(id);
+    }
+
+    /// Ends an agent's order. It finishes its step and is idle there.
+    pub fn halt(&mut self, id: AgentId) {
+        if self.has(id) {
+            self.stay_here(id);
+        }
+    }
+
+    /// Brings an agent out of the link at which it waits.
+    pub fn finish_link(&mut self, id: AgentId) {
+        if self.has(id) && self.agents[id.index()].motion.end == Time::MAX {
+            self.agents[id.index()].motion.end = self.now;
+            self.wake_soon(id);
+        }
+    }
+
+    /// Lets time pass, a minute at most.
+    pub fn advance(&mut self, map: &Map, elapsed: Duration) {
+        self.follow_layout(map);
+        self.turn_back_from_walls(map);
+        let until = self.now + elapsed.min(LONGEST_ADVANCE).as_nanos() as Time;
+        self.earn_credit(elapsed);
+        let mut batch = Vec::new();
+        while !elapsed.is_zero() {
+            self.reroute_some(map);
+            let Some(&Reverse((time, _))) = self.wakes.peek().filter(|next| next.0.0 <= until) else { break };
+            self.now = time;
+            while let Some(&Reverse((_, id))) = self.wakes.peek().filter(|next| next.0.0 == time) {
+                self.wakes.pop();
+                if self.agents[id.index()].wake.take_if(|wake| *wake == time).is_some() {
+                    self.finish_step(id);
+                    batch.push(id);
+                }
+            }
+            batch.sort_unstable_by_key(|&id| (self.agents[id.index()].priority(), id));
+            batch.drain(..).for_each(|id| self.take_turn(map, id));
+        }
+        self.now = until;
+    }
+
+    /// Takes what has happened since the last call, in order.
+    pub fn events(&mut self) -> impl Iterator<Item = (AgentId, Event)> {
+        self.events.drain(..)
+    }
+
+    /// Where an agent is now.
+    #[inline]
+    pub fn place(&self, id: AgentId) -> Option<Place> {
+        self.agent(id).map(|agent| agent.motion.place(self.now))
+    }
+
+    /// An agent's velocity, in lattice coordinates a second.
+    #[inline]
+    pub fn velocity(&self, id: AgentId) -> [f32; 2] {
+        self.agent(id).map_or([0.0; 2], |agent| agent.motion.velocity(self.now))
+    }
+
+    /// The tile on which an agent's present step ends.
+    pub fn destination(&self, id: AgentId) -> Option<Pos> {
+        self.agent(id).map(|agent| agent.motion.to)
+    }
+
+    /// The agent that stands on a tile or is on its way onto it.
+    pub fn holder(&self, pos: Pos) -> Option<AgentId> {
+        self.floor.holder(self.floor.layout.cell(pos)?)
+    }
+
+    /// The agent whose body is on a tile now.
+    pub fn occupant(&self, pos: Pos) -> Option<AgentId> {
+        let block = self.floor.layout.level(pos.level)?;
+        let point = block.lattice().point(block.pos(block.cell(pos)?));
+        let reach = crate::geometry::Point::splat(1);
+        block.cells_in(point - reach, point + reach).filter_map(|cell| self.floor.holder(cell)).find(|&id| {
+            let agent = &self.agents[id.index()];
+            let anchor = agent.motion.place(self.now).pos;
+            let offset = block.shape.delta(anchor, pos);
+            anchor.level == pos.level
+                && [offset.x, offset.y].iter().all(|axis| (0..agent.size()).contains(axis))
+        })
+    }
+
+    #[inline]
+    fn agent(&self, id: AgentId) -> Option<&Agent> {
+        self.agents.get(id.index()).filter(|agent| agent.is_live)
+    }
+
+    fn has(&self, id: AgentId) -> bool {
+        self.agent(id).is_some()
+    }
+
+    fn stay_here(&mut self, id: AgentId) {
+        let agent = &mut self.agents[id.index()];
+        let cell = agent.cell;
+        (agent.has_order, agent.spot) = (false, (!agent.is_placed).then_some(cell));
+        self.give_up_home(id);
+        self.set_route(id, Some(cell).filter(|&cell| cell != Cell::OUTSIDE).as_slice());
+        self.wake_soon(id);
+    }
+
+    fn wake_at(&mut self, id: AgentId, time: Time) {
+        if self.agents[id.index()].wake.replace(time) != Some(time) && time != Time::MAX {
+            self.wakes.push(Reverse((time, id)));
+        }
+    }
+
+    fn wake_soon(&mut self, id: AgentId) {
+        self.agents[id.index()].firm_until = 0;
+        self.wake_at(id, self.now.max(self.agents[id.index()].motion.end));
+    }
+}

@@ -20,3 +20,5 @@ pub const MAX_FOOTPRINT: u32 = 1024;
 pub const MAX_GOALS: usize = 1 << 16;
 /// How many tiles an agent may walk through a wall to get out of it.
 pub const MAX_ESCAPE: u32 = 32;
+/// Tiles a second for an agent in a crowd. A faster one is held to this.
+pub const MAX_CROWD_SPEED: f32 = 1000.0;

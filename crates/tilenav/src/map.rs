@@ -1,5 +1,3 @@
-use std::sync::atomic::{AtomicU64, Ordering};
-
 use crate::grid::{Cell, Grid, Journal, Overlay};
 use crate::search::Spares;
 use crate::view::{Ground, View};
@@ -14,8 +12,6 @@ pub struct Map {
     /// The default mover's comes first.
     views: Vec<View>,
     journal: Journal,
-    /// Changes whenever cells are renumbered, and differs between maps.
-    pub(crate) layout_id: u64,
     pub(crate) spares: Spares,
 }
 
@@ -31,22 +27,11 @@ pub struct Memory {
     pub scratch: usize,
 }
 
-fn new_layout_id() -> u64 {
-    static NEXT: AtomicU64 = AtomicU64::new(1);
-    NEXT.fetch_add(1, Ordering::Relaxed)
-}
-
 impl Default for Map {
     fn default() -> Self {
         let grid = Grid::default();
         let views = vec![View::new(&grid, Mover::DEFAULT)];
-        Self {
-            grid,
-            views,
-            journal: Journal::default(),
-            layout_id: new_layout_id(),
-            spares: Spares::default(),
-        }
+        Self { grid, views, journal: Journal::new(), spares: Spares::default() }
     }
 }
 
@@ -103,8 +88,7 @@ impl Map {
     }
 
     fn start_over(&mut self) {
-        self.layout_id = new_layout_id();
-        self.journal.forget();
+        self.journal = Journal::new();
         for view in &mut self.views {
             *view = View::new(&self.grid, view.mover.clone());
         }

@@ -12,6 +12,7 @@ use crate::{Direction, Lattice, Pos};
 
 /// How a corner is reached from the one before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Leg {
     /// The path begins here.

@@ -148,8 +148,8 @@ impl Shape {
         let laps = Point { x: self.wrap.x().into(), y: self.wrap.y().into() };
         Point::span(laps * -1, laps)
             .map(|lap| {
-                let x = to.x.saturating_add(lap.x * self.width as i32);
-                let y = to.y.saturating_add(lap.y * self.height as i32);
+                let x = to.x.saturating_add(lap.x.wrapping_mul(self.width as i32));
+                let y = to.y.saturating_add(lap.y.wrapping_mul(self.height as i32));
                 self.lattice.point(Pos { x, y, ..to }) - origin
             })
             .fold(
@@ -158,7 +158,9 @@ impl Shape {
             )
     }
 
-    pub(crate) fn range(&self, from: Pos, to: Pos) -> f64 {
+    /// The distance that ranges use: a straight line on squares and a count of steps on hexes,
+    /// across a joined edge if that is shorter.
+    pub fn range(&self, from: Pos, to: Pos) -> f64 {
         self.lattice.range(self.delta(from, to))
     }
 }

@@ -15,7 +15,7 @@ pub struct Field {
     layout: Layout,
     roots: Vec<Cell>,
     /// The map that the tree stands for.
-    seen: Option<(u64, Revision)>,
+    seen: Option<Revision>,
     /// Nodes that have lost their way, and whose children have yet to be told.
     orphans: Vec<Slot>,
     /// Cells whose neighbours may offer them a new way.
@@ -39,6 +39,12 @@ impl Field {
         }
     }
 
+    /// About how much work building a field takes.
+    pub fn expected_work(map: &Map, mover: &Mover) -> u64 {
+        let open = map.ground(mover).ok().and_then(|ground| ground.view).map(|view| view.census.open);
+        40 * open.unwrap_or(map.grid.layout.len()) as u64
+    }
+
     /// Where the field leads.
     pub fn goal(&self) -> &Goal {
         &self.goal
@@ -51,7 +57,7 @@ impl Field {
 
     /// Whether the field is complete and true of the map as it is now.
     pub fn is_current(&self, map: &Map) -> bool {
-        self.is_complete && self.seen == Some((map.layout_id, map.revision()))
+        self.is_complete && self.seen == Some(map.revision())
     }
 
     /// Builds or mends the field within the budget. It answers nothing until it is complete.
@@ -65,7 +71,7 @@ impl Field {
         self.is_complete = false;
         let mover = self.mover.clone();
         let ground = map.ground(&mover)?;
-        if self.seen != Some((map.layout_id, map.revision())) {
+        if self.seen != Some(map.revision()) {
             self.catch_up(map, &ground, budget)?;
         }
         while !budget.is_spent() {
@@ -88,9 +94,9 @@ impl Field {
     fn catch_up(&mut self, map: &Map, ground: &Ground, budget: &mut Budget) -> Result<(), PathError> {
         let mut roots = Vec::new();
         target::list_all(ground, &self.goal, &mut roots)?;
-        let known = self.seen.filter(|seen| seen.0 == map.layout_id && roots == self.roots);
-        self.seen = Some((map.layout_id, map.revision()));
-        let Some(edits) = known.and_then(|seen| map.edits_since(seen.1)) else {
+        let known = self.seen.filter(|_| roots == self.roots);
+        self.seen = Some(map.revision());
+        let Some(edits) = known.and_then(|seen| map.edits_since(seen)) else {
             self.tree.reset_for_flood(ground);
             roots.iter().for_each(|&cell| self.tree.plant(cell, 0, 0));
             (self.layout, self.roots) = (ground.layout().clone(), roots);
@@ -159,12 +165,12 @@ impl Field {
     }
 
     /// The whole way from a tile. `None` if there is none, or the field is not current.
-    pub fn path(&self, map: &Map, from: Pos, budget: &mut Budget) -> Option<Path> {
+    pub fn path(&self, map: &Map, from: Pos, any_angle: bool, budget: &mut Budget) -> Option<Path> {
         let node = self.node(from).filter(|node| self.is_current(map) && node.cost < cost::OVERFLOW)?;
         let (ground, slot) = (map.ground(&self.mover).ok()?, self.tree.slot(node.cell())?);
         let mut path = map.spares.with(|scratch| {
             budget.spend(400 + 30 * scratch.trace.read_backward(&ground, &self.tree, slot));
-            scratch.trace.finish(&ground, false)
+            scratch.trace.finish(&ground, any_angle)
         });
         path.goal_index = target::index_of(&self.goal, path.end());
         Some(path)

@@ -27,8 +27,7 @@ pub struct Search {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Attempt {
-    pub layout_id: u64,
-    revision: Revision,
+    pub revision: Revision,
     aim: Aim,
     method: Method,
     extent: Option<Extent>,
@@ -110,9 +109,7 @@ impl Search {
         loop {
             let mut attempt = match self.attempt.take() {
                 None => self.begin(map, &ground, scratch, None, budget)?,
-                Some(attempt) if (attempt.layout_id, attempt.revision) == (map.layout_id, map.revision()) => {
-                    attempt
-                }
+                Some(attempt) if attempt.revision == map.revision() => attempt,
                 Some(attempt) => {
                     self.attempt = self.mend(attempt, map, &ground, scratch);
                     self.restarts += u32::from(self.attempt.is_none() && !self.is_watched);
@@ -193,7 +190,6 @@ impl Search {
             Order::Exact,
         );
         let attempt = Attempt {
-            layout_id: map.layout_id,
             revision: map.revision(),
             aim,
             method,
@@ -339,7 +335,7 @@ impl Search {
             Some(Some(jumps)) => tree.grow(&jumps, &guide, is_goal, rules, budget),
             // The mover lost its indexes while the search was paused.
             Some(None) => {
-                attempt.layout_id = 0;
+                attempt.revision = Revision::default();
                 Outcome::Paused
             }
             None => tree.grow(&steps, &guide, is_goal, rules, budget),
@@ -357,7 +353,7 @@ impl Search {
         ground: &Ground,
         scratch: &mut Scratch,
     ) -> Option<Attempt> {
-        let edits = map.edits_since(attempt.revision).filter(|_| attempt.layout_id == map.layout_id)?;
+        let edits = map.edits_since(attempt.revision)?;
         let Scratch { tree, members, .. } = scratch;
         let has_same_ends = attempt.aim == Aim::Goal && !matches!(self.query.goal, Goal::InSight { .. }) && {
             let mut now = Vec::new();

@@ -133,7 +133,7 @@ impl Stepper {
         else {
             return TileState::Blocked;
         };
-        let attempt = self.search.attempt.filter(|attempt| attempt.layout_id == map.layout_id);
+        let attempt = self.search.attempt.filter(|attempt| attempt.revision.era == map.revision().era);
         let Some((attempt, scratch)) = attempt.zip(self.search.scratch.as_ref()) else {
             return TileState::Empty;
         };

@@ -1,6 +1,7 @@
 //! Seeded comparisons of the core with a brute-force model.
 
 mod allocation;
+mod crowds;
 mod model;
 mod queries;
 mod readers;

@@ -19,7 +19,7 @@ fn field_stays_true_under_edits() {
                 let (best, cost) = (scene.best(from, &goal), field.cost(from));
                 assert_eq!(best.is_some(), cost.is_some(), "seed {seed}");
                 if let Some((best, cost)) = best.zip(cost) {
-                    let path = field.path(&scene.map, from, &mut Budget::unlimited()).unwrap();
+                    let path = field.path(&scene.map, from, false, &mut Budget::unlimited()).unwrap();
                     assert!(
                         is_close(best, cost.into()) && is_close(best, scene.model.walk(&scene.mover, &path)),
                         "seed {seed}"

@@ -213,6 +213,23 @@ impl Scene {
         }
     }
 
+    /// Opens every tile of each third row and column, so that no wall is longer than two tiles.
+    pub fn widen_passages(&mut self) {
+        for shape in self.model.shapes.clone() {
+            let is_street =
+                |value: i32, low: i32, count: u32| (value - low) % 3 == 0 || value - low + 1 == count as i32;
+            for pos in shape.tiles() {
+                if is_street(pos.x, shape.corner.x, shape.width)
+                    || is_street(pos.y, shape.corner.y, shape.height)
+                    || shape.lattice == Lattice::Sheared
+                {
+                    self.model.tiles.insert(pos, Tile::OPEN);
+                    self.map.set_tile(pos, Tile::OPEN).unwrap();
+                }
+            }
+        }
+    }
+
     /// Leaves the indexes as they are, part built, or done.
     pub fn maintain(&mut self) {
         match self.rng.u8(0..4) {

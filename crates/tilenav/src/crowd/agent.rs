@@ -1,0 +1,175 @@
+use std::time::Duration;
+
+use super::motion::{Motion, SECOND, Time};
+use crate::grid::Cell;
+use crate::limits::{MAX_CROWD_SPEED, MAX_UNIT_SIZE};
+use crate::{Direction, Mover, Pos};
+
+/// How an agent behaves in a crowd.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+#[expect(clippy::struct_excessive_bools, reason = "independent switches")]
+pub struct Conduct {
+    /// Tiles a second. An agent whose speed is not positive stays where it is, and others go round.
+    pub speed: f32,
+    /// Whether a step takes as many times longer as its tile costs.
+    pub slows_on_dear_tiles: bool,
+    /// Whether it refuses to step aside while idle.
+    pub holds_ground: bool,
+    /// Whether it waits at each link for [`Crowd::finish_link`](super::Crowd::finish_link).
+    pub waits_at_links: bool,
+    /// Whether a new order is on its way, so that others may take its place.
+    pub expects_order: bool,
+    /// How long it goes without progress before it reports being stuck.
+    pub patience: Duration,
+}
+
+impl Conduct {
+    /// An agent that steps aside, jumps through links and has three seconds of patience.
+    pub const fn new(speed: f32) -> Self {
+        Self {
+            speed,
+            slows_on_dear_tiles: false,
+            holds_ground: false,
+            waits_at_links: false,
+            expects_order: false,
+            patience: Duration::from_secs(3),
+        }
+    }
+}
+
+/// Who goes first: the lower. Older orders outrank newer ones, so nobody starves, and a long
+/// way counts as an earlier start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Rank(i64);
+
+impl Rank {
+    const FIRST: Self = Self(i64::MIN);
+
+    pub fn new(ordered: Time, steps: usize, beat: Time) -> Self {
+        Self((ordered as i64).saturating_sub((steps as i64).saturating_mul(beat as i64)).max(i64::MIN + 1))
+    }
+}
+
+/// A cell of a route, and the step that leaves it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Stop {
+    pub cell: Cell,
+    pub way: Option<Direction>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Progress {
+    /// The fewest stops that the route has had, and since when.
+    pub shortest: usize,
+    pub since: Time,
+    /// Attempts to get free since then.
+    pub remedies: u32,
+    pub is_reported: bool,
+    /// How often it has been moved off its home in quick succession.
+    pub unrest: u32,
+}
+
+impl Progress {
+    pub fn restart(&mut self, now: Time) {
+        (self.since, self.remedies) = (now, 0);
+    }
+}
+
+#[derive(Clone, Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "independent facts")]
+pub(super) struct Agent {
+    pub motion: Motion,
+    pub is_live: bool,
+    /// Whether it holds its tiles. One that was put on top of others does not yet.
+    pub is_placed: bool,
+    /// Where its motion ends.
+    pub cell: Cell,
+    pub mover: Mover,
+    pub conduct: Conduct,
+    /// A stack: the goal first and `cell` last.
+    pub route: Vec<Stop>,
+    pub has_order: bool,
+    /// The cell that it was sent to. Agents with the same spot may trade homes.
+    pub spot: Option<Cell>,
+    /// The cell reserved for it to rest on.
+    pub home: Option<Cell>,
+    pub may_escape: bool,
+    pub rank: Rank,
+    pub progress: Progress,
+    pub wake: Option<Time>,
+    /// Until then it has been told to wait, and only a better rank can push it.
+    pub firm_until: Time,
+    pub firm_rank: Rank,
+    pub is_in_chain: bool,
+    pub awaits_route: bool,
+    /// Steps since its route was last priced.
+    pub route_age: u32,
+}
+
+impl Agent {
+    pub fn new(mover: Mover, pos: Pos, conduct: Conduct, now: Time) -> Self {
+        Self {
+            motion: Motion::resting(pos),
+            is_live: true,
+            is_placed: false,
+            cell: Cell::OUTSIDE,
+            mover,
+            conduct,
+            route: Vec::new(),
+            has_order: false,
+            spot: None,
+            home: None,
+            may_escape: false,
+            rank: Rank::new(now, 0, 0),
+            progress: Progress { since: now, ..Progress::default() },
+            wake: None,
+            firm_until: 0,
+            firm_rank: Rank::FIRST,
+            is_in_chain: false,
+            awaits_route: false,
+            route_age: 0,
+        }
+    }
+
+    pub fn retire(&mut self) {
+        (self.is_live, self.wake, self.route) = (false, None, Vec::new());
+    }
+
+    pub fn size(&self) -> i32 {
+        self.mover.size.clamp(1, MAX_UNIT_SIZE) as i32
+    }
+
+    /// The time of one straight step.
+    pub fn beat(&self) -> Time {
+        let speed = if self.is_frozen() { 1.0 } else { self.conduct.speed.clamp(1e-3, MAX_CROWD_SPEED) };
+        (SECOND as f64 / f64::from(speed)) as Time
+    }
+
+    pub fn priority(&self) -> Rank {
+        if self.is_placed { self.rank } else { Rank::FIRST }
+    }
+
+    pub fn is_frozen(&self) -> bool {
+        self.conduct.speed.is_nan() || self.conduct.speed <= 0.0
+    }
+
+    pub fn is_resting(&self) -> bool {
+        self.route.len() <= 1
+    }
+
+    /// Whether it cannot be pushed.
+    pub fn is_fixed(&self) -> bool {
+        self.is_frozen() || self.conduct.holds_ground && self.is_resting()
+    }
+
+    /// The cell so many steps along the route.
+    pub fn ahead(&self, steps: usize) -> Option<Cell> {
+        self.route.len().checked_sub(steps + 1).map(|index| self.route[index].cell)
+    }
+
+    /// Whole steps' worth of time without progress.
+    pub fn stall(&self, now: Time) -> u64 {
+        if self.is_resting() { 0 } else { now.saturating_sub(self.progress.since) / self.beat() }
+    }
+}

@@ -1,0 +1,214 @@
+//! The cells that an agent would take next, best first.
+
+use super::floor::footprint;
+use super::{AgentId, Crowd, Event};
+use crate::cost::{self, Cost};
+use crate::grid::Cell;
+use crate::search::{
+    Arrival, Backward, Edge, Extent, Forward, Node, Order, Ruler, Rules, Scratch, Successors,
+};
+use crate::view::Ground;
+use crate::{Budget, Direction, Map};
+
+/// How many stops ahead a detour rejoins the route.
+const LOOKAHEAD: usize = 8;
+/// The work allowed for weighing one agent's neighbours, for each tile of its side.
+const WEIGHING: u64 = 12_000;
+// What counts against a neighbour, in steps.
+const IN_PUSHERS_WAY: f32 = 0.8;
+const OFF_ROUTE: f32 = 0.05;
+const TAKEN: f32 = 0.02;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Choice {
+    pub cell: Cell,
+    /// `None` for a link.
+    pub way: Option<Direction>,
+    /// The cells from here back to the route, and the number of stops that the route keeps.
+    detour: [Cell; LOOKAHEAD * 3],
+    detour_len: u8,
+    kept: u32,
+}
+
+impl Choice {
+    fn new(cell: Cell, arrival: Arrival) -> Self {
+        let way = if let Arrival::Step(way) = arrival { Some(way) } else { None };
+        Self { cell, way, detour: [cell; LOOKAHEAD * 3], detour_len: 0, kept: 0 }
+    }
+
+    pub fn toward(ground: &Ground, from: Cell, to: Cell) -> Option<Self> {
+        ground.way(from, to).map(|(arrival, _)| Self::new(to, arrival))
+    }
+}
+
+/// Steps toward the route, dearer through agents that are hard to get past.
+struct Detours<'a> {
+    crowd: &'a Crowd,
+    ground: &'a Ground<'a>,
+    id: AgentId,
+    step: Cost,
+}
+
+impl Detours<'_> {
+    fn toll(&self, anchor: Cell) -> Cost {
+        let size = self.crowd.agents[self.id.index()].size();
+        let holders =
+            footprint(self.ground.layout(), anchor, size).filter_map(|cell| self.crowd.floor.holder(cell));
+        let tolls =
+            holders.filter(|&other| other != self.id).map(|other| match &self.crowd.agents[other.index()] {
+                other if other.is_fixed() => 1000 * self.step,
+                other if other.size() > 1 || size > 1 => 2 * self.step,
+                other if other.is_resting() => self.step,
+                _ => 0,
+            });
+        tolls.max().unwrap_or(0)
+    }
+}
+
+impl Successors for Detours<'_> {
+    fn expand(&self, node: Node, mut offer: impl FnMut(Edge)) -> u64 {
+        let toll = self.toll(node.cell());
+        Backward(self.ground).expand(node, |edge| offer(Edge { cost: edge.cost + toll, ..edge }))
+    }
+}
+
+impl Crowd {
+    /// The choices, and an agent to pull along if the first of them is a way of backing out.
+    pub(super) fn choices(
+        &mut self,
+        map: &Map,
+        ground: &Ground,
+        id: AgentId,
+        pusher: Option<AgentId>,
+    ) -> (Vec<Choice>, Option<AgentId>) {
+        self.trade_homes(id);
+        let agent = &self.agents[id.index()];
+        let next = agent.ahead(1).and_then(|cell| match ground.is_open(agent.cell) {
+            false if agent.may_escape => {
+                Some(Choice::new(cell, Arrival::Step(self.floor.way(agent.cell, cell)?)))
+            }
+            _ => Choice::toward(ground, agent.cell, cell),
+        });
+        if next.is_none() && !agent.is_resting() {
+            self.events.extend(agent.has_order.then_some((id, Event::Lost)));
+            self.stay_here(id);
+            return (Vec::new(), None);
+        }
+        let must_move = pusher.is_some() || !agent.is_placed;
+        if let Some(next) = next
+            && (!ground.is_open(agent.cell)
+                || !must_move
+                    && self.floor.is_free(id, next.cell, agent.size())
+                    && self.partner(ground, id, next.cell).is_none())
+        {
+            return (vec![next], None);
+        }
+        let (mut ranked, staying) = map.spares.with(|scratch| self.weigh(ground, id, pusher, scratch));
+        if ranked.is_empty() {
+            return (next.into_iter().collect(), None);
+        }
+        ranked.sort_unstable_by_key(|entry| entry.0);
+        let best = Some(ranked[0]).filter(|best| best.0 < staying);
+        let partner = best.and_then(|best| self.partner(ground, id, best.1.cell));
+        if partner.is_some() {
+            ranked.reverse();
+        } else if !must_move {
+            ranked.retain(|entry| entry.0 < staying);
+        }
+        (ranked.into_iter().map(|entry| entry.1).collect(), partner)
+    }
+
+    /// What each neighbour would cost on the way to a stop further on, and what waiting a step would.
+    fn weigh(
+        &mut self,
+        ground: &Ground,
+        id: AgentId,
+        pusher: Option<AgentId>,
+        Scratch { tree, members: neighbours, .. }: &mut Scratch,
+    ) -> (Vec<(Cost, Choice)>, Cost) {
+        let agent = &self.agents[id.index()];
+        let (at, size) = (agent.cell, agent.size());
+        let kept = agent.route.len().saturating_sub(LOOKAHEAD + 2 * (size as usize - 1)).max(1);
+        let step = cost::step(cost::STRAIGHT as f32, ground.cost(at));
+        let mut edges = Vec::new();
+        Forward::all(ground).expand(Node::root(at), |edge| edges.push(edge));
+        neighbours.clear();
+        neighbours
+            .extend(edges.iter().map(|edge| edge.to).filter(|&cell| ground.layout().block(at).holds(cell)));
+        let ruler = Ruler::ignoring_links(ground, Extent::of(ground, neighbours));
+        let detours = Detours { crowd: self, ground, id, step };
+        tree.reset(ground.layout().len(), step / 4, Order::Exact);
+        tree.plant(agent.route[kept - 1].cell, 0, 0);
+        let mut unweighed = edges.len() + 1;
+        let is_last = |_, node: Node| {
+            unweighed -=
+                usize::from(node.cell() == at) + edges.iter().filter(|edge| edge.to == node.cell()).count();
+            unweighed == 0
+        };
+        tree.grow(
+            &detours,
+            &ruler,
+            is_last,
+            Rules::ONCE,
+            &mut Budget::new(WEIGHING * size as u64 + 40 * ground.surcharge()),
+        );
+        let Some(here) = tree.reached(at) else { return (Vec::new(), 0) };
+        let pushers_way =
+            [2, 3].map(|steps| pusher.and_then(|pusher| self.agents[pusher.index()].ahead(steps)));
+        // Chance breaks the dances that fixed preferences keep up.
+        let unrest = agent.progress.unrest.saturating_sub(1) + agent.progress.remedies.saturating_sub(2);
+        let whim = if pusher.is_some() { 10 + 400 * unrest.min(6) } else { 10 };
+        let mut random = self.random.clone();
+        let ranked = edges.iter().filter_map(|edge| {
+            let (slot, mut choice) = (tree.slot(edge.to)?, Choice::new(edge.to, edge.arrival));
+            let length = tree.lineage(slot).count() - 1;
+            if length <= choice.detour.len() {
+                choice.detour.iter_mut().zip(tree.lineage(slot)).for_each(|(cell, node)| *cell = node.cell());
+                (choice.detour_len, choice.kept) = (length as u8, kept as u32);
+            }
+            let hindrances = [
+                (pushers_way.contains(&Some(edge.to)), IN_PUSHERS_WAY),
+                (!self.floor.is_free(id, edge.to, size), TAKEN),
+                (agent.ahead(1) != Some(edge.to), OFF_ROUTE),
+            ];
+            let share = hindrances.iter().filter(|entry| entry.0).map(|entry| entry.1).sum::<f32>()
+                + random.below(whim) as f32 / 1e3;
+            Some((
+                tree.node(slot).cost + edge.cost + detours.toll(edge.to) + (step as f32 * share) as Cost,
+                choice,
+            ))
+        });
+        let ranked = ranked.collect();
+        self.random = random;
+        (ranked, here.cost + step - step / 32)
+    }
+
+    /// Updates the route of an agent that has just taken a choice.
+    pub(super) fn follow_choice(&mut self, id: AgentId, choice: Choice) {
+        let agent = &mut self.agents[id.index()];
+        if agent.is_resting() {
+            agent.rank = super::agent::Rank::new(self.now, 1, agent.beat());
+            let was_calm = self.now - agent.progress.since > 8 * agent.beat();
+            agent.progress.unrest = if was_calm { 0 } else { agent.progress.unrest + 1 };
+            agent.progress.restart(self.now);
+            agent.progress.shortest = 2;
+        }
+        let length = agent.route.len();
+        if agent.ahead(1) == Some(choice.cell) && self.keeps_route(id, choice) {
+            self.truncate_route(id, length - 1);
+        } else if choice.kept == 0 {
+            self.push_stop(id, choice.cell);
+        } else {
+            self.truncate_route(id, choice.kept as usize);
+            choice.detour[..choice.detour_len.into()].iter().rev().for_each(|&cell| self.push_stop(id, cell));
+        }
+        self.count_step(id);
+    }
+
+    /// Whether the route is as short as the choice's detour, and no harder to pass.
+    fn keeps_route(&self, id: AgentId, choice: Choice) -> bool {
+        choice.kept == 0
+            || self.agents[id.index()].route.len() - 1
+                == choice.kept as usize + usize::from(choice.detour_len)
+    }
+}

@@ -1,0 +1,106 @@
+//! Where pushing cannot get two agents past each other, one backs out and pulls the other along.
+
+use super::{AgentId, Crowd};
+use crate::Diagonals;
+use crate::grid::Cell;
+use crate::view::Ground;
+
+/// Corridors are followed for this many tiles.
+const LONGEST: usize = 512;
+
+enum Onward {
+    DeadEnd,
+    Corridor(Cell),
+    Junction,
+}
+
+impl Crowd {
+    /// The agent with which this one must change places before it moves to `best`.
+    pub(super) fn partner(&self, ground: &Ground, id: AgentId, best: Cell) -> Option<AgentId> {
+        let at = self.agents[id.index()].cell;
+        if self.agents[id.index()].size() > 1 || matches!(self.onward(ground, at, best), Onward::Junction) {
+            return None;
+        }
+        let is_able = |other: &AgentId| {
+            let other = &self.agents[other.index()];
+            other.size() == 1 && !other.is_fixed() && other.cell != at
+        };
+        let is_ready = |other: &AgentId| {
+            self.agents[other.index()].motion.end <= self.now && !self.agents[other.index()].is_in_chain
+        };
+        let ahead = self.floor.holder(best).filter(is_able).filter(is_ready);
+        let ahead = ahead.filter(|&other| self.must_pass(ground, id, other, at, best));
+        // One that would settle in a corridor first lets in a neighbour who is going deeper.
+        let behind = || {
+            let mut others = sides(ground, at)
+                .filter(|&cell| cell != best)
+                .filter_map(|cell| self.floor.holder(cell))
+                .filter(is_able);
+            others.find(|&other| self.must_pass(ground, other, id, at, best))
+        };
+        ahead.or_else(behind).filter(|_| self.can_back_out(ground, best, at))
+    }
+
+    /// Whether pushing `other` along from `into` would leave it on the wrong side of `pusher`.
+    fn must_pass(
+        &self,
+        ground: &Ground,
+        pusher: AgentId,
+        other: AgentId,
+        mut back: Cell,
+        into: Cell,
+    ) -> bool {
+        let (pusher, other) = (&self.agents[pusher.index()], &self.agents[other.index()]);
+        let Some(first) = (1..=2).find(|&steps| pusher.ahead(steps) == Some(into)) else { return false };
+        let mut here = into;
+        for steps in first..LONGEST {
+            match self.onward(ground, back, here) {
+                Onward::Junction => return false,
+                Onward::DeadEnd => return other.route[0].cell != here,
+                Onward::Corridor(next) if pusher.ahead(steps + 1) == Some(next) => {
+                    (back, here) = (here, next)
+                }
+                Onward::Corridor(next) => {
+                    return (1..steps + 4).all(|ahead| other.ahead(ahead) != Some(next));
+                }
+            }
+        }
+        false
+    }
+
+    fn can_back_out(&self, ground: &Ground, mut back: Cell, mut here: Cell) -> bool {
+        for _ in 0..LONGEST {
+            match self.onward(ground, back, here) {
+                Onward::Junction => return true,
+                Onward::DeadEnd => return false,
+                Onward::Corridor(next) => (back, here) = (here, next),
+            }
+        }
+        false
+    }
+
+    fn onward(&self, ground: &Ground, back: Cell, here: Cell) -> Onward {
+        let is_filled = |cell| {
+            let holder = self.floor.holder(cell).map(|id| &self.agents[id.index()]);
+            holder.is_some_and(|holder| {
+                holder.is_fixed() || holder.is_resting() && sides(ground, cell).count() == 1
+            })
+        };
+        let mut ways = sides(ground, here).filter(|&cell| cell != back && !is_filled(cell));
+        match (ways.next(), ways.next()) {
+            (None, _) => Onward::DeadEnd,
+            (Some(next), None) => Onward::Corridor(next),
+            _ => Onward::Junction,
+        }
+    }
+}
+
+/// The neighbours that count as separate ways out of a cell.
+fn sides(ground: &Ground, cell: Cell) -> impl Iterator<Item = Cell> {
+    let (block, mut steps) = (ground.layout().block(cell), ground.exits(cell).steps);
+    if ground.mover.diagonals == Diagonals::Strict {
+        steps.0 &= block.lattice().sides().0;
+    }
+    let around = block.around(cell);
+    steps.map(move |way| around.cell(way))
+}

@@ -1,0 +1,161 @@
+//! Who holds each cell, and who means to.
+
+use std::collections::BTreeMap;
+
+use super::agent::Stop;
+use super::motion::Gait;
+use super::{AgentId, Crowd, Event};
+use crate::geometry::Point;
+use crate::grid::{Cell, Layout};
+use crate::{Direction, Map};
+
+/// An agent's number plus one, or 0 for none, because zeroed memory costs nothing until it is touched.
+#[derive(Debug, Default)]
+pub(super) struct Claims(Vec<u32>);
+
+impl Claims {
+    #[inline]
+    pub fn get(&self, cell: Cell) -> Option<AgentId> {
+        self.0.get(cell.index())?.checked_sub(1).map(AgentId)
+    }
+
+    pub fn set(&mut self, cell: Cell, id: AgentId) {
+        self.0[cell.index()] = id.0 + 1;
+    }
+
+    pub fn release(&mut self, cell: Cell, id: AgentId) {
+        if self.get(cell) == Some(id) {
+            self.0[cell.index()] = 0;
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Floor {
+    pub layout: Layout,
+    era: u64,
+    pub holders: Claims,
+    pub homes: Claims,
+    /// Whose route ends here.
+    pub goals: Claims,
+    /// How many routes leave each cell in each direction.
+    pub flows: Vec<[u16; 8]>,
+    /// Counts of agents that are here without holding the cell.
+    pub stacked: BTreeMap<Cell, u32>,
+}
+
+/// The cells under a unit.
+#[inline]
+pub(super) fn footprint(layout: &Layout, anchor: Cell, size: i32) -> impl Iterator<Item = Cell> + Clone {
+    let count = if anchor == Cell::OUTSIDE { 0 } else { size * size };
+    (0..count).filter_map(move |index| {
+        if index == 0 {
+            return Some(anchor);
+        }
+        let block = layout.block(anchor);
+        block.cell_at(block.point(anchor) + Point { x: index % size, y: index / size })
+    })
+}
+
+impl Floor {
+    #[inline]
+    pub fn holder(&self, cell: Cell) -> Option<AgentId> {
+        self.holders.get(cell)
+    }
+
+    pub fn claim(&mut self, id: AgentId, anchor: Cell, size: i32) {
+        footprint(&self.layout, anchor, size).for_each(|cell| self.holders.set(cell, id));
+    }
+
+    pub fn release(&mut self, id: AgentId, anchor: Cell, size: i32) {
+        footprint(&self.layout, anchor, size).for_each(|cell| self.holders.release(cell, id));
+    }
+
+    pub fn is_free(&self, id: AgentId, anchor: Cell, size: i32) -> bool {
+        footprint(&self.layout, anchor, size).all(|cell| self.holder(cell).is_none_or(|holder| holder == id))
+    }
+
+    pub fn count_flow(&mut self, stop: Stop, change: i16) {
+        if let Some(way) = stop.way {
+            let flow = &mut self.flows[stop.cell.index()][way as usize];
+            *flow = flow.wrapping_add_signed(change);
+        }
+    }
+
+    /// The direction of a neighbour.
+    pub fn way(&self, from: Cell, to: Cell) -> Option<Direction> {
+        let block = self.layout.block(from);
+        let around = block.around(from);
+        block.lattice().directions().find(|&way| around.cell(way) == to)
+    }
+}
+
+impl Crowd {
+    /// Takes the agent's tiles if they are free, and else notes that it is stacked on them.
+    pub(super) fn enter_floor(&mut self, id: AgentId) {
+        let (agent, floor) = (&mut self.agents[id.index()], &mut self.floor);
+        agent.is_placed = floor.is_free(id, agent.cell, agent.size());
+        if agent.is_placed {
+            floor.claim(id, agent.cell, agent.size());
+        } else {
+            footprint(&floor.layout, agent.cell, agent.size())
+                .for_each(|cell| *floor.stacked.entry(cell).or_default() += 1);
+        }
+    }
+
+    pub(super) fn leave_floor(&mut self, id: AgentId) {
+        let (agent, floor) = (&self.agents[id.index()], &mut self.floor);
+        floor.release(id, agent.cell, agent.size());
+        if let Some(entrance) =
+            floor.layout.cell(agent.motion.from).filter(|_| agent.motion.gait == Gait::Jump)
+        {
+            floor.release(id, entrance, agent.size());
+        }
+        for cell in footprint(&floor.layout, agent.cell, agent.size()).filter(|_| !agent.is_placed) {
+            match floor.stacked.get_mut(&cell) {
+                Some(count) if *count > 1 => *count -= 1,
+                _ => drop(floor.stacked.remove(&cell)),
+            }
+        }
+    }
+
+    /// Renumbers every cell after a level has changed shape.
+    pub(super) fn follow_layout(&mut self, map: &Map) {
+        if self.floor.era == map.revision().era {
+            return;
+        }
+        let (layout, claims) = (&map.grid.layout, || Claims(vec![0; map.grid.layout.len()]));
+        let new = Floor {
+            layout: layout.clone(),
+            era: map.revision().era,
+            holders: claims(),
+            homes: claims(),
+            goals: claims(),
+            flows: vec![[0; 8]; layout.len()],
+            stacked: BTreeMap::new(),
+        };
+        let old = std::mem::replace(&mut self.floor, new).layout;
+        let renumber = |cell: Cell| (cell != Cell::OUTSIDE).then(|| layout.cell(old.pos(cell))).flatten();
+        let mut ids: Vec<AgentId> =
+            (0..self.agents.len() as u32).map(AgentId).filter(|&id| self.has(id)).collect();
+        ids.sort_by_key(|id| !self.agents[id.index()].is_placed);
+        for id in ids {
+            let agent = &mut self.agents[id.index()];
+            let route: Option<Vec<Cell>> =
+                agent.route.drain(..).rev().map(|stop| renumber(stop.cell)).collect();
+            (agent.spot, agent.home) = (agent.spot.and_then(renumber), None);
+            agent.cell = layout.cell(agent.motion.to).unwrap_or(Cell::OUTSIDE);
+            let entrance = layout.cell(agent.motion.from).filter(|_| agent.motion.gait == Gait::Jump);
+            let (size, has_order) = (agent.size(), agent.has_order);
+            self.enter_floor(id);
+            entrance.into_iter().for_each(|cell| self.floor.claim(id, cell, size));
+            if let Some(route) = route.filter(|route| !route.is_empty()) {
+                self.set_route(id, &route);
+                self.wake_soon(id);
+            } else {
+                self.events.extend(has_order.then_some((id, Event::Lost)));
+                self.stay_here(id);
+            }
+        }
+    }
+}

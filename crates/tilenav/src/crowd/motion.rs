@@ -1,0 +1,91 @@
+use crate::{Lattice, Pos};
+
+/// Nanoseconds. Whole numbers keep agents of one speed exactly in step.
+pub(super) type Time = u64;
+pub(super) const SECOND: Time = 1_000_000_000;
+
+/// A point on the map.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Place {
+    /// The tile that holds it.
+    pub pos: Pos,
+    /// The way from that tile's centre, in lattice coordinates.
+    pub offset: [f32; 2],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Gait {
+    Rest,
+    /// To the centre of the tile that it was put on.
+    Settle,
+    Step,
+    /// Through a link, at the end. Until then both ends are held.
+    Jump,
+}
+
+/// A promise to move in a straight line at an even pace, and to stay put before and after.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Motion {
+    pub start: Time,
+    pub end: Time,
+    pub from: Pos,
+    pub to: Pos,
+    pub delta: [f32; 2],
+    pub gait: Gait,
+}
+
+impl Motion {
+    pub fn resting(pos: Pos) -> Self {
+        Self { start: 0, end: 0, from: pos, to: pos, delta: [0.0; 2], gait: Gait::Rest }
+    }
+
+    pub fn settling(Place { pos, offset }: Place, now: Time, beat: Time) -> Self {
+        let length = Lattice::Square.length(offset);
+        if !(1e-3..=1.0).contains(&length) {
+            return Self::resting(pos);
+        }
+        let end = now + (beat as f32 * length) as Time + 1;
+        Self { start: now, end, delta: offset.map(|axis| -axis), gait: Gait::Settle, ..Self::resting(pos) }
+    }
+
+    /// The share of the way that is done.
+    #[inline]
+    pub fn share(&self, time: Time) -> f32 {
+        if time >= self.end {
+            1.0
+        } else {
+            time.saturating_sub(self.start) as f32 / (self.end - self.start) as f32
+        }
+    }
+
+    #[inline]
+    pub fn place(&self, time: Time) -> Place {
+        let mut share = self.share(time);
+        // Exactly on a border, rounding could put a leader and its follower on one tile.
+        if (share - 0.5).abs() < 2e-3 && self.gait == Gait::Step {
+            share = 0.498;
+        }
+        let has_crossed = match self.gait {
+            Gait::Step => share > 0.5,
+            Gait::Jump => time >= self.end,
+            Gait::Rest | Gait::Settle => true,
+        };
+        let (pos, share) = if has_crossed { (self.to, share - 1.0) } else { (self.from, share) };
+        Place { pos, offset: self.delta.map(|axis| axis * share) }
+    }
+
+    #[inline]
+    pub fn velocity(&self, time: Time) -> [f32; 2] {
+        let rate = if (self.start..self.end).contains(&time) {
+            SECOND as f32 / (self.end - self.start) as f32
+        } else {
+            0.0
+        };
+        self.delta.map(|axis| axis * rate)
+    }
+
+    /// When it crosses from one tile to the next.
+    pub fn middle(&self) -> Time {
+        self.start.midpoint(self.end)
+    }
+}

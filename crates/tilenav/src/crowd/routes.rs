@@ -1,0 +1,179 @@
+//! Routes, the traffic that they add up to, and new routes that price it.
+
+use std::time::Duration;
+
+use super::agent::Stop;
+use super::floor::footprint;
+use super::{AgentId, Crowd};
+use crate::grid::Cell;
+use crate::search::{Arrival, Edge, Extent, Forward, Guide, Node, Order, Outcome, Rules, Successors};
+use crate::view::Ground;
+use crate::{Budget, Map, cost};
+
+/// Rerouting may use this share of the time that passes, and save up this much work.
+const TIME_SHARE: u32 = 32;
+const MOST_CREDIT: i64 = 4_000_000;
+/// The work allowed for one new route. It doubles with each attempt to get unstuck, four times at most.
+const ROUTE_WORK: u64 = 400_000;
+
+/// A route is priced again after this many steps, for this many steps ahead.
+const ROUTE_LIFE: u32 = 16;
+const HORIZON: usize = 96;
+
+// Tolls, in steps. They were fitted to the multi-agent scenarios of Stern et al. 2019.
+/// For each route that comes the other way; twice that in a corridor.
+const HEAD_ON: f32 = 0.3;
+const CROSSING: f32 = 0.02;
+/// For moving someone off their goal, and for each step that they will have rested there.
+const DISTURBING: f32 = 3.0;
+const PER_STEP_RESTED: f32 = 0.5;
+const MOST_FOR_DISTURBING: f32 = 20.0;
+/// For each step that the agent on a tile has gone without progress.
+const PER_STEP_STALLED: f32 = 0.1;
+const IMMOVABLE: f32 = 1e5;
+/// The share of a way's cost that is walking rather than tolls.
+const WALKING_SHARE: f32 = 0.7;
+
+/// Steps that are dearer where others are, or are going to be.
+struct Traffic<'a> {
+    crowd: &'a Crowd,
+    ground: &'a Ground<'a>,
+    id: AgentId,
+    size: i32,
+    step: f32,
+}
+
+impl Traffic<'_> {
+    /// In steps.
+    #[inline]
+    fn toll(&self, node: Node, edge: &Edge) -> f32 {
+        let (Crowd { agents, floor, now, .. }, mut toll) = (self.crowd, 0.0);
+        let when = node.cost as f32 / self.step;
+        let is_narrow = self.ground.exits(edge.to).steps.0.count_ones() <= 2;
+        if let Arrival::Step(way) = edge.arrival {
+            let flows = &floor.flows[edge.to.index()];
+            let head_on = f32::from(flows[way.opposite() as usize]);
+            let all: f32 = flows.iter().map(|&flow| u32::from(flow)).sum::<u32>() as f32;
+            toll += head_on * HEAD_ON * if is_narrow { 2.0 } else { 1.0 } + all * CROSSING;
+        }
+        if let Some(other) = floor.goals.get(edge.to).filter(|&other| other != self.id) {
+            let late = when * WALKING_SHARE + 2.0 - agents[other.index()].route.len() as f32;
+            if late > 0.0 {
+                toll += (DISTURBING + late * PER_STEP_RESTED).min(MOST_FOR_DISTURBING);
+            }
+        }
+        for cell in footprint(&floor.layout, edge.to, self.size) {
+            toll += match floor
+                .holder(cell)
+                .filter(|&other| other != self.id)
+                .map(|other| &agents[other.index()])
+            {
+                Some(other) if other.is_fixed() => IMMOVABLE,
+                Some(other) => (other.stall(*now) as f32 * PER_STEP_STALLED).min(50.0),
+                None => 0.0,
+            };
+        }
+        toll
+    }
+}
+
+impl Successors for Traffic<'_> {
+    #[inline]
+    fn expand(&self, node: Node, mut offer: impl FnMut(Edge)) -> u64 {
+        let priced = |edge: Edge| {
+            offer(Edge { cost: edge.cost + cost::step(self.step, self.toll(node, &edge)), ..edge })
+        };
+        Forward::all(self.ground).expand(node, priced) + 50 * self.size.pow(2) as u64
+    }
+}
+
+impl Crowd {
+    /// Replaces the route with cells in walking order.
+    pub(super) fn set_route(&mut self, id: AgentId, cells: &[Cell]) {
+        if let Some(goal) = self.agents[id.index()].route.first() {
+            self.floor.goals.release(goal.cell, id);
+        }
+        self.truncate_route(id, 0);
+        cells.iter().rev().for_each(|&cell| self.push_stop(id, cell));
+        cells.last().into_iter().for_each(|&goal| self.floor.goals.set(goal, id));
+    }
+
+    pub(super) fn truncate_route(&mut self, id: AgentId, kept: usize) {
+        let route = &mut self.agents[id.index()].route;
+        route.drain(kept.min(route.len())..).for_each(|stop| self.floor.count_flow(stop, -1));
+    }
+
+    /// Makes the route begin one cell earlier.
+    pub(super) fn push_stop(&mut self, id: AgentId, cell: Cell) {
+        let route = &mut self.agents[id.index()].route;
+        let stop = Stop { cell, way: route.last().and_then(|next| self.floor.way(cell, next.cell)) };
+        route.push(stop);
+        self.floor.count_flow(stop, 1);
+    }
+
+    pub(super) fn count_step(&mut self, id: AgentId) {
+        let agent = &mut self.agents[id.index()];
+        agent.route_age += 1;
+        if agent.route_age >= ROUTE_LIFE {
+            self.ask_for_route(id);
+        }
+    }
+
+    pub(super) fn ask_for_route(&mut self, id: AgentId) {
+        let agent = &mut self.agents[id.index()];
+        if !std::mem::replace(&mut agent.awaits_route, true) {
+            self.unrouted.push_back(id);
+        }
+    }
+
+    pub(super) fn earn_credit(&mut self, elapsed: Duration) {
+        let earned = (elapsed / TIME_SHARE).as_nanos().min(MOST_CREDIT as u128) as i64;
+        self.credit = self.credit.clamp(-16 * MOST_CREDIT, 0) + earned;
+    }
+
+    pub(super) fn reroute_some(&mut self, map: &Map) {
+        while self.credit > 0
+            && let Some(id) = self.unrouted.pop_front()
+        {
+            if self.has(id) && std::mem::take(&mut self.agents[id.index()].awaits_route) {
+                self.reroute(map, id);
+            }
+        }
+    }
+
+    /// Replaces the next stretch of the route with the cheapest way through the traffic.
+    pub(super) fn reroute(&mut self, map: &Map, id: AgentId) {
+        let agent = &mut self.agents[id.index()];
+        agent.route_age = 0;
+        let (mover, size, start, old_len) =
+            (agent.mover.clone(), agent.size(), agent.cell, agent.route.len());
+        let Some(ground) = map.ground(&mover).ok().filter(|ground| old_len > 2 && ground.is_open(start))
+        else {
+            return;
+        };
+        let effort = agent.progress.remedies.saturating_sub(1).min(4);
+        let kept = old_len.saturating_sub(HORIZON << effort).max(1);
+        let goal = [agent.route[kept - 1].cell];
+        let mut budget = Budget::new(ROUTE_WORK << effort);
+        // Its own route is no traffic.
+        let old: Vec<Cell> = agent.route[kept..].iter().map(|stop| stop.cell).collect();
+        self.truncate_route(id, kept);
+        let cells: Option<Vec<Cell>> = map.spares.with(|scratch| {
+            let (tree, step) = (&mut scratch.tree, cost::step(cost::STRAIGHT as f32, ground.cost(start)));
+            let traffic = Traffic { crowd: self, ground: &ground, id, size, step: step as f32 };
+            let guide = Guide::new(&ground, Extent::of(&ground, &goal), &goal);
+            tree.reset(ground.layout().len(), step / 8, Order::Exact);
+            tree.plant(start, 0, 0);
+            let Outcome::Found(end) =
+                tree.grow(&traffic, &guide, |_, node| node.cell() == goal[0], Rules::ONCE, &mut budget)
+            else {
+                return None;
+            };
+            Some(tree.lineage(end).skip(1).map(Node::cell).collect())
+        });
+        self.credit -= 2000 + budget.spent() as i64;
+        cells.unwrap_or(old).into_iter().for_each(|cell| self.push_stop(id, cell));
+        let agent = &mut self.agents[id.index()];
+        agent.progress.shortest = (agent.progress.shortest + agent.route.len()).saturating_sub(old_len);
+    }
+}

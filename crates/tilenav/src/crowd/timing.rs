@@ -1,0 +1,195 @@
+//! Fits a step in time between the motions that others have promised.
+
+use super::floor::footprint;
+use super::motion::{Gait, Motion, Time};
+use super::{AgentId, Crowd, Event};
+use crate::geometry::Point;
+use crate::grid::{Block, Cell};
+use crate::view::Ground;
+use crate::{Direction, Map};
+
+/// Just under the √½ at which a follower passes a leader that turns a right angle.
+const CLEARANCE: f32 = 0.706;
+/// A step that would end more than this many of its own lengths from now is not taken yet.
+const MOST_DELAY: Time = 4;
+
+impl Crowd {
+    /// The motion onto a cell if nobody were near. Without a direction it is a jump.
+    pub(super) fn free_motion(
+        &self,
+        ground: &Ground,
+        id: AgentId,
+        to: Cell,
+        way: Option<Direction>,
+    ) -> Motion {
+        let (agent, block) = (&self.agents[id.index()], self.floor.layout.block(to));
+        let delta = way.map_or([0.0; 2], |way| way.offset().map(|axis| axis as f32));
+        let toil = if agent.conduct.slows_on_dear_tiles && ground.is_open(to) {
+            ground.cost(to).min(1e4)
+        } else {
+            1.0
+        };
+        let time = (agent.beat() as f64 * f64::from(block.lattice().length(delta) * toil)) as Time;
+        let gait = if way.is_some() { Gait::Step } else { Gait::Jump };
+        Motion {
+            start: self.now,
+            end: self.now + time.max(1000),
+            from: agent.motion.to,
+            to: block.pos(to),
+            delta,
+            gait,
+        }
+    }
+
+    /// The others that are still moving near the motion.
+    fn movers_near(&self, id: AgentId, motion: &Motion, near: &mut Vec<AgentId>) {
+        let size = self.agents[id.index()].size();
+        near.clear();
+        let Some(block) = self.floor.layout.level(motion.to.level) else { return };
+        let (low, high) = swept(motion, block.lattice().point(motion.to), size);
+        for cell in block.cells_in(low - Point::splat(1), high + Point::splat(1)) {
+            let other = self.floor.holder(cell).filter(|&other| other != id && !near.contains(&other));
+            near.extend(other.filter(|other| self.agents[other.index()].motion.end > self.now));
+        }
+    }
+
+    /// The earliest way to make the motion that keeps clear of everyone, or else when to try again.
+    pub(super) fn fit(&mut self, id: AgentId, free: Motion) -> Result<Motion, Time> {
+        let mut near = std::mem::take(&mut self.chain.near);
+        self.movers_near(id, &free, &mut near);
+        let block = self.floor.layout.level(free.to.level).ok_or(Time::MAX)?;
+        let last_clash = |motion: &Motion| {
+            let clashes = near.iter().filter(|&&other| self.clash(block, id, motion, other));
+            clashes.map(|other| self.agents[other.index()].motion.end).max()
+        };
+        let fitted = match last_clash(&free) {
+            None => Ok(free),
+            Some(clear) if free.gait == Gait::Jump || clear == Time::MAX => Err(clear),
+            Some(clear) => {
+                let (length, wait) = (free.end - free.start, clear - self.now);
+                // Easing in behind a leader looks better than stopping, so starts come before ends.
+                let tries =
+                    (0..=4).flat_map(|late| [0, late].map(|early| (early, late))).map(|(early, late)| {
+                        Motion {
+                            start: self.now + wait * early / 4,
+                            end: clear.max(free.end + wait * late / 4),
+                            ..free
+                        }
+                    });
+                let mut tries = tries.take_while(|motion| motion.end - self.now <= MOST_DELAY * length);
+                tries.find(|motion| last_clash(motion).is_none()).ok_or(clear)
+            }
+        };
+        self.chain.near = near;
+        fitted
+    }
+
+    pub(super) fn is_clear(&mut self, id: AgentId, motion: &Motion) -> bool {
+        let mut near = std::mem::take(&mut self.chain.near);
+        self.movers_near(id, motion, &mut near);
+        let block = self.floor.layout.level(motion.to.level);
+        let is_clear =
+            block.is_some_and(|block| near.iter().all(|&other| !self.clash(block, id, motion, other)));
+        self.chain.near = near;
+        is_clear
+    }
+
+    fn clash(&self, block: &Block, id: AgentId, own: &Motion, other: AgentId) -> bool {
+        let (sizes, theirs) =
+            ([id, other].map(|id| self.agents[id.index()].size()), &self.agents[other.index()].motion);
+        // A jumper stands still on cells that it holds.
+        if theirs.gait == Gait::Jump || theirs.end <= own.start {
+            return false;
+        }
+        let apart = block.shape.delta(own.to, theirs.to);
+        if sizes != [1, 1] || own.gait == Gait::Jump {
+            let ((low, high), (their_low, their_high)) =
+                (swept(own, Point::default(), sizes[0]), swept(theirs, apart, sizes[1]));
+            return low.max(their_low).min(high.min(their_high)) == low.max(their_low);
+        }
+        if theirs.from == own.to && own.middle() < theirs.middle() {
+            return true;
+        }
+        let gap = |time: Time| {
+            let (own_left, their_left) = (1.0 - own.share(time), 1.0 - theirs.share(time));
+            [(apart.x, 0), (apart.y, 1)].map(|(ends, axis)| {
+                ends as f32 - theirs.delta[axis] * their_left + own.delta[axis] * own_left
+            })
+        };
+        let square = |vector| block.lattice().length(vector).powi(2);
+        let mut times = [own.start, own.end, theirs.start, theirs.end].map(|time| time.max(self.now));
+        times.sort_unstable();
+        // Agents that overlap already may do anything but come closer.
+        let least = (CLEARANCE * CLEARANCE).min(square(gap(self.now)) - 1e-5);
+        times.windows(2).any(|span| {
+            let (a, b) = (gap(span[0]), gap(span[1]));
+            let length = square([b[0] - a[0], b[1] - a[1]]);
+            let along = ((square(a) + length - square(b)) / (2.0 * length).max(1e-12)).clamp(0.0, 1.0);
+            square([0, 1].map(|axis| a[axis] + (b[axis] - a[axis]) * along)) < least
+        })
+    }
+
+    /// Promises a motion, whose end must be free.
+    pub(super) fn commit(&mut self, id: AgentId, to: Cell, mut motion: Motion) {
+        self.leave_floor(id);
+        let agent = &mut self.agents[id.index()];
+        if motion.gait == Gait::Jump {
+            self.floor.claim(id, agent.cell, agent.size());
+            if agent.conduct.waits_at_links {
+                motion.end = Time::MAX;
+                self.events.push((id, Event::AtLink { from: motion.from, to: motion.to }));
+            }
+        }
+        (agent.cell, agent.motion, agent.is_placed, agent.firm_until) = (to, motion, true, 0);
+        self.floor.claim(id, to, agent.size());
+        self.wake_at(id, motion.end);
+    }
+
+    pub(super) fn finish_step(&mut self, id: AgentId) {
+        let agent = &mut self.agents[id.index()];
+        let (motion, size) = (agent.motion, agent.size());
+        agent.motion = Motion::resting(motion.to);
+        if let Some(entrance) = self.floor.layout.cell(motion.from).filter(|_| motion.gait == Gait::Jump) {
+            self.floor.release(id, entrance, size);
+            self.floor.claim(id, agent.cell, size);
+        }
+        if matches!(motion.gait, Gait::Step | Gait::Jump) {
+            self.events.push((id, Event::Entered(motion.to)));
+        }
+    }
+
+    /// Sends back those who are heading for a tile that has just been blocked, if they have room.
+    pub(super) fn turn_back_from_walls(&mut self, map: &Map) {
+        let edits = map.edits_since(std::mem::replace(&mut self.revision, map.revision()));
+        for &edit in edits.unwrap_or_default() {
+            let Some(id) = self.holder(edit) else { continue };
+            let agent = &self.agents[id.index()];
+            let (motion, mover, size) = (agent.motion, agent.mover.clone(), agent.size());
+            let Ok(ground) = map.ground(&mover) else { continue };
+            let is_due =
+                motion.gait == Gait::Step && self.now < motion.middle() && !ground.is_open(agent.cell);
+            let Some(back) = ground.open_cell(motion.from).filter(|_| is_due) else { continue };
+            let length = motion.end - motion.start;
+            let end = self.now + self.now.saturating_sub(motion.start);
+            let (from, to, delta) = (motion.to, motion.from, motion.delta.map(|axis| -axis));
+            let reversed = Motion { start: end.saturating_sub(length), end, from, to, delta, ..motion };
+            let is_unclaimed =
+                footprint(&self.floor.layout, back, size).all(|cell| !self.floor.stacked.contains_key(&cell));
+            if end >= length
+                && is_unclaimed
+                && self.floor.is_free(id, back, size)
+                && self.is_clear(id, &reversed)
+            {
+                self.commit(id, back, reversed);
+                self.push_stop(id, back);
+            }
+        }
+    }
+}
+
+/// The lattice box that a unit covers on a motion that ends at `end`.
+fn swept(motion: &Motion, end: Point, size: i32) -> (Point, Point) {
+    let [x, y] = motion.delta.map(|axis| i32::from(axis > 0.0) - i32::from(axis < 0.0));
+    let start = end - Point { x, y };
+    (start.min(end), start.max(end) + Point::splat(size - 1))
+}

@@ -1,0 +1,237 @@
+//! One agent's turn, and the chain of pushes that it starts.
+
+use super::agent::Rank;
+use super::choices::Choice;
+use super::floor::footprint;
+use super::motion::{Gait, Motion, Time};
+use super::{AgentId, Crowd, Event};
+use crate::Map;
+use crate::grid::Cell;
+use crate::view::Ground;
+
+/// The most agents that one push moves.
+const LONGEST_CHAIN: usize = 200;
+/// Steps without progress after which a waiting agent lets others through.
+const SOFTENING: u64 = 8;
+
+/// The agents that are waiting to hear whether the next one makes way.
+#[derive(Debug, Default)]
+pub(super) struct Chain {
+    links: Vec<(AgentId, Choice)>,
+    wanted: Vec<Cell>,
+    /// When those who cannot move should try again.
+    retry: Time,
+    /// Those who could not move.
+    stayers: Vec<AgentId>,
+    pub near: Vec<AgentId>,
+}
+
+impl Crowd {
+    pub(super) fn take_turn(&mut self, map: &Map, id: AgentId) {
+        if !self.agents[id.index()].is_placed {
+            self.leave_floor(id);
+            self.enter_floor(id);
+        }
+        let agent = &self.agents[id.index()];
+        let mover = agent.mover.clone();
+        if agent.motion.end > self.now || agent.cell == Cell::OUTSIDE {
+            return;
+        }
+        let (Ok(ground), false) = (map.ground(&mover), agent.is_frozen()) else {
+            return self.reserve_home_in_place(id);
+        };
+        self.seek_home(map, &ground, id);
+        self.note_progress(id);
+        let agent = &mut self.agents[id.index()];
+        if agent.is_resting() && agent.is_placed {
+            if std::mem::take(&mut agent.has_order) {
+                self.events.push((id, Event::Arrived(agent.motion.to)));
+            }
+            return;
+        }
+        if agent.firm_until > self.now {
+            let time = agent.firm_until;
+            return self.wake_at(id, time);
+        }
+        let rank = agent.priority();
+        self.chain.retry = self.now + agent.beat();
+        self.make_move(map, id, rank);
+        while let Some(stayer) = self.chain.stayers.pop() {
+            let agent = &mut self.agents[stayer.index()];
+            agent.firm_until = self.chain.retry;
+            if stayer == id || !agent.is_resting() && agent.wake.is_none() {
+                self.wake_at(stayer, self.chain.retry);
+            }
+        }
+    }
+
+    /// Reports an agent that gets nowhere, and tries other routes and a lower rank, ever more rarely.
+    fn note_progress(&mut self, id: AgentId) {
+        let agent = &mut self.agents[id.index()];
+        if agent.route.len() < agent.progress.shortest || agent.is_resting() {
+            agent.progress.shortest = agent.route.len();
+            agent.progress.restart(self.now);
+            if std::mem::take(&mut agent.progress.is_reported) {
+                self.events.push((id, Event::Unstuck));
+            }
+            return;
+        }
+        let waited = u128::from(self.now.saturating_sub(agent.progress.since));
+        if agent.has_order
+            && !agent.progress.is_reported
+            && waited >= agent.conduct.patience.as_nanos().max(1)
+        {
+            agent.progress.is_reported = true;
+            self.events.push((id, Event::Stuck));
+        }
+        let remedies = agent.progress.remedies;
+        let due = if remedies < 6 { 2 << remedies } else { 64 * u64::from(remedies - 4) };
+        if agent.stall(self.now) >= due {
+            agent.progress.remedies += 1;
+            // One that keeps moving and gets nowhere is in a dance that its own rank may be leading.
+            if agent.route_age > 8 && remedies >= 4 && (remedies - 3).is_power_of_two() {
+                agent.rank = Rank::new(self.now, agent.route.len(), agent.beat());
+            }
+            self.ask_for_route(id);
+        }
+    }
+
+    /// Moves the agent to the best cell that it can get. Tells whether it moved.
+    fn make_move(&mut self, map: &Map, id: AgentId, rank: Rank) -> bool {
+        let mover = self.agents[id.index()].mover.clone();
+        let pusher = self.chain.links.last().map(|link| link.0);
+        let has_moved = map.ground(&mover).is_ok_and(|ground| {
+            self.agents[id.index()].is_in_chain = true;
+            let (choices, partner) = self.choices(map, &ground, id, pusher);
+            let left = self.agents[id.index()].cell;
+            let taken = choices.iter().position(|&choice| self.try_choice(map, &ground, id, choice, rank));
+            self.agents[id.index()].is_in_chain = false;
+            if let Some(partner) = partner.filter(|&partner| {
+                taken.is_some_and(|index| index + 1 < choices.len()) && Some(partner) != pusher
+            }) {
+                self.pull(map, partner, left);
+            }
+            taken.is_some()
+        });
+        if !has_moved {
+            let agent = &mut self.agents[id.index()];
+            (agent.firm_until, agent.firm_rank) = (Time::MAX, rank);
+            self.chain.stayers.push(id);
+        }
+        has_moved
+    }
+
+    fn try_choice(&mut self, map: &Map, ground: &Ground, id: AgentId, choice: Choice, rank: Rank) -> bool {
+        let (agent, layout) = (&self.agents[id.index()], ground.layout());
+        let (size, depth) = (agent.size(), self.chain.links.len());
+        let cells = footprint(layout, choice.cell, size);
+        let is_stacked = |cell| self.floor.stacked.contains_key(&cell);
+        let is_tangled =
+            !self.floor.stacked.is_empty() && footprint(layout, agent.cell, size).any(is_stacked);
+        for cell in cells.clone().filter(|&cell| self.floor.holder(cell) != Some(id)) {
+            if !is_tangled && (is_stacked(cell) || self.chain.wanted.contains(&cell)) {
+                return false;
+            }
+            let Some(holder) = self.floor.holder(cell) else { continue };
+            if depth >= 2 && self.chain.links[0].0 == holder {
+                return self.rotate(map, id, choice);
+            }
+            let other = &self.agents[holder.index()];
+            if other.motion.end > self.now {
+                self.chain.retry = self.chain.retry.min(other.motion.end);
+                return false;
+            }
+            if depth == LONGEST_CHAIN || !self.gives_way(holder, id, rank) {
+                return false;
+            }
+        }
+        let already_wanted = self.chain.wanted.len();
+        self.chain.wanted.extend(cells.clone());
+        self.chain.links.push((id, choice));
+        let is_vacated =
+            cells.into_iter().all(|cell| match self.floor.holder(cell).filter(|&holder| holder != id) {
+                Some(holder) => {
+                    self.agents[holder.index()].motion.end <= self.now
+                        && self.gives_way(holder, id, rank)
+                        && self.make_move(map, holder, rank)
+                }
+                None => true,
+            });
+        self.chain.links.pop();
+        self.chain.wanted.truncate(already_wanted);
+        let has_rotated = self.agents[id.index()].motion.end > self.now;
+        has_rotated
+            || is_vacated && self.floor.is_free(id, choice.cell, size) && self.step(ground, id, choice)
+    }
+
+    fn gives_way(&self, id: AgentId, pusher: AgentId, rank: Rank) -> bool {
+        let (agent, pusher) = (&self.agents[id.index()], &self.agents[pusher.index()]);
+        let lets_through = || {
+            let has_way_on = pusher.ahead(2).is_none_or(|cell| self.floor.holder(cell).is_none());
+            agent.firm_until != Time::MAX
+                && agent.stall(self.now) >= SOFTENING
+                && pusher.ahead(1) == Some(agent.cell)
+                && has_way_on
+        };
+        !agent.is_in_chain
+            && !agent.is_fixed()
+            && (agent.firm_until <= self.now || rank < agent.firm_rank || lets_through())
+    }
+
+    fn step(&mut self, ground: &Ground, id: AgentId, choice: Choice) -> bool {
+        match self.fit(id, self.free_motion(ground, id, choice.cell, choice.way)) {
+            Ok(motion) => {
+                self.commit(id, choice.cell, motion);
+                self.follow_choice(id, choice);
+                true
+            }
+            Err(clear) => {
+                self.chain.retry = self.chain.retry.min(clear.max(self.now + 1));
+                false
+            }
+        }
+    }
+
+    /// Has a partner follow into the cell that was just left.
+    fn pull(&mut self, map: &Map, id: AgentId, cell: Cell) {
+        let agent = &self.agents[id.index()];
+        let mover = agent.mover.clone();
+        let is_able = agent.motion.end <= self.now && !agent.is_in_chain && agent.firm_until != Time::MAX;
+        let is_free = self.floor.holder(cell).is_none()
+            && !self.chain.wanted.contains(&cell)
+            && !self.floor.stacked.contains_key(&cell);
+        if let Some(ground) = map.ground(&mover).ok().filter(|_| is_able && is_free)
+            && let Some(choice) = Choice::toward(&ground, agent.cell, cell)
+        {
+            self.step(&ground, id, choice);
+        }
+    }
+
+    /// Moves a whole ring of agents at once, each into the next one's cell.
+    fn rotate(&mut self, map: &Map, last: AgentId, choice: Choice) -> bool {
+        let mut ring = Vec::new();
+        for &(id, choice) in self.chain.links.iter().chain(&[(last, choice)]) {
+            let agent = &self.agents[id.index()];
+            let is_simple = agent.size() == 1 && agent.is_placed && choice.way.is_some();
+            let Some(ground) = map.ground(&agent.mover).ok().filter(|_| is_simple) else { return false };
+            ring.push((id, choice, self.free_motion(&ground, id, choice.cell, choice.way), agent.motion));
+        }
+        let end = ring.iter().map(|member| member.2.end).max().unwrap_or(self.now);
+        for (id, choice, motion, _) in &mut ring {
+            motion.end = end;
+            self.agents[id.index()].motion = *motion;
+            self.floor.holders.set(choice.cell, *id);
+        }
+        let is_clear = ring.iter().all(|(id, _, motion, _)| self.is_clear(*id, motion));
+        for (id, choice, motion, before) in ring {
+            if is_clear {
+                self.commit(id, choice.cell, Motion { gait: Gait::Step, ..motion });
+                self.follow_choice(id, choice);
+            } else {
+                self.agents[id.index()].motion = before;
+                self.floor.holders.set(self.agents[id.index()].cell, id);
+            }
+        }
+        is_clear
+    }
+}

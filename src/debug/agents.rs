@@ -1,0 +1,82 @@
+//! Agents: their paths, their failures and the tiles that they hold.
+
+use bevy::color::palettes::tailwind::{AMBER_300, EMERALD_400, PINK_400, SKY_400};
+use bevy::prelude::*;
+use tilenav::Leg;
+
+use super::canvas::Canvas;
+use crate::locator::Locator;
+use crate::{NavCrowd, NavPos, NoPath, Path};
+
+/// More failures than this get no regions, which would only paint over each other.
+const MOST_EXPLAINED: usize = 2;
+
+pub(super) fn draw_paths(mut canvas: Canvas, paths: Query<(Entity, &Path)>, locator: Locator) {
+    let (view, shows_paths, shows_goals) = (canvas.view(), canvas.settings.paths, canvas.settings.goals);
+    for (entity, path) in paths.iter().take_while(|_| shows_paths || shows_goals) {
+        let (to_centre, color) =
+            (locator.mover(entity).to_centre(), if path.is_partial() { AMBER_300 } else { Srgba::WHITE });
+        for leg in path
+            .core
+            .corners()
+            .windows(2)
+            .filter(|leg| shows_paths && !matches!(leg[1].leg, Leg::Link | Leg::Wrap(_)))
+        {
+            if let [Some(from), Some(to)] =
+                [leg[0].pos, leg[1].pos].map(|pos| canvas.point(NavPos::of(pos), to_centre))
+                && !Rect::from_corners(from, to).inflate(1e-3).intersect(view).is_empty()
+            {
+                canvas.gizmos.line_2d(from, to, color);
+            }
+        }
+        if shows_goals {
+            for (pos, scale) in
+                path.order.goal.landmarks().into_iter().map(|pos| (pos, 0.8)).chain([(path.end(), 0.5)])
+            {
+                if canvas.point(pos, Vec2::ZERO).is_some_and(|point| view.contains(point)) {
+                    canvas.outline(pos, scale, color);
+                }
+            }
+        }
+    }
+}
+
+pub(super) fn draw_failures(mut canvas: Canvas, failures: Query<(Entity, &NoPath)>, locator: Locator) {
+    if !canvas.settings.failures || failures.is_empty() {
+        return;
+    }
+    let tiles = canvas.tiles();
+    for (index, (entity, failure)) in failures.iter().enumerate() {
+        let (mover, goal) = (locator.mover(entity), &failure.order.goal);
+        let start = failure.order.start.or_else(|| locator.tile(&canvas.grid, entity));
+        let goal = goal.landmarks().first().copied().or_else(|| locator.tile(&canvas.grid, goal.entity()?));
+        for (end, color, scale) in [(start, SKY_400, 0.8), (goal, PINK_400, 0.6)] {
+            let Some(end) = end else { continue };
+            [1.0, 1.1, 1.2].into_iter().for_each(|scale| canvas.outline(end, scale, color));
+            if canvas.grid.cost(mover, end).is_none() {
+                canvas.cross(end, 1.6, color);
+            }
+            let Some(region) = canvas.grid.region(mover, end).filter(|_| index < MOST_EXPLAINED) else {
+                continue;
+            };
+            for &(pos, stride) in &tiles {
+                if canvas.grid.region(mover, pos) == Some(region) {
+                    canvas.outline(pos, scale * stride, color.with_alpha(0.6));
+                }
+            }
+        }
+    }
+}
+
+pub(super) fn draw_claims(mut canvas: Canvas, crowd: Res<NavCrowd>) {
+    if !canvas.settings.claims || crowd.is_unused() {
+        return;
+    }
+    for (pos, _) in canvas.tiles() {
+        if crowd.standing_on(pos).is_some() {
+            canvas.outline(pos, 0.9, EMERALD_400);
+        } else if crowd.entering(pos).is_some() {
+            canvas.outline(pos, 0.45, EMERALD_400);
+        }
+    }
+}

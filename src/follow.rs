@@ -1,0 +1,32 @@
+//! Moves agents along their paths.
+
+mod crowd;
+mod events;
+mod follow_path;
+mod join;
+mod motion;
+mod stride;
+mod walk;
+
+use bevy::ecs::schedule::InternedScheduleLabel;
+use bevy::prelude::*;
+pub use crowd::{AvoidOthers, HoldGround, NavCrowd};
+pub use events::{Arrived, LinkReached, Stuck, TileEntered, Unstuck};
+pub use follow_path::FollowPath;
+pub use motion::{MotionState, NavMotion};
+pub(crate) use stride::{Stride, interrupt};
+
+use crate::NavSystems;
+
+pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
+    let stages = (stride::notice_changes, walk::walk, crowd::enlist, crowd::advance);
+    app.init_resource::<NavCrowd>()
+        .init_resource::<events::Outbox>()
+        .register_type::<FollowPath>()
+        .register_type::<AvoidOthers>()
+        .register_type::<HoldGround>()
+        .add_systems(
+            schedule,
+            (stages.chain_ignore_deferred(), events::send).chain_ignore_deferred().in_set(NavSystems::Move),
+        );
+}

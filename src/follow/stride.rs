@@ -1,0 +1,104 @@
+//! The straight stretch that an agent is on. Most frames need nothing else.
+
+use bevy::ecs::world::DeferredWorld;
+use bevy::math::Affine2;
+use bevy::prelude::*;
+
+use super::{FollowPath, NavMotion};
+use crate::locator::Locator;
+use crate::{NavGrid, NavLevel, Path};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Phase {
+    /// Something has changed, so the agent must find out where it is.
+    #[default]
+    Interrupted,
+    Cruising,
+    /// It crosses a joined edge, and is shown on the near side for the first half.
+    Wrapping,
+    /// There is nothing to do until something changes.
+    Resting,
+}
+
+/// In the space of the agent's parent.
+#[derive(Component, Debug, Default)]
+pub(crate) struct Stride {
+    pub(super) phase: Phase,
+    pub(super) target: Vec2,
+    /// The way covered by one tile's worth of walking.
+    pub(super) per_tile: Vec2,
+    /// Tiles to the target, and tiles a second.
+    pub(super) left: f32,
+    pub(super) pace: f32,
+}
+
+impl Stride {
+    pub fn interrupt(&mut self) {
+        self.phase = Phase::Interrupted;
+    }
+
+    /// Measured back from the target, so that errors never add up.
+    #[inline]
+    pub(super) fn position(&self) -> Vec2 {
+        self.target - self.per_tile * self.left
+    }
+
+    /// Walks on if that is all there is to do, and tells whether it was.
+    #[inline]
+    pub(super) fn cruise(&mut self, transform: &mut Mut<Transform>, seconds: f32) -> bool {
+        let advance = self.pace * seconds;
+        if self.phase != Phase::Cruising
+            || self.left <= advance
+            || transform.translation.truncate() != self.position()
+        {
+            return self.phase == Phase::Resting;
+        }
+        self.left -= advance;
+        let position = self.position();
+        let translation = &mut transform.translation;
+        (translation.x, translation.y) = (position.x, position.y);
+        true
+    }
+}
+
+pub(crate) fn interrupt(world: &mut DeferredWorld, entity: Entity) {
+    if let Some(mut stride) = world.get_mut::<Stride>(entity) {
+        stride.interrupt();
+    }
+}
+
+/// Interrupts agents whose order, settings, parent or map have changed under them.
+pub(super) fn notice_changes(
+    grid: Res<NavGrid>,
+    mut seen: Local<(u64, u64)>,
+    mut agents: ParamSet<(
+        Query<&mut Stride, Or<(Changed<FollowPath>, Changed<Path>, Changed<NavLevel>)>>,
+        Query<(&mut Stride, &mut NavMotion, &Transform, &ChildOf)>,
+        Query<(Entity, &mut Stride, &mut NavMotion), Without<ChildOf>>,
+        Query<&mut Stride>,
+    )>,
+    mut children: Local<Vec<Entity>>,
+    child_agents: Query<Entity, (With<ChildOf>, With<Stride>)>,
+    locator: Locator,
+) {
+    let now = (grid.identity, grid.moves);
+    if std::mem::replace(&mut *seen, now) != now {
+        agents.p3().iter_mut().for_each(|mut stride| stride.interrupt());
+    }
+    agents.p0().iter_mut().for_each(|mut stride| stride.interrupt());
+    for former in children.drain(..) {
+        if let Ok((_, mut stride, mut motion)) = agents.p2().get_mut(former) {
+            (motion.parent, stride.phase) = (None, Phase::Interrupted);
+        }
+    }
+    children.extend(&child_agents);
+    for (mut stride, mut motion, transform, child_of) in &mut agents.p1() {
+        let space = locator.affine(child_of.parent());
+        let origin = space.transform_point3(Vec3::Z * transform.translation.z).truncate();
+        let plane = Affine2::from_cols(space.x_axis.truncate(), space.y_axis.truncate(), origin);
+        if motion.parent.is_none_or(|[known, _]| known != plane) {
+            let inverse = if plane.matrix2.determinant() == 0.0 { Affine2::NAN } else { plane.inverse() };
+            (motion.parent, stride.phase) = (Some([plane, inverse]), Phase::Interrupted);
+        }
+    }
+}

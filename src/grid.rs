@@ -1,0 +1,230 @@
+//! The map that agents plan on, and what can be asked of it at once.
+
+mod field;
+mod layout;
+mod placement;
+mod queries;
+mod range;
+mod stepper;
+mod tile;
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use bevy::prelude::*;
+pub use field::FlowField;
+pub(crate) use field::update_fields;
+pub use layout::GridLayout;
+pub(crate) use placement::{Placement, lattice_of};
+pub use range::MovementRange;
+pub use stepper::SearchStepper;
+pub use tile::NavTile;
+use tilenav::{Map, MapError, Memory, PathError, Shape, text};
+
+use crate::{NavLevel, NavPos};
+
+/// Every tile that agents can plan on.
+///
+/// Marked tilemaps fill it and keep it true. A game with no tilemap builds one and inserts it:
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// let mut grid = NavGrid::from_text(
+///     GridLayout::new(Vec2::splat(16.0)),
+///     "....
+///      .##.
+///      ....",
+/// )?;
+/// grid.set_tile(NavPos::new(1, 0), NavTile::BLOCKED)?;
+/// assert_eq!(grid.find_path(NavPos::new(0, 0), NavPos::new(3, 0))?.cost(), 7.0);
+/// assert_eq!(grid.to_world(NavPos::new(3, 0)), Some(Vec3::new(48.0, 0.0, 0.0)));
+/// # Ok::<(), BevyError>(())
+/// ```
+#[derive(Resource, Debug)]
+pub struct NavGrid {
+    pub(crate) map: Map,
+    placements: BTreeMap<NavLevel, Placement>,
+    /// Counts changes to the placements.
+    pub(crate) moves: u64,
+    /// Tells the sync that the game has put another grid in this one's place.
+    pub(crate) identity: u64,
+    /// Why a tilemap was refused, or an editor's map failed.
+    pub(crate) refusal: Option<String>,
+    pub(crate) load_failure: Option<String>,
+    pub(crate) is_loading: bool,
+}
+
+impl Default for NavGrid {
+    /// A grid with no tiles, on which requests wait.
+    fn default() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        Self {
+            map: Map::default(),
+            placements: BTreeMap::new(),
+            moves: 0,
+            identity: NEXT.fetch_add(1, Ordering::Relaxed),
+            refusal: None,
+            load_failure: None,
+            is_loading: false,
+        }
+    }
+}
+
+impl NavGrid {
+    /// A grid of `size` columns and rows, each tile given by `tile`.
+    ///
+    /// # Errors
+    /// As for [`insert_level`](Self::insert_level).
+    pub fn from_fn(
+        layout: GridLayout,
+        size: UVec2,
+        tile: impl FnMut(NavPos) -> NavTile,
+    ) -> Result<Self, MapError> {
+        let mut grid = Self::default();
+        grid.insert_level(layout, size, tile)?;
+        Ok(grid)
+    }
+
+    /// A grid from an array that holds its rows one after another, the bottom one first.
+    ///
+    /// # Errors
+    /// If the array has the wrong length, or as for [`insert_level`](Self::insert_level).
+    pub fn from_tiles(layout: GridLayout, size: UVec2, tiles: &[NavTile]) -> Result<Self, MapError> {
+        layout.shape(size).check()?;
+        let expected = size.element_product() as usize;
+        if tiles.len() != expected {
+            return Err(MapError::WrongTileCount { expected, found: tiles.len() });
+        }
+        Self::from_fn(layout, size, |pos| tiles[pos.y as usize * size.x as usize + pos.x as usize])
+    }
+
+    /// A grid from a drawing with its top row first: `#` is a wall, a digit from 1 to 9 is floor of
+    /// that cost, and `.` or a letter is floor of cost 1. Blank lines and indentation are ignored.
+    ///
+    /// # Errors
+    /// Names the line of an unknown symbol or an uneven row.
+    pub fn from_text(layout: GridLayout, drawing: &str) -> Result<Self, MapError> {
+        let drawn = text::drawing(drawing, text::standard_legend)?;
+        let size = drawn.levels().map(|shape| UVec2::new(shape.width, shape.height)).sum();
+        Self::from_fn(layout, size, |pos| {
+            drawn.tile(pos.on(NavLevel(0)).core()).map_or(NavTile::BLOCKED, NavTile)
+        })
+    }
+
+    /// Adds a level, or replaces the one that the layout names.
+    ///
+    /// # Errors
+    /// If the size or the layout is outside the [`limits`](crate::limits), nothing changes. A tile
+    /// with an illegal cost is blocked, and the first one is reported.
+    pub fn insert_level(
+        &mut self,
+        layout: GridLayout,
+        size: UVec2,
+        mut tile: impl FnMut(NavPos) -> NavTile,
+    ) -> Result<(), MapError> {
+        let (shape, placement) = (layout.shape(size), layout.placement()?);
+        self.set_level(shape, placement)?;
+        let mut outcome = Ok(());
+        self.map.set_tiles(shape.tiles().map(|pos| {
+            let tile = tile(NavPos::of(pos)).0;
+            let checked = tile.check(shape.lattice);
+            let tile = if checked.is_ok() { tile } else { tilenav::Tile::BLOCKED };
+            if outcome.is_ok() {
+                outcome = checked;
+            }
+            (pos, tile)
+        }))?;
+        outcome
+    }
+
+    /// Removes a level, if it exists.
+    pub fn remove_level(&mut self, level: NavLevel) {
+        self.map.remove_level(level.core());
+        self.moves += u64::from(self.placements.remove(&level).is_some());
+    }
+
+    /// Changes one tile. On a tilemap's level this holds only until that tile next changes there.
+    ///
+    /// # Errors
+    /// If the tile is off the map or its cost is illegal; nothing changes then.
+    pub fn set_tile(&mut self, pos: impl Into<NavPos>, tile: NavTile) -> Result<(), MapError> {
+        self.map.set_tile(pos.into().core(), tile.0)
+    }
+
+    /// A tile with all its layers combined, without obstacles and extra costs; `None` off the map.
+    pub fn tile(&self, pos: impl Into<NavPos>) -> Option<NavTile> {
+        self.map.tile(pos.into().core()).map(NavTile)
+    }
+
+    /// Each level with the columns and rows that it covers, `min` and `max` included.
+    pub fn levels(&self) -> impl Iterator<Item = (NavLevel, IRect)> {
+        self.map.levels().map(|shape| {
+            let min = IVec2::new(shape.corner.x, shape.corner.y);
+            (
+                NavLevel(shape.level().0),
+                IRect { min, max: min + UVec2::new(shape.width, shape.height).as_ivec2() - 1 },
+            )
+        })
+    }
+
+    /// The world position of a tile's centre; `None` off the map.
+    pub fn to_world(&self, pos: impl Into<NavPos>) -> Option<Vec3> {
+        let pos = pos.into();
+        self.map.tile(pos.core())?;
+        Some(self.placement(pos.level)?.world(pos.core(), Vec2::ZERO))
+    }
+
+    /// The tile of level 0 at a world position; `None` off the map.
+    pub fn tile_at(&self, point: Vec2) -> Option<NavPos> {
+        self.tile_on(NavLevel(0), point)
+    }
+
+    /// The tile of a level at a world position; `None` off the map.
+    pub fn tile_on(&self, level: NavLevel, point: Vec2) -> Option<NavPos> {
+        let pos = self.placement(level)?.locate(point, Vec2::ZERO)?.pos;
+        self.map.tile(pos).map(|_| NavPos::of(pos))
+    }
+
+    /// Whether no index work is left for the default mover or any in use. Until then answers are
+    /// just as optimal, only slower.
+    pub fn is_settled(&self) -> bool {
+        self.map.is_settled()
+    }
+
+    /// Finishes all index work at once, as on a loading screen.
+    pub fn settle(&mut self) {
+        self.map.settle();
+    }
+
+    /// The bytes that the grid and its indexes take.
+    pub fn memory(&self) -> Memory {
+        self.map.memory()
+    }
+
+    /// [`PathError::NoMap`] while requests must wait, or the reason why they cannot succeed.
+    pub(crate) fn status(&self) -> Result<(), PathError> {
+        match self.load_failure.as_ref().or(self.refusal.as_ref()) {
+            _ if self.is_loading => Err(PathError::NoMap),
+            _ if self.has_levels() => Ok(()),
+            Some(cause) => Err(PathError::MapFailed(cause.clone())),
+            None => Err(PathError::NoMap),
+        }
+    }
+
+    pub(crate) fn has_levels(&self) -> bool {
+        !self.placements.is_empty()
+    }
+
+    #[inline]
+    pub(crate) fn placement(&self, level: NavLevel) -> Option<&Placement> {
+        self.placements.get(&level)
+    }
+
+    pub(crate) fn set_level(&mut self, shape: Shape, placement: Placement) -> Result<(), MapError> {
+        self.map.set_level(shape)?;
+        self.moves +=
+            u64::from(self.placements.insert(NavLevel(shape.level().0), placement) != Some(placement));
+        Ok(())
+    }
+}

@@ -1,0 +1,77 @@
+use bevy::math::Affine3A;
+use bevy::prelude::*;
+use bevy_ecs_tilemap::map::TilemapType;
+use tilenav::{MapError, Shape, Wrap};
+
+use super::{Placement, lattice_of};
+use crate::{NavLevel, NavPos};
+
+/// Where the tiles of a grid with no tilemap lie in the world.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct GridLayout {
+    tile_size: Vec2,
+    origin: Vec2,
+    map_type: TilemapType,
+    level: NavLevel,
+    wrap: Wrap,
+}
+
+impl Default for GridLayout {
+    /// Tiles of one world unit.
+    fn default() -> Self {
+        Self::new(Vec2::ONE)
+    }
+}
+
+impl GridLayout {
+    /// Squares of this size on level 0, with the centre of tile (0, 0) at the world's origin.
+    pub const fn new(tile_size: Vec2) -> Self {
+        Self {
+            tile_size,
+            origin: Vec2::ZERO,
+            map_type: TilemapType::Square,
+            level: NavLevel(0),
+            wrap: Wrap::None,
+        }
+    }
+
+    /// Sets the world position of the centre of tile (0, 0).
+    #[must_use]
+    pub const fn origin(self, origin: Vec2) -> Self {
+        Self { origin, ..self }
+    }
+
+    /// Lays the tiles out as a tilemap of this type would.
+    #[must_use]
+    pub const fn map_type(self, map_type: TilemapType) -> Self {
+        Self { map_type, ..self }
+    }
+
+    /// Sets the level.
+    #[must_use]
+    pub const fn level(self, level: NavLevel) -> Self {
+        Self { level, ..self }
+    }
+
+    /// Joins opposite edges.
+    #[must_use]
+    pub const fn wrap(self, wrap: Wrap) -> Self {
+        Self { wrap, ..self }
+    }
+
+    fn corner(&self) -> NavPos {
+        NavPos::default().on(self.level)
+    }
+
+    pub(super) fn shape(&self, size: UVec2) -> Shape {
+        Shape::new(size.x, size.y)
+            .at(self.corner().core())
+            .lattice(lattice_of(self.map_type, self.corner()))
+            .wrap(self.wrap)
+    }
+
+    pub(super) fn placement(&self) -> Result<Placement, MapError> {
+        let frame = Affine3A::from_translation(self.origin.extend(0.0));
+        Placement::new(self.map_type, self.tile_size, self.corner(), frame).ok_or(MapError::InvalidPlacement)
+    }
+}

@@ -1,0 +1,112 @@
+use tilenav::{PathError, Region};
+
+use super::{MovementRange, NavGrid};
+use crate::mover::DEFAULT_MOVER;
+use crate::plan::Surroundings;
+use crate::{Goal, Mover, NavPos, Path, PathRequest};
+
+/// Answers at once, outside the frame's budget. A goal may not name an entity here.
+///
+/// They are fastest for the default mover and for any that is on an entity, as those have indexes.
+impl NavGrid {
+    /// The cheapest path for the default [`Mover`].
+    ///
+    /// # Errors
+    /// The reason why there is none.
+    pub fn find_path(&self, from: impl Into<NavPos>, to: impl Into<Goal>) -> Result<Path, PathError> {
+        self.solve(&DEFAULT_MOVER, &PathRequest::to(to).starting_at(from))
+    }
+
+    /// The answer to a request, which must say where it [starts](PathRequest::starting_at).
+    ///
+    /// # Errors
+    /// The reason why there is no path.
+    pub fn solve(&self, mover: &Mover, request: &PathRequest) -> Result<Path, PathError> {
+        let mut order = request.0.clone();
+        let query = self.query(mover, &mut order)?;
+        Ok(Path::new(self.map.find_path(&query)?, order))
+    }
+
+    pub(super) fn query(
+        &self,
+        mover: &Mover,
+        order: &mut crate::plan::Order,
+    ) -> Result<tilenav::Query, PathError> {
+        self.status()?;
+        let start = order.start.ok_or(PathError::NoStart)?;
+        order.query(&Surroundings { grid: self, locator: None, mover, start })
+    }
+
+    /// What it costs the mover to enter a tile, with extra costs; `None` if it cannot stand there.
+    pub fn cost(&self, mover: &Mover, pos: impl Into<NavPos>) -> Option<f32> {
+        self.map.cost(&mover.0, pos.into().core())
+    }
+
+    /// Every tile that the mover can reach for at most `max_cost`, with its cost and path.
+    ///
+    /// # Errors
+    /// If the start is blocked or off the map, or the mover or the limit is invalid.
+    pub fn movement_range(
+        &self,
+        mover: &Mover,
+        from: impl Into<NavPos>,
+        max_cost: f32,
+    ) -> Result<MovementRange, PathError> {
+        self.status()?;
+        self.map.reach(&mover.0, from.into().core(), max_cost).map(MovementRange)
+    }
+
+    /// Whether a path exists. It takes constant time for a mover in use on a map with no one-way
+    /// tiles or links, and a search otherwise.
+    pub fn is_reachable(&self, mover: &Mover, from: impl Into<NavPos>, to: impl Into<NavPos>) -> bool {
+        self.map.is_reachable(&mover.0, from.into().core(), to.into().core())
+    }
+
+    /// The group of joined tiles that an open tile belongs to. `None` also while the mover's
+    /// index is being built or mended.
+    pub fn region(&self, mover: &Mover, pos: impl Into<NavPos>) -> Option<Region> {
+        self.map.region(&mover.0, pos.into().core())
+    }
+
+    /// Whether no wall, obstacle or thin wall lies between two tile centres.
+    ///
+    /// The two tiles themselves may be blocked. A line may graze a corner, but not pass between two
+    /// walls that meet. The answer is the same both ways.
+    pub fn line_of_sight(&self, from: impl Into<NavPos>, to: impl Into<NavPos>) -> bool {
+        self.map.line_of_sight(from.into().core(), to.into().core())
+    }
+
+    /// The nearest tile of the same level on which the mover can stand: `pos` itself, if it is open.
+    pub fn nearest_open(&self, mover: &Mover, pos: impl Into<NavPos>) -> Option<NavPos> {
+        self.map.nearest_open(&mover.0, pos.into().core()).map(NavPos::of)
+    }
+
+    /// A reachable tile at most `range` tiles away, which may be infinite. All are equally likely,
+    /// and `seed` picks one.
+    pub fn random_reachable(
+        &self,
+        mover: &Mover,
+        from: impl Into<NavPos>,
+        range: f32,
+        seed: u64,
+    ) -> Option<NavPos> {
+        self.map.random_reachable(&mover.0, from.into().core(), range, seed).map(NavPos::of)
+    }
+
+    /// Whether any of `starts` would have no way to the goal if `building` were blocked.
+    ///
+    /// It changes nothing, and is quick enough to ask under the cursor every frame.
+    pub fn would_cut_off(
+        &self,
+        mover: &Mover,
+        building: impl IntoIterator<Item = NavPos>,
+        starts: impl IntoIterator<Item = NavPos>,
+        goal: impl Into<Goal>,
+    ) -> bool {
+        let walls: Vec<_> = building.into_iter().map(NavPos::core).collect();
+        let starts: Vec<_> = starts.into_iter().map(NavPos::core).collect();
+        let Some(start) = starts.first().copied().map(NavPos::of) else { return false };
+        let goal = goal.into().resolve(&Surroundings { grid: self, locator: None, mover, start });
+        goal.ok().is_none_or(|goal| self.map.would_cut(&mover.0, &walls, &starts, &goal))
+    }
+}

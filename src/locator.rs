@@ -1,0 +1,64 @@
+//! Where entities are now. `GlobalTransform` is a frame late, and unset in the frame of a spawn.
+
+use bevy::ecs::system::SystemParam;
+use bevy::math::Affine3A;
+use bevy::prelude::*;
+
+use crate::{Footprint, Mover, NavGrid, NavLevel, NavObstacle, NavPos};
+
+/// Deeper hierarchies are cut off, so that a cycle of parents cannot hang.
+const DEEPEST: usize = 256;
+
+#[derive(SystemParam)]
+pub(crate) struct Locator<'w, 's> {
+    nodes: Query<'w, 's, (Option<&'static Transform>, Option<&'static ChildOf>)>,
+    bodies: Query<'w, 's, (Option<&'static NavLevel>, Option<&'static Mover>, Option<&'static NavObstacle>)>,
+}
+
+impl Locator<'_, '_> {
+    pub fn exists(&self, entity: Entity) -> bool {
+        self.nodes.contains(entity)
+    }
+
+    /// From the entity's space to the world's. A missing `Transform` changes nothing.
+    pub fn affine(&self, entity: Entity) -> Affine3A {
+        let parent_of = |node: &(Option<&Transform>, Option<&ChildOf>)| self.nodes.get(node.1?.parent()).ok();
+        let lineage = std::iter::successors(self.nodes.get(entity).ok(), parent_of).take(DEEPEST);
+        let affines = lineage.filter_map(|node| node.0).map(Transform::compute_affine);
+        affines.reduce(|child, parent| parent * child).unwrap_or(Affine3A::IDENTITY)
+    }
+
+    pub fn position(&self, entity: Entity) -> Option<Vec2> {
+        let (transform, parent) = self.nodes.get(entity).ok()?;
+        let local = transform?.translation;
+        Some(parent.map_or(local, |parent| self.affine(parent.parent()).transform_point3(local)).truncate())
+    }
+
+    pub fn level(&self, entity: Entity) -> NavLevel {
+        self.bodies.get(entity).ok().and_then(|body| body.0).copied().unwrap_or_default()
+    }
+
+    pub fn mover(&self, entity: Entity) -> &Mover {
+        Mover::or_default(self.bodies.get(entity).ok().and_then(|body| body.1))
+    }
+
+    /// The anchor of a footprint centred on the entity. It may be off the map.
+    pub fn anchor(&self, grid: &NavGrid, entity: Entity, to_centre: Vec2) -> Option<NavPos> {
+        let place = grid.placement(self.level(entity))?.locate(self.position(entity)?, to_centre)?;
+        Some(NavPos::of(place.pos))
+    }
+
+    /// The tile on which an agent stands.
+    pub fn tile(&self, grid: &NavGrid, entity: Entity) -> Option<NavPos> {
+        self.anchor(grid, entity, self.mover(entity).to_centre())
+    }
+
+    /// The tiles that an entity covers, as an obstacle or else as an agent.
+    pub fn body(&self, grid: &NavGrid, entity: Entity) -> Option<(NavPos, Footprint)> {
+        let (_, mover, obstacle) = self.bodies.get(entity).ok()?;
+        let size = Mover::or_default(mover).0.size.clamp(1, tilenav::limits::MAX_UNIT_SIZE);
+        let footprint = obstacle.map(NavObstacle::footprint).filter(|footprint| footprint.is_valid());
+        let footprint = footprint.unwrap_or(Footprint::rect(size, size));
+        Some((self.anchor(grid, entity, footprint.to_centre())?, footprint))
+    }
+}

@@ -1,0 +1,44 @@
+//! Turns requests into paths, and keeps the paths true.
+
+mod goal;
+mod itinerary;
+mod order;
+mod path;
+mod planner;
+mod pool;
+mod request;
+mod sharing;
+mod touch;
+mod watch;
+
+use bevy::ecs::schedule::InternedScheduleLabel;
+use bevy::prelude::*;
+pub(crate) use goal::Surroundings;
+pub use goal::{Goal, GoalTarget};
+pub(crate) use itinerary::Itinerary;
+pub(crate) use order::Order;
+pub use path::{NoPath, Path, PathFailed, PathFound, WaypointReached};
+pub(crate) use planner::Workload;
+pub use request::PathRequest;
+pub(crate) use watch::{Watched, watch_entity};
+
+use crate::NavSystems;
+
+pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
+    let stages = (
+        touch::file_paths,
+        touch::find_touched,
+        planner::take_requests,
+        watch::watch,
+        planner::plan,
+        touch::file_paths,
+    );
+    app.init_resource::<planner::Planner>()
+        .init_resource::<Workload>()
+        .init_resource::<Watched>()
+        .init_resource::<touch::PathIndex>()
+        .register_type::<PathRequest>()
+        .register_type::<Path>()
+        .register_type::<NoPath>()
+        .add_systems(schedule, stages.chain().in_set(NavSystems::Plan));
+}

@@ -1,0 +1,157 @@
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use bevy::ecs::lifecycle::HookContext;
+use bevy::ecs::world::DeferredWorld;
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+use tilenav::PathError;
+
+use super::{Itinerary, Order};
+use crate::{NavPos, stored};
+
+/// The way from a start to a goal, both included.
+///
+/// It stays on the agent after arrival. While there is some left to walk, an edit that cuts or
+/// changes that part replaces it with a new one. You may insert a path yourself, to have it walked.
+#[derive(Component, Clone, Debug, Reflect, Serialize, Deserialize)]
+#[component(on_insert = note_change, on_remove = note_change)]
+#[require(Itinerary)]
+#[reflect(opaque, Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[type_path = "bevy_tilenav"]
+#[serde(try_from = "stored::Path", into = "stored::Path")]
+pub struct Path {
+    pub(crate) core: tilenav::Path,
+    #[entities]
+    pub(crate) order: Order,
+    /// Tells this path from the one that it replaces.
+    pub(crate) id: u64,
+    pub(crate) is_loaded: bool,
+}
+
+impl Path {
+    pub(crate) fn new(core: tilenav::Path, order: Order) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        Self { core, order, id: NEXT_ID.fetch_add(1, Ordering::Relaxed), is_loaded: false }
+    }
+
+    /// What the path cost when it was planned: each step's length times the cost of the tile entered.
+    pub fn cost(&self) -> f32 {
+        self.core.cost()
+    }
+
+    /// Every tile from start to end. For an any-angle path, the tiles that its legs cross.
+    pub fn tiles(&self) -> impl Iterator<Item = NavPos> + Clone {
+        self.core.tiles().map(NavPos::of)
+    }
+
+    /// The ends and the turns, and both sides of each link and joined edge.
+    pub fn waypoints(&self) -> impl ExactSizeIterator<Item = NavPos> + DoubleEndedIterator + Clone {
+        self.core.corners().iter().map(|corner| NavPos::of(corner.pos))
+    }
+
+    /// The first tile.
+    pub fn start(&self) -> NavPos {
+        NavPos::of(self.core.start().pos())
+    }
+
+    /// The last tile.
+    pub fn end(&self) -> NavPos {
+        NavPos::of(self.core.end())
+    }
+
+    /// Whether it ends at the [closest](crate::PathRequest::or_closest) tile to a goal that could not be reached.
+    pub fn is_partial(&self) -> bool {
+        self.core.is_partial()
+    }
+
+    /// Which member of [`Goal::any_of`](crate::Goal::any_of) it reaches.
+    pub fn goal_index(&self) -> Option<usize> {
+        self.core.goal_index()
+    }
+
+    /// How many tiles the search expanded, the goal included. Without a named heuristic the search
+    /// skips most tiles, and a path that was loaded or shared counts none.
+    pub fn expanded(&self) -> u32 {
+        self.core.expanded()
+    }
+}
+
+impl PartialEq for Path {
+    /// Paths are equal when they take the same way at the same cost.
+    fn eq(&self, other: &Self) -> bool {
+        self.core.corners() == other.core.corners() && self.cost() == other.cost()
+    }
+}
+
+fn note_change(mut world: DeferredWorld, context: HookContext) {
+    if let Some(mut itinerary) = world.get_mut::<Itinerary>(context.entity) {
+        itinerary.forget_path();
+    }
+    crate::follow::interrupt(&mut world, context.entity);
+}
+
+/// Why the last request, or planning again after an edit, failed. The next request removes it.
+#[derive(Component, Clone, Debug, PartialEq, Reflect, Serialize, Deserialize)]
+#[require(Itinerary)]
+#[reflect(opaque, Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[type_path = "bevy_tilenav"]
+pub struct NoPath {
+    pub(crate) error: PathError,
+    #[entities]
+    pub(crate) order: Order,
+}
+
+impl NoPath {
+    /// The cause.
+    pub fn error(&self) -> &PathError {
+        &self.error
+    }
+
+    /// Whether the agent tries again by itself, because its request [waits](crate::PathRequest::or_wait)
+    /// or [tracks](crate::PathRequest::tracking). Remove the component to end that.
+    pub fn is_waiting(&self) -> bool {
+        use PathError::{
+            GoalBlocked, GoalOutOfBounds, MapFailed, OverCostLimit, StartBlocked, StartOutOfBounds,
+            Unreachable,
+        };
+        let may_pass = matches!(
+            self.error,
+            Unreachable
+                | OverCostLimit
+                | GoalBlocked
+                | StartBlocked
+                | GoalOutOfBounds
+                | StartOutOfBounds
+                | MapFailed(_)
+        );
+        may_pass && (self.order.or_wait || self.order.tracked().is_some())
+    }
+}
+
+/// The agent has a new [`Path`], for a request or after an edit.
+#[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PathFound {
+    /// The agent.
+    pub entity: Entity,
+}
+
+/// The agent has a [`NoPath`]. An agent that waits gets this once, not for each new try.
+#[derive(EntityEvent, Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct PathFailed {
+    /// The agent.
+    pub entity: Entity,
+    /// The cause.
+    pub error: PathError,
+}
+
+/// The agent has reached a goal of its [tour](crate::PathRequest::through), and goes on to the next.
+#[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct WaypointReached {
+    /// The agent.
+    pub entity: Entity,
+    /// The goal's place in the tour.
+    pub index: usize,
+}

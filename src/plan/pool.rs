@@ -1,0 +1,199 @@
+//! Runs a queue of searches in lanes. The lanes, and what each is given, depend only on counted
+//! work, so the answers are the same on any number of threads.
+
+use std::collections::VecDeque;
+
+use bevy::platform::collections::HashMap;
+use bevy::tasks::{ComputeTaskPool, TaskPool};
+use tilenav::{Budget, Map, PathError, Search};
+
+use super::Order;
+use super::planner::{Answer, Desk, Ticket};
+use super::sharing::Sharing;
+
+const LANES: usize = 4;
+/// The work of reading a request and handing out its answer.
+const HANDLING: u64 = 1500;
+/// A lane with less than this is not worth a thread.
+const WORTH_A_THREAD: u64 = 40_000;
+
+pub(super) struct Job {
+    pub ticket: Ticket,
+    pub order: Order,
+    pub search: Search,
+    pub work: u64,
+    pub result: Option<Result<tilenav::Path, PathError>>,
+}
+
+impl Job {
+    pub fn new(ticket: Ticket, order: Order, search: Search) -> Self {
+        Self { ticket, order, search, work: 0, result: None }
+    }
+}
+
+#[derive(Default)]
+struct Lane {
+    /// Between rounds, at most one search that has paused.
+    jobs: Vec<Job>,
+    spent: u64,
+}
+
+impl Lane {
+    fn run(&mut self, map: &Map, sharing: Option<&Sharing>, allowance: u64) {
+        let mut budget = Budget::new(allowance);
+        for job in &mut self.jobs {
+            let before = budget.spent();
+            let shared = sharing.and_then(|sharing| sharing.path(map, job.search.query(), &mut budget));
+            job.result = shared.map(Ok).or_else(|| job.search.run(map, &mut budget));
+            budget.spend(if job.result.is_some() { HANDLING } else { 1 });
+            job.work += budget.spent() - before;
+            if job.result.is_none() || budget.is_spent() {
+                break;
+            }
+        }
+        self.spent = budget.spent();
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Pool {
+    queue: VecDeque<Ticket>,
+    /// Newer tickets, by the number of the one whose place they take.
+    successors: HashMap<u64, Ticket>,
+    /// The first number of each such line of tickets, by the last.
+    lines: HashMap<u64, u64>,
+    lanes: [Lane; LANES],
+    /// A running mean of the work of one search.
+    typical: u64,
+}
+
+impl Pool {
+    pub fn len(&self) -> usize {
+        self.queue.len() + self.lanes.iter().map(|lane| lane.jobs.len()).sum::<usize>()
+    }
+
+    /// An agent that changes its order keeps its place, so that asking every frame cannot starve it.
+    pub fn enqueue(&mut self, ticket: Ticket, replaced: Option<u64>) {
+        match replaced.and_then(|number| self.lines.remove(&number)) {
+            Some(first) => {
+                self.successors.insert(first, ticket);
+                self.lines.insert(ticket.number(), first);
+            }
+            None => {
+                self.queue.push_back(ticket);
+                self.lines.insert(ticket.number(), ticket.number());
+            }
+        }
+    }
+
+    pub fn put_back(&mut self, tickets: impl DoubleEndedIterator<Item = Ticket>) {
+        for ticket in tickets.rev() {
+            self.queue.push_front(ticket);
+            self.lines.insert(ticket.number(), ticket.number());
+        }
+    }
+
+    fn pop(&mut self) -> Option<Ticket> {
+        let first = self.queue.pop_front()?;
+        let ticket = self.successors.remove(&first.number()).unwrap_or(first);
+        self.lines.remove(&ticket.number());
+        Some(ticket)
+    }
+
+    /// Drops searches that nobody waits for. It also looks at a few tickets, so that cancelled ones
+    /// do not pile up while there is no map.
+    pub fn tidy(&mut self, desk: &mut Desk) {
+        for index in 0..LANES {
+            if let Some(job) = self.lanes[index].jobs.pop().filter(|job| desk.is_wanted(job.ticket)) {
+                if desk.has_same_mover(&job) {
+                    self.lanes[index].jobs.push(job);
+                } else {
+                    self.put_back([job.ticket].into_iter());
+                }
+            }
+        }
+        if desk.grid.status() == Err(PathError::NoMap) {
+            let tickets: Vec<Ticket> =
+                std::iter::from_fn(|| self.pop()).filter(|&ticket| desk.is_wanted(ticket)).collect();
+            self.put_back(tickets.into_iter());
+        }
+    }
+
+    /// Works until the queue is empty or the budget is spent, and returns what was spent.
+    pub fn run(
+        &mut self,
+        desk: &mut Desk,
+        mut sharing: Option<&mut Sharing>,
+        budget: u64,
+        answers: &mut Vec<Answer>,
+    ) -> u64 {
+        let mut spent = 0;
+        while self.len() > 0 && spent < budget - budget / 16 {
+            spent += self.deal(desk, sharing.as_deref_mut(), budget - spent, answers);
+            let (map, shared) = (&desk.grid.map, sharing.as_deref());
+            let busy = self.lanes.iter().filter(|lane| !lane.jobs.is_empty()).count() as u64;
+            let allowance = (budget.saturating_sub(spent) / busy.max(1)).max(budget / 64);
+            let lanes = self.lanes.iter_mut().filter(|lane| !lane.jobs.is_empty());
+            if busy > 1 && allowance >= WORTH_A_THREAD {
+                ComputeTaskPool::get_or_init(TaskPool::default).scope(|scope| {
+                    lanes.for_each(|lane| scope.spawn(async move { lane.run(map, shared, allowance) }));
+                });
+            } else {
+                lanes.for_each(|lane| lane.run(map, shared, allowance));
+            }
+            spent += self.collect(map, sharing.as_deref_mut(), answers);
+        }
+        spent
+    }
+
+    /// Gives each lane about as many searches as it can finish. Returns the work.
+    fn deal(
+        &mut self,
+        desk: &mut Desk,
+        mut sharing: Option<&mut Sharing>,
+        budget: u64,
+        answers: &mut Vec<Answer>,
+    ) -> u64 {
+        let each = (budget / LANES as u64 / self.typical.max(20_000)).clamp(1, 1024) as usize;
+        let mut spent = 0;
+        for turn in 0..each * LANES {
+            let lane = turn % LANES;
+            while self.lanes[lane].jobs.len() <= turn / LANES && spent < budget {
+                let Some(ticket) = self.pop() else { return spent };
+                let answered = answers.len();
+                let job = desk.prepare(ticket, answers);
+                spent += 200 + HANDLING * (answers.len() - answered) as u64;
+                let is_parked = |job: &Job| {
+                    sharing.as_deref_mut().is_some_and(|sharing| sharing.parks(&desk.grid.map, job))
+                };
+                self.lanes[lane].jobs.extend(job.filter(|job| !{ is_parked }(job)));
+            }
+        }
+        spent
+    }
+
+    /// Takes the answers, and puts searches that never started back in the queue. Returns the work.
+    fn collect(&mut self, map: &Map, mut sharing: Option<&mut Sharing>, answers: &mut Vec<Answer>) -> u64 {
+        let (mut spent, mut unstarted) = (0, Vec::new());
+        for lane in &mut self.lanes {
+            spent += std::mem::take(&mut lane.spent);
+            for mut job in std::mem::take(&mut lane.jobs) {
+                match job.result.take() {
+                    Some(result) => {
+                        self.typical = (self.typical * 7 + job.work.min(1 << 24)) / 8;
+                        sharing
+                            .as_deref_mut()
+                            .into_iter()
+                            .for_each(|sharing| sharing.tally(map, &job, result.as_ref().ok()));
+                        answers.push(Answer { ticket: job.ticket, order: job.order, result });
+                    }
+                    None if job.work > 0 => lane.jobs.push(job),
+                    None => unstarted.push(job.ticket),
+                }
+            }
+        }
+        unstarted.sort_unstable_by_key(|ticket| ticket.number());
+        self.put_back(unstarted.into_iter());
+        spent
+    }
+}

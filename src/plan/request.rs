@@ -1,0 +1,105 @@
+use std::sync::Arc;
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+use tilenav::Heuristic;
+use tilenav::limits::MAX_GOALS;
+
+use super::{Goal, Itinerary, Order};
+use crate::NavPos;
+
+/// Asks for a path. It stays on the entity until a [`Path`](crate::Path) or a
+/// [`NoPath`](crate::NoPath) takes its place; meanwhile the old path is still walked.
+///
+/// Insert another to replace it, and remove it to cancel it. To stop an agent, remove
+/// `(PathRequest, Path, NoPath)`.
+#[derive(Component, Clone, Debug, PartialEq, Reflect, Serialize, Deserialize)]
+#[require(Itinerary)]
+#[reflect(opaque, Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[type_path = "bevy_tilenav"]
+#[serde(transparent)]
+pub struct PathRequest(#[entities] pub(crate) Order);
+
+impl PathRequest {
+    /// The cheapest way from where the agent stands to a [`NavPos`], a `TilePos`, a world `Vec2` on
+    /// its level, an `Entity` or a [`Goal`]. An entity's place is read once.
+    pub fn to(goal: impl Into<Goal>) -> Self {
+        Self(Order::to(goal.into()))
+    }
+
+    /// Visits the goals in order, with a `Path` for each leg. Each but the last brings a
+    /// [`WaypointReached`](crate::WaypointReached), and a leg that fails ends the tour.
+    #[doc(alias = "waypoints")]
+    pub fn through(goals: impl IntoIterator<Item = impl Into<Goal>>) -> Self {
+        let goals: Arc<[Goal]> = goals.into_iter().take(MAX_GOALS + 1).map(Into::into).collect();
+        let first = goals.first().cloned().unwrap_or_else(|| Goal::any_of([]));
+        Self(Order { waypoints: goals, ..Order::to(first) })
+    }
+
+    /// Goes from the last goal of [`through`](Self::through) back to the first, for ever.
+    #[doc(alias = "patrol")]
+    #[must_use]
+    pub fn looping(self) -> Self {
+        Self(Order { looping: true, ..self.0 })
+    }
+
+    /// Keeps following the entity that the goal names, until it is gone: a chase, or with
+    /// [`Goal::away_from`] a flight. A far target has to move further before the agent plans again.
+    #[doc(alias = "chase")]
+    #[must_use]
+    pub fn tracking(self) -> Self {
+        Self(Order { tracking: true, ..self.0 })
+    }
+
+    /// Starts at this tile, so that the entity needs no `Transform`. A follower that stands off the
+    /// path is put at its start.
+    #[must_use]
+    pub fn starting_at(self, start: impl Into<NavPos>) -> Self {
+        Self(Order { start: Some(start.into()), ..self.0 })
+    }
+
+    /// Runs textbook A\* with this estimate, in place of the fastest exact search.
+    #[must_use]
+    pub fn heuristic(self, heuristic: Heuristic) -> Self {
+        Self(Order { heuristic: Some(heuristic), ..self.0 })
+    }
+
+    /// Pulls the path into straight legs at any angle. A leg touches no wall, fits the unit, and
+    /// crosses only tiles of one cost.
+    #[must_use]
+    pub fn any_angle(self) -> Self {
+        Self(Order { any_angle: true, ..self.0 })
+    }
+
+    /// If the goal cannot be reached, goes to the closest tile that can, and of those the cheapest.
+    /// Such a path [is partial](crate::Path::is_partial).
+    #[must_use]
+    pub fn or_closest(self) -> Self {
+        Self(Order { or_closest: true, ..self.0 })
+    }
+
+    /// After a failure or a partial path, tries again whenever the map changes, until a route opens.
+    #[must_use]
+    pub fn or_wait(self) -> Self {
+        Self(Order { or_wait: true, ..self.0 })
+    }
+
+    /// If the agent stands in a wall, it steps out by the nearest open tile.
+    #[must_use]
+    pub fn leaving_walls(self) -> Self {
+        Self(Order { leave_walls: true, ..self.0 })
+    }
+
+    /// Fails if the path would cost more than this.
+    #[must_use]
+    pub fn max_cost(self, cost: f32) -> Self {
+        Self(Order { max_cost: Some(cost), ..self.0 })
+    }
+
+    /// Goes before every request that is not urgent, as a player's click should.
+    #[doc(alias = "priority")]
+    #[must_use]
+    pub fn urgent(self) -> Self {
+        Self(Order { urgent: true, ..self.0 })
+    }
+}

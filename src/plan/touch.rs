@@ -1,0 +1,219 @@
+//! Finds the agents whose paths an edit touches, without looking at the others.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use bevy::ecs::system::SystemParam;
+use bevy::platform::collections::HashMap;
+use bevy::prelude::*;
+use tilenav::{Corner, Cursor, Leg, Level, Pos, Revision, Shape, Wrap};
+
+use super::{Itinerary, Path, Watched};
+use crate::follow::Stride;
+use crate::locator::Locator;
+use crate::plugin::units;
+use crate::{NavGrid, NavSettings};
+
+/// A chunk is 2⁵ tiles across, in lattice coordinates.
+const CHUNK_BITS: i32 = 5;
+/// With more edits than this in a chunk, pricing a path again is quicker than matching them to it.
+const MOST_MATCHED: usize = 48;
+
+type Chunk = (Level, [i32; 2]);
+
+#[derive(Resource, Default)]
+pub(super) struct PathIndex {
+    /// Agents with the number of their filing. Old entries are dropped when a list is full.
+    chunks: HashMap<Chunk, Vec<(Entity, u64)>>,
+    last_filing: u64,
+    seen: Revision,
+    /// Paths to be priced again, a budget's worth a frame. Meanwhile their steps are checked.
+    doubted: VecDeque<Entity>,
+}
+
+#[derive(SystemParam)]
+pub(super) struct Paths<'w, 's> {
+    agents: Query<'w, 's, (Entity, &'static Path, &'static mut Itinerary, Option<&'static mut Stride>)>,
+    locator: Locator<'w, 's>,
+}
+
+impl Paths<'_, '_> {
+    fn is_current(&self, &(entity, filing): &(Entity, u64)) -> bool {
+        self.agents.get(entity).is_ok_and(|(_, path, itinerary, _)| {
+            itinerary.filing == Some(filing) && !itinerary.has_finished(path)
+        })
+    }
+
+    fn doubt(&mut self, entity: Entity) {
+        if let Ok((_, _, mut itinerary, stride)) = self.agents.get_mut(entity) {
+            itinerary.is_doubted = true;
+            stride.into_iter().for_each(|mut stride| stride.interrupt());
+        }
+    }
+
+    fn condemn(&mut self, entity: Entity, watched: &mut Watched) {
+        self.doubt(entity);
+        if let Ok((_, _, mut itinerary, _)) = self.agents.get_mut(entity) {
+            itinerary.needs_replan = true;
+            watched.insert(entity);
+        }
+    }
+
+    /// How far along its path an agent is.
+    fn cursor(&self, grid: &NavGrid, entity: Entity, path: &Path, itinerary: &Itinerary) -> Cursor {
+        let (start, tile) = (path.core.start(), || self.locator.tile(grid, entity));
+        itinerary
+            .cursor
+            .or_else(|| tile().and_then(|tile| path.core.onward(start).find(|at| at.pos() == tile.core())))
+            .unwrap_or(start)
+    }
+}
+
+/// Files each new path under the chunks that it runs through.
+pub(super) fn file_paths(
+    grid: Res<NavGrid>,
+    mut index: ResMut<PathIndex>,
+    mut watched: ResMut<Watched>,
+    changed: Query<Entity, Changed<Path>>,
+    mut paths: Paths,
+) {
+    for entity in &changed {
+        let Ok((_, path, mut itinerary, _)) = paths.agents.get_mut(entity) else { continue };
+        itinerary.adopt(path);
+        if itinerary.filing.is_some() {
+            continue;
+        }
+        index.last_filing += 1;
+        let filing = index.last_filing;
+        itinerary.filing = Some(filing);
+        if path.order.is_standing(path.is_partial()) {
+            watched.insert(entity);
+        }
+        if itinerary.planned_path.take() != Some(path.id)
+            || itinerary.planned_for != Some(grid.map.revision())
+        {
+            itinerary.is_doubted = true;
+            index.doubted.push_back(entity);
+        }
+        let Ok((_, path, ..)) = paths.agents.get(entity) else { continue };
+        let size = 2 * paths.locator.mover(entity).to_centre().ceil().x as i32 + 1;
+        for_each_chunk(path.core.corners(), size, |chunk| {
+            let entries = index.chunks.entry(chunk).or_default();
+            if entries.len() == entries.capacity() {
+                entries.retain(|entry| paths.is_current(entry));
+                entries.reserve(entries.len());
+            }
+            entries.extend((entries.last() != Some(&(entity, filing))).then_some((entity, filing)));
+        });
+    }
+}
+
+/// Visits each chunk near the path at least once.
+fn for_each_chunk(corners: &[Corner], size: i32, mut visit: impl FnMut(Chunk)) {
+    let mut last: Option<(Level, IRect)> = None;
+    for (index, corner) in corners.iter().enumerate() {
+        let end = IVec2::from(corner.lattice.coordinates(corner.pos));
+        let is_continuous = matches!(corner.leg, Leg::Walk(_) | Leg::Line | Leg::Escape);
+        let start =
+            if is_continuous { corner.lattice.coordinates(corners[index - 1].pos).into() } else { end };
+        let pieces = ((end - start).abs().max_element() >> CHUNK_BITS) + 1;
+        for piece in 0..pieces {
+            let [a, b] = [piece, piece + 1].map(|piece| start + (end - start) * piece / pieces);
+            let area = IRect { min: (a.min(b) - 2) >> CHUNK_BITS, max: (a.max(b) + size + 1) >> CHUNK_BITS };
+            let chunks = (area.min.y..=area.max.y)
+                .flat_map(|y| (area.min.x..=area.max.x).map(move |x| IVec2::new(x, y)));
+            let is_new = |&chunk: &IVec2| {
+                !last.is_some_and(|(level, last)| level == corner.pos.level && last.contains(chunk))
+            };
+            chunks.filter(is_new).for_each(|chunk| visit((corner.pos.level, chunk.into())));
+            last = Some((corner.pos.level, area));
+        }
+    }
+}
+
+/// The chunks under which paths near a tile are filed: on a wrapping level, those of its images too.
+fn chunks_of(level: Shape, pos: Pos) -> impl Iterator<Item = Chunk> {
+    let laps = if level.wrap == Wrap::None { 4..5 } else { 0..9 };
+    laps.map(move |lap| {
+        let x = pos.x.saturating_add((lap % 3 - 1) * level.width as i32);
+        let y = pos.y.saturating_add((lap / 3 - 1) * level.height as i32);
+        (pos.level, level.lattice.coordinates(Pos { x, y, ..pos }).map(|axis| axis >> CHUNK_BITS))
+    })
+}
+
+pub(super) fn find_touched(
+    grid: Res<NavGrid>,
+    settings: Res<NavSettings>,
+    mut index: ResMut<PathIndex>,
+    mut watched: ResMut<Watched>,
+    mut paths: Paths,
+) {
+    if grid.status() == Err(tilenav::PathError::NoMap) {
+        return;
+    }
+    let (index, map) = (&mut *index, &grid.map);
+    let mut doubts = Vec::new();
+    if let Some(edits) = map.edits_since(std::mem::replace(&mut index.seen, map.revision())) {
+        let mut by_chunk: BTreeMap<Chunk, Vec<Pos>> = BTreeMap::new();
+        for (level, edit) in edits.iter().filter_map(|&edit| Some((map.level(edit.level)?, edit))) {
+            chunks_of(level, edit).for_each(|chunk| by_chunk.entry(chunk).or_default().push(edit));
+        }
+        for (chunk, edits) in by_chunk {
+            for &(entity, filing) in index.chunks.get(&chunk).into_iter().flatten() {
+                let Ok((_, path, itinerary, _)) = paths.agents.get(entity) else { continue };
+                if itinerary.filing != Some(filing) || itinerary.is_finished || itinerary.needs_replan {
+                    continue;
+                }
+                if edits.len() > MOST_MATCHED {
+                    doubts.push(entity);
+                } else if map.affects(
+                    &paths.locator.mover(entity).0,
+                    &path.core,
+                    paths.cursor(&grid, entity, path, itinerary),
+                    &edits,
+                ) {
+                    paths.condemn(entity, &mut watched);
+                }
+            }
+        }
+    } else {
+        doubts.extend(paths.agents.iter().map(|agent| agent.0));
+        index.chunks.retain(|_, entries| {
+            entries.retain(|entry| paths.is_current(entry));
+            !entries.is_empty()
+        });
+    }
+    for entity in doubts {
+        if paths
+            .agents
+            .get(entity)
+            .is_ok_and(|(_, _, itinerary, _)| !itinerary.is_doubted && !itinerary.is_finished)
+        {
+            paths.doubt(entity);
+            index.doubted.push_back(entity);
+        }
+    }
+    price_doubted(&grid, &mut index.doubted, &mut watched, &mut paths, units(settings.plan_budget) / 2);
+}
+
+fn price_doubted(
+    grid: &NavGrid,
+    doubted: &mut VecDeque<Entity>,
+    watched: &mut Watched,
+    paths: &mut Paths,
+    mut budget: u64,
+) {
+    while budget > 0
+        && let Some(entity) = doubted.pop_front()
+    {
+        let Ok((_, path, itinerary, _)) = paths.agents.get(entity) else { continue };
+        let is_over =
+            itinerary.is_finished || paths.cursor(grid, entity, path, itinerary).pos() == path.core.end();
+        let price = grid.map.price(&paths.locator.mover(entity).0, &path.core);
+        budget = budget.saturating_sub(300 + 40 * path.tiles().count() as u64);
+        if !is_over && price.is_none_or(|price| (price - path.cost()).abs() > 1e-4 * price) {
+            paths.condemn(entity, watched);
+        } else if let Ok((_, _, mut itinerary, _)) = paths.agents.get_mut(entity) {
+            itinerary.is_doubted = itinerary.needs_replan;
+        }
+    }
+}
