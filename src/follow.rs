@@ -25,6 +25,7 @@ pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
         .register_type::<FollowPath>()
         .register_type::<AvoidOthers>()
         .register_type::<HoldGround>()
+        .add_systems(schedule, crowd::follow_map.after(crate::sync::ReadWorld).in_set(NavSystems::Sync))
         .add_systems(
             schedule,
             (stages.chain_ignore_deferred(), events::send).chain_ignore_deferred().in_set(NavSystems::Move),

@@ -143,7 +143,9 @@ pub(super) fn withdraw(mut entity: EntityWorldMut) {
                 continue;
             };
             world.entity_mut(map).remove::<(Sheet, NavTilemap, EditorGrid)>();
-            props.0.into_iter().for_each(|prop| drop(world.try_despawn(prop)));
+            for prop in props.0 {
+                world.try_despawn(prop).ok();
+            }
         }
     });
 }

@@ -11,8 +11,8 @@ pub(super) use enlist::enlist;
 use tilenav::crowd::{AgentId, Crowd};
 
 use super::{NavMotion, Stride};
-use crate::NavPos;
 use crate::plan::Itinerary;
+use crate::{NavGrid, NavPos};
 
 /// This agent shares no tile with another that has it, and their centres stay 0.7 of a tile apart.
 ///
@@ -74,6 +74,21 @@ pub(super) struct Member {
     had_request: bool,
     is_driven: bool,
     is_steered: bool,
+}
+
+/// Agents that an edit turns round have to be planned for from where they now go.
+pub(super) fn follow_map(
+    grid: Res<NavGrid>,
+    mut crowd: ResMut<NavCrowd>,
+    mut agents: Query<(&Member, &mut Itinerary)>,
+) {
+    if !crowd.is_unused() && grid.has_levels() && crowd.crowd.follow_map(&grid.map) {
+        for (id, mut itinerary) in
+            agents.iter_mut().filter_map(|(member, itinerary)| Some((member.id?, itinerary)))
+        {
+            itinerary.next_stand = crowd.crowd.destination(id).map(NavPos::of);
+        }
+    }
 }
 
 fn leave(mut world: DeferredWorld, context: HookContext) {

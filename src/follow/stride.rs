@@ -8,6 +8,9 @@ use super::{FollowPath, NavMotion};
 use crate::locator::Locator;
 use crate::{NavGrid, NavLevel, Path};
 
+/// In tiles. Absorbs rounding, so that an agent that is due at a tile at the end of a frame is there.
+pub(super) const DUE: f32 = 1e-4;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Phase {
     /// Something has changed, so the agent must find out where it is.
@@ -48,7 +51,7 @@ impl Stride {
     pub(super) fn cruise(&mut self, transform: &mut Mut<Transform>, seconds: f32) -> bool {
         let advance = self.pace * seconds;
         if self.phase != Phase::Cruising
-            || self.left <= advance
+            || self.left <= advance + DUE
             || transform.translation.truncate() != self.position()
         {
             return self.phase == Phase::Resting;

@@ -8,7 +8,7 @@ use tilenav::{Cursor, Leg};
 use super::events::{News, Outbox};
 use super::follow_path::Crossing;
 use super::join::{Joining, join};
-use super::stride::{Phase, Stride};
+use super::stride::{DUE, Phase, Stride};
 use super::{AvoidOthers, FollowPath, MotionState, NavMotion};
 use crate::grid::Placement;
 use crate::plan::{Itinerary, Watched};
@@ -17,8 +17,6 @@ use crate::{Mover, NavGrid, NavLevel, NavPos, Path};
 /// How near, in tiles, a physics body must come to a tile on the way, and to the last one.
 const PASSING: f32 = 0.15;
 const ARRIVING: f32 = 0.02;
-/// Absorbs rounding, so that an agent that is due at a tile at the end of a frame is there.
-const DUE: f32 = 1e-4;
 
 #[derive(QueryData)]
 #[query_data(mutable)]

@@ -260,9 +260,9 @@ fn deliver(world: &mut World, Answer { ticket, order, result }: Answer, revision
             if is_news || agent.get() != Some(&failure) {
                 warn_of_bad_input(entity, &error);
                 agent.remove::<(PathRequest, Path)>();
-                let is_alive =
-                    world.get_entity_mut(entity).map(|mut agent| drop(agent.insert(failure))).is_ok();
-                if is_alive && is_news {
+                let Ok(mut agent) = world.get_entity_mut(entity) else { return };
+                agent.insert(failure);
+                if is_news {
                     world.trigger(PathFailed { entity, error });
                 }
             }

@@ -1,1 +1,17 @@
+//! Behaviour as a game sees it, through a headless `App`.
 
+mod bad_input;
+mod crowds;
+mod following;
+mod game;
+mod geometry;
+mod goals;
+mod maps;
+mod planning;
+mod queries;
+mod replanning;
+mod saving;
+mod schedules;
+mod searching;
+mod soak;
+mod syncing;

@@ -63,7 +63,7 @@ pub enum Event {
 }
 
 /// A set of agents that avoid each other. Calls that name a removed agent do nothing.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Crowd {
     agents: Vec<Agent>,
     vacant: Vec<AgentId>,
@@ -78,6 +78,25 @@ pub struct Crowd {
     chain: turn::Chain,
     random: Random,
     events: Vec<(AgentId, Event)>,
+}
+
+impl Default for Crowd {
+    fn default() -> Self {
+        Self {
+            agents: Vec::new(),
+            vacant: Vec::new(),
+            floor: Floor::default(),
+            // A retreat is a step that began in the past, so there has to be one.
+            now: 1 << 58,
+            wakes: BinaryHeap::new(),
+            unrouted: VecDeque::new(),
+            credit: 0,
+            revision: crate::Revision::default(),
+            chain: turn::Chain::default(),
+            random: Random::default(),
+            events: Vec::new(),
+        }
+    }
 }
 
 impl Crowd {
@@ -181,8 +200,7 @@ impl Crowd {
 
     /// Lets time pass, a minute at most.
     pub fn advance(&mut self, map: &Map, elapsed: Duration) {
-        self.follow_layout(map);
-        self.turn_back_from_walls(map);
+        self.follow_map(map);
         let until = self.now + elapsed.min(LONGEST_ADVANCE).as_nanos() as Time;
         self.earn_credit(elapsed);
         let mut batch = Vec::new();

@@ -19,6 +19,8 @@ pub(super) enum Gait {
     /// To the centre of the tile that it was put on.
     Settle,
     Step,
+    /// Back to the centre of the tile that it had not yet left.
+    Retreat,
     /// Through a link, at the end. Until then both ends are held.
     Jump,
 }
@@ -64,11 +66,13 @@ impl Motion {
         // Exactly on a border, rounding could put a leader and its follower on one tile.
         if (share - 0.5).abs() < 2e-3 && self.gait == Gait::Step {
             share = 0.498;
+        } else if self.gait == Gait::Retreat {
+            share = share.max(0.502);
         }
         let has_crossed = match self.gait {
             Gait::Step => share > 0.5,
             Gait::Jump => time >= self.end,
-            Gait::Rest | Gait::Settle => true,
+            Gait::Rest | Gait::Settle | Gait::Retreat => true,
         };
         let (pos, share) = if has_crossed { (self.to, share - 1.0) } else { (self.from, share) };
         Place { pos, offset: self.delta.map(|axis| axis * share) }

@@ -12,6 +12,8 @@ use crate::{Direction, Map};
 const CLEARANCE: f32 = 0.706;
 /// A step that would end more than this many of its own lengths from now is not taken yet.
 const MOST_DELAY: Time = 4;
+/// The most agents in a row that turn back together.
+const LONGEST_RETREAT: u32 = 200;
 
 impl Crowd {
     /// The motion onto a cell if nobody were near. Without a direction it is a jump.
@@ -107,7 +109,11 @@ impl Crowd {
                 (swept(own, Point::default(), sizes[0]), swept(theirs, apart, sizes[1]));
             return low.max(their_low).min(high.min(their_high)) == low.max(their_low);
         }
-        if theirs.from == own.to && own.middle() < theirs.middle() {
+        if theirs.gait == Gait::Step
+            && own.gait == Gait::Step
+            && theirs.from == own.to
+            && own.middle() < theirs.middle()
+        {
             return true;
         }
         let gap = |time: Time| {
@@ -158,32 +164,60 @@ impl Crowd {
         }
     }
 
-    /// Sends back those who are heading for a tile that has just been blocked, if they have room.
-    pub(super) fn turn_back_from_walls(&mut self, map: &Map) {
+    /// Catches up with the map's edits, and tells whether that has turned anyone round.
+    ///
+    /// [`Crowd::advance`] does this too. Call it sooner to plan from where agents are really going.
+    pub fn follow_map(&mut self, map: &Map) -> bool {
+        self.follow_layout(map);
         let edits = map.edits_since(std::mem::replace(&mut self.revision, map.revision()));
-        for &edit in edits.unwrap_or_default() {
-            let Some(id) = self.holder(edit) else { continue };
+        let heading_in: Vec<AgentId> = match edits {
+            Some(edits) => edits.iter().filter_map(|&edit| self.holder(edit)).collect(),
+            None => (0..self.agents.len() as u32).map(AgentId).filter(|&id| self.has(id)).collect(),
+        };
+        heading_in.into_iter().fold(false, |has_turned, id| {
             let agent = &self.agents[id.index()];
-            let (motion, mover, size) = (agent.motion, agent.mover.clone(), agent.size());
-            let Ok(ground) = map.ground(&mover) else { continue };
-            let is_due =
-                motion.gait == Gait::Step && self.now < motion.middle() && !ground.is_open(agent.cell);
-            let Some(back) = ground.open_cell(motion.from).filter(|_| is_due) else { continue };
-            let length = motion.end - motion.start;
-            let end = self.now + self.now.saturating_sub(motion.start);
-            let (from, to, delta) = (motion.to, motion.from, motion.delta.map(|axis| -axis));
-            let reversed = Motion { start: end.saturating_sub(length), end, from, to, delta, ..motion };
-            let is_unclaimed =
-                footprint(&self.floor.layout, back, size).all(|cell| !self.floor.stacked.contains_key(&cell));
-            if end >= length
-                && is_unclaimed
-                && self.floor.is_free(id, back, size)
-                && self.is_clear(id, &reversed)
+            let is_walled_off = map.cost(&agent.mover, agent.motion.to).is_none() && !agent.may_escape;
+            has_turned | (is_walled_off && self.turn_back(map, id, LONGEST_RETREAT))
+        })
+    }
+
+    /// Undoes a step that is less than half done, after those of the agents that follow.
+    fn turn_back(&mut self, map: &Map, id: AgentId, depth: u32) -> bool {
+        let agent = &self.agents[id.index()];
+        let (motion, size) = (agent.motion, agent.size());
+        let is_due = motion.gait == Gait::Step && self.now <= motion.middle() && depth > 0;
+        let Some(back) = self
+            .floor
+            .layout
+            .cell(motion.from)
+            .filter(|_| is_due && map.cost(&agent.mover, motion.from).is_some())
+        else {
+            return false;
+        };
+        for cell in footprint(&map.grid.layout, back, size) {
+            let follower = self.floor.holder(cell).filter(|&other| other != id);
+            if self.floor.stacked.contains_key(&cell)
+                || follower.is_some_and(|other| !self.turn_back(map, other, depth - 1))
             {
-                self.commit(id, back, reversed);
-                self.push_stop(id, back);
+                return false;
             }
         }
+        let end = self.now + self.now.saturating_sub(motion.start);
+        let (from, to, delta) = (motion.to, motion.from, motion.delta.map(|axis| -axis));
+        let reversed = Motion {
+            start: end.saturating_sub(motion.end - motion.start),
+            end,
+            from,
+            to,
+            delta,
+            gait: Gait::Retreat,
+        };
+        let is_clear = self.is_clear(id, &reversed);
+        if is_clear {
+            self.commit(id, back, reversed);
+            self.push_stop(id, back);
+        }
+        is_clear
     }
 }
 

@@ -9,6 +9,8 @@ use crate::view::Ground;
 
 /// A change that saves less than this many tiles is not worth its line checks.
 const WORTHWHILE: f64 = 0.03;
+/// Where a bend and its neighbours span no more tiles than this, each one is tried for it.
+const SCANNED_AREA: i32 = 64;
 
 pub(super) fn pull(ground: &Ground, corners: &[Corner], taut: &mut Vec<Corner>, bends: &mut [Vec<Point>; 2]) {
     let mut stretch: Option<Stretch> = None;
@@ -136,40 +138,40 @@ impl Stretch<'_> {
         }
     }
 
-    /// Slides a bend along its legs in ever shorter strides, then tries the tiles round it.
+    /// Finds a better tile for a bend: any between near neighbours, and else one along its legs.
     fn tighten(&self, before: Point, mut bend: Point, next: Point) -> Point {
         let via = |point| self.length(before, point) + self.length(point, next);
         let mut best = via(bend);
-        let mut try_move = |bend: &mut Point, to: Point, far_first: bool| {
-            let length = via(to);
+        // The line that is more likely to be blocked is checked first.
+        let mut try_move = |bend: &mut Point, to: Point, [first, second]: [Point; 2]| {
             let is_open =
                 || self.block.cell_at(to).is_some_and(|cell| self.ground.cost(cell) == self.tile_cost);
-            let sees_both = || match far_first {
-                true => self.sees(to, next) && self.sees(before, to),
-                false => self.sees(before, to) && self.sees(to, next),
-            };
-            let is_better = length < best - WORTHWHILE && is_open() && sees_both();
+            let sees = |end: Point| if end == before { self.sees(before, to) } else { self.sees(to, next) };
+            let length = via(to);
+            let is_better = length < best - WORTHWHILE && is_open() && sees(first) && sees(second);
             if is_better {
                 (*bend, best) = (to, length);
             }
             is_better
         };
-        for (end, far_first) in [(next, false), (before, true)] {
-            let mut stride = self.length(bend, end) / 2.0;
+        let (low, high) = (before.min(bend).min(next), before.max(bend).max(next));
+        if (high.x - low.x + 1) * (high.y - low.y + 1) <= SCANNED_AREA {
+            for to in Point::span(low, high) {
+                try_move(&mut bend, to, [before, next]);
+            }
+            return bend;
+        }
+        for ends in [[before, next], [next, before]] {
+            let mut stride = self.length(bend, ends[1]) / 2.0;
             while stride >= 1.5 {
-                let to = self.toward(bend, end, stride);
-                try_move(&mut bend, to, far_first);
+                let to = self.toward(bend, ends[1], stride);
+                try_move(&mut bend, to, ends);
                 stride /= 2.0;
             }
         }
         for _ in 0..4 {
-            let around = bend;
-            if !self
-                .block
-                .lattice()
-                .directions()
-                .any(|side| try_move(&mut bend, around + side.delta(), false))
-            {
+            let (around, mut sides) = (bend, self.block.lattice().directions());
+            if !sides.any(|side| try_move(&mut bend, around + side.delta(), [before, next])) {
                 break;
             }
         }

@@ -1,0 +1,172 @@
+use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
+use bevy_tilenav::prelude::*;
+
+use crate::game::*;
+
+use std::time::Duration;
+
+use bevy::diagnostic::DiagnosticsStore;
+use bevy_tilenav::diagnostics::NavDiagnosticsPlugin;
+
+/// Uneven costs, on which searches are long.
+fn rough(side: u32) -> Game {
+    let mut rng = fastrand::Rng::with_seed(3);
+    let mut game = Game::from_fn(UVec2::splat(side), |_| NavTile::cost(rng.u8(1..9).into()));
+    game.add_plugins(NavDiagnosticsPlugin);
+    game
+}
+
+fn set_budget(game: &mut Game, micros: u64) {
+    game.world_mut().resource_mut::<NavSettings>().plan_budget = Duration::from_micros(micros);
+}
+
+fn long_request(index: i32) -> PathRequest {
+    PathRequest::to(at(99, 99 - index % 50)).starting_at(at(0, index % 7)).heuristic(Heuristic::NONE)
+}
+
+fn diagnostic(game: &Game, path: &bevy::diagnostic::DiagnosticPath) -> f64 {
+    game.world().resource::<DiagnosticsStore>().get(path).unwrap().value().unwrap()
+}
+
+#[test]
+fn pending_request_can_be_replaced_removed_or_despawned() {
+    for frames in [0, 2] {
+        let mut game = rough(100);
+        set_budget(&mut game, 20);
+        let [replaced, removed, despawned] = [0, 1, 2].map(|index| game.spawn(long_request(index)));
+        game.run(frames);
+        game.edit(replaced).insert(PathRequest::to(at(1, 1)).starting_at(at(0, 0)));
+        game.edit(removed).remove::<PathRequest>();
+        game.edit(despawned).despawn();
+        let heirs: Vec<Entity> = (0..300).map(|_| game.spawn(Transform::default())).collect();
+        game.run(4);
+        assert_eq!(
+            (game.answer(replaced).unwrap().unwrap().end(), game.heard(replaced).len()),
+            (at(1, 1), 1)
+        );
+        assert!(heirs.into_iter().chain([removed]).all(|entity| game.answer(entity).is_none()));
+        assert_eq!(diagnostic(&game, &NavDiagnosticsPlugin::QUEUE_LENGTH), 0.0);
+    }
+}
+
+#[test]
+fn long_search_spans_frames_and_is_right_for_the_map_at_its_end() {
+    for heuristic in [None, Some(Heuristic::NONE)] {
+        let mut game = rough(100);
+        set_budget(&mut game, 30);
+        let request = PathRequest::to(at(99, 99)).starting_at(at(0, 0));
+        let agent = game.spawn(heuristic.map_or(request.clone(), |heuristic| request.heuristic(heuristic)));
+        let frames = (1..500).find(|&frame| {
+            game.grid_mut()
+                .set_tile(
+                    at(frame % 90 + 2, frame % 90 + 1),
+                    [NavTile::BLOCKED, NavTile::cost(0.5)][frame as usize % 2],
+                )
+                .unwrap();
+            game.update();
+            game.answer(agent).is_some()
+        });
+        assert!(frames.unwrap() > 3);
+        assert_near(
+            game.answer(agent).unwrap().unwrap().cost(),
+            game.grid().find_path(at(0, 0), at(99, 99)).unwrap().cost(),
+        );
+    }
+}
+
+#[test]
+fn urgent_request_does_not_wait_behind_a_horde() {
+    let mut game = rough(100);
+    let horde: Vec<Entity> = (0..60).map(|index| game.spawn(long_request(index))).collect();
+    game.update();
+    let player = game.spawn(long_request(0).urgent());
+    game.update();
+    assert!(game.answer(player).is_some() && game.answer(horde[30]).is_none());
+    assert!(diagnostic(&game, &NavDiagnosticsPlugin::QUEUE_LENGTH) > 30.0);
+    game.run_until(|game| horde.iter().all(|&agent| game.answer(agent).is_some()));
+    assert!(
+        diagnostic(&game, &NavDiagnosticsPlugin::SEARCHES) > 0.0
+            && diagnostic(&game, &NavDiagnosticsPlugin::EXPANSIONS) > 5000.0
+    );
+}
+
+#[test]
+fn short_request_does_not_wait_for_a_long_one() {
+    let mut game = rough(100);
+    set_budget(&mut game, 40);
+    let long = game.spawn(long_request(0));
+    game.update();
+    game.ask(Mover::default(), PathRequest::to(at(1, 1)).starting_at(at(0, 0))).unwrap();
+    assert!(game.answer(long).is_none());
+}
+
+#[test]
+fn agent_that_asks_every_frame_keeps_its_place_in_the_queue() {
+    let mut game = rough(100);
+    let (first, restless) = (
+        (0..20).map(|index| game.spawn(long_request(index))).last().unwrap(),
+        game.spawn(Transform::default()),
+    );
+    for frame in 0..40 {
+        game.edit(restless).insert(PathRequest::to(at(frame, 1)).starting_at(at(0, 0)));
+        game.update();
+        for index in 0..6 {
+            game.spawn(long_request(index));
+        }
+    }
+    assert!(game.answer(first).is_some() && game.heard(restless).contains(&Heard::Found));
+}
+
+#[test]
+fn unreachable_goals_on_a_large_map_fail_without_a_flood() {
+    let mut game =
+        Game::from_fn(UVec2::splat(512), |pos| if pos.x == 256 { NavTile::BLOCKED } else { NavTile::OPEN });
+    let agents: Vec<Entity> =
+        (0..200).map(|y| game.spawn(PathRequest::to(at(500, y)).starting_at(at(0, y)))).collect();
+    let frames = game.run_until(|game| {
+        agents.iter().all(|&agent| game.answer(agent) == Some(Err(PathError::Unreachable)))
+    });
+    assert!(frames < 5, "{frames}");
+}
+
+#[test]
+fn many_requests_for_one_goal_share_the_work_and_stay_optimal() {
+    let mut game = rough(100);
+    let agents: Vec<Entity> = (0..400)
+        .map(|index| game.spawn(PathRequest::to(at(99, 99)).starting_at(at(index % 20, index / 20))))
+        .collect();
+    let frames = game.run_until(|game| agents.iter().all(|&agent| game.answer(agent).is_some()));
+    let paths: Vec<Path> = agents.iter().map(|&agent| game.answer(agent).unwrap().unwrap()).collect();
+    assert!(frames < 10 && paths.iter().filter(|path| path.expanded() == 0).count() > 350, "{frames}");
+    for path in paths.iter().step_by(13) {
+        assert_near(path.cost(), game.grid().find_path(path.start(), at(99, 99)).unwrap().cost());
+    }
+}
+
+#[test]
+fn indexes_are_built_over_frames_and_dropped_with_the_last_mover() {
+    let mut game = rough(200);
+    assert!(game.run_until(|game| game.grid().is_settled()) > 2);
+    let alone = game.grid().memory();
+    assert!(alone.grid == 4 * 200 * 200 && alone.grid + alone.indexes <= 64 * 200 * 200);
+    let twins = [(); 2].map(|()| game.spawn(four_way()));
+    game.run_until(|game| game.grid().is_settled());
+    for (twin, sets) in twins.into_iter().zip([2, 1]) {
+        game.edit(twin).despawn();
+        game.update();
+        assert_eq!((game.grid().memory().indexes + 1000) / alone.indexes, sets);
+    }
+}
+
+#[test]
+fn door_that_keeps_swinging_leaves_the_indexes_settled() {
+    let mut game = Game::from_fn(UVec2::splat(100), |pos| {
+        if pos.x == 50 && pos.y > 0 { NavTile::BLOCKED } else { NavTile::OPEN }
+    });
+    for swing in 0..8 {
+        game.grid_mut().set_tile(at(50, 90), [NavTile::OPEN, NavTile::BLOCKED][swing % 2]).unwrap();
+        let frames = game.run_until(|game| game.grid().is_settled());
+        assert!(swing < 2 || frames == 1, "{swing}: {frames}");
+    }
+}

@@ -1,0 +1,190 @@
+use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
+use bevy_tilenav::prelude::*;
+
+use crate::game::*;
+
+use bevy::asset::{AssetPath, LoadFromPath, UntypedHandle};
+use bevy::ecs::entity::EntityHashMap;
+use bevy::world_serialization::serde::WorldDeserializer;
+use bevy::world_serialization::{DynamicWorld, DynamicWorldBuilder};
+use serde::de::DeserializeSeed;
+
+const MAP: &str = "A......... B...#..... C...+..... D...#..... E...#..... F...#..... G.........";
+const FIXTURE: &str = include_str!("../fixtures/v1/mid_walk.scn.ron");
+
+struct NoAssets;
+
+impl LoadFromPath for NoAssets {
+    fn load_from_path_erased(&mut self, _: std::any::TypeId, path: AssetPath<'static>) -> UntypedHandle {
+        panic!("the save names the asset {path}")
+    }
+}
+
+fn new_game() -> Game {
+    let mut game = Game::empty();
+    game.register_type::<Name>().register_type::<Transform>();
+    game
+}
+
+fn save(game: &mut Game) -> String {
+    let named: Vec<Entity> =
+        game.world_mut().query_filtered::<Entity, With<Name>>().iter(game.world()).collect();
+    let registry = game.world().resource::<AppTypeRegistry>().read();
+    let builder =
+        DynamicWorldBuilder::from_world(game.world(), &registry).deny_component::<GlobalTransform>();
+    builder
+        .deny_component::<TransformTreeChanged>()
+        .extract_entities(named.into_iter())
+        .build()
+        .serialize(&registry)
+        .unwrap()
+}
+
+fn load(game: &mut Game, text: &str) {
+    let registry = game.world().resource::<AppTypeRegistry>().clone();
+    let reader = WorldDeserializer { type_registry: &registry.read(), load_from_path: &mut NoAssets };
+    let scene: DynamicWorld = reader.deserialize(&mut ron::Deserializer::from_str(text).unwrap()).unwrap();
+    scene.write_to_world_with(game.world_mut(), &mut EntityHashMap::default(), &registry.read()).unwrap();
+}
+
+fn named(game: &mut Game, name: &str) -> Entity {
+    game.world_mut()
+        .query::<(Entity, &Name)>()
+        .iter(game.world())
+        .find(|entry| entry.1.as_str() == name)
+        .unwrap()
+        .0
+}
+
+/// Every kind of saved component, in the middle of a game.
+fn mid_walk() -> Game {
+    let mut game = new_game();
+    game.spawn_tilemap(MAP, NavTilemap::default());
+    let chest = game.spawn((Name::new("chest"), NavObstacle::default(), centre(at(9, 2))));
+    game.spawn((Name::new("fire"), ExtraCost::new(5.0, Footprint::radius(1.0)), centre(at(7, 6))));
+    game.spawn((
+        Name::new("portal"),
+        NavLink::one_way(at(1, 1), at(6, 1)).cost(0.5),
+        FlowField::new(four_way(), Goal::beside(chest)),
+    ));
+    let rules = NavTilemap::default()
+        .textures([2], NavTile::cost(3.0))
+        .offset(IVec2::new(-4, 2))
+        .level(NavLevel(2))
+        .wrap(Wrap::Y)
+        .overriding();
+    game.spawn((
+        Name::new("rules"),
+        rules,
+        NavTile::BLOCKED
+            .with_terrain(DOOR)
+            .see_through()
+            .with_wall(NavDirection::North)
+            .one_way(NavDirection::East),
+    ));
+    game.spawn((Name::new("editors"), editor_rules()));
+    game.walker('A', (Name::new("walker"), Mover::default(), PathRequest::to(at(9, 5)).any_angle()));
+    game.walker(
+        'B',
+        (Name::new("patrol"), AvoidOthers, HoldGround, PathRequest::through([at(3, 5), at(0, 5)]).looping()),
+    );
+    game.walker(
+        'C',
+        (
+            Name::new("chaser"),
+            four_way().terrain_cost(DOOR, 1.0),
+            PathRequest::to(Goal::beside(chest)).tracking(),
+        ),
+    );
+    game.walker('D', (Name::new("waiter"), PathRequest::to(at(9, 2)).or_wait()));
+    game.walker('E', (Name::new("arrived"), PathRequest::to(at(1, 2))));
+    game.walker(
+        'F',
+        (Name::new("climber"), FollowPath::new(4.0).waiting_at_links(), PathRequest::to(at(7, 1))),
+    );
+    game.run(7);
+    game.walker(
+        'G',
+        (
+            Name::new("pending"),
+            PathRequest::to(Goal::any_of([at(9, 0), at(5, 0)]))
+                .heuristic(Heuristic::MANHATTAN.weight(2.0))
+                .urgent(),
+        ),
+    );
+    game
+}
+
+fn editor_rules() -> (NavTiled, NavLdtk) {
+    let walls = TiledMatch::layer("Walls")
+        .and(TiledMatch::ids([1, 2]))
+        .and(TiledMatch::tileset("town"))
+        .and(TiledMatch::property("solid", true));
+    let ladders = LdtkMatch::layer("Ground")
+        .and(LdtkMatch::value(2))
+        .and(LdtkMatch::value_name("ladder"))
+        .and(LdtkMatch::tag("Wood"));
+    (
+        NavTiled::default()
+            .tiles(walls, NavTile::BLOCKED)
+            .cost_property("cost")
+            .obstacles(TiledMatch::class("Crate"))
+            .links(TiledMatch::class("Portal"), "exit"),
+        NavLdtk::default().tiles(ladders, NavTile::cost(2.0)).obstacles("Chest").links("Portal", "exit"),
+    )
+}
+
+fn assert_goes_on(text: &str) {
+    let mut game = new_game();
+    // Loaded entities get other numbers than they had, and the tilemap comes later.
+    game.spawn_tilemap("....", ());
+    load(&mut game, text);
+    game.run(3);
+    game.spawn_tilemap(MAP, NavTilemap::default());
+    let [chest, portal, editors, walker, patrol, chaser, waiter, arrived, climber, pending] = [
+        "chest", "portal", "editors", "walker", "patrol", "chaser", "waiter", "arrived", "climber", "pending",
+    ]
+    .map(|name| named(&mut game, name));
+    game.run(60);
+    assert_eq!(game.heard(walker), [Heard::Arrived(at(9, 5))]);
+    assert!(game.heard(patrol).contains(&Heard::Waypoint(1)) && game.get::<HoldGround>(patrol).is_some());
+    assert_eq!(game.position(chaser).distance(Vec2::new(9.0, 2.0)), 1.0);
+    assert_eq!(game.get(chaser), Some(&four_way().terrain_cost(DOOR, 1.0)));
+    assert_eq!(
+        (game.heard(waiter), game.heard(arrived), game.state(arrived)),
+        (vec![], vec![], MotionState::Arrived)
+    );
+    assert_eq!(game.heard(climber), [Heard::Link(at(1, 1), at(6, 1))]);
+    assert_eq!(game.heard(pending), [Heard::Found, Heard::Arrived(at(5, 0))]);
+    assert_eq!(game.grid().cost(&four_way(), at(7, 5)), Some(6.0));
+    assert_eq!(game.get::<FlowField>(portal).unwrap().cost(at(1, 1)), Some(3.5));
+    assert_eq!((game.get(editors), game.get(editors)), (Some(&editor_rules().0), Some(&editor_rules().1)));
+    game.follow(climber).finish_link();
+    game.edit(chest).insert(centre(at(9, 6)));
+    game.run_until(|game| {
+        game.state(waiter) == MotionState::AtLink || game.position(waiter) == Vec2::new(9.0, 2.0)
+    });
+    assert!(
+        game.position(climber) == Vec2::new(7.0, 1.0)
+            && game.position(chaser).distance(Vec2::new(9.0, 6.0)) == 1.0
+    );
+}
+
+#[test]
+fn game_saved_in_mid_walk_goes_on() {
+    assert_goes_on(&save(&mut mid_walk()));
+}
+
+#[test]
+fn save_of_format_version_1_goes_on() {
+    assert_goes_on(FIXTURE);
+}
+
+#[test]
+fn tile_and_tilemap_settings_of_format_version_1_load_whole() {
+    let (mut fresh, mut loaded) = (mid_walk(), new_game());
+    load(&mut loaded, FIXTURE);
+    let [a, b] = [&mut fresh, &mut loaded].map(|game| named(game, "rules"));
+    assert_eq!((fresh.get::<NavTilemap>(a), fresh.get::<NavTile>(a)), (loaded.get(b), loaded.get(b)));
+}

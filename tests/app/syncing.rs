@@ -1,0 +1,198 @@
+use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
+use bevy_tilenav::prelude::*;
+
+use crate::game::*;
+
+const DETOUR: &str = "..... .###. S.x.G";
+
+#[test]
+fn despawned_tile_is_not_walkable_whatever_the_storage_says() {
+    for clears_storage in [true, false] {
+        let mut game = Game::new(DETOUR);
+        assert_eq!(game.cost(), Some(4.0));
+        let (tilemap, tile) = (game.tilemap, game.tile(at(2, 0)));
+        game.edit(tile).despawn();
+        if clears_storage {
+            game.edit(tilemap).get_mut::<TileStorage>().unwrap().remove(&TilePos::new(2, 0));
+        }
+        assert_eq!(game.cost(), Some(8.0));
+    }
+}
+
+#[test]
+fn tile_replaced_in_one_frame_or_over_two_stays_walkable() {
+    let mut game = Game::new(DETOUR);
+    let tilemap = game.tilemap;
+    for frames_between in [0, 1] {
+        game.update();
+        let old = game.tile(at(2, 0));
+        game.spawn_tile(tilemap, TilePos::new(2, 0));
+        game.run(frames_between);
+        game.edit(old).despawn();
+        assert_eq!(game.cost(), Some(4.0));
+    }
+    let old = game.tile(at(2, 0));
+    game.edit(old).despawn();
+    game.spawn_tile(tilemap, TilePos::new(2, 0));
+    assert_eq!([game.cost(), game.cost(), game.cost()], [Some(4.0); 3]);
+}
+
+#[test]
+fn nav_tile_is_seen_when_added_changed_and_removed() {
+    let mut game = Game::new(DETOUR);
+    game.update();
+    let tile = game.tile(at(2, 0));
+    game.edit(tile).insert(NavTile::BLOCKED);
+    assert_eq!(game.cost(), Some(8.0));
+    *game.edit(tile).get_mut::<NavTile>().unwrap() = NavTile::cost(2.5);
+    assert_eq!(game.cost(), Some(5.5));
+    game.edit(tile).remove::<NavTile>();
+    assert_eq!(game.cost(), Some(4.0));
+}
+
+#[test]
+fn tiles_that_trade_places_take_their_costs_along() {
+    let mut game = Game::new(DETOUR);
+    game.update();
+    let (floor, wall) = (game.tile(at(2, 0)), game.tile(at(2, 1)));
+    game.edit(floor).get_mut::<TilePos>().unwrap().y = 1;
+    game.edit(wall).get_mut::<TilePos>().unwrap().y = 0;
+    assert_eq!(game.cost(), Some(8.0));
+    assert_eq!(game.grid().tile(at(2, 1)), Some(NavTile::OPEN));
+}
+
+#[test]
+fn texture_rules_follow_retexturing_and_yield_to_a_nav_tile() {
+    let mut game = Game::new(DETOUR);
+    game.update();
+    let (tilemap, tile) = (game.tilemap, game.tile(at(2, 0)));
+    game.edit(tile).insert(TileTextureIndex(3));
+    assert_eq!(game.cost(), Some(4.0));
+    game.edit(tilemap)
+        .insert(NavTilemap::default().textures([3], NavTile::BLOCKED).textures(4..6, NavTile::cost(2.0)));
+    assert_eq!(game.cost(), Some(8.0));
+    game.edit(tile).get_mut::<TileTextureIndex>().unwrap().0 = 5;
+    assert_eq!(game.cost(), Some(5.0));
+    game.edit(tile).insert(NavTile::OPEN);
+    assert_eq!(game.cost(), Some(4.0));
+}
+
+#[test]
+fn tilemap_can_be_marked_late_and_unmarked() {
+    let mut game = Game::empty();
+    let tilemap = game.spawn_tilemap(DETOUR, ());
+    let agent = game.walker_to('S', 'G');
+    for _ in 0..2 {
+        game.run(3);
+        assert_eq!(game.grid().find_path(at(0, 0), at(4, 0)), Err(PathError::NoMap));
+        game.edit(tilemap).insert(NavTilemap::default());
+        assert_eq!(game.cost(), Some(4.0));
+        game.edit(tilemap).remove::<NavTilemap>();
+    }
+    assert_eq!(game.heard(agent), [Heard::Found]);
+}
+
+#[test]
+fn request_waits_for_the_tiles_of_a_tilemap() {
+    let mut game = Game::empty();
+    let tilemap = game.spawn((tilemap_parts(TilemapSize::new(3, 1)), NavTilemap::default()));
+    let agent = game.spawn((Transform::default(), PathRequest::to(at(2, 0))));
+    game.run(3);
+    assert!(game.answer(agent).is_none());
+    for x in 0..3 {
+        game.spawn_tile(tilemap, TilePos::new(x, 0));
+    }
+    game.update();
+    assert_eq!(game.answer(agent).unwrap().unwrap().cost(), 2.0);
+}
+
+#[test]
+fn resizing_takes_in_and_leaves_out_tiles() {
+    let mut game = Game::new("S...G");
+    let tilemap = game.tilemap;
+    for (width, expected) in [
+        (3, Err(PathError::GoalOutOfBounds)),
+        (9, Ok(4.0)),
+        (4, Err(PathError::GoalOutOfBounds)),
+        (5, Ok(4.0)),
+    ] {
+        game.edit(tilemap).insert(TilemapSize::new(width, 1));
+        assert_eq!(game.solve(four_way()).map(|path| path.cost()), expected);
+    }
+}
+
+#[test]
+fn layers_block_if_any_does_and_else_cost_the_dearest() {
+    let mut game = Game::new("S2.~G");
+    assert_eq!(game.cost(), None);
+    game.spawn_tilemap("___._", NavTilemap::default().overriding());
+    assert_eq!(game.cost(), Some(5.0));
+    game.spawn_tilemap("_.3__", NavTilemap::default());
+    assert_eq!(game.cost(), Some(7.0));
+    let walls = game.spawn_tilemap("__.__", NavTilemap::default().all(NavTile::BLOCKED));
+    assert_eq!(game.cost(), None);
+    game.edit(walls).despawn();
+    assert_eq!(game.cost(), Some(7.0));
+}
+
+#[test]
+fn gaps_of_an_obstacle_layer_are_open() {
+    let mut game = Game::empty();
+    game.spawn_tilemap("___ _._", NavTilemap::default().obstacles_only());
+    assert_eq!(game.ask(four_way(), PathRequest::to(at(2, 0)).starting_at(at(0, 0))).unwrap().cost(), 4.0);
+}
+
+#[test]
+fn chunks_stream_in_and_out_at_any_offset() {
+    let mut game = Game::empty();
+    let chunk = |game: &mut Game, x, y| {
+        game.spawn_tilemap("... ...", (NavTilemap::default().offset(IVec2::new(x, y)), centre(at(x, y))))
+    };
+    let request = PathRequest::to(at(2, -1)).starting_at(at(-6, -2));
+    chunk(&mut game, 0, -2);
+    assert_eq!(game.ask(four_way(), request.clone()), Err(PathError::StartOutOfBounds));
+    chunk(&mut game, -6, -2);
+    assert_eq!(game.ask(four_way(), request.clone()), Err(PathError::Unreachable));
+    let middle = chunk(&mut game, -3, -2);
+    assert_eq!(game.ask(four_way(), request.clone()).unwrap().cost(), 9.0);
+    assert_eq!(game.grid().tile_at(Vec2::new(-5.2, -1.6) * TILE), Some(at(-5, -2)));
+    game.edit(middle).despawn();
+    assert_eq!(game.ask(four_way(), request), Err(PathError::Unreachable));
+}
+
+#[test]
+fn agent_goes_on_after_its_level_is_built_again() {
+    for frames_between in [0, 4] {
+        let mut game = Game::new(DETOUR);
+        let agent = game.walker_to('S', 'G');
+        game.run(3);
+        let tiles: Vec<Entity> =
+            game.get::<TileStorage>(game.tilemap).unwrap().iter().flatten().copied().collect();
+        for entity in tiles.into_iter().chain([game.tilemap]) {
+            game.edit(entity).despawn();
+        }
+        game.run(frames_between);
+        game.spawn_tilemap("..... .###. ..#..", NavTilemap::default());
+        game.arrive(agent);
+        assert_eq!(game.heard(agent), [Heard::Found, Heard::Found, Heard::Arrived(at(4, 0))]);
+    }
+}
+
+#[test]
+fn grid_from_an_array_has_a_place_and_can_be_edited() {
+    let layout = GridLayout::new(Vec2::new(10.0, 20.0)).origin(Vec2::new(5.0, -5.0));
+    let tiles =
+        [NavTile::OPEN, NavTile::BLOCKED, NavTile::OPEN, NavTile::OPEN, NavTile::cost(2.0), NavTile::OPEN];
+    let mut game = Game::empty();
+    let obstacle = game.spawn((NavObstacle::default(), Transform::from_xyz(15.0, 15.0, 0.0)));
+    game.update();
+    game.insert_resource(NavGrid::from_tiles(layout, UVec2::new(3, 2), &tiles).unwrap());
+    let request = PathRequest::to(Vec2::new(27.0, 0.0)).starting_at(at(0, 0));
+    assert_eq!(game.ask(four_way(), request.clone()), Err(PathError::Unreachable));
+    game.edit(obstacle).despawn();
+    assert_eq!(game.ask(four_way(), request.clone()).unwrap().cost(), 5.0);
+    game.grid_mut().set_tile(at(1, 0), NavTile::OPEN).unwrap();
+    assert_eq!(game.ask(four_way(), request).unwrap().cost(), 2.0);
+    assert_eq!(game.grid().to_world(at(2, 1)), Some(Vec3::new(25.0, 15.0, 0.0)));
+}
