@@ -2,6 +2,8 @@
 
 mod bad_input;
 mod crowds;
+mod determinism;
+mod editors;
 mod following;
 mod game;
 mod geometry;
@@ -13,5 +15,6 @@ mod replanning;
 mod saving;
 mod schedules;
 mod searching;
+mod seeded_run;
 mod soak;
 mod syncing;

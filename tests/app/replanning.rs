@@ -1,5 +1,4 @@
 use bevy::prelude::*;
-use bevy_ecs_tilemap::prelude::*;
 use bevy_tilenav::prelude::*;
 
 use crate::game::*;

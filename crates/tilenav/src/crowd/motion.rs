@@ -62,17 +62,13 @@ impl Motion {
 
     #[inline]
     pub fn place(&self, time: Time) -> Place {
-        let mut share = self.share(time);
+        let share = self.share(time);
         // Exactly on a border, rounding could put a leader and its follower on one tile.
-        if (share - 0.5).abs() < 2e-3 && self.gait == Gait::Step {
-            share = 0.498;
-        } else if self.gait == Gait::Retreat {
-            share = share.max(0.502);
-        }
-        let has_crossed = match self.gait {
-            Gait::Step => share > 0.5,
-            Gait::Jump => time >= self.end,
-            Gait::Rest | Gait::Settle | Gait::Retreat => true,
+        let (has_crossed, share) = match self.gait {
+            Gait::Step if time < self.crossing() => (false, share.min(0.498)),
+            Gait::Jump => (time >= self.end, share),
+            Gait::Retreat => (true, share.max(0.502)),
+            Gait::Step | Gait::Rest | Gait::Settle => (true, share),
         };
         let (pos, share) = if has_crossed { (self.to, share - 1.0) } else { (self.from, share) };
         Place { pos, offset: self.delta.map(|axis| axis * share) }
@@ -88,8 +84,9 @@ impl Motion {
         self.delta.map(|axis| axis * rate)
     }
 
-    /// When it crosses from one tile to the next.
-    pub fn middle(&self) -> Time {
-        self.start.midpoint(self.end)
+    /// When it is first shown on the next tile, just past the border.
+    #[inline]
+    pub fn crossing(&self) -> Time {
+        self.start.midpoint(self.end) + (self.end - self.start) / 500
     }
 }

@@ -112,7 +112,7 @@ impl Crowd {
         if theirs.gait == Gait::Step
             && own.gait == Gait::Step
             && theirs.from == own.to
-            && own.middle() < theirs.middle()
+            && own.crossing() < theirs.crossing()
         {
             return true;
         }
@@ -185,7 +185,7 @@ impl Crowd {
     fn turn_back(&mut self, map: &Map, id: AgentId, depth: u32) -> bool {
         let agent = &self.agents[id.index()];
         let (motion, size) = (agent.motion, agent.size());
-        let is_due = motion.gait == Gait::Step && self.now <= motion.middle() && depth > 0;
+        let is_due = motion.gait == Gait::Step && self.now < motion.crossing() && depth > 0;
         let Some(back) = self
             .floor
             .layout

@@ -13,7 +13,7 @@ pub(super) fn is_clear(ground: &Ground, from: Pos, to: Pos) -> bool {
     let is_transparent = |point| {
         block.cell_at(point).is_some_and(|cell| {
             let tile = ground.grid.tile(cell);
-            (tile.cost.is_some() || tile.see_through) && ground.grid.overlay(cell).obstacles == 0
+            (tile.cost.is_some() || tile.see_through) && !ground.is_built_on(cell)
         })
     };
     Nudge::BOTH.into_iter().any(|nudge| {

@@ -211,11 +211,14 @@ impl<'a> Ground<'a> {
         }
     }
 
+    /// Whether an obstacle stands on the cell, or is supposed to.
+    pub fn is_built_on(&self, cell: Cell) -> bool {
+        self.grid.overlay(cell).obstacles > 0 || self.supposed_walls.binary_search(&cell).is_ok()
+    }
+
     fn tile_cost(&self, cell: Cell) -> Option<f32> {
         let cost = self.mover.cost_of(self.grid.tile(cell))?;
-        let overlay = self.grid.overlay(cell);
-        let is_free = overlay.obstacles == 0 && self.supposed_walls.binary_search(&cell).is_err();
-        is_free.then(|| cost + overlay.extra_millionths as f32 / 1e6)
+        (!self.is_built_on(cell)).then(|| cost + self.grid.overlay(cell).extra_millionths as f32 / 1e6)
     }
 
     #[inline(never)]
