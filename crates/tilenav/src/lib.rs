@@ -28,6 +28,7 @@ pub mod limits;
 mod map;
 mod mover;
 mod path;
+mod prefetch;
 mod query;
 mod random;
 mod search;

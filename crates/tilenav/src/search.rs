@@ -2,6 +2,7 @@
 
 mod guide;
 mod heuristic;
+mod hex_jumps;
 mod jumps;
 mod queue;
 mod steps;
@@ -12,6 +13,7 @@ use std::sync::{Mutex, PoisonError};
 pub(crate) use guide::{Extent, Guide, Ruler};
 pub use heuristic::Heuristic;
 pub(crate) use heuristic::Textbook;
+pub(crate) use hex_jumps::HexJumps;
 pub(crate) use jumps::Jumps;
 pub(crate) use queue::{Order, Queue};
 pub(crate) use steps::{Backward, Forward};

@@ -6,10 +6,10 @@ mod ground;
 mod landmarks;
 mod regions;
 
-pub(crate) use boards::{Board, Boards};
+pub(crate) use boards::{Boards, Lane};
 use census::Census;
-use ground::Exits;
-pub(crate) use ground::{End, Ground};
+
+pub(crate) use ground::{End, Exits, Ground};
 pub(crate) use landmarks::{Bounds, Landmarks};
 pub use regions::Region;
 pub(crate) use regions::Regions;

@@ -144,6 +144,11 @@ impl Layout {
         layout
     }
 
+    /// The cells from one row to the next on the widest level.
+    pub fn widest(&self) -> usize {
+        self.blocks.iter().map(|block| block.shape.width as usize).max().unwrap_or(0)
+    }
+
     pub fn len(&self) -> usize {
         self.blocks.last().map_or(0, |block| (block.first + block.count) as usize)
     }

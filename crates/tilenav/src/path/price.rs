@@ -27,12 +27,14 @@ pub(super) fn run_cost(ground: &Ground, block: &Block, from: Point, to: Point) -
     if let Some((boards, tile_cost)) = ground.plain_boards(block) {
         let is_clear = if direction.is_diagonal() {
             let board = boards.along(direction.turned(1));
-            let [ahead, aside] = [direction, direction.turned(-1)].map(|way| board.shift(way.delta()));
+            let (first, ahead, aside) =
+                (board.bit(from), board.shift(direction.delta()), board.shift(direction.turned(-1).delta()));
             (0..steps as isize).all(|step| {
-                let bit = board.bit(from).wrapping_add_signed(step * ahead);
+                let bit = first.wrapping_add_signed(step * ahead);
                 let (left, right) = (board.is_open(bit + 1), board.is_open(bit.wrapping_add_signed(aside)));
                 board.is_open(bit.wrapping_add_signed(ahead))
                     && match ground.mover.diagonals {
+                        _ if block.lattice().is_hex() => true,
                         Diagonals::Never => false,
                         Diagonals::Strict => left & right,
                         Diagonals::OneSide => left | right,
@@ -57,7 +59,7 @@ pub(super) fn run_cost(ground: &Ground, block: &Block, from: Point, to: Point) -
 /// Whether a line from an open tile touches only tiles that cost `tile_cost`, and no thin wall.
 pub(super) fn is_line_clear(ground: &Ground, block: &Block, from: Point, to: Point, tile_cost: f32) -> bool {
     let (Some(start), Some(_)) = (cell_inside(block, from), cell_inside(block, to)) else { return false };
-    if let Some((boards, _)) = ground.plain_boards(block) {
+    if let Some((boards, _)) = ground.plain_boards(block).filter(|_| !block.lattice().is_hex()) {
         return boards.is_line_clear(from, to);
     }
     Nudge::BOTH.into_iter().all(|nudge| {

@@ -3,7 +3,7 @@
 use super::{Corner, Leg, Path, any_angle, price, straighten};
 use crate::geometry::Point;
 use crate::grid::Cell;
-use crate::search::{Arrival, Jumps, Node, Slot, Tree};
+use crate::search::{Arrival, HexJumps, Jumps, Node, Slot, Tree};
 use crate::view::Ground;
 use crate::{Direction, Pos, Wrap};
 
@@ -53,8 +53,12 @@ impl Trace {
             self.prepend(corner);
             if has_jumps && corner.leg != Leg::Start {
                 let origin = ground.layout().block(parent).point(parent);
-                let sweep =
-                    Jumps::sweep_of(ground.mover.diagonals, corner.lattice.point(corner.pos) - origin);
+                let delta = corner.lattice.point(corner.pos) - origin;
+                let sweep = if corner.lattice.is_hex() {
+                    HexJumps::sweep_of(delta)
+                } else {
+                    Jumps::sweep_of(ground.mover.diagonals, delta)
+                };
                 if let Some(direction) = Direction::toward(sweep) {
                     let pos = corner.lattice.pos(origin + sweep, corner.pos.level);
                     self.prepend(Corner { pos, leg: Leg::Walk(direction), ..corner });
@@ -62,6 +66,19 @@ impl Trace {
             }
         }
         self.corners.reverse();
+    }
+
+    /// Turns round a path that has no links.
+    pub fn reverse(&mut self) {
+        self.corners.reverse();
+        let mut leg = Leg::Start;
+        for corner in &mut self.corners {
+            leg = match std::mem::replace(&mut corner.leg, leg) {
+                Leg::Walk(way) => Leg::Walk(way.opposite()),
+                Leg::Wrap(way) => Leg::Wrap(way.opposite()),
+                other => other,
+            };
+        }
     }
 
     /// Reads the way from a node of a backward search to its root, and counts its tiles.

@@ -1,17 +1,17 @@
 //! One search from its query to its answer, across pauses and edits.
 
-use super::{nearby, target};
+mod begin;
+mod mend;
+
+use super::target;
 use crate::cost::{self, Cost};
 use crate::grid::Cell;
 use crate::search::{
-    Blind, Estimate, Extent, Forward, Guide, Jumps, Node, Order, Outcome, Ruler, Rules, Scratch, Slot,
+    Blind, Estimate, Extent, Forward, Guide, HexJumps, Jumps, Node, Outcome, Ruler, Rules, Scratch, Slot,
     Textbook,
 };
 use crate::view::Ground;
 use crate::{Budget, Goal, Map, Path, PathError, Query, Revision};
-
-/// How far round a goal the closest tile is looked for before the start's region is flooded.
-const NEARBY: i64 = 64;
 
 /// A search that can pause. Its answer is right for the map as it is when the answer is given.
 #[derive(Debug)]
@@ -34,6 +34,8 @@ pub(super) struct Attempt {
     stamp: (Ruler, u64),
     /// Whether the tree holds ways from before an edit.
     is_mended: bool,
+    /// Whether it runs from the goal to the start, which then is the only member.
+    is_reversed: bool,
     pub last_expanded: Option<Slot>,
 }
 
@@ -139,118 +141,6 @@ impl Search {
         self.query.max_cost.map_or(Ok(Cost::MAX), |cost| self.query.mover.limit(cost))
     }
 
-    fn begin(
-        &self,
-        map: &Map,
-        ground: &Ground,
-        scratch: &mut Scratch,
-        aim: Option<Aim>,
-        budget: &mut Budget,
-    ) -> Result<Attempt, PathError> {
-        let (query, limit) = (&self.query, self.limit()?);
-        query.goal.check()?;
-        query.heuristic.map_or(Ok(()), crate::Heuristic::check)?;
-        let (start, ways_out);
-        let (seeds, steps_out): (&[Cell], u32) = match ground.start(query.start) {
-            Ok(cell) => {
-                start = [cell];
-                (&start, 0)
-            }
-            Err(PathError::StartBlocked) if query.leave_walls => {
-                let found = ground
-                    .layout()
-                    .level(query.start.level)
-                    .and_then(|block| nearby::ways_out(ground, block, query.start));
-                ways_out = found.ok_or(PathError::StartBlocked)?;
-                (&ways_out.0, ways_out.1)
-            }
-            Err(error) => return Err(error),
-        };
-        let (aim, extent) = match aim {
-            Some(aim) => (aim, None),
-            None => self.take_aim(ground, seeds, &mut scratch.members, budget)?,
-        };
-        let may_prune = query.heuristic.is_none() && self.restarts < 2 && !self.is_watched;
-        let is_one_tile = matches!(aim, Aim::Goal | Aim::Substitutes) && scratch.members.len() == 1;
-        // A jump passes over the limit unseen, and could not tell it from a dead end.
-        let method = match may_prune {
-            true if is_one_tile
-                && query.max_cost.is_none()
-                && Jumps::new(ground, scratch.members[0]).is_some() =>
-            {
-                Method::Jumps
-            }
-            true => Method::Canonical,
-            false => Method::Plain,
-        };
-        let step = cost::step(cost::STRAIGHT as f32, ground.cheapest());
-        scratch.tree.reset(
-            ground.layout().len(),
-            step / if method == Method::Jumps { 4 } else { 16 },
-            Order::Exact,
-        );
-        let attempt = Attempt {
-            revision: map.revision(),
-            aim,
-            method,
-            extent,
-            stamp: (Ruler::default(), 0),
-            is_mended: false,
-            last_expanded: None,
-        };
-        for &seed in seeds {
-            let cost = match steps_out {
-                0 => 0,
-                steps => {
-                    Cost::from(steps - 1) * cost::STRAIGHT
-                        + cost::step(cost::STRAIGHT as f32, ground.cost(seed))
-                }
-            };
-            if cost <= limit {
-                let estimate = self.estimator(attempt, ground, &scratch.members)(seed);
-                scratch.tree.plant(seed, cost, estimate);
-            }
-            scratch.tree.hit_limit |= cost > limit;
-        }
-        budget.spend(500 + 20 * scratch.members.len() as u64);
-        Ok(attempt)
-    }
-
-    fn take_aim(
-        &self,
-        ground: &Ground,
-        seeds: &[Cell],
-        members: &mut Vec<Cell>,
-        budget: &mut Budget,
-    ) -> Result<(Aim, Option<Extent>), PathError> {
-        let is_joined = |cell| seeds.iter().any(|&seed| ground.region(seed) == ground.region(cell));
-        let error = match target::resolve(ground, &self.query.goal, members) {
-            Ok(extent)
-                if self.is_watched || members.is_empty() || members.iter().any(|&cell| is_joined(cell)) =>
-            {
-                return Ok((Aim::Goal, extent));
-            }
-            Ok(_) => PathError::Unreachable,
-            Err(error) => error,
-        };
-        if !self.query.or_closest {
-            return Err(error);
-        }
-        members.clear();
-        // Where ties are broken by an estimate, the answer must not depend on the state of the indexes.
-        let may_look = self.query.heuristic.is_none() && ground.region(seeds[0]).is_some();
-        if let Goal::Tile(centre) | Goal::Within { centre, .. } | Goal::InSight { centre, .. } =
-            self.query.goal
-            && let Some(block) = ground.layout().level(centre.level).filter(|_| may_look)
-        {
-            nearby::nearest(block, centre, NEARBY, is_joined, members, budget);
-        }
-        Ok((
-            if members.is_empty() { Aim::Flood(None) } else { Aim::Substitutes },
-            Extent::of(ground, members),
-        ))
-    }
-
     /// The estimate that the attempt uses, for single cells.
     pub(super) fn estimator<'a>(
         &self,
@@ -286,7 +176,7 @@ impl Search {
         let (Scratch { tree, members, .. }, goal) = (scratch, &self.query.goal);
         let rules = Rules { limit: self.limit()?, ..Rules::EXACT };
         let steps = if attempt.method == Method::Canonical {
-            Forward::canonical(ground)
+            Forward::canonical(ground).reversed_if(attempt.is_reversed)
         } else {
             Forward::all(ground)
         };
@@ -328,70 +218,19 @@ impl Search {
                 budget,
             ));
         }
-        let guide = Guide::new(ground, attempt.extent, members);
+        let guide = Guide::new(ground, attempt.extent, members).reversed_if(attempt.is_reversed);
         attempt.stamp = guide.stamp();
-        let jumps = (attempt.method == Method::Jumps).then(|| Jumps::new(ground, members[0]));
-        Ok(match jumps {
-            Some(Some(jumps)) => tree.grow(&jumps, &guide, is_goal, rules, budget),
+        Ok(if attempt.method != Method::Jumps {
+            tree.grow(&steps, &guide, is_goal, rules, budget)
+        } else if let Some(jumps) = Jumps::new(ground, members[0]) {
+            tree.grow(&jumps, &guide, is_goal, rules, budget)
+        } else if let Some(jumps) = HexJumps::new(ground, members[0]) {
+            tree.grow(&jumps, &guide, is_goal, rules, budget)
+        } else {
             // The mover lost its indexes while the search was paused.
-            Some(None) => {
-                attempt.revision = Revision::default();
-                Outcome::Paused
-            }
-            None => tree.grow(&steps, &guide, is_goal, rules, budget),
+            attempt.revision = Revision::default();
+            Outcome::Paused
         })
-    }
-
-    /// Brings a paused attempt up to date; `None` if it must start again.
-    ///
-    /// Ways that got cheaper are spread by reopening. Ways that got dearer are left in the tree, and
-    /// noticed only if the answer uses one.
-    fn mend(
-        &self,
-        mut attempt: Attempt,
-        map: &Map,
-        ground: &Ground,
-        scratch: &mut Scratch,
-    ) -> Option<Attempt> {
-        let edits = map.edits_since(attempt.revision)?;
-        let Scratch { tree, members, .. } = scratch;
-        let has_same_ends = attempt.aim == Aim::Goal && !matches!(self.query.goal, Goal::InSight { .. }) && {
-            let mut now = Vec::new();
-            ground
-                .open_cell(self.query.start)
-                .is_some_and(|start| tree.slot(start) == Some(0) && tree.node(0).cost == 0)
-                && target::resolve(ground, &self.query.goal, &mut now).is_ok()
-                && now == *members
-        };
-        let mut touched = Vec::new();
-        let mut touches_goal = false;
-        for &edit in edits {
-            ground.near_edit(edit, |cell| {
-                touched.extend(tree.slot(cell));
-                touches_goal |= members.binary_search(&cell).is_ok();
-            });
-        }
-        let is_textbook = self.query.heuristic.is_some();
-        if attempt.method != Method::Plain
-            || !has_same_ends
-            || touches_goal
-            || is_textbook && !touched.is_empty()
-        {
-            return None;
-        }
-        attempt.revision = map.revision();
-        if !is_textbook {
-            attempt.is_mended = true;
-            if Guide::new(ground, attempt.extent, members).stamp() != attempt.stamp {
-                touched.extend((0..tree.nodes.len() as Slot).filter(|&slot| !tree.node(slot).is_closed()));
-            }
-            let estimate = self.estimator(attempt, ground, members);
-            if !touched.is_empty() {
-                tree.queue.rewind();
-            }
-            touched.into_iter().for_each(|slot| tree.reopen(slot, estimate(tree.node(slot).cell())));
-        }
-        Some(attempt)
     }
 
     /// The path to a node; `None` if an edit has made it dearer than the tree says.
@@ -408,6 +247,9 @@ impl Search {
             return Err(PathError::CostOverflow);
         }
         trace.read_forward(ground, tree, end, attempt.method == Method::Jumps);
+        if attempt.is_reversed {
+            trace.reverse();
+        }
         trace.begin_at(self.query.start);
         let most = planned as f64 / cost::STRAIGHT as f64 * (1.0 + 1e-5);
         if attempt.is_mended && trace.price(ground).is_none_or(|price| price > most) {

@@ -131,6 +131,14 @@ impl<'a> Guide<'a> {
         Self { ruler: Ruler::new(ground, extent), ground, landmarks, uniform_cost: ground.uniform_cost() }
     }
 
+    /// For a search from the goal, whose own goal is the start.
+    pub fn reversed_if(mut self, is_reversed: bool) -> Self {
+        if let Some((_, bounds)) = &mut self.landmarks {
+            bounds.is_reversed = is_reversed;
+        }
+        self
+    }
+
     /// While this stays the same, earlier estimates still hold.
     pub fn stamp(&self) -> (Ruler, u64) {
         (self.ruler, self.ground.view.map_or(0, |view| view.landmarks.epoch))
@@ -141,6 +149,16 @@ impl Estimate for Guide<'_> {
     const WORK: u64 = 30;
 
     #[inline]
+    fn prefetch(&self, index: usize) {
+        if let Some((landmarks, _)) = self.landmarks {
+            landmarks.prefetch(index);
+        }
+        if self.uniform_cost.is_none() {
+            self.ground.prefetch(index);
+        }
+    }
+
+    #[inline(always)]
     fn remaining(&self, cell: Cell, point: Point) -> Cost {
         let plain = self.ruler.remaining(cell, point);
         let Some((landmarks, bounds)) = &self.landmarks else { return plain };

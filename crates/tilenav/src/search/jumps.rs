@@ -10,11 +10,13 @@ use super::{Arrival, Edge, Node, Successors};
 use crate::cost::{self, Cost};
 use crate::geometry::{Directions, Point};
 use crate::grid::{Block, Cell};
-use crate::view::{Board, Boards, Ground};
+use crate::view::{Boards, Ground, Lane};
 use crate::{Diagonals, Direction, Lattice};
 
-const NODE_WORK: u64 = 45;
-const SWEEP_WORK: u64 = 7;
+pub(super) const NODE_WORK: u64 = 45;
+pub(super) const SWEEP_WORK: u64 = 7;
+/// A sweep ends in a node after this many steps, so that the estimate can drop one that leads nowhere.
+pub(super) const LONGEST_SWEEP: u64 = 16;
 
 pub(crate) struct Jumps<'a> {
     block: &'a Block,
@@ -23,8 +25,7 @@ pub(crate) struct Jumps<'a> {
     /// Of a straight and a diagonal step.
     costs: [Cost; 2],
     goal: Point,
-    /// The goal's bit on each board.
-    goal_bits: [usize; 4],
+
     /// The change in cell number for one step in x and in y.
     cells_per: Point,
 }
@@ -40,7 +41,10 @@ impl<'a> Jumps<'a> {
     /// `None` where jumping could miss a cheaper way.
     pub fn new(ground: &Ground<'a>, goal: Cell) -> Option<Self> {
         let (block, diagonals) = (ground.layout().block(goal), ground.mover.diagonals);
-        if !ground.grid.links.is_empty() || diagonals != Diagonals::Never && !has_canonical_order(ground) {
+        if block.lattice().is_hex()
+            || !ground.grid.links.is_empty()
+            || diagonals != Diagonals::Never && !has_canonical_order(ground)
+        {
             return None;
         }
         let (boards, tile_cost) = ground.plain_boards(block)?;
@@ -51,7 +55,7 @@ impl<'a> Jumps<'a> {
             diagonals,
             costs: ground.lengths(block).map(|length| cost::step(length, tile_cost)),
             goal,
-            goal_bits: [0, 2, 4, 6].map(|index| boards.along(Direction::from_index(index)).bit(goal)),
+
             cells_per: Point { x: if block.lattice() == Lattice::Sheared { 1 - width } else { 1 }, y: width },
         })
     }
@@ -75,11 +79,6 @@ impl<'a> Jumps<'a> {
         let shift = delta.x * self.cells_per.x + delta.y * self.cells_per.y;
         let to = Cell(origin.cell.0.wrapping_add_signed(shift));
         Edge { to, point: origin.point + delta, arrival: Arrival::Step(direction), cost }
-    }
-
-    #[inline]
-    fn lane(&self, direction: Direction) -> (&Board, usize) {
-        (self.boards.along(direction), self.goal_bits[direction as usize / 2])
     }
 
     /// The directions in which a best path may go on.
@@ -119,37 +118,41 @@ impl<'a> Jumps<'a> {
         heading: Direction,
         offer: &mut impl FnMut(Edge),
     ) -> u64 {
-        let is_diagonal = heading.is_diagonal();
+        let (is_diagonal, step) = (heading.is_diagonal(), heading.delta());
         let sides = if is_diagonal {
             [heading.turned(1), heading.turned(-1)]
         } else {
             [Direction::East, Direction::West]
         };
-        let lanes = sides.map(|side| self.lane(side));
-        let shifts = lanes.map(|(board, _)| board.shift(heading.delta()));
-        let mut bits = lanes.map(|(board, _)| board.bit(origin.point));
+        let lane = |side| Lane::new(self.boards, side, origin.point, step, self.goal);
+        let (mut left, mut right) = (lane(sides[0]), lane(sides[1]));
         let (mut delta, mut cost, mut steps) = (Point::default(), 0, 0);
         loop {
-            let beside = [0, 1].map(|side| lanes[side].0.is_open(bits[side] + 1));
+            let beside = [left.is_next_open(), right.is_next_open()];
             let passes = match self.diagonals {
                 Diagonals::Strict => beside[0] & beside[1],
                 Diagonals::OneSide => beside[0] | beside[1],
                 Diagonals::Always | Diagonals::Never => true,
             };
-            bits = [0, 1].map(|side| bits[side].wrapping_add_signed(shifts[side]));
-            if !(passes & lanes[0].0.is_open(bits[0])) {
+            left.advance();
+            right.advance();
+            if !(passes & left.is_open()) {
                 return steps;
             }
-            (delta, cost, steps) =
-                (delta + heading.delta(), cost + self.costs[usize::from(is_diagonal)], steps + 1);
-            if origin.point + delta == self.goal || CUTS && !(beside[0] & beside[1]) {
+            (delta, cost, steps) = (delta + step, cost + self.costs[usize::from(is_diagonal)], steps + 1);
+            if steps == LONGEST_SWEEP || origin.point + delta == self.goal || CUTS && !(beside[0] & beside[1])
+            {
                 offer(self.edge(origin, delta, heading, cost));
                 return steps;
             }
-            for side in [0, 1] {
-                if let Some(run) = lanes[side].0.scan::<CUTS>(bits[side], lanes[side].1) {
-                    let end = delta + sides[side].delta() * run;
-                    offer(self.edge(origin, end, sides[side], cost + self.costs[0] * run as Cost));
+            for (lane, side) in [(&left, sides[0]), (&right, sides[1])] {
+                if let Some(run) = lane.scan::<CUTS>() {
+                    offer(self.edge(
+                        origin,
+                        delta + side.delta() * run,
+                        side,
+                        cost + self.costs[0] * run as Cost,
+                    ));
                 }
             }
         }
@@ -163,8 +166,8 @@ impl<'a> Jumps<'a> {
             if direction.is_diagonal() || self.diagonals == Diagonals::Never && direction.delta().x == 0 {
                 work += SWEEP_WORK * self.sweep::<CUTS>(origin, direction, &mut offer);
             } else {
-                let (board, goal) = self.lane(direction);
-                if let Some(run) = board.scan::<CUTS>(board.bit(origin.point), goal) {
+                let lane = Lane::new(self.boards, direction, origin.point, Point::default(), self.goal);
+                if let Some(run) = lane.scan::<CUTS>() {
                     offer(self.edge(origin, direction.delta() * run, direction, self.costs[0] * run as Cost));
                 }
             }

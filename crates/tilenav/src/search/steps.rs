@@ -5,7 +5,7 @@ use crate::Direction;
 use crate::cost::{self, Cost};
 use crate::geometry::Directions;
 use crate::grid::Cell;
-use crate::view::{End, Ground};
+use crate::view::{End, Exits, Ground};
 
 const WORK: u64 = 28;
 
@@ -13,18 +13,33 @@ const WORK: u64 = 28;
 pub(crate) struct Forward<'a> {
     ground: &'a Ground<'a>,
     prunes: bool,
+
+    is_reversed: bool,
+    row_length: usize,
     work: u64,
 }
 
 impl<'a> Forward<'a> {
     pub fn all(ground: &'a Ground<'a>) -> Self {
-        Self { ground, prunes: false, work: WORK + ground.surcharge() }
+        Self {
+            ground,
+            prunes: false,
+
+            is_reversed: false,
+            row_length: ground.layout().widest(),
+            work: WORK + ground.surcharge(),
+        }
     }
 
-    /// On even ground, skips the neighbours that another order of the same steps reaches, with the
+    /// On smooth ground, skips the neighbours that another order of the same steps reaches, with the
     /// diagonal ones first (Sturtevant and Rabin 2016). The map must not change meanwhile.
     pub fn canonical(ground: &'a Ground<'a>) -> Self {
-        Self { prunes: has_canonical_order(ground), ..Self::all(ground) }
+        Self { prunes: has_canonical_order(ground) && !ground.grid.has_edges(), ..Self::all(ground) }
+    }
+
+    /// On a two-way map, prices each step as if it were taken the other way.
+    pub fn reversed_if(self, is_reversed: bool) -> Self {
+        Self { is_reversed, ..self }
     }
 }
 
@@ -33,25 +48,45 @@ pub(crate) fn has_canonical_order(ground: &Ground) -> bool {
     cost::STRAIGHT < ground.diagonal && ground.diagonal < 2 * cost::STRAIGHT
 }
 
+/// The steps worth taking from a cell that was entered in a direction.
+#[inline]
+fn onward(exits: Exits, heading: Direction, is_hex: bool) -> Directions {
+    // Seen from the heading, with the step straight ahead as the lowest bit.
+    let steps = exits.steps.0.rotate_right(heading as u32);
+    let kept = match heading.is_diagonal() {
+        _ if is_hex => !0b0001_0000,
+        // The parent has a cheaper step of its own to any tile behind a sharp turn.
+        _ if !exits.is_smooth() => 0b1100_0111,
+        true => 0b1000_0011,
+        // A turn is forced where the diagonal that leads back is barred.
+        false => 1 | (!steps >> 3 & 1) * 0b0000_0110 | (!steps >> 5 & 1) * 0b1100_0000,
+    };
+    Directions((steps & kept).rotate_left(heading as u32))
+}
+
 impl Successors for Forward<'_> {
     #[inline]
     fn expand(&self, node: Node, mut offer: impl FnMut(Edge)) -> u64 {
         let (ground, cell) = (self.ground, node.cell());
         let (block, exits) = (ground.layout().block(cell), ground.exits(cell));
         let (around, lengths) = (block.around(cell), ground.lengths(block));
-        let (mut steps, mut heading) = (exits.steps, Direction::East);
-        if let Arrival::Step(direction) = node.arrival() {
-            heading = direction;
-            steps.0 &= !Directions::only(direction.opposite()).0;
-            if self.prunes && exits.is_even() {
-                let onward: u8 = if direction.is_diagonal() { 0b1000_0011 } else { 1 };
-                steps = Directions(onward.rotate_left(direction as u32));
+        let (steps, heading) = match node.arrival() {
+            Arrival::Step(heading) if self.prunes => {
+                (onward(exits, heading, block.lattice().is_hex()), heading)
             }
-        }
+            Arrival::Step(heading) => {
+                (Directions(exits.steps.0 & !Directions::only(heading.opposite()).0), heading)
+            }
+            Arrival::Link | Arrival::Root => (exits.steps, Direction::East),
+        };
+        let own = (self.is_reversed || exits.is_smooth()).then(|| ground.cost(cell));
         // The last one offered wins ties, which keeps runs straight.
         for direction in steps.ending_with(heading) {
             let to = around.cell(direction);
-            let cost = cost::step(lengths[usize::from(direction.is_diagonal())], ground.cost(to));
+            let cost = cost::step(
+                lengths[usize::from(direction.is_diagonal())],
+                own.unwrap_or_else(|| ground.cost(to)),
+            );
             offer(Edge {
                 to,
                 point: around.point + direction.delta(),
@@ -64,6 +99,11 @@ impl Successors for Forward<'_> {
         }
         self.work
     }
+
+    #[inline]
+    fn row_length(&self) -> Option<usize> {
+        Some(self.row_length)
+    }
 }
 
 /// Every way into a node, for searches that spread from the goal. Arrivals point away from it.
@@ -75,7 +115,8 @@ impl Successors for Backward<'_> {
         let (ground, cell) = (self.0, node.cell());
         let block = ground.layout().block(cell);
         let around = block.around(cell);
-        let costs = ground.lengths(block).map(|length| cost::step(length, ground.cost(cell)));
+        let ([straight, diagonal], own) = (ground.lengths(block), ground.cost(cell));
+        let costs = [cost::step(straight, own), cost::step(diagonal, own)];
         for direction in ground.entries(cell, &around) {
             let (to, cost) = (around.cell(direction), costs[usize::from(direction.is_diagonal())]);
             offer(Edge {

@@ -4,6 +4,7 @@ use super::{Order, Queue};
 use crate::cost::{self, Cost};
 use crate::geometry::Point;
 use crate::grid::Cell;
+use crate::prefetch::prefetch;
 use crate::view::Ground;
 use crate::{Budget, Direction};
 
@@ -80,7 +81,7 @@ impl Node {
 }
 
 /// A way on from a node.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Edge {
     pub to: Cell,
     /// Where `to` lies on its lattice; one step past the edge, if the step wraps.
@@ -92,6 +93,12 @@ pub(crate) struct Edge {
 pub(crate) trait Successors {
     /// Offers each way on from `node`, and returns the work done.
     fn expand(&self, node: Node, offer: impl FnMut(Edge)) -> u64;
+
+    /// The cells from one row to the next, if the ways on from a node are its neighbours.
+    #[inline]
+    fn row_length(&self) -> Option<usize> {
+        None
+    }
 }
 
 pub(crate) trait Estimate {
@@ -99,6 +106,10 @@ pub(crate) trait Estimate {
     const WORK: u64;
 
     fn remaining(&self, cell: Cell, point: Point) -> Cost;
+
+    /// Warns that the cell of this index may soon be asked about.
+    #[inline]
+    fn prefetch(&self, _index: usize) {}
 }
 
 /// No estimate: Dijkstra's search.
@@ -141,6 +152,8 @@ pub(crate) struct Tree {
     base: u32,
     pub nodes: Vec<Node>,
     pub queue: Queue,
+    /// The children of the node being expanded, each with its whole cost.
+    opened: Vec<(Slot, Edge)>,
     pub expanded: u32,
     /// Whether the limit kept the search from anywhere.
     pub hit_limit: bool,
@@ -246,7 +259,6 @@ impl Tree {
             if is_goal(slot, node) {
                 return Outcome::Found(slot);
             }
-            let mut opened = 0;
             let work = successors.expand(node, |edge| {
                 let (cost, known) = ((node.cost + edge.cost).min(cost::OVERFLOW), self.slot(edge.to));
                 if known
@@ -260,10 +272,20 @@ impl Tree {
                     return;
                 }
                 let child = self.store(known, Node::new(edge.to, edge.arrival, cost, slot));
-                self.queue.push(cost + estimate.remaining(edge.to, edge.point), child);
-                opened += 1;
+                estimate.prefetch(edge.to.index());
+                self.opened.push((child, Edge { cost, ..edge }));
             });
-            budget.spend(work + opened * E::WORK);
+            // Estimates come afterwards, so that the waits for their memory overlap.
+            budget.spend(work + self.opened.len() as u64 * E::WORK);
+            for (child, edge) in self.opened.drain(..) {
+                self.queue.push(edge.cost + estimate.remaining(edge.to, edge.point), child);
+                if let Some(row) = successors.row_length() {
+                    for index in [edge.to.index().wrapping_sub(row), edge.to.index() + row] {
+                        estimate.prefetch(index);
+                        prefetch(&self.slots, index);
+                    }
+                }
+            }
         }
         Outcome::Paused
     }

@@ -2,7 +2,7 @@
 
 use crate::geometry::Point;
 use crate::grid::Block;
-use crate::{Direction, Lattice, Wrap};
+use crate::{Direction, Wrap};
 
 /// Tiles that one read covers: 64 bits, less up to 7 for alignment and one either end for look-around.
 const STRIDE: usize = 55;
@@ -56,16 +56,18 @@ impl Board {
     }
 
     /// Steps from an open tile to the next one where a best path may turn, or to `goal`; `None` at a
-    /// dead end. With `CUTS` a turn comes one tile sooner, because it may cut the corner.
-    #[inline]
-    pub fn scan<const CUTS: bool>(&self, from: usize, goal: usize) -> Option<i32> {
+    /// dead end. A turn comes one tile `sooner` where it leads diagonally onto the lower or the higher line.
+    #[inline(always)]
+    fn scan(&self, from: usize, goal: usize, sooner: [bool; 2]) -> Option<i32> {
         let mut at = from;
         loop {
             let (byte, skip) = (at / 8, at % 8);
             let (ahead, left, right) =
                 (self.word(byte), self.word(byte - self.line), self.word(byte + self.line));
-            let openings = |side: u64| if CUTS { !side & side >> 1 } else { side & !(side << 1) };
-            let stops = (!ahead | openings(left) | openings(right)) >> skip & ((1 << STRIDE) - 1) << 1;
+            let openings =
+                |side: u64, sooner: bool| if sooner { !side & side >> 1 } else { side & !(side << 1) };
+            let stops = (!ahead | openings(left, sooner[0]) | openings(right, sooner[1])) >> skip
+                & ((1 << STRIDE) - 1) << 1;
             if stops != 0 {
                 let stop = stops.trailing_zeros() as usize;
                 let (steps, to_goal) = (at + stop - from, goal.wrapping_sub(from));
@@ -91,6 +93,50 @@ impl Board {
     }
 }
 
+/// A line to scan along, which moves sideways with each step of a sweep.
+pub(crate) struct Lane<'a> {
+    board: &'a Board,
+    bit: usize,
+    shift: isize,
+    goal: usize,
+}
+
+impl<'a> Lane<'a> {
+    #[inline]
+    pub fn new(boards: &'a Boards, along: Direction, from: Point, sweep: Point, goal: Point) -> Self {
+        let board = boards.along(along);
+        Self { board, bit: board.bit(from), shift: board.shift(sweep), goal: board.bit(goal) }
+    }
+
+    #[inline]
+    pub fn advance(&mut self) {
+        self.bit = self.bit.wrapping_add_signed(self.shift);
+    }
+
+    #[inline]
+    pub fn is_open(&self) -> bool {
+        self.board.is_open(self.bit)
+    }
+
+    #[inline]
+    pub fn is_next_open(&self) -> bool {
+        self.board.is_open(self.bit + 1)
+    }
+
+    /// With `CUTS`, a turn may cut the corner.
+    #[inline]
+    pub fn scan<const CUTS: bool>(&self) -> Option<i32> {
+        self.board.scan(self.bit, self.goal, [CUTS; 2])
+    }
+
+    /// `along` is the lane's own direction.
+    #[inline]
+    pub fn scan_hexes(&self, along: Direction) -> Option<i32> {
+        let slants_lower = matches!(along, Direction::East | Direction::North);
+        self.board.scan(self.bit, self.goal, [slants_lower, !slants_lower])
+    }
+}
+
 /// A board for each straight direction.
 #[derive(Clone, Debug)]
 pub(crate) struct Boards([Board; 4]);
@@ -99,13 +145,14 @@ impl Boards {
     /// All walls; `None` for levels that cannot be scanned.
     pub fn new(block: &Block) -> Option<Self> {
         let shape = block.shape;
-        // A long sheared strip would be mostly border.
-        let is_compact = shape.lattice == Lattice::Square || shape.width <= 4 * shape.height;
-        (!shape.lattice.is_hex() && shape.wrap == Wrap::None && is_compact).then(|| {
-            let low = block.point(block.local_cell(0, 0));
-            let high = block.point(block.local_cell(shape.width - 1, shape.height - 1));
-            Self([0, 2, 4, 6].map(|index| Board::new(low, high, Direction::from_index(index))))
-        })
+        let (right, top) = (shape.width - 1, shape.height - 1);
+        let corners =
+            [(0, 0), (right, 0), (0, top), (right, top)].map(|(x, y)| block.point(block.local_cell(x, y)));
+        let (low, high) = (corners.into_iter().reduce(Point::min)?, corners.into_iter().reduce(Point::max)?);
+        // A long slanted strip would be mostly border.
+        let is_compact = i64::from(high.x - low.x) * i64::from(high.y - low.y) <= 5 * i64::from(block.count);
+        (shape.wrap == Wrap::None && is_compact)
+            .then(|| Self([0, 2, 4, 6].map(|index| Board::new(low, high, Direction::from_index(index)))))
     }
 
     #[inline]

@@ -4,6 +4,7 @@ use super::{Boards, Region, View};
 use crate::cost::{self, Cost};
 use crate::geometry::{Directions, Point};
 use crate::grid::{Around, Block, Cell, Grid, Layout};
+use crate::prefetch::prefetch;
 use crate::search::Arrival;
 use crate::{Diagonals, Direction, Link, Mover, PathError, Pos, Terrain};
 
@@ -17,10 +18,16 @@ pub(crate) struct Exits {
 impl Exits {
     const EVEN: u8 = 1;
     const LINKED: u8 = 2;
+    const SMOOTH: u8 = 4;
 
     /// Whether all neighbours are open and cost what the cell does.
     pub const fn is_even(self) -> bool {
         self.flags & Self::EVEN != 0
+    }
+
+    /// Whether the cell is even, or would be but for walls whose corners cannot be cut.
+    pub const fn is_smooth(self) -> bool {
+        self.flags & Self::SMOOTH != 0
     }
 
     /// Whether a link starts or ends here.
@@ -74,6 +81,12 @@ impl<'a> Ground<'a> {
     #[inline]
     pub fn is_open(&self, cell: Cell) -> bool {
         self.cost(cell) > 0.0
+    }
+
+    #[inline]
+    pub fn prefetch(&self, index: usize) {
+        prefetch(self.costs, index);
+        prefetch(self.exits, index);
     }
 
     pub fn open_cell(&self, pos: Pos) -> Option<Cell> {
@@ -273,7 +286,9 @@ impl<'a> Ground<'a> {
             steps =
                 steps.keep(|direction| self.edges_allow(block, around.point, direction, Directions(open)));
         } else if steps == Directions::ALL && alike == Directions::ALL.0 {
-            flags |= Exits::EVEN;
+            flags |= Exits::EVEN | Exits::SMOOTH;
+        } else if alike == open && self.mover.diagonals == Diagonals::Strict {
+            flags |= Exits::SMOOTH;
         }
         if !self.grid.links.is_empty() && !self.grid.links.at(block.pos(cell)).is_empty() {
             flags |= Exits::LINKED;

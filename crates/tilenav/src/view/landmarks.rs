@@ -15,6 +15,7 @@ use super::{Ground, Region, Regions};
 use crate::Budget;
 use crate::cost::{self, Cost};
 use crate::grid::Cell;
+use crate::prefetch::prefetch;
 use crate::search::{Order, Queue};
 
 const COLUMNS: usize = 12;
@@ -75,6 +76,8 @@ pub(crate) struct Bounds {
     low: Row,
     high: Row,
     cheapest_goal: Cost,
+    /// Whether the search runs against the direction of travel.
+    pub is_reversed: bool,
 }
 
 impl Landmarks {
@@ -126,6 +129,7 @@ impl Landmarks {
             low: usable.map(|usable| if usable { FAR } else { 0 }),
             high: usable.map(|usable| if usable { 0 } else { FAR }),
             cheapest_goal: Cost::MAX,
+            is_reversed: false,
         };
         for &goal in goals {
             for (column, &distance) in self.rows[goal.index()].iter().enumerate() {
@@ -145,7 +149,23 @@ impl Landmarks {
         for ((&distance, &low), &high) in row.iter().zip(&bounds.low).zip(&bounds.high) {
             gap = gap.max(low - distance).max(distance - high);
         }
-        (((gap as Cost) << SHIFT) + bounds.cheapest_goal).saturating_sub(self.half(tile_cost))
+        let (own, far) = (self.half(tile_cost), bounds.cheapest_goal);
+        let (entered, left) = if bounds.is_reversed { (own, far) } else { (far, own) };
+        (((gap as Cost) << SHIFT) + entered).saturating_sub(left)
+    }
+
+    #[inline]
+    pub fn prefetch(&self, index: usize) {
+        prefetch(&self.rows, index);
+    }
+
+    /// Whether a search is likely to be shorter from the goal. Heading away from a landmark, every tile
+    /// further out looks as good as the best, so it is better to head toward the one that says most.
+    pub fn favour_reversal(&self, start: Cell, goal: Cell) -> bool {
+        let usable = (0..COLUMNS).filter(|&column| self.is_usable(column));
+        let gaps = usable.map(|column| self.rows[goal.index()][column] - self.rows[start.index()][column]);
+        let (least, most) = gaps.fold((0, 0), |(least, most), gap| (gap.min(least), gap.max(most)));
+        most > -least
     }
 
     /// Calls `visit` with each cell joined to `cell` and the most that their distances may differ by.
@@ -154,7 +174,7 @@ impl Landmarks {
         let shrink = |length: Cost| (length >> SHIFT).min(FAR as Cost) as i32;
         let block = ground.layout().block(cell);
         let (around, lengths, own) = (block.around(cell), ground.lengths(block), ground.cost(cell));
-        let level = lengths.map(|length| shrink(cost::step(length, own)));
+        let level = [shrink(cost::step(lengths[0], own)), shrink(cost::step(lengths[1], own))];
         let is_even = ground.exits(cell).is_even();
         for side in ground.joins(cell, &around) {
             let (other, kind) = (around.cell(side), usize::from(side.is_diagonal()));
@@ -315,6 +335,7 @@ impl Landmarks {
                 self.queue.push(self.rows[cell.index()][column] as Cost, cell.0);
             }
         }
+        let width = ground.layout().widest();
         let work = if self.rows.len() > 1 << 19 { 55 } else { 35 };
         while !budget.is_spent() {
             let Some((distance, index)) = self.queue.pop() else { return };
@@ -325,6 +346,10 @@ impl Landmarks {
                     if offered < *known {
                         *known = offered;
                         self.queue.push(offered as Cost, other.0);
+                        for index in [other.index().wrapping_sub(width), other.index() + width] {
+                            prefetch(&self.rows, index);
+                            ground.prefetch(index);
+                        }
                     }
                 });
             }

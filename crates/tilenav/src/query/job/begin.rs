@@ -1,0 +1,147 @@
+//! Chooses how to search, and plants the start.
+
+use super::{Aim, Attempt, Method, Search};
+use crate::cost::{self, Cost};
+use crate::grid::Cell;
+use crate::query::{nearby, target};
+use crate::search::{Extent, HexJumps, Jumps, Order, Ruler, Scratch};
+use crate::view::Ground;
+use crate::{Budget, Goal, Map, PathError};
+
+/// How far round a goal the closest tile is looked for before the start's region is flooded.
+const NEARBY: i64 = 64;
+
+fn can_jump(ground: &Ground, goal: Cell) -> bool {
+    Jumps::new(ground, goal).is_some() || HexJumps::new(ground, goal).is_some()
+}
+
+impl Search {
+    pub(super) fn begin(
+        &self,
+        map: &Map,
+        ground: &Ground,
+        scratch: &mut Scratch,
+        aim: Option<Aim>,
+        budget: &mut Budget,
+    ) -> Result<Attempt, PathError> {
+        let (query, limit) = (&self.query, self.limit()?);
+        query.goal.check()?;
+        query.heuristic.map_or(Ok(()), crate::Heuristic::check)?;
+        let (start, ways_out);
+        let (mut seeds, steps_out): (&[Cell], u32) = match ground.start(query.start) {
+            Ok(cell) => {
+                start = [cell];
+                (&start, 0)
+            }
+            Err(PathError::StartBlocked) if query.leave_walls => {
+                let found = ground
+                    .layout()
+                    .level(query.start.level)
+                    .and_then(|block| nearby::ways_out(ground, block, query.start));
+                ways_out = found.ok_or(PathError::StartBlocked)?;
+                (&ways_out.0, ways_out.1)
+            }
+            Err(error) => return Err(error),
+        };
+        let (aim, mut extent) = match aim {
+            Some(aim) => (aim, None),
+            None => self.take_aim(ground, seeds, &mut scratch.members, budget)?,
+        };
+        let may_prune = query.heuristic.is_none() && self.restarts < 2 && !self.is_watched;
+        let is_one_tile = matches!(aim, Aim::Goal | Aim::Substitutes) && scratch.members.len() == 1;
+        let is_reversible = may_prune
+            && is_one_tile
+            && steps_out == 0
+            && matches!(query.goal, Goal::Tile(_))
+            && query.max_cost.is_none()
+            && ground.grid.links.is_empty()
+            && !ground.grid.has_one_way_tiles();
+        let is_reversed = is_reversible
+            && ground.view.is_some_and(|view| view.landmarks.favour_reversal(seeds[0], scratch.members[0]));
+        let goal;
+        if is_reversed {
+            goal = [std::mem::replace(&mut scratch.members[0], seeds[0])];
+            (seeds, extent) = (&goal, Extent::of(ground, &scratch.members));
+        }
+        // A jump passes over the limit unseen, and could not tell it from a dead end.
+        let method = match may_prune {
+            true if is_one_tile && query.max_cost.is_none() && can_jump(ground, scratch.members[0]) => {
+                Method::Jumps
+            }
+            true => Method::Canonical,
+            false => Method::Plain,
+        };
+        let step = cost::step(cost::STRAIGHT as f32, ground.cheapest());
+        scratch.tree.reset(
+            ground.layout().len(),
+            step / if method == Method::Jumps { 4 } else { 16 },
+            Order::Exact,
+        );
+        let attempt = Attempt {
+            revision: map.revision(),
+            aim,
+            method,
+            extent,
+            stamp: (Ruler::default(), 0),
+            is_mended: false,
+            is_reversed,
+            last_expanded: None,
+        };
+        for &seed in seeds {
+            let cost = match steps_out {
+                0 => 0,
+                steps => {
+                    Cost::from(steps - 1) * cost::STRAIGHT
+                        + cost::step(cost::STRAIGHT as f32, ground.cost(seed))
+                }
+            };
+            if cost <= limit {
+                // A lone seed comes first whatever its estimate.
+                let estimate = if seeds.len() == 1 {
+                    0
+                } else {
+                    self.estimator(attempt, ground, &scratch.members)(seed)
+                };
+                scratch.tree.plant(seed, cost, estimate);
+            }
+            scratch.tree.hit_limit |= cost > limit;
+        }
+        budget.spend(500 + 20 * scratch.members.len() as u64);
+        Ok(attempt)
+    }
+
+    fn take_aim(
+        &self,
+        ground: &Ground,
+        seeds: &[Cell],
+        members: &mut Vec<Cell>,
+        budget: &mut Budget,
+    ) -> Result<(Aim, Option<Extent>), PathError> {
+        let is_joined = |cell| seeds.iter().any(|&seed| ground.region(seed) == ground.region(cell));
+        let error = match target::resolve(ground, &self.query.goal, members) {
+            Ok(extent)
+                if self.is_watched || members.is_empty() || members.iter().any(|&cell| is_joined(cell)) =>
+            {
+                return Ok((Aim::Goal, extent));
+            }
+            Ok(_) => PathError::Unreachable,
+            Err(error) => error,
+        };
+        if !self.query.or_closest {
+            return Err(error);
+        }
+        members.clear();
+        // Where ties are broken by an estimate, the answer must not depend on the state of the indexes.
+        let may_look = self.query.heuristic.is_none() && ground.region(seeds[0]).is_some();
+        if let Goal::Tile(centre) | Goal::Within { centre, .. } | Goal::InSight { centre, .. } =
+            self.query.goal
+            && let Some(block) = ground.layout().level(centre.level).filter(|_| may_look)
+        {
+            nearby::nearest(block, centre, NEARBY, is_joined, members, budget);
+        }
+        Ok((
+            if members.is_empty() { Aim::Flood(None) } else { Aim::Substitutes },
+            Extent::of(ground, members),
+        ))
+    }
+}
