@@ -19,15 +19,14 @@ pub(crate) use stride::{Stride, interrupt};
 use crate::NavSystems;
 
 pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
-    let stages = (stride::notice_changes, walk::walk, crowd::enlist, crowd::advance);
+    let stages =
+        stride::notice_changes.pipe(walk::walk).pipe(crowd::enlist).pipe(crowd::advance).pipe(events::send);
+    let follow_map = crowd::follow_map.run_if(|crowd: Res<NavCrowd>| !crowd.is_unused());
     app.init_resource::<NavCrowd>()
         .init_resource::<events::Outbox>()
         .register_type::<FollowPath>()
         .register_type::<AvoidOthers>()
         .register_type::<HoldGround>()
-        .add_systems(schedule, crowd::follow_map.after(crate::sync::ReadWorld).in_set(NavSystems::Sync))
-        .add_systems(
-            schedule,
-            (stages.chain_ignore_deferred(), events::send).chain_ignore_deferred().in_set(NavSystems::Move),
-        );
+        .add_systems(schedule, follow_map.after(crate::sync::ReadWorld).in_set(NavSystems::Sync))
+        .add_systems(schedule, stages.in_set(NavSystems::Move));
 }

@@ -25,14 +25,11 @@ pub(crate) use watch::{Watched, watch_entity};
 use crate::NavSystems;
 
 pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
-    let stages = (
-        touch::file_paths,
-        touch::find_touched,
-        planner::take_requests,
-        watch::watch,
-        planner::plan,
-        touch::file_paths,
-    );
+    let stages = touch::file_paths
+        .pipe(touch::find_touched)
+        .pipe(planner::take_requests)
+        .pipe(watch::watch)
+        .pipe(planner::plan);
     app.init_resource::<planner::Planner>()
         .init_resource::<Workload>()
         .init_resource::<Watched>()
@@ -40,5 +37,5 @@ pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
         .register_type::<PathRequest>()
         .register_type::<Path>()
         .register_type::<NoPath>()
-        .add_systems(schedule, stages.chain().in_set(NavSystems::Plan));
+        .add_systems(schedule, stages.in_set(NavSystems::Plan));
 }

@@ -28,14 +28,13 @@ use crate::{FlowField, NavSystems, NavTile};
 pub(crate) struct ReadWorld;
 
 pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
-    let stages = (
-        layers::follow_tilemaps,
-        tiles::follow_tiles,
-        stamps::follow_stamps,
-        indexes::follow_movers,
-        indexes::maintain,
-        update_fields,
-    );
+    // Piped into one system, because handing each to a thread costs more than most frames' work.
+    let stages = layers::follow_tilemaps
+        .pipe(tiles::follow_tiles)
+        .pipe(stamps::follow_stamps)
+        .pipe(indexes::follow_movers)
+        .pipe(indexes::maintain)
+        .pipe(update_fields);
     app.init_resource::<layers::Layers>()
         .init_resource::<stamps::Lifted>()
         .init_resource::<MoversInUse>()
@@ -45,6 +44,6 @@ pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
         .register_type::<ExtraCost>()
         .register_type::<NavLink>()
         .register_type::<FlowField>()
-        .add_systems(schedule, stages.chain().in_set(ReadWorld).in_set(NavSystems::Sync))
+        .add_systems(schedule, stages.in_set(ReadWorld).in_set(NavSystems::Sync))
         .add_systems(First, tiles::remember_removals.before(NavSystems::Sync));
 }

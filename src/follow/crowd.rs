@@ -82,7 +82,7 @@ pub(super) fn follow_map(
     mut crowd: ResMut<NavCrowd>,
     mut agents: Query<(&Member, &mut Itinerary)>,
 ) {
-    if !crowd.is_unused() && grid.has_levels() && crowd.crowd.follow_map(&grid.map) {
+    if grid.has_levels() && crowd.crowd.follow_map(&grid.map) {
         for (id, mut itinerary) in
             agents.iter_mut().filter_map(|(member, itinerary)| Some((member.id?, itinerary)))
         {

@@ -2,6 +2,7 @@ use bevy::math::Affine2;
 use bevy::prelude::*;
 use tilenav::Cursor;
 
+use super::stride::Straight;
 use crate::NavPos;
 
 /// How an agent with a [`FollowPath`](crate::FollowPath) is getting on. It is added for you, and is not saved.
@@ -12,6 +13,7 @@ pub struct NavMotion {
     pub(super) heading: Option<Dir2>,
     /// The tile of the path that it is heading for.
     pub(super) aim: Option<Cursor>,
+    pub(super) straight: Option<Straight>,
     /// The tile of the last [`TileEntered`](crate::TileEntered), or where it set out.
     pub(super) entered: Option<NavPos>,
     /// The parent's space in the world's plane, and its inverse.

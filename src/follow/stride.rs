@@ -3,6 +3,7 @@
 use bevy::ecs::world::DeferredWorld;
 use bevy::math::Affine2;
 use bevy::prelude::*;
+use tilenav::{Cursor, Run};
 
 use super::{FollowPath, NavMotion};
 use crate::locator::Locator;
@@ -35,6 +36,15 @@ pub(crate) struct Stride {
     pub(super) pace: f32,
 }
 
+/// The further steps of a straight leg, each just like the stride that the agent is on.
+#[derive(Debug)]
+pub(super) struct Straight {
+    pub tiles: Run,
+    pub end: Vec2,
+    /// Of one step, in tiles.
+    pub length: f32,
+}
+
 impl Stride {
     pub fn interrupt(&mut self) {
         self.phase = Phase::Interrupted;
@@ -61,6 +71,26 @@ impl Stride {
         let translation = &mut transform.translation;
         (translation.x, translation.y) = (position.x, position.y);
         true
+    }
+
+    /// Walks past the tile ahead if the way goes straight on, and returns the next one.
+    #[inline]
+    pub(super) fn carry_on(
+        &mut self,
+        straight: &mut Straight,
+        transform: &mut Mut<Transform>,
+        seconds: f32,
+    ) -> Option<Cursor> {
+        let left = (self.left - self.pace * seconds).min(0.0) + straight.length;
+        if self.phase != Phase::Cruising || left <= DUE || transform.translation.truncate() != self.position()
+        {
+            return None;
+        }
+        let aim = straight.tiles.next()?;
+        self.target = straight.end - self.per_tile * (straight.length * straight.tiles.len() as f32);
+        self.left = left;
+        transform.translation = self.position().extend(transform.translation.z);
+        Some(aim)
     }
 }
 

@@ -8,7 +8,7 @@ use tilenav::{Cursor, Leg};
 use super::events::{News, Outbox};
 use super::follow_path::Crossing;
 use super::join::{Joining, join};
-use super::stride::{DUE, Phase, Stride};
+use super::stride::{DUE, Phase, Straight, Stride};
 use super::{AvoidOthers, FollowPath, MotionState, NavMotion};
 use crate::grid::Placement;
 use crate::plan::{Itinerary, Watched};
@@ -37,12 +37,25 @@ type Alone = (With<FollowPath>, Without<AvoidOthers>);
 pub(super) fn walk(
     (grid, time): (Res<NavGrid>, Res<Time>),
     (mut outbox, mut watched): (ResMut<Outbox>, ResMut<Watched>),
-    mut agents: ParamSet<(Query<(Entity, &mut Stride, &mut Transform), Alone>, Query<Agent, Alone>)>,
+    mut agents: ParamSet<(
+        Query<(Entity, &mut Stride, &mut Transform, &mut NavMotion, &mut Itinerary), Alone>,
+        Query<Agent, Alone>,
+    )>,
     mut busy: Local<Vec<Entity>>,
 ) {
     let seconds = time.delta_secs();
-    agents.p0().iter_mut().for_each(|(entity, mut stride, mut transform)| {
-        if !stride.bypass_change_detection().cruise(&mut transform, seconds) {
+    agents.p0().iter_mut().for_each(|(entity, mut stride, mut transform, mut motion, mut itinerary)| {
+        let stride = stride.bypass_change_detection();
+        if stride.cruise(&mut transform, seconds) {
+            return;
+        }
+        let next =
+            motion.straight.as_mut().and_then(|straight| stride.carry_on(straight, &mut transform, seconds));
+        if let Some((reached, next)) = motion.aim.zip(next) {
+            let pos = NavPos::of(reached.pos());
+            (itinerary.cursor, motion.entered, motion.aim) = (Some(reached), Some(pos), Some(next));
+            outbox.push((entity, News::Entered(pos)));
+        } else {
             busy.push(entity);
         }
     });
@@ -240,8 +253,21 @@ impl<'a> Walker<'a, '_, '_> {
                 self.jump(to)?;
                 self.head_for(path, Place { pos: next.pos(), offset: [0.0; 2] }, next, speed)
             }
-            _ => self.head_for(path, here, next, speed),
+            _ => {
+                self.head_for(path, here, next, speed)?;
+                self.agent.motion.straight = self.straight_after(path, next);
+                Ok(())
+            }
         }
+    }
+
+    fn straight_after(&self, path: &Path, aim: Cursor) -> Option<Straight> {
+        let AgentItem { follow, itinerary, motion, stride, .. } = &self.agent;
+        let is_steady = !(follow.slows_on_dear_tiles || follow.velocity_only || itinerary.is_doubted);
+        let (tiles, end) =
+            (path.core.run_after(aim).filter(|_| is_steady)?, path.core.corners()[aim.corner()].pos);
+        let end = self.placement(NavPos::of(end).level).ok()?.world(end, self.mover.to_centre());
+        Some(Straight { tiles, end: motion.to_local(end.truncate()), length: stride.left })
     }
 
     fn may_step(&self, path: &Path, from: Cursor, to: Cursor) -> bool {
@@ -268,7 +294,7 @@ impl<'a> Walker<'a, '_, '_> {
         }
         *self.agent.stride =
             Stride { phase: Phase::Cruising, target, per_tile: motion.to_local_vector(per_tile), left, pace };
-        motion.aim = Some(aim);
+        (motion.aim, motion.straight) = (Some(aim), None);
         // A step of next to no length has no direction worth showing.
         motion.set_velocity(if left > DUE { per_tile * pace } else { motion.velocity });
         Ok(())

@@ -228,7 +228,11 @@ pub(super) fn plan(
     if !answers.is_empty() {
         let revision = desk.grid.map.revision();
         commands.queue(move |world: &mut World| {
-            answers.into_iter().for_each(|answer| deliver(world, answer, revision))
+            for answer in answers {
+                deliver(world, answer, revision);
+            }
+            // Filed before the map can change again, the new paths need no second look.
+            world.run_system_cached(super::touch::file_paths)
         });
     }
 }

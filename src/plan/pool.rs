@@ -13,7 +13,7 @@ use super::sharing::Sharing;
 
 const LANES: usize = 4;
 /// The work of reading a request and handing out its answer.
-const HANDLING: u64 = 1500;
+const HANDLING: u64 = 4000;
 /// A lane with less than this is not worth a thread.
 const WORTH_A_THREAD: u64 = 40_000;
 

@@ -84,7 +84,7 @@ impl Sharing {
         let Some(key) = key(query).filter(|_| self.find(query).is_none()) else { return };
         let length = path
             .map_or(0, |path| path.end().x.abs_diff(query.start.x).max(path.end().y.abs_diff(query.start.y)));
-        let saved = job.work.saturating_sub(3000 + WRITING * u64::from(length));
+        let saved = job.work.saturating_sub(5500 + WRITING * u64::from(length));
         if self.tallies.len() == MOST_TALLIES {
             self.tallies.clear();
         }

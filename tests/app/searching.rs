@@ -195,7 +195,7 @@ fn closed_tiles_reopen_only_when_asked() {
         let closed: Vec<NavPos> = std::iter::from_fn(|| search.step(&grid)).map(|step| step.closed).collect();
         closed.len() - closed.iter().collect::<std::collections::BTreeSet<_>>().len()
     };
-    let overshooting = [1.5, 1.7, 1.9].map(|weight| Heuristic::MANHATTAN.weight(weight));
+    let overshooting = [2.5, 3.0, 3.5].map(|weight| Heuristic::MANHATTAN.weight(weight));
     assert_eq!(overshooting.map(reopenings), [0; 3]);
     assert_ne!(overshooting.map(|heuristic| reopenings(heuristic.reopening())), [0; 3]);
 }

@@ -41,7 +41,7 @@ pub use geometry::{Direction, Lattice, Level, Pos, Shape, Wrap};
 pub use grid::{Link, Revision, Terrain, Tile};
 pub use map::{Map, Memory};
 pub use mover::{Diagonals, Mover, Passage};
-pub use path::{Corner, Cursor, Leg, Path};
+pub use path::{Corner, Cursor, Leg, Path, Run};
 pub use query::{Expansion, Field, Goal, Query, Reach, Scores, Search, Stepper, TileState};
 pub use search::Heuristic;
 pub use view::Region;

@@ -2,9 +2,11 @@
 
 mod any_angle;
 mod price;
+mod run;
 mod straighten;
 mod trace;
 
+pub use run::Run;
 pub(crate) use trace::Trace;
 
 use crate::geometry::{Line, Nudge};
@@ -156,7 +158,14 @@ impl Path {
 
     /// The tiles from `cursor` to the end, both included.
     pub fn onward(&self, cursor: Cursor) -> impl Iterator<Item = Cursor> + Clone {
-        std::iter::successors(Some(cursor), |&cursor| self.after(cursor))
+        let mut run: Option<Run> = None;
+        std::iter::successors(Some(cursor), move |&cursor| {
+            run.as_mut().and_then(Run::next).or_else(|| {
+                let next = self.after(cursor)?;
+                run = self.run_after(next);
+                Some(next)
+            })
+        })
     }
 
     /// The next tile. The cursor must come from this path, or the answer means nothing.

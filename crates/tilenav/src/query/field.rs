@@ -42,7 +42,8 @@ impl Field {
     /// About how much work building a field takes.
     pub fn expected_work(map: &Map, mover: &Mover) -> u64 {
         let open = map.ground(mover).ok().and_then(|ground| ground.view).map(|view| view.census.open);
-        40 * open.unwrap_or(map.grid.layout.len()) as u64
+        let cells = map.grid.layout.len();
+        40 * Tree::slowdown(cells) * open.unwrap_or(cells) as u64
     }
 
     /// Where the field leads.

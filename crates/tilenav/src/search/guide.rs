@@ -146,7 +146,7 @@ impl<'a> Guide<'a> {
 }
 
 impl Estimate for Guide<'_> {
-    const WORK: u64 = 30;
+    const WORK: u64 = 55;
 
     #[inline]
     fn prefetch(&self, index: usize) {

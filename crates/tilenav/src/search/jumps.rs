@@ -184,4 +184,9 @@ impl Successors for Jumps<'_> {
             Diagonals::OneSide | Diagonals::Always => self.expand_with::<true>(node, offer),
         }
     }
+
+    #[inline]
+    fn row_length(&self) -> Option<usize> {
+        Some(self.block.shape.width as usize)
+    }
 }

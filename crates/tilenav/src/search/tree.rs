@@ -176,6 +176,11 @@ impl Tree {
         self.reset(ground.layout().len(), shortest, Order::Loose);
     }
 
+    /// How many times longer the same search takes on a map whose tables outgrow the caches.
+    pub fn slowdown(cells: usize) -> u64 {
+        if cells > 1 << 19 { 2 } else { 1 }
+    }
+
     pub fn bytes(&self) -> usize {
         size_of_val(&*self.slots) + self.nodes.capacity() * size_of::<Node>()
     }
@@ -248,6 +253,7 @@ impl Tree {
         rules: Rules,
         budget: &mut Budget,
     ) -> Outcome {
+        let slowdown = Self::slowdown(self.slots.len());
         while !budget.is_spent() {
             let Some((_, slot)) = self.queue.pop() else { return Outcome::Exhausted };
             let node = self.node(slot);
@@ -276,7 +282,7 @@ impl Tree {
                 self.opened.push((child, Edge { cost, ..edge }));
             });
             // Estimates come afterwards, so that the waits for their memory overlap.
-            budget.spend(work + self.opened.len() as u64 * E::WORK);
+            budget.spend((work + self.opened.len() as u64 * E::WORK) * slowdown);
             for (child, edge) in self.opened.drain(..) {
                 self.queue.push(edge.cost + estimate.remaining(edge.to, edge.point), child);
                 if let Some(row) = successors.row_length() {

@@ -156,7 +156,9 @@ impl Landmarks {
 
     #[inline]
     pub fn prefetch(&self, index: usize) {
-        prefetch(&self.rows, index);
+        // Half of the rows lie across two cache lines.
+        prefetch(self.rows.as_flattened(), index.wrapping_mul(COLUMNS));
+        prefetch(self.rows.as_flattened(), index.wrapping_mul(COLUMNS).wrapping_add(COLUMNS - 1));
     }
 
     /// Whether a search is likely to be shorter from the goal. Heading away from a landmark, every tile

@@ -129,6 +129,10 @@ impl Soak {
 fn agents_keep_apart_whatever_happens() {
     for seed in seeds(40) {
         let mut soak = Soak::new(seed, Mix::Everything);
+        let mut movers = [(); 3].map(|()| soak.scene.mover.clone());
+        movers.iter_mut().zip(1..).for_each(|(mover, size)| mover.size = size);
+        soak.scene.map.set_movers(&movers);
+        soak.scene.map.settle();
         for _ in 0..300 {
             let (pos, index) = (soak.scene.place(), soak.scene.rng.usize(..soak.members.len().max(1)));
             let mut mover = soak.scene.mover.clone();
