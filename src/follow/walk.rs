@@ -167,8 +167,12 @@ impl<'a> Walker<'a, '_, '_> {
         let mut here = self.here();
         let joining = here
             .map_or(Joining::Off, |here| join(&self.grid.map, &self.mover.0, &path.core, progress, here.pos));
+        let is_walked =
+            |next: &Cursor| !matches!(path.core.corners()[next.corner()].leg, Leg::Link | Leg::Wrap(_));
         let cursor = match (joining, progress) {
-            (Joining::AsBefore, Some((last, aim))) if last != aim && self.may_step(path, last, aim) => {
+            (Joining::AsBefore, Some((last, aim)))
+                if last != aim && is_walked(&aim) && self.may_step(path, last, aim) =>
+            {
                 return self.head_for(path, here?, aim, speed);
             }
             (Joining::AsBefore, Some((last, aim))) => {
@@ -208,8 +212,6 @@ impl<'a> Walker<'a, '_, '_> {
         self.enter(NavPos::of(here.pos));
         (self.agent.itinerary.cursor, self.agent.motion.aim) = (Some(cursor), Some(cursor));
         // From anywhere in a tile, the way to the middle of the next is clear.
-        let is_walked =
-            |next: &Cursor| !matches!(path.core.corners()[next.corner()].leg, Leg::Link | Leg::Wrap(_));
         let next =
             path.core.after(cursor).filter(is_walked).filter(|&next| self.may_step(path, cursor, next));
         self.head_for(path, here, next.unwrap_or(cursor), speed)

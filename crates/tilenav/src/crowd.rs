@@ -11,6 +11,7 @@ mod corridor;
 mod floor;
 mod homes;
 mod motion;
+
 mod routes;
 mod timing;
 mod turn;
@@ -215,7 +216,7 @@ impl Crowd {
                     batch.push(id);
                 }
             }
-            batch.sort_unstable_by_key(|&id| (self.agents[id.index()].priority(), id));
+            batch.sort_unstable_by_key(|&id| self.agents[id.index()].priority(id));
             batch.drain(..).for_each(|id| self.take_turn(map, id));
         }
         self.now = until;

@@ -1,9 +1,13 @@
 use std::time::Duration;
 
+use super::AgentId;
 use super::motion::{Motion, SECOND, Time};
 use crate::grid::Cell;
 use crate::limits::{MAX_CROWD_SPEED, MAX_UNIT_SIZE};
 use crate::{Direction, Mover, Pos};
+
+/// For how many steps an agent that was pushed or held up counts as being in a press.
+const PRESS_STEPS: u64 = 6;
 
 /// How an agent behaves in a crowd.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,6 +46,9 @@ impl Conduct {
 /// way counts as an earlier start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Rank(i64);
+
+/// A rank with its ties broken, or two agents could each wait for the other for ever.
+pub(super) type Priority = (Rank, AgentId);
 
 impl Rank {
     const FIRST: Self = Self(i64::MIN);
@@ -100,7 +107,10 @@ pub(super) struct Agent {
     pub wake: Option<Time>,
     /// Until then it has been told to wait, and only a better rank can push it.
     pub firm_until: Time,
-    pub firm_rank: Rank,
+    pub firm_rank: Priority,
+    /// Until then it keeps to straight steps. In a press a diagonal holds up two more tiles and puts
+    /// neighbours out of step, which makes a jam last twice as long.
+    pub pressed_until: Time,
     pub is_in_chain: bool,
     pub awaits_route: bool,
     /// Steps since its route was last priced.
@@ -125,7 +135,8 @@ impl Agent {
             progress: Progress { since: now, ..Progress::default() },
             wake: None,
             firm_until: 0,
-            firm_rank: Rank::FIRST,
+            firm_rank: (Rank::FIRST, AgentId(0)),
+            pressed_until: 0,
             is_in_chain: false,
             awaits_route: false,
             route_age: 0,
@@ -146,8 +157,12 @@ impl Agent {
         (SECOND as f64 / f64::from(speed)) as Time
     }
 
-    pub fn priority(&self) -> Rank {
-        if self.is_placed { self.rank } else { Rank::FIRST }
+    pub fn priority(&self, id: AgentId) -> Priority {
+        (if self.is_placed { self.rank } else { Rank::FIRST }, id)
+    }
+
+    pub fn note_press(&mut self, now: Time) {
+        self.pressed_until = now + PRESS_STEPS * self.beat();
     }
 
     pub fn is_frozen(&self) -> bool {

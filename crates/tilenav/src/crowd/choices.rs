@@ -3,6 +3,7 @@
 use super::floor::footprint;
 use super::{AgentId, Crowd, Event};
 use crate::cost::{self, Cost};
+use crate::geometry::Directions;
 use crate::grid::Cell;
 use crate::search::{
     Arrival, Backward, Edge, Extent, Forward, Node, Order, Ruler, Rules, Scratch, Successors,
@@ -47,6 +48,8 @@ struct Detours<'a> {
     ground: &'a Ground<'a>,
     id: AgentId,
     step: Cost,
+    /// Diagonals that are to cost as much as two straight steps.
+    shunned: Directions,
 }
 
 impl Detours<'_> {
@@ -68,7 +71,10 @@ impl Detours<'_> {
 impl Successors for Detours<'_> {
     fn expand(&self, node: Node, mut offer: impl FnMut(Edge)) -> u64 {
         let toll = self.toll(node.cell());
-        Backward(self.ground).expand(node, |edge| offer(Edge { cost: edge.cost + toll, ..edge }))
+        Backward(self.ground).expand(node, |edge| {
+            let is_shunned = matches!(edge.arrival, Arrival::Step(way) if self.shunned.has(way));
+            offer(Edge { cost: edge.cost + toll + if is_shunned { self.step * 6 / 10 } else { 0 }, ..edge });
+        })
     }
 }
 
@@ -94,16 +100,25 @@ impl Crowd {
             self.stay_here(id);
             return (Vec::new(), None);
         }
-        let must_move = pusher.is_some() || !agent.is_placed;
+        let (at, must_move) = (agent.cell, pusher.is_some() || !agent.is_placed);
+        let sides = ground.layout().block(agent.cell).lattice().sides();
+        let shunned = if agent.pressed_until > self.now { Directions(!sides.0) } else { Directions::NONE };
         if let Some(next) = next
             && (!ground.is_open(agent.cell)
                 || !must_move
+                    && next.way.is_none_or(|way| !shunned.has(way))
                     && self.floor.is_free(id, next.cell, agent.size())
                     && self.partner(ground, id, next.cell).is_none())
         {
             return (vec![next], None);
         }
-        let (mut ranked, staying) = map.spares.with(|scratch| self.weigh(ground, id, pusher, scratch));
+        let mut weigh = |shunned| map.spares.with(|scratch| self.weigh(ground, id, pusher, shunned, scratch));
+        let (mut ranked, mut staying) = weigh(shunned);
+        let has_diagonals = ground.exits(at).steps.0 & shunned.0 != 0;
+        // Between two who rest, a diagonal may be the only way on.
+        if has_diagonals && ranked.iter().all(|entry| !must_move && entry.0 >= staying) {
+            (ranked, staying) = weigh(Directions::NONE);
+        }
         if ranked.is_empty() {
             return (next.into_iter().collect(), None);
         }
@@ -124,6 +139,7 @@ impl Crowd {
         ground: &Ground,
         id: AgentId,
         pusher: Option<AgentId>,
+        shunned: Directions,
         Scratch { tree, members: neighbours, .. }: &mut Scratch,
     ) -> (Vec<(Cost, Choice)>, Cost) {
         let agent = &self.agents[id.index()];
@@ -132,11 +148,12 @@ impl Crowd {
         let step = cost::step(cost::STRAIGHT as f32, ground.cost(at));
         let mut edges = Vec::new();
         Forward::all(ground).expand(Node::root(at), |edge| edges.push(edge));
+        edges.retain(|edge| !matches!(edge.arrival, Arrival::Step(way) if shunned.has(way)));
         neighbours.clear();
         neighbours
             .extend(edges.iter().map(|edge| edge.to).filter(|&cell| ground.layout().block(at).holds(cell)));
         let ruler = Ruler::ignoring_links(ground, Extent::of(ground, neighbours));
-        let detours = Detours { crowd: self, ground, id, step };
+        let detours = Detours { crowd: self, ground, id, step, shunned };
         tree.reset(ground.layout().len(), step / 4, Order::Exact);
         tree.plant(agent.route[kept - 1].cell, 0, 0);
         let mut unweighed = edges.len() + 1;

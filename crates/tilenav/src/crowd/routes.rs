@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::agent::Stop;
 use super::floor::footprint;
 use super::{AgentId, Crowd};
+use crate::geometry::Directions;
 use crate::grid::Cell;
 use crate::search::{Arrival, Edge, Extent, Forward, Guide, Node, Order, Outcome, Rules, Successors};
 use crate::view::Ground;
@@ -23,6 +24,10 @@ const HORIZON: usize = 96;
 // Tolls, in steps. They were fitted to the multi-agent scenarios of Stern et al. 2019.
 /// For each route that comes the other way; twice that in a corridor.
 const HEAD_ON: f32 = 0.3;
+/// The share of a route that counts as head-on when it is 45° off.
+const SLANTING: f32 = 0.7;
+/// More for meeting one on a diagonal, so that lanes form.
+const WEAVING: f32 = 0.6;
 const CROSSING: f32 = 0.02;
 /// For moving someone off their goal, and for each step that they will have rested there.
 const DISTURBING: f32 = 3.0;
@@ -41,6 +46,7 @@ struct Traffic<'a> {
     id: AgentId,
     size: i32,
     step: f32,
+    sides: Directions,
 }
 
 impl Traffic<'_> {
@@ -52,7 +58,11 @@ impl Traffic<'_> {
         let is_narrow = self.ground.exits(edge.to).steps.0.count_ones() <= 2;
         if let Arrival::Step(way) = edge.arrival {
             let flows = &floor.flows[edge.to.index()];
-            let head_on = f32::from(flows[way.opposite() as usize]);
+            let flow = |eighths| f32::from(flows[way.turned(eighths) as usize]);
+            let head_on = flow(4) + SLANTING * (flow(3) + flow(5));
+            if !self.sides.has(way) {
+                toll += head_on * WEAVING;
+            }
             let all: f32 = flows.iter().map(|&flow| u32::from(flow)).sum::<u32>() as f32;
             toll += head_on * HEAD_ON * if is_narrow { 2.0 } else { 1.0 } + all * CROSSING;
         }
@@ -160,7 +170,14 @@ impl Crowd {
         self.truncate_route(id, kept);
         let cells: Option<Vec<Cell>> = map.spares.with(|scratch| {
             let (tree, step) = (&mut scratch.tree, cost::step(cost::STRAIGHT as f32, ground.cost(start)));
-            let traffic = Traffic { crowd: self, ground: &ground, id, size, step: step as f32 };
+            let traffic = Traffic {
+                crowd: self,
+                ground: &ground,
+                id,
+                size,
+                step: step as f32,
+                sides: ground.layout().block(start).lattice().sides(),
+            };
             let guide = Guide::new(&ground, Extent::of(&ground, &goal), &goal);
             tree.reset(ground.layout().len(), step / 8, Order::Exact);
             tree.plant(start, 0, 0);

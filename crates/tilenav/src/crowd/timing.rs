@@ -176,7 +176,7 @@ impl Crowd {
         };
         heading_in.into_iter().fold(false, |has_turned, id| {
             let agent = &self.agents[id.index()];
-            let is_walled_off = map.cost(&agent.mover, agent.motion.to).is_none() && !agent.may_escape;
+            let is_walled_off = map.cost(&agent.mover, agent.motion.to).is_none();
             has_turned | (is_walled_off && self.turn_back(map, id, LONGEST_RETREAT))
         })
     }
@@ -185,7 +185,8 @@ impl Crowd {
     fn turn_back(&mut self, map: &Map, id: AgentId, depth: u32) -> bool {
         let agent = &self.agents[id.index()];
         let (motion, size) = (agent.motion, agent.size());
-        let is_due = motion.gait == Gait::Step && self.now < motion.crossing() && depth > 0;
+        let is_due =
+            motion.gait == Gait::Step && self.now < motion.crossing() && depth > 0 && !agent.is_in_chain;
         let Some(back) = self
             .floor
             .layout
@@ -212,7 +213,17 @@ impl Crowd {
             delta,
             gait: Gait::Retreat,
         };
-        let is_clear = self.is_clear(id, &reversed);
+        // Those who counted on its being gone, to cut the corner, turn back too.
+        let (mut near, block) = (Vec::new(), map.grid.layout.block(back));
+        self.movers_near(id, &reversed, &mut near);
+        self.agents[id.index()].is_in_chain = true;
+        for other in near {
+            if self.clash(block, id, &reversed, other) {
+                self.turn_back(map, other, depth - 1);
+            }
+        }
+        self.agents[id.index()].is_in_chain = false;
+        let is_clear = self.is_clear(id, &reversed) && self.floor.is_free(id, back, size);
         if is_clear {
             self.commit(id, back, reversed);
             self.push_stop(id, back);

@@ -1,6 +1,6 @@
 //! One agent's turn, and the chain of pushes that it starts.
 
-use super::agent::Rank;
+use super::agent::{Priority, Rank};
 use super::choices::Choice;
 use super::floor::footprint;
 use super::motion::{Gait, Motion, Time};
@@ -53,7 +53,7 @@ impl Crowd {
             let time = agent.firm_until;
             return self.wake_at(id, time);
         }
-        let rank = agent.priority();
+        let rank = agent.priority(id);
         self.chain.retry = self.now + agent.beat();
         self.make_move(map, id, rank);
         while let Some(stayer) = self.chain.stayers.pop() {
@@ -97,10 +97,13 @@ impl Crowd {
     }
 
     /// Moves the agent to the best cell that it can get. Tells whether it moved.
-    fn make_move(&mut self, map: &Map, id: AgentId, rank: Rank) -> bool {
+    fn make_move(&mut self, map: &Map, id: AgentId, rank: Priority) -> bool {
         let mover = self.agents[id.index()].mover.clone();
         let pusher = self.chain.links.last().map(|link| link.0);
         let has_moved = map.ground(&mover).is_ok_and(|ground| {
+            if pusher.is_some() {
+                self.agents[id.index()].note_press(self.now);
+            }
             self.agents[id.index()].is_in_chain = true;
             let (choices, partner) = self.choices(map, &ground, id, pusher);
             let left = self.agents[id.index()].cell;
@@ -115,13 +118,21 @@ impl Crowd {
         });
         if !has_moved {
             let agent = &mut self.agents[id.index()];
+            agent.note_press(self.now);
             (agent.firm_until, agent.firm_rank) = (Time::MAX, rank);
             self.chain.stayers.push(id);
         }
         has_moved
     }
 
-    fn try_choice(&mut self, map: &Map, ground: &Ground, id: AgentId, choice: Choice, rank: Rank) -> bool {
+    fn try_choice(
+        &mut self,
+        map: &Map,
+        ground: &Ground,
+        id: AgentId,
+        choice: Choice,
+        rank: Priority,
+    ) -> bool {
         let (agent, layout) = (&self.agents[id.index()], ground.layout());
         let (size, depth) = (agent.size(), self.chain.links.len());
         let cells = footprint(layout, choice.cell, size);
@@ -133,6 +144,7 @@ impl Crowd {
                 return false;
             }
             let Some(holder) = self.floor.holder(cell) else { continue };
+
             if depth >= 2 && self.chain.links[0].0 == holder {
                 return self.rotate(map, id, choice);
             }
@@ -164,7 +176,7 @@ impl Crowd {
             || is_vacated && self.floor.is_free(id, choice.cell, size) && self.step(ground, id, choice)
     }
 
-    fn gives_way(&self, id: AgentId, pusher: AgentId, rank: Rank) -> bool {
+    fn gives_way(&self, id: AgentId, pusher: AgentId, rank: Priority) -> bool {
         let (agent, pusher) = (&self.agents[id.index()], &self.agents[pusher.index()]);
         let lets_through = || {
             let has_way_on = pusher.ahead(2).is_none_or(|cell| self.floor.holder(cell).is_none());
