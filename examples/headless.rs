@@ -108,7 +108,7 @@ fn solve(map_file: &str, scenario_file: &str) -> Outcome {
         let cost = app.world().get::<Path>(agent).map(Path::cost);
         if !problem.accepts(cost) {
             bar.suspend(|| {
-                eprintln!("{} to {}: {cost:?}, not {:?}", problem.start, problem.goal, problem.length)
+                eprintln!("{} to {}: {cost:?}, not {:?}", problem.start, problem.goal, problem.length);
             });
             wrong += 1;
         }

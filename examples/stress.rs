@@ -5,7 +5,7 @@ mod stage;
 
 use std::time::Duration;
 
-use bevy::diagnostic::{DiagnosticPath, DiagnosticsStore, FrameTimeDiagnosticsPlugin};
+use bevy::diagnostic::{Diagnostic, DiagnosticPath, DiagnosticsStore, FrameTimeDiagnosticsPlugin};
 use bevy::prelude::*;
 use bevy::time::common_conditions::on_timer;
 use bevy_tilenav::diagnostics::NavDiagnosticsPlugin;
@@ -82,7 +82,7 @@ fn show_figures(
     agents: Query<(), With<FollowPath>>,
     mut status: Single<&mut Text, With<Status>>,
 ) {
-    let mean = |path: DiagnosticPath| store.get(&path).and_then(|figure| figure.average()).unwrap_or(0.0);
+    let mean = |path: DiagnosticPath| store.get(&path).and_then(Diagnostic::average).unwrap_or(0.0);
     status.0 = format!(
         "{} agents   {:.0} fps   a frame: {:.2} ms planning, {:.0} searches, {:.0} expansions, {:.0} waiting",
         agents.iter().len(),

@@ -52,7 +52,9 @@ pub(super) fn draw_failures(mut canvas: Canvas, failures: Query<(Entity, &NoPath
         let goal = goal.landmarks().first().copied().or_else(|| locator.tile(&canvas.grid, goal.entity()?));
         for (end, color, scale) in [(start, SKY_400, 0.8), (goal, PINK_400, 0.6)] {
             let Some(end) = end else { continue };
-            [1.0, 1.1, 1.2].into_iter().for_each(|scale| canvas.outline(end, scale, color));
+            for scale in [1.0, 1.1, 1.2] {
+                canvas.outline(end, scale, color);
+            }
             if canvas.grid.cost(mover, end).is_none() {
                 canvas.cross(end, 1.6, color);
             }

@@ -50,7 +50,9 @@ pub(super) fn draw_links(mut canvas: Canvas) {
     for ends in links {
         let points = ends.map(|end| canvas.point(end, Vec2::ZERO));
         if points.iter().flatten().any(|&point| view.contains(point)) {
-            ends.into_iter().for_each(|end| canvas.outline(end, 0.75, VIOLET_400));
+            for end in ends {
+                canvas.outline(end, 0.75, VIOLET_400);
+            }
             if let ([Some(from), Some(to)], Some(beside)) = (points, canvas.point(ends[0], Vec2::X / 2.0)) {
                 canvas.gizmos.arrow_2d(from, to, VIOLET_400).with_tip_length(from.distance(beside));
             }

@@ -99,6 +99,8 @@ impl Order {
 impl MapEntities for Order {
     fn map_entities<M: EntityMapper>(&mut self, mapper: &mut M) {
         self.goal.map_entities(mapper);
-        Arc::make_mut(&mut self.waypoints).iter_mut().for_each(|goal| goal.map_entities(mapper));
+        for goal in Arc::make_mut(&mut self.waypoints) {
+            goal.map_entities(mapper);
+        }
     }
 }

@@ -74,15 +74,12 @@ impl Pool {
 
     /// An agent that changes its order keeps its place, so that asking every frame cannot starve it.
     pub fn enqueue(&mut self, ticket: Ticket, replaced: Option<u64>) {
-        match replaced.and_then(|number| self.lines.remove(&number)) {
-            Some(first) => {
-                self.successors.insert(first, ticket);
-                self.lines.insert(ticket.number(), first);
-            }
-            None => {
-                self.queue.push_back(ticket);
-                self.lines.insert(ticket.number(), ticket.number());
-            }
+        if let Some(first) = replaced.and_then(|number| self.lines.remove(&number)) {
+            self.successors.insert(first, ticket);
+            self.lines.insert(ticket.number(), first);
+        } else {
+            self.queue.push_back(ticket);
+            self.lines.insert(ticket.number(), ticket.number());
         }
     }
 

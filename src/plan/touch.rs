@@ -46,7 +46,9 @@ impl Paths<'_, '_> {
     fn doubt(&mut self, entity: Entity) {
         if let Ok((_, _, mut itinerary, stride)) = self.agents.get_mut(entity) {
             itinerary.is_doubted = true;
-            stride.into_iter().for_each(|mut stride| stride.interrupt());
+            if let Some(mut stride) = stride {
+                stride.interrupt();
+            }
         }
     }
 

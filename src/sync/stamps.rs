@@ -159,5 +159,7 @@ pub(super) fn follow_stamps(
             old.extend(std::mem::replace(known, mark.filter(|mark| mark.add(&mut grid.map).is_ok())));
         }
     }
-    old.into_iter().for_each(|mark| mark.remove(&mut grid.map));
+    for mark in old {
+        mark.remove(&mut grid.map);
+    }
 }

@@ -53,11 +53,11 @@ pub(super) fn follow_tiles(
     let reads_textures = layers.all.values().any(|layer| layer.config.reads_textures());
     let needs_search = std::mem::take(&mut layers.needs_search);
     // A new tile shows up as a change to each of its components.
-    let (mut changed, mut is_listed) = (Vec::new(), Vec::new());
+    let (mut touched, mut is_listed) = (Vec::new(), Vec::new());
     let mut list = |tile: Entity| {
         let index = tile.index_u32() as usize;
         is_listed.resize(is_listed.len().max(index + 1), false);
-        changed.extend((!std::mem::replace(&mut is_listed[index], true)).then_some(tile));
+        touched.extend((!std::mem::replace(&mut is_listed[index], true)).then_some(tile));
     };
     for_each_changed(&changes.positions, &mut list);
     for_each_changed(&changes.owners, &mut list);
@@ -72,7 +72,9 @@ pub(super) fn follow_tiles(
             .filter(|tile| layers.ids.contains_key(&tile.2.0) && is_unplaced(tile.0))
             .for_each(|tile| list(tile.0));
     }
-    changed.into_iter().for_each(|tile| layers.refresh(tile, &places));
+    for tile in touched {
+        layers.refresh(tile, &places);
+    }
     if !layers.unsettled.is_empty() {
         layers.settle_levels(&mut grid);
     }

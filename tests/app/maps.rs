@@ -152,3 +152,16 @@ fn extra_costs_add_up_and_lift_exactly() {
     }
     assert_eq!(game.cost(), Some(5.0));
 }
+
+#[test]
+fn agent_that_is_disturbed_on_a_joined_edge_goes_on_across_it() {
+    let mut game = Game::empty();
+    game.tilemap = game.spawn_tilemap("S#.G .#.. .#..", NavTilemap::default().wrap(Wrap::X));
+    let agent = game.walker_to('S', 'G');
+    game.run(2);
+    game.follow(agent).set_speed(5.0);
+    game.run_until(|game| {
+        assert!(!(0.5..2.5).contains(&game.position(agent).x));
+        game.state(agent) == MotionState::Arrived
+    });
+}

@@ -187,15 +187,15 @@ fn a_better_estimate_expands_fewer_tiles() {
 fn closed_tiles_reopen_only_when_asked() {
     let mut rng = fastrand::Rng::with_seed(1);
     let grid =
-        NavGrid::from_fn(GridLayout::default(), UVec2::splat(24), |_| NavTile::cost(rng.u8(1..5).into()))
+        NavGrid::from_fn(GridLayout::default(), UVec2::splat(60), |_| NavTile::cost(rng.u8(1..5).into()))
             .unwrap();
     let reopenings = |heuristic| {
-        let request = PathRequest::to(at(23, 23)).starting_at(at(0, 0)).heuristic(heuristic);
+        let request = PathRequest::to(at(59, 59)).starting_at(at(0, 0)).heuristic(heuristic);
         let mut search = bevy_tilenav::SearchStepper::new(&grid, &Mover::default(), &request).unwrap();
         let closed: Vec<NavPos> = std::iter::from_fn(|| search.step(&grid)).map(|step| step.closed).collect();
         closed.len() - closed.iter().collect::<std::collections::BTreeSet<_>>().len()
     };
-    let overshooting = [2.5, 3.0, 3.5].map(|weight| Heuristic::MANHATTAN.weight(weight));
+    let overshooting = [1.1, 1.2, 1.3].map(|weight| Heuristic::MANHATTAN.weight(weight));
     assert_eq!(overshooting.map(reopenings), [0; 3]);
     assert_ne!(overshooting.map(|heuristic| reopenings(heuristic.reopening())), [0; 3]);
 }

@@ -142,12 +142,16 @@ impl Map {
     }
 
     fn edited(&mut self, edits: &[Pos]) {
-        edits.iter().for_each(|&pos| self.journal.record(pos));
+        for &pos in edits {
+            self.journal.record(pos);
+        }
         self.views.iter_mut().for_each(|view| view.refresh(&self.grid, edits));
     }
 
     fn edit_overlays(&mut self, tiles: &[Pos], edit: impl Fn(&mut Overlay)) {
-        tiles.iter().for_each(|&pos| self.grid.edit_overlay(pos, &edit));
+        for &pos in tiles {
+            self.grid.edit_overlay(pos, &edit);
+        }
         self.edited(tiles);
     }
 
@@ -168,7 +172,7 @@ impl Map {
     pub fn add_extra_cost(&mut self, tiles: &[Pos], cost: f32) -> Result<(), MapError> {
         let amount = millionths(checked_cost(cost)?);
         self.edit_overlays(tiles, |overlay| {
-            overlay.extra_millionths = overlay.extra_millionths.saturating_add(amount)
+            overlay.extra_millionths = overlay.extra_millionths.saturating_add(amount);
         });
         Ok(())
     }
@@ -177,7 +181,7 @@ impl Map {
     pub fn remove_extra_cost(&mut self, tiles: &[Pos], cost: f32) {
         let amount = millionths(cost);
         self.edit_overlays(tiles, |overlay| {
-            overlay.extra_millionths = overlay.extra_millionths.saturating_sub(amount)
+            overlay.extra_millionths = overlay.extra_millionths.saturating_sub(amount);
         });
     }
 

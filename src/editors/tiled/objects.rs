@@ -59,12 +59,12 @@ pub(super) fn read(
 
 /// The way from one cell to the next along each axis. Isometric objects use the tile's height for both.
 fn pitch(map: &Map) -> Vec2 {
-    let (size, side) =
+    let (size, edge) =
         (UVec2::new(map.tile_width, map.tile_height).as_vec2(), map.hex_side_length.unwrap_or(0) as f32);
     match (map.orientation, map.stagger_axis) {
         (Orientation::Isometric, _) => Vec2::splat(size.y),
-        (Orientation::Hexagonal, StaggerAxis::X) => size.with_x(f32::midpoint(size.x, side)),
-        (Orientation::Hexagonal, StaggerAxis::Y) => size.with_y(f32::midpoint(size.y, side)),
+        (Orientation::Hexagonal, StaggerAxis::X) => size.with_x(f32::midpoint(size.x, edge)),
+        (Orientation::Hexagonal, StaggerAxis::Y) => size.with_y(f32::midpoint(size.y, edge)),
         _ => size,
     }
 }

@@ -108,15 +108,14 @@ impl NavTiled {
                 Test::Tileset(name) => require("tileset", name, &names.tilesets)?,
                 Test::Class(name) => require("class", name, &names.classes)?,
                 Test::Property(name, _) => require("property", name, &names.properties)?,
-                Test::Ids(ids) => match ids.last().filter(|&&id| id >= names.id_count) {
-                    Some(id) => {
+                Test::Ids(ids) => {
+                    if let Some(id) = ids.last().filter(|&&id| id >= names.id_count) {
                         return Err(format!(
                             "a rule names the tile id {id}, but the file's ids are below {}",
                             names.id_count
                         ));
                     }
-                    None => continue,
-                },
+                }
             }
         }
         let mut properties = self.cost_property.iter().chain(self.links.iter().map(|rule| &rule.1));
@@ -221,7 +220,7 @@ pub(super) fn leaf_layers(map: &tiled::Map) -> Vec<Vec<Layer<'_>>> {
     while let Some(lineage) = open.pop() {
         match lineage[lineage.len() - 1].layer_type() {
             LayerType::Group(group) => {
-                open.extend(group.layers().map(|layer| [&lineage[..], &[layer]].concat()))
+                open.extend(group.layers().map(|layer| [&lineage[..], &[layer]].concat()));
             }
             _ => leaves.push(lineage),
         }

@@ -89,11 +89,12 @@ impl Crowd {
     ) -> (Vec<Choice>, Option<AgentId>) {
         self.trade_homes(id);
         let agent = &self.agents[id.index()];
-        let next = agent.ahead(1).and_then(|cell| match ground.is_open(agent.cell) {
-            false if agent.may_escape => {
+        let next = agent.ahead(1).and_then(|cell| {
+            if !ground.is_open(agent.cell) && agent.may_escape {
                 Some(Choice::new(cell, Arrival::Step(self.floor.way(agent.cell, cell)?)))
+            } else {
+                Choice::toward(ground, agent.cell, cell)
             }
-            _ => Choice::toward(ground, agent.cell, cell),
         });
         if next.is_none() && !agent.is_resting() {
             self.events.extend(agent.has_order.then_some((id, Event::Lost)));
@@ -172,9 +173,13 @@ impl Crowd {
         let Some(here) = tree.reached(at) else { return (Vec::new(), 0) };
         let pushers_way =
             [2, 3].map(|steps| pusher.and_then(|pusher| self.agents[pusher.index()].ahead(steps)));
-        // Chance breaks the dances that fixed preferences keep up.
+        // Chance breaks the dances that fixed preferences keep up, and in the end outweighs dear ground.
         let unrest = agent.progress.unrest.saturating_sub(1) + agent.progress.remedies.saturating_sub(2);
-        let whim = if pusher.is_some() { 10 + 400 * unrest.min(6) } else { 10 };
+        let whim = if pusher.is_some() {
+            10 + 400 * unrest.min(6) + 1000 * unrest.saturating_sub(10).min(30)
+        } else {
+            10
+        };
         let mut random = self.random.clone();
         let ranked = edges.iter().filter_map(|edge| {
             let (slot, mut choice) = (tree.slot(edge.to)?, Choice::new(edge.to, edge.arrival));

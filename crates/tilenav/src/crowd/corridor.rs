@@ -58,7 +58,7 @@ impl Crowd {
                 Onward::Junction => return false,
                 Onward::DeadEnd => return other.route[0].cell != here,
                 Onward::Corridor(next) if pusher.ahead(steps + 1) == Some(next) => {
-                    (back, here) = (here, next)
+                    (back, here) = (here, next);
                 }
                 Onward::Corridor(next) => {
                     return (1..steps + 4).all(|ahead| other.ahead(ahead) != Some(next));

@@ -148,7 +148,9 @@ impl Crowd {
             let entrance = layout.cell(agent.motion.from).filter(|_| agent.motion.gait == Gait::Jump);
             let (size, has_order) = (agent.size(), agent.has_order);
             self.enter_floor(id);
-            entrance.into_iter().for_each(|cell| self.floor.claim(id, cell, size));
+            if let Some(cell) = entrance {
+                self.floor.claim(id, cell, size);
+            }
             if let Some(route) = route.filter(|route| !route.is_empty()) {
                 self.set_route(id, &route);
                 self.wake_soon(id);

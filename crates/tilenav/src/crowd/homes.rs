@@ -7,6 +7,9 @@ use crate::search::{Blind, Forward, Node, Order, Rules, Scratch};
 use crate::view::Ground;
 use crate::{Budget, Map, cost};
 
+/// Two idle agents that have pushed each other off their homes this often in a row trade them.
+const MOST_UNREST: u32 = 48;
+
 impl Crowd {
     /// Reserves the end of the route once it is near, or else the nearest place that is not taken.
     pub(super) fn seek_home(&mut self, map: &Map, ground: &Ground, id: AgentId) {
@@ -105,17 +108,22 @@ impl Crowd {
     /// Rather than squeeze past one of its own group, an agent takes that one's home and hands on its own.
     pub(super) fn trade_homes(&mut self, id: AgentId) {
         let agent = &self.agents[id.index()];
-        let Some((next, home)) = agent.ahead(1).zip(agent.home).filter(|_| agent.spot.is_some()) else {
+        let Some((next, home)) = agent.ahead(1).zip(agent.home) else {
             return;
         };
         let Some(other_id) = self.floor.holder(next).filter(|&other| other != id) else { return };
         let other = &self.agents[other_id.index()];
         let is_at_home =
             other.is_resting() && other.home == Some(next) && !other.is_fixed() && !other.is_in_chain;
-        if is_at_home && other.spot == agent.spot && other.mover == agent.mover {
+        let is_hopeless =
+            [agent, other].iter().all(|agent| !agent.has_order && agent.progress.unrest > MOST_UNREST);
+        let is_fellow = agent.spot.is_some() && other.spot == agent.spot && other.mover == agent.mover;
+        if is_at_home && (is_fellow || is_hopeless && other.size() == agent.size()) {
             let (here, rank) = (agent.cell, agent.rank);
             let rest: Vec<Cell> = agent.route.iter().rev().skip(1).map(|stop| stop.cell).collect();
-            [id, other_id].into_iter().for_each(|id| self.give_up_home(id));
+            for id in [id, other_id] {
+                self.give_up_home(id);
+            }
             self.set_route(id, &[here, next]);
             self.set_route(other_id, &rest);
             self.reserve_home(id, next);

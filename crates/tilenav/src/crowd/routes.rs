@@ -91,7 +91,7 @@ impl Successors for Traffic<'_> {
     #[inline]
     fn expand(&self, node: Node, mut offer: impl FnMut(Edge)) -> u64 {
         let priced = |edge: Edge| {
-            offer(Edge { cost: edge.cost + cost::step(self.step, self.toll(node, &edge)), ..edge })
+            offer(Edge { cost: edge.cost + cost::step(self.step, self.toll(node, &edge)), ..edge });
         };
         Forward::all(self.ground).expand(node, priced) + 50 * self.size.pow(2) as u64
     }

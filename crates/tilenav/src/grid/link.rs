@@ -53,7 +53,7 @@ impl Links {
         // A fixed order makes paths independent of the order in which links were added.
         let key = |link: &Link| (link.from, link.to, link.cost.to_bits(), link.terrain);
         self.edit_ends(link, |links| {
-            links.insert(links.partition_point(|other| key(other) < key(&link)), link)
+            links.insert(links.partition_point(|other| key(other) < key(&link)), link);
         });
     }
 

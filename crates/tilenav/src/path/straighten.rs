@@ -21,7 +21,9 @@ pub(super) fn straighten(ground: &Ground, corners: &[Corner], straight: &mut Vec
                 break;
             };
             straight.truncate(straight.len() - kept);
-            replaced.into_iter().for_each(|corner| append(straight, corner));
+            for corner in replaced {
+                append(straight, corner);
+            }
         }
     }
 }

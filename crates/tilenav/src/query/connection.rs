@@ -82,7 +82,9 @@ impl Map {
                     .any(|&cell| joined.binary_search(&regions.of(real.layout(), cell)).is_err());
             }
             tree.reset_for_flood(&supposed);
-            members.iter().for_each(|&cell| tree.plant(cell, 0, 0));
+            for &cell in &*members {
+                tree.plant(cell, 0, 0);
+            }
             starts.iter().any(|&start| {
                 while tree.slot(start).is_none() {
                     let outcome = tree.grow(

@@ -99,7 +99,9 @@ impl Field {
         self.seen = Some(map.revision());
         let Some(edits) = known.and_then(|seen| map.edits_since(seen)) else {
             self.tree.reset_for_flood(ground);
-            roots.iter().for_each(|&cell| self.tree.plant(cell, 0, 0));
+            for &cell in &roots {
+                self.tree.plant(cell, 0, 0);
+            }
             (self.layout, self.roots) = (ground.layout().clone(), roots);
             self.orphans.clear();
             self.rim.clear();

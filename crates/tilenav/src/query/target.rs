@@ -37,7 +37,7 @@ pub(super) fn resolve(
             members.extend(block.cells_in(low, high).filter(|&cell| is_within(block, cell, centre, range)));
         }
         Goal::Beside { corner, width, height } => {
-            beside(ground, level_of(corner)?, corner, [width, height], members)
+            beside(ground, level_of(corner)?, corner, [width, height], members);
         }
     }
     if members.is_empty() {

@@ -92,7 +92,7 @@ impl<'a> Jumps<'a> {
         let mut onward = Directions::only(heading);
         for side in [1, -1] {
             let mut add = |eighths: i32, wanted: bool| {
-                onward.0 |= u8::from(wanted) << heading.turned(side * eighths) as u8
+                onward.0 |= u8::from(wanted) << heading.turned(side * eighths) as u8;
             };
             if four_way {
                 add(2, heading.delta().x == 0 || is_open(2 * side) & !is_open(3 * side));

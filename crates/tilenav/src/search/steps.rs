@@ -59,7 +59,7 @@ fn onward(exits: Exits, heading: Direction, is_hex: bool) -> Directions {
         _ if !exits.is_smooth() => 0b1100_0111,
         true => 0b1000_0011,
         // A turn is forced where the diagonal that leads back is barred.
-        false => 1 | (!steps >> 3 & 1) * 0b0000_0110 | (!steps >> 5 & 1) * 0b1100_0000,
+        false => 1 | ((!steps >> 3 & 1) * 0b0000_0110) | ((!steps >> 5 & 1) * 0b1100_0000),
     };
     Directions((steps & kept).rotate_left(heading as u32))
 }

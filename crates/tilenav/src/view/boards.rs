@@ -58,6 +58,10 @@ impl Board {
     /// Steps from an open tile to the next one where a best path may turn, or to `goal`; `None` at a
     /// dead end. A turn comes one tile `sooner` where it leads diagonally onto the lower or the higher line.
     #[inline(always)]
+    #[expect(
+        clippy::inline_always,
+        reason = "the hottest call of a search, which is otherwise left out of line"
+    )]
     fn scan(&self, from: usize, goal: usize, sooner: [bool; 2]) -> Option<i32> {
         let mut at = from;
         loop {
@@ -66,10 +70,10 @@ impl Board {
                 (self.word(byte), self.word(byte - self.line), self.word(byte + self.line));
             let openings =
                 |side: u64, sooner: bool| if sooner { !side & side >> 1 } else { side & !(side << 1) };
-            let stops = (!ahead | openings(left, sooner[0]) | openings(right, sooner[1])) >> skip
+            let halts = (!ahead | openings(left, sooner[0]) | openings(right, sooner[1])) >> skip
                 & ((1 << STRIDE) - 1) << 1;
-            if stops != 0 {
-                let stop = stops.trailing_zeros() as usize;
+            if halts != 0 {
+                let stop = halts.trailing_zeros() as usize;
                 let (steps, to_goal) = (at + stop - from, goal.wrapping_sub(from));
                 if to_goal.wrapping_sub(1) < steps {
                     return Some(to_goal as i32);

@@ -280,7 +280,9 @@ impl Landmarks {
                         Task::Choosing { column, next: end, best }
                     } else {
                         let sources: Vec<Cell> = best.into_values().map(|(_, cell)| cell).collect();
-                        sources.iter().for_each(|source| self.rows[source.index()][column] = 0);
+                        for source in &sources {
+                            self.rows[source.index()][column] = 0;
+                        }
                         self.columns[column] = Column::Broken(sources);
                         self.queue.reset(Self::bucket(ground), Order::Loose);
                         Task::Spreading { column }

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use tilenav::crowd::{AgentId, Conduct, Crowd, Event, Place};
-use tilenav::{Mover, Pos, Query};
+use tilenav::{Map, Mover, Pos, Query, Shape, Tile};
 
 use crate::scene::{Mix, Scene};
 use crate::seeds;
@@ -187,5 +187,32 @@ fn agents_put_on_one_tile_part() {
         }
         soak.crowd.advance(&soak.scene.map, Duration::from_secs(15));
         soak.assert_all_come_to_rest();
+    }
+}
+
+#[test]
+fn two_groups_cross_at_a_door_of_one_tile() {
+    for seed in seeds(8) {
+        let mut crowd = Crowd::default();
+        let wall = |pos: Pos| if pos.x == 11 && pos.y != 6 { Tile::BLOCKED } else { Tile::OPEN };
+        let mut map = Map::from_fn(Shape::new(24, 13), wall).unwrap();
+        map.settle();
+        let camps = [Pos::new(3, 4 + seed as i32 % 5), Pos::new(20, 6)];
+        let mut orders = Vec::new();
+        for index in 0..50 {
+            let (camp, place) = (camps[index % 2], index as i32 / 2);
+            let pos = Pos::new(camp.x + place % 5 - 2, camp.y + place / 5 - 2);
+            let speed = if seed % 2 == 0 { 4.0 } else { [2.5, 3.5, 4.7][index % 3] };
+            let id = crowd.add(&map, Mover::DEFAULT, Place { pos, offset: [0.0; 2] }, Conduct::new(speed));
+            orders.push((id, map.find_path(&Query::new(pos, camps[1 - index % 2])).unwrap()));
+        }
+        for (id, path) in &orders {
+            crowd.send(&map, *id, path);
+        }
+        for _ in 0..900 {
+            crowd.advance(&map, Duration::from_millis(100));
+        }
+        let arrivals = crowd.events().filter(|event| matches!(event.1, Event::Arrived(_)));
+        assert_eq!(arrivals.count(), 50, "seed {seed}");
     }
 }

@@ -52,7 +52,9 @@ impl Search {
             if !touched.is_empty() {
                 tree.queue.rewind();
             }
-            touched.into_iter().for_each(|slot| tree.reopen(slot, estimate(tree.node(slot).cell())));
+            for slot in touched {
+                tree.reopen(slot, estimate(tree.node(slot).cell()));
+            }
         }
         Some(attempt)
     }
