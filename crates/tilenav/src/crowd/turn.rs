@@ -13,6 +13,8 @@ use crate::view::Ground;
 const LONGEST_CHAIN: usize = 200;
 /// Steps without progress after which a waiting agent lets others through.
 const SOFTENING: u64 = 8;
+/// Attempts after which an idle agent that cannot get back to its place takes another: 256 steps' worth.
+const HOMESICKNESS: u32 = 8;
 
 /// The agents that are waiting to hear whether the next one makes way.
 #[derive(Debug, Default)]
@@ -92,7 +94,11 @@ impl Crowd {
             if agent.route_age > 8 && remedies >= 4 && (remedies - 3).is_power_of_two() {
                 agent.rank = Rank::new(self.now, agent.route.len(), agent.beat());
             }
-            self.ask_for_route(id);
+            if agent.has_order || remedies < HOMESICKNESS {
+                self.ask_for_route(id);
+            } else {
+                self.stay_here(id);
+            }
         }
     }
 

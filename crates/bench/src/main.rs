@@ -1,0 +1,63 @@
+//! Measures bevy_tilenav beside its peers, checks every answer, and rewrites the tables of
+//! `docs/performance.md` and its chart.
+//!
+//! `cargo run --release --manifest-path crates/bench/Cargo.toml -- MAPS_FOLDER [SECTION...]`
+
+mod angles;
+mod chart;
+mod crowds;
+mod edits;
+mod field;
+mod frames;
+mod game;
+mod growth;
+mod peers;
+mod queries;
+mod table;
+
+use std::error::Error;
+use std::path::Path;
+
+use table::Table;
+
+type Outcome<T = Table> = Result<T, Box<dyn Error>>;
+type Section = fn(&Path) -> Outcome;
+
+const DOCS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs");
+const SECTIONS: [(&str, Section); 11] = [
+    ("equal", queries::equal_costs),
+    ("kinds", queries::other_kinds),
+    ("changing", edits::changing),
+    ("edit", edits::edit_to_answer),
+    ("angles", angles::any_angle),
+    ("horde", frames::horde),
+    ("frames", frames::overheads),
+    ("crowds", crowds::arrivals),
+    ("avoidance", crowds::frame_cost),
+    ("maps", growth::maps),
+    ("agents", growth::agents),
+];
+
+fn main() -> Outcome<()> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let names = SECTIONS.map(|section| section.0);
+    let Some((maps, wanted)) =
+        arguments.split_first().filter(|split| split.1.iter().all(|name| names.contains(&name.as_str())))
+    else {
+        return Err(format!(
+            "give the folder of maps, then any of these sections, or none for all: {}",
+            names.join(" ")
+        )
+        .into());
+    };
+    let page = Path::new(DOCS).join("performance.md");
+    for (name, section) in SECTIONS
+        .into_iter()
+        .filter(|section| wanted.is_empty() || wanted.iter().any(|name| name == section.0))
+    {
+        let table = section(Path::new(maps))?;
+        println!("{name}\n{table}");
+        table.replace_in(&page, name)?;
+    }
+    Ok(())
+}
