@@ -64,21 +64,26 @@ pub fn equal_costs(maps: &Path) -> Outcome {
     for name in TEN_MAPS {
         let field = Field::single(maps, name)?;
         let pairs: Vec<Pair> = (0..ROUNDS).flat_map(|phase| field.pairs(ROUND, phase)).collect();
-let mut grid = field.grid(TilemapType::Square)?;
+        let mut grid = field.grid(TilemapType::Square)?;
         let find = |grid: &NavGrid, [from, to]: Pair| grid.find_path(from, to).ok();
         let (_, early) = time_ours(&field, &pairs, |pair| find(&grid, pair).map(|path| path.cost()));
         let ((), build) = timed(|| grid.settle());
-// Taking turns evens out a machine whose speed drifts.
-let (mut costs, mut ours, mut peer) = (Vec::new(), 0.0, 0.0);
-for round in pairs.chunks(ROUND) {
-let (found, time) = time_ours(&field, round, |pair| find(&grid, pair).map(|path| path.cost()));
-ours += time / ROUNDS as f64;
-peer += time_peer(&field, Moves::Eight, round, &found)? / ROUNDS as f64;
-costs.extend(found);
-}
-let paths: Vec<_> = pairs.iter().filter_map(|&pair| find(&grid, pair)).collect();
-let (_, listing) = timed(|| paths.iter().map(|path| std::hint::black_box(path.tiles().collect::<Vec<_>>()).len()).sum::<usize>());
-let listed = ours + listing / pairs.len() as f64;
+        // Taking turns evens out a machine whose speed drifts.
+        let (mut costs, mut ours, mut peer) = (Vec::new(), 0.0, 0.0);
+        for round in pairs.chunks(ROUND) {
+            let (found, time) = time_ours(&field, round, |pair| find(&grid, pair).map(|path| path.cost()));
+            ours += time / ROUNDS as f64;
+            peer += time_peer(&field, Moves::Eight, round, &found)? / ROUNDS as f64;
+            costs.extend(found);
+        }
+        let paths: Vec<_> = pairs.iter().filter_map(|&pair| find(&grid, pair)).collect();
+        let (_, listing) = timed(|| {
+            paths
+                .iter()
+                .map(|path| std::hint::black_box(path.tiles().collect::<Vec<_>>()).len())
+                .sum::<usize>()
+        });
+        let listed = ours + listing / pairs.len() as f64;
         let northstar = Northstar::new(&field);
         let (paths, theirs) = timed(|| pairs.iter().map(|&pair| northstar.find(pair)).collect::<Vec<_>>());
         let excess = (0..pairs.len()).filter_map(|index| {

@@ -17,22 +17,36 @@ pub enum Rules {
 /// The grid, and how the editor counts its cells.
 pub fn load(folder: &std::path::Path, file: &str, rules: Rules) -> Result<(NavGrid, EditorGrid), PathError> {
     let mut app = App::new();
-    app.add_plugins((MinimalPlugins, TransformPlugin, AssetPlugin { file_path: folder.display().to_string(), ..default() }))
-        .add_plugins((ImagePlugin::default(), TextureAtlasPlugin, TiledPlugin::default(), LdtkPlugin, TileNavPlugin::default()))
-        .init_resource::<ClearColor>()
-        .register_asset_loader(ImageLoader::new(CompressedImageFormats::NONE));
+    app.add_plugins((
+        MinimalPlugins,
+        TransformPlugin,
+        AssetPlugin { file_path: folder.display().to_string(), ..default() },
+    ))
+    .add_plugins((
+        ImagePlugin::default(),
+        TextureAtlasPlugin,
+        TiledPlugin::default(),
+        LdtkPlugin,
+        TileNavPlugin::default(),
+    ))
+    .init_resource::<ClearColor>()
+    .register_asset_loader(ImageLoader::new(CompressedImageFormats::NONE));
     let (server, file) = (app.world().resource::<AssetServer>().clone(), file.to_owned());
     let map = match rules {
-        Rules::Tiled(rules) if file.ends_with(".world") => app.world_mut().spawn((TiledWorld(server.load(file)), rules)),
+        Rules::Tiled(rules) if file.ends_with(".world") => {
+            app.world_mut().spawn((TiledWorld(server.load(file)), rules))
+        }
         Rules::Tiled(rules) => app.world_mut().spawn((TiledMap(server.load(file)), rules)),
         Rules::Ldtk(level, rules) => {
             let level_spawn_behavior = match level {
                 Some(_) => LevelSpawnBehavior::UseZeroTranslation,
                 None => LevelSpawnBehavior::UseWorldTranslation { load_level_neighbors: true },
             };
-            app.insert_resource(LdtkSettings { level_spawn_behavior, ..default() })
-                .insert_resource(level.map_or(LevelSelection::index(0), |name| LevelSelection::Identifier(name.into())));
-            app.world_mut().spawn((LdtkWorldBundle { ldtk_handle: server.load(file).into(), ..default() }, rules))
+            app.insert_resource(LdtkSettings { level_spawn_behavior, ..default() }).insert_resource(
+                level.map_or(LevelSelection::index(0), |name| LevelSelection::Identifier(name.into())),
+            );
+            app.world_mut()
+                .spawn((LdtkWorldBundle { ldtk_handle: server.load(file).into(), ..default() }, rules))
         }
     }
     .id();
@@ -45,6 +59,8 @@ pub fn load(folder: &std::path::Path, file: &str, rules: Rules) -> Result<(NavGr
     }
     match app.world().get::<EditorGrid>(map).copied() {
         Some(cells) => Ok((app.world_mut().remove_resource().unwrap_or_default(), cells)),
-        None => Err(app.world().get::<NoPath>(probe).map_or(PathError::NoMap, |failure| failure.error().clone())),
+        None => {
+            Err(app.world().get::<NoPath>(probe).map_or(PathError::NoMap, |failure| failure.error().clone()))
+        }
     }
 }

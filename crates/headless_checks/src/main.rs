@@ -9,7 +9,11 @@ use std::path::PathBuf;
 use bevy::prelude::*;
 
 fn main() -> Result {
-    let data = PathBuf::from(std::env::args().nth(1).ok_or("give the folder that holds `maps` and `editors`")?).canonicalize()?;
+    let data =
+        PathBuf::from(std::env::args().nth(1).ok_or("give the folder that holds `maps` and `editors`")?)
+            .canonicalize()?;
     editor_files::check_all(&data.join("editors"))?;
-    ["dao_arena2", "switch_sc1_Aurora_TheFrozenSea"].iter().try_for_each(|name| changing::check(&data.join("maps/changing").join(name)))
+    ["dao_arena2", "switch_sc1_Aurora_TheFrozenSea"]
+        .iter()
+        .try_for_each(|name| changing::check(&data.join("maps/changing").join(name)))
 }
