@@ -276,6 +276,7 @@ impl<'a> Walker<'a, '_, '_> {
         !self.agent.itinerary.is_doubted
             || self.grid.map.can_step(&self.mover.0, from.pos(), to.pos())
             || path.core.corners()[to.corner()].leg == Leg::Escape
+                && self.grid.map.cost(&self.mover.0, from.pos()).is_none()
     }
 
     #[inline]

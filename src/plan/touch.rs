@@ -162,10 +162,10 @@ pub(super) fn find_touched(
         for (chunk, edits) in by_chunk {
             for &(entity, filing) in index.chunks.get(&chunk).into_iter().flatten() {
                 let Ok((_, path, itinerary, _)) = paths.agents.get(entity) else { continue };
-                if itinerary.filing != Some(filing) || itinerary.is_finished || itinerary.needs_replan {
+                if itinerary.filing != Some(filing) || itinerary.is_finished {
                     continue;
                 }
-                if edits.len() > MOST_MATCHED {
+                if itinerary.needs_replan || edits.len() > MOST_MATCHED {
                     doubts.push(entity);
                 } else if map.affects(
                     &paths.locator.mover(entity).0,
@@ -185,13 +185,11 @@ pub(super) fn find_touched(
         });
     }
     for entity in doubts {
-        if paths
-            .agents
-            .get(entity)
-            .is_ok_and(|(_, _, itinerary, _)| !itinerary.is_doubted && !itinerary.is_finished)
-        {
+        let Ok((_, _, itinerary, _)) = paths.agents.get(entity) else { continue };
+        if !itinerary.is_finished {
+            index.doubted.extend((!itinerary.is_doubted).then_some(entity));
+            // One that is doubted already must look again at the step that it is on.
             paths.doubt(entity);
-            index.doubted.push_back(entity);
         }
     }
     price_doubted(&grid, &mut index.doubted, &mut watched, &mut paths, units(settings.plan_budget) / 2);

@@ -45,6 +45,36 @@ fn agent_turns_back_from_a_tile_that_is_blocked_in_mid_step() {
 }
 
 #[test]
+fn agent_turns_back_although_another_was_put_on_top_of_it() {
+    let mut game = Game::new(TWO_GAPS);
+    let agent = game.walker_to('S', 'G');
+    game.edit(agent).insert(AvoidOthers);
+    game.run_until(|game| game.position(agent).x > 3.01);
+    game.spawn((AvoidOthers, FollowPath::new(4.0), centre(at(3, 0))));
+    game.update();
+    game.paint(at(4, 0), NavTile::BLOCKED);
+    game.run_until(|game| {
+        assert_ne!(game.position(agent).round(), Vec2::new(4.0, 0.0));
+        game.state(agent) == MotionState::Arrived
+    });
+}
+
+#[test]
+fn agent_that_awaits_a_new_plan_still_minds_new_walls() {
+    let mut game = Game::from_fn(UVec2::splat(200), |_| NavTile::OPEN);
+    let request = PathRequest::to(at(199, 0)).heuristic(Heuristic::NONE);
+    let agent = game.spawn((centre(at(0, 0)), FollowPath::new(1.0), request));
+    game.run_until(|game| game.get::<Path>(agent).is_some());
+    game.world_mut().resource_mut::<NavSettings>().plan_budget = std::time::Duration::from_micros(1);
+    for x in [150, 1] {
+        game.grid_mut().set_tile(at(x, 0), NavTile::BLOCKED).unwrap();
+        game.run(2);
+    }
+    game.run(20);
+    assert_eq!((game.heard(agent), game.position(agent)), (vec![Heard::Found], Vec2::ZERO));
+}
+
+#[test]
 fn only_edits_to_the_rest_of_a_path_bring_a_new_plan() {
     let mut game = Game::new(TWO_GAPS);
     let agent = game.walker_to('S', 'G');

@@ -11,7 +11,7 @@ mod corridor;
 mod floor;
 mod homes;
 mod motion;
-
+mod retreat;
 mod routes;
 mod timing;
 mod turn;

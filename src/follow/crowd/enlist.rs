@@ -5,7 +5,6 @@ use bevy::prelude::*;
 use tilenav::crowd::{AgentId, Conduct};
 
 use super::{AvoidOthers, HoldGround, Member, NavCrowd};
-
 use crate::follow::stride::{Phase, Stride};
 use crate::follow::{FollowPath, MotionState, NavMotion};
 use crate::plan::Itinerary;

@@ -195,8 +195,11 @@ impl Crowd {
             ];
             let share = hindrances.iter().filter(|entry| entry.0).map(|entry| entry.1).sum::<f32>()
                 + random.below(whim) as f32 / 1e3;
+            // Or to go there and back through a cheap link would seem better than waiting.
+            let is_side_trip = choice.way.is_none() && agent.ahead(1) != Some(edge.to);
+            let fare = if is_side_trip { edge.cost.max(step) } else { edge.cost };
             Some((
-                tree.node(slot).cost + edge.cost + detours.toll(edge.to) + (step as f32 * share) as Cost,
+                tree.node(slot).cost + fare + detours.toll(edge.to) + (step as f32 * share) as Cost,
                 choice,
             ))
         });

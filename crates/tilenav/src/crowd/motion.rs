@@ -50,6 +50,21 @@ impl Motion {
         Self { start: now, end, delta: offset.map(|axis| -axis), gait: Gait::Settle, ..Self::resting(pos) }
     }
 
+    /// The way back from where the step has got to.
+    pub fn reversed(&self, now: Time) -> Self {
+        let back = Self { from: self.to, gait: Gait::Retreat, ..Self::resting(self.from) };
+        if now <= self.start {
+            return Self { start: now, end: now, ..back };
+        }
+        let end = now + (now - self.start);
+        Self {
+            start: end.saturating_sub(self.end - self.start),
+            end,
+            delta: self.delta.map(|axis| -axis),
+            ..back
+        }
+    }
+
     /// The share of the way that is done.
     #[inline]
     pub fn share(&self, time: Time) -> f32 {

@@ -1,19 +1,18 @@
 //! Fits a step in time between the motions that others have promised.
 
-use super::floor::footprint;
 use super::motion::{Gait, Motion, Time};
 use super::{AgentId, Crowd, Event};
+use crate::Direction;
 use crate::geometry::Point;
 use crate::grid::{Block, Cell};
 use crate::view::Ground;
-use crate::{Direction, Map};
 
 /// Just under the √½ at which a follower passes a leader that turns a right angle.
 const CLEARANCE: f32 = 0.706;
 /// A step that would end more than this many of its own lengths from now is not taken yet.
 const MOST_DELAY: Time = 4;
-/// The most agents in a row that turn back together.
-const LONGEST_RETREAT: u32 = 200;
+/// A jump takes this share of a step, so that a ring of links cannot hold up a frame.
+const JUMP_LENGTH: f32 = 0.125;
 
 impl Crowd {
     /// The motion onto a cell if nobody were near. Without a direction it is a jump.
@@ -31,8 +30,11 @@ impl Crowd {
         } else {
             1.0
         };
-        let time = (agent.beat() as f64 * f64::from(block.lattice().length(delta) * toil)) as Time;
-        let gait = if way.is_some() { Gait::Step } else { Gait::Jump };
+        let (gait, length) = match way {
+            Some(_) => (Gait::Step, block.lattice().length(delta) * toil),
+            None => (Gait::Jump, JUMP_LENGTH),
+        };
+        let time = (agent.beat() as f64 * f64::from(length)) as Time;
         Motion {
             start: self.now,
             end: self.now + time.max(1000),
@@ -44,7 +46,7 @@ impl Crowd {
     }
 
     /// The others that are still moving near the motion.
-    fn movers_near(&self, id: AgentId, motion: &Motion, near: &mut Vec<AgentId>) {
+    pub(super) fn movers_near(&self, id: AgentId, motion: &Motion, near: &mut Vec<AgentId>) {
         let size = self.agents[id.index()].size();
         near.clear();
         let Some(block) = self.floor.layout.level(motion.to.level) else { return };
@@ -96,7 +98,7 @@ impl Crowd {
         is_clear
     }
 
-    fn clash(&self, block: &Block, id: AgentId, own: &Motion, other: AgentId) -> bool {
+    pub(super) fn clash(&self, block: &Block, id: AgentId, own: &Motion, other: AgentId) -> bool {
         let (sizes, theirs) =
             ([id, other].map(|id| self.agents[id.index()].size()), &self.agents[other.index()].motion);
         // A jumper stands still on cells that it holds.
@@ -162,73 +164,6 @@ impl Crowd {
         if matches!(motion.gait, Gait::Step | Gait::Jump) {
             self.events.push((id, Event::Entered(motion.to)));
         }
-    }
-
-    /// Catches up with the map's edits, and tells whether that has turned anyone round.
-    ///
-    /// [`Crowd::advance`] does this too. Call it sooner to plan from where agents are really going.
-    pub fn follow_map(&mut self, map: &Map) -> bool {
-        self.follow_layout(map);
-        let edits = map.edits_since(std::mem::replace(&mut self.revision, map.revision()));
-        let heading_in: Vec<AgentId> = match edits {
-            Some(edits) => edits.iter().filter_map(|&edit| self.holder(edit)).collect(),
-            None => (0..self.agents.len() as u32).map(AgentId).filter(|&id| self.has(id)).collect(),
-        };
-        heading_in.into_iter().fold(false, |has_turned, id| {
-            let agent = &self.agents[id.index()];
-            let is_walled_off = map.cost(&agent.mover, agent.motion.to).is_none();
-            has_turned | (is_walled_off && self.turn_back(map, id, LONGEST_RETREAT))
-        })
-    }
-
-    /// Undoes a step that is less than half done, after those of the agents that follow.
-    fn turn_back(&mut self, map: &Map, id: AgentId, depth: u32) -> bool {
-        let agent = &self.agents[id.index()];
-        let (motion, size) = (agent.motion, agent.size());
-        let is_due =
-            motion.gait == Gait::Step && self.now < motion.crossing() && depth > 0 && !agent.is_in_chain;
-        let Some(back) = self
-            .floor
-            .layout
-            .cell(motion.from)
-            .filter(|_| is_due && map.cost(&agent.mover, motion.from).is_some())
-        else {
-            return false;
-        };
-        for cell in footprint(&map.grid.layout, back, size) {
-            let follower = self.floor.holder(cell).filter(|&other| other != id);
-            if self.floor.stacked.contains_key(&cell)
-                || follower.is_some_and(|other| !self.turn_back(map, other, depth - 1))
-            {
-                return false;
-            }
-        }
-        let end = self.now + self.now.saturating_sub(motion.start);
-        let (from, to, delta) = (motion.to, motion.from, motion.delta.map(|axis| -axis));
-        let reversed = Motion {
-            start: end.saturating_sub(motion.end - motion.start),
-            end,
-            from,
-            to,
-            delta,
-            gait: Gait::Retreat,
-        };
-        // Those who counted on its being gone, to cut the corner, turn back too.
-        let (mut near, block) = (Vec::new(), map.grid.layout.block(back));
-        self.movers_near(id, &reversed, &mut near);
-        self.agents[id.index()].is_in_chain = true;
-        for other in near {
-            if self.clash(block, id, &reversed, other) {
-                self.turn_back(map, other, depth - 1);
-            }
-        }
-        self.agents[id.index()].is_in_chain = false;
-        let is_clear = self.is_clear(id, &reversed) && self.floor.is_free(id, back, size);
-        if is_clear {
-            self.commit(id, back, reversed);
-            self.push_stop(id, back);
-        }
-        is_clear
     }
 }
 

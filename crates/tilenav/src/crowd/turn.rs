@@ -150,7 +150,6 @@ impl Crowd {
                 return false;
             }
             let Some(holder) = self.floor.holder(cell) else { continue };
-
             if depth >= 2 && self.chain.links[0].0 == holder {
                 return self.rotate(map, id, choice);
             }

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use tilenav::crowd::{AgentId, Conduct, Crowd, Event, Place};
-use tilenav::{Map, Mover, Pos, Query, Shape, Tile};
+use tilenav::{Link, Map, Mover, Pos, Query, Shape, Tile};
 
 use crate::scene::{Mix, Scene};
 use crate::seeds;
@@ -58,7 +58,9 @@ impl Soak {
 
     fn frame(&mut self) {
         self.crowd.advance(&self.scene.map, Duration::from_micros(self.scene.rng.u64(10_000..90_000)));
-        for (id, event) in self.crowd.events().collect::<Vec<_>>() {
+        let events: Vec<_> = self.crowd.events().collect();
+        assert!(events.len() <= 8 * (self.members.len() + 1), "seed {}: agents race about", self.seed);
+        for (id, event) in events {
             let Some(index) = self.members.iter().position(|member| member.id == id) else { continue };
             match (event, self.members[index].goal) {
                 (Event::Arrived(_), _) => self.members[index].goal = None,
@@ -186,6 +188,7 @@ fn agents_put_on_one_tile_part() {
             soak.members.push(Member { id, mover: mover.clone(), goal: None });
         }
         soak.crowd.advance(&soak.scene.map, Duration::from_secs(15));
+        soak.crowd.events().for_each(drop);
         soak.assert_all_come_to_rest();
     }
 }
@@ -215,4 +218,20 @@ fn two_groups_cross_at_a_door_of_one_tile() {
         let arrivals = crowd.events().filter(|event| matches!(event.1, Event::Arrived(_)));
         assert_eq!(arrivals.count(), 50, "seed {seed}");
     }
+}
+
+#[test]
+fn agent_that_is_held_up_beyond_a_cheap_link_waits_there() {
+    let wall = |pos: Pos| if pos.x == 1 { Tile::BLOCKED } else { Tile::OPEN };
+    let (mut map, mut crowd) = (Map::from_fn(Shape::new(6, 1), wall).unwrap(), Crowd::default());
+    let [entrance, exit, guard, goal] = [0, 2, 3, 5].map(|x| Pos::new(x, 0));
+    for (from, to) in [(entrance, exit), (exit, entrance)] {
+        map.add_link(Link::new(from, to, 0.1)).unwrap();
+    }
+    let [id, _] = [(entrance, 4.0), (guard, 0.0)].map(|(pos, speed)| {
+        crowd.add(&map, Mover::DEFAULT, Place { pos, offset: [0.0; 2] }, Conduct::new(speed))
+    });
+    crowd.send(&map, id, &map.find_path(&Query::new(entrance, goal)).unwrap());
+    crowd.advance(&map, Duration::from_secs(2));
+    assert_eq!(crowd.events().collect::<Vec<_>>(), [(id, Event::Entered(exit))]);
 }

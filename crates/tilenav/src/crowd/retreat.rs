@@ -1,0 +1,71 @@
+//! Turns back an agent whose next tile is walled off while it steps.
+
+use super::floor::footprint;
+use super::motion::Gait;
+use super::{AgentId, Crowd};
+use crate::Map;
+
+/// The most agents in a row that turn back together.
+const LONGEST_RETREAT: u32 = 200;
+
+impl Crowd {
+    /// Catches up with the map's edits, and tells whether that has turned anyone round.
+    ///
+    /// [`Crowd::advance`] does this too. Call it sooner to plan from where agents are really going.
+    pub fn follow_map(&mut self, map: &Map) -> bool {
+        self.follow_layout(map);
+        let edits = map.edits_since(std::mem::replace(&mut self.revision, map.revision()));
+        let heading_in: Vec<AgentId> = match edits {
+            Some(edits) => edits.iter().filter_map(|&edit| self.holder(edit)).collect(),
+            None => (0..self.agents.len() as u32).map(AgentId).filter(|&id| self.has(id)).collect(),
+        };
+        heading_in.into_iter().fold(false, |has_turned, id| {
+            let agent = &self.agents[id.index()];
+            let is_walled_off = map.cost(&agent.mover, agent.motion.to).is_none();
+            has_turned | (is_walled_off && self.turn_back(map, id, LONGEST_RETREAT))
+        })
+    }
+
+    /// Undoes a step that is less than half done, after those of the agents that follow.
+    fn turn_back(&mut self, map: &Map, id: AgentId, depth: u32) -> bool {
+        let agent = &self.agents[id.index()];
+        let (motion, size) = (agent.motion, agent.size());
+        let may_turn = motion.gait == Gait::Step
+            && self.now < motion.crossing()
+            && depth > 0
+            && !agent.is_in_chain
+            && map.cost(&agent.mover, motion.from).is_some();
+        let Some(back) = self.floor.layout.cell(motion.from).filter(|_| may_turn) else { return false };
+        for cell in footprint(&map.grid.layout, back, size) {
+            // One that did not walk there was put on top of this agent, and they part later.
+            let has_walked = |other: &AgentId| {
+                !matches!(self.agents[other.index()].motion.gait, Gait::Rest | Gait::Settle)
+            };
+            let follower = self.floor.holder(cell).filter(|&other| other != id).filter(has_walked);
+            if follower.is_some_and(|other| !self.turn_back(map, other, depth - 1)) {
+                return false;
+            }
+        }
+        let reversed = motion.reversed(self.now);
+        // Those who counted on its being gone, to cut the corner, turn back too.
+        let (mut near, block) = (Vec::new(), map.grid.layout.block(back));
+        self.movers_near(id, &reversed, &mut near);
+        self.agents[id.index()].is_in_chain = true;
+        for other in near {
+            if self.clash(block, id, &reversed, other) {
+                self.turn_back(map, other, depth - 1);
+            }
+        }
+        self.agents[id.index()].is_in_chain = false;
+        let is_clear = self.is_clear(id, &reversed);
+        if is_clear {
+            self.leave_floor(id);
+            let agent = &mut self.agents[id.index()];
+            (agent.cell, agent.motion, agent.firm_until) = (back, reversed, 0);
+            self.enter_floor(id);
+            self.wake_at(id, reversed.end);
+            self.push_stop(id, back);
+        }
+        is_clear
+    }
+}
