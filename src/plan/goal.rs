@@ -28,6 +28,7 @@ enum Kind {
     InSight(Spot, f32),
     Beside(Spot),
     Away(Spot, f32),
+    CheapestOf(#[serde(with = "stored::shared")] Arc<[Goal]>),
 }
 
 /// The place that a [`Goal`] is about: a [`NavPos`], a [`TilePos`], a world `Vec2` on the agent's
@@ -56,6 +57,16 @@ impl Goal {
     /// The cheapest of these tiles to reach. [`Path::goal_index`](crate::Path::goal_index) tells which it was.
     pub fn any_of(tiles: impl IntoIterator<Item = NavPos>) -> Self {
         Self(Kind::AnyOf(tiles.into_iter().take(MAX_GOALS + 1).collect()))
+    }
+
+    /// The cheapest of these goals to reach, such as `trees.map(Goal::beside)`.
+    /// [`Path::goal_index`](crate::Path::goal_index) tells which it was.
+    ///
+    /// Entities' places are read once, and those that are gone are skipped. The members may cover
+    /// 65,536 tiles in all. None may be a flight, a range over 16 tiles or another `cheapest_of`.
+    #[doc(alias = "nearest")]
+    pub fn cheapest_of(goals: impl IntoIterator<Item = impl Into<Self>>) -> Self {
+        Self(Kind::CheapestOf(goals.into_iter().take(MAX_GOALS + 1).map(Into::into).collect()))
     }
 
     /// Any tile within range of the target, through walls too. The target may be blocked.
@@ -91,7 +102,7 @@ impl Goal {
             | Kind::Within(spot, _)
             | Kind::InSight(spot, _)
             | Kind::Away(spot, _) => Some(spot),
-            Kind::AnyOf(_) => None,
+            Kind::AnyOf(_) | Kind::CheapestOf(_) => None,
         }
     }
 
@@ -104,6 +115,7 @@ impl Goal {
     pub(crate) fn landmarks(&self) -> Vec<NavPos> {
         match (&self.0, self.spot()) {
             (Kind::AnyOf(tiles), _) => tiles.to_vec(),
+            (Kind::CheapestOf(goals), _) => goals.iter().flat_map(Self::landmarks).collect(),
             (_, Some(Spot::Tile(pos) | Spot::Body(pos, _))) => vec![pos],
             _ => Vec::new(),
         }
@@ -111,6 +123,17 @@ impl Goal {
 
     /// Replaces a point or an entity with the tiles where it is now.
     pub(crate) fn pin(&mut self, around: &Surroundings) -> Result<(), PathError> {
+        if let Kind::CheapestOf(goals) = &mut self.0 {
+            for goal in Arc::make_mut(goals) {
+                if matches!(goal.0, Kind::CheapestOf(_)) {
+                    return Err(PathError::MemberTooWide);
+                }
+                // An empty member keeps the numbers of those after it.
+                if goal.pin(around).is_err() {
+                    *goal = Self::any_of([]);
+                }
+            }
+        }
         let to_centre = if matches!(self.0, Kind::At(_)) { around.mover.to_centre() } else { Vec2::ZERO };
         let Some(spot) = self.spot_mut() else { return Ok(()) };
         match *spot {
@@ -138,6 +161,10 @@ impl Goal {
         pinned.pin(around)?;
         let (anchor, outline) = match (&pinned.0, pinned.spot()) {
             (Kind::AnyOf(tiles), _) => return Ok(Core::AnyOf(tiles.iter().map(|pos| pos.core()).collect())),
+            (Kind::CheapestOf(goals), _) => {
+                let resolve = |goal: &Self| goal.resolve(around).unwrap_or(Core::AnyOf(Arc::default()));
+                return Ok(Core::CheapestOf(goals.iter().map(resolve).collect()));
+            }
             (Kind::At(_), Some(Spot::Tile(pos))) => return Ok(Core::Tile(pos.core())),
             (_, Some(Spot::Tile(pos))) => (pos.core(), Footprint::TILE.0),
             (_, Some(Spot::Body(pos, footprint))) if footprint.is_valid() => (pos.core(), footprint.0),
@@ -178,6 +205,11 @@ impl MapEntities for Goal {
     fn map_entities<M: EntityMapper>(&mut self, mapper: &mut M) {
         if let Some(Spot::Entity(entity)) = self.spot_mut() {
             *entity = mapper.get_mapped(*entity);
+        }
+        if let Kind::CheapestOf(goals) = &mut self.0 {
+            for goal in Arc::make_mut(goals) {
+                goal.map_entities(mapper);
+            }
         }
     }
 }

@@ -64,7 +64,8 @@ impl Path {
         self.core.is_partial()
     }
 
-    /// Which member of [`Goal::any_of`](crate::Goal::any_of) it reaches.
+    /// Which member of [`Goal::any_of`](crate::Goal::any_of) or
+    /// [`Goal::cheapest_of`](crate::Goal::cheapest_of) it reaches.
     pub fn goal_index(&self) -> Option<usize> {
         self.core.goal_index()
     }

@@ -39,15 +39,19 @@ pub(super) struct Sharing {
 /// A tile that stands for the goal of a query that a field can answer.
 fn key(query: &Query) -> Option<Pos> {
     let is_plain = query.heuristic.is_none() && query.max_cost.is_none();
-    match query.goal {
+    landmark(&query.goal).filter(|_| is_plain)
+}
+
+fn landmark(goal: &Goal) -> Option<Pos> {
+    match *goal {
         Goal::Tile(pos)
         | Goal::Within { centre: pos, .. }
         | Goal::InSight { centre: pos, .. }
         | Goal::Beside { corner: pos, .. } => Some(pos),
         Goal::AnyOf(ref tiles) => tiles.first().copied(),
+        Goal::CheapestOf(ref goals) => goals.iter().find_map(landmark),
         _ => None,
     }
-    .filter(|_| is_plain)
 }
 
 impl Sharing {

@@ -42,6 +42,27 @@ fn cheapest_of_many_tells_which_it_was() {
 }
 
 #[test]
+fn cheapest_of_several_goals_skips_those_that_are_gone() {
+    let mut game = Game::new("..9S.....");
+    let piles = [4, 0, 7, 8].map(|x| game.spawn((NavObstacle::default(), centre(at(x, 0)))));
+    game.edit(piles[0]).despawn();
+    let path = ask(&mut game, Goal::cheapest_of(piles.map(Goal::beside))).unwrap();
+    assert_eq!((path.end(), path.goal_index()), (at(6, 0), Some(2)));
+    assert_eq!(ask(&mut game, Goal::cheapest_of([piles[0]])), Err(PathError::EmptyGoal));
+    assert_eq!(ask(&mut game, Goal::cheapest_of([piles[0], piles[1]])), Err(PathError::GoalBlocked));
+}
+
+#[test]
+fn cheapest_of_refuses_what_it_cannot_list() {
+    let (mut game, pos) = (Game::new("S..."), at(3, 0));
+    for member in [Goal::away_from(pos, 1.0), Goal::within(pos, 17.0), Goal::cheapest_of([pos])] {
+        assert_eq!(ask(&mut game, Goal::cheapest_of([member])), Err(PathError::MemberTooWide));
+    }
+    let endless = std::iter::repeat(Goal::in_sight(pos, 16.0));
+    assert_eq!(ask(&mut game, Goal::cheapest_of(endless)), Err(PathError::TooManyGoals));
+}
+
+#[test]
 fn range_passes_walls_and_sight_does_not() {
     let mut game = Game::new("..... ..#.. S.#.G");
     assert_eq!(ask(&mut game, Goal::within(at(4, 0), 3.0)).unwrap().end(), at(1, 0));

@@ -1,13 +1,12 @@
-use bevy::prelude::*;
-use bevy_tilenav::prelude::*;
-
-use crate::game::*;
-
 use bevy::asset::{AssetPath, LoadFromPath, UntypedHandle};
 use bevy::ecs::entity::EntityHashMap;
+use bevy::prelude::*;
 use bevy::world_serialization::serde::WorldDeserializer;
 use bevy::world_serialization::{DynamicWorld, DynamicWorldBuilder};
+use bevy_tilenav::prelude::*;
 use serde::de::DeserializeSeed;
+
+use crate::game::*;
 
 const MAP: &str = "A......... B...#..... C...+..... D...#..... E...#..... F...#..... G.........";
 const FIXTURE: &str = include_str!("../fixtures/v1/mid_walk.scn.ron");

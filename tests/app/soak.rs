@@ -91,6 +91,7 @@ impl Soak {
             Goal::within(pos, 2.5),
             Goal::in_sight(pos, 4.0),
             Goal::beside(pos),
+            Goal::cheapest_of([Goal::beside(pos), Goal::within(other, 1.5)]),
         ];
         let request = PathRequest::to(goals[self.rng.usize(..goals.len())].clone());
         let request = match self.rng.u8(0..10) {
@@ -212,7 +213,8 @@ impl Soak {
                 before.level != tile.level || (before.x - tile.x).abs().max((before.y - tile.y).abs()) > 1;
             assert!(
                 game.grid().cost(mover, before).is_none() || has_jumped,
-                "{agent} walked from {before} into {tile}"
+                "{agent} walked from {before} into {tile}; avoids others: {}",
+                game.get::<AvoidOthers>(agent).is_some(),
             );
         }
         self.game.edit(agent).insert(Stood(tile));

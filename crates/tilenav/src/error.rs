@@ -2,7 +2,8 @@ use thiserror::Error;
 
 use crate::Direction;
 use crate::limits::{
-    MAX_COST, MAX_GOALS, MAX_OFFSET, MAX_SIDE, MAX_STEP_RATIO, MAX_TILES, MAX_UNIT_SIZE, MIN_COST,
+    MAX_COST, MAX_GOALS, MAX_MEMBER_RANGE, MAX_OFFSET, MAX_SIDE, MAX_STEP_RATIO, MAX_TILES, MAX_UNIT_SIZE,
+    MIN_COST,
 };
 
 /// Why there is no path.
@@ -46,6 +47,9 @@ pub enum PathError {
     /// The goal has more members than the limit.
     #[error("the goal has more than {MAX_GOALS} members")]
     TooManyGoals,
+    /// One of several goals, of which the cheapest is wanted, covers too many tiles to list.
+    #[error("`cheapest_of` takes no flight, no range over {MAX_MEMBER_RANGE} and no other `cheapest_of`")]
+    MemberTooWide,
     /// A range is negative or NaN.
     #[error("the range {0} is negative or not a number")]
     InvalidRange(f32),

@@ -22,3 +22,5 @@ pub const MAX_GOALS: usize = 1 << 16;
 pub const MAX_ESCAPE: u32 = 32;
 /// Tiles a second for an agent in a crowd. A faster one is held to this.
 pub const MAX_CROWD_SPEED: f32 = 1000.0;
+/// The longest range of a goal that is one of several, of which the cheapest is wanted.
+pub const MAX_MEMBER_RANGE: f32 = 16.0;

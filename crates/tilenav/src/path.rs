@@ -131,7 +131,8 @@ impl Path {
         self.is_partial
     }
 
-    /// Which member of a [`Goal::AnyOf`](crate::Goal::AnyOf) the path reaches.
+    /// Which member of a [`Goal::AnyOf`](crate::Goal::AnyOf) or
+    /// [`Goal::CheapestOf`](crate::Goal::CheapestOf) the path reaches.
     pub fn goal_index(&self) -> Option<usize> {
         self.goal_index.map(|index| index as usize)
     }

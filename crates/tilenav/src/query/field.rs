@@ -175,7 +175,7 @@ impl Field {
             budget.spend(400 + 30 * scratch.trace.read_backward(&ground, &self.tree, slot));
             scratch.trace.finish(&ground, any_angle)
         });
-        path.goal_index = target::index_of(&self.goal, path.end());
+        path.goal_index = target::index_of(&ground, &self.goal, path.end());
         Some(path)
     }
 }

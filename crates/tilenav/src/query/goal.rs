@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use crate::limits::{MAX_FOOTPRINT, MAX_GOALS};
+use crate::limits::{MAX_FOOTPRINT, MAX_GOALS, MAX_MEMBER_RANGE};
 use crate::{PathError, Pos};
 
 /// Where a path may end. Members that are blocked or out of reach are skipped.
@@ -23,6 +23,9 @@ pub enum Goal {
     Beside { corner: Pos, width: u32, height: u32 },
     /// A tile at least `range` from `centre`, or on another level.
     Away { centre: Pos, range: f32 },
+    /// The cheapest of these goals to reach. None may be `Away`, `CheapestOf` or of a range over
+    /// [`MAX_MEMBER_RANGE`].
+    CheapestOf(Arc<[Goal]>),
 }
 
 impl From<Pos> for Goal {
@@ -49,7 +52,40 @@ impl Goal {
             {
                 Err(PathError::InvalidRange(range))
             }
+            Self::CheapestOf(ref goals) => {
+                let tiles = goals
+                    .iter()
+                    .try_fold(0, |sum, goal| goal.breadth().map(|tiles| tiles.saturating_add(sum)))?;
+                match tiles {
+                    0 => Err(PathError::EmptyGoal),
+                    1..=MAX_GOALS if goals.len() <= MAX_GOALS => Ok(()),
+                    _ => Err(PathError::TooManyGoals),
+                }
+            }
             _ => Ok(()),
+        }
+    }
+
+    /// About how many tiles a member of [`Goal::CheapestOf`] lists.
+    fn breadth(&self) -> Result<usize, PathError> {
+        match *self {
+            Self::Tile(_) => Ok(1),
+            Self::AnyOf(ref tiles) => Ok(tiles.len()),
+            Self::Beside { width, height, .. } => self.check().map(|()| 2 * (width + height) as usize),
+            Self::Within { range, .. } | Self::InSight { range, .. } => match self.check() {
+                Ok(()) if range > MAX_MEMBER_RANGE => Err(PathError::MemberTooWide),
+                checked => checked.map(|()| (2 * range as usize + 1).pow(2)),
+            },
+            Self::Away { .. } | Self::CheapestOf(_) => Err(PathError::MemberTooWide),
+        }
+    }
+
+    /// How many places the distance to the goal is measured from.
+    pub(crate) fn places(&self) -> usize {
+        match self {
+            Self::AnyOf(tiles) => tiles.len(),
+            Self::CheapestOf(goals) => goals.iter().map(Self::places).sum(),
+            _ => 1,
         }
     }
 }

@@ -190,7 +190,7 @@ impl Search {
                 *last_expanded = Some(slot);
                 false
             };
-            let weight = if let Goal::AnyOf(tiles) = goal { 1 + tiles.len() as u64 / 8 } else { 1 };
+            let weight = 1 + goal.places() as u64 / 8;
             let mut share = Budget::new(budget.left().div_ceil(weight));
             let outcome = tree.grow(&steps, &Blind, note, rules, &mut share);
             budget.spend(share.spent().saturating_mul(weight));
@@ -259,7 +259,7 @@ impl Search {
         let mut path = trace.finish(ground, self.query.any_angle);
         path.expanded = tree.expanded;
         path.is_partial = attempt.aim != Aim::Goal;
-        path.goal_index = target::index_of(&self.query.goal, path.end());
+        path.goal_index = target::index_of(ground, &self.query.goal, path.end());
         Ok(Some(path))
     }
 }

@@ -8,7 +8,7 @@ use crate::view::Ground;
 use crate::{Goal, PathError, Pos};
 
 /// Ranges up to this are listed cell by cell, which lets landmarks and regions help.
-const LISTED_RANGE: f32 = 16.0;
+const LISTED_RANGE: f32 = crate::limits::MAX_MEMBER_RANGE;
 /// Covers the rounding of a range such as √2 to `f32`.
 const SLACK: f64 = 1.0 + 1e-6;
 
@@ -38,6 +38,17 @@ pub(super) fn resolve(
         }
         Goal::Beside { corner, width, height } => {
             beside(ground, level_of(corner)?, corner, [width, height], members);
+        }
+        Goal::CheapestOf(ref goals) => {
+            let (mut listed, mut is_on_map) = (Vec::new(), false);
+            for goal in goals.iter() {
+                let outcome = list_all(ground, goal, &mut listed);
+                is_on_map |= matches!(outcome, Ok(()) | Err(PathError::GoalBlocked));
+                members.extend(listed.iter().filter(|_| outcome.is_ok()));
+            }
+            if members.is_empty() && is_on_map {
+                return Err(PathError::GoalBlocked);
+            }
         }
     }
     if members.is_empty() {
@@ -78,7 +89,7 @@ pub(super) fn accepts(ground: &Ground, goal: &Goal, members: &[Cell], cell: Cell
     let is_listed = members.is_empty() || members.binary_search(&cell).is_ok();
     is_listed
         && match *goal {
-            Goal::Tile(_) | Goal::AnyOf(_) | Goal::Beside { .. } => true,
+            Goal::Tile(_) | Goal::AnyOf(_) | Goal::Beside { .. } | Goal::CheapestOf(_) => true,
             Goal::Within { centre, range } => is_within(ground.layout().block(cell), cell, centre, range),
             Goal::InSight { centre, range } => {
                 let block = ground.layout().block(cell);
@@ -113,6 +124,9 @@ pub(super) fn remoteness(ground: &Ground, goal: &Goal, cell: Cell) -> f64 {
         Goal::AnyOf(ref tiles) => {
             tiles.iter().map(|&pos| distance(ground, cell, pos)).fold(f64::INFINITY, f64::min)
         }
+        Goal::CheapestOf(ref goals) => {
+            goals.iter().map(|goal| remoteness(ground, goal, cell)).fold(f64::INFINITY, f64::min)
+        }
         Goal::Away { centre, .. } => -distance(ground, cell, centre),
         Goal::Beside { corner, width, height } => {
             let block = ground.layout().block(cell);
@@ -126,7 +140,14 @@ pub(super) fn remoteness(ground: &Ground, goal: &Goal, cell: Cell) -> f64 {
 }
 
 /// Which of the goal's members a path that ends on `end` reaches.
-pub(super) fn index_of(goal: &Goal, end: Pos) -> Option<u32> {
-    let Goal::AnyOf(tiles) = goal else { return None };
-    tiles.iter().position(|&pos| pos == end).map(|index| index as u32)
+pub(super) fn index_of(ground: &Ground, goal: &Goal, end: Pos) -> Option<u32> {
+    let index = match goal {
+        Goal::AnyOf(tiles) => tiles.iter().position(|&pos| pos == end),
+        Goal::CheapestOf(goals) => {
+            let (end, mut listed) = (ground.layout().cell(end)?, Vec::new());
+            goals.iter().position(|goal| list_all(ground, goal, &mut listed).is_ok() && listed.contains(&end))
+        }
+        _ => None,
+    };
+    index.map(|index| index as u32)
 }

@@ -25,7 +25,6 @@ pub(crate) struct Jumps<'a> {
     /// Of a straight and a diagonal step.
     costs: [Cost; 2],
     goal: Point,
-
     /// The change in cell number for one step in x and in y.
     cells_per: Point,
 }
@@ -55,7 +54,6 @@ impl<'a> Jumps<'a> {
             diagonals,
             costs: ground.lengths(block).map(|length| cost::step(length, tile_cost)),
             goal,
-
             cells_per: Point { x: if block.lattice() == Lattice::Sheared { 1 - width } else { 1 }, y: width },
         })
     }

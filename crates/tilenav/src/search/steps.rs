@@ -13,7 +13,6 @@ const WORK: u64 = 28;
 pub(crate) struct Forward<'a> {
     ground: &'a Ground<'a>,
     prunes: bool,
-
     is_reversed: bool,
     row_length: usize,
     work: u64,
@@ -24,7 +23,6 @@ impl<'a> Forward<'a> {
         Self {
             ground,
             prunes: false,
-
             is_reversed: false,
             row_length: ground.layout().widest(),
             work: WORK + ground.surcharge(),

@@ -166,7 +166,13 @@ impl Model {
         if from.level == to.level { best } else { f64::INFINITY }
     }
 
-    pub fn satisfies(&self, mover: &Mover, goal: &Goal, pos: Pos, sees: impl Fn(Pos, Pos) -> bool) -> bool {
+    pub fn satisfies(
+        &self,
+        mover: &Mover,
+        goal: &Goal,
+        pos: Pos,
+        sees: impl Fn(Pos, Pos) -> bool + Copy,
+    ) -> bool {
         match *goal {
             Goal::Tile(tile) => pos == tile,
             Goal::AnyOf(ref tiles) => tiles.contains(&pos),
@@ -182,6 +188,7 @@ impl Model {
                 };
                 !body.contains(&corner) && self.sides(corner).iter().any(touches)
             }
+            Goal::CheapestOf(ref goals) => goals.iter().any(|goal| self.satisfies(mover, goal, pos, sees)),
             _ => unreachable!("the tests make no other goal"),
         }
     }

@@ -162,12 +162,20 @@ impl Scene {
 
     pub fn goal(&mut self) -> Goal {
         let (centre, range) = (self.place(), [0.0, 1.5, 4.2, 17.0][self.rng.usize(..4)]);
-        match self.rng.u8(0..8) {
+        match self.rng.u8(0..9) {
             0 => Goal::AnyOf((0..self.rng.u8(1..6)).map(|_| self.pos()).collect()),
             1 => Goal::Within { centre, range },
             2 => Goal::InSight { centre, range },
             3 => Goal::Away { centre, range },
             4 => Goal::Beside { corner: centre, width: 1, height: 1 },
+            5 => Goal::CheapestOf(
+                [
+                    Goal::Beside { corner: self.pos(), width: 1, height: 1 },
+                    Goal::InSight { centre, range: range.min(5.0) },
+                    Goal::Tile(self.pos()),
+                ]
+                .into(),
+            ),
             _ => Goal::Tile(centre),
         }
     }
