@@ -39,7 +39,7 @@ pub(super) enum Cause {
     Replan(u64),
     /// The path with this id has reached its waypoint.
     NextLeg(u64),
-    /// The path with this id is partial, and a whole one may exist now.
+    /// The path with this id is partial, and one that goes further may exist now.
     Complete(u64),
     /// The agent waits for a route.
     Retry,
@@ -168,7 +168,11 @@ impl Desk<'_, '_> {
         );
         match query {
             Ok(mut query) => {
-                query.or_closest &= !matches!(ticket.cause, Cause::Complete(_));
+                if let (Cause::Complete(_), Some(path)) = (ticket.cause, path) {
+                    // Finding the closest tile can take a flood, too dear to repeat after every edit.
+                    query.or_closest &= query.max_cost.is_none()
+                        && grid.map.can_come_closer(&query.mover, path.core.end(), &query.goal);
+                }
                 Some(Job::new(ticket, order, Search::new(query)))
             }
             Err(error) => {
@@ -278,10 +282,10 @@ fn deliver(world: &mut World, Answer { ticket, order, result }: Answer, revision
 fn warn_of_bad_input(entity: Entity, error: &PathError) {
     use PathError::{
         BigUnitOnHexes, InvalidCost, InvalidCostLimit, InvalidRange, InvalidSize, InvalidStepRatio,
-        InvalidWeight, NoStart, TooManyGoals,
+        InvalidWeight, MemberTooWide, NoStart, TooManyGoals,
     };
     if let BigUnitOnHexes | InvalidCost(_) | InvalidCostLimit(_) | InvalidRange(_) | InvalidSize(_)
-    | InvalidStepRatio(_) | InvalidWeight(_) | NoStart | TooManyGoals = error
+    | InvalidStepRatio(_) | InvalidWeight(_) | MemberTooWide | NoStart | TooManyGoals = error
     {
         warn!("no path for {entity}: {error}");
     }

@@ -79,6 +79,7 @@ impl PathRequest {
     }
 
     /// After a failure or a partial path, tries again whenever the map changes, until a route opens.
+    /// A partial path also goes on when the way ahead of its end opens, as when a chunk streams in.
     #[must_use]
     pub fn or_wait(self) -> Self {
         Self(Order { or_wait: true, ..self.0 })

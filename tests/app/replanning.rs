@@ -139,6 +139,19 @@ fn waiting_agent_fails_once_and_goes_when_a_route_opens() {
 }
 
 #[test]
+fn partial_path_goes_on_as_the_way_ahead_opens() {
+    let mut game = Game::new("S.#.#");
+    let scout = game.walker('S', PathRequest::to(at(99, 0)).or_closest().or_wait());
+    game.arrive(scout);
+    game.paint(at(2, 0), NavTile::OPEN);
+    game.run(20);
+    assert_eq!(
+        game.heard(scout),
+        [Heard::Found, Heard::Arrived(at(1, 0)), Heard::Found, Heard::Arrived(at(3, 0))]
+    );
+}
+
+#[test]
 fn agent_steps_out_of_a_wall_built_on_it_only_if_it_may() {
     for avoids in [false, true] {
         let mut game = Game::new("S...G ##### T...H");

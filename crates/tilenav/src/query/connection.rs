@@ -3,7 +3,7 @@
 use super::{nearby, target};
 use crate::grid::Cell;
 use crate::random::Random;
-use crate::search::{Backward, Blind, Forward, Rules, Scratch};
+use crate::search::{Backward, Blind, Forward, Node, Rules, Scratch, Successors};
 use crate::view::{Ground, Regions};
 use crate::{Budget, Goal, Map, Mover, Pos, Query, Region};
 
@@ -23,6 +23,16 @@ impl Map {
             Some(region) if self.grid.is_two_way() => self.region(mover, to) == Some(region),
             _ => self.find_path(&Query::new(from, to).by(mover.clone())).is_ok(),
         }
+    }
+
+    /// Whether one step leads from a tile to another that is closer to the goal.
+    pub fn can_come_closer(&self, mover: &Mover, from: Pos, goal: &Goal) -> bool {
+        let Ok(ground) = goal.check().and_then(|()| self.ground(mover)) else { return false };
+        let Some(cell) = ground.open_cell(from) else { return false };
+        let (remoteness, mut is_closer) = (|cell| target::remoteness(&ground, goal, cell), false);
+        Forward::all(&ground)
+            .expand(Node::root(cell), |edge| is_closer |= remoteness(edge.to) < remoteness(cell));
+        is_closer
     }
 
     /// A tile that the mover can reach, at most `range` from `from`. All are equally likely, and the
