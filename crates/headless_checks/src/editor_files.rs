@@ -26,7 +26,9 @@ fn rules() -> Vec<Rules> {
     };
     let tiled = [
         gaps(1),
-        gaps(3),
+        ["First layer", "Second layer", "Third layer"]
+            .into_iter()
+            .fold(gaps(0), |rules, name| rules.tiles(TiledMatch::layer(name), NavTile::BLOCKED)),
         gaps(1),
         gaps(4),
         gaps(1),
