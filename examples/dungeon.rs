@@ -85,7 +85,7 @@ fn populate(mut commands: Commands, assets: Res<AssetServer>, grid: Res<NavGrid>
     let hero = (Hero::default(), opens_doors, FollowPath::new(5.0).slowed_by_cost());
     let hero = commands.spawn((hero, stage::figure(&assets, GOLD), on(HOME))).id();
     for (color, speed, lair) in
-        [(RED, 2.5, NavPos::new(6, 7).on(CELLAR)), (PINK, 1.8, NavPos::new(3, 3).on(CELLAR))]
+        [(RED, 2.5, NavPos::new(7, 7).on(CELLAR)), (PINK, 1.8, NavPos::new(3, 3).on(CELLAR))]
     {
         // With no way in, a monster comes as close as it can, and goes on when a door opens.
         let chase = PathRequest::to(hero).tracking().or_closest().leaving_walls();

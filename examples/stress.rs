@@ -16,8 +16,13 @@ const SIZE: IVec2 = IVec2::new(240, 132);
 const SCALE: f32 = 4.0 / TILE;
 
 fn main() {
+    let help = if cfg!(debug_assertions) {
+        "Left drag: build   Right drag: clear   This build is not optimised: run with --release."
+    } else {
+        "Left drag: build   Right drag: clear"
+    };
     App::new()
-        .add_plugins((Stage { help: "Left drag: build   Right drag: clear" }, TileNavPlugin::default()))
+        .add_plugins((Stage { help }, TileNavPlugin::default()))
         .add_plugins((NavDiagnosticsPlugin, FrameTimeDiagnosticsPlugin::default()))
         .add_systems(Startup, spawn_map)
         .add_systems(Update, (spawn_agents.run_if(stage::map_appeared), paint).before(NavSystems::Sync))

@@ -40,7 +40,7 @@ impl Line<'_> {
 }
 
 fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
-    let numbered = text.trim_start_matches('\u{feff}').lines().zip(1..);
+    let numbered = text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r')).zip(1..);
     numbered.map(|(text, number)| Line { number, text: text.trim() }).filter(|line| !line.text.is_empty())
 }
 

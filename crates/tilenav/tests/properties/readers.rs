@@ -30,7 +30,8 @@ fn rows_are_flipped_so_that_y_grows_up() {
 
 #[test]
 fn files_as_people_save_them_read_like_clean_ones() {
-    let habits: [fn(&str) -> String; 6] = [
+    let habits: [fn(&str) -> String; 7] = [
+        |text| text.replace('\n', "\r"),
         |text| text.replace('\n', "\r\n"),
         |text| text.replace('\n', " \t\n\n"),
         |text| text.replace(' ', "\t"),
