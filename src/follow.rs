@@ -1,6 +1,7 @@
 //! Moves agents along their paths.
 
 mod crowd;
+mod cruise;
 mod events;
 mod follow_path;
 mod join;

@@ -1,5 +1,7 @@
 //! The straight stretch that an agent is on. Most frames need nothing else.
 
+use std::hint::select_unpredictable;
+
 use bevy::ecs::world::DeferredWorld;
 use bevy::math::Affine2;
 use bevy::prelude::*;
@@ -58,19 +60,15 @@ impl Stride {
 
     /// Walks on if that is all there is to do, and tells whether it was.
     #[inline]
-    pub(super) fn cruise(&mut self, transform: &mut Mut<Transform>, seconds: f32) -> bool {
-        let advance = self.pace * seconds;
-        if self.phase != Phase::Cruising
-            || self.left <= advance + DUE
-            || transform.translation.truncate() != self.position()
-        {
-            return self.phase == Phase::Resting;
-        }
-        self.left -= advance;
-        let position = self.position();
-        let translation = &mut transform.translation;
-        (translation.x, translation.y) = (position.x, position.y);
-        true
+    pub(super) fn cruise(&mut self, transform: &mut Transform, seconds: f32) -> bool {
+        let (advance, shown) = (self.pace * seconds, transform.translation.truncate());
+        let is_plain = (self.phase == Phase::Cruising)
+            & (self.left > advance + DUE)
+            & shown.cmpeq(self.position()).all();
+        self.left = select_unpredictable(is_plain, self.left - advance, self.left);
+        let Vec2 { x, y } = select_unpredictable(is_plain, self.position(), shown);
+        (transform.translation.x, transform.translation.y) = (x, y);
+        is_plain
     }
 
     /// Walks past the tile ahead if the way goes straight on, and returns the next one.
@@ -78,7 +76,7 @@ impl Stride {
     pub(super) fn carry_on(
         &mut self,
         straight: &mut Straight,
-        transform: &mut Mut<Transform>,
+        transform: &mut Transform,
         seconds: f32,
     ) -> Option<Cursor> {
         let left = (self.left - self.pace * seconds).min(0.0) + straight.length;

@@ -5,11 +5,12 @@ use bevy::prelude::*;
 use tilenav::crowd::Place;
 use tilenav::{Cursor, Leg};
 
+use super::cruise::{Alone, Cruiser, cruise};
 use super::events::{News, Outbox};
 use super::follow_path::Crossing;
 use super::join::{Joining, join};
 use super::stride::{DUE, Phase, Straight, Stride};
-use super::{AvoidOthers, FollowPath, MotionState, NavMotion};
+use super::{FollowPath, MotionState, NavMotion};
 use crate::grid::Placement;
 use crate::plan::{Itinerary, Watched};
 use crate::{Mover, NavGrid, NavLevel, NavPos, Path};
@@ -32,33 +33,14 @@ pub(super) struct Agent {
     mover: Option<&'static Mover>,
 }
 
-type Alone = (With<FollowPath>, Without<AvoidOthers>);
-
 pub(super) fn walk(
     (grid, time): (Res<NavGrid>, Res<Time>),
     (mut outbox, mut watched): (ResMut<Outbox>, ResMut<Watched>),
-    mut agents: ParamSet<(
-        Query<(Entity, &mut Stride, &mut Transform, &mut NavMotion, &mut Itinerary), Alone>,
-        Query<Agent, Alone>,
-    )>,
-    mut busy: Local<Vec<Entity>>,
+    mut agents: ParamSet<(Query<Cruiser, Alone>, Query<Agent, Alone>)>,
+    (mut due, mut busy): (Local<Vec<usize>>, Local<Vec<Entity>>),
 ) {
     let seconds = time.delta_secs();
-    agents.p0().iter_mut().for_each(|(entity, mut stride, mut transform, mut motion, mut itinerary)| {
-        let stride = stride.bypass_change_detection();
-        if stride.cruise(&mut transform, seconds) {
-            return;
-        }
-        let next =
-            motion.straight.as_mut().and_then(|straight| stride.carry_on(straight, &mut transform, seconds));
-        if let Some((reached, next)) = motion.aim.zip(next) {
-            let pos = NavPos::of(reached.pos());
-            (itinerary.cursor, motion.entered, motion.aim) = (Some(reached), Some(pos), Some(next));
-            outbox.push((entity, News::Entered(pos)));
-        } else {
-            busy.push(entity);
-        }
-    });
+    cruise(agents.p0(), seconds, &mut outbox, &mut due, &mut busy);
     let mut agents = agents.p1();
     for entity in busy.drain(..) {
         let Ok(agent) = agents.get_mut(entity) else { continue };

@@ -3,6 +3,21 @@ use bevy_tilenav::prelude::*;
 
 use crate::game::*;
 
+#[test]
+fn agents_walk_in_a_game_that_disables_entities_by_a_sparse_component() {
+    #[derive(Component)]
+    #[component(storage = "SparseSet")]
+    struct Asleep;
+
+    let mut game = Game::empty();
+    game.world_mut().register_disabling_component::<Asleep>();
+    game.spawn_tilemap("S...G", NavTilemap::default());
+    let agent = game.walker_to('S', 'G');
+    game.arrive(agent);
+    game.run(2);
+    assert_eq!(game.heard(agent), [Heard::Found, Heard::Arrived(at(4, 0))]);
+}
+
 const BEND: &str = "###G S...";
 
 #[test]

@@ -1,0 +1,65 @@
+//! Moves the agents that only go straight on, which is nearly all of them in any frame.
+
+use bevy::ecs::change_detection::ContiguousMut;
+use bevy::prelude::*;
+
+use super::events::{News, Outbox};
+use super::stride::{Phase, Stride};
+use super::{AvoidOthers, FollowPath, NavMotion};
+use crate::NavPos;
+use crate::plan::Itinerary;
+
+pub(super) type Alone = (With<FollowPath>, Without<AvoidOthers>);
+pub(super) type Cruiser =
+    (Entity, &'static mut Stride, &'static mut Transform, &'static mut NavMotion, &'static mut Itinerary);
+
+/// Lists in `busy` the agents that have more to do. `due` is scratch space.
+pub(super) fn cruise(
+    mut agents: Query<Cruiser, Alone>,
+    seconds: f32,
+    outbox: &mut Outbox,
+    due: &mut Vec<usize>,
+    busy: &mut Vec<Entity>,
+) {
+    // A game's own way of disabling entities can keep the query from going table by table.
+    let Ok(tables) = agents.contiguous_iter_mut() else {
+        return busy.extend(agents.iter().map(|agent| agent.0));
+    };
+    for (entities, mut strides, transforms, mut motions, mut itineraries) in tables {
+        let (now, strides) = (transforms.this_run_tick(), strides.bypass_change_detection());
+        let (transforms, mut ticks) = ContiguousMut::split(transforms);
+        let changed = ticks.changed_mut();
+        // Those who reach a tile are put off, so that this loop has no branch to guess wrong.
+        due.resize(entities.len().max(due.len()), 0);
+        let mut count = 0;
+        for (row, ((stride, transform), tick)) in
+            strides.iter_mut().zip(&mut *transforms).zip(&mut *changed).enumerate()
+        {
+            if stride.phase != Phase::Resting {
+                let has_moved = stride.cruise(transform, seconds);
+                *tick = std::hint::select_unpredictable(has_moved, now, *tick);
+                due[count] = row;
+                count += usize::from(!has_moved);
+            }
+        }
+        let (motions, itineraries) =
+            (motions.bypass_change_detection(), itineraries.bypass_change_detection());
+
+        for &row in &due[..count] {
+            let motion = &mut motions[row];
+            let next = motion
+                .straight
+                .as_mut()
+                .and_then(|straight| strides[row].carry_on(straight, &mut transforms[row], seconds));
+            if let Some((reached, next)) = motion.aim.zip(next) {
+                let pos = NavPos::of(reached.pos());
+                (itineraries[row].cursor, motion.entered, motion.aim) =
+                    (Some(reached), Some(pos), Some(next));
+                changed[row] = now;
+                outbox.push((entities[row], News::Entered(pos)));
+            } else {
+                busy.push(entities[row]);
+            }
+        }
+    }
+}
