@@ -101,7 +101,7 @@ impl Block {
         self.cell(pos).or_else(|| self.cell(self.shape.wrapped(pos)))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn around(&self, cell: Cell) -> Around {
         let (x, y) = self.local(cell);
         let tile = Point { x: self.shape.corner.x + x as i32, y: self.shape.corner.y + y as i32 };

@@ -30,9 +30,10 @@ impl Iterator for Run {
     #[inline]
     fn next(&mut self) -> Option<Cursor> {
         self.left = self.left.checked_sub(1)?;
-        let pos = self.cursor.pos;
-        self.cursor.pos = self.lattice.pos(self.lattice.point(pos) + self.direction.delta(), pos.level);
-        Some(self.cursor)
+        let Cursor { corner, pos } = self.cursor;
+        let pos = self.lattice.pos(self.lattice.point(pos) + self.direction.delta(), pos.level);
+        self.cursor.pos = pos;
+        Some(Cursor { corner, pos })
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

@@ -159,10 +159,7 @@ impl Estimate for Guide<'_> {
     }
 
     #[inline(always)]
-    #[expect(
-        clippy::inline_always,
-        reason = "the hottest call of a search, which is otherwise left out of line"
-    )]
+
     fn remaining(&self, cell: Cell, point: Point) -> Cost {
         let plain = self.ruler.remaining(cell, point);
         let Some((landmarks, bounds)) = &self.landmarks else { return plain };

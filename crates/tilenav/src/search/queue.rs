@@ -72,7 +72,7 @@ impl Queue {
         (self.shift, self.order) = (width.max(1).ilog2(), order);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, key: Cost, item: u32) {
         let bucket = key >> self.shift;
         if bucket <= self.bucket {

@@ -265,22 +265,26 @@ impl Tree {
             if is_goal(slot, node) {
                 return Outcome::Found(slot);
             }
-            let work = successors.expand(node, |edge| {
-                let (cost, known) = ((node.cost + edge.cost).min(cost::OVERFLOW), self.slot(edge.to));
-                if known
-                    .map(|slot| self.node(slot))
-                    .is_some_and(|old| old.cost <= cost || old.is_closed() && !rules.reopen)
-                {
-                    return;
-                }
-                if cost > rules.limit {
-                    self.hit_limit = true;
-                    return;
-                }
-                let child = self.store(known, Node::new(edge.to, edge.arrival, cost, slot));
-                estimate.prefetch(edge.to.index());
-                self.opened.push((child, Edge { cost, ..edge }));
-            });
+            let work = successors.expand(
+                node,
+                #[inline(always)]
+                |edge| {
+                    let (cost, known) = ((node.cost + edge.cost).min(cost::OVERFLOW), self.slot(edge.to));
+                    if known
+                        .map(|slot| self.node(slot))
+                        .is_some_and(|old| old.cost <= cost || old.is_closed() && !rules.reopen)
+                    {
+                        return;
+                    }
+                    if cost > rules.limit {
+                        self.hit_limit = true;
+                        return;
+                    }
+                    let child = self.store(known, Node::new(edge.to, edge.arrival, cost, slot));
+                    estimate.prefetch(edge.to.index());
+                    self.opened.push((child, Edge { cost, ..edge }));
+                },
+            );
             // Estimates come afterwards, so that the waits for their memory overlap.
             budget.spend((work + self.opened.len() as u64 * E::WORK) * slowdown);
             for (child, edge) in self.opened.drain(..) {

@@ -323,8 +323,12 @@ impl Landmarks {
                 continue;
             }
             let Some(region) = regions.of(ground.layout(), cell) else { continue };
+            // Dear ground only seems far: ways go round it, so a landmark there says little about them.
+            let discount = ground.cost(cell).max(1.0).recip();
             // The bits of a float grow as its logarithm does.
-            let logs = self.rows[index][..column].iter().map(|&distance| (distance as f32).to_bits() as f32);
+            let logs = self.rows[index][..column]
+                .iter()
+                .map(|&distance| (distance as f32 * discount).to_bits() as f32);
             let score = logs.sum();
             let leader = best.entry(region).or_insert((score, cell));
             if score > leader.0 {
