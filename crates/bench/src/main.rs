@@ -25,6 +25,8 @@ type Section = fn(&Path) -> Outcome;
 
 const DOCS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs");
 const SECTIONS: [(&str, Section); 11] = [
+    // First, because it reads the memory of the process, and freed memory would be used again.
+    ("agents", growth::agents),
     ("equal", queries::equal_costs),
     ("kinds", queries::other_kinds),
     ("changing", edits::changing),
@@ -35,7 +37,6 @@ const SECTIONS: [(&str, Section); 11] = [
     ("crowds", crowds::arrivals),
     ("avoidance", crowds::frame_cost),
     ("maps", growth::maps),
-    ("agents", growth::agents),
 ];
 
 fn main() -> Outcome<()> {
