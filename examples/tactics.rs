@@ -45,8 +45,16 @@ fn main() {
         .add_systems(Startup, spawn_map)
         .add_systems(
             Update,
-            (spawn_units.run_if(stage::map_appeared), select, command.run_if(resource_exists::<Selected>))
-                .chain(),
+            (
+                (
+                    spawn_units.run_if(stage::map_appeared),
+                    select,
+                    block.run_if(resource_exists_and_changed::<Selected>),
+                )
+                    .chain()
+                    .before(NavSystems::Sync),
+                command.run_if(resource_exists::<Selected>).after(NavSystems::Sync),
+            ),
         )
         .run();
 }
@@ -98,6 +106,14 @@ fn select(mut commands: Commands, mouse: Mouse, units: Query<(Entity, &Transform
     }
 }
 
+/// Units block each other, but the selected one must not block its own range.
+fn block(mut commands: Commands, selected: Res<Selected>, units: Query<Entity, With<Unit>>) {
+    for unit in &units {
+        commands.entity(unit).insert(NavObstacle::default());
+    }
+    commands.entity(selected.0).remove::<NavObstacle>();
+}
+
 fn command(
     mut commands: Commands,
     (grid, selected): (Res<NavGrid>, Res<Selected>),
@@ -113,14 +129,13 @@ fn command(
         return Ok(());
     };
 
-    let range = grid.movement_range(mover, here, unit.movement)?;
+    let Ok(range) = grid.movement_range(mover, here, unit.movement) else { return Ok(()) };
     for (pos, _) in range.iter() {
         gizmos.rect_2d(point_of(pos), Vec2::splat(TILE - 6.0), sprite.color.with_alpha(0.8));
     }
     let (hovered, is_clicked) =
         (mouse.point().and_then(|point| grid.tile_at(point)), mouse.buttons.just_pressed(MouseButton::Left));
-    let is_free = |&pos: &NavPos| units.iter().all(|other| tile_of(other.0) != Some(pos));
-    let path = hovered.filter(is_free).and_then(|pos| range.path_to(pos));
+    let path = hovered.and_then(|pos| range.path_to(pos));
     status.0 = format!(
         "{}   Move: {} of {}",
         unit.description,

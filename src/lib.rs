@@ -21,7 +21,7 @@ pub use follow::{
 };
 pub use grid::{FlowField, GridLayout, MovementRange, NavGrid, NavTile, SearchStepper};
 pub use mover::Mover;
-pub use plan::{Goal, GoalTarget, NoPath, Path, PathFailed, PathFound, PathRequest, WaypointReached};
+pub use plan::{Goal, GoalTarget, NoPath, Path, PathFailed, PathFound, PathRequest, TourStopReached};
 pub use plugin::{NavSettings, NavSystems, TileNavPlugin};
 pub use pos::{NavLevel, NavPos};
 pub use sync::{ExtraCost, Footprint, NavLink, NavObstacle, NavTilemap};
@@ -52,6 +52,6 @@ pub mod prelude {
         Heuristic, HoldGround, LinkReached, MotionState, MovementRange, Mover, NavCrowd, NavDirection,
         NavGrid, NavLevel, NavLink, NavMotion, NavObstacle, NavPos, NavSettings, NavSystems, NavTile,
         NavTilemap, NoPath, Path, PathError, PathFailed, PathFound, PathRequest, Stuck, Terrain, TileEntered,
-        TileNavPlugin, Unstuck, WaypointReached, Wrap,
+        TileNavPlugin, TourStopReached, Unstuck, Wrap,
     };
 }

@@ -1,5 +1,6 @@
 //! Turns requests into paths, and keeps the paths true.
 
+mod disabled;
 mod goal;
 mod itinerary;
 mod order;
@@ -17,7 +18,7 @@ pub(crate) use goal::Surroundings;
 pub use goal::{Goal, GoalTarget};
 pub(crate) use itinerary::Itinerary;
 pub(crate) use order::Order;
-pub use path::{NoPath, Path, PathFailed, PathFound, WaypointReached};
+pub use path::{NoPath, Path, PathFailed, PathFound, TourStopReached};
 pub(crate) use planner::Workload;
 pub use request::PathRequest;
 pub(crate) use watch::{Watched, watch_entity};
@@ -25,7 +26,9 @@ pub(crate) use watch::{Watched, watch_entity};
 use crate::NavSystems;
 
 pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
-    let stages = touch::file_paths
+    let stages = disabled::wake_enabled
+        .pipe(crate::sync::lift_from_agents)
+        .pipe(touch::file_paths)
         .pipe(touch::find_touched)
         .pipe(planner::take_requests)
         .pipe(watch::watch)

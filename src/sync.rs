@@ -18,6 +18,7 @@ pub(crate) use indexes::MoversInUse;
 #[cfg(any(feature = "tiled", feature = "ldtk"))]
 pub(crate) use layer::{Geometry, Sheet};
 pub use link::NavLink;
+pub(crate) use stamps::lift_from_agents;
 pub use tilemap::NavTilemap;
 
 use crate::grid::update_fields;

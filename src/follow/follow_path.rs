@@ -1,9 +1,11 @@
 use std::time::Duration;
 
+use bevy::ecs::lifecycle::HookContext;
+use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{NavMotion, Stride};
+use super::{MotionState, NavMotion, Stride};
 use crate::plan::Itinerary;
 use crate::{NavLevel, NavPos};
 
@@ -12,6 +14,7 @@ use crate::{NavLevel, NavPos};
 ///
 /// You may move the agent yourself at any time: it goes on from where it finds itself, or plans again.
 #[derive(Component, Clone, Debug, PartialEq, Reflect, Serialize, Deserialize)]
+#[component(on_remove = stand_still)]
 #[require(Transform, NavLevel, NavMotion, Stride, Itinerary)]
 #[reflect(opaque, Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]
@@ -109,5 +112,14 @@ impl FollowPath {
             error!("{entity} stands still: the `FollowPath` speed {} is not positive and finite", self.speed);
         }
         (is_legal && !self.paused).then_some(self.speed)
+    }
+}
+
+fn stand_still(mut world: DeferredWorld, context: HookContext) {
+    if let Some(mut motion) = world.get_mut::<NavMotion>(context.entity) {
+        motion.stop(MotionState::Idle);
+    }
+    if let Some(mut itinerary) = world.get_mut::<Itinerary>(context.entity) {
+        itinerary.next_stand = None;
     }
 }

@@ -22,10 +22,11 @@ pub struct NavMotion {
 }
 
 /// Why an agent is moving or not.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
+#[type_path = "bevy_tilenav"]
 #[non_exhaustive]
 pub enum MotionState {
-    /// It has no path.
+    /// It has no path, or no longer a `FollowPath`.
     #[default]
     Idle,
     /// It is on its way.

@@ -127,8 +127,10 @@ impl<'a> Walker<'a, '_, '_> {
     }
 
     fn cross_link(&mut self) -> Going {
-        let Some(Crossing { from, to, finished }) = self.agent.follow.crossing else { return Ok(()) };
-        self.agent.itinerary.next_stand = (!finished).then_some(to);
+        let crossing = self.agent.follow.crossing;
+        self.agent.itinerary.next_stand =
+            crossing.filter(|crossing| !crossing.finished).map(|crossing| crossing.to);
+        let Some(Crossing { from, to, finished }) = crossing else { return Ok(()) };
         if !finished {
             if self.agent.motion.state != MotionState::AtLink {
                 self.outbox.push((self.agent.entity, News::AtLink(from, to)));

@@ -53,7 +53,7 @@ impl NavGrid {
         max_cost: f32,
     ) -> Result<MovementRange, PathError> {
         self.status()?;
-        self.map.reach(&mover.0, from.into().core(), max_cost).map(MovementRange)
+        self.map.reach(&mover.0, from.into().core(), max_cost).map(|reach| MovementRange { reach, max_cost })
     }
 
     /// Whether a path exists. It takes constant time for a mover in use on a map with no one-way

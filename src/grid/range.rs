@@ -4,22 +4,28 @@ use crate::{NavPos, Path};
 /// The tiles within a cost of a start, as the map was at
 /// [`NavGrid::movement_range`](crate::NavGrid::movement_range).
 #[derive(Clone, Debug)]
-pub struct MovementRange(pub(super) tilenav::Reach);
+pub struct MovementRange {
+    pub(super) reach: tilenav::Reach,
+    pub(super) max_cost: f32,
+}
 
 impl MovementRange {
     /// Each tile with the cost of reaching it, the start included.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (NavPos, f32)> {
-        self.0.iter().map(|(pos, cost)| (NavPos::of(pos), cost))
+        self.reach.iter().map(|(pos, cost)| (NavPos::of(pos), cost))
     }
 
     /// What it costs to reach a tile; `None` if it is out of range.
     pub fn cost(&self, pos: impl Into<NavPos>) -> Option<f32> {
-        self.0.cost(pos.into().core())
+        self.reach.cost(pos.into().core())
     }
 
     /// The cheapest path to a tile; `None` if it is out of range. Insert it on an agent to have it walked.
+    /// If an edit cuts it, no detour dearer than the range is taken.
     pub fn path_to(&self, pos: impl Into<NavPos>) -> Option<Path> {
         let pos = pos.into();
-        self.0.path_to(pos.core()).map(|path| Path::new(path, Order::to(pos.into())))
+        self.reach
+            .path_to(pos.core())
+            .map(|path| Path::new(path, Order { max_cost: Some(self.max_cost), ..Order::to(pos.into()) }))
     }
 }

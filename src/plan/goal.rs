@@ -80,7 +80,7 @@ impl Goal {
     }
 
     /// Any place that shares a side with the target, with no thin wall between them. For an entity,
-    /// that means with its whole footprint.
+    /// that means with its whole footprint; a round one counts as a range of its radius plus one.
     pub fn beside(target: impl Into<GoalTarget>) -> Self {
         Self(Kind::Beside(target.into().0))
     }

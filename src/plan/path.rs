@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 use tilenav::PathError;
 
-use super::{Itinerary, Order};
+use super::{Goal, Itinerary, Order};
 use crate::{NavPos, stored};
 
 /// The way from a start to a goal, both included.
@@ -59,6 +59,11 @@ impl Path {
         NavPos::of(self.core.end())
     }
 
+    /// What was asked for. A point, or an entity that is not tracked, has become the place where it was.
+    pub fn goal(&self) -> &Goal {
+        &self.order.goal
+    }
+
     /// Whether it ends at the [closest](crate::PathRequest::or_closest) tile to a goal that could not be reached.
     pub fn is_partial(&self) -> bool {
         self.core.is_partial()
@@ -108,6 +113,11 @@ impl NoPath {
         &self.error
     }
 
+    /// What was asked for, as [`Path::goal`] gives it.
+    pub fn goal(&self) -> &Goal {
+        &self.order.goal
+    }
+
     /// Whether the agent tries again by itself, because its request [waits](crate::PathRequest::or_wait)
     /// or [tracks](crate::PathRequest::tracking). Remove the component to end that.
     pub fn is_waiting(&self) -> bool {
@@ -150,7 +160,7 @@ pub struct PathFailed {
 /// The agent has reached a goal of its [tour](crate::PathRequest::through), and goes on to the next.
 #[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct WaypointReached {
+pub struct TourStopReached {
     /// The agent.
     pub entity: Entity,
     /// The goal's place in the tour.

@@ -28,12 +28,17 @@ impl PathRequest {
     }
 
     /// Visits the goals in order, with a `Path` for each leg. Each but the last brings a
-    /// [`WaypointReached`](crate::WaypointReached), and a leg that fails ends the tour.
+    /// [`TourStopReached`](crate::TourStopReached), and a leg that fails ends the tour.
     #[doc(alias = "waypoints")]
     pub fn through(goals: impl IntoIterator<Item = impl Into<Goal>>) -> Self {
         let goals: Arc<[Goal]> = goals.into_iter().take(MAX_GOALS + 1).map(Into::into).collect();
         let first = goals.first().cloned().unwrap_or_else(|| Goal::any_of([]));
         Self(Order { waypoints: goals, ..Order::to(first) })
+    }
+
+    /// The goal, or the first one of a tour.
+    pub fn goal(&self) -> &Goal {
+        &self.0.goal
     }
 
     /// Goes from the last goal of [`through`](Self::through) back to the first, for ever.
@@ -91,7 +96,7 @@ impl PathRequest {
         Self(Order { leave_walls: true, ..self.0 })
     }
 
-    /// Fails if the path would cost more than this.
+    /// Fails if the path would cost more than this. When the agent plans again, it counts from where it is.
     #[must_use]
     pub fn max_cost(self, cost: f32) -> Self {
         Self(Order { max_cost: Some(cost), ..self.0 })

@@ -7,7 +7,7 @@ use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 
 use super::planner::{Cause, Planner};
-use super::{Itinerary, NoPath, Path, PathRequest, WaypointReached};
+use super::{Itinerary, NoPath, Path, PathRequest, TourStopReached};
 use crate::follow::Stride;
 use crate::locator::Locator;
 use crate::{FollowPath, Mover, NavGrid, NavPos};
@@ -115,7 +115,7 @@ pub(super) fn watch(
             agent.path.as_ref().map(|path| &path.order).or(agent.failure.map(|failure| &failure.order));
         if let Some((cause, order)) = is_free.then(|| agent.cause(&grid, &locator)).flatten().zip(order) {
             if matches!(cause, Cause::NextLeg(_)) {
-                commands.trigger(WaypointReached { entity, index: order.leg as usize });
+                commands.trigger(TourStopReached { entity, index: order.leg as usize });
             }
             planner.enqueue(entity, &mut agent.itinerary, cause, order.urgent);
         }

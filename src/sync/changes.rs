@@ -7,8 +7,11 @@ pub(super) fn for_each_changed<T: Component, F: bevy::ecs::query::ArchetypeFilte
     mut visit: impl FnMut(Entity),
 ) {
     const RUN: usize = 256;
-    // Only a query of sparse components is refused, and tiles have none.
-    for (entities, values) in query.contiguous_iter().into_iter().flatten() {
+    // A game's own way of disabling entities can keep the query from going table by table.
+    let Ok(tables) = query.contiguous_iter() else {
+        return query.iter().filter(|(_, value)| value.is_changed()).for_each(|(entity, _)| visit(entity));
+    };
+    for (entities, values) in tables {
         let (last_run, this_run) = (values.last_run_tick(), values.this_run_tick());
         let since = this_run.get().wrapping_sub(last_run.get());
         for (entities, ticks) in entities.chunks(RUN).zip(values.changed_ticks_slice().chunks(RUN)) {

@@ -66,7 +66,8 @@ impl Footprint {
 /// Blocks the tiles under an entity for every mover, and stops sight there.
 ///
 /// It follows the entity's `Transform`, and frees the tiles when it goes. On an agent it is lifted
-/// while that agent has an order, so that the agent does not block itself.
+/// while that agent has an order, so that the agent does not block itself. The queries of
+/// [`NavGrid`](crate::NavGrid) know no agents, so take it off a unit before asking for its movement range.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect, Serialize, Deserialize)]
 #[require(Transform, Stamp)]
 #[reflect(opaque, Component, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

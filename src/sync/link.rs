@@ -37,7 +37,7 @@ impl NavLink {
 
     /// Gives the link a terrain, so that a [`Mover`](crate::Mover) can ban it or multiply its cost.
     #[must_use]
-    pub const fn terrain(self, terrain: Terrain) -> Self {
+    pub const fn with_terrain(self, terrain: Terrain) -> Self {
         Self { terrain, ..self }
     }
 

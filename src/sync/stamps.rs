@@ -1,5 +1,6 @@
 //! Puts obstacles, extra costs and links into the grid, and takes them out again.
 
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::lifecycle::HookContext;
 use bevy::ecs::query::QueryData;
 use bevy::ecs::world::DeferredWorld;
@@ -15,10 +16,12 @@ use crate::{FollowPath, NavGrid, NavPos, NoPath, Path, PathRequest};
 /// What an entity has put into the grid.
 #[derive(Component, Default)]
 #[component(on_remove = lift)]
-pub(super) struct Stamp {
+pub(crate) struct Stamp {
     marks: [Option<Mark>; 3],
     grid_identity: u64,
     has_complained: bool,
+    /// The path at whose end the game has once put the entity.
+    finished_path: Option<u64>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -72,11 +75,12 @@ impl Mark {
 }
 
 #[derive(QueryData)]
-pub(super) struct Stamper {
+pub(crate) struct Stamper {
     entity: Entity,
     obstacle: Option<&'static NavObstacle>,
     extra: Option<&'static ExtraCost>,
     link: Option<&'static NavLink>,
+    is_disabled: Has<Disabled>,
     has_request: Has<PathRequest>,
     follows: Has<FollowPath>,
     path: Option<(&'static Path, &'static Itinerary)>,
@@ -84,11 +88,16 @@ pub(super) struct Stamper {
 }
 
 impl StamperItem<'_, '_> {
-    fn has_order(&self, grid: &NavGrid, locator: &Locator) -> bool {
+    fn has_order(&self, stamp: &mut Stamp, grid: &NavGrid, locator: &Locator) -> bool {
+        if let Some((path, _)) =
+            self.path.filter(|(path, _)| !self.follows && locator.tile(grid, self.entity) == Some(path.end()))
+        {
+            stamp.finished_path = Some(path.id);
+        }
         let is_under_way = |(path, itinerary): (&Path, &Itinerary)| match self.follows {
             _ if path.order.is_standing(path.is_partial()) => true,
             true => !itinerary.has_finished(path),
-            false => locator.tile(grid, self.entity) != Some(path.end()),
+            false => stamp.finished_path != Some(path.id),
         };
         self.has_request
             || self.path.is_some_and(is_under_way)
@@ -114,14 +123,14 @@ impl StamperItem<'_, '_> {
         illegal.map(|cost| MapError::InvalidCost(cost).to_string())
     }
 
-    fn marks(&self, grid: &NavGrid, locator: &Locator) -> [Option<Mark>; 3] {
+    fn marks(&self, stamp: &mut Stamp, grid: &NavGrid, locator: &Locator) -> [Option<Mark>; 3] {
         let cover = |footprint: Footprint| {
             let anchor = locator.anchor(grid, self.entity, footprint.to_centre())?;
             Some(Cover { anchor, footprint, level: grid.map.level(anchor.level.core())? })
         };
         [
             self.obstacle
-                .filter(|_| !self.has_order(grid, locator))
+                .filter(|_| !self.has_order(stamp, grid, locator))
                 .and_then(|obstacle| cover(obstacle.footprint()))
                 .map(Mark::Obstacle),
             self.extra.and_then(|extra| Some(Mark::Extra(cover(extra.footprint)?, extra.cost))),
@@ -154,12 +163,32 @@ pub(super) fn follow_stamps(
             error!("{} is left out of the grid: {fault}", stamper.entity);
         }
         stamp.has_complained = fault.is_some();
-        let marks = if fault.is_some() { [None; 3] } else { stamper.marks(&grid, &locator) };
+        let marks = if fault.is_some() || stamper.is_disabled {
+            [None; 3]
+        } else {
+            stamper.marks(&mut stamp, &grid, &locator)
+        };
         for (known, mark) in stamp.marks.iter_mut().zip(marks).filter(|(known, mark)| **known != *mark) {
             old.extend(std::mem::replace(known, mark.filter(|mark| mark.add(&mut grid.map).is_ok())));
         }
     }
     for mark in old {
         mark.remove(&mut grid.map);
+    }
+}
+
+/// An order that came after the sync must not be planned against the agent's own obstacle.
+pub(crate) fn lift_from_agents(
+    mut grid: ResMut<NavGrid>,
+    mut agents: Query<(Stamper, &mut Stamp), Or<(With<PathRequest>, Changed<Path>)>>,
+    locator: Locator,
+) {
+    for (agent, mut stamp) in &mut agents {
+        if stamp.grid_identity == grid.identity
+            && agent.has_order(&mut stamp, &grid, &locator)
+            && let Some(obstacle) = stamp.marks[0].take()
+        {
+            obstacle.remove(&mut grid.map);
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
@@ -22,6 +23,8 @@ pub(super) struct Removals<'w, 's> {
     owners: RemovedComponents<'w, 's, TilemapId>,
     textures: RemovedComponents<'w, 's, TileTextureIndex>,
     overrides: RemovedComponents<'w, 's, NavTile>,
+    enabled: RemovedComponents<'w, 's, Disabled>,
+    tiles: Query<'w, 's, (), With<TilePos>>,
 }
 
 #[derive(SystemParam)]
@@ -30,6 +33,7 @@ pub(super) struct Changes<'w, 's> {
     owners: Query<'w, 's, (Entity, Ref<'static, TilemapId>), With<TilePos>>,
     textures: Query<'w, 's, (Entity, Ref<'static, TileTextureIndex>), With<TilePos>>,
     overrides: Query<'w, 's, (Entity, Ref<'static, NavTile>), With<TilePos>>,
+    disabled: Query<'w, 's, Entity, (With<TilePos>, With<Disabled>, Added<Disabled>)>,
 }
 
 /// Removals are kept for two frames only, and a fixed schedule may skip more than that.
@@ -62,6 +66,7 @@ pub(super) fn follow_tiles(
     for_each_changed(&changes.positions, &mut list);
     for_each_changed(&changes.owners, &mut list);
     for_each_changed(&changes.overrides, &mut list);
+    changes.disabled.iter().for_each(&mut list);
     if reads_textures {
         for_each_changed(&changes.textures, &mut list);
     }
@@ -86,7 +91,9 @@ impl Layers {
         self.places.get(tile.index_u32() as usize).copied().filter(|place| self.all.contains_key(&place.0))
     }
 
-    fn note_removals(&mut self, Removals { positions, owners, textures, overrides }: &mut Removals) {
+    fn note_removals(&mut self, removals: &mut Removals) {
+        let Removals { positions, owners, textures, overrides, enabled, tiles } = removals;
+        self.removed_tiles.extend(enabled.read().filter(|&entity| tiles.contains(entity)));
         for tile in positions.read().chain(owners.read()).chain(textures.read()).chain(overrides.read()) {
             if self
                 .place_of(tile)

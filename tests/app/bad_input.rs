@@ -166,7 +166,7 @@ fn costs_too_large_to_add_up_are_an_error() {
     let mut game = Game::from_fn(UVec2::new(40, 1), |_| NavTile::OPEN);
     for x in 0..39 {
         game.grid_mut().set_tile(at(x, 0), NavTile::OPEN.with_wall(NavDirection::East)).unwrap();
-        game.spawn(NavLink::one_way(at(x, 0), at(x + 1, 0)).cost(limits::MAX_COST).terrain(DOOR));
+        game.spawn(NavLink::one_way(at(x, 0), at(x + 1, 0)).cost(limits::MAX_COST).with_terrain(DOOR));
     }
     let mover = four_way().terrain_cost(DOOR, limits::MAX_COST);
     assert_eq!(

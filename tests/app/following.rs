@@ -3,21 +3,6 @@ use bevy_tilenav::prelude::*;
 
 use crate::game::*;
 
-#[test]
-fn agents_walk_in_a_game_that_disables_entities_by_a_sparse_component() {
-    #[derive(Component)]
-    #[component(storage = "SparseSet")]
-    struct Asleep;
-
-    let mut game = Game::empty();
-    game.world_mut().register_disabling_component::<Asleep>();
-    game.spawn_tilemap("S...G", NavTilemap::default());
-    let agent = game.walker_to('S', 'G');
-    game.arrive(agent);
-    game.run(2);
-    assert_eq!(game.heard(agent), [Heard::Found, Heard::Arrived(at(4, 0))]);
-}
-
 const BEND: &str = "###G S...";
 
 #[test]
@@ -196,4 +181,32 @@ fn observer_may_give_a_new_order_or_despawn_the_agent() {
     game.run(30);
     assert_eq!(game.entered(shuttle), [1, 2, 1, 0, 1, 2].map(|x| at(x, 0)));
     assert_eq!(game.entered(doomed), [at(1, 0)]);
+}
+
+#[test]
+fn agent_stands_still_once_it_follows_no_more() {
+    let mut game = Game::new("S...G");
+    let agent = game.walker_to('S', 'G');
+    game.run(3);
+    game.edit(agent).remove::<FollowPath>();
+    let motion = game.get::<NavMotion>(agent).unwrap();
+    assert_eq!((motion.state(), motion.velocity()), (MotionState::Idle, Vec2::ZERO));
+}
+
+#[test]
+fn new_follower_ends_a_hand_over_at_a_link() {
+    for avoids in [false, true] {
+        let mut game = Game::new("S.#....G");
+        game.spawn(NavLink::two_way(at(1, 0), at(3, 0)));
+        let agent = game.walker_to('S', 'G');
+        game.edit(agent).insert(FollowPath::new(4.0).waiting_at_links());
+        avoids.then(|| game.edit(agent).insert(AvoidOthers).id());
+        game.run_until(|game| game.state(agent) == MotionState::AtLink);
+        game.edit(agent).insert(FollowPath::new(4.0));
+        game.arrive(agent);
+        game.edit(agent).insert(PathRequest::to(at(5, 0)));
+        game.update();
+        let path = game.get::<Path>(agent).unwrap();
+        assert_eq!((path.start(), path.goal()), (at(7, 0), &at(5, 0).into()));
+    }
 }

@@ -70,7 +70,10 @@ pub fn tilemap_parts(size: TilemapSize) -> impl Bundle {
 
 impl Game {
     pub fn with_plugin(plugin: TileNavPlugin) -> Self {
-        let mut app = App::new();
+        Self::in_app(App::new(), plugin)
+    }
+
+    pub fn in_app(mut app: App, plugin: TileNavPlugin) -> Self {
         app.add_plugins((MinimalPlugins, TransformPlugin, plugin)).init_resource::<Log>();
         macro_rules! log {
             ($($event:ident: $type:ty => $heard:expr),*) => {$(
@@ -82,7 +85,7 @@ impl Game {
             event: PathFailed => Heard::Failed(event.error.clone()),
             event: Arrived => Heard::Arrived(event.pos),
             event: TileEntered => Heard::Entered(event.pos),
-            event: WaypointReached => Heard::Waypoint(event.index),
+            event: TourStopReached => Heard::Waypoint(event.index),
             event: LinkReached => Heard::Link(event.from, event.to),
             event: Stuck => Heard::Stuck,
             event: Unstuck => Heard::Unstuck

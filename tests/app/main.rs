@@ -3,6 +3,7 @@
 mod bad_input;
 mod crowds;
 mod determinism;
+mod disabling;
 mod editors;
 mod following;
 mod game;

@@ -165,3 +165,25 @@ fn agent_that_is_disturbed_on_a_joined_edge_goes_on_across_it() {
         game.state(agent) == MotionState::Arrived
     });
 }
+
+#[test]
+fn order_that_comes_after_the_sync_is_not_blocked_by_the_agents_own_obstacle() {
+    let mut game = Game::new("S...G");
+    let agent = game.walker('S', NavObstacle::default());
+    game.update();
+    let order = move |mut commands: Commands| _ = commands.entity(agent).insert(PathRequest::to(at(4, 0)));
+    game.add_systems(Update, order.run_if(run_once).after(NavSystems::Sync).before(NavSystems::Plan));
+    game.update();
+    assert_eq!(game.heard(agent), [Heard::Found]);
+}
+
+#[test]
+fn unit_that_the_game_moves_is_an_obstacle_from_its_arrival_on() {
+    let mut game = Game::new("S...G");
+    let unit = game.spawn((centre(at(0, 0)), NavObstacle::default(), PathRequest::to(at(4, 0))));
+    for (x, blocks) in [(0, false), (2, false), (4, true), (3, true)] {
+        game.edit(unit).insert(centre(at(x, 0)));
+        game.update();
+        assert_eq!(game.grid().cost(&Mover::default(), at(x, 0)).is_none(), blocks);
+    }
+}

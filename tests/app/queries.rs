@@ -106,3 +106,15 @@ fn stepper_runs_dry_after_the_starts_side() {
     assert_eq!(std::iter::from_fn(|| search.step(&grid)).count(), 9);
     assert_eq!(search.answer(), Some(Err(PathError::Unreachable)));
 }
+
+#[test]
+fn path_from_a_range_takes_no_detour_past_it() {
+    let mut game = Game::new("..... .###. S...G");
+    game.update();
+    let path =
+        game.grid().movement_range(&Mover::default(), at(0, 0), 5.0).unwrap().path_to(at(4, 0)).unwrap();
+    let unit = game.walker('S', path);
+    game.paint(at(3, 0), NavTile::BLOCKED);
+    game.run(3);
+    assert_eq!(game.heard(unit), [Heard::Failed(PathError::OverCostLimit)]);
+}

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 use bevy_tilenav::prelude::*;
@@ -145,10 +146,16 @@ impl Soak {
         self.tilemaps[usize::from(level)] = self.spawn_level(level);
     }
 
+    fn enable_all(&mut self) {
+        for &agent in &self.agents {
+            self.game.edit(agent).remove::<Disabled>();
+        }
+    }
+
     fn meddle(&mut self) {
         let (agent, pos, other) = (self.rng.choice(&self.agents).copied(), self.pos(), self.pos());
         let place = self.place();
-        match (self.rng.u8(0..24), agent) {
+        match (self.rng.u8(0..26), agent) {
             (0..4, _) if self.agents.len() < 24 => self.spawn_agent(),
             (4, Some(agent)) => {
                 self.agents.retain(|&other| other != agent);
@@ -162,6 +169,8 @@ impl Soak {
             (16, _) => self.props.push(self.game.spawn((place, ExtraCost::new(2.0, Footprint::radius(1.5))))),
             (17, _) => self.props.push(self.game.spawn(NavLink::two_way(pos, other))),
             (18, _) if self.rng.u8(0..12) == 0 => self.reload_level(),
+            (19, Some(agent)) => _ = self.game.edit(agent).insert(Disabled).remove::<Stood>(),
+            (20, _) => self.enable_all(),
             _ => {
                 let storage = self.game.get::<TileStorage>(self.tilemaps[usize::from(pos.level.0)]).unwrap();
                 let look = [
@@ -230,6 +239,7 @@ impl Soak {
     }
 
     fn assert_all_are_answered(&mut self) {
+        self.enable_all();
         let is_answered = (0..2000).any(|_| {
             self.frame();
             self.agents.iter().all(|&agent| self.game.get::<Asked>(agent).is_none())

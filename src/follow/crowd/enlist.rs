@@ -1,5 +1,6 @@
 //! Tells the crowd of new agents, new orders and whatever else the game has changed.
 
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 use tilenav::crowd::{AgentId, Conduct};
@@ -28,6 +29,7 @@ pub(crate) struct Agent {
     mover: Option<&'static Mover>,
     holds_ground: Has<HoldGround>,
     has_request: Has<PathRequest>,
+    is_disabled: Has<Disabled>,
 }
 
 pub(crate) fn enlist(
@@ -41,6 +43,13 @@ pub(crate) fn enlist(
     let has_map_moved =
         std::mem::replace(&mut crowd.grid_moves, (grid.identity, grid.moves)) != (grid.identity, grid.moves);
     for mut agent in &mut agents {
+        if agent.is_disabled {
+            if let Some(id) = agent.member.id.take() {
+                crowd.crowd.remove(id);
+                agent.itinerary.next_stand = None;
+            }
+            continue;
+        }
         let member = &*agent.member;
         let is_unchanged = agent.stride.phase != Phase::Interrupted
             && (member.had_request, member.is_driven) == (agent.has_request, agent.follow.is_some())
@@ -56,9 +65,9 @@ pub(crate) fn enlist(
         let Some(id) = agent.take_place(&grid, &mut crowd, conduct) else { continue };
         crowd.crowd.set_conduct(id, conduct);
         if let Some(follow) =
-            agent.follow.as_mut().filter(|follow| follow.crossing.is_some_and(|crossing| crossing.finished))
+            agent.follow.as_mut().filter(|follow| follow.crossing.is_none_or(|crossing| crossing.finished))
         {
-            follow.crossing = None;
+            follow.bypass_change_detection().crossing = None;
             crowd.crowd.finish_link(id);
         }
         agent.take_order(&grid, &mut crowd, id);

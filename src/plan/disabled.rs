@@ -1,0 +1,32 @@
+//! Catches up with agents that were [`Disabled`], and so missed edits and their turn in the queue.
+
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::prelude::*;
+
+use super::{Itinerary, Path, PathRequest, Watched};
+use crate::follow::Stride;
+
+#[derive(Component)]
+pub(super) struct WasDisabled;
+
+pub(super) fn wake_enabled(
+    mut commands: Commands,
+    mut watched: ResMut<Watched>,
+    disabled: Query<Entity, (With<Disabled>, With<Itinerary>, Without<WasDisabled>)>,
+    mut enabled: Query<
+        (Entity, &mut Itinerary, Option<&mut PathRequest>, Option<&mut Path>, Option<&mut Stride>),
+        With<WasDisabled>,
+    >,
+) {
+    for agent in &disabled {
+        commands.entity(agent).try_insert(WasDisabled);
+    }
+    for (agent, mut itinerary, mut request, mut path, mut stride) in &mut enabled {
+        commands.entity(agent).try_remove::<WasDisabled>();
+        (itinerary.ticket, itinerary.planned_for, itinerary.filing) = (None, None, None);
+        request.iter_mut().for_each(DetectChangesMut::set_changed);
+        path.iter_mut().for_each(DetectChangesMut::set_changed);
+        stride.iter_mut().for_each(|stride| stride.interrupt());
+        watched.insert(agent);
+    }
+}
