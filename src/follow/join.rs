@@ -23,10 +23,17 @@ pub(super) fn join(
     progress: Option<(Cursor, Cursor)>,
     here: Pos,
 ) -> Joining {
+    // A link or a joined edge is a step too, but cannot be walked in a straight line.
+    let is_beside = |cursor: &Cursor| {
+        let is_near = map
+            .level(here.level)
+            .is_some_and(|level| level.wrap(tilenav::Wrap::None).range(here, cursor.pos()) < 1.5);
+        is_near && cursor.pos().level == here.level && map.can_step(mover, here, cursor.pos())
+    };
     if let Some((last, aim)) = progress {
         // A line can pass a tile's centre while the agent is still in the tile before.
         let is_on_line = || path.corners().get(aim.corner()).is_some_and(|corner| corner.leg == Leg::Line);
-        if here == last.pos() || here == aim.pos() || is_on_line() && map.can_step(mover, here, last.pos()) {
+        if here == last.pos() || here == aim.pos() || is_on_line() && is_beside(&last) {
             return Joining::AsBefore;
         }
     }
@@ -36,11 +43,6 @@ pub(super) fn join(
     {
         return Joining::On(cursor);
     }
-    let is_beside = |cursor: &Cursor| {
-        let is_near = map
-            .level(here.level)
-            .is_some_and(|level| level.wrap(tilenav::Wrap::None).range(here, cursor.pos()) < 1.5);
-        is_near && cursor.pos().level == here.level && map.can_step(mover, here, cursor.pos())
-    };
+
     path.onward(from).take(NEARBY).filter(is_beside).last().map_or(Joining::Off, Joining::Beside)
 }

@@ -210,3 +210,18 @@ fn new_follower_ends_a_hand_over_at_a_link() {
         assert_eq!((path.start(), path.goal()), (at(7, 0), &at(5, 0).into()));
     }
 }
+
+#[test]
+fn any_angle_agent_goes_on_from_the_far_end_of_a_link() {
+    let mut game = Game::new("...#.... S..#...G");
+    game.spawn(NavLink::two_way(at(2, 1), at(6, 0)));
+    let request = game.request().any_angle();
+    let agent = game.walker('S', request);
+    game.edit(agent).insert(FollowPath::new(4.0).waiting_at_links());
+    game.run_until(|game| game.state(agent) == MotionState::AtLink);
+    game.follow(agent).finish_link();
+    game.run_until(|game| {
+        assert!(game.state(agent) == MotionState::AtLink || game.position(agent).x >= 6.0);
+        game.state(agent) == MotionState::Arrived
+    });
+}
