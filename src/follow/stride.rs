@@ -60,6 +60,7 @@ impl Stride {
 
     /// Walks on if that is all there is to do, and tells whether it was.
     #[inline]
+    #[expect(clippy::needless_bitwise_bool, reason = "a branch here is often guessed wrong")]
     pub(super) fn cruise(&mut self, transform: &mut Transform, seconds: f32) -> bool {
         let (advance, shown) = (self.pace * seconds, transform.translation.truncate());
         let is_plain = (self.phase == Phase::Cruising)

@@ -21,12 +21,14 @@ pub(super) fn wake_enabled(
     for agent in &disabled {
         commands.entity(agent).try_insert(WasDisabled);
     }
-    for (agent, mut itinerary, mut request, mut path, mut stride) in &mut enabled {
+    for (agent, mut itinerary, mut request, mut path, stride) in &mut enabled {
         commands.entity(agent).try_remove::<WasDisabled>();
         (itinerary.ticket, itinerary.planned_for, itinerary.filing) = (None, None, None);
         request.iter_mut().for_each(DetectChangesMut::set_changed);
         path.iter_mut().for_each(DetectChangesMut::set_changed);
-        stride.iter_mut().for_each(|stride| stride.interrupt());
+        if let Some(mut stride) = stride {
+            stride.interrupt();
+        }
         watched.insert(agent);
     }
 }

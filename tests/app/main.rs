@@ -11,6 +11,7 @@ mod geometry;
 mod goals;
 mod maps;
 mod planning;
+mod prelude;
 mod queries;
 mod replanning;
 mod saving;

@@ -159,7 +159,6 @@ impl Estimate for Guide<'_> {
     }
 
     #[inline(always)]
-
     fn remaining(&self, cell: Cell, point: Point) -> Cost {
         let plain = self.ruler.remaining(cell, point);
         let Some((landmarks, bounds)) = &self.landmarks else { return plain };
