@@ -10,6 +10,8 @@ pub(super) enum Joining {
     AsBefore,
     /// It stands on this tile.
     On(Cursor),
+    /// It stands on this tile, which it had passed.
+    Back(Cursor),
     /// It stands next to this tile.
     Beside(Cursor),
     Off,
@@ -39,9 +41,11 @@ pub(super) fn join(
     }
     let from = progress.map_or(path.start(), |(last, _)| last);
     let is_here = |cursor: &Cursor| cursor.pos() == here;
-    if let Some(cursor) = path.onward(from).find(is_here).or_else(|| path.onward(path.start()).find(is_here))
-    {
+    if let Some(cursor) = path.onward(from).find(is_here) {
         return Joining::On(cursor);
+    }
+    if let Some(cursor) = path.onward(path.start()).find(is_here) {
+        return Joining::Back(cursor);
     }
 
     path.onward(from).take(NEARBY).filter(is_beside).last().map_or(Joining::Off, Joining::Beside)

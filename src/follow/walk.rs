@@ -167,6 +167,12 @@ impl<'a> Walker<'a, '_, '_> {
                 }
             }
             (Joining::On(cursor), _) => cursor,
+            // Edits behind an agent go unnoticed.
+            (Joining::Back(cursor), _)
+                if self.agent.itinerary.planned_for == Some(self.grid.map.revision()) =>
+            {
+                cursor
+            }
             (Joining::Beside(_) | Joining::Off, None) if path.order.start.is_some() && !path.is_loaded => {
                 self.jump(path.start())?;
                 self.agent.motion.entered = None;

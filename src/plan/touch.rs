@@ -62,7 +62,9 @@ impl Paths<'_, '_> {
 
     /// How far along its path an agent is.
     fn cursor(&self, grid: &NavGrid, entity: Entity, path: &Path, itinerary: &Itinerary) -> Cursor {
-        let (start, tile) = (path.core.start(), || self.locator.tile(grid, entity));
+        // A follower that has not set out may yet be put anywhere on the path.
+        let follows = self.agents.get(entity).is_ok_and(|(.., stride)| stride.is_some());
+        let (start, tile) = (path.core.start(), || self.locator.tile(grid, entity).filter(|_| !follows));
         itinerary
             .cursor
             .or_else(|| tile().and_then(|tile| path.core.onward(start).find(|at| at.pos() == tile.core())))

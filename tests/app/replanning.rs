@@ -18,6 +18,25 @@ fn agent_goes_round_a_wall_built_ahead_of_it() {
 }
 
 #[test]
+fn agent_that_is_put_back_minds_a_wall_built_behind_it() {
+    for has_set_out in [false, true] {
+        let mut game = Game::new("....... ..#.... S.....G");
+        let agent = game.walker_to('S', 'G');
+        game.follow(agent).set_paused(!has_set_out);
+        game.run(20);
+        game.edit(agent).insert(centre(at(4, 0)));
+        game.paint(at(2, 0), NavTile::BLOCKED);
+        game.update();
+        game.edit(agent).insert(centre(at(0, 0)));
+        game.follow(agent).set_paused(false);
+        game.run_until(|game| {
+            assert_ne!(game.position(agent).round(), Vec2::new(2.0, 0.0));
+            game.state(agent) == MotionState::Arrived
+        });
+    }
+}
+
+#[test]
 fn agent_stops_when_every_way_is_cut() {
     let mut game = Game::new(TWO_GAPS);
     let agent = game.walker_to('S', 'G');
