@@ -79,6 +79,18 @@ fn agent_turns_back_although_another_was_put_on_top_of_it() {
 }
 
 #[test]
+fn agent_turns_back_although_the_one_behind_it_is_built_upon() {
+    let mut game = Game::new("TS...G");
+    let [leader, _] = ['S', 'T'].map(|from| game.walker(from, (AvoidOthers, PathRequest::to(at(5, 0)))));
+    game.run_until(|game| game.position(leader).x > 2.01);
+    for x in [1, 3] {
+        game.paint(at(x, 0), NavTile::BLOCKED);
+    }
+    game.run(20);
+    assert_eq!(game.position(leader), Vec2::new(2.0, 0.0));
+}
+
+#[test]
 fn agent_that_awaits_a_new_plan_still_minds_new_walls() {
     let mut game = Game::from_fn(UVec2::splat(200), |_| NavTile::OPEN);
     let request = PathRequest::to(at(199, 0)).heuristic(Heuristic::NONE);

@@ -21,7 +21,8 @@ impl Crowd {
         };
         heading_in.into_iter().fold(false, |has_turned, id| {
             let agent = &self.agents[id.index()];
-            let is_walled_off = map.cost(&agent.mover, agent.motion.to).is_none();
+            let is_open = |pos| map.cost(&agent.mover, pos).is_some();
+            let is_walled_off = is_open(agent.motion.from) && !is_open(agent.motion.to);
             has_turned | (is_walled_off && self.turn_back(map, id, LONGEST_RETREAT))
         })
     }
@@ -30,11 +31,8 @@ impl Crowd {
     fn turn_back(&mut self, map: &Map, id: AgentId, depth: u32) -> bool {
         let agent = &self.agents[id.index()];
         let (motion, size) = (agent.motion, agent.size());
-        let may_turn = motion.gait == Gait::Step
-            && self.now < motion.crossing()
-            && depth > 0
-            && !agent.is_in_chain
-            && map.cost(&agent.mover, motion.from).is_some();
+        let may_turn =
+            motion.gait == Gait::Step && self.now < motion.crossing() && depth > 0 && !agent.is_in_chain;
         let Some(back) = self.floor.layout.cell(motion.from).filter(|_| may_turn) else { return false };
         for cell in footprint(&map.grid.layout, back, size) {
             // One that did not walk there was put on top of this agent, and they part later.
