@@ -91,6 +91,20 @@ fn agent_turns_back_although_the_one_behind_it_is_built_upon() {
 }
 
 #[test]
+fn agent_gives_up_a_way_through_walls_when_its_own_tile_opens() {
+    for avoids in [false, true] {
+        let mut game = Game::new("####.");
+        let agent =
+            game.spawn((centre(at(1, 0)), FollowPath::new(1.0), PathRequest::to(at(4, 0)).leaving_walls()));
+        avoids.then(|| game.edit(agent).insert(AvoidOthers).id());
+        game.run(4);
+        game.paint(at(1, 0), NavTile::OPEN);
+        game.run(40);
+        assert!(game.position(agent).x < 1.5, "avoids others: {avoids}");
+    }
+}
+
+#[test]
 fn agent_that_awaits_a_new_plan_still_minds_new_walls() {
     let mut game = Game::from_fn(UVec2::splat(200), |_| NavTile::OPEN);
     let request = PathRequest::to(at(199, 0)).heuristic(Heuristic::NONE);

@@ -3,7 +3,7 @@
 use super::floor::footprint;
 use super::motion::Gait;
 use super::{AgentId, Crowd};
-use crate::Map;
+use crate::{Direction, Map};
 
 /// The most agents in a row that turn back together.
 const LONGEST_RETREAT: u32 = 200;
@@ -16,7 +16,15 @@ impl Crowd {
         self.follow_layout(map);
         let edits = map.edits_since(std::mem::replace(&mut self.revision, map.revision()));
         let heading_in: Vec<AgentId> = match edits {
-            Some(edits) => edits.iter().filter_map(|&edit| self.holder(edit)).collect(),
+            // A step through walls is cut short when the tile behind opens, so neighbours count too.
+            Some(edits) => {
+                let layout = &self.floor.layout;
+                let cells = edits.iter().filter_map(|&edit| layout.cell(edit)).flat_map(|cell| {
+                    let around = layout.block(cell).around(cell);
+                    Direction::ALL.map(|way| around.cell(way)).into_iter().chain([cell])
+                });
+                cells.filter_map(|cell| self.floor.holder(cell)).collect()
+            }
             None => (0..self.agents.len() as u32).map(AgentId).filter(|&id| self.has(id)).collect(),
         };
         heading_in.into_iter().fold(false, |has_turned, id| {

@@ -155,7 +155,8 @@ impl Map {
                 Leg::Line => leg_cost(&ground, begin.pos, end).is_none(),
                 _ => leg_cost(&ground, first.pos, end).is_none(),
             };
-            entered.any(is_edited) || is_cut()
+            // A way through walls is allowed only from inside one.
+            entered.any(is_edited) || end.leg == Leg::Escape && is_edited(first) || is_cut()
         })
     }
 }
