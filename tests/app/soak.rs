@@ -17,9 +17,9 @@ const SIDE: i32 = 14;
 #[derive(Component)]
 struct Asked(PathRequest);
 
-/// Where an agent's middle was after the last frame.
+/// Where an agent's middle was after the last frame, and what it was doing.
 #[derive(Component)]
-struct Stood(NavPos);
+struct Stood(NavPos, MotionState);
 
 /// Agents whose request was answered in this frame.
 #[derive(Resource, Default)]
@@ -216,17 +216,21 @@ impl Soak {
         else {
             return;
         };
-        if let Some(&Stood(before)) = game.get(agent).filter(|_| game.grid().cost(mover, tile).is_none()) {
+        if let Some(&Stood(before, state)) =
+            game.get(agent).filter(|_| game.grid().cost(mover, tile).is_none())
+        {
             // The far end of a link is promised once the game has taken over.
-            let has_jumped =
-                before.level != tile.level || (before.x - tile.x).abs().max((before.y - tile.y).abs()) > 1;
+            let has_jumped = state == MotionState::AtLink
+                || before.level != tile.level
+                || (before.x - tile.x).abs().max((before.y - tile.y).abs()) > 1;
             assert!(
                 game.grid().cost(mover, before).is_none() || has_jumped,
                 "{agent} walked from {before} into {tile}; avoids others: {}",
                 game.get::<AvoidOthers>(agent).is_some(),
             );
         }
-        self.game.edit(agent).insert(Stood(tile));
+        let state = game.state(agent);
+        self.game.edit(agent).insert(Stood(tile, state));
     }
 
     fn run(&mut self, frames: u32) {
