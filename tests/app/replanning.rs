@@ -5,6 +5,13 @@ use crate::game::*;
 
 const TWO_GAPS: &str = "....... .##.##. S...x.G";
 
+fn arrive_clear_of(game: &mut Game, agent: Entity, wall: Vec2) {
+    game.run_until(|game| {
+        assert_ne!(game.position(agent).round(), wall);
+        game.state(agent) == MotionState::Arrived
+    });
+}
+
 #[test]
 fn agent_goes_round_a_wall_built_ahead_of_it() {
     let mut game = Game::new(TWO_GAPS);
@@ -29,10 +36,7 @@ fn agent_that_is_put_back_minds_a_wall_built_behind_it() {
         game.update();
         game.edit(agent).insert(centre(at(0, 0)));
         game.follow(agent).set_paused(false);
-        game.run_until(|game| {
-            assert_ne!(game.position(agent).round(), Vec2::new(2.0, 0.0));
-            game.state(agent) == MotionState::Arrived
-        });
+        arrive_clear_of(&mut game, agent, Vec2::new(2.0, 0.0));
     }
 }
 
@@ -56,10 +60,7 @@ fn agent_turns_back_from_a_tile_that_is_blocked_in_mid_step() {
         avoids.then(|| game.edit(agent).insert(AvoidOthers).id());
         game.run(17);
         game.paint(at(4, 0), NavTile::BLOCKED);
-        game.run_until(|game| {
-            assert_ne!(game.position(agent).round(), Vec2::new(4.0, 0.0));
-            game.state(agent) == MotionState::Arrived
-        });
+        arrive_clear_of(&mut game, agent, Vec2::new(4.0, 0.0));
     }
 }
 
@@ -72,10 +73,7 @@ fn agent_turns_back_although_another_was_put_on_top_of_it() {
     game.spawn((AvoidOthers, FollowPath::new(4.0), centre(at(3, 0))));
     game.update();
     game.paint(at(4, 0), NavTile::BLOCKED);
-    game.run_until(|game| {
-        assert_ne!(game.position(agent).round(), Vec2::new(4.0, 0.0));
-        game.state(agent) == MotionState::Arrived
-    });
+    arrive_clear_of(&mut game, agent, Vec2::new(4.0, 0.0));
 }
 
 #[test]
