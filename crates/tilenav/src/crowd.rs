@@ -11,7 +11,9 @@ mod corridor;
 mod floor;
 mod homes;
 mod motion;
+mod orders;
 mod retreat;
+mod room;
 mod routes;
 mod timing;
 mod turn;
@@ -24,11 +26,13 @@ use agent::Agent;
 pub use agent::Conduct;
 use floor::Floor;
 pub use motion::Place;
-use motion::{Motion, Time};
+use motion::{Gait, Motion, Time};
+pub use orders::Errand;
+use orders::Group;
 
 use crate::grid::Cell;
 use crate::random::Random;
-use crate::{Leg, Map, Mover, Path, Pos};
+use crate::{Map, Mover, Pos};
 
 /// The most time that one call of [`Crowd::advance`] covers.
 const LONGEST_ADVANCE: Duration = Duration::from_mins(1);
@@ -56,7 +60,7 @@ pub enum Event {
     Stuck,
     /// It makes progress again after being stuck.
     Unstuck,
-    /// The map has cut its route. It waits for a new path.
+    /// The map has cut its route, or the room that it waited for has come free. It waits for a new path.
     Lost,
     /// It holds both ends of a link, until [`Crowd::finish_link`].
     #[expect(missing_docs, reason = "the link's ends")]
@@ -70,6 +74,9 @@ pub struct Crowd {
     vacant: Vec<AgentId>,
     floor: Floor,
     now: Time,
+    /// The end of the time that is being played, and whether an arrival has paused it.
+    until: Time,
+    is_at_stop: bool,
     /// An entry counts only while it matches its agent's `wake`.
     wakes: BinaryHeap<Reverse<(Time, AgentId)>>,
     unrouted: VecDeque<AgentId>,
@@ -89,6 +96,8 @@ impl Default for Crowd {
             floor: Floor::default(),
             // A retreat is a step that began in the past, so there has to be one.
             now: 1 << 58,
+            until: 1 << 58,
+            is_at_stop: false,
             wakes: BinaryHeap::new(),
             unrouted: VecDeque::new(),
             credit: 0,
@@ -113,6 +122,7 @@ impl Crowd {
         } else {
             self.agents[id.index()] = agent;
         }
+        self.agents[id.index()].step_length = crate::Lattice::Square.length(place.offset).min(1.0);
         self.enter_floor(id);
         self.stay_here(id);
         id
@@ -152,38 +162,6 @@ impl Crowd {
         }
     }
 
-    /// Sends an agent along a path. It may leave the path to get round others.
-    pub fn send(&mut self, map: &Map, id: AgentId, path: &Path) {
-        self.follow_layout(map);
-        if !self.has(id) {
-            return;
-        }
-        let agent = &mut self.agents[id.index()];
-        let tiles = path.tiles().map(|pos| self.floor.layout.cell(pos).unwrap_or(Cell::OUTSIDE));
-        let mut cells: Vec<Cell> = tiles.collect();
-        match cells.iter().rposition(|&cell| cell == agent.cell) {
-            Some(index) => drop(cells.drain(..index)),
-            None => cells.insert(0, agent.cell),
-        }
-        if cells.contains(&Cell::OUTSIDE) {
-            self.events.push((id, Event::Lost));
-            return self.halt(id);
-        }
-        // A new path to the same place is no new order, and keeps its seniority.
-        if !agent.has_order || agent.spot != cells.last().copied() {
-            agent.rank = agent::Rank::new(self.now, cells.len(), agent.beat());
-            agent.progress.restart(self.now);
-            agent.progress.unrest = 0;
-        }
-        agent.may_escape = path.corners().get(1).is_some_and(|corner| corner.leg == Leg::Escape);
-        (agent.has_order, agent.spot) = (true, cells.last().copied());
-        agent.progress.shortest = cells.len();
-        self.give_up_home(id);
-        self.set_route(id, &cells);
-        self.ask_for_route(id);
-        self.wake_soon(id);
-    }
-
     /// Ends an agent's order. It finishes its step and is idle there.
     pub fn halt(&mut self, id: AgentId) {
         if self.has(id) {
@@ -199,15 +177,48 @@ impl Crowd {
         }
     }
 
+    /// Takes an agent out of the link at which it waits, back onto the entrance. Its order ends.
+    pub fn abort_link(&mut self, id: AgentId) {
+        if self
+            .agent(id)
+            .is_some_and(|agent| agent.motion.gait == Gait::Jump && agent.motion.end == Time::MAX)
+        {
+            self.leave_floor(id);
+            let agent = &mut self.agents[id.index()];
+            agent.motion = Motion::resting(agent.motion.from);
+            agent.cell = self.floor.layout.cell(agent.motion.to).unwrap_or(Cell::OUTSIDE);
+            self.enter_floor(id);
+            self.stay_here(id);
+        }
+    }
+
     /// Lets time pass, a minute at most.
     pub fn advance(&mut self, map: &Map, elapsed: Duration) {
+        let mut is_paused = self.advance_until_stop(map, elapsed);
+        while is_paused {
+            is_paused = self.resume(map);
+        }
+    }
+
+    /// Lets time pass as [`advance`](Self::advance) does, but pauses as soon as an agent arrives at a
+    /// [stop](Errand::is_stop), and then returns `true`. Give it its next order, and [`resume`](Self::resume).
+    pub fn advance_until_stop(&mut self, map: &Map, elapsed: Duration) -> bool {
         self.follow_map(map);
-        let until = self.now + elapsed.min(LONGEST_ADVANCE).as_nanos() as Time;
+        self.until += elapsed.min(LONGEST_ADVANCE).as_nanos() as Time;
         self.earn_credit(elapsed);
-        let mut batch = Vec::new();
-        while !elapsed.is_zero() {
+        !elapsed.is_zero() && self.resume(map)
+    }
+
+    /// Goes on after a pause, and tells whether it has paused again.
+    pub fn resume(&mut self, map: &Map) -> bool {
+        self.follow_map(map);
+        let (until, mut batch) = (self.until, Vec::new());
+        while !std::mem::take(&mut self.is_at_stop) {
             self.reroute_some(map);
-            let Some(&Reverse((time, _))) = self.wakes.peek().filter(|next| next.0.0 <= until) else { break };
+            let Some(&Reverse((time, _))) = self.wakes.peek().filter(|next| next.0.0 <= until) else {
+                self.now = until;
+                return false;
+            };
             self.now = time;
             while let Some(&Reverse((_, id))) = self.wakes.peek().filter(|next| next.0.0 == time) {
                 self.wakes.pop();
@@ -219,7 +230,7 @@ impl Crowd {
             batch.sort_unstable_by_key(|&id| self.agents[id.index()].priority(id));
             batch.drain(..).for_each(|id| self.take_turn(map, id));
         }
-        self.now = until;
+        true
     }
 
     /// Takes what has happened since the last call, in order.
@@ -237,6 +248,12 @@ impl Crowd {
     #[inline]
     pub fn velocity(&self, id: AgentId) -> [f32; 2] {
         self.agent(id).map_or([0.0; 2], |agent| agent.motion.velocity(self.now))
+    }
+
+    /// How many links an agent has come through.
+    #[inline]
+    pub fn jumps(&self, id: AgentId) -> u32 {
+        self.agent(id).map_or(0, |agent| agent.jumps)
     }
 
     /// The tile on which an agent's present step ends.
@@ -275,7 +292,8 @@ impl Crowd {
     fn stay_here(&mut self, id: AgentId) {
         let agent = &mut self.agents[id.index()];
         let cell = agent.cell;
-        (agent.has_order, agent.spot) = (false, (!agent.is_placed).then_some(cell));
+        agent.group = (!agent.is_placed).then(|| Group::of(&agent.motion.to.into(), false));
+        (agent.has_order, agent.area) = (false, None);
         self.give_up_home(id);
         self.set_route(id, Some(cell).filter(|&cell| cell != Cell::OUTSIDE).as_slice());
         self.wake_soon(id);

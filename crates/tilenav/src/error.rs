@@ -2,8 +2,8 @@ use thiserror::Error;
 
 use crate::Direction;
 use crate::limits::{
-    MAX_COST, MAX_GOALS, MAX_MEMBER_RANGE, MAX_OFFSET, MAX_SIDE, MAX_STEP_RATIO, MAX_TILES, MAX_UNIT_SIZE,
-    MIN_COST,
+    MAX_COST, MAX_FOOTPRINT, MAX_GOALS, MAX_MEMBER_RANGE, MAX_OFFSET, MAX_PATH_TILES, MAX_SIDE,
+    MAX_STACKED_TERRAINS, MAX_STEP_RATIO, MAX_TILES, MAX_UNIT_SIZE, MIN_COST,
 };
 
 /// Why there is no path.
@@ -76,6 +76,15 @@ pub enum PathError {
     /// The costs along the way add up to more than can be counted.
     #[error("the path's cost is too large to count")]
     CostOverflow,
+    /// The goal names an entity, and was given to something that cannot look entities up.
+    #[error("`NavGrid` cannot look up the goal's entity; ask the `NavQuery` system parameter instead")]
+    EntityNeedsNavQuery,
+    /// In a list of tiles to walk, the mover cannot get to the one at this index from the one before.
+    #[error("the mover cannot step onto tile number {0} of the list from the one before")]
+    IllegalStep(usize),
+    /// A list of tiles to walk is longer than the limit.
+    #[error("the list has more than {MAX_PATH_TILES} tiles")]
+    TooManyTiles,
 }
 
 /// Why a map or an edit was refused.
@@ -117,4 +126,10 @@ pub enum MapError {
     /// A tile size is not positive and finite, or an origin is not finite.
     #[error("the tile size must be positive and finite, and the origin finite")]
     InvalidPlacement,
+    /// The layers of one tile have more different terrains than the limit.
+    #[error("more than {MAX_STACKED_TERRAINS} different terrains lie on one tile")]
+    TooManyTerrains,
+    /// An area is empty or over the size limit.
+    #[error("an area must be between 1 and {MAX_FOOTPRINT} tiles across")]
+    InvalidArea,
 }

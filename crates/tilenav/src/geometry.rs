@@ -1,11 +1,14 @@
 //! Places, directions and lines on square and hexagonal lattices.
 
+mod area;
 mod direction;
 mod lattice;
 mod line;
 mod pos;
 mod shape;
 
+pub use area::Area;
+pub(crate) use area::RANGE_SLACK;
 pub use direction::Direction;
 pub(crate) use direction::Directions;
 pub use lattice::Lattice;

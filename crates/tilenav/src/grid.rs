@@ -3,48 +3,75 @@
 mod journal;
 mod layout;
 mod link;
+mod overlay;
+mod stack;
 mod tile;
-
-use std::collections::BTreeMap;
 
 pub(crate) use journal::Journal;
 pub use journal::Revision;
 pub(crate) use layout::{Around, Block, Cell, Layout};
 pub use link::Link;
 use link::Links;
+use overlay::Overlays;
+pub use overlay::{Effect, Mark};
+pub(crate) use overlay::{Overlay, OverlayBatch};
+use stack::Stack;
 pub(crate) use tile::Edges;
 use tile::Packed;
 pub use tile::{Terrain, Tile};
 
-use crate::{Pos, Shape};
-
-/// What stands on a tile for a while. Whole numbers, so that lifting undoes adding exactly.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Overlay {
-    pub obstacles: u32,
-    pub extra_millionths: u64,
-}
+use crate::{Mover, Pos, Shape};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Grid {
     pub layout: Layout,
     /// Bare numbers, because zeroed memory is all walls and costs nothing until it is touched.
     tiles: Vec<u32>,
+    /// The first, second and further layers of stacked tiles, as far as any tile has them.
+    layers: Vec<Vec<u32>>,
     /// Empty until a tile has a thin wall or is one-way.
     edges: Vec<Edges>,
     edged_tiles: usize,
     one_way_tiles: usize,
-    /// By position, so that overlays outlast the tiles beneath them.
-    overlays: BTreeMap<Pos, Overlay>,
+    pub overlays: Overlays,
     pub links: Links,
     /// The lowest cost that any tile has ever had.
     pub lowest_cost: Option<f32>,
 }
 
 impl Grid {
-    #[inline]
     pub fn tile(&self, cell: Cell) -> Tile {
-        Packed(self.tiles[cell.index()]).unpack(self.edges(cell))
+        let packed = Packed(self.tiles[cell.index()]);
+        let mut tile = packed.unpack(self.edges(cell));
+        if self.is_stacked(cell) {
+            let layers = std::array::from_fn(|depth| {
+                Packed(self.layers.get(depth).map_or(0, |all| all[cell.index()]))
+            });
+            tile.stack = Stack { shown: Packed::floor_of(tile), layers, is_overfull: false };
+        }
+        tile
+    }
+
+    #[inline]
+    fn is_stacked(&self, cell: Cell) -> bool {
+        self.layers.first().is_some_and(|first| first[cell.index()] != 0)
+    }
+
+    /// What the bare tile costs a mover; `None` if it cannot be entered.
+    #[inline]
+    pub fn cost(&self, cell: Cell, mover: &Mover) -> Option<f32> {
+        if self.is_stacked(cell) {
+            return mover.cost_of_layers(self.tile(cell).layers());
+        }
+        let Tile { cost, terrain, .. } = Packed(self.tiles[cell.index()]).unpack(Edges::default());
+        mover.cost_of(cost, terrain)
+    }
+
+    /// Whether sight passes the bare tile.
+    #[inline]
+    pub fn is_transparent(&self, cell: Cell) -> bool {
+        let tile = Packed(self.tiles[cell.index()]).unpack(Edges::default());
+        tile.cost.is_some() || tile.see_through
     }
 
     #[inline]
@@ -79,7 +106,15 @@ impl Grid {
             self.one_way_tiles += usize::from(edges.one_way.is_some());
             self.one_way_tiles -= usize::from(old_edges.one_way.is_some());
         }
-        std::mem::replace(&mut self.tiles[cell.index()], packed.0) != packed.0 || edges != old_edges
+        let mut has_changed = edges != old_edges;
+        let layers = tile.valid_stack().layers;
+        while layers.get(self.layers.len()).is_some_and(|layer| layer.0 != 0) {
+            self.layers.push(vec![0; self.tiles.len()]);
+        }
+        for (all, layer) in self.layers.iter_mut().zip(layers).chain([(&mut self.tiles, packed)]) {
+            has_changed |= std::mem::replace(&mut all[cell.index()], layer.0) != layer.0;
+        }
+        has_changed
     }
 
     #[inline]
@@ -87,21 +122,14 @@ impl Grid {
         if self.overlays.is_empty() {
             return Overlay::default();
         }
-        self.overlays.get(&self.layout.pos(cell)).copied().unwrap_or_default()
-    }
-
-    pub fn edit_overlay(&mut self, pos: Pos, edit: impl FnOnce(&mut Overlay)) {
-        let overlay = self.overlays.entry(pos).or_default();
-        edit(overlay);
-        if *overlay == Overlay::default() {
-            self.overlays.remove(&pos);
-        }
+        self.overlays.at(self.layout.pos(cell))
     }
 
     /// Changes the levels. Tiles that stay on the map keep their state; new ones are blocked.
     pub fn reshape(&mut self, shapes: Vec<Shape>) {
         let layout = Layout::new(shapes);
         let mut tiles = vec![0; layout.len()];
+        let mut layers: Vec<Vec<u32>> = self.layers.iter().map(|_| vec![0; layout.len()]).collect();
         let mut edges = vec![Edges::default(); if self.has_edges() { layout.len() } else { 0 }];
         for new in &layout.blocks {
             let Some(old) = self.layout.level(new.shape.level()) else { continue };
@@ -113,7 +141,9 @@ impl Grid {
                 let start = Pos { x: left, y, ..b.corner };
                 let (Some(from), Some(to)) = (old.cell(start), new.cell(start)) else { continue };
                 let (from, to, count) = (from.index(), to.index(), (right - left) as usize);
-                tiles[to..][..count].copy_from_slice(&self.tiles[from..][..count]);
+                for (new, old) in layers.iter_mut().zip(&self.layers).chain([(&mut tiles, &self.tiles)]) {
+                    new[to..][..count].copy_from_slice(&old[from..][..count]);
+                }
                 if !edges.is_empty() && a.lattice.is_hex() == b.lattice.is_hex() {
                     edges[to..][..count].copy_from_slice(&self.edges[from..][..count]);
                 }
@@ -121,12 +151,12 @@ impl Grid {
         }
         self.edged_tiles = edges.iter().filter(|&&edges| edges != Edges::default()).count();
         self.one_way_tiles = edges.iter().filter(|edges| edges.one_way.is_some()).count();
-        (self.layout, self.tiles, self.edges) = (layout, tiles, edges);
+        (self.layout, self.tiles, self.layers, self.edges) = (layout, tiles, layers, edges);
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&*self.tiles)
+        size_of_val(&*self.tiles) * (1 + self.layers.len())
             + size_of_val(&*self.edges)
-            + self.overlays.len() * size_of::<(Pos, Overlay)>()
+            + self.overlays.bytes()
     }
 }

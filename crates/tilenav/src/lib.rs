@@ -37,11 +37,11 @@ mod view;
 
 pub use budget::Budget;
 pub use error::{MapError, PathError};
-pub use geometry::{Direction, Lattice, Level, Pos, Shape, Wrap};
-pub use grid::{Link, Revision, Terrain, Tile};
+pub use geometry::{Area, Direction, Lattice, Level, Pos, Shape, Wrap};
+pub use grid::{Effect, Link, Mark, Revision, Terrain, Tile};
 pub use map::{Map, Memory};
 pub use mover::{Diagonals, Mover, Passage};
 pub use path::{Corner, Cursor, Leg, Path, Run};
-pub use query::{Expansion, Field, Goal, Query, Reach, Scores, Search, Stepper, TileState};
+pub use query::{Expansion, Field, Goal, Query, Reach, Relation, Scores, Search, Stepper, TileState};
 pub use search::Heuristic;
 pub use view::Region;

@@ -24,3 +24,7 @@ pub const MAX_ESCAPE: u32 = 32;
 pub const MAX_CROWD_SPEED: f32 = 1000.0;
 /// The longest range of a goal that is one of several, of which the cheapest is wanted.
 pub const MAX_MEMBER_RANGE: f32 = 16.0;
+/// Different terrains in the layers of one tile.
+pub const MAX_STACKED_TERRAINS: usize = 6;
+/// Tiles in a list that is made into a path.
+pub const MAX_PATH_TILES: usize = 1 << 22;

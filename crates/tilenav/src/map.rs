@@ -1,7 +1,12 @@
-use crate::grid::{Cell, Grid, Journal, Overlay};
+use crate::grid::{Cell, Grid, Journal, OverlayBatch};
 use crate::search::Spares;
 use crate::view::{Ground, View};
-use crate::{Budget, Level, Link, MapError, Mover, PathError, Pos, Revision, Shape, Tile, cost, limits};
+use crate::{
+    Budget, Effect, Level, Link, MapError, Mark, Mover, PathError, Pos, Revision, Shape, Tile, cost, limits,
+};
+
+/// Marks that change fewer tiles than this never make the indexes start over, however small the map.
+const MANY_MARKED: usize = 4096;
 
 /// Tiles on one or more levels, with the indexes that make searching them fast.
 ///
@@ -116,7 +121,7 @@ impl Map {
     /// # Errors
     /// The first tile that is off the map or fails its check. Such tiles are skipped and the rest are set.
     pub fn set_tiles(&mut self, tiles: impl IntoIterator<Item = (Pos, Tile)>) -> Result<(), MapError> {
-        let rebuild_from = 64 + self.grid.layout.len() / 8;
+        let rebuild_from = self.rebuild_from();
         let (mut edits, mut outcome) = (Vec::new(), Ok(()));
         for (pos, tile) in tiles {
             match self.checked_cell(pos, tile) {
@@ -135,6 +140,11 @@ impl Map {
         outcome
     }
 
+    /// From this many edits on, building the indexes again is quicker than mending them.
+    fn rebuild_from(&self) -> usize {
+        64 + self.grid.layout.len() / 8
+    }
+
     fn checked_cell(&self, pos: Pos, tile: Tile) -> Result<Cell, MapError> {
         let cell = self.grid.layout.cell(pos).ok_or(MapError::OutOfBounds { x: pos.x, y: pos.y })?;
         tile.check(self.grid.layout.block(cell).lattice())?;
@@ -148,21 +158,59 @@ impl Map {
         self.views.iter_mut().for_each(|view| view.refresh(&self.grid, edits));
     }
 
-    fn edit_overlays(&mut self, tiles: &[Pos], edit: impl Fn(&mut Overlay)) {
-        for &pos in tiles {
-            self.grid.edit_overlay(pos, &edit);
+    fn apply(&mut self, batch: OverlayBatch) {
+        let edits = self.grid.overlays.apply(batch);
+        if edits.len() < self.rebuild_from().max(MANY_MARKED) {
+            self.edited(&edits);
+        } else {
+            self.start_over();
         }
-        self.edited(tiles);
+    }
+
+    fn add_effect(&mut self, tiles: &[Pos], effect: Effect) {
+        let mut batch = OverlayBatch::default();
+        batch.edit(&self.grid.overlays, tiles.iter().copied(), |overlay| overlay.plus(effect.into()));
+        self.apply(batch);
+    }
+
+    fn remove_effect(&mut self, tiles: &[Pos], effect: Effect) {
+        let mut batch = OverlayBatch::default();
+        batch.edit(&self.grid.overlays, tiles.iter().copied(), |overlay| overlay.minus(effect.into()));
+        self.apply(batch);
+    }
+
+    /// Takes some marks off the map and puts others on, as one edit. Only the tiles that end up
+    /// different count as edited, so moving a large mark a little is cheap.
+    ///
+    /// # Errors
+    /// If an area, a level or a cost is outside the [`limits`]; nothing changes then.
+    pub fn update_marks(&mut self, removed: &[Mark], added: &[Mark]) -> Result<(), MapError> {
+        for mark in removed.iter().chain(added) {
+            mark.level.check()?;
+            mark.area.is_valid().then_some(()).ok_or(MapError::InvalidArea)?;
+            if let Effect::ExtraCost(cost) = mark.effect {
+                checked_cost(cost)?;
+            }
+        }
+        let mut batch = OverlayBatch::default();
+        for mark in removed {
+            batch.edit(&self.grid.overlays, mark.tiles(), |overlay| overlay.minus(mark.effect.into()));
+        }
+        for mark in added {
+            batch.edit(&self.grid.overlays, mark.tiles(), |overlay| overlay.plus(mark.effect.into()));
+        }
+        self.apply(batch);
+        Ok(())
     }
 
     /// Blocks tiles for every mover until each obstacle on them is removed. They need not be on the map yet.
     pub fn add_obstacle(&mut self, tiles: &[Pos]) {
-        self.edit_overlays(tiles, |overlay| overlay.obstacles = overlay.obstacles.saturating_add(1));
+        self.add_effect(tiles, Effect::Obstacle);
     }
 
     /// Takes back one [`Map::add_obstacle`].
     pub fn remove_obstacle(&mut self, tiles: &[Pos]) {
-        self.edit_overlays(tiles, |overlay| overlay.obstacles = overlay.obstacles.saturating_sub(1));
+        self.remove_effect(tiles, Effect::Obstacle);
     }
 
     /// Adds to what the tiles cost every mover.
@@ -170,19 +218,13 @@ impl Map {
     /// # Errors
     /// If the cost is outside the [`limits`].
     pub fn add_extra_cost(&mut self, tiles: &[Pos], cost: f32) -> Result<(), MapError> {
-        let amount = millionths(checked_cost(cost)?);
-        self.edit_overlays(tiles, |overlay| {
-            overlay.extra_millionths = overlay.extra_millionths.saturating_add(amount);
-        });
+        self.add_effect(tiles, Effect::ExtraCost(checked_cost(cost)?));
         Ok(())
     }
 
     /// Takes back one [`Map::add_extra_cost`].
     pub fn remove_extra_cost(&mut self, tiles: &[Pos], cost: f32) {
-        let amount = millionths(cost);
-        self.edit_overlays(tiles, |overlay| {
-            overlay.extra_millionths = overlay.extra_millionths.saturating_sub(amount);
-        });
+        self.remove_effect(tiles, Effect::ExtraCost(cost));
     }
 
     /// Adds a link. It works whenever both its ends are on the map and open.
@@ -222,10 +264,10 @@ impl Map {
     pub fn set_movers<'a>(&mut self, movers: impl IntoIterator<Item = &'a Mover>) {
         let mut old = self.views.split_off(1);
         for mover in movers {
-            if mover.check().is_ok() && self.views.iter().all(|view| view.mover != *mover) {
-                self.views.push(match old.iter().position(|view| view.mover == *mover) {
+            if mover.check().is_ok() && !self.views.iter().any(|view| view.mover.has_same_rules(mover)) {
+                self.views.push(match old.iter().position(|view| view.mover.has_same_rules(mover)) {
                     Some(index) => old.swap_remove(index),
-                    None => View::new(&self.grid, mover.clone()),
+                    None => View::new(&self.grid, mover.without_exceptions()),
                 });
             }
         }
@@ -268,8 +310,12 @@ impl Map {
 
     #[inline]
     pub(crate) fn ground<'a>(&'a self, mover: &'a Mover) -> Result<Ground<'a>, PathError> {
-        let ground = if let Some(view) = self.views.iter().find(|view| view.mover == *mover) {
-            view.ground(&self.grid)
+        let ground = if let Some(view) = self.views.iter().find(|view| view.mover.has_same_rules(mover)) {
+            if mover.exceptions.is_none() {
+                view.ground(&self.grid)
+            } else {
+                view.ground(&self.grid).patched_for(mover)
+            }
         } else {
             mover.check()?;
             Ground::new(&self.grid, mover, &[], &[])
@@ -280,8 +326,4 @@ impl Map {
 
 fn checked_cost(cost: f32) -> Result<f32, MapError> {
     if cost::is_legal(cost) { Ok(cost) } else { Err(MapError::InvalidCost(cost)) }
-}
-
-fn millionths(cost: f32) -> u64 {
-    (f64::from(cost) * 1e6).round() as u64
 }

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use crate::cost::{self, Cost};
 use crate::limits::{MAX_STEP_RATIO, MAX_UNIT_SIZE};
-use crate::{PathError, Terrain, Tile};
+use crate::{Area, Mark, PathError, Terrain, Tile};
 
 /// When a diagonal step is allowed. Ignored on hexes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -29,6 +29,16 @@ pub enum Passage {
     Cost(f32),
     /// It cannot be entered.
     Banned,
+    /// It can be entered at the tile's own cost, or at 1 where the tile is blocked for others.
+    Allowed,
+}
+
+/// Where one agent sees the map differently from others that move by the same rules.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Exceptions {
+    pub ignored: Vec<Mark>,
+    /// Tiles that are nearer to the area than the range count as blocked.
+    pub shunned: Option<(Area, f32)>,
 }
 
 /// The rules by which an agent moves. They are checked when a search starts.
@@ -46,6 +56,7 @@ pub struct Mover {
     /// Whether terrain with no rule of its own is banned.
     pub listed_only: bool,
     terrains: Option<Arc<[(Terrain, Passage)]>>,
+    pub(crate) exceptions: Option<Arc<Exceptions>>,
 }
 
 impl Default for Mover {
@@ -63,6 +74,7 @@ impl Mover {
         size: 1,
         listed_only: false,
         terrains: None,
+        exceptions: None,
     };
 
     /// Sets the rule for a terrain.
@@ -76,6 +88,29 @@ impl Mover {
     /// The terrain rules, in order of terrain.
     pub fn terrains(&self) -> &[(Terrain, Passage)] {
         self.terrains.as_deref().unwrap_or_default()
+    }
+
+    /// Leaves out marks that are on the map, such as the agent's own obstacle, in place of any named before.
+    pub fn ignore(&mut self, marks: impl IntoIterator<Item = Mark>) {
+        let ignored: Vec<Mark> = marks.into_iter().filter(|mark| mark.area.is_valid()).collect();
+        let shunned = self.exceptions.as_ref().and_then(|exceptions| exceptions.shunned);
+        let has_any = !ignored.is_empty() || shunned.is_some();
+        self.exceptions = has_any.then(|| Arc::new(Exceptions { ignored, shunned }));
+    }
+
+    /// Keeps off the tiles that are less than `range` from an area, in place of any area named before.
+    pub fn shun(&mut self, area: Area, range: f32) {
+        if area.is_valid() && range > 0.0 {
+            Arc::make_mut(self.exceptions.get_or_insert_default()).shunned = Some((area, range));
+        }
+    }
+
+    /// Whether the two are equal, but for what they [ignore](Self::ignore) and [shun](Self::shun).
+    #[inline]
+    pub fn has_same_rules(&self, other: &Self) -> bool {
+        let rules =
+            |mover: &Self| (mover.diagonals, mover.straight, mover.diagonal, mover.size, mover.listed_only);
+        rules(self) == rules(other) && self.terrains() == other.terrains()
     }
 
     /// Checks the rules against the [`limits`](crate::limits).
@@ -100,29 +135,40 @@ impl Mover {
     pub(crate) fn terrain_costs(&self) -> impl Iterator<Item = f32> {
         self.terrains().iter().filter_map(|rule| match rule.1 {
             Passage::Cost(cost) => Some(cost),
+            Passage::Allowed => Some(1.0),
             Passage::Banned => None,
         })
     }
 
-    /// What the tile costs this mover; `None` if it cannot be entered.
-    pub(crate) fn cost_of(&self, tile: Tile) -> Option<f32> {
-        if tile.terrain == Terrain::GROUND {
-            tile.cost?;
-        }
-        self.cost_on(tile.terrain, |rule| rule.or(tile.cost))
+    pub(crate) fn without_exceptions(&self) -> Self {
+        Self { exceptions: None, ..self.clone() }
     }
 
-    /// Applies a ban, or else `price` to the terrain's cost, if it has one.
-    pub(crate) fn cost_on(
-        &self,
-        terrain: Terrain,
-        price: impl FnOnce(Option<f32>) -> Option<f32>,
-    ) -> Option<f32> {
-        match self.terrains().iter().find(|rule| rule.0 == terrain) {
-            Some((_, Passage::Cost(cost))) => price(Some(*cost)),
-            None if !self.listed_only => price(None),
-            _ => None,
+    fn passage(&self, terrain: Terrain) -> Option<Passage> {
+        self.terrains().iter().find(|rule| rule.0 == terrain).map(|rule| rule.1)
+    }
+
+    /// What a tile or a link of this cost and terrain costs this mover; `None` if it cannot be entered.
+    #[inline]
+    pub(crate) fn cost_of(&self, own: Option<f32>, terrain: Terrain) -> Option<f32> {
+        if terrain == Terrain::GROUND {
+            own?;
         }
+        match self.passage(terrain) {
+            Some(Passage::Cost(cost)) => Some(cost),
+            Some(Passage::Allowed) => own.or(Some(1.0)),
+            None if !self.listed_only => own,
+            None | Some(Passage::Banned) => None,
+        }
+    }
+
+    /// The dearest of several layers, if none stops this mover.
+    pub(crate) fn cost_of_layers(&self, mut layers: impl Iterator<Item = Tile>) -> Option<f32> {
+        layers.try_fold(0.0, |dearest: f32, Tile { cost, terrain, .. }| {
+            // One that keeps to roads is not stopped by the plain ground under them.
+            let is_underlay = terrain == Terrain::GROUND && self.passage(terrain).is_none();
+            Some(dearest.max(if is_underlay { cost } else { self.cost_of(cost, terrain) }?))
+        })
     }
 
     pub(crate) fn diagonal_length(&self) -> Cost {

@@ -1,6 +1,8 @@
 //! A way through the map, stored by its corners.
 
 mod any_angle;
+mod measure;
+mod parts;
 mod price;
 mod run;
 mod straighten;

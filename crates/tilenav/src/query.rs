@@ -5,15 +5,19 @@ mod field;
 mod goal;
 mod job;
 mod nearby;
+mod random_tile;
 mod reach;
+mod remoteness;
 mod sight;
 mod stepper;
-mod target;
+pub(crate) mod target;
+mod viewshed;
 
 pub use field::Field;
-pub use goal::Goal;
+pub use goal::{Goal, Relation};
 pub use job::Search;
 pub use reach::Reach;
+pub(crate) use sight::Lookout;
 pub use stepper::{Expansion, Scores, Stepper, TileState};
 
 use crate::{Heuristic, Mover, Pos};

@@ -2,6 +2,7 @@
 
 mod boards;
 mod census;
+mod exceptions;
 mod ground;
 mod landmarks;
 mod regions;
@@ -17,6 +18,9 @@ pub(crate) use regions::Regions;
 use crate::geometry::Point;
 use crate::grid::{Cell, Grid};
 use crate::{Budget, Mover, Pos};
+
+/// The most tiles that are read to bring a big unit's tables up to date at once.
+const MOST_REFRESHED: u64 = 1 << 22;
 
 #[derive(Clone, Debug)]
 pub(crate) struct View {
@@ -109,6 +113,15 @@ impl View {
     /// Catches up with edits that the grid already holds.
     pub fn refresh(&mut self, grid: &Grid, edits: &[Pos]) {
         let size = self.mover.size as i32;
+        // Each edit touches size² places of size² tiles. A rebuild at least keeps to the budget.
+        if size > 1 && edits.len() as u64 * u64::from(self.mover.size.pow(4)) > MOST_REFRESHED {
+            self.landmarks.reset();
+            *self = Self {
+                landmarks: std::mem::take(&mut self.landmarks),
+                ..Self::new(grid, self.mover.clone())
+            };
+            return;
+        }
         let cells_near = |before: i32, after: i32| {
             edits.iter().filter_map(|&pos| Some((grid.layout.level(pos.level)?, pos))).flat_map(
                 move |(block, pos)| {

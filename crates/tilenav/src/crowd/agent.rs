@@ -2,9 +2,11 @@ use std::time::Duration;
 
 use super::AgentId;
 use super::motion::{Motion, SECOND, Time};
+use super::orders::Group;
+use crate::cost::Cost;
 use crate::grid::Cell;
 use crate::limits::{MAX_CROWD_SPEED, MAX_UNIT_SIZE};
-use crate::{Direction, Mover, Pos};
+use crate::{Direction, Goal, Mover, Pos, Revision};
 
 /// For how many steps an agent that was pushed or held up counts as being in a press.
 const PRESS_STEPS: u64 = 6;
@@ -63,6 +65,8 @@ impl Rank {
 pub(super) struct Stop {
     pub cell: Cell,
     pub way: Option<Direction>,
+    /// Tiles of walking from here to the end of the route.
+    pub distance: f32,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -97,8 +101,14 @@ pub(super) struct Agent {
     /// A stack: the goal first and `cell` last.
     pub route: Vec<Stop>,
     pub has_order: bool,
-    /// The cell that it was sent to. Agents with the same spot may trade homes.
-    pub spot: Option<Cell>,
+    pub group: Option<Group>,
+    /// Its goal, if that has many tiles.
+    pub area: Option<Goal>,
+    /// The map for which its last path was planned.
+    pub sent_at: Revision,
+    pub allowance: Option<Cost>,
+    pub waits_for_room: bool,
+    pub is_stop: bool,
     /// The cell reserved for it to rest on.
     pub home: Option<Cell>,
     pub may_escape: bool,
@@ -115,6 +125,11 @@ pub(super) struct Agent {
     pub awaits_route: bool,
     /// Steps since its route was last priced.
     pub route_age: u32,
+    /// The length of its route with each step times its tile's cost, once that has been asked for.
+    pub route_toil: Option<f32>,
+    /// The length of its motion, in tiles.
+    pub step_length: f32,
+    pub jumps: u32,
 }
 
 impl Agent {
@@ -128,7 +143,12 @@ impl Agent {
             conduct,
             route: Vec::new(),
             has_order: false,
-            spot: None,
+            group: None,
+            area: None,
+            sent_at: Revision::default(),
+            allowance: None,
+            waits_for_room: false,
+            is_stop: false,
             home: None,
             may_escape: false,
             rank: Rank::new(now, 0, 0),
@@ -140,6 +160,9 @@ impl Agent {
             is_in_chain: false,
             awaits_route: false,
             route_age: 0,
+            route_toil: None,
+            step_length: 0.0,
+            jumps: 0,
         }
     }
 
@@ -173,9 +196,19 @@ impl Agent {
         self.route.len() <= 1
     }
 
+    /// The most that the rest of its order may cost.
+    pub fn limit(&self) -> Option<Cost> {
+        self.allowance.filter(|_| self.has_order)
+    }
+
+    /// Whether it is where it is to stay, and cannot be pushed.
+    pub fn is_planted(&self) -> bool {
+        self.is_frozen() || self.conduct.holds_ground && self.is_resting()
+    }
+
     /// Whether it cannot be pushed.
     pub fn is_fixed(&self) -> bool {
-        self.is_frozen() || self.conduct.holds_ground && self.is_resting()
+        self.is_planted() || self.limit().is_some()
     }
 
     /// The cell so many steps along the route.

@@ -87,7 +87,7 @@ impl Crowd {
         id: AgentId,
         pusher: Option<AgentId>,
     ) -> (Vec<Choice>, Option<AgentId>) {
-        self.trade_homes(id);
+        self.trade_homes(ground, id);
         let agent = &self.agents[id.index()];
         let next = agent.ahead(1).and_then(|cell| {
             if !ground.is_open(agent.cell) && agent.may_escape {
@@ -106,6 +106,7 @@ impl Crowd {
         let shunned = if agent.pressed_until > self.now { Directions(!sides.0) } else { Directions::NONE };
         if let Some(next) = next
             && (!ground.is_open(agent.cell)
+                || agent.limit().is_some() && agent.is_placed
                 || !must_move
                     && next.way.is_none_or(|way| !shunned.has(way))
                     && self.floor.is_free(id, next.cell, agent.size())

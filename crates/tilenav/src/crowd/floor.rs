@@ -58,6 +58,11 @@ pub(super) fn footprint(layout: &Layout, anchor: Cell, size: i32) -> impl Iterat
 }
 
 impl Floor {
+    /// Whether its cells are numbered as the map's are.
+    pub fn is_for(&self, map: &Map) -> bool {
+        self.era == map.revision().era
+    }
+
     #[inline]
     pub fn holder(&self, cell: Cell) -> Option<AgentId> {
         self.holders.get(cell)
@@ -121,7 +126,7 @@ impl Crowd {
 
     /// Renumbers every cell after a level has changed shape.
     pub(super) fn follow_layout(&mut self, map: &Map) {
-        if self.floor.era == map.revision().era {
+        if self.floor.is_for(map) {
             return;
         }
         let (layout, claims) = (&map.grid.layout, || Claims(vec![0; map.grid.layout.len()]));
@@ -143,7 +148,7 @@ impl Crowd {
             let agent = &mut self.agents[id.index()];
             let route: Option<Vec<Cell>> =
                 agent.route.drain(..).rev().map(|stop| renumber(stop.cell)).collect();
-            (agent.spot, agent.home) = (agent.spot.and_then(renumber), None);
+            agent.home = None;
             agent.cell = layout.cell(agent.motion.to).unwrap_or(Cell::OUTSIDE);
             let entrance = layout.cell(agent.motion.from).filter(|_| agent.motion.gait == Gait::Jump);
             let (size, has_order) = (agent.size(), agent.has_order);

@@ -1,8 +1,10 @@
 //! Every agent gets a place of its own to rest on.
 
+use super::agent::Agent;
 use super::floor::footprint;
 use super::{AgentId, Crowd};
 use crate::grid::Cell;
+use crate::query::target;
 use crate::search::{Blind, Forward, Node, Order, Rules, Scratch};
 use crate::view::Ground;
 use crate::{Budget, Map, cost};
@@ -10,54 +12,94 @@ use crate::{Budget, Map, cost};
 /// Two idle agents that have pushed each other off their homes this often in a row trade them.
 const MOST_UNREST: u32 = 48;
 
+/// Steps without progress after which an agent settles behind those of its group who hold their ground.
+const SHUT_OUT: u64 = 6;
+
 impl Crowd {
-    /// Reserves the end of the route once it is near, or else the nearest place that is not taken.
+    /// Reserves the end of the route once it is near, or else another tile of the goal, or else the
+    /// nearest place that is not taken.
     pub(super) fn seek_home(&mut self, map: &Map, ground: &Ground, id: AgentId) {
         let agent = &self.agents[id.index()];
-        if agent.home.is_some() || agent.conduct.expects_order && agent.is_placed {
+        let ahead =
+            agent.ahead(1).into_iter().flat_map(|cell| footprint(ground.layout(), cell, agent.size()));
+        let mut fellows = ahead
+            .filter_map(|cell| self.floor.holder(cell).filter(|&other| other != id))
+            .map(|other| &self.agents[other.index()])
+            .filter(|other| other.home.is_some() && other.group == agent.group);
+        let is_shut_out =
+            agent.has_order && agent.stall(self.now) >= SHUT_OUT && fellows.clone().any(Agent::is_planted);
+        if !is_shut_out && (agent.home.is_some() || agent.conduct.expects_order && agent.is_placed) {
             return;
         }
-        let has_met_group = || {
-            let other = agent
-                .ahead(1)
-                .and_then(|cell| self.floor.holder(cell))
-                .map(|other| &self.agents[other.index()]);
-            other.is_some_and(|other| other.home.is_some() && other.spot == agent.spot)
-        };
-        let goal = agent.route[0].cell;
-        if agent.route.len() > 2 + agent.size() as usize && !has_met_group() {
+        if agent.route.len() > 2 + agent.size() as usize && fellows.next().is_none() {
             return;
         }
-        if self.is_vacant(id, goal) {
+        let (here, goal) = (agent.cell, agent.route[0].cell);
+        if !is_shut_out && self.is_vacant(id, goal) {
             return self.reserve_home(id, goal);
         }
-        let Some(onward) = map.spares.with(|scratch| self.way_to_vacancy(ground, id, goal, scratch)) else {
-            return;
+        let way = self.way_to_room(map, ground, id).or_else(|| {
+            let stays = (is_shut_out || self.is_next_to_occupant(id, goal)) && self.is_vacant(id, here);
+            if stays { Some(vec![here]) } else { self.way_to_overflow(map, ground, id, goal) }
+        });
+        if let Some(way) = way {
+            self.move_home(id, &way);
+            self.reroute(map, id);
+        }
+    }
+
+    /// Sends an agent along cells, the last of which becomes its home.
+    pub(super) fn move_home(&mut self, id: AgentId, way: &[Cell]) {
+        self.agents[id.index()].progress.shortest = way.len() + 1;
+        self.give_up_home(id);
+        self.set_route(id, way);
+        self.reserve_home(id, way[way.len() - 1]);
+    }
+
+    /// Whether the agent's next step would take it onto the one who rests on its goal.
+    fn is_next_to_occupant(&self, id: AgentId, goal: Cell) -> bool {
+        let agent = &self.agents[id.index()];
+        let residents = |anchor| {
+            footprint(&self.floor.layout, anchor, agent.size()).filter_map(|cell| self.floor.homes.get(cell))
         };
+        let next = agent.ahead(1).filter(|_| agent.route.last().is_some_and(|stop| stop.way.is_some()));
+        next.is_some_and(|next| {
+            residents(next).any(|other| other != id && residents(goal).any(|at_goal| at_goal == other))
+        })
+    }
+
+    /// The route to the vacant place nearest to a goal that is taken.
+    fn way_to_overflow(&mut self, map: &Map, ground: &Ground, id: AgentId, goal: Cell) -> Option<Vec<Cell>> {
+        let onward = map.spares.with(|scratch| self.way_to_vacancy(ground, id, goal, scratch))?;
         let mut cells: Vec<Cell> = self.agents[id.index()].route.iter().rev().map(|stop| stop.cell).collect();
+        let planned = cells.len();
         match cells.iter().position(|&cell| cell == onward[0]) {
             Some(index) => cells.truncate(index + 1),
             None => cells.extend(onward.iter().rev().skip(1)),
         }
-        self.agents[id.index()].progress.shortest = cells.len() + 1;
-        self.set_route(id, &cells);
-        self.reserve_home(id, onward[0]);
-        self.reroute(map, id);
+        if !self.can_afford(ground, id, cells.iter().copied()) {
+            cells.truncate(cells.iter().take(planned).rposition(|&cell| self.is_vacant(id, cell))? + 1);
+        }
+        Some(cells)
     }
 
-    /// For an agent that cannot move: if it has no order, where it stands is its home.
+    /// For an agent that cannot move: if it has no order, where it stands is its home. If it has
+    /// one, it keeps no place from others that it may never come to.
     pub(super) fn reserve_home_in_place(&mut self, id: AgentId) {
         let agent = &self.agents[id.index()];
-        if agent.is_resting() && agent.home.is_none() && agent.is_placed {
+        if !agent.is_resting() {
+            self.give_up_home(id);
+        } else if agent.home.is_none() && agent.is_placed {
             self.reserve_home(id, agent.cell);
         }
     }
 
-    fn is_vacant(&self, id: AgentId, anchor: Cell) -> bool {
+    pub(super) fn is_vacant(&self, id: AgentId, anchor: Cell) -> bool {
         let agent = &self.agents[id.index()];
         let is_others = |claim: Option<AgentId>| claim.is_some_and(|other| other != id);
         footprint(&self.floor.layout, anchor, agent.size()).all(|cell| {
             !is_others(self.floor.homes.get(cell))
+                && !self.is_planted_on(id, cell)
                 && (agent.is_placed || !is_others(self.floor.holder(cell)) || anchor != agent.cell)
         })
     }
@@ -106,7 +148,7 @@ impl Crowd {
     }
 
     /// Rather than squeeze past one of its own group, an agent takes that one's home and hands on its own.
-    pub(super) fn trade_homes(&mut self, id: AgentId) {
+    pub(super) fn trade_homes(&mut self, ground: &Ground, id: AgentId) {
         let agent = &self.agents[id.index()];
         let Some((next, home)) = agent.ahead(1).zip(agent.home) else {
             return;
@@ -117,8 +159,18 @@ impl Crowd {
             other.is_resting() && other.home == Some(next) && !other.is_fixed() && !other.is_in_chain;
         let is_hopeless =
             [agent, other].iter().all(|agent| !agent.has_order && agent.progress.unrest > MOST_UNREST);
-        let is_fellow = agent.spot.is_some() && other.spot == agent.spot && other.mover == agent.mover;
-        if is_at_home && (is_fellow || is_hopeless && other.size() == agent.size()) {
+        let is_fellow = agent.group.is_some()
+            && other.group == agent.group
+            && other.mover.has_same_rules(&agent.mover)
+            && agent.limit().is_none();
+        // One that has arrived in an area is not handed a place outside it.
+        let keeps_its_goal = || {
+            other
+                .area
+                .as_ref()
+                .is_none_or(|area| target::is_met(ground, area, home) || !target::is_met(ground, area, next))
+        };
+        if is_at_home && (is_fellow && keeps_its_goal() || is_hopeless && other.size() == agent.size()) {
             let (here, rank) = (agent.cell, agent.rank);
             let rest: Vec<Cell> = agent.route.iter().rev().skip(1).map(|stop| stop.cell).collect();
             for id in [id, other_id] {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::agent::Stop;
+use super::agent::{Agent, Stop};
 use super::floor::footprint;
 use super::{AgentId, Crowd};
 use crate::geometry::Directions;
@@ -109,14 +109,19 @@ impl Crowd {
     }
 
     pub(super) fn truncate_route(&mut self, id: AgentId, kept: usize) {
-        let route = &mut self.agents[id.index()].route;
+        let Agent { route, route_toil, .. } = &mut self.agents[id.index()];
+        *route_toil = None;
         route.drain(kept.min(route.len())..).for_each(|stop| self.floor.count_flow(stop, -1));
     }
 
     /// Makes the route begin one cell earlier.
     pub(super) fn push_stop(&mut self, id: AgentId, cell: Cell) {
-        let route = &mut self.agents[id.index()].route;
-        let stop = Stop { cell, way: route.last().and_then(|next| self.floor.way(cell, next.cell)) };
+        let Agent { route, route_toil, .. } = &mut self.agents[id.index()];
+        let way = route.last().and_then(|next| self.floor.way(cell, next.cell));
+        let is_diagonal = way.is_some_and(|way| !self.floor.layout.block(cell).lattice().sides().has(way));
+        let step = if is_diagonal { std::f32::consts::SQRT_2 } else { way.map_or(0.0, |_| 1.0) };
+        let stop = Stop { cell, way, distance: route.last().map_or(0.0, |next| next.distance + step) };
+        *route_toil = None;
         route.push(stop);
         self.floor.count_flow(stop, 1);
     }
@@ -189,6 +194,9 @@ impl Crowd {
             Some(tree.lineage(end).skip(1).map(Node::cell).collect())
         });
         self.credit -= 2000 + budget.spent() as i64;
+        let rest = || self.agents[id.index()].route.iter().rev().map(|stop| stop.cell);
+        let cells =
+            cells.filter(|cells| self.can_afford(&ground, id, cells.iter().rev().copied().chain(rest())));
         cells.unwrap_or(old).into_iter().for_each(|cell| self.push_stop(id, cell));
         let agent = &mut self.agents[id.index()];
         agent.progress.shortest = (agent.progress.shortest + agent.route.len()).saturating_sub(old_len);

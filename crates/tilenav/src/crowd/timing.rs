@@ -148,6 +148,7 @@ impl Crowd {
                 self.events.push((id, Event::AtLink { from: motion.from, to: motion.to }));
             }
         }
+        agent.step_length = self.floor.layout.block(to).lattice().length(motion.delta);
         (agent.cell, agent.motion, agent.is_placed, agent.firm_until) = (to, motion, true, 0);
         self.floor.claim(id, to, agent.size());
         self.wake_at(id, motion.end);
@@ -157,6 +158,7 @@ impl Crowd {
         let agent = &mut self.agents[id.index()];
         let (motion, size) = (agent.motion, agent.size());
         agent.motion = Motion::resting(motion.to);
+        agent.jumps = agent.jumps.wrapping_add((motion.gait == Gait::Jump).into());
         if let Some(entrance) = self.floor.layout.cell(motion.from).filter(|_| motion.gait == Gait::Jump) {
             self.floor.release(id, entrance, size);
             self.floor.claim(id, agent.cell, size);

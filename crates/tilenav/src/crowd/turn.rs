@@ -3,10 +3,11 @@
 use super::agent::{Priority, Rank};
 use super::choices::Choice;
 use super::floor::footprint;
-use super::motion::{Gait, Motion, Time};
+use super::motion::{Gait, Motion, SECOND, Time};
 use super::{AgentId, Crowd, Event};
 use crate::Map;
 use crate::grid::Cell;
+use crate::query::target;
 use crate::view::Ground;
 
 /// The most agents that one push moves.
@@ -15,6 +16,9 @@ const LONGEST_CHAIN: usize = 200;
 const SOFTENING: u64 = 8;
 /// Attempts after which an idle agent that cannot get back to its place takes another: 256 steps' worth.
 const HOMESICKNESS: u32 = 8;
+
+/// Steps between two looks for room, by an agent that rests outside its goal.
+const ROOM_POLL: Time = 4;
 
 /// The agents that are waiting to hear whether the next one makes way.
 #[derive(Debug, Default)]
@@ -44,13 +48,13 @@ impl Crowd {
         };
         self.seek_home(map, &ground, id);
         self.note_progress(id);
-        let agent = &mut self.agents[id.index()];
-        if agent.is_resting() && agent.is_placed {
-            if std::mem::take(&mut agent.has_order) {
-                self.events.push((id, Event::Arrived(agent.motion.to)));
-            }
+        if self.agents[id.index()].is_resting()
+            && self.agents[id.index()].is_placed
+            && self.rest(map, &ground, id)
+        {
             return;
         }
+        let agent = &self.agents[id.index()];
         if agent.firm_until > self.now {
             let time = agent.firm_until;
             return self.wake_at(id, time);
@@ -65,6 +69,31 @@ impl Crowd {
                 self.wake_at(stayer, self.chain.retry);
             }
         }
+    }
+
+    /// Ends the order of an agent at the end of its route, unless it finds room that is better than that.
+    fn rest(&mut self, map: &Map, ground: &Ground, id: AgentId) -> bool {
+        let agent = &self.agents[id.index()];
+        let is_outside = (agent.has_order || agent.waits_for_room)
+            && agent.area.as_ref().is_some_and(|area| !target::is_met(ground, area, agent.cell));
+        match (agent.has_order, is_outside.then(|| self.way_to_room(map, ground, id)).flatten()) {
+            (true, Some(way)) => {
+                self.move_home(id, &way);
+                return false;
+            }
+            (false, Some(_)) => self.events.push((id, Event::Lost)),
+            (had_order, None) => {
+                let agent = &mut self.agents[id.index()];
+                self.events.extend(had_order.then_some((id, Event::Arrived(agent.motion.to))));
+                self.is_at_stop |= had_order && agent.is_stop;
+                agent.has_order = false;
+                if is_outside && agent.waits_for_room {
+                    let next_look = self.now + ROOM_POLL * agent.beat().max(SECOND / 16);
+                    self.wake_at(id, next_look);
+                }
+            }
+        }
+        true
     }
 
     /// Reports an agent that gets nowhere, and tries other routes and a lower rank, ever more rarely.
@@ -198,6 +227,11 @@ impl Crowd {
     fn step(&mut self, ground: &Ground, id: AgentId, choice: Choice) -> bool {
         match self.fit(id, self.free_motion(ground, id, choice.cell, choice.way)) {
             Ok(motion) => {
+                let agent = &mut self.agents[id.index()];
+                if let Some(limit) = agent.limit() {
+                    let fare = ground.way(agent.cell, choice.cell).map_or(crate::cost::STRAIGHT, |way| way.1);
+                    agent.allowance = Some(limit.saturating_sub(fare));
+                }
                 self.commit(id, choice.cell, motion);
                 self.follow_choice(id, choice);
                 true
@@ -229,7 +263,7 @@ impl Crowd {
         let mut ring = Vec::new();
         for &(id, choice) in self.chain.links.iter().chain(&[(last, choice)]) {
             let agent = &self.agents[id.index()];
-            let is_simple = agent.size() == 1 && agent.is_placed && choice.way.is_some();
+            let is_simple = agent.size() == 1 && agent.is_placed && choice.way.is_some() && !agent.is_fixed();
             let Some(ground) = map.ground(&agent.mover).ok().filter(|_| is_simple) else { return false };
             ring.push((id, choice, self.free_motion(&ground, id, choice.cell, choice.way), agent.motion));
         }

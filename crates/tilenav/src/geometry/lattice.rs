@@ -124,6 +124,17 @@ impl Lattice {
         if self.is_hex() { f64::from(delta.hex_steps()) } else { self.euclidean(delta) }
     }
 
+    /// The range from a point to the nearest point of a box.
+    pub(crate) fn range_to_box(self, point: Point, low: Point, high: Point) -> f64 {
+        let gap = (low - point).max(point - high).max(Point::default());
+        if self.is_hex() {
+            let sum = point.x + point.y;
+            f64::from(gap.x.max(gap.y).max(low.x + low.y - sum).max(sum - high.x - high.y))
+        } else {
+            self.euclidean(gap)
+        }
+    }
+
     /// The direction and number of steps, if `delta` is a straight run.
     pub(crate) fn run(self, delta: Point) -> Option<(Direction, i32)> {
         let direction = Direction::toward(delta)?;

@@ -145,17 +145,19 @@ impl Shape {
         if self.wrap == Wrap::None {
             return direct;
         }
+        self.images(to).map(|image| image - origin).fold(direct, |best, image| {
+            if self.lattice.range(image) < self.lattice.range(best) { image } else { best }
+        })
+    }
+
+    /// A tile on the lattice, and where it appears again past each joined edge.
+    pub(crate) fn images(&self, pos: Pos) -> impl Iterator<Item = Point> {
         let laps = Point { x: self.wrap.x().into(), y: self.wrap.y().into() };
-        Point::span(laps * -1, laps)
-            .map(|lap| {
-                let x = to.x.saturating_add(lap.x.wrapping_mul(self.width as i32));
-                let y = to.y.saturating_add(lap.y.wrapping_mul(self.height as i32));
-                self.lattice.point(Pos { x, y, ..to }) - origin
-            })
-            .fold(
-                direct,
-                |best, image| if self.lattice.range(image) < self.lattice.range(best) { image } else { best },
-            )
+        Point::span(laps * -1, laps).map(move |lap| {
+            let x = pos.x.saturating_add(lap.x.wrapping_mul(self.width as i32));
+            let y = pos.y.saturating_add(lap.y.wrapping_mul(self.height as i32));
+            self.lattice.point(Pos { x, y, ..pos })
+        })
     }
 
     /// The distance that ranges use: a straight line on squares and a count of steps on hexes,

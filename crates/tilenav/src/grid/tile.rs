@@ -1,3 +1,4 @@
+use super::stack::Stack;
 use crate::geometry::Directions;
 use crate::{Direction, Lattice, MapError, cost};
 
@@ -11,8 +12,8 @@ impl Terrain {
     pub const GROUND: Self = Self(0);
 }
 
-/// What one tile is like.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// What one tile is like. Tiles that show the same are equal, whatever [layers](Self::layers) they are made of.
+#[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Tile {
     /// What it costs to enter; `None` if it is blocked.
@@ -24,6 +25,15 @@ pub struct Tile {
     /// The only heading in which it is entered and left.
     pub one_way: Option<Direction>,
     walls: Directions,
+    fences: Directions,
+    pub(super) stack: Stack,
+}
+
+impl PartialEq for Tile {
+    fn eq(&self, other: &Self) -> bool {
+        let shown = |tile: &Self| (tile.cost, tile.terrain, tile.see_through, Edges::new(*tile));
+        shown(self) == shown(other)
+    }
 }
 
 impl Tile {
@@ -40,6 +50,8 @@ impl Tile {
             see_through: false,
             one_way: None,
             walls: Directions::NONE,
+            fences: Directions::NONE,
+            stack: Stack::EMPTY,
         }
     }
 
@@ -54,33 +66,94 @@ impl Tile {
         self.walls
     }
 
-    /// Two layers as one tile: blocked if either blocks, else the dearer. The order does not matter.
+    /// Adds a fence on one side, which stops steps both ways but lets sight pass.
+    #[must_use]
+    pub const fn with_fence(self, side: Direction) -> Self {
+        Self { fences: self.fences.with(side), ..self }
+    }
+
+    /// The sides that have a fence.
+    pub fn fences(&self) -> impl Iterator<Item = Direction> + use<> {
+        self.fences
+    }
+
+    /// Two layers as one tile. Each mover pays for the layer that is dearest at its own prices, and is
+    /// stopped by any layer that stops it. The order does not matter.
+    ///
+    /// The tile's fields show the layer that is worst for the default mover.
     #[must_use]
     pub fn stacked(self, other: Self) -> Self {
-        let severity = |tile: &Self| {
-            let stops_all = tile.cost.is_none() && tile.terrain == Terrain::GROUND;
-            (stops_all, tile.cost.map_or(u32::MAX, f32::to_bits), tile.terrain)
-        };
+        let severity =
+            |tile: &Self| (tile.stops_all(), tile.cost.map_or(u32::MAX, f32::to_bits), tile.terrain);
         let (worse, better) = if severity(&self) >= severity(&other) { (self, other) } else { (other, self) };
         let shows_terrain_below = worse.cost.is_some() && worse.terrain == Terrain::GROUND;
-        Self {
+        let shown = Self {
             cost: worse.cost,
             terrain: if shows_terrain_below { better.terrain } else { worse.terrain },
             see_through: worse.see_through && (better.see_through || better.cost.is_some()),
             one_way: self.one_way.into_iter().chain(other.one_way).min_by_key(|&heading| heading as u8),
             walls: Directions(self.walls.0 | other.walls.0),
+            fences: Directions(self.fences.0 | other.fences.0),
+            stack: Stack::EMPTY,
+        };
+        let mut tile = shown.made_of(self.layers().chain(other.layers()));
+        tile.stack.is_overfull |= self.stack.is_overfull || other.stack.is_overfull;
+        tile
+    }
+
+    /// The cost and terrain of each layer that a [stacked](Self::stacked) tile is made of, one for
+    /// each terrain. Any other tile is its own only layer.
+    pub fn layers(&self) -> impl Iterator<Item = Self> + Clone + use<> {
+        let stack = self.valid_stack();
+        let own = Self { cost: self.cost, terrain: self.terrain, ..Self::OPEN };
+        stack.layers().chain((stack.layers[0].0 == 0).then_some(own))
+    }
+
+    /// Puts a stored tile together again from its [layers](Self::layers).
+    #[must_use]
+    pub fn made_of(self, layers: impl IntoIterator<Item = Self>) -> Self {
+        let mut stack = Stack::EMPTY;
+        for layer in layers {
+            if layer.stops_all() || !layer.has_legal_cost() || !self.has_legal_cost() {
+                return Self { stack: Stack::EMPTY, ..self };
+            }
+            stack.add(layer);
         }
+        let is_mixed = stack.layers[1].0 != 0;
+        Self {
+            stack: if is_mixed { Stack { shown: Packed::floor_of(self), ..stack } } else { Stack::EMPTY },
+            ..self
+        }
+    }
+
+    /// The stack, unless the public fields have been changed since it was made.
+    pub(super) fn valid_stack(&self) -> Stack {
+        let holds =
+            self.stack.shown.0 != 0 && self.has_legal_cost() && self.stack.shown == Packed::floor_of(*self);
+        if holds { self.stack } else { Stack::EMPTY }
+    }
+
+    fn stops_all(&self) -> bool {
+        self.cost.is_none() && self.terrain == Terrain::GROUND
+    }
+
+    fn has_legal_cost(&self) -> bool {
+        self.cost.is_none_or(cost::is_legal)
     }
 
     /// Checks that the tile makes sense on a lattice.
     ///
     /// # Errors
-    /// If its cost is outside the [`limits`](crate::limits), or it names a side that tiles there lack.
+    /// If its cost is outside the [`limits`](crate::limits), it is made of too many terrains, or
+    /// it names a side that tiles there lack.
     pub fn check(&self, lattice: Lattice) -> Result<(), MapError> {
         if let Some(illegal) = self.cost.filter(|&cost| !cost::is_legal(cost)) {
             return Err(MapError::InvalidCost(illegal));
         }
-        match self.walls.chain(self.one_way).find(|&side| !lattice.sides().has(side)) {
+        if self.valid_stack().is_overfull {
+            return Err(MapError::TooManyTerrains);
+        }
+        match self.walls.chain(self.fences).chain(self.one_way).find(|&side| !lattice.sides().has(side)) {
             Some(side) => Err(MapError::NoSuchSide(side)),
             None => Ok(()),
         }
@@ -100,6 +173,11 @@ impl Packed {
         Self(cost << 9 | u32::from(tile.see_through) << 8 | u32::from(tile.terrain.0))
     }
 
+    /// The cost and the terrain alone.
+    pub fn floor_of(tile: Tile) -> Self {
+        Self::new(Tile { see_through: false, ..tile })
+    }
+
     #[inline]
     pub fn unpack(self, edges: Edges) -> Tile {
         let cost = self.0 >> 9;
@@ -109,6 +187,8 @@ impl Packed {
             see_through: self.0 >> 8 & 1 == 1,
             one_way: edges.one_way,
             walls: edges.walls,
+            fences: edges.fences,
+            stack: Stack::EMPTY,
         }
     }
 }
@@ -117,11 +197,12 @@ impl Packed {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Edges {
     pub walls: Directions,
+    pub fences: Directions,
     pub one_way: Option<Direction>,
 }
 
 impl Edges {
     pub fn new(tile: Tile) -> Self {
-        Self { walls: tile.walls, one_way: tile.one_way }
+        Self { walls: tile.walls, fences: tile.fences, one_way: tile.one_way }
     }
 }

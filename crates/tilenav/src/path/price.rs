@@ -73,7 +73,7 @@ pub(super) fn is_line_clear(ground: &Ground, block: &Block, from: Point, to: Poi
     })
 }
 
-fn leg_cost(ground: &Ground, from: Pos, to: Corner) -> Option<f64> {
+pub(super) fn leg_cost(ground: &Ground, from: Pos, to: Corner) -> Option<f64> {
     let block = ground.layout().level(to.pos.level).filter(|block| block.lattice() == to.lattice)?;
     let (start, end) = (ground.layout().cell(from)?, ground.open_cell(to.pos)?);
     let (a, b, tile_cost) = (to.lattice.point(from), to.lattice.point(to.pos), ground.cost(end));

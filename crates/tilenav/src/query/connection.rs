@@ -1,14 +1,98 @@
 //! Whether tiles are joined, without the way between them.
 
-use super::{nearby, target};
+use super::remoteness::Remoteness;
+use super::target;
+use crate::cost;
 use crate::grid::Cell;
-use crate::random::Random;
-use crate::search::{Backward, Blind, Forward, Node, Rules, Scratch, Successors};
+use crate::search::{
+    Backward, Blind, Extent, Forward, Guide, Node, Order, Outcome, Rules, Scratch, Successors, Tree,
+};
 use crate::view::{Ground, Regions};
-use crate::{Budget, Goal, Map, Mover, Pos, Query, Region};
+use crate::{Budget, Goal, Map, Mover, Pos, Region};
 
-/// How often a random tile is drawn before the reachable ones are listed instead.
-const DRAWS: usize = 64;
+/// The work that each end of a search for a connection does in its turn.
+const TURN: u64 = 3000;
+
+/// Tells, for one tile after another, whether it can be reached from a start.
+///
+/// Where regions cannot say, a search heads for the tile while another spreads back from it. So a
+/// tile that is shut in, or a start that is, costs only as much as its pocket holds.
+pub(super) struct Connections<'a> {
+    ground: &'a Ground<'a>,
+    start: Cell,
+    forward: &'a mut Tree,
+    backward: &'a mut Tree,
+    /// Whether the tree holds all that the start reaches, and all that reaches some tile that it does not.
+    is_forward_whole: bool,
+    is_backward_whole: bool,
+}
+
+impl Connections<'_> {
+    pub fn with<T>(map: &Map, ground: &Ground, start: Cell, work: impl FnOnce(&mut Connections) -> T) -> T {
+        map.spares.with(|Scratch { tree: forward, .. }| {
+            map.spares.with(|Scratch { tree: backward, .. }| {
+                work(&mut Connections {
+                    ground,
+                    start,
+                    forward,
+                    backward,
+                    is_forward_whole: false,
+                    is_backward_whole: false,
+                })
+            })
+        })
+    }
+
+    pub fn reaches(&mut self, cell: Cell) -> bool {
+        let (ground, start) = (self.ground, self.start);
+        if let Some(answer) = known(ground, start, cell) {
+            return answer;
+        }
+        if self.is_forward_whole || self.is_backward_whole && self.backward.slot(cell).is_some() {
+            return self.is_forward_whole && self.forward.slot(cell).is_some();
+        }
+        let step = cost::step(cost::STRAIGHT as f32, ground.cheapest());
+        self.forward.reset(ground.layout().len(), step / 16, Order::Exact);
+        self.forward.plant(start, 0, 0);
+        self.backward.reset_for_flood(ground);
+        self.backward.plant(cell, 0, 0);
+        let (steps, guide) = (Forward::all(ground), Guide::new(ground, Extent::of(ground, &[cell]), &[cell]));
+        loop {
+            let (forward, backward) = (&mut *self.forward, &mut *self.backward);
+            let is_met = |other: &Tree, node: Node| other.slot(node.cell()).is_some();
+            let ahead = forward.grow(
+                &steps,
+                &guide,
+                |_, node| is_met(backward, node),
+                Rules::ONCE,
+                &mut Budget::new(4 * TURN),
+            );
+            let behind = backward.grow(
+                &Backward(ground),
+                &Blind,
+                |_, node| is_met(forward, node),
+                Rules::ONCE,
+                &mut Budget::new(TURN),
+            );
+            if (ahead, behind) != (Outcome::Paused, Outcome::Paused) {
+                (self.is_forward_whole, self.is_backward_whole) =
+                    (ahead == Outcome::Exhausted, behind == Outcome::Exhausted);
+                let is_found = matches!((ahead, behind), (Outcome::Found(_), _) | (_, Outcome::Found(_)));
+                self.is_backward_whole &= !is_found;
+                return is_found;
+            }
+        }
+    }
+}
+
+/// Whether a cell can be reached from an open one, if that takes no search.
+fn known(ground: &Ground, start: Cell, cell: Cell) -> Option<bool> {
+    let is_apart = ground.grid.links.is_empty() && !ground.layout().block(start).holds(cell);
+    if is_apart || !ground.is_open(cell) || ground.region(start) != ground.region(cell) {
+        return Some(false);
+    }
+    (ground.region(start).is_some() && ground.grid.is_two_way()).then_some(true)
+}
 
 impl Map {
     /// The region of an open tile. `None` also while the mover has no finished index.
@@ -19,53 +103,22 @@ impl Map {
 
     /// Whether a path exists. It takes constant time for a mover in use on a two-way map.
     pub fn is_reachable(&self, mover: &Mover, from: Pos, to: Pos) -> bool {
-        match self.region(mover, from) {
-            Some(region) if self.grid.is_two_way() => self.region(mover, to) == Some(region),
-            _ => self.find_path(&Query::new(from, to).by(mover.clone())).is_ok(),
-        }
+        let Ok(ground) = self.ground(mover) else { return false };
+        ground.start(from).ok().zip(ground.layout().cell(to)).is_some_and(|(start, cell)| {
+            known(&ground, start, cell)
+                .unwrap_or_else(|| Connections::with(self, &ground, start, |ways| ways.reaches(cell)))
+        })
     }
 
     /// Whether one step leads from a tile to another that is closer to the goal.
     pub fn can_come_closer(&self, mover: &Mover, from: Pos, goal: &Goal) -> bool {
         let Ok(ground) = goal.check().and_then(|()| self.ground(mover)) else { return false };
         let Some(cell) = ground.open_cell(from) else { return false };
-        let (remoteness, mut is_closer) = (|cell| target::remoteness(&ground, goal, cell), false);
+        let (measure, mut is_closer) = (Remoteness::new(&ground, goal), false);
+        let remoteness = |cell| measure.below(&ground, cell, f64::INFINITY);
         Forward::all(&ground)
             .expand(Node::root(cell), |edge| is_closer |= remoteness(edge.to) < remoteness(cell));
         is_closer
-    }
-
-    /// A tile that the mover can reach, at most `range` from `from`. All are equally likely, and the
-    /// same seed gives the same tile. An infinite range takes in every level.
-    pub fn random_reachable(&self, mover: &Mover, from: Pos, range: f32, seed: u64) -> Option<Pos> {
-        let ground = self.ground(mover).ok().filter(|_| range >= 0.0)?;
-        let (start, layout, mut random) = (ground.open_cell(from)?, ground.layout(), Random(seed));
-        let (block, area) = (layout.block(start), Goal::Within { centre: from, range });
-        let is_near = |cell| range.is_infinite() || target::accepts(&ground, &area, &[], cell);
-        if let Some(region) = ground.region(start).filter(|_| self.grid.is_two_way()) {
-            let axes = nearby::square(block, from, (range * 1.5).min(1e9) as i64);
-            for _ in 0..DRAWS {
-                let cell = if range.is_infinite() {
-                    Cell(random.below(layout.len() as u32))
-                } else {
-                    let [x, y] = axes.clone().map(|axis| {
-                        *axis.start() as i32 + random.below((axis.end() - axis.start() + 1) as u32) as i32
-                    });
-                    block.cell(block.shape.wrapped(Pos { x, y, ..from }))?
-                };
-                if ground.region(cell) == Some(region) && is_near(cell) {
-                    return Some(layout.pos(cell));
-                }
-            }
-        }
-        self.spares.with(|Scratch { tree, members, .. }| {
-            tree.reset_for_flood(&ground);
-            tree.plant(start, 0, 0);
-            tree.grow(&Forward::all(&ground), &Blind, |_, _| false, Rules::ONCE, &mut Budget::unlimited());
-            members.clear();
-            members.extend(tree.nodes.iter().map(|node| node.cell()).filter(|&cell| is_near(cell)));
-            members.get(random.below(members.len() as u32) as usize).map(|&cell| layout.pos(cell))
-        })
     }
 
     /// Whether any of the starts would have no way to the goal if `walls` were blocked. Nothing changes.
@@ -104,7 +157,7 @@ impl Map {
                         Rules::ONCE,
                         &mut Budget::new(20_000),
                     );
-                    if outcome == crate::search::Outcome::Exhausted {
+                    if outcome == Outcome::Exhausted {
                         break;
                     }
                 }

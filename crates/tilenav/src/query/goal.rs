@@ -1,7 +1,8 @@
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use crate::limits::{MAX_FOOTPRINT, MAX_GOALS, MAX_MEMBER_RANGE};
-use crate::{PathError, Pos};
+use crate::{Area, PathError, Pos};
 
 /// Where a path may end. Members that are blocked or out of reach are skipped.
 ///
@@ -26,6 +27,23 @@ pub enum Goal {
     /// The cheapest of these goals to reach. None may be `Away`, `CheapestOf` or of a range over
     /// [`MAX_MEMBER_RANGE`].
     CheapestOf(Arc<[Goal]>),
+    /// A place in some `relation` to a target that covers an `area`. Range, sight and the closest tile
+    /// count to any tile of the area.
+    Around { area: Area, relation: Relation },
+}
+
+/// How the end of a path relates to the target of a [`Goal::Around`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Relation {
+    /// The mover covers the tile in the target's middle.
+    At,
+    /// Some tile of the target is within this range, through walls too.
+    Within(f32),
+    /// Some tile of the target is within this range and can be seen.
+    InSight(f32),
+    /// Every tile of the target is at least this far away, or on another level.
+    Away(f32),
 }
 
 impl From<Pos> for Goal {
@@ -47,11 +65,7 @@ impl Goal {
             Self::Beside { width, height, .. } if width.max(height) > MAX_FOOTPRINT => {
                 Err(PathError::TooManyGoals)
             }
-            Self::Within { range, .. } | Self::InSight { range, .. } | Self::Away { range, .. }
-                if range.is_nan() || range < 0.0 =>
-            {
-                Err(PathError::InvalidRange(range))
-            }
+            Self::Around { area, .. } if !area.is_valid() => Err(PathError::TooManyGoals),
             Self::CheapestOf(ref goals) => {
                 let tiles = goals
                     .iter()
@@ -62,30 +76,92 @@ impl Goal {
                     _ => Err(PathError::TooManyGoals),
                 }
             }
-            _ => Ok(()),
+            _ => match self.around() {
+                Some((_, Relation::Within(range) | Relation::InSight(range) | Relation::Away(range)))
+                    if range.is_nan() || range < 0.0 =>
+                {
+                    Err(PathError::InvalidRange(range))
+                }
+                _ => Ok(()),
+            },
+        }
+    }
+
+    /// The target and the relation to it, for the goals that are given by range or sight.
+    #[inline]
+    pub(crate) fn around(&self) -> Option<(Area, Relation)> {
+        match *self {
+            Self::Within { centre, range } => Some((centre.into(), Relation::Within(range))),
+            Self::InSight { centre, range } => Some((centre.into(), Relation::InSight(range))),
+            Self::Away { centre, range } => Some((centre.into(), Relation::Away(range))),
+            Self::Around { area, relation } => Some((area, relation)),
+            Self::Tile(_) | Self::AnyOf(_) | Self::Beside { .. } | Self::CheapestOf(_) => None,
+        }
+    }
+
+    /// The one area to which the closest tile is measured, unless the goal has members.
+    pub(crate) fn area(&self) -> Option<Area> {
+        match *self {
+            Self::Tile(pos) => Some(pos.into()),
+            Self::Beside { corner, width, height } => Some(Area::rect(corner, width, height)),
+            _ => self.around().map(|(area, _)| area),
+        }
+    }
+
+    /// Whether those who are sent here can only stand round each other.
+    pub(crate) fn is_one_place(&self) -> bool {
+        matches!(self, Self::Tile(_) | Self::Around { relation: Relation::At, .. })
+    }
+
+    /// Equal goals hash alike.
+    pub(crate) fn hash_into(&self, hasher: &mut impl Hasher) {
+        std::mem::discriminant(self).hash(hasher);
+        self.area().inspect(|area| area.hash_into(hasher));
+        match (self, self.around()) {
+            (Self::AnyOf(tiles), _) => tiles.hash(hasher),
+            (Self::CheapestOf(goals), _) => goals.iter().for_each(|goal| goal.hash_into(hasher)),
+            (
+                _,
+                Some((
+                    _,
+                    relation @ (Relation::Within(range) | Relation::InSight(range) | Relation::Away(range)),
+                )),
+            ) => {
+                (std::mem::discriminant(&relation), range.to_bits()).hash(hasher);
+            }
+            _ => {}
+        }
+    }
+
+    pub(crate) fn is_flight(&self) -> bool {
+        matches!(self.around(), Some((_, Relation::Away(_))))
+    }
+
+    /// Whether an edit far from the tiles of the goal can change which they are.
+    pub(crate) fn needs_sight(&self) -> bool {
+        match self {
+            Self::CheapestOf(goals) => goals.iter().any(Self::needs_sight),
+            _ => matches!(self.around(), Some((_, Relation::InSight(_)))),
         }
     }
 
     /// About how many tiles a member of [`Goal::CheapestOf`] lists.
     fn breadth(&self) -> Result<usize, PathError> {
-        match *self {
-            Self::Tile(_) => Ok(1),
-            Self::AnyOf(ref tiles) => Ok(tiles.len()),
-            Self::Beside { width, height, .. } => self.check().map(|()| 2 * (width + height) as usize),
-            Self::Within { range, .. } | Self::InSight { range, .. } => match self.check() {
+        match (self, self.around()) {
+            (Self::AnyOf(tiles), _) => Ok(tiles.len()),
+            (Self::Beside { width, height, .. }, _) => self.check().map(|()| 2 * (width + height) as usize),
+            (Self::CheapestOf(_), _) | (_, Some((_, Relation::Away(_)))) => Err(PathError::MemberTooWide),
+            (_, Some((area, Relation::Within(range) | Relation::InSight(range)))) => match self.check() {
                 Ok(()) if range > MAX_MEMBER_RANGE => Err(PathError::MemberTooWide),
-                checked => checked.map(|()| (2 * range as usize + 1).pow(2)),
+                checked => checked.map(|()| tiles_round(area, range)),
             },
-            Self::Away { .. } | Self::CheapestOf(_) => Err(PathError::MemberTooWide),
+            _ => self.check().map(|()| 1),
         }
     }
+}
 
-    /// How many places the distance to the goal is measured from.
-    pub(crate) fn places(&self) -> usize {
-        match self {
-            Self::AnyOf(tiles) => tiles.len(),
-            Self::CheapestOf(goals) => goals.iter().map(Self::places).sum(),
-            _ => 1,
-        }
-    }
+/// The number of tiles in the box that holds all within a short range of an area.
+pub(super) fn tiles_round(area: Area, range: f32) -> usize {
+    let ((low, high), margin) = (area.bounds(), 2 * range as usize + 1);
+    ((high.x - low.x) as usize + margin) * ((high.y - low.y) as usize + margin)
 }

@@ -3,7 +3,8 @@
 mod begin;
 mod mend;
 
-use super::target;
+use super::remoteness::Remoteness;
+use super::{Lookout, target};
 use crate::cost::{self, Cost};
 use crate::grid::Cell;
 use crate::search::{
@@ -11,7 +12,10 @@ use crate::search::{
     Textbook,
 };
 use crate::view::Ground;
-use crate::{Budget, Goal, Map, Path, PathError, Query, Revision};
+use crate::{Budget, Goal, Map, Path, PathError, Query, Relation, Revision};
+
+/// The work that a search for a tile in sight does between two looks at its budget.
+const SIGHT_SLICE: u64 = 4000;
 
 /// A search that can pause. Its answer is right for the map as it is when the answer is given.
 #[derive(Debug)]
@@ -23,6 +27,9 @@ pub struct Search {
     restarts: u32,
     /// Whether every tile is to be expanded in turn, for someone to watch.
     pub(super) is_watched: bool,
+    /// What the attempt has learnt of its goal.
+    lookout: Lookout,
+    remoteness: Remoteness,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -31,7 +38,7 @@ pub(super) struct Attempt {
     aim: Aim,
     method: Method,
     extent: Option<Extent>,
-    stamp: (Ruler, u64),
+    stamp: (Ruler, Option<u64>),
     /// Whether the tree holds ways from before an edit.
     is_mended: bool,
     /// Whether it runs from the goal to the start, which then is the only member.
@@ -76,12 +83,25 @@ impl Map {
 impl Search {
     /// A search that has done no work yet.
     pub fn new(query: Query) -> Self {
-        Self { query, scratch: None, attempt: None, restarts: 0, is_watched: false }
+        Self {
+            query,
+            scratch: None,
+            attempt: None,
+            restarts: 0,
+            is_watched: false,
+            lookout: Lookout::default(),
+            remoteness: Remoteness::default(),
+        }
     }
 
     /// What is being searched for.
     pub fn query(&self) -> &Query {
         &self.query
+    }
+
+    /// Changes the marks that the mover [ignores](crate::Mover::ignore), for when they have moved on the map.
+    pub fn ignore(&mut self, marks: impl IntoIterator<Item = crate::Mark>) {
+        self.query.mover.ignore(marks);
     }
 
     /// Goes on within the budget; `None` if that ran out first.
@@ -118,7 +138,7 @@ impl Search {
                     continue;
                 }
             };
-            let outcome = self.grow(&mut attempt, &ground, scratch, budget)?;
+            let outcome = self.grow_in_slices(&mut attempt, &ground, scratch, budget)?;
             self.attempt = Some(attempt);
             let end = match (outcome, attempt.aim) {
                 (Outcome::Paused, _) => return Ok(None),
@@ -166,8 +186,29 @@ impl Search {
         }
     }
 
+    /// Lines of sight can take far more work than the search itself, so it stops often to count them.
+    fn grow_in_slices(
+        &mut self,
+        attempt: &mut Attempt,
+        ground: &Ground,
+        scratch: &mut Scratch,
+        budget: &mut Budget,
+    ) -> Result<Outcome, PathError> {
+        if !matches!(self.query.goal.around(), Some((_, Relation::InSight(_)))) {
+            return self.grow(attempt, ground, scratch, budget);
+        }
+        loop {
+            let outcome = budget
+                .lend(budget.left().min(SIGHT_SLICE), |slice| self.grow(attempt, ground, scratch, slice))?;
+            budget.spend(self.lookout.take_work());
+            if outcome != Outcome::Paused || budget.is_spent() || attempt.revision == Revision::default() {
+                return Ok(outcome);
+            }
+        }
+    }
+
     fn grow(
-        &self,
+        &mut self,
         attempt: &mut Attempt,
         ground: &Ground,
         scratch: &mut Scratch,
@@ -183,14 +224,15 @@ impl Search {
         let last_expanded = &mut attempt.last_expanded;
         if let Aim::Flood(closest) = &mut attempt.aim {
             let note = |slot, node: Node| {
-                let remoteness = target::remoteness(ground, goal, node.cell());
+                let remoteness =
+                    self.remoteness.below(ground, node.cell(), closest.map_or(f64::INFINITY, |best| best.0));
                 if closest.is_none_or(|(best, _)| remoteness < best) {
                     *closest = Some((remoteness, slot));
                 }
                 *last_expanded = Some(slot);
                 false
             };
-            let weight = 1 + goal.places() as u64 / 8;
+            let weight = 1 + self.remoteness.work() / 60;
             let mut share = Budget::new(budget.left().div_ceil(weight));
             let outcome = tree.grow(&steps, &Blind, note, rules, &mut share);
             budget.spend(share.spent().saturating_mul(weight));
@@ -204,8 +246,8 @@ impl Search {
             *last_expanded = Some(slot);
             match only {
                 Some(cell) => node.cell() == cell,
-                None if is_listed_whole => members.contains(&node.cell()),
-                None => target::accepts(ground, goal, members, node.cell()),
+                None if is_listed_whole => members.binary_search(&node.cell()).is_ok(),
+                None => target::accepts(ground, goal, members, &mut self.lookout, node.cell()),
             }
         };
         if let Some(heuristic) = self.query.heuristic {

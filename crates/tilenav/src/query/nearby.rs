@@ -2,8 +2,9 @@
 
 use crate::geometry::{Line, Nudge, Point};
 use crate::grid::{Block, Cell};
+use crate::search::{Forward, Node, Successors};
 use crate::view::Ground;
-use crate::{Budget, Map, Mover, Pos, limits};
+use crate::{Area, Budget, Map, Mover, Pos, limits};
 
 /// The columns and rows of a level that lie at most `radius` from `centre`.
 pub(super) fn square(block: &Block, centre: Pos, radius: i64) -> [std::ops::RangeInclusive<i64>; 2] {
@@ -23,25 +24,28 @@ pub(super) fn square(block: &Block, centre: Pos, radius: i64) -> [std::ops::Rang
     ]
 }
 
-/// Lists the accepted cells that tie for nearest to `centre`, or none if they lie past `farthest`.
+/// Lists the accepted cells from which a body of `size` ties for nearest to an area, or none if they
+/// lie past `farthest`.
 pub(super) fn nearest(
     block: &Block,
-    centre: Pos,
+    (area, size): (Area, i32),
     farthest: i64,
     accept: impl Fn(Cell) -> bool,
     found: &mut Vec<Cell>,
     budget: &mut Budget,
 ) {
+    let (centre, (low, high)) = (area.anchor(), area.bounds());
+    let extent = i64::from(high.x - low.x + high.y - low.y + 2 * (size - 1));
     let mut radius = 2;
     loop {
-        let [columns, rows] = square(block, centre, radius);
+        let [columns, rows] = square(block, centre, radius + extent);
         let (mut best, mut seen) = (f64::INFINITY, 0);
         found.clear();
         for (x, y) in rows.flat_map(|y| columns.clone().map(move |x| (x as i32, y as i32))) {
             let pos = block.shape.wrapped(Pos { x, y, ..centre });
             seen += 1;
             let Some(cell) = block.cell(pos).filter(|&cell| accept(cell)) else { continue };
-            let range = block.shape.range(pos, centre);
+            let range = area.range_from_body(&block.shape, pos, size);
             if range < best {
                 found.clear();
                 best = range;
@@ -97,11 +101,32 @@ impl Map {
             .is_some_and(|(from, to)| ground.way(from, to).is_some())
     }
 
+    /// The tiles that the mover can go straight to, by one step or one link, each once with what that costs.
+    pub fn neighbours(&self, mover: &Mover, from: Pos) -> Vec<(Pos, f32)> {
+        let mut found = Vec::new();
+        if let Ok(ground) = self.ground(mover)
+            && let Ok(cell) = ground.start(from)
+        {
+            Forward::all(&ground)
+                .expand(Node::root(cell), |edge| found.push((ground.layout().pos(edge.to), edge.cost)));
+        }
+        found.sort_unstable();
+        found.dedup_by_key(|neighbour| neighbour.0);
+        found.into_iter().map(|(pos, cost)| (pos, mover.report(cost))).collect()
+    }
+
     /// The tile of the same level nearest to `pos` on which the mover can stand. It may be `pos` itself.
     pub fn nearest_open(&self, mover: &Mover, pos: Pos) -> Option<Pos> {
         let ground = self.ground(mover).ok()?;
         let (block, mut found) = (ground.layout().level(pos.level)?, Vec::new());
-        nearest(block, pos, i64::MAX, |cell| ground.is_open(cell), &mut found, &mut Budget::unlimited());
+        nearest(
+            block,
+            (pos.into(), 1),
+            i64::MAX,
+            |cell| ground.is_open(cell),
+            &mut found,
+            &mut Budget::unlimited(),
+        );
         found.first().map(|&cell| block.pos(cell))
     }
 }

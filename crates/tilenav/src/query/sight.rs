@@ -1,29 +1,96 @@
-use crate::geometry::{Line, Nudge};
-use crate::view::Ground;
-use crate::{Map, Mover, Pos};
+//! Who can see whom.
 
-pub(super) fn is_clear(ground: &Ground, from: Pos, to: Pos) -> bool {
-    let on_level = ground.layout().level(from.level);
-    let Some(block) = on_level.filter(|block| block.shape.contains(from) && block.shape.contains(to)) else {
-        return false;
-    };
-    // Half way round a wrapping map two lines tie, and both ends must pick the same one.
-    let (from, to) = (from.min(to), from.max(to));
-    let (start, delta) = (block.lattice().point(from), block.shape.delta(from, to));
-    let is_transparent = |point| {
-        block.cell_at(point).is_some_and(|cell| {
-            let tile = ground.grid.tile(cell);
-            (tile.cost.is_some() || tile.see_through) && !ground.is_built_on(cell)
-        })
-    };
+use super::viewshed::Viewshed;
+use crate::geometry::{Line, Nudge, Point, RANGE_SLACK};
+use crate::grid::{Block, Cell};
+use crate::view::Ground;
+use crate::{Area, Map, Mover, Pos};
+
+/// The work of following a line through one tile.
+const STEP_WORK: u64 = 25;
+/// Lines alone are followed until they have taken this much work.
+const LINES_ALONE: u64 = 200_000;
+/// A target of more tiles than this is seen by the tiles on its rim.
+const MOST_INNER_TILES: usize = 256;
+/// A target's tiles times the tiles in range of one. Past this, evenly spaced tiles stand for it.
+const MOST_PAIRS: f64 = (1 << 23) as f64;
+const FEWEST_EYES: usize = 16;
+
+/// The line between two tiles. Half way round a wrapping map two tie, and both ends must pick the same one.
+pub(super) fn line_between(block: &Block, from: Pos, to: Pos) -> Point {
+    if from <= to { block.shape.delta(from, to) } else { block.shape.delta(to, from) * -1 }
+}
+
+fn is_clear(ground: &Ground, block: &Block, from: Pos, to: Pos, work: &mut u64) -> bool {
+    let (start, delta) = (block.lattice().point(from), line_between(block, from, to));
     Nudge::BOTH.into_iter().any(|nudge| {
         let mut at = start;
         Line::new(block.lattice(), delta, nudge).all(|side| {
-            let is_walled = ground.grid.has_edges() && ground.is_walled(block, at, side);
+            let is_screened = ground.is_screened(block, at, side);
             at = at + side.delta();
-            !is_walled && (at == start + delta || is_transparent(at))
+            *work += STEP_WORK;
+            !is_screened
+                && (at == start + delta || block.cell_at(at).is_some_and(|cell| ground.is_transparent(cell)))
         })
     })
+}
+
+/// Tells, for tile after tile, whether it has one target in sight.
+///
+/// It follows a line for each, which is best for a few. Meanwhile it spends work in step with those
+/// lines on everything that the target sees, and looks the rest up once that is complete.
+#[derive(Debug, Default)]
+pub(crate) struct Lookout {
+    eyes: Option<Vec<Pos>>,
+    viewshed: Option<Box<Viewshed>>,
+    line_work: u64,
+    unpaid: u64,
+}
+
+impl Lookout {
+    /// The work done since the last call.
+    pub fn take_work(&mut self) -> u64 {
+        std::mem::take(&mut self.unpaid)
+    }
+
+    /// `cell` must be on the target's level.
+    pub fn sees(&mut self, ground: &Ground, target: Area, range: f32, cell: Cell) -> bool {
+        let (block, range) = (ground.layout().block(cell), f64::from(range) * RANGE_SLACK);
+        let pos = block.pos(cell);
+        if target.range(&block.shape, pos) == 0.0 {
+            return true;
+        }
+        if let Some(answer) = self.viewshed.as_ref().and_then(|viewshed| viewshed.holds(block, cell)) {
+            return answer;
+        }
+        let eyes = self.eyes.get_or_insert_with(|| eyes_of(block, target, range));
+        let mut work = 2 * eyes.len() as u64;
+        let is_seen = eyes
+            .iter()
+            .any(|&eye| block.shape.range(eye, pos) <= range && is_clear(ground, block, eye, pos, &mut work));
+        self.line_work += work;
+        if self.line_work > LINES_ALONE {
+            let viewshed =
+                self.viewshed.get_or_insert_with(|| Box::new(Viewshed::new(block, eyes.clone(), range)));
+            work += viewshed.spread(ground, block, 4 * work);
+        }
+        self.unpaid += work;
+        is_seen
+    }
+}
+
+/// The tiles of a target to which sight counts.
+fn eyes_of(block: &Block, target: Area, range: f64) -> Vec<Pos> {
+    let (lattice, origin) = (block.lattice(), target.origin(&block.shape));
+    let tile = |offset| block.cell_at(origin + offset).map(|cell| block.pos(cell));
+    let most = FEWEST_EYES.max((MOST_PAIRS / (2.0 * range + 1.0).powi(2).min(block.count.into())) as usize);
+    if target.offsets(lattice).nth(MOST_INNER_TILES.min(most)).is_none() {
+        return target.offsets(lattice).filter_map(tile).collect();
+    }
+    let rim: Vec<Pos> = target.rim(lattice).filter_map(tile).collect();
+    // The rim is listed row by row, so an even step would keep to one side.
+    let step = rim.len().div_ceil(most) | 1;
+    rim.into_iter().step_by(step).collect()
 }
 
 impl Map {
@@ -32,6 +99,9 @@ impl Map {
     /// The two tiles themselves may be blocked. A line may graze one corner, but not pass between
     /// two walls that meet. The answer is the same both ways.
     pub fn line_of_sight(&self, from: Pos, to: Pos) -> bool {
-        self.ground(&Mover::DEFAULT).is_ok_and(|ground| is_clear(&ground, from, to))
+        let on_level = self.grid.layout.level(from.level);
+        let block = on_level.filter(|block| block.shape.contains(from) && block.shape.contains(to));
+        let ground = self.ground(&Mover::DEFAULT).ok();
+        ground.zip(block).is_some_and(|(ground, block)| is_clear(&ground, block, from, to, &mut 0))
     }
 }

@@ -1,20 +1,20 @@
 //! A goal as cells of the present map.
 
-use super::sight;
-use crate::geometry::Point;
+use super::goal::tiles_round;
+use super::sight::Lookout;
+use crate::geometry::{Point, RANGE_SLACK};
 use crate::grid::{Block, Cell};
 use crate::search::Extent;
 use crate::view::Ground;
-use crate::{Goal, PathError, Pos};
+use crate::{Area, Goal, Map, Mover, PathError, Pos, Relation};
 
-/// Ranges up to this are listed cell by cell, which lets landmarks and regions help.
+/// Ranges up to this, and of so many tiles, are listed cell by cell, which lets landmarks and regions help.
 const LISTED_RANGE: f32 = crate::limits::MAX_MEMBER_RANGE;
-/// Covers the rounding of a range such as √2 to `f32`.
-const SLACK: f64 = 1.0 + 1e-6;
+const LISTED_TILES: usize = 1 << 14;
 
 /// Lists the open cells that may satisfy the goal, in order. The list stays empty for a goal
 /// that is too wide to list.
-pub(super) fn resolve(
+pub(crate) fn resolve(
     ground: &Ground,
     goal: &Goal,
     members: &mut Vec<Cell>,
@@ -25,17 +25,6 @@ pub(super) fn resolve(
     match *goal {
         Goal::Tile(pos) => members.extend(layout.cell(pos)),
         Goal::AnyOf(ref tiles) => members.extend(tiles.iter().filter_map(|&pos| layout.cell(pos))),
-        Goal::Away { .. } => return Ok(None),
-        Goal::Within { centre, range } | Goal::InSight { centre, range } => {
-            let block = level_of(centre)?;
-            let radius = Point::splat((f64::from(range) * SLACK).min(f64::from(1 << 28)) as i32);
-            let (low, high) =
-                (block.lattice().point(centre) - radius, block.lattice().point(centre) + radius);
-            if range > LISTED_RANGE {
-                return Ok(block.shape.contains(centre).then_some(Extent { block: block.number, low, high }));
-            }
-            members.extend(block.cells_in(low, high).filter(|&cell| is_within(block, cell, centre, range)));
-        }
         Goal::Beside { corner, width, height } => {
             beside(ground, level_of(corner)?, corner, [width, height], members);
         }
@@ -50,6 +39,18 @@ pub(super) fn resolve(
                 return Err(PathError::GoalBlocked);
             }
         }
+        _ => match goal.around() {
+            Some((area, Relation::At)) => members.extend(covering(ground, level_of(area.anchor())?, area)),
+            Some((area, Relation::Within(range) | Relation::InSight(range))) => {
+                let block = level_of(area.anchor())?;
+                let extent @ Extent { low, high, .. } = box_round(block, area, range);
+                if range > LISTED_RANGE || tiles_round(area, range) > LISTED_TILES {
+                    return Ok(block.shape.contains(area.anchor()).then_some(extent));
+                }
+                members.extend(block.cells_in(low, high).filter(|&cell| is_within(block, cell, area, range)));
+            }
+            _ => return Ok(None),
+        },
     }
     if members.is_empty() {
         return Err(PathError::GoalOutOfBounds);
@@ -60,9 +61,21 @@ pub(super) fn resolve(
     if members.is_empty() { Err(PathError::GoalBlocked) } else { Ok(Extent::of(ground, members)) }
 }
 
-fn is_within(block: &Block, cell: Cell, centre: Pos, range: f32) -> bool {
-    block.shape.level() == centre.level
-        && block.shape.range(block.pos(cell), centre) <= f64::from(range) * SLACK
+/// Every place from which the mover covers the middle of an area.
+fn covering(ground: &Ground, block: &Block, area: Area) -> impl Iterator<Item = Cell> {
+    let middle = area.origin(&block.shape) + area.middle();
+    block.cells_in(middle - Point::splat(ground.mover.size as i32 - 1), middle)
+}
+
+fn box_round(block: &Block, area: Area, range: f32) -> Extent {
+    let margin = Point::splat((f64::from(range) * RANGE_SLACK).min(f64::from(1 << 28)) as i32);
+    let (origin, (low, high)) = (area.origin(&block.shape), area.bounds());
+    Extent { block: block.number, low: origin + low - margin, high: origin + high + margin }
+}
+
+fn is_within(block: &Block, cell: Cell, area: Area, range: f32) -> bool {
+    block.shape.level() == area.anchor().level
+        && area.range_from_body(&block.shape, block.pos(cell), 1) <= f64::from(range) * RANGE_SLACK
 }
 
 fn beside(ground: &Ground, block: &Block, corner: Pos, [width, height]: [u32; 2], members: &mut Vec<Cell>) {
@@ -83,60 +96,67 @@ fn beside(ground: &Ground, block: &Block, corner: Pos, [width, height]: [u32; 2]
     members.retain(|&cell| !overlaps(low + block.shape.delta(corner, block.pos(cell))));
 }
 
-/// Whether a path may end on an open cell.
+/// Whether a path may end on an open cell. `members` is what [`resolve`] listed, and `lookout` must
+/// have been used for this goal and this state of the map alone.
 #[inline]
-pub(super) fn accepts(ground: &Ground, goal: &Goal, members: &[Cell], cell: Cell) -> bool {
+pub(crate) fn accepts(
+    ground: &Ground,
+    goal: &Goal,
+    members: &[Cell],
+    lookout: &mut Lookout,
+    cell: Cell,
+) -> bool {
+    let block = || ground.layout().block(cell);
     let is_listed = members.is_empty() || members.binary_search(&cell).is_ok();
     is_listed
-        && match *goal {
-            Goal::Tile(_) | Goal::AnyOf(_) | Goal::Beside { .. } | Goal::CheapestOf(_) => true,
-            Goal::Within { centre, range } => is_within(ground.layout().block(cell), cell, centre, range),
-            Goal::InSight { centre, range } => {
-                let block = ground.layout().block(cell);
-                is_within(block, cell, centre, range) && sight::is_clear(ground, block.pos(cell), centre)
+        && match goal.around() {
+            None | Some((_, Relation::At)) => true,
+            Some((area, Relation::Within(range))) => is_within(block(), cell, area, range),
+            Some((area, Relation::InSight(range))) => {
+                is_within(block(), cell, area, range) && lookout.sees(ground, area, range, cell)
             }
-            Goal::Away { centre, range } => distance(ground, cell, centre) * SLACK >= f64::from(range),
+            Some((area, Relation::Away(range))) => {
+                area.range_from_body(&block().shape, block().pos(cell), 1) * RANGE_SLACK >= f64::from(range)
+            }
         }
 }
 
 /// Every open cell on which a path may end, in order.
 pub(super) fn list_all(ground: &Ground, goal: &Goal, members: &mut Vec<Cell>) -> Result<(), PathError> {
     goal.check()?;
-    resolve(ground, goal, members)?;
+    let extent = resolve(ground, goal, members)?;
     if members.is_empty() {
-        members.extend((0..ground.layout().len() as u32).map(Cell).filter(|&cell| ground.is_open(cell)));
+        let small_box = extent.filter(|Extent { block, low, high }| {
+            i64::from(high.x - low.x + 1) * i64::from(high.y - low.y + 1)
+                < ground.layout().blocks[*block].count.into()
+        });
+        match small_box {
+            Some(Extent { block, low, high }) => {
+                members.extend(ground.layout().blocks[block].cells_in(low, high))
+            }
+            None => members.extend((0..ground.layout().len() as u32).map(Cell)),
+        }
+        members.sort_unstable();
+        members.dedup();
     }
-    members.retain(|&cell| accepts(ground, goal, &[], cell));
+    let mut lookout = Lookout::default();
+    members.retain(|&cell| ground.is_open(cell) && accepts(ground, goal, &[], &mut lookout, cell));
     Ok(())
 }
 
-fn distance(ground: &Ground, cell: Cell, to: Pos) -> f64 {
-    let block = ground.layout().block(cell);
-    if block.shape.level() == to.level { block.shape.range(block.pos(cell), to) } else { f64::INFINITY }
-}
-
-/// How far a cell is from the goal; lower is closer.
-pub(super) fn remoteness(ground: &Ground, goal: &Goal, cell: Cell) -> f64 {
-    match *goal {
-        Goal::Tile(centre) | Goal::Within { centre, .. } | Goal::InSight { centre, .. } => {
-            distance(ground, cell, centre)
+/// Whether a path to a checked goal may end on one cell, without listing more of the others than it takes.
+pub(crate) fn is_met(ground: &Ground, goal: &Goal, cell: Cell) -> bool {
+    let (block, mut members) = (ground.layout().block(cell), Vec::new());
+    ground.is_open(cell)
+        && match (goal, goal.around()) {
+            (Goal::Tile(pos), _) => *pos == block.pos(cell),
+            (Goal::AnyOf(tiles), _) => tiles.contains(&block.pos(cell)),
+            (Goal::CheapestOf(goals), _) => goals.iter().any(|goal| is_met(ground, goal, cell)),
+            (_, None | Some((_, Relation::At))) => {
+                resolve(ground, goal, &mut members).is_ok() && members.contains(&cell)
+            }
+            _ => accepts(ground, goal, &[], &mut Lookout::default(), cell),
         }
-        Goal::AnyOf(ref tiles) => {
-            tiles.iter().map(|&pos| distance(ground, cell, pos)).fold(f64::INFINITY, f64::min)
-        }
-        Goal::CheapestOf(ref goals) => {
-            goals.iter().map(|goal| remoteness(ground, goal, cell)).fold(f64::INFINITY, f64::min)
-        }
-        Goal::Away { centre, .. } => -distance(ground, cell, centre),
-        Goal::Beside { corner, width, height } => {
-            let block = ground.layout().block(cell);
-            let Point { x, y } = block.shape.delta(corner, block.pos(cell));
-            let nearest = block
-                .lattice()
-                .shifted(corner, [x.clamp(0, width as i32 - 1), y.clamp(0, height as i32 - 1)]);
-            distance(ground, cell, nearest)
-        }
-    }
 }
 
 /// Which of the goal's members a path that ends on `end` reaches.
@@ -144,10 +164,24 @@ pub(super) fn index_of(ground: &Ground, goal: &Goal, end: Pos) -> Option<u32> {
     let index = match goal {
         Goal::AnyOf(tiles) => tiles.iter().position(|&pos| pos == end),
         Goal::CheapestOf(goals) => {
-            let (end, mut listed) = (ground.layout().cell(end)?, Vec::new());
-            goals.iter().position(|goal| list_all(ground, goal, &mut listed).is_ok() && listed.contains(&end))
+            let end = ground.layout().cell(end)?;
+            goals.iter().position(|goal| is_met(ground, goal, end))
         }
         _ => None,
     };
     index.map(|index| index as u32)
+}
+
+impl Map {
+    /// Which member of a goal a mover that stands on a tile has reached; `None` also if the goal has none.
+    pub fn goal_index(&self, mover: &Mover, goal: &Goal, pos: Pos) -> Option<usize> {
+        let ground = goal.check().and_then(|()| self.ground(mover)).ok()?;
+        index_of(&ground, goal, pos).map(|index| index as usize)
+    }
+
+    /// Whether a mover that stands on a tile has reached a goal, on the map as it is now.
+    pub fn satisfies(&self, mover: &Mover, goal: &Goal, pos: Pos) -> bool {
+        let ground = goal.check().and_then(|()| self.ground(mover));
+        ground.is_ok_and(|ground| ground.layout().cell(pos).is_some_and(|cell| is_met(&ground, goal, cell)))
+    }
 }

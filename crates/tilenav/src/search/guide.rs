@@ -140,8 +140,8 @@ impl<'a> Guide<'a> {
     }
 
     /// While this stays the same, earlier estimates still hold.
-    pub fn stamp(&self) -> (Ruler, u64) {
-        (self.ruler, self.ground.view.map_or(0, |view| view.landmarks.epoch))
+    pub fn stamp(&self) -> (Ruler, Option<u64>) {
+        (self.ruler, self.ground.view.map(|view| view.landmarks.epoch))
     }
 }
 

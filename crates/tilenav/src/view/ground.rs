@@ -3,7 +3,7 @@
 use super::{Boards, Region, View};
 use crate::cost::{self, Cost};
 use crate::geometry::{Directions, Point};
-use crate::grid::{Around, Block, Cell, Grid, Layout};
+use crate::grid::{Around, Block, Cell, Edges, Grid, Layout, Overlay};
 use crate::prefetch::prefetch;
 use crate::search::Arrival;
 use crate::{Diagonals, Direction, Link, Mover, PathError, Pos, Terrain};
@@ -52,6 +52,8 @@ pub(crate) struct Ground<'a> {
     pub view: Option<&'a View>,
     costs: &'a [f32],
     exits: &'a [Exits],
+    /// For a mover with exceptions: the view that is true of it away from them.
+    base: Option<&'a View>,
     /// Sorted tiles that count as blocked although they are not.
     supposed_walls: &'a [Cell],
     /// The fixed-point length of a diagonal step.
@@ -60,11 +62,32 @@ pub(crate) struct Ground<'a> {
 
 impl<'a> Ground<'a> {
     pub fn new(grid: &'a Grid, mover: &'a Mover, costs: &'a [f32], exits: &'a [Exits]) -> Self {
-        Self { grid, mover, view: None, costs, exits, supposed_walls: &[], diagonal: mover.diagonal_length() }
+        Self {
+            grid,
+            mover,
+            view: None,
+            costs,
+            exits,
+            base: None,
+            supposed_walls: &[],
+            diagonal: mover.diagonal_length(),
+        }
     }
 
     pub fn supposing(self, walls: &'a [Cell]) -> Self {
-        Self { supposed_walls: walls, view: None, costs: &[], exits: &[], ..self }
+        Self { supposed_walls: walls, view: None, costs: &[], exits: &[], base: None, ..self }
+    }
+
+    /// The same ground for a mover that has the same rules, and exceptions to them.
+    pub fn patched_for(self, mover: &'a Mover) -> Self {
+        Self { base: self.view, ..Self::new(self.grid, mover, &[], &[]) }
+    }
+
+    /// The view whose tables hold for a cell, if the mover has exceptions and none is near.
+    fn base_at(&self, cell: Cell) -> Option<&'a View> {
+        let (base, exceptions) =
+            self.base.zip(self.mover.exceptions.as_deref()).filter(|_| cell != Cell::OUTSIDE)?;
+        (!exceptions.are_near(self.layout().block(cell), cell, self.mover.size as i32)).then_some(base)
     }
 
     #[inline]
@@ -105,7 +128,10 @@ impl<'a> Ground<'a> {
     /// `None` for a blocked cell, and for every cell while the regions are not ready.
     #[inline]
     pub fn region(&self, cell: Cell) -> Option<Region> {
-        self.view?.regions.of(self.layout(), cell)
+        let base = || {
+            self.base.filter(|_| self.mover.exceptions.as_ref().is_some_and(|own| own.change_only_costs()))
+        };
+        self.view.or_else(base)?.regions.of(self.layout(), cell)
     }
 
     /// The level's bits and the cost of every tile, where those say all about its steps.
@@ -186,7 +212,7 @@ impl<'a> Ground<'a> {
     pub fn link_cost(&self, link: &Link) -> Option<Cost> {
         let factor = match link.terrain {
             Terrain::GROUND => 1.0,
-            terrain => self.mover.cost_on(terrain, |rule| rule.or(Some(1.0)))?,
+            terrain => self.mover.cost_of(Some(1.0), terrain)?,
         };
         Some(cost::step(cost::STRAIGHT as f32, link.cost * factor).min(cost::OVERFLOW))
     }
@@ -206,7 +232,11 @@ impl<'a> Ground<'a> {
 
     /// The work of reading one cell's surroundings, beyond what tables would take.
     pub fn surcharge(&self) -> u64 {
-        if self.view.is_some() { 0 } else { 120 * u64::from(self.mover.size.pow(2)) }
+        match (self.view, self.base) {
+            (Some(_), _) => 0,
+            (None, Some(_)) => 60,
+            (None, None) => 120 * u64::from(self.mover.size.pow(2)),
+        }
     }
 
     /// Calls `visit` with each cell whose cost, steps or links an edit at `pos` can change.
@@ -224,18 +254,35 @@ impl<'a> Ground<'a> {
         }
     }
 
-    /// Whether an obstacle stands on the cell, or is supposed to.
-    pub fn is_built_on(&self, cell: Cell) -> bool {
-        self.grid.overlay(cell).obstacles > 0 || self.supposed_walls.binary_search(&cell).is_ok()
+    /// What stands on the cell, or is supposed to, less what the mover ignores.
+    #[inline]
+    fn overlay(&self, cell: Cell) -> Overlay {
+        let mut overlay = self.grid.overlay(cell);
+        if let Some(exceptions) = &self.mover.exceptions {
+            overlay = exceptions.applied_to(overlay, self.layout().block(cell), cell);
+        }
+        if self.supposed_walls.binary_search(&cell).is_ok() {
+            overlay.plus(crate::Effect::Obstacle.into())
+        } else {
+            overlay
+        }
+    }
+
+    /// Whether sight passes a cell.
+    pub fn is_transparent(&self, cell: Cell) -> bool {
+        self.grid.is_transparent(cell) && !self.overlay(cell).blocks_sight()
     }
 
     fn tile_cost(&self, cell: Cell) -> Option<f32> {
-        let cost = self.mover.cost_of(self.grid.tile(cell))?;
-        (!self.is_built_on(cell)).then(|| cost + self.grid.overlay(cell).extra_millionths as f32 / 1e6)
+        let (cost, overlay) = (self.grid.cost(cell, self.mover)?, self.overlay(cell));
+        (!overlay.blocks_way()).then(|| cost + overlay.extra_cost())
     }
 
     #[inline(never)]
     pub fn derive_cost(&self, cell: Cell) -> f32 {
+        if let Some(base) = self.base_at(cell) {
+            return base.costs[cell.index()];
+        }
         match (cell, self.mover.size) {
             (Cell::OUTSIDE, _) => None,
             (_, 1) => self.tile_cost(cell),
@@ -259,6 +306,9 @@ impl<'a> Ground<'a> {
 
     #[inline(never)]
     pub fn derive_exits(&self, cell: Cell) -> Exits {
+        if let Some(base) = self.base_at(cell) {
+            return base.exits[cell.index()];
+        }
         let own_cost = self.cost(cell);
         if own_cost == 0.0 {
             return Exits::default();
@@ -296,11 +346,26 @@ impl<'a> Ground<'a> {
         Exits { steps, flags }
     }
 
-    /// Whether a thin wall stands on one side of a tile, put there by either neighbour.
+    /// Whether a thin wall or a fence stands on one side of a tile, put there by either neighbour.
     pub fn is_walled(&self, block: &Block, point: Point, side: Direction) -> bool {
-        let has_wall =
-            |point, side| block.cell_at(point).is_some_and(|cell| self.grid.edges(cell).walls.has(side));
-        has_wall(point, side) || has_wall(point + side.delta(), side.opposite())
+        self.has_on_side(block, point, side, |edges| Directions(edges.walls.0 | edges.fences.0))
+    }
+
+    /// Whether a thin wall stops sight through one side of a tile.
+    pub fn is_screened(&self, block: &Block, point: Point, side: Direction) -> bool {
+        self.grid.has_edges() && self.has_on_side(block, point, side, |edges| edges.walls)
+    }
+
+    fn has_on_side(
+        &self,
+        block: &Block,
+        point: Point,
+        side: Direction,
+        sides: fn(Edges) -> Directions,
+    ) -> bool {
+        let has =
+            |point, side| block.cell_at(point).is_some_and(|cell| sides(self.grid.edges(cell)).has(side));
+        has(point, side) || has(point + side.delta(), side.opposite())
     }
 
     fn edges_allow(&self, block: &Block, anchor: Point, direction: Direction, open: Directions) -> bool {

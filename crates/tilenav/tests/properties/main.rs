@@ -1,8 +1,10 @@
 //! Seeded comparisons of the core with a brute-force model.
 
 mod allocation;
+mod areas;
 mod crowds;
 mod model;
+mod paths;
 mod queries;
 mod readers;
 mod scene;

@@ -9,6 +9,8 @@ use tilenav::{Diagonals, Direction, Goal, Leg, Link, Mover, Passage, Path, Pos, 
 pub struct Model {
     pub shapes: Vec<Shape>,
     pub tiles: HashMap<Pos, Tile>,
+    /// A second layer, where there is one.
+    pub upper: HashMap<Pos, Tile>,
     pub links: Vec<Link>,
     pub obstacles: Vec<Pos>,
     pub extras: Vec<(Pos, f32)>,
@@ -40,17 +42,23 @@ impl Model {
     }
 
     pub fn is_walled(&self, pos: Pos, side: Direction) -> bool {
-        let has = |pos, side| self.tiles.get(&pos).is_some_and(|tile| tile.walls().any(|wall| wall == side));
+        let has = |pos, side| {
+            self.tiles
+                .get(&pos)
+                .is_some_and(|tile| tile.walls().chain(tile.fences()).any(|wall| wall == side))
+        };
         has(pos, side) || has(self.shift(pos, side.offset()), side.opposite())
     }
 
     fn tile_cost(&self, mover: &Mover, pos: Pos) -> Option<f64> {
         let tile = self.tiles.get(&pos).filter(|_| !self.obstacles.contains(&pos))?;
-        let own = match rule(mover, tile.terrain) {
-            Some(Passage::Cost(cost)) if tile.cost.is_some() || tile.terrain != Terrain::GROUND => cost,
-            None => tile.cost?,
-            _ => return None,
+        let price = |tile: &Tile| match rule(mover, tile.terrain) {
+            Some(Passage::Cost(cost)) if tile.cost.is_some() || tile.terrain != Terrain::GROUND => Some(cost),
+            Some(Passage::Allowed) => tile.cost.or(Some(1.0)),
+            None => tile.cost,
+            _ => None,
         };
+        let own = price(tile)?.max(self.upper.get(&pos).map_or(Some(0.0), price)?);
         Some(f64::from(
             own + self.extras.iter().filter(|extra| extra.0 == pos).map(|extra| extra.1).sum::<f32>(),
         ))
@@ -98,13 +106,13 @@ impl Model {
         is_allowed.then_some((to, cost * f64::from(mover.diagonal)))
     }
 
-    fn jumps(&self, mover: &Mover, from: Pos) -> impl Iterator<Item = (Pos, f64)> {
+    pub fn jumps(&self, mover: &Mover, from: Pos) -> impl Iterator<Item = (Pos, f64)> {
         let usable =
             self.links.iter().filter(move |link| link.from == from && self.cost(mover, link.to).is_some());
         usable.filter_map(|link| {
             let factor = match rule(mover, link.terrain).filter(|_| link.terrain != Terrain::GROUND) {
                 Some(Passage::Cost(cost)) => cost,
-                None => 1.0,
+                None | Some(Passage::Allowed) => 1.0,
                 _ => return None,
             };
             Some((link.to, f64::from(link.cost * factor * mover.straight)))

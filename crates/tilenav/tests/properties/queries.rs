@@ -74,6 +74,9 @@ fn reachability_and_random_tiles_match_dijkstra() {
             assert!(drawn.is_none_or(
                 |pos| reached.contains_key(&pos) && scene.model.range(start, pos) <= range.into()
             ));
+            let mut unindexed = scene.mover.clone();
+            unindexed.set_terrain(tilenav::Terrain(200), tilenav::Passage::Banned);
+            assert_eq!(scene.map.random_reachable(&unindexed, start, range, seed), drawn, "seed {seed}");
         }
     }
 }

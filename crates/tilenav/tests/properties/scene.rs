@@ -25,7 +25,7 @@ pub struct Scene {
     pub mover: Mover,
     pub rng: Rng,
     walls: f32,
-    has_costs: bool,
+    pub has_costs: bool,
     has_edges: bool,
     has_one_ways: bool,
     has_links: bool,
@@ -56,7 +56,7 @@ impl Scene {
         if has_terrain {
             mover.set_terrain(
                 Terrain(1),
-                [Passage::Banned, Passage::Cost(0.5), Passage::Cost(3.0)][rng.usize(..3)],
+                [Passage::Banned, Passage::Allowed, Passage::Cost(0.5), Passage::Cost(3.0)][rng.usize(..4)],
             );
         }
         let mut scene = Self {
@@ -143,7 +143,10 @@ impl Scene {
             tile.one_way = self.rng.choice(sides.clone());
         }
         if self.has_edges && self.rng.u8(0..10) == 0 {
-            tile = tile.with_wall(sides[self.rng.usize(..sides.len())]);
+            tile = [Tile::with_wall, Tile::with_fence][self.rng.usize(..2)](
+                tile,
+                sides[self.rng.usize(..sides.len())],
+            );
         }
         tile
     }
@@ -213,8 +216,15 @@ impl Scene {
                 .pop()
                 .into_iter()
                 .for_each(|(pos, cost)| self.map.remove_extra_cost(&[pos], cost)),
+            6..9 if self.has_terrain => {
+                let mut upper = if self.rng.u8(0..6) == 0 { Tile::BLOCKED } else { self.floor() };
+                upper.terrain = Terrain(self.rng.u8(0..3));
+                self.model.upper.insert(pos, upper);
+                self.map.set_tile(pos, self.model.tiles[&pos].stacked(upper)).unwrap();
+            }
             _ => {
                 let tile = if self.rng.u8(0..3) == 0 { Tile::BLOCKED } else { self.tile(pos) };
+                self.model.upper.remove(&pos);
                 self.model.tiles.insert(pos, tile);
                 self.map.set_tile(pos, tile).unwrap();
             }

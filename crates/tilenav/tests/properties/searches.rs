@@ -1,4 +1,4 @@
-use tilenav::{Budget, Diagonals, Goal, Heuristic, Leg, Path, PathError, Query, Search};
+use tilenav::{Budget, Diagonals, Goal, Heuristic, Leg, Passage, Path, PathError, Query, Search, Terrain};
 
 use crate::scene::{Mix, Scene};
 use crate::{is_close, seeds};
@@ -19,21 +19,27 @@ fn assert_optimal(scene: &Scene, query: &Query, answer: &Result<Path, PathError>
     }
 }
 
-fn check_searches(mix: Mix, sides: std::ops::Range<u32>, count: u64) {
+/// Returns how many searches jumped: no other kind expands fewer nodes than its path has tiles.
+fn check_searches(mix: Mix, sides: std::ops::Range<u32>, count: u64) -> u64 {
+    let mut jumped = 0;
     for seed in seeds(count) {
         let mut scene = Scene::new(seed, mix, sides.clone());
         for _ in 0..6 {
             scene.churn();
             let goal = if mix == Mix::Everything { scene.goal() } else { scene.place().into() };
             let query = Query::new(scene.place(), goal).by(scene.mover.clone());
-            assert_optimal(&scene, &query, &scene.map.find_path(&query), seed);
+            let answer = scene.map.find_path(&query);
+            assert_optimal(&scene, &query, &answer, seed);
+            jumped += u64::from(answer.is_ok_and(|path| (path.expanded() as usize) < path.tiles().count()));
         }
     }
+    jumped
 }
 
 #[test]
 fn jumps_match_dijkstra() {
-    check_searches(Mix::Plain, 1..30, 300);
+    let jumped = check_searches(Mix::Plain, 1..30, 300);
+    assert!(jumped > 300, "only {jumped} searches jumped");
 }
 
 #[test]
@@ -46,29 +52,70 @@ fn mixed_features_match_dijkstra() {
     check_searches(Mix::Everything, 4..22, 400);
 }
 
+/// Checks paths from one start, and returns the nodes that they expanded, and that they do with no index.
+fn check_paths_from_one_start(scene: &mut Scene, count: usize, context: &str) -> [u32; 2] {
+    let (start, mut unindexed, mut expanded) = (scene.place(), scene.mover.clone(), [0; 2]);
+    unindexed.set_terrain(Terrain(200), Passage::Banned);
+    let distances = scene.model.distances(&scene.mover, start);
+    for index in 0..count {
+        let query = Query::new(start, scene.place()).by(scene.mover.clone());
+        let Goal::Tile(goal) = query.goal else { unreachable!("a tile was asked for") };
+        let path = scene.map.find_path(&query).ok();
+        assert_eq!(path.is_some(), distances.contains_key(&goal), "{context}");
+        let Some(path) = path else { continue };
+        assert!(is_close(path.cost().into(), distances[&goal]), "{context}");
+        if index % 8 == 0 {
+            expanded[0] += path.expanded();
+            expanded[1] += scene.map.find_path(&query.by(unindexed.clone())).unwrap().expanded();
+        }
+    }
+    expanded
+}
+
 #[test]
 fn landmarks_match_dijkstra_under_edits() {
     for mix in [Mix::Plain, Mix::Costs, Mix::Everything] {
+        let (mut guided, mut unguided) = (0, 0);
         for seed in seeds(8) {
             let mut scene = Scene::new(seed, mix, 76..100);
             for _ in 0..4 {
                 (0..10).for_each(|_| scene.churn());
-                let start = scene.place();
-                let distances = scene.model.distances(&scene.mover, start);
-                for _ in 0..60 {
-                    let goal = scene.place();
-                    let cost = scene
-                        .map
-                        .find_path(&Query::new(start, goal).by(scene.mover.clone()))
-                        .map(|path| path.cost());
-                    assert_eq!(cost.is_ok(), distances.contains_key(&goal), "{mix:?} seed {seed}");
-                    assert!(
-                        cost.ok().is_none_or(|cost| is_close(cost.into(), distances[&goal])),
-                        "{mix:?} seed {seed}"
-                    );
+                let expanded = check_paths_from_one_start(&mut scene, 60, &format!("{mix:?} seed {seed}"));
+                // With varied costs nothing jumps, so only landmarks can save nodes.
+                if scene.has_costs {
+                    (guided, unguided) = (guided + expanded[0], unguided + expanded[1]);
                 }
             }
         }
+        assert!(mix == Mix::Plain || 4 * guided < 3 * unguided, "{mix:?}: {guided} nodes against {unguided}");
+    }
+}
+
+/// Every slice of index work is followed by an edit, until the indexes are done.
+#[test]
+fn edit_at_any_stage_of_an_index_rebuild_leaves_answers_right() {
+    for seed in seeds(4) {
+        let mut scene = Scene::new(seed, [Mix::Costs, Mix::Everything][seed as usize % 2], 76..80);
+        // A mover that is new to the map begins with no tables at all.
+        scene.mover.set_terrain(Terrain(100), Passage::Banned);
+        scene.map.set_movers([&scene.mover]);
+        let (mut had_regions, mut slices) = (false, 0);
+        while !scene.map.is_settled() {
+            // The slices grow, so that the work overtakes the edits.
+            scene.map.maintain(&mut Budget::new(20_000 + 300 * slices), u64::MAX);
+            if scene.map.is_settled() {
+                break;
+            }
+            let pos = scene.place();
+            had_regions |= scene.map.region(&scene.mover, pos).is_some();
+            scene.edit();
+            if slices % 16 == seed % 16 {
+                check_paths_from_one_start(&mut scene, 8, &format!("seed {seed}, slice {slices}"));
+            }
+            slices += 1;
+        }
+        assert!(had_regions && slices > 100, "seed {seed}: the landmarks were not seen in the making");
+        check_paths_from_one_start(&mut scene, 60, &format!("seed {seed}"));
     }
 }
 

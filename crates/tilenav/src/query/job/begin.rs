@@ -3,7 +3,8 @@
 use super::{Aim, Attempt, Method, Search};
 use crate::cost::{self, Cost};
 use crate::grid::Cell;
-use crate::query::{nearby, target};
+use crate::query::remoteness::{Remoteness, measured_body};
+use crate::query::{Lookout, nearby, target};
 use crate::search::{Extent, HexJumps, Jumps, Order, Ruler, Scratch};
 use crate::view::Ground;
 use crate::{Budget, Goal, Map, PathError};
@@ -17,7 +18,7 @@ fn can_jump(ground: &Ground, goal: Cell) -> bool {
 
 impl Search {
     pub(super) fn begin(
-        &self,
+        &mut self,
         map: &Map,
         ground: &Ground,
         scratch: &mut Scratch,
@@ -82,7 +83,7 @@ impl Search {
             aim,
             method,
             extent,
-            stamp: (Ruler::default(), 0),
+            stamp: (Ruler::default(), None),
             is_mended: false,
             is_reversed,
             last_expanded: None,
@@ -107,6 +108,10 @@ impl Search {
             scratch.tree.hit_limit |= cost > limit;
         }
         budget.spend(500 + 20 * scratch.members.len() as u64);
+        self.lookout = Lookout::default();
+        if matches!(aim, Aim::Flood(_)) {
+            self.remoteness = Remoteness::new(ground, &self.query.goal);
+        }
         Ok(attempt)
     }
 
@@ -117,7 +122,10 @@ impl Search {
         members: &mut Vec<Cell>,
         budget: &mut Budget,
     ) -> Result<(Aim, Option<Extent>), PathError> {
-        let is_joined = |cell| seeds.iter().any(|&seed| ground.region(seed) == ground.region(cell));
+        // Regions may not be ready, but with no links it takes none to know that levels are apart.
+        let may_reach = |cell| !ground.grid.links.is_empty() || ground.layout().block(seeds[0]).holds(cell);
+        let is_joined =
+            |cell| may_reach(cell) && seeds.iter().any(|&seed| ground.region(seed) == ground.region(cell));
         let error = match target::resolve(ground, &self.query.goal, members) {
             Ok(extent)
                 if self.is_watched || members.is_empty() || members.iter().any(|&cell| is_joined(cell)) =>
@@ -133,11 +141,12 @@ impl Search {
         members.clear();
         // Where ties are broken by an estimate, the answer must not depend on the state of the indexes.
         let may_look = self.query.heuristic.is_none() && ground.region(seeds[0]).is_some();
-        if let Goal::Tile(centre) | Goal::Within { centre, .. } | Goal::InSight { centre, .. } =
-            self.query.goal
-            && let Some(block) = ground.layout().level(centre.level).filter(|_| may_look)
+        let goal = &self.query.goal;
+        if let Some(area) =
+            goal.area().filter(|area| may_look && i64::from(area.bounds().1.hex_steps()) <= NEARBY)
+            && let Some(block) = ground.layout().level(area.anchor().level).filter(|_| !goal.is_flight())
         {
-            nearby::nearest(block, centre, NEARBY, is_joined, members, budget);
+            nearby::nearest(block, (area, measured_body(ground, goal)), NEARBY, is_joined, members, budget);
         }
         Ok((
             if members.is_empty() { Aim::Flood(None) } else { Aim::Substitutes },

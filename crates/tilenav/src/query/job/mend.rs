@@ -1,8 +1,8 @@
 use super::{Aim, Attempt, Method, Search};
+use crate::Map;
 use crate::query::target;
 use crate::search::{Guide, Scratch, Slot};
 use crate::view::Ground;
-use crate::{Goal, Map};
 
 impl Search {
     /// Brings a paused attempt up to date; `None` if it must start again.
@@ -18,7 +18,7 @@ impl Search {
     ) -> Option<Attempt> {
         let edits = map.edits_since(attempt.revision)?;
         let Scratch { tree, members, .. } = scratch;
-        let has_same_ends = attempt.aim == Aim::Goal && !matches!(self.query.goal, Goal::InSight { .. }) && {
+        let has_same_ends = attempt.aim == Aim::Goal && !self.query.goal.needs_sight() && {
             let mut now = Vec::new();
             ground
                 .open_cell(self.query.start)

@@ -1,0 +1,158 @@
+//! Gives agents their orders, and tells how far they have got.
+
+use std::hash::{DefaultHasher, Hasher};
+use std::time::Duration;
+
+use super::agent::Rank;
+use super::motion::Gait;
+use super::{AgentId, Crowd, Event};
+use crate::cost::{self, Cost};
+use crate::grid::Cell;
+use crate::query::target;
+use crate::view::Ground;
+use crate::{Goal, Leg, Map, Path};
+
+/// What an agent is to do, beyond walking its path.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Errand {
+    /// The goal of the path. If the path's end is taken, the agent rests on another tile of it.
+    pub goal: Option<Goal>,
+    /// The most that the agent's steps may cost in all. It then takes no detour that it cannot
+    /// afford, and makes way for nobody until it has arrived.
+    pub allowance: Option<f32>,
+    /// Whether an agent that has had to rest outside its goal reports [`Event::Lost`] once there is room.
+    pub waits_for_room: bool,
+    /// Whether its arrival pauses [`Crowd::advance_until_stop`], so that its next order loses no time.
+    pub is_stop: bool,
+}
+
+/// Stands for a goal. Agents with the same one may trade homes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Group(u64);
+
+impl Group {
+    pub fn of(goal: &Goal, is_partial: bool) -> Self {
+        let mut hasher = DefaultHasher::new();
+        goal.hash_into(&mut hasher);
+        hasher.write_u8(is_partial.into());
+        Self(hasher.finish())
+    }
+}
+
+impl Crowd {
+    /// Sends an agent along a path. It may leave the path to get round others.
+    pub fn send(&mut self, map: &Map, id: AgentId, path: &Path) {
+        self.send_on(map, id, path, Errand::default());
+    }
+
+    /// Sends an agent along a path, on an errand. One that has that goal already keeps its place among the others.
+    pub fn send_on(&mut self, map: &Map, id: AgentId, path: &Path, errand: Errand) {
+        self.follow_layout(map);
+        if !self.has(id) {
+            return;
+        }
+        let agent = &mut self.agents[id.index()];
+        let tiles = path.tiles().map(|pos| self.floor.layout.cell(pos).unwrap_or(Cell::OUTSIDE));
+        let mut cells: Vec<Cell> = tiles.collect();
+        match cells.iter().position(|&cell| cell == agent.cell) {
+            Some(index) => drop(cells.drain(..index)),
+            None => cells.insert(0, agent.cell),
+        }
+        if cells.contains(&Cell::OUTSIDE) {
+            self.events.push((id, Event::Lost));
+            return self.halt(id);
+        }
+        // Only a list of tiles from the game has no goal, and it may differ from another with the same end.
+        let may_repeat = errand.goal.is_some();
+        let goal = errand.goal.filter(|goal| goal.check().is_ok()).unwrap_or(Goal::Tile(path.end()));
+        let group = Some(Group::of(&goal, path.is_partial()));
+        let (is_same_goal, had_order) = (agent.group == group, agent.has_order);
+        let is_same_map = std::mem::replace(&mut agent.sent_at, map.revision()) == map.revision();
+        agent.area = Some(goal).filter(|goal| !path.is_partial() && !goal.is_one_place());
+        agent.allowance = errand.allowance.map(|allowance| agent.mover.limit(allowance).unwrap_or(0));
+        (agent.waits_for_room, agent.is_stop) = (errand.waits_for_room, errand.is_stop);
+        (agent.has_order, agent.group) = (true, group);
+        // A new path to the same goal is no new order, and keeps its seniority.
+        if !(had_order && is_same_goal) {
+            agent.rank = Rank::new(self.now, cells.len(), agent.beat());
+            agent.progress.restart(self.now);
+            (agent.progress.shortest, agent.progress.unrest) = (agent.route.len(), 0);
+        }
+        let is_unchanged = had_order && is_same_map && agent.home.is_none();
+        if may_repeat && is_same_goal && self.keeps_route_for(map, id, &cells, is_unchanged) {
+            if !had_order {
+                self.wake_soon(id);
+            }
+            return;
+        }
+        let agent = &mut self.agents[id.index()];
+        agent.may_escape = path.corners().get(1).is_some_and(|corner| corner.leg == Leg::Escape);
+        agent.progress.shortest = (agent.progress.shortest + cells.len()).saturating_sub(agent.route.len());
+        self.give_up_home(id);
+        self.set_route(id, &cells);
+        self.ask_for_route(id);
+        self.wake_soon(id);
+    }
+
+    /// Whether the route that an agent is on is as good as a new path to the same goal.
+    fn keeps_route_for(&mut self, map: &Map, id: AgentId, path: &[Cell], is_unchanged: bool) -> bool {
+        let (agent, end) = (&self.agents[id.index()], path[path.len() - 1]);
+        let mover = agent.mover.clone();
+        let Ok(ground) = map.ground(&mover) else { return false };
+        let route = agent.route.iter().rev().map(|stop| stop.cell);
+        if price(&ground, route).is_none_or(|price| agent.allowance.is_some_and(|most| price > most)) {
+            return false;
+        }
+        let Some(home) = agent.home else { return is_unchanged };
+        if home == end || agent.area.as_ref().is_some_and(|area| target::is_met(&ground, area, home)) {
+            return true;
+        }
+        let nearer = if agent.is_resting() { &path[1..] } else { &path[path.len() - 1..] };
+        nearer.iter().all(|&cell| !self.is_vacant(id, cell)) && self.way_to_room(map, &ground, id).is_none()
+    }
+
+    /// Whether an agent may take a route, which it can unless its allowance is too small.
+    pub(super) fn can_afford(&self, ground: &Ground, id: AgentId, route: impl Iterator<Item = Cell>) -> bool {
+        self.agents[id.index()]
+            .limit()
+            .is_none_or(|most| price(ground, route).is_some_and(|price| price <= most))
+    }
+
+    /// What is left of an agent's [allowance](Errand::allowance) once its present step is done.
+    pub fn allowance(&self, id: AgentId) -> Option<f32> {
+        self.agent(id).and_then(|agent| Some(agent.mover.report(agent.allowance?)))
+    }
+
+    /// The tiles that an agent has still to walk on its present route.
+    #[inline]
+    pub fn distance_left(&self, id: AgentId) -> f32 {
+        self.agent(id).map_or(0.0, |agent| {
+            let step = if agent.motion.gait == Gait::Jump { 0.0 } else { agent.step_length };
+            agent.route.last().map_or(0.0, |stop| stop.distance) + step * (1.0 - agent.motion.share(self.now))
+        })
+    }
+
+    /// The time that an agent's present route would take it alone, at a speed in tiles a second.
+    #[inline]
+    pub fn time_left(&mut self, map: &Map, id: AgentId, speed: f32) -> Option<Duration> {
+        let mut toil = self.distance_left(id);
+        let agent = self.agents.get_mut(id.index()).filter(|agent| agent.is_live)?;
+        if agent.conduct.slows_on_dear_tiles {
+            let ground = map.ground(&agent.mover).ok().filter(|_| self.floor.is_for(map))?;
+            let (plain, cost) = (agent.route.last()?.distance, |cell| ground.cost(cell).min(1e4));
+            let steps =
+                agent.route.windows(2).map(|pair| (pair[1].distance - pair[0].distance) * cost(pair[0].cell));
+            toil = *agent.route_toil.get_or_insert_with(|| steps.sum()) + (toil - plain) * cost(agent.cell);
+        }
+        Duration::try_from_secs_f32(toil / speed).ok()
+    }
+}
+
+/// What the steps between cells cost; `None` if one is not legal.
+fn price(ground: &Ground, mut cells: impl Iterator<Item = Cell>) -> Option<Cost> {
+    let mut at = cells.next().filter(|&cell| ground.is_open(cell))?;
+    cells.try_fold(0, |sum: Cost, next| {
+        Some((sum + ground.way(std::mem::replace(&mut at, next), next)?.1).min(cost::OVERFLOW))
+    })
+}

@@ -1,0 +1,184 @@
+//! What stands on tiles for a while: obstacles and extra costs.
+
+use std::collections::BTreeMap;
+
+use crate::{Area, Level, Pos, Shape};
+
+/// What a [`Mark`] does to the tiles under it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Effect {
+    /// Blocks the way and the sight.
+    Obstacle,
+    /// Blocks the way, but not the sight.
+    SeeThroughObstacle,
+    /// Adds to what the tiles cost.
+    ExtraCost(f32),
+}
+
+/// An obstacle or an extra cost on an area, for [`Map::update_marks`](crate::Map::update_marks).
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Mark {
+    /// Where it lies.
+    pub area: Area,
+    /// Its level as it was when the mark was made, so that it comes off the same tiles.
+    pub level: Shape,
+    /// What it does.
+    pub effect: Effect,
+}
+
+impl Mark {
+    /// A mark on an area of a level.
+    pub const fn new(area: Area, level: Shape, effect: Effect) -> Self {
+        Self { area, level, effect }
+    }
+
+    pub(crate) fn covers(&self, pos: Pos) -> bool {
+        self.level.contains(pos) && self.area.range(&self.level, pos) == 0.0
+    }
+
+    /// Each tile of the level that it covers, once.
+    pub(crate) fn tiles(self) -> impl Iterator<Item = Pos> {
+        let Self { area, level, .. } = self;
+        let (origin, (low, high)) = (area.origin(&level), area.bounds());
+        let across = (high.x - low.x + high.y - low.y) as u32;
+        let may_overlap = level.wrap != crate::Wrap::None && across >= level.width.min(level.height);
+        let offsets = (!may_overlap).then(|| area.offsets(level.lattice)).into_iter().flatten();
+        let tiles =
+            offsets.map(move |offset| level.wrapped(level.lattice.pos(origin + offset, level.level())));
+        let sifted =
+            may_overlap.then(|| level.tiles()).into_iter().flatten().filter(move |&pos| self.covers(pos));
+        tiles.filter(move |&pos| level.contains(pos)).chain(sifted)
+    }
+}
+
+/// The sum of the marks on one tile. Whole numbers, so that lifting undoes adding exactly.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Overlay {
+    obstacles: u32,
+    /// How many of the obstacles stop sight.
+    opaque: u32,
+    extra_millionths: u64,
+}
+
+impl From<Effect> for Overlay {
+    fn from(effect: Effect) -> Self {
+        match effect {
+            Effect::Obstacle => Self { obstacles: 1, opaque: 1, ..Self::default() },
+            Effect::SeeThroughObstacle => Self { obstacles: 1, ..Self::default() },
+            Effect::ExtraCost(cost) => {
+                Self { extra_millionths: (f64::from(cost) * 1e6).round() as u64, ..Self::default() }
+            }
+        }
+    }
+}
+
+impl Overlay {
+    pub fn plus(self, other: Self) -> Self {
+        Self {
+            obstacles: self.obstacles.saturating_add(other.obstacles),
+            opaque: self.opaque.saturating_add(other.opaque),
+            extra_millionths: self.extra_millionths.saturating_add(other.extra_millionths),
+        }
+    }
+
+    pub fn minus(self, other: Self) -> Self {
+        Self {
+            obstacles: self.obstacles.saturating_sub(other.obstacles),
+            opaque: self.opaque.saturating_sub(other.opaque),
+            extra_millionths: self.extra_millionths.saturating_sub(other.extra_millionths),
+        }
+    }
+
+    pub fn blocks_way(self) -> bool {
+        self.obstacles > 0
+    }
+
+    pub fn blocks_sight(self) -> bool {
+        self.opaque > 0
+    }
+
+    pub fn extra_cost(self) -> f32 {
+        self.extra_millionths as f32 / 1e6
+    }
+
+    fn acts_like(self, other: Self) -> bool {
+        let effects =
+            |overlay: Self| (overlay.blocks_way(), overlay.blocks_sight(), overlay.extra_millionths);
+        effects(self) == effects(other)
+    }
+}
+
+/// Overlays are stored in squares of this many tiles a side.
+const SIDE: i32 = 8;
+type Square = [Overlay; (SIDE * SIDE) as usize];
+type SquareKey = (Level, i32, i32);
+
+fn locate(pos: Pos) -> (SquareKey, usize) {
+    let key = (pos.level, pos.y.div_euclid(SIDE), pos.x.div_euclid(SIDE));
+    (key, (pos.y.rem_euclid(SIDE) * SIDE + pos.x.rem_euclid(SIDE)) as usize)
+}
+
+/// Kept by position, so that overlays outlast the tiles beneath them.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Overlays(BTreeMap<SquareKey, Box<Square>>);
+
+/// Changes to overlays that count as one, so that a tile which ends as it began was never edited.
+#[derive(Default)]
+pub(crate) struct OverlayBatch(BTreeMap<SquareKey, Box<Square>>);
+
+impl OverlayBatch {
+    pub fn edit(
+        &mut self,
+        old: &Overlays,
+        tiles: impl Iterator<Item = Pos>,
+        edit: impl Fn(Overlay) -> Overlay,
+    ) {
+        let mut places = tiles.map(locate).peekable();
+        while let Some(&(key, _)) = places.peek() {
+            let blank = || Box::new([Overlay::default(); _]);
+            let square = self.0.entry(key).or_insert_with(|| old.0.get(&key).cloned().unwrap_or_else(blank));
+            while let Some((_, index)) = places.next_if(|place| place.0 == key) {
+                square[index] = edit(square[index]);
+            }
+        }
+    }
+}
+
+impl Overlays {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn at(&self, pos: Pos) -> Overlay {
+        let (key, index) = locate(pos);
+        self.0.get(&key).map_or_else(Overlay::default, |square| square[index])
+    }
+
+    /// Returns the tiles on which the batch makes a difference.
+    pub fn apply(&mut self, batch: OverlayBatch) -> Vec<Pos> {
+        let mut changed = Vec::new();
+        for (key @ (level, row, column), new) in batch.0 {
+            let old = self.0.remove(&key);
+            for (overlay, index) in new.iter().zip(0..) {
+                if !overlay.acts_like(old.as_ref().map_or_else(Overlay::default, |old| old[index as usize])) {
+                    changed.push(Pos {
+                        x: column * SIDE + index % SIDE,
+                        y: row * SIDE + index / SIDE,
+                        level,
+                    });
+                }
+            }
+            if new.iter().any(|&overlay| overlay != Overlay::default()) {
+                self.0.insert(key, new);
+            }
+        }
+        changed
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.0.len() * size_of::<(SquareKey, Square)>()
+    }
+}

@@ -1,0 +1,71 @@
+//! How long and how dear the parts of a path are.
+
+use super::price::leg_cost;
+use super::{Cursor, Leg, Path};
+use crate::{Map, Mover};
+
+impl Path {
+    /// How many tiles of walking lie between a tile of the path and the next one. A link has no length.
+    pub fn step_length(&self, from: Cursor, to: Cursor) -> f32 {
+        let Some(end) = self.corners.get(to.corner()) else { return 0.0 };
+        match end.leg {
+            Leg::Start | Leg::Link => 0.0,
+            Leg::Walk(way) | Leg::Wrap(way) => end.lattice.length(way.offset().map(|axis| axis as f32)),
+            Leg::Line | Leg::Escape => {
+                let delta = end.lattice.point(to.pos) - end.lattice.point(from.pos);
+                let (before, after) = (self.offset(from), self.offset(to));
+                end.lattice
+                    .length([delta.x as f32 + after[0] - before[0], delta.y as f32 + after[1] - before[1]])
+            }
+        }
+    }
+
+    /// Each tile after `cursor`, with the [length](Self::step_length) of the step onto it.
+    pub fn steps_after(&self, cursor: Cursor) -> impl Iterator<Item = (Cursor, f32)> {
+        self.onward(cursor)
+            .skip(1)
+            .scan(cursor, |last, next| Some((next, self.step_length(std::mem::replace(last, next), next))))
+    }
+
+    /// How many tiles of walking lie between a tile of the path and its end.
+    pub fn length_after(&self, cursor: Cursor) -> f64 {
+        let mut from = cursor.pos;
+        let legs = self.corners.iter().enumerate().skip(cursor.corner()).map(|(index, end)| {
+            let delta = end.lattice.point(end.pos) - end.lattice.point(std::mem::replace(&mut from, end.pos));
+            let offset = if index == cursor.corner() { self.offset(cursor) } else { [0.0; 2] };
+            match end.leg {
+                _ if delta.x == 0 && delta.y == 0 => 0.0,
+                Leg::Start | Leg::Link => 0.0,
+                Leg::Wrap(way) => end.lattice.euclidean(way.delta()),
+                Leg::Escape => f64::from(if end.lattice.is_hex() {
+                    delta.hex_steps()
+                } else {
+                    delta.x.abs() + delta.y.abs()
+                }),
+                Leg::Walk(_) | Leg::Line => {
+                    end.lattice.length([delta.x as f32 - offset[0], delta.y as f32 - offset[1]]).into()
+                }
+            }
+        });
+        legs.sum()
+    }
+}
+
+impl Map {
+    /// What the path costs the mover now, from its start up to each of its tiles. The list ends early
+    /// if the path is cut.
+    pub fn costs_along(&self, mover: &Mover, path: &Path) -> Vec<f32> {
+        let Ok(ground) = self.ground(mover) else { return Vec::new() };
+        let (mut last, mut sum) = (path.start(), 0.0);
+        let costs = path.steps_after(last).map_while(|(tile, length)| {
+            let (from, end) = (std::mem::replace(&mut last, tile).pos, path.corners[tile.corner()]);
+            sum += match end.leg {
+                Leg::Escape if tile.pos != end.pos => 1.0,
+                Leg::Line | Leg::Escape => f64::from(length * ground.cost(ground.open_cell(tile.pos)?)),
+                _ => leg_cost(&ground, from, super::Corner { pos: tile.pos, ..end })?,
+            };
+            Some((sum * f64::from(mover.straight)) as f32)
+        });
+        [0.0].into_iter().chain(costs).collect()
+    }
+}

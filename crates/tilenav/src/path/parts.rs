@@ -1,0 +1,68 @@
+//! Paths that come from no search: from a list of tiles, or from a part of another path.
+
+use super::trace::append;
+use super::{Corner, Cursor, Leg, Path, Trace, price};
+use crate::limits::MAX_PATH_TILES;
+use crate::search::Arrival;
+use crate::{Map, Mover, PathError, Pos};
+
+impl Map {
+    /// The path through these tiles, each one step or link from the one before. A tile that is given
+    /// twice in a row counts once.
+    ///
+    /// # Errors
+    /// If there are no tiles or too many, the mover is invalid or cannot stand on the first, or a step is not legal.
+    pub fn path_along(&self, mover: &Mover, tiles: impl IntoIterator<Item = Pos>) -> Result<Path, PathError> {
+        let (ground, mut tiles) = (self.ground(mover)?, tiles.into_iter().enumerate());
+        let mut at = ground.start(tiles.next().ok_or(PathError::EmptyGoal)?.1)?;
+        let mut corners = vec![Trace::corner(&ground, at, at, Arrival::Root)];
+        for (index, pos) in tiles {
+            if index >= MAX_PATH_TILES {
+                return Err(PathError::TooManyTiles);
+            }
+            let next = ground.open_cell(pos).ok_or(PathError::IllegalStep(index))?;
+            if next != at {
+                let (arrival, _) = ground.way(at, next).ok_or(PathError::IllegalStep(index))?;
+                append(&mut corners, Trace::corner(&ground, std::mem::replace(&mut at, next), next, arrival));
+            }
+        }
+        Ok(Path::new(&corners, (price::trusted(&ground, &corners) * f64::from(mover.straight)) as f32))
+    }
+
+    /// As much of a path as the mover can walk now for at most `max_cost`. If that is not all of it,
+    /// the result [is partial](Path::is_partial).
+    ///
+    /// # Errors
+    /// If the mover or the limit is invalid, or the mover cannot stand on the start.
+    pub fn path_up_to(&self, mover: &Mover, path: &Path, max_cost: f32) -> Result<Path, PathError> {
+        self.ground(mover)?;
+        let limit = mover.report(mover.limit(max_cost)?);
+        let costs = self.costs_along(mover, path).into_iter().take_while(|&cost| cost <= limit);
+        let affordable: Vec<Cursor> = path.onward(path.start()).zip(costs).map(|(tile, _)| tile).collect();
+        // A line that ends early is another line, which may touch a wall or be a little longer.
+        let cut = affordable.into_iter().rev().find_map(|tile| {
+            let mut corners = path.corners[..=tile.corner()].to_vec();
+            corners[tile.corner()].pos = tile.pos;
+            let is_whole = *corners == *path.corners;
+            let mut cut = self.priced(mover, &corners).filter(|cut| cut.cost <= limit)?;
+            (cut.is_partial, cut.goal_index) =
+                if is_whole { (path.is_partial, path.goal_index) } else { (true, None) };
+            Some(cut)
+        });
+        cut.ok_or(PathError::StartBlocked)
+    }
+
+    /// The path from one of its tiles on, at what that costs the mover now; `None` if it is cut.
+    pub fn path_from(&self, mover: &Mover, path: &Path, cursor: Cursor) -> Option<Path> {
+        let end = *path.corners.get(cursor.corner())?;
+        let rest = &path.corners[cursor.corner() + usize::from(end.pos == cursor.pos)..];
+        let corners = [&[Corner { pos: cursor.pos, leg: Leg::Start, ..end }], rest].concat();
+        let rest = self.priced(mover, &corners)?;
+        Some(Path { is_partial: path.is_partial, goal_index: path.goal_index, ..rest })
+    }
+
+    fn priced(&self, mover: &Mover, corners: &[Corner]) -> Option<Path> {
+        let path = Path::new(corners, 0.0);
+        Some(Path { cost: self.price(mover, &path)?, ..path })
+    }
+}

@@ -1,0 +1,76 @@
+//! A reachable tile by chance. Indexes only speed up the tests of tiles, and never decide which are drawn.
+
+use super::connection::Connections;
+use super::nearby;
+use crate::geometry::RANGE_SLACK;
+use crate::grid::Cell;
+use crate::random::Random;
+use crate::search::{Blind, Forward, Outcome, Rules, Scratch};
+use crate::view::Ground;
+use crate::{Budget, Map, Mover, Pos};
+
+/// How often a tile is drawn from all in range, before the candidates are listed instead.
+const DRAWS: usize = 64;
+/// If no more tiles than this can be reached at all, those are the candidates.
+const POCKET: u32 = 4096;
+
+impl Map {
+    /// A tile that the mover can reach, at most `range` from `from`. All are equally likely, and the
+    /// same seed gives the same tile, whichever indexes are built. An infinite range takes in every level.
+    pub fn random_reachable(&self, mover: &Mover, from: Pos, range: f32, seed: u64) -> Option<Pos> {
+        let ground = self.ground(mover).ok().filter(|_| range >= 0.0)?;
+        let (start, layout, mut random) = (ground.open_cell(from)?, ground.layout(), Random(seed));
+        let block = layout.block(start);
+        let is_near = |cell| {
+            range.is_infinite()
+                || block.holds(cell)
+                    && block.shape.range(block.pos(cell), from) <= f64::from(range) * RANGE_SLACK
+        };
+        let axes = nearby::square(block, from, (range * 1.5).min(1e9) as i64);
+        let cell_at =
+            |x: i64, y: i64| block.cell(block.shape.wrapped(Pos { x: x as i32, y: y as i32, ..from }));
+        let found = Connections::with(self, &ground, start, |connections| {
+            for _ in 0..DRAWS {
+                let cell = if range.is_infinite() {
+                    Cell(random.below(layout.len() as u32))
+                } else {
+                    let [x, y] = axes.clone().map(|axis| {
+                        axis.start() + i64::from(random.below((axis.end() - axis.start() + 1) as u32))
+                    });
+                    cell_at(x, y)?
+                };
+                if is_near(cell) && connections.reaches(cell) {
+                    return Some(cell);
+                }
+            }
+            let mut candidates = self.pocket(&ground, start).unwrap_or_else(|| match &axes {
+                _ if range.is_infinite() => (0..layout.len() as u32).map(Cell).collect(),
+                [columns, rows] => {
+                    rows.clone().flat_map(|y| columns.clone().filter_map(move |x| cell_at(x, y))).collect()
+                }
+            });
+            candidates.retain(|&cell| ground.is_open(cell) && is_near(cell));
+            let draws = (1..=candidates.len() as u32).rev().map(|left| random.below(left) as usize);
+            draws.map(|index| candidates.swap_remove(index)).find(|&cell| connections.reaches(cell))
+        });
+        found.map(|cell| layout.pos(cell))
+    }
+
+    /// Every cell that can be reached from the start, in order, if there are few.
+    fn pocket(&self, ground: &Ground, start: Cell) -> Option<Vec<Cell>> {
+        self.spares.with(|Scratch { tree, .. }| {
+            tree.reset_for_flood(ground);
+            tree.plant(start, 0, 0);
+            let outcome = tree.grow(
+                &Forward::all(ground),
+                &Blind,
+                |slot, _| slot >= POCKET,
+                Rules::ONCE,
+                &mut Budget::unlimited(),
+            );
+            let mut cells: Vec<Cell> = tree.nodes.iter().map(|node| node.cell()).collect();
+            cells.sort_unstable();
+            (outcome == Outcome::Exhausted).then_some(cells)
+        })
+    }
+}

@@ -1,0 +1,105 @@
+//! How far tiles are from a goal, for finding the closest one that can be reached.
+
+use std::ops::Range;
+
+use crate::geometry::Point;
+use crate::grid::Cell;
+use crate::view::Ground;
+use crate::{Area, Goal, Lattice, Relation};
+
+/// One place of the goal, and a node of a k-d tree over all the places of its level.
+#[derive(Clone, Copy, Debug)]
+struct Place {
+    area: Area,
+    /// The side of the body from which the range is measured.
+    body: i32,
+    block: usize,
+    origin: Point,
+    /// The lattice box round the places of its subtree.
+    low: Point,
+    high: Point,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Remoteness {
+    /// In order of level. The middle of each run is the root of that run.
+    places: Vec<Place>,
+    is_flight: bool,
+}
+
+impl Remoteness {
+    pub fn new(ground: &Ground, goal: &Goal) -> Self {
+        let mut places = Vec::new();
+        gather(ground, goal, &mut places);
+        places.sort_by_key(|place| place.block);
+        places.chunk_by_mut(|a, b| a.block == b.block).for_each(build);
+        Self { places, is_flight: goal.is_flight() }
+    }
+
+    /// About the work of measuring one cell.
+    pub fn work(&self) -> u64 {
+        10 * u64::from(self.places.len().max(1).ilog2())
+    }
+
+    /// How far a cell is from the goal, where lower is closer, or `bound` if it is no closer than that.
+    pub fn below(&self, ground: &Ground, cell: Cell, bound: f64) -> f64 {
+        let block = ground.layout().block(cell);
+        let run = self.places.partition_point(|place| place.block < block.number)
+            ..self.places.partition_point(|place| place.block <= block.number);
+        let mut best = if self.is_flight { f64::INFINITY } else { bound };
+        for image in block.shape.images(block.pos(cell)) {
+            self.descend(run.clone(), block.lattice(), image, &mut best);
+        }
+        if self.is_flight { bound.min(-best) } else { best }
+    }
+
+    fn descend(&self, run: Range<usize>, lattice: Lattice, point: Point, best: &mut f64) {
+        let middle = run.start.midpoint(run.end);
+        let Some(place) = self.places.get(middle).filter(|_| !run.is_empty()) else { return };
+        if lattice.range_to_box(point, place.low, place.high) >= *best {
+            return;
+        }
+        *best = best.min(place.area.gap(lattice, point - place.origin, place.body));
+        let axis = longer_axis(place.low, place.high);
+        let halves = [run.start..middle, middle + 1..run.end];
+        let near = usize::from(axis(point) > axis(place.origin));
+        for half in [near, 1 - near] {
+            self.descend(halves[half].clone(), lattice, point, best);
+        }
+    }
+}
+
+/// The side of the body from which the closest tile to a goal is measured.
+pub(super) fn measured_body(ground: &Ground, goal: &Goal) -> i32 {
+    if matches!(goal.around(), Some((_, Relation::At))) { ground.mover.size as i32 } else { 1 }
+}
+
+fn gather(ground: &Ground, goal: &Goal, places: &mut Vec<Place>) {
+    let body = measured_body(ground, goal);
+    let place = |area: Area| {
+        let block = ground.layout().level(area.anchor().level)?;
+        let (origin, (low, high)) = (area.origin(&block.shape), area.bounds());
+        let (low, high) = (origin + low - Point::splat(body - 1), origin + high);
+        Some(Place { area, body, block: block.number, origin, low, high })
+    };
+    match goal {
+        Goal::AnyOf(tiles) => places.extend(tiles.iter().filter_map(|&pos| place(pos.into()))),
+        Goal::CheapestOf(goals) => goals.iter().for_each(|goal| gather(ground, goal, places)),
+        _ => places.extend(goal.area().and_then(place)),
+    }
+}
+
+fn longer_axis(low: Point, high: Point) -> fn(Point) -> i32 {
+    if high.x - low.x >= high.y - low.y { |point| point.x } else { |point| point.y }
+}
+
+fn build(places: &mut [Place]) {
+    let boxes = places.iter().map(|place| (place.low, place.high));
+    let Some((low, high)) = boxes.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))) else { return };
+    let axis = longer_axis(low, high);
+    let (before, root, after) =
+        places.select_nth_unstable_by_key(places.len() / 2, |place| axis(place.origin));
+    (root.low, root.high) = (low, high);
+    build(before);
+    build(after);
+}

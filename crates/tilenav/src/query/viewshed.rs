@@ -1,0 +1,194 @@
+//! Every tile that can be seen from some others, exactly as the lines between their centres say.
+//!
+//! Beams of rays spread from an eye, from tile to tile in order of distance, and each side that they
+//! cross trims them. A tile is seen if the ray to its centre is in a beam that enters it, or at the
+//! edge of one.
+
+use std::cmp::{Ordering, Reverse};
+use std::collections::BinaryHeap;
+
+use super::sight::line_between;
+use crate::geometry::Point;
+use crate::grid::{Block, Cell};
+use crate::view::Ground;
+use crate::{Direction, Lattice, Pos, Wrap};
+
+/// The work of taking one beam through a tile.
+const BEAM_WORK: u64 = 90;
+
+/// The rays from `right` anticlockwise to `left`, less than half a turn apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Beam {
+    right: [i32; 2],
+    left: [i32; 2],
+}
+
+/// `Greater` if `a` lies anticlockwise of `b`.
+fn turn(a: [i32; 2], b: [i32; 2]) -> Ordering {
+    (i64::from(b[0]) * i64::from(a[1])).cmp(&(i64::from(b[1]) * i64::from(a[0])))
+}
+
+impl Beam {
+    /// The rays that leave the tile at `at` through one side. There are none if the side faces the eye.
+    fn through(lattice: Lattice, at: Point, side: Direction) -> Self {
+        let corner = |eighths: i32| {
+            let beside = [1, 2].map(|steps| side.turned(eighths * steps));
+            let other = if lattice.sides().has(beside[0]) { beside[0] } else { beside[1] };
+            // A corner is the mean of the centres of the tiles that meet there.
+            let Point { x, y } = at * if lattice.is_hex() { 3 } else { 2 } + side.delta() + other.delta();
+            [x, y]
+        };
+        Self { right: corner(-1), left: corner(1) }
+    }
+
+    fn is_open(self) -> bool {
+        turn(self.left, self.right).is_gt()
+    }
+
+    fn within(self, other: Self) -> Self {
+        Self {
+            right: std::cmp::max_by(self.right, other.right, |&a, &b| turn(a, b)),
+            left: std::cmp::min_by(self.left, other.left, |&a, &b| turn(a, b)),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Viewshed {
+    /// The eye whose beams are spreading, and those still to come.
+    eye: Pos,
+    eyes: Vec<Pos>,
+    range: f64,
+    /// Beams by the distance and the offset from the eye of the tile that they enter.
+    front: BinaryHeap<Reverse<(i64, [i32; 2], Beam)>>,
+    beams: Vec<Beam>,
+    /// A bit for each cell of the level.
+    seen: Vec<u64>,
+}
+
+impl Viewshed {
+    pub fn new(block: &Block, eyes: Vec<Pos>, range: f64) -> Self {
+        let seen = vec![0; block.count.div_ceil(64) as usize];
+        Self { eye: Pos::default(), eyes, range, front: BinaryHeap::new(), beams: Vec::new(), seen }
+    }
+
+    /// Whether a cell other than an eye is seen; `None` until that is known.
+    pub fn holds(&self, block: &Block, cell: Cell) -> Option<bool> {
+        let index = (cell.0 - block.first) as usize;
+        let is_seen = self.seen[index / 64] >> (index % 64) & 1 == 1;
+        (is_seen || self.front.is_empty() && self.eyes.is_empty()).then_some(is_seen)
+    }
+
+    /// Goes on for about so much work, and returns what it did.
+    pub fn spread(&mut self, ground: &Ground, block: &Block, allowance: u64) -> u64 {
+        let mut work = 0;
+        while work < allowance {
+            if let Some(&Reverse((_, at, _))) = self.front.peek() {
+                self.gather_beams(at);
+                work += BEAM_WORK * self.beams.len() as u64;
+                self.light(ground, block, Point { x: at[0], y: at[1] });
+            } else if let Some(eye) = self.eyes.pop() {
+                self.eye = eye;
+                for side in block.lattice().sides() {
+                    self.pass(
+                        ground,
+                        block,
+                        Point::default(),
+                        side,
+                        Beam::through(block.lattice(), Point::default(), side),
+                    );
+                }
+            } else {
+                break;
+            }
+        }
+        work
+    }
+
+    /// Takes the beams that enter one tile off the front, and joins those that touch.
+    fn gather_beams(&mut self, at: [i32; 2]) {
+        self.beams.clear();
+        while let Some(&Reverse((_, _, beam))) = self.front.peek().filter(|next| next.0.1 == at) {
+            self.beams.push(beam);
+            self.front.pop();
+        }
+        self.beams.sort_unstable_by(|a, b| turn(a.right, b.right));
+        self.beams.dedup_by(|next, last| {
+            let touches = turn(next.right, last.left).is_eq();
+            last.left = if touches { next.left } else { last.left };
+            touches
+        });
+    }
+
+    fn light(&mut self, ground: &Ground, block: &Block, at: Point) {
+        let lattice = block.lattice();
+        let Some(cell) = block.cell_at(lattice.point(self.eye) + at) else { return };
+        let (ray, range) = ([at.x, at.y], lattice.range(at));
+        let wraps = block.shape.wrap != Wrap::None;
+        let direct = if wraps { line_between(block, self.eye, block.pos(cell)) } else { at };
+        let is_lit = |beam: &Beam| turn(ray, beam.right).is_ge() && turn(beam.left, ray).is_ge();
+        if range <= self.range && direct == at && self.beams.iter().any(is_lit) {
+            let index = (cell.0 - block.first) as usize;
+            self.seen[index / 64] |= 1 << (index % 64);
+        }
+        // Past the far side of a wrapping level, every tile has a shorter line.
+        let far_side = match lattice {
+            Lattice::Square => lattice.range(direct) + 3.0,
+            _ => 1.5 * f64::from(block.shape.width + block.shape.height),
+        };
+        if range > self.range.min(far_side) || !ground.is_transparent(cell) {
+            return;
+        }
+        for side in lattice.sides() {
+            let opening = Beam::through(lattice, at, side);
+            for index in 0..if opening.is_open() { self.beams.len() } else { 0 } {
+                self.pass(ground, block, at, side, self.beams[index].within(opening));
+            }
+        }
+    }
+
+    fn pass(&mut self, ground: &Ground, block: &Block, at: Point, side: Direction, beam: Beam) {
+        let (lattice, next) = (block.lattice(), at + side.delta());
+        if beam.is_open() && !ground.is_screened(block, lattice.point(self.eye) + at, side) {
+            self.front.push(Reverse((lattice.double_dot(next, next), [next.x, next.y], beam)));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Map, Mover, Shape, Tile};
+
+    #[test]
+    fn viewshed_holds_what_lines_of_sight_reach() {
+        for seed in 0..600 {
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let lattice =
+                [Lattice::Square, Lattice::Sheared, Lattice::Hex, Lattice::HexRowOdd][rng.usize(..4)];
+            let wrap = [Wrap::None, Wrap::None, Wrap::X, Wrap::Both][rng.usize(..4)];
+            let shape = Shape::new(2 * rng.u32(2..16), 2 * rng.u32(2..16)).lattice(lattice).wrap(wrap);
+            let (walls, range) = (rng.f32() * 0.2, [3.0, 7.5, f64::INFINITY][rng.usize(..3)]);
+            let tile = |_| match rng.f32() {
+                draw if draw < walls => Tile::BLOCKED,
+                draw if draw < 1.3 * walls => {
+                    Tile::OPEN.with_wall(rng.choice(lattice.sides().collect::<Vec<_>>()).unwrap())
+                }
+                _ => Tile::OPEN,
+            };
+            let map = Map::from_fn(shape, tile).unwrap();
+            let eye = Pos::new(rng.i32(0..shape.width as i32), rng.i32(0..shape.height as i32));
+            let (ground, block) = (map.ground(&Mover::DEFAULT).unwrap(), &map.grid.layout.blocks[0]);
+            let mut viewshed = Viewshed::new(block, vec![eye], range);
+            viewshed.spread(&ground, block, u64::MAX);
+            for pos in shape.tiles().filter(|&pos| pos != eye) {
+                let is_seen = shape.range(eye, pos) <= range && map.line_of_sight(eye, pos);
+                assert_eq!(
+                    viewshed.holds(block, block.cell(pos).unwrap()),
+                    Some(is_seen),
+                    "seed {seed}: {pos}"
+                );
+            }
+        }
+    }
+}

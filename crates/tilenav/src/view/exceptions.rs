@@ -1,0 +1,38 @@
+//! How a mover's exceptions change the tiles near them.
+
+use crate::geometry::{Point, RANGE_SLACK};
+use crate::grid::{Block, Cell, Overlay};
+use crate::mover::Exceptions;
+use crate::{Area, Effect};
+
+impl Exceptions {
+    pub(super) fn applied_to(&self, overlay: Overlay, block: &Block, cell: Cell) -> Overlay {
+        let pos = block.pos(cell);
+        let ignored = self.ignored.iter().filter(|mark| mark.covers(pos));
+        let overlay = ignored.fold(overlay, |overlay, mark| overlay.minus(mark.effect.into()));
+        let is_shunned =
+            |(area, range): (Area, f32)| area.range(&block.shape, pos) * RANGE_SLACK < range.into();
+        if self.shunned.is_some_and(is_shunned) {
+            overlay.plus(Effect::SeeThroughObstacle.into())
+        } else {
+            overlay
+        }
+    }
+
+    /// Whether they may change the cost or the steps of a cell, for a mover of this size.
+    pub(super) fn are_near(&self, block: &Block, cell: Cell, size: i32) -> bool {
+        let (level, pos) = (&block.shape, block.pos(cell));
+        let mut areas = self.ignored.iter().map(|mark| (mark.area, 0.0)).chain(self.shunned);
+        areas.any(|(area, range)| {
+            let (origin, (low, high)) = (area.origin(level), area.bounds());
+            let margin = Point::splat(size + 1 + range.min(1e6) as i32);
+            let (low, high) = (origin + low - margin, origin + high + margin);
+            area.anchor().level == pos.level && level.images(pos).any(|at| at.max(low).min(high) == at)
+        })
+    }
+
+    /// Whether every step that is legal without them is legal with them, and no other.
+    pub(super) fn change_only_costs(&self) -> bool {
+        self.shunned.is_none() && self.ignored.iter().all(|mark| matches!(mark.effect, Effect::ExtraCost(_)))
+    }
+}
