@@ -1,6 +1,7 @@
 //! The map that agents plan on, and what can be asked of it at once.
 
 mod field;
+mod footing;
 mod layout;
 mod placement;
 mod queries;
@@ -45,6 +46,9 @@ use crate::{NavLevel, NavPos};
 pub struct NavGrid {
     pub(crate) map: Map,
     placements: BTreeMap<NavLevel, Placement>,
+    /// The levels that the game made itself.
+    pub(crate) made_levels: BTreeMap<NavLevel, MadeLevel>,
+    levels_made: u64,
     /// Counts changes to the placements.
     pub(crate) moves: u64,
     /// Tells the sync that the game has put another grid in this one's place.
@@ -55,6 +59,13 @@ pub struct NavGrid {
     pub(crate) is_loading: bool,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct MadeLevel {
+    /// Tells it from one that it has replaced.
+    pub number: u64,
+    pub layout: GridLayout,
+}
+
 impl Default for NavGrid {
     /// A grid with no tiles, on which requests wait.
     fn default() -> Self {
@@ -62,6 +73,8 @@ impl Default for NavGrid {
         Self {
             map: Map::default(),
             placements: BTreeMap::new(),
+            made_levels: BTreeMap::new(),
+            levels_made: 0,
             moves: 0,
             identity: NEXT.fetch_add(1, Ordering::Relaxed),
             refusal: None,
@@ -112,7 +125,8 @@ impl NavGrid {
         })
     }
 
-    /// Adds a level, or replaces the one that the layout names.
+    /// Adds a level, or replaces the one that the layout names. Marked tilemaps on that level are
+    /// stacked on top of it.
     ///
     /// # Errors
     /// If the size or the layout is outside the [`limits`](crate::limits), nothing changes. A tile
@@ -125,6 +139,8 @@ impl NavGrid {
     ) -> Result<(), MapError> {
         let (shape, placement) = (layout.shape(size), layout.placement()?);
         self.set_level(shape, placement)?;
+        self.levels_made += 1;
+        self.made_levels.insert(layout.get_level(), MadeLevel { number: self.levels_made, layout });
         let mut outcome = Ok(());
         self.map.set_tiles(shape.tiles().map(|pos| {
             let tile = tile(NavPos::of(pos)).0;
@@ -141,6 +157,7 @@ impl NavGrid {
     /// Removes a level, if it exists.
     pub fn remove_level(&mut self, level: NavLevel) {
         self.map.remove_level(level.core());
+        self.made_levels.remove(&level);
         self.moves += u64::from(self.placements.remove(&level).is_some());
     }
 
@@ -150,6 +167,14 @@ impl NavGrid {
     /// If the tile is off the map or its cost is illegal; nothing changes then.
     pub fn set_tile(&mut self, pos: impl Into<NavPos>, tile: NavTile) -> Result<(), MapError> {
         self.map.set_tile(pos.into().core(), tile.0)
+    }
+
+    /// Changes many tiles, faster than one by one.
+    ///
+    /// # Errors
+    /// The first tile that is off the map or has an illegal cost. Such tiles are skipped, and the rest are set.
+    pub fn set_tiles(&mut self, tiles: impl IntoIterator<Item = (NavPos, NavTile)>) -> Result<(), MapError> {
+        self.map.set_tiles(tiles.into_iter().map(|(pos, tile)| (pos.core(), tile.0)))
     }
 
     /// A tile with all its layers combined, without obstacles and extra costs; `None` off the map.
@@ -210,6 +235,12 @@ impl NavGrid {
             Some(cause) => Err(PathError::MapFailed(cause.clone())),
             None => Err(PathError::NoMap),
         }
+    }
+
+    /// The distance that ranges use; infinite between levels.
+    pub(crate) fn range(&self, a: NavPos, b: NavPos) -> f64 {
+        let level = self.map.level(a.level.core()).filter(|_| a.level == b.level);
+        level.map_or(f64::INFINITY, |level| level.range(a.core(), b.core()))
     }
 
     pub(crate) fn has_levels(&self) -> bool {

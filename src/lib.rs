@@ -16,18 +16,20 @@ mod stored;
 mod sync;
 
 pub use follow::{
-    Arrived, AvoidOthers, FollowPath, HoldGround, LinkReached, MotionState, NavCrowd, NavMotion, Stuck,
-    TileEntered, Unstuck,
+    Arrived, AvoidOthers, FollowPath, HoldGround, LinkReached, MotionState, NavCommands, NavCrowd, NavMotion,
+    Stuck, TileEntered, Unstuck,
 };
 pub use grid::{FlowField, GridLayout, MovementRange, NavGrid, NavTile, SearchStepper};
 pub use mover::Mover;
-pub use plan::{Goal, GoalTarget, NoPath, Path, PathFailed, PathFound, PathRequest, TourStopReached};
+pub use plan::{
+    Goal, GoalTarget, NavQuery, NoPath, Path, PathFailed, PathFound, PathRequest, TourStopReached,
+};
 pub use plugin::{NavSettings, NavSystems, TileNavPlugin};
 pub use pos::{NavLevel, NavPos};
-pub use sync::{ExtraCost, Footprint, NavLink, NavObstacle, NavTilemap};
+pub use sync::{ExtraCost, Footprint, NavLink, NavObstacle, NavTilemap, NavTilesChanged};
 pub use tilenav::{
-    Diagonals, Direction as NavDirection, Heuristic, MapError, Memory, PathError, Region, Terrain, Wrap,
-    limits,
+    Diagonals, Direction as NavDirection, Heuristic, MapError, Memory, Passage, PathError, Region, Terrain,
+    Wrap, limits,
 };
 
 /// What one step of a [`SearchStepper`] did.
@@ -49,9 +51,9 @@ pub mod prelude {
     pub use crate::editors::{NavTiled, TiledMatch};
     pub use crate::{
         Arrived, AvoidOthers, Diagonals, ExtraCost, FlowField, FollowPath, Footprint, Goal, GridLayout,
-        Heuristic, HoldGround, LinkReached, MotionState, MovementRange, Mover, NavCrowd, NavDirection,
-        NavGrid, NavLevel, NavLink, NavMotion, NavObstacle, NavPos, NavSettings, NavSystems, NavTile,
-        NavTilemap, NoPath, Path, PathError, PathFailed, PathFound, PathRequest, Stuck, Terrain, TileEntered,
-        TileNavPlugin, TourStopReached, Unstuck, Wrap,
+        Heuristic, HoldGround, LinkReached, MotionState, MovementRange, Mover, NavCommands, NavCrowd,
+        NavDirection, NavGrid, NavLevel, NavLink, NavMotion, NavObstacle, NavPos, NavQuery, NavSettings,
+        NavSystems, NavTile, NavTilemap, NavTilesChanged, NoPath, Path, PathError, PathFailed, PathFound,
+        PathRequest, Stuck, Terrain, TileEntered, TileNavPlugin, TourStopReached, Unstuck, Wrap,
     };
 }

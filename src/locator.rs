@@ -3,8 +3,9 @@
 use bevy::ecs::system::SystemParam;
 use bevy::math::Affine3A;
 use bevy::prelude::*;
+use tilenav::Pos;
 
-use crate::{Footprint, Mover, NavGrid, NavLevel, NavObstacle, NavPos};
+use crate::{FollowPath, Footprint, Mover, NavGrid, NavLevel, NavObstacle, NavPos};
 
 /// Deeper hierarchies are cut off, so that a cycle of parents cannot hang.
 const DEEPEST: usize = 256;
@@ -13,6 +14,7 @@ const DEEPEST: usize = 256;
 pub(crate) struct Locator<'w, 's> {
     nodes: Query<'w, 's, (Option<&'static Transform>, Option<&'static ChildOf>)>,
     bodies: Query<'w, 's, (Option<&'static NavLevel>, Option<&'static Mover>, Option<&'static NavObstacle>)>,
+    followers: Query<'w, 's, &'static FollowPath>,
 }
 
 impl Locator<'_, '_> {
@@ -50,7 +52,24 @@ impl Locator<'_, '_> {
 
     /// The tile on which an agent stands.
     pub fn tile(&self, grid: &NavGrid, entity: Entity) -> Option<NavPos> {
-        self.anchor(grid, entity, self.mover(entity).to_centre())
+        self.tile_among(grid, entity, std::iter::empty())
+    }
+
+    /// The same for an agent that should be on one of some tiles, and is if it only just misses one.
+    pub fn tile_among(
+        &self,
+        grid: &NavGrid,
+        entity: Entity,
+        expected: impl Iterator<Item = Pos> + Clone,
+    ) -> Option<NavPos> {
+        let mover = self.mover(entity);
+        let place = grid.placement(self.level(entity))?.locate(self.position(entity)?, mover.to_centre())?;
+        Some(NavPos::of(grid.footing(mover, place, expected).pos))
+    }
+
+    /// Where an agent will be put when the game is done with taking it through a link.
+    pub fn landing(&self, entity: Entity) -> Option<NavPos> {
+        self.followers.get(entity).ok()?.landing()
     }
 
     /// The tiles that an entity covers, as an obstacle or else as an agent.
@@ -58,7 +77,12 @@ impl Locator<'_, '_> {
         let (_, mover, obstacle) = self.bodies.get(entity).ok()?;
         let size = Mover::or_default(mover).0.size.clamp(1, tilenav::limits::MAX_UNIT_SIZE);
         let footprint = obstacle.map(NavObstacle::footprint).filter(|footprint| footprint.is_valid());
-        let footprint = footprint.unwrap_or(Footprint::rect(size, size));
+        let own = Footprint::rect(size, size);
+        let footprint = footprint.unwrap_or(own);
+        // An agent that cuts a corner is not in the wall that it touches.
+        if footprint == own && (self.followers.contains(entity) || mover.is_some() && obstacle.is_none()) {
+            return Some((self.tile(grid, entity)?, own));
+        }
         Some((self.anchor(grid, entity, footprint.to_centre())?, footprint))
     }
 }

@@ -68,16 +68,42 @@ impl Mover {
         self
     }
 
-    /// Enters only these terrains, at cost 1, and those that [`terrain_cost`](Self::terrain_cost) names.
+    /// Enters only these terrains, and those that [`terrain_cost`](Self::terrain_cost) names. Their tiles
+    /// keep their own costs, and those that are blocked for others, such as water, cost 1.
     #[must_use]
     pub fn only_on(mut self, terrains: impl IntoIterator<Item = Terrain>) -> Self {
         self.0.listed_only = true;
         for terrain in terrains {
             if self.0.terrains().iter().all(|rule| rule.0 != terrain) {
-                self.0.set_terrain(terrain, Passage::Cost(1.0));
+                self.0.set_terrain(terrain, Passage::Allowed);
             }
         }
         self
+    }
+
+    /// The rule for [`diagonals`](Self::diagonals).
+    pub const fn get_diagonals(&self) -> Diagonals {
+        self.0.diagonals
+    }
+
+    /// The [`step_costs`](Self::step_costs), straight and diagonal.
+    pub const fn get_step_costs(&self) -> (f32, f32) {
+        (self.0.straight, self.0.diagonal)
+    }
+
+    /// The [`size`](Self::size).
+    pub const fn get_size(&self) -> u32 {
+        self.0.size
+    }
+
+    /// The terrains that it prices, bans or [keeps to](Self::only_on), in order.
+    pub fn terrains(&self) -> &[(Terrain, Passage)] {
+        self.0.terrains()
+    }
+
+    /// Whether it enters [only](Self::only_on) the terrains that it has a rule for.
+    pub const fn keeps_to_listed(&self) -> bool {
+        self.0.listed_only
     }
 
     #[inline]

@@ -18,21 +18,40 @@ pub(crate) struct Tile {
     one_way: Option<Direction>,
     #[serde(default)]
     walls: Vec<Direction>,
+    #[serde(default)]
+    fences: Vec<Direction>,
+    /// Empty unless the tile is stacked from several terrains.
+    #[serde(default)]
+    layers: Vec<(Terrain, Option<f32>)>,
 }
 
 impl From<crate::NavTile> for Tile {
     fn from(crate::NavTile(tile): crate::NavTile) -> Self {
         let tilenav::Tile { cost, terrain, see_through, one_way, .. } = tile;
-        Self { cost, terrain, see_through, one_way, walls: tile.walls().collect() }
+        let is_stacked = tile.layers().nth(1).is_some();
+        let layers = tile.layers().filter(|_| is_stacked).map(|layer| (layer.terrain, layer.cost)).collect();
+        Self {
+            cost,
+            terrain,
+            see_through,
+            one_way,
+            walls: tile.walls().collect(),
+            fences: tile.fences().collect(),
+            layers,
+        }
     }
 }
 
 impl From<Tile> for crate::NavTile {
     fn from(stored: Tile) -> Self {
-        let mut tile = stored.walls.into_iter().fold(tilenav::Tile::OPEN, tilenav::Tile::with_wall);
+        let walled = stored.walls.into_iter().fold(tilenav::Tile::OPEN, tilenav::Tile::with_wall);
+        let mut tile = stored.fences.into_iter().fold(walled, tilenav::Tile::with_fence);
         (tile.cost, tile.terrain, tile.see_through, tile.one_way) =
             (stored.cost, stored.terrain, stored.see_through, stored.one_way);
-        Self(tile)
+        let layer = |(terrain, cost): (Terrain, Option<f32>)| {
+            cost.map_or(Self::BLOCKED, Self::cost).with_terrain(terrain).0
+        };
+        Self(tile.made_of(stored.layers.into_iter().map(layer)))
     }
 }
 

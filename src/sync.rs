@@ -1,5 +1,7 @@
 //! Keeps the grid true to the world.
 
+mod announce;
+mod base;
 mod changes;
 mod footprint;
 mod indexes;
@@ -10,6 +12,7 @@ mod stamps;
 mod tilemap;
 mod tiles;
 
+pub use announce::NavTilesChanged;
 use bevy::ecs::schedule::InternedScheduleLabel;
 use bevy::prelude::*;
 pub(crate) use footprint::Outline;
@@ -18,7 +21,7 @@ pub(crate) use indexes::MoversInUse;
 #[cfg(any(feature = "tiled", feature = "ldtk"))]
 pub(crate) use layer::{Geometry, Sheet};
 pub use link::NavLink;
-pub(crate) use stamps::lift_from_agents;
+pub(crate) use stamps::{Stamp, lift_from_agents};
 pub use tilemap::NavTilemap;
 
 use crate::grid::update_fields;
@@ -33,12 +36,14 @@ pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
     let stages = layers::follow_tilemaps
         .pipe(tiles::follow_tiles)
         .pipe(stamps::follow_stamps)
+        .pipe(announce::announce_changes)
         .pipe(indexes::follow_movers)
         .pipe(indexes::maintain)
         .pipe(update_fields);
     app.init_resource::<layers::Layers>()
         .init_resource::<stamps::Lifted>()
         .init_resource::<MoversInUse>()
+        .add_message::<NavTilesChanged>()
         .register_type::<NavTile>()
         .register_type::<NavTilemap>()
         .register_type::<NavObstacle>()

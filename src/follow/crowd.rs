@@ -1,23 +1,29 @@
 //! Agents that avoid each other. The core's crowd decides; this copies in and out.
 
 mod advance;
+mod arrival;
 mod enlist;
+mod errand;
+mod show;
 
-pub(super) use advance::advance;
+pub(super) use advance::{advance, resume};
 use bevy::ecs::lifecycle::HookContext;
 use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
-pub(super) use enlist::enlist;
+pub(super) use enlist::{enlist, enlist_again};
+use tilenav::Pos;
 use tilenav::crowd::{AgentId, Crowd};
 
 use super::{NavMotion, Stride};
-use crate::plan::Itinerary;
+use crate::plan::{Itinerary, watch_entity};
 use crate::{NavGrid, NavPos};
 
 /// This agent shares no tile with another that has it, and their centres stay 0.7 of a tile apart.
 ///
 /// It walks from tile to tile, and may leave its [`Path`](crate::Path) to get round others. While
-/// idle it steps aside and returns. Sent to a tile where another rests, it takes the nearest free one.
+/// idle it steps aside and returns. If another rests where its path ends, it takes another tile of its
+/// goal, and if there is none, the nearest free one.
+///
 /// Without a [`FollowPath`](crate::FollowPath) it stays where the game puts it, and others go round.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[component(on_remove = leave)]
@@ -40,11 +46,17 @@ pub struct NavCrowd {
     /// By agent number.
     entities: Vec<Entity>,
     grid_moves: (u64, u64),
+    /// Whether part of the frame is still to be played, after an agent has reached a stop of its tour.
+    is_paused: bool,
 }
 
 impl NavCrowd {
     pub(crate) fn is_unused(&self) -> bool {
         self.entities.is_empty()
+    }
+
+    pub(super) const fn is_paused(&self) -> bool {
+        self.is_paused
     }
 
     /// The agent that covers a tile now.
@@ -71,9 +83,32 @@ pub(super) struct Member {
     level: crate::NavLevel,
     mover: crate::Mover,
     path_id: Option<u64>,
-    had_request: bool,
+    demands: Demands,
+    body: Option<Body>,
+}
+
+/// What an agent's conduct depends on, beyond its settings.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Demands {
     is_driven: bool,
-    is_steered: bool,
+    expects_order: bool,
+    has_to_wait: bool,
+}
+
+/// A physics body, which follows the agent's place in the crowd as well as it can.
+#[derive(Clone, Copy, Default)]
+struct Body {
+    /// The place's tile and its count of links when it was last shown, to tell when it has jumped.
+    last: Option<(Pos, u32)>,
+    /// Whether it is so far from its place that the place has to wait for it.
+    is_lagging: bool,
+    /// Where its place has come to rest. The agent arrives when the body is there too.
+    arrival: Option<Pos>,
+}
+
+/// A physics body that is this many tiles from its place has been carried off.
+fn leash(speed: f32, seconds: f32) -> f32 {
+    1.5 + (2.0 * speed * seconds).max(0.0)
 }
 
 /// Agents that an edit turns round have to be planned for from where they now go.
@@ -86,7 +121,9 @@ pub(super) fn follow_map(
         for (id, mut itinerary) in
             agents.iter_mut().filter_map(|(member, itinerary)| Some((member.id?, itinerary)))
         {
-            itinerary.next_stand = crowd.crowd.destination(id).map(NavPos::of);
+            if let Some((next, tile)) = itinerary.next_stand.as_mut().zip(crowd.crowd.destination(id)) {
+                next.tile = NavPos::of(tile);
+            }
         }
     }
 }
@@ -100,6 +137,9 @@ fn leave(mut world: DeferredWorld, context: HookContext) {
     }
     if let Some(mut itinerary) = world.get_mut::<Itinerary>(context.entity) {
         (itinerary.next_stand, itinerary.cursor) = (None, None);
+        // Only the crowd knew what the agent has spent.
+        itinerary.needs_replan |= itinerary.allowance.is_some();
+        watch_entity(&mut world, context.entity);
     }
     note_change(world, context);
 }

@@ -31,20 +31,20 @@ pub(super) fn cruise(
         let changed = ticks.changed_mut();
         // Those who reach a tile are put off, so that this loop has no branch to guess wrong.
         due.resize(entities.len().max(due.len()), 0);
+        let (motions, itineraries) =
+            (motions.bypass_change_detection(), itineraries.bypass_change_detection());
         let mut count = 0;
-        for (row, ((stride, transform), tick)) in
-            strides.iter_mut().zip(&mut *transforms).zip(&mut *changed).enumerate()
+        for (row, (((stride, transform), tick), motion)) in
+            strides.iter_mut().zip(&mut *transforms).zip(&mut *changed).zip(&mut *motions).enumerate()
         {
             if stride.phase != Phase::Resting {
                 let has_moved = stride.cruise(transform, seconds);
                 *tick = std::hint::select_unpredictable(has_moved, now, *tick);
+                motion.progress.stride = stride.left;
                 due[count] = row;
                 count += usize::from(!has_moved);
             }
         }
-        let (motions, itineraries) =
-            (motions.bypass_change_detection(), itineraries.bypass_change_detection());
-
         for &row in &due[..count] {
             let motion = &mut motions[row];
             let next = motion
@@ -55,8 +55,12 @@ pub(super) fn cruise(
                 let pos = NavPos::of(reached.pos());
                 (itineraries[row].cursor, motion.entered, motion.aim) =
                     (Some(reached), Some(pos), Some(next));
+                let progress = &mut motion.progress;
+                progress.beyond -= motion.straight.as_ref().map_or(0.0, |straight| straight.length.into());
+                (progress.stride, progress.next) =
+                    (strides[row].left, progress.next.map(|(path, _)| (path, next)));
                 changed[row] = now;
-                outbox.push((entities[row], News::Entered(pos)));
+                outbox.tell(entities[row], News::Entered(pos));
             } else {
                 busy.push(entities[row]);
             }

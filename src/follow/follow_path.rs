@@ -35,6 +35,19 @@ pub(super) struct Crossing {
     pub from: NavPos,
     pub to: NavPos,
     pub finished: bool,
+    /// Whether it has ended at the entrance.
+    #[serde(default)]
+    pub aborted: bool,
+}
+
+impl Crossing {
+    pub const fn new(from: NavPos, to: NavPos) -> Self {
+        Self { from, to, finished: false, aborted: false }
+    }
+
+    pub const fn landing(self) -> NavPos {
+        if self.aborted { self.from } else { self.to }
+    }
 }
 
 impl FollowPath {
@@ -60,6 +73,9 @@ impl FollowPath {
 
     /// Publishes [`NavMotion::velocity`] for a physics body, and leaves the `Transform` alone. The one
     /// exception is the jump through a link or across a joined edge.
+    ///
+    /// A body that cannot get to the very middle of a tile has reached it when it is on the tile and
+    /// comes no nearer. One that makes no progress is [`Stuck`](crate::Stuck).
     #[must_use]
     pub const fn velocity_only(self) -> Self {
         Self { velocity_only: true, ..self }
@@ -71,8 +87,8 @@ impl FollowPath {
         Self { waits_at_links: true, ..self }
     }
 
-    /// Sets how long an agent that [avoids others](crate::AvoidOthers) goes without progress before
-    /// it is [`Stuck`](crate::Stuck). The default is three seconds.
+    /// Sets how long an agent that [avoids others](crate::AvoidOthers) or has a
+    /// [physics body](Self::velocity_only) goes without progress before it is [`Stuck`](crate::Stuck). The default is three seconds.
     #[must_use]
     pub const fn stuck_after(self, patience: Duration) -> Self {
         Self { patience, ..self }
@@ -105,9 +121,43 @@ impl FollowPath {
         }
     }
 
+    /// Ends a hand-over at the entrance: the agent is put back there, and plans again. It keeps its
+    /// order, so [stop it](crate::NavCommands) or remove the link unless it is to try once more.
+    pub const fn abort_link(&mut self) {
+        if let Some(crossing) = &mut self.crossing {
+            (crossing.finished, crossing.aborted) = (true, true);
+        }
+    }
+
+    /// Whether it is [`slowed_by_cost`](Self::slowed_by_cost).
+    pub const fn is_slowed_by_cost(&self) -> bool {
+        self.slows_on_dear_tiles
+    }
+
+    /// Whether it is [`velocity_only`](Self::velocity_only).
+    pub const fn is_velocity_only(&self) -> bool {
+        self.velocity_only
+    }
+
+    /// Whether it is [`waiting_at_links`](Self::waiting_at_links).
+    pub const fn waits_at_links(&self) -> bool {
+        self.waits_at_links
+    }
+
+    /// The time given to [`stuck_after`](Self::stuck_after).
+    pub const fn patience(&self) -> Duration {
+        self.patience
+    }
+
+    /// Where the agent will be put when the game is done with taking it through a link.
+    pub(crate) fn landing(&self) -> Option<NavPos> {
+        self.crossing.map(Crossing::landing)
+    }
+
     /// The speed, unless the agent is paused or the speed is illegal. That is logged once.
     pub(super) fn usable_speed(&self, entity: Entity, motion: &mut NavMotion) -> Option<f32> {
         let is_legal = self.speed.is_finite() && self.speed > 0.0;
+        motion.progress.speed = self.speed;
         if !std::mem::replace(&mut motion.has_complained, !is_legal) && !is_legal {
             error!("{entity} stands still: the `FollowPath` speed {} is not positive and finite", self.speed);
         }
@@ -121,5 +171,8 @@ fn stand_still(mut world: DeferredWorld, context: HookContext) {
     }
     if let Some(mut itinerary) = world.get_mut::<Itinerary>(context.entity) {
         itinerary.next_stand = None;
+        if itinerary.stops_on_next_tile {
+            world.commands().entity(context.entity).try_remove::<crate::Path>();
+        }
     }
 }

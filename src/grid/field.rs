@@ -6,7 +6,7 @@ use tilenav::{Budget, Field, PathError};
 
 use super::NavGrid;
 use crate::locator::Locator;
-use crate::plan::Surroundings;
+use crate::plan::{Resolved, Surroundings};
 use crate::sync::MoversInUse;
 use crate::{Goal, Mover, NavLevel, NavPos};
 
@@ -47,6 +47,16 @@ impl FlowField {
         self.field.as_ref()?.next(from.into().core()).map(NavPos::of)
     }
 
+    /// Where it leads.
+    pub const fn goal(&self) -> &Goal {
+        &self.goal
+    }
+
+    /// Whom it is for.
+    pub const fn mover(&self) -> &Mover {
+        &self.mover
+    }
+
     /// Why the field is empty, if it could not be built.
     pub fn error(&self) -> Option<&PathError> {
         self.error.as_ref()
@@ -56,12 +66,14 @@ impl FlowField {
     fn update(&mut self, grid: &NavGrid, locator: Option<&Locator>, level: NavLevel) -> bool {
         let around = Surroundings { grid, locator, mover: &self.mover, start: NavPos::default().on(level) };
         let mut was_current = false;
-        let outcome = grid.status().and_then(|()| self.goal.resolve(&around)).and_then(|goal| {
-            self.field.take_if(|field| *field.goal() != goal);
-            let field = self.field.get_or_insert_with(|| Box::new(Field::new(goal, self.mover.0.clone())));
-            was_current = field.is_current(&grid.map);
-            field.update(&grid.map, &mut Budget::unlimited())
-        });
+        let outcome =
+            grid.status().and_then(|()| self.goal.resolve(&around)).and_then(|Resolved { goal, .. }| {
+                self.field.take_if(|field| *field.goal() != goal);
+                let field =
+                    self.field.get_or_insert_with(|| Box::new(Field::new(goal, self.mover.0.clone())));
+                was_current = field.is_current(&grid.map);
+                field.update(&grid.map, &mut Budget::unlimited())
+            });
         self.field.take_if(|_| outcome.is_err());
         let is_same = if outcome.is_ok() { was_current } else { self.error.is_some() };
         self.error = outcome.err();

@@ -59,6 +59,31 @@ impl GridLayout {
         Self { wrap, ..self }
     }
 
+    /// The size of a tile in the world.
+    pub const fn tile_size(&self) -> Vec2 {
+        self.tile_size
+    }
+
+    /// The [`origin`](Self::origin).
+    pub const fn get_origin(&self) -> Vec2 {
+        self.origin
+    }
+
+    /// The [`map_type`](Self::map_type).
+    pub const fn get_map_type(&self) -> TilemapType {
+        self.map_type
+    }
+
+    /// The [`level`](Self::level).
+    pub const fn get_level(&self) -> NavLevel {
+        self.level
+    }
+
+    /// The edges that [`wrap`](Self::wrap).
+    pub const fn get_wrap(&self) -> Wrap {
+        self.wrap
+    }
+
     fn corner(&self) -> NavPos {
         NavPos::default().on(self.level)
     }

@@ -77,6 +77,11 @@ impl Placement {
         self.plane.transform_vector2(lattice)
     }
 
+    /// The length of a world vector, in tiles.
+    pub fn tiles(&self, world: Vec2) -> f32 {
+        self.lattice.length(self.inverse.transform_vector2(world).into())
+    }
+
     /// The anchor of a footprint whose centre is at a world position. It may be off the map.
     #[inline]
     pub fn locate(&self, world: Vec2, to_centre: Vec2) -> Option<Place> {
@@ -93,7 +98,6 @@ impl Placement {
 
     /// How many tiles from here another placement draws a tile.
     pub fn disagreement(&self, other: &Self, pos: Pos) -> f32 {
-        let gap = (other.world(pos, Vec2::ZERO) - self.world(pos, Vec2::ZERO)).truncate();
-        self.lattice.length(self.inverse.transform_vector2(gap).into())
+        self.tiles((other.world(pos, Vec2::ZERO) - self.world(pos, Vec2::ZERO)).truncate())
     }
 }

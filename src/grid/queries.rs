@@ -1,11 +1,13 @@
+use bevy::log::error_once;
 use tilenav::{PathError, Region};
 
 use super::{MovementRange, NavGrid};
 use crate::mover::DEFAULT_MOVER;
-use crate::plan::Surroundings;
+use crate::plan::{Order, Surroundings};
 use crate::{Goal, Mover, NavPos, Path, PathRequest};
 
-/// Answers at once, outside the frame's budget. A goal may not name an entity here.
+/// Answers at once, outside the frame's budget. These know no entities: to ask for one, or with a goal
+/// that names one, use [`NavQuery`](crate::NavQuery).
 ///
 /// They are fastest for the default mover and for any that is on an entity, as those have indexes.
 impl NavGrid {
@@ -22,19 +24,69 @@ impl NavGrid {
     /// # Errors
     /// The reason why there is no path.
     pub fn solve(&self, mover: &Mover, request: &PathRequest) -> Result<Path, PathError> {
-        let mut order = request.0.clone();
-        let query = self.query(mover, &mut order)?;
-        Ok(Path::new(self.map.find_path(&query)?, order))
+        request.0.clone().solve(&self.surroundings(mover, request)?)
     }
 
-    pub(super) fn query(
+    pub(super) fn surroundings<'a>(
+        &'a self,
+        mover: &'a Mover,
+        request: &PathRequest,
+    ) -> Result<Surroundings<'a>, PathError> {
+        self.status()?;
+        Ok(Surroundings {
+            grid: self,
+            locator: None,
+            mover,
+            start: request.0.start.ok_or(PathError::NoStart)?,
+        })
+    }
+
+    /// A path through tiles of your own, such as a server's or a previewed one, each one step or link
+    /// from the one before. Insert it on an agent to have it walked. If an edit cuts it, the agent plans
+    /// its own way to the last tile.
+    ///
+    /// # Errors
+    /// [`PathError::IllegalStep`] names the first tile that the mover cannot step onto. The list may not be
+    /// empty, or begin on a tile that is blocked or off the map.
+    pub fn path_along(
         &self,
         mover: &Mover,
-        order: &mut crate::plan::Order,
-    ) -> Result<tilenav::Query, PathError> {
+        tiles: impl IntoIterator<Item = NavPos>,
+    ) -> Result<Path, PathError> {
         self.status()?;
-        let start = order.start.ok_or(PathError::NoStart)?;
-        order.query(&Surroundings { grid: self, locator: None, mover, start })
+        let core = self.map.path_along(&mover.0, tiles.into_iter().map(NavPos::core))?;
+        let order = Order::to(NavPos::of(core.end()).into());
+        Ok(Path::new(core, order))
+    }
+
+    /// As much of a path as the mover can walk for `max_cost`, as in one turn. If that is not all of it,
+    /// the result [is partial](Path::is_partial). Its goal is its own last tile, and it has that
+    /// [total limit](PathRequest::max_total_cost).
+    ///
+    /// # Errors
+    /// If the mover or the limit is invalid, or the path's start is blocked.
+    #[doc(alias = "truncate")]
+    pub fn path_up_to(&self, mover: &Mover, path: &Path, max_cost: f32) -> Result<Path, PathError> {
+        self.status()?;
+        let core = self.map.path_up_to(&mover.0, &path.core, max_cost)?;
+        let Order { start, any_angle, leave_walls, .. } = path.order;
+        let goal = NavPos::of(core.end()).into();
+        let order =
+            Order { start, any_angle, leave_walls, max_total_cost: Some(max_cost), ..Order::to(goal) };
+        Ok(Path::planned(core, order, None, self, &mover.0))
+    }
+
+    /// The tiles that the mover can go straight to from one, by a step or a link, with what each costs.
+    /// There are none if it cannot stand there.
+    pub fn neighbours(
+        &self,
+        mover: &Mover,
+        pos: impl Into<NavPos>,
+    ) -> impl ExactSizeIterator<Item = (NavPos, f32)> {
+        self.map
+            .neighbours(&mover.0, pos.into().core())
+            .into_iter()
+            .map(|(pos, cost)| (NavPos::of(pos), cost))
     }
 
     /// What it costs the mover to enter a tile, with extra costs; `None` if it cannot stand there.
@@ -68,7 +120,8 @@ impl NavGrid {
         self.map.region(&mover.0, pos.into().core())
     }
 
-    /// Whether no wall, obstacle or thin wall lies between two tile centres.
+    /// Whether no wall, obstacle or thin wall lies between two tile centres. Fences, and tiles and
+    /// obstacles that are see-through, do not count.
     ///
     /// The two tiles themselves may be blocked. A line may graze a corner, but not pass between two
     /// walls that meet. The answer is the same both ways.
@@ -82,7 +135,7 @@ impl NavGrid {
     }
 
     /// A reachable tile at most `range` tiles away, which may be infinite. All are equally likely,
-    /// and `seed` picks one.
+    /// and `seed` picks one, whichever indexes are built.
     pub fn random_reachable(
         &self,
         mover: &Mover,
@@ -107,6 +160,11 @@ impl NavGrid {
         let starts: Vec<_> = starts.into_iter().map(NavPos::core).collect();
         let Some(start) = starts.first().copied().map(NavPos::of) else { return false };
         let goal = goal.into().resolve(&Surroundings { grid: self, locator: None, mover, start });
-        goal.ok().is_none_or(|goal| self.map.would_cut(&mover.0, &walls, &starts, &goal))
+        let goal = goal.inspect_err(|error| {
+            if *error == PathError::EntityNeedsNavQuery {
+                error_once!("`would_cut_off`: {error}");
+            }
+        });
+        goal.ok().is_none_or(|resolved| self.map.would_cut(&mover.0, &walls, &starts, &resolved.goal))
     }
 }

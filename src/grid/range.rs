@@ -20,12 +20,20 @@ impl MovementRange {
         self.reach.cost(pos.into().core())
     }
 
+    /// The cost that was asked for.
+    pub const fn max_cost(&self) -> f32 {
+        self.max_cost
+    }
+
     /// The cheapest path to a tile; `None` if it is out of range. Insert it on an agent to have it walked.
-    /// If an edit cuts it, no detour dearer than the range is taken.
+    /// If an edit cuts it, the agent takes a detour only if its whole walk stays within the range.
     pub fn path_to(&self, pos: impl Into<NavPos>) -> Option<Path> {
         let pos = pos.into();
-        self.reach
-            .path_to(pos.core())
-            .map(|path| Path::new(path, Order { max_cost: Some(self.max_cost), ..Order::to(pos.into()) }))
+        let core = self.reach.path_to(pos.core())?;
+        let costs = core.tiles().map(|tile| self.reach.cost(tile)).collect();
+        Some(Path {
+            costs,
+            ..Path::new(core, Order { max_total_cost: Some(self.max_cost), ..Order::to(pos.into()) })
+        })
     }
 }

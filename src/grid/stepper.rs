@@ -30,7 +30,8 @@ impl SearchStepper {
     /// If there is no map or no start, or the goal names an entity.
     pub fn new(grid: &NavGrid, mover: &Mover, request: &PathRequest) -> Result<Self, PathError> {
         let mut order = request.0.clone();
-        Ok(Self { stepper: tilenav::Stepper::new(&grid.map, grid.query(mover, &mut order)?), order })
+        let (query, _) = order.query(&grid.surroundings(mover, request)?)?;
+        Ok(Self { stepper: tilenav::Stepper::new(&grid.map, query), order })
     }
 
     /// Expands one tile. `None` once there is an [`answer`](Self::answer), as when the open list has

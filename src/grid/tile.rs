@@ -38,7 +38,7 @@ impl NavTile {
         self
     }
 
-    /// Lets sight pass a blocked tile, such as water or a fence.
+    /// Lets sight pass a blocked tile, such as water or a low wall.
     #[must_use]
     pub const fn see_through(mut self) -> Self {
         self.0.see_through = true;
@@ -49,6 +49,12 @@ impl NavTile {
     #[must_use]
     pub const fn with_wall(self, side: Direction) -> Self {
         Self(self.0.with_wall(side))
+    }
+
+    /// Adds a fence on one side, which stops steps both ways but lets sight pass.
+    #[must_use]
+    pub const fn with_fence(self, side: Direction) -> Self {
+        Self(self.0.with_fence(side))
     }
 
     /// Is entered and left only heading this way, which must be through a side.
@@ -66,5 +72,31 @@ impl NavTile {
     /// The kind of ground.
     pub const fn terrain(&self) -> Terrain {
         self.0.terrain
+    }
+
+    /// Whether sight passes it even if it is blocked.
+    pub const fn is_see_through(&self) -> bool {
+        self.0.see_through
+    }
+
+    /// The heading of a [one-way](Self::one_way) tile.
+    pub const fn get_one_way(&self) -> Option<Direction> {
+        self.0.one_way
+    }
+
+    /// The sides on which it has put a thin wall.
+    pub fn walls(&self) -> impl Iterator<Item = Direction> + use<> {
+        self.0.walls()
+    }
+
+    /// The sides on which it has put a fence.
+    pub fn fences(&self) -> impl Iterator<Item = Direction> + use<> {
+        self.0.fences()
+    }
+
+    /// For a tile of stacked tilemaps, the cost and terrain of each terrain that lies there. Any other
+    /// tile is its own only layer.
+    pub fn layers(&self) -> impl Iterator<Item = Self> + use<> {
+        self.0.layers().map(Self)
     }
 }

@@ -24,6 +24,7 @@ pub(super) fn wake_enabled(
     for (agent, mut itinerary, mut request, mut path, stride) in &mut enabled {
         commands.entity(agent).try_remove::<WasDisabled>();
         (itinerary.ticket, itinerary.planned_for, itinerary.filing) = (None, None, None);
+        (itinerary.tried_for, itinerary.waits_for_meeting) = (None, false);
         request.iter_mut().for_each(DetectChangesMut::set_changed);
         path.iter_mut().for_each(DetectChangesMut::set_changed);
         if let Some(mut stride) = stride {

@@ -5,23 +5,21 @@ use bevy::prelude::*;
 use bevy_ecs_tilemap::tiles::TilePos;
 use serde::{Deserialize, Serialize};
 use tilenav::limits::MAX_GOALS;
-use tilenav::{PathError, Pos};
 
-use crate::locator::Locator;
-use crate::sync::Outline;
-use crate::{Footprint, Mover, NavGrid, NavPos, stored};
+use crate::{Footprint, NavPos, stored};
 
 /// Where a path may end. Members that are blocked or out of reach are skipped.
 ///
 /// A [`NavPos`], a [`TilePos`], a world `Vec2` and an `Entity` each convert to the goal of that one
 /// place. Ranges are inclusive and run between tile centres: a straight line on squares, a count of
-/// steps on hexes. A big unit's range is measured from its bottom-left tile.
+/// steps on hexes. They count to any tile that the target covers, and from the bottom-left tile of a
+/// big unit that walks.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Goal(Kind);
+pub struct Goal(pub(super) Kind);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-enum Kind {
+pub(super) enum Kind {
     At(Spot),
     AnyOf(#[serde(with = "stored::shared")] Arc<[NavPos]>),
     Within(Spot, f32),
@@ -29,6 +27,8 @@ enum Kind {
     Beside(Spot),
     Away(Spot, f32),
     CheapestOf(#[serde(with = "stored::shared")] Arc<[Goal]>),
+    /// The range to reach, and the berth to keep on the way.
+    Retreat(Spot, f32, f32),
 }
 
 /// The place that a [`Goal`] is about: a [`NavPos`], a [`TilePos`], a world `Vec2` on the agent's
@@ -37,20 +37,14 @@ enum Kind {
 pub struct GoalTarget(Spot);
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-enum Spot {
+pub(super) enum Spot {
     Tile(NavPos),
     Point(f32, f32),
     Entity(#[serde(with = "stored::entity")] Entity),
     /// What an entity covered when it was read.
     Body(NavPos, Footprint),
-}
-
-/// What a goal needs to become tiles.
-pub(crate) struct Surroundings<'a> {
-    pub grid: &'a NavGrid,
-    pub locator: Option<&'a Locator<'a, 'a>>,
-    pub mover: &'a Mover,
-    pub start: NavPos,
+    /// The same for one of several, which counts only as long as the entity exists.
+    Member(#[serde(with = "stored::entity")] Entity, NavPos, Footprint),
 }
 
 impl Goal {
@@ -62,7 +56,8 @@ impl Goal {
     /// The cheapest of these goals to reach, such as `trees.map(Goal::beside)`.
     /// [`Path::goal_index`](crate::Path::goal_index) tells which it was.
     ///
-    /// Entities' places are read once, and those that are gone are skipped. The members may cover
+    /// Entities' places are read once, unless they are [tracked](crate::PathRequest::tracking). Those that
+    /// are gone are skipped, also if they go while the agent is on its way. The members may cover
     /// 65,536 tiles in all. None may be a flight, a range over 16 tiles or another `cheapest_of`.
     #[doc(alias = "nearest")]
     pub fn cheapest_of(goals: impl IntoIterator<Item = impl Into<Self>>) -> Self {
@@ -91,23 +86,70 @@ impl Goal {
         Self(Kind::Away(target.into().0, tiles))
     }
 
-    fn spot(&self) -> Option<Spot> {
-        self.clone().spot_mut().copied()
+    /// A flight that does not run past the threat: any tile at least `tiles` from it, by a way that
+    /// stays `berth` from it. An agent that is nearer than that already only comes no nearer.
+    ///
+    /// A cornered agent has no path, unless it may go to the [farthest tile](crate::PathRequest::or_closest).
+    /// A [`FlowField`](crate::FlowField) has no start to measure from, and keeps no berth.
+    #[doc(alias = "flee")]
+    pub fn retreat_from(threat: impl Into<GoalTarget>, tiles: f32, berth: f32) -> Self {
+        Self(Kind::Retreat(threat.into().0, tiles, berth))
     }
 
-    fn spot_mut(&mut self) -> Option<&mut Spot> {
+    pub(super) fn spot(&self) -> Option<Spot> {
+        let has_members = matches!(self.0, Kind::AnyOf(_) | Kind::CheapestOf(_));
+        if has_members { None } else { self.clone().spot_mut().copied() }
+    }
+
+    pub(super) fn spot_mut(&mut self) -> Option<&mut Spot> {
         match &mut self.0 {
             Kind::At(spot)
             | Kind::Beside(spot)
             | Kind::Within(spot, _)
             | Kind::InSight(spot, _)
-            | Kind::Away(spot, _) => Some(spot),
+            | Kind::Away(spot, _)
+            | Kind::Retreat(spot, ..) => Some(spot),
             Kind::AnyOf(_) | Kind::CheapestOf(_) => None,
         }
     }
 
+    /// The members of a `cheapest_of`, or else the goal itself.
+    fn members(&self) -> &[Self] {
+        if let Kind::CheapestOf(goals) = &self.0 { goals } else { std::slice::from_ref(self) }
+    }
+
+    /// The entity that it names, if that has not been read yet.
     pub(crate) fn entity(&self) -> Option<Entity> {
         if let Some(Spot::Entity(entity)) = self.spot() { Some(entity) } else { None }
+    }
+
+    /// The same for all its members.
+    pub(super) fn entities(&self) -> impl Iterator<Item = Entity> {
+        self.members().iter().filter_map(Self::entity)
+    }
+
+    /// The entity of one member of a `cheapest_of`.
+    pub(crate) fn member_entity(&self, index: Option<usize>) -> Option<Entity> {
+        let Kind::CheapestOf(goals) = &self.0 else { return None };
+        match goals.get(index?)?.spot()? {
+            Spot::Entity(entity) | Spot::Member(entity, ..) => Some(entity),
+            _ => None,
+        }
+    }
+
+    /// Whether it leads toward an entity.
+    pub(super) fn pursues(&self) -> bool {
+        !matches!(self.0, Kind::Away(..) | Kind::Retreat(..)) && self.entities().next().is_some()
+    }
+
+    /// The entity toward which a path to one of its members leads.
+    pub(super) fn quarry(&self, index: Option<usize>) -> Option<Entity> {
+        self.entity().filter(|_| self.pursues()).or_else(|| self.member_entity(index))
+    }
+
+    /// Whether a tile can stop being a place of the goal, though that tile does not change.
+    pub(super) fn can_spoil(&self) -> bool {
+        matches!(self.0, Kind::InSight(..) | Kind::Beside(_) | Kind::CheapestOf(_))
     }
 
     /// The tiles to show for the goal.
@@ -116,94 +158,15 @@ impl Goal {
         match (&self.0, self.spot()) {
             (Kind::AnyOf(tiles), _) => tiles.to_vec(),
             (Kind::CheapestOf(goals), _) => goals.iter().flat_map(Self::landmarks).collect(),
-            (_, Some(Spot::Tile(pos) | Spot::Body(pos, _))) => vec![pos],
+            (_, Some(Spot::Tile(pos) | Spot::Body(pos, _) | Spot::Member(_, pos, _))) => vec![pos],
             _ => Vec::new(),
         }
-    }
-
-    /// Replaces a point or an entity with the tiles where it is now.
-    pub(crate) fn pin(&mut self, around: &Surroundings) -> Result<(), PathError> {
-        if let Kind::CheapestOf(goals) = &mut self.0 {
-            for goal in Arc::make_mut(goals) {
-                if matches!(goal.0, Kind::CheapestOf(_)) {
-                    return Err(PathError::MemberTooWide);
-                }
-                // An empty member keeps the numbers of those after it.
-                if goal.pin(around).is_err() {
-                    *goal = Self::any_of([]);
-                }
-            }
-        }
-        let to_centre = if matches!(self.0, Kind::At(_)) { around.mover.to_centre() } else { Vec2::ZERO };
-        let Some(spot) = self.spot_mut() else { return Ok(()) };
-        match *spot {
-            Spot::Point(x, y) => {
-                let placement =
-                    around.grid.placement(around.start.level).ok_or(PathError::StartOutOfBounds)?;
-                let place = placement.locate(Vec2::new(x, y), to_centre).ok_or(PathError::GoalOutOfBounds)?;
-                *spot = Spot::Tile(NavPos::of(place.pos));
-            }
-            Spot::Entity(entity) => {
-                let locator = around.locator.filter(|locator| locator.position(entity).is_some());
-                let body = locator.ok_or(PathError::TargetMissing)?.body(around.grid, entity);
-                *spot = body
-                    .map(|(anchor, footprint)| Spot::Body(anchor, footprint))
-                    .ok_or(PathError::GoalOutOfBounds)?;
-            }
-            Spot::Tile(_) | Spot::Body(..) => {}
-        }
-        Ok(())
-    }
-
-    pub(crate) fn resolve(&self, around: &Surroundings) -> Result<tilenav::Goal, PathError> {
-        use tilenav::Goal as Core;
-        let mut pinned = self.clone();
-        pinned.pin(around)?;
-        let (anchor, outline) = match (&pinned.0, pinned.spot()) {
-            (Kind::AnyOf(tiles), _) => return Ok(Core::AnyOf(tiles.iter().map(|pos| pos.core()).collect())),
-            (Kind::CheapestOf(goals), _) => {
-                let resolve = |goal: &Self| goal.resolve(around).unwrap_or(Core::AnyOf(Arc::default()));
-                return Ok(Core::CheapestOf(goals.iter().map(resolve).collect()));
-            }
-            (Kind::At(_), Some(Spot::Tile(pos))) => return Ok(Core::Tile(pos.core())),
-            (_, Some(Spot::Tile(pos))) => (pos.core(), Footprint::TILE.0),
-            (_, Some(Spot::Body(pos, footprint))) if footprint.is_valid() => (pos.core(), footprint.0),
-            _ => return Err(PathError::TargetMissing),
-        };
-        let level = around.grid.map.level(anchor.level).ok_or(PathError::GoalOutOfBounds)?;
-        let shifted = |offset: IVec2| level.wrapped(level.lattice.shifted(anchor, offset.into()));
-        let last = if let Outline::Rect(width, height) = outline {
-            UVec2::new(width, height).as_ivec2() - 1
-        } else {
-            IVec2::ZERO
-        };
-        // Ranges count from the body's tile that is nearest to the agent.
-        let [from, to] = [anchor, around.start.core()].map(|pos| IVec2::from(level.lattice.coordinates(pos)));
-        let centre = shifted((to - from).clamp(IVec2::ZERO, last));
-        Ok(match (pinned.0, outline) {
-            (Kind::Within(_, range), _) => Core::Within { centre, range },
-            (Kind::InSight(_, range), _) => Core::InSight { centre, range },
-            (Kind::Away(_, range), _) => Core::Away { centre, range },
-            (Kind::Beside(_), Outline::Rect(width, height)) => Core::Beside { corner: anchor, width, height },
-            (Kind::Beside(_), Outline::Radius(radius)) => Core::Within { centre, range: radius + 1.0 },
-            _ => covering(shifted, last / 2, around.mover),
-        })
-    }
-}
-
-/// Every place from which the mover covers one tile of a body.
-fn covering(shifted: impl Fn(IVec2) -> Pos, tile: IVec2, mover: &Mover) -> tilenav::Goal {
-    match (2.0 * mover.to_centre().x) as i32 + 1 {
-        1 => tilenav::Goal::Tile(shifted(tile)),
-        size => tilenav::Goal::AnyOf(
-            (0..size * size).map(|index| shifted(tile - IVec2::new(index % size, index / size))).collect(),
-        ),
     }
 }
 
 impl MapEntities for Goal {
     fn map_entities<M: EntityMapper>(&mut self, mapper: &mut M) {
-        if let Some(Spot::Entity(entity)) = self.spot_mut() {
+        if let Some(Spot::Entity(entity) | Spot::Member(entity, ..)) = self.spot_mut() {
             *entity = mapper.get_mapped(*entity);
         }
         if let Kind::CheapestOf(goals) = &mut self.0 {

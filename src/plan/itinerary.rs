@@ -1,7 +1,9 @@
 use bevy::prelude::*;
 use tilenav::{Cursor, Revision};
 
-use crate::{NavPos, Path};
+use super::asked::Asked;
+use crate::locator::Locator;
+use crate::{NavGrid, NavPos, Path};
 
 /// What the planner and the follower know of one agent. None of it is saved.
 #[derive(Component, Default)]
@@ -9,6 +11,23 @@ use crate::{NavPos, Path};
 pub(crate) struct Itinerary {
     /// The search whose answer the agent is waiting for. Any other answer is dropped.
     pub ticket: Option<u64>,
+    /// Whether it stands still until that answer comes, because every step counts against a limit.
+    pub waits_for_answer: bool,
+    /// Whether it stands still so that one who is after it can come up.
+    pub waits_for_meeting: bool,
+    /// The last request, to tell a repeat of it from a new order.
+    pub(super) asked: Option<Box<Asked>>,
+    pub has_lost_mover: bool,
+    /// The last path that the planner gave, and the map that it was the cheapest on.
+    pub planned_path: Option<u64>,
+    pub planned_for: Option<Revision>,
+    /// The map on which the planner last tried, whether or not that brought a new path.
+    pub(super) tried_for: Option<Revision>,
+    pub(super) whereabouts: Whereabouts,
+    pub(super) detours: super::deliver::Detours,
+    /// Where a crowd is taking the agent next.
+    pub next_stand: Option<NextStand>,
+
     /// The path that the fields below are about.
     path_id: Option<u64>,
     /// The last tile of it that a follower has reached.
@@ -17,15 +36,39 @@ pub(crate) struct Itinerary {
     /// The path may be cut, so each step is checked.
     pub is_doubted: bool,
     pub needs_replan: bool,
-    pub has_lost_mover: bool,
+    /// Its end may no longer be on the goal, so to reach it is no arrival.
+    pub is_goal_stale: bool,
+    pub(super) goal_checked_for: Option<Revision>,
+    pub(super) has_reported_stop: bool,
+    pub stops_on_next_tile: bool,
+    /// The tile of its goal on which a crowd has brought it to rest.
+    pub resting_place: Option<NavPos>,
+    /// What a crowd says is left of its cost limit.
+    pub allowance: Option<f32>,
     /// Tells the index's entries for this path from older ones.
     pub filing: Option<u64>,
-    /// The path that the planner gave, and the map and target that it saw.
-    pub planned_path: Option<u64>,
-    pub planned_for: Option<Revision>,
-    pub target_tile: Option<NavPos>,
-    /// Where the agent is bound to be next, if it cannot turn before that.
-    pub next_stand: Option<NavPos>,
+}
+
+/// Where the agent and those that it tracks were, when it was planned for.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Whereabouts {
+    pub own: Option<NavPos>,
+    pub targets: Vec<(Entity, Option<NavPos>)>,
+}
+
+/// The end of a step that the agent cannot turn back from.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct NextStand {
+    pub tile: NavPos,
+    /// The tile that it was on, and how far from there its body may be without having been carried off.
+    pub from: NavPos,
+    pub leash: f32,
+}
+
+impl NextStand {
+    pub fn holds_for(self, grid: &NavGrid, body: NavPos) -> bool {
+        body == self.from || body == self.tile || grid.range(body, self.from) <= self.leash.into()
+    }
 }
 
 impl Itinerary {
@@ -40,9 +83,40 @@ impl Itinerary {
     pub fn forget_path(&mut self) {
         (self.path_id, self.cursor, self.filing) = (None, None, None);
         (self.is_finished, self.is_doubted, self.needs_replan) = (false, false, false);
+        (self.is_goal_stale, self.has_reported_stop, self.stops_on_next_tile) = (false, false, false);
+        (self.goal_checked_for, self.resting_place, self.allowance) = (None, None, None);
+    }
+
+    /// Forgets the last request, so that an equal one counts as new.
+    pub fn forget_order(&mut self) {
+        (self.asked, self.ticket, self.waits_for_meeting) = (None, None, false);
+    }
+
+    pub fn rest_on(&mut self, tile_of_goal: Option<NavPos>) {
+        (self.resting_place, self.goal_checked_for) = (tile_of_goal, None);
     }
 
     pub fn has_finished(&self, path: &Path) -> bool {
         self.is_finished && self.path_id == Some(path.id)
+    }
+
+    pub fn is_held(&self) -> bool {
+        self.waits_for_meeting || self.waits_for_answer && self.ticket.is_some()
+    }
+
+    /// The tile from which a new path has to start.
+    pub fn stand(
+        &self,
+        grid: &NavGrid,
+        locator: &Locator,
+        entity: Entity,
+        path: Option<&Path>,
+    ) -> Option<NavPos> {
+        locator.landing(entity).or_else(|| {
+            let step =
+                path.zip(self.cursor).into_iter().flat_map(|(path, last)| path.core.onward(last).take(2));
+            let body = locator.tile_among(grid, entity, step.map(Cursor::pos))?;
+            Some(self.next_stand.filter(|next| next.holds_for(grid, body)).map_or(body, |next| next.tile))
+        })
     }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use tilenav::limits::MAX_GOALS;
 use tilenav::{Heuristic, PathError, Query};
 
-use super::{Goal, Surroundings};
+use super::{Goal, Path, Resolved, Surroundings};
 use crate::NavPos;
 
 /// What an agent was asked to do. It travels from the request to the answer, to be planned again.
@@ -29,6 +29,9 @@ pub(crate) struct Order {
     pub waypoints: Arc<[Goal]>,
     pub leg: u32,
     pub looping: bool,
+    /// What is left of the limit at the start of the path, or of the search.
+    pub max_total_cost: Option<f32>,
+    pub shortcuts: bool,
 }
 
 impl Default for Order {
@@ -53,26 +56,50 @@ impl Order {
             waypoints: Arc::default(),
             leg: 0,
             looping: false,
+            max_total_cost: None,
+            shortcuts: false,
         }
     }
 
     /// Pins the goal, unless it is tracked, and makes the search's query.
-    pub fn query(&mut self, around: &Surroundings) -> Result<Query, PathError> {
+    pub fn query(&mut self, around: &Surroundings) -> Result<(Query, Resolved), PathError> {
         if self.waypoints.len() > MAX_GOALS {
             return Err(PathError::TooManyGoals);
         }
-        if self.tracked().is_none() {
+        if !self.is_tracking() {
             self.goal.pin(around)?;
         }
-        let mut query =
-            Query::new(around.start.core(), self.goal.resolve(around)?).by(around.mover.0.clone());
-        (query.heuristic, query.max_cost, query.any_angle) = (self.heuristic, self.max_cost, self.any_angle);
+        let resolved = self.goal.resolve(around)?;
+        let mut query = Query::new(around.start.core(), resolved.goal.clone()).by(around.mover.0.clone());
+        resolved.shunned.inspect(|&(threat, berth)| query.mover.shun(threat, berth));
+        (query.heuristic, query.max_cost, query.any_angle) =
+            (self.heuristic, self.cost_limit(), self.any_angle);
         (query.or_closest, query.leave_walls) = (self.or_closest, self.leave_walls);
-        Ok(query)
+        Ok((query, resolved))
     }
 
-    pub fn tracked(&self) -> Option<Entity> {
-        self.tracking.then(|| self.goal.entity())?
+    /// Searches at once.
+    pub fn solve(mut self, around: &Surroundings) -> Result<Path, PathError> {
+        around.grid.status()?;
+        let (query, resolved) = self.query(around)?;
+        let path = around.grid.map.find_path(&query)?;
+        Ok(Path::planned(path, self, Some(resolved), around.grid, &query.mover))
+    }
+
+    /// The lower of the two limits. One that is not a number is passed on, for the search to refuse.
+    pub fn cost_limit(&self) -> Option<f32> {
+        self.max_cost
+            .into_iter()
+            .chain(self.max_total_cost)
+            .reduce(|a, b| if a.is_nan() || a < b { a } else { b })
+    }
+
+    pub fn tracked(&self) -> impl Iterator<Item = Entity> {
+        self.tracking.then(|| self.goal.entities()).into_iter().flatten()
+    }
+
+    pub fn is_tracking(&self) -> bool {
+        self.tracked().next().is_some()
     }
 
     fn next_index(&self) -> Option<usize> {
@@ -86,13 +113,20 @@ impl Order {
 
     /// The order for the next waypoint.
     pub fn next(&self) -> Option<Self> {
-        let leg = self.next_index()?;
-        Some(Self { goal: self.waypoints[leg].clone(), leg: leg as u32, start: None, ..self.clone() })
+        Some(Self { start: None, ..self.clone().at_leg(self.next_index()? as u32) })
+    }
+
+    /// The order for one waypoint, if it is a tour.
+    pub fn at_leg(self, leg: u32) -> Self {
+        match self.waypoints.get(leg as usize) {
+            Some(goal) => Self { goal: goal.clone(), leg, start: self.start.filter(|_| leg == 0), ..self },
+            None => self,
+        }
     }
 
     /// Whether there is more to it than walking one path.
     pub fn is_standing(&self, is_partial: bool) -> bool {
-        self.has_next() || self.tracked().is_some() || self.or_wait && is_partial
+        self.has_next() || self.is_tracking() || self.or_wait && is_partial
     }
 }
 

@@ -1,13 +1,15 @@
+use std::borrow::Cow;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use bevy::ecs::lifecycle::HookContext;
 use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
-use tilenav::PathError;
+use tilenav::{Cursor, PathError, Pos};
 
-use super::{Goal, Itinerary, Order};
-use crate::{NavPos, stored};
+use super::{Goal, Itinerary, Order, Resolved, Surroundings};
+use crate::{Mover, NavGrid, NavPos, stored};
 
 /// The way from a start to a goal, both included.
 ///
@@ -26,12 +28,82 @@ pub struct Path {
     /// Tells this path from the one that it replaces.
     pub(crate) id: u64,
     pub(crate) is_loaded: bool,
+    /// The goal as the search saw it, if there was a search.
+    pub(crate) resolved: Option<Resolved>,
+    /// For an order with a total limit: what the path cost up to each tile, when it was made.
+    pub(crate) costs: Option<Arc<[f32]>>,
+    /// The member of the goal at which a crowd found room for the agent, if that was another one.
+    pub(crate) member_reached: Option<usize>,
 }
 
 impl Path {
     pub(crate) fn new(core: tilenav::Path, order: Order) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
-        Self { core, order, id: NEXT_ID.fetch_add(1, Ordering::Relaxed), is_loaded: false }
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        Self { core, order, id, is_loaded: false, resolved: None, costs: None, member_reached: None }
+    }
+
+    pub(crate) fn planned(
+        core: tilenav::Path,
+        order: Order,
+        resolved: Option<Resolved>,
+        grid: &NavGrid,
+        mover: &tilenav::Mover,
+    ) -> Self {
+        let costs = order.max_total_cost.map(|_| grid.map.costs_along(mover, &core).into());
+        Self { resolved, costs, ..Self::new(core, order) }
+    }
+
+    /// The goal in tiles; `None` for a tracked one that the planner has not read yet.
+    pub(crate) fn resolved(&self, grid: &NavGrid, mover: &Mover) -> Option<Cow<'_, Resolved>> {
+        let afresh =
+            || self.order.goal.resolve(&Surroundings { grid, locator: None, mover, start: self.start() });
+        self.resolved.as_ref().map(Cow::Borrowed).or_else(|| afresh().ok().map(Cow::Owned))
+    }
+
+    /// Whether a tile is still a place of the goal, or of the member that the path was meant to reach.
+    pub(crate) fn has_goal_on(&self, grid: &NavGrid, mover: &Mover, tile: NavPos) -> bool {
+        self.resolved(grid, mover).is_none_or(|resolved| {
+            let member = match &resolved.goal {
+                tilenav::Goal::CheapestOf(goals) => self.goal_index().and_then(|index| goals.get(index)),
+                _ => None,
+            };
+            grid.map.satisfies(&mover.0, member.unwrap_or(&resolved.goal), tile.core())
+        })
+    }
+
+    /// The path from one of its tiles on, if that is still legal.
+    pub(super) fn rest_from(
+        &self,
+        grid: &NavGrid,
+        mover: &tilenav::Mover,
+        tile: Pos,
+    ) -> Option<tilenav::Path> {
+        let cursor = self.core.onward(self.core.start()).find(|cursor| cursor.pos() == tile)?;
+        grid.map.path_from(mover, &self.core, cursor)
+    }
+
+    /// What an agent has paid that has reached `cursor`, and now stands on a tile that may be further on.
+    pub(crate) fn cost_up_to(
+        &self,
+        grid: &NavGrid,
+        mover: &tilenav::Mover,
+        cursor: Option<Cursor>,
+        tile: Option<NavPos>,
+    ) -> f32 {
+        let reached = self.core.onward(self.core.start()).position(|at| Some(at) == cursor).unwrap_or(0);
+        let steps = reached + self.tiles().skip(reached).position(|at| Some(at) == tile).unwrap_or(0);
+        let costs = self.costs.clone().unwrap_or_else(|| grid.map.costs_along(mover, &self.core).into());
+        // A path that was saved and then cut has lost its prices, and pays by its share of steps.
+        costs
+            .get(steps)
+            .copied()
+            .unwrap_or_else(|| self.cost() * steps as f32 / (self.tiles().count() - 1).max(1) as f32)
+    }
+
+    /// Whether anything but an edit on the path itself can call for a new one, while it is walked.
+    pub(super) fn needs_watching(&self) -> bool {
+        self.order.is_standing(self.is_partial()) || self.order.shortcuts || self.order.goal.can_spoil()
     }
 
     /// What the path cost when it was planned: each step's length times the cost of the tile entered.
@@ -64,15 +136,17 @@ impl Path {
         &self.order.goal
     }
 
-    /// Whether it ends at the [closest](crate::PathRequest::or_closest) tile to a goal that could not be reached.
+    /// Whether it ends at the [closest](crate::PathRequest::or_closest) tile to a goal that could not be reached,
+    /// or was [cut short](NavGrid::path_up_to).
     pub fn is_partial(&self) -> bool {
         self.core.is_partial()
     }
 
     /// Which member of [`Goal::any_of`](crate::Goal::any_of) or
-    /// [`Goal::cheapest_of`](crate::Goal::cheapest_of) it reaches.
+    /// [`Goal::cheapest_of`](crate::Goal::cheapest_of) it reaches. If an agent that
+    /// [avoids others](crate::AvoidOthers) finds that one taken, this changes when it arrives at another.
     pub fn goal_index(&self) -> Option<usize> {
-        self.core.goal_index()
+        self.member_reached.or(self.core.goal_index())
     }
 
     /// How many tiles the search expanded, the goal included. Without a named heuristic the search
@@ -135,7 +209,7 @@ impl NoPath {
                 | StartOutOfBounds
                 | MapFailed(_)
         );
-        may_pass && (self.order.or_wait || self.order.tracked().is_some())
+        may_pass && (self.order.or_wait || self.order.is_tracking())
     }
 }
 

@@ -7,27 +7,28 @@ use bevy::platform::collections::HashMap;
 use bevy::tasks::{ComputeTaskPool, TaskPool};
 use tilenav::{Budget, Map, PathError, Search};
 
-use super::Order;
-use super::planner::{Answer, Desk, Ticket};
+use super::desk::Desk;
+use super::planner::{Answer, Question, Ticket};
 use super::sharing::Sharing;
 
 const LANES: usize = 4;
 /// The work of reading a request and handing out its answer.
-const HANDLING: u64 = 4000;
+pub(super) const HANDLING: u64 = 4000;
 /// A lane with less than this is not worth a thread.
 const WORTH_A_THREAD: u64 = 40_000;
 
 pub(super) struct Job {
-    pub ticket: Ticket,
-    pub order: Order,
+    pub question: Question,
     pub search: Search,
     pub work: u64,
+    /// Whether the agent has been moved since the search began, so that a failure may not be true of it.
+    is_start_stale: bool,
     pub result: Option<Result<tilenav::Path, PathError>>,
 }
 
 impl Job {
-    pub fn new(ticket: Ticket, order: Order, search: Search) -> Self {
-        Self { ticket, order, search, work: 0, result: None }
+    pub fn new(question: Question, search: Search) -> Self {
+        Self { question, search, work: 0, is_start_stale: false, result: None }
     }
 }
 
@@ -76,24 +77,24 @@ impl Pool {
     pub fn enqueue(&mut self, ticket: Ticket, replaced: Option<u64>) {
         if let Some(first) = replaced.and_then(|number| self.lines.remove(&number)) {
             self.successors.insert(first, ticket);
-            self.lines.insert(ticket.number(), first);
+            self.lines.insert(ticket.number, first);
         } else {
             self.queue.push_back(ticket);
-            self.lines.insert(ticket.number(), ticket.number());
+            self.lines.insert(ticket.number, ticket.number);
         }
     }
 
     pub fn put_back(&mut self, tickets: impl DoubleEndedIterator<Item = Ticket>) {
         for ticket in tickets.rev() {
             self.queue.push_front(ticket);
-            self.lines.insert(ticket.number(), ticket.number());
+            self.lines.insert(ticket.number, ticket.number);
         }
     }
 
     fn pop(&mut self) -> Option<Ticket> {
         let first = self.queue.pop_front()?;
-        let ticket = self.successors.remove(&first.number()).unwrap_or(first);
-        self.lines.remove(&ticket.number());
+        let ticket = self.successors.remove(&first.number).unwrap_or(first);
+        self.lines.remove(&ticket.number);
         Some(ticket)
     }
 
@@ -101,11 +102,14 @@ impl Pool {
     /// do not pile up while there is no map.
     pub fn tidy(&mut self, desk: &mut Desk) {
         for index in 0..LANES {
-            if let Some(job) = self.lanes[index].jobs.pop().filter(|job| desk.is_wanted(job.ticket)) {
-                if desk.has_same_mover(&job) {
+            if let Some(mut job) =
+                self.lanes[index].jobs.pop().filter(|job| desk.is_wanted(job.question.ticket))
+            {
+                job.is_start_stale = desk.has_left(&job.question);
+                if desk.refresh(&mut job) {
                     self.lanes[index].jobs.push(job);
                 } else {
-                    self.put_back([job.ticket].into_iter());
+                    self.put_back([job.question.ticket].into_iter());
                 }
             }
         }
@@ -176,20 +180,23 @@ impl Pool {
             spent += std::mem::take(&mut lane.spent);
             for mut job in std::mem::take(&mut lane.jobs) {
                 match job.result.take() {
+                    Some(Err(_)) if job.is_start_stale && !job.question.ticket.is_second_try => {
+                        unstarted.push(Ticket { is_second_try: true, ..job.question.ticket });
+                    }
                     Some(result) => {
                         self.typical = (self.typical * 7 + job.work.min(1 << 24)) / 8;
                         sharing
                             .as_deref_mut()
                             .into_iter()
                             .for_each(|sharing| sharing.tally(map, &job, result.as_ref().ok()));
-                        answers.push(Answer { ticket: job.ticket, order: job.order, result });
+                        answers.push(Answer { question: job.question, result });
                     }
                     None if job.work > 0 => lane.jobs.push(job),
-                    None => unstarted.push(job.ticket),
+                    None => unstarted.push(job.question.ticket),
                 }
             }
         }
-        unstarted.sort_unstable_by_key(|ticket| ticket.number());
+        unstarted.sort_unstable_by_key(|ticket| ticket.number);
         self.put_back(unstarted.into_iter());
         spent
     }

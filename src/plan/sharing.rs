@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 
 use bevy::platform::collections::HashMap;
-use tilenav::{Budget, Field, Goal, Map, Pos, Query};
+use tilenav::{Budget, Field, Goal, Map, Pos, Query, Relation};
 
 use super::planner::Ticket;
 use super::pool::Job;
@@ -38,7 +38,7 @@ pub(super) struct Sharing {
 
 /// A tile that stands for the goal of a query that a field can answer.
 fn key(query: &Query) -> Option<Pos> {
-    let is_plain = query.heuristic.is_none() && query.max_cost.is_none();
+    let is_plain = query.heuristic.is_none() && query.max_cost.is_none() && !query.mover.has_exceptions();
     landmark(&query.goal).filter(|_| is_plain)
 }
 
@@ -48,6 +48,8 @@ fn landmark(goal: &Goal) -> Option<Pos> {
         | Goal::Within { centre: pos, .. }
         | Goal::InSight { centre: pos, .. }
         | Goal::Beside { corner: pos, .. } => Some(pos),
+        Goal::Around { relation: Relation::Away(_), .. } => None,
+        Goal::Around { area, .. } => Some(area.anchor()),
         Goal::AnyOf(ref tiles) => tiles.first().copied(),
         Goal::CheapestOf(ref goals) => goals.iter().find_map(landmark),
         _ => None,
@@ -78,7 +80,7 @@ impl Sharing {
         if shared.field.is_current(map) {
             shared.fruitless = 0;
         } else {
-            shared.parked.push(job.ticket);
+            shared.parked.push(job.question.ticket);
         }
         !shared.field.is_current(map)
     }

@@ -1,5 +1,6 @@
 //! Finds the agents whose paths an edit touches, without looking at the others.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, VecDeque};
 
 use bevy::ecs::system::SystemParam;
@@ -7,11 +8,13 @@ use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use tilenav::{Corner, Cursor, Leg, Level, Pos, Revision, Shape, Wrap};
 
+use super::meeting::Pursuers;
 use super::{Itinerary, Path, Watched};
 use crate::follow::Stride;
 use crate::locator::Locator;
 use crate::plugin::units;
-use crate::{NavGrid, NavSettings};
+use crate::sync::Stamp;
+use crate::{Mover, NavGrid, NavSettings};
 
 /// A chunk is 2⁵ tiles across, in lattice coordinates.
 const CHUNK_BITS: i32 = 5;
@@ -33,10 +36,15 @@ pub(super) struct PathIndex {
 #[derive(SystemParam)]
 pub(super) struct Paths<'w, 's> {
     agents: Query<'w, 's, (Entity, &'static Path, &'static mut Itinerary, Option<&'static mut Stride>)>,
+    stamps: Query<'w, 's, &'static Stamp>,
     locator: Locator<'w, 's>,
 }
 
 impl Paths<'_, '_> {
+    fn mover(&self, grid: &NavGrid, entity: Entity) -> Cow<'_, Mover> {
+        Stamp::mover_of(self.stamps.get(entity).ok(), self.locator.mover(entity), grid)
+    }
+
     fn is_current(&self, &(entity, filing): &(Entity, u64)) -> bool {
         self.agents.get(entity).is_ok_and(|(_, path, itinerary, _)| {
             itinerary.filing == Some(filing) && !itinerary.has_finished(path)
@@ -76,7 +84,7 @@ impl Paths<'_, '_> {
 pub(super) fn file_paths(
     grid: Res<NavGrid>,
     mut index: ResMut<PathIndex>,
-    mut watched: ResMut<Watched>,
+    (mut watched, mut pursuers): (ResMut<Watched>, ResMut<Pursuers>),
     changed: Query<Entity, Changed<Path>>,
     mut paths: Paths,
 ) {
@@ -89,12 +97,20 @@ pub(super) fn file_paths(
         index.last_filing += 1;
         let filing = index.last_filing;
         itinerary.filing = Some(filing);
-        if path.order.is_standing(path.is_partial()) {
+        if path.needs_watching() {
             watched.insert(entity);
         }
-        if itinerary.planned_path.take() != Some(path.id)
-            || itinerary.planned_for != Some(grid.map.revision())
-        {
+        let is_planned = itinerary.planned_path == Some(path.id);
+        if !is_planned {
+            (itinerary.whereabouts, itinerary.tried_for, itinerary.waits_for_meeting) =
+                (default(), None, false);
+            itinerary.asked.iter_mut().for_each(|asked| asked.progress = None);
+        }
+        pursuers.note(
+            entity,
+            itinerary.asked.as_ref().filter(|_| is_planned).map_or(&path.order, |asked| &asked.order),
+        );
+        if !is_planned || itinerary.planned_for != Some(grid.map.revision()) {
             itinerary.is_doubted = true;
             index.doubted.push_back(entity);
         }
@@ -167,10 +183,12 @@ pub(super) fn find_touched(
                 if itinerary.filing != Some(filing) || itinerary.is_finished {
                     continue;
                 }
-                if itinerary.needs_replan || edits.len() > MOST_MATCHED {
+                // The edits may be an agent's own extra cost, which it does not pay.
+                let mover = paths.mover(&grid, entity);
+                if itinerary.needs_replan || edits.len() > MOST_MATCHED || mover.0.has_exceptions() {
                     doubts.push(entity);
                 } else if map.affects(
-                    &paths.locator.mover(entity).0,
+                    &mover.0,
                     &path.core,
                     paths.cursor(&grid, entity, path, itinerary),
                     &edits,
@@ -209,8 +227,8 @@ fn price_doubted(
     {
         let Ok((_, path, itinerary, _)) = paths.agents.get(entity) else { continue };
         let is_over =
-            itinerary.is_finished || paths.cursor(grid, entity, path, itinerary).pos() == path.core.end();
-        let price = grid.map.price(&paths.locator.mover(entity).0, &path.core);
+            itinerary.is_finished || path.core.after(paths.cursor(grid, entity, path, itinerary)).is_none();
+        let price = grid.map.price(&paths.mover(grid, entity).0, &path.core);
         budget = budget.saturating_sub(300 + 40 * path.tiles().count() as u64);
         if !is_over && price.is_none_or(|price| (price - path.cost()).abs() > 1e-4 * price) {
             paths.condemn(entity, watched);

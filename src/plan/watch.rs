@@ -1,4 +1,4 @@
-//! Plans again, unasked, for agents that have a reason: a cut path, a tour, a chase, a wait.
+//! Plans again, unasked, for agents that have a reason: a cut path, a spoilt goal, a tour, a chase, a wait.
 
 use std::collections::BTreeSet;
 
@@ -10,6 +10,7 @@ use super::planner::{Cause, Planner};
 use super::{Itinerary, NoPath, Path, PathRequest, TourStopReached};
 use crate::follow::Stride;
 use crate::locator::Locator;
+use crate::sync::Stamp;
 use crate::{FollowPath, Mover, NavGrid, NavPos};
 
 /// A tracked target may drift by this share of its distance, up to so many tiles, before a new plan.
@@ -34,51 +35,155 @@ pub(super) struct Agent {
     stride: Option<&'static mut Stride>,
     path: Option<Ref<'static, Path>>,
     failure: Option<&'static NoPath>,
-    has_request: Has<PathRequest>,
+    request: Option<Ref<'static, PathRequest>>,
+    stamp: Option<&'static Stamp>,
     follows: Has<FollowPath>,
+}
+
+struct Watcher<'a, 'w, 's> {
+    grid: &'a NavGrid,
+    locator: &'a Locator<'a, 'a>,
+    agent: AgentItem<'w, 's>,
 }
 
 impl AgentItem<'_, '_> {
     fn note_new_mover(&mut self) {
-        self.itinerary.planned_for = None;
+        let itinerary = &mut *self.itinerary;
+        (itinerary.planned_for, itinerary.tried_for, itinerary.goal_checked_for) = (None, None, None);
         // A path that came with the mover is priced like any other that the game inserts.
-        if self.path.as_ref().is_some_and(|path| !path.is_added() || self.itinerary.cursor.is_some())
-            && !self.itinerary.is_finished
+        if self.path.as_ref().is_some_and(|path| !path.is_added() || itinerary.cursor.is_some())
+            && !itinerary.is_finished
         {
-            (self.itinerary.needs_replan, self.itinerary.is_doubted) = (true, true);
+            (itinerary.needs_replan, itinerary.is_doubted) = (true, true);
         }
         self.stride.iter_mut().for_each(|stride| stride.interrupt());
     }
 
-    fn is_at_end(&self, path: &Path, tile: impl Fn(Entity) -> Option<NavPos>) -> bool {
-        if self.follows { self.itinerary.has_finished(path) } else { tile(self.entity) == Some(path.end()) }
+    fn needs_watching(&self) -> bool {
+        match &self.path {
+            Some(path) if self.itinerary.is_finished => path.order.is_standing(path.is_partial()),
+            Some(path) => self.itinerary.needs_replan || path.needs_watching(),
+            None => self.failure.is_some_and(NoPath::is_waiting),
+        }
+    }
+}
+
+impl Watcher<'_, '_, '_> {
+    fn tile(&self) -> Option<NavPos> {
+        self.locator.tile(self.grid, self.agent.entity)
     }
 
-    fn cause(&self, grid: &NavGrid, locator: &Locator) -> Option<Cause> {
-        let tile = |entity| locator.tile(grid, entity);
-        let has_map_changed = self.itinerary.planned_for != Some(grid.map.revision());
-        let Some(path) = &self.path else {
-            let has_moved = |target| tile(target) != self.itinerary.target_tile;
-            let failure = self.failure.filter(|failure| failure.is_waiting())?;
-            return (has_map_changed || failure.order.tracked().is_some_and(has_moved))
+    fn is_at_end(&self, path: &Path) -> bool {
+        if self.agent.follows {
+            self.agent.itinerary.has_finished(path)
+        } else {
+            self.tile() == Some(path.end())
+        }
+    }
+
+    /// Each tracked entity that has moved or is gone, with where it was and is.
+    fn moved_targets(&self) -> impl Iterator<Item = (Entity, Option<NavPos>, Option<NavPos>)> {
+        let targets = self.agent.itinerary.whereabouts.targets.iter();
+        let places = targets
+            .map(|&(target, then)| (target, then, self.locator.body(self.grid, target).map(|body| body.0)));
+        places.filter(|(_, then, now)| then != now)
+    }
+
+    fn has_target_drifted(&self, path: &Path) -> bool {
+        let (chosen, is_at_end) = (path.order.goal.member_entity(path.goal_index()), self.is_at_end(path));
+        let is_unplanned = self.agent.itinerary.planned_path != Some(path.id) && path.order.is_tracking();
+        is_unplanned
+            || self.moved_targets().any(|(target, then, now)| match (then, now, self.tile()) {
+                _ if is_at_end => chosen.is_none_or(|chosen| chosen == target),
+                (Some(then), Some(now), Some(own)) => {
+                    self.grid.range(now, then) >= (self.grid.range(own, now) * DRIFT_SHARE).min(MOST_DRIFT)
+                }
+                _ => true,
+            })
+    }
+
+    /// Whether an edit or a despawn has made the path's end no place of its goal.
+    fn is_goal_spoilt(&mut self, path: &Path) -> bool {
+        if !path.order.goal.can_spoil() || path.is_partial() {
+            return false;
+        }
+        if path.order.goal.member_entity(path.goal_index()).is_some_and(|member| !self.locator.exists(member))
+        {
+            return true;
+        }
+        let (revision, itinerary) = (Some(self.grid.map.revision()), &mut self.agent.itinerary);
+        if itinerary.goal_checked_for == revision
+            || itinerary.planned_for == revision && itinerary.planned_path == Some(path.id)
+        {
+            return false;
+        }
+        let mover = Stamp::mover_of(self.agent.stamp, self.locator.mover(self.agent.entity), self.grid);
+        let is_spoilt = !path.has_goal_on(self.grid, &mover, itinerary.resting_place.unwrap_or(path.end()));
+        itinerary.goal_checked_for = revision.filter(|_| !is_spoilt);
+        is_spoilt
+    }
+
+    /// Whether the game has taken an agent with a standing order off the end of its path, or off a path
+    /// that no follower minds.
+    fn is_displaced(&mut self, path: &Path) -> bool {
+        let Some(tile) = self.tile().filter(|_| path.order.is_standing(path.is_partial())) else {
+            return false;
+        };
+        let itinerary = &mut *self.agent.itinerary;
+        if self.agent.follows {
+            let is_off =
+                itinerary.next_stand.map_or(tile != path.end(), |next| !next.holds_for(self.grid, tile));
+            return itinerary.is_finished && is_off;
+        }
+        let last = itinerary.whereabouts.own.replace(tile).filter(|_| path.order.start.is_none());
+        last.is_some_and(|last| {
+            last != tile && (last == path.end() || !path.tiles().any(|other| other == tile))
+        })
+    }
+
+    /// Looks at what has changed round an agent with a path, and tells whether it has to plan again.
+    fn needs_replan(&mut self, path: &Path) -> bool {
+        let chosen = path.order.goal.member_entity(path.goal_index());
+        let is_spoilt = self.is_goal_spoilt(path);
+        self.agent.itinerary.is_goal_stale = is_spoilt
+            || self.moved_targets().any(|(target, ..)| chosen.is_none_or(|chosen| chosen == target));
+        if is_spoilt || self.is_displaced(path) {
+            self.agent.itinerary.needs_replan = true;
+        }
+        let itinerary = &self.agent.itinerary;
+        itinerary.needs_replan && (!itinerary.is_finished || path.order.is_standing(path.is_partial()))
+            || self.has_target_drifted(path)
+    }
+
+    /// Reports a stop of a tour, unless the follower has or a new order has ended the tour.
+    fn report_stop(&mut self, path: &Path, commands: &mut Commands) {
+        let AgentItem { itinerary, request, entity, .. } = &self.agent;
+        let is_same_order = request.as_ref().is_none_or(|request| itinerary.is_repeat(request));
+        if path.order.has_next() && !itinerary.has_reported_stop && is_same_order && self.is_at_end(path) {
+            commands.trigger(TourStopReached { entity: *entity, index: path.order.leg as usize });
+            (self.agent.itinerary.has_reported_stop, self.agent.itinerary.ticket) = (true, None);
+        }
+    }
+
+    fn cause(&mut self, commands: &mut Commands) -> Option<Cause> {
+        let has_map_changed = self.agent.itinerary.tried_for != Some(self.grid.map.revision());
+        let Some(path) = self.agent.path.map(Ref::into_inner) else {
+            let failure = self.agent.failure.filter(|failure| failure.is_waiting())?;
+            let itinerary = &self.agent.itinerary;
+            let has_moved = failure.order.start.is_none()
+                && itinerary.stand(self.grid, self.locator, self.agent.entity, None)
+                    != itinerary.whereabouts.own;
+            return (has_map_changed || has_moved || self.moved_targets().next().is_some())
                 .then_some(Cause::Retry);
         };
-        let range = |a: NavPos, b: NavPos| {
-            let level = grid.map.level(a.level.core()).filter(|_| a.level == b.level);
-            level.map_or(f64::INFINITY, |level| level.range(a.core(), b.core()))
-        };
-        let has_drifted = |target| match (tile(target), self.itinerary.target_tile) {
-            (Some(now), Some(then)) if now == then => false,
-            (Some(now), Some(then)) if !self.is_at_end(path, tile) => tile(self.entity)
-                .is_none_or(|own| range(now, then) >= (range(own, now) * DRIFT_SHARE).min(MOST_DRIFT)),
-            _ => true,
-        };
-        if path.order.has_next() && self.is_at_end(path, tile) {
-            Some(Cause::NextLeg(path.id))
-        } else if self.itinerary.needs_replan && !self.itinerary.is_finished
-            || path.order.tracked().is_some_and(has_drifted)
-        {
+        if self.agent.itinerary.stops_on_next_tile {
+            return None;
+        }
+        self.report_stop(path, commands);
+        if self.agent.itinerary.has_reported_stop || self.needs_replan(path) {
             Some(Cause::Replan(path.id))
+        } else if has_map_changed && path.order.shortcuts && !self.is_at_end(path) {
+            Some(Cause::Shortcut(path.id))
         } else {
             let waits = path.is_partial() && (path.order.or_wait || path.order.tracking);
             (waits && has_map_changed).then_some(Cause::Complete(path.id))
@@ -110,21 +215,22 @@ pub(super) fn watch(
         if std::mem::take(&mut agent.itinerary.has_lost_mover) {
             agent.note_new_mover();
         }
-        let is_free = has_map && !agent.has_request && agent.itinerary.ticket.is_none();
+        if !has_map || !agent.needs_watching() {
+            return agent.needs_watching();
+        }
+        let mut watcher = Watcher { grid: &grid, locator: &locator, agent };
+        let (cause, mut agent) = (watcher.cause(&mut commands), watcher.agent);
         let order =
             agent.path.as_ref().map(|path| &path.order).or(agent.failure.map(|failure| &failure.order));
-        if let Some((cause, order)) = is_free.then(|| agent.cause(&grid, &locator)).flatten().zip(order) {
-            if matches!(cause, Cause::NextLeg(_)) {
-                commands.trigger(TourStopReached { entity, index: order.leg as usize });
-            }
-            planner.enqueue(entity, &mut agent.itinerary, cause, order.urgent);
+        if let Some((cause, order)) = cause.zip(order).filter(|_| agent.itinerary.ticket.is_none()) {
+            let cause = if agent.request.is_some() { Cause::Request } else { cause };
+            planner.enqueue(entity, &mut agent.itinerary, cause, order);
+            agent
+                .stride
+                .iter_mut()
+                .filter(|_| agent.itinerary.is_held())
+                .for_each(|stride| stride.interrupt());
         }
-        match &agent.path {
-            Some(path) => {
-                agent.itinerary.needs_replan && !agent.itinerary.is_finished
-                    || path.order.is_standing(path.is_partial())
-            }
-            None => agent.failure.is_some_and(NoPath::is_waiting),
-        }
+        true
     });
 }

@@ -1,7 +1,6 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
-use tilenav::limits::MAX_FOOTPRINT;
-use tilenav::{Pos, Shape};
+use tilenav::{Area, Effect, Pos};
 
 use super::stamps::Stamp;
 
@@ -36,11 +35,18 @@ impl Footprint {
         Self(Outline::Radius(tiles))
     }
 
+    /// The width and height of a [rectangle](Self::rect); `None` for a round footprint.
+    pub const fn get_rect(self) -> Option<UVec2> {
+        if let Outline::Rect(width, height) = self.0 { Some(UVec2::new(width, height)) } else { None }
+    }
+
+    /// The [`radius`](Self::radius) of a round footprint; `None` for a rectangle.
+    pub const fn get_radius(self) -> Option<f32> {
+        if let Outline::Radius(radius) = self.0 { Some(radius) } else { None }
+    }
+
     pub(crate) fn is_valid(self) -> bool {
-        match self.0 {
-            Outline::Rect(width, height) => width.min(height) > 0 && width.max(height) <= MAX_FOOTPRINT,
-            Outline::Radius(radius) => (0.0..MAX_FOOTPRINT as f32 / 2.0).contains(&radius),
-        }
+        self.area(Pos::default()).is_valid()
     }
 
     /// The way from the anchor tile's centre to the footprint's.
@@ -51,35 +57,48 @@ impl Footprint {
         }
     }
 
-    /// The tiles of a valid footprint.
-    pub(crate) fn tiles(self, level: Shape, anchor: Pos) -> impl Iterator<Item = Pos> {
-        let (low, high, radius) = match self.0 {
-            Outline::Rect(width, height) => (0, [width as i32 - 1, height as i32 - 1], f32::INFINITY),
-            Outline::Radius(radius) => (-(radius as i32), [radius as i32; 2], radius * 1.000_001),
-        };
-        let offsets = (low..=high[1]).flat_map(move |y| (low..=high[0]).map(move |x| [x, y]));
-        let tiles = offsets.map(move |offset| level.wrapped(level.lattice.shifted(anchor, offset)));
-        tiles.filter(move |&pos| level.range(anchor, pos) <= radius.into())
+    pub(crate) const fn area(self, anchor: Pos) -> Area {
+        match self.0 {
+            Outline::Rect(width, height) => Area::rect(anchor, width, height),
+            Outline::Radius(radius) => Area::disc(anchor, radius),
+        }
     }
 }
 
 /// Blocks the tiles under an entity for every mover, and stops sight there.
 ///
 /// It follows the entity's `Transform`, and frees the tiles when it goes. On an agent it is lifted
-/// while that agent has an order, so that the agent does not block itself. The queries of
-/// [`NavGrid`](crate::NavGrid) know no agents, so take it off a unit before asking for its movement range.
+/// while that agent has an order, so that the agent does not block itself.
+/// [`NavQuery`](crate::NavQuery) leaves it out too, when it answers for that agent.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect, Serialize, Deserialize)]
 #[require(Transform, Stamp)]
 #[reflect(opaque, Component, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]
 pub struct NavObstacle {
     footprint: Footprint,
+    #[serde(default)]
+    see_through: bool,
 }
 
 impl NavObstacle {
     /// An obstacle of this footprint. The default is one tile.
     pub const fn new(footprint: Footprint) -> Self {
-        Self { footprint }
+        Self { footprint, see_through: false }
+    }
+
+    /// Lets sight pass, as a low crate or a unit does.
+    #[must_use]
+    pub const fn see_through(self) -> Self {
+        Self { see_through: true, ..self }
+    }
+
+    /// Whether sight passes it.
+    pub const fn is_see_through(&self) -> bool {
+        self.see_through
+    }
+
+    pub(super) const fn effect(self) -> Effect {
+        if self.see_through { Effect::SeeThroughObstacle } else { Effect::Obstacle }
     }
 
     /// The tiles that it covers.
@@ -89,7 +108,7 @@ impl NavObstacle {
 }
 
 /// Makes the tiles under an entity dearer for every mover while it is there: fire, danger, a crowd.
-/// Overlapping ones add up.
+/// Overlapping ones add up. An agent does not pay for its own.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect, Serialize, Deserialize)]
 #[require(Transform, Stamp)]
 #[reflect(opaque, Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -103,5 +122,15 @@ impl ExtraCost {
     /// Adds `cost` to each tile of the footprint.
     pub const fn new(cost: f32, footprint: Footprint) -> Self {
         Self { cost, footprint }
+    }
+
+    /// What it adds to each tile.
+    pub const fn cost(&self) -> f32 {
+        self.cost
+    }
+
+    /// The tiles that it covers.
+    pub const fn footprint(&self) -> Footprint {
+        self.footprint
     }
 }

@@ -104,6 +104,11 @@ impl Layer {
         self.tile_count > 0 || self.sheet.is_some() || self.config.role == super::tilemap::Role::Obstacles
     }
 
+    /// Whether it is a tilemap's or an editor's, and no level that the game made itself.
+    pub fn is_tilemap(&self) -> bool {
+        self.entity != Entity::PLACEHOLDER
+    }
+
     pub fn is_valid(&self) -> bool {
         !self.tiles.is_empty()
     }

@@ -33,6 +33,8 @@ pub(super) struct Layers {
     pub unsettled: BTreeSet<NavLevel>,
     /// Areas whose every tile must be combined again.
     pub areas: Vec<Shape>,
+    /// The layers that stand for levels which the game made itself, with the numbers of those.
+    pub bases: BTreeMap<NavLevel, (u64, LayerId)>,
     refusals: BTreeMap<NavLevel, String>,
 }
 
@@ -73,7 +75,9 @@ pub(super) fn follow_tilemaps(
         *layers =
             Layers { grid_identity: grid.identity, needs_search: layers.grid_identity != 0, ..default() };
     }
-    let is_gone = |layer: &Layer| tilemaps.get(layer.entity).ok().is_none_or(|map| map.geometry().is_none());
+    let is_gone = |layer: &Layer| {
+        layer.is_tilemap() && tilemaps.get(layer.entity).ok().is_none_or(|map| map.geometry().is_none())
+    };
     for entity in
         layers.all.values().filter(|layer| is_gone(layer)).map(|layer| layer.entity).collect::<Vec<_>>()
     {
@@ -98,6 +102,7 @@ pub(super) fn follow_tilemaps(
             layers.unsettled.insert(layer.config.corner.level);
         }
     }
+    layers.follow_made_levels(&grid);
     if layers.strays.len() == layers.strays.capacity() {
         layers.strays.retain(|&tilemap| locator.exists(tilemap));
         let kept = layers.strays.len();
@@ -117,15 +122,18 @@ impl Layers {
     }
 
     fn replace(&mut self, tilemap: &TilemapItem, geometry: Geometry) -> LayerId {
-        self.last_id += 1;
-        let age = self.remove(tilemap.entity).map_or(self.last_id.into(), |old| old.age);
+        let age = self.remove(tilemap.entity).map_or(u64::from(self.last_id) + 1, |old| old.age);
         self.needs_search |= self.strays.remove(&tilemap.entity);
         let sheet = tilemap.sheet.map(|sheet| sheet.tiles.clone());
-        self.all.insert(
-            self.last_id,
-            Layer::new(tilemap.entity, age, NavTilemap::clone(&tilemap.config), geometry, sheet),
-        );
-        self.ids.insert(tilemap.entity, self.last_id);
+        let id =
+            self.add(Layer::new(tilemap.entity, age, NavTilemap::clone(&tilemap.config), geometry, sheet));
+        self.ids.insert(tilemap.entity, id);
+        id
+    }
+
+    pub fn add(&mut self, layer: Layer) -> LayerId {
+        self.last_id += 1;
+        self.all.insert(self.last_id, layer);
         self.last_id
     }
 
@@ -155,7 +163,9 @@ impl Layers {
                 }
             }
             let Some((shape, placement)) = fitted else {
-                grid.remove_level(level);
+                if !grid.made_levels.contains_key(&level) {
+                    grid.remove_level(level);
+                }
                 continue;
             };
             let wrapper =

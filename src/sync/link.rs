@@ -46,6 +46,21 @@ impl NavLink {
         (self.from, self.to)
     }
 
+    /// Whether it is taken in both directions.
+    pub const fn is_two_way(&self) -> bool {
+        self.two_way
+    }
+
+    /// The [`cost`](Self::cost).
+    pub const fn get_cost(&self) -> f32 {
+        self.cost
+    }
+
+    /// Its [terrain](Self::with_terrain).
+    pub const fn terrain(&self) -> Terrain {
+        self.terrain
+    }
+
     pub(crate) fn directions(self) -> impl Iterator<Item = Link> {
         [(self.from, self.to), (self.to, self.from)].into_iter().take(1 + usize::from(self.two_way)).map(
             move |(from, to)| {

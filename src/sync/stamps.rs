@@ -1,41 +1,48 @@
 //! Puts obstacles, extra costs and links into the grid, and takes them out again.
 
+use std::borrow::Cow;
+
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::lifecycle::HookContext;
 use bevy::ecs::query::QueryData;
 use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 use tilenav::limits::{MAX_COST, MAX_FOOTPRINT, MIN_COST};
-use tilenav::{Map, MapError, Pos, Shape};
+use tilenav::{Effect, MapError, Mark};
 
 use super::{ExtraCost, Footprint, NavLink, NavObstacle};
 use crate::locator::Locator;
 use crate::plan::Itinerary;
-use crate::{FollowPath, NavGrid, NavPos, NoPath, Path, PathRequest};
+use crate::{FollowPath, Mover, NavGrid, NoPath, Path, PathRequest};
 
 /// What an entity has put into the grid.
 #[derive(Component, Default)]
 #[component(on_remove = lift)]
 pub(crate) struct Stamp {
-    marks: [Option<Mark>; 3],
+    /// Its obstacle and its extra cost.
+    marks: [Option<Mark>; 2],
+    link: Option<NavLink>,
     grid_identity: u64,
     has_complained: bool,
     /// The path at whose end the game has once put the entity.
     finished_path: Option<u64>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Mark {
-    Obstacle(Cover),
-    Extra(Cover, f32),
-    Link(NavLink),
-}
+impl Stamp {
+    /// The obstacle and the extra cost that an entity has in the grid.
+    pub fn own_marks(stamp: Option<&Self>, grid: &NavGrid) -> impl Iterator<Item = Mark> + Clone + use<> {
+        let stamp = stamp.filter(|stamp| stamp.grid_identity == grid.identity);
+        stamp.map_or([None; 2], |stamp| stamp.marks).into_iter().flatten()
+    }
 
-#[derive(Clone, Copy, PartialEq)]
-struct Cover {
-    anchor: NavPos,
-    footprint: Footprint,
-    level: Shape,
+    /// An entity's mover, for which those do not count.
+    pub fn mover_of<'a>(stamp: Option<&Self>, mover: &'a Mover, grid: &NavGrid) -> Cow<'a, Mover> {
+        let (marks, mut mover) = (Self::own_marks(stamp, grid), Cow::Borrowed(mover));
+        if marks.clone().next().is_some() {
+            mover.to_mut().0.ignore(marks);
+        }
+        mover
+    }
 }
 
 /// The stamps of entities that are gone.
@@ -49,28 +56,34 @@ fn lift(mut world: DeferredWorld, context: HookContext) {
     }
 }
 
-impl Cover {
-    fn tiles(self) -> Vec<Pos> {
-        self.footprint.tiles(self.level, self.anchor.core()).collect()
+/// What is to come off the grid and go onto it, all at once.
+#[derive(Default)]
+struct Changes {
+    marks: [Vec<Mark>; 2],
+    links: [Vec<NavLink>; 2],
+}
+
+impl Changes {
+    fn apply(self, grid: &mut ResMut<NavGrid>) {
+        let Self { marks: [old_marks, new_marks], links: [old_links, new_links] } = self;
+        let mut outcome = Ok(());
+        if !(old_marks.is_empty() && new_marks.is_empty()) {
+            outcome = grid.map.update_marks(&old_marks, &new_marks);
+        }
+        for link in new_links.into_iter().flat_map(NavLink::directions) {
+            outcome = outcome.and(grid.map.add_link(link));
+        }
+        old_links.into_iter().flat_map(NavLink::directions).for_each(|link| grid.map.remove_link(link));
+        if let Err(error) = outcome {
+            error!("{error}");
+        }
     }
 }
 
-impl Mark {
-    fn add(self, map: &mut Map) -> Result<(), MapError> {
-        match self {
-            Self::Obstacle(cover) => map.add_obstacle(&cover.tiles()),
-            Self::Extra(cover, cost) => map.add_extra_cost(&cover.tiles(), cost)?,
-            Self::Link(link) => link.directions().try_for_each(|link| map.add_link(link))?,
-        }
-        Ok(())
-    }
-
-    fn remove(self, map: &mut Map) {
-        match self {
-            Self::Obstacle(cover) => map.remove_obstacle(&cover.tiles()),
-            Self::Extra(cover, cost) => map.remove_extra_cost(&cover.tiles(), cost),
-            Self::Link(link) => link.directions().for_each(|link| map.remove_link(link)),
-        }
+fn note_change<T: PartialEq + Copy>([old, new]: &mut [Vec<T>; 2], known: &mut Option<T>, now: Option<T>) {
+    if *known != now {
+        old.extend(std::mem::replace(known, now));
+        new.extend(now);
     }
 }
 
@@ -123,18 +136,16 @@ impl StamperItem<'_, '_> {
         illegal.map(|cost| MapError::InvalidCost(cost).to_string())
     }
 
-    fn marks(&self, stamp: &mut Stamp, grid: &NavGrid, locator: &Locator) -> [Option<Mark>; 3] {
-        let cover = |footprint: Footprint| {
-            let anchor = locator.anchor(grid, self.entity, footprint.to_centre())?;
-            Some(Cover { anchor, footprint, level: grid.map.level(anchor.level.core())? })
+    fn marks(&self, stamp: &mut Stamp, grid: &NavGrid, locator: &Locator) -> [Option<Mark>; 2] {
+        let mark = |footprint: Footprint, effect| {
+            let anchor = locator.anchor(grid, self.entity, footprint.to_centre())?.core();
+            Some(Mark::new(footprint.area(anchor), grid.map.level(anchor.level)?, effect))
         };
         [
             self.obstacle
                 .filter(|_| !self.has_order(stamp, grid, locator))
-                .and_then(|obstacle| cover(obstacle.footprint()))
-                .map(Mark::Obstacle),
-            self.extra.and_then(|extra| Some(Mark::Extra(cover(extra.footprint)?, extra.cost))),
-            self.link.copied().map(Mark::Link),
+                .and_then(|obstacle| mark(obstacle.footprint(), obstacle.effect())),
+            self.extra.and_then(|extra| mark(extra.footprint, Effect::ExtraCost(extra.cost))),
         ]
     }
 }
@@ -145,15 +156,11 @@ pub(super) fn follow_stamps(
     mut stampers: Query<(Stamper, &mut Stamp)>,
     locator: Locator,
 ) {
-    let identity = grid.identity;
-    // Old marks come off last, so that a tile which stays covered is never open in between.
-    let mut old: Vec<Mark> = lifted
-        .0
-        .drain(..)
-        .filter(|stamp| stamp.grid_identity == identity)
-        .flat_map(|stamp| stamp.marks)
-        .flatten()
-        .collect();
+    let (identity, mut changes) = (grid.identity, Changes::default());
+    for stamp in lifted.0.drain(..).filter(|stamp| stamp.grid_identity == identity) {
+        changes.marks[0].extend(stamp.marks.into_iter().flatten());
+        changes.links[0].extend(stamp.link);
+    }
     for (stamper, mut stamp) in &mut stampers {
         if stamp.grid_identity != identity {
             *stamp = Stamp { grid_identity: identity, ..default() };
@@ -163,18 +170,16 @@ pub(super) fn follow_stamps(
             error!("{} is left out of the grid: {fault}", stamper.entity);
         }
         stamp.has_complained = fault.is_some();
-        let marks = if fault.is_some() || stamper.is_disabled {
-            [None; 3]
-        } else {
-            stamper.marks(&mut stamp, &grid, &locator)
-        };
-        for (known, mark) in stamp.marks.iter_mut().zip(marks).filter(|(known, mark)| **known != *mark) {
-            old.extend(std::mem::replace(known, mark.filter(|mark| mark.add(&mut grid.map).is_ok())));
-        }
+        let counts = fault.is_none() && !stamper.is_disabled;
+        let marks = if counts { stamper.marks(&mut stamp, &grid, &locator) } else { [None; 2] };
+        stamp
+            .marks
+            .iter_mut()
+            .zip(marks)
+            .for_each(|(known, now)| note_change(&mut changes.marks, known, now));
+        note_change(&mut changes.links, &mut stamp.link, stamper.link.copied().filter(|_| counts));
     }
-    for mark in old {
-        mark.remove(&mut grid.map);
-    }
+    changes.apply(&mut grid);
 }
 
 /// An order that came after the sync must not be planned against the agent's own obstacle.
@@ -183,12 +188,11 @@ pub(crate) fn lift_from_agents(
     mut agents: Query<(Stamper, &mut Stamp), Or<(With<PathRequest>, Changed<Path>)>>,
     locator: Locator,
 ) {
+    let mut changes = Changes::default();
     for (agent, mut stamp) in &mut agents {
-        if stamp.grid_identity == grid.identity
-            && agent.has_order(&mut stamp, &grid, &locator)
-            && let Some(obstacle) = stamp.marks[0].take()
-        {
-            obstacle.remove(&mut grid.map);
+        if stamp.grid_identity == grid.identity && agent.has_order(&mut stamp, &grid, &locator) {
+            note_change(&mut changes.marks, &mut stamp.marks[0], None);
         }
     }
+    changes.apply(&mut grid);
 }

@@ -10,7 +10,8 @@ use crate::{NavLevel, NavPos, NavTile};
 ///
 /// A tile is what its own [`NavTile`] says, or else what a rule for its texture says, or else what
 /// [`all`](Self::all) says, or else open. A place where no tilemap has a tile is blocked. Stacked
-/// tilemaps combine: blocked if any blocks, or else the dearest.
+/// tilemaps combine: a mover is stopped if any layer stops it, and else pays for the layer that is dearest
+/// at its own prices. A level that the game made itself, as with `NavGrid::from_fn`, is the lowest layer.
 ///
 /// ```
 /// # use bevy_tilenav::prelude::*;
@@ -98,11 +99,37 @@ impl NavTilemap {
         Self { wrap, ..self }
     }
 
+    /// The [`offset`](Self::offset).
+    pub const fn get_offset(&self) -> IVec2 {
+        IVec2::new(self.corner.x, self.corner.y)
+    }
+
+    /// The [`level`](Self::level).
+    pub const fn get_level(&self) -> NavLevel {
+        self.corner.level
+    }
+
+    /// The edges that [`wrap`](Self::wrap).
+    pub const fn get_wrap(&self) -> Wrap {
+        self.wrap
+    }
+
+    /// Whether it holds [`obstacles_only`](Self::obstacles_only).
+    pub const fn is_obstacles_only(&self) -> bool {
+        matches!(self.role, Role::Obstacles)
+    }
+
+    /// Whether it is [`overriding`](Self::overriding).
+    pub const fn is_overriding(&self) -> bool {
+        matches!(self.role, Role::Override)
+    }
+
     pub(super) fn reads_textures(&self) -> bool {
         !self.textures.is_empty()
     }
 
-    pub(super) fn tile_for(&self, texture: Option<u32>) -> NavTile {
+    /// What the rules say of a tile with this texture index, or with none.
+    pub fn tile_for(&self, texture: Option<u32>) -> NavTile {
         texture.and_then(|index| self.textures.get(&index)).copied().unwrap_or(self.all)
     }
 }

@@ -84,6 +84,7 @@ pub(super) fn follow_tiles(
         layers.settle_levels(&mut grid);
     }
     layers.write_tiles(&mut grid, &looks);
+    layers.release_bases();
 }
 
 impl Layers {
@@ -204,15 +205,18 @@ fn combine(
         let spawned = spawned.map(|(own, texture)| {
             own.copied().unwrap_or_else(|| layer.config.tile_for(texture.map(|index| index.0)))
         });
-        for NavTile(mut tile) in
+        let mut checked = |tile: Tile| {
+            let outcome = tile.check(layer.shape.lattice);
+            outcome
+                .map_err(|fault| faults.extend((faults.len() < 256).then_some((id, fault))))
+                .map_or(Tile::BLOCKED, |()| tile)
+        };
+        for NavTile(tile) in
             spawned.chain(layer.sheet.as_ref().and_then(|sheet| sheet.get(cell as usize)).copied())
         {
-            if let Err(fault) = tile.check(layer.shape.lattice) {
-                faults.extend((faults.len() < 256).then_some((id, fault)));
-                tile = Tile::BLOCKED;
-            }
+            let tile = checked(tile);
             let combined = if layer.config.role == Role::Override { &mut above } else { &mut below };
-            *combined = Some(combined.map_or(tile, |other| other.stacked(tile)));
+            *combined = Some(combined.map_or(tile, |other| checked(other.stacked(tile))));
         }
     }
     above.or(below).unwrap_or(gap)

@@ -264,8 +264,9 @@ fn check_answers(
         let dijkstra = |path: &Path| {
             grid.solve(mover, &request.clone().starting_at(path.start()).heuristic(Heuristic::NONE))
         };
-        if let Some((path, best)) =
-            path.map(|path| (path, dijkstra(path))).filter(|pair| pair.1 != Err(PathError::TargetMissing))
+        if let Some((path, best)) = path
+            .map(|path| (path, dijkstra(path)))
+            .filter(|pair| pair.1 != Err(PathError::EntityNeedsNavQuery))
         {
             let is_pulled = *request == request.clone().any_angle();
             assert!(

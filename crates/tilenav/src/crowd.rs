@@ -261,6 +261,11 @@ impl Crowd {
         self.agent(id).map(|agent| agent.motion.to)
     }
 
+    /// The tile that is reserved for an agent to rest on, once it is near the end of its route.
+    pub fn home(&self, id: AgentId) -> Option<Pos> {
+        self.agent(id)?.home.map(|cell| self.floor.layout.block(cell).pos(cell))
+    }
+
     /// The agent that stands on a tile or is on its way onto it.
     pub fn holder(&self, pos: Pos) -> Option<AgentId> {
         self.floor.holder(self.floor.layout.cell(pos)?)

@@ -105,6 +105,11 @@ impl Mover {
         }
     }
 
+    /// Whether it [ignores](Self::ignore) or [shuns](Self::shun) anything.
+    pub const fn has_exceptions(&self) -> bool {
+        self.exceptions.is_some()
+    }
+
     /// Whether the two are equal, but for what they [ignore](Self::ignore) and [shun](Self::shun).
     #[inline]
     pub fn has_same_rules(&self, other: &Self) -> bool {

@@ -1,8 +1,11 @@
-//! Lets the crowd move, and shows where everyone is.
+//! Lets the crowd move, and passes on what has happened.
 
+use bevy::ecs::entity::Entities;
 use bevy::ecs::query::QueryData;
+use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
-use tilenav::crowd::Event;
+use tilenav::Pos;
+use tilenav::crowd::{AgentId, Crowd, Event};
 
 use super::{AvoidOthers, Member, NavCrowd};
 use crate::follow::events::{News, Outbox};
@@ -11,94 +14,123 @@ use crate::follow::{FollowPath, MotionState, NavMotion};
 use crate::plan::{Itinerary, Watched};
 use crate::{NavGrid, NavLevel, NavPos, Path};
 
-/// A physics body closes this share of the gap to its place each second, on top of its pace.
-const CATCHING_UP: f32 = 8.0;
+/// An agent that has gone round some tiles of its path is looked for on this many.
+const TILES_AHEAD: usize = 8;
 
 #[derive(QueryData)]
 #[query_data(mutable)]
 pub(crate) struct Agent {
-    member: &'static mut Member,
-    transform: &'static mut Transform,
-    level: &'static mut NavLevel,
-    motion: &'static mut NavMotion,
-    itinerary: &'static mut Itinerary,
-    follow: &'static mut FollowPath,
-    path: Option<&'static Path>,
+    pub(super) entity: Entity,
+    pub(super) member: &'static mut Member,
+    pub(super) transform: &'static mut Transform,
+    pub(super) level: &'static mut NavLevel,
+    pub(super) motion: &'static mut NavMotion,
+    pub(super) itinerary: &'static mut Itinerary,
+    pub(super) follow: &'static mut FollowPath,
+    pub(super) path: Option<&'static mut Path>,
 }
 
-pub(crate) fn advance(
-    (grid, time): (Res<NavGrid>, Res<Time>),
-    (mut outbox, mut watched): (ResMut<Outbox>, ResMut<Watched>),
-    mut crowd: ResMut<NavCrowd>,
-    mut agents: Query<Agent, With<AvoidOthers>>,
+/// What every agent's report reads and writes.
+#[derive(SystemParam)]
+pub(crate) struct Frame<'w> {
+    pub(super) grid: Res<'w, NavGrid>,
+    pub(super) time: Res<'w, Time>,
+    pub(super) outbox: ResMut<'w, Outbox>,
+    pub(super) watched: ResMut<'w, Watched>,
+    pub(super) entities: &'w Entities,
+}
+
+type Agents<'w, 's> = Query<'w, 's, Agent, With<AvoidOthers>>;
+
+pub(crate) fn advance(mut frame: Frame, mut crowd: ResMut<NavCrowd>, mut agents: Agents) {
+    if !crowd.is_unused() && frame.grid.has_levels() {
+        crowd.is_paused = crowd.crowd.advance_until_stop(&frame.grid.map, frame.time.delta());
+        report(&mut frame, &mut crowd, &mut agents);
+    }
+}
+
+pub(crate) fn resume(mut frame: Frame, mut crowd: ResMut<NavCrowd>, mut agents: Agents) {
+    if std::mem::take(&mut crowd.is_paused) && frame.grid.has_levels() {
+        crowd.is_paused = crowd.crowd.resume(&frame.grid.map);
+        report(&mut frame, &mut crowd, &mut agents);
+    }
+}
+
+fn report(
+    frame: &mut Frame,
+    NavCrowd { crowd, entities, is_paused, .. }: &mut NavCrowd,
+    agents: &mut Agents,
 ) {
-    if crowd.is_unused() || !grid.has_levels() {
-        return;
-    }
-    let NavCrowd { crowd, entities, .. } = &mut *crowd;
-    crowd.advance(&grid.map, time.delta());
-    for (id, event) in crowd.events() {
-        let entity = entities[id.index()];
-        let Ok(mut agent) = agents.get_mut(entity) else { continue };
-        outbox.extend(agent.hear(event).map(|news| (entity, news)));
-        watched.extend(agent.itinerary.needs_replan.then_some(entity));
-    }
-    for mut agent in &mut agents {
-        let Some((id, place)) = agent.member.id.and_then(|id| Some((id, crowd.place(id)?))) else { continue };
-        let level = NavPos::of(place.pos).level;
-        agent.itinerary.next_stand = crowd.destination(id).map(NavPos::of);
-        let Some(placement) = grid.placement(level).filter(|_| agent.motion.state != MotionState::AtLink)
-        else {
-            agent.motion.set_velocity(Vec2::ZERO);
-            continue;
-        };
-        let world =
-            placement.world(place.pos, Vec2::from(place.offset) + agent.member.mover.to_centre()).truncate();
-        let (mut velocity, local) =
-            (placement.vector(crowd.velocity(id).into()), agent.motion.to_local(world));
-        let mut is_shown = !agent.member.is_steered;
-        if agent.member.is_steered {
-            let gap = world - agent.motion.to_world(agent.transform.translation.truncate());
-            // Only a link or a joined edge takes its place this far in one frame.
-            is_shown = *agent.level != level
-                || gap.length()
-                    > placement.vector(Vec2::X).length().max(placement.vector(Vec2::Y).length()) * 2.5;
-            velocity += if is_shown { Vec2::ZERO } else { gap * CATCHING_UP.min(time.delta_secs().recip()) };
+    let events: Vec<(AgentId, Event)> = crowd.events().collect();
+    for (id, event) in events {
+        if let Ok(mut agent) = agents.get_mut(entities[id.index()]) {
+            agent.hear(frame, crowd, id, event);
+            // The planner has to see where it stands. The others are shown once, at the end of the frame.
+            if *is_paused && matches!(event, Event::Arrived(_)) {
+                agent.show(frame, crowd);
+            }
         }
-        agent.motion.set_velocity(velocity);
-        if is_shown && local != agent.transform.translation.truncate() && local.is_finite() {
-            agent.transform.translation = local.extend(agent.transform.translation.z);
-        }
-        (agent.member.shown, agent.member.level) = (agent.transform.translation.truncate(), level);
-        agent.level.set_if_neq(level);
+    }
+    if !*is_paused {
+        agents.iter_mut().for_each(|mut agent| agent.show(frame, crowd));
     }
 }
 
 impl AgentItem<'_, '_> {
-    fn hear(&mut self, event: Event) -> Option<News> {
-        let (state, news) = match event {
-            Event::Entered(pos) => return Some(News::Entered(NavPos::of(pos))),
-            Event::Arrived(pos) => {
-                self.itinerary.is_finished = true;
-                let is_last = self.path.is_some_and(|path| !path.order.has_next());
-                (MotionState::Arrived, is_last.then_some(News::Arrived(NavPos::of(pos))))
+    fn hear(&mut self, frame: &mut Frame, crowd: &Crowd, id: AgentId, event: Event) {
+        match event {
+            Event::Entered(pos) => {
+                frame.outbox.tell(self.entity, News::Entered(NavPos::of(pos)));
+                if self.itinerary.is_finished {
+                    self.note_new_home(frame, crowd.home(id));
+                } else {
+                    self.pass(&frame.grid, pos);
+                }
             }
-            Event::Stuck => (MotionState::Stuck, Some(News::Stuck)),
-            Event::Unstuck if self.motion.state == MotionState::Stuck => {
-                (MotionState::Walking, Some(News::Unstuck))
-            }
-            Event::Lost => {
-                self.itinerary.needs_replan = true;
-                (MotionState::Waiting, None)
-            }
+            Event::Arrived(pos) => match &mut self.member.body {
+                Some(body) => body.arrival = Some(pos),
+                None => self.arrive(frame, pos),
+            },
+            Event::Stuck => self.set_stuck(frame, true),
+            Event::Unstuck if !self.motion.is_body_stuck() => self.set_stuck(frame, false),
+            Event::Lost => self.plan_again(frame),
             Event::AtLink { from, to } => {
                 let (from, to) = (NavPos::of(from), NavPos::of(to));
-                self.follow.crossing = Some(Crossing { from, to, finished: false });
-                (MotionState::AtLink, Some(News::AtLink(from, to)))
+                (self.follow.crossing, self.motion.state) =
+                    (Some(Crossing::new(from, to)), MotionState::AtLink);
+                frame.outbox.tell(self.entity, News::AtLink(from, to));
             }
-            _ => return None,
+            _ => {}
+        }
+    }
+
+    pub(super) fn set_stuck(&mut self, frame: &mut Frame, is_stuck: bool) {
+        if is_stuck != (self.motion.state == MotionState::Stuck) {
+            self.motion.state = if is_stuck { MotionState::Stuck } else { MotionState::Walking };
+            frame.outbox.tell(self.entity, if is_stuck { News::Stuck } else { News::Unstuck });
+        }
+    }
+
+    pub(super) fn plan_again(&mut self, frame: &mut Frame) {
+        let is_over = |path: &Path| self.itinerary.is_finished && !path.order.is_standing(path.is_partial());
+        if self.path.as_deref().is_some_and(|path| !is_over(path)) {
+            (self.itinerary.needs_replan, self.motion.state) = (true, MotionState::Waiting);
+            frame.watched.insert(self.entity);
+        }
+    }
+
+    /// Strikes off the tiles of the path that the agent has left behind by coming to a tile.
+    fn pass(&mut self, grid: &NavGrid, tile: Pos) {
+        let Some((path, (id, next))) = self.path.as_deref().zip(self.motion.progress.next.as_mut()) else {
+            return;
         };
-        self.motion.state = state;
-        news
+        if *id == path.id {
+            let mut ahead = path.core.onward(*next).take(TILES_AHEAD);
+            let range = |other: tilenav::Cursor| grid.range(NavPos::of(tile), NavPos::of(other.pos()));
+            *next = match ahead.clone().find(|other| other.pos() == tile) {
+                Some(reached) => path.core.after(reached).unwrap_or(reached),
+                None => ahead.by_ref().min_by(|&a, &b| range(a).total_cmp(&range(b))).unwrap_or(*next),
+            };
+        }
     }
 }

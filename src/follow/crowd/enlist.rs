@@ -1,181 +1,233 @@
-//! Tells the crowd of new agents, new orders and whatever else the game has changed.
+//! Tells the crowd of new agents, and of whatever the game has changed about the others.
+
+use std::borrow::Cow;
 
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::query::QueryData;
+use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
-use tilenav::crowd::{AgentId, Conduct};
+use tilenav::crowd::{AgentId, Conduct, Place};
 
-use super::{AvoidOthers, HoldGround, Member, NavCrowd};
+use super::{AvoidOthers, Body, Demands, HoldGround, Member, NavCrowd, leash};
 use crate::follow::stride::{Phase, Stride};
+use crate::follow::tours::Stop;
 use crate::follow::{FollowPath, MotionState, NavMotion};
-use crate::plan::Itinerary;
-use crate::{Mover, NavGrid, NavLevel, NavPos, Path, PathRequest};
-
-/// A physics body that is this many tiles from its place has been carried off.
-const LEASH: f32 = 1.5;
+use crate::plan::{Itinerary, Watched};
+use crate::sync::Stamp;
+use crate::{Mover, NavGrid, NavLevel, Path, PathRequest};
 
 #[derive(QueryData)]
 #[query_data(mutable)]
 pub(crate) struct Agent {
-    entity: Entity,
-    member: &'static mut Member,
+    pub(super) entity: Entity,
+    pub(super) member: &'static mut Member,
     stride: &'static mut Stride,
-    motion: &'static mut NavMotion,
-    itinerary: &'static mut Itinerary,
+    pub(super) motion: &'static mut NavMotion,
+    pub(super) itinerary: &'static mut Itinerary,
     transform: &'static Transform,
-    follow: Option<&'static mut FollowPath>,
+    pub(super) follow: Option<&'static mut FollowPath>,
     level: Option<&'static NavLevel>,
-    path: Option<&'static Path>,
+    pub(super) path: Option<&'static Path>,
     mover: Option<&'static Mover>,
+    stamp: Option<&'static Stamp>,
+    request: Option<Ref<'static, PathRequest>>,
     holds_ground: Has<HoldGround>,
-    has_request: Has<PathRequest>,
     is_disabled: Has<Disabled>,
 }
 
-pub(crate) fn enlist(
-    grid: Res<NavGrid>,
-    mut crowd: ResMut<NavCrowd>,
-    mut agents: Query<Agent, With<AvoidOthers>>,
-) {
-    if !grid.has_levels() {
+#[derive(SystemParam)]
+pub(crate) struct Frame<'w> {
+    grid: Res<'w, NavGrid>,
+    time: Res<'w, Time>,
+    crowd: ResMut<'w, NavCrowd>,
+    watched: ResMut<'w, Watched>,
+}
+
+pub(crate) fn enlist(mut frame: Frame, mut agents: Query<Agent, With<AvoidOthers>>) {
+    if !frame.grid.has_levels() {
         return;
     }
-    let has_map_moved =
-        std::mem::replace(&mut crowd.grid_moves, (grid.identity, grid.moves)) != (grid.identity, grid.moves);
+    let moves = (frame.grid.identity, frame.grid.moves);
+    let has_map_moved = std::mem::replace(&mut frame.crowd.grid_moves, moves) != moves;
     for mut agent in &mut agents {
-        if agent.is_disabled {
-            if let Some(id) = agent.member.id.take() {
-                crowd.crowd.remove(id);
-                agent.itinerary.next_stand = None;
-            }
-            continue;
+        if has_map_moved || agent.has_changed(&frame.grid) {
+            agent.enlist(&mut frame);
         }
-        let member = &*agent.member;
-        let is_unchanged = agent.stride.phase != Phase::Interrupted
-            && (member.had_request, member.is_driven) == (agent.has_request, agent.follow.is_some())
-            && member.shown == agent.transform.translation.truncate()
-            && member.id.is_some();
-        if is_unchanged && !has_map_moved {
-            continue;
-        }
-        agent.stride.phase = Phase::Resting;
-        (agent.member.had_request, agent.member.is_driven) = (agent.has_request, agent.follow.is_some());
-        agent.member.is_steered = agent.follow.as_ref().is_some_and(|follow| follow.velocity_only);
-        let conduct = agent.conduct();
-        let Some(id) = agent.take_place(&grid, &mut crowd, conduct) else { continue };
-        crowd.crowd.set_conduct(id, conduct);
-        if let Some(follow) =
-            agent.follow.as_mut().filter(|follow| follow.crossing.is_none_or(|crossing| crossing.finished))
-        {
-            follow.bypass_change_detection().crossing = None;
-            crowd.crowd.finish_link(id);
-        }
-        agent.take_order(&grid, &mut crowd, id);
     }
 }
 
-impl AgentItem<'_, '_> {
-    fn conduct(&mut self) -> Conduct {
+/// Gives their next orders to those who have reached a stop of their tour.
+pub(crate) fn enlist_again(
+    In(stops): In<Vec<Stop>>,
+    mut frame: Frame,
+    mut agents: Query<Agent, With<AvoidOthers>>,
+) {
+    for stop in stops {
+        if let Ok(mut agent) = agents.get_mut(stop.entity) {
+            agent.enlist(&mut frame);
+        }
+    }
+}
+
+impl<'w> AgentItem<'w, '_> {
+    #[inline]
+    fn has_changed(&self, grid: &NavGrid) -> bool {
+        self.stride.phase == Phase::Interrupted
+            || self.member.demands != self.demands()
+            || self.member.shown != self.transform.translation.truncate()
+            || self.member.id.is_none()
+            || self.is_disabled
+            || self.member.mover.0.has_exceptions()
+            || self.stamp.is_some() && Stamp::own_marks(self.stamp, grid).next().is_some()
+    }
+
+    #[inline]
+    fn demands(&self) -> Demands {
+        Demands {
+            is_driven: self.follow.is_some(),
+            expects_order: self.request.as_ref().is_some_and(|request| self.itinerary.is_new_order(request)),
+            has_to_wait: self.itinerary.is_held() || self.member.body.is_some_and(|body| body.is_lagging),
+        }
+    }
+
+    fn enlist(&mut self, frame: &mut Frame) {
+        if self.is_disabled {
+            if let Some(id) = self.member.id.take() {
+                frame.crowd.crowd.remove(id);
+                self.itinerary.next_stand = None;
+            }
+            return;
+        }
+        self.stride.phase = Phase::Resting;
+        let is_steered = self.follow.as_ref().is_some_and(|follow| follow.velocity_only);
+        self.member.body = is_steered.then(|| self.member.body.unwrap_or_default());
+        let Some(id) = self.take_place(frame) else { return };
+        self.member.demands = self.demands();
+        let conduct = self.conduct();
+        frame.crowd.crowd.set_conduct(id, conduct);
+        self.take_order(&frame.grid, &mut frame.crowd.crowd, id);
+        self.leave_link(frame, id);
+        self.tell_state();
+    }
+
+    pub(super) fn conduct(&mut self) -> Conduct {
+        let demands = self.demands();
         let Some(follow) = &self.follow else { return Conduct::new(0.0) };
-        let mut conduct = Conduct::new(follow.usable_speed(self.entity, &mut self.motion).unwrap_or(0.0));
+        let speed = follow.usable_speed(self.entity, &mut self.motion).filter(|_| !demands.has_to_wait);
+        let mut conduct = Conduct::new(speed.unwrap_or(0.0));
         (conduct.slows_on_dear_tiles, conduct.waits_at_links) =
             (follow.slows_on_dear_tiles, follow.waits_at_links);
         (conduct.holds_ground, conduct.expects_order, conduct.patience) =
-            (self.holds_ground, self.has_request, follow.patience);
+            (self.holds_ground, demands.expects_order, follow.patience);
         conduct
     }
 
+    /// The rules by which the planner has found its path, so that a detour keeps to them too.
+    fn rules(&self, grid: &NavGrid) -> Cow<'w, Mover> {
+        let mut mover = Stamp::mover_of(self.stamp, Mover::or_default(self.mover), grid);
+        let path = self.path.filter(|path| !self.itinerary.has_finished(path));
+        if let Some((threat, berth)) = path.and_then(|path| path.resolved.as_ref()?.shunned) {
+            mover.to_mut().0.shun(threat, berth);
+        }
+        mover
+    }
+
     /// Puts the agent where it stands, unless the crowd has it there already.
-    fn take_place(&mut self, grid: &NavGrid, crowd: &mut NavCrowd, conduct: Conduct) -> Option<AgentId> {
-        let (level, mover) = (self.level.copied().unwrap_or_default(), Mover::or_default(self.mover));
+    fn take_place(&mut self, frame: &mut Frame) -> Option<AgentId> {
+        let (level, mover) = (self.level.copied().unwrap_or_default(), self.rules(&frame.grid));
         let local = self.transform.translation.truncate();
         let was_shown = std::mem::replace(&mut self.member.shown, local) == local;
-        let mut place = grid
+        let place = frame
+            .grid
             .placement(level)
-            .and_then(|placement| placement.locate(self.motion.to_world(local), mover.to_centre()));
+            .and_then(|level| level.locate(self.motion.to_world(local), mover.to_centre()));
         let crossing = self.follow.as_ref().and_then(|follow| follow.crossing);
         if let Some(id) = self.member.id {
-            let known = crowd.crowd.place(id)?;
-            let is_near = |place: tilenav::crowd::Place| match grid.map.level(place.pos.level) {
-                Some(shape) if self.member.is_steered => shape.range(place.pos, known.pos) <= LEASH.into(),
-                _ => {
-                    place.pos == known.pos
-                        && (!self.member.is_driven
-                            || Vec2::from(place.offset).distance(known.offset.into()) < 0.1)
-                }
-            };
+            let known = frame.crowd.crowd.place(id)?;
             // An agent that the crowd moves goes along with a map that moves.
             let has_stayed = self.member.level == level
-                && (was_shown && self.member.is_driven || place.is_some_and(is_near));
+                && (was_shown && self.follow.is_some()
+                    || place.is_some_and(|place| self.is_near(frame, place, known)));
             if crossing.is_some() || has_stayed && self.member.mover.0.size == mover.0.size {
                 if self.member.mover != *mover {
-                    self.member.mover = mover.clone();
-                    crowd.crowd.set_mover(id, mover.0.clone());
+                    frame.crowd.crowd.set_mover(id, mover.0.clone());
+                    self.member.mover = mover.into_owned();
                 }
                 return Some(id);
             }
-            crowd.crowd.remove(id);
+            frame.crowd.crowd.remove(id);
+            // A standing order holds wherever the agent is put.
+            if self.path.is_some_and(|path| {
+                self.itinerary.has_finished(path) && path.order.is_standing(path.is_partial())
+            }) {
+                self.plan_again(frame);
+            }
         }
+        let mut place = place.map(|place| frame.grid.footing(&mover, place, std::iter::empty()));
         // Saved in the middle of a link, it starts that link again.
         if let Some((crossing, follow)) = crossing.zip(self.follow.as_mut()) {
-            place = Some(tilenav::crowd::Place {
-                pos: if crossing.finished { crossing.to } else { crossing.from }.core(),
-                offset: [0.0; 2],
-            });
-            follow.crossing = None;
+            let tile = if crossing.finished { crossing.landing() } else { crossing.from };
+            (place, follow.crossing) = (Some(Place { pos: tile.core(), offset: [0.0; 2] }), None);
         }
         (self.member.id, self.member.path_id, self.itinerary.next_stand) = (None, None, None);
-        let id = crowd.crowd.add(&grid.map, mover.0.clone(), place?, conduct);
-        (self.member.id, self.member.level, self.member.mover) = (Some(id), level, mover.clone());
+        (self.member.level, self.member.mover) = (level, mover.into_owned());
+        self.member.body = self.member.body.map(|_| Body::default());
+        let (conduct, crowd) = (self.conduct(), &mut *frame.crowd);
+        let id = crowd.crowd.add(&frame.grid.map, self.member.mover.0.clone(), place?, conduct);
+        self.member.id = Some(id);
         crowd.entities.resize(crowd.entities.len().max(id.index() + 1), Entity::PLACEHOLDER);
         crowd.entities[id.index()] = self.entity;
         Some(id)
     }
 
-    fn take_order(&mut self, grid: &NavGrid, crowd: &mut NavCrowd, id: AgentId) {
-        let path = self.path.filter(|_| self.member.is_driven);
-        if let Some(path) = path {
-            self.itinerary.adopt(path);
-        }
-        let is_new = path.is_some() && self.itinerary.cursor.is_none();
-        if std::mem::replace(&mut self.member.path_id, path.map(|path| path.id)) != self.member.path_id
-            || is_new
-        {
-            match path.filter(|_| !self.itinerary.is_finished) {
-                Some(path) => self.set_out(grid, crowd, id, path),
-                None => crowd.crowd.halt(id),
+    fn is_near(&self, frame: &Frame, place: Place, known: Place) -> bool {
+        match (&self.follow, frame.grid.map.level(place.pos.level)) {
+            (Some(follow), Some(level)) if follow.velocity_only => {
+                level.range(place.pos, known.pos) <= leash(follow.speed(), frame.time.delta_secs()).into()
             }
+            (Some(_), _) => {
+                place.pos == known.pos && Vec2::from(place.offset).distance(known.offset.into()) < 0.1
+            }
+            (None, _) => place.pos == known.pos,
         }
-        self.motion.state = match (path, &self.follow) {
-            (_, Some(follow)) if follow.crossing.is_some() => MotionState::AtLink,
-            (None, _) => MotionState::Idle,
-            _ if self.itinerary.is_finished => MotionState::Arrived,
-            (_, Some(follow)) if follow.is_paused() || self.motion.has_complained => MotionState::Paused,
-            _ if self.motion.state == MotionState::Stuck => MotionState::Stuck,
-            _ => MotionState::Walking,
-        };
     }
 
-    fn set_out(&mut self, grid: &NavGrid, crowd: &mut NavCrowd, id: AgentId, path: &Path) {
-        let is_first_time = self.itinerary.cursor.replace(path.core.start()).is_none();
-        let stand = crowd.crowd.destination(id).map(NavPos::of);
-        if is_first_time
-            && path.is_loaded
-            && stand == Some(path.end())
-            && crowd.crowd.velocity(id) == [0.0; 2]
-        {
-            self.itinerary.is_finished = true;
+    fn leave_link(&mut self, frame: &mut Frame, id: AgentId) {
+        let Some(follow) = self.follow.as_mut().map(DetectChangesMut::bypass_change_detection) else {
             return;
+        };
+        match follow.crossing.take_if(|crossing| crossing.finished) {
+            Some(crossing) if crossing.aborted => {
+                frame.crowd.crowd.abort_link(id);
+                self.member.body.iter_mut().for_each(|body| body.last = Some((crossing.to.core(), u32::MAX)));
+                self.plan_again(frame);
+            }
+            _ if follow.crossing.is_none() => frame.crowd.crowd.finish_link(id),
+            _ => {}
         }
-        let is_elsewhere = || !path.tiles().any(|tile| Some(tile) == stand);
-        let mut id = id;
-        if is_first_time && path.order.start.is_some() && !path.is_loaded && is_elsewhere() {
-            let start = tilenav::crowd::Place { pos: path.start().core(), offset: [0.0; 2] };
-            let conduct = self.conduct();
-            crowd.crowd.remove(id);
-            // The number that was just freed is the next one given out.
-            id = crowd.crowd.add(&grid.map, self.member.mover.0.clone(), start, conduct);
-        }
-        crowd.crowd.send(&grid.map, id, &path.core);
+    }
+
+    fn plan_again(&mut self, frame: &mut Frame) {
+        (self.itinerary.needs_replan, self.motion.state) = (self.path.is_some(), MotionState::Waiting);
+        frame.watched.insert(self.entity);
+    }
+
+    fn tell_state(&mut self) {
+        let (Some(path), Some(follow)) = (self.path, &self.follow) else {
+            let is_at_link = self.follow.as_ref().is_some_and(|follow| follow.crossing.is_some());
+            (self.motion.progress.next, self.motion.headway) = (None, None);
+            self.motion.state = if is_at_link { MotionState::AtLink } else { MotionState::Idle };
+            return;
+        };
+        self.motion.state = match self.motion.state {
+            _ if follow.crossing.is_some() => MotionState::AtLink,
+            MotionState::Waiting if self.itinerary.needs_replan => MotionState::Waiting,
+            _ if self.itinerary.is_finished => MotionState::at_end_of(path),
+            _ if follow.is_paused() || self.motion.has_complained => MotionState::Paused,
+            MotionState::Stuck => MotionState::Stuck,
+            _ if self.motion.is_body_stuck() => MotionState::Stuck,
+            _ if self.itinerary.is_held() => MotionState::Waiting,
+            _ => MotionState::Walking,
+        };
     }
 }

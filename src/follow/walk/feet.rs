@@ -1,0 +1,103 @@
+//! Finds where a walker is, and which tile of its path it should head for.
+
+use bevy::prelude::*;
+use tilenav::crowd::Place;
+use tilenav::{Cursor, Leg};
+
+use super::{ARRIVING, Going, Walker};
+use crate::follow::MotionState;
+use crate::follow::join::{Joining, join};
+use crate::{NavPos, Path};
+
+fn is_walked(path: &Path, tile: Cursor) -> bool {
+    !matches!(path.core.corners()[tile.corner()].leg, Leg::Link | Leg::Wrap(_))
+}
+
+impl Walker<'_, '_, '_> {
+    /// Where the agent is. On the edge of the tile that it has left or is heading for, that tile counts.
+    pub(super) fn here(&self, path: &Path) -> Going<Place> {
+        let world = self.agent.motion.to_world(self.agent.transform.translation.truncate());
+        let place = self.placement(*self.agent.level)?.locate(world, self.mover.to_centre());
+        let last = self.agent.itinerary.cursor;
+        let expected =
+            path.core.onward(last.unwrap_or(path.core.start())).take(1 + usize::from(last.is_some()));
+        Ok(self.grid.footing(&self.mover, place.ok_or(MotionState::Waiting)?, expected.map(Cursor::pos)))
+    }
+
+    pub(super) fn find_feet(&mut self, path: &Path, speed: f32) -> Going {
+        if !self.grid.has_levels() {
+            return Err(MotionState::Waiting);
+        }
+        let (mut here, is_stopping) = (self.here(path), self.agent.itinerary.stops_on_next_tile);
+        let is_centred = here.is_ok_and(|here| Vec2::from(here.offset).length() < ARRIVING);
+        if is_stopping && is_centred && !self.is_about_to_arrive() {
+            return Err(self.stop_here(path));
+        }
+        let step = self.agent.itinerary.cursor.zip(self.agent.motion.aim);
+        let joining =
+            here.map_or(Joining::Off, |here| join(&self.grid.map, &self.mover.0, &path.core, step, here.pos));
+        // Edits behind an agent go unnoticed, and steps that it takes twice are paid for once.
+        let may_go_back = self.agent.itinerary.planned_for == Some(self.grid.map.revision())
+            && path.order.max_total_cost.is_none();
+        let cursor = match (joining, step) {
+            (Joining::AsBefore, Some((last, aim)))
+                if last != aim && is_walked(path, aim) && self.may_step(path, last, aim) =>
+            {
+                return self.head_for(path, here?, aim, speed);
+            }
+            (Joining::AsBefore, Some((_, aim))) if here?.pos == aim.pos() => aim,
+            (Joining::AsBefore, Some((cursor, _))) | (Joining::On(cursor), _) => cursor,
+            (Joining::Back(cursor), _) if may_go_back || is_stopping => cursor,
+            (Joining::Beside(_) | Joining::Off, _) if is_stopping => return Err(self.stop_here(path)),
+            (Joining::Beside(_) | Joining::Off, None) if path.order.start.is_some() && !path.is_loaded => {
+                self.jump(path.start())?;
+                self.agent.motion.entered = None;
+                here = self.here(path);
+                path.core.start()
+            }
+            (Joining::Beside(aim), _) if path.order.max_total_cost.is_none() => {
+                self.agent.itinerary.cursor = Some(aim);
+                return self.head_for(path, here?, aim, speed);
+            }
+            _ => {
+                self.agent.itinerary.needs_replan = true;
+                return Err(MotionState::Waiting);
+            }
+        };
+        let here = here?;
+        if path.is_loaded && step.is_none() && cursor.pos() == path.core.end() && is_centred {
+            // It had arrived before it was saved.
+            self.agent.itinerary.is_finished = true;
+            return Err(MotionState::at_end_of(path));
+        }
+        self.agent.motion.entered.get_or_insert(NavPos::of(here.pos));
+        self.enter(NavPos::of(here.pos));
+        (self.agent.itinerary.cursor, self.agent.motion.aim) = (Some(cursor), Some(cursor));
+        // From anywhere in a tile, the way to the middle of the next is clear.
+        let next = path
+            .core
+            .after(cursor)
+            .filter(|&next| is_walked(path, next) && self.may_step(path, cursor, next));
+        self.head_for(path, here, next.filter(|_| !is_stopping).unwrap_or(cursor), speed)
+    }
+
+    /// Whether the agent has not quite reached the middle of the tile that it is heading for.
+    fn is_about_to_arrive(&self) -> bool {
+        self.agent.itinerary.cursor.is_some() && self.agent.stride.left < 2.0 * ARRIVING
+    }
+
+    /// Measures the way of an agent that stands still, unless its last stride on that path has.
+    pub(super) fn measure_at_rest(&mut self, path: &Path) {
+        if self.agent.motion.progress.next.is_some_and(|(id, _)| id == path.id) {
+            return;
+        }
+        let (start, here) = (path.core.start(), self.here(path).ok());
+        let last = here.and_then(|here| path.core.onward(start).find(|tile| tile.pos() == here.pos));
+        let next = path.core.after(last.unwrap_or(start)).unwrap_or(last.unwrap_or(start));
+        let left = here
+            .filter(|_| last.is_some() && is_walked(path, next))
+            .and_then(|here| Some(self.way(here, next.pos(), path.core.offset(next)).ok()?.1));
+        let left = left.unwrap_or_else(|| path.core.step_length(last.unwrap_or(start), next));
+        self.measure(path, next, left, 0.0);
+    }
+}

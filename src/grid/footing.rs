@@ -1,0 +1,51 @@
+//! Which tile a body counts as standing on.
+
+use bevy::prelude::*;
+use tilenav::crowd::Place;
+use tilenav::{Direction, Pos};
+
+use super::NavGrid;
+use crate::Mover;
+
+/// How many tiles deep a body may be in another tile, and still count as on its own. A diagonal step
+/// runs through a corner of four tiles, so rounding alone can put an agent in any of them.
+const GRAZING: f32 = 0.15;
+
+impl NavGrid {
+    /// The same point, counted from a tile that it only just misses: one of the `expected` ones, or
+    /// else an open one if its own is blocked.
+    pub(crate) fn footing(
+        &self,
+        mover: &Mover,
+        place: Place,
+        expected: impl Iterator<Item = Pos> + Clone,
+    ) -> Place {
+        let offset = Vec2::from(place.offset);
+        let is_expected = |pos| expected.clone().any(|tile| tile == pos);
+        let near_border = offset.abs().element_sum() > 0.5 - GRAZING && !is_expected(place.pos);
+        let Some(level) = self.map.level(place.pos.level).filter(|_| near_border) else { return place };
+        let depth = |beyond: Vec2| {
+            if level.lattice.is_hex() {
+                (level.lattice.length(beyond.into()).powi(2) - level.lattice.length(place.offset).powi(2))
+                    / 2.0
+            } else {
+                (beyond.abs() - 0.5).max(Vec2::ZERO).length()
+            }
+        };
+        let grazed = Direction::ALL.into_iter().filter_map(|way| {
+            let beyond = offset - IVec2::from(way.offset()).as_vec2();
+            let pos = || level.lattice.shifted(place.pos, way.offset());
+            (depth(beyond) <= GRAZING).then(|| (depth(beyond), Place { pos: pos(), offset: beyond.into() }))
+        });
+        let nearest = |accepts: &dyn Fn(Pos) -> bool| {
+            grazed
+                .clone()
+                .filter(|other| accepts(other.1.pos))
+                .min_by(|a, b| a.0.total_cmp(&b.0))
+                .map(|other| other.1)
+        };
+        let is_open = |pos| self.map.cost(&mover.0, pos).is_some();
+        let other = nearest(&|pos| is_expected(pos) && is_open(pos));
+        other.or_else(|| if is_open(place.pos) { None } else { nearest(&is_open) }).unwrap_or(place)
+    }
+}

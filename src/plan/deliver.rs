@@ -1,0 +1,145 @@
+//! Hands answers to their agents.
+
+use bevy::prelude::*;
+use tilenav::{PathError, Revision};
+
+use super::asked::SearchState;
+use super::desk::order_of;
+use super::planner::{Answer, Cause, Question, Ticket};
+use super::{Itinerary, NoPath, Path, PathFailed, PathFound};
+use crate::sync::Stamp;
+use crate::{ExtraCost, Mover, NavGrid, PathRequest};
+
+/// Agents that carry extra costs can turn each other round for ever. After so many longer ways in a
+/// row that brought it no nearer, one keeps to the way that it is on.
+const MOST_DETOURS: u32 = 3;
+
+/// The longer ways that an agent has taken by choice, since it was last nearer to its goal than ever.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Detours {
+    count: u32,
+    shortest: Option<f64>,
+}
+
+impl Detours {
+    /// Tells whether the agent may change from a way of one length to another.
+    fn allow(&mut self, old: f64, new: f64) -> bool {
+        if self.shortest.is_none_or(|shortest| old < shortest - 0.5) {
+            *self = Self { count: 0, shortest: Some(old) };
+        }
+        let is_longer = new > old + 0.5;
+        self.count += u32::from(is_longer);
+        !is_longer || self.count <= MOST_DETOURS
+    }
+}
+
+/// Gives an answer to its agent, unless other commands or observers have changed its order meanwhile.
+pub(super) fn deliver(world: &mut World, Answer { question, result }: Answer, revision: Revision) {
+    let Ticket { entity, number, cause, .. } = question.ticket;
+    let Ok(agent) = world.get_entity(entity) else { return };
+    let Some(itinerary) = agent.get::<Itinerary>().filter(|itinerary| itinerary.ticket == Some(number))
+    else {
+        return;
+    };
+    let stands = order_of(cause, itinerary, agent.get_ref(), agent.get(), agent.get()).is_some();
+    let is_outdated = cause == Cause::Request
+        && itinerary.asked.as_ref().is_some_and(|asked| asked.search == SearchState::Outdated);
+    let mut detours = itinerary.detours;
+    let path = result.map(|found| choose(agent, world.resource(), &question, found, &mut detours));
+    let Some(mut itinerary) = world.get_mut::<Itinerary>(entity) else { return };
+    itinerary.ticket = None;
+    if !stands {
+        return;
+    }
+    (itinerary.tried_for, itinerary.detours) = (Some(revision), detours);
+    let path = match path {
+        Ok(Some(path)) => Ok(path),
+        Err(error) if !is_outdated && !matches!(cause, Cause::Complete(_) | Cause::Shortcut(_)) => Err(error),
+        Ok(None) | Err(_) => return,
+    };
+    let is_from_request =
+        cause == Cause::Request || itinerary.asked.as_ref().is_some_and(|asked| asked.progress.is_some());
+    if let Some(asked) = itinerary.asked.as_mut().filter(|_| is_from_request && !is_outdated) {
+        asked.note_answer(&question.order);
+        asked.search = SearchState::Queued;
+    }
+    (itinerary.planned_for, itinerary.whereabouts) = (Some(revision), question.whereabouts);
+    match path {
+        Ok(path) => {
+            itinerary.planned_path = Some(path.id);
+            if !is_outdated {
+                world.entity_mut(entity).remove::<(PathRequest, NoPath)>();
+            }
+            if let Ok(mut agent) = world.get_entity_mut(entity) {
+                agent.insert(path);
+                world.trigger(PathFound { entity });
+            }
+        }
+        Err(error) => {
+            itinerary.waits_for_meeting = false;
+            fail(world, entity, cause, NoPath { error, order: question.order });
+        }
+    }
+}
+
+/// The path that the agent is to get: the one that was found, or else the rest of the one that it has.
+/// `None` if it is best left as it is.
+fn choose(
+    agent: EntityRef,
+    grid: &NavGrid,
+    question: &Question,
+    found: tilenav::Path,
+    detours: &mut Detours,
+) -> Option<Path> {
+    let Question { ticket, order, resolved, .. } = question;
+    let mover = Stamp::mover_of(agent.get(), Mover::or_default(agent.get()), grid);
+    let (is_shortcut, has_extra_cost) =
+        (matches!(ticket.cause, Cause::Shortcut(_)), agent.contains::<ExtraCost>());
+    let old = agent.get::<Path>().filter(|old| {
+        (is_shortcut || has_extra_cost || order.heuristic.is_some() && old.order.heuristic == order.heuristic)
+            && (is_shortcut
+                || old.resolved.as_ref().map(|old| &old.goal) == resolved.as_ref().map(|new| &new.goal))
+            && old.is_partial() == found.is_partial()
+            && (!old.is_partial() || old.core.end() == found.end())
+            && agent
+                .get::<Itinerary>()
+                .is_some_and(|itinerary| !itinerary.is_goal_stale && itinerary.cursor.is_some())
+    });
+    let rest = old.and_then(|old| old.rest_from(grid, &mover.0, found.start().pos()));
+    let length = |path: &tilenav::Path| path.length_after(path.start());
+    let is_affordable = |rest: &tilenav::Path| order.cost_limit().is_none_or(|most| rest.cost() <= most);
+    let chosen = match rest.filter(is_affordable) {
+        Some(rest) if is_shortcut && found.cost() >= rest.cost() * (1.0 - 1e-4) => return None,
+        // Searches that are not exact may each find a way that leads back to where the other began.
+        Some(rest) if order.heuristic.is_some() && rest.cost() < found.cost() * (1.0 - 1e-4) => rest,
+        Some(rest) if has_extra_cost && !detours.allow(length(&rest), length(&found)) => rest,
+        _ => found,
+    };
+    Some(Path::planned(chosen, order.clone(), resolved.clone(), grid, &mover.0))
+}
+
+fn fail(world: &mut World, entity: Entity, cause: Cause, failure: NoPath) {
+    let (error, is_news) = (failure.error.clone(), cause != Cause::Retry || !failure.is_waiting());
+    if is_news || world.get(entity) != Some(&failure) {
+        warn_of_bad_input(entity, &error);
+        world.entity_mut(entity).remove::<(PathRequest, Path)>();
+        let Ok(mut agent) = world.get_entity_mut(entity) else { return };
+        agent.insert(failure);
+        if is_news {
+            world.trigger(PathFailed { entity, error });
+        }
+    }
+}
+
+/// A goal that cannot be reached is part of the game. These are mistakes in it.
+fn warn_of_bad_input(entity: Entity, error: &PathError) {
+    use PathError::{
+        BigUnitOnHexes, InvalidCost, InvalidCostLimit, InvalidRange, InvalidSize, InvalidStepRatio,
+        InvalidWeight, MemberTooWide, NoStart, TooManyGoals,
+    };
+    if let BigUnitOnHexes | InvalidCost(_) | InvalidCostLimit(_) | InvalidRange(_) | InvalidSize(_)
+    | InvalidStepRatio(_) | InvalidWeight(_) | MemberTooWide | NoStart | TooManyGoals = error
+    {
+        warn!("no path for {entity}: {error}");
+    }
+}

@@ -1,0 +1,63 @@
+//! Lets agents that are after each other meet. If both kept heading for where the other was, they
+//! would change places for ever, so one of them waits for the last few steps.
+
+use std::collections::BTreeSet;
+
+use bevy::prelude::*;
+
+use super::planner::Planner;
+use super::{Itinerary, Order, Path, Watched};
+use crate::follow::Stride;
+use crate::{FollowPath, MotionState, NavMotion};
+
+/// The most agents in a ring, each after the next.
+const LONGEST_RING: usize = 8;
+/// One waits when its path has no more tiles left than this, or than it walks in two frames.
+const LAST_TILES: f32 = 3.0;
+
+/// The agents that may be after another one.
+#[derive(Resource, Default)]
+pub(super) struct Pursuers(BTreeSet<Entity>);
+
+impl Pursuers {
+    pub fn note(&mut self, entity: Entity, order: &Order) {
+        if order.goal.pursues() {
+            self.0.insert(entity);
+        }
+    }
+}
+
+type Pursuer =
+    (&'static Path, &'static mut Itinerary, &'static NavMotion, &'static FollowPath, &'static mut Stride);
+
+pub(super) fn let_pursuers_meet(
+    (time, planner): (Res<Time>, Res<Planner>),
+    (mut pursuers, mut watched): (ResMut<Pursuers>, ResMut<Watched>),
+    mut agents: Query<Pursuer>,
+) {
+    pursuers.0.retain(|&entity| {
+        let quarry = |entity: &Entity| {
+            let (path, itinerary, ..) = agents.get(*entity).ok()?;
+            let repeated = itinerary.asked.as_ref().filter(|asked| asked.is_being_repeated(planner.run));
+            let order = repeated.map(|asked| &asked.order).or(path.order.tracking.then_some(&path.order))?;
+            order.goal.quarry(path.goal_index())
+        };
+        let first = quarry(&entity);
+        let mut ring = std::iter::successors(first, quarry).take(LONGEST_RING);
+        let is_lowest_of_ring = first != Some(entity) && ring.find(|&other| other <= entity) == Some(entity);
+        let is_walking = |other| agents.get(other).is_ok_and(|other| other.2.state() == MotionState::Walking);
+        let is_sought = is_lowest_of_ring && first.is_some_and(is_walking);
+        let Ok((_, mut itinerary, motion, follow, mut stride)) = agents.get_mut(entity) else { return false };
+        let is_near = motion
+            .distance_left()
+            .is_some_and(|left| left <= LAST_TILES.max(2.0 * follow.speed() * time.delta_secs()));
+        let waits = is_sought && (is_near || itinerary.waits_for_meeting);
+        if itinerary.waits_for_meeting != waits {
+            itinerary.waits_for_meeting = waits;
+            itinerary.needs_replan |= !waits && !itinerary.is_finished;
+            watched.insert(entity);
+            stride.interrupt();
+        }
+        first.is_some()
+    });
+}

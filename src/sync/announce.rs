@@ -1,0 +1,43 @@
+use bevy::prelude::*;
+use tilenav::Revision;
+
+use crate::{NavGrid, NavPos};
+
+/// Says which tiles have changed: in themselves, by an obstacle or an extra cost, or as the end of a link.
+///
+/// [`NavSystems::Sync`](crate::NavSystems::Sync) writes one whenever the grid is not as it left it.
+#[derive(Message, Clone, Debug, PartialEq, Eq)]
+pub struct NavTilesChanged {
+    tiles: Option<Vec<NavPos>>,
+}
+
+impl NavTilesChanged {
+    /// Each tile once, in order. `None` if any tile may have changed, as when a level was added, changed
+    /// shape or was largely rewritten.
+    pub fn tiles(&self) -> Option<&[NavPos]> {
+        self.tiles.as_deref()
+    }
+
+    /// Whether a tile may have changed.
+    pub fn includes(&self, pos: impl Into<NavPos>) -> bool {
+        self.tiles().is_none_or(|tiles| tiles.binary_search(&pos.into()).is_ok())
+    }
+}
+
+pub(super) fn announce_changes(
+    grid: Res<NavGrid>,
+    mut seen: Local<Option<Revision>>,
+    mut changes: MessageWriter<NavTilesChanged>,
+) {
+    let revision = grid.map.revision();
+    let last = std::mem::replace(&mut *seen, grid.has_levels().then_some(revision));
+    if last != *seen {
+        let tiles = last.and_then(|last| grid.map.edits_since(last)).map(|edits| {
+            let mut tiles: Vec<NavPos> = edits.iter().copied().map(NavPos::of).collect();
+            tiles.sort_unstable();
+            tiles.dedup();
+            tiles
+        });
+        changes.write(NavTilesChanged { tiles });
+    }
+}
