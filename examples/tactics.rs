@@ -46,13 +46,7 @@ fn main() {
         .add_systems(
             Update,
             (
-                (
-                    spawn_units.run_if(stage::map_appeared),
-                    select,
-                    block.run_if(resource_exists_and_changed::<Selected>),
-                )
-                    .chain()
-                    .before(NavSystems::Sync),
+                (spawn_units.run_if(stage::map_appeared), select).chain().before(NavSystems::Sync),
                 command.run_if(resource_exists::<Selected>).after(NavSystems::Sync),
             ),
         )
@@ -84,7 +78,9 @@ fn spawn_units(mut commands: Commands, assets: Res<AssetServer>, grid: Res<NavGr
     ];
     for (color, [x, y], description, movement, mover) in units {
         let looks = (stage::figure(&assets, color), stage::above(&grid, NavPos::new(x, y)));
-        let unit = commands.spawn((looks, Unit { description, movement }, mover, FollowPath::new(6.0))).id();
+        // Units block each other's way, but not their shots.
+        let body = (mover, FollowPath::new(6.0), NavObstacle::default().see_through());
+        let unit = commands.spawn((looks, Unit { description, movement }, body)).id();
         commands.insert_resource(Selected(unit));
     }
     for [x, y] in [[16, 11], [18, 7], [21, 9], [14, 1]] {
@@ -106,30 +102,22 @@ fn select(mut commands: Commands, mouse: Mouse, units: Query<(Entity, &Transform
     }
 }
 
-/// Units block each other, but the selected one must not block its own range.
-fn block(mut commands: Commands, selected: Res<Selected>, units: Query<Entity, With<Unit>>) {
-    for unit in &units {
-        commands.entity(unit).insert(NavObstacle::default());
-    }
-    commands.entity(selected.0).remove::<NavObstacle>();
-}
-
 fn command(
     mut commands: Commands,
-    (grid, selected): (Res<NavGrid>, Res<Selected>),
+    (nav, selected): (NavQuery, Res<Selected>),
     (mouse, mut gizmos): (Mouse, Gizmos),
-    units: Query<(&Transform, &Unit, &Mover, &NavMotion, &Sprite)>,
-    enemies: Query<(Entity, &Transform), With<Enemy>>,
+    units: Query<(&Unit, &NavMotion, &Sprite)>,
+    enemies: Query<Entity, With<Enemy>>,
     mut status: Single<&mut Text, With<Status>>,
 ) -> Result {
-    let tile_of = |transform: &Transform| grid.tile_at(transform.translation.truncate());
-    let point_of = |pos: NavPos| stage::above(&grid, pos).translation.truncate();
-    let (transform, unit, mover, motion, sprite) = units.get(selected.0)?;
-    let Some(here) = tile_of(transform).filter(|_| motion.state() != MotionState::Walking) else {
+    let grid = nav.grid();
+    let point_of = |pos: NavPos| stage::above(grid, pos).translation.truncate();
+    let (unit, motion, sprite) = units.get(selected.0)?;
+    let Some(here) = nav.tile(selected.0).filter(|_| motion.state() != MotionState::Walking) else {
         return Ok(());
     };
 
-    let Ok(range) = grid.movement_range(mover, here, unit.movement) else { return Ok(()) };
+    let Ok(range) = nav.movement_range(selected.0, unit.movement) else { return Ok(()) };
     for (pos, _) in range.iter() {
         gizmos.rect_2d(point_of(pos), Vec2::splat(TILE - 6.0), sprite.color.with_alpha(0.8));
     }
@@ -144,7 +132,7 @@ fn command(
     );
 
     let stand = path.as_ref().map_or(here, Path::end);
-    for (enemy, target) in enemies.iter().filter_map(|(enemy, at)| Some((enemy, tile_of(at)?))) {
+    for (enemy, target) in enemies.iter().filter_map(|enemy| Some((enemy, nav.tile(enemy)?))) {
         if point_of(stand).distance(point_of(target)) <= WEAPON_RANGE * TILE
             && grid.line_of_sight(stand, target)
         {

@@ -63,7 +63,8 @@ pub enum NavSystems {
 #[derive(Resource, Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct NavSettings {
-    /// For searches, on all threads together. The default is 2 ms.
+    /// For searches, on all threads together. The default is 2 ms. Writing the paths to their entities,
+    /// running observers and moving agents are not part of it.
     pub plan_budget: Duration,
     /// For building and mending indexes, which also get what searches left unused. The default is 1 ms.
     pub index_budget: Duration,

@@ -135,6 +135,9 @@ fn leave(mut world: DeferredWorld, context: HookContext) {
     {
         crowd.crowd.remove(id);
     }
+    if let Some(mut motion) = world.get_mut::<NavMotion>(context.entity) {
+        motion.progress.next = None;
+    }
     if let Some(mut itinerary) = world.get_mut::<Itinerary>(context.entity) {
         (itinerary.next_stand, itinerary.cursor) = (None, None);
         // Only the crowd knew what the agent has spent.

@@ -6,6 +6,8 @@ use bevy::prelude::*;
 
 /// A body within this many tiles of a tile's middle is on that tile, whichever shape it has.
 pub(super) const ON_TILE: f32 = 0.45;
+/// A body may pass the middle of a tile on its way at this distance.
+pub(super) const PASSING: f32 = 0.15;
 /// One that is on a tile and has come no nearer to its middle for so many seconds has reached it.
 const SETTLING: f32 = 0.2;
 /// Headway is this many tiles, or this share of what the body was asked to walk if that is less.

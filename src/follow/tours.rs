@@ -32,7 +32,9 @@ pub(super) fn go_on_from_stops(world: &mut World) {
             let goes_nowhere = world.get::<Path>(stop.entity).is_some_and(|path| path.start() == path.end());
             let passed = passed.entry(stop.entity).or_default();
             *passed += if goes_nowhere { MOST_STOPS / 2 } else { 1 };
+            // One whose tour has ended has to show that too.
             *passed <= MOST_STOPS && begin_next_leg(world, stop.entity)
+                || world.get::<Path>(stop.entity).is_none()
         });
         let go_on = walk::walk_on.pipe(crowd::enlist_again).pipe(crowd::resume);
         if let Err(error) = world.run_system_cached_with(go_on, stops) {

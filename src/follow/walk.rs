@@ -90,8 +90,9 @@ impl<'a, 'w, 's> Walker<'a, 'w, 's> {
 
     fn run(mut self, watched: &mut Watched) {
         let Err(state) = self.walk() else { return };
-        if let Some(path) = self.agent.path.filter(|_| state != MotionState::Idle) {
-            self.measure_at_rest(path);
+        match self.agent.path {
+            Some(path) => self.measure_at_rest(path),
+            None => self.agent.motion.progress.next = None,
         }
         let agent = &mut self.agent;
         agent.motion.stop(state);

@@ -13,17 +13,19 @@ const GRAZING: f32 = 0.15;
 
 impl NavGrid {
     /// The same point, counted from a tile that it only just misses: one of the `expected` ones, or
-    /// else an open one if its own is blocked.
+    /// else an open one if its own is blocked. Past a joined edge it is on the far side.
     pub(crate) fn footing(
         &self,
         mover: &Mover,
         place: Place,
         expected: impl Iterator<Item = Pos> + Clone,
     ) -> Place {
-        let offset = Vec2::from(place.offset);
+        let Some(level) = self.map.level(place.pos.level) else { return place };
+        let (place, offset) = (Place { pos: level.wrapped(place.pos), ..place }, Vec2::from(place.offset));
         let is_expected = |pos| expected.clone().any(|tile| tile == pos);
-        let near_border = offset.abs().element_sum() > 0.5 - GRAZING && !is_expected(place.pos);
-        let Some(level) = self.map.level(place.pos.level).filter(|_| near_border) else { return place };
+        if offset.abs().element_sum() <= 0.5 - GRAZING || is_expected(place.pos) {
+            return place;
+        }
         let depth = |beyond: Vec2| {
             if level.lattice.is_hex() {
                 (level.lattice.length(beyond.into()).powi(2) - level.lattice.length(place.offset).powi(2))

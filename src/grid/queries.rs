@@ -56,7 +56,7 @@ impl NavGrid {
         self.status()?;
         let core = self.map.path_along(&mover.0, tiles.into_iter().map(NavPos::core))?;
         let order = Order::to(NavPos::of(core.end()).into());
-        Ok(Path::new(core, order))
+        Ok(Path { is_picked: true, ..Path::new(core, order) })
     }
 
     /// As much of a path as the mover can walk for `max_cost`, as in one turn. If that is not all of it,
@@ -73,7 +73,7 @@ impl NavGrid {
         let goal = NavPos::of(core.end()).into();
         let order =
             Order { start, any_angle, leave_walls, max_total_cost: Some(max_cost), ..Order::to(goal) };
-        Ok(Path::planned(core, order, None, self, &mover.0))
+        Ok(Path { is_picked: path.is_picked, ..Path::planned(core, order, None, self, &mover.0) })
     }
 
     /// The tiles that the mover can go straight to from one, by a step or a link, with what each costs.

@@ -70,8 +70,15 @@ pub(super) fn deliver(world: &mut World, Answer { question, result }: Answer, re
             if !is_outdated {
                 world.entity_mut(entity).remove::<(PathRequest, NoPath)>();
             }
+            let member = path.order.goal.member_entity(path.goal_index());
+            let is_stale =
+                question.has_target_moved || member.is_some_and(|member| world.get_entity(member).is_err());
             if let Ok(mut agent) = world.get_entity_mut(entity) {
                 agent.insert(path);
+                if let Ok((mut itinerary, path)) = agent.get_components_mut::<(&mut Itinerary, &Path)>() {
+                    itinerary.adopt(path);
+                    itinerary.is_goal_stale = is_stale;
+                }
                 world.trigger(PathFound { entity });
             }
         }
@@ -105,6 +112,7 @@ fn choose(
                 .get::<Itinerary>()
                 .is_some_and(|itinerary| !itinerary.is_goal_stale && itinerary.cursor.is_some())
     });
+    let old = old.filter(|old| old.is_partial() || old.has_goal_on(grid, &mover, old.end()));
     let rest = old.and_then(|old| old.rest_from(grid, &mover.0, found.start().pos()));
     let length = |path: &tilenav::Path| path.length_after(path.start());
     let is_affordable = |rest: &tilenav::Path| order.cost_limit().is_none_or(|most| rest.cost() <= most);

@@ -121,6 +121,9 @@ impl Desk<'_, '_> {
     pub fn refresh(&self, job: &mut Job) -> bool {
         let entity = job.question.ticket.entity;
         let stamp = self.agents.get(entity).ok().and_then(|agent| agent.stamp);
+        let is_at =
+            |&(target, then): &(Entity, _)| self.locator.body(&self.grid, target).map(|body| body.0) == then;
+        job.question.has_target_moved = !job.question.whereabouts.targets.iter().all(is_at);
         job.search.ignore(Stamp::own_marks(stamp, &self.grid));
         job.search.query().mover.has_same_rules(&self.locator.mover(entity).0)
     }
@@ -161,7 +164,7 @@ impl Desk<'_, '_> {
             order.query(&Surroundings { grid, locator: Some(locator), mover: &mover, start })
         });
         let resolved = query.as_ref().ok().map(|(_, resolved)| resolved.clone());
-        let question = Question { ticket, order, resolved, whereabouts };
+        let question = Question { ticket, order, resolved, whereabouts, has_target_moved: false };
         let result = match query {
             Err(error) => Err(error),
             Ok((mut query, _)) => {

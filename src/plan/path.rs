@@ -6,7 +6,7 @@ use bevy::ecs::lifecycle::HookContext;
 use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
-use tilenav::{Cursor, PathError, Pos};
+use tilenav::{Cursor, Leg, PathError, Pos};
 
 use super::{Goal, Itinerary, Order, Resolved, Surroundings};
 use crate::{Mover, NavGrid, NavPos, stored};
@@ -28,6 +28,8 @@ pub struct Path {
     /// Tells this path from the one that it replaces.
     pub(crate) id: u64,
     pub(crate) is_loaded: bool,
+    /// Whether the game has picked its tiles, so that it need not be the cheapest way.
+    pub(crate) is_picked: bool,
     /// The goal as the search saw it, if there was a search.
     pub(crate) resolved: Option<Resolved>,
     /// For an order with a total limit: what the path cost up to each tile, when it was made.
@@ -40,7 +42,16 @@ impl Path {
     pub(crate) fn new(core: tilenav::Path, order: Order) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        Self { core, order, id, is_loaded: false, resolved: None, costs: None, member_reached: None }
+        Self {
+            core,
+            order,
+            id,
+            is_loaded: false,
+            is_picked: false,
+            resolved: None,
+            costs: None,
+            member_reached: None,
+        }
     }
 
     pub(crate) fn planned(
@@ -80,7 +91,11 @@ impl Path {
         tile: Pos,
     ) -> Option<tilenav::Path> {
         let cursor = self.core.onward(self.core.start()).find(|cursor| cursor.pos() == tile)?;
-        grid.map.path_from(mover, &self.core, cursor)
+        let is_escaping =
+            self.core.after(cursor).is_some_and(|next| self.core.corners()[next.corner()].leg == Leg::Escape);
+        grid.map
+            .path_from(mover, &self.core, cursor)
+            .filter(|_| !is_escaping || grid.map.cost(mover, tile).is_none())
     }
 
     /// What an agent has paid that has reached `cursor`, and now stands on a tile that may be further on.

@@ -84,6 +84,8 @@ pub(super) struct Question {
     pub order: Order,
     pub resolved: Option<Resolved>,
     pub whereabouts: Whereabouts,
+    /// Whether a tracked entity has moved or gone since the search began.
+    pub has_target_moved: bool,
 }
 
 pub(super) struct Answer {

@@ -84,9 +84,13 @@ impl Goal {
                 return Err(PathError::InvalidRange(berth));
             }
             (Kind::Retreat(.., berth), &tilenav::Goal::Around { area, .. }) => {
-                let level = around.grid.map.level(area.anchor().level);
+                let size = around.mover.0.size.clamp(1, tilenav::limits::MAX_UNIT_SIZE) as i32;
                 // One that is nearer already may still move, as long as it comes no nearer.
-                level.map(|level| (area, berth.min(area.range(&level, around.start.core()) as f32)))
+                around.grid.map.level(area.anchor().level).map(|level| {
+                    let body = (0..size * size)
+                        .map(|tile| level.lattice.shifted(around.start.core(), [tile % size, tile / size]));
+                    (area, body.map(|tile| area.range(&level, tile) as f32).fold(berth, f32::min))
+                })
             }
             _ => None,
         };

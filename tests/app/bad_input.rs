@@ -270,3 +270,47 @@ fn no_argument_makes_anything_panic() {
     }
     assert!(answers > 20, "some arguments must get past the checks: {answers}");
 }
+
+/// A field whose upper half is a checkerboard of sealed tiles, for a mover that takes no diagonals.
+fn field_with_sealed_tiles(side: u32) -> NavGrid {
+    let is_wall =
+        |pos: NavPos| pos.y == side as i32 / 2 - 1 || pos.y >= side as i32 / 2 && (pos.x + pos.y) % 2 == 1;
+    NavGrid::from_fn(GridLayout::default(), UVec2::splat(side), |pos| {
+        if is_wall(pos) { NavTile::BLOCKED } else { NavTile::OPEN }
+    })
+    .unwrap()
+}
+
+#[test]
+fn the_closest_tile_to_the_longest_list_of_sealed_ones_is_found() {
+    let sealed = (256..512).flat_map(|y| (0..256).map(move |x| at(2 * x + y % 2, y)));
+    let request = PathRequest::to(Goal::any_of(sealed)).or_closest().starting_at(at(8, 0));
+    assert_eq!(
+        field_with_sealed_tiles(512).solve(&four_way(), &request).map(|path| path.end()),
+        Ok(at(8, 254))
+    );
+}
+
+#[test]
+fn a_sealed_tile_is_in_sight_from_nowhere_at_any_range() {
+    let is_wall = |pos: NavPos| (pos.x - 500).abs().max((pos.y - 500).abs()) == 1;
+    let grid = NavGrid::from_fn(GridLayout::default(), UVec2::splat(1024), |pos| {
+        if is_wall(pos) { NavTile::BLOCKED } else { NavTile::OPEN }
+    });
+    assert_eq!(
+        grid.unwrap().find_path(at(0, 0), Goal::in_sight(at(500, 500), f32::INFINITY)),
+        Err(PathError::Unreachable)
+    );
+}
+
+#[test]
+fn the_largest_obstacle_can_move_every_frame() {
+    let mut game = Game::from_fn(UVec2::splat(1100), |_| NavTile::OPEN);
+    let obstacle = game.spawn(NavObstacle::new(Footprint::rect(1024, 1024)));
+    for x in 520..530 {
+        game.edit(obstacle).insert(centre(at(x, 520)));
+        game.update();
+        let is_open = |x| game.grid().cost(&Mover::default(), at(x, 520)).is_some();
+        assert_eq!([x - 512, x - 511, x + 512, x + 513].map(is_open), [true, false, false, true]);
+    }
+}

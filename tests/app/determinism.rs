@@ -2,6 +2,9 @@ use std::process::Command;
 
 use bevy::tasks::{ComputeTaskPool, TaskPoolBuilder};
 
+/// Of every position in the seeded run. It changes only when agents are meant to move differently.
+const HASH: &str = "hash 16372545410862313027";
+
 /// A process has one task pool, so the test runs itself again for each size.
 #[test]
 fn results_are_the_same_on_any_number_of_threads() {
@@ -19,5 +22,5 @@ fn results_are_the_same_on_any_number_of_threads() {
         let text = String::from_utf8(output.stdout).unwrap();
         text.lines().find(|line| line.starts_with("hash ")).expect(&text).to_owned()
     });
-    assert!(hashes.iter().all(|hash| *hash == hashes[0]), "{hashes:?}");
+    assert_eq!(hashes, [HASH; 3]);
 }

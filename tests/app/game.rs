@@ -23,6 +23,15 @@ pub enum Heard {
     Unstuck,
 }
 
+/// Whether agents keep off each other.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Manners {
+    Alone,
+    Avoiding,
+}
+
+pub const MANNERS: [Manners; 2] = [Manners::Alone, Manners::Avoiding];
+
 #[derive(Resource, Default)]
 pub struct Log(pub Vec<(Entity, Heard)>);
 
@@ -151,10 +160,6 @@ impl Game {
         self.marks.iter().find(|mark| mark.0 == symbol).unwrap().1
     }
 
-    pub fn forget_marks(&mut self) {
-        self.marks.clear();
-    }
-
     pub fn tile(&self, pos: NavPos) -> Entity {
         self.get::<TileStorage>(self.tilemap).unwrap().get(&pos.tile_pos().unwrap()).unwrap()
     }
@@ -220,6 +225,12 @@ impl Game {
     pub fn walker_to(&mut self, from: char, to: char) -> Entity {
         let request = PathRequest::to(self.mark(to));
         self.walker(from, request)
+    }
+
+    pub fn set_manners(&mut self, agent: Entity, manners: Manners) {
+        if manners == Manners::Avoiding {
+            self.edit(agent).insert(AvoidOthers);
+        }
     }
 
     /// In tiles.

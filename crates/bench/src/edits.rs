@@ -86,10 +86,12 @@ pub fn changing(maps: &Path) -> Outcome {
     Ok(table)
 }
 
-/// Blocks a tile of a path, or opens a wall, then asks for a path that has not been asked for.
+/// Blocks a tile of a path, or opens a wall, then asks for a path that has not been asked for. Both sides
+/// are timed until their indexes are whole again.
 pub fn edit_to_answer(maps: &Path) -> Outcome {
     const EDITS: usize = 30;
-    let mut table = Table::new(&["Map", "northstar, µs", "Ours, µs", "Times faster"]);
+    let mut table =
+        Table::new(&["Map", "northstar, µs", "Ours, µs", "Of that, until the answer", "Times faster"]);
     let (mut ratios, core) = (Vec::new(), |pos: bevy_tilenav::NavPos| Pos::new(pos.x, pos.y));
     for name in TEN_MAPS {
         let mut field = Field::single(maps, name)?;
@@ -97,7 +99,7 @@ pub fn edit_to_answer(maps: &Path) -> Outcome {
         let tile = |pos: Pos| if field.half(pos.x, pos.y) > 0 { Tile::OPEN } else { Tile::BLOCKED };
         // Edits are chosen on a twin, so that no search has been near them on the map that is timed.
         let (mut map, twin) = (Map::from_fn(shape, tile)?, Map::from_fn(shape, tile)?);
-        let (original, mut ours, mut rounds) = (field.clone(), 0.0, Vec::new());
+        let (original, mut answering, mut repairing, mut rounds) = (field.clone(), 0.0, 0.0, Vec::new());
         map.settle();
         for pair in field.pairs(100, 7) {
             search(&map, core(pair[0]), core(pair[1]));
@@ -108,9 +110,9 @@ pub fn edit_to_answer(maps: &Path) -> Outcome {
             let tile = if opens { Tile::OPEN } else { Tile::BLOCKED };
             let (cost, time) =
                 timed(|| map.set_tile(pos, tile).map(|()| search(&map, core(pair[0]), core(pair[1])).0));
-            ours += time;
+            answering += time;
             rounds.push((nav(pos), opens, pair, cost?));
-            map.settle();
+            repairing += timed(|| map.settle()).1;
         }
         // Each contender runs alone, so that neither empties the other's caches.
         let mut northstar = Northstar::new(&original);
@@ -124,10 +126,12 @@ pub fn edit_to_answer(maps: &Path) -> Outcome {
             field.set(pos, 2 * u8::from(opens));
             check(cost, astar(&field, Moves::Eight, 2, pair), pair)?;
         }
+        let [theirs, ours, answering] =
+            [theirs, answering + repairing, answering].map(|time| time / EDITS as f64);
         ratios.push(theirs / ours);
-        table.row(name, [theirs / EDITS as f64, ours / EDITS as f64, theirs / ours]);
+        table.row(name, [theirs, ours, answering, theirs / ours]);
     }
-    table.row("**geometric mean**", [f64::NAN, f64::NAN, geometric_mean(ratios.into_iter())]);
+    table.row("**geometric mean**", [f64::NAN, f64::NAN, f64::NAN, geometric_mean(ratios.into_iter())]);
     Ok(table)
 }
 

@@ -57,6 +57,7 @@ pub fn equal_costs(maps: &Path) -> Outcome {
         "Before landmarks",
         "northstar, times faster",
         "northstar, % longer",
+        "northstar, % more steps",
         "Index build, ms",
         "Bytes a tile",
     ]);
@@ -89,6 +90,12 @@ pub fn equal_costs(maps: &Path) -> Outcome {
         let excess = (0..pairs.len()).filter_map(|index| {
             Some(Northstar::length(paths[index].as_ref()?, pairs[index][0]) / f64::from(costs[index]?))
         });
+        // This is the measure that northstar minimises.
+        let counts_steps = Mover::default().step_costs(1.0, 1.0);
+        let extra_steps = pairs.iter().zip(&paths).filter_map(|(&[from, to], path)| {
+            let fewest = grid.solve(&counts_steps, &PathRequest::to(to).starting_at(from)).ok()?.cost();
+            Some(path.as_ref()?.len() as f64 / f64::from(fewest))
+        });
         let (memory, theirs) = (grid.memory(), theirs / pairs.len() as f64);
         let bytes = (memory.grid + memory.indexes) as f64 / field.halves.len() as f64;
         let row = [
@@ -99,6 +106,7 @@ pub fn equal_costs(maps: &Path) -> Outcome {
             peer / early,
             peer / theirs,
             100.0 * (geometric_mean(excess) - 1.0),
+            100.0 * (geometric_mean(extra_steps) - 1.0),
             build / 1e3,
             bytes,
         ];
@@ -106,7 +114,7 @@ pub fn equal_costs(maps: &Path) -> Outcome {
         bars.push((name, [peer / ours, peer / theirs]));
         rows.push(row);
     }
-    let means: [f64; 9] = std::array::from_fn(|column| {
+    let means: [f64; 10] = std::array::from_fn(|column| {
         if (2..6).contains(&column) { geometric_mean(rows.iter().map(|row| row[column])) } else { f64::NAN }
     });
     table.row("**geometric mean**", means);

@@ -9,6 +9,7 @@ use bevy::prelude::*;
 use tilenav::crowd::{AgentId, Conduct, Place};
 
 use super::{AvoidOthers, Body, Demands, HoldGround, Member, NavCrowd, leash};
+use crate::follow::events::{News, Outbox};
 use crate::follow::stride::{Phase, Stride};
 use crate::follow::tours::Stop;
 use crate::follow::{FollowPath, MotionState, NavMotion};
@@ -41,6 +42,7 @@ pub(crate) struct Frame<'w> {
     time: Res<'w, Time>,
     crowd: ResMut<'w, NavCrowd>,
     watched: ResMut<'w, Watched>,
+    outbox: ResMut<'w, Outbox>,
 }
 
 pub(crate) fn enlist(mut frame: Frame, mut agents: Query<Agent, With<AvoidOthers>>) {
@@ -99,6 +101,10 @@ impl<'w> AgentItem<'w, '_> {
             return;
         }
         self.stride.phase = Phase::Resting;
+        // It was told to stop while it walked alone.
+        if let Some(path) = self.path.take_if(|_| self.itinerary.stops_on_next_tile) {
+            frame.outbox.tell(self.entity, News::Stopped(path.id));
+        }
         let is_steered = self.follow.as_ref().is_some_and(|follow| follow.velocity_only);
         self.member.body = is_steered.then(|| self.member.body.unwrap_or_default());
         let Some(id) = self.take_place(frame) else { return };

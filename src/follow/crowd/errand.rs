@@ -59,6 +59,7 @@ impl AgentItem<'_, '_> {
         });
         errand.waits_for_room = !path.order.has_next() && path.order.is_standing(path.is_partial());
         errand.is_stop = path.order.has_next() && self.member.body.is_none();
+        errand.keeps_to_path = path.is_picked;
         crowd.send_on(&grid.map, id, &path.core, errand);
     }
 

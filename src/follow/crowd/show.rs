@@ -8,7 +8,7 @@ use super::advance::{AgentItem, Frame};
 use super::{Body, leash};
 use crate::NavPos;
 use crate::follow::MotionState;
-use crate::follow::headway::ON_TILE;
+use crate::follow::headway::{ON_TILE, PASSING};
 use crate::grid::Placement;
 use crate::plan::NextStand;
 
@@ -37,7 +37,17 @@ impl AgentItem<'_, '_> {
         };
         let world =
             placement.world(place.pos, Vec2::from(place.offset) + self.member.mover.to_centre()).truncate();
-        let velocity = placement.vector(crowd.velocity(id).into());
+        let mut velocity = placement.vector(crowd.velocity(id).into());
+        if self.member.body.is_some() {
+            // The next step may turn, so the body must not be sent far past the end of this one.
+            let off_centre = placement.lattice.length(place.offset);
+            let left = if crowd.destination(id) == Some(place.pos) {
+                off_centre
+            } else {
+                (1.0 - off_centre).max(0.5)
+            };
+            velocity *= ((left + PASSING) / (placement.tiles(velocity) * frame.time.delta_secs())).min(1.0);
+        }
         let gap = self.member.body.and_then(|_| self.gap(frame, placement, place, crowd.jumps(id), world));
         let local = self.motion.to_local(world);
         if gap.is_none() && local != self.member.shown && local.is_finite() {

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 use tilenav::crowd::Place;
-use tilenav::{Cursor, Leg};
+use tilenav::{Cursor, Leg, Wrap};
 
 use super::{ARRIVING, Going, Walker};
 use crate::follow::MotionState;
@@ -28,6 +28,7 @@ impl Walker<'_, '_, '_> {
         if !self.grid.has_levels() {
             return Err(MotionState::Waiting);
         }
+        self.bring_round()?;
         let (mut here, is_stopping) = (self.here(path), self.agent.itinerary.stops_on_next_tile);
         let is_centred = here.is_ok_and(|here| Vec2::from(here.offset).length() < ARRIVING);
         if is_stopping && is_centred && !self.is_about_to_arrive() {
@@ -73,12 +74,34 @@ impl Walker<'_, '_, '_> {
         self.agent.motion.entered.get_or_insert(NavPos::of(here.pos));
         self.enter(NavPos::of(here.pos));
         (self.agent.itinerary.cursor, self.agent.motion.aim) = (Some(cursor), Some(cursor));
-        // From anywhere in a tile, the way to the middle of the next is clear.
-        let next = path
-            .core
-            .after(cursor)
-            .filter(|&next| is_walked(path, next) && self.may_step(path, cursor, next));
-        self.head_for(path, here, next.filter(|_| !is_stopping).unwrap_or(cursor), speed)
+        match path.core.after(cursor).filter(|&next| !is_stopping && self.may_step(path, cursor, next)) {
+            // From anywhere in a tile, the way to the middle of the next is clear.
+            Some(next) if is_walked(path, next) => self.head_for(path, here, next, speed),
+            Some(next) if self.is_wrapping(path, here, next) => self.wrap(path, here, next, speed),
+            _ => self.head_for(path, here, cursor, speed),
+        }
+    }
+
+    /// Puts a body that has been pushed past a joined edge on the far side.
+    fn bring_round(&mut self) -> Going {
+        let level = self.grid.map.level(self.agent.level.core()).filter(|level| level.wrap != Wrap::None);
+        let Some(level) = level.filter(|_| self.agent.follow.velocity_only) else { return Ok(()) };
+        let (placement, to_centre) = (self.placement(*self.agent.level)?, self.mover.to_centre());
+        let world = self.agent.motion.to_world(self.agent.transform.translation.truncate());
+        if let Some(place) =
+            placement.locate(world, to_centre).filter(|place| level.wrapped(place.pos) != place.pos)
+        {
+            let world = placement.world(level.wrapped(place.pos), Vec2::from(place.offset) + to_centre);
+            self.show(self.agent.motion.to_local(world.truncate()));
+        }
+        Ok(())
+    }
+
+    /// Whether the agent is on its way from the middle of a tile across a joined edge.
+    fn is_wrapping(&self, path: &Path, here: Place, next: Cursor) -> bool {
+        let Leg::Wrap(way) = path.core.corners()[next.corner()].leg else { return false };
+        let (step, offset) = (IVec2::from(way.offset()).as_vec2(), Vec2::from(here.offset));
+        !self.agent.follow.velocity_only && step.dot(offset) > 0.0 && step.perp_dot(offset).abs() < ARRIVING
     }
 
     /// Whether the agent has not quite reached the middle of the tile that it is heading for.

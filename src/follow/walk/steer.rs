@@ -4,10 +4,8 @@ use super::{ARRIVING, Going, Walker};
 use crate::Path;
 use crate::follow::MotionState;
 use crate::follow::events::News;
+use crate::follow::headway::PASSING;
 use crate::follow::stride::Stride;
-
-/// How near, in tiles, a body must come to a tile on the way.
-const PASSING: f32 = 0.15;
 
 impl Walker<'_, '_, '_> {
     pub(super) fn steer(&mut self, path: &Path, speed: f32) -> Going {

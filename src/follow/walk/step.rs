@@ -30,12 +30,7 @@ impl Walker<'_, '_, '_> {
                 self.measure(path, next, 0.0, 0.0);
                 self.cross_link()
             }
-            Leg::Wrap(way) if !self.agent.follow.velocity_only => {
-                let before = Place { pos: next.pos(), offset: way.offset().map(|axis| -axis as f32) };
-                self.head_for(path, before, next, speed)?;
-                self.agent.stride.phase = Phase::Wrapping;
-                Ok(())
-            }
+            Leg::Wrap(_) if !self.agent.follow.velocity_only => self.wrap(path, here, next, speed),
             Leg::Link | Leg::Wrap(_) => {
                 self.jump(to)?;
                 self.head_for(path, Place { pos: next.pos(), offset: [0.0; 2] }, next, speed)
@@ -46,6 +41,15 @@ impl Walker<'_, '_, '_> {
                 Ok(())
             }
         }
+    }
+
+    /// Heads across a joined edge, as if the agent were beyond the far one.
+    pub(super) fn wrap(&mut self, path: &Path, here: Place, next: Cursor, speed: f32) -> Going {
+        let Leg::Wrap(way) = path.core.corners()[next.corner()].leg else { return Err(MotionState::Waiting) };
+        let offset = Vec2::from(here.offset) - IVec2::from(way.offset()).as_vec2();
+        self.head_for(path, Place { pos: next.pos(), offset: offset.into() }, next, speed)?;
+        self.agent.stride.phase = Phase::Wrapping;
+        Ok(())
     }
 
     fn straight_after(&self, path: &Path, aim: Cursor) -> Option<Straight> {
@@ -75,15 +79,15 @@ impl Walker<'_, '_, '_> {
     }
 
     fn corner_to_pass(&self, path: &Path, here: Place, aim: Cursor) -> Option<Place> {
-        let (map, to) = (&self.grid.map, aim.pos());
-        let step = IVec2::new(to.x - here.pos.x, to.y - here.pos.y);
-        if step.abs() != IVec2::ONE || path.core.corners()[aim.corner()].lattice.is_hex() {
+        let (map, to, lattice) = (&self.grid.map, aim.pos(), path.core.corners()[aim.corner()].lattice);
+        let step = IVec2::from(lattice.coordinates(to)) - IVec2::from(lattice.coordinates(here.pos));
+        if step.abs() != IVec2::ONE || lattice.is_hex() {
             return None;
         }
         let (from, corner) = (Vec2::from(here.offset), step.as_vec2() / 2.0);
         let line = (step.as_vec2() + Vec2::from(path.core.offset(aim)) - from).normalize_or_zero();
         let miss = line.perp_dot(corner - from) * (step.x * step.y) as f32;
-        let side = if miss > 0.0 { Pos { x: to.x, ..here.pos } } else { Pos { y: to.y, ..here.pos } };
+        let side = lattice.shifted(here.pos, if miss > 0.0 { [step.x, 0] } else { [0, step.y] });
         let is_clear =
             || map.can_step(&self.mover.0, here.pos, side) && map.can_step(&self.mover.0, side, to);
         (miss.abs() > CORNER_SLACK && !is_clear()).then_some(Place { pos: to, offset: (-corner).into() })

@@ -109,6 +109,7 @@ pub(super) struct Agent {
     pub allowance: Option<Cost>,
     pub waits_for_room: bool,
     pub is_stop: bool,
+    pub keeps_to_path: bool,
     /// The cell reserved for it to rest on.
     pub home: Option<Cell>,
     pub may_escape: bool,
@@ -149,6 +150,7 @@ impl Agent {
             allowance: None,
             waits_for_room: false,
             is_stop: false,
+            keeps_to_path: false,
             home: None,
             may_escape: false,
             rank: Rank::new(now, 0, 0),

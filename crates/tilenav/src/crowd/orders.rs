@@ -25,6 +25,8 @@ pub struct Errand {
     pub waits_for_room: bool,
     /// Whether its arrival pauses [`Crowd::advance_until_stop`], so that its next order loses no time.
     pub is_stop: bool,
+    /// Whether it leaves its path only when it is held up, and not for a way that is shorter or less busy.
+    pub keeps_to_path: bool,
 }
 
 /// Stands for a goal. Agents with the same one may trade homes.
@@ -72,6 +74,7 @@ impl Crowd {
         agent.area = Some(goal).filter(|goal| !path.is_partial() && !goal.is_one_place());
         agent.allowance = errand.allowance.map(|allowance| agent.mover.limit(allowance).unwrap_or(0));
         (agent.waits_for_room, agent.is_stop) = (errand.waits_for_room, errand.is_stop);
+        agent.keeps_to_path = errand.keeps_to_path;
         (agent.has_order, agent.group) = (true, group);
         // A new path to the same goal is no new order, and keeps its seniority.
         if !(had_order && is_same_goal) {

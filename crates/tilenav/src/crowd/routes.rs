@@ -160,6 +160,9 @@ impl Crowd {
     pub(super) fn reroute(&mut self, map: &Map, id: AgentId) {
         let agent = &mut self.agents[id.index()];
         agent.route_age = 0;
+        if agent.keeps_to_path && agent.has_order && agent.progress.remedies == 0 {
+            return;
+        }
         let (mover, size, start, old_len) =
             (agent.mover.clone(), agent.size(), agent.cell, agent.route.len());
         let Some(ground) = map.ground(&mover).ok().filter(|ground| old_len > 2 && ground.is_open(start))

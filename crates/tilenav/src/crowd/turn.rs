@@ -99,7 +99,9 @@ impl Crowd {
     /// Reports an agent that gets nowhere, and tries other routes and a lower rank, ever more rarely.
     fn note_progress(&mut self, id: AgentId) {
         let agent = &mut self.agents[id.index()];
-        if agent.route.len() < agent.progress.shortest || agent.is_resting() {
+        // One that was put on top of another cannot arrive until they have parted.
+        let is_done = agent.is_resting() && (agent.is_placed || !agent.has_order);
+        if agent.route.len() < agent.progress.shortest || is_done {
             agent.progress.shortest = agent.route.len();
             agent.progress.restart(self.now);
             if std::mem::take(&mut agent.progress.is_reported) {

@@ -1,0 +1,165 @@
+//! Agents, drawn at random, and what the model remembers of each.
+
+use bevy::prelude::*;
+use bevy_tilenav::prelude::*;
+use fastrand::Rng;
+
+use super::model::{Kind, Rule};
+use super::orders::{Order, Sighting, pick};
+use crate::game::{DOOR, WATER};
+
+pub const MUD: Terrain = Terrain(3);
+pub const AURA: (f32, f32) = (3.0, 1.5);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Drive {
+    /// It has no follower, and stands where the game puts it.
+    Nobody,
+    Follower,
+    /// The game moves it by its velocity, and by a drift in tiles a second.
+    Body(Vec2),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Trait {
+    Avoids,
+    HoldsGround,
+    Slowed,
+    WaitsAtLinks,
+    HasAura,
+    IsObstacle,
+}
+
+#[derive(Debug)]
+pub struct Agent {
+    pub entity: Entity,
+    pub kind: Kind,
+    pub drive: Drive,
+    pub traits: Vec<Trait>,
+    pub is_held: bool,
+    /// For how many frames in a row it has claimed to be walking while its body was held.
+    pub held_frames: u32,
+    /// The last order, and the one for which its path or its failure is.
+    pub asked: Option<Task>,
+    pub answered: Option<Task>,
+    /// The tiles that it was on or about to enter, each with the last frame when it was.
+    pub stands: Vec<(NavPos, u32)>,
+    /// Its tile in the last frame, unless the game has moved it since.
+    pub stood: Option<NavPos>,
+    pub last_move: u32,
+}
+
+/// An order, and how far it has got.
+#[derive(Clone, Debug)]
+pub struct Task {
+    pub order: Order,
+    pub given: u32,
+    pub leg: usize,
+    /// Where the targets of each leg have lately been, with the last frame when they were.
+    pub seen: Vec<((usize, Sighting), u32)>,
+    /// Where they may have been when the present path was planned.
+    pub pinned: Vec<Sighting>,
+    pub answers: u32,
+    pub last_arrival: Option<u32>,
+    pub has_arrived: bool,
+    pub is_partial: bool,
+    pub is_crowded_out: bool,
+    /// The last tile that it entered, and the least that it can have paid to get there.
+    pub walked: Option<(NavPos, f32)>,
+}
+
+impl Task {
+    pub fn new(order: Order, frame: u32) -> Self {
+        Self {
+            order,
+            given: frame,
+            leg: 0,
+            seen: vec![],
+            pinned: vec![],
+            answers: 0,
+            last_arrival: None,
+            has_arrived: false,
+            is_partial: false,
+            is_crowded_out: false,
+            walked: None,
+        }
+    }
+}
+
+impl Kind {
+    pub fn draw(rng: &mut Rng, may_be_big: bool) -> Self {
+        let rules = [
+            vec![],
+            vec![(WATER, Rule::Price(0.5)), (DOOR, Rule::Price(2.0))],
+            vec![(DOOR, Rule::Ban), (MUD, Rule::Price(1.5))],
+            vec![(Terrain::GROUND, Rule::Allow), (WATER, Rule::Allow), (MUD, Rule::Allow)],
+        ];
+        Self {
+            diagonals: pick(
+                rng,
+                &[Diagonals::Never, Diagonals::Strict, Diagonals::OneSide, Diagonals::Always],
+            ),
+            size: if may_be_big && rng.u8(..7) == 0 { 2 } else { 1 },
+            rules: pick(rng, &rules),
+        }
+    }
+
+    pub fn mover(&self) -> Mover {
+        let plain = Mover::default().diagonals(self.diagonals).size(self.size as u32);
+        self.rules.iter().fold(plain, |mover, &(terrain, rule)| match rule {
+            Rule::Price(price) => mover.terrain_cost(terrain, price),
+            Rule::Ban => mover.ban(terrain),
+            Rule::Allow => mover.only_on([terrain]),
+        })
+    }
+}
+
+impl Agent {
+    pub fn spawn(world: &mut World, rng: &mut Rng, may_be_big: bool) -> Self {
+        use Trait::*;
+        let (kind, drift) = (Kind::draw(rng, may_be_big), Vec2::from_angle(rng.f32() * 7.0) * 0.6);
+        let drives = [Drive::Follower, Drive::Body(Vec2::ZERO), Drive::Body(drift), Drive::Nobody];
+        let drive = drives[pick(rng, &[0, 0, 0, 0, 0, 0, 1, 1, 2, 3])];
+        let chances =
+            [(Avoids, 2), (HoldsGround, 5), (Slowed, 4), (WaitsAtLinks, 3), (HasAura, 6), (IsObstacle, 6)];
+        let mut traits: Vec<_> =
+            chances.into_iter().filter(|chance| rng.u8(..chance.1) == 0).map(|chance| chance.0).collect();
+        traits.retain(|&other| other != IsObstacle || drive != Drive::Nobody);
+        let mut follow = FollowPath::new(4.0 + rng.f32() * 8.0);
+        follow = if matches!(drive, Drive::Body(_)) { follow.velocity_only() } else { follow };
+        let mut agent = world.spawn((kind.mover(), NavLevel(0), Transform::default()));
+        for feature in &traits {
+            match feature {
+                Avoids => _ = agent.insert(AvoidOthers),
+                HoldsGround => _ = agent.insert(HoldGround),
+                Slowed => follow = follow.slowed_by_cost(),
+                WaitsAtLinks => follow = follow.waiting_at_links(),
+                HasAura => _ = agent.insert(ExtraCost::new(AURA.0, Footprint::radius(AURA.1))),
+                IsObstacle => {
+                    _ = agent.insert(NavObstacle::new(Footprint::rect(kind.size as u32, kind.size as u32)))
+                }
+            }
+        }
+        if drive != Drive::Nobody {
+            agent.insert(follow);
+        }
+        let entity = agent.id();
+        Self {
+            entity,
+            kind,
+            drive,
+            traits,
+            is_held: false,
+            held_frames: 0,
+            asked: None,
+            answered: None,
+            stands: vec![],
+            stood: None,
+            last_move: 0,
+        }
+    }
+
+    pub fn has(&self, feature: Trait) -> bool {
+        self.traits.contains(&feature)
+    }
+}

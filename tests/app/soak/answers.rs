@@ -1,0 +1,164 @@
+//! Judges the planner's answers by the model's Dijkstra.
+
+use bevy_tilenav::prelude::*;
+
+use super::Soak;
+use super::agents::{Agent, Task, Trait};
+use super::model::Costs;
+use super::orders::{COST_LIMIT, Flag, Relation, Sighting};
+use super::outcomes::{Judgement, Verdict, require};
+
+/// One search, as the model does it.
+pub struct Trial<'a> {
+    pub costs: Costs<'a>,
+    /// The tiles that are within the cost limit, the cheapest first.
+    pub reach: Vec<(NavPos, f32)>,
+    pub best: Option<f32>,
+}
+
+fn is_close(a: f32, b: f32) -> bool {
+    (a - b).abs() <= 1e-3 * a.max(b)
+}
+
+impl Task {
+    /// Where the targets can have been for the search that has just ended.
+    fn candidates(&self) -> Vec<Sighting> {
+        let is_read_again =
+            self.pinned.is_empty() || self.order.tracks(self.leg) || self.order.repeat.is_some();
+        let seen =
+            self.seen.iter().rev().filter(|seen| is_read_again && seen.0.0 == self.leg).map(|seen| &seen.0.1);
+        let pinned = self.pinned.iter().filter(|_| !self.order.tracks(self.leg));
+        let mut candidates: Vec<Sighting> = seen.chain(pinned).cloned().collect();
+        // A member that is gone is left out, even if its place was read before.
+        for ((leg, now), _) in self.seen.iter().filter(|seen| seen.0.1.len() > 1) {
+            let left = |then: &Sighting| {
+                then.iter().zip(now).map(|(then, now)| now.as_ref().and(then.clone())).collect()
+            };
+            candidates.extend(self.pinned.iter().filter(|_| *leg == self.leg).map(left));
+        }
+        candidates.into_iter().fold(Vec::new(), |mut unique, sighting| {
+            unique.extend((!unique.contains(&sighting)).then_some(sighting));
+            unique
+        })
+    }
+
+    /// Whether the model knows the limit, which it does not once part of a total may have been spent.
+    pub fn knows_limit(&self) -> bool {
+        !self.order.has(Flag::MaxTotalCost) || self.answers == 0
+    }
+}
+
+impl Soak {
+    pub fn trial(&self, agent: &Agent, task: &Task, sighting: &Sighting, start: NavPos) -> Trial<'_> {
+        let aim = &task.order.aims[task.leg];
+        let costs = self.model.for_agent(
+            agent.entity,
+            &agent.kind,
+            &aim.shunned(sighting, &self.model, start, agent.kind.size),
+        );
+        let mut reach = costs.reach(start);
+        reach.retain(|tile| !task.order.is_limited() || tile.1 <= COST_LIMIT);
+        let best = reach
+            .iter()
+            .find(|tile| aim.is_met(sighting, self.game.grid(), &costs, tile.0))
+            .map(|tile| tile.1);
+        Trial { costs, reach, best }
+    }
+
+    pub fn judge_path(&self, index: usize, task: &mut Task, path: &Path) -> Judgement {
+        let agent = &self.agents[index];
+        require(agent.stands.iter().any(|stand| stand.0 == path.start()), || {
+            "its path starts elsewhere".into()
+        })?;
+        let (mut judgement, mut pinned) = (Err("no other target fits".to_owned()), Vec::new());
+        for sighting in task.candidates().into_iter().filter(|sighting| sighting.iter().any(Option::is_some))
+        {
+            let verdict = self.judge_path_for(agent, task, &sighting, path);
+            pinned.extend(verdict.is_ok().then_some(sighting));
+            judgement = judgement.or_else(|faults| verdict.map_err(|fault| format!("{fault}; {faults}")));
+        }
+        (task.pinned, task.is_partial, task.has_arrived, task.answers) =
+            (pinned, path.is_partial(), false, task.answers + 1);
+        judgement
+    }
+
+    fn judge_path_for(&self, agent: &Agent, task: &Task, sighting: &Sighting, path: &Path) -> Judgement {
+        let (order, Trial { costs, reach, best }) =
+            (&task.order, self.trial(agent, task, sighting, path.start()));
+        let (aim, tiles) = (&order.aims[task.leg], path.tiles().collect::<Vec<_>>());
+        require(path.is_partial() != aim.is_met(sighting, self.game.grid(), &costs, path.end()), || {
+            "its path ends outside its goal, or is partial within it".into()
+        })?;
+        require(!path.is_partial() || order.has(Flag::OrClosest), || "its path is partial, unasked".into())?;
+        require(!order.is_limited() || path.cost() <= COST_LIMIT + 1e-3, || "its path is too dear".into())?;
+        if costs.of(path.start()).is_none() {
+            return require(order.has(Flag::LeavingWalls), || "its path starts in a wall".into())
+                .map(|()| Verdict::Legal);
+        }
+        let steps: Option<f32> = tiles.windows(2).map(|pair| costs.of_move(pair[0], pair[1])).sum();
+        let steps = steps.ok_or("its path has an illegal step")?;
+        require(order.has(Flag::AnyAngle) || is_close(steps, path.cost()), || {
+            format!("its path costs {steps}")
+        })?;
+        // One that carries an extra cost may keep to its way, so that two cannot turn each other round for ever.
+        if agent.has(Trait::HasAura) && (task.answers > 0 || order.repeat.is_some()) {
+            return Ok(Verdict::Legal);
+        }
+        let to_end = reach.iter().find(|tile| tile.0 == path.end()).map(|tile| tile.1);
+        let least = if path.is_partial() { to_end } else { best }.ok_or("the model finds no way there")?;
+        require(path.cost() <= least * 1.001, || format!("a way costs {least}"))?;
+        if !path.is_partial() || !task.knows_limit() {
+            return Ok(if path.is_partial() { Verdict::Legal } else { Verdict::Cheapest });
+        }
+        require(best.is_none(), || "its path is partial, though there is a way".into())?;
+        let (&[(Relation::At | Relation::Within(_) | Relation::InSight(_), _)], [Some(body)], 1) =
+            (&aim.0[..], &sighting[..], costs.size)
+        else {
+            return Ok(Verdict::Legal);
+        };
+        let closer = reach
+            .iter()
+            .find(|tile| body.range(&self.model, tile.0) < body.range(&self.model, path.end()) - 1e-3);
+        require(closer.is_none(), || format!("{closer:?} is closer")).map(|()| Verdict::Closest)
+    }
+
+    pub fn judge_failure(&self, index: usize, task: &mut Task, error: &PathError) -> Judgement {
+        let (agent, mut pinned) = (&self.agents[index], task.candidates());
+        pinned.retain(|sighting| {
+            agent.stands.iter().rev().any(|stand| self.is_true(error, agent, task, sighting, stand.0))
+        });
+        require(!pinned.is_empty(), || "the failure is not true".into())?;
+        (task.pinned, task.has_arrived, task.answers) = (pinned, false, task.answers + 1);
+        Ok(Verdict::NoWay)
+    }
+
+    pub fn is_true(
+        &self,
+        error: &PathError,
+        agent: &Agent,
+        task: &Task,
+        sighting: &Sighting,
+        start: NavPos,
+    ) -> bool {
+        let (aim, has_target) = (&task.order.aims[task.leg], sighting.iter().any(Option::is_some));
+        let Trial { costs, best, .. } = self.trial(agent, task, sighting, start);
+        let is_walled_in = costs.of(start).is_none();
+        let is_goal_open = || {
+            let mut open = super::model::all_tiles().filter(|&tile| costs.of(tile).is_some());
+            open.any(|tile| aim.is_met(sighting, self.game.grid(), &costs, tile))
+        };
+        // No tile is closer than another to a goal on another level.
+        let is_on_level = sighting.iter().flatten().any(|body| body.tiles[0].level == start.level);
+        let may_fail = !task.order.has(Flag::OrClosest) || !is_on_level && !aim.is_flight() || is_walled_in;
+        match error {
+            PathError::TargetMissing | PathError::EmptyGoal => !has_target,
+            PathError::StartBlocked => is_walled_in,
+            PathError::GoalBlocked => may_fail && !is_goal_open(),
+            PathError::Unreachable => may_fail && best.is_none(),
+            PathError::OverCostLimit => {
+                may_fail && task.order.is_limited() && (best.is_none() || !task.knows_limit())
+            }
+            _ => false,
+        }
+    }
+}

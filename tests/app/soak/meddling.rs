@@ -1,0 +1,318 @@
+//! What a game does between frames: it edits, streams, spawns, teleports and gives orders.
+
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
+use bevy_tilenav::prelude::*;
+
+use super::Soak;
+use super::agents::{Agent, Drive, MUD, Task, Trait};
+use super::model::{Kind, Look, SIDE, all_tiles, index};
+use super::orders::{Order, any_tile, pick};
+use crate::game::*;
+
+const MOST_AGENTS: usize = 10;
+const MOST_PROPS: usize = 5;
+const FLOOR: Look =
+    Look { cost: Some(1.0), terrain: Terrain::GROUND, wall: None, fence: None, one_way: None };
+
+/// A thing on the map, which agents may be sent to.
+#[derive(Clone, Copy, Debug)]
+pub struct Prop {
+    pub entity: Entity,
+    pub middle: NavPos,
+    pub shape: Shape,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Shape {
+    Marker,
+    Crate,
+    /// Three tiles long.
+    Bench,
+    /// With a radius of 1.
+    Rock,
+    Fire,
+    Link(NavPos, bool),
+}
+
+impl Look {
+    fn tile(self) -> NavTile {
+        let mut tile = self.cost.map_or(NavTile::BLOCKED, NavTile::cost).with_terrain(self.terrain);
+        tile = self.wall.map_or(tile, |side| tile.with_wall(side));
+        tile = self.fence.map_or(tile, |side| tile.with_fence(side));
+        self.one_way.map_or(tile, |heading| tile.one_way(heading))
+    }
+}
+
+impl Soak {
+    fn draw_look(&mut self, layer: usize) -> Option<Look> {
+        let side = Some(pick(&mut self.rng, &[NavDirection::North, NavDirection::East, NavDirection::West]));
+        Some(match (layer, self.rng.u8(..60)) {
+            (0, 0..7) => Look { cost: None, ..FLOOR },
+            (0, _) if self.is_plain => FLOOR,
+            (0, 7) => return None,
+            (0, 8..10) => Look { cost: None, terrain: WATER, ..FLOOR },
+            (0, 10..15) => Look { cost: Some(3.0), terrain: MUD, ..FLOOR },
+            (0, 15..17) => Look { cost: Some(0.5), ..FLOOR },
+            (0, 17) => Look { wall: side, ..FLOOR },
+            (0, 18) => Look { fence: side, ..FLOOR },
+            (0, 19) => Look { one_way: side, ..FLOOR },
+            (0, _) => FLOOR,
+            (_, 0..4) if !self.is_plain => Look { terrain: DOOR, ..FLOOR },
+            (_, 4) if !self.is_plain => Look { cost: Some(4.0), ..FLOOR },
+            _ => return None,
+        })
+    }
+
+    fn repaint(&mut self, pos: NavPos, layer: usize) {
+        let (look, tilemap) = (self.draw_look(layer), self.tilemaps[usize::from(pos.level.0)][layer]);
+        let (tile_pos, mut storage) =
+            (pos.tile_pos().unwrap(), self.game.world_mut().get_mut::<TileStorage>(tilemap).unwrap());
+        match (storage.get(&tile_pos), look) {
+            (Some(tile), None) => {
+                storage.remove(&tile_pos);
+                self.game.edit(tile).despawn();
+            }
+            (tile, Some(look)) => {
+                let tile = tile.unwrap_or_else(|| self.game.spawn_tile(tilemap, tile_pos));
+                self.game.edit(tile).insert(look.tile());
+            }
+            (None, None) => {}
+        }
+        self.model.layers[index(pos)][layer] = look;
+    }
+
+    pub fn load_level(&mut self, level: u16) {
+        let wrap = if self.model.is_round && level == 0 { Wrap::X } else { Wrap::None };
+        for layer in 0..2 {
+            let parts = (
+                tilemap_parts(TilemapSize::new(SIDE as u32, SIDE as u32)),
+                NavTilemap::default().level(NavLevel(level)).wrap(wrap),
+            );
+            let tilemap = self.game.world_mut().spawn(parts).insert(self.map_type).id();
+            let old = std::mem::replace(&mut self.tilemaps[usize::from(level)][layer], tilemap);
+            if let Some(storage) = self.game.get::<TileStorage>(old).cloned() {
+                storage.iter().flatten().chain([&old]).for_each(|&entity| self.game.edit(entity).despawn());
+            }
+            all_tiles().filter(|pos| pos.level.0 == level).for_each(|pos| self.repaint(pos, layer));
+        }
+    }
+
+    fn put(&mut self, entity: Entity, tile: NavPos, size: i32) {
+        let world = self.game.grid().to_world(tile).unwrap().truncate() + self.to_centre(size);
+        self.game.edit(entity).insert((Transform::from_translation(world.extend(1.0)), tile.level));
+    }
+
+    fn teleport(&mut self, agent: usize) {
+        let Agent { entity, ref kind, .. } = self.agents[agent];
+        let (costs, size) = (self.model.for_agent(entity, kind, &[]), kind.size);
+        let tiles = [(); 4].map(|()| any_tile(&mut self.rng));
+        let tile = tiles.into_iter().find(|&tile| costs.of(tile).is_some()).unwrap_or(at(4, 4));
+        self.put(entity, tile, size);
+        self.lose_track_of(agent);
+    }
+
+    fn lose_track_of(&mut self, agent: usize) {
+        let agent = &mut self.agents[agent];
+        agent.stood = None;
+        agent.answered.iter_mut().for_each(|task| task.walked = None);
+    }
+
+    fn give(&mut self, agent: usize, order: Order) {
+        let request = order.request(self.game.grid());
+        self.game.edit(self.agents[agent].entity).insert(request);
+        self.agents[agent].asked = Some(Task::new(order, self.frame));
+    }
+
+    fn draw_order(&mut self, agent: usize) -> Order {
+        let props: Vec<_> = self.props.iter().map(|prop| prop.entity).collect();
+        let own = self.agents[agent].entity;
+        let others: Vec<_> =
+            self.agents.iter().map(|other| other.entity).filter(|&other| other != own).collect();
+        Order::draw(&mut self.rng, &props, &others, self.popular)
+    }
+
+    /// Gives one order to several agents, as a click on a selection does.
+    fn order_group(&mut self, first: usize) {
+        let order = self.draw_order(first);
+        for agent in first..self.agents.len().min(first + 4) {
+            let entity = self.agents[agent].entity;
+            if order.aims.iter().all(|aim| aim.entities().all(|target| target != entity)) {
+                self.give(agent, order.clone());
+            }
+        }
+    }
+
+    fn order_to_meet(&mut self, a: usize, b: usize) {
+        use super::orders::{Aim, Flag, Relation, Target};
+        let relation = pick(&mut self.rng, &[Relation::At, Relation::Beside]);
+        for (agent, other) in [(a, b), (b, a)] {
+            let aims = vec![Aim(vec![(relation, Target::Entity(self.agents[other].entity))])];
+            self.give(agent, Order { aims, flags: vec![Flag::Tracking], repeat: None });
+        }
+    }
+
+    /// Gives orders again, as games do every few frames. A tour or a move that has ended is not given again.
+    pub fn repeat_orders(&mut self) {
+        for agent in &self.agents {
+            let Some(Task { order, given, has_arrived, .. }) =
+                agent.asked.as_ref().or(agent.answered.as_ref())
+            else {
+                continue;
+            };
+            let has_ended =
+                agent.asked.is_none() && (*has_arrived || self.game.get::<NoPath>(agent.entity).is_some());
+            let is_once_only = order.aims.len() > 1 || order.is_limited();
+            if order.repeat.is_some_and(|frames| (self.frame - given) % frames == 0)
+                && !(has_ended && is_once_only)
+            {
+                let request = order.request(self.game.grid());
+                self.game.edit(agent.entity).insert(request);
+            }
+        }
+    }
+
+    pub fn spawn_agent(&mut self) {
+        self.agents.push(Agent::spawn(self.game.world_mut(), &mut self.rng, !self.model.lattice.is_hex()));
+        let agent = self.agents.len() - 1;
+        self.teleport(agent);
+        let order = self.draw_order(agent);
+        self.give(agent, order);
+    }
+
+    pub fn spawn_prop(&mut self) {
+        let (middle, link) = (
+            any_tile(&mut self.rng),
+            Shape::Link(any_tile(&mut self.rng).on(NavLevel(self.rng.u16(..2))), self.rng.u8(..4) > 0),
+        );
+        let shape = pick(
+            &mut self.rng,
+            &[Shape::Marker, Shape::Crate, Shape::Bench, Shape::Rock, Shape::Fire, link, link],
+        );
+        let mut prop = self.game.world_mut().spawn_empty();
+        match shape {
+            Shape::Marker => &mut prop,
+            Shape::Crate => prop.insert(NavObstacle::default().see_through()),
+            Shape::Bench => prop.insert(NavObstacle::new(Footprint::rect(3, 1))),
+            Shape::Rock => prop.insert(NavObstacle::new(Footprint::radius(1.0))),
+            Shape::Fire => prop.insert(ExtraCost::new(2.0, Footprint::radius(1.0))),
+            Shape::Link(to, true) => prop.insert(NavLink::two_way(middle, to)),
+            Shape::Link(to, false) => prop.insert(NavLink::one_way(middle, to)),
+        };
+        self.props.push(Prop { entity: prop.id(), middle, shape });
+        self.move_prop(self.props.len() - 1, middle);
+    }
+
+    fn move_prop(&mut self, prop: usize, to: NavPos) {
+        // Big ones stay wholly on the map, where the model can name their tiles.
+        let is_big = matches!(self.props[prop].shape, Shape::Bench | Shape::Rock);
+        let to = if is_big { at(to.x.clamp(1, SIDE - 2), to.y.clamp(2, SIDE - 3)).on(to.level) } else { to };
+        self.props[prop].middle = to;
+        self.put(self.props[prop].entity, to, 1);
+    }
+
+    fn meddle_with_agent(&mut self, index: usize) {
+        let (entity, other) = (self.agents[index].entity, self.rng.usize(..self.agents.len()));
+        let has_follower = self.agents[index].drive != Drive::Nobody;
+        match self.rng.u8(..24) {
+            0 => self.game.edit(self.agents.swap_remove(index).entity).despawn(),
+            1..4 => self.teleport(index),
+            4 => self.order_group(index),
+            5 if other != index => self.order_to_meet(index, other),
+            6 | 7 => {
+                let (now, mut agent) = (self.rng.bool(), self.game.edit(entity));
+                _ = if now { agent.stop_now() } else { agent.stop_on_next_tile() };
+                (self.agents[index].asked, self.agents[index].answered) = (None, None);
+            }
+            8 => {
+                self.game.edit(entity).insert(Disabled);
+                self.lose_track_of(index);
+            }
+            9 | 10 => _ = self.game.edit(entity).remove::<Disabled>(),
+            11 => self.agents[index].is_held ^= true,
+            12 if has_follower => {
+                let is_paused = self.game.follow(entity).is_paused();
+                self.game.follow(entity).set_paused(!is_paused);
+            }
+            13 => {
+                let agent = &mut self.agents[index];
+                agent.kind = Kind { size: agent.kind.size, ..Kind::draw(&mut self.rng, false) };
+                self.game.edit(entity).insert(agent.kind.mover());
+                self.lose_track_of(index);
+            }
+            14 if self.agents[index].has(Trait::Avoids) => {
+                self.agents[index].traits.retain(|&other| other != Trait::Avoids);
+                self.game.edit(entity).remove::<AvoidOthers>();
+            }
+            14 => {
+                self.agents[index].traits.push(Trait::Avoids);
+                self.game.edit(entity).insert(AvoidOthers);
+            }
+            _ => {
+                let order = self.draw_order(index);
+                self.give(index, order);
+            }
+        }
+    }
+
+    pub fn meddle(&mut self) {
+        let (pos, prop) = (any_tile(&mut self.rng), self.rng.usize(..MOST_PROPS));
+        match self.rng.u8(..40) {
+            0..4 if self.agents.len() < MOST_AGENTS => self.spawn_agent(),
+            4..9 if prop >= self.props.len() => self.spawn_prop(),
+            4 | 5 => self.game.edit(self.props.swap_remove(prop).entity).despawn(),
+            6..9 if !matches!(self.props[prop].shape, Shape::Link(..)) => self.move_prop(prop, pos),
+            9 if self.rng.u8(..8) == 0 => self.load_level(pos.level.0),
+            10..28 if !self.agents.is_empty() => {
+                let agent = self.rng.usize(..self.agents.len());
+                self.meddle_with_agent(agent);
+            }
+            draw => self.repaint(pos, usize::from(draw % 4 == 0)),
+        }
+    }
+
+    /// Ends all that keeps agents from going on.
+    pub fn release_agents(&mut self) {
+        for agent in &mut self.agents {
+            agent.is_held = false;
+            let mut agent = self.game.world_mut().entity_mut(agent.entity);
+            agent
+                .remove::<Disabled>()
+                .get_mut::<FollowPath>()
+                .iter_mut()
+                .for_each(|follow| follow.set_paused(false));
+        }
+    }
+
+    pub fn take_through_links(&mut self, may_abort: bool) {
+        for index in 0..self.agents.len() {
+            let Agent { entity, drive, .. } = self.agents[index];
+            if drive != Drive::Nobody
+                && !self.is_gone(entity)
+                && self.game.state(entity) == MotionState::AtLink
+            {
+                match self.rng.u8(..8) {
+                    0 if may_abort => self.game.follow(entity).abort_link(),
+                    0..4 => self.game.follow(entity).finish_link(),
+                    _ => {}
+                }
+                self.lose_track_of(index);
+            }
+        }
+    }
+
+    /// Does what a physics engine would.
+    pub fn move_bodies(&mut self) {
+        for agent in &self.agents {
+            let Agent { entity, drive: Drive::Body(drift), is_held: false, .. } = *agent else { continue };
+            if !self.is_gone(entity) {
+                let is_adrift = self.game.state(entity) == MotionState::Walking && self.is_in_the_open(agent);
+                let velocity = self.game.get::<NavMotion>(entity).unwrap().velocity()
+                    + if is_adrift { drift * TILE } else { Vec2::ZERO };
+                self.game.world_mut().get_mut::<Transform>(entity).unwrap().translation +=
+                    velocity.extend(0.0) / super::FRAME_RATE as f32;
+            }
+        }
+    }
+}

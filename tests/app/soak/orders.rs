@@ -1,0 +1,249 @@
+//! Orders, drawn at random, and which tiles satisfy them.
+
+use bevy::prelude::*;
+use bevy_tilenav::prelude::*;
+use fastrand::Rng;
+
+use super::model::{Costs, Model, all_tiles};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Target {
+    Tile(NavPos),
+    /// The middle of a tile, on whichever level the agent is.
+    Point(NavPos),
+    Entity(Entity),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Relation {
+    At,
+    Within(f32),
+    InSight(f32),
+    Beside,
+    Away(f32),
+    Retreat(f32, f32),
+}
+
+/// A goal is met if any of its members is.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Aim(pub Vec<(Relation, Target)>);
+
+/// Where a target is.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Body {
+    pub tiles: Vec<NavPos>,
+    pub middle: NavPos,
+    /// For a round one.
+    pub radius: Option<f32>,
+}
+
+/// The body of each member of a goal, unless it is gone.
+pub type Sighting = Vec<Option<Body>>;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Flag {
+    Tracking,
+    Looping,
+    AnyAngle,
+    OrClosest,
+    OrWait,
+    LeavingWalls,
+    Urgent,
+    Dijkstra,
+    Shortcuts,
+    MaxCost,
+    MaxTotalCost,
+}
+
+pub const COST_LIMIT: f32 = 9.5;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Order {
+    /// More than one make a tour.
+    pub aims: Vec<Aim>,
+    pub flags: Vec<Flag>,
+    /// The game gives it again after so many frames.
+    pub repeat: Option<u32>,
+}
+
+pub fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
+    choices[rng.usize(..choices.len())].clone()
+}
+
+pub fn any_tile(rng: &mut Rng) -> NavPos {
+    // Most of the game is on the first level, so that agents meet.
+    let tile = all_tiles().nth(rng.usize(..super::model::TILES / 2)).unwrap();
+    tile.on(NavLevel(u16::from(rng.u8(..5) == 0)))
+}
+
+impl Aim {
+    fn draw(rng: &mut Rng, props: &[Entity], agents: &[Entity], popular: NavPos) -> Self {
+        use Relation::{At, Away, Beside, InSight, Retreat, Within};
+        let target = |rng: &mut Rng, entities: &[Entity]| match rng.u8(..8) {
+            0..4 if !entities.is_empty() => Target::Entity(pick(rng, entities)),
+            4 => Target::Point(any_tile(rng)),
+            5 => Target::Tile(popular),
+            _ => Target::Tile(any_tile(rng)),
+        };
+        let relations = [At, At, Within(2.0), InSight(4.0), Beside, Away(5.0), Retreat(5.0, 2.0)];
+        let entities = if rng.bool() { props } else { agents };
+        Self(match rng.u8(..8) {
+            0 => (0..3).map(|_| (At, Target::Tile(any_tile(rng)))).collect(),
+            1 => (0..2).map(|_| (pick(rng, &relations[..5]), target(rng, props))).collect(),
+            _ => vec![(pick(rng, &relations), target(rng, entities))],
+        })
+    }
+
+    fn goal(&self, grid: &NavGrid) -> Goal {
+        let mut goals = self.0.iter().map(|&(relation, target)| match target {
+            Target::Tile(pos) => relation.to(pos),
+            Target::Point(pos) => relation.to(grid.to_world(pos).unwrap().truncate()),
+            Target::Entity(entity) => relation.to(entity),
+        });
+        let tile = |member: &(Relation, Target)| {
+            if let (Relation::At, Target::Tile(pos)) = *member { Some(pos) } else { None }
+        };
+        match self.0.iter().map(tile).collect::<Option<Vec<_>>>() {
+            _ if self.0.len() == 1 => goals.next().unwrap(),
+            Some(tiles) => Goal::any_of(tiles),
+            None => Goal::cheapest_of(goals),
+        }
+    }
+
+    pub fn entities(&self) -> impl Iterator<Item = Entity> {
+        self.0
+            .iter()
+            .filter_map(|member| if let Target::Entity(entity) = member.1 { Some(entity) } else { None })
+    }
+
+    pub fn is_flight(&self) -> bool {
+        matches!(self.0[0].0, Relation::Away(_) | Relation::Retreat(..))
+    }
+
+    pub fn is_met(&self, sighting: &Sighting, grid: &NavGrid, costs: &Costs, pos: NavPos) -> bool {
+        let mut members = self.0.iter().zip(sighting);
+        members.any(|(&member, body)| match (member, body) {
+            (_, None) => false,
+            ((Relation::At, Target::Tile(_) | Target::Point(_)), Some(body)) => body.tiles == [pos],
+            ((relation, _), Some(body)) => relation.holds(body, grid, costs, pos),
+        })
+    }
+
+    /// The tiles that a retreat from `start` keeps off.
+    pub fn shunned(&self, sighting: &Sighting, model: &Model, start: NavPos, size: i32) -> Vec<NavPos> {
+        let (Relation::Retreat(_, berth), Some(body)) = (self.0[0].0, &sighting[0]) else {
+            return Vec::new();
+        };
+        let berth =
+            model.square(start, size).into_iter().map(|tile| body.range(model, tile)).fold(berth, f32::min);
+        all_tiles().filter(|&tile| body.range(model, tile) < berth - 1e-4).collect()
+    }
+}
+
+impl Body {
+    pub fn range(&self, model: &Model, pos: NavPos) -> f32 {
+        self.tiles.iter().map(|&tile| model.range(pos, tile)).fold(f32::INFINITY, f32::min)
+    }
+}
+
+impl Relation {
+    fn to(self, target: impl Into<Goal> + Into<bevy_tilenav::GoalTarget>) -> Goal {
+        match self {
+            Self::At => target.into(),
+            Self::Within(range) => Goal::within(target, range),
+            Self::InSight(range) => Goal::in_sight(target, range),
+            Self::Beside => Goal::beside(target),
+            Self::Away(range) => Goal::away_from(target, range),
+            Self::Retreat(range, berth) => Goal::retreat_from(target, range, berth),
+        }
+    }
+
+    fn holds(self, body: &Body, grid: &NavGrid, costs: &Costs, pos: NavPos) -> bool {
+        let model = costs.model;
+        let own = model.square(pos, costs.size);
+        let overlaps = own.iter().any(|tile| body.tiles.contains(tile));
+        let touches = |&tile: &NavPos| {
+            let mut sides = NavDirection::ALL
+                .into_iter()
+                .filter(|&side| model.is_side(side) && !model.is_walled(tile, side));
+            sides.any(|side| model.next(tile, side).is_some_and(|next| body.tiles.contains(&next)))
+        };
+        match (self, body.radius) {
+            (Self::At, _) => own.contains(&body.middle),
+            (Self::Within(range), _) => body.range(model, pos) <= range,
+            (Self::InSight(range), _) => body
+                .tiles
+                .iter()
+                .any(|&tile| model.range(pos, tile) <= range && grid.line_of_sight(pos, tile)),
+            (Self::Beside, Some(radius)) => model.range(pos, body.middle) <= radius + 1.0,
+            (Self::Beside, None) => !overlaps && own.iter().any(touches),
+            (Self::Away(range) | Self::Retreat(range, _), _) => body.range(model, pos) >= range,
+        }
+    }
+}
+
+impl Order {
+    /// Every part is drawn by itself, so that all pairs of them occur.
+    pub fn draw(rng: &mut Rng, props: &[Entity], agents: &[Entity], popular: NavPos) -> Self {
+        use Flag::*;
+        let chances = [
+            (Tracking, 2),
+            (Looping, 3),
+            (AnyAngle, 5),
+            (OrClosest, 3),
+            (OrWait, 3),
+            (LeavingWalls, 2),
+            (Urgent, 5),
+            (Dijkstra, 8),
+            (Shortcuts, 5),
+            (MaxCost, 8),
+            (MaxTotalCost, 8),
+        ];
+        Self {
+            aims: (0..pick(rng, &[1, 1, 1, 1, 3])).map(|_| Aim::draw(rng, props, agents, popular)).collect(),
+            flags: chances
+                .into_iter()
+                .filter(|chance| rng.u8(..chance.1) == 0)
+                .map(|chance| chance.0)
+                .collect(),
+            repeat: pick(rng, &[None, None, None, None, Some(1), Some(7)]),
+        }
+    }
+
+    pub fn has(&self, flag: Flag) -> bool {
+        self.flags.contains(&flag)
+    }
+
+    pub fn tracks(&self, leg: usize) -> bool {
+        self.has(Flag::Tracking) && self.aims[leg].entities().next().is_some()
+    }
+
+    pub fn is_limited(&self) -> bool {
+        self.has(Flag::MaxCost) || self.has(Flag::MaxTotalCost)
+    }
+
+    pub fn leg_after(&self, leg: usize) -> Option<usize> {
+        let count = self.aims.len();
+        (leg + 1 < count || self.has(Flag::Looping) && count > 1).then_some((leg + 1) % count)
+    }
+
+    pub fn request(&self, grid: &NavGrid) -> PathRequest {
+        let plain = match &self.aims[..] {
+            [aim] => PathRequest::to(aim.goal(grid)),
+            aims => PathRequest::through(aims.iter().map(|aim| aim.goal(grid))),
+        };
+        self.flags.iter().fold(plain, |request, flag| match flag {
+            Flag::Tracking => request.tracking(),
+            Flag::Looping => request.looping(),
+            Flag::AnyAngle => request.any_angle(),
+            Flag::OrClosest => request.or_closest(),
+            Flag::OrWait => request.or_wait(),
+            Flag::LeavingWalls => request.leaving_walls(),
+            Flag::Urgent => request.urgent(),
+            Flag::Dijkstra => request.heuristic(Heuristic::NONE),
+            Flag::Shortcuts => request.taking_shortcuts(),
+            Flag::MaxCost => request.max_cost(COST_LIMIT),
+            Flag::MaxTotalCost => request.max_total_cost(COST_LIMIT),
+        })
+    }
+}

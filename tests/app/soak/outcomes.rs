@@ -1,0 +1,319 @@
+//! Hears what happens to agents in a frame, and holds it against the model.
+
+use bevy::prelude::*;
+use bevy_tilenav::prelude::*;
+
+use super::Soak;
+use super::agents::{Agent, Drive, Task, Trait};
+use super::orders::{COST_LIMIT, Flag, Target};
+use crate::game::*;
+
+/// The default patience, and time for a place in a crowd to get ahead of its body.
+pub const MOST_HELD_FRAMES: u32 = 5 * super::FRAME_RATE;
+
+/// What an outcome was found to be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    Cheapest,
+    /// A path that is legal and reaches its goal, where no more is promised.
+    Legal,
+    Closest,
+    NoWay,
+    InGoal,
+    OutsideGoal,
+    AtRest,
+    Jammed,
+}
+
+/// Fine, or else what is wrong.
+pub type Judgement<T = Verdict> = Result<T, String>;
+
+#[derive(Debug)]
+enum Outcome {
+    Found { path: Path, is_outdated: bool },
+    Failed(PathError),
+    Stop(usize, NavPos),
+    Arrived { pos: NavPos, is_partial: bool },
+    Entered(NavPos),
+    AtLink([NavPos; 2]),
+}
+
+#[derive(Resource, Default)]
+struct Outcomes(Vec<(Entity, Outcome)>);
+
+pub fn listen(app: &mut App) {
+    type Paths<'w, 's> = Query<'w, 's, (&'static Path, Has<PathRequest>)>;
+    macro_rules! hear {
+        ($($type:ty: |$event:ident, $paths:pat_param| $outcome:expr),*) => {$(
+            app.add_observer(|$event: On<$type>, $paths: Paths, mut heard: ResMut<Outcomes>| heard.0.push(($event.entity, $outcome)));
+        )*};
+    }
+    hear!(
+        PathFound: |event, paths| {
+            let (path, is_outdated) = paths.get(event.entity).unwrap();
+            Outcome::Found { path: path.clone(), is_outdated }
+        },
+        PathFailed: |event, _| Outcome::Failed(event.error.clone()),
+        TourStopReached: |event, paths| Outcome::Stop(event.index, paths.get(event.entity).unwrap().0.end()),
+        Arrived: |event, _| Outcome::Arrived { pos: event.pos, is_partial: event.is_partial },
+        TileEntered: |event, _| Outcome::Entered(event.pos),
+        LinkReached: |event, _| Outcome::AtLink([event.from, event.to])
+    );
+    app.init_resource::<Outcomes>();
+}
+
+pub fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Judgement<()> {
+    if holds { Ok(()) } else { Err(otherwise()) }
+}
+
+impl Soak {
+    pub fn judge_frame(&mut self) {
+        self.game.world_mut().resource_mut::<Log>().0.clear();
+        for (entity, outcome) in std::mem::take(&mut self.game.world_mut().resource_mut::<Outcomes>().0) {
+            let index = self.agents.iter().position(|agent| agent.entity == entity).unwrap();
+            let judgement = self.judge(index, &outcome).map_err(|fault| match &outcome {
+                Outcome::Found { path, .. } => format!(
+                    "{fault}\n{:?} for {}, partial: {}",
+                    path.waypoints().collect::<Vec<_>>(),
+                    path.cost(),
+                    path.is_partial()
+                ),
+                other => format!("{fault}\n{other:?}"),
+            });
+            self.record(index, judgement);
+        }
+        self.move_bodies();
+        for index in 0..self.agents.len() {
+            let judgement = self.judge_state(index).map(|()| None);
+            self.record(index, judgement);
+        }
+    }
+
+    pub fn record(&mut self, index: usize, judgement: Judgement<Option<Verdict>>) {
+        match judgement {
+            Ok(verdict) => {
+                verdict.into_iter().for_each(|verdict| *self.verdicts.entry(verdict).or_default() += 1)
+            }
+            Err(fault) => {
+                panic!("frame {}: {fault}\n{:?}\n{}", self.frame, self.agents[index], self.drawing(index))
+            }
+        }
+    }
+
+    fn judge(&mut self, index: usize, outcome: &Outcome) -> Judgement<Option<Verdict>> {
+        let (frame, agent) = (self.frame, &mut self.agents[index]);
+        match *outcome {
+            Outcome::Found { is_outdated: true, .. } => agent.answered = None,
+            Outcome::Found { .. } | Outcome::Failed(_) if agent.asked.is_some() => {
+                agent.answered = agent.asked.take()
+            }
+            Outcome::Entered(pos) | Outcome::Stop(_, pos) => agent.stands.push((pos, frame)),
+            Outcome::AtLink(ends) => _ = self.crossings.insert(agent.entity, ends),
+            _ => {}
+        }
+        let Some(mut task) = agent.answered.take() else {
+            let is_expected =
+                agent.asked.is_some() || matches!(outcome, Outcome::Entered(_) | Outcome::AtLink(_));
+            return require(is_expected, || "it has no order".into()).map(|()| None);
+        };
+        let judgement = match *outcome {
+            Outcome::Found { ref path, .. } => self.judge_path(index, &mut task, path).map(Some),
+            Outcome::Failed(ref error) => self.judge_failure(index, &mut task, error).map(Some),
+            Outcome::Arrived { pos, is_partial } => {
+                self.judge_arrival(index, &mut task, pos, is_partial).map(Some)
+            }
+            Outcome::Stop(stop, _) => task.pass_stop(stop).map(|()| None),
+            Outcome::Entered(pos) => self.charge_step(index, &mut task, pos).map(|()| None),
+            Outcome::AtLink(_) => Ok(None),
+        };
+        self.agents[index].answered = Some(task);
+        judgement
+    }
+
+    fn judge_arrival(&self, index: usize, task: &mut Task, pos: NavPos, is_partial: bool) -> Judgement {
+        let agent = &self.agents[index];
+        (task.has_arrived, task.last_arrival) = (true, Some(self.frame));
+        task.is_crowded_out = is_partial && !task.is_partial;
+        require(task.order.leg_after(task.leg).is_none(), || {
+            "it has arrived in the middle of a tour".into()
+        })?;
+        // Others may push it on within the frame.
+        let is_there = agent.stands.iter().any(|stand| stand.0 == pos && stand.1 == self.frame);
+        let is_held_elsewhere =
+            agent.is_held && matches!(agent.drive, Drive::Body(_)) && !self.tiles_of(agent).contains(&pos);
+        require(is_there && !is_held_elsewhere, || "it is not where it has arrived".into())?;
+        if is_partial {
+            require(task.is_partial || agent.has(Trait::Avoids), || "a lone agent has stopped short".into())?;
+            return Ok(Verdict::OutsideGoal);
+        }
+        let (aim, costs) = (&task.order.aims[task.leg], self.model.for_agent(agent.entity, &agent.kind, &[]));
+        let now = task
+            .seen
+            .iter()
+            .filter(|((leg, _), frame)| *leg == task.leg && *frame == self.frame)
+            .map(|seen| &seen.0.1);
+        let sightings: Vec<_> =
+            if task.order.tracks(task.leg) { now.collect() } else { task.pinned.iter().collect() };
+        let is_in_goal = sightings.into_iter().any(|sighting| {
+            let is_gone =
+                |target| aim.0.len() > 1 && matches!(target, Target::Entity(entity) if self.is_gone(entity));
+            let left =
+                aim.0.iter().zip(sighting).map(|(member, body)| body.clone().filter(|_| !is_gone(member.1)));
+            aim.is_met(&left.collect(), self.game.grid(), &costs, pos)
+        });
+        require(is_in_goal, || "it has arrived outside its goal".into()).map(|()| Verdict::InGoal)
+    }
+
+    /// Adds up the least that an agent with a total limit can have paid. Costs may have been other than now.
+    fn charge_step(&self, index: usize, task: &mut Task, pos: NavPos) -> Judgement<()> {
+        let agent = &self.agents[index];
+        if !task.order.has(Flag::MaxTotalCost)
+            || task.has_arrived
+            || agent.drive != Drive::Follower
+            || self.game.get::<Path>(agent.entity).is_none()
+        {
+            task.walked = None;
+            return Ok(());
+        }
+        let is_cheap = |tile| {
+            self.model.for_agent(agent.entity, &agent.kind, &[]).of(tile).is_none_or(|cost| cost < 1.0)
+        };
+        let paid = task.walked.map_or(0.0, |(last, paid)| {
+            paid + self.model.range(last, pos).min(1.0) * if is_cheap(pos) { 0.5 } else { 1.0 }
+        });
+        task.walked = Some((pos, paid));
+        require(paid <= COST_LIMIT + 0.5, || format!("it has walked for {paid}, past its limit"))
+    }
+
+    fn judge_state(&mut self, index: usize) -> Judgement<()> {
+        let (agent, game) = (&self.agents[index], &self.game);
+        let (entity, tile) = (agent.entity, self.tile_of(agent));
+        if self.is_gone(entity) {
+            return Ok(());
+        }
+        let (has_path, has_failed) =
+            (game.get::<Path>(entity).is_some(), game.get::<NoPath>(entity).is_some());
+        let has_request = game.get::<PathRequest>(entity).is_some();
+        require(!(has_path && has_failed), || "it has both a path and none".into())?;
+        require(has_request || agent.asked.is_none(), || "its request went without an answer".into())?;
+        require(has_request || has_path || has_failed || agent.answered.is_none(), || {
+            "its answer is lost".into()
+        })?;
+        if agent.drive != Drive::Nobody {
+            self.judge_motion(index)?;
+            if self.game.state(entity) != MotionState::AtLink {
+                self.crossings.remove(&entity);
+            }
+        }
+        let agent = &mut self.agents[index];
+        let is_straining = agent.is_held
+            && matches!(agent.drive, Drive::Body(_))
+            && self.game.state(entity) == MotionState::Walking;
+        agent.held_frames = if is_straining && agent.stood.is_some() { agent.held_frames + 1 } else { 0 };
+        require(agent.held_frames < MOST_HELD_FRAMES, || "its body is held, and it is not stuck".into())?;
+        if std::mem::replace(&mut agent.stood, tile) != tile {
+            agent.last_move = self.frame;
+        }
+        Ok(())
+    }
+
+    fn judge_motion(&self, index: usize) -> Judgement<()> {
+        let agent = &self.agents[index];
+        let motion = self.game.get::<NavMotion>(agent.entity).unwrap();
+        let is_touring = agent.asked.is_none()
+            && agent.answered.as_ref().is_some_and(|task| task.order.leg_after(task.leg).is_some());
+        require(!is_touring || motion.state() != MotionState::Arrived, || {
+            "it shows an arrival in mid-tour".into()
+        })?;
+        // A wall may be built on an agent, but it must not walk into one.
+        if let Some(before) = agent.stood.filter(|&before| Some(before) != self.tile_of(agent)) {
+            let (costs, tiles) = (self.model.for_agent(agent.entity, &agent.kind, &[]), self.tiles_of(agent));
+            let is_out = costs.of(before).is_none() || tiles.iter().any(|&tile| costs.of(tile).is_some());
+            let has_jumped = tiles.iter().any(|&tile| self.model.range(before, tile) > 2.9)
+                || self.crossings.contains_key(&agent.entity);
+            // In a crowd it may have no room to turn back.
+            let is_behind = |other: &&Agent| {
+                other.entity != agent.entity
+                    && self.tile_of(other).is_some_and(|tile| self.model.range(before, tile) < 2.5)
+            };
+            let is_pressed = agent.has(Trait::Avoids)
+                && self
+                    .agents
+                    .iter()
+                    .filter(is_behind)
+                    .any(|other| other.has(Trait::Avoids) && other.last_move + 5 > self.frame);
+            require(is_out || has_jumped || is_pressed, || {
+                format!("it has walked from {before} into {tiles:?}")
+            })?;
+        }
+        self.judge_progress(index, motion)
+    }
+
+    fn judge_progress(&self, index: usize, motion: &NavMotion) -> Judgement<()> {
+        let (agent, left) = (&self.agents[index], motion.remaining_distance());
+        let Some(path) = self.game.get::<Path>(agent.entity) else {
+            return require(left == 0.0 && motion.eta().is_none(), || {
+                "it has a way left, and no path".into()
+            });
+        };
+        let ahead: Vec<_> = motion.tiles_ahead(path).collect();
+        require(motion.state() != MotionState::Arrived || left == 0.0 && ahead.is_empty(), || {
+            "it has arrived with a way left".into()
+        })?;
+        let steps = ahead.windows(2).map(|pair| self.model.range(pair[0], pair[1]));
+        let is_plain = steps.clone().all(|step| step < 1.5)
+            && self.model.links.is_empty()
+            && path.waypoints().len() <= 2 + ahead.len();
+        let is_any_angle = agent.answered.as_ref().is_none_or(|task| task.order.has(Flag::AnyAngle));
+        let is_measurable =
+            is_plain && !is_any_angle && motion.state() == MotionState::Walking && !agent.has(Trait::Avoids);
+        let beyond: f32 = steps.sum();
+        require(!is_measurable || (beyond - 1e-3..beyond + 2.2).contains(&left), || {
+            format!("it has {beyond} and a step left, not {left}")
+        })
+    }
+
+    /// The level of an agent as it finds it, for the message of a failure.
+    fn drawing(&self, index: usize) -> String {
+        let agent = &self.agents[index];
+        let (costs, level) = (
+            self.model.for_agent(agent.entity, &agent.kind, &[]),
+            *self.game.get::<NavLevel>(agent.entity).unwrap(),
+        );
+        let symbol = |pos: NavPos| {
+            let look = self.model.layers[super::model::index(pos)][0];
+            let has_edge = look.is_some_and(|look| look.wall.or(look.fence).or(look.one_way).is_some());
+            let other = self.agents.iter().position(|other| self.tile_of(other) == Some(pos));
+            let mark = other.map_or(if has_edge { '|' } else { ' ' }, |other| {
+                if other == index {
+                    '@'
+                } else if self.agents[other].has(Trait::Avoids) {
+                    'A'
+                } else {
+                    'a'
+                }
+            });
+            format!("{:>4}{mark}", costs.of(pos).map_or("#".into(), |cost| cost.to_string()))
+        };
+        let side = 0..super::model::SIDE;
+        let rows = side.clone().rev().map(|y| {
+            format!("{y}{}\n", side.clone().map(|x| symbol(at(x, y).on(level))).collect::<String>())
+        });
+        format!(
+            "{}{:?}, round: {}, links: {:?}",
+            rows.collect::<String>(),
+            self.model.lattice,
+            self.model.is_round,
+            self.model.links
+        )
+    }
+}
+
+impl Task {
+    fn pass_stop(&mut self, stop: usize) -> Judgement<()> {
+        let next = self.order.leg_after(self.leg).filter(|_| stop == self.leg);
+        self.leg = next.ok_or("it has reported another stop than the one that it was going to")?;
+        self.pinned.clear();
+        Ok(())
+    }
+}

@@ -1,0 +1,171 @@
+//! Once the game stops meddling, every agent must finish its order, or be unable to.
+
+use bevy::prelude::*;
+use bevy_tilenav::prelude::*;
+
+use super::agents::{Agent, Drive, Task, Trait};
+use super::orders::{Flag, Relation};
+use super::outcomes::{Judgement, MOST_HELD_FRAMES, Verdict, require};
+use super::{FRAME_RATE, Soak};
+
+/// The longest way over the slowest ground takes less than this.
+const MOST_FRAMES: u32 = 60 * FRAME_RATE;
+/// An agent is judged when it has kept its tile for this long, which is longer than the slowest step.
+const STILL_FRAMES: u32 = 4 * FRAME_RATE;
+
+impl Soak {
+    pub fn come_to_rest(&mut self) {
+        for _ in 0..MOST_HELD_FRAMES {
+            if self.agents.iter().any(|agent| agent.held_frames > 0) {
+                self.play_frame();
+            }
+        }
+        self.release_agents();
+        let start = self.frame;
+        while self.frame < start + MOST_FRAMES {
+            self.take_through_links(false);
+            self.play_frame();
+            // Chases and patrols can go on for ever, and keep others from resting.
+            if self.frame == start + STILL_FRAMES {
+                self.stop_the_restless();
+            }
+            let is_still = |agent: &Agent| {
+                agent.last_move.max(start) + STILL_FRAMES < self.frame && !self.is_restless(agent)
+            };
+            if self.agents.iter().all(is_still) {
+                break;
+            }
+        }
+        for index in 0..self.agents.len() {
+            let judgement = self.judge_rest(&self.agents[index]);
+            self.record(index, judgement.map(Some));
+        }
+    }
+
+    fn is_restless(&self, agent: &Agent) -> bool {
+        let is_agent = |target: Entity| self.agents.iter().find(|other| other.entity == target);
+        let follows = |task: &Task| task.order.has(Flag::Tracking) || task.order.repeat.is_some();
+        agent.asked.iter().chain(&agent.answered).any(|task| {
+            let flees =
+                follows(task)
+                    && task.order.aims.iter().any(|aim| {
+                        aim.is_flight() && aim.entities().any(|target| is_agent(target).is_some())
+                    });
+            // Its obstacle is lifted with each repeat, so the map never settles.
+            let blinks = agent.has(Trait::IsObstacle) && task.order.repeat.is_some();
+            flees || blinks || task.order.has(Flag::Looping) && task.order.aims.len() > 1
+        })
+    }
+
+    fn stop_the_restless(&mut self) {
+        for index in 0..self.agents.len() {
+            if self.is_restless(&self.agents[index]) {
+                let agent = &mut self.agents[index];
+                (agent.asked, agent.answered) = (None, None);
+                self.game.edit(agent.entity).stop_now();
+            }
+        }
+    }
+
+    /// Agents that were put on each other may have no room to part.
+    fn is_on_top_of_another(&self, agent: &Agent) -> bool {
+        let body = |agent: &Agent| {
+            self.tile_of(agent).map_or(Vec::new(), |tile| self.model.square(tile, agent.kind.size))
+        };
+        let mut others =
+            self.agents.iter().filter(|other| other.entity != agent.entity && other.has(Trait::Avoids));
+        others.any(|other| body(other).iter().any(|tile| body(agent).contains(tile)))
+    }
+
+    /// Such an agent may be the very cause of the pushing.
+    fn is_after_one_who_is_pushed(&self, agent: &Agent) -> bool {
+        let is_pushed = |other: &Agent| {
+            let is_idle = other.answered.as_ref().is_none_or(|task| !task.order.tracks(task.leg));
+            other.has(Trait::Avoids) && is_idle && other.last_move + STILL_FRAMES >= self.frame
+        };
+        let mut targets = agent
+            .answered
+            .iter()
+            .filter(|task| task.order.tracks(task.leg) || task.order.repeat.is_some())
+            .flat_map(|task| task.order.aims[task.leg].entities());
+        targets.any(|target| self.agents.iter().any(|other| other.entity == target && is_pushed(other)))
+    }
+
+    fn judge_rest(&self, agent: &Agent) -> Judgement {
+        let is_repeated = agent.answered.as_ref().is_some_and(|task| task.order.repeat.is_some());
+        let has_request = self.game.get::<PathRequest>(agent.entity).is_some();
+        require(agent.asked.is_none() && (is_repeated || !has_request), || {
+            "its request is not answered".into()
+        })?;
+        let state = self.game.get::<NavMotion>(agent.entity).map(NavMotion::state);
+        let is_jam = |other: &Agent| {
+            other.has(Trait::Avoids)
+                && (self.game.state(other.entity) == MotionState::Stuck || self.is_on_top_of_another(other))
+        };
+        let is_still = agent.last_move + STILL_FRAMES < self.frame;
+        if is_jam(agent)
+            || !is_still
+                && self.agents.iter().any(|other| is_jam(other) || self.is_after_one_who_is_pushed(other))
+        {
+            return Ok(Verdict::Jammed);
+        }
+        require(is_still, || "it does not come to rest".into())?;
+        let Some(task) = &agent.answered else {
+            return require(self.game.get::<Path>(agent.entity).is_none(), || "it has not stopped".into())
+                .map(|()| Verdict::AtRest);
+        };
+        let failure = self.game.get::<NoPath>(agent.entity);
+        if agent.drive == Drive::Nobody && failure.is_none() || has_request {
+            return Ok(Verdict::AtRest);
+        }
+        // Each repeat sends a body that has drifted back toward the middle of its tile.
+        let keeps_arriving =
+            is_repeated && task.last_arrival.is_some_and(|frame| frame + FRAME_RATE > self.frame);
+        require(failure.is_some() || keeps_arriving || state == Some(MotionState::Arrived), || {
+            format!("it stands still, {state:?}")
+        })?;
+        let waits = failure.map_or(task.order.has(Flag::OrWait) && task.is_partial, NoPath::is_waiting);
+        if (waits || failure.is_none() && task.order.tracks(task.leg)) && !task.order.is_limited() {
+            self.judge_standing_order(agent, task)?;
+        }
+        Ok(Verdict::AtRest)
+    }
+
+    /// An agent whose order still stands must be in its goal, unless it has no way to a free place there.
+    fn judge_standing_order(&self, agent: &Agent, task: &Task) -> Judgement<()> {
+        let aim = &task.order.aims[task.leg];
+        // One that found the only tile of its goal taken stays where it has come to rest.
+        if agent.has(Trait::Avoids) && matches!(aim.0[..], [(Relation::At, _)]) && task.is_crowded_out {
+            return Ok(());
+        }
+        let is_live = task.order.tracks(task.leg) || task.order.repeat.is_some();
+        let sightings = if is_live {
+            task.seen.iter().filter(|seen| seen.0.0 == task.leg).map(|seen| seen.0.1.clone()).collect()
+        } else {
+            task.pinned.clone()
+        };
+        let others = self.agents.iter().filter(|other| {
+            other.entity != agent.entity && other.has(Trait::Avoids) && agent.has(Trait::Avoids)
+        });
+        let taken: Vec<NavPos> = others
+            .flat_map(|other| {
+                self.tiles_of(other).into_iter().flat_map(|tile| self.model.square(tile, other.kind.size))
+            })
+            .collect();
+        let is_content = |(start, sighting): (NavPos, &Vec<_>)| {
+            let shunned =
+                [aim.shunned(sighting, &self.model, start, agent.kind.size), taken.clone()].concat();
+            let costs = self.model.for_agent(agent.entity, &agent.kind, &shunned);
+            let first = costs
+                .reach(start)
+                .into_iter()
+                .find(|tile| aim.is_met(sighting, self.game.grid(), &costs, tile.0));
+            first.is_none_or(|tile| tile.0 == start)
+        };
+        let mut cases = self
+            .tiles_of(agent)
+            .into_iter()
+            .flat_map(|start| sightings.iter().map(move |sighting| (start, sighting)));
+        require(cases.any(is_content), || "it rests outside its goal, though it has a way there".into())
+    }
+}

@@ -1,0 +1,222 @@
+//! Reads where things are in the game, for the model.
+
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::prelude::*;
+use bevy_tilenav::prelude::*;
+
+use super::Soak;
+use super::agents::{AURA, Agent, Task, Trait};
+use super::meddling::{Prop, Shape};
+use super::model::{Patch, SIDE, all_tiles};
+use super::orders::{Aim, Body, Flag, Sighting, Target};
+use crate::game::*;
+
+/// An agent may be this many tiles deep in a wall whose corner it passes.
+const GRAZING: f32 = 0.16;
+
+impl Soak {
+    /// A vector of the lattice in the world.
+    fn vector(&self, [x, y]: [f32; 2]) -> Vec2 {
+        let world = |offset| {
+            self.game.grid().to_world(self.model.shift(at(4, 4), offset).unwrap()).unwrap().truncate()
+        };
+        (world([1, 0]) - world([0, 0])) * x + (world([0, 1]) - world([0, 0])) * y
+    }
+
+    pub fn to_centre(&self, size: i32) -> Vec2 {
+        self.vector([(size - 1) as f32 / 2.0; 2])
+    }
+
+    pub fn is_gone(&self, entity: Entity) -> bool {
+        self.game.world().get_entity(entity).is_err() || self.game.get::<Disabled>(entity).is_some()
+    }
+
+    fn tile_near(&self, entity: Entity, offset: Vec2) -> Option<NavPos> {
+        let (level, point) =
+            (*self.game.get::<NavLevel>(entity)?, self.game.position(entity) * TILE + offset);
+        let laps = if self.model.is_round && level.0 == 0 { &[0, -SIDE, SIDE][..] } else { &[0] };
+        laps.iter().find_map(|&lap| self.game.grid().tile_on(level, point + Vec2::X * lap as f32 * TILE))
+    }
+
+    pub fn tile_of(&self, agent: &Agent) -> Option<NavPos> {
+        self.tile_near(agent.entity, -self.to_centre(agent.kind.size) * 0.996)
+    }
+
+    fn tiles_round(&self, agent: &Agent, reach: f32) -> Vec<Option<NavPos>> {
+        let (axes, to_centre) =
+            ([[reach, 0.0], [0.0, reach]].map(|axis| self.vector(axis)), self.to_centre(agent.kind.size));
+        let offsets = [4, 0, 1, 2, 3, 5, 6, 7, 8]
+            .map(|at| axes[0] * (at % 3 - 1) as f32 + axes[1] * (at / 3 - 1) as f32);
+        let mut tiles = Vec::new();
+        for tile in offsets.map(|offset| self.tile_near(agent.entity, offset - to_centre)) {
+            tiles.extend((!tiles.contains(&tile)).then_some(tile));
+        }
+        tiles
+    }
+
+    /// The tiles that an agent is on, or only just misses.
+    pub fn tiles_of(&self, agent: &Agent) -> Vec<NavPos> {
+        self.tiles_round(agent, GRAZING).into_iter().flatten().collect()
+    }
+
+    /// Whether a drift cannot push a body into anything. The game has no collisions.
+    pub fn is_in_the_open(&self, agent: &Agent) -> bool {
+        let (costs, tiles) =
+            (self.model.for_agent(agent.entity, &agent.kind, &[]), self.tiles_round(agent, 0.4));
+        let is_free =
+            |(own, other)| costs.of(own).is_some() && (own == other || costs.of_move(own, other).is_some());
+        tiles.iter().all(|&tile| tiles[0].zip(tile).is_some_and(is_free))
+    }
+
+    fn disc(&self, middle: NavPos, radius: f32) -> Vec<NavPos> {
+        all_tiles()
+            .filter(|&tile| {
+                tile.level == middle.level
+                    && (tile.y - middle.y).abs() <= 2
+                    && self.model.range(middle, tile) <= radius
+            })
+            .collect()
+    }
+
+    fn body_of(&self, &Prop { middle, shape, .. }: &Prop) -> Body {
+        match shape {
+            Shape::Bench => Body {
+                tiles: (-1..=1).filter_map(|x| self.model.shift(middle, [x, 0])).collect(),
+                middle,
+                radius: None,
+            },
+            Shape::Rock => Body { tiles: self.disc(middle, 1.0), middle, radius: Some(1.0) },
+            _ => Body { tiles: vec![middle], middle, radius: None },
+        }
+    }
+
+    /// Where the targets of a leg are. An agent on the border of two tiles may count as on either.
+    pub fn sightings(&self, agent: &Agent, aim: &Aim) -> Vec<Sighting> {
+        let plain = |tiles: Vec<NavPos>| Some(Body { middle: tiles[0], tiles, radius: None });
+        let bodies = |target| match target {
+            Target::Tile(pos) => vec![plain(vec![pos])],
+            Target::Point(pos) => {
+                let stands = agent.stands.iter().filter(|stand| stand.1 == self.frame);
+                stands.map(|stand| plain(vec![pos.on(stand.0.level)])).collect()
+            }
+            Target::Entity(entity) if self.is_gone(entity) => vec![None],
+            Target::Entity(entity) => match self.agents.iter().find(|other| other.entity == entity) {
+                Some(other) => self
+                    .tiles_of(other)
+                    .into_iter()
+                    .map(|tile| plain(self.model.square(tile, other.kind.size)))
+                    .collect(),
+                None => {
+                    vec![self.props.iter().find(|prop| prop.entity == entity).map(|prop| self.body_of(prop))]
+                }
+            },
+        };
+        aim.0.iter().fold(vec![vec![]], |sightings, member| {
+            let with = |body: Option<Body>| {
+                sightings.iter().map(move |known| [&known[..], std::slice::from_ref(&body)].concat())
+            };
+            bodies(member.1).into_iter().flat_map(with).collect()
+        })
+    }
+
+    /// Whether an agent is on an errand, so that its obstacle is lifted.
+    fn is_busy(&self, agent: &Agent) -> bool {
+        let stands =
+            |task: &Task| task.order.tracks(task.leg) || task.order.has(Flag::OrWait) && task.is_partial;
+        let has_arrived =
+            agent.answered.as_ref().map_or(self.game.state(agent.entity) == MotionState::Arrived, |task| {
+                task.has_arrived && !stands(task)
+            });
+        self.game.get::<PathRequest>(agent.entity).is_some()
+            || self.game.get::<NoPath>(agent.entity).is_some_and(NoPath::is_waiting)
+            || self.game.get::<Path>(agent.entity).is_some() && !has_arrived
+    }
+
+    /// Brings the model up to date with the obstacles, costs and links that the next frame will plan on.
+    pub fn note_patches(&mut self) {
+        let (mut patches, mut links) = (Vec::new(), Vec::new());
+        for prop in &self.props {
+            match prop.shape {
+                Shape::Marker => {}
+                Shape::Fire => patches.push(Patch {
+                    owner: prop.entity,
+                    tiles: self.disc(prop.middle, 1.0),
+                    extra: Some(2.0),
+                }),
+                Shape::Link(to, is_two_way) => links.extend(
+                    [(prop.middle, to, 1.0), (to, prop.middle, 1.0)]
+                        .into_iter()
+                        .take(1 + usize::from(is_two_way)),
+                ),
+                _ => patches.push(Patch { owner: prop.entity, tiles: self.body_of(prop).tiles, extra: None }),
+            }
+        }
+        for agent in self.agents.iter().filter(|agent| !self.is_gone(agent.entity)) {
+            let owner = agent.entity;
+            if let Some(middle) = self.tile_near(owner, Vec2::ZERO).filter(|_| agent.has(Trait::HasAura)) {
+                patches.push(Patch { owner, tiles: self.disc(middle, AURA.1), extra: Some(AURA.0) });
+            }
+            if let Some(tile) =
+                self.tile_of(agent).filter(|_| agent.has(Trait::IsObstacle) && !self.is_busy(agent))
+            {
+                patches.push(Patch { owner, tiles: self.model.square(tile, agent.kind.size), extra: None });
+            }
+        }
+        (self.model.patches, self.model.links) = (patches, links);
+    }
+
+    /// The tiles from which a search for an agent may start: those under it, and where it is bound to go.
+    fn note_stands(&mut self, index: usize) {
+        let (agent, crowd) = (&self.agents[index], self.game.world().resource::<NavCrowd>());
+        let mut tiles = self.tiles_of(agent);
+        if agent.has(Trait::Avoids) {
+            let is_own = |&tile: &NavPos| {
+                [crowd.entering(tile), crowd.standing_on(tile)].contains(&Some(agent.entity))
+            };
+            let near = all_tiles().filter(|&tile| {
+                self.game.grid().tile(tile).is_some()
+                    && tiles.iter().any(|&own| own.level == tile.level && (own.y - tile.y).abs() <= 4)
+            });
+            let link_ends = self.model.links.iter().map(|link| link.1);
+            tiles.extend(
+                near.chain(link_ends)
+                    .filter(|tile| is_own(tile) && !tiles.contains(tile))
+                    .collect::<Vec<_>>(),
+            );
+        }
+        tiles.extend(self.crossings.get(&agent.entity).into_iter().flatten());
+        let (frame, memory, agent) = (self.frame, self.memory, &mut self.agents[index]);
+        agent.stands.retain(|stand| stand.1 + memory >= frame && !tiles.contains(&stand.0));
+        agent.stands.extend(tiles.into_iter().map(|tile| (tile, frame)));
+    }
+
+    fn note_sightings(&mut self, index: usize) {
+        let agent = &self.agents[index];
+        let now = [&agent.asked, &agent.answered].map(|task| {
+            let legs = task.as_ref()?.order.aims.iter().enumerate();
+            Some(
+                legs.flat_map(|(leg, aim)| {
+                    self.sightings(agent, aim).into_iter().map(move |seen| (leg, seen))
+                })
+                .collect::<Vec<_>>(),
+            )
+        });
+        let (frame, memory, agent) = (self.frame, self.memory, &mut self.agents[index]);
+        for (task, now) in [&mut agent.asked, &mut agent.answered]
+            .into_iter()
+            .zip(now)
+            .filter_map(|(task, now)| task.as_mut().zip(now))
+        {
+            task.seen.retain(|seen| seen.1 + memory >= frame && !now.contains(&seen.0));
+            task.seen.extend(now.into_iter().map(|sighting| (sighting, frame)));
+        }
+    }
+
+    /// Notes where agents and their targets are.
+    pub fn look_round(&mut self) {
+        for index in 0..self.agents.len() {
+            self.note_stands(index);
+            self.note_sightings(index);
+        }
+    }
+}
