@@ -30,8 +30,8 @@ use motion::{Gait, Motion, Time};
 pub use orders::Errand;
 use orders::Group;
 
-use crate::grid::Cell;
 use crate::random::Random;
+use crate::store::Cell;
 use crate::{Map, Mover, Pos};
 
 /// The most time that one call of [`Crowd::advance`] covers.

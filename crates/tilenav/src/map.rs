@@ -1,6 +1,12 @@
-use crate::grid::{Cell, Grid, Journal, OverlayBatch};
-use crate::search::Spares;
-use crate::view::{Ground, View};
+//! The store with its indexes, and every way to edit it. Later layers add the queries.
+
+mod scratch;
+
+pub(crate) use scratch::Scratch;
+use scratch::Spares;
+
+use crate::index::{Ground, View};
+use crate::store::{Cell, Grid, Journal, OverlayBatch};
 use crate::{
     Budget, Effect, Level, Link, MapError, Mark, Mover, PathError, Pos, Revision, Shape, Tile, cost, limits,
 };

@@ -2,14 +2,13 @@
 
 mod any_angle;
 mod measure;
-mod parts;
-mod price;
+pub(crate) mod price;
 mod run;
 mod straighten;
 mod trace;
 
 pub use run::Run;
-pub(crate) use trace::Trace;
+pub(crate) use trace::{Trace, append};
 
 use crate::geometry::{Line, Nudge};
 use crate::{Direction, Lattice, Pos};
@@ -56,8 +55,8 @@ impl Corner {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Cursor {
     /// The corner that ends the leg on which the tile lies.
-    corner: u32,
-    pos: Pos,
+    pub(crate) corner: u32,
+    pub(crate) pos: Pos,
 }
 
 impl Cursor {
@@ -75,8 +74,8 @@ impl Cursor {
 /// A way from a start to a goal. It holds both ends, so it is never empty.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Path {
-    corners: Box<[Corner]>,
-    cost: f32,
+    pub(crate) corners: Box<[Corner]>,
+    pub(crate) cost: f32,
     pub(crate) expanded: u32,
     pub(crate) is_partial: bool,
     pub(crate) goal_index: Option<u32>,

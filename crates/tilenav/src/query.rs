@@ -5,6 +5,8 @@ mod field;
 mod goal;
 mod job;
 mod nearby;
+mod path_costs;
+mod path_parts;
 mod random_tile;
 mod reach;
 mod remoteness;

@@ -4,8 +4,8 @@ use super::AgentId;
 use super::motion::{Motion, SECOND, Time};
 use super::orders::Group;
 use crate::cost::Cost;
-use crate::grid::Cell;
 use crate::limits::{MAX_CROWD_SPEED, MAX_UNIT_SIZE};
+use crate::store::Cell;
 use crate::{Direction, Goal, Mover, Pos, Revision};
 
 /// For how many steps an agent that was pushed or held up counts as being in a press.

@@ -4,11 +4,12 @@ use super::floor::footprint;
 use super::{AgentId, Crowd, Event};
 use crate::cost::{self, Cost};
 use crate::geometry::Directions;
-use crate::grid::Cell;
-use crate::search::{
-    Arrival, Backward, Edge, Extent, Forward, Node, Order, Ruler, Rules, Scratch, Successors,
-};
-use crate::view::Ground;
+use crate::index::Ground;
+use crate::map::Scratch;
+use crate::queue::Order;
+use crate::rules::Arrival;
+use crate::search::{Backward, Edge, Extent, Forward, Node, Ruler, Rules, Successors};
+use crate::store::Cell;
 use crate::{Budget, Direction, Map};
 
 /// How many stops ahead a detour rejoins the route.

@@ -2,8 +2,8 @@
 
 use super::{AgentId, Crowd};
 use crate::Diagonals;
-use crate::grid::Cell;
-use crate::view::Ground;
+use crate::index::Ground;
+use crate::store::Cell;
 
 /// Corridors are followed for this many tiles.
 const LONGEST: usize = 512;

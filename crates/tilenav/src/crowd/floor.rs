@@ -6,7 +6,7 @@ use super::agent::Stop;
 use super::motion::Gait;
 use super::{AgentId, Crowd, Event};
 use crate::geometry::Point;
-use crate::grid::{Cell, Layout};
+use crate::store::{Cell, Layout};
 use crate::{Direction, Map};
 
 /// An agent's number plus one, or 0 for none, because zeroed memory costs nothing until it is touched.

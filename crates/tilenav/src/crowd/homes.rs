@@ -3,10 +3,12 @@
 use super::agent::Agent;
 use super::floor::footprint;
 use super::{AgentId, Crowd};
-use crate::grid::Cell;
+use crate::index::Ground;
+use crate::map::Scratch;
 use crate::query::target;
-use crate::search::{Blind, Forward, Node, Order, Rules, Scratch};
-use crate::view::Ground;
+use crate::queue::Order;
+use crate::search::{Blind, Forward, Node, Rules};
+use crate::store::Cell;
 use crate::{Budget, Map, cost};
 
 /// Two idle agents that have pushed each other off their homes this often in a row trade them.

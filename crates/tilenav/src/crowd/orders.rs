@@ -7,9 +7,9 @@ use super::agent::Rank;
 use super::motion::Gait;
 use super::{AgentId, Crowd, Event};
 use crate::cost::{self, Cost};
-use crate::grid::Cell;
+use crate::index::Ground;
 use crate::query::target;
-use crate::view::Ground;
+use crate::store::Cell;
 use crate::{Goal, Leg, Map, Path};
 
 /// What an agent is to do, beyond walking its path.

@@ -3,10 +3,12 @@
 use super::floor::footprint;
 use super::{AgentId, Crowd};
 use crate::cost::{self, Cost};
-use crate::grid::Cell;
+use crate::index::Ground;
+use crate::map::Scratch;
 use crate::query::{Lookout, target};
-use crate::search::{Edge, Extent, Forward, Guide, Node, Order, Outcome, Rules, Scratch, Successors};
-use crate::view::Ground;
+use crate::queue::Order;
+use crate::search::{Edge, Extent, Forward, Guide, Node, Outcome, Rules, Successors};
+use crate::store::Cell;
 use crate::{Budget, Map};
 
 /// Steps that lead through nobody who is there to stay.

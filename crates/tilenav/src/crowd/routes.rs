@@ -6,9 +6,11 @@ use super::agent::{Agent, Stop};
 use super::floor::footprint;
 use super::{AgentId, Crowd};
 use crate::geometry::Directions;
-use crate::grid::Cell;
-use crate::search::{Arrival, Edge, Extent, Forward, Guide, Node, Order, Outcome, Rules, Successors};
-use crate::view::Ground;
+use crate::index::Ground;
+use crate::queue::Order;
+use crate::rules::Arrival;
+use crate::search::{Edge, Extent, Forward, Guide, Node, Outcome, Rules, Successors};
+use crate::store::Cell;
 use crate::{Budget, Map, cost};
 
 /// Rerouting may use this share of the time that passes, and save up this much work.

@@ -4,8 +4,8 @@ use super::motion::{Gait, Motion, Time};
 use super::{AgentId, Crowd, Event};
 use crate::Direction;
 use crate::geometry::Point;
-use crate::grid::{Block, Cell};
-use crate::view::Ground;
+use crate::index::Ground;
+use crate::store::{Block, Cell};
 
 /// Just under the √½ at which a follower passes a leader that turns a right angle.
 const CLEARANCE: f32 = 0.706;

@@ -6,9 +6,9 @@ use super::floor::footprint;
 use super::motion::{Gait, Motion, SECOND, Time};
 use super::{AgentId, Crowd, Event};
 use crate::Map;
-use crate::grid::Cell;
+use crate::index::Ground;
 use crate::query::target;
-use crate::view::Ground;
+use crate::store::Cell;
 
 /// The most agents that one push moves.
 const LONGEST_CHAIN: usize = 200;

@@ -1,5 +1,4 @@
 use super::{Lattice, Level, Point, Pos};
-use crate::{MapError, limits};
 
 /// Which edges of a level join their opposite.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -108,30 +107,6 @@ impl Shape {
             y: fold(self.wrap.y(), pos.y, self.corner.y, self.height),
             ..pos
         }
-    }
-
-    /// Checks the shape against the [`limits`], without allocating.
-    ///
-    /// # Errors
-    /// If it is empty, too large, too far from the origin, or cannot wrap as asked.
-    pub fn check(&self) -> Result<(), MapError> {
-        let Self { corner, width, height, lattice, wrap } = *self;
-        if width == 0 || height == 0 {
-            return Err(MapError::ZeroSize { width, height });
-        }
-        if width.max(height) > limits::MAX_SIDE || self.area() > limits::MAX_TILES {
-            return Err(MapError::TooLarge { width, height });
-        }
-        if corner.x.unsigned_abs().max(corner.y.unsigned_abs()) > limits::MAX_OFFSET {
-            return Err(MapError::TooFar { x: corner.x, y: corner.y });
-        }
-        let joins = |count: u32, alternates: bool| count >= 3 && !(alternates && count % 2 == 1);
-        let columns = matches!(lattice, Lattice::HexColumnOdd | Lattice::HexColumnEven);
-        let rows = matches!(lattice, Lattice::HexRowOdd | Lattice::HexRowEven);
-        if wrap.x() && !joins(width, columns) || wrap.y() && !joins(height, rows) {
-            return Err(MapError::CannotWrap { width, height });
-        }
-        Ok(())
     }
 
     pub(crate) fn area(&self) -> u64 {

@@ -4,8 +4,8 @@ use super::price::is_line_clear;
 use super::trace::append;
 use super::{Corner, Leg};
 use crate::geometry::Point;
-use crate::grid::Block;
-use crate::view::Ground;
+use crate::index::Ground;
+use crate::store::Block;
 
 /// A change that saves less than this many tiles is not worth its line checks.
 const WORTHWHILE: f64 = 0.03;

@@ -1,8 +1,6 @@
-//! How long and how dear the parts of a path are.
+//! How long the parts of a path are.
 
-use super::price::leg_cost;
 use super::{Cursor, Leg, Path};
-use crate::{Map, Mover};
 
 impl Path {
     /// How many tiles of walking lie between a tile of the path and the next one. A link has no length.
@@ -48,24 +46,5 @@ impl Path {
             }
         });
         legs.sum()
-    }
-}
-
-impl Map {
-    /// What the path costs the mover now, from its start up to each of its tiles. The list ends early
-    /// if the path is cut.
-    pub fn costs_along(&self, mover: &Mover, path: &Path) -> Vec<f32> {
-        let Ok(ground) = self.ground(mover) else { return Vec::new() };
-        let (mut last, mut sum) = (path.start(), 0.0);
-        let costs = path.steps_after(last).map_while(|(tile, length)| {
-            let (from, end) = (std::mem::replace(&mut last, tile).pos, path.corners[tile.corner()]);
-            sum += match end.leg {
-                Leg::Escape if tile.pos != end.pos => 1.0,
-                Leg::Line | Leg::Escape => f64::from(length * ground.cost(ground.open_cell(tile.pos)?)),
-                _ => leg_cost(&ground, from, super::Corner { pos: tile.pos, ..end })?,
-            };
-            Some((sum * f64::from(mover.straight)) as f32)
-        });
-        [0.0].into_iter().chain(costs).collect()
     }
 }

@@ -1,10 +1,10 @@
 //! What the legs of a path cost on the map as it is now, in straight steps of true length.
 
-use super::{Corner, Cursor, Leg, Path};
+use super::{Corner, Leg};
 use crate::geometry::{Line, Nudge, Point};
-use crate::grid::{Block, Cell};
-use crate::view::Ground;
-use crate::{Diagonals, Direction, Map, Mover, Pos, cost};
+use crate::index::Ground;
+use crate::store::{Block, Cell};
+use crate::{Diagonals, Direction, Pos, cost};
 
 fn length(ground: &Ground, block: &Block, direction: Direction) -> f64 {
     match direction.is_diagonal() && !block.lattice().is_hex() {
@@ -73,7 +73,7 @@ pub(super) fn is_line_clear(ground: &Ground, block: &Block, from: Point, to: Poi
     })
 }
 
-pub(super) fn leg_cost(ground: &Ground, from: Pos, to: Corner) -> Option<f64> {
+pub(crate) fn leg_cost(ground: &Ground, from: Pos, to: Corner) -> Option<f64> {
     let block = ground.layout().level(to.pos.level).filter(|block| block.lattice() == to.lattice)?;
     let (start, end) = (ground.layout().cell(from)?, ground.open_cell(to.pos)?);
     let (a, b, tile_cost) = (to.lattice.point(from), to.lattice.point(to.pos), ground.cost(end));
@@ -91,7 +91,7 @@ pub(super) fn leg_cost(ground: &Ground, from: Pos, to: Corner) -> Option<f64> {
     }
 }
 
-pub(super) fn checked(ground: &Ground, corners: &[Corner]) -> Option<f64> {
+pub(crate) fn checked(ground: &Ground, corners: &[Corner]) -> Option<f64> {
     if corners.get(1).is_none_or(|second| second.leg != Leg::Escape) {
         ground.open_cell(corners.first()?.pos)?;
     }
@@ -99,7 +99,7 @@ pub(super) fn checked(ground: &Ground, corners: &[Corner]) -> Option<f64> {
 }
 
 /// The cost of a path that is known to be legal.
-pub(super) fn trusted(ground: &Ground, corners: &[Corner]) -> f64 {
+pub(crate) fn trusted(ground: &Ground, corners: &[Corner]) -> f64 {
     let uniform = ground.uniform_cost().map(f64::from);
     corners.windows(2).fold(0.0, |sum, pair| {
         let (from, to) = (pair[0].pos, pair[1]);
@@ -112,51 +112,4 @@ pub(super) fn trusted(ground: &Ground, corners: &[Corner]) -> f64 {
             _ => leg_cost(ground, from, to).unwrap_or(0.0),
         }
     })
-}
-
-impl Map {
-    /// What the whole path would cost the mover now; `None` if it is cut.
-    pub fn price(&self, mover: &Mover, path: &Path) -> Option<f32> {
-        let steps = checked(&self.ground(mover).ok()?, &path.corners)?;
-        Some((steps * f64::from(mover.straight)) as f32)
-    }
-
-    /// Whether edits to these tiles cut the path after `cursor`, or changed a tile that it enters.
-    pub fn affects(&self, mover: &Mover, path: &Path, cursor: Cursor, edits: &[Pos]) -> bool {
-        let Ok(ground) = self.ground(mover) else { return true };
-        let size = mover.size as i32;
-        (cursor.corner().max(1)..path.corners.len()).any(|index| {
-            let (begin, end) = (path.corners[index - 1], path.corners[index]);
-            let first = if index == cursor.corner() {
-                cursor
-            } else {
-                Cursor { corner: index as u32 - 1, pos: begin.pos }
-            };
-            let Some(shape) = self.level(end.pos.level) else { return true };
-            let (a, b) = (end.lattice.point(first.pos), end.lattice.point(end.pos));
-            let (low, high) = (a.min(b) - Point::splat(1), a.max(b) + Point::splat(size));
-            let is_near = |edit: &Pos| {
-                let point = end.lattice.point(*edit);
-                let is_local = shape.wrap == crate::Wrap::None && end.leg != Leg::Link;
-                !is_local || edit.level == end.pos.level && point.max(low).min(high) == point
-            };
-            if first.pos == end.pos || !edits.iter().any(is_near) {
-                return false;
-            }
-            let is_edited = |tile: Cursor| {
-                edits.iter().filter(|edit| edit.level == tile.pos.level).any(|&edit| {
-                    let Point { x, y } = shape.delta(tile.pos, edit);
-                    (0..size).contains(&x) && (0..size).contains(&y)
-                })
-            };
-            let mut entered = path.onward(first).skip(1).take_while(|tile| tile.corner() == index);
-            let is_cut = || match end.leg {
-                // The rest of a line does not start at a tile's centre.
-                Leg::Line => leg_cost(&ground, begin.pos, end).is_none(),
-                _ => leg_cost(&ground, first.pos, end).is_none(),
-            };
-            // A way through walls is allowed only from inside one.
-            entered.any(is_edited) || end.leg == Leg::Escape && is_edited(first) || is_cut()
-        })
-    }
 }

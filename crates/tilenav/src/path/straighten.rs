@@ -3,7 +3,7 @@
 use super::price::run_cost;
 use super::trace::append;
 use super::{Corner, Leg};
-use crate::view::Ground;
+use crate::index::Ground;
 
 pub(super) fn straighten(ground: &Ground, corners: &[Corner], straight: &mut Vec<Corner>) {
     for &corner in corners {

@@ -2,9 +2,10 @@
 
 use super::{Corner, Leg, Path, any_angle, price, straighten};
 use crate::geometry::Point;
-use crate::grid::Cell;
-use crate::search::{Arrival, HexJumps, Jumps, Node, Slot, Tree};
-use crate::view::Ground;
+use crate::index::Ground;
+use crate::rules::Arrival;
+use crate::search::{HexJumps, Jumps, Node, Slot, Tree};
+use crate::store::Cell;
 use crate::{Direction, Pos, Wrap};
 
 /// A path in the making.
@@ -125,7 +126,7 @@ impl Trace {
 
 /// Adds a corner at the end, joining two runs in one direction.
 #[inline]
-pub(super) fn append(corners: &mut Vec<Corner>, corner: Corner) {
+pub(crate) fn append(corners: &mut Vec<Corner>, corner: Corner) {
     match corners.last_mut() {
         Some(last) if matches!(corner.leg, Leg::Walk(_)) && last.leg == corner.leg => *last = corner,
         _ => corners.push(corner),

@@ -3,11 +3,11 @@
 use super::remoteness::Remoteness;
 use super::target;
 use crate::cost;
-use crate::grid::Cell;
-use crate::search::{
-    Backward, Blind, Extent, Forward, Guide, Node, Order, Outcome, Rules, Scratch, Successors, Tree,
-};
-use crate::view::{Ground, Regions};
+use crate::index::{Ground, Regions};
+use crate::map::Scratch;
+use crate::queue::Order;
+use crate::search::{Backward, Blind, Extent, Forward, Guide, Node, Outcome, Rules, Successors, Tree};
+use crate::store::Cell;
 use crate::{Budget, Goal, Map, Mover, Pos, Region};
 
 /// The work that each end of a search for a connection does in its turn.

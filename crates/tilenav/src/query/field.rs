@@ -1,7 +1,8 @@
 use super::target;
-use crate::grid::{Cell, Layout};
-use crate::search::{Arrival, Backward, Blind, Forward, Node, Outcome, Rules, Slot, Successors, Tree};
-use crate::view::Ground;
+use crate::index::Ground;
+use crate::rules::Arrival;
+use crate::search::{Backward, Blind, Forward, Node, Outcome, Rules, Slot, Successors, Tree};
+use crate::store::{Cell, Layout};
 use crate::{Budget, Goal, Map, Mover, Path, PathError, Pos, Revision, cost};
 
 /// The cost to a goal and the next tile toward it, from everywhere.

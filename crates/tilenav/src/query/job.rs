@@ -6,12 +6,12 @@ mod mend;
 use super::remoteness::Remoteness;
 use super::{Lookout, target};
 use crate::cost::{self, Cost};
-use crate::grid::Cell;
+use crate::index::Ground;
+use crate::map::Scratch;
 use crate::search::{
-    Blind, Estimate, Extent, Forward, Guide, HexJumps, Jumps, Node, Outcome, Ruler, Rules, Scratch, Slot,
-    Textbook,
+    Blind, Estimate, Extent, Forward, Guide, HexJumps, Jumps, Node, Outcome, Ruler, Rules, Slot, Textbook,
 };
-use crate::view::Ground;
+use crate::store::Cell;
 use crate::{Budget, Goal, Map, Path, PathError, Query, Relation, Revision};
 
 /// The work that a search for a tile in sight does between two looks at its budget.

@@ -1,9 +1,9 @@
 //! Tiles by their distance as the crow flies.
 
 use crate::geometry::{Line, Nudge, Point};
-use crate::grid::{Block, Cell};
+use crate::index::Ground;
 use crate::search::{Forward, Node, Successors};
-use crate::view::Ground;
+use crate::store::{Block, Cell};
 use crate::{Area, Budget, Map, Mover, Pos, limits};
 
 /// The columns and rows of a level that lie at most `radius` from `centre`.

@@ -3,10 +3,11 @@
 use super::connection::Connections;
 use super::nearby;
 use crate::geometry::RANGE_SLACK;
-use crate::grid::Cell;
+use crate::index::Ground;
+use crate::map::Scratch;
 use crate::random::Random;
-use crate::search::{Blind, Forward, Outcome, Rules, Scratch};
-use crate::view::Ground;
+use crate::search::{Blind, Forward, Outcome, Rules};
+use crate::store::Cell;
 use crate::{Budget, Map, Mover, Pos};
 
 /// How often a tile is drawn from all in range, before the candidates are listed instead.

@@ -1,5 +1,7 @@
+use crate::map::Scratch;
 use crate::path::Trace;
-use crate::search::{Blind, Forward, Order, Rules, Scratch};
+use crate::queue::Order;
+use crate::search::{Blind, Forward, Rules};
 use crate::{Budget, Corner, Leg, Map, Mover, Path, PathError, Pos, cost};
 
 /// The tiles that a mover can reach for a given cost, as the map was when it was asked.

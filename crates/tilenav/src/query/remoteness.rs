@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use crate::geometry::Point;
-use crate::grid::Cell;
-use crate::view::Ground;
+use crate::index::Ground;
+use crate::store::Cell;
 use crate::{Area, Goal, Lattice, Relation};
 
 /// One place of the goal, and a node of a k-d tree over all the places of its level.

@@ -2,8 +2,8 @@
 
 use super::viewshed::Viewshed;
 use crate::geometry::{Line, Nudge, Point, RANGE_SLACK};
-use crate::grid::{Block, Cell};
-use crate::view::Ground;
+use crate::index::Ground;
+use crate::store::{Block, Cell};
 use crate::{Area, Map, Mover, Pos};
 
 /// The work of following a line through one tile.

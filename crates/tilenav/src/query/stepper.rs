@@ -1,4 +1,5 @@
-use crate::search::{Arrival, Forward, Node, Successors};
+use crate::rules::Arrival;
+use crate::search::{Forward, Node, Successors};
 use crate::{Budget, Map, Path, PathError, Pos, Query, Search};
 
 /// A search that is run one tile at a time, to be watched. It starts again if an edit spoils it.

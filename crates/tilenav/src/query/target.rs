@@ -3,9 +3,9 @@
 use super::goal::tiles_round;
 use super::sight::Lookout;
 use crate::geometry::{Point, RANGE_SLACK};
-use crate::grid::{Block, Cell};
+use crate::index::Ground;
 use crate::search::Extent;
-use crate::view::Ground;
+use crate::store::{Block, Cell};
 use crate::{Area, Goal, Map, Mover, PathError, Pos, Relation};
 
 /// Ranges up to this, and of so many tiles, are listed cell by cell, which lets landmarks and regions help.

@@ -9,8 +9,8 @@ use std::collections::BinaryHeap;
 
 use super::sight::line_between;
 use crate::geometry::Point;
-use crate::grid::{Block, Cell};
-use crate::view::Ground;
+use crate::index::Ground;
+use crate::store::{Block, Cell};
 use crate::{Direction, Lattice, Pos, Wrap};
 
 /// The work of taking one beam through a tile.

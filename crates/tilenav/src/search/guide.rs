@@ -3,8 +3,8 @@
 use super::Estimate;
 use crate::cost::{self, Cost};
 use crate::geometry::Point;
-use crate::grid::{Block, Cell};
-use crate::view::{Bounds, Ground, Landmarks};
+use crate::index::{Bounds, Ground, Landmarks};
+use crate::store::{Block, Cell};
 use crate::{Diagonals, Lattice, Wrap};
 
 /// A lattice box on one level that holds every goal.

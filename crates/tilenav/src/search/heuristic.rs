@@ -2,8 +2,8 @@ use super::{Estimate, Extent};
 use crate::PathError;
 use crate::cost::{self, Cost};
 use crate::geometry::Point;
-use crate::grid::{Block, Cell};
-use crate::view::Ground;
+use crate::index::Ground;
+use crate::store::{Block, Cell};
 
 /// An estimate for textbook A\*, counted in straight steps.
 ///

@@ -5,12 +5,13 @@
 //! with a scan to each side, and the second with a scan to one.
 
 use super::jumps::{LONGEST_SWEEP, NODE_WORK, SWEEP_WORK};
-use super::{Arrival, Edge, Node, Successors};
+use super::{Edge, Node, Successors};
 use crate::Direction::{self, East, North, NorthWest, South, SouthEast, West};
 use crate::cost::{self, Cost};
 use crate::geometry::{Directions, Point};
-use crate::grid::{Block, Cell};
-use crate::view::{Boards, Ground, Lane};
+use crate::index::{Boards, Ground, Lane};
+use crate::rules::Arrival;
+use crate::store::{Block, Cell};
 
 pub(crate) struct HexJumps<'a> {
     block: &'a Block,

@@ -6,11 +6,12 @@
 //! by a scan, and the tile where one turns into the other is never a node.
 
 use super::steps::has_canonical_order;
-use super::{Arrival, Edge, Node, Successors};
+use super::{Edge, Node, Successors};
 use crate::cost::{self, Cost};
 use crate::geometry::{Directions, Point};
-use crate::grid::{Block, Cell};
-use crate::view::{Boards, Ground, Lane};
+use crate::index::{Boards, Ground, Lane};
+use crate::rules::Arrival;
+use crate::store::{Block, Cell};
 use crate::{Diagonals, Direction, Lattice};
 
 pub(super) const NODE_WORK: u64 = 45;

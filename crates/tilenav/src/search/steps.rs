@@ -1,11 +1,13 @@
 //! Successors one step or link away.
 
-use super::{Arrival, Edge, Node, Successors};
+use super::{Edge, Node, Successors};
 use crate::Direction;
 use crate::cost::{self, Cost};
 use crate::geometry::Directions;
-use crate::grid::Cell;
-use crate::view::{End, Exits, Ground};
+use crate::index::Ground;
+use crate::rules::Arrival;
+use crate::rules::{End, Exits};
+use crate::store::Cell;
 
 const WORK: u64 = 28;
 

@@ -1,29 +1,13 @@
 //! The one search loop, and the tree of cheapest ways that it grows.
 
-use super::{Order, Queue};
 use crate::cost::{self, Cost};
 use crate::geometry::Point;
-use crate::grid::Cell;
+use crate::index::Ground;
 use crate::prefetch::prefetch;
-use crate::view::Ground;
+use crate::queue::{Order, Queue};
+use crate::rules::Arrival;
+use crate::store::Cell;
 use crate::{Budget, Direction};
-
-/// How a node was reached from its parent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Arrival {
-    /// By steps, the last of them in this direction.
-    Step(Direction),
-    Link,
-    Root,
-}
-
-impl Arrival {
-    /// The way from a node to its parent.
-    #[inline]
-    pub fn reversed(self) -> Self {
-        if let Self::Step(direction) = self { Self::Step(direction.opposite()) } else { self }
-    }
-}
 
 /// A node's place in the tree. Later nodes have higher slots.
 pub(crate) type Slot = u32;

@@ -2,11 +2,13 @@
 
 use super::{Aim, Attempt, Method, Search};
 use crate::cost::{self, Cost};
-use crate::grid::Cell;
+use crate::index::Ground;
+use crate::map::Scratch;
 use crate::query::remoteness::{Remoteness, measured_body};
 use crate::query::{Lookout, nearby, target};
-use crate::search::{Extent, HexJumps, Jumps, Order, Ruler, Scratch};
-use crate::view::Ground;
+use crate::queue::Order;
+use crate::search::{Extent, HexJumps, Jumps, Ruler};
+use crate::store::Cell;
 use crate::{Budget, Goal, Map, PathError};
 
 /// How far round a goal the closest tile is looked for before the start's region is flooded.

@@ -1,8 +1,9 @@
 use super::{Aim, Attempt, Method, Search};
 use crate::Map;
+use crate::index::Ground;
+use crate::map::Scratch;
 use crate::query::target;
-use crate::search::{Guide, Scratch, Slot};
-use crate::view::Ground;
+use crate::search::{Guide, Slot};
 
 impl Search {
     /// Brings a paused attempt up to date; `None` if it must start again.

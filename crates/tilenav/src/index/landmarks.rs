@@ -14,9 +14,9 @@ use std::collections::BTreeMap;
 use super::{Ground, Region, Regions};
 use crate::Budget;
 use crate::cost::{self, Cost};
-use crate::grid::Cell;
 use crate::prefetch::prefetch;
-use crate::search::{Order, Queue};
+use crate::queue::{Order, Queue};
+use crate::store::Cell;
 
 const COLUMNS: usize = 12;
 /// Distances drop this many bits of a cost. They saturate, which only weakens the bound.

@@ -1,11 +1,10 @@
 //! The map as one mover finds it: where it can stand and which steps it can take.
 
-use super::{Boards, Region, View};
+use super::Arrival;
 use crate::cost::{self, Cost};
 use crate::geometry::{Directions, Point};
-use crate::grid::{Around, Block, Cell, Edges, Grid, Layout, Overlay};
 use crate::prefetch::prefetch;
-use crate::search::Arrival;
+use crate::store::{Around, Block, Cell, Edges, Grid, Layout, Overlay};
 use crate::{Diagonals, Direction, Link, Mover, PathError, Pos, Terrain};
 
 /// The steps that leave a cell.
@@ -43,48 +42,37 @@ pub(crate) enum End {
     Exit,
 }
 
-/// Reads a view's tables as far as they are filled, and works the rest out from the grid.
+/// Reads a mover's tables as far as they are filled, and works the rest out from the store.
 #[derive(Clone, Copy)]
-pub(crate) struct Ground<'a> {
+pub(crate) struct StepRules<'a> {
     pub grid: &'a Grid,
     pub mover: &'a Mover,
-    /// The mover's view, if its tables are complete.
-    pub view: Option<&'a View>,
     costs: &'a [f32],
     exits: &'a [Exits],
-    /// For a mover with exceptions: the view that is true of it away from them.
-    base: Option<&'a View>,
+    /// For a mover with exceptions: the costs and exits that are true of it away from them.
+    base: Option<(&'a [f32], &'a [Exits])>,
     /// Sorted tiles that count as blocked although they are not.
     supposed_walls: &'a [Cell],
     /// The fixed-point length of a diagonal step.
     pub diagonal: Cost,
 }
 
-impl<'a> Ground<'a> {
+impl<'a> StepRules<'a> {
     pub fn new(grid: &'a Grid, mover: &'a Mover, costs: &'a [f32], exits: &'a [Exits]) -> Self {
-        Self {
-            grid,
-            mover,
-            view: None,
-            costs,
-            exits,
-            base: None,
-            supposed_walls: &[],
-            diagonal: mover.diagonal_length(),
-        }
+        Self { grid, mover, costs, exits, base: None, supposed_walls: &[], diagonal: mover.diagonal_length() }
     }
 
     pub fn supposing(self, walls: &'a [Cell]) -> Self {
-        Self { supposed_walls: walls, view: None, costs: &[], exits: &[], base: None, ..self }
+        Self { supposed_walls: walls, costs: &[], exits: &[], base: None, ..self }
     }
 
-    /// The same ground for a mover that has the same rules, and exceptions to them.
+    /// The rules for a mover that has exceptions to these, whose tables must be complete.
     pub fn patched_for(self, mover: &'a Mover) -> Self {
-        Self { base: self.view, ..Self::new(self.grid, mover, &[], &[]) }
+        Self { base: Some((self.costs, self.exits)), ..Self::new(self.grid, mover, &[], &[]) }
     }
 
-    /// The view whose tables hold for a cell, if the mover has exceptions and none is near.
-    fn base_at(&self, cell: Cell) -> Option<&'a View> {
+    /// The tables that hold for a cell, if the mover has exceptions and none is near.
+    fn base_at(&self, cell: Cell) -> Option<(&'a [f32], &'a [Exits])> {
         let (base, exceptions) =
             self.base.zip(self.mover.exceptions.as_deref()).filter(|_| cell != Cell::OUTSIDE)?;
         (!exceptions.are_near(self.layout().block(cell), cell, self.mover.size as i32)).then_some(base)
@@ -123,22 +111,6 @@ impl<'a> Ground<'a> {
             return Err(PathError::BigUnitOnHexes);
         }
         if self.is_open(cell) { Ok(cell) } else { Err(PathError::StartBlocked) }
-    }
-
-    /// `None` for a blocked cell, and for every cell while the regions are not ready.
-    #[inline]
-    pub fn region(&self, cell: Cell) -> Option<Region> {
-        let base = || {
-            self.base.filter(|_| self.mover.exceptions.as_ref().is_some_and(|own| own.change_only_costs()))
-        };
-        self.view.or_else(base)?.regions.of(self.layout(), cell)
-    }
-
-    /// The level's bits and the cost of every tile, where those say all about its steps.
-    #[inline]
-    pub fn plain_boards(&self, block: &Block) -> Option<(&'a Boards, f32)> {
-        let boards = self.view?.boards[block.number].as_ref().filter(|_| !self.grid.has_edges())?;
-        Some((boards, self.uniform_cost()?))
     }
 
     /// The cheapest step or link from an open cell straight to another.
@@ -217,28 +189,6 @@ impl<'a> Ground<'a> {
         Some(cost::step(cost::STRAIGHT as f32, link.cost * factor).min(cost::OVERFLOW))
     }
 
-    /// No tile costs this mover less.
-    pub fn cheapest(&self) -> f32 {
-        match self.view {
-            Some(view) => view.census.cheapest(),
-            None => self.mover.terrain_costs().fold(self.grid.lowest_cost.unwrap_or(1.0), f32::min),
-        }
-    }
-
-    /// The cost of every open tile, if they all cost the same.
-    pub fn uniform_cost(&self) -> Option<f32> {
-        self.view?.census.uniform
-    }
-
-    /// The work of reading one cell's surroundings, beyond what tables would take.
-    pub fn surcharge(&self) -> u64 {
-        match (self.view, self.base) {
-            (Some(_), _) => 0,
-            (None, Some(_)) => 60,
-            (None, None) => 120 * u64::from(self.mover.size.pow(2)),
-        }
-    }
-
     /// Calls `visit` with each cell whose cost, steps or links an edit at `pos` can change.
     pub fn near_edit(&self, pos: Pos, mut visit: impl FnMut(Cell)) {
         let Some(block) = self.layout().level(pos.level) else { return };
@@ -274,14 +224,20 @@ impl<'a> Ground<'a> {
     }
 
     fn tile_cost(&self, cell: Cell) -> Option<f32> {
-        let (cost, overlay) = (self.grid.cost(cell, self.mover)?, self.overlay(cell));
+        let cost = if self.grid.is_stacked(cell) {
+            self.mover.cost_of_layers(self.grid.tile(cell).layers())?
+        } else {
+            let (cost, terrain) = self.grid.surface(cell);
+            self.mover.cost_of(cost, terrain)?
+        };
+        let overlay = self.overlay(cell);
         (!overlay.blocks_way()).then(|| cost + overlay.extra_cost())
     }
 
     #[inline(never)]
     pub fn derive_cost(&self, cell: Cell) -> f32 {
-        if let Some(base) = self.base_at(cell) {
-            return base.costs[cell.index()];
+        if let Some((costs, _)) = self.base_at(cell) {
+            return costs[cell.index()];
         }
         match (cell, self.mover.size) {
             (Cell::OUTSIDE, _) => None,
@@ -306,8 +262,8 @@ impl<'a> Ground<'a> {
 
     #[inline(never)]
     pub fn derive_exits(&self, cell: Cell) -> Exits {
-        if let Some(base) = self.base_at(cell) {
-            return base.exits[cell.index()];
+        if let Some((_, exits)) = self.base_at(cell) {
+            return exits[cell.index()];
         }
         let own_cost = self.cost(cell);
         if own_cost == 0.0 {

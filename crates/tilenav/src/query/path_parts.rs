@@ -1,9 +1,8 @@
 //! Paths that come from no search: from a list of tiles, or from a part of another path.
 
-use super::trace::append;
-use super::{Corner, Cursor, Leg, Path, Trace, price};
 use crate::limits::MAX_PATH_TILES;
-use crate::search::Arrival;
+use crate::path::{Corner, Cursor, Leg, Path, Trace, append, price};
+use crate::rules::Arrival;
 use crate::{Map, Mover, PathError, Pos};
 
 impl Map {

@@ -2,21 +2,20 @@
 
 mod boards;
 mod census;
-mod exceptions;
-mod ground;
+mod graph;
 mod landmarks;
 mod regions;
 
 pub(crate) use boards::{Boards, Lane};
 use census::Census;
-
-pub(crate) use ground::{End, Exits, Ground};
+pub(crate) use graph::Ground;
 pub(crate) use landmarks::{Bounds, Landmarks};
 pub use regions::Region;
 pub(crate) use regions::Regions;
 
 use crate::geometry::Point;
-use crate::grid::{Cell, Grid};
+use crate::rules::Exits;
+use crate::store::{Cell, Grid};
 use crate::{Budget, Mover, Pos};
 
 /// The most tiles that are read to bring a big unit's tables up to date at once.

@@ -1,7 +1,7 @@
 //! A level's open tiles as bits, laid out four ways so that every scan runs forward.
 
 use crate::geometry::Point;
-use crate::grid::Block;
+use crate::store::Block;
 use crate::{Direction, Wrap};
 
 /// Tiles that one read covers: 64 bits, less up to 7 for alignment and one either end for look-around.

@@ -4,6 +4,7 @@ mod journal;
 mod layout;
 mod link;
 mod overlay;
+mod shape_check;
 mod stack;
 mod tile;
 
@@ -20,7 +21,7 @@ pub(crate) use tile::Edges;
 use tile::Packed;
 pub use tile::{Terrain, Tile};
 
-use crate::{Mover, Pos, Shape};
+use crate::{Pos, Shape};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Grid {
@@ -53,18 +54,15 @@ impl Grid {
     }
 
     #[inline]
-    fn is_stacked(&self, cell: Cell) -> bool {
+    pub fn is_stacked(&self, cell: Cell) -> bool {
         self.layers.first().is_some_and(|first| first[cell.index()] != 0)
     }
 
-    /// What the bare tile costs a mover; `None` if it cannot be entered.
+    /// The cost and the terrain of a tile that is not stacked.
     #[inline]
-    pub fn cost(&self, cell: Cell, mover: &Mover) -> Option<f32> {
-        if self.is_stacked(cell) {
-            return mover.cost_of_layers(self.tile(cell).layers());
-        }
+    pub fn surface(&self, cell: Cell) -> (Option<f32>, Terrain) {
         let Tile { cost, terrain, .. } = Packed(self.tiles[cell.index()]).unpack(Edges::default());
-        mover.cost_of(cost, terrain)
+        (cost, terrain)
     }
 
     /// Whether sight passes the bare tile.

@@ -1,8 +1,8 @@
 //! How a mover's exceptions change the tiles near them.
 
+use super::mover::Exceptions;
 use crate::geometry::{Point, RANGE_SLACK};
-use crate::grid::{Block, Cell, Overlay};
-use crate::mover::Exceptions;
+use crate::store::{Block, Cell, Overlay};
 use crate::{Area, Effect};
 
 impl Exceptions {
@@ -32,7 +32,7 @@ impl Exceptions {
     }
 
     /// Whether every step that is legal without them is legal with them, and no other.
-    pub(super) fn change_only_costs(&self) -> bool {
+    pub(crate) fn change_only_costs(&self) -> bool {
         self.shunned.is_none() && self.ignored.iter().all(|mark| matches!(mark.effect, Effect::ExtraCost(_)))
     }
 }

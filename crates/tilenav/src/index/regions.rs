@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::Ground;
 use crate::Budget;
-use crate::grid::{Block, Cell, Layout};
+use crate::store::{Block, Cell, Layout};
 
 const SIDE: u32 = 32;
 const AREA: usize = (SIDE * SIDE) as usize;

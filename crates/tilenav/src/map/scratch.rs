@@ -1,0 +1,39 @@
+use std::sync::{Mutex, PoisonError};
+
+use crate::path::Trace;
+use crate::search::Tree;
+use crate::store::Cell;
+
+/// The buffers of one search.
+#[derive(Debug, Default)]
+pub(crate) struct Scratch {
+    pub tree: Tree,
+    pub members: Vec<Cell>,
+    pub trace: Trace,
+}
+
+/// Buffers that finished searches left behind, so that a warm search allocates only its result.
+#[derive(Debug, Default)]
+#[expect(clippy::vec_box, reason = "scratch is large and changes hands for every search")]
+pub(crate) struct Spares(Mutex<Vec<Box<Scratch>>>);
+
+impl Spares {
+    pub fn take(&self) -> Box<Scratch> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).pop().unwrap_or_default()
+    }
+
+    pub fn give(&self, scratch: Box<Scratch>) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(scratch);
+    }
+
+    pub fn with<T>(&self, work: impl FnOnce(&mut Scratch) -> T) -> T {
+        let mut scratch = self.take();
+        let result = work(&mut scratch);
+        self.give(scratch);
+        result
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).iter().map(|scratch| scratch.tree.bytes()).sum()
+    }
+}

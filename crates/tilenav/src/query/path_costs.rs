@@ -1,0 +1,69 @@
+//! What a path costs on the map as it is now, and whether edits have touched it.
+
+use crate::geometry::Point;
+use crate::path::price::{checked, leg_cost};
+use crate::{Corner, Cursor, Leg, Map, Mover, Path, Pos};
+
+impl Map {
+    /// What the whole path would cost the mover now; `None` if it is cut.
+    pub fn price(&self, mover: &Mover, path: &Path) -> Option<f32> {
+        let steps = checked(&self.ground(mover).ok()?, &path.corners)?;
+        Some((steps * f64::from(mover.straight)) as f32)
+    }
+
+    /// Whether edits to these tiles cut the path after `cursor`, or changed a tile that it enters.
+    pub fn affects(&self, mover: &Mover, path: &Path, cursor: Cursor, edits: &[Pos]) -> bool {
+        let Ok(ground) = self.ground(mover) else { return true };
+        let size = mover.size as i32;
+        (cursor.corner().max(1)..path.corners.len()).any(|index| {
+            let (begin, end) = (path.corners[index - 1], path.corners[index]);
+            let first = if index == cursor.corner() {
+                cursor
+            } else {
+                Cursor { corner: index as u32 - 1, pos: begin.pos }
+            };
+            let Some(shape) = self.level(end.pos.level) else { return true };
+            let (a, b) = (end.lattice.point(first.pos), end.lattice.point(end.pos));
+            let (low, high) = (a.min(b) - Point::splat(1), a.max(b) + Point::splat(size));
+            let is_near = |edit: &Pos| {
+                let point = end.lattice.point(*edit);
+                let is_local = shape.wrap == crate::Wrap::None && end.leg != Leg::Link;
+                !is_local || edit.level == end.pos.level && point.max(low).min(high) == point
+            };
+            if first.pos == end.pos || !edits.iter().any(is_near) {
+                return false;
+            }
+            let is_edited = |tile: Cursor| {
+                edits.iter().filter(|edit| edit.level == tile.pos.level).any(|&edit| {
+                    let Point { x, y } = shape.delta(tile.pos, edit);
+                    (0..size).contains(&x) && (0..size).contains(&y)
+                })
+            };
+            let mut entered = path.onward(first).skip(1).take_while(|tile| tile.corner() == index);
+            let is_cut = || match end.leg {
+                // The rest of a line does not start at a tile's centre.
+                Leg::Line => leg_cost(&ground, begin.pos, end).is_none(),
+                _ => leg_cost(&ground, first.pos, end).is_none(),
+            };
+            // A way through walls is allowed only from inside one.
+            entered.any(is_edited) || end.leg == Leg::Escape && is_edited(first) || is_cut()
+        })
+    }
+
+    /// What the path costs the mover now, from its start up to each of its tiles. The list ends early
+    /// if the path is cut.
+    pub fn costs_along(&self, mover: &Mover, path: &Path) -> Vec<f32> {
+        let Ok(ground) = self.ground(mover) else { return Vec::new() };
+        let (mut last, mut sum) = (path.start(), 0.0);
+        let costs = path.steps_after(last).map_while(|(tile, length)| {
+            let (from, end) = (std::mem::replace(&mut last, tile).pos, path.corners[tile.corner()]);
+            sum += match end.leg {
+                Leg::Escape if tile.pos != end.pos => 1.0,
+                Leg::Line | Leg::Escape => f64::from(length * ground.cost(ground.open_cell(tile.pos)?)),
+                _ => leg_cost(&ground, from, Corner { pos: tile.pos, ..end })?,
+            };
+            Some((sum * f64::from(mover.straight)) as f32)
+        });
+        [0.0].into_iter().chain(costs).collect()
+    }
+}

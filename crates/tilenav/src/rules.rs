@@ -1,0 +1,10 @@
+//! Which steps a mover may take, and at what cost.
+
+mod arrival;
+mod exceptions;
+mod mover;
+mod steps;
+
+pub(crate) use arrival::Arrival;
+pub use mover::{Diagonals, Mover, Passage};
+pub(crate) use steps::{End, Exits, StepRules};
