@@ -8,9 +8,9 @@
 mod agent;
 mod choices;
 mod corridor;
-mod floor;
 mod homes;
 mod motion;
+mod occupancy;
 mod orders;
 mod retreat;
 mod room;
@@ -24,9 +24,9 @@ use std::time::Duration;
 
 use agent::Agent;
 pub use agent::Conduct;
-use floor::Floor;
 pub use motion::Place;
 use motion::{Gait, Motion, Time};
+use occupancy::Occupancy;
 pub use orders::Errand;
 use orders::Group;
 
@@ -72,7 +72,7 @@ pub enum Event {
 pub struct Crowd {
     agents: Vec<Agent>,
     vacant: Vec<AgentId>,
-    floor: Floor,
+    occupancy: Occupancy,
     now: Time,
     /// The end of the time that is being played, and whether an arrival has paused it.
     until: Time,
@@ -93,7 +93,7 @@ impl Default for Crowd {
         Self {
             agents: Vec::new(),
             vacant: Vec::new(),
-            floor: Floor::default(),
+            occupancy: Occupancy::default(),
             // A retreat is a step that began in the past, so there has to be one.
             now: 1 << 58,
             until: 1 << 58,
@@ -115,7 +115,7 @@ impl Crowd {
         self.follow_layout(map);
         let id = self.vacant.pop().unwrap_or(AgentId(self.agents.len() as u32));
         let mut agent = Agent::new(mover, place.pos, conduct, self.now);
-        agent.cell = self.floor.layout.cell(place.pos).unwrap_or(Cell::OUTSIDE);
+        agent.cell = self.occupancy.layout.cell(place.pos).unwrap_or(Cell::OUTSIDE);
         agent.motion = Motion::settling(place, self.now, agent.beat());
         if id.index() == self.agents.len() {
             self.agents.push(agent);
@@ -123,7 +123,7 @@ impl Crowd {
             self.agents[id.index()] = agent;
         }
         self.agents[id.index()].step_length = crate::Lattice::Square.length(place.offset).min(1.0);
-        self.enter_floor(id);
+        self.occupy(id);
         self.stay_here(id);
         id
     }
@@ -133,7 +133,7 @@ impl Crowd {
         if self.has(id) {
             self.set_route(id, &[]);
             self.give_up_home(id);
-            self.leave_floor(id);
+            self.vacate(id);
             self.agents[id.index()].retire();
             self.vacant.push(id);
         }
@@ -183,11 +183,11 @@ impl Crowd {
             .agent(id)
             .is_some_and(|agent| agent.motion.gait == Gait::Jump && agent.motion.end == Time::MAX)
         {
-            self.leave_floor(id);
+            self.vacate(id);
             let agent = &mut self.agents[id.index()];
             agent.motion = Motion::resting(agent.motion.from);
-            agent.cell = self.floor.layout.cell(agent.motion.to).unwrap_or(Cell::OUTSIDE);
-            self.enter_floor(id);
+            agent.cell = self.occupancy.layout.cell(agent.motion.to).unwrap_or(Cell::OUTSIDE);
+            self.occupy(id);
             self.stay_here(id);
         }
     }
@@ -263,26 +263,28 @@ impl Crowd {
 
     /// The tile that is reserved for an agent to rest on, once it is near the end of its route.
     pub fn home(&self, id: AgentId) -> Option<Pos> {
-        self.agent(id)?.home.map(|cell| self.floor.layout.block(cell).pos(cell))
+        self.agent(id)?.home.map(|cell| self.occupancy.layout.block(cell).pos(cell))
     }
 
     /// The agent that stands on a tile or is on its way onto it.
     pub fn holder(&self, pos: Pos) -> Option<AgentId> {
-        self.floor.holder(self.floor.layout.cell(pos)?)
+        self.occupancy.holder(self.occupancy.layout.cell(pos)?)
     }
 
     /// The agent whose body is on a tile now.
     pub fn occupant(&self, pos: Pos) -> Option<AgentId> {
-        let block = self.floor.layout.level(pos.level)?;
+        let block = self.occupancy.layout.level(pos.level)?;
         let point = block.lattice().point(block.pos(block.cell(pos)?));
         let reach = crate::geometry::Point::splat(1);
-        block.cells_in(point - reach, point + reach).filter_map(|cell| self.floor.holder(cell)).find(|&id| {
-            let agent = &self.agents[id.index()];
-            let anchor = agent.motion.place(self.now).pos;
-            let offset = block.shape.delta(anchor, pos);
-            anchor.level == pos.level
-                && [offset.x, offset.y].iter().all(|axis| (0..agent.size()).contains(axis))
-        })
+        block.cells_in(point - reach, point + reach).filter_map(|cell| self.occupancy.holder(cell)).find(
+            |&id| {
+                let agent = &self.agents[id.index()];
+                let anchor = agent.motion.place(self.now).pos;
+                let offset = block.shape.delta(anchor, pos);
+                anchor.level == pos.level
+                    && [offset.x, offset.y].iter().all(|axis| (0..agent.size()).contains(axis))
+            },
+        )
     }
 
     #[inline]

@@ -3,10 +3,10 @@
 mod scratch;
 
 pub(crate) use scratch::Scratch;
-use scratch::Spares;
+use scratch::ScratchPool;
 
-use crate::index::{Ground, View};
-use crate::store::{Cell, Grid, Journal, OverlayBatch};
+use crate::index::{Graph, MoverIndex};
+use crate::store::{Cell, EditLog, OverlayBatch, Store};
 use crate::{
     Budget, Effect, Level, Link, MapError, Mark, Mover, PathError, Pos, Revision, Shape, Tile, cost, limits,
 };
@@ -19,11 +19,11 @@ const MANY_MARKED: usize = 4096;
 /// Answers are optimal straight after any edit. [`Map::maintain`] only makes them quicker.
 #[derive(Debug)]
 pub struct Map {
-    pub(crate) grid: Grid,
+    pub(crate) store: Store,
     /// The default mover's comes first.
-    views: Vec<View>,
-    journal: Journal,
-    pub(crate) spares: Spares,
+    mover_indexes: Vec<MoverIndex>,
+    edit_log: EditLog,
+    pub(crate) scratch_pool: ScratchPool,
 }
 
 /// Bytes in use.
@@ -40,9 +40,9 @@ pub struct Memory {
 
 impl Default for Map {
     fn default() -> Self {
-        let grid = Grid::default();
-        let views = vec![View::new(&grid, Mover::DEFAULT)];
-        Self { grid, views, journal: Journal::new(), spares: Spares::default() }
+        let store = Store::default();
+        let mover_indexes = vec![MoverIndex::new(&store, Mover::DEFAULT)];
+        Self { store, mover_indexes, edit_log: EditLog::new(), scratch_pool: ScratchPool::default() }
     }
 }
 
@@ -60,12 +60,12 @@ impl Map {
 
     /// The levels, in order.
     pub fn levels(&self) -> impl Iterator<Item = Shape> {
-        self.grid.layout.blocks.iter().map(|block| block.shape)
+        self.store.layout.blocks.iter().map(|block| block.shape)
     }
 
     /// The shape of one level.
     pub fn level(&self, level: Level) -> Option<Shape> {
-        self.grid.layout.level(level).map(|block| block.shape)
+        self.store.layout.level(level).map(|block| block.shape)
     }
 
     /// Adds a level or changes its shape. Tiles that stay on it are kept, and new ones are blocked.
@@ -93,21 +93,21 @@ impl Map {
     }
 
     fn reshape(&mut self, shapes: Vec<Shape>) {
-        self.grid.reshape(shapes);
-        self.spares = Spares::default();
+        self.store.reshape(shapes);
+        self.scratch_pool = ScratchPool::default();
         self.start_over();
     }
 
     fn start_over(&mut self) {
-        self.journal = Journal::new();
-        for view in &mut self.views {
-            *view = View::new(&self.grid, view.mover.clone());
+        self.edit_log = EditLog::new();
+        for indexes in &mut self.mover_indexes {
+            *indexes = MoverIndex::new(&self.store, indexes.mover.clone());
         }
     }
 
     /// A tile as it was set, without obstacles and extra costs; `None` off the map.
     pub fn tile(&self, pos: Pos) -> Option<Tile> {
-        self.grid.layout.cell(pos).map(|cell| self.grid.tile(cell))
+        self.store.layout.cell(pos).map(|cell| self.store.tile(cell))
     }
 
     /// Changes one tile.
@@ -116,7 +116,7 @@ impl Map {
     /// If it is off the map or fails its check; nothing changes then.
     pub fn set_tile(&mut self, pos: Pos, tile: Tile) -> Result<(), MapError> {
         let cell = self.checked_cell(pos, tile)?;
-        if self.grid.set(cell, tile) {
+        if self.store.set(cell, tile) {
             self.edited(&[pos]);
         }
         Ok(())
@@ -131,7 +131,7 @@ impl Map {
         let (mut edits, mut outcome) = (Vec::new(), Ok(()));
         for (pos, tile) in tiles {
             match self.checked_cell(pos, tile) {
-                Ok(cell) if self.grid.set(cell, tile) && edits.len() < rebuild_from => edits.push(pos),
+                Ok(cell) if self.store.set(cell, tile) && edits.len() < rebuild_from => edits.push(pos),
                 Ok(_) => {}
                 Err(error) => outcome = outcome.and(Err(error)),
             }
@@ -142,30 +142,30 @@ impl Map {
             self.start_over();
         }
         // The tables take about as long as a large edit did, and make the first searches fast.
-        self.views[0].fill_tables(&self.grid, &mut Budget::new(400 * edits.len() as u64));
+        self.mover_indexes[0].fill_tables(&self.store, &mut Budget::new(400 * edits.len() as u64));
         outcome
     }
 
     /// From this many edits on, building the indexes again is quicker than mending them.
     fn rebuild_from(&self) -> usize {
-        64 + self.grid.layout.len() / 8
+        64 + self.store.layout.len() / 8
     }
 
     fn checked_cell(&self, pos: Pos, tile: Tile) -> Result<Cell, MapError> {
-        let cell = self.grid.layout.cell(pos).ok_or(MapError::OutOfBounds { x: pos.x, y: pos.y })?;
-        tile.check(self.grid.layout.block(cell).lattice())?;
+        let cell = self.store.layout.cell(pos).ok_or(MapError::OutOfBounds { x: pos.x, y: pos.y })?;
+        tile.check(self.store.layout.block(cell).lattice())?;
         Ok(cell)
     }
 
     fn edited(&mut self, edits: &[Pos]) {
         for &pos in edits {
-            self.journal.record(pos);
+            self.edit_log.record(pos);
         }
-        self.views.iter_mut().for_each(|view| view.refresh(&self.grid, edits));
+        self.mover_indexes.iter_mut().for_each(|indexes| indexes.refresh(&self.store, edits));
     }
 
     fn apply(&mut self, batch: OverlayBatch) {
-        let edits = self.grid.overlays.apply(batch);
+        let edits = self.store.overlays.apply(batch);
         if edits.len() < self.rebuild_from().max(MANY_MARKED) {
             self.edited(&edits);
         } else {
@@ -175,13 +175,13 @@ impl Map {
 
     fn add_effect(&mut self, tiles: &[Pos], effect: Effect) {
         let mut batch = OverlayBatch::default();
-        batch.edit(&self.grid.overlays, tiles.iter().copied(), |overlay| overlay.plus(effect.into()));
+        batch.edit(&self.store.overlays, tiles.iter().copied(), |overlay| overlay.plus(effect.into()));
         self.apply(batch);
     }
 
     fn remove_effect(&mut self, tiles: &[Pos], effect: Effect) {
         let mut batch = OverlayBatch::default();
-        batch.edit(&self.grid.overlays, tiles.iter().copied(), |overlay| overlay.minus(effect.into()));
+        batch.edit(&self.store.overlays, tiles.iter().copied(), |overlay| overlay.minus(effect.into()));
         self.apply(batch);
     }
 
@@ -200,10 +200,10 @@ impl Map {
         }
         let mut batch = OverlayBatch::default();
         for mark in removed {
-            batch.edit(&self.grid.overlays, mark.tiles(), |overlay| overlay.minus(mark.effect.into()));
+            batch.edit(&self.store.overlays, mark.tiles(), |overlay| overlay.minus(mark.effect.into()));
         }
         for mark in added {
-            batch.edit(&self.grid.overlays, mark.tiles(), |overlay| overlay.plus(mark.effect.into()));
+            batch.edit(&self.store.overlays, mark.tiles(), |overlay| overlay.plus(mark.effect.into()));
         }
         self.apply(batch);
         Ok(())
@@ -239,42 +239,46 @@ impl Map {
     /// If its cost is outside the [`limits`].
     pub fn add_link(&mut self, link: Link) -> Result<(), MapError> {
         checked_cost(link.cost)?;
-        self.grid.links.add(link);
+        self.store.links.add(link);
         self.edited(&[link.from, link.to]);
         Ok(())
     }
 
     /// Takes back one [`Map::add_link`].
     pub fn remove_link(&mut self, link: Link) {
-        self.grid.links.remove(link);
+        self.store.links.remove(link);
         self.edited(&[link.from, link.to]);
     }
 
     /// Every link.
     pub fn links(&self) -> impl Iterator<Item = Link> {
-        self.grid.links.iter().copied()
+        self.store.links.iter().copied()
     }
 
     /// The present moment in the map's history.
     pub fn revision(&self) -> Revision {
-        self.journal.revision()
+        self.edit_log.revision()
     }
 
     /// The tiles edited since `revision`, with repeats; `None` if too much has changed to say.
     pub fn edits_since(&self, revision: Revision) -> Option<&[Pos]> {
-        self.journal.since(revision)
+        self.edit_log.since(revision)
     }
 
     /// Keeps indexes for just these movers and the default one. Equal movers share them, and
     /// invalid ones get none.
     pub fn set_movers<'a>(&mut self, movers: impl IntoIterator<Item = &'a Mover>) {
-        let mut old = self.views.split_off(1);
+        let mut old = self.mover_indexes.split_off(1);
         for mover in movers {
-            if mover.check().is_ok() && !self.views.iter().any(|view| view.mover.has_same_rules(mover)) {
-                self.views.push(match old.iter().position(|view| view.mover.has_same_rules(mover)) {
-                    Some(index) => old.swap_remove(index),
-                    None => View::new(&self.grid, mover.without_exceptions()),
-                });
+            if mover.check().is_ok()
+                && !self.mover_indexes.iter().any(|indexes| indexes.mover.has_same_rules(mover))
+            {
+                self.mover_indexes.push(
+                    match old.iter().position(|indexes| indexes.mover.has_same_rules(mover)) {
+                        Some(index) => old.swap_remove(index),
+                        None => MoverIndex::new(&self.store, mover.without_exceptions()),
+                    },
+                );
             }
         }
     }
@@ -284,12 +288,12 @@ impl Map {
     /// `searched` is the work that searches did since the last call. While edits keep breaking the
     /// dearest index, it gets only a share of that.
     pub fn maintain(&mut self, budget: &mut Budget, searched: u64) {
-        for view in &mut self.views {
-            view.fill_tables(&self.grid, budget);
-            view.mend_regions(&self.grid, budget);
+        for indexes in &mut self.mover_indexes {
+            indexes.fill_tables(&self.store, budget);
+            indexes.mend_regions(&self.store, budget);
         }
-        for view in &mut self.views {
-            view.mend_landmarks(&self.grid, budget, searched / 8);
+        for indexes in &mut self.mover_indexes {
+            indexes.mend_landmarks(&self.store, budget, searched / 8);
         }
     }
 
@@ -302,31 +306,33 @@ impl Map {
 
     /// Whether no index work is left.
     pub fn is_settled(&self) -> bool {
-        self.views.iter().all(|view| view.is_settled(&self.grid))
+        self.mover_indexes.iter().all(|indexes| indexes.is_settled(&self.store))
     }
 
     /// What the map takes now.
     pub fn memory(&self) -> Memory {
         Memory {
-            grid: self.grid.bytes(),
-            indexes: self.views.iter().map(View::bytes).sum(),
-            scratch: self.spares.bytes(),
+            grid: self.store.bytes(),
+            indexes: self.mover_indexes.iter().map(MoverIndex::bytes).sum(),
+            scratch: self.scratch_pool.bytes(),
         }
     }
 
     #[inline]
-    pub(crate) fn ground<'a>(&'a self, mover: &'a Mover) -> Result<Ground<'a>, PathError> {
-        let ground = if let Some(view) = self.views.iter().find(|view| view.mover.has_same_rules(mover)) {
+    pub(crate) fn graph<'a>(&'a self, mover: &'a Mover) -> Result<Graph<'a>, PathError> {
+        let graph = if let Some(indexes) =
+            self.mover_indexes.iter().find(|indexes| indexes.mover.has_same_rules(mover))
+        {
             if mover.exceptions.is_none() {
-                view.ground(&self.grid)
+                indexes.graph(&self.store)
             } else {
-                view.ground(&self.grid).patched_for(mover)
+                indexes.graph(&self.store).patched_for(mover)
             }
         } else {
             mover.check()?;
-            Ground::new(&self.grid, mover, &[], &[])
+            Graph::new(&self.store, mover, &[], &[])
         };
-        if self.grid.layout.blocks.is_empty() { Err(PathError::NoMap) } else { Ok(ground) }
+        if self.store.layout.blocks.is_empty() { Err(PathError::NoMap) } else { Ok(graph) }
     }
 }
 

@@ -8,7 +8,7 @@ mod straighten;
 mod trace;
 
 pub use run::Run;
-pub(crate) use trace::{Trace, append};
+pub(crate) use trace::{PathBuilder, append};
 
 use crate::geometry::{Line, Nudge};
 use crate::{Direction, Lattice, Pos};

@@ -3,13 +3,13 @@
 mod connection;
 mod field;
 mod goal;
-mod job;
 mod nearby;
 mod path_costs;
 mod path_parts;
 mod random_tile;
 mod reach;
 mod remoteness;
+mod resumable;
 mod sight;
 mod stepper;
 pub(crate) mod target;
@@ -17,9 +17,9 @@ mod viewshed;
 
 pub use field::Field;
 pub use goal::{Goal, Relation};
-pub use job::Search;
 pub use reach::Reach;
-pub(crate) use sight::Lookout;
+pub use resumable::Search;
+pub(crate) use sight::SightTest;
 pub use stepper::{Expansion, Scores, Stepper, TileState};
 
 use crate::{Heuristic, Mover, Pos};

@@ -10,7 +10,7 @@ const WORDS: usize = BUCKETS / 64;
 const END: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Order {
+pub(crate) enum QueueOrder {
     /// Lowest key first, and the highest item among equal keys.
     #[default]
     Exact,
@@ -52,7 +52,7 @@ pub(crate) struct Queue {
     current: Vec<Entry>,
     bucket: u64,
     shift: u32,
-    order: Order,
+    order: QueueOrder,
     /// A head counts only while its bit in `filled` is set.
     heads: Vec<u32>,
     filled: [u64; WORDS],
@@ -63,7 +63,7 @@ pub(crate) struct Queue {
 
 impl Queue {
     /// Empties the queue and makes its buckets at most `width` wide.
-    pub fn reset(&mut self, width: Cost, order: Order) {
+    pub fn reset(&mut self, width: Cost, order: QueueOrder) {
         self.current.clear();
         self.chains.clear();
         self.far.clear();
@@ -95,7 +95,7 @@ impl Queue {
 
     #[inline]
     fn push_current(&mut self, entry: Entry) {
-        if self.order == Order::Exact && self.current.last().is_none_or(|&next| entry < next) {
+        if self.order == QueueOrder::Exact && self.current.last().is_none_or(|&next| entry < next) {
             self.current.push(entry);
         } else {
             self.current.insert(self.current.partition_point(|&other| other > entry), entry);
@@ -151,7 +151,7 @@ impl Queue {
         while self.far.peek().is_some_and(|entry| entry.0.key() >> self.shift == bucket) {
             self.current.extend(self.far.pop().map(|entry| entry.0));
         }
-        if self.order == Order::Exact && self.current.len() > 1 {
+        if self.order == QueueOrder::Exact && self.current.len() > 1 {
             self.current.sort_unstable_by(|a, b| b.cmp(a));
         }
     }

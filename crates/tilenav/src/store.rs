@@ -1,6 +1,6 @@
 //! What the map holds, the same for every mover.
 
-mod journal;
+mod edit_log;
 mod layout;
 mod link;
 mod overlay;
@@ -8,9 +8,9 @@ mod shape_check;
 mod stack;
 mod tile;
 
-pub(crate) use journal::Journal;
-pub use journal::Revision;
-pub(crate) use layout::{Around, Block, Cell, Layout};
+pub(crate) use edit_log::EditLog;
+pub use edit_log::Revision;
+pub(crate) use layout::{Around, Cell, Layout, LevelLayout};
 pub use link::Link;
 use link::Links;
 use overlay::Overlays;
@@ -24,7 +24,7 @@ pub use tile::{Terrain, Tile};
 use crate::{Pos, Shape};
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Grid {
+pub(crate) struct Store {
     pub layout: Layout,
     /// Bare numbers, because zeroed memory is all walls and costs nothing until it is touched.
     tiles: Vec<u32>,
@@ -40,7 +40,7 @@ pub(crate) struct Grid {
     pub lowest_cost: Option<f32>,
 }
 
-impl Grid {
+impl Store {
     pub fn tile(&self, cell: Cell) -> Tile {
         let packed = Packed(self.tiles[cell.index()]);
         let mut tile = packed.unpack(self.edges(cell));

@@ -1,14 +1,14 @@
 //! The cells that an agent would take next, best first.
 
-use super::floor::footprint;
+use super::occupancy::footprint;
 use super::{AgentId, Crowd, Event};
 use crate::cost::{self, Cost};
 use crate::geometry::Directions;
-use crate::index::Ground;
+use crate::index::Graph;
 use crate::map::Scratch;
-use crate::queue::Order;
+use crate::queue::QueueOrder;
 use crate::rules::Arrival;
-use crate::search::{Backward, Edge, Extent, Forward, Node, Ruler, Rules, Successors};
+use crate::search::{Backward, DistanceEstimate, Edge, Extent, Forward, Node, RunOptions, Successors};
 use crate::store::Cell;
 use crate::{Budget, Direction, Map};
 
@@ -38,15 +38,15 @@ impl Choice {
         Self { cell, way, detour: [cell; LOOKAHEAD * 3], detour_len: 0, kept: 0 }
     }
 
-    pub fn toward(ground: &Ground, from: Cell, to: Cell) -> Option<Self> {
-        ground.way(from, to).map(|(arrival, _)| Self::new(to, arrival))
+    pub fn toward(graph: &Graph, from: Cell, to: Cell) -> Option<Self> {
+        graph.way(from, to).map(|(arrival, _)| Self::new(to, arrival))
     }
 }
 
 /// Steps toward the route, dearer through agents that are hard to get past.
 struct Detours<'a> {
     crowd: &'a Crowd,
-    ground: &'a Ground<'a>,
+    graph: &'a Graph<'a>,
     id: AgentId,
     step: Cost,
     /// Diagonals that are to cost as much as two straight steps.
@@ -57,7 +57,7 @@ impl Detours<'_> {
     fn toll(&self, anchor: Cell) -> Cost {
         let size = self.crowd.agents[self.id.index()].size();
         let holders =
-            footprint(self.ground.layout(), anchor, size).filter_map(|cell| self.crowd.floor.holder(cell));
+            footprint(self.graph.layout(), anchor, size).filter_map(|cell| self.crowd.occupancy.holder(cell));
         let tolls =
             holders.filter(|&other| other != self.id).map(|other| match &self.crowd.agents[other.index()] {
                 other if other.is_fixed() => 1000 * self.step,
@@ -72,7 +72,7 @@ impl Detours<'_> {
 impl Successors for Detours<'_> {
     fn expand(&self, node: Node, mut offer: impl FnMut(Edge)) -> u64 {
         let toll = self.toll(node.cell());
-        Backward(self.ground).expand(node, |edge| {
+        Backward(self.graph).expand(node, |edge| {
             let is_shunned = matches!(edge.arrival, Arrival::Step(way) if self.shunned.has(way));
             offer(Edge { cost: edge.cost + toll + if is_shunned { self.step * 6 / 10 } else { 0 }, ..edge });
         })
@@ -84,17 +84,17 @@ impl Crowd {
     pub(super) fn choices(
         &mut self,
         map: &Map,
-        ground: &Ground,
+        graph: &Graph,
         id: AgentId,
         pusher: Option<AgentId>,
     ) -> (Vec<Choice>, Option<AgentId>) {
-        self.trade_homes(ground, id);
+        self.trade_homes(graph, id);
         let agent = &self.agents[id.index()];
         let next = agent.ahead(1).and_then(|cell| {
-            if !ground.is_open(agent.cell) && agent.may_escape {
-                Some(Choice::new(cell, Arrival::Step(self.floor.way(agent.cell, cell)?)))
+            if !graph.is_open(agent.cell) && agent.may_escape {
+                Some(Choice::new(cell, Arrival::Step(self.occupancy.way(agent.cell, cell)?)))
             } else {
-                Choice::toward(ground, agent.cell, cell)
+                Choice::toward(graph, agent.cell, cell)
             }
         });
         if next.is_none() && !agent.is_resting() {
@@ -103,21 +103,22 @@ impl Crowd {
             return (Vec::new(), None);
         }
         let (at, must_move) = (agent.cell, pusher.is_some() || !agent.is_placed);
-        let sides = ground.layout().block(agent.cell).lattice().sides();
+        let sides = graph.layout().block(agent.cell).lattice().sides();
         let shunned = if agent.pressed_until > self.now { Directions(!sides.0) } else { Directions::NONE };
         if let Some(next) = next
-            && (!ground.is_open(agent.cell)
+            && (!graph.is_open(agent.cell)
                 || agent.limit().is_some() && agent.is_placed
                 || !must_move
                     && next.way.is_none_or(|way| !shunned.has(way))
-                    && self.floor.is_free(id, next.cell, agent.size())
-                    && self.partner(ground, id, next.cell).is_none())
+                    && self.occupancy.is_free(id, next.cell, agent.size())
+                    && self.partner(graph, id, next.cell).is_none())
         {
             return (vec![next], None);
         }
-        let mut weigh = |shunned| map.spares.with(|scratch| self.weigh(ground, id, pusher, shunned, scratch));
+        let mut weigh =
+            |shunned| map.scratch_pool.with(|scratch| self.weigh(graph, id, pusher, shunned, scratch));
         let (mut ranked, mut staying) = weigh(shunned);
-        let has_diagonals = ground.exits(at).steps.0 & shunned.0 != 0;
+        let has_diagonals = graph.exits(at).steps.0 & shunned.0 != 0;
         // Between two who rest, a diagonal may be the only way on.
         if has_diagonals && ranked.iter().all(|entry| !must_move && entry.0 >= staying) {
             (ranked, staying) = weigh(Directions::NONE);
@@ -127,7 +128,7 @@ impl Crowd {
         }
         ranked.sort_unstable_by_key(|entry| entry.0);
         let best = Some(ranked[0]).filter(|best| best.0 < staying);
-        let partner = best.and_then(|best| self.partner(ground, id, best.1.cell));
+        let partner = best.and_then(|best| self.partner(graph, id, best.1.cell));
         if partner.is_some() {
             ranked.reverse();
         } else if !must_move {
@@ -139,7 +140,7 @@ impl Crowd {
     /// What each neighbour would cost on the way to a stop further on, and what waiting a step would.
     fn weigh(
         &mut self,
-        ground: &Ground,
+        graph: &Graph,
         id: AgentId,
         pusher: Option<AgentId>,
         shunned: Directions,
@@ -148,29 +149,29 @@ impl Crowd {
         let agent = &self.agents[id.index()];
         let (at, size) = (agent.cell, agent.size());
         let kept = agent.route.len().saturating_sub(LOOKAHEAD + 2 * (size as usize - 1)).max(1);
-        let step = cost::step(cost::STRAIGHT as f32, ground.cost(at));
+        let step = cost::step(cost::STRAIGHT as f32, graph.cost(at));
         let mut edges = Vec::new();
-        Forward::all(ground).expand(Node::root(at), |edge| edges.push(edge));
+        Forward::all(graph).expand(Node::root(at), |edge| edges.push(edge));
         edges.retain(|edge| !matches!(edge.arrival, Arrival::Step(way) if shunned.has(way)));
         neighbours.clear();
         neighbours
-            .extend(edges.iter().map(|edge| edge.to).filter(|&cell| ground.layout().block(at).holds(cell)));
-        let ruler = Ruler::ignoring_links(ground, Extent::of(ground, neighbours));
-        let detours = Detours { crowd: self, ground, id, step, shunned };
-        tree.reset(ground.layout().len(), step / 4, Order::Exact);
-        tree.plant(agent.route[kept - 1].cell, 0, 0);
+            .extend(edges.iter().map(|edge| edge.to).filter(|&cell| graph.layout().block(at).holds(cell)));
+        let distance = DistanceEstimate::ignoring_links(graph, Extent::of(graph, neighbours));
+        let detours = Detours { crowd: self, graph, id, step, shunned };
+        tree.reset(graph.layout().len(), step / 4, QueueOrder::Exact);
+        tree.add_start(agent.route[kept - 1].cell, 0, 0);
         let mut unweighed = edges.len() + 1;
         let is_last = |_, node: Node| {
             unweighed -=
                 usize::from(node.cell() == at) + edges.iter().filter(|edge| edge.to == node.cell()).count();
             unweighed == 0
         };
-        tree.grow(
+        tree.run(
             &detours,
-            &ruler,
+            &distance,
             is_last,
-            Rules::ONCE,
-            &mut Budget::new(WEIGHING * size as u64 + 40 * ground.surcharge()),
+            RunOptions::ONCE,
+            &mut Budget::new(WEIGHING * size as u64 + 40 * graph.surcharge()),
         );
         let Some(here) = tree.reached(at) else { return (Vec::new(), 0) };
         let pushers_way =
@@ -185,14 +186,18 @@ impl Crowd {
         let mut random = self.random.clone();
         let ranked = edges.iter().filter_map(|edge| {
             let (slot, mut choice) = (tree.slot(edge.to)?, Choice::new(edge.to, edge.arrival));
-            let length = tree.lineage(slot).count() - 1;
+            let length = tree.ancestors(slot).count() - 1;
             if length <= choice.detour.len() {
-                choice.detour.iter_mut().zip(tree.lineage(slot)).for_each(|(cell, node)| *cell = node.cell());
+                choice
+                    .detour
+                    .iter_mut()
+                    .zip(tree.ancestors(slot))
+                    .for_each(|(cell, node)| *cell = node.cell());
                 (choice.detour_len, choice.kept) = (length as u8, kept as u32);
             }
             let hindrances = [
                 (pushers_way.contains(&Some(edge.to)), IN_PUSHERS_WAY),
-                (!self.floor.is_free(id, edge.to, size), TAKEN),
+                (!self.occupancy.is_free(id, edge.to, size), TAKEN),
                 (agent.ahead(1) != Some(edge.to), OFF_ROUTE),
             ];
             let share = hindrances.iter().filter(|entry| entry.0).map(|entry| entry.1).sum::<f32>()

@@ -2,7 +2,7 @@
 
 use super::{AgentId, Crowd};
 use crate::Diagonals;
-use crate::index::Ground;
+use crate::index::Graph;
 use crate::store::Cell;
 
 /// Corridors are followed for this many tiles.
@@ -16,9 +16,9 @@ enum Onward {
 
 impl Crowd {
     /// The agent with which this one must change places before it moves to `best`.
-    pub(super) fn partner(&self, ground: &Ground, id: AgentId, best: Cell) -> Option<AgentId> {
+    pub(super) fn partner(&self, graph: &Graph, id: AgentId, best: Cell) -> Option<AgentId> {
         let at = self.agents[id.index()].cell;
-        if self.agents[id.index()].size() > 1 || matches!(self.onward(ground, at, best), Onward::Junction) {
+        if self.agents[id.index()].size() > 1 || matches!(self.onward(graph, at, best), Onward::Junction) {
             return None;
         }
         let is_able = |other: &AgentId| {
@@ -28,33 +28,26 @@ impl Crowd {
         let is_ready = |other: &AgentId| {
             self.agents[other.index()].motion.end <= self.now && !self.agents[other.index()].is_in_chain
         };
-        let ahead = self.floor.holder(best).filter(is_able).filter(is_ready);
-        let ahead = ahead.filter(|&other| self.must_pass(ground, id, other, at, best));
+        let ahead = self.occupancy.holder(best).filter(is_able).filter(is_ready);
+        let ahead = ahead.filter(|&other| self.must_pass(graph, id, other, at, best));
         // One that would settle in a corridor first lets in a neighbour who is going deeper.
         let behind = || {
-            let mut others = sides(ground, at)
+            let mut others = sides(graph, at)
                 .filter(|&cell| cell != best)
-                .filter_map(|cell| self.floor.holder(cell))
+                .filter_map(|cell| self.occupancy.holder(cell))
                 .filter(is_able);
-            others.find(|&other| self.must_pass(ground, other, id, at, best))
+            others.find(|&other| self.must_pass(graph, other, id, at, best))
         };
-        ahead.or_else(behind).filter(|_| self.can_back_out(ground, best, at))
+        ahead.or_else(behind).filter(|_| self.can_back_out(graph, best, at))
     }
 
     /// Whether pushing `other` along from `into` would leave it on the wrong side of `pusher`.
-    fn must_pass(
-        &self,
-        ground: &Ground,
-        pusher: AgentId,
-        other: AgentId,
-        mut back: Cell,
-        into: Cell,
-    ) -> bool {
+    fn must_pass(&self, graph: &Graph, pusher: AgentId, other: AgentId, mut back: Cell, into: Cell) -> bool {
         let (pusher, other) = (&self.agents[pusher.index()], &self.agents[other.index()]);
         let Some(first) = (1..=2).find(|&steps| pusher.ahead(steps) == Some(into)) else { return false };
         let mut here = into;
         for steps in first..LONGEST {
-            match self.onward(ground, back, here) {
+            match self.onward(graph, back, here) {
                 Onward::Junction => return false,
                 Onward::DeadEnd => return other.route[0].cell != here,
                 Onward::Corridor(next) if pusher.ahead(steps + 1) == Some(next) => {
@@ -68,9 +61,9 @@ impl Crowd {
         false
     }
 
-    fn can_back_out(&self, ground: &Ground, mut back: Cell, mut here: Cell) -> bool {
+    fn can_back_out(&self, graph: &Graph, mut back: Cell, mut here: Cell) -> bool {
         for _ in 0..LONGEST {
-            match self.onward(ground, back, here) {
+            match self.onward(graph, back, here) {
                 Onward::Junction => return true,
                 Onward::DeadEnd => return false,
                 Onward::Corridor(next) => (back, here) = (here, next),
@@ -79,14 +72,14 @@ impl Crowd {
         false
     }
 
-    fn onward(&self, ground: &Ground, back: Cell, here: Cell) -> Onward {
+    fn onward(&self, graph: &Graph, back: Cell, here: Cell) -> Onward {
         let is_filled = |cell| {
-            let holder = self.floor.holder(cell).map(|id| &self.agents[id.index()]);
+            let holder = self.occupancy.holder(cell).map(|id| &self.agents[id.index()]);
             holder.is_some_and(|holder| {
-                holder.is_fixed() || holder.is_resting() && sides(ground, cell).count() == 1
+                holder.is_fixed() || holder.is_resting() && sides(graph, cell).count() == 1
             })
         };
-        let mut ways = sides(ground, here).filter(|&cell| cell != back && !is_filled(cell));
+        let mut ways = sides(graph, here).filter(|&cell| cell != back && !is_filled(cell));
         match (ways.next(), ways.next()) {
             (None, _) => Onward::DeadEnd,
             (Some(next), None) => Onward::Corridor(next),
@@ -96,9 +89,9 @@ impl Crowd {
 }
 
 /// The neighbours that count as separate ways out of a cell.
-fn sides(ground: &Ground, cell: Cell) -> impl Iterator<Item = Cell> {
-    let (block, mut steps) = (ground.layout().block(cell), ground.exits(cell).steps);
-    if ground.mover.diagonals == Diagonals::Strict {
+fn sides(graph: &Graph, cell: Cell) -> impl Iterator<Item = Cell> {
+    let (block, mut steps) = (graph.layout().block(cell), graph.exits(cell).steps);
+    if graph.mover.diagonals == Diagonals::Strict {
         steps.0 &= block.lattice().sides().0;
     }
     let around = block.around(cell);

@@ -1,13 +1,13 @@
 //! Every agent gets a place of its own to rest on.
 
 use super::agent::Agent;
-use super::floor::footprint;
+use super::occupancy::footprint;
 use super::{AgentId, Crowd};
-use crate::index::Ground;
+use crate::index::Graph;
 use crate::map::Scratch;
 use crate::query::target;
-use crate::queue::Order;
-use crate::search::{Blind, Forward, Node, Rules};
+use crate::queue::QueueOrder;
+use crate::search::{Forward, Node, RunOptions, ZeroEstimate};
 use crate::store::Cell;
 use crate::{Budget, Map, cost};
 
@@ -20,12 +20,11 @@ const SHUT_OUT: u64 = 6;
 impl Crowd {
     /// Reserves the end of the route once it is near, or else another tile of the goal, or else the
     /// nearest place that is not taken.
-    pub(super) fn seek_home(&mut self, map: &Map, ground: &Ground, id: AgentId) {
+    pub(super) fn seek_home(&mut self, map: &Map, graph: &Graph, id: AgentId) {
         let agent = &self.agents[id.index()];
-        let ahead =
-            agent.ahead(1).into_iter().flat_map(|cell| footprint(ground.layout(), cell, agent.size()));
+        let ahead = agent.ahead(1).into_iter().flat_map(|cell| footprint(graph.layout(), cell, agent.size()));
         let mut fellows = ahead
-            .filter_map(|cell| self.floor.holder(cell).filter(|&other| other != id))
+            .filter_map(|cell| self.occupancy.holder(cell).filter(|&other| other != id))
             .map(|other| &self.agents[other.index()])
             .filter(|other| other.home.is_some() && other.group == agent.group);
         let is_shut_out =
@@ -40,9 +39,9 @@ impl Crowd {
         if !is_shut_out && self.is_vacant(id, goal) {
             return self.reserve_home(id, goal);
         }
-        let way = self.way_to_room(map, ground, id).or_else(|| {
+        let way = self.way_to_room(map, graph, id).or_else(|| {
             let stays = (is_shut_out || self.is_next_to_occupant(id, goal)) && self.is_vacant(id, here);
-            if stays { Some(vec![here]) } else { self.way_to_overflow(map, ground, id, goal) }
+            if stays { Some(vec![here]) } else { self.way_to_overflow(map, graph, id, goal) }
         });
         if let Some(way) = way {
             self.move_home(id, &way);
@@ -62,7 +61,8 @@ impl Crowd {
     fn is_next_to_occupant(&self, id: AgentId, goal: Cell) -> bool {
         let agent = &self.agents[id.index()];
         let residents = |anchor| {
-            footprint(&self.floor.layout, anchor, agent.size()).filter_map(|cell| self.floor.homes.get(cell))
+            footprint(&self.occupancy.layout, anchor, agent.size())
+                .filter_map(|cell| self.occupancy.homes.get(cell))
         };
         let next = agent.ahead(1).filter(|_| agent.route.last().is_some_and(|stop| stop.way.is_some()));
         next.is_some_and(|next| {
@@ -71,15 +71,15 @@ impl Crowd {
     }
 
     /// The route to the vacant place nearest to a goal that is taken.
-    fn way_to_overflow(&mut self, map: &Map, ground: &Ground, id: AgentId, goal: Cell) -> Option<Vec<Cell>> {
-        let onward = map.spares.with(|scratch| self.way_to_vacancy(ground, id, goal, scratch))?;
+    fn way_to_overflow(&mut self, map: &Map, graph: &Graph, id: AgentId, goal: Cell) -> Option<Vec<Cell>> {
+        let onward = map.scratch_pool.with(|scratch| self.way_to_vacancy(graph, id, goal, scratch))?;
         let mut cells: Vec<Cell> = self.agents[id.index()].route.iter().rev().map(|stop| stop.cell).collect();
         let planned = cells.len();
         match cells.iter().position(|&cell| cell == onward[0]) {
             Some(index) => cells.truncate(index + 1),
             None => cells.extend(onward.iter().rev().skip(1)),
         }
-        if !self.can_afford(ground, id, cells.iter().copied()) {
+        if !self.can_afford(graph, id, cells.iter().copied()) {
             cells.truncate(cells.iter().take(planned).rposition(|&cell| self.is_vacant(id, cell))? + 1);
         }
         Some(cells)
@@ -99,63 +99,64 @@ impl Crowd {
     pub(super) fn is_vacant(&self, id: AgentId, anchor: Cell) -> bool {
         let agent = &self.agents[id.index()];
         let is_others = |claim: Option<AgentId>| claim.is_some_and(|other| other != id);
-        footprint(&self.floor.layout, anchor, agent.size()).all(|cell| {
-            !is_others(self.floor.homes.get(cell))
+        footprint(&self.occupancy.layout, anchor, agent.size()).all(|cell| {
+            !is_others(self.occupancy.homes.get(cell))
                 && !self.is_planted_on(id, cell)
-                && (agent.is_placed || !is_others(self.floor.holder(cell)) || anchor != agent.cell)
+                && (agent.is_placed || !is_others(self.occupancy.holder(cell)) || anchor != agent.cell)
         })
     }
 
     /// The cells from the nearest vacant place back to `goal`. Ties go to the agent's side.
     fn way_to_vacancy(
         &mut self,
-        ground: &Ground,
+        graph: &Graph,
         id: AgentId,
         goal: Cell,
         Scratch { tree, .. }: &mut Scratch,
     ) -> Option<Vec<Cell>> {
         let from = self.agents[id.index()].motion.to;
-        let tie = cost::step(cost::STRAIGHT as f32 / 2.0, ground.cheapest());
+        let tie = cost::step(cost::STRAIGHT as f32 / 2.0, graph.cheapest());
         let (mut nearest, mut best, mut budget) = (None, None::<(f64, u32)>, Budget::unlimited());
         let note = |slot, node: Node| {
             if nearest.is_some_and(|nearest| node.cost > nearest + tie) {
                 return true;
             }
             if self.is_vacant(id, node.cell()) {
-                let block = ground.layout().block(node.cell());
+                let block = graph.layout().block(node.cell());
                 let range = block.shape.range(block.pos(node.cell()), from);
                 nearest = nearest.or(Some(node.cost));
                 best = best.filter(|best| best.0 <= range).or(Some((range, slot)));
             }
             false
         };
-        tree.reset(ground.layout().len(), tie / 4, Order::Exact);
-        tree.plant(goal, 0, 0);
-        tree.grow(&Forward::all(ground), &Blind, note, Rules::ONCE, &mut budget);
+        tree.reset(graph.layout().len(), tie / 4, QueueOrder::Exact);
+        tree.add_start(goal, 0, 0);
+        tree.run(&Forward::all(graph), &ZeroEstimate, note, RunOptions::ONCE, &mut budget);
         self.credit -= budget.spent() as i64;
-        best.map(|(_, slot)| tree.lineage(slot).map(Node::cell).collect())
+        best.map(|(_, slot)| tree.ancestors(slot).map(Node::cell).collect())
     }
 
     fn reserve_home(&mut self, id: AgentId, anchor: Cell) {
-        let (agent, floor) = (&mut self.agents[id.index()], &mut self.floor);
+        let (agent, occupancy) = (&mut self.agents[id.index()], &mut self.occupancy);
         agent.home = Some(anchor);
-        footprint(&floor.layout, anchor, agent.size()).for_each(|cell| floor.homes.set(cell, id));
+        footprint(&occupancy.layout, anchor, agent.size()).for_each(|cell| occupancy.homes.set(cell, id));
     }
 
     pub(super) fn give_up_home(&mut self, id: AgentId) {
-        let (agent, floor) = (&mut self.agents[id.index()], &mut self.floor);
+        let (agent, occupancy) = (&mut self.agents[id.index()], &mut self.occupancy);
         if let Some(home) = agent.home.take() {
-            footprint(&floor.layout, home, agent.size()).for_each(|cell| floor.homes.release(cell, id));
+            footprint(&occupancy.layout, home, agent.size())
+                .for_each(|cell| occupancy.homes.release(cell, id));
         }
     }
 
     /// Rather than squeeze past one of its own group, an agent takes that one's home and hands on its own.
-    pub(super) fn trade_homes(&mut self, ground: &Ground, id: AgentId) {
+    pub(super) fn trade_homes(&mut self, graph: &Graph, id: AgentId) {
         let agent = &self.agents[id.index()];
         let Some((next, home)) = agent.ahead(1).zip(agent.home) else {
             return;
         };
-        let Some(other_id) = self.floor.holder(next).filter(|&other| other != id) else { return };
+        let Some(other_id) = self.occupancy.holder(next).filter(|&other| other != id) else { return };
         let other = &self.agents[other_id.index()];
         let is_at_home =
             other.is_resting() && other.home == Some(next) && !other.is_fixed() && !other.is_in_chain;
@@ -170,7 +171,7 @@ impl Crowd {
             other
                 .area
                 .as_ref()
-                .is_none_or(|area| target::is_met(ground, area, home) || !target::is_met(ground, area, next))
+                .is_none_or(|area| target::is_met(graph, area, home) || !target::is_met(graph, area, next))
         };
         if is_at_home && (is_fellow && keeps_its_goal() || is_hopeless && other.size() == agent.size()) {
             let (here, rank) = (agent.cell, agent.rank);

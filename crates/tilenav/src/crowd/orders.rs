@@ -7,7 +7,7 @@ use super::agent::Rank;
 use super::motion::Gait;
 use super::{AgentId, Crowd, Event};
 use crate::cost::{self, Cost};
-use crate::index::Ground;
+use crate::index::Graph;
 use crate::query::target;
 use crate::store::Cell;
 use crate::{Goal, Leg, Map, Path};
@@ -55,7 +55,7 @@ impl Crowd {
             return;
         }
         let agent = &mut self.agents[id.index()];
-        let tiles = path.tiles().map(|pos| self.floor.layout.cell(pos).unwrap_or(Cell::OUTSIDE));
+        let tiles = path.tiles().map(|pos| self.occupancy.layout.cell(pos).unwrap_or(Cell::OUTSIDE));
         let mut cells: Vec<Cell> = tiles.collect();
         match cells.iter().position(|&cell| cell == agent.cell) {
             Some(index) => drop(cells.drain(..index)),
@@ -102,24 +102,24 @@ impl Crowd {
     fn keeps_route_for(&mut self, map: &Map, id: AgentId, path: &[Cell], is_unchanged: bool) -> bool {
         let (agent, end) = (&self.agents[id.index()], path[path.len() - 1]);
         let mover = agent.mover.clone();
-        let Ok(ground) = map.ground(&mover) else { return false };
+        let Ok(graph) = map.graph(&mover) else { return false };
         let route = agent.route.iter().rev().map(|stop| stop.cell);
-        if price(&ground, route).is_none_or(|price| agent.allowance.is_some_and(|most| price > most)) {
+        if price(&graph, route).is_none_or(|price| agent.allowance.is_some_and(|most| price > most)) {
             return false;
         }
         let Some(home) = agent.home else { return is_unchanged };
-        if home == end || agent.area.as_ref().is_some_and(|area| target::is_met(&ground, area, home)) {
+        if home == end || agent.area.as_ref().is_some_and(|area| target::is_met(&graph, area, home)) {
             return true;
         }
         let nearer = if agent.is_resting() { &path[1..] } else { &path[path.len() - 1..] };
-        nearer.iter().all(|&cell| !self.is_vacant(id, cell)) && self.way_to_room(map, &ground, id).is_none()
+        nearer.iter().all(|&cell| !self.is_vacant(id, cell)) && self.way_to_room(map, &graph, id).is_none()
     }
 
     /// Whether an agent may take a route, which it can unless its allowance is too small.
-    pub(super) fn can_afford(&self, ground: &Ground, id: AgentId, route: impl Iterator<Item = Cell>) -> bool {
+    pub(super) fn can_afford(&self, graph: &Graph, id: AgentId, route: impl Iterator<Item = Cell>) -> bool {
         self.agents[id.index()]
             .limit()
-            .is_none_or(|most| price(ground, route).is_some_and(|price| price <= most))
+            .is_none_or(|most| price(graph, route).is_some_and(|price| price <= most))
     }
 
     /// What is left of an agent's [allowance](Errand::allowance) once its present step is done.
@@ -142,8 +142,8 @@ impl Crowd {
         let mut toil = self.distance_left(id);
         let agent = self.agents.get_mut(id.index()).filter(|agent| agent.is_live)?;
         if agent.conduct.slows_on_dear_tiles {
-            let ground = map.ground(&agent.mover).ok().filter(|_| self.floor.is_for(map))?;
-            let (plain, cost) = (agent.route.last()?.distance, |cell| ground.cost(cell).min(1e4));
+            let graph = map.graph(&agent.mover).ok().filter(|_| self.occupancy.is_for(map))?;
+            let (plain, cost) = (agent.route.last()?.distance, |cell| graph.cost(cell).min(1e4));
             let steps =
                 agent.route.windows(2).map(|pair| (pair[1].distance - pair[0].distance) * cost(pair[0].cell));
             toil = *agent.route_toil.get_or_insert_with(|| steps.sum()) + (toil - plain) * cost(agent.cell);
@@ -153,9 +153,9 @@ impl Crowd {
 }
 
 /// What the steps between cells cost; `None` if one is not legal.
-fn price(ground: &Ground, mut cells: impl Iterator<Item = Cell>) -> Option<Cost> {
-    let mut at = cells.next().filter(|&cell| ground.is_open(cell))?;
+fn price(graph: &Graph, mut cells: impl Iterator<Item = Cell>) -> Option<Cost> {
+    let mut at = cells.next().filter(|&cell| graph.is_open(cell))?;
     cells.try_fold(0, |sum: Cost, next| {
-        Some((sum + ground.way(std::mem::replace(&mut at, next), next)?.1).min(cost::OVERFLOW))
+        Some((sum + graph.way(std::mem::replace(&mut at, next), next)?.1).min(cost::OVERFLOW))
     })
 }

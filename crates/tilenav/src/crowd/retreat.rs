@@ -1,7 +1,7 @@
 //! Turns back an agent whose next tile is walled off while it steps.
 
-use super::floor::footprint;
 use super::motion::Gait;
+use super::occupancy::footprint;
 use super::{AgentId, Crowd};
 use crate::{Direction, Map};
 
@@ -18,12 +18,12 @@ impl Crowd {
         let heading_in: Vec<AgentId> = match edits {
             // A step through walls is cut short when the tile behind opens, so neighbours count too.
             Some(edits) => {
-                let layout = &self.floor.layout;
+                let layout = &self.occupancy.layout;
                 let cells = edits.iter().filter_map(|&edit| layout.cell(edit)).flat_map(|cell| {
                     let around = layout.block(cell).around(cell);
                     Direction::ALL.map(|way| around.cell(way)).into_iter().chain([cell])
                 });
-                cells.filter_map(|cell| self.floor.holder(cell)).collect()
+                cells.filter_map(|cell| self.occupancy.holder(cell)).collect()
             }
             None => (0..self.agents.len() as u32).map(AgentId).filter(|&id| self.has(id)).collect(),
         };
@@ -41,20 +41,20 @@ impl Crowd {
         let (motion, size) = (agent.motion, agent.size());
         let may_turn =
             motion.gait == Gait::Step && self.now < motion.crossing() && depth > 0 && !agent.is_in_chain;
-        let Some(back) = self.floor.layout.cell(motion.from).filter(|_| may_turn) else { return false };
-        for cell in footprint(&map.grid.layout, back, size) {
+        let Some(back) = self.occupancy.layout.cell(motion.from).filter(|_| may_turn) else { return false };
+        for cell in footprint(&map.store.layout, back, size) {
             // One that did not walk there was put on top of this agent, and they part later.
             let has_walked = |other: &AgentId| {
                 !matches!(self.agents[other.index()].motion.gait, Gait::Rest | Gait::Settle)
             };
-            let follower = self.floor.holder(cell).filter(|&other| other != id).filter(has_walked);
+            let follower = self.occupancy.holder(cell).filter(|&other| other != id).filter(has_walked);
             if follower.is_some_and(|other| !self.turn_back(map, other, depth - 1)) {
                 return false;
             }
         }
         let reversed = motion.reversed(self.now);
         // Those who counted on its being gone, to cut the corner, turn back too.
-        let (mut near, block) = (Vec::new(), map.grid.layout.block(back));
+        let (mut near, block) = (Vec::new(), map.store.layout.block(back));
         self.movers_near(id, &reversed, &mut near);
         self.agents[id.index()].is_in_chain = true;
         for other in near {
@@ -65,10 +65,10 @@ impl Crowd {
         self.agents[id.index()].is_in_chain = false;
         let is_clear = self.is_clear(id, &reversed);
         if is_clear {
-            self.leave_floor(id);
+            self.vacate(id);
             let agent = &mut self.agents[id.index()];
             (agent.cell, agent.motion, agent.firm_until) = (back, reversed, 0);
-            self.enter_floor(id);
+            self.occupy(id);
             self.wake_at(id, reversed.end);
             self.push_stop(id, back);
         }

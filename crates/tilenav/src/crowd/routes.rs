@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use super::agent::{Agent, Stop};
-use super::floor::footprint;
+use super::occupancy::footprint;
 use super::{AgentId, Crowd};
 use crate::geometry::Directions;
-use crate::index::Ground;
-use crate::queue::Order;
+use crate::index::Graph;
+use crate::queue::QueueOrder;
 use crate::rules::Arrival;
-use crate::search::{Edge, Extent, Forward, Guide, Node, Outcome, Rules, Successors};
+use crate::search::{CombinedEstimate, Edge, Extent, Forward, Node, Outcome, RunOptions, Successors};
 use crate::store::Cell;
 use crate::{Budget, Map, cost};
 
@@ -44,7 +44,7 @@ const WALKING_SHARE: f32 = 0.7;
 /// Steps that are dearer where others are, or are going to be.
 struct Traffic<'a> {
     crowd: &'a Crowd,
-    ground: &'a Ground<'a>,
+    graph: &'a Graph<'a>,
     id: AgentId,
     size: i32,
     step: f32,
@@ -55,11 +55,11 @@ impl Traffic<'_> {
     /// In steps.
     #[inline]
     fn toll(&self, node: Node, edge: &Edge) -> f32 {
-        let (Crowd { agents, floor, now, .. }, mut toll) = (self.crowd, 0.0);
+        let (Crowd { agents, occupancy, now, .. }, mut toll) = (self.crowd, 0.0);
         let when = node.cost as f32 / self.step;
-        let is_narrow = self.ground.exits(edge.to).steps.0.count_ones() <= 2;
+        let is_narrow = self.graph.exits(edge.to).steps.0.count_ones() <= 2;
         if let Arrival::Step(way) = edge.arrival {
-            let flows = &floor.flows[edge.to.index()];
+            let flows = &occupancy.flows[edge.to.index()];
             let flow = |eighths| f32::from(flows[way.turned(eighths) as usize]);
             let head_on = flow(4) + SLANTING * (flow(3) + flow(5));
             if !self.sides.has(way) {
@@ -68,14 +68,14 @@ impl Traffic<'_> {
             let all: f32 = flows.iter().map(|&flow| u32::from(flow)).sum::<u32>() as f32;
             toll += head_on * HEAD_ON * if is_narrow { 2.0 } else { 1.0 } + all * CROSSING;
         }
-        if let Some(other) = floor.goals.get(edge.to).filter(|&other| other != self.id) {
+        if let Some(other) = occupancy.goals.get(edge.to).filter(|&other| other != self.id) {
             let late = when * WALKING_SHARE + 2.0 - agents[other.index()].route.len() as f32;
             if late > 0.0 {
                 toll += (DISTURBING + late * PER_STEP_RESTED).min(MOST_FOR_DISTURBING);
             }
         }
-        for cell in footprint(&floor.layout, edge.to, self.size) {
-            toll += match floor
+        for cell in footprint(&occupancy.layout, edge.to, self.size) {
+            toll += match occupancy
                 .holder(cell)
                 .filter(|&other| other != self.id)
                 .map(|other| &agents[other.index()])
@@ -95,7 +95,7 @@ impl Successors for Traffic<'_> {
         let priced = |edge: Edge| {
             offer(Edge { cost: edge.cost + cost::step(self.step, self.toll(node, &edge)), ..edge });
         };
-        Forward::all(self.ground).expand(node, priced) + 50 * self.size.pow(2) as u64
+        Forward::all(self.graph).expand(node, priced) + 50 * self.size.pow(2) as u64
     }
 }
 
@@ -103,29 +103,30 @@ impl Crowd {
     /// Replaces the route with cells in walking order.
     pub(super) fn set_route(&mut self, id: AgentId, cells: &[Cell]) {
         if let Some(goal) = self.agents[id.index()].route.first() {
-            self.floor.goals.release(goal.cell, id);
+            self.occupancy.goals.release(goal.cell, id);
         }
         self.truncate_route(id, 0);
         cells.iter().rev().for_each(|&cell| self.push_stop(id, cell));
-        cells.last().into_iter().for_each(|&goal| self.floor.goals.set(goal, id));
+        cells.last().into_iter().for_each(|&goal| self.occupancy.goals.set(goal, id));
     }
 
     pub(super) fn truncate_route(&mut self, id: AgentId, kept: usize) {
         let Agent { route, route_toil, .. } = &mut self.agents[id.index()];
         *route_toil = None;
-        route.drain(kept.min(route.len())..).for_each(|stop| self.floor.count_flow(stop, -1));
+        route.drain(kept.min(route.len())..).for_each(|stop| self.occupancy.count_flow(stop, -1));
     }
 
     /// Makes the route begin one cell earlier.
     pub(super) fn push_stop(&mut self, id: AgentId, cell: Cell) {
         let Agent { route, route_toil, .. } = &mut self.agents[id.index()];
-        let way = route.last().and_then(|next| self.floor.way(cell, next.cell));
-        let is_diagonal = way.is_some_and(|way| !self.floor.layout.block(cell).lattice().sides().has(way));
+        let way = route.last().and_then(|next| self.occupancy.way(cell, next.cell));
+        let is_diagonal =
+            way.is_some_and(|way| !self.occupancy.layout.block(cell).lattice().sides().has(way));
         let step = if is_diagonal { std::f32::consts::SQRT_2 } else { way.map_or(0.0, |_| 1.0) };
         let stop = Stop { cell, way, distance: route.last().map_or(0.0, |next| next.distance + step) };
         *route_toil = None;
         route.push(stop);
-        self.floor.count_flow(stop, 1);
+        self.occupancy.count_flow(stop, 1);
     }
 
     pub(super) fn count_step(&mut self, id: AgentId) {
@@ -167,8 +168,7 @@ impl Crowd {
         }
         let (mover, size, start, old_len) =
             (agent.mover.clone(), agent.size(), agent.cell, agent.route.len());
-        let Some(ground) = map.ground(&mover).ok().filter(|ground| old_len > 2 && ground.is_open(start))
-        else {
+        let Some(graph) = map.graph(&mover).ok().filter(|graph| old_len > 2 && graph.is_open(start)) else {
             return;
         };
         let effort = agent.progress.remedies.saturating_sub(1).min(4);
@@ -178,30 +178,34 @@ impl Crowd {
         // Its own route is no traffic.
         let old: Vec<Cell> = agent.route[kept..].iter().map(|stop| stop.cell).collect();
         self.truncate_route(id, kept);
-        let cells: Option<Vec<Cell>> = map.spares.with(|scratch| {
-            let (tree, step) = (&mut scratch.tree, cost::step(cost::STRAIGHT as f32, ground.cost(start)));
+        let cells: Option<Vec<Cell>> = map.scratch_pool.with(|scratch| {
+            let (tree, step) = (&mut scratch.tree, cost::step(cost::STRAIGHT as f32, graph.cost(start)));
             let traffic = Traffic {
                 crowd: self,
-                ground: &ground,
+                graph: &graph,
                 id,
                 size,
                 step: step as f32,
-                sides: ground.layout().block(start).lattice().sides(),
+                sides: graph.layout().block(start).lattice().sides(),
             };
-            let guide = Guide::new(&ground, Extent::of(&ground, &goal), &goal);
-            tree.reset(ground.layout().len(), step / 8, Order::Exact);
-            tree.plant(start, 0, 0);
-            let Outcome::Found(end) =
-                tree.grow(&traffic, &guide, |_, node| node.cell() == goal[0], Rules::ONCE, &mut budget)
-            else {
+            let estimate = CombinedEstimate::new(&graph, Extent::of(&graph, &goal), &goal);
+            tree.reset(graph.layout().len(), step / 8, QueueOrder::Exact);
+            tree.add_start(start, 0, 0);
+            let Outcome::Found(end) = tree.run(
+                &traffic,
+                &estimate,
+                |_, node| node.cell() == goal[0],
+                RunOptions::ONCE,
+                &mut budget,
+            ) else {
                 return None;
             };
-            Some(tree.lineage(end).skip(1).map(Node::cell).collect())
+            Some(tree.ancestors(end).skip(1).map(Node::cell).collect())
         });
         self.credit -= 2000 + budget.spent() as i64;
         let rest = || self.agents[id.index()].route.iter().rev().map(|stop| stop.cell);
         let cells =
-            cells.filter(|cells| self.can_afford(&ground, id, cells.iter().rev().copied().chain(rest())));
+            cells.filter(|cells| self.can_afford(&graph, id, cells.iter().rev().copied().chain(rest())));
         cells.unwrap_or(old).into_iter().for_each(|cell| self.push_stop(id, cell));
         let agent = &mut self.agents[id.index()];
         agent.progress.shortest = (agent.progress.shortest + agent.route.len()).saturating_sub(old_len);

@@ -4,8 +4,8 @@ use super::motion::{Gait, Motion, Time};
 use super::{AgentId, Crowd, Event};
 use crate::Direction;
 use crate::geometry::Point;
-use crate::index::Ground;
-use crate::store::{Block, Cell};
+use crate::index::Graph;
+use crate::store::{Cell, LevelLayout};
 
 /// Just under the √½ at which a follower passes a leader that turns a right angle.
 const CLEARANCE: f32 = 0.706;
@@ -16,17 +16,11 @@ const JUMP_LENGTH: f32 = 0.125;
 
 impl Crowd {
     /// The motion onto a cell if nobody were near. Without a direction it is a jump.
-    pub(super) fn free_motion(
-        &self,
-        ground: &Ground,
-        id: AgentId,
-        to: Cell,
-        way: Option<Direction>,
-    ) -> Motion {
-        let (agent, block) = (&self.agents[id.index()], self.floor.layout.block(to));
+    pub(super) fn free_motion(&self, graph: &Graph, id: AgentId, to: Cell, way: Option<Direction>) -> Motion {
+        let (agent, block) = (&self.agents[id.index()], self.occupancy.layout.block(to));
         let delta = way.map_or([0.0; 2], |way| way.offset().map(|axis| axis as f32));
-        let toil = if agent.conduct.slows_on_dear_tiles && ground.is_open(to) {
-            ground.cost(to).min(1e4)
+        let toil = if agent.conduct.slows_on_dear_tiles && graph.is_open(to) {
+            graph.cost(to).min(1e4)
         } else {
             1.0
         };
@@ -49,10 +43,10 @@ impl Crowd {
     pub(super) fn movers_near(&self, id: AgentId, motion: &Motion, near: &mut Vec<AgentId>) {
         let size = self.agents[id.index()].size();
         near.clear();
-        let Some(block) = self.floor.layout.level(motion.to.level) else { return };
+        let Some(block) = self.occupancy.layout.level(motion.to.level) else { return };
         let (low, high) = swept(motion, block.lattice().point(motion.to), size);
         for cell in block.cells_in(low - Point::splat(1), high + Point::splat(1)) {
-            let other = self.floor.holder(cell).filter(|&other| other != id && !near.contains(&other));
+            let other = self.occupancy.holder(cell).filter(|&other| other != id && !near.contains(&other));
             near.extend(other.filter(|other| self.agents[other.index()].motion.end > self.now));
         }
     }
@@ -61,7 +55,7 @@ impl Crowd {
     pub(super) fn fit(&mut self, id: AgentId, free: Motion) -> Result<Motion, Time> {
         let mut near = std::mem::take(&mut self.chain.near);
         self.movers_near(id, &free, &mut near);
-        let block = self.floor.layout.level(free.to.level).ok_or(Time::MAX)?;
+        let block = self.occupancy.layout.level(free.to.level).ok_or(Time::MAX)?;
         let last_clash = |motion: &Motion| {
             let clashes = near.iter().filter(|&&other| self.clash(block, id, motion, other));
             clashes.map(|other| self.agents[other.index()].motion.end).max()
@@ -91,14 +85,14 @@ impl Crowd {
     pub(super) fn is_clear(&mut self, id: AgentId, motion: &Motion) -> bool {
         let mut near = std::mem::take(&mut self.chain.near);
         self.movers_near(id, motion, &mut near);
-        let block = self.floor.layout.level(motion.to.level);
+        let block = self.occupancy.layout.level(motion.to.level);
         let is_clear =
             block.is_some_and(|block| near.iter().all(|&other| !self.clash(block, id, motion, other)));
         self.chain.near = near;
         is_clear
     }
 
-    pub(super) fn clash(&self, block: &Block, id: AgentId, own: &Motion, other: AgentId) -> bool {
+    pub(super) fn clash(&self, block: &LevelLayout, id: AgentId, own: &Motion, other: AgentId) -> bool {
         let (sizes, theirs) =
             ([id, other].map(|id| self.agents[id.index()].size()), &self.agents[other.index()].motion);
         // A jumper stands still on cells that it holds.
@@ -139,18 +133,18 @@ impl Crowd {
 
     /// Promises a motion, whose end must be free.
     pub(super) fn commit(&mut self, id: AgentId, to: Cell, mut motion: Motion) {
-        self.leave_floor(id);
+        self.vacate(id);
         let agent = &mut self.agents[id.index()];
         if motion.gait == Gait::Jump {
-            self.floor.claim(id, agent.cell, agent.size());
+            self.occupancy.claim(id, agent.cell, agent.size());
             if agent.conduct.waits_at_links {
                 motion.end = Time::MAX;
                 self.events.push((id, Event::AtLink { from: motion.from, to: motion.to }));
             }
         }
-        agent.step_length = self.floor.layout.block(to).lattice().length(motion.delta);
+        agent.step_length = self.occupancy.layout.block(to).lattice().length(motion.delta);
         (agent.cell, agent.motion, agent.is_placed, agent.firm_until) = (to, motion, true, 0);
-        self.floor.claim(id, to, agent.size());
+        self.occupancy.claim(id, to, agent.size());
         self.wake_at(id, motion.end);
     }
 
@@ -159,9 +153,10 @@ impl Crowd {
         let (motion, size) = (agent.motion, agent.size());
         agent.motion = Motion::resting(motion.to);
         agent.jumps = agent.jumps.wrapping_add((motion.gait == Gait::Jump).into());
-        if let Some(entrance) = self.floor.layout.cell(motion.from).filter(|_| motion.gait == Gait::Jump) {
-            self.floor.release(id, entrance, size);
-            self.floor.claim(id, agent.cell, size);
+        if let Some(entrance) = self.occupancy.layout.cell(motion.from).filter(|_| motion.gait == Gait::Jump)
+        {
+            self.occupancy.release(id, entrance, size);
+            self.occupancy.claim(id, agent.cell, size);
         }
         if matches!(motion.gait, Gait::Step | Gait::Jump) {
             self.events.push((id, Event::Entered(motion.to)));

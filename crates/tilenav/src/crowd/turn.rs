@@ -2,11 +2,11 @@
 
 use super::agent::{Priority, Rank};
 use super::choices::Choice;
-use super::floor::footprint;
 use super::motion::{Gait, Motion, SECOND, Time};
+use super::occupancy::footprint;
 use super::{AgentId, Crowd, Event};
 use crate::Map;
-use crate::index::Ground;
+use crate::index::Graph;
 use crate::query::target;
 use crate::store::Cell;
 
@@ -35,22 +35,22 @@ pub(super) struct Chain {
 impl Crowd {
     pub(super) fn take_turn(&mut self, map: &Map, id: AgentId) {
         if !self.agents[id.index()].is_placed {
-            self.leave_floor(id);
-            self.enter_floor(id);
+            self.vacate(id);
+            self.occupy(id);
         }
         let agent = &self.agents[id.index()];
         let mover = agent.mover.clone();
         if agent.motion.end > self.now || agent.cell == Cell::OUTSIDE {
             return;
         }
-        let (Ok(ground), false) = (map.ground(&mover), agent.is_frozen()) else {
+        let (Ok(graph), false) = (map.graph(&mover), agent.is_frozen()) else {
             return self.reserve_home_in_place(id);
         };
-        self.seek_home(map, &ground, id);
+        self.seek_home(map, &graph, id);
         self.note_progress(id);
         if self.agents[id.index()].is_resting()
             && self.agents[id.index()].is_placed
-            && self.rest(map, &ground, id)
+            && self.rest(map, &graph, id)
         {
             return;
         }
@@ -72,11 +72,11 @@ impl Crowd {
     }
 
     /// Ends the order of an agent at the end of its route, unless it finds room that is better than that.
-    fn rest(&mut self, map: &Map, ground: &Ground, id: AgentId) -> bool {
+    fn rest(&mut self, map: &Map, graph: &Graph, id: AgentId) -> bool {
         let agent = &self.agents[id.index()];
         let is_outside = (agent.has_order || agent.waits_for_room)
-            && agent.area.as_ref().is_some_and(|area| !target::is_met(ground, area, agent.cell));
-        match (agent.has_order, is_outside.then(|| self.way_to_room(map, ground, id)).flatten()) {
+            && agent.area.as_ref().is_some_and(|area| !target::is_met(graph, area, agent.cell));
+        match (agent.has_order, is_outside.then(|| self.way_to_room(map, graph, id)).flatten()) {
             (true, Some(way)) => {
                 self.move_home(id, &way);
                 return false;
@@ -137,14 +137,14 @@ impl Crowd {
     fn make_move(&mut self, map: &Map, id: AgentId, rank: Priority) -> bool {
         let mover = self.agents[id.index()].mover.clone();
         let pusher = self.chain.links.last().map(|link| link.0);
-        let has_moved = map.ground(&mover).is_ok_and(|ground| {
+        let has_moved = map.graph(&mover).is_ok_and(|graph| {
             if pusher.is_some() {
                 self.agents[id.index()].note_press(self.now);
             }
             self.agents[id.index()].is_in_chain = true;
-            let (choices, partner) = self.choices(map, &ground, id, pusher);
+            let (choices, partner) = self.choices(map, &graph, id, pusher);
             let left = self.agents[id.index()].cell;
-            let taken = choices.iter().position(|&choice| self.try_choice(map, &ground, id, choice, rank));
+            let taken = choices.iter().position(|&choice| self.try_choice(map, &graph, id, choice, rank));
             self.agents[id.index()].is_in_chain = false;
             if let Some(partner) = partner.filter(|&partner| {
                 taken.is_some_and(|index| index + 1 < choices.len()) && Some(partner) != pusher
@@ -162,25 +162,18 @@ impl Crowd {
         has_moved
     }
 
-    fn try_choice(
-        &mut self,
-        map: &Map,
-        ground: &Ground,
-        id: AgentId,
-        choice: Choice,
-        rank: Priority,
-    ) -> bool {
-        let (agent, layout) = (&self.agents[id.index()], ground.layout());
+    fn try_choice(&mut self, map: &Map, graph: &Graph, id: AgentId, choice: Choice, rank: Priority) -> bool {
+        let (agent, layout) = (&self.agents[id.index()], graph.layout());
         let (size, depth) = (agent.size(), self.chain.links.len());
         let cells = footprint(layout, choice.cell, size);
-        let is_stacked = |cell| self.floor.stacked.contains_key(&cell);
+        let is_stacked = |cell| self.occupancy.stacked.contains_key(&cell);
         let is_tangled =
-            !self.floor.stacked.is_empty() && footprint(layout, agent.cell, size).any(is_stacked);
-        for cell in cells.clone().filter(|&cell| self.floor.holder(cell) != Some(id)) {
+            !self.occupancy.stacked.is_empty() && footprint(layout, agent.cell, size).any(is_stacked);
+        for cell in cells.clone().filter(|&cell| self.occupancy.holder(cell) != Some(id)) {
             if !is_tangled && (is_stacked(cell) || self.chain.wanted.contains(&cell)) {
                 return false;
             }
-            let Some(holder) = self.floor.holder(cell) else { continue };
+            let Some(holder) = self.occupancy.holder(cell) else { continue };
             if depth >= 2 && self.chain.links[0].0 == holder {
                 return self.rotate(map, id, choice);
             }
@@ -197,7 +190,7 @@ impl Crowd {
         self.chain.wanted.extend(cells.clone());
         self.chain.links.push((id, choice));
         let is_vacated =
-            cells.into_iter().all(|cell| match self.floor.holder(cell).filter(|&holder| holder != id) {
+            cells.into_iter().all(|cell| match self.occupancy.holder(cell).filter(|&holder| holder != id) {
                 Some(holder) => {
                     self.agents[holder.index()].motion.end <= self.now
                         && self.gives_way(holder, id, rank)
@@ -209,13 +202,13 @@ impl Crowd {
         self.chain.wanted.truncate(already_wanted);
         let has_rotated = self.agents[id.index()].motion.end > self.now;
         has_rotated
-            || is_vacated && self.floor.is_free(id, choice.cell, size) && self.step(ground, id, choice)
+            || is_vacated && self.occupancy.is_free(id, choice.cell, size) && self.step(graph, id, choice)
     }
 
     fn gives_way(&self, id: AgentId, pusher: AgentId, rank: Priority) -> bool {
         let (agent, pusher) = (&self.agents[id.index()], &self.agents[pusher.index()]);
         let lets_through = || {
-            let has_way_on = pusher.ahead(2).is_none_or(|cell| self.floor.holder(cell).is_none());
+            let has_way_on = pusher.ahead(2).is_none_or(|cell| self.occupancy.holder(cell).is_none());
             agent.firm_until != Time::MAX
                 && agent.stall(self.now) >= SOFTENING
                 && pusher.ahead(1) == Some(agent.cell)
@@ -226,12 +219,12 @@ impl Crowd {
             && (agent.firm_until <= self.now || rank < agent.firm_rank || lets_through())
     }
 
-    fn step(&mut self, ground: &Ground, id: AgentId, choice: Choice) -> bool {
-        match self.fit(id, self.free_motion(ground, id, choice.cell, choice.way)) {
+    fn step(&mut self, graph: &Graph, id: AgentId, choice: Choice) -> bool {
+        match self.fit(id, self.free_motion(graph, id, choice.cell, choice.way)) {
             Ok(motion) => {
                 let agent = &mut self.agents[id.index()];
                 if let Some(limit) = agent.limit() {
-                    let fare = ground.way(agent.cell, choice.cell).map_or(crate::cost::STRAIGHT, |way| way.1);
+                    let fare = graph.way(agent.cell, choice.cell).map_or(crate::cost::STRAIGHT, |way| way.1);
                     agent.allowance = Some(limit.saturating_sub(fare));
                 }
                 self.commit(id, choice.cell, motion);
@@ -250,13 +243,13 @@ impl Crowd {
         let agent = &self.agents[id.index()];
         let mover = agent.mover.clone();
         let is_able = agent.motion.end <= self.now && !agent.is_in_chain && agent.firm_until != Time::MAX;
-        let is_free = self.floor.holder(cell).is_none()
+        let is_free = self.occupancy.holder(cell).is_none()
             && !self.chain.wanted.contains(&cell)
-            && !self.floor.stacked.contains_key(&cell);
-        if let Some(ground) = map.ground(&mover).ok().filter(|_| is_able && is_free)
-            && let Some(choice) = Choice::toward(&ground, agent.cell, cell)
+            && !self.occupancy.stacked.contains_key(&cell);
+        if let Some(graph) = map.graph(&mover).ok().filter(|_| is_able && is_free)
+            && let Some(choice) = Choice::toward(&graph, agent.cell, cell)
         {
-            self.step(&ground, id, choice);
+            self.step(&graph, id, choice);
         }
     }
 
@@ -266,14 +259,14 @@ impl Crowd {
         for &(id, choice) in self.chain.links.iter().chain(&[(last, choice)]) {
             let agent = &self.agents[id.index()];
             let is_simple = agent.size() == 1 && agent.is_placed && choice.way.is_some() && !agent.is_fixed();
-            let Some(ground) = map.ground(&agent.mover).ok().filter(|_| is_simple) else { return false };
-            ring.push((id, choice, self.free_motion(&ground, id, choice.cell, choice.way), agent.motion));
+            let Some(graph) = map.graph(&agent.mover).ok().filter(|_| is_simple) else { return false };
+            ring.push((id, choice, self.free_motion(&graph, id, choice.cell, choice.way), agent.motion));
         }
         let end = ring.iter().map(|member| member.2.end).max().unwrap_or(self.now);
         for (id, choice, motion, _) in &mut ring {
             motion.end = end;
             self.agents[id.index()].motion = *motion;
-            self.floor.holders.set(choice.cell, *id);
+            self.occupancy.holders.set(choice.cell, *id);
         }
         let is_clear = ring.iter().all(|(id, _, motion, _)| self.is_clear(*id, motion));
         for (id, choice, motion, before) in ring {
@@ -282,7 +275,7 @@ impl Crowd {
                 self.follow_choice(id, choice);
             } else {
                 self.agents[id.index()].motion = before;
-                self.floor.holders.set(self.agents[id.index()].cell, id);
+                self.occupancy.holders.set(self.agents[id.index()].cell, id);
             }
         }
         is_clear

@@ -1,21 +1,21 @@
 use std::ops::Deref;
 
-use super::{Boards, Region, View};
+use super::{JumpBits, MoverIndex, Region};
 use crate::Mover;
 use crate::rules::{Exits, StepRules};
-use crate::store::{Block, Cell, Grid};
+use crate::store::{Cell, LevelLayout, Store};
 
 /// What a search runs on: a mover's step rules, with those of its indexes that are ready.
 #[derive(Clone, Copy)]
-pub(crate) struct Ground<'a> {
+pub(crate) struct Graph<'a> {
     rules: StepRules<'a>,
     /// The mover's indexes, if its tables are complete.
-    pub view: Option<&'a View>,
+    pub indexes: Option<&'a MoverIndex>,
     /// For a mover with exceptions: the indexes that are true of it away from them.
-    base: Option<&'a View>,
+    base: Option<&'a MoverIndex>,
 }
 
-impl<'a> Deref for Ground<'a> {
+impl<'a> Deref for Graph<'a> {
     type Target = StepRules<'a>;
 
     #[inline]
@@ -24,21 +24,21 @@ impl<'a> Deref for Ground<'a> {
     }
 }
 
-impl<'a> Ground<'a> {
-    pub fn new(grid: &'a Grid, mover: &'a Mover, costs: &'a [f32], exits: &'a [Exits]) -> Self {
-        Self { rules: StepRules::new(grid, mover, costs, exits), view: None, base: None }
+impl<'a> Graph<'a> {
+    pub fn new(store: &'a Store, mover: &'a Mover, costs: &'a [f32], exits: &'a [Exits]) -> Self {
+        Self { rules: StepRules::new(store, mover, costs, exits), indexes: None, base: None }
     }
 
     /// The graph as it would be with these sorted cells blocked.
     pub fn supposing(self, walls: &'a [Cell]) -> Self {
-        Self { rules: self.rules.supposing(walls), view: None, base: None }
+        Self { rules: self.rules.supposing(walls), indexes: None, base: None }
     }
 
     /// The graph of a mover that has the same rules, and exceptions to them.
     pub fn patched_for(self, mover: &'a Mover) -> Self {
-        match self.view {
-            Some(_) => Self { rules: self.rules.patched_for(mover), view: None, base: self.view },
-            None => Self::new(self.grid, mover, &[], &[]),
+        match self.indexes {
+            Some(_) => Self { rules: self.rules.patched_for(mover), indexes: None, base: self.indexes },
+            None => Self::new(self.store, mover, &[], &[]),
         }
     }
 
@@ -48,32 +48,32 @@ impl<'a> Ground<'a> {
         let base = || {
             self.base.filter(|_| self.mover.exceptions.as_ref().is_some_and(|own| own.change_only_costs()))
         };
-        self.view.or_else(base)?.regions.of(self.layout(), cell)
+        self.indexes.or_else(base)?.regions.of(self.layout(), cell)
     }
 
     /// The level's bits and the cost of every tile, where those say all about its steps.
     #[inline]
-    pub fn plain_boards(&self, block: &Block) -> Option<(&'a Boards, f32)> {
-        let boards = self.view?.boards[block.number].as_ref().filter(|_| !self.grid.has_edges())?;
-        Some((boards, self.uniform_cost()?))
+    pub fn plain_jump_bits(&self, block: &LevelLayout) -> Option<(&'a JumpBits, f32)> {
+        let jump_bits = self.indexes?.jump_bits[block.number].as_ref().filter(|_| !self.store.has_edges())?;
+        Some((jump_bits, self.uniform_cost()?))
     }
 
     /// No tile costs this mover less.
     pub fn cheapest(&self) -> f32 {
-        match self.view {
-            Some(view) => view.census.cheapest(),
-            None => self.mover.terrain_costs().fold(self.grid.lowest_cost.unwrap_or(1.0), f32::min),
+        match self.indexes {
+            Some(indexes) => indexes.cost_stats.cheapest(),
+            None => self.mover.terrain_costs().fold(self.store.lowest_cost.unwrap_or(1.0), f32::min),
         }
     }
 
     /// The cost of every open tile, if they all cost the same.
     pub fn uniform_cost(&self) -> Option<f32> {
-        self.view?.census.uniform
+        self.indexes?.cost_stats.uniform
     }
 
     /// The work of reading one cell's surroundings, beyond what tables would take.
     pub fn surcharge(&self) -> u64 {
-        match (self.view, self.base) {
+        match (self.indexes, self.base) {
             (Some(_), _) => 0,
             (None, Some(_)) => 60,
             (None, None) => 120 * u64::from(self.mover.size.pow(2)),

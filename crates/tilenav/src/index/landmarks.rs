@@ -11,11 +11,11 @@
 
 use std::collections::BTreeMap;
 
-use super::{Ground, Region, Regions};
+use super::{Graph, Region, Regions};
 use crate::Budget;
 use crate::cost::{self, Cost};
 use crate::prefetch::prefetch;
-use crate::queue::{Order, Queue};
+use crate::queue::{Queue, QueueOrder};
 use crate::store::Cell;
 
 const COLUMNS: usize = 12;
@@ -120,7 +120,7 @@ impl Landmarks {
         if self.balanced { cost::step((cost::STRAIGHT / 2) as f32, tile_cost) } else { 0 }
     }
 
-    pub fn bounds(&self, ground: &Ground, goals: &[Cell]) -> Option<Bounds> {
+    pub fn bounds(&self, graph: &Graph, goals: &[Cell]) -> Option<Bounds> {
         let usable: [bool; COLUMNS] = std::array::from_fn(|column| self.is_usable(column));
         if goals.is_empty() || !usable.contains(&true) {
             return None;
@@ -136,7 +136,7 @@ impl Landmarks {
                 bounds.low[column] = bounds.low[column].min(distance);
                 bounds.high[column] = bounds.high[column].max(distance);
             }
-            bounds.cheapest_goal = bounds.cheapest_goal.min(self.half(ground.cost(goal)));
+            bounds.cheapest_goal = bounds.cheapest_goal.min(self.half(graph.cost(goal)));
         }
         Some(bounds)
     }
@@ -172,15 +172,15 @@ impl Landmarks {
 
     /// Calls `visit` with each cell joined to `cell` and the most that their distances may differ by.
     #[inline]
-    fn joins(balanced: bool, ground: &Ground, cell: Cell, mut visit: impl FnMut(Cell, i32)) {
+    fn joins(balanced: bool, graph: &Graph, cell: Cell, mut visit: impl FnMut(Cell, i32)) {
         let shrink = |length: Cost| (length >> SHIFT).min(FAR as Cost) as i32;
-        let block = ground.layout().block(cell);
-        let (around, lengths, own) = (block.around(cell), ground.lengths(block), ground.cost(cell));
+        let block = graph.layout().block(cell);
+        let (around, lengths, own) = (block.around(cell), graph.lengths(block), graph.cost(cell));
         let level = [shrink(cost::step(lengths[0], own)), shrink(cost::step(lengths[1], own))];
-        let is_even = ground.exits(cell).is_even();
-        for side in ground.joins(cell, &around) {
+        let is_even = graph.exits(cell).is_even();
+        for side in graph.joins(cell, &around) {
             let (other, kind) = (around.cell(side), usize::from(side.is_diagonal()));
-            let other_cost = if is_even { own } else { ground.cost(other) };
+            let other_cost = if is_even { own } else { graph.cost(other) };
             if other_cost == own {
                 visit(other, level[kind]);
             } else {
@@ -189,8 +189,8 @@ impl Landmarks {
                 visit(other, shrink(cost::step(lengths[kind], low) + half(high) - half(low)));
             }
         }
-        if ground.exits(cell).is_linked() {
-            ground.links_either_way(cell).for_each(|(far, cost)| visit(far, shrink(cost)));
+        if graph.exits(cell).is_linked() {
+            graph.links_either_way(cell).for_each(|(far, cost)| visit(far, shrink(cost)));
         }
     }
 
@@ -210,10 +210,10 @@ impl Landmarks {
     }
 
     /// Brings a cell that has just opened in line with its neighbours. No search has used its row.
-    pub fn adopt(&mut self, ground: &Ground, cell: Cell) {
-        if self.rows.len() == ground.layout().len() {
+    pub fn adopt(&mut self, graph: &Graph, cell: Cell) {
+        if self.rows.len() == graph.layout().len() {
             let mut row = self.rows[cell.index()];
-            Self::joins(self.balanced, ground, cell, |other, step| {
+            Self::joins(self.balanced, graph, cell, |other, step| {
                 row = std::array::from_fn(|column| row[column].min(self.rows[other.index()][column] + step));
             });
             if std::mem::replace(&mut self.rows[cell.index()], row) != row {
@@ -223,16 +223,16 @@ impl Landmarks {
     }
 
     /// Marks the columns that a new or cheaper step at this cell breaks.
-    pub fn check(&mut self, ground: &Ground, cell: Cell) {
-        if self.balanced && !ground.grid.links.is_empty() {
+    pub fn check(&mut self, graph: &Graph, cell: Cell) {
+        if self.balanced && !graph.store.links.is_empty() {
             self.reset();
         }
-        if self.rows.len() < ground.layout().len() || !ground.is_open(cell) {
+        if self.rows.len() < graph.layout().len() || !graph.is_open(cell) {
             return;
         }
         let (row, busy) = (self.rows[cell.index()], self.busy_column());
         let mut overflowing = false;
-        Self::joins(self.balanced, ground, cell, |other, step| {
+        Self::joins(self.balanced, graph, cell, |other, step| {
             let other_row = &self.rows[other.index()];
             for column in (0..COLUMNS).filter(|&column| (row[column] - other_row[column]).abs() > step) {
                 let lower = if row[column] < other_row[column] { cell } else { other };
@@ -257,14 +257,14 @@ impl Landmarks {
         }
     }
 
-    pub fn work(&mut self, ground: &Ground, regions: &Regions, budget: &mut Budget) {
+    pub fn work(&mut self, graph: &Graph, regions: &Regions, budget: &mut Budget) {
         while !budget.is_spent() {
             match std::mem::take(&mut self.task) {
-                Task::Idle if self.rows.len() < ground.layout().len() => self.grow(ground, budget),
+                Task::Idle if self.rows.len() < graph.layout().len() => self.run(graph, budget),
                 Task::Idle => {
                     let Some(column) = self.next_column() else { return };
                     self.task = if matches!(self.columns[column], Column::Broken(_)) {
-                        self.queue.reset(Self::bucket(ground), Order::Loose);
+                        self.queue.reset(Self::bucket(graph), QueueOrder::Loose);
                         Task::Spreading { column }
                     } else {
                         self.epoch += u64::from(self.columns[column] == Column::Worn);
@@ -274,7 +274,7 @@ impl Landmarks {
                 }
                 Task::Choosing { column, next, mut best } => {
                     let end = self.rows.len().min(next + 2048);
-                    self.survey(ground, regions, column, next..end, &mut best);
+                    self.survey(graph, regions, column, next..end, &mut best);
                     budget.spend(6 * (end - next) as u64);
                     self.task = if end < self.rows.len() {
                         Task::Choosing { column, next: end, best }
@@ -284,22 +284,22 @@ impl Landmarks {
                             self.rows[source.index()][column] = 0;
                         }
                         self.columns[column] = Column::Broken(sources);
-                        self.queue.reset(Self::bucket(ground), Order::Loose);
+                        self.queue.reset(Self::bucket(graph), QueueOrder::Loose);
                         Task::Spreading { column }
                     };
                 }
-                Task::Spreading { column } => self.spread(ground, column, budget),
+                Task::Spreading { column } => self.spread(graph, column, budget),
             }
         }
     }
 
-    fn bucket(ground: &Ground) -> Cost {
-        cost::step(cost::STRAIGHT.min(ground.diagonal) as f32, ground.cheapest()) >> SHIFT
+    fn bucket(graph: &Graph) -> Cost {
+        cost::step(cost::STRAIGHT.min(graph.diagonal) as f32, graph.cheapest()) >> SHIFT
     }
 
-    fn grow(&mut self, ground: &Ground, budget: &mut Budget) {
-        let missing = ground.layout().len() - self.rows.len();
-        self.balanced = ground.grid.links.is_empty() && ground.diagonal >= cost::STRAIGHT;
+    fn run(&mut self, graph: &Graph, budget: &mut Budget) {
+        let missing = graph.layout().len() - self.rows.len();
+        self.balanced = graph.store.links.is_empty() && graph.diagonal >= cost::STRAIGHT;
         self.rows.reserve_exact(missing);
         self.rows.resize(self.rows.len() + missing.min(1024), [FAR; COLUMNS]);
         budget.spend(40 * 1024);
@@ -309,7 +309,7 @@ impl Landmarks {
     /// along the rim and into dead ends.
     fn survey(
         &mut self,
-        ground: &Ground,
+        graph: &Graph,
         regions: &Regions,
         column: usize,
         cells: std::ops::Range<usize>,
@@ -319,12 +319,12 @@ impl Landmarks {
             self.rows[index][column] = FAR;
             let cell = Cell(index as u32);
             // An even cell is never on the rim.
-            if !ground.is_open(cell) || ground.exits(cell).is_even() {
+            if !graph.is_open(cell) || graph.exits(cell).is_even() {
                 continue;
             }
-            let Some(region) = regions.of(ground.layout(), cell) else { continue };
+            let Some(region) = regions.of(graph.layout(), cell) else { continue };
             // Dear ground only seems far: ways go round it, so a landmark there says little about them.
-            let discount = ground.cost(cell).max(1.0).recip();
+            let discount = graph.cost(cell).max(1.0).recip();
             // The bits of a float grow as its logarithm does.
             let logs = self.rows[index][..column]
                 .iter()
@@ -337,26 +337,26 @@ impl Landmarks {
         }
     }
 
-    fn spread(&mut self, ground: &Ground, column: usize, budget: &mut Budget) {
+    fn spread(&mut self, graph: &Graph, column: usize, budget: &mut Budget) {
         if let Column::Broken(cells) = std::mem::replace(&mut self.columns[column], Column::Sound) {
             for cell in cells {
                 self.queue.push(self.rows[cell.index()][column] as Cost, cell.0);
             }
         }
-        let width = ground.layout().widest();
+        let width = graph.layout().widest();
         let work = if self.rows.len() > 1 << 19 { 55 } else { 35 };
         while !budget.is_spent() {
             let Some((distance, index)) = self.queue.pop() else { return };
             budget.spend(work);
-            if distance as i32 == self.rows[index as usize][column] && ground.is_open(Cell(index)) {
-                Self::joins(self.balanced, ground, Cell(index), |other, step| {
+            if distance as i32 == self.rows[index as usize][column] && graph.is_open(Cell(index)) {
+                Self::joins(self.balanced, graph, Cell(index), |other, step| {
                     let (known, offered) = (&mut self.rows[other.index()][column], distance as i32 + step);
                     if offered < *known {
                         *known = offered;
                         self.queue.push(offered as Cost, other.0);
                         for index in [other.index().wrapping_sub(width), other.index() + width] {
                             prefetch(&self.rows, index);
-                            ground.prefetch(index);
+                            graph.prefetch(index);
                         }
                     }
                 });

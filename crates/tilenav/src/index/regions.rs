@@ -6,9 +6,9 @@
 
 use std::sync::Arc;
 
-use super::Ground;
+use super::Graph;
 use crate::Budget;
-use crate::store::{Block, Cell, Layout};
+use crate::store::{Cell, Layout, LevelLayout};
 
 const SIDE: u32 = 32;
 const AREA: usize = (SIDE * SIDE) as usize;
@@ -90,7 +90,7 @@ impl Regions {
     }
 
     #[inline]
-    fn locate(&self, block: &Block, cell: Cell) -> (u32, usize) {
+    fn locate(&self, block: &LevelLayout, cell: Cell) -> (u32, usize) {
         let (x, y) = block.local(cell);
         let chunk =
             self.first_chunk_of_block[block.number] + y / SIDE * block.shape.width.div_ceil(SIDE) + x / SIDE;
@@ -98,7 +98,7 @@ impl Regions {
     }
 
     #[inline]
-    fn patch(&self, block: &Block, cell: Cell) -> Option<(u32, u16)> {
+    fn patch(&self, block: &LevelLayout, cell: Cell) -> Option<(u32, u16)> {
         let (chunk, place) = self.locate(block, cell);
         let patch = self.chunks[chunk as usize].labels.as_ref()?.patch_of[place];
         (patch != BLOCKED).then_some((chunk, patch))
@@ -112,10 +112,10 @@ impl Regions {
         self.join = Join::Due;
     }
 
-    pub fn work(&mut self, ground: &Ground, budget: &mut Budget) {
+    pub fn work(&mut self, graph: &Graph, budget: &mut Budget) {
         while !budget.is_spent() {
             if let Some(chunk) = self.stale.pop() {
-                self.label(ground, chunk, budget);
+                self.label(graph, chunk, budget);
                 continue;
             }
             self.join = match self.join {
@@ -148,8 +148,8 @@ impl Regions {
         }
     }
 
-    fn label(&mut self, ground: &Ground, chunk: u32, budget: &mut Budget) {
-        let layout = ground.layout();
+    fn label(&mut self, graph: &Graph, chunk: u32, budget: &mut Budget) {
+        let layout = graph.layout();
         let block = &layout.blocks[self.first_chunk_of_block.partition_point(|&first| first <= chunk) - 1];
         let (number, columns) =
             (chunk - self.first_chunk_of_block[block.number], block.shape.width.div_ceil(SIDE));
@@ -159,7 +159,7 @@ impl Regions {
         let (mut patches, mut flood) = (0, Vec::new());
         for (x, y) in (0..height).flat_map(|y| (0..width).map(move |x| (x, y))) {
             let (seed, place) = (block.local_cell(left + x, bottom + y), (y * SIDE + x) as usize);
-            if labels.patch_of[place] != BLOCKED || !ground.is_open(seed) {
+            if labels.patch_of[place] != BLOCKED || !graph.is_open(seed) {
                 continue;
             }
             labels.patch_of[place] = patches;
@@ -177,16 +177,16 @@ impl Regions {
                     }
                 };
                 let around = block.around(cell);
-                let mut joins = ground.joins(cell, &around);
-                if ground.mover.diagonals == crate::Diagonals::Strict && !ground.grid.has_one_way_tiles() {
+                let mut joins = graph.joins(cell, &around);
+                if graph.mover.diagonals == crate::Diagonals::Strict && !graph.store.has_one_way_tiles() {
                     // A strict diagonal joins nothing that straight steps do not.
                     joins.0 &= block.lattice().sides().0;
                 }
                 joins.for_each(|side| reach(around.cell(side)));
-                if ground.exits(cell).is_linked() {
-                    ground.links_either_way(cell).for_each(|(far, _)| reach(far));
+                if graph.exits(cell).is_linked() {
+                    graph.links_either_way(cell).for_each(|(far, _)| reach(far));
                 }
-                budget.spend(18 + ground.surcharge());
+                budget.spend(18 + graph.surcharge());
             }
             patches += 1;
         }

@@ -1,23 +1,23 @@
 use std::sync::{Mutex, PoisonError};
 
-use crate::path::Trace;
-use crate::search::Tree;
+use crate::path::PathBuilder;
+use crate::search::SearchTree;
 use crate::store::Cell;
 
 /// The buffers of one search.
 #[derive(Debug, Default)]
 pub(crate) struct Scratch {
-    pub tree: Tree,
+    pub tree: SearchTree,
     pub members: Vec<Cell>,
-    pub trace: Trace,
+    pub trace: PathBuilder,
 }
 
 /// Buffers that finished searches left behind, so that a warm search allocates only its result.
 #[derive(Debug, Default)]
 #[expect(clippy::vec_box, reason = "scratch is large and changes hands for every search")]
-pub(crate) struct Spares(Mutex<Vec<Box<Scratch>>>);
+pub(crate) struct ScratchPool(Mutex<Vec<Box<Scratch>>>);
 
-impl Spares {
+impl ScratchPool {
     pub fn take(&self) -> Box<Scratch> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).pop().unwrap_or_default()
     }

@@ -4,31 +4,31 @@ use super::price::is_line_clear;
 use super::trace::append;
 use super::{Corner, Leg};
 use crate::geometry::Point;
-use crate::index::Ground;
-use crate::store::Block;
+use crate::index::Graph;
+use crate::store::LevelLayout;
 
 /// A change that saves less than this many tiles is not worth its line checks.
 const WORTHWHILE: f64 = 0.03;
 /// Where a bend and its neighbours span no more tiles than this, each one is tried for it.
 const SCANNED_AREA: i32 = 64;
 
-pub(super) fn pull(ground: &Ground, corners: &[Corner], taut: &mut Vec<Corner>, bends: &mut [Vec<Point>; 2]) {
+pub(super) fn pull(graph: &Graph, corners: &[Corner], taut: &mut Vec<Corner>, bends: &mut [Vec<Point>; 2]) {
     let mut stretch: Option<Stretch> = None;
     let mut from = corners[0];
     taut.push(from);
     for &to in &corners[1..] {
-        if let (Leg::Walk(direction), Some(block)) = (to.leg, ground.layout().level(to.pos.level)) {
+        if let (Leg::Walk(direction), Some(block)) = (to.leg, graph.layout().level(to.pos.level)) {
             let (mut at, end) = (to.lattice.point(from.pos), to.lattice.point(to.pos));
             while at != end {
-                let cost_at = |point| block.cell_at(point).map_or(0.0, |cell| ground.cost(cell));
+                let cost_at = |point| block.cell_at(point).map_or(0.0, |cell| graph.cost(cell));
                 let tile_cost = cost_at(at + direction.delta());
                 if stretch.is_none_or(|stretch| stretch.tile_cost != tile_cost) {
                     stretch.inspect(|stretch| stretch.finish(bends, taut));
-                    stretch = Some(Stretch { ground, block, tile_cost });
+                    stretch = Some(Stretch { graph, block, tile_cost });
                     bends[0].clear();
                     bends[0].push(at);
                 }
-                at = if ground.uniform_cost().is_some() { end } else { at + direction.delta() };
+                at = if graph.uniform_cost().is_some() { end } else { at + direction.delta() };
                 while at != end && cost_at(at + direction.delta()) == tile_cost {
                     at = at + direction.delta();
                 }
@@ -45,14 +45,14 @@ pub(super) fn pull(ground: &Ground, corners: &[Corner], taut: &mut Vec<Corner>, 
 
 #[derive(Clone, Copy)]
 struct Stretch<'a> {
-    ground: &'a Ground<'a>,
-    block: &'a Block,
+    graph: &'a Graph<'a>,
+    block: &'a LevelLayout,
     tile_cost: f32,
 }
 
 impl Stretch<'_> {
     fn sees(&self, from: Point, to: Point) -> bool {
-        from != to && is_line_clear(self.ground, self.block, from, to, self.tile_cost)
+        from != to && is_line_clear(self.graph, self.block, from, to, self.tile_cost)
     }
 
     fn length(&self, from: Point, to: Point) -> f64 {
@@ -78,8 +78,7 @@ impl Stretch<'_> {
     }
 
     fn has_true_diagonals(&self) -> bool {
-        self.ground.diagonal == crate::cost::ROOT_TWO
-            && self.ground.mover.diagonals != crate::Diagonals::Never
+        self.graph.diagonal == crate::cost::ROOT_TWO && self.graph.mover.diagonals != crate::Diagonals::Never
     }
 
     /// Drops each bend whose neighbours see each other.
@@ -145,7 +144,7 @@ impl Stretch<'_> {
         // The line that is more likely to be blocked is checked first.
         let mut try_move = |bend: &mut Point, to: Point, [first, second]: [Point; 2]| {
             let is_open =
-                || self.block.cell_at(to).is_some_and(|cell| self.ground.cost(cell) == self.tile_cost);
+                || self.block.cell_at(to).is_some_and(|cell| self.graph.cost(cell) == self.tile_cost);
             let sees = |end: Point| if end == before { self.sees(before, to) } else { self.sees(to, next) };
             let length = via(to);
             let is_better = length < best - WORTHWHILE && is_open() && sees(first) && sees(second);

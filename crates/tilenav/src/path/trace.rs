@@ -2,25 +2,25 @@
 
 use super::{Corner, Leg, Path, any_angle, price, straighten};
 use crate::geometry::Point;
-use crate::index::Ground;
+use crate::index::Graph;
 use crate::rules::Arrival;
-use crate::search::{HexJumps, Jumps, Node, Slot, Tree};
+use crate::search::{HexJumps, Jumps, Node, SearchTree, Slot};
 use crate::store::Cell;
 use crate::{Direction, Pos, Wrap};
 
 /// A path in the making.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Trace {
+pub(crate) struct PathBuilder {
     pub corners: Vec<Corner>,
     spare: Vec<Corner>,
     bends: [Vec<Point>; 2],
 }
 
-impl Trace {
+impl PathBuilder {
     /// The corner that a step or a link between two cells ends in.
     #[inline]
-    pub fn corner(ground: &Ground, from: Cell, to: Cell, arrival: Arrival) -> Corner {
-        let block = ground.layout().block(to);
+    pub fn corner(graph: &Graph, from: Cell, to: Cell, arrival: Arrival) -> Corner {
+        let block = graph.layout().block(to);
         let wraps = |step: Direction| {
             block.shape.wrap != Wrap::None && block.point(from) + step.delta() != block.point(to)
         };
@@ -46,19 +46,19 @@ impl Trace {
     }
 
     /// Reads the way to a node of a forward search, whose edges may be jumps.
-    pub fn read_forward(&mut self, ground: &Ground, tree: &Tree, end: Slot, has_jumps: bool) {
+    pub fn read_forward(&mut self, graph: &Graph, tree: &SearchTree, end: Slot, has_jumps: bool) {
         self.corners.clear();
-        for node in tree.lineage(end) {
+        for node in tree.ancestors(end) {
             let parent = tree.node(node.parent).cell();
-            let corner = Self::corner(ground, parent, node.cell(), node.arrival());
+            let corner = Self::corner(graph, parent, node.cell(), node.arrival());
             self.prepend(corner);
             if has_jumps && corner.leg != Leg::Start {
-                let origin = ground.layout().block(parent).point(parent);
+                let origin = graph.layout().block(parent).point(parent);
                 let delta = corner.lattice.point(corner.pos) - origin;
                 let sweep = if corner.lattice.is_hex() {
                     HexJumps::sweep_of(delta)
                 } else {
-                    Jumps::sweep_of(ground.mover.diagonals, delta)
+                    Jumps::sweep_of(graph.mover.diagonals, delta)
                 };
                 if let Some(direction) = Direction::toward(sweep) {
                     let pos = corner.lattice.pos(origin + sweep, corner.pos.level);
@@ -83,13 +83,13 @@ impl Trace {
     }
 
     /// Reads the way from a node of a backward search to its root, and counts its tiles.
-    pub fn read_backward(&mut self, ground: &Ground, tree: &Tree, start: Slot) -> u64 {
+    pub fn read_backward(&mut self, graph: &Graph, tree: &SearchTree, start: Slot) -> u64 {
         self.corners.clear();
         let (mut before, mut tiles) = (None::<Node>, 0);
-        for node in tree.lineage(start) {
+        for node in tree.ancestors(start) {
             let (from, arrival) =
                 before.map_or((node.cell(), Arrival::Root), |last| (last.cell(), last.arrival().reversed()));
-            append(&mut self.corners, Self::corner(ground, from, node.cell(), arrival));
+            append(&mut self.corners, Self::corner(graph, from, node.cell(), arrival));
             (before, tiles) = (Some(node), tiles + 1);
         }
         tiles
@@ -105,22 +105,19 @@ impl Trace {
     }
 
     /// What the path costs now, in straight steps; `None` if it is cut.
-    pub fn price(&self, ground: &Ground) -> Option<f64> {
-        price::checked(ground, &self.corners)
+    pub fn price(&self, graph: &Graph) -> Option<f64> {
+        price::checked(graph, &self.corners)
     }
 
     /// Takes the wobble out of a legal path, or pulls it taut.
-    pub fn finish(&mut self, ground: &Ground, any_angle: bool) -> Path {
+    pub fn finish(&mut self, graph: &Graph, any_angle: bool) -> Path {
         self.spare.clear();
         if any_angle {
-            any_angle::pull(ground, &self.corners, &mut self.spare, &mut self.bends);
+            any_angle::pull(graph, &self.corners, &mut self.spare, &mut self.bends);
         } else {
-            straighten::straighten(ground, &self.corners, &mut self.spare);
+            straighten::straighten(graph, &self.corners, &mut self.spare);
         }
-        Path::new(
-            &self.spare,
-            (price::trusted(ground, &self.spare) * f64::from(ground.mover.straight)) as f32,
-        )
+        Path::new(&self.spare, (price::trusted(graph, &self.spare) * f64::from(graph.mover.straight)) as f32)
     }
 }
 

@@ -3,10 +3,13 @@
 use super::remoteness::Remoteness;
 use super::target;
 use crate::cost;
-use crate::index::{Ground, Regions};
+use crate::index::{Graph, Regions};
 use crate::map::Scratch;
-use crate::queue::Order;
-use crate::search::{Backward, Blind, Extent, Forward, Guide, Node, Outcome, Rules, Successors, Tree};
+use crate::queue::QueueOrder;
+use crate::search::{
+    Backward, CombinedEstimate, Extent, Forward, Node, Outcome, RunOptions, SearchTree, Successors,
+    ZeroEstimate,
+};
 use crate::store::Cell;
 use crate::{Budget, Goal, Map, Mover, Pos, Region};
 
@@ -18,21 +21,21 @@ const TURN: u64 = 3000;
 /// Where regions cannot say, a search heads for the tile while another spreads back from it. So a
 /// tile that is shut in, or a start that is, costs only as much as its pocket holds.
 pub(super) struct Connections<'a> {
-    ground: &'a Ground<'a>,
+    graph: &'a Graph<'a>,
     start: Cell,
-    forward: &'a mut Tree,
-    backward: &'a mut Tree,
+    forward: &'a mut SearchTree,
+    backward: &'a mut SearchTree,
     /// Whether the tree holds all that the start reaches, and all that reaches some tile that it does not.
     is_forward_whole: bool,
     is_backward_whole: bool,
 }
 
 impl Connections<'_> {
-    pub fn with<T>(map: &Map, ground: &Ground, start: Cell, work: impl FnOnce(&mut Connections) -> T) -> T {
-        map.spares.with(|Scratch { tree: forward, .. }| {
-            map.spares.with(|Scratch { tree: backward, .. }| {
+    pub fn with<T>(map: &Map, graph: &Graph, start: Cell, work: impl FnOnce(&mut Connections) -> T) -> T {
+        map.scratch_pool.with(|Scratch { tree: forward, .. }| {
+            map.scratch_pool.with(|Scratch { tree: backward, .. }| {
                 work(&mut Connections {
-                    ground,
+                    graph,
                     start,
                     forward,
                     backward,
@@ -44,34 +47,35 @@ impl Connections<'_> {
     }
 
     pub fn reaches(&mut self, cell: Cell) -> bool {
-        let (ground, start) = (self.ground, self.start);
-        if let Some(answer) = known(ground, start, cell) {
+        let (graph, start) = (self.graph, self.start);
+        if let Some(answer) = known(graph, start, cell) {
             return answer;
         }
         if self.is_forward_whole || self.is_backward_whole && self.backward.slot(cell).is_some() {
             return self.is_forward_whole && self.forward.slot(cell).is_some();
         }
-        let step = cost::step(cost::STRAIGHT as f32, ground.cheapest());
-        self.forward.reset(ground.layout().len(), step / 16, Order::Exact);
-        self.forward.plant(start, 0, 0);
-        self.backward.reset_for_flood(ground);
-        self.backward.plant(cell, 0, 0);
-        let (steps, guide) = (Forward::all(ground), Guide::new(ground, Extent::of(ground, &[cell]), &[cell]));
+        let step = cost::step(cost::STRAIGHT as f32, graph.cheapest());
+        self.forward.reset(graph.layout().len(), step / 16, QueueOrder::Exact);
+        self.forward.add_start(start, 0, 0);
+        self.backward.reset_for_flood(graph);
+        self.backward.add_start(cell, 0, 0);
+        let (steps, estimate) =
+            (Forward::all(graph), CombinedEstimate::new(graph, Extent::of(graph, &[cell]), &[cell]));
         loop {
             let (forward, backward) = (&mut *self.forward, &mut *self.backward);
-            let is_met = |other: &Tree, node: Node| other.slot(node.cell()).is_some();
-            let ahead = forward.grow(
+            let is_met = |other: &SearchTree, node: Node| other.slot(node.cell()).is_some();
+            let ahead = forward.run(
                 &steps,
-                &guide,
+                &estimate,
                 |_, node| is_met(backward, node),
-                Rules::ONCE,
+                RunOptions::ONCE,
                 &mut Budget::new(4 * TURN),
             );
-            let behind = backward.grow(
-                &Backward(ground),
-                &Blind,
+            let behind = backward.run(
+                &Backward(graph),
+                &ZeroEstimate,
                 |_, node| is_met(forward, node),
-                Rules::ONCE,
+                RunOptions::ONCE,
                 &mut Budget::new(TURN),
             );
             if (ahead, behind) != (Outcome::Paused, Outcome::Paused) {
@@ -86,44 +90,44 @@ impl Connections<'_> {
 }
 
 /// Whether a cell can be reached from an open one, if that takes no search.
-fn known(ground: &Ground, start: Cell, cell: Cell) -> Option<bool> {
-    let is_apart = ground.grid.links.is_empty() && !ground.layout().block(start).holds(cell);
-    if is_apart || !ground.is_open(cell) || ground.region(start) != ground.region(cell) {
+fn known(graph: &Graph, start: Cell, cell: Cell) -> Option<bool> {
+    let is_apart = graph.store.links.is_empty() && !graph.layout().block(start).holds(cell);
+    if is_apart || !graph.is_open(cell) || graph.region(start) != graph.region(cell) {
         return Some(false);
     }
-    (ground.region(start).is_some() && ground.grid.is_two_way()).then_some(true)
+    (graph.region(start).is_some() && graph.store.is_two_way()).then_some(true)
 }
 
 impl Map {
     /// The region of an open tile. `None` also while the mover has no finished index.
     pub fn region(&self, mover: &Mover, pos: Pos) -> Option<Region> {
-        let ground = self.ground(mover).ok()?;
-        ground.region(ground.layout().cell(pos)?)
+        let graph = self.graph(mover).ok()?;
+        graph.region(graph.layout().cell(pos)?)
     }
 
     /// Whether a path exists. It takes constant time for a mover in use on a two-way map.
     pub fn is_reachable(&self, mover: &Mover, from: Pos, to: Pos) -> bool {
-        let Ok(ground) = self.ground(mover) else { return false };
-        ground.start(from).ok().zip(ground.layout().cell(to)).is_some_and(|(start, cell)| {
-            known(&ground, start, cell)
-                .unwrap_or_else(|| Connections::with(self, &ground, start, |ways| ways.reaches(cell)))
+        let Ok(graph) = self.graph(mover) else { return false };
+        graph.start(from).ok().zip(graph.layout().cell(to)).is_some_and(|(start, cell)| {
+            known(&graph, start, cell)
+                .unwrap_or_else(|| Connections::with(self, &graph, start, |ways| ways.reaches(cell)))
         })
     }
 
     /// Whether one step leads from a tile to another that is closer to the goal.
     pub fn can_come_closer(&self, mover: &Mover, from: Pos, goal: &Goal) -> bool {
-        let Ok(ground) = goal.check().and_then(|()| self.ground(mover)) else { return false };
-        let Some(cell) = ground.open_cell(from) else { return false };
-        let (measure, mut is_closer) = (Remoteness::new(&ground, goal), false);
-        let remoteness = |cell| measure.below(&ground, cell, f64::INFINITY);
-        Forward::all(&ground)
+        let Ok(graph) = goal.check().and_then(|()| self.graph(mover)) else { return false };
+        let Some(cell) = graph.open_cell(from) else { return false };
+        let (measure, mut is_closer) = (Remoteness::new(&graph, goal), false);
+        let remoteness = |cell| measure.below(&graph, cell, f64::INFINITY);
+        Forward::all(&graph)
             .expand(Node::root(cell), |edge| is_closer |= remoteness(edge.to) < remoteness(cell));
         is_closer
     }
 
     /// Whether any of the starts would have no way to the goal if `walls` were blocked. Nothing changes.
     pub fn would_cut(&self, mover: &Mover, walls: &[Pos], starts: &[Pos], goal: &Goal) -> bool {
-        let Ok(real) = self.ground(mover) else { return !starts.is_empty() };
+        let Ok(real) = self.graph(mover) else { return !starts.is_empty() };
         let mut cells: Vec<Cell> = walls.iter().filter_map(|&pos| real.layout().cell(pos)).collect();
         cells.sort_unstable();
         let supposed = real.supposing(&cells);
@@ -131,12 +135,12 @@ impl Map {
         else {
             return true;
         };
-        self.spares.with(|Scratch { tree, members, .. }| {
+        self.scratch_pool.with(|Scratch { tree, members, .. }| {
             if target::list_all(&supposed, goal, members).is_err() {
                 return !starts.is_empty();
             }
-            if let Some(view) = real.view.filter(|_| self.grid.is_two_way()) {
-                let regions = relabelled(view.regions.clone(), &supposed, walls);
+            if let Some(indexes) = real.indexes.filter(|_| self.store.is_two_way()) {
+                let regions = relabelled(indexes.regions.clone(), &supposed, walls);
                 let mut joined: Vec<_> =
                     members.iter().map(|&cell| regions.of(real.layout(), cell)).collect();
                 joined.sort_unstable();
@@ -146,15 +150,15 @@ impl Map {
             }
             tree.reset_for_flood(&supposed);
             for &cell in &*members {
-                tree.plant(cell, 0, 0);
+                tree.add_start(cell, 0, 0);
             }
             starts.iter().any(|&start| {
                 while tree.slot(start).is_none() {
-                    let outcome = tree.grow(
+                    let outcome = tree.run(
                         &Backward(&supposed),
-                        &Blind,
+                        &ZeroEstimate,
                         |_, _| false,
-                        Rules::ONCE,
+                        RunOptions::ONCE,
                         &mut Budget::new(20_000),
                     );
                     if outcome == Outcome::Exhausted {
@@ -167,7 +171,7 @@ impl Map {
     }
 }
 
-fn relabelled(mut regions: Regions, supposed: &Ground, walls: &[Pos]) -> Regions {
+fn relabelled(mut regions: Regions, supposed: &Graph, walls: &[Pos]) -> Regions {
     for &wall in walls {
         supposed.near_edit(wall, |cell| regions.touch(supposed.layout(), cell));
     }

@@ -1,7 +1,9 @@
 use super::target;
-use crate::index::Ground;
+use crate::index::Graph;
 use crate::rules::Arrival;
-use crate::search::{Backward, Blind, Forward, Node, Outcome, Rules, Slot, Successors, Tree};
+use crate::search::{
+    Backward, Forward, Node, Outcome, RunOptions, SearchTree, Slot, Successors, ZeroEstimate,
+};
 use crate::store::{Cell, Layout};
 use crate::{Budget, Goal, Map, Mover, Path, PathError, Pos, Revision, cost};
 
@@ -12,7 +14,7 @@ use crate::{Budget, Goal, Map, Mover, Path, PathError, Pos, Revision, cost};
 pub struct Field {
     goal: Goal,
     mover: Mover,
-    tree: Tree,
+    tree: SearchTree,
     layout: Layout,
     roots: Vec<Cell>,
     /// The map that the tree stands for.
@@ -30,7 +32,7 @@ impl Field {
         Self {
             goal,
             mover,
-            tree: Tree::default(),
+            tree: SearchTree::default(),
             layout: Layout::default(),
             roots: Vec::new(),
             seen: None,
@@ -42,9 +44,10 @@ impl Field {
 
     /// About how much work building a field takes.
     pub fn expected_work(map: &Map, mover: &Mover) -> u64 {
-        let open = map.ground(mover).ok().and_then(|ground| ground.view).map(|view| view.census.open);
-        let cells = map.grid.layout.len();
-        40 * Tree::slowdown(cells) * open.unwrap_or(cells) as u64
+        let open =
+            map.graph(mover).ok().and_then(|graph| graph.indexes).map(|indexes| indexes.cost_stats.open);
+        let cells = map.store.layout.len();
+        40 * SearchTree::slowdown(cells) * open.unwrap_or(cells) as u64
     }
 
     /// Where the field leads.
@@ -72,20 +75,21 @@ impl Field {
         }
         self.is_complete = false;
         let mover = self.mover.clone();
-        let ground = map.ground(&mover)?;
+        let graph = map.graph(&mover)?;
         if self.seen != Some(map.revision()) {
-            self.catch_up(map, &ground, budget)?;
+            self.catch_up(map, &graph, budget)?;
         }
         while !budget.is_spent() {
             if let Some(slot) = self.orphans.pop() {
-                self.cut_children(&ground, slot, budget);
+                self.cut_children(&graph, slot, budget);
             } else if let Some(cell) = self.rim.pop() {
                 let node = Node::root(cell);
-                budget.spend(Forward::all(&ground).expand(node, |edge| {
+                budget.spend(Forward::all(&graph).expand(node, |edge| {
                     self.tree.slot(edge.to).inspect(|&slot| self.tree.reopen_if_closed(slot));
                 }));
             } else {
-                let outcome = self.tree.grow(&Backward(&ground), &Blind, |_, _| false, Rules::EXACT, budget);
+                let outcome =
+                    self.tree.run(&Backward(&graph), &ZeroEstimate, |_, _| false, RunOptions::EXACT, budget);
                 self.is_complete = outcome == Outcome::Exhausted;
                 break;
             }
@@ -93,26 +97,26 @@ impl Field {
         Ok(())
     }
 
-    fn catch_up(&mut self, map: &Map, ground: &Ground, budget: &mut Budget) -> Result<(), PathError> {
+    fn catch_up(&mut self, map: &Map, graph: &Graph, budget: &mut Budget) -> Result<(), PathError> {
         let mut roots = Vec::new();
-        target::list_all(ground, &self.goal, &mut roots)?;
+        target::list_all(graph, &self.goal, &mut roots)?;
         let known = self.seen.filter(|_| roots == self.roots);
         self.seen = Some(map.revision());
         let Some(edits) = known.and_then(|seen| map.edits_since(seen)) else {
-            self.tree.reset_for_flood(ground);
+            self.tree.reset_for_flood(graph);
             for &cell in &roots {
-                self.tree.plant(cell, 0, 0);
+                self.tree.add_start(cell, 0, 0);
             }
-            (self.layout, self.roots) = (ground.layout().clone(), roots);
+            (self.layout, self.roots) = (graph.layout().clone(), roots);
             self.orphans.clear();
             self.rim.clear();
             return Ok(());
         };
         self.tree.queue.rewind();
         for &edit in edits {
-            ground.near_edit(edit, |cell| {
+            graph.near_edit(edit, |cell| {
                 if let Some(slot) =
-                    self.tree.slot(cell).filter(|&slot| !self.holds(ground, self.tree.node(slot)))
+                    self.tree.slot(cell).filter(|&slot| !self.holds(graph, self.tree.node(slot)))
                 {
                     self.tree.cut(slot);
                     self.orphans.push(slot);
@@ -125,23 +129,23 @@ impl Field {
     }
 
     /// Whether the step from a node to its parent still exists and is no dearer.
-    fn holds(&self, ground: &Ground, node: Node) -> bool {
+    fn holds(&self, graph: &Graph, node: Node) -> bool {
         let (cell, parent) = (node.cell(), self.tree.node(node.parent));
         let step = match node.arrival().reversed() {
             _ if node.is_cut() => return true,
             Arrival::Root => return true,
-            Arrival::Link => ground.link_between(cell, parent.cell()),
+            Arrival::Link => graph.link_between(cell, parent.cell()),
             Arrival::Step(way) => {
-                ground.step(cell, way).map(|onto| ground.step_cost(self.layout.block(cell), way, onto))
+                graph.step(cell, way).map(|onto| graph.step_cost(self.layout.block(cell), way, onto))
             }
         };
         step.is_some_and(|step| parent.cost.saturating_add(step).min(cost::OVERFLOW) <= node.cost)
     }
 
-    fn cut_children(&mut self, ground: &Ground, slot: Slot, budget: &mut Budget) {
+    fn cut_children(&mut self, graph: &Graph, slot: Slot, budget: &mut Budget) {
         let node = self.tree.node(slot);
         // A child whose step is gone lies next to an edit, and was cut there.
-        budget.spend(Backward(ground).expand(node, |edge| {
+        budget.spend(Backward(graph).expand(node, |edge| {
             let is_child = |child: Node| child.parent == slot && child.arrival() != Arrival::Root;
             if let Some(child) =
                 self.tree.slot(edge.to).filter(|_| self.tree.reached(edge.to).is_some_and(is_child))
@@ -171,12 +175,12 @@ impl Field {
     /// The whole way from a tile. `None` if there is none, or the field is not current.
     pub fn path(&self, map: &Map, from: Pos, any_angle: bool, budget: &mut Budget) -> Option<Path> {
         let node = self.node(from).filter(|node| self.is_current(map) && node.cost < cost::OVERFLOW)?;
-        let (ground, slot) = (map.ground(&self.mover).ok()?, self.tree.slot(node.cell())?);
-        let mut path = map.spares.with(|scratch| {
-            budget.spend(400 + 30 * scratch.trace.read_backward(&ground, &self.tree, slot));
-            scratch.trace.finish(&ground, any_angle)
+        let (graph, slot) = (map.graph(&self.mover).ok()?, self.tree.slot(node.cell())?);
+        let mut path = map.scratch_pool.with(|scratch| {
+            budget.spend(400 + 30 * scratch.trace.read_backward(&graph, &self.tree, slot));
+            scratch.trace.finish(&graph, any_angle)
         });
-        path.goal_index = target::index_of(&ground, &self.goal, path.end());
+        path.goal_index = target::index_of(&graph, &self.goal, path.end());
         Some(path)
     }
 }

@@ -1,13 +1,13 @@
 //! Tiles by their distance as the crow flies.
 
 use crate::geometry::{Line, Nudge, Point};
-use crate::index::Ground;
+use crate::index::Graph;
 use crate::search::{Forward, Node, Successors};
-use crate::store::{Block, Cell};
+use crate::store::{Cell, LevelLayout};
 use crate::{Area, Budget, Map, Mover, Pos, limits};
 
 /// The columns and rows of a level that lie at most `radius` from `centre`.
-pub(super) fn square(block: &Block, centre: Pos, radius: i64) -> [std::ops::RangeInclusive<i64>; 2] {
+pub(super) fn square(block: &LevelLayout, centre: Pos, radius: i64) -> [std::ops::RangeInclusive<i64>; 2] {
     let shape = block.shape;
     let axis = |centre: i32, low: i32, count: u32, wraps: bool| {
         let (centre, low, count) = (i64::from(centre), i64::from(low), i64::from(count));
@@ -27,7 +27,7 @@ pub(super) fn square(block: &Block, centre: Pos, radius: i64) -> [std::ops::Rang
 /// Lists the accepted cells from which a body of `size` ties for nearest to an area, or none if they
 /// lie past `farthest`.
 pub(super) fn nearest(
-    block: &Block,
+    block: &LevelLayout,
     (area, size): (Area, i32),
     farthest: i64,
     accept: impl Fn(Cell) -> bool,
@@ -65,7 +65,7 @@ pub(super) fn nearest(
 }
 
 /// The open cells that take the fewest straight steps from a blocked tile, and that number.
-pub(super) fn ways_out(ground: &Ground, block: &Block, from: Pos) -> Option<(Vec<Cell>, u32)> {
+pub(super) fn ways_out(graph: &Graph, block: &LevelLayout, from: Pos) -> Option<(Vec<Cell>, u32)> {
     let (lattice, centre) = (block.lattice(), block.lattice().point(from));
     let inside = |delta| block.cell(lattice.pos(centre + delta, from.level));
     (1..=limits::MAX_ESCAPE as i32).find_map(|steps| {
@@ -78,7 +78,7 @@ pub(super) fn ways_out(ground: &Ground, block: &Block, from: Pos) -> Option<(Vec
                 .is_some()
         };
         let open: Vec<Cell> = ring
-            .filter_map(|delta| inside(delta).filter(|&cell| ground.is_open(cell) && stays_inside(delta)))
+            .filter_map(|delta| inside(delta).filter(|&cell| graph.is_open(cell) && stays_inside(delta)))
             .collect();
         (!open.is_empty()).then_some((open, steps as u32))
     })
@@ -88,27 +88,24 @@ impl Map {
     /// What it costs the mover to enter a tile, with all that stands on it; `None` if it cannot.
     #[inline]
     pub fn cost(&self, mover: &Mover, pos: Pos) -> Option<f32> {
-        let ground = self.ground(mover).ok()?;
-        ground.open_cell(pos).map(|cell| ground.cost(cell))
+        let graph = self.graph(mover).ok()?;
+        graph.open_cell(pos).map(|cell| graph.cost(cell))
     }
 
     /// Whether the mover can go straight from one tile to another, by one step or one link.
     pub fn can_step(&self, mover: &Mover, from: Pos, to: Pos) -> bool {
-        let Ok(ground) = self.ground(mover) else { return false };
-        ground
-            .open_cell(from)
-            .zip(ground.open_cell(to))
-            .is_some_and(|(from, to)| ground.way(from, to).is_some())
+        let Ok(graph) = self.graph(mover) else { return false };
+        graph.open_cell(from).zip(graph.open_cell(to)).is_some_and(|(from, to)| graph.way(from, to).is_some())
     }
 
     /// The tiles that the mover can go straight to, by one step or one link, each once with what that costs.
     pub fn neighbours(&self, mover: &Mover, from: Pos) -> Vec<(Pos, f32)> {
         let mut found = Vec::new();
-        if let Ok(ground) = self.ground(mover)
-            && let Ok(cell) = ground.start(from)
+        if let Ok(graph) = self.graph(mover)
+            && let Ok(cell) = graph.start(from)
         {
-            Forward::all(&ground)
-                .expand(Node::root(cell), |edge| found.push((ground.layout().pos(edge.to), edge.cost)));
+            Forward::all(&graph)
+                .expand(Node::root(cell), |edge| found.push((graph.layout().pos(edge.to), edge.cost)));
         }
         found.sort_unstable();
         found.dedup_by_key(|neighbour| neighbour.0);
@@ -117,13 +114,13 @@ impl Map {
 
     /// The tile of the same level nearest to `pos` on which the mover can stand. It may be `pos` itself.
     pub fn nearest_open(&self, mover: &Mover, pos: Pos) -> Option<Pos> {
-        let ground = self.ground(mover).ok()?;
-        let (block, mut found) = (ground.layout().level(pos.level)?, Vec::new());
+        let graph = self.graph(mover).ok()?;
+        let (block, mut found) = (graph.layout().level(pos.level)?, Vec::new());
         nearest(
             block,
             (pos.into(), 1),
             i64::MAX,
-            |cell| ground.is_open(cell),
+            |cell| graph.is_open(cell),
             &mut found,
             &mut Budget::unlimited(),
         );

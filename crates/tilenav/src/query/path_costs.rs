@@ -7,13 +7,13 @@ use crate::{Corner, Cursor, Leg, Map, Mover, Path, Pos};
 impl Map {
     /// What the whole path would cost the mover now; `None` if it is cut.
     pub fn price(&self, mover: &Mover, path: &Path) -> Option<f32> {
-        let steps = checked(&self.ground(mover).ok()?, &path.corners)?;
+        let steps = checked(&self.graph(mover).ok()?, &path.corners)?;
         Some((steps * f64::from(mover.straight)) as f32)
     }
 
     /// Whether edits to these tiles cut the path after `cursor`, or changed a tile that it enters.
     pub fn affects(&self, mover: &Mover, path: &Path, cursor: Cursor, edits: &[Pos]) -> bool {
-        let Ok(ground) = self.ground(mover) else { return true };
+        let Ok(graph) = self.graph(mover) else { return true };
         let size = mover.size as i32;
         (cursor.corner().max(1)..path.corners.len()).any(|index| {
             let (begin, end) = (path.corners[index - 1], path.corners[index]);
@@ -42,8 +42,8 @@ impl Map {
             let mut entered = path.onward(first).skip(1).take_while(|tile| tile.corner() == index);
             let is_cut = || match end.leg {
                 // The rest of a line does not start at a tile's centre.
-                Leg::Line => leg_cost(&ground, begin.pos, end).is_none(),
-                _ => leg_cost(&ground, first.pos, end).is_none(),
+                Leg::Line => leg_cost(&graph, begin.pos, end).is_none(),
+                _ => leg_cost(&graph, first.pos, end).is_none(),
             };
             // A way through walls is allowed only from inside one.
             entered.any(is_edited) || end.leg == Leg::Escape && is_edited(first) || is_cut()
@@ -53,14 +53,14 @@ impl Map {
     /// What the path costs the mover now, from its start up to each of its tiles. The list ends early
     /// if the path is cut.
     pub fn costs_along(&self, mover: &Mover, path: &Path) -> Vec<f32> {
-        let Ok(ground) = self.ground(mover) else { return Vec::new() };
+        let Ok(graph) = self.graph(mover) else { return Vec::new() };
         let (mut last, mut sum) = (path.start(), 0.0);
         let costs = path.steps_after(last).map_while(|(tile, length)| {
             let (from, end) = (std::mem::replace(&mut last, tile).pos, path.corners[tile.corner()]);
             sum += match end.leg {
                 Leg::Escape if tile.pos != end.pos => 1.0,
-                Leg::Line | Leg::Escape => f64::from(length * ground.cost(ground.open_cell(tile.pos)?)),
-                _ => leg_cost(&ground, from, Corner { pos: tile.pos, ..end })?,
+                Leg::Line | Leg::Escape => f64::from(length * graph.cost(graph.open_cell(tile.pos)?)),
+                _ => leg_cost(&graph, from, Corner { pos: tile.pos, ..end })?,
             };
             Some((sum * f64::from(mover.straight)) as f32)
         });

@@ -1,7 +1,7 @@
 //! Paths that come from no search: from a list of tiles, or from a part of another path.
 
 use crate::limits::MAX_PATH_TILES;
-use crate::path::{Corner, Cursor, Leg, Path, Trace, append, price};
+use crate::path::{Corner, Cursor, Leg, Path, PathBuilder, append, price};
 use crate::rules::Arrival;
 use crate::{Map, Mover, PathError, Pos};
 
@@ -12,20 +12,23 @@ impl Map {
     /// # Errors
     /// If there are no tiles or too many, the mover is invalid or cannot stand on the first, or a step is not legal.
     pub fn path_along(&self, mover: &Mover, tiles: impl IntoIterator<Item = Pos>) -> Result<Path, PathError> {
-        let (ground, mut tiles) = (self.ground(mover)?, tiles.into_iter().enumerate());
-        let mut at = ground.start(tiles.next().ok_or(PathError::EmptyGoal)?.1)?;
-        let mut corners = vec![Trace::corner(&ground, at, at, Arrival::Root)];
+        let (graph, mut tiles) = (self.graph(mover)?, tiles.into_iter().enumerate());
+        let mut at = graph.start(tiles.next().ok_or(PathError::EmptyGoal)?.1)?;
+        let mut corners = vec![PathBuilder::corner(&graph, at, at, Arrival::Root)];
         for (index, pos) in tiles {
             if index >= MAX_PATH_TILES {
                 return Err(PathError::TooManyTiles);
             }
-            let next = ground.open_cell(pos).ok_or(PathError::IllegalStep(index))?;
+            let next = graph.open_cell(pos).ok_or(PathError::IllegalStep(index))?;
             if next != at {
-                let (arrival, _) = ground.way(at, next).ok_or(PathError::IllegalStep(index))?;
-                append(&mut corners, Trace::corner(&ground, std::mem::replace(&mut at, next), next, arrival));
+                let (arrival, _) = graph.way(at, next).ok_or(PathError::IllegalStep(index))?;
+                append(
+                    &mut corners,
+                    PathBuilder::corner(&graph, std::mem::replace(&mut at, next), next, arrival),
+                );
             }
         }
-        Ok(Path::new(&corners, (price::trusted(&ground, &corners) * f64::from(mover.straight)) as f32))
+        Ok(Path::new(&corners, (price::trusted(&graph, &corners) * f64::from(mover.straight)) as f32))
     }
 
     /// As much of a path as the mover can walk now for at most `max_cost`. If that is not all of it,
@@ -34,7 +37,7 @@ impl Map {
     /// # Errors
     /// If the mover or the limit is invalid, or the mover cannot stand on the start.
     pub fn path_up_to(&self, mover: &Mover, path: &Path, max_cost: f32) -> Result<Path, PathError> {
-        self.ground(mover)?;
+        self.graph(mover)?;
         let limit = mover.report(mover.limit(max_cost)?);
         let costs = self.costs_along(mover, path).into_iter().take_while(|&cost| cost <= limit);
         let affordable: Vec<Cursor> = path.onward(path.start()).zip(costs).map(|(tile, _)| tile).collect();

@@ -3,10 +3,10 @@
 use super::connection::Connections;
 use super::nearby;
 use crate::geometry::RANGE_SLACK;
-use crate::index::Ground;
+use crate::index::Graph;
 use crate::map::Scratch;
 use crate::random::Random;
-use crate::search::{Blind, Forward, Outcome, Rules};
+use crate::search::{Forward, Outcome, RunOptions, ZeroEstimate};
 use crate::store::Cell;
 use crate::{Budget, Map, Mover, Pos};
 
@@ -19,8 +19,8 @@ impl Map {
     /// A tile that the mover can reach, at most `range` from `from`. All are equally likely, and the
     /// same seed gives the same tile, whichever indexes are built. An infinite range takes in every level.
     pub fn random_reachable(&self, mover: &Mover, from: Pos, range: f32, seed: u64) -> Option<Pos> {
-        let ground = self.ground(mover).ok().filter(|_| range >= 0.0)?;
-        let (start, layout, mut random) = (ground.open_cell(from)?, ground.layout(), Random(seed));
+        let graph = self.graph(mover).ok().filter(|_| range >= 0.0)?;
+        let (start, layout, mut random) = (graph.open_cell(from)?, graph.layout(), Random(seed));
         let block = layout.block(start);
         let is_near = |cell| {
             range.is_infinite()
@@ -30,7 +30,7 @@ impl Map {
         let axes = nearby::square(block, from, (range * 1.5).min(1e9) as i64);
         let cell_at =
             |x: i64, y: i64| block.cell(block.shape.wrapped(Pos { x: x as i32, y: y as i32, ..from }));
-        let found = Connections::with(self, &ground, start, |connections| {
+        let found = Connections::with(self, &graph, start, |connections| {
             for _ in 0..DRAWS {
                 let cell = if range.is_infinite() {
                     Cell(random.below(layout.len() as u32))
@@ -44,13 +44,13 @@ impl Map {
                     return Some(cell);
                 }
             }
-            let mut candidates = self.pocket(&ground, start).unwrap_or_else(|| match &axes {
+            let mut candidates = self.pocket(&graph, start).unwrap_or_else(|| match &axes {
                 _ if range.is_infinite() => (0..layout.len() as u32).map(Cell).collect(),
                 [columns, rows] => {
                     rows.clone().flat_map(|y| columns.clone().filter_map(move |x| cell_at(x, y))).collect()
                 }
             });
-            candidates.retain(|&cell| ground.is_open(cell) && is_near(cell));
+            candidates.retain(|&cell| graph.is_open(cell) && is_near(cell));
             let draws = (1..=candidates.len() as u32).rev().map(|left| random.below(left) as usize);
             draws.map(|index| candidates.swap_remove(index)).find(|&cell| connections.reaches(cell))
         });
@@ -58,15 +58,15 @@ impl Map {
     }
 
     /// Every cell that can be reached from the start, in order, if there are few.
-    fn pocket(&self, ground: &Ground, start: Cell) -> Option<Vec<Cell>> {
-        self.spares.with(|Scratch { tree, .. }| {
-            tree.reset_for_flood(ground);
-            tree.plant(start, 0, 0);
-            let outcome = tree.grow(
-                &Forward::all(ground),
-                &Blind,
+    fn pocket(&self, graph: &Graph, start: Cell) -> Option<Vec<Cell>> {
+        self.scratch_pool.with(|Scratch { tree, .. }| {
+            tree.reset_for_flood(graph);
+            tree.add_start(start, 0, 0);
+            let outcome = tree.run(
+                &Forward::all(graph),
+                &ZeroEstimate,
                 |slot, _| slot >= POCKET,
-                Rules::ONCE,
+                RunOptions::ONCE,
                 &mut Budget::unlimited(),
             );
             let mut cells: Vec<Cell> = tree.nodes.iter().map(|node| node.cell()).collect();

@@ -1,7 +1,7 @@
 use crate::map::Scratch;
-use crate::path::Trace;
-use crate::queue::Order;
-use crate::search::{Blind, Forward, Rules};
+use crate::path::PathBuilder;
+use crate::queue::QueueOrder;
+use crate::search::{Forward, RunOptions, ZeroEstimate};
 use crate::{Budget, Corner, Leg, Map, Mover, Path, PathError, Pos, cost};
 
 /// The tiles that a mover can reach for a given cost, as the map was when it was asked.
@@ -35,7 +35,7 @@ impl Reach {
 
     /// The cheapest path to a tile; `None` if it is out of range.
     pub fn path_to(&self, pos: Pos) -> Option<Path> {
-        let (end, mut trace) = (self.entry(pos)?, Trace::default());
+        let (end, mut trace) = (self.entry(pos)?, PathBuilder::default());
         let parent =
             |entry: &Entry| (entry.corner.leg != Leg::Start).then(|| self.entries[entry.parent as usize]);
         std::iter::successors(Some(end), parent).for_each(|entry| trace.prepend(entry.corner));
@@ -56,15 +56,20 @@ impl Map {
     /// # Errors
     /// If the mover or the limit is invalid, or the start is blocked or off the map.
     pub fn reach(&self, mover: &Mover, start: Pos, max_cost: f32) -> Result<Reach, PathError> {
-        let (ground, limit) = (self.ground(mover)?, mover.limit(max_cost)?);
-        let start = ground.start(start)?;
-        let entries: Vec<Entry> = self.spares.with(|Scratch { tree, .. }| {
-            tree.reset(ground.layout().len(), cost::STRAIGHT / 8, Order::Exact);
-            tree.plant(start, 0, 0);
-            let rules = Rules { limit, ..Rules::ONCE };
-            tree.grow(&Forward::all(&ground), &Blind, |_, _| false, rules, &mut Budget::unlimited());
+        let (graph, limit) = (self.graph(mover)?, mover.limit(max_cost)?);
+        let start = graph.start(start)?;
+        let entries: Vec<Entry> = self.scratch_pool.with(|Scratch { tree, .. }| {
+            tree.reset(graph.layout().len(), cost::STRAIGHT / 8, QueueOrder::Exact);
+            tree.add_start(start, 0, 0);
+            let rules = RunOptions { limit, ..RunOptions::ONCE };
+            tree.run(&Forward::all(&graph), &ZeroEstimate, |_, _| false, rules, &mut Budget::unlimited());
             let entries = tree.nodes.iter().map(|node| Entry {
-                corner: Trace::corner(&ground, tree.node(node.parent).cell(), node.cell(), node.arrival()),
+                corner: PathBuilder::corner(
+                    &graph,
+                    tree.node(node.parent).cell(),
+                    node.cell(),
+                    node.arrival(),
+                ),
                 cost: mover.report(node.cost),
                 parent: node.parent,
             });

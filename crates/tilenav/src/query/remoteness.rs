@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::geometry::Point;
-use crate::index::Ground;
+use crate::index::Graph;
 use crate::store::Cell;
 use crate::{Area, Goal, Lattice, Relation};
 
@@ -28,9 +28,9 @@ pub(super) struct Remoteness {
 }
 
 impl Remoteness {
-    pub fn new(ground: &Ground, goal: &Goal) -> Self {
+    pub fn new(graph: &Graph, goal: &Goal) -> Self {
         let mut places = Vec::new();
-        gather(ground, goal, &mut places);
+        gather(graph, goal, &mut places);
         places.sort_by_key(|place| place.block);
         places.chunk_by_mut(|a, b| a.block == b.block).for_each(build);
         Self { places, is_flight: goal.is_flight() }
@@ -42,8 +42,8 @@ impl Remoteness {
     }
 
     /// How far a cell is from the goal, where lower is closer, or `bound` if it is no closer than that.
-    pub fn below(&self, ground: &Ground, cell: Cell, bound: f64) -> f64 {
-        let block = ground.layout().block(cell);
+    pub fn below(&self, graph: &Graph, cell: Cell, bound: f64) -> f64 {
+        let block = graph.layout().block(cell);
         let run = self.places.partition_point(|place| place.block < block.number)
             ..self.places.partition_point(|place| place.block <= block.number);
         let mut best = if self.is_flight { f64::INFINITY } else { bound };
@@ -70,21 +70,21 @@ impl Remoteness {
 }
 
 /// The side of the body from which the closest tile to a goal is measured.
-pub(super) fn measured_body(ground: &Ground, goal: &Goal) -> i32 {
-    if matches!(goal.around(), Some((_, Relation::At))) { ground.mover.size as i32 } else { 1 }
+pub(super) fn measured_body(graph: &Graph, goal: &Goal) -> i32 {
+    if matches!(goal.around(), Some((_, Relation::At))) { graph.mover.size as i32 } else { 1 }
 }
 
-fn gather(ground: &Ground, goal: &Goal, places: &mut Vec<Place>) {
-    let body = measured_body(ground, goal);
+fn gather(graph: &Graph, goal: &Goal, places: &mut Vec<Place>) {
+    let body = measured_body(graph, goal);
     let place = |area: Area| {
-        let block = ground.layout().level(area.anchor().level)?;
+        let block = graph.layout().level(area.anchor().level)?;
         let (origin, (low, high)) = (area.origin(&block.shape), area.bounds());
         let (low, high) = (origin + low - Point::splat(body - 1), origin + high);
         Some(Place { area, body, block: block.number, origin, low, high })
     };
     match goal {
         Goal::AnyOf(tiles) => places.extend(tiles.iter().filter_map(|&pos| place(pos.into()))),
-        Goal::CheapestOf(goals) => goals.iter().for_each(|goal| gather(ground, goal, places)),
+        Goal::CheapestOf(goals) => goals.iter().for_each(|goal| gather(graph, goal, places)),
         _ => places.extend(goal.area().and_then(place)),
     }
 }

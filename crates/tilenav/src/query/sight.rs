@@ -2,8 +2,8 @@
 
 use super::viewshed::Viewshed;
 use crate::geometry::{Line, Nudge, Point, RANGE_SLACK};
-use crate::index::Ground;
-use crate::store::{Block, Cell};
+use crate::index::Graph;
+use crate::store::{Cell, LevelLayout};
 use crate::{Area, Map, Mover, Pos};
 
 /// The work of following a line through one tile.
@@ -17,20 +17,20 @@ const MOST_PAIRS: f64 = (1 << 23) as f64;
 const FEWEST_EYES: usize = 16;
 
 /// The line between two tiles. Half way round a wrapping map two tie, and both ends must pick the same one.
-pub(super) fn line_between(block: &Block, from: Pos, to: Pos) -> Point {
+pub(super) fn line_between(block: &LevelLayout, from: Pos, to: Pos) -> Point {
     if from <= to { block.shape.delta(from, to) } else { block.shape.delta(to, from) * -1 }
 }
 
-fn is_clear(ground: &Ground, block: &Block, from: Pos, to: Pos, work: &mut u64) -> bool {
+fn is_clear(graph: &Graph, block: &LevelLayout, from: Pos, to: Pos, work: &mut u64) -> bool {
     let (start, delta) = (block.lattice().point(from), line_between(block, from, to));
     Nudge::BOTH.into_iter().any(|nudge| {
         let mut at = start;
         Line::new(block.lattice(), delta, nudge).all(|side| {
-            let is_screened = ground.is_screened(block, at, side);
+            let is_screened = graph.is_screened(block, at, side);
             at = at + side.delta();
             *work += STEP_WORK;
             !is_screened
-                && (at == start + delta || block.cell_at(at).is_some_and(|cell| ground.is_transparent(cell)))
+                && (at == start + delta || block.cell_at(at).is_some_and(|cell| graph.is_transparent(cell)))
         })
     })
 }
@@ -40,22 +40,22 @@ fn is_clear(ground: &Ground, block: &Block, from: Pos, to: Pos, work: &mut u64) 
 /// It follows a line for each, which is best for a few. Meanwhile it spends work in step with those
 /// lines on everything that the target sees, and looks the rest up once that is complete.
 #[derive(Debug, Default)]
-pub(crate) struct Lookout {
+pub(crate) struct SightTest {
     eyes: Option<Vec<Pos>>,
     viewshed: Option<Box<Viewshed>>,
     line_work: u64,
     unpaid: u64,
 }
 
-impl Lookout {
+impl SightTest {
     /// The work done since the last call.
     pub fn take_work(&mut self) -> u64 {
         std::mem::take(&mut self.unpaid)
     }
 
     /// `cell` must be on the target's level.
-    pub fn sees(&mut self, ground: &Ground, target: Area, range: f32, cell: Cell) -> bool {
-        let (block, range) = (ground.layout().block(cell), f64::from(range) * RANGE_SLACK);
+    pub fn sees(&mut self, graph: &Graph, target: Area, range: f32, cell: Cell) -> bool {
+        let (block, range) = (graph.layout().block(cell), f64::from(range) * RANGE_SLACK);
         let pos = block.pos(cell);
         if target.range(&block.shape, pos) == 0.0 {
             return true;
@@ -67,12 +67,12 @@ impl Lookout {
         let mut work = 2 * eyes.len() as u64;
         let is_seen = eyes
             .iter()
-            .any(|&eye| block.shape.range(eye, pos) <= range && is_clear(ground, block, eye, pos, &mut work));
+            .any(|&eye| block.shape.range(eye, pos) <= range && is_clear(graph, block, eye, pos, &mut work));
         self.line_work += work;
         if self.line_work > LINES_ALONE {
             let viewshed =
                 self.viewshed.get_or_insert_with(|| Box::new(Viewshed::new(block, eyes.clone(), range)));
-            work += viewshed.spread(ground, block, 4 * work);
+            work += viewshed.spread(graph, block, 4 * work);
         }
         self.unpaid += work;
         is_seen
@@ -80,7 +80,7 @@ impl Lookout {
 }
 
 /// The tiles of a target to which sight counts.
-fn eyes_of(block: &Block, target: Area, range: f64) -> Vec<Pos> {
+fn eyes_of(block: &LevelLayout, target: Area, range: f64) -> Vec<Pos> {
     let (lattice, origin) = (block.lattice(), target.origin(&block.shape));
     let tile = |offset| block.cell_at(origin + offset).map(|cell| block.pos(cell));
     let most = FEWEST_EYES.max((MOST_PAIRS / (2.0 * range + 1.0).powi(2).min(block.count.into())) as usize);
@@ -99,9 +99,9 @@ impl Map {
     /// The two tiles themselves may be blocked. A line may graze one corner, but not pass between
     /// two walls that meet. The answer is the same both ways.
     pub fn line_of_sight(&self, from: Pos, to: Pos) -> bool {
-        let on_level = self.grid.layout.level(from.level);
+        let on_level = self.store.layout.level(from.level);
         let block = on_level.filter(|block| block.shape.contains(from) && block.shape.contains(to));
-        let ground = self.ground(&Mover::DEFAULT).ok();
-        ground.zip(block).is_some_and(|(ground, block)| is_clear(&ground, block, from, to, &mut 0))
+        let graph = self.graph(&Mover::DEFAULT).ok();
+        graph.zip(block).is_some_and(|(graph, block)| is_clear(&graph, block, from, to, &mut 0))
     }
 }

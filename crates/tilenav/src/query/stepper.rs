@@ -97,16 +97,16 @@ impl Stepper {
             }
         }
         let (slot, tree) = (self.search.attempt?.last_expanded?, &self.search.scratch.as_ref()?.tree);
-        let ground = map.ground(&self.search.query.mover).ok()?;
+        let graph = map.graph(&self.search.query.mover).ok()?;
         let cell = tree.node(slot).cell();
         let mut step =
-            Expansion { closed: ground.layout().pos(cell), opened: Vec::new(), improved: Vec::new() };
-        Forward::all(&ground).expand(Node::root(cell), |edge| {
+            Expansion { closed: graph.layout().pos(cell), opened: Vec::new(), improved: Vec::new() };
+        Forward::all(&graph).expand(Node::root(cell), |edge| {
             let is_child =
                 |node: Node| node.parent == slot && node.arrival() == edge.arrival && !node.is_closed();
             if let Some(child) = tree.slot(edge.to).filter(|&child| is_child(tree.node(child))) {
                 if child as usize >= known { &mut step.opened } else { &mut step.improved }
-                    .push(ground.layout().pos(edge.to));
+                    .push(graph.layout().pos(edge.to));
             }
         });
         Some(step)
@@ -129,8 +129,8 @@ impl Stepper {
     /// What the search knows of a tile.
     pub fn tile(&self, map: &Map, pos: Pos) -> TileState {
         let mover = &self.search.query.mover;
-        let Some((ground, cell)) =
-            map.ground(mover).ok().and_then(|ground| Some((ground, ground.open_cell(pos)?)))
+        let Some((graph, cell)) =
+            map.graph(mover).ok().and_then(|graph| Some((graph, graph.open_cell(pos)?)))
         else {
             return TileState::Blocked;
         };
@@ -139,13 +139,13 @@ impl Stepper {
             return TileState::Empty;
         };
         let Some(node) = scratch.tree.reached(cell) else { return TileState::Empty };
-        let estimate = self.search.estimator(attempt, &ground, &scratch.members)(cell);
+        let estimate = self.search.estimator(attempt, &graph, &scratch.members)(cell);
         let scores = Scores {
             g: mover.report(node.cost),
             h: mover.report(estimate),
             f: mover.report(node.cost + estimate),
             parent: (node.arrival() != Arrival::Root)
-                .then(|| ground.layout().pos(scratch.tree.node(node.parent).cell())),
+                .then(|| graph.layout().pos(scratch.tree.node(node.parent).cell())),
         };
         if node.is_closed() { TileState::Closed(scores) } else { TileState::Open(scores) }
     }

@@ -1,11 +1,11 @@
 //! A goal as cells of the present map.
 
 use super::goal::tiles_round;
-use super::sight::Lookout;
+use super::sight::SightTest;
 use crate::geometry::{Point, RANGE_SLACK};
-use crate::index::Ground;
+use crate::index::Graph;
 use crate::search::Extent;
-use crate::store::{Block, Cell};
+use crate::store::{Cell, LevelLayout};
 use crate::{Area, Goal, Map, Mover, PathError, Pos, Relation};
 
 /// Ranges up to this, and of so many tiles, are listed cell by cell, which lets landmarks and regions help.
@@ -15,23 +15,23 @@ const LISTED_TILES: usize = 1 << 14;
 /// Lists the open cells that may satisfy the goal, in order. The list stays empty for a goal
 /// that is too wide to list.
 pub(crate) fn resolve(
-    ground: &Ground,
+    graph: &Graph,
     goal: &Goal,
     members: &mut Vec<Cell>,
 ) -> Result<Option<Extent>, PathError> {
-    let layout = ground.layout();
+    let layout = graph.layout();
     let level_of = |pos: Pos| layout.level(pos.level).ok_or(PathError::GoalOutOfBounds);
     members.clear();
     match *goal {
         Goal::Tile(pos) => members.extend(layout.cell(pos)),
         Goal::AnyOf(ref tiles) => members.extend(tiles.iter().filter_map(|&pos| layout.cell(pos))),
         Goal::Beside { corner, width, height } => {
-            beside(ground, level_of(corner)?, corner, [width, height], members);
+            beside(graph, level_of(corner)?, corner, [width, height], members);
         }
         Goal::CheapestOf(ref goals) => {
             let (mut listed, mut is_on_map) = (Vec::new(), false);
             for goal in goals.iter() {
-                let outcome = list_all(ground, goal, &mut listed);
+                let outcome = list_all(graph, goal, &mut listed);
                 is_on_map |= matches!(outcome, Ok(()) | Err(PathError::GoalBlocked));
                 members.extend(listed.iter().filter(|_| outcome.is_ok()));
             }
@@ -40,7 +40,7 @@ pub(crate) fn resolve(
             }
         }
         _ => match goal.around() {
-            Some((area, Relation::At)) => members.extend(covering(ground, level_of(area.anchor())?, area)),
+            Some((area, Relation::At)) => members.extend(covering(graph, level_of(area.anchor())?, area)),
             Some((area, Relation::Within(range) | Relation::InSight(range))) => {
                 let block = level_of(area.anchor())?;
                 let extent @ Extent { low, high, .. } = box_round(block, area, range);
@@ -55,37 +55,43 @@ pub(crate) fn resolve(
     if members.is_empty() {
         return Err(PathError::GoalOutOfBounds);
     }
-    members.retain(|&cell| ground.is_open(cell));
+    members.retain(|&cell| graph.is_open(cell));
     members.sort_unstable();
     members.dedup();
-    if members.is_empty() { Err(PathError::GoalBlocked) } else { Ok(Extent::of(ground, members)) }
+    if members.is_empty() { Err(PathError::GoalBlocked) } else { Ok(Extent::of(graph, members)) }
 }
 
 /// Every place from which the mover covers the middle of an area.
-fn covering(ground: &Ground, block: &Block, area: Area) -> impl Iterator<Item = Cell> {
+fn covering(graph: &Graph, block: &LevelLayout, area: Area) -> impl Iterator<Item = Cell> {
     let middle = area.origin(&block.shape) + area.middle();
-    block.cells_in(middle - Point::splat(ground.mover.size as i32 - 1), middle)
+    block.cells_in(middle - Point::splat(graph.mover.size as i32 - 1), middle)
 }
 
-fn box_round(block: &Block, area: Area, range: f32) -> Extent {
+fn box_round(block: &LevelLayout, area: Area, range: f32) -> Extent {
     let margin = Point::splat((f64::from(range) * RANGE_SLACK).min(f64::from(1 << 28)) as i32);
     let (origin, (low, high)) = (area.origin(&block.shape), area.bounds());
     Extent { block: block.number, low: origin + low - margin, high: origin + high + margin }
 }
 
-fn is_within(block: &Block, cell: Cell, area: Area, range: f32) -> bool {
+fn is_within(block: &LevelLayout, cell: Cell, area: Area, range: f32) -> bool {
     block.shape.level() == area.anchor().level
         && area.range_from_body(&block.shape, block.pos(cell), 1) <= f64::from(range) * RANGE_SLACK
 }
 
-fn beside(ground: &Ground, block: &Block, corner: Pos, [width, height]: [u32; 2], members: &mut Vec<Cell>) {
-    let (low, body) = (block.lattice().point(corner), Point::splat(ground.mover.size as i32 - 1));
+fn beside(
+    graph: &Graph,
+    block: &LevelLayout,
+    corner: Pos,
+    [width, height]: [u32; 2],
+    members: &mut Vec<Cell>,
+) {
+    let (low, body) = (block.lattice().point(corner), Point::splat(graph.mover.size as i32 - 1));
     let high = low + Point { x: width as i32 - 1, y: height as i32 - 1 };
     let overlaps = |anchor: Point| anchor.max(low - body).min(high) == anchor;
     let rows = (low.x..=high.x).flat_map(|x| [Point { x, y: low.y }, Point { x, y: high.y }]);
     let columns = (low.y..=high.y).flat_map(|y| [Point { x: low.x, y }, Point { x: high.x, y }]);
     for rim in rows.chain(columns) {
-        for side in block.lattice().sides().filter(|&side| !ground.is_walled(block, rim, side)) {
+        for side in block.lattice().sides().filter(|&side| !graph.is_walled(block, rim, side)) {
             let anchors = Point::span(rim + side.delta() - body, rim + side.delta());
             members.extend(
                 anchors.filter(|&anchor| !overlaps(anchor)).filter_map(|anchor| block.cell_at(anchor)),
@@ -96,24 +102,24 @@ fn beside(ground: &Ground, block: &Block, corner: Pos, [width, height]: [u32; 2]
     members.retain(|&cell| !overlaps(low + block.shape.delta(corner, block.pos(cell))));
 }
 
-/// Whether a path may end on an open cell. `members` is what [`resolve`] listed, and `lookout` must
+/// Whether a path may end on an open cell. `members` is what [`resolve`] listed, and `sight_test` must
 /// have been used for this goal and this state of the map alone.
 #[inline]
 pub(crate) fn accepts(
-    ground: &Ground,
+    graph: &Graph,
     goal: &Goal,
     members: &[Cell],
-    lookout: &mut Lookout,
+    sight_test: &mut SightTest,
     cell: Cell,
 ) -> bool {
-    let block = || ground.layout().block(cell);
+    let block = || graph.layout().block(cell);
     let is_listed = members.is_empty() || members.binary_search(&cell).is_ok();
     is_listed
         && match goal.around() {
             None | Some((_, Relation::At)) => true,
             Some((area, Relation::Within(range))) => is_within(block(), cell, area, range),
             Some((area, Relation::InSight(range))) => {
-                is_within(block(), cell, area, range) && lookout.sees(ground, area, range, cell)
+                is_within(block(), cell, area, range) && sight_test.sees(graph, area, range, cell)
             }
             Some((area, Relation::Away(range))) => {
                 area.range_from_body(&block().shape, block().pos(cell), 1) * RANGE_SLACK >= f64::from(range)
@@ -122,50 +128,50 @@ pub(crate) fn accepts(
 }
 
 /// Every open cell on which a path may end, in order.
-pub(super) fn list_all(ground: &Ground, goal: &Goal, members: &mut Vec<Cell>) -> Result<(), PathError> {
+pub(super) fn list_all(graph: &Graph, goal: &Goal, members: &mut Vec<Cell>) -> Result<(), PathError> {
     goal.check()?;
-    let extent = resolve(ground, goal, members)?;
+    let extent = resolve(graph, goal, members)?;
     if members.is_empty() {
         let small_box = extent.filter(|Extent { block, low, high }| {
             i64::from(high.x - low.x + 1) * i64::from(high.y - low.y + 1)
-                < ground.layout().blocks[*block].count.into()
+                < graph.layout().blocks[*block].count.into()
         });
         match small_box {
             Some(Extent { block, low, high }) => {
-                members.extend(ground.layout().blocks[block].cells_in(low, high))
+                members.extend(graph.layout().blocks[block].cells_in(low, high))
             }
-            None => members.extend((0..ground.layout().len() as u32).map(Cell)),
+            None => members.extend((0..graph.layout().len() as u32).map(Cell)),
         }
         members.sort_unstable();
         members.dedup();
     }
-    let mut lookout = Lookout::default();
-    members.retain(|&cell| ground.is_open(cell) && accepts(ground, goal, &[], &mut lookout, cell));
+    let mut sight_test = SightTest::default();
+    members.retain(|&cell| graph.is_open(cell) && accepts(graph, goal, &[], &mut sight_test, cell));
     Ok(())
 }
 
 /// Whether a path to a checked goal may end on one cell, without listing more of the others than it takes.
-pub(crate) fn is_met(ground: &Ground, goal: &Goal, cell: Cell) -> bool {
-    let (block, mut members) = (ground.layout().block(cell), Vec::new());
-    ground.is_open(cell)
+pub(crate) fn is_met(graph: &Graph, goal: &Goal, cell: Cell) -> bool {
+    let (block, mut members) = (graph.layout().block(cell), Vec::new());
+    graph.is_open(cell)
         && match (goal, goal.around()) {
             (Goal::Tile(pos), _) => *pos == block.pos(cell),
             (Goal::AnyOf(tiles), _) => tiles.contains(&block.pos(cell)),
-            (Goal::CheapestOf(goals), _) => goals.iter().any(|goal| is_met(ground, goal, cell)),
+            (Goal::CheapestOf(goals), _) => goals.iter().any(|goal| is_met(graph, goal, cell)),
             (_, None | Some((_, Relation::At))) => {
-                resolve(ground, goal, &mut members).is_ok() && members.contains(&cell)
+                resolve(graph, goal, &mut members).is_ok() && members.contains(&cell)
             }
-            _ => accepts(ground, goal, &[], &mut Lookout::default(), cell),
+            _ => accepts(graph, goal, &[], &mut SightTest::default(), cell),
         }
 }
 
 /// Which of the goal's members a path that ends on `end` reaches.
-pub(super) fn index_of(ground: &Ground, goal: &Goal, end: Pos) -> Option<u32> {
+pub(super) fn index_of(graph: &Graph, goal: &Goal, end: Pos) -> Option<u32> {
     let index = match goal {
         Goal::AnyOf(tiles) => tiles.iter().position(|&pos| pos == end),
         Goal::CheapestOf(goals) => {
-            let end = ground.layout().cell(end)?;
-            goals.iter().position(|goal| is_met(ground, goal, end))
+            let end = graph.layout().cell(end)?;
+            goals.iter().position(|goal| is_met(graph, goal, end))
         }
         _ => None,
     };
@@ -175,13 +181,13 @@ pub(super) fn index_of(ground: &Ground, goal: &Goal, end: Pos) -> Option<u32> {
 impl Map {
     /// Which member of a goal a mover that stands on a tile has reached; `None` also if the goal has none.
     pub fn goal_index(&self, mover: &Mover, goal: &Goal, pos: Pos) -> Option<usize> {
-        let ground = goal.check().and_then(|()| self.ground(mover)).ok()?;
-        index_of(&ground, goal, pos).map(|index| index as usize)
+        let graph = goal.check().and_then(|()| self.graph(mover)).ok()?;
+        index_of(&graph, goal, pos).map(|index| index as usize)
     }
 
     /// Whether a mover that stands on a tile has reached a goal, on the map as it is now.
     pub fn satisfies(&self, mover: &Mover, goal: &Goal, pos: Pos) -> bool {
-        let ground = goal.check().and_then(|()| self.ground(mover));
-        ground.is_ok_and(|ground| ground.layout().cell(pos).is_some_and(|cell| is_met(&ground, goal, cell)))
+        let graph = goal.check().and_then(|()| self.graph(mover));
+        graph.is_ok_and(|graph| graph.layout().cell(pos).is_some_and(|cell| is_met(&graph, goal, cell)))
     }
 }

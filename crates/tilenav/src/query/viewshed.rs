@@ -9,8 +9,8 @@ use std::collections::BinaryHeap;
 
 use super::sight::line_between;
 use crate::geometry::Point;
-use crate::index::Ground;
-use crate::store::{Block, Cell};
+use crate::index::Graph;
+use crate::store::{Cell, LevelLayout};
 use crate::{Direction, Lattice, Pos, Wrap};
 
 /// The work of taking one beam through a tile.
@@ -67,31 +67,31 @@ pub(super) struct Viewshed {
 }
 
 impl Viewshed {
-    pub fn new(block: &Block, eyes: Vec<Pos>, range: f64) -> Self {
+    pub fn new(block: &LevelLayout, eyes: Vec<Pos>, range: f64) -> Self {
         let seen = vec![0; block.count.div_ceil(64) as usize];
         Self { eye: Pos::default(), eyes, range, front: BinaryHeap::new(), beams: Vec::new(), seen }
     }
 
     /// Whether a cell other than an eye is seen; `None` until that is known.
-    pub fn holds(&self, block: &Block, cell: Cell) -> Option<bool> {
+    pub fn holds(&self, block: &LevelLayout, cell: Cell) -> Option<bool> {
         let index = (cell.0 - block.first) as usize;
         let is_seen = self.seen[index / 64] >> (index % 64) & 1 == 1;
         (is_seen || self.front.is_empty() && self.eyes.is_empty()).then_some(is_seen)
     }
 
     /// Goes on for about so much work, and returns what it did.
-    pub fn spread(&mut self, ground: &Ground, block: &Block, allowance: u64) -> u64 {
+    pub fn spread(&mut self, graph: &Graph, block: &LevelLayout, allowance: u64) -> u64 {
         let mut work = 0;
         while work < allowance {
             if let Some(&Reverse((_, at, _))) = self.front.peek() {
                 self.gather_beams(at);
                 work += BEAM_WORK * self.beams.len() as u64;
-                self.light(ground, block, Point { x: at[0], y: at[1] });
+                self.light(graph, block, Point { x: at[0], y: at[1] });
             } else if let Some(eye) = self.eyes.pop() {
                 self.eye = eye;
                 for side in block.lattice().sides() {
                     self.pass(
-                        ground,
+                        graph,
                         block,
                         Point::default(),
                         side,
@@ -120,7 +120,7 @@ impl Viewshed {
         });
     }
 
-    fn light(&mut self, ground: &Ground, block: &Block, at: Point) {
+    fn light(&mut self, graph: &Graph, block: &LevelLayout, at: Point) {
         let lattice = block.lattice();
         let Some(cell) = block.cell_at(lattice.point(self.eye) + at) else { return };
         let (ray, range) = ([at.x, at.y], lattice.range(at));
@@ -136,20 +136,20 @@ impl Viewshed {
             Lattice::Square => lattice.range(direct) + 3.0,
             _ => 1.5 * f64::from(block.shape.width + block.shape.height),
         };
-        if range > self.range.min(far_side) || !ground.is_transparent(cell) {
+        if range > self.range.min(far_side) || !graph.is_transparent(cell) {
             return;
         }
         for side in lattice.sides() {
             let opening = Beam::through(lattice, at, side);
             for index in 0..if opening.is_open() { self.beams.len() } else { 0 } {
-                self.pass(ground, block, at, side, self.beams[index].within(opening));
+                self.pass(graph, block, at, side, self.beams[index].within(opening));
             }
         }
     }
 
-    fn pass(&mut self, ground: &Ground, block: &Block, at: Point, side: Direction, beam: Beam) {
+    fn pass(&mut self, graph: &Graph, block: &LevelLayout, at: Point, side: Direction, beam: Beam) {
         let (lattice, next) = (block.lattice(), at + side.delta());
-        if beam.is_open() && !ground.is_screened(block, lattice.point(self.eye) + at, side) {
+        if beam.is_open() && !graph.is_screened(block, lattice.point(self.eye) + at, side) {
             self.front.push(Reverse((lattice.double_dot(next, next), [next.x, next.y], beam)));
         }
     }
@@ -178,9 +178,9 @@ mod tests {
             };
             let map = Map::from_fn(shape, tile).unwrap();
             let eye = Pos::new(rng.i32(0..shape.width as i32), rng.i32(0..shape.height as i32));
-            let (ground, block) = (map.ground(&Mover::DEFAULT).unwrap(), &map.grid.layout.blocks[0]);
+            let (graph, block) = (map.graph(&Mover::DEFAULT).unwrap(), &map.store.layout.blocks[0]);
             let mut viewshed = Viewshed::new(block, vec![eye], range);
-            viewshed.spread(&ground, block, u64::MAX);
+            viewshed.spread(&graph, block, u64::MAX);
             for pos in shape.tiles().filter(|&pos| pos != eye) {
                 let is_seen = shape.range(eye, pos) <= range && map.line_of_sight(eye, pos);
                 assert_eq!(

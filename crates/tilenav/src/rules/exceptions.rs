@@ -2,11 +2,11 @@
 
 use super::mover::Exceptions;
 use crate::geometry::{Point, RANGE_SLACK};
-use crate::store::{Block, Cell, Overlay};
+use crate::store::{Cell, LevelLayout, Overlay};
 use crate::{Area, Effect};
 
 impl Exceptions {
-    pub(super) fn applied_to(&self, overlay: Overlay, block: &Block, cell: Cell) -> Overlay {
+    pub(super) fn applied_to(&self, overlay: Overlay, block: &LevelLayout, cell: Cell) -> Overlay {
         let pos = block.pos(cell);
         let ignored = self.ignored.iter().filter(|mark| mark.covers(pos));
         let overlay = ignored.fold(overlay, |overlay, mark| overlay.minus(mark.effect.into()));
@@ -20,7 +20,7 @@ impl Exceptions {
     }
 
     /// Whether they may change the cost or the steps of a cell, for a mover of this size.
-    pub(super) fn are_near(&self, block: &Block, cell: Cell, size: i32) -> bool {
+    pub(super) fn are_near(&self, block: &LevelLayout, cell: Cell, size: i32) -> bool {
         let (level, pos) = (&block.shape, block.pos(cell));
         let mut areas = self.ignored.iter().map(|mark| (mark.area, 0.0)).chain(self.shunned);
         areas.any(|(area, range)| {

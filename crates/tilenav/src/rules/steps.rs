@@ -4,7 +4,7 @@ use super::Arrival;
 use crate::cost::{self, Cost};
 use crate::geometry::{Directions, Point};
 use crate::prefetch::prefetch;
-use crate::store::{Around, Block, Cell, Edges, Grid, Layout, Overlay};
+use crate::store::{Around, Cell, Edges, Layout, LevelLayout, Overlay, Store};
 use crate::{Diagonals, Direction, Link, Mover, PathError, Pos, Terrain};
 
 /// The steps that leave a cell.
@@ -45,7 +45,7 @@ pub(crate) enum End {
 /// Reads a mover's tables as far as they are filled, and works the rest out from the store.
 #[derive(Clone, Copy)]
 pub(crate) struct StepRules<'a> {
-    pub grid: &'a Grid,
+    pub store: &'a Store,
     pub mover: &'a Mover,
     costs: &'a [f32],
     exits: &'a [Exits],
@@ -58,8 +58,16 @@ pub(crate) struct StepRules<'a> {
 }
 
 impl<'a> StepRules<'a> {
-    pub fn new(grid: &'a Grid, mover: &'a Mover, costs: &'a [f32], exits: &'a [Exits]) -> Self {
-        Self { grid, mover, costs, exits, base: None, supposed_walls: &[], diagonal: mover.diagonal_length() }
+    pub fn new(store: &'a Store, mover: &'a Mover, costs: &'a [f32], exits: &'a [Exits]) -> Self {
+        Self {
+            store,
+            mover,
+            costs,
+            exits,
+            base: None,
+            supposed_walls: &[],
+            diagonal: mover.diagonal_length(),
+        }
     }
 
     pub fn supposing(self, walls: &'a [Cell]) -> Self {
@@ -68,7 +76,7 @@ impl<'a> StepRules<'a> {
 
     /// The rules for a mover that has exceptions to these, whose tables must be complete.
     pub fn patched_for(self, mover: &'a Mover) -> Self {
-        Self { base: Some((self.costs, self.exits)), ..Self::new(self.grid, mover, &[], &[]) }
+        Self { base: Some((self.costs, self.exits)), ..Self::new(self.store, mover, &[], &[]) }
     }
 
     /// The tables that hold for a cell, if the mover has exceptions and none is near.
@@ -80,7 +88,7 @@ impl<'a> StepRules<'a> {
 
     #[inline]
     pub fn layout(&self) -> &'a Layout {
-        &self.grid.layout
+        &self.store.layout
     }
 
     /// What it costs to enter the cell; 0 if the mover cannot stand there.
@@ -131,7 +139,7 @@ impl<'a> StepRules<'a> {
     /// The directions of the neighbours that can step onto the cell.
     #[inline]
     pub fn entries(&self, cell: Cell, around: &Around) -> Directions {
-        if !self.grid.has_one_way_tiles() {
+        if !self.store.has_one_way_tiles() {
             return self.exits(cell).steps;
         }
         Directions::ALL.keep(|side| {
@@ -148,12 +156,12 @@ impl<'a> StepRules<'a> {
 
     /// The fixed-point lengths of a straight and a diagonal step, indexed by `is_diagonal`.
     #[inline]
-    pub fn lengths(&self, block: &Block) -> [f32; 2] {
+    pub fn lengths(&self, block: &LevelLayout) -> [f32; 2] {
         [cost::STRAIGHT as f32, if block.lattice().is_hex() { cost::STRAIGHT } else { self.diagonal } as f32]
     }
 
     #[inline]
-    pub fn step_cost(&self, block: &Block, direction: Direction, onto: Cell) -> Cost {
+    pub fn step_cost(&self, block: &LevelLayout, direction: Direction, onto: Cell) -> Cost {
         cost::step(self.lengths(block)[usize::from(direction.is_diagonal())], self.cost(onto))
     }
 
@@ -165,7 +173,7 @@ impl<'a> StepRules<'a> {
     /// The far ends and the costs of the usable links of which an open cell is the given end.
     pub fn links(&self, cell: Cell, end: End) -> impl Iterator<Item = (Cell, Cost)> {
         let pos = self.layout().pos(cell);
-        self.grid.links.at(pos).iter().filter_map(move |link| {
+        self.store.links.at(pos).iter().filter_map(move |link| {
             let (near, far) = if end == End::Entrance { (link.from, link.to) } else { (link.to, link.from) };
             (near == pos).then(|| self.open_cell(far).zip(self.link_cost(link)))?
         })
@@ -195,7 +203,7 @@ impl<'a> StepRules<'a> {
         let point = block.lattice().point(pos);
         for cell in block.cells_in(point - Point::splat(self.mover.size as i32), point + Point::splat(1)) {
             visit(cell);
-            for link in self.grid.links.at(block.pos(cell)) {
+            for link in self.store.links.at(block.pos(cell)) {
                 [link.from, link.to]
                     .into_iter()
                     .filter_map(|end| self.layout().cell(end))
@@ -207,7 +215,7 @@ impl<'a> StepRules<'a> {
     /// What stands on the cell, or is supposed to, less what the mover ignores.
     #[inline]
     fn overlay(&self, cell: Cell) -> Overlay {
-        let mut overlay = self.grid.overlay(cell);
+        let mut overlay = self.store.overlay(cell);
         if let Some(exceptions) = &self.mover.exceptions {
             overlay = exceptions.applied_to(overlay, self.layout().block(cell), cell);
         }
@@ -220,14 +228,14 @@ impl<'a> StepRules<'a> {
 
     /// Whether sight passes a cell.
     pub fn is_transparent(&self, cell: Cell) -> bool {
-        self.grid.is_transparent(cell) && !self.overlay(cell).blocks_sight()
+        self.store.is_transparent(cell) && !self.overlay(cell).blocks_sight()
     }
 
     fn tile_cost(&self, cell: Cell) -> Option<f32> {
-        let cost = if self.grid.is_stacked(cell) {
-            self.mover.cost_of_layers(self.grid.tile(cell).layers())?
+        let cost = if self.store.is_stacked(cell) {
+            self.mover.cost_of_layers(self.store.tile(cell).layers())?
         } else {
-            let (cost, terrain) = self.grid.surface(cell);
+            let (cost, terrain) = self.store.surface(cell);
             self.mover.cost_of(cost, terrain)?
         };
         let overlay = self.overlay(cell);
@@ -253,7 +261,7 @@ impl<'a> StepRules<'a> {
         let low = block.point(anchor);
         let high = low + Point::splat(self.mover.size as i32 - 1);
         Point::span(low, high).try_fold(0.0, |dearest: f32, point| {
-            let is_split = self.grid.has_edges()
+            let is_split = self.store.has_edges()
                 && (point.x < high.x && self.is_walled(block, point, Direction::East)
                     || point.y < high.y && self.is_walled(block, point, Direction::North));
             self.tile_cost(block.cell_at(point)?).filter(|_| !is_split).map(|cost| cost.max(dearest))
@@ -288,7 +296,7 @@ impl<'a> StepRules<'a> {
             },
         );
         let mut flags = 0;
-        if self.grid.has_edges() {
+        if self.store.has_edges() {
             steps =
                 steps.keep(|direction| self.edges_allow(block, around.point, direction, Directions(open)));
         } else if steps == Directions::ALL && alike == Directions::ALL.0 {
@@ -296,35 +304,41 @@ impl<'a> StepRules<'a> {
         } else if alike == open && self.mover.diagonals == Diagonals::Strict {
             flags |= Exits::SMOOTH;
         }
-        if !self.grid.links.is_empty() && !self.grid.links.at(block.pos(cell)).is_empty() {
+        if !self.store.links.is_empty() && !self.store.links.at(block.pos(cell)).is_empty() {
             flags |= Exits::LINKED;
         }
         Exits { steps, flags }
     }
 
     /// Whether a thin wall or a fence stands on one side of a tile, put there by either neighbour.
-    pub fn is_walled(&self, block: &Block, point: Point, side: Direction) -> bool {
+    pub fn is_walled(&self, block: &LevelLayout, point: Point, side: Direction) -> bool {
         self.has_on_side(block, point, side, |edges| Directions(edges.walls.0 | edges.fences.0))
     }
 
     /// Whether a thin wall stops sight through one side of a tile.
-    pub fn is_screened(&self, block: &Block, point: Point, side: Direction) -> bool {
-        self.grid.has_edges() && self.has_on_side(block, point, side, |edges| edges.walls)
+    pub fn is_screened(&self, block: &LevelLayout, point: Point, side: Direction) -> bool {
+        self.store.has_edges() && self.has_on_side(block, point, side, |edges| edges.walls)
     }
 
     fn has_on_side(
         &self,
-        block: &Block,
+        block: &LevelLayout,
         point: Point,
         side: Direction,
         sides: fn(Edges) -> Directions,
     ) -> bool {
         let has =
-            |point, side| block.cell_at(point).is_some_and(|cell| sides(self.grid.edges(cell)).has(side));
+            |point, side| block.cell_at(point).is_some_and(|cell| sides(self.store.edges(cell)).has(side));
         has(point, side) || has(point + side.delta(), side.opposite())
     }
 
-    fn edges_allow(&self, block: &Block, anchor: Point, direction: Direction, open: Directions) -> bool {
+    fn edges_allow(
+        &self,
+        block: &LevelLayout,
+        anchor: Point,
+        direction: Direction,
+        open: Directions,
+    ) -> bool {
         let mut footprint = Point::span(anchor, anchor + Point::splat(self.mover.size as i32 - 1));
         let is_clear =
             |shift: Point, side| footprint.clone().all(|point| !self.is_walled(block, point + shift, side));
@@ -343,7 +357,7 @@ impl<'a> StepRules<'a> {
             }
         };
         let heads_right = |point| {
-            let one_way = block.cell_at(point).and_then(|cell| self.grid.edges(cell).one_way);
+            let one_way = block.cell_at(point).and_then(|cell| self.store.edges(cell).one_way);
             one_way.is_none_or(|heading| heading == direction)
         };
         passes_walls && footprint.all(|point| heads_right(point) && heads_right(point + direction.delta()))

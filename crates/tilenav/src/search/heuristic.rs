@@ -2,8 +2,8 @@ use super::{Estimate, Extent};
 use crate::PathError;
 use crate::cost::{self, Cost};
 use crate::geometry::Point;
-use crate::index::Ground;
-use crate::store::{Block, Cell};
+use crate::index::Graph;
+use crate::store::{Cell, LevelLayout};
 
 /// An estimate for textbook A\*, counted in straight steps.
 ///
@@ -83,15 +83,15 @@ impl Heuristic {
 /// Above this many goals, the estimate aims at the box round them.
 const MEASURED_GOALS: usize = 64;
 
-pub(crate) struct Textbook<'a> {
+pub(crate) struct NamedEstimate<'a> {
     pub heuristic: Heuristic,
-    pub ground: &'a Ground<'a>,
+    pub graph: &'a Graph<'a>,
     pub extent: Option<Extent>,
     pub goals: &'a [Cell],
 }
 
-impl Textbook<'_> {
-    fn measure(&self, block: &Block, delta: Point) -> Cost {
+impl NamedEstimate<'_> {
+    fn measure(&self, block: &LevelLayout, delta: Point) -> Cost {
         let (lattice, x, y) = (block.lattice(), f64::from(delta.x.abs()), f64::from(delta.y.abs()));
         let straight = cost::STRAIGHT as f64;
         let length = match self.heuristic.metric {
@@ -102,18 +102,18 @@ impl Textbook<'_> {
             Metric::Manhattan => straight * (x + y),
             Metric::Chebyshev => straight * x.max(y),
             Metric::Octile => {
-                straight * (x - y).abs() + (self.ground.diagonal as f64).min(2.0 * straight) * x.min(y)
+                straight * (x - y).abs() + (self.graph.diagonal as f64).min(2.0 * straight) * x.min(y)
             }
         };
         ((length * f64::from(self.heuristic.weight)) as Cost).min(cost::OVERFLOW)
     }
 }
 
-impl Estimate for Textbook<'_> {
+impl Estimate for NamedEstimate<'_> {
     const WORK: u64 = 40;
 
     fn remaining(&self, cell: Cell, point: Point) -> Cost {
-        let block = self.ground.layout().block(cell);
+        let block = self.graph.layout().block(cell);
         if (1..=MEASURED_GOALS).contains(&self.goals.len()) {
             let pos = block.pos(cell);
             let here = self.goals.iter().filter(|&&goal| block.holds(goal));

@@ -9,26 +9,26 @@ use super::{Edge, Node, Successors};
 use crate::Direction::{self, East, North, NorthWest, South, SouthEast, West};
 use crate::cost::{self, Cost};
 use crate::geometry::{Directions, Point};
-use crate::index::{Boards, Ground, Lane};
+use crate::index::{Graph, JumpBits, Lane};
 use crate::rules::Arrival;
-use crate::store::{Block, Cell};
+use crate::store::{Cell, LevelLayout};
 
 pub(crate) struct HexJumps<'a> {
-    block: &'a Block,
-    boards: &'a Boards,
+    block: &'a LevelLayout,
+    jump_bits: &'a JumpBits,
     step: Cost,
     goal: Point,
 }
 
 impl<'a> HexJumps<'a> {
     /// `None` where jumping could miss a cheaper way.
-    pub fn new(ground: &Ground<'a>, goal: Cell) -> Option<Self> {
-        let block = Some(ground.layout().block(goal))
-            .filter(|block| block.lattice().is_hex() && ground.grid.links.is_empty())?;
-        let (boards, tile_cost) = ground.plain_boards(block)?;
+    pub fn new(graph: &Graph<'a>, goal: Cell) -> Option<Self> {
+        let block = Some(graph.layout().block(goal))
+            .filter(|block| block.lattice().is_hex() && graph.store.links.is_empty())?;
+        let (jump_bits, tile_cost) = graph.plain_jump_bits(block)?;
         Some(Self {
             block,
-            boards,
+            jump_bits,
             step: cost::step(cost::STRAIGHT as f32, tile_cost),
             goal: block.point(goal),
         })
@@ -46,9 +46,9 @@ impl<'a> HexJumps<'a> {
     /// Whether a turn toward `side` cannot have been made one tile sooner.
     #[inline]
     fn is_forced(&self, at: Point, heading: Direction, side: Direction) -> bool {
-        let board = self.boards.along(East);
-        board.is_open(board.bit(at + side.delta()))
-            && !board.is_open(board.bit(at + side.delta() - heading.delta()))
+        let plane = self.jump_bits.along(East);
+        plane.is_open(plane.bit(at + side.delta()))
+            && !plane.is_open(plane.bit(at + side.delta() - heading.delta()))
     }
 
     #[inline]
@@ -76,7 +76,7 @@ impl<'a> HexJumps<'a> {
         reach: &mut impl FnMut(Point, Direction, i32),
     ) -> u64 {
         let mut lanes: [Lane; N] = std::array::from_fn(|index| {
-            Lane::new(self.boards, sides[index], from, heading.delta(), self.goal)
+            Lane::new(self.jump_bits, sides[index], from, heading.delta(), self.goal)
         });
         // The turn that this sweep does not scan for.
         let behind = (N == 1).then(|| heading.turned(1));
@@ -120,7 +120,7 @@ impl Successors for HexJumps<'_> {
             South => self.sweep(from, heading, [West], &mut reach),
             _ => {
                 if let Some(run) =
-                    Lane::new(self.boards, heading, from, Point::default(), self.goal).scan_hexes(heading)
+                    Lane::new(self.jump_bits, heading, from, Point::default(), self.goal).scan_hexes(heading)
                 {
                     reach(from + heading.delta() * run, heading, run);
                 }

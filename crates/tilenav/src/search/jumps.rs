@@ -9,9 +9,9 @@ use super::steps::has_canonical_order;
 use super::{Edge, Node, Successors};
 use crate::cost::{self, Cost};
 use crate::geometry::{Directions, Point};
-use crate::index::{Boards, Ground, Lane};
+use crate::index::{Graph, JumpBits, Lane};
 use crate::rules::Arrival;
-use crate::store::{Block, Cell};
+use crate::store::{Cell, LevelLayout};
 use crate::{Diagonals, Direction, Lattice};
 
 pub(super) const NODE_WORK: u64 = 45;
@@ -20,8 +20,8 @@ pub(super) const SWEEP_WORK: u64 = 7;
 pub(super) const LONGEST_SWEEP: u64 = 16;
 
 pub(crate) struct Jumps<'a> {
-    block: &'a Block,
-    boards: &'a Boards,
+    block: &'a LevelLayout,
+    jump_bits: &'a JumpBits,
     diagonals: Diagonals,
     /// Of a straight and a diagonal step.
     costs: [Cost; 2],
@@ -39,21 +39,21 @@ struct Origin {
 
 impl<'a> Jumps<'a> {
     /// `None` where jumping could miss a cheaper way.
-    pub fn new(ground: &Ground<'a>, goal: Cell) -> Option<Self> {
-        let (block, diagonals) = (ground.layout().block(goal), ground.mover.diagonals);
+    pub fn new(graph: &Graph<'a>, goal: Cell) -> Option<Self> {
+        let (block, diagonals) = (graph.layout().block(goal), graph.mover.diagonals);
         if block.lattice().is_hex()
-            || !ground.grid.links.is_empty()
-            || diagonals != Diagonals::Never && !has_canonical_order(ground)
+            || !graph.store.links.is_empty()
+            || diagonals != Diagonals::Never && !has_canonical_order(graph)
         {
             return None;
         }
-        let (boards, tile_cost) = ground.plain_boards(block)?;
+        let (jump_bits, tile_cost) = graph.plain_jump_bits(block)?;
         let (goal, width) = (block.point(goal), block.shape.width as i32);
         Some(Self {
             block,
-            boards,
+            jump_bits,
             diagonals,
-            costs: ground.lengths(block).map(|length| cost::step(length, tile_cost)),
+            costs: graph.lengths(block).map(|length| cost::step(length, tile_cost)),
             goal,
             cells_per: Point { x: if block.lattice() == Lattice::Sheared { 1 - width } else { 1 }, y: width },
         })
@@ -69,8 +69,8 @@ impl<'a> Jumps<'a> {
 
     #[inline]
     fn is_open(&self, point: Point) -> bool {
-        let board = self.boards.along(Direction::East);
-        board.is_open(board.bit(point))
+        let plane = self.jump_bits.along(Direction::East);
+        plane.is_open(plane.bit(point))
     }
 
     #[inline]
@@ -123,7 +123,7 @@ impl<'a> Jumps<'a> {
         } else {
             [Direction::East, Direction::West]
         };
-        let lane = |side| Lane::new(self.boards, side, origin.point, step, self.goal);
+        let lane = |side| Lane::new(self.jump_bits, side, origin.point, step, self.goal);
         let (mut left, mut right) = (lane(sides[0]), lane(sides[1]));
         let (mut delta, mut cost, mut steps) = (Point::default(), 0, 0);
         loop {
@@ -165,7 +165,7 @@ impl<'a> Jumps<'a> {
             if direction.is_diagonal() || self.diagonals == Diagonals::Never && direction.delta().x == 0 {
                 work += SWEEP_WORK * self.sweep::<CUTS>(origin, direction, &mut offer);
             } else {
-                let lane = Lane::new(self.boards, direction, origin.point, Point::default(), self.goal);
+                let lane = Lane::new(self.jump_bits, direction, origin.point, Point::default(), self.goal);
                 if let Some(run) = lane.scan::<CUTS>() {
                     offer(self.edge(origin, direction.delta() * run, direction, self.costs[0] * run as Cost));
                 }

@@ -4,7 +4,7 @@ use super::{Edge, Node, Successors};
 use crate::Direction;
 use crate::cost::{self, Cost};
 use crate::geometry::Directions;
-use crate::index::Ground;
+use crate::index::Graph;
 use crate::rules::Arrival;
 use crate::rules::{End, Exits};
 use crate::store::Cell;
@@ -13,7 +13,7 @@ const WORK: u64 = 28;
 
 /// Every way out of a node.
 pub(crate) struct Forward<'a> {
-    ground: &'a Ground<'a>,
+    graph: &'a Graph<'a>,
     prunes: bool,
     is_reversed: bool,
     row_length: usize,
@@ -21,20 +21,20 @@ pub(crate) struct Forward<'a> {
 }
 
 impl<'a> Forward<'a> {
-    pub fn all(ground: &'a Ground<'a>) -> Self {
+    pub fn all(graph: &'a Graph<'a>) -> Self {
         Self {
-            ground,
+            graph,
             prunes: false,
             is_reversed: false,
-            row_length: ground.layout().widest(),
-            work: WORK + ground.surcharge(),
+            row_length: graph.layout().widest(),
+            work: WORK + graph.surcharge(),
         }
     }
 
     /// On smooth ground, skips the neighbours that another order of the same steps reaches, with the
     /// diagonal ones first (Sturtevant and Rabin 2016). The map must not change meanwhile.
-    pub fn canonical(ground: &'a Ground<'a>) -> Self {
-        Self { prunes: has_canonical_order(ground) && !ground.grid.has_edges(), ..Self::all(ground) }
+    pub fn canonical(graph: &'a Graph<'a>) -> Self {
+        Self { prunes: has_canonical_order(graph) && !graph.store.has_edges(), ..Self::all(graph) }
     }
 
     /// On a two-way map, prices each step as if it were taken the other way.
@@ -44,8 +44,8 @@ impl<'a> Forward<'a> {
 }
 
 /// Whether a diagonal beats two straight steps and loses to one, which pruning relies on.
-pub(crate) fn has_canonical_order(ground: &Ground) -> bool {
-    cost::STRAIGHT < ground.diagonal && ground.diagonal < 2 * cost::STRAIGHT
+pub(crate) fn has_canonical_order(graph: &Graph) -> bool {
+    cost::STRAIGHT < graph.diagonal && graph.diagonal < 2 * cost::STRAIGHT
 }
 
 /// The steps worth taking from a cell that was entered in a direction.
@@ -67,9 +67,9 @@ fn onward(exits: Exits, heading: Direction, is_hex: bool) -> Directions {
 impl Successors for Forward<'_> {
     #[inline]
     fn expand(&self, node: Node, mut offer: impl FnMut(Edge)) -> u64 {
-        let (ground, cell) = (self.ground, node.cell());
-        let (block, exits) = (ground.layout().block(cell), ground.exits(cell));
-        let (around, lengths) = (block.around(cell), ground.lengths(block));
+        let (graph, cell) = (self.graph, node.cell());
+        let (block, exits) = (graph.layout().block(cell), graph.exits(cell));
+        let (around, lengths) = (block.around(cell), graph.lengths(block));
         let (steps, heading) = match node.arrival() {
             Arrival::Step(heading) if self.prunes => {
                 (onward(exits, heading, block.lattice().is_hex()), heading)
@@ -79,13 +79,13 @@ impl Successors for Forward<'_> {
             }
             Arrival::Link | Arrival::Root => (exits.steps, Direction::East),
         };
-        let own = (self.is_reversed || exits.is_smooth()).then(|| ground.cost(cell));
+        let own = (self.is_reversed || exits.is_smooth()).then(|| graph.cost(cell));
         // The last one offered wins ties, which keeps runs straight.
         for direction in steps.ending_with(heading) {
             let to = around.cell(direction);
             let cost = cost::step(
                 lengths[usize::from(direction.is_diagonal())],
-                own.unwrap_or_else(|| ground.cost(to)),
+                own.unwrap_or_else(|| graph.cost(to)),
             );
             offer(Edge {
                 to,
@@ -95,7 +95,7 @@ impl Successors for Forward<'_> {
             });
         }
         if exits.is_linked() {
-            ground.links(cell, End::Entrance).for_each(|link| offer(link_edge(ground, link)));
+            graph.links(cell, End::Entrance).for_each(|link| offer(link_edge(graph, link)));
         }
         self.work
     }
@@ -107,17 +107,17 @@ impl Successors for Forward<'_> {
 }
 
 /// Every way into a node, for searches that spread from the goal. Arrivals point away from it.
-pub(crate) struct Backward<'a>(pub &'a Ground<'a>);
+pub(crate) struct Backward<'a>(pub &'a Graph<'a>);
 
 impl Successors for Backward<'_> {
     #[inline]
     fn expand(&self, node: Node, mut offer: impl FnMut(Edge)) -> u64 {
-        let (ground, cell) = (self.0, node.cell());
-        let block = ground.layout().block(cell);
+        let (graph, cell) = (self.0, node.cell());
+        let block = graph.layout().block(cell);
         let around = block.around(cell);
-        let ([straight, diagonal], own) = (ground.lengths(block), ground.cost(cell));
+        let ([straight, diagonal], own) = (graph.lengths(block), graph.cost(cell));
         let costs = [cost::step(straight, own), cost::step(diagonal, own)];
-        for direction in ground.entries(cell, &around) {
+        for direction in graph.entries(cell, &around) {
             let (to, cost) = (around.cell(direction), costs[usize::from(direction.is_diagonal())]);
             offer(Edge {
                 to,
@@ -126,13 +126,13 @@ impl Successors for Backward<'_> {
                 cost,
             });
         }
-        if ground.exits(cell).is_linked() {
-            ground.links(cell, End::Exit).for_each(|link| offer(link_edge(ground, link)));
+        if graph.exits(cell).is_linked() {
+            graph.links(cell, End::Exit).for_each(|link| offer(link_edge(graph, link)));
         }
-        WORK + ground.surcharge()
+        WORK + graph.surcharge()
     }
 }
 
-fn link_edge(ground: &Ground, (to, cost): (Cell, Cost)) -> Edge {
-    Edge { to, point: ground.layout().block(to).point(to), arrival: Arrival::Link, cost }
+fn link_edge(graph: &Graph, (to, cost): (Cell, Cost)) -> Edge {
+    Edge { to, point: graph.layout().block(to).point(to), arrival: Arrival::Link, cost }
 }

@@ -2,9 +2,9 @@
 
 use crate::cost::{self, Cost};
 use crate::geometry::Point;
-use crate::index::Ground;
+use crate::index::Graph;
 use crate::prefetch::prefetch;
-use crate::queue::{Order, Queue};
+use crate::queue::{Queue, QueueOrder};
 use crate::rules::Arrival;
 use crate::store::Cell;
 use crate::{Budget, Direction};
@@ -97,9 +97,9 @@ pub(crate) trait Estimate {
 }
 
 /// No estimate: Dijkstra's search.
-pub(crate) struct Blind;
+pub(crate) struct ZeroEstimate;
 
-impl Estimate for Blind {
+impl Estimate for ZeroEstimate {
     const WORK: u64 = 4;
 
     #[inline]
@@ -109,14 +109,14 @@ impl Estimate for Blind {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Rules {
+pub(crate) struct RunOptions {
     /// Whether a cheaper way reopens a closed node.
     pub reopen: bool,
     /// Ways that cost more than this are not followed.
     pub limit: Cost,
 }
 
-impl Rules {
+impl RunOptions {
     pub const EXACT: Self = Self { reopen: true, limit: Cost::MAX };
     pub const ONCE: Self = Self { reopen: false, limit: Cost::MAX };
 }
@@ -130,7 +130,7 @@ pub(crate) enum Outcome {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Tree {
+pub(crate) struct SearchTree {
     /// By cell: `base` plus the slot. Raising `base` forgets every node at once.
     slots: Vec<u32>,
     base: u32,
@@ -143,8 +143,8 @@ pub(crate) struct Tree {
     pub hit_limit: bool,
 }
 
-impl Tree {
-    pub fn reset(&mut self, cells: usize, bucket: Cost, order: Order) {
+impl SearchTree {
+    pub fn reset(&mut self, cells: usize, bucket: Cost, order: QueueOrder) {
         self.base += self.nodes.len() as u32;
         if self.slots.len() != cells || self.base > 1 << 31 || self.base == 0 {
             (self.slots, self.base) = (vec![0; cells], 1);
@@ -155,9 +155,9 @@ impl Tree {
     }
 
     /// For a search with no estimate that runs until the open list is dry.
-    pub fn reset_for_flood(&mut self, ground: &Ground) {
-        let shortest = cost::step(cost::STRAIGHT.min(ground.diagonal) as f32, ground.cheapest());
-        self.reset(ground.layout().len(), shortest, Order::Loose);
+    pub fn reset_for_flood(&mut self, graph: &Graph) {
+        let shortest = cost::step(cost::STRAIGHT.min(graph.diagonal) as f32, graph.cheapest());
+        self.reset(graph.layout().len(), shortest, QueueOrder::Loose);
     }
 
     /// How many times longer the same search takes on a map whose tables outgrow the caches.
@@ -185,12 +185,12 @@ impl Tree {
     }
 
     /// The nodes from `slot` back to its root.
-    pub fn lineage(&self, slot: Slot) -> impl Iterator<Item = Node> {
+    pub fn ancestors(&self, slot: Slot) -> impl Iterator<Item = Node> {
         let parent = |node: &Node| (node.arrival() != Arrival::Root).then(|| self.node(node.parent));
         std::iter::successors(Some(self.node(slot)), parent)
     }
 
-    pub fn plant(&mut self, cell: Cell, cost: Cost, estimate: Cost) {
+    pub fn add_start(&mut self, cell: Cell, cost: Cost, estimate: Cost) {
         let slot = self.store(self.slot(cell), Node::new(cell, Arrival::Root, cost, 0));
         self.queue.push(cost + estimate, slot);
     }
@@ -229,12 +229,12 @@ impl Tree {
 
     /// A*. It can be called again after any outcome.
     #[inline(never)]
-    pub fn grow<E: Estimate>(
+    pub fn run<E: Estimate>(
         &mut self,
         successors: &impl Successors,
         estimate: &E,
         mut is_goal: impl FnMut(Slot, Node) -> bool,
-        rules: Rules,
+        rules: RunOptions,
         budget: &mut Budget,
     ) -> Outcome {
         let slowdown = Self::slowdown(self.slots.len());

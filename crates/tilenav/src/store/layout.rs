@@ -19,9 +19,9 @@ impl Cell {
 
 /// One level's cells, row by row.
 #[derive(Clone, Debug)]
-pub(crate) struct Block {
+pub(crate) struct LevelLayout {
     pub shape: Shape,
-    /// Its place among the blocks.
+    /// Its place among the levels.
     pub number: usize,
     pub first: u32,
     pub count: u32,
@@ -42,7 +42,7 @@ impl Around {
     }
 }
 
-impl Block {
+impl LevelLayout {
     fn new(shape: Shape, number: usize, first: u32) -> Self {
         let offsets = [0, 1].map(|parity| {
             Direction::ALL.map(|direction| {
@@ -128,10 +128,10 @@ impl Block {
     }
 }
 
-/// The blocks of all levels, in order of level.
+/// The layouts of all levels, in order of level.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Layout {
-    pub blocks: Vec<Block>,
+    pub blocks: Vec<LevelLayout>,
 }
 
 impl Layout {
@@ -139,7 +139,7 @@ impl Layout {
         shapes.sort_by_key(Shape::level);
         let mut layout = Self::default();
         for shape in shapes {
-            layout.blocks.push(Block::new(shape, layout.blocks.len(), layout.len() as u32));
+            layout.blocks.push(LevelLayout::new(shape, layout.blocks.len(), layout.len() as u32));
         }
         layout
     }
@@ -154,13 +154,13 @@ impl Layout {
     }
 
     #[inline]
-    pub fn level(&self, level: Level) -> Option<&Block> {
+    pub fn level(&self, level: Level) -> Option<&LevelLayout> {
         let found = self.blocks.binary_search_by_key(&level, |block| block.shape.level());
         found.ok().map(|index| &self.blocks[index])
     }
 
     #[inline]
-    pub fn block(&self, cell: Cell) -> &Block {
+    pub fn block(&self, cell: Cell) -> &LevelLayout {
         match self.blocks.as_slice() {
             [only] => only,
             blocks => &blocks[blocks.partition_point(|block| block.first <= cell.0) - 1],

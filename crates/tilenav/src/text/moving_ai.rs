@@ -66,7 +66,7 @@ fn legend(symbol: char) -> Option<Tile> {
 /// Names the line of the first fault.
 pub fn map(text: &str) -> Result<Map, MapError> {
     let mut reader = Reader::new(text, lines(text));
-    let (shape, tiles) = reader.grid()?;
+    let (shape, tiles) = reader.store()?;
     match reader.lines.next() {
         Some(extra) => Err(extra.fault(format!("the map has more than its {} rows", shape.height))),
         None => map_of(shape, &tiles),
@@ -108,7 +108,7 @@ pub fn scenario(text: &str, shape: Shape) -> Result<Vec<Problem>, MapError> {
 pub fn changing(scenario: &str, patches: &str) -> Result<(Shape, Vec<Command>), MapError> {
     let (mut reader, mut stamps) = (Reader::new(patches, lines(patches)), Vec::new());
     while reader.lines.peek().is_some() {
-        stamps.push(reader.grid()?);
+        stamps.push(reader.store()?);
     }
     let mut reader = Reader::new(scenario, lines(scenario));
     let shape = reader.header("commands")?;
@@ -170,7 +170,7 @@ impl<'a, I: Iterator<Item = Line<'a>>> Reader<'a, I> {
         }
     }
 
-    fn grid(&mut self) -> Result<(Shape, Vec<Tile>), MapError> {
+    fn store(&mut self) -> Result<(Shape, Vec<Tile>), MapError> {
         let shape = self.header("map")?;
         let rows: Vec<Line> =
             (0..shape.height).map(|_| self.next("the map's last row")).collect::<Result<_, _>>()?;

@@ -1,6 +1,6 @@
 /// A running summary of the costs of the open cells, exact under edits in constant space.
 #[derive(Clone, Debug)]
-pub(crate) struct Census {
+pub(crate) struct CostStats {
     pub open: usize,
     /// Sums over the costs' bit patterns: their variance is zero just when all costs are equal.
     sum: u64,
@@ -15,13 +15,13 @@ pub(crate) struct Census {
 const BAND_SHIFT: u32 = 20;
 const BANDS: usize = 1 << (31 - BAND_SHIFT);
 
-impl Default for Census {
+impl Default for CostStats {
     fn default() -> Self {
         Self { open: 0, sum: 0, sum_of_squares: 0, bands: vec![0; BANDS], lowest_band: BANDS, uniform: None }
     }
 }
 
-impl Census {
+impl CostStats {
     pub fn add(&mut self, cost: f32) {
         if cost > 0.0 {
             let bits = u64::from(cost.to_bits());

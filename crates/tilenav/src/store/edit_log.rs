@@ -12,7 +12,7 @@ pub struct Revision {
 
 /// The latest edited tiles, so that searches, fields and paths can catch up.
 #[derive(Clone, Debug)]
-pub(crate) struct Journal {
+pub(crate) struct EditLog {
     /// The revision before the first entry.
     oldest: Revision,
     edits: Vec<Pos>,
@@ -21,8 +21,8 @@ pub(crate) struct Journal {
 /// A reader that falls further behind than this starts over.
 const KEPT: usize = 1 << 14;
 
-impl Journal {
-    /// A journal of a new era.
+impl EditLog {
+    /// A log that no earlier revision can be compared with.
     pub fn new() -> Self {
         static NEXT_ERA: AtomicU64 = AtomicU64::new(1);
         Self {

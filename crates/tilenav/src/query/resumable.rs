@@ -4,12 +4,13 @@ mod begin;
 mod mend;
 
 use super::remoteness::Remoteness;
-use super::{Lookout, target};
+use super::{SightTest, target};
 use crate::cost::{self, Cost};
-use crate::index::Ground;
+use crate::index::Graph;
 use crate::map::Scratch;
 use crate::search::{
-    Blind, Estimate, Extent, Forward, Guide, HexJumps, Jumps, Node, Outcome, Ruler, Rules, Slot, Textbook,
+    CombinedEstimate, DistanceEstimate, Estimate, Extent, Forward, HexJumps, Jumps, NamedEstimate, Node,
+    Outcome, RunOptions, Slot, ZeroEstimate,
 };
 use crate::store::Cell;
 use crate::{Budget, Goal, Map, Path, PathError, Query, Relation, Revision};
@@ -28,7 +29,7 @@ pub struct Search {
     /// Whether every tile is to be expanded in turn, for someone to watch.
     pub(super) is_watched: bool,
     /// What the attempt has learnt of its goal.
-    lookout: Lookout,
+    sight_test: SightTest,
     remoteness: Remoteness,
 }
 
@@ -38,7 +39,7 @@ pub(super) struct Attempt {
     aim: Aim,
     method: Method,
     extent: Option<Extent>,
-    stamp: (Ruler, Option<u64>),
+    stamp: (DistanceEstimate, Option<u64>),
     /// Whether the tree holds ways from before an edit.
     is_mended: bool,
     /// Whether it runs from the goal to the start, which then is the only member.
@@ -89,7 +90,7 @@ impl Search {
             attempt: None,
             restarts: 0,
             is_watched: false,
-            lookout: Lookout::default(),
+            sight_test: SightTest::default(),
             remoteness: Remoteness::default(),
         }
     }
@@ -108,12 +109,12 @@ impl Search {
     ///
     /// A search that edits keep spoiling overdraws its budget, by more each time, so it always ends.
     pub fn run(&mut self, map: &Map, budget: &mut Budget) -> Option<Answer> {
-        let mut scratch = self.scratch.take().unwrap_or_else(|| map.spares.take());
+        let mut scratch = self.scratch.take().unwrap_or_else(|| map.scratch_pool.take());
         let allowance = budget.left().saturating_mul(1 << self.restarts.saturating_sub(3).min(32));
         let answer = budget.lend(allowance, |budget| self.advance(map, &mut scratch, budget)).transpose();
         if answer.is_some() && !self.is_watched {
             self.attempt = None;
-            map.spares.give(scratch);
+            map.scratch_pool.give(scratch);
         } else {
             self.scratch = Some(scratch);
         }
@@ -127,30 +128,30 @@ impl Search {
         budget: &mut Budget,
     ) -> Result<Option<Path>, PathError> {
         let mover = self.query.mover.clone();
-        let ground = map.ground(&mover)?;
+        let graph = map.graph(&mover)?;
         loop {
             let mut attempt = match self.attempt.take() {
-                None => self.begin(map, &ground, scratch, None, budget)?,
+                None => self.begin(map, &graph, scratch, None, budget)?,
                 Some(attempt) if attempt.revision == map.revision() => attempt,
                 Some(attempt) => {
-                    self.attempt = self.mend(attempt, map, &ground, scratch);
+                    self.attempt = self.mend(attempt, map, &graph, scratch);
                     self.restarts += u32::from(self.attempt.is_none() && !self.is_watched);
                     continue;
                 }
             };
-            let outcome = self.grow_in_slices(&mut attempt, &ground, scratch, budget)?;
+            let outcome = self.grow_in_slices(&mut attempt, &graph, scratch, budget)?;
             self.attempt = Some(attempt);
             let end = match (outcome, attempt.aim) {
                 (Outcome::Paused, _) => return Ok(None),
                 (Outcome::Found(end), _) | (Outcome::Exhausted, Aim::Flood(Some((_, end)))) => end,
                 (Outcome::Exhausted, Aim::Goal | Aim::Substitutes) if self.query.or_closest => {
-                    self.attempt = Some(self.begin(map, &ground, scratch, Some(Aim::Flood(None)), budget)?);
+                    self.attempt = Some(self.begin(map, &graph, scratch, Some(Aim::Flood(None)), budget)?);
                     continue;
                 }
                 (Outcome::Exhausted, _) if scratch.tree.hit_limit => return Err(PathError::OverCostLimit),
                 (Outcome::Exhausted, _) => return Err(PathError::Unreachable),
             };
-            if let Some(path) = self.read(attempt, &ground, scratch, end, budget)? {
+            if let Some(path) = self.read(attempt, &graph, scratch, end, budget)? {
                 return Ok(Some(path));
             }
             (self.attempt, self.restarts) = (None, self.restarts + 1);
@@ -165,23 +166,23 @@ impl Search {
     pub(super) fn estimator<'a>(
         &self,
         attempt: Attempt,
-        ground: &'a Ground<'a>,
+        graph: &'a Graph<'a>,
         goals: &'a [Cell],
     ) -> impl Fn(Cell) -> Cost + use<'a> {
-        let textbook = self.query.heuristic.map(|heuristic| Textbook {
+        let textbook = self.query.heuristic.map(|heuristic| NamedEstimate {
             heuristic,
-            ground,
+            graph,
             extent: attempt.extent,
             goals,
         });
-        let guide = (textbook.is_none() && !matches!(attempt.aim, Aim::Flood(_)))
-            .then(|| Guide::new(ground, attempt.extent, goals));
+        let estimate = (textbook.is_none() && !matches!(attempt.aim, Aim::Flood(_)))
+            .then(|| CombinedEstimate::new(graph, attempt.extent, goals));
         move |cell| {
-            let point = ground.layout().block(cell).point(cell);
-            match (&textbook, &guide) {
+            let point = graph.layout().block(cell).point(cell);
+            match (&textbook, &estimate) {
                 _ if matches!(attempt.aim, Aim::Flood(_)) => 0,
                 (Some(textbook), _) => textbook.remaining(cell, point),
-                (None, guide) => guide.as_ref().map_or(0, |guide| guide.remaining(cell, point)),
+                (None, estimate) => estimate.as_ref().map_or(0, |estimate| estimate.remaining(cell, point)),
             }
         }
     }
@@ -190,42 +191,43 @@ impl Search {
     fn grow_in_slices(
         &mut self,
         attempt: &mut Attempt,
-        ground: &Ground,
+        graph: &Graph,
         scratch: &mut Scratch,
         budget: &mut Budget,
     ) -> Result<Outcome, PathError> {
         if !matches!(self.query.goal.around(), Some((_, Relation::InSight(_)))) {
-            return self.grow(attempt, ground, scratch, budget);
+            return self.run_attempt(attempt, graph, scratch, budget);
         }
         loop {
-            let outcome = budget
-                .lend(budget.left().min(SIGHT_SLICE), |slice| self.grow(attempt, ground, scratch, slice))?;
-            budget.spend(self.lookout.take_work());
+            let outcome = budget.lend(budget.left().min(SIGHT_SLICE), |slice| {
+                self.run_attempt(attempt, graph, scratch, slice)
+            })?;
+            budget.spend(self.sight_test.take_work());
             if outcome != Outcome::Paused || budget.is_spent() || attempt.revision == Revision::default() {
                 return Ok(outcome);
             }
         }
     }
 
-    fn grow(
+    fn run_attempt(
         &mut self,
         attempt: &mut Attempt,
-        ground: &Ground,
+        graph: &Graph,
         scratch: &mut Scratch,
         budget: &mut Budget,
     ) -> Result<Outcome, PathError> {
         let (Scratch { tree, members, .. }, goal) = (scratch, &self.query.goal);
-        let rules = Rules { limit: self.limit()?, ..Rules::EXACT };
+        let rules = RunOptions { limit: self.limit()?, ..RunOptions::EXACT };
         let steps = if attempt.method == Method::Canonical {
-            Forward::canonical(ground).reversed_if(attempt.is_reversed)
+            Forward::canonical(graph).reversed_if(attempt.is_reversed)
         } else {
-            Forward::all(ground)
+            Forward::all(graph)
         };
         let last_expanded = &mut attempt.last_expanded;
         if let Aim::Flood(closest) = &mut attempt.aim {
             let note = |slot, node: Node| {
                 let remoteness =
-                    self.remoteness.below(ground, node.cell(), closest.map_or(f64::INFINITY, |best| best.0));
+                    self.remoteness.below(graph, node.cell(), closest.map_or(f64::INFINITY, |best| best.0));
                 if closest.is_none_or(|(best, _)| remoteness < best) {
                     *closest = Some((remoteness, slot));
                 }
@@ -234,7 +236,7 @@ impl Search {
             };
             let weight = 1 + self.remoteness.work() / 60;
             let mut share = Budget::new(budget.left().div_ceil(weight));
-            let outcome = tree.grow(&steps, &Blind, note, rules, &mut share);
+            let outcome = tree.run(&steps, &ZeroEstimate, note, rules, &mut share);
             budget.spend(share.spent().saturating_mul(weight));
             return Ok(outcome);
         }
@@ -247,27 +249,27 @@ impl Search {
             match only {
                 Some(cell) => node.cell() == cell,
                 None if is_listed_whole => members.binary_search(&node.cell()).is_ok(),
-                None => target::accepts(ground, goal, members, &mut self.lookout, node.cell()),
+                None => target::accepts(graph, goal, members, &mut self.sight_test, node.cell()),
             }
         };
         if let Some(heuristic) = self.query.heuristic {
-            let textbook = Textbook { heuristic, ground, extent: attempt.extent, goals: members };
-            return Ok(tree.grow(
+            let textbook = NamedEstimate { heuristic, graph, extent: attempt.extent, goals: members };
+            return Ok(tree.run(
                 &steps,
                 &textbook,
                 is_goal,
-                Rules { reopen: heuristic.reopens(), ..rules },
+                RunOptions { reopen: heuristic.reopens(), ..rules },
                 budget,
             ));
         }
-        let guide = Guide::new(ground, attempt.extent, members).reversed_if(attempt.is_reversed);
-        attempt.stamp = guide.stamp();
+        let estimate = CombinedEstimate::new(graph, attempt.extent, members).reversed_if(attempt.is_reversed);
+        attempt.stamp = estimate.stamp();
         Ok(if attempt.method != Method::Jumps {
-            tree.grow(&steps, &guide, is_goal, rules, budget)
-        } else if let Some(jumps) = Jumps::new(ground, members[0]) {
-            tree.grow(&jumps, &guide, is_goal, rules, budget)
-        } else if let Some(jumps) = HexJumps::new(ground, members[0]) {
-            tree.grow(&jumps, &guide, is_goal, rules, budget)
+            tree.run(&steps, &estimate, is_goal, rules, budget)
+        } else if let Some(jumps) = Jumps::new(graph, members[0]) {
+            tree.run(&jumps, &estimate, is_goal, rules, budget)
+        } else if let Some(jumps) = HexJumps::new(graph, members[0]) {
+            tree.run(&jumps, &estimate, is_goal, rules, budget)
         } else {
             // The mover lost its indexes while the search was paused.
             attempt.revision = Revision::default();
@@ -279,7 +281,7 @@ impl Search {
     fn read(
         &self,
         attempt: Attempt,
-        ground: &Ground,
+        graph: &Graph,
         Scratch { tree, trace, .. }: &mut Scratch,
         end: Slot,
         budget: &mut Budget,
@@ -288,20 +290,20 @@ impl Search {
         if planned >= cost::OVERFLOW {
             return Err(PathError::CostOverflow);
         }
-        trace.read_forward(ground, tree, end, attempt.method == Method::Jumps);
+        trace.read_forward(graph, tree, end, attempt.method == Method::Jumps);
         if attempt.is_reversed {
             trace.reverse();
         }
         trace.begin_at(self.query.start);
         let most = planned as f64 / cost::STRAIGHT as f64 * (1.0 + 1e-5);
-        if attempt.is_mended && trace.price(ground).is_none_or(|price| price > most) {
+        if attempt.is_mended && trace.price(graph).is_none_or(|price| price > most) {
             return Ok(None);
         }
         budget.spend(trace.corners.len() as u64 * if self.query.any_angle { 500 } else { 90 });
-        let mut path = trace.finish(ground, self.query.any_angle);
+        let mut path = trace.finish(graph, self.query.any_angle);
         path.expanded = tree.expanded;
         path.is_partial = attempt.aim != Aim::Goal;
-        path.goal_index = target::index_of(ground, &self.query.goal, path.end());
+        path.goal_index = target::index_of(graph, &self.query.goal, path.end());
         Ok(Some(path))
     }
 }

@@ -1,7 +1,7 @@
 //! A level's open tiles as bits, laid out four ways so that every scan runs forward.
 
 use crate::geometry::Point;
-use crate::store::Block;
+use crate::store::LevelLayout;
 use crate::{Direction, Wrap};
 
 /// Tiles that one read covers: 64 bits, less up to 7 for alignment and one either end for look-around.
@@ -9,7 +9,7 @@ const STRIDE: usize = 55;
 
 /// The bits of a level with a border of walls, in lines along one direction.
 #[derive(Clone, Debug)]
-pub(crate) struct Board {
+pub(crate) struct BitPlane {
     bytes: Vec<u8>,
     /// Bytes from one line to the next.
     line: usize,
@@ -18,7 +18,7 @@ pub(crate) struct Board {
     per_y: isize,
 }
 
-impl Board {
+impl BitPlane {
     fn new(low: Point, high: Point, along: Direction) -> Self {
         let Point { x: dx, y: dy } = along.delta();
         let (length, lines) =
@@ -28,10 +28,10 @@ impl Board {
         let (per_x, per_y) = if dx == 0 { (across, dy as isize) } else { (dx as isize, across) };
         let first = Point { x: if dx < 0 { high.x } else { low.x }, y: if dy < 0 { high.y } else { low.y } };
         // Wrapping, because offsets far from the origin overflow 32-bit targets and cancel again.
-        let mut board =
+        let mut plane =
             Self { bytes: vec![0; line * (lines as usize + 3) + 16], line, origin: 0, per_x, per_y };
-        board.origin = (across + 1).wrapping_sub(board.bit(first) as isize);
-        board
+        plane.origin = (across + 1).wrapping_sub(plane.bit(first) as isize);
+        plane
     }
 
     #[inline]
@@ -99,7 +99,7 @@ impl Board {
 
 /// A line to scan along, which moves sideways with each step of a sweep.
 pub(crate) struct Lane<'a> {
-    board: &'a Board,
+    plane: &'a BitPlane,
     bit: usize,
     shift: isize,
     goal: usize,
@@ -107,9 +107,9 @@ pub(crate) struct Lane<'a> {
 
 impl<'a> Lane<'a> {
     #[inline]
-    pub fn new(boards: &'a Boards, along: Direction, from: Point, sweep: Point, goal: Point) -> Self {
-        let board = boards.along(along);
-        Self { board, bit: board.bit(from), shift: board.shift(sweep), goal: board.bit(goal) }
+    pub fn new(jump_bits: &'a JumpBits, along: Direction, from: Point, sweep: Point, goal: Point) -> Self {
+        let plane = jump_bits.along(along);
+        Self { plane, bit: plane.bit(from), shift: plane.shift(sweep), goal: plane.bit(goal) }
     }
 
     #[inline]
@@ -119,35 +119,35 @@ impl<'a> Lane<'a> {
 
     #[inline]
     pub fn is_open(&self) -> bool {
-        self.board.is_open(self.bit)
+        self.plane.is_open(self.bit)
     }
 
     #[inline]
     pub fn is_next_open(&self) -> bool {
-        self.board.is_open(self.bit + 1)
+        self.plane.is_open(self.bit + 1)
     }
 
     /// With `CUTS`, a turn may cut the corner.
     #[inline]
     pub fn scan<const CUTS: bool>(&self) -> Option<i32> {
-        self.board.scan(self.bit, self.goal, [CUTS; 2])
+        self.plane.scan(self.bit, self.goal, [CUTS; 2])
     }
 
     /// `along` is the lane's own direction.
     #[inline]
     pub fn scan_hexes(&self, along: Direction) -> Option<i32> {
         let slants_lower = matches!(along, Direction::East | Direction::North);
-        self.board.scan(self.bit, self.goal, [slants_lower, !slants_lower])
+        self.plane.scan(self.bit, self.goal, [slants_lower, !slants_lower])
     }
 }
 
-/// A board for each straight direction.
+/// A plane for each straight direction.
 #[derive(Clone, Debug)]
-pub(crate) struct Boards([Board; 4]);
+pub(crate) struct JumpBits([BitPlane; 4]);
 
-impl Boards {
+impl JumpBits {
     /// All walls; `None` for levels that cannot be scanned.
-    pub fn new(block: &Block) -> Option<Self> {
+    pub fn new(block: &LevelLayout) -> Option<Self> {
         let shape = block.shape;
         let (right, top) = (shape.width - 1, shape.height - 1);
         let corners =
@@ -156,11 +156,11 @@ impl Boards {
         // A long slanted strip would be mostly border.
         let is_compact = i64::from(high.x - low.x) * i64::from(high.y - low.y) <= 5 * i64::from(block.count);
         (shape.wrap == Wrap::None && is_compact)
-            .then(|| Self([0, 2, 4, 6].map(|index| Board::new(low, high, Direction::from_index(index)))))
+            .then(|| Self([0, 2, 4, 6].map(|index| BitPlane::new(low, high, Direction::from_index(index)))))
     }
 
     #[inline]
-    pub fn along(&self, direction: Direction) -> &Board {
+    pub fn along(&self, direction: Direction) -> &BitPlane {
         &self.0[direction as usize / 2]
     }
 
@@ -171,14 +171,14 @@ impl Boards {
         let (along, across) =
             if x.abs() >= y.abs() { (horizontal, vertical) } else { (vertical, horizontal) };
         let (long, short) = (x.abs().max(y.abs()) as usize, x.abs().min(y.abs()) as usize);
-        let board = self.along(Direction::toward(along).unwrap_or(Direction::East));
-        let (mut row, next_row, mut first) = (board.bit(from), board.shift(across), 0);
+        let plane = self.along(Direction::toward(along).unwrap_or(Direction::East));
+        let (mut row, next_row, mut first) = (plane.bit(from), plane.shift(across), 0);
         if short > 0 {
             // Where the line leaves each row, as a whole number of tiles and a remainder.
             let (mut last, mut rest) = ((long + short) / (2 * short), (long + short) % (2 * short));
             let (stride, carry) = (long / short, 2 * (long % short));
             for _ in 0..short {
-                if !board.is_clear(row + first, last - first + 1) {
+                if !plane.is_clear(row + first, last - first + 1) {
                     return false;
                 }
                 (row, first) = (row.wrapping_add_signed(next_row), last - usize::from(rest == 0));
@@ -186,17 +186,17 @@ impl Boards {
                 (last, rest) = (last + stride + spills, rest + carry - spills * 2 * short);
             }
         }
-        board.is_clear(row + first, long - first + 1)
+        plane.is_clear(row + first, long - first + 1)
     }
 
     pub fn flip(&mut self, point: Point) {
-        for board in &mut self.0 {
-            let bit = board.bit(point);
-            board.bytes[bit / 8] ^= 1 << (bit % 8);
+        for plane in &mut self.0 {
+            let bit = plane.bit(point);
+            plane.bytes[bit / 8] ^= 1 << (bit % 8);
         }
     }
 
     pub fn bytes(&self) -> usize {
-        self.0.iter().map(|board| board.bytes.len()).sum()
+        self.0.iter().map(|plane| plane.bytes.len()).sum()
     }
 }

@@ -31,7 +31,7 @@ impl Claims {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Floor {
+pub(super) struct Occupancy {
     pub layout: Layout,
     era: u64,
     pub holders: Claims,
@@ -57,7 +57,7 @@ pub(super) fn footprint(layout: &Layout, anchor: Cell, size: i32) -> impl Iterat
     })
 }
 
-impl Floor {
+impl Occupancy {
     /// Whether its cells are numbered as the map's are.
     pub fn is_for(&self, map: &Map) -> bool {
         self.era == map.revision().era
@@ -97,40 +97,40 @@ impl Floor {
 
 impl Crowd {
     /// Takes the agent's tiles if they are free, and else notes that it is stacked on them.
-    pub(super) fn enter_floor(&mut self, id: AgentId) {
-        let (agent, floor) = (&mut self.agents[id.index()], &mut self.floor);
-        agent.is_placed = floor.is_free(id, agent.cell, agent.size());
+    pub(super) fn occupy(&mut self, id: AgentId) {
+        let (agent, occupancy) = (&mut self.agents[id.index()], &mut self.occupancy);
+        agent.is_placed = occupancy.is_free(id, agent.cell, agent.size());
         if agent.is_placed {
-            floor.claim(id, agent.cell, agent.size());
+            occupancy.claim(id, agent.cell, agent.size());
         } else {
-            footprint(&floor.layout, agent.cell, agent.size())
-                .for_each(|cell| *floor.stacked.entry(cell).or_default() += 1);
+            footprint(&occupancy.layout, agent.cell, agent.size())
+                .for_each(|cell| *occupancy.stacked.entry(cell).or_default() += 1);
         }
     }
 
-    pub(super) fn leave_floor(&mut self, id: AgentId) {
-        let (agent, floor) = (&self.agents[id.index()], &mut self.floor);
-        floor.release(id, agent.cell, agent.size());
+    pub(super) fn vacate(&mut self, id: AgentId) {
+        let (agent, occupancy) = (&self.agents[id.index()], &mut self.occupancy);
+        occupancy.release(id, agent.cell, agent.size());
         if let Some(entrance) =
-            floor.layout.cell(agent.motion.from).filter(|_| agent.motion.gait == Gait::Jump)
+            occupancy.layout.cell(agent.motion.from).filter(|_| agent.motion.gait == Gait::Jump)
         {
-            floor.release(id, entrance, agent.size());
+            occupancy.release(id, entrance, agent.size());
         }
-        for cell in footprint(&floor.layout, agent.cell, agent.size()).filter(|_| !agent.is_placed) {
-            match floor.stacked.get_mut(&cell) {
+        for cell in footprint(&occupancy.layout, agent.cell, agent.size()).filter(|_| !agent.is_placed) {
+            match occupancy.stacked.get_mut(&cell) {
                 Some(count) if *count > 1 => *count -= 1,
-                _ => drop(floor.stacked.remove(&cell)),
+                _ => drop(occupancy.stacked.remove(&cell)),
             }
         }
     }
 
     /// Renumbers every cell after a level has changed shape.
     pub(super) fn follow_layout(&mut self, map: &Map) {
-        if self.floor.is_for(map) {
+        if self.occupancy.is_for(map) {
             return;
         }
-        let (layout, claims) = (&map.grid.layout, || Claims(vec![0; map.grid.layout.len()]));
-        let new = Floor {
+        let (layout, claims) = (&map.store.layout, || Claims(vec![0; map.store.layout.len()]));
+        let new = Occupancy {
             layout: layout.clone(),
             era: map.revision().era,
             holders: claims(),
@@ -139,7 +139,7 @@ impl Crowd {
             flows: vec![[0; 8]; layout.len()],
             stacked: BTreeMap::new(),
         };
-        let old = std::mem::replace(&mut self.floor, new).layout;
+        let old = std::mem::replace(&mut self.occupancy, new).layout;
         let renumber = |cell: Cell| (cell != Cell::OUTSIDE).then(|| layout.cell(old.pos(cell))).flatten();
         let mut ids: Vec<AgentId> =
             (0..self.agents.len() as u32).map(AgentId).filter(|&id| self.has(id)).collect();
@@ -152,9 +152,9 @@ impl Crowd {
             agent.cell = layout.cell(agent.motion.to).unwrap_or(Cell::OUTSIDE);
             let entrance = layout.cell(agent.motion.from).filter(|_| agent.motion.gait == Gait::Jump);
             let (size, has_order) = (agent.size(), agent.has_order);
-            self.enter_floor(id);
+            self.occupy(id);
             if let Some(cell) = entrance {
-                self.floor.claim(id, cell, size);
+                self.occupancy.claim(id, cell, size);
             }
             if let Some(route) = route.filter(|route| !route.is_empty()) {
                 self.set_route(id, &route);

@@ -3,8 +3,8 @@
 use super::Estimate;
 use crate::cost::{self, Cost};
 use crate::geometry::Point;
-use crate::index::{Bounds, Ground, Landmarks};
-use crate::store::{Block, Cell};
+use crate::index::{Bounds, Graph, Landmarks};
+use crate::store::{Cell, LevelLayout};
 use crate::{Diagonals, Lattice, Wrap};
 
 /// A lattice box on one level that holds every goal.
@@ -17,8 +17,8 @@ pub(crate) struct Extent {
 
 impl Extent {
     /// `None` if the cells lie on several levels.
-    pub fn of(ground: &Ground, cells: &[Cell]) -> Option<Self> {
-        let block = ground.layout().block(*cells.first()?);
+    pub fn of(graph: &Graph, cells: &[Cell]) -> Option<Self> {
+        let block = graph.layout().block(*cells.first()?);
         let point = block.point(cells[0]);
         cells[1..].iter().try_fold(Self { block: block.number, low: point, high: point }, |extent, &cell| {
             let point = block.holds(cell).then(|| block.point(cell))?;
@@ -35,7 +35,7 @@ impl Extent {
 
 /// The cost of the way to a box if there were no walls and every tile were the cheapest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Ruler {
+pub(crate) struct DistanceEstimate {
     first: u32,
     count: u32,
     low: Point,
@@ -49,30 +49,30 @@ pub(crate) struct Ruler {
     by_link: Cost,
 }
 
-impl Ruler {
-    pub fn new(ground: &Ground, extent: Option<Extent>) -> Self {
-        let mut ruler = Self::ignoring_links(ground, extent);
-        if ruler.count > 0 && !ground.grid.links.is_empty() {
-            let ways_in = ground.grid.links.iter().filter_map(|link| {
-                let exit = ground.layout().cell(link.to)?;
-                let rest = ruler.remaining(exit, ground.layout().block(exit).point(exit));
-                Some(ground.link_cost(link)? + rest)
+impl DistanceEstimate {
+    pub fn new(graph: &Graph, extent: Option<Extent>) -> Self {
+        let mut distance = Self::ignoring_links(graph, extent);
+        if distance.count > 0 && !graph.store.links.is_empty() {
+            let ways_in = graph.store.links.iter().filter_map(|link| {
+                let exit = graph.layout().cell(link.to)?;
+                let rest = distance.remaining(exit, graph.layout().block(exit).point(exit));
+                Some(graph.link_cost(link)? + rest)
             });
-            ruler.by_link = ways_in.fold(cost::OVERFLOW, Cost::min);
+            distance.by_link = ways_in.fold(cost::OVERFLOW, Cost::min);
         }
-        ruler
+        distance
     }
 
-    pub fn ignoring_links(ground: &Ground, extent: Option<Extent>) -> Self {
+    pub fn ignoring_links(graph: &Graph, extent: Option<Extent>) -> Self {
         let Some(Extent { block, low, high }) = extent else { return Self::default() };
-        let block: &Block = &ground.layout().blocks[block];
+        let block: &LevelLayout = &graph.layout().blocks[block];
         let shape = block.shape;
         if shape.wrap != Wrap::None && shape.lattice != Lattice::Square {
             return Self::default();
         }
-        let cheapest = ground.cheapest();
-        let [straight, diagonal] = ground.lengths(block).map(|length| cost::step(length, cheapest));
-        let rates = match ground.mover.diagonals {
+        let cheapest = graph.cheapest();
+        let [straight, diagonal] = graph.lengths(block).map(|length| cost::step(length, cheapest));
+        let rates = match graph.mover.diagonals {
             _ if shape.lattice.is_hex() => [straight, 0],
             Diagonals::Never => [straight, straight],
             _ => [straight.min(diagonal), diagonal.saturating_sub(straight).min(straight)],
@@ -97,7 +97,7 @@ impl Ruler {
     }
 }
 
-impl Estimate for Ruler {
+impl Estimate for DistanceEstimate {
     const WORK: u64 = 14;
 
     #[inline]
@@ -116,19 +116,25 @@ impl Estimate for Ruler {
     }
 }
 
-/// The better of the ruler and the landmarks.
-pub(crate) struct Guide<'a> {
-    pub ruler: Ruler,
-    ground: &'a Ground<'a>,
+/// The better of the distance and the landmarks.
+pub(crate) struct CombinedEstimate<'a> {
+    pub distance: DistanceEstimate,
+    graph: &'a Graph<'a>,
     landmarks: Option<(&'a Landmarks, Bounds)>,
     uniform_cost: Option<f32>,
 }
 
-impl<'a> Guide<'a> {
-    pub fn new(ground: &'a Ground<'a>, extent: Option<Extent>, goals: &[Cell]) -> Self {
-        let landmarks =
-            ground.view.and_then(|view| Some((&view.landmarks, view.landmarks.bounds(ground, goals)?)));
-        Self { ruler: Ruler::new(ground, extent), ground, landmarks, uniform_cost: ground.uniform_cost() }
+impl<'a> CombinedEstimate<'a> {
+    pub fn new(graph: &'a Graph<'a>, extent: Option<Extent>, goals: &[Cell]) -> Self {
+        let landmarks = graph
+            .indexes
+            .and_then(|indexes| Some((&indexes.landmarks, indexes.landmarks.bounds(graph, goals)?)));
+        Self {
+            distance: DistanceEstimate::new(graph, extent),
+            graph,
+            landmarks,
+            uniform_cost: graph.uniform_cost(),
+        }
     }
 
     /// For a search from the goal, whose own goal is the start.
@@ -140,12 +146,12 @@ impl<'a> Guide<'a> {
     }
 
     /// While this stays the same, earlier estimates still hold.
-    pub fn stamp(&self) -> (Ruler, Option<u64>) {
-        (self.ruler, self.ground.view.map(|view| view.landmarks.epoch))
+    pub fn stamp(&self) -> (DistanceEstimate, Option<u64>) {
+        (self.distance, self.graph.indexes.map(|indexes| indexes.landmarks.epoch))
     }
 }
 
-impl Estimate for Guide<'_> {
+impl Estimate for CombinedEstimate<'_> {
     const WORK: u64 = 55;
 
     #[inline]
@@ -154,18 +160,18 @@ impl Estimate for Guide<'_> {
             landmarks.prefetch(index);
         }
         if self.uniform_cost.is_none() {
-            self.ground.prefetch(index);
+            self.graph.prefetch(index);
         }
     }
 
     #[inline(always)]
     fn remaining(&self, cell: Cell, point: Point) -> Cost {
-        let plain = self.ruler.remaining(cell, point);
+        let plain = self.distance.remaining(cell, point);
         let Some((landmarks, bounds)) = &self.landmarks else { return plain };
         plain.max(landmarks.estimate(
             bounds,
             cell,
-            self.uniform_cost.unwrap_or_else(|| self.ground.cost(cell)),
+            self.uniform_cost.unwrap_or_else(|| self.graph.cost(cell)),
         ))
     }
 }

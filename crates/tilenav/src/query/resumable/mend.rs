@@ -1,9 +1,9 @@
 use super::{Aim, Attempt, Method, Search};
 use crate::Map;
-use crate::index::Ground;
+use crate::index::Graph;
 use crate::map::Scratch;
 use crate::query::target;
-use crate::search::{Guide, Slot};
+use crate::search::{CombinedEstimate, Slot};
 
 impl Search {
     /// Brings a paused attempt up to date; `None` if it must start again.
@@ -14,23 +14,23 @@ impl Search {
         &self,
         mut attempt: Attempt,
         map: &Map,
-        ground: &Ground,
+        graph: &Graph,
         scratch: &mut Scratch,
     ) -> Option<Attempt> {
         let edits = map.edits_since(attempt.revision)?;
         let Scratch { tree, members, .. } = scratch;
         let has_same_ends = attempt.aim == Aim::Goal && !self.query.goal.needs_sight() && {
             let mut now = Vec::new();
-            ground
+            graph
                 .open_cell(self.query.start)
                 .is_some_and(|start| tree.slot(start) == Some(0) && tree.node(0).cost == 0)
-                && target::resolve(ground, &self.query.goal, &mut now).is_ok()
+                && target::resolve(graph, &self.query.goal, &mut now).is_ok()
                 && now == *members
         };
         let mut touched = Vec::new();
         let mut touches_goal = false;
         for &edit in edits {
-            ground.near_edit(edit, |cell| {
+            graph.near_edit(edit, |cell| {
                 touched.extend(tree.slot(cell));
                 touches_goal |= members.binary_search(&cell).is_ok();
             });
@@ -46,10 +46,10 @@ impl Search {
         attempt.revision = map.revision();
         if !is_textbook {
             attempt.is_mended = true;
-            if Guide::new(ground, attempt.extent, members).stamp() != attempt.stamp {
+            if CombinedEstimate::new(graph, attempt.extent, members).stamp() != attempt.stamp {
                 touched.extend((0..tree.nodes.len() as Slot).filter(|&slot| !tree.node(slot).is_closed()));
             }
-            let estimate = self.estimator(attempt, ground, members);
+            let estimate = self.estimator(attempt, graph, members);
             if !touched.is_empty() {
                 tree.queue.rewind();
             }

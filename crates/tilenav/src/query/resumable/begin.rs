@@ -2,27 +2,27 @@
 
 use super::{Aim, Attempt, Method, Search};
 use crate::cost::{self, Cost};
-use crate::index::Ground;
+use crate::index::Graph;
 use crate::map::Scratch;
 use crate::query::remoteness::{Remoteness, measured_body};
-use crate::query::{Lookout, nearby, target};
-use crate::queue::Order;
-use crate::search::{Extent, HexJumps, Jumps, Ruler};
+use crate::query::{SightTest, nearby, target};
+use crate::queue::QueueOrder;
+use crate::search::{DistanceEstimate, Extent, HexJumps, Jumps};
 use crate::store::Cell;
 use crate::{Budget, Goal, Map, PathError};
 
 /// How far round a goal the closest tile is looked for before the start's region is flooded.
 const NEARBY: i64 = 64;
 
-fn can_jump(ground: &Ground, goal: Cell) -> bool {
-    Jumps::new(ground, goal).is_some() || HexJumps::new(ground, goal).is_some()
+fn can_jump(graph: &Graph, goal: Cell) -> bool {
+    Jumps::new(graph, goal).is_some() || HexJumps::new(graph, goal).is_some()
 }
 
 impl Search {
     pub(super) fn begin(
         &mut self,
         map: &Map,
-        ground: &Ground,
+        graph: &Graph,
         scratch: &mut Scratch,
         aim: Option<Aim>,
         budget: &mut Budget,
@@ -31,16 +31,16 @@ impl Search {
         query.goal.check()?;
         query.heuristic.map_or(Ok(()), crate::Heuristic::check)?;
         let (start, ways_out);
-        let (mut seeds, steps_out): (&[Cell], u32) = match ground.start(query.start) {
+        let (mut seeds, steps_out): (&[Cell], u32) = match graph.start(query.start) {
             Ok(cell) => {
                 start = [cell];
                 (&start, 0)
             }
             Err(PathError::StartBlocked) if query.leave_walls => {
-                let found = ground
+                let found = graph
                     .layout()
                     .level(query.start.level)
-                    .and_then(|block| nearby::ways_out(ground, block, query.start));
+                    .and_then(|block| nearby::ways_out(graph, block, query.start));
                 ways_out = found.ok_or(PathError::StartBlocked)?;
                 (&ways_out.0, ways_out.1)
             }
@@ -48,7 +48,7 @@ impl Search {
         };
         let (aim, mut extent) = match aim {
             Some(aim) => (aim, None),
-            None => self.take_aim(ground, seeds, &mut scratch.members, budget)?,
+            None => self.take_aim(graph, seeds, &mut scratch.members, budget)?,
         };
         let may_prune = query.heuristic.is_none() && self.restarts < 2 && !self.is_watched;
         let is_one_tile = matches!(aim, Aim::Goal | Aim::Substitutes) && scratch.members.len() == 1;
@@ -57,35 +57,37 @@ impl Search {
             && steps_out == 0
             && matches!(query.goal, Goal::Tile(_))
             && query.max_cost.is_none()
-            && ground.grid.links.is_empty()
-            && !ground.grid.has_one_way_tiles();
+            && graph.store.links.is_empty()
+            && !graph.store.has_one_way_tiles();
         let is_reversed = is_reversible
-            && ground.view.is_some_and(|view| view.landmarks.favour_reversal(seeds[0], scratch.members[0]));
+            && graph
+                .indexes
+                .is_some_and(|indexes| indexes.landmarks.favour_reversal(seeds[0], scratch.members[0]));
         let goal;
         if is_reversed {
             goal = [std::mem::replace(&mut scratch.members[0], seeds[0])];
-            (seeds, extent) = (&goal, Extent::of(ground, &scratch.members));
+            (seeds, extent) = (&goal, Extent::of(graph, &scratch.members));
         }
         // A jump passes over the limit unseen, and could not tell it from a dead end.
         let method = match may_prune {
-            true if is_one_tile && query.max_cost.is_none() && can_jump(ground, scratch.members[0]) => {
+            true if is_one_tile && query.max_cost.is_none() && can_jump(graph, scratch.members[0]) => {
                 Method::Jumps
             }
             true => Method::Canonical,
             false => Method::Plain,
         };
-        let step = cost::step(cost::STRAIGHT as f32, ground.cheapest());
+        let step = cost::step(cost::STRAIGHT as f32, graph.cheapest());
         scratch.tree.reset(
-            ground.layout().len(),
+            graph.layout().len(),
             step / if method == Method::Jumps { 4 } else { 16 },
-            Order::Exact,
+            QueueOrder::Exact,
         );
         let attempt = Attempt {
             revision: map.revision(),
             aim,
             method,
             extent,
-            stamp: (Ruler::default(), None),
+            stamp: (DistanceEstimate::default(), None),
             is_mended: false,
             is_reversed,
             last_expanded: None,
@@ -95,40 +97,37 @@ impl Search {
                 0 => 0,
                 steps => {
                     Cost::from(steps - 1) * cost::STRAIGHT
-                        + cost::step(cost::STRAIGHT as f32, ground.cost(seed))
+                        + cost::step(cost::STRAIGHT as f32, graph.cost(seed))
                 }
             };
             if cost <= limit {
                 // A lone seed comes first whatever its estimate.
-                let estimate = if seeds.len() == 1 {
-                    0
-                } else {
-                    self.estimator(attempt, ground, &scratch.members)(seed)
-                };
-                scratch.tree.plant(seed, cost, estimate);
+                let estimate =
+                    if seeds.len() == 1 { 0 } else { self.estimator(attempt, graph, &scratch.members)(seed) };
+                scratch.tree.add_start(seed, cost, estimate);
             }
             scratch.tree.hit_limit |= cost > limit;
         }
         budget.spend(500 + 20 * scratch.members.len() as u64);
-        self.lookout = Lookout::default();
+        self.sight_test = SightTest::default();
         if matches!(aim, Aim::Flood(_)) {
-            self.remoteness = Remoteness::new(ground, &self.query.goal);
+            self.remoteness = Remoteness::new(graph, &self.query.goal);
         }
         Ok(attempt)
     }
 
     fn take_aim(
         &self,
-        ground: &Ground,
+        graph: &Graph,
         seeds: &[Cell],
         members: &mut Vec<Cell>,
         budget: &mut Budget,
     ) -> Result<(Aim, Option<Extent>), PathError> {
         // Regions may not be ready, but with no links it takes none to know that levels are apart.
-        let may_reach = |cell| !ground.grid.links.is_empty() || ground.layout().block(seeds[0]).holds(cell);
+        let may_reach = |cell| !graph.store.links.is_empty() || graph.layout().block(seeds[0]).holds(cell);
         let is_joined =
-            |cell| may_reach(cell) && seeds.iter().any(|&seed| ground.region(seed) == ground.region(cell));
-        let error = match target::resolve(ground, &self.query.goal, members) {
+            |cell| may_reach(cell) && seeds.iter().any(|&seed| graph.region(seed) == graph.region(cell));
+        let error = match target::resolve(graph, &self.query.goal, members) {
             Ok(extent)
                 if self.is_watched || members.is_empty() || members.iter().any(|&cell| is_joined(cell)) =>
             {
@@ -142,17 +141,14 @@ impl Search {
         }
         members.clear();
         // Where ties are broken by an estimate, the answer must not depend on the state of the indexes.
-        let may_look = self.query.heuristic.is_none() && ground.region(seeds[0]).is_some();
+        let may_look = self.query.heuristic.is_none() && graph.region(seeds[0]).is_some();
         let goal = &self.query.goal;
         if let Some(area) =
             goal.area().filter(|area| may_look && i64::from(area.bounds().1.hex_steps()) <= NEARBY)
-            && let Some(block) = ground.layout().level(area.anchor().level).filter(|_| !goal.is_flight())
+            && let Some(block) = graph.layout().level(area.anchor().level).filter(|_| !goal.is_flight())
         {
-            nearby::nearest(block, (area, measured_body(ground, goal)), NEARBY, is_joined, members, budget);
+            nearby::nearest(block, (area, measured_body(graph, goal)), NEARBY, is_joined, members, budget);
         }
-        Ok((
-            if members.is_empty() { Aim::Flood(None) } else { Aim::Substitutes },
-            Extent::of(ground, members),
-        ))
+        Ok((if members.is_empty() { Aim::Flood(None) } else { Aim::Substitutes }, Extent::of(graph, members)))
     }
 }
