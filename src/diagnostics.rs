@@ -6,8 +6,7 @@ use bevy::platform::time::Instant;
 use bevy::prelude::*;
 
 use crate::NavSystems;
-use crate::plan::Workload;
-use crate::plugin::NavSchedule;
+use crate::schedule::{NavSchedule, Workload};
 
 /// Records what the planner does each time that it runs. Add it after [`TileNavPlugin`](crate::TileNavPlugin).
 #[derive(Clone, Copy, Debug, Default)]

@@ -16,7 +16,7 @@ pub use ldtk::{LdtkMatch, NavLdtk};
 #[cfg(feature = "tiled")]
 pub use tiled::{NavTiled, TiledMatch};
 
-use crate::sync::ReadWorld;
+use crate::schedule::ReadWorld;
 use crate::{NavPos, NavSystems};
 
 /// Converts between the editor's cells, whose rows count downward, and [`NavPos`].

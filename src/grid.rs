@@ -1,28 +1,32 @@
 //! The map that agents plan on, and what can be asked of it at once.
 
+mod agents;
 mod field;
 mod footing;
 mod layout;
+mod locator;
+mod nav_query;
 mod placement;
 mod queries;
 mod range;
+mod resolve;
 mod stepper;
-mod tile;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use bevy::prelude::*;
-pub use field::FlowField;
 pub(crate) use field::update_fields;
 pub use layout::GridLayout;
+pub(crate) use locator::Locator;
+pub use nav_query::NavQuery;
 pub(crate) use placement::{Placement, lattice_of};
 pub use range::MovementRange;
+pub(crate) use resolve::Surroundings;
 pub use stepper::SearchStepper;
-pub use tile::NavTile;
 use tilenav::{Map, MapError, Memory, PathError, Shape, text};
 
-use crate::{NavLevel, NavPos};
+use crate::{NavLevel, NavPos, NavTile};
 
 /// Every tile that agents can plan on.
 ///

@@ -1,5 +1,6 @@
 #![doc = include_str!("../docs/guide.md")]
 
+mod components;
 #[cfg(feature = "debug")]
 pub mod debug;
 pub mod diagnostics;
@@ -7,26 +8,21 @@ pub mod diagnostics;
 pub mod editors;
 mod follow;
 mod grid;
-mod locator;
-mod mover;
 mod plan;
 mod plugin;
-mod pos;
-mod stored;
-mod sync;
+mod schedule;
+mod sources;
 
-pub use follow::{
-    Arrived, AvoidOthers, FollowPath, HoldGround, LinkReached, MotionState, NavCommands, NavCrowd, NavMotion,
-    Stuck, TileEntered, Unstuck,
+pub use components::{
+    Arrived, AvoidOthers, ExtraCost, FlowField, FollowPath, Footprint, Goal, GoalTarget, HoldGround,
+    LinkReached, MotionState, Mover, NavCommands, NavCrowd, NavLevel, NavLink, NavMotion, NavObstacle,
+    NavPos, NavTile, NavTilemap, NoPath, Path, PathFailed, PathFound, PathRequest, Stuck, TileEntered,
+    TourStopReached, Unstuck,
 };
-pub use grid::{FlowField, GridLayout, MovementRange, NavGrid, NavTile, SearchStepper};
-pub use mover::Mover;
-pub use plan::{
-    Goal, GoalTarget, NavQuery, NoPath, Path, PathFailed, PathFound, PathRequest, TourStopReached,
-};
-pub use plugin::{NavSettings, NavSystems, TileNavPlugin};
-pub use pos::{NavLevel, NavPos};
-pub use sync::{ExtraCost, Footprint, NavLink, NavObstacle, NavTilemap, NavTilesChanged};
+pub use grid::{GridLayout, MovementRange, NavGrid, NavQuery, SearchStepper};
+pub use plugin::TileNavPlugin;
+pub use schedule::{NavSettings, NavSystems};
+pub use sources::NavTilesChanged;
 pub use tilenav::{
     Diagonals, Direction as NavDirection, Heuristic, MapError, Memory, Passage, PathError, Region, Terrain,
     Wrap, limits,

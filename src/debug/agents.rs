@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use tilenav::Leg;
 
 use super::canvas::Canvas;
-use crate::locator::Locator;
+use crate::grid::Locator;
 use crate::{NavCrowd, NavPos, NoPath, Path};
 
 /// More failures than this get no regions, which would only paint over each other.

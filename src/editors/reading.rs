@@ -8,9 +8,9 @@ use bevy::math::Affine3A;
 use bevy::prelude::*;
 
 use super::{EditorGrid, NavMapFailed};
+use crate::grid::Locator;
 use crate::grid::Placement;
-use crate::locator::Locator;
-use crate::sync::Sheet;
+use crate::sources::Sheet;
 use crate::{Footprint, NavGrid, NavLink, NavObstacle, NavPos, NavTilemap};
 
 /// One Tiled map or LDtk level.

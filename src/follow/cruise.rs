@@ -4,10 +4,8 @@ use bevy::ecs::change_detection::ContiguousMut;
 use bevy::prelude::*;
 
 use super::events::{News, Outbox};
-use super::stride::{Phase, Stride};
-use super::{AvoidOthers, FollowPath, NavMotion};
-use crate::NavPos;
-use crate::plan::Itinerary;
+use crate::components::{Itinerary, Phase, Stride};
+use crate::{AvoidOthers, FollowPath, NavMotion, NavPos};
 
 pub(super) type Alone = (With<FollowPath>, Without<AvoidOthers>);
 pub(super) type Cruiser =

@@ -2,63 +2,7 @@ use bevy::ecs::entity::EntityHashSet;
 use bevy::prelude::*;
 
 use super::tours::Stop;
-use crate::{NavLink, NavPos, Path};
-
-/// The agent has come to rest at the end of its path.
-#[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Arrived {
-    /// The agent.
-    pub entity: Entity,
-    /// Where it stands. In a crowd that may be a free tile near the goal.
-    pub pos: NavPos,
-    /// Whether that is outside its goal, because its path [is partial](Path::is_partial) or others had
-    /// taken all the room.
-    pub is_partial: bool,
-}
-
-/// The agent has reached the middle of another tile. None is skipped, however fast it moves.
-#[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct TileEntered {
-    /// The agent.
-    pub entity: Entity,
-    /// The tile.
-    pub pos: NavPos,
-}
-
-/// The agent [waits at a link](crate::FollowPath::waiting_at_links). Animate it as you like, then
-/// call [`FollowPath::finish_link`](crate::FollowPath::finish_link) or
-/// [`FollowPath::abort_link`](crate::FollowPath::abort_link).
-#[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct LinkReached {
-    /// The agent.
-    pub entity: Entity,
-    /// The entity with the [`NavLink`], unless it is gone.
-    pub link: Option<Entity>,
-    /// Where the agent stands.
-    pub from: NavPos,
-    /// Where it will come out.
-    pub to: NavPos,
-}
-
-/// The agent has made no progress [for a while](crate::FollowPath::stuck_after), because other agents
-/// are in its way or something holds its [physics body](crate::FollowPath::velocity_only). It keeps trying.
-#[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Stuck {
-    /// The agent.
-    pub entity: Entity,
-}
-
-/// An agent that was [`Stuck`] makes progress again.
-#[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Unstuck {
-    /// The agent.
-    pub entity: Entity,
-}
+use crate::{Arrived, LinkReached, NavLink, NavPos, Path, Stuck, TileEntered, Unstuck};
 
 #[derive(Clone, Copy)]
 pub(super) enum News {

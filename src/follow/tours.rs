@@ -4,9 +4,9 @@ use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy::prelude::*;
 
 use super::events::{self, Outbox};
-use super::{NavCrowd, crowd, walk};
-use crate::Path;
+use super::{crowd, walk};
 use crate::plan::begin_next_leg;
+use crate::{NavCrowd, Path};
 
 /// An agent passes no more stops than this in one frame. A leg of no length counts as half of them,
 /// so that a loop which goes nowhere does not use up the budget.

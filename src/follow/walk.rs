@@ -13,13 +13,10 @@ use tilenav::crowd::Place;
 
 use super::cruise::{Alone, Cruiser, cruise};
 use super::events::{News, Outbox};
-use super::stride::{DUE, Phase, Stride};
 use super::tours::Stop;
-use super::{FollowPath, MotionState, NavMotion};
+use crate::components::{DUE, Itinerary, Phase, Stamp, Stride, Watched};
 use crate::grid::Placement;
-use crate::plan::{Itinerary, Watched};
-use crate::sync::Stamp;
-use crate::{Mover, NavGrid, NavLevel, NavPos, Path};
+use crate::{FollowPath, MotionState, Mover, NavGrid, NavLevel, NavMotion, NavPos, Path};
 
 /// In tiles. An agent that is this near to the middle of a tile is there.
 const ARRIVING: f32 = 0.02;

@@ -4,8 +4,7 @@ use bevy::prelude::*;
 use tilenav::crowd::Place;
 use tilenav::{Direction, Pos};
 
-use super::NavGrid;
-use crate::Mover;
+use crate::{Mover, NavGrid};
 
 /// How many tiles deep a body may be in another tile, and still count as on its own. A diagonal step
 /// runs through a corner of four tiles, so rounding alone can put an agent in any of them.

@@ -1,10 +1,9 @@
 use bevy::log::error_once;
 use tilenav::{PathError, Region};
 
-use super::{MovementRange, NavGrid};
-use crate::mover::DEFAULT_MOVER;
-use crate::plan::{Order, Surroundings};
-use crate::{Goal, Mover, NavPos, Path, PathRequest};
+use crate::components::{DEFAULT_MOVER, Order};
+use crate::grid::Surroundings;
+use crate::{Goal, MovementRange, Mover, NavGrid, NavPos, Path, PathRequest};
 
 /// Answers at once, outside the frame's budget. These know no entities: to ask for one, or with a goal
 /// that names one, use [`NavQuery`](crate::NavQuery).

@@ -1,4 +1,4 @@
-use crate::plan::Order;
+use crate::components::Order;
 use crate::{NavPos, Path};
 
 /// The tiles within a cost of a start, as the map was at

@@ -1,8 +1,8 @@
 use tilenav::PathError;
 
-use super::NavGrid;
-use crate::plan::Order;
-use crate::{Expansion, Mover, NavPos, Path, PathRequest, TileState};
+use crate::components::Order;
+use crate::{Expansion, TileState};
+use crate::{Mover, NavGrid, NavPos, Path, PathRequest};
 
 /// A search that you run one tile at a time, on the same loop as every other.
 ///

@@ -3,35 +3,10 @@
 use bevy::prelude::*;
 use tilenav::{PathError, Revision};
 
-use super::asked::SearchState;
 use super::desk::order_of;
 use super::planner::{Answer, Cause, Question, Ticket};
-use super::{Itinerary, NoPath, Path, PathFailed, PathFound};
-use crate::sync::Stamp;
-use crate::{ExtraCost, Mover, NavGrid, PathRequest};
-
-/// Agents that carry extra costs can turn each other round for ever. After so many longer ways in a
-/// row that brought it no nearer, one keeps to the way that it is on.
-const MOST_DETOURS: u32 = 3;
-
-/// The longer ways that an agent has taken by choice, since it was last nearer to its goal than ever.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Detours {
-    count: u32,
-    shortest: Option<f64>,
-}
-
-impl Detours {
-    /// Tells whether the agent may change from a way of one length to another.
-    fn allow(&mut self, old: f64, new: f64) -> bool {
-        if self.shortest.is_none_or(|shortest| old < shortest - 0.5) {
-            *self = Self { count: 0, shortest: Some(old) };
-        }
-        let is_longer = new > old + 0.5;
-        self.count += u32::from(is_longer);
-        !is_longer || self.count <= MOST_DETOURS
-    }
-}
+use crate::components::{Detours, Itinerary, SearchState, Stamp};
+use crate::{ExtraCost, Mover, NavGrid, NoPath, Path, PathFailed, PathFound, PathRequest};
 
 /// Gives an answer to its agent, unless other commands or observers have changed its order meanwhile.
 pub(super) fn deliver(world: &mut World, Answer { question, result }: Answer, revision: Revision) {

@@ -5,14 +5,11 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use tilenav::{PathError, Search};
 
-use super::asked::SearchState;
-use super::itinerary::Whereabouts;
 use super::planner::{Answer, Cause, Question, Ticket};
 use super::pool::Job;
-use super::{Itinerary, NoPath, Order, Path, PathRequest, Surroundings};
-use crate::locator::Locator;
-use crate::sync::Stamp;
-use crate::{NavGrid, NavPos};
+use crate::components::{Itinerary, Order, SearchState, Stamp, Whereabouts};
+use crate::grid::{Locator, Surroundings};
+use crate::{NavGrid, NavPos, NoPath, Path, PathRequest};
 
 #[derive(QueryData)]
 #[query_data(mutable)]

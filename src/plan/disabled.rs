@@ -3,8 +3,8 @@
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 
-use super::{Itinerary, Path, PathRequest, Watched};
-use crate::follow::Stride;
+use crate::components::{Itinerary, Stride, Watched};
+use crate::{Path, PathRequest};
 
 #[derive(Component)]
 pub(super) struct WasDisabled;

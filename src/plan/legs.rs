@@ -5,10 +5,11 @@ use tilenav::Budget;
 
 use super::deliver::deliver;
 use super::desk::Desk;
-use super::planner::{Answer, Cause, Planner, Ticket, Workload};
+use super::planner::{Answer, Cause, Planner, Ticket};
 use super::pool::HANDLING;
-use super::{Itinerary, Path, PathRequest, TourStopReached};
-use crate::NavGrid;
+use crate::components::Itinerary;
+use crate::schedule::Workload;
+use crate::{NavGrid, Path, PathRequest, TourStopReached};
 
 /// Reports the stop that an agent has reached, and plans on with what this frame's searches left of
 /// their budget. Tells whether it has its next path; if not, that search waits in the queue.

@@ -6,9 +6,8 @@ use std::collections::BTreeSet;
 use bevy::prelude::*;
 
 use super::planner::Planner;
-use super::{Itinerary, Order, Path, Watched};
-use crate::follow::Stride;
-use crate::{FollowPath, MotionState, NavMotion};
+use crate::components::{Itinerary, Order, Stride, Watched};
+use crate::{FollowPath, MotionState, NavMotion, Path};
 
 /// The most agents in a ring, each after the next.
 const LONGEST_RING: usize = 8;

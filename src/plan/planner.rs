@@ -5,26 +5,13 @@ use std::collections::VecDeque;
 use bevy::prelude::*;
 use tilenav::PathError;
 
-use super::asked::SearchState;
 use super::deliver::deliver;
 use super::desk::Desk;
-use super::itinerary::Whereabouts;
 use super::pool::Pool;
 use super::sharing::Sharing;
-use super::{Itinerary, Order, Resolved};
 use crate::NavSettings;
-use crate::plugin::units;
-
-/// What the last run of the planner did.
-#[derive(Resource, Clone, Copy, Debug, Default)]
-pub(crate) struct Workload {
-    pub spent: u64,
-    /// What is left of the budget for the next legs of tours.
-    pub unspent: u64,
-    pub queued: usize,
-    pub answers: usize,
-    pub expansions: u64,
-}
+use crate::components::{Itinerary, Order, Resolved, SearchState, Whereabouts};
+use crate::schedule::{Workload, units};
 
 /// A place in the queue. It counts only while the agent's itinerary holds its number.
 #[derive(Clone, Copy, Debug)]

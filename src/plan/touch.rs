@@ -9,12 +9,10 @@ use bevy::prelude::*;
 use tilenav::{Corner, Cursor, Leg, Level, Pos, Revision, Shape, Wrap};
 
 use super::meeting::Pursuers;
-use super::{Itinerary, Path, Watched};
-use crate::follow::Stride;
-use crate::locator::Locator;
-use crate::plugin::units;
-use crate::sync::Stamp;
-use crate::{Mover, NavGrid, NavSettings};
+use crate::components::{Itinerary, Stamp, Stride, Watched};
+use crate::grid::Locator;
+use crate::schedule::units;
+use crate::{Mover, NavGrid, NavSettings, Path};
 
 /// A chunk is 2⁵ tiles across, in lattice coordinates.
 const CHUNK_BITS: i32 = 5;

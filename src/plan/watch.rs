@@ -1,31 +1,16 @@
 //! Plans again, unasked, for agents that have a reason: a cut path, a spoilt goal, a tour, a chase, a wait.
 
-use std::collections::BTreeSet;
-
 use bevy::ecs::query::QueryData;
-use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 
 use super::planner::{Cause, Planner};
-use super::{Itinerary, NoPath, Path, PathRequest, TourStopReached};
-use crate::follow::Stride;
-use crate::locator::Locator;
-use crate::sync::Stamp;
-use crate::{FollowPath, Mover, NavGrid, NavPos};
+use crate::components::{Itinerary, Stamp, Stride, Watched};
+use crate::grid::Locator;
+use crate::{FollowPath, Mover, NavGrid, NavPos, NoPath, Path, PathRequest, TourStopReached};
 
 /// A tracked target may drift by this share of its distance, up to so many tiles, before a new plan.
 const DRIFT_SHARE: f64 = 0.25;
 const MOST_DRIFT: f64 = 4.0;
-
-/// The agents that may need a new plan.
-#[derive(Resource, Default, Deref, DerefMut)]
-pub(crate) struct Watched(BTreeSet<Entity>);
-
-pub(crate) fn watch_entity(world: &mut DeferredWorld, entity: Entity) {
-    if let Some(mut watched) = world.get_resource_mut::<Watched>() {
-        watched.insert(entity);
-    }
-}
 
 #[derive(QueryData)]
 #[query_data(mutable)]

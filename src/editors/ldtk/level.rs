@@ -9,7 +9,7 @@ use tilenav::Shape;
 use super::NavLdtk;
 use crate::editors::EditorGrid;
 use crate::editors::reading::{Prop, Reading};
-use crate::sync::{Geometry, Sheet};
+use crate::sources::{Geometry, Sheet};
 use crate::{NavLevel, NavLink, NavPos};
 
 pub(super) struct Reader<'a> {

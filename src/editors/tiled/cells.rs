@@ -8,7 +8,7 @@ use tilenav::Shape;
 use super::rules::{NavTiled, Subject, leaf_layers};
 use crate::editors::EditorGrid;
 use crate::editors::reading::Reading;
-use crate::sync::{Geometry, Sheet};
+use crate::sources::{Geometry, Sheet};
 use crate::{NavPos, NavTile};
 
 /// What the tiles of a cell say: the last rule that one matches, and the topmost cost.

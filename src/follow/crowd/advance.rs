@@ -7,12 +7,9 @@ use bevy::prelude::*;
 use tilenav::Pos;
 use tilenav::crowd::{AgentId, Crowd, Event};
 
-use super::{AvoidOthers, Member, NavCrowd};
+use crate::components::{Crossing, Itinerary, Member, Watched};
 use crate::follow::events::{News, Outbox};
-use crate::follow::follow_path::Crossing;
-use crate::follow::{FollowPath, MotionState, NavMotion};
-use crate::plan::{Itinerary, Watched};
-use crate::{NavGrid, NavLevel, NavPos, Path};
+use crate::{AvoidOthers, FollowPath, MotionState, NavCrowd, NavGrid, NavLevel, NavMotion, NavPos, Path};
 
 /// An agent that has gone round some tiles of its path is looked for on this many.
 const TILES_AHEAD: usize = 8;

@@ -4,10 +4,9 @@ use bevy::prelude::*;
 use tilenav::Pos;
 
 use super::advance::{AgentItem, Frame};
-use crate::NavPos;
-use crate::follow::MotionState;
 use crate::follow::events::News;
 use crate::follow::tours::Stop;
+use crate::{MotionState, NavPos};
 
 impl AgentItem<'_, '_> {
     pub(super) fn arrive(&mut self, frame: &mut Frame, pos: Pos) {

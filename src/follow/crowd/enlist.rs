@@ -8,14 +8,14 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use tilenav::crowd::{AgentId, Conduct, Place};
 
-use super::{AvoidOthers, Body, Demands, HoldGround, Member, NavCrowd, leash};
+use super::leash;
+use crate::components::{Body, Demands, Itinerary, Member, Phase, Stamp, Stride, Watched};
 use crate::follow::events::{News, Outbox};
-use crate::follow::stride::{Phase, Stride};
 use crate::follow::tours::Stop;
-use crate::follow::{FollowPath, MotionState, NavMotion};
-use crate::plan::{Itinerary, Watched};
-use crate::sync::Stamp;
-use crate::{Mover, NavGrid, NavLevel, Path, PathRequest};
+use crate::{
+    AvoidOthers, FollowPath, HoldGround, MotionState, Mover, NavCrowd, NavGrid, NavLevel, NavMotion, Path,
+    PathRequest,
+};
 
 #[derive(QueryData)]
 #[query_data(mutable)]

@@ -3,7 +3,7 @@
 use tilenav::crowd::{AgentId, Crowd, Errand, Place};
 
 use super::enlist::AgentItem;
-use crate::follow::progress::Progress;
+use crate::components::Progress;
 use crate::{NavGrid, NavPos, Path};
 
 impl AgentItem<'_, '_> {

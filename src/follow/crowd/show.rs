@@ -5,12 +5,10 @@ use tilenav::Wrap;
 use tilenav::crowd::{AgentId, Crowd, Place};
 
 use super::advance::{AgentItem, Frame};
-use super::{Body, leash};
-use crate::NavPos;
-use crate::follow::MotionState;
-use crate::follow::headway::{ON_TILE, PASSING};
+use super::leash;
+use crate::components::{Body, NextStand, ON_TILE, PASSING};
 use crate::grid::Placement;
-use crate::plan::NextStand;
+use crate::{MotionState, NavPos};
 
 /// A physics body closes this share of the gap to its place each second, on top of its pace.
 const CATCHING_UP: f32 = 8.0;

@@ -5,9 +5,8 @@ use tilenav::crowd::Place;
 use tilenav::{Cursor, Leg, Wrap};
 
 use super::{ARRIVING, Going, Walker};
-use crate::follow::MotionState;
 use crate::follow::join::{Joining, join};
-use crate::{NavPos, Path};
+use crate::{MotionState, NavPos, Path};
 
 fn is_walked(path: &Path, tile: Cursor) -> bool {
     !matches!(path.core.corners()[tile.corner()].leg, Leg::Link | Leg::Wrap(_))

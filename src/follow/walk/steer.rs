@@ -1,11 +1,9 @@
 //! Gives a velocity to a body that the game moves, so the agent has to find its feet every frame.
 
 use super::{ARRIVING, Going, Walker};
-use crate::Path;
-use crate::follow::MotionState;
+use crate::components::{PASSING, Stride};
 use crate::follow::events::News;
-use crate::follow::headway::PASSING;
-use crate::follow::stride::Stride;
+use crate::{MotionState, Path};
 
 impl Walker<'_, '_, '_> {
     pub(super) fn steer(&mut self, path: &Path, speed: f32) -> Going {

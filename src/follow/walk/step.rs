@@ -5,10 +5,8 @@ use tilenav::crowd::Place;
 use tilenav::{Cursor, Leg, Pos};
 
 use super::{AgentItem, Going, Walker};
-use crate::follow::MotionState;
-use crate::follow::follow_path::Crossing;
-use crate::follow::stride::{DUE, Phase, Straight, Stride};
-use crate::{NavPos, Path};
+use crate::components::{Crossing, DUE, Phase, Straight, Stride};
+use crate::{MotionState, NavPos, Path};
 
 /// A diagonal stride may miss the corner between its tiles by so much of a tile, on the side of a wall.
 const CORNER_SLACK: f32 = 0.03;

@@ -1,0 +1,129 @@
+//! The last request of an agent, by which a repeated order is told from a new one.
+
+use bevy::ecs::change_detection::Tick;
+use bevy::prelude::*;
+
+use crate::PathRequest;
+use crate::components::{Itinerary, Order};
+
+/// After so many searches in a row were dropped for a newer request, the next may run to its end.
+const MOST_DROPPED: u32 = 2;
+
+/// How often something happens, in runs of the planner.
+#[derive(Clone, Copy, Debug, Default)]
+struct Rhythm {
+    last: u64,
+    /// The longest pause so far; 0 until it has happened twice.
+    pause: u64,
+}
+
+impl Rhythm {
+    fn starting(run: u64) -> Self {
+        Self { last: run, pause: 0 }
+    }
+
+    fn beat(&mut self, run: u64) {
+        *self = Self { last: run, pause: self.pause.max(run - self.last) };
+    }
+
+    fn goes_on(self, run: u64) -> bool {
+        self.pause > 0 && run - self.last <= 2 * self.pause + 1
+    }
+}
+
+/// An agent's last request.
+#[derive(Debug)]
+pub(crate) struct Asked {
+    pub order: Order,
+    tick: Tick,
+    /// How far the order has got: the leg of its tour, and what is left of its cost limit. `None`
+    /// until it has been answered.
+    pub progress: Option<(u32, Option<f32>)>,
+    /// Whether the request before it was the same, and was answered.
+    is_as_before: bool,
+    repeats: Rhythm,
+    changes: Rhythm,
+    dropped_searches: u32,
+    pub search: SearchState,
+}
+
+/// What has become of the search for a request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum SearchState {
+    Queued,
+    Running,
+    /// It runs for an earlier request, to give the agent something to walk while its goal keeps changing.
+    Outdated,
+}
+
+impl Asked {
+    pub fn is_same_as(&self, request: &Ref<PathRequest>) -> bool {
+        request.last_changed() == self.tick || request.0 == self.order
+    }
+
+    /// Whether the game keeps giving this order.
+    pub fn is_being_repeated(&self, run: u64) -> bool {
+        self.repeats.goes_on(run)
+    }
+
+    /// Whether a search runs for an earlier goal, although the goal no longer keeps changing.
+    pub fn has_settled(&self, run: u64) -> bool {
+        self.search == SearchState::Outdated && !self.changes.goes_on(run)
+    }
+
+    pub fn note_answer(&mut self, order: &Order) {
+        (self.progress, self.dropped_searches) = (Some((order.leg, order.max_total_cost)), 0);
+    }
+}
+
+impl Itinerary {
+    /// Whether a request is no more than the order that the agent has been carrying out.
+    pub fn is_repeat(&self, request: &Ref<PathRequest>) -> bool {
+        self.asked.as_ref().is_some_and(|asked| asked.progress.is_some() && asked.is_same_as(request))
+    }
+
+    /// Whether a request asks for something else than the one that was answered last.
+    pub fn is_new_order(&self, request: &Ref<PathRequest>) -> bool {
+        !self.asked.as_ref().is_some_and(|asked| {
+            (asked.progress.is_some() || asked.is_as_before) && asked.is_same_as(request)
+        })
+    }
+
+    /// Notes a request, and tells whether the search that the agent is waiting for can go on.
+    pub fn note_request(&mut self, request: &Ref<PathRequest>, is_under_way: bool, run: u64) -> bool {
+        let (tick, is_waiting) = (request.last_changed(), self.ticket.is_some());
+        let (is_as_before, old) = (!self.is_new_order(request), self.asked.take());
+        let (mut changes, mut dropped_searches, mut search) = (Rhythm::starting(run), 0, SearchState::Queued);
+        if let Some(mut old) = old {
+            let is_pending = is_waiting && old.progress.is_none();
+            if old.order == request.0 && (is_pending || is_under_way || old.repeats.goes_on(run)) {
+                old.repeats.beat(run);
+                old.tick = tick;
+                let goes_on = is_waiting && (is_pending || old.search == SearchState::Running);
+                self.asked = Some(old);
+                return goes_on;
+            }
+            if old.progress.is_none() {
+                let has_begun = is_waiting && old.search != SearchState::Queued;
+                (changes, dropped_searches) = (old.changes, old.dropped_searches + u32::from(has_begun));
+                changes.beat(run);
+                if has_begun && old.dropped_searches >= MOST_DROPPED {
+                    search = SearchState::Outdated;
+                }
+            }
+        }
+        let (order, repeats) = (request.0.clone(), Rhythm::starting(run));
+        self.asked = Some(Box::new(Asked {
+            order,
+            tick,
+            progress: None,
+            is_as_before,
+            repeats,
+            changes,
+            dropped_searches,
+            search,
+        }));
+        self.detours = default();
+        search == SearchState::Outdated
+    }
+}

@@ -1,0 +1,57 @@
+use bevy::prelude::*;
+
+use crate::components::{Itinerary, Stride};
+use crate::{AvoidOthers, FollowPath, NoPath, Path, PathRequest};
+
+/// Stops an agent: `commands.entity(agent).stop_now()`.
+///
+/// Both commands end its order, also one that tours, tracks or waits, and neither brings an
+/// [`Arrived`](crate::Arrived). An agent that the game is taking through a link stays there until
+/// [`FollowPath::finish_link`] or [`FollowPath::abort_link`].
+pub trait NavCommands: sealed::Sealed {
+    /// Stops it where it is, which may be between two tiles. An agent that
+    /// [avoids others](AvoidOthers) finishes its step first.
+    fn stop_now(&mut self) -> &mut Self;
+
+    /// Lets it walk to the middle of the tile that it is heading for, and removes its [`Path`] there.
+    fn stop_on_next_tile(&mut self) -> &mut Self;
+}
+
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for bevy::prelude::EntityWorldMut<'_> {}
+    impl Sealed for bevy::prelude::EntityCommands<'_> {}
+}
+
+impl NavCommands for EntityWorldMut<'_> {
+    fn stop_now(&mut self) -> &mut Self {
+        if let Some(mut itinerary) = self.get_mut::<Itinerary>() {
+            itinerary.forget_order();
+        }
+        self.remove::<(PathRequest, Path, NoPath)>()
+    }
+
+    fn stop_on_next_tile(&mut self) -> &mut Self {
+        let walks_alone = self.contains::<FollowPath>() && !self.contains::<AvoidOthers>();
+        match self.get_components_mut::<(&mut Itinerary, &mut Stride, &Path)>() {
+            Ok((mut itinerary, mut stride, path)) if walks_alone && !itinerary.has_finished(path) => {
+                itinerary.adopt(path);
+                itinerary.forget_order();
+                itinerary.stops_on_next_tile = true;
+                stride.interrupt();
+                self.remove::<(PathRequest, NoPath)>()
+            }
+            _ => self.stop_now(),
+        }
+    }
+}
+
+impl NavCommands for EntityCommands<'_> {
+    fn stop_now(&mut self) -> &mut Self {
+        self.queue_silenced(|mut agent: EntityWorldMut| _ = agent.stop_now())
+    }
+
+    fn stop_on_next_tile(&mut self) -> &mut Self {
+        self.queue_silenced(|mut agent: EntityWorldMut| _ = agent.stop_on_next_tile())
+    }
+}

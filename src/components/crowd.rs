@@ -1,0 +1,121 @@
+//! The components of agents that avoid each other, and the crowd that they are in.
+
+use bevy::ecs::lifecycle::HookContext;
+use bevy::ecs::world::DeferredWorld;
+use bevy::prelude::*;
+use tilenav::Pos;
+use tilenav::crowd::{AgentId, Crowd};
+
+use crate::components::{Itinerary, Stride, interrupt, watch_entity};
+use crate::{NavMotion, NavPos};
+
+/// This agent shares no tile with another that has it, and their centres stay 0.7 of a tile apart.
+///
+/// It walks from tile to tile, and may leave its [`Path`](crate::Path) to get round others. While
+/// idle it steps aside and returns. If another rests where its path ends, it takes another tile of its
+/// goal, and if there is none, the nearest free one.
+///
+/// Without a [`FollowPath`](crate::FollowPath) it stays where the game puts it, and others go round.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[component(on_remove = leave)]
+#[require(Transform, Member, NavMotion, Stride, Itinerary)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_tilenav"]
+pub struct AvoidOthers;
+
+/// An idle agent with [`AvoidOthers`] does not step aside, so others route round it.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[component(on_add = note_change, on_remove = note_change)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[type_path = "bevy_tilenav"]
+pub struct HoldGround;
+
+/// Tells who is where, among agents with [`AvoidOthers`].
+#[derive(Resource, Debug, Default)]
+pub struct NavCrowd {
+    pub(crate) crowd: Crowd,
+    /// By agent number.
+    pub(crate) entities: Vec<Entity>,
+    pub(crate) grid_moves: (u64, u64),
+    /// Whether part of the frame is still to be played, after an agent has reached a stop of its tour.
+    pub(crate) is_paused: bool,
+}
+
+impl NavCrowd {
+    pub(crate) fn is_unused(&self) -> bool {
+        self.entities.is_empty()
+    }
+
+    pub(crate) const fn is_paused(&self) -> bool {
+        self.is_paused
+    }
+
+    /// The agent that covers a tile now.
+    pub fn standing_on(&self, pos: impl Into<NavPos>) -> Option<Entity> {
+        self.crowd.occupant(pos.into().core()).map(|id| self.entities[id.index()])
+    }
+
+    /// The agent that has claimed a tile and is about to enter it.
+    pub fn entering(&self, pos: impl Into<NavPos>) -> Option<Entity> {
+        let pos = pos.into();
+        self.crowd
+            .holder(pos.core())
+            .map(|id| self.entities[id.index()])
+            .filter(|&entity| self.standing_on(pos) != Some(entity))
+    }
+}
+
+/// What the crowd has been told of an entity.
+#[derive(Component, Default)]
+pub(crate) struct Member {
+    pub(crate) id: Option<AgentId>,
+    /// The translation as last seen or written. Any other means that the game has moved it.
+    pub(crate) shown: Vec2,
+    pub(crate) level: crate::NavLevel,
+    pub(crate) mover: crate::Mover,
+    pub(crate) path_id: Option<u64>,
+    pub(crate) demands: Demands,
+    pub(crate) body: Option<Body>,
+}
+
+/// What an agent's conduct depends on, beyond its settings.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Demands {
+    pub(crate) is_driven: bool,
+    pub(crate) expects_order: bool,
+    pub(crate) has_to_wait: bool,
+}
+
+/// A physics body, which follows the agent's place in the crowd as well as it can.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Body {
+    /// The place's tile and its count of links when it was last shown, to tell when it has jumped.
+    pub(crate) last: Option<(Pos, u32)>,
+    /// Whether it is so far from its place that the place has to wait for it.
+    pub(crate) is_lagging: bool,
+    /// Where its place has come to rest. The agent arrives when the body is there too.
+    pub(crate) arrival: Option<Pos>,
+}
+
+fn leave(mut world: DeferredWorld, context: HookContext) {
+    let member = world.get_mut::<Member>(context.entity).map(|mut member| std::mem::take(&mut *member));
+    if let Some((id, mut crowd)) =
+        member.and_then(|member| member.id).zip(world.get_resource_mut::<NavCrowd>())
+    {
+        crowd.crowd.remove(id);
+    }
+    if let Some(mut motion) = world.get_mut::<NavMotion>(context.entity) {
+        motion.progress.next = None;
+    }
+    if let Some(mut itinerary) = world.get_mut::<Itinerary>(context.entity) {
+        (itinerary.next_stand, itinerary.cursor) = (None, None);
+        // Only the crowd knew what the agent has spent.
+        itinerary.needs_replan |= itinerary.allowance.is_some();
+        watch_entity(&mut world, context.entity);
+    }
+    note_change(world, context);
+}
+
+fn note_change(mut world: DeferredWorld, context: HookContext) {
+    interrupt(&mut world, context.entity);
+}

@@ -1,0 +1,141 @@
+use std::time::Duration;
+
+use bevy::math::Affine2;
+use bevy::prelude::*;
+use tilenav::Cursor;
+use tilenav::crowd::Place;
+
+use crate::components::{Headway, Progress, Straight};
+use crate::{NavPos, Path};
+
+/// How an agent with a [`FollowPath`](crate::FollowPath) is getting on. It is added for you, and is not saved.
+#[derive(Component, Debug, Default)]
+pub struct NavMotion {
+    pub(crate) state: MotionState,
+    pub(crate) velocity: Vec2,
+    pub(crate) heading: Option<Dir2>,
+    /// The tile of the path that it is heading for.
+    pub(crate) aim: Option<Cursor>,
+    pub(crate) straight: Option<Straight>,
+    /// The corner of a wall at which the stride ends, short of that tile.
+    pub(crate) corner: Option<Place>,
+    pub(crate) progress: Progress,
+    /// Only for a body that the game moves.
+    pub(crate) headway: Option<Box<Headway>>,
+    /// The tile of the last [`TileEntered`](crate::TileEntered), or where it set out.
+    pub(crate) entered: Option<NavPos>,
+    /// The parent's space in the world's plane, and its inverse.
+    pub(crate) parent: Option<[Affine2; 2]>,
+    pub(crate) has_complained: bool,
+}
+
+/// Why an agent is moving or not.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
+#[type_path = "bevy_tilenav"]
+#[non_exhaustive]
+pub enum MotionState {
+    /// It has no path, or no longer a `FollowPath`.
+    #[default]
+    Idle,
+    /// It is on its way.
+    Walking,
+    /// It is paused, or its speed is illegal.
+    Paused,
+    /// It waits for a new path, because an edit cut this one, it was moved off it, its goal has changed,
+    /// it is at a stop of its tour, or the map is gone. Or it waits for one who is after it to come up.
+    Waiting,
+    /// Other agents, or whatever holds its physics body, have kept it from making progress.
+    Stuck,
+    /// The game is taking it through a link.
+    AtLink,
+    /// It has reached the end of its path, and of its tour if it has one.
+    Arrived,
+}
+
+impl MotionState {
+    pub(crate) fn at_end_of(path: &Path) -> Self {
+        if path.order.has_next() { Self::Waiting } else { Self::Arrived }
+    }
+}
+
+impl NavMotion {
+    /// Why it is moving or not.
+    pub const fn state(&self) -> MotionState {
+        self.state
+    }
+
+    /// World units a second: what it moves at, or for a physics body what it wants.
+    pub const fn velocity(&self) -> Vec2 {
+        self.velocity
+    }
+
+    /// The world direction in which it is moving, or last moved; `None` before it has.
+    pub const fn heading(&self) -> Option<Dir2> {
+        self.heading
+    }
+
+    /// How many tiles it has still to walk to the end of its path, or of this leg of a tour. A link has
+    /// no length. It is 0 for an agent that has arrived or has no path.
+    pub fn remaining_distance(&self) -> f32 {
+        self.distance_left().unwrap_or(0.0)
+    }
+
+    /// How long that distance takes at its speed, if nothing holds it up or pauses it. It counts
+    /// [dear tiles](crate::FollowPath::slowed_by_cost). `None` if it has no path or its speed is illegal.
+    #[doc(alias = "time_to_arrive")]
+    pub fn eta(&self) -> Option<Duration> {
+        match self.state {
+            MotionState::Arrived => Some(Duration::ZERO),
+            _ => self.progress.next.and(self.progress.time()),
+        }
+    }
+
+    /// The tiles of its path that it has not reached yet, in order. An agent that
+    /// [avoids others](crate::AvoidOthers) may go round some of them.
+    pub fn tiles_ahead<'a>(&self, path: &'a Path) -> impl Iterator<Item = NavPos> + Clone + use<'a> {
+        let next = match self.progress.next {
+            Some((id, next)) if id == path.id => (self.state != MotionState::Arrived).then_some(next),
+            _ => path.core.after(path.core.start()),
+        };
+        next.into_iter().flat_map(|next| path.core.onward(next)).map(|tile| NavPos::of(tile.pos()))
+    }
+
+    pub(crate) fn distance_left(&self) -> Option<f32> {
+        self.progress
+            .next
+            .map(|_| if self.state == MotionState::Arrived { 0.0 } else { self.progress.distance() })
+    }
+
+    pub(crate) fn is_body_stuck(&self) -> bool {
+        self.headway.as_ref().is_some_and(|headway| headway.is_stuck)
+    }
+
+    pub(crate) fn set_velocity(&mut self, velocity: Vec2) {
+        if self.velocity != velocity {
+            (self.velocity, self.heading) = (velocity, Dir2::new(velocity).ok().or(self.heading));
+        }
+    }
+
+    pub(crate) fn stop(&mut self, state: MotionState) {
+        (self.state, self.velocity) = (state, Vec2::ZERO);
+        if matches!(state, MotionState::Idle | MotionState::Arrived) {
+            self.headway = None;
+        }
+        self.progress.next.take_if(|_| state == MotionState::Idle);
+    }
+
+    #[inline]
+    pub(crate) fn to_world(&self, local: Vec2) -> Vec2 {
+        self.parent.map_or(local, |[forward, _]| forward.transform_point2(local))
+    }
+
+    #[inline]
+    pub(crate) fn to_local(&self, world: Vec2) -> Vec2 {
+        self.parent.map_or(world, |[_, inverse]| inverse.transform_point2(world))
+    }
+
+    #[inline]
+    pub(crate) fn to_local_vector(&self, world: Vec2) -> Vec2 {
+        self.parent.map_or(world, |[_, inverse]| inverse.transform_vector2(world))
+    }
+}

@@ -1,0 +1,133 @@
+use bevy::ecs::lifecycle::HookContext;
+use bevy::ecs::world::DeferredWorld;
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+use tilenav::{Diagonals, Passage, Terrain};
+
+use crate::components::{Itinerary, stored, watch_entity};
+
+/// How an agent moves. Without one, it covers one tile and takes diagonals that cut no corner.
+///
+/// Equal movers share their indexes. A value outside the [`limits`](crate::limits) fails the agent's
+/// requests with an error that names it.
+///
+/// ```
+/// # use bevy_tilenav::prelude::*;
+/// const WATER: Terrain = Terrain(1);
+/// let barge = Mover::default().size(2).only_on([WATER]);
+/// let scout = Mover::default().diagonals(Diagonals::Never).terrain_cost(WATER, 3.0);
+/// ```
+#[derive(Component, Clone, Debug, Default, PartialEq, Reflect, Serialize, Deserialize)]
+#[component(on_remove = note_removal)]
+#[reflect(opaque, Component, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[type_path = "bevy_tilenav"]
+#[serde(from = "stored::Mover", into = "stored::Mover")]
+pub struct Mover(pub(crate) tilenav::Mover);
+
+pub(crate) static DEFAULT_MOVER: Mover = Mover(tilenav::Mover::DEFAULT);
+
+impl Mover {
+    /// When a diagonal step is allowed.
+    #[must_use]
+    pub fn diagonals(mut self, diagonals: Diagonals) -> Self {
+        self.0.diagonals = diagonals;
+        self
+    }
+
+    /// What a straight and a diagonal step onto a tile of cost 1 cost. The default is 1 and √2.
+    #[must_use]
+    pub fn step_costs(mut self, straight: f32, diagonal: f32) -> Self {
+        (self.0.straight, self.0.diagonal) = (straight, diagonal);
+        self
+    }
+
+    /// Covers `tiles`×`tiles` tiles, on square and isometric maps.
+    ///
+    /// Its `NavPos` is its bottom-left tile and its `Transform` the centre of its footprint. It pays
+    /// for the dearest tile that it covers.
+    #[must_use]
+    pub fn size(mut self, tiles: u32) -> Self {
+        self.0.size = tiles;
+        self
+    }
+
+    /// Enters tiles of a terrain at this cost in place of their own, even blocked ones such as doors.
+    /// Blocked tiles of [`Terrain::GROUND`] stay blocked.
+    #[must_use]
+    pub fn terrain_cost(mut self, terrain: Terrain, cost: f32) -> Self {
+        self.0.set_terrain(terrain, Passage::Cost(cost));
+        self
+    }
+
+    /// Never enters a terrain.
+    #[must_use]
+    pub fn ban(mut self, terrain: Terrain) -> Self {
+        self.0.set_terrain(terrain, Passage::Banned);
+        self
+    }
+
+    /// Enters only these terrains, and those that [`terrain_cost`](Self::terrain_cost) names. Their tiles
+    /// keep their own costs, and those that are blocked for others, such as water, cost 1.
+    #[must_use]
+    pub fn only_on(mut self, terrains: impl IntoIterator<Item = Terrain>) -> Self {
+        self.0.listed_only = true;
+        for terrain in terrains {
+            if self.0.terrains().iter().all(|rule| rule.0 != terrain) {
+                self.0.set_terrain(terrain, Passage::Allowed);
+            }
+        }
+        self
+    }
+
+    /// The rule for [`diagonals`](Self::diagonals).
+    pub const fn get_diagonals(&self) -> Diagonals {
+        self.0.diagonals
+    }
+
+    /// The [`step_costs`](Self::step_costs), straight and diagonal.
+    pub const fn get_step_costs(&self) -> (f32, f32) {
+        (self.0.straight, self.0.diagonal)
+    }
+
+    /// The [`size`](Self::size).
+    pub const fn get_size(&self) -> u32 {
+        self.0.size
+    }
+
+    /// The terrains that it prices, bans or [keeps to](Self::only_on), in order.
+    pub fn terrains(&self) -> &[(Terrain, Passage)] {
+        self.0.terrains()
+    }
+
+    /// Whether it enters [only](Self::only_on) the terrains that it has a rule for.
+    pub const fn keeps_to_listed(&self) -> bool {
+        self.0.listed_only
+    }
+
+    #[inline]
+    pub(crate) fn or_default(mover: Option<&Self>) -> &Self {
+        mover.unwrap_or(&DEFAULT_MOVER)
+    }
+
+    /// The way from the bottom-left tile's centre to the footprint's, along each axis.
+    #[inline]
+    pub(crate) fn to_centre(&self) -> Vec2 {
+        Vec2::splat((self.0.size.clamp(1, tilenav::limits::MAX_UNIT_SIZE) - 1) as f32 / 2.0)
+    }
+}
+
+fn note_removal(mut world: DeferredWorld, context: HookContext) {
+    if let Some(mut in_use) = world.get_resource_mut::<MoversInUse>() {
+        in_use.is_stale = true;
+    }
+    if let Some(mut itinerary) = world.get_mut::<Itinerary>(context.entity) {
+        itinerary.has_lost_mover = true;
+        watch_entity(&mut world, context.entity);
+    }
+}
+
+#[derive(Resource, Default)]
+pub(crate) struct MoversInUse {
+    pub is_stale: bool,
+    pub grid_identity: u64,
+}

@@ -1,0 +1,49 @@
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+use tilenav::PathError;
+
+use crate::Goal;
+use crate::components::{Itinerary, Order};
+
+/// Why the last request, or planning again after an edit, failed. The next request removes it.
+#[derive(Component, Clone, Debug, PartialEq, Reflect, Serialize, Deserialize)]
+#[require(Itinerary)]
+#[reflect(opaque, Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[type_path = "bevy_tilenav"]
+pub struct NoPath {
+    pub(crate) error: PathError,
+    #[entities]
+    pub(crate) order: Order,
+}
+
+impl NoPath {
+    /// The cause.
+    pub fn error(&self) -> &PathError {
+        &self.error
+    }
+
+    /// What was asked for, as [`Path::goal`](crate::Path::goal) gives it.
+    pub fn goal(&self) -> &Goal {
+        &self.order.goal
+    }
+
+    /// Whether the agent tries again by itself, because its request [waits](crate::PathRequest::or_wait)
+    /// or [tracks](crate::PathRequest::tracking). Remove the component to end that.
+    pub fn is_waiting(&self) -> bool {
+        use PathError::{
+            GoalBlocked, GoalOutOfBounds, MapFailed, OverCostLimit, StartBlocked, StartOutOfBounds,
+            Unreachable,
+        };
+        let may_pass = matches!(
+            self.error,
+            Unreachable
+                | OverCostLimit
+                | GoalBlocked
+                | StartBlocked
+                | GoalOutOfBounds
+                | StartOutOfBounds
+                | MapFailed(_)
+        );
+        may_pass && (self.order.or_wait || self.order.is_tracking())
+    }
+}

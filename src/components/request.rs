@@ -1,0 +1,195 @@
+use std::sync::Arc;
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+use tilenav::Heuristic;
+use tilenav::limits::MAX_GOALS;
+
+use crate::components::{Itinerary, Order};
+use crate::{Goal, NavPos};
+
+/// Asks for a path. It stays on the entity until a [`Path`](crate::Path) or a
+/// [`NoPath`](crate::NoPath) takes its place; meanwhile the old path is still walked.
+///
+/// Insert another to replace it, and remove it to cancel it. An equal request may be inserted every
+/// frame: its search goes on, a tour stays on its leg, and a cost limit is not renewed. To stop an
+/// agent, use [`NavCommands`](crate::NavCommands).
+#[derive(Component, Clone, Debug, PartialEq, Reflect, Serialize, Deserialize)]
+#[require(Itinerary)]
+#[reflect(opaque, Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[type_path = "bevy_tilenav"]
+#[serde(transparent)]
+pub struct PathRequest(#[entities] pub(crate) Order);
+
+impl PathRequest {
+    /// The cheapest way from where the agent stands to a [`NavPos`], a `TilePos`, a world `Vec2` on
+    /// its level, an `Entity` or a [`Goal`]. An entity's place is read once.
+    pub fn to(goal: impl Into<Goal>) -> Self {
+        Self(Order::to(goal.into()))
+    }
+
+    /// Visits the goals in order, with a `Path` for each leg. Each but the last brings a
+    /// [`TourStopReached`](crate::TourStopReached), and a leg that fails ends the tour.
+    #[doc(alias = "waypoints")]
+    pub fn through(goals: impl IntoIterator<Item = impl Into<Goal>>) -> Self {
+        let goals: Arc<[Goal]> = goals.into_iter().take(MAX_GOALS + 1).map(Into::into).collect();
+        let first = goals.first().cloned().unwrap_or_else(|| Goal::any_of([]));
+        Self(Order { waypoints: goals, ..Order::to(first) })
+    }
+
+    /// The goal, or the first one of a tour.
+    pub fn goal(&self) -> &Goal {
+        &self.0.goal
+    }
+
+    /// Goes from the last goal of [`through`](Self::through) back to the first, for ever.
+    #[doc(alias = "patrol")]
+    #[must_use]
+    pub fn looping(self) -> Self {
+        Self(Order { looping: true, ..self.0 })
+    }
+
+    /// Keeps following the entities that the goal names, until they are gone: a chase, or with
+    /// [`Goal::away_from`] a flight. A far target has to move further before the agent plans again.
+    #[doc(alias = "chase")]
+    #[must_use]
+    pub fn tracking(self) -> Self {
+        Self(Order { tracking: true, ..self.0 })
+    }
+
+    /// Starts at this tile, so that the entity needs no `Transform`. A follower that stands off the
+    /// path is put at its start.
+    #[must_use]
+    pub fn starting_at(self, start: impl Into<NavPos>) -> Self {
+        Self(Order { start: Some(start.into()), ..self.0 })
+    }
+
+    /// Runs textbook A\* with this estimate, in place of the fastest exact search.
+    #[must_use]
+    pub fn heuristic(self, heuristic: Heuristic) -> Self {
+        Self(Order { heuristic: Some(heuristic), ..self.0 })
+    }
+
+    /// Pulls the path into straight legs at any angle. A leg touches no wall, fits the unit, and
+    /// crosses only tiles of one cost.
+    #[must_use]
+    pub fn any_angle(self) -> Self {
+        Self(Order { any_angle: true, ..self.0 })
+    }
+
+    /// If the goal cannot be reached, goes to the closest tile that can, and of those the cheapest.
+    /// Such a path [is partial](crate::Path::is_partial).
+    #[must_use]
+    pub fn or_closest(self) -> Self {
+        Self(Order { or_closest: true, ..self.0 })
+    }
+
+    /// After a failure or a partial path, tries again whenever the map changes, until a route opens.
+    /// A partial path also goes on when the way ahead of its end opens, as when a chunk streams in.
+    #[must_use]
+    pub fn or_wait(self) -> Self {
+        Self(Order { or_wait: true, ..self.0 })
+    }
+
+    /// If the agent stands in a wall, it steps out by the nearest open tile.
+    #[must_use]
+    pub fn leaving_walls(self) -> Self {
+        Self(Order { leave_walls: true, ..self.0 })
+    }
+
+    /// Fails if the path would cost more than this. When the agent plans again, it counts from where it is;
+    /// [`max_total_cost`](Self::max_total_cost) does not.
+    #[must_use]
+    pub fn max_cost(self, cost: f32) -> Self {
+        Self(Order { max_cost: Some(cost), ..self.0 })
+    }
+
+    /// Limits all that the agent walks for this order, as action points do. What it has walked counts
+    /// when it plans again, and through all legs of a tour. It stands still while it waits for a new path.
+    #[doc(alias = "action_points")]
+    #[must_use]
+    pub fn max_total_cost(self, cost: f32) -> Self {
+        Self(Order { max_total_cost: Some(cost), ..self.0 })
+    }
+
+    /// Changes to a cheaper way that opens while the agent walks. That takes a search whenever the map changes.
+    #[must_use]
+    pub fn taking_shortcuts(self) -> Self {
+        Self(Order { shortcuts: true, ..self.0 })
+    }
+
+    /// Goes before every request that is not urgent, as a player's click should.
+    #[doc(alias = "priority")]
+    #[must_use]
+    pub fn urgent(self) -> Self {
+        Self(Order { urgent: true, ..self.0 })
+    }
+}
+
+/// What the options were set to.
+impl PathRequest {
+    /// The goals of a [tour](Self::through); empty for any other request.
+    pub fn stops(&self) -> &[Goal] {
+        &self.0.waypoints
+    }
+
+    /// The tile given to [`starting_at`](Self::starting_at).
+    pub const fn start(&self) -> Option<NavPos> {
+        self.0.start
+    }
+
+    /// The [`heuristic`](Self::heuristic), if one was named.
+    pub const fn get_heuristic(&self) -> Option<Heuristic> {
+        self.0.heuristic
+    }
+
+    /// The [`max_cost`](Self::max_cost), if it has one.
+    pub const fn get_max_cost(&self) -> Option<f32> {
+        self.0.max_cost
+    }
+
+    /// The [`max_total_cost`](Self::max_total_cost), if it has one.
+    pub const fn get_max_total_cost(&self) -> Option<f32> {
+        self.0.max_total_cost
+    }
+
+    /// Whether it is [`looping`](Self::looping).
+    pub const fn is_looping(&self) -> bool {
+        self.0.looping
+    }
+
+    /// Whether it is [`tracking`](Self::tracking).
+    pub const fn is_tracking(&self) -> bool {
+        self.0.tracking
+    }
+
+    /// Whether it is [`any_angle`](Self::any_angle).
+    pub const fn is_any_angle(&self) -> bool {
+        self.0.any_angle
+    }
+
+    /// Whether it has [`or_closest`](Self::or_closest).
+    pub const fn accepts_closest(&self) -> bool {
+        self.0.or_closest
+    }
+
+    /// Whether it has [`or_wait`](Self::or_wait).
+    pub const fn waits(&self) -> bool {
+        self.0.or_wait
+    }
+
+    /// Whether it is [`leaving_walls`](Self::leaving_walls).
+    pub const fn leaves_walls(&self) -> bool {
+        self.0.leave_walls
+    }
+
+    /// Whether it is [`taking_shortcuts`](Self::taking_shortcuts).
+    pub const fn takes_shortcuts(&self) -> bool {
+        self.0.shortcuts
+    }
+
+    /// Whether it is [`urgent`](Self::urgent).
+    pub const fn is_urgent(&self) -> bool {
+        self.0.urgent
+    }
+}

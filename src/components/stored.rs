@@ -1,0 +1,161 @@
+//! What saved scenes hold for components that wrap a type of the core. The names here are the
+//! format, version 1: a field may be added with a default, but none may be renamed or removed.
+
+use serde::{Deserialize, Serialize};
+use tilenav::{Corner, Diagonals, Direction, Lattice, Leg, Passage, Terrain};
+
+use super::Order;
+use crate::NavPos;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Tile {
+    cost: Option<f32>,
+    #[serde(default)]
+    terrain: Terrain,
+    #[serde(default)]
+    see_through: bool,
+    #[serde(default)]
+    one_way: Option<Direction>,
+    #[serde(default)]
+    walls: Vec<Direction>,
+    #[serde(default)]
+    fences: Vec<Direction>,
+    /// Empty unless the tile is stacked from several terrains.
+    #[serde(default)]
+    layers: Vec<(Terrain, Option<f32>)>,
+}
+
+impl From<crate::NavTile> for Tile {
+    fn from(crate::NavTile(tile): crate::NavTile) -> Self {
+        let tilenav::Tile { cost, terrain, see_through, one_way, .. } = tile;
+        let is_stacked = tile.layers().nth(1).is_some();
+        let layers = tile.layers().filter(|_| is_stacked).map(|layer| (layer.terrain, layer.cost)).collect();
+        Self {
+            cost,
+            terrain,
+            see_through,
+            one_way,
+            walls: tile.walls().collect(),
+            fences: tile.fences().collect(),
+            layers,
+        }
+    }
+}
+
+impl From<Tile> for crate::NavTile {
+    fn from(stored: Tile) -> Self {
+        let walled = stored.walls.into_iter().fold(tilenav::Tile::OPEN, tilenav::Tile::with_wall);
+        let mut tile = stored.fences.into_iter().fold(walled, tilenav::Tile::with_fence);
+        (tile.cost, tile.terrain, tile.see_through, tile.one_way) =
+            (stored.cost, stored.terrain, stored.see_through, stored.one_way);
+        let layer = |(terrain, cost): (Terrain, Option<f32>)| {
+            cost.map_or(Self::BLOCKED, Self::cost).with_terrain(terrain).0
+        };
+        Self(tile.made_of(stored.layers.into_iter().map(layer)))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Mover {
+    diagonals: Diagonals,
+    step_costs: (f32, f32),
+    size: u32,
+    terrains: Vec<(Terrain, Passage)>,
+    listed_only: bool,
+}
+
+impl From<crate::Mover> for Mover {
+    fn from(crate::Mover(mover): crate::Mover) -> Self {
+        let tilenav::Mover { diagonals, straight, diagonal, size, listed_only, .. } = mover;
+        Self {
+            diagonals,
+            step_costs: (straight, diagonal),
+            size,
+            terrains: mover.terrains().to_vec(),
+            listed_only,
+        }
+    }
+}
+
+impl From<Mover> for crate::Mover {
+    fn from(stored: Mover) -> Self {
+        let (straight, diagonal) = stored.step_costs;
+        let mut mover =
+            Self::default().diagonals(stored.diagonals).step_costs(straight, diagonal).size(stored.size);
+        mover.0.listed_only = stored.listed_only;
+        stored.terrains.into_iter().for_each(|(terrain, passage)| mover.0.set_terrain(terrain, passage));
+        mover
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Path {
+    corners: Vec<(NavPos, Lattice, Leg)>,
+    cost: f32,
+    partial: bool,
+    goal_index: Option<u32>,
+    order: Order,
+}
+
+impl From<crate::Path> for Path {
+    fn from(path: crate::Path) -> Self {
+        Self {
+            corners: path
+                .core
+                .corners()
+                .iter()
+                .map(|corner| (NavPos::of(corner.pos), corner.lattice, corner.leg))
+                .collect(),
+            cost: path.cost(),
+            partial: path.is_partial(),
+            goal_index: path.goal_index().map(|index| index as u32),
+            order: path.order,
+        }
+    }
+}
+
+impl TryFrom<Path> for crate::Path {
+    type Error = &'static str;
+
+    fn try_from(stored: Path) -> Result<Self, Self::Error> {
+        let corners: Vec<_> =
+            stored.corners.iter().map(|&(pos, lattice, leg)| Corner::new(pos.core(), lattice, leg)).collect();
+        let core = tilenav::Path::from_corners(&corners, stored.cost, stored.partial, stored.goal_index);
+        let mut path = Self::new(core.ok_or("the path's corners do not join up")?, stored.order);
+        path.is_loaded = true;
+        Ok(path)
+    }
+}
+
+/// An entity as the number that scenes key it by.
+pub(crate) mod entity {
+    use bevy::prelude::Entity;
+    use serde::{Deserialize, Deserializer, Serializer, de::Error};
+
+    #[expect(clippy::trivially_copy_pass_by_ref, reason = "serde's signature")]
+    pub fn serialize<S: Serializer>(entity: &Entity, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_u64(entity.to_bits())
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Entity, D::Error> {
+        Entity::try_from_bits(u64::deserialize(deserializer)?)
+            .ok_or_else(|| D::Error::custom("not an entity"))
+    }
+}
+
+/// A shared list as a plain one.
+pub(crate) mod shared {
+    use std::sync::Arc;
+
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<T: Serialize, S: Serializer>(list: &Arc<[T]>, serializer: S) -> Result<S::Ok, S::Error> {
+        list[..].serialize(serializer)
+    }
+
+    pub fn deserialize<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<Arc<[T]>, D::Error> {
+        Vec::deserialize(deserializer).map(Arc::from)
+    }
+}

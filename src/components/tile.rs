@@ -1,0 +1,102 @@
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+use tilenav::{Direction, Terrain, Tile};
+
+use crate::components::stored;
+
+/// What a tile is like. On a tile entity it comes before the tilemap's rules.
+///
+/// A cost must lie within the [`limits`](crate::limits); otherwise the tile is blocked and an error
+/// is logged.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect, Serialize, Deserialize)]
+#[reflect(opaque, Component, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[type_path = "bevy_tilenav"]
+#[serde(from = "stored::Tile", into = "stored::Tile")]
+pub struct NavTile(pub(crate) Tile);
+
+impl Default for NavTile {
+    fn default() -> Self {
+        Self::OPEN
+    }
+}
+
+impl NavTile {
+    /// Floor of cost 1.
+    pub const OPEN: Self = Self(Tile::OPEN);
+    /// A wall, which also stops sight.
+    pub const BLOCKED: Self = Self(Tile::BLOCKED);
+
+    /// Floor that multiplies the cost of a step onto it. Costs below 1 are legal.
+    pub const fn cost(cost: f32) -> Self {
+        Self(Tile::cost(cost))
+    }
+
+    /// Sets the kind of ground, which each [`Mover`](crate::Mover) can price or ban.
+    #[must_use]
+    pub const fn with_terrain(mut self, terrain: Terrain) -> Self {
+        self.0.terrain = terrain;
+        self
+    }
+
+    /// Lets sight pass a blocked tile, such as water or a low wall.
+    #[must_use]
+    pub const fn see_through(mut self) -> Self {
+        self.0.see_through = true;
+        self
+    }
+
+    /// Adds a thin wall on one side, which stops steps and sight both ways.
+    #[must_use]
+    pub const fn with_wall(self, side: Direction) -> Self {
+        Self(self.0.with_wall(side))
+    }
+
+    /// Adds a fence on one side, which stops steps both ways but lets sight pass.
+    #[must_use]
+    pub const fn with_fence(self, side: Direction) -> Self {
+        Self(self.0.with_fence(side))
+    }
+
+    /// Is entered and left only heading this way, which must be through a side.
+    #[must_use]
+    pub const fn one_way(mut self, heading: Direction) -> Self {
+        self.0.one_way = Some(heading);
+        self
+    }
+
+    /// What it costs to enter; `None` if it is blocked.
+    pub const fn entry_cost(&self) -> Option<f32> {
+        self.0.cost
+    }
+
+    /// The kind of ground.
+    pub const fn terrain(&self) -> Terrain {
+        self.0.terrain
+    }
+
+    /// Whether sight passes it even if it is blocked.
+    pub const fn is_see_through(&self) -> bool {
+        self.0.see_through
+    }
+
+    /// The heading of a [one-way](Self::one_way) tile.
+    pub const fn get_one_way(&self) -> Option<Direction> {
+        self.0.one_way
+    }
+
+    /// The sides on which it has put a thin wall.
+    pub fn walls(&self) -> impl Iterator<Item = Direction> + use<> {
+        self.0.walls()
+    }
+
+    /// The sides on which it has put a fence.
+    pub fn fences(&self) -> impl Iterator<Item = Direction> + use<> {
+        self.0.fences()
+    }
+
+    /// For a tile of stacked tilemaps, the cost and terrain of each terrain that lies there. Any other
+    /// tile is its own only layer.
+    pub fn layers(&self) -> impl Iterator<Item = Self> + use<> {
+        self.0.layers().map(Self)
+    }
+}

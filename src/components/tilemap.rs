@@ -1,0 +1,135 @@
+use std::collections::BTreeMap;
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+use tilenav::Wrap;
+
+use crate::{NavLevel, NavPos, NavTile};
+
+/// Makes a tilemap feed the [`NavGrid`](crate::NavGrid).
+///
+/// A tile is what its own [`NavTile`] says, or else what a rule for its texture says, or else what
+/// [`all`](Self::all) says, or else open. A place where no tilemap has a tile is blocked. Stacked
+/// tilemaps combine: a mover is stopped if any layer stops it, and else pays for the layer that is dearest
+/// at its own prices. A level that the game made itself, as with `NavGrid::from_fn`, is the lowest layer.
+///
+/// ```
+/// # use bevy_tilenav::prelude::*;
+/// let ground = NavTilemap::default().textures([3, 4], NavTile::BLOCKED).textures([7], NavTile::cost(4.0));
+/// let walls = NavTilemap::default().all(NavTile::BLOCKED);
+/// let bridges = NavTilemap::default().overriding();
+/// ```
+#[derive(Component, Clone, Debug, Default, PartialEq, Reflect, Serialize, Deserialize)]
+#[reflect(opaque, Component, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[type_path = "bevy_tilenav"]
+#[serde(default)]
+pub struct NavTilemap {
+    pub(crate) corner: NavPos,
+    pub(crate) role: Role,
+    pub(crate) wrap: Wrap,
+    all: NavTile,
+    textures: BTreeMap<u32, NavTile>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Role {
+    #[default]
+    Floor,
+    Obstacles,
+    Override,
+}
+
+/// The most texture indexes that one rule reads.
+const MOST_TEXTURES: usize = 1 << 16;
+
+impl NavTilemap {
+    /// Sets what the tiles with these texture indexes are, up to 65,536 of them.
+    #[must_use]
+    pub fn textures(mut self, indexes: impl IntoIterator<Item = u32>, tile: NavTile) -> Self {
+        for (count, index) in indexes.into_iter().enumerate() {
+            if count == MOST_TEXTURES {
+                error!(
+                    "a `NavTilemap` rule names more than {MOST_TEXTURES} textures, and the rest are ignored; use `all`"
+                );
+                break;
+            }
+            self.textures.insert(index, tile);
+        }
+        self
+    }
+
+    /// Sets what every other tile of this tilemap is.
+    #[must_use]
+    pub fn all(self, tile: NavTile) -> Self {
+        Self { all: tile, ..self }
+    }
+
+    /// Says that this tilemap holds only obstacles, so that its gaps are open even with no floor below.
+    /// Its tiles are blocked, unless a rule or their own `NavTile` says otherwise.
+    #[must_use]
+    pub fn obstacles_only(self) -> Self {
+        Self {
+            role: Role::Obstacles,
+            all: if self.all == NavTile::OPEN { NavTile::BLOCKED } else { self.all },
+            ..self
+        }
+    }
+
+    /// Makes this tilemap's tiles replace those of other layers, as a bridge does.
+    #[must_use]
+    pub fn overriding(self) -> Self {
+        Self { role: Role::Override, ..self }
+    }
+
+    /// For a chunk: the [`NavPos`] of its tile (0, 0). Its `Transform` must put it there too.
+    #[must_use]
+    pub fn offset(self, tiles: IVec2) -> Self {
+        Self { corner: NavPos::new(tiles.x, tiles.y).on(self.corner.level), ..self }
+    }
+
+    /// Puts the tilemap on a floor or a separate map of its own.
+    #[must_use]
+    pub fn level(self, level: NavLevel) -> Self {
+        Self { corner: self.corner.on(level), ..self }
+    }
+
+    /// Joins opposite edges of the tilemap's whole level.
+    #[must_use]
+    pub fn wrap(self, wrap: Wrap) -> Self {
+        Self { wrap, ..self }
+    }
+
+    /// The [`offset`](Self::offset).
+    pub const fn get_offset(&self) -> IVec2 {
+        IVec2::new(self.corner.x, self.corner.y)
+    }
+
+    /// The [`level`](Self::level).
+    pub const fn get_level(&self) -> NavLevel {
+        self.corner.level
+    }
+
+    /// The edges that [`wrap`](Self::wrap).
+    pub const fn get_wrap(&self) -> Wrap {
+        self.wrap
+    }
+
+    /// Whether it holds [`obstacles_only`](Self::obstacles_only).
+    pub const fn is_obstacles_only(&self) -> bool {
+        matches!(self.role, Role::Obstacles)
+    }
+
+    /// Whether it is [`overriding`](Self::overriding).
+    pub const fn is_overriding(&self) -> bool {
+        matches!(self.role, Role::Override)
+    }
+
+    pub(crate) fn reads_textures(&self) -> bool {
+        !self.textures.is_empty()
+    }
+
+    /// What the rules say of a tile with this texture index, or with none.
+    pub fn tile_for(&self, texture: Option<u32>) -> NavTile {
+        texture.and_then(|index| self.textures.get(&index)).copied().unwrap_or(self.all)
+    }
+}

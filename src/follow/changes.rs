@@ -1,0 +1,42 @@
+use bevy::math::Affine2;
+use bevy::prelude::*;
+
+use crate::components::{Phase, Stride};
+use crate::grid::Locator;
+use crate::{FollowPath, NavGrid, NavLevel, NavMotion, Path};
+
+/// Interrupts agents whose order, settings, parent or map have changed under them.
+pub(super) fn notice_changes(
+    grid: Res<NavGrid>,
+    mut seen: Local<(u64, u64)>,
+    mut agents: ParamSet<(
+        Query<&mut Stride, Or<(Changed<FollowPath>, Changed<Path>, Changed<NavLevel>)>>,
+        Query<(&mut Stride, &mut NavMotion, &Transform, &ChildOf)>,
+        Query<(Entity, &mut Stride, &mut NavMotion), Without<ChildOf>>,
+        Query<&mut Stride>,
+    )>,
+    mut children: Local<Vec<Entity>>,
+    child_agents: Query<Entity, (With<ChildOf>, With<Stride>)>,
+    locator: Locator,
+) {
+    let now = (grid.identity, grid.moves);
+    if std::mem::replace(&mut *seen, now) != now {
+        agents.p3().iter_mut().for_each(|mut stride| stride.interrupt());
+    }
+    agents.p0().iter_mut().for_each(|mut stride| stride.interrupt());
+    for former in children.drain(..) {
+        if let Ok((_, mut stride, mut motion)) = agents.p2().get_mut(former) {
+            (motion.parent, stride.phase) = (None, Phase::Interrupted);
+        }
+    }
+    children.extend(&child_agents);
+    for (mut stride, mut motion, transform, child_of) in &mut agents.p1() {
+        let space = locator.affine(child_of.parent());
+        let origin = space.transform_point3(Vec3::Z * transform.translation.z).truncate();
+        let plane = Affine2::from_cols(space.x_axis.truncate(), space.y_axis.truncate(), origin);
+        if motion.parent.is_none_or(|[known, _]| known != plane) {
+            let inverse = if plane.matrix2.determinant() == 0.0 { Affine2::NAN } else { plane.inverse() };
+            (motion.parent, stride.phase) = (Some([plane, inverse]), Phase::Interrupted);
+        }
+    }
+}

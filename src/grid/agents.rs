@@ -1,0 +1,115 @@
+//! What an agent's own state means on the grid: where it stands, and what its path is worth now.
+
+use std::borrow::Cow;
+
+use bevy::prelude::*;
+use tilenav::{Cursor, Leg, Mark, Pos};
+
+use crate::components::{Itinerary, NextStand, Order, Resolved, Stamp};
+use crate::grid::{Locator, Surroundings};
+use crate::{Mover, NavGrid, NavPos, Path};
+
+impl Stamp {
+    /// The obstacle and the extra cost that an entity has in the grid.
+    pub fn own_marks(stamp: Option<&Self>, grid: &NavGrid) -> impl Iterator<Item = Mark> + Clone + use<> {
+        let stamp = stamp.filter(|stamp| stamp.grid_identity == grid.identity);
+        stamp.map_or([None; 2], |stamp| stamp.marks).into_iter().flatten()
+    }
+
+    /// An entity's mover, for which those do not count.
+    pub fn mover_of<'a>(stamp: Option<&Self>, mover: &'a Mover, grid: &NavGrid) -> Cow<'a, Mover> {
+        let (marks, mut mover) = (Self::own_marks(stamp, grid), Cow::Borrowed(mover));
+        if marks.clone().next().is_some() {
+            mover.to_mut().0.ignore(marks);
+        }
+        mover
+    }
+}
+
+impl NextStand {
+    pub fn holds_for(self, grid: &NavGrid, body: NavPos) -> bool {
+        body == self.from || body == self.tile || grid.range(body, self.from) <= self.leash.into()
+    }
+}
+
+impl Itinerary {
+    /// The tile from which a new path has to start.
+    pub fn stand(
+        &self,
+        grid: &NavGrid,
+        locator: &Locator,
+        entity: Entity,
+        path: Option<&Path>,
+    ) -> Option<NavPos> {
+        locator.landing(entity).or_else(|| {
+            let step =
+                path.zip(self.cursor).into_iter().flat_map(|(path, last)| path.core.onward(last).take(2));
+            let body = locator.tile_among(grid, entity, step.map(Cursor::pos))?;
+            Some(self.next_stand.filter(|next| next.holds_for(grid, body)).map_or(body, |next| next.tile))
+        })
+    }
+}
+
+impl Path {
+    pub(crate) fn planned(
+        core: tilenav::Path,
+        order: Order,
+        resolved: Option<Resolved>,
+        grid: &NavGrid,
+        mover: &tilenav::Mover,
+    ) -> Self {
+        let costs = order.max_total_cost.map(|_| grid.map.costs_along(mover, &core).into());
+        Self { resolved, costs, ..Self::new(core, order) }
+    }
+
+    /// The goal in tiles; `None` for a tracked one that the planner has not read yet.
+    pub(crate) fn resolved(&self, grid: &NavGrid, mover: &Mover) -> Option<Cow<'_, Resolved>> {
+        let afresh =
+            || self.order.goal.resolve(&Surroundings { grid, locator: None, mover, start: self.start() });
+        self.resolved.as_ref().map(Cow::Borrowed).or_else(|| afresh().ok().map(Cow::Owned))
+    }
+
+    /// Whether a tile is still a place of the goal, or of the member that the path was meant to reach.
+    pub(crate) fn has_goal_on(&self, grid: &NavGrid, mover: &Mover, tile: NavPos) -> bool {
+        self.resolved(grid, mover).is_none_or(|resolved| {
+            let member = match &resolved.goal {
+                tilenav::Goal::CheapestOf(goals) => self.goal_index().and_then(|index| goals.get(index)),
+                _ => None,
+            };
+            grid.map.satisfies(&mover.0, member.unwrap_or(&resolved.goal), tile.core())
+        })
+    }
+
+    /// The path from one of its tiles on, if that is still legal.
+    pub(crate) fn rest_from(
+        &self,
+        grid: &NavGrid,
+        mover: &tilenav::Mover,
+        tile: Pos,
+    ) -> Option<tilenav::Path> {
+        let cursor = self.core.onward(self.core.start()).find(|cursor| cursor.pos() == tile)?;
+        let is_escaping =
+            self.core.after(cursor).is_some_and(|next| self.core.corners()[next.corner()].leg == Leg::Escape);
+        grid.map
+            .path_from(mover, &self.core, cursor)
+            .filter(|_| !is_escaping || grid.map.cost(mover, tile).is_none())
+    }
+
+    /// What an agent has paid that has reached `cursor`, and now stands on a tile that may be further on.
+    pub(crate) fn cost_up_to(
+        &self,
+        grid: &NavGrid,
+        mover: &tilenav::Mover,
+        cursor: Option<Cursor>,
+        tile: Option<NavPos>,
+    ) -> f32 {
+        let reached = self.core.onward(self.core.start()).position(|at| Some(at) == cursor).unwrap_or(0);
+        let steps = reached + self.tiles().skip(reached).position(|at| Some(at) == tile).unwrap_or(0);
+        let costs = self.costs.clone().unwrap_or_else(|| grid.map.costs_along(mover, &self.core).into());
+        // A path that was saved and then cut has lost its prices, and pays by its share of steps.
+        costs
+            .get(steps)
+            .copied()
+            .unwrap_or_else(|| self.cost() * steps as f32 / (self.tiles().count() - 1).max(1) as f32)
+    }
+}

@@ -1,0 +1,61 @@
+//! When the plugin runs, and how much work it may do.
+
+use std::time::Duration;
+
+use bevy::ecs::schedule::InternedScheduleLabel;
+use bevy::prelude::*;
+
+#[derive(Resource)]
+pub(crate) struct NavSchedule(pub InternedScheduleLabel);
+
+/// The stages, which run in this order. Order your systems round them, or give them run conditions.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum NavSystems {
+    /// Brings [`NavGrid`] and every [`FlowField`](crate::FlowField) up to date with the world.
+    Sync,
+    /// Answers requests and plans again for agents whose paths an edit has touched.
+    Plan,
+    /// Moves agents that have a [`FollowPath`](crate::FollowPath).
+    Move,
+}
+
+/// How much work one run of the schedule may do.
+///
+/// The budgets are turned into counts of work at the pace of a desktop core, and are never
+/// measured against a clock. So results do not depend on the machine or its number of threads.
+#[derive(Resource, Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct NavSettings {
+    /// For searches, on all threads together. The default is 2 ms. Writing the paths to their entities,
+    /// running observers and moving agents are not part of it.
+    pub plan_budget: Duration,
+    /// For building and mending indexes, which also get what searches left unused. The default is 1 ms.
+    pub index_budget: Duration,
+}
+
+impl Default for NavSettings {
+    fn default() -> Self {
+        Self { plan_budget: Duration::from_millis(2), index_budget: Duration::from_millis(1) }
+    }
+}
+
+/// A budget as units of work. Even a zero budget gets a little, so that every request ends.
+pub(crate) fn units(budget: Duration) -> u64 {
+    budget.as_nanos().clamp(10_000, 1 << 56) as u64
+}
+
+/// Where the sync reads what the editors have put into the world.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ReadWorld;
+
+/// What the last run of the planner did.
+#[derive(Resource, Clone, Copy, Debug, Default)]
+pub(crate) struct Workload {
+    pub spent: u64,
+    /// What is left of the budget for the next legs of tours.
+    pub unspent: u64,
+    pub queued: usize,
+    pub answers: usize,
+    pub expansions: u64,
+}

@@ -1,0 +1,45 @@
+//! Keeps the grid true to the world.
+
+mod announce;
+mod base;
+mod changes;
+mod indexes;
+mod layer;
+mod layers;
+mod stamps;
+mod tiles;
+
+pub use announce::NavTilesChanged;
+use bevy::ecs::schedule::InternedScheduleLabel;
+use bevy::prelude::*;
+#[cfg(any(feature = "tiled", feature = "ldtk"))]
+pub(crate) use layer::{Geometry, Sheet};
+pub(crate) use stamps::lift_from_agents;
+
+use crate::components::{Lifted, MoversInUse};
+use crate::grid::update_fields;
+use crate::schedule::ReadWorld;
+use crate::{ExtraCost, FlowField, NavLink, NavObstacle, NavSystems, NavTile, NavTilemap};
+
+pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
+    // Piped into one system, because handing each to a thread costs more than most frames' work.
+    let stages = layers::follow_tilemaps
+        .pipe(tiles::follow_tiles)
+        .pipe(stamps::follow_stamps)
+        .pipe(announce::announce_changes)
+        .pipe(indexes::follow_movers)
+        .pipe(indexes::maintain)
+        .pipe(update_fields);
+    app.init_resource::<layers::Layers>()
+        .init_resource::<Lifted>()
+        .init_resource::<MoversInUse>()
+        .add_message::<NavTilesChanged>()
+        .register_type::<NavTile>()
+        .register_type::<NavTilemap>()
+        .register_type::<NavObstacle>()
+        .register_type::<ExtraCost>()
+        .register_type::<NavLink>()
+        .register_type::<FlowField>()
+        .add_systems(schedule, stages.in_set(ReadWorld).in_set(NavSystems::Sync))
+        .add_systems(First, tiles::remember_removals.before(NavSystems::Sync));
+}

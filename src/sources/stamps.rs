@@ -1,0 +1,152 @@
+//! Puts obstacles, extra costs and links into the grid, and takes them out again.
+
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::ecs::query::QueryData;
+use bevy::prelude::*;
+use tilenav::limits::{MAX_COST, MAX_FOOTPRINT, MIN_COST};
+use tilenav::{Effect, MapError, Mark};
+
+use crate::components::{Itinerary, Lifted, Stamp};
+use crate::grid::Locator;
+use crate::{ExtraCost, FollowPath, Footprint, NavGrid, NavLink, NavObstacle, NoPath, Path, PathRequest};
+
+/// What is to come off the grid and go onto it, all at once.
+#[derive(Default)]
+struct Changes {
+    marks: [Vec<Mark>; 2],
+    links: [Vec<NavLink>; 2],
+}
+
+impl Changes {
+    fn apply(self, grid: &mut ResMut<NavGrid>) {
+        let Self { marks: [old_marks, new_marks], links: [old_links, new_links] } = self;
+        let mut outcome = Ok(());
+        if !(old_marks.is_empty() && new_marks.is_empty()) {
+            outcome = grid.map.update_marks(&old_marks, &new_marks);
+        }
+        for link in new_links.into_iter().flat_map(NavLink::directions) {
+            outcome = outcome.and(grid.map.add_link(link));
+        }
+        old_links.into_iter().flat_map(NavLink::directions).for_each(|link| grid.map.remove_link(link));
+        if let Err(error) = outcome {
+            error!("{error}");
+        }
+    }
+}
+
+fn note_change<T: PartialEq + Copy>([old, new]: &mut [Vec<T>; 2], known: &mut Option<T>, now: Option<T>) {
+    if *known != now {
+        old.extend(std::mem::replace(known, now));
+        new.extend(now);
+    }
+}
+
+#[derive(QueryData)]
+pub(crate) struct Stamper {
+    entity: Entity,
+    obstacle: Option<&'static NavObstacle>,
+    extra: Option<&'static ExtraCost>,
+    link: Option<&'static NavLink>,
+    is_disabled: Has<Disabled>,
+    has_request: Has<PathRequest>,
+    follows: Has<FollowPath>,
+    path: Option<(&'static Path, &'static Itinerary)>,
+    failure: Option<&'static NoPath>,
+}
+
+impl StamperItem<'_, '_> {
+    fn has_order(&self, stamp: &mut Stamp, grid: &NavGrid, locator: &Locator) -> bool {
+        if let Some((path, _)) =
+            self.path.filter(|(path, _)| !self.follows && locator.tile(grid, self.entity) == Some(path.end()))
+        {
+            stamp.finished_path = Some(path.id);
+        }
+        let is_under_way = |(path, itinerary): (&Path, &Itinerary)| match self.follows {
+            _ if path.order.is_standing(path.is_partial()) => true,
+            true => !itinerary.has_finished(path),
+            false => stamp.finished_path != Some(path.id),
+        };
+        self.has_request
+            || self.path.is_some_and(is_under_way)
+            || self.failure.is_some_and(NoPath::is_waiting)
+    }
+
+    fn fault(&self) -> Option<String> {
+        let mut footprints = self
+            .obstacle
+            .map(NavObstacle::footprint)
+            .into_iter()
+            .chain(self.extra.map(|extra| extra.footprint));
+        if let Some(footprint) = footprints.find(|footprint| !footprint.is_valid()) {
+            return Some(format!(
+                "its footprint, {:?}, is not between 1 and {MAX_FOOTPRINT} tiles across",
+                footprint.0
+            ));
+        }
+        let link_costs = self.link.into_iter().flat_map(|link| link.directions()).map(|link| link.cost);
+        let illegal = link_costs
+            .chain(self.extra.map(|extra| extra.cost))
+            .find(|cost| !(MIN_COST..=MAX_COST).contains(cost));
+        illegal.map(|cost| MapError::InvalidCost(cost).to_string())
+    }
+
+    fn marks(&self, stamp: &mut Stamp, grid: &NavGrid, locator: &Locator) -> [Option<Mark>; 2] {
+        let mark = |footprint: Footprint, effect| {
+            let anchor = locator.anchor(grid, self.entity, footprint.to_centre())?.core();
+            Some(Mark::new(footprint.area(anchor), grid.map.level(anchor.level)?, effect))
+        };
+        [
+            self.obstacle
+                .filter(|_| !self.has_order(stamp, grid, locator))
+                .and_then(|obstacle| mark(obstacle.footprint(), obstacle.effect())),
+            self.extra.and_then(|extra| mark(extra.footprint, Effect::ExtraCost(extra.cost))),
+        ]
+    }
+}
+
+pub(super) fn follow_stamps(
+    mut grid: ResMut<NavGrid>,
+    mut lifted: ResMut<Lifted>,
+    mut stampers: Query<(Stamper, &mut Stamp)>,
+    locator: Locator,
+) {
+    let (identity, mut changes) = (grid.identity, Changes::default());
+    for stamp in lifted.0.drain(..).filter(|stamp| stamp.grid_identity == identity) {
+        changes.marks[0].extend(stamp.marks.into_iter().flatten());
+        changes.links[0].extend(stamp.link);
+    }
+    for (stamper, mut stamp) in &mut stampers {
+        if stamp.grid_identity != identity {
+            *stamp = Stamp { grid_identity: identity, ..default() };
+        }
+        let fault = stamper.fault();
+        if let Some(fault) = fault.as_ref().filter(|_| !stamp.has_complained) {
+            error!("{} is left out of the grid: {fault}", stamper.entity);
+        }
+        stamp.has_complained = fault.is_some();
+        let counts = fault.is_none() && !stamper.is_disabled;
+        let marks = if counts { stamper.marks(&mut stamp, &grid, &locator) } else { [None; 2] };
+        stamp
+            .marks
+            .iter_mut()
+            .zip(marks)
+            .for_each(|(known, now)| note_change(&mut changes.marks, known, now));
+        note_change(&mut changes.links, &mut stamp.link, stamper.link.copied().filter(|_| counts));
+    }
+    changes.apply(&mut grid);
+}
+
+/// An order that came after the sync must not be planned against the agent's own obstacle.
+pub(crate) fn lift_from_agents(
+    mut grid: ResMut<NavGrid>,
+    mut agents: Query<(Stamper, &mut Stamp), Or<(With<PathRequest>, Changed<Path>)>>,
+    locator: Locator,
+) {
+    let mut changes = Changes::default();
+    for (agent, mut stamp) in &mut agents {
+        if stamp.grid_identity == grid.identity && agent.has_order(&mut stamp, &grid, &locator) {
+            note_change(&mut changes.marks, &mut stamp.marks[0], None);
+        }
+    }
+    changes.apply(&mut grid);
+}

@@ -1,0 +1,223 @@
+//! Notices every change to a tile entity, and combines the layers into the grid.
+
+use std::collections::BTreeSet;
+
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
+use tilenav::{MapError, Pos, Shape, Tile};
+
+use super::changes::for_each_changed;
+use super::layer::Layer;
+use super::layers::{LayerId, Layers, far_corner};
+use crate::components::Role;
+use crate::{NavGrid, NavTile};
+
+type Looks<'w, 's> = Query<'w, 's, (Option<&'static NavTile>, Option<&'static TileTextureIndex>)>;
+type Places<'w, 's> = Query<'w, 's, (Entity, &'static TilePos, &'static TilemapId)>;
+
+#[derive(SystemParam)]
+pub(super) struct Removals<'w, 's> {
+    positions: RemovedComponents<'w, 's, TilePos>,
+    owners: RemovedComponents<'w, 's, TilemapId>,
+    textures: RemovedComponents<'w, 's, TileTextureIndex>,
+    overrides: RemovedComponents<'w, 's, NavTile>,
+    enabled: RemovedComponents<'w, 's, Disabled>,
+    tiles: Query<'w, 's, (), With<TilePos>>,
+}
+
+#[derive(SystemParam)]
+pub(super) struct Changes<'w, 's> {
+    positions: Query<'w, 's, (Entity, Ref<'static, TilePos>), With<TilemapId>>,
+    owners: Query<'w, 's, (Entity, Ref<'static, TilemapId>), With<TilePos>>,
+    textures: Query<'w, 's, (Entity, Ref<'static, TileTextureIndex>), With<TilePos>>,
+    overrides: Query<'w, 's, (Entity, Ref<'static, NavTile>), With<TilePos>>,
+    disabled: Query<'w, 's, Entity, (With<TilePos>, With<Disabled>, Added<Disabled>)>,
+}
+
+/// Removals are kept for two frames only, and a fixed schedule may skip more than that.
+pub(super) fn remember_removals(mut layers: ResMut<Layers>, mut removals: Removals) {
+    layers.note_removals(&mut removals);
+}
+
+pub(super) fn follow_tiles(
+    mut grid: ResMut<NavGrid>,
+    mut layers: ResMut<Layers>,
+    mut removals: Removals,
+    changes: Changes,
+    places: Places,
+    looks: Looks,
+) {
+    let layers = &mut *layers;
+    layers.note_removals(&mut removals);
+    for tile in std::mem::take(&mut layers.removed_tiles) {
+        layers.refresh(tile, &places);
+    }
+    let reads_textures = layers.all.values().any(|layer| layer.config.reads_textures());
+    let needs_search = std::mem::take(&mut layers.needs_search);
+    // A new tile shows up as a change to each of its components.
+    let (mut touched, mut is_listed) = (Vec::new(), Vec::new());
+    let mut list = |tile: Entity| {
+        let index = tile.index_u32() as usize;
+        is_listed.resize(is_listed.len().max(index + 1), false);
+        touched.extend((!std::mem::replace(&mut is_listed[index], true)).then_some(tile));
+    };
+    for_each_changed(&changes.positions, &mut list);
+    for_each_changed(&changes.owners, &mut list);
+    for_each_changed(&changes.overrides, &mut list);
+    changes.disabled.iter().for_each(&mut list);
+    if reads_textures {
+        for_each_changed(&changes.textures, &mut list);
+    }
+    if needs_search {
+        let is_unplaced = |tile: Entity| layers.place_of(tile).is_none();
+        places
+            .iter()
+            .filter(|tile| layers.ids.contains_key(&tile.2.0) && is_unplaced(tile.0))
+            .for_each(|tile| list(tile.0));
+    }
+    for tile in touched {
+        layers.refresh(tile, &places);
+    }
+    if !layers.unsettled.is_empty() {
+        layers.settle_levels(&mut grid);
+    }
+    layers.write_tiles(&mut grid, &looks);
+    layers.release_bases();
+}
+
+impl Layers {
+    fn place_of(&self, tile: Entity) -> Option<(LayerId, u32)> {
+        self.places.get(tile.index_u32() as usize).copied().filter(|place| self.all.contains_key(&place.0))
+    }
+
+    fn note_removals(&mut self, removals: &mut Removals) {
+        let Removals { positions, owners, textures, overrides, enabled, tiles } = removals;
+        self.removed_tiles.extend(enabled.read().filter(|&entity| tiles.contains(entity)));
+        for tile in positions.read().chain(owners.read()).chain(textures.read()).chain(overrides.read()) {
+            if self
+                .place_of(tile)
+                .is_some_and(|(layer, cell)| self.all[&layer].entities(cell).any(|known| known == tile))
+            {
+                self.removed_tiles.push(tile);
+            }
+        }
+    }
+
+    /// Files a tile under the cell where it is now.
+    fn refresh(&mut self, tile: Entity, places: &Places) {
+        let (index, now) = (tile.index_u32() as usize, places.get(tile).ok());
+        if let Some((id, cell)) = self.place_of(tile)
+            && let Some(layer) = self.all.get_mut(&id)
+            // A live tile may have the index of one whose removal has not been seen.
+            && layer.detach(cell, |known| known == tile || now.is_some() && known.index() == tile.index())
+        {
+            self.places[index] = (0, 0);
+            self.unsettled.extend((layer.tile_count == 0).then_some(layer.config.corner.level));
+        }
+        let Some((_, &pos, &TilemapId(owner))) = now else { return };
+        let layer = self
+            .ids
+            .get(&owner)
+            .and_then(|id| Some((*id, self.all.get_mut(id).filter(|layer| layer.is_valid())?)));
+        match layer.map(|(id, layer)| (id, layer.cell_of(pos), layer)) {
+            Some((id, Some(cell), layer)) => {
+                self.unsettled.extend((layer.tile_count == 0).then_some(layer.config.corner.level));
+                layer.attach(cell, tile);
+                self.places.resize(self.places.len().max(index + 1), (0, 0));
+                self.places[index] = (id, cell);
+            }
+            Some((_, None, layer)) => {
+                if self.strays.insert(owner) {
+                    let Shape { width, height, .. } = layer.shape;
+                    layer.report(format_args!("the tile at ({}, {}) lies outside its {width}×{height} tiles; such tiles are ignored", pos.x, pos.y));
+                }
+            }
+            None => drop(self.strays.insert(owner)),
+        }
+    }
+
+    fn write_tiles(&mut self, grid: &mut ResMut<NavGrid>, looks: &Looks) {
+        let mut patches: Vec<(Shape, Option<Vec<Pos>>)> =
+            self.areas.drain(..).map(|area| (area, None)).collect();
+        patches.dedup();
+        for layer in self.all.values_mut().filter(|layer| !layer.dirty.is_empty()) {
+            let cells = std::mem::take(&mut layer.dirty);
+            patches.push((layer.shape, Some(cells.into_iter().map(|cell| layer.pos(cell)).collect())));
+        }
+        if patches.is_empty() {
+            return;
+        }
+        let levels: BTreeSet<_> = patches.iter().map(|patch| patch.0.level()).collect();
+        let shapes: Vec<Shape> = levels.into_iter().filter_map(|level| grid.map.level(level)).collect();
+        let faults = std::cell::RefCell::new(Vec::new());
+        let tiles = patches.iter().flat_map(|(area, cells)| {
+            let stack: Vec<_> = self
+                .all
+                .iter()
+                .filter(|(_, layer)| layer.is_accepted && overlap(&layer.shape, area))
+                .collect();
+            let level = shapes.iter().find(|shape| shape.level() == area.level());
+            let places = cells
+                .is_none()
+                .then(|| area.tiles())
+                .into_iter()
+                .flatten()
+                .chain(cells.iter().flatten().copied());
+            let (places, faults) =
+                (places.filter(move |&pos| level.is_some_and(|level| level.contains(pos))), &faults);
+            places.map(move |pos| (pos, combine(&stack, pos, looks, &mut faults.borrow_mut())))
+        });
+        if let Err(error) = grid.map.set_tiles(tiles) {
+            error!("{error}");
+        }
+        for (id, fault) in faults.take() {
+            self.all
+                .entry(id)
+                .and_modify(|layer| layer.report(format_args!("{fault}; such tiles are blocked")));
+        }
+    }
+}
+
+fn overlap(a: &Shape, b: &Shape) -> bool {
+    let (a_far, b_far) = (far_corner(a), far_corner(b));
+    a.level() == b.level()
+        && a.corner.x <= b_far.x
+        && b.corner.x <= a_far.x
+        && a.corner.y <= b_far.y
+        && b.corner.y <= a_far.y
+}
+
+fn combine(
+    stack: &[(&LayerId, &Layer)],
+    pos: Pos,
+    looks: &Looks,
+    faults: &mut Vec<(LayerId, MapError)>,
+) -> Tile {
+    let (mut below, mut above, mut gap) = (None::<Tile>, None::<Tile>, Tile::BLOCKED);
+    for &(&id, layer) in stack {
+        let Some(cell) = layer.cell(pos) else { continue };
+        if layer.config.role == Role::Obstacles {
+            gap = Tile::OPEN;
+        }
+        let spawned = layer.entities(cell).filter_map(|tile| looks.get(tile).ok());
+        let spawned = spawned.map(|(own, texture)| {
+            own.copied().unwrap_or_else(|| layer.config.tile_for(texture.map(|index| index.0)))
+        });
+        let mut checked = |tile: Tile| {
+            let outcome = tile.check(layer.shape.lattice);
+            outcome
+                .map_err(|fault| faults.extend((faults.len() < 256).then_some((id, fault))))
+                .map_or(Tile::BLOCKED, |()| tile)
+        };
+        for NavTile(tile) in
+            spawned.chain(layer.sheet.as_ref().and_then(|sheet| sheet.get(cell as usize)).copied())
+        {
+            let tile = checked(tile);
+            let combined = if layer.config.role == Role::Override { &mut above } else { &mut below };
+            *combined = Some(combined.map_or(tile, |other| checked(other.stacked(tile))));
+        }
+    }
+    above.or(below).unwrap_or(gap)
+}
