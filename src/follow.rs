@@ -18,7 +18,7 @@ pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
         changes::notice_changes.pipe(walk::walk).pipe(crowd::enlist).pipe(crowd::advance).pipe(finish_frame);
     let follow_map = crowd::follow_map.run_if(|crowd: Res<NavCrowd>| !crowd.is_unused());
     app.init_resource::<NavCrowd>()
-        .init_resource::<events::Outbox>()
+        .init_resource::<events::EventQueue>()
         .register_type::<FollowPath>()
         .register_type::<AvoidOthers>()
         .register_type::<HoldGround>()
@@ -26,8 +26,8 @@ pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
         .add_systems(schedule, stages.in_set(NavSystems::Move));
 }
 
-fn finish_frame(mut commands: Commands, outbox: Res<events::Outbox>, crowd: Res<NavCrowd>) {
-    if !outbox.news.is_empty() || !outbox.stops.is_empty() || crowd.is_paused() {
+fn finish_frame(mut commands: Commands, event_queue: Res<events::EventQueue>, crowd: Res<NavCrowd>) {
+    if !event_queue.events.is_empty() || !event_queue.stops.is_empty() || crowd.is_paused() {
         commands.queue(|world: &mut World| {
             tours::go_on_from_stops(world);
             events::trigger_all(world);

@@ -22,7 +22,7 @@ pub(crate) use locator::Locator;
 pub use nav_query::NavQuery;
 pub(crate) use placement::{Placement, lattice_of};
 pub use range::MovementRange;
-pub(crate) use resolve::Surroundings;
+pub(crate) use resolve::GoalContext;
 pub use stepper::SearchStepper;
 use tilenav::{Map, MapError, Memory, PathError, Shape, text};
 

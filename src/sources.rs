@@ -1,22 +1,22 @@
 //! Keeps the grid true to the world.
 
 mod announce;
+mod applied;
 mod base;
 mod changes;
 mod indexes;
 mod layer;
 mod layers;
-mod stamps;
 mod tiles;
 
 pub use announce::NavTilesChanged;
+pub(crate) use applied::lift_from_agents;
 use bevy::ecs::schedule::InternedScheduleLabel;
 use bevy::prelude::*;
 #[cfg(any(feature = "tiled", feature = "ldtk"))]
-pub(crate) use layer::{Geometry, Sheet};
-pub(crate) use stamps::lift_from_agents;
+pub(crate) use layer::{DenseTiles, Geometry};
 
-use crate::components::{Lifted, MoversInUse};
+use crate::components::{MoversInUse, Unapplied};
 use crate::grid::update_fields;
 use crate::schedule::ReadWorld;
 use crate::{ExtraCost, FlowField, NavLink, NavObstacle, NavSystems, NavTile, NavTilemap};
@@ -25,13 +25,13 @@ pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
     // Piped into one system, because handing each to a thread costs more than most frames' work.
     let stages = layers::follow_tilemaps
         .pipe(tiles::follow_tiles)
-        .pipe(stamps::follow_stamps)
+        .pipe(applied::apply_entities)
         .pipe(announce::announce_changes)
         .pipe(indexes::follow_movers)
         .pipe(indexes::maintain)
         .pipe(update_fields);
     app.init_resource::<layers::Layers>()
-        .init_resource::<Lifted>()
+        .init_resource::<Unapplied>()
         .init_resource::<MoversInUse>()
         .add_message::<NavTilesChanged>()
         .register_type::<NavTile>()

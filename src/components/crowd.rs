@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use tilenav::Pos;
 use tilenav::crowd::{AgentId, Crowd};
 
-use crate::components::{Itinerary, Stride, interrupt, watch_entity};
+use crate::components::{AgentState, Stride, consider_replan, interrupt};
 use crate::{NavMotion, NavPos};
 
 /// This agent shares no tile with another that has it, and their centres stay 0.7 of a tile apart.
@@ -18,7 +18,7 @@ use crate::{NavMotion, NavPos};
 /// Without a [`FollowPath`](crate::FollowPath) it stays where the game puts it, and others go round.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[component(on_remove = leave)]
-#[require(Transform, Member, NavMotion, Stride, Itinerary)]
+#[require(Transform, Member, NavMotion, Stride, AgentState)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tilenav"]
 pub struct AvoidOthers;
@@ -107,11 +107,11 @@ fn leave(mut world: DeferredWorld, context: HookContext) {
     if let Some(mut motion) = world.get_mut::<NavMotion>(context.entity) {
         motion.progress.next = None;
     }
-    if let Some(mut itinerary) = world.get_mut::<Itinerary>(context.entity) {
-        (itinerary.next_stand, itinerary.cursor) = (None, None);
+    if let Some(mut agent_state) = world.get_mut::<AgentState>(context.entity) {
+        (agent_state.next_stand, agent_state.cursor) = (None, None);
         // Only the crowd knew what the agent has spent.
-        itinerary.needs_replan |= itinerary.allowance.is_some();
-        watch_entity(&mut world, context.entity);
+        agent_state.needs_replan |= agent_state.allowance.is_some();
+        consider_replan(&mut world, context.entity);
     }
     note_change(world, context);
 }

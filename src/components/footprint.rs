@@ -2,7 +2,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 use tilenav::{Area, Effect, Pos};
 
-use crate::components::Stamp;
+use crate::components::Applied;
 
 /// The tiles that an entity covers, centred on its `Transform`. Rotation and scale are ignored.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -71,7 +71,7 @@ impl Footprint {
 /// while that agent has an order, so that the agent does not block itself.
 /// [`NavQuery`](crate::NavQuery) leaves it out too, when it answers for that agent.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect, Serialize, Deserialize)]
-#[require(Transform, Stamp)]
+#[require(Transform, Applied)]
 #[reflect(opaque, Component, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]
 pub struct NavObstacle {
@@ -110,7 +110,7 @@ impl NavObstacle {
 /// Makes the tiles under an entity dearer for every mover while it is there: fire, danger, a crowd.
 /// Overlapping ones add up. An agent does not pay for its own.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect, Serialize, Deserialize)]
-#[require(Transform, Stamp)]
+#[require(Transform, Applied)]
 #[reflect(opaque, Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]
 pub struct ExtraCost {

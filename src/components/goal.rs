@@ -203,7 +203,7 @@ targets!(
 
 /// A goal in the core's terms.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Resolved {
+pub(crate) struct ResolvedGoal {
     pub goal: tilenav::Goal,
     /// A threat, and how near to it the way may come.
     pub shunned: Option<(tilenav::Area, f32)>,

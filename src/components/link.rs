@@ -3,11 +3,11 @@ use serde::{Deserialize, Serialize};
 use tilenav::{Link, Terrain};
 
 use crate::NavPos;
-use crate::components::Stamp;
+use crate::components::Applied;
 
 /// Joins two tiles on any levels: stairs, a ladder, a portal. It works while both ends are open.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect, Serialize, Deserialize)]
-#[require(Stamp)]
+#[require(Applied)]
 #[reflect(opaque, Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]
 pub struct NavLink {

@@ -3,17 +3,17 @@ use serde::{Deserialize, Serialize};
 use tilenav::PathError;
 
 use crate::Goal;
-use crate::components::{Itinerary, Order};
+use crate::components::{AgentState, RequestOptions};
 
 /// Why the last request, or planning again after an edit, failed. The next request removes it.
 #[derive(Component, Clone, Debug, PartialEq, Reflect, Serialize, Deserialize)]
-#[require(Itinerary)]
+#[require(AgentState)]
 #[reflect(opaque, Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]
 pub struct NoPath {
     pub(crate) error: PathError,
     #[entities]
-    pub(crate) order: Order,
+    pub(crate) order: RequestOptions,
 }
 
 impl NoPath {

@@ -6,7 +6,7 @@ use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::components::{Itinerary, Order, Resolved, interrupt, stored};
+use crate::components::{AgentState, RequestOptions, ResolvedGoal, interrupt, stored};
 use crate::{Goal, NavPos};
 
 /// The way from a start to a goal, both included.
@@ -15,21 +15,21 @@ use crate::{Goal, NavPos};
 /// changes that part replaces it with a new one. You may insert a path yourself, to have it walked.
 #[derive(Component, Clone, Debug, Reflect, Serialize, Deserialize)]
 #[component(on_insert = note_change, on_remove = note_change)]
-#[require(Itinerary)]
+#[require(AgentState)]
 #[reflect(opaque, Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]
 #[serde(try_from = "stored::Path", into = "stored::Path")]
 pub struct Path {
     pub(crate) core: tilenav::Path,
     #[entities]
-    pub(crate) order: Order,
+    pub(crate) order: RequestOptions,
     /// Tells this path from the one that it replaces.
     pub(crate) id: u64,
     pub(crate) is_loaded: bool,
     /// Whether the game has picked its tiles, so that it need not be the cheapest way.
     pub(crate) is_picked: bool,
     /// The goal as the search saw it, if there was a search.
-    pub(crate) resolved: Option<Resolved>,
+    pub(crate) resolved: Option<ResolvedGoal>,
     /// For an order with a total limit: what the path cost up to each tile, when it was made.
     pub(crate) costs: Option<Arc<[f32]>>,
     /// The member of the goal at which a crowd found room for the agent, if that was another one.
@@ -37,7 +37,7 @@ pub struct Path {
 }
 
 impl Path {
-    pub(crate) fn new(core: tilenav::Path, order: Order) -> Self {
+    pub(crate) fn new(core: tilenav::Path, order: RequestOptions) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
         Self {
@@ -115,8 +115,8 @@ impl PartialEq for Path {
 }
 
 fn note_change(mut world: DeferredWorld, context: HookContext) {
-    if let Some(mut itinerary) = world.get_mut::<Itinerary>(context.entity) {
-        itinerary.forget_path();
+    if let Some(mut agent_state) = world.get_mut::<AgentState>(context.entity) {
+        agent_state.forget_path();
     }
     interrupt(&mut world, context.entity);
 }

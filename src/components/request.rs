@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use tilenav::Heuristic;
 use tilenav::limits::MAX_GOALS;
 
-use crate::components::{Itinerary, Order};
+use crate::components::{AgentState, RequestOptions};
 use crate::{Goal, NavPos};
 
 /// Asks for a path. It stays on the entity until a [`Path`](crate::Path) or a
@@ -15,17 +15,17 @@ use crate::{Goal, NavPos};
 /// frame: its search goes on, a tour stays on its leg, and a cost limit is not renewed. To stop an
 /// agent, use [`NavCommands`](crate::NavCommands).
 #[derive(Component, Clone, Debug, PartialEq, Reflect, Serialize, Deserialize)]
-#[require(Itinerary)]
+#[require(AgentState)]
 #[reflect(opaque, Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]
 #[serde(transparent)]
-pub struct PathRequest(#[entities] pub(crate) Order);
+pub struct PathRequest(#[entities] pub(crate) RequestOptions);
 
 impl PathRequest {
     /// The cheapest way from where the agent stands to a [`NavPos`], a `TilePos`, a world `Vec2` on
     /// its level, an `Entity` or a [`Goal`]. An entity's place is read once.
     pub fn to(goal: impl Into<Goal>) -> Self {
-        Self(Order::to(goal.into()))
+        Self(RequestOptions::to(goal.into()))
     }
 
     /// Visits the goals in order, with a `Path` for each leg. Each but the last brings a
@@ -34,7 +34,7 @@ impl PathRequest {
     pub fn through(goals: impl IntoIterator<Item = impl Into<Goal>>) -> Self {
         let goals: Arc<[Goal]> = goals.into_iter().take(MAX_GOALS + 1).map(Into::into).collect();
         let first = goals.first().cloned().unwrap_or_else(|| Goal::any_of([]));
-        Self(Order { waypoints: goals, ..Order::to(first) })
+        Self(RequestOptions { waypoints: goals, ..RequestOptions::to(first) })
     }
 
     /// The goal, or the first one of a tour.
@@ -46,7 +46,7 @@ impl PathRequest {
     #[doc(alias = "patrol")]
     #[must_use]
     pub fn looping(self) -> Self {
-        Self(Order { looping: true, ..self.0 })
+        Self(RequestOptions { looping: true, ..self.0 })
     }
 
     /// Keeps following the entities that the goal names, until they are gone: a chase, or with
@@ -54,54 +54,54 @@ impl PathRequest {
     #[doc(alias = "chase")]
     #[must_use]
     pub fn tracking(self) -> Self {
-        Self(Order { tracking: true, ..self.0 })
+        Self(RequestOptions { tracking: true, ..self.0 })
     }
 
     /// Starts at this tile, so that the entity needs no `Transform`. A follower that stands off the
     /// path is put at its start.
     #[must_use]
     pub fn starting_at(self, start: impl Into<NavPos>) -> Self {
-        Self(Order { start: Some(start.into()), ..self.0 })
+        Self(RequestOptions { start: Some(start.into()), ..self.0 })
     }
 
     /// Runs textbook A\* with this estimate, in place of the fastest exact search.
     #[must_use]
     pub fn heuristic(self, heuristic: Heuristic) -> Self {
-        Self(Order { heuristic: Some(heuristic), ..self.0 })
+        Self(RequestOptions { heuristic: Some(heuristic), ..self.0 })
     }
 
     /// Pulls the path into straight legs at any angle. A leg touches no wall, fits the unit, and
     /// crosses only tiles of one cost.
     #[must_use]
     pub fn any_angle(self) -> Self {
-        Self(Order { any_angle: true, ..self.0 })
+        Self(RequestOptions { any_angle: true, ..self.0 })
     }
 
     /// If the goal cannot be reached, goes to the closest tile that can, and of those the cheapest.
     /// Such a path [is partial](crate::Path::is_partial).
     #[must_use]
     pub fn or_closest(self) -> Self {
-        Self(Order { or_closest: true, ..self.0 })
+        Self(RequestOptions { or_closest: true, ..self.0 })
     }
 
     /// After a failure or a partial path, tries again whenever the map changes, until a route opens.
     /// A partial path also goes on when the way ahead of its end opens, as when a chunk streams in.
     #[must_use]
     pub fn or_wait(self) -> Self {
-        Self(Order { or_wait: true, ..self.0 })
+        Self(RequestOptions { or_wait: true, ..self.0 })
     }
 
     /// If the agent stands in a wall, it steps out by the nearest open tile.
     #[must_use]
     pub fn leaving_walls(self) -> Self {
-        Self(Order { leave_walls: true, ..self.0 })
+        Self(RequestOptions { leave_walls: true, ..self.0 })
     }
 
     /// Fails if the path would cost more than this. When the agent plans again, it counts from where it is;
     /// [`max_total_cost`](Self::max_total_cost) does not.
     #[must_use]
     pub fn max_cost(self, cost: f32) -> Self {
-        Self(Order { max_cost: Some(cost), ..self.0 })
+        Self(RequestOptions { max_cost: Some(cost), ..self.0 })
     }
 
     /// Limits all that the agent walks for this order, as action points do. What it has walked counts
@@ -109,20 +109,20 @@ impl PathRequest {
     #[doc(alias = "action_points")]
     #[must_use]
     pub fn max_total_cost(self, cost: f32) -> Self {
-        Self(Order { max_total_cost: Some(cost), ..self.0 })
+        Self(RequestOptions { max_total_cost: Some(cost), ..self.0 })
     }
 
     /// Changes to a cheaper way that opens while the agent walks. That takes a search whenever the map changes.
     #[must_use]
     pub fn taking_shortcuts(self) -> Self {
-        Self(Order { shortcuts: true, ..self.0 })
+        Self(RequestOptions { shortcuts: true, ..self.0 })
     }
 
     /// Goes before every request that is not urgent, as a player's click should.
     #[doc(alias = "priority")]
     #[must_use]
     pub fn urgent(self) -> Self {
-        Self(Order { urgent: true, ..self.0 })
+        Self(RequestOptions { urgent: true, ..self.0 })
     }
 }
 

@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 use tilenav::{Corner, Diagonals, Direction, Lattice, Leg, Passage, Terrain};
 
-use super::Order;
+use super::RequestOptions;
 use crate::NavPos;
 
 #[derive(Serialize, Deserialize)]
@@ -94,7 +94,7 @@ pub(crate) struct Path {
     cost: f32,
     partial: bool,
     goal_index: Option<u32>,
-    order: Order,
+    order: RequestOptions,
 }
 
 impl From<crate::Path> for Path {

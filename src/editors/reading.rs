@@ -10,12 +10,12 @@ use bevy::prelude::*;
 use super::{EditorGrid, NavMapFailed};
 use crate::grid::Locator;
 use crate::grid::Placement;
-use crate::sources::Sheet;
+use crate::sources::DenseTiles;
 use crate::{Footprint, NavGrid, NavLink, NavObstacle, NavPos, NavTilemap};
 
 /// One Tiled map or LDtk level.
 pub(super) struct Reading {
-    pub sheet: Sheet,
+    pub dense_tiles: DenseTiles,
     pub corner: NavPos,
     pub cells: EditorGrid,
     /// Each goes under the entity that the loader made for its object.
@@ -80,12 +80,12 @@ pub(super) struct Importer<'w, 's> {
     pub progress: ResMut<'w, Progress>,
     locator: Locator<'w, 's>,
     props: Query<'w, 's, &'static Props>,
-    sheets: Query<'w, 's, (), With<Sheet>>,
+    all_dense_tiles: Query<'w, 's, (), With<DenseTiles>>,
 }
 
 impl Importer<'_, '_> {
     pub fn is_in_grid(&self, entity: Entity) -> bool {
-        self.sheets.contains(entity)
+        self.all_dense_tiles.contains(entity)
     }
 
     /// Drops the failures of maps that are gone, and this one's own.
@@ -98,15 +98,15 @@ impl Importer<'_, '_> {
         for &prop in self.props.get(entity).into_iter().flat_map(|props| &props.0) {
             self.commands.entity(prop).try_despawn();
         }
-        let Reading { sheet, corner, cells, props } = match reading {
+        let Reading { dense_tiles, corner, cells, props } = match reading {
             Ok(reading) => reading,
             Err(cause) => {
-                self.commands.entity(entity).try_remove::<(Sheet, NavTilemap, EditorGrid, Props)>();
+                self.commands.entity(entity).try_remove::<(DenseTiles, NavTilemap, EditorGrid, Props)>();
                 return self.progress.fail(marked, cause);
             }
         };
         self.start_over(marked);
-        let geometry = sheet.geometry;
+        let geometry = dense_tiles.geometry;
         let frame = self.locator.affine(entity) * Affine3A::from_translation(geometry.origin.extend(0.0));
         let placement = Placement::new(geometry.map_type, geometry.grid_size, corner, frame);
         let spawn = |(owner, prop): (Option<Entity>, Prop)| {
@@ -130,7 +130,7 @@ impl Importer<'_, '_> {
         };
         let props = Props(props.into_iter().filter_map(spawn).collect());
         let config = NavTilemap::default().offset(IVec2::new(corner.x, corner.y)).level(corner.level);
-        self.commands.entity(entity).try_insert((sheet, config, cells, props));
+        self.commands.entity(entity).try_insert((dense_tiles, config, cells, props));
     }
 }
 
@@ -142,7 +142,7 @@ pub(super) fn withdraw(mut entity: EntityWorldMut) {
             let Some(props) = world.get_entity_mut(map).ok().and_then(|mut map| map.take::<Props>()) else {
                 continue;
             };
-            world.entity_mut(map).remove::<(Sheet, NavTilemap, EditorGrid)>();
+            world.entity_mut(map).remove::<(DenseTiles, NavTilemap, EditorGrid)>();
             for prop in props.0 {
                 world.try_despawn(prop).ok();
             }

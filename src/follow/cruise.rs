@@ -3,19 +3,19 @@
 use bevy::ecs::change_detection::ContiguousMut;
 use bevy::prelude::*;
 
-use super::events::{News, Outbox};
-use crate::components::{Itinerary, Phase, Stride};
+use super::events::{EventQueue, QueuedEvent};
+use crate::components::{AgentState, Phase, Stride};
 use crate::{AvoidOthers, FollowPath, NavMotion, NavPos};
 
 pub(super) type Alone = (With<FollowPath>, Without<AvoidOthers>);
 pub(super) type Cruiser =
-    (Entity, &'static mut Stride, &'static mut Transform, &'static mut NavMotion, &'static mut Itinerary);
+    (Entity, &'static mut Stride, &'static mut Transform, &'static mut NavMotion, &'static mut AgentState);
 
 /// Lists in `busy` the agents that have more to do. `due` is scratch space.
 pub(super) fn cruise(
     mut agents: Query<Cruiser, Alone>,
     seconds: f32,
-    outbox: &mut Outbox,
+    event_queue: &mut EventQueue,
     due: &mut Vec<usize>,
     busy: &mut Vec<Entity>,
 ) {
@@ -23,14 +23,14 @@ pub(super) fn cruise(
     let Ok(tables) = agents.contiguous_iter_mut() else {
         return busy.extend(agents.iter().map(|agent| agent.0));
     };
-    for (entities, mut strides, transforms, mut motions, mut itineraries) in tables {
+    for (entities, mut strides, transforms, mut motions, mut agent_states) in tables {
         let (now, strides) = (transforms.this_run_tick(), strides.bypass_change_detection());
         let (transforms, mut ticks) = ContiguousMut::split(transforms);
         let changed = ticks.changed_mut();
         // Those who reach a tile are put off, so that this loop has no branch to guess wrong.
         due.resize(entities.len().max(due.len()), 0);
-        let (motions, itineraries) =
-            (motions.bypass_change_detection(), itineraries.bypass_change_detection());
+        let (motions, agent_states) =
+            (motions.bypass_change_detection(), agent_states.bypass_change_detection());
         let mut count = 0;
         for (row, (((stride, transform), tick), motion)) in
             strides.iter_mut().zip(&mut *transforms).zip(&mut *changed).zip(&mut *motions).enumerate()
@@ -51,14 +51,14 @@ pub(super) fn cruise(
                 .and_then(|straight| strides[row].carry_on(straight, &mut transforms[row], seconds));
             if let Some((reached, next)) = motion.aim.zip(next) {
                 let pos = NavPos::of(reached.pos());
-                (itineraries[row].cursor, motion.entered, motion.aim) =
+                (agent_states[row].cursor, motion.entered, motion.aim) =
                     (Some(reached), Some(pos), Some(next));
                 let progress = &mut motion.progress;
                 progress.beyond -= motion.straight.as_ref().map_or(0.0, |straight| straight.length.into());
                 (progress.stride, progress.next) =
                     (strides[row].left, progress.next.map(|(path, _)| (path, next)));
                 changed[row] = now;
-                outbox.tell(entities[row], News::Entered(pos));
+                event_queue.push(entities[row], QueuedEvent::Entered(pos));
             } else {
                 busy.push(entities[row]);
             }

@@ -5,7 +5,7 @@ use super::tours::Stop;
 use crate::{Arrived, LinkReached, NavLink, NavPos, Path, Stuck, TileEntered, Unstuck};
 
 #[derive(Clone, Copy)]
-pub(super) enum News {
+pub(super) enum QueuedEvent {
     Entered(NavPos),
     Arrived {
         pos: NavPos,
@@ -19,52 +19,55 @@ pub(super) enum News {
 }
 
 #[derive(Resource, Default)]
-pub(super) struct Outbox {
+pub(super) struct EventQueue {
     /// This frame's events, in order.
-    pub news: Vec<(Entity, News)>,
+    pub events: Vec<(Entity, QueuedEvent)>,
     pub stops: Vec<Stop>,
 }
 
-impl Outbox {
+impl EventQueue {
     #[inline]
-    pub fn tell(&mut self, entity: Entity, news: News) {
-        self.news.push((entity, news));
+    pub fn push(&mut self, entity: Entity, events: QueuedEvent) {
+        self.events.push((entity, events));
     }
 }
 
 pub(super) fn trigger_all(world: &mut World) {
-    let mut news = std::mem::take(&mut world.resource_mut::<Outbox>().news);
-    trigger(world, &mut news);
-    world.resource_mut::<Outbox>().news = news;
+    let mut events = std::mem::take(&mut world.resource_mut::<EventQueue>().events);
+    trigger(world, &mut events);
+    world.resource_mut::<EventQueue>().events = events;
 }
 
 pub(super) fn trigger_for(world: &mut World, agents: &EntityHashSet) {
-    let mut news =
-        world.resource_mut::<Outbox>().news.extract_if(.., |news| agents.contains(&news.0)).collect();
-    trigger(world, &mut news);
+    let mut events = world
+        .resource_mut::<EventQueue>()
+        .events
+        .extract_if(.., |events| agents.contains(&events.0))
+        .collect();
+    trigger(world, &mut events);
 }
 
-fn trigger(world: &mut World, news: &mut Vec<(Entity, News)>) {
+fn trigger(world: &mut World, events: &mut Vec<(Entity, QueuedEvent)>) {
     let observers = world.event_key::<TileEntered>().and_then(|key| world.observers().try_get_observers(key));
     if observers.is_none() {
-        news.retain(|(_, news)| !matches!(news, News::Entered(_)));
+        events.retain(|(_, events)| !matches!(events, QueuedEvent::Entered(_)));
     }
-    for (entity, news) in news.drain(..) {
+    for (entity, events) in events.drain(..) {
         // An earlier observer may have despawned the agent.
         if world.get_entity(entity).is_err() {
             continue;
         }
-        match news {
-            News::Entered(pos) => world.trigger(TileEntered { entity, pos }),
-            News::Arrived { pos, is_partial } => world.trigger(Arrived { entity, pos, is_partial }),
-            News::Stopped(id) => {
+        match events {
+            QueuedEvent::Entered(pos) => world.trigger(TileEntered { entity, pos }),
+            QueuedEvent::Arrived { pos, is_partial } => world.trigger(Arrived { entity, pos, is_partial }),
+            QueuedEvent::Stopped(id) => {
                 if world.get::<Path>(entity).is_some_and(|path| path.id == id) {
                     world.entity_mut(entity).remove::<Path>();
                 }
             }
-            News::Stuck => world.trigger(Stuck { entity }),
-            News::Unstuck => world.trigger(Unstuck { entity }),
-            News::AtLink(from, to) => {
+            QueuedEvent::Stuck => world.trigger(Stuck { entity }),
+            QueuedEvent::Unstuck => world.trigger(Unstuck { entity }),
+            QueuedEvent::AtLink(from, to) => {
                 let joins = |link: &NavLink| {
                     link.directions().any(|way| (way.from, way.to) == (from.core(), to.core()))
                 };

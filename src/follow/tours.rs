@@ -3,7 +3,7 @@
 use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy::prelude::*;
 
-use super::events::{self, Outbox};
+use super::events::{self, EventQueue};
 use super::{crowd, walk};
 use crate::plan::begin_next_leg;
 use crate::{NavCrowd, Path};
@@ -23,7 +23,7 @@ pub(super) struct Stop {
 pub(super) fn go_on_from_stops(world: &mut World) {
     let mut passed = EntityHashMap::<u32>::default();
     loop {
-        let mut stops = std::mem::take(&mut world.resource_mut::<Outbox>().stops);
+        let mut stops = std::mem::take(&mut world.resource_mut::<EventQueue>().stops);
         if stops.is_empty() && !world.resource::<NavCrowd>().is_paused() {
             return;
         }

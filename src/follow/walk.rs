@@ -1,6 +1,6 @@
 //! Agents that walk their paths without minding each other.
 
-mod feet;
+mod locate;
 mod steer;
 mod step;
 
@@ -12,9 +12,9 @@ use tilenav::Cursor;
 use tilenav::crowd::Place;
 
 use super::cruise::{Alone, Cruiser, cruise};
-use super::events::{News, Outbox};
+use super::events::{EventQueue, QueuedEvent};
 use super::tours::Stop;
-use crate::components::{DUE, Itinerary, Phase, Stamp, Stride, Watched};
+use crate::components::{AgentState, Applied, DUE, Phase, ReplanCandidates, Stride};
 use crate::grid::Placement;
 use crate::{FollowPath, MotionState, Mover, NavGrid, NavLevel, NavMotion, NavPos, Path};
 
@@ -30,24 +30,24 @@ pub(super) struct Agent {
     level: &'static mut NavLevel,
     stride: &'static mut Stride,
     motion: &'static mut NavMotion,
-    itinerary: &'static mut Itinerary,
+    agent_state: &'static mut AgentState,
     path: Option<&'static Path>,
     mover: Option<&'static Mover>,
-    stamp: Option<&'static Stamp>,
+    applied: Option<&'static Applied>,
 }
 
 pub(super) fn walk(
     (grid, time): (Res<NavGrid>, Res<Time>),
-    (mut outbox, mut watched): (ResMut<Outbox>, ResMut<Watched>),
+    (mut event_queue, mut replan_candidates): (ResMut<EventQueue>, ResMut<ReplanCandidates>),
     mut agents: ParamSet<(Query<Cruiser, Alone>, Query<Agent, Alone>)>,
     (mut due, mut busy): (Local<Vec<usize>>, Local<Vec<Entity>>),
 ) {
     let seconds = time.delta_secs();
-    cruise(agents.p0(), seconds, &mut outbox, &mut due, &mut busy);
+    cruise(agents.p0(), seconds, &mut event_queue, &mut due, &mut busy);
     let mut agents = agents.p1();
     for entity in busy.drain(..) {
         if let Ok(agent) = agents.get_mut(entity) {
-            Walker::new(&grid, &mut outbox, agent, seconds).run(&mut watched);
+            Walker::new(&grid, &mut event_queue, agent, seconds).run(&mut replan_candidates);
         }
     }
 }
@@ -56,12 +56,12 @@ pub(super) fn walk(
 pub(super) fn walk_on(
     In(stops): In<Vec<Stop>>,
     grid: Res<NavGrid>,
-    (mut outbox, mut watched): (ResMut<Outbox>, ResMut<Watched>),
+    (mut event_queue, mut replan_candidates): (ResMut<EventQueue>, ResMut<ReplanCandidates>),
     mut agents: Query<Agent, Alone>,
 ) -> Vec<Stop> {
     for stop in &stops {
         if let Ok(agent) = agents.get_mut(stop.entity) {
-            Walker::new(&grid, &mut outbox, agent, stop.seconds).run(&mut watched);
+            Walker::new(&grid, &mut event_queue, agent, stop.seconds).run(&mut replan_candidates);
         }
     }
     stops
@@ -72,7 +72,7 @@ type Going<T = ()> = Result<T, MotionState>;
 
 struct Walker<'a, 'w, 's> {
     grid: &'a NavGrid,
-    outbox: &'a mut Outbox,
+    event_queue: &'a mut EventQueue,
     agent: AgentItem<'w, 's>,
     mover: Cow<'w, Mover>,
     /// What is left of the frame.
@@ -80,12 +80,17 @@ struct Walker<'a, 'w, 's> {
 }
 
 impl<'a, 'w, 's> Walker<'a, 'w, 's> {
-    fn new(grid: &'a NavGrid, outbox: &'a mut Outbox, agent: AgentItem<'w, 's>, seconds: f32) -> Self {
-        let mover = Stamp::mover_of(agent.stamp, Mover::or_default(agent.mover), grid);
-        Self { grid, outbox, agent, mover, seconds }
+    fn new(
+        grid: &'a NavGrid,
+        event_queue: &'a mut EventQueue,
+        agent: AgentItem<'w, 's>,
+        seconds: f32,
+    ) -> Self {
+        let mover = Applied::mover_of(agent.applied, Mover::or_default(agent.mover), grid);
+        Self { grid, event_queue, agent, mover, seconds }
     }
 
-    fn run(mut self, watched: &mut Watched) {
+    fn run(mut self, replan_candidates: &mut ReplanCandidates) {
         let Err(state) = self.walk() else { return };
         match self.agent.path {
             Some(path) => self.measure_at_rest(path),
@@ -94,7 +99,7 @@ impl<'a, 'w, 's> Walker<'a, 'w, 's> {
         let agent = &mut self.agent;
         agent.motion.stop(state);
         agent.stride.phase = if state == MotionState::Waiting { Phase::Interrupted } else { Phase::Resting };
-        watched.extend(agent.itinerary.needs_replan.then_some(agent.entity));
+        replan_candidates.extend(agent.agent_state.needs_replan.then_some(agent.entity));
     }
 
     fn walk(&mut self) -> Going {
@@ -104,17 +109,17 @@ impl<'a, 'w, 's> Walker<'a, 'w, 's> {
             self.agent.motion.entered = None;
             return Err(MotionState::Idle);
         };
-        self.agent.itinerary.adopt(path);
-        if self.agent.itinerary.is_finished {
+        self.agent.agent_state.adopt(path);
+        if self.agent.agent_state.is_finished {
             return Err(MotionState::at_end_of(path));
         }
         let speed = speed.ok_or(MotionState::Paused)?;
-        if self.agent.itinerary.is_held() {
+        if self.agent.agent_state.is_held() {
             return Err(MotionState::Waiting);
         }
         let is_undisturbed = self.agent.transform.translation.truncate() == self.shown(path);
         if self.agent.stride.phase == Phase::Interrupted || !is_undisturbed {
-            self.find_feet(path, speed)?;
+            self.locate_on_path(path, speed)?;
         }
         self.agent.motion.state = MotionState::Walking;
         if self.agent.follow.velocity_only { self.steer(path, speed) } else { self.stride_on(path, speed) }
@@ -146,14 +151,14 @@ impl<'a, 'w, 's> Walker<'a, 'w, 's> {
         let Some(crossing) = self.agent.follow.crossing else { return Ok(()) };
         if !crossing.finished {
             if self.agent.motion.state != MotionState::AtLink {
-                self.outbox.tell(self.agent.entity, News::AtLink(crossing.from, crossing.to));
+                self.event_queue.push(self.agent.entity, QueuedEvent::AtLink(crossing.from, crossing.to));
             }
             return Err(MotionState::AtLink);
         }
         self.agent.follow.crossing = None;
         self.jump(crossing.landing())?;
         if crossing.aborted {
-            self.agent.itinerary.needs_replan = self.agent.path.is_some();
+            self.agent.agent_state.needs_replan = self.agent.path.is_some();
             return Err(MotionState::Waiting);
         }
         self.enter(crossing.to);
@@ -162,7 +167,7 @@ impl<'a, 'w, 's> Walker<'a, 'w, 's> {
 
     fn reach_aim(&mut self) -> Going<Cursor> {
         let aim = self.agent.motion.aim.ok_or(MotionState::Waiting)?;
-        (self.agent.itinerary.cursor, self.agent.motion.progress.stride) = (Some(aim), 0.0);
+        (self.agent.agent_state.cursor, self.agent.motion.progress.stride) = (Some(aim), 0.0);
         self.enter(NavPos::of(aim.pos()));
         Ok(aim)
     }
@@ -170,25 +175,26 @@ impl<'a, 'w, 's> Walker<'a, 'w, 's> {
     /// Ends the walk at the end of the path.
     fn finish(&mut self, path: &Path) -> MotionState {
         let entity = self.agent.entity;
-        if self.agent.itinerary.is_goal_stale {
-            self.agent.itinerary.needs_replan = true;
+        if self.agent.agent_state.is_goal_stale {
+            self.agent.agent_state.needs_replan = true;
             return MotionState::Waiting;
         }
-        self.agent.itinerary.is_finished = true;
+        self.agent.agent_state.is_finished = true;
         if self.agent.motion.headway.take().is_some_and(|headway| headway.is_stuck) {
-            self.outbox.tell(entity, News::Unstuck);
+            self.event_queue.push(entity, QueuedEvent::Unstuck);
         }
         if path.order.has_next() {
-            self.outbox.stops.push(Stop { entity, seconds: self.seconds });
+            self.event_queue.stops.push(Stop { entity, seconds: self.seconds });
         } else {
-            self.outbox.tell(entity, News::Arrived { pos: path.end(), is_partial: path.is_partial() });
+            self.event_queue
+                .push(entity, QueuedEvent::Arrived { pos: path.end(), is_partial: path.is_partial() });
         }
         MotionState::at_end_of(path)
     }
 
     /// Ends the walk because the game has asked for it.
     fn stop_here(&mut self, path: &Path) -> MotionState {
-        self.outbox.tell(self.agent.entity, News::Stopped(path.id));
+        self.event_queue.push(self.agent.entity, QueuedEvent::Stopped(path.id));
         MotionState::Idle
     }
 
@@ -212,7 +218,7 @@ impl<'a, 'w, 's> Walker<'a, 'w, 's> {
 
     fn enter(&mut self, pos: NavPos) {
         if self.agent.motion.entered.replace(pos) != Some(pos) {
-            self.outbox.tell(self.agent.entity, News::Entered(pos));
+            self.event_queue.push(self.agent.entity, QueuedEvent::Entered(pos));
         }
     }
 

@@ -5,20 +5,20 @@ use std::borrow::Cow;
 use bevy::prelude::*;
 use tilenav::{Cursor, Leg, Mark, Pos};
 
-use crate::components::{Itinerary, NextStand, Order, Resolved, Stamp};
-use crate::grid::{Locator, Surroundings};
+use crate::components::{AgentState, Applied, NextStand, RequestOptions, ResolvedGoal};
+use crate::grid::{GoalContext, Locator};
 use crate::{Mover, NavGrid, NavPos, Path};
 
-impl Stamp {
+impl Applied {
     /// The obstacle and the extra cost that an entity has in the grid.
-    pub fn own_marks(stamp: Option<&Self>, grid: &NavGrid) -> impl Iterator<Item = Mark> + Clone + use<> {
-        let stamp = stamp.filter(|stamp| stamp.grid_identity == grid.identity);
-        stamp.map_or([None; 2], |stamp| stamp.marks).into_iter().flatten()
+    pub fn own_marks(applied: Option<&Self>, grid: &NavGrid) -> impl Iterator<Item = Mark> + Clone + use<> {
+        let applied = applied.filter(|applied| applied.grid_identity == grid.identity);
+        applied.map_or([None; 2], |applied| applied.marks).into_iter().flatten()
     }
 
     /// An entity's mover, for which those do not count.
-    pub fn mover_of<'a>(stamp: Option<&Self>, mover: &'a Mover, grid: &NavGrid) -> Cow<'a, Mover> {
-        let (marks, mut mover) = (Self::own_marks(stamp, grid), Cow::Borrowed(mover));
+    pub fn mover_of<'a>(applied: Option<&Self>, mover: &'a Mover, grid: &NavGrid) -> Cow<'a, Mover> {
+        let (marks, mut mover) = (Self::own_marks(applied, grid), Cow::Borrowed(mover));
         if marks.clone().next().is_some() {
             mover.to_mut().0.ignore(marks);
         }
@@ -32,7 +32,7 @@ impl NextStand {
     }
 }
 
-impl Itinerary {
+impl AgentState {
     /// The tile from which a new path has to start.
     pub fn stand(
         &self,
@@ -53,8 +53,8 @@ impl Itinerary {
 impl Path {
     pub(crate) fn planned(
         core: tilenav::Path,
-        order: Order,
-        resolved: Option<Resolved>,
+        order: RequestOptions,
+        resolved: Option<ResolvedGoal>,
         grid: &NavGrid,
         mover: &tilenav::Mover,
     ) -> Self {
@@ -63,9 +63,9 @@ impl Path {
     }
 
     /// The goal in tiles; `None` for a tracked one that the planner has not read yet.
-    pub(crate) fn resolved(&self, grid: &NavGrid, mover: &Mover) -> Option<Cow<'_, Resolved>> {
+    pub(crate) fn resolved(&self, grid: &NavGrid, mover: &Mover) -> Option<Cow<'_, ResolvedGoal>> {
         let afresh =
-            || self.order.goal.resolve(&Surroundings { grid, locator: None, mover, start: self.start() });
+            || self.order.goal.resolve(&GoalContext { grid, locator: None, mover, start: self.start() });
         self.resolved.as_ref().map(Cow::Borrowed).or_else(|| afresh().ok().map(Cow::Owned))
     }
 

@@ -1,23 +1,24 @@
 use bevy::prelude::*;
 use tilenav::{Budget, Field, PathError};
 
-use crate::components::Resolved;
-use crate::grid::{Locator, Surroundings};
+use crate::components::ResolvedGoal;
+use crate::grid::{GoalContext, Locator};
 use crate::{FlowField, Goal, Mover, NavGrid, NavLevel, NavPos};
 
 impl FlowField {
     /// Tells whether anything changed.
     fn update(&mut self, grid: &NavGrid, locator: Option<&Locator>, level: NavLevel) -> bool {
-        let around = Surroundings { grid, locator, mover: &self.mover, start: NavPos::default().on(level) };
+        let context = GoalContext { grid, locator, mover: &self.mover, start: NavPos::default().on(level) };
         let mut was_current = false;
-        let outcome =
-            grid.status().and_then(|()| self.goal.resolve(&around)).and_then(|Resolved { goal, .. }| {
+        let outcome = grid.status().and_then(|()| self.goal.resolve(&context)).and_then(
+            |ResolvedGoal { goal, .. }| {
                 self.field.take_if(|field| *field.goal() != goal);
                 let field =
                     self.field.get_or_insert_with(|| Box::new(Field::new(goal, self.mover.0.clone())));
                 was_current = field.is_current(&grid.map);
                 field.update(&grid.map, &mut Budget::unlimited())
-            });
+            },
+        );
         self.field.take_if(|_| outcome.is_err());
         let is_same = if outcome.is_ok() { was_current } else { self.error.is_some() };
         self.error = outcome.err();

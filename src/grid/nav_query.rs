@@ -2,8 +2,8 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use tilenav::PathError;
 
-use crate::components::{Itinerary, Stamp};
-use crate::grid::{Locator, Surroundings};
+use crate::components::{AgentState, Applied};
+use crate::grid::{GoalContext, Locator};
 use crate::{Goal, MovementRange, Mover, NavGrid, NavPos, Path, PathRequest};
 
 /// Answers at once for an entity, as [`NavGrid`] does for a tile. It knows where the entity stands and
@@ -26,7 +26,7 @@ use crate::{Goal, MovementRange, Mover, NavGrid, NavPos, Path, PathRequest};
 pub struct NavQuery<'w, 's> {
     grid: Res<'w, NavGrid>,
     locator: Locator<'w, 's>,
-    agents: Query<'w, 's, (Option<&'static Stamp>, Option<&'static Itinerary>, Option<&'static Path>)>,
+    agents: Query<'w, 's, (Option<&'static Applied>, Option<&'static AgentState>, Option<&'static Path>)>,
 }
 
 impl NavQuery<'_, '_> {
@@ -38,7 +38,7 @@ impl NavQuery<'_, '_> {
     /// The tile from which an entity's next path would start; `None` if it has no place on any level.
     pub fn tile(&self, entity: Entity) -> Option<NavPos> {
         match self.agents.get(entity).ok()? {
-            (_, Some(itinerary), path) => itinerary.stand(&self.grid, &self.locator, entity, path),
+            (_, Some(agent_state), path) => agent_state.stand(&self.grid, &self.locator, entity, path),
             (_, None, _) => self.locator.tile(&self.grid, entity),
         }
     }
@@ -46,8 +46,8 @@ impl NavQuery<'_, '_> {
     /// The entity's mover, for which its own obstacle and extra cost do not count where they are now.
     /// It is meant for this frame's queries, and not to be put on an entity.
     pub fn mover(&self, entity: Entity) -> Mover {
-        let stamp = self.agents.get(entity).ok().and_then(|agent| agent.0);
-        Stamp::mover_of(stamp, self.locator.mover(entity), &self.grid).into_owned()
+        let applied = self.agents.get(entity).ok().and_then(|agent| agent.0);
+        Applied::mover_of(applied, self.locator.mover(entity), &self.grid).into_owned()
     }
 
     /// The cheapest path from where an entity stands.
@@ -64,13 +64,9 @@ impl NavQuery<'_, '_> {
     /// The reason why there is no path.
     pub fn solve(&self, entity: Entity, request: &PathRequest) -> Result<Path, PathError> {
         let start = request.0.start.map_or_else(|| self.start(entity), Ok)?;
-        let around = Surroundings {
-            grid: &self.grid,
-            locator: Some(&self.locator),
-            mover: &self.mover(entity),
-            start,
-        };
-        request.0.clone().solve(&around)
+        let context =
+            GoalContext { grid: &self.grid, locator: Some(&self.locator), mover: &self.mover(entity), start };
+        request.0.clone().solve(&context)
     }
 
     /// Every tile that an entity can reach for at most `max_cost`, with its cost and path.
@@ -88,7 +84,7 @@ impl NavQuery<'_, '_> {
     /// If the asker has no place, or the goal's entity is gone.
     pub fn locate_goal(&self, asker: Entity, goal: impl Into<Goal>) -> Result<Goal, PathError> {
         let (mut goal, start) = (goal.into(), self.start(asker)?);
-        goal.pin(&Surroundings {
+        goal.pin(&GoalContext {
             grid: &self.grid,
             locator: Some(&self.locator),
             mover: self.locator.mover(asker),

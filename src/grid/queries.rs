@@ -1,8 +1,8 @@
 use bevy::log::error_once;
 use tilenav::{PathError, Region};
 
-use crate::components::{DEFAULT_MOVER, Order};
-use crate::grid::Surroundings;
+use crate::components::{DEFAULT_MOVER, RequestOptions};
+use crate::grid::GoalContext;
 use crate::{Goal, MovementRange, Mover, NavGrid, NavPos, Path, PathRequest};
 
 /// Answers at once, outside the frame's budget. These know no entities: to ask for one, or with a goal
@@ -30,9 +30,9 @@ impl NavGrid {
         &'a self,
         mover: &'a Mover,
         request: &PathRequest,
-    ) -> Result<Surroundings<'a>, PathError> {
+    ) -> Result<GoalContext<'a>, PathError> {
         self.status()?;
-        Ok(Surroundings {
+        Ok(GoalContext {
             grid: self,
             locator: None,
             mover,
@@ -54,7 +54,7 @@ impl NavGrid {
     ) -> Result<Path, PathError> {
         self.status()?;
         let core = self.map.path_along(&mover.0, tiles.into_iter().map(NavPos::core))?;
-        let order = Order::to(NavPos::of(core.end()).into());
+        let order = RequestOptions::to(NavPos::of(core.end()).into());
         Ok(Path { is_picked: true, ..Path::new(core, order) })
     }
 
@@ -68,10 +68,15 @@ impl NavGrid {
     pub fn path_up_to(&self, mover: &Mover, path: &Path, max_cost: f32) -> Result<Path, PathError> {
         self.status()?;
         let core = self.map.path_up_to(&mover.0, &path.core, max_cost)?;
-        let Order { start, any_angle, leave_walls, .. } = path.order;
+        let RequestOptions { start, any_angle, leave_walls, .. } = path.order;
         let goal = NavPos::of(core.end()).into();
-        let order =
-            Order { start, any_angle, leave_walls, max_total_cost: Some(max_cost), ..Order::to(goal) };
+        let order = RequestOptions {
+            start,
+            any_angle,
+            leave_walls,
+            max_total_cost: Some(max_cost),
+            ..RequestOptions::to(goal)
+        };
         Ok(Path { is_picked: path.is_picked, ..Path::planned(core, order, None, self, &mover.0) })
     }
 
@@ -158,7 +163,7 @@ impl NavGrid {
         let walls: Vec<_> = building.into_iter().map(NavPos::core).collect();
         let starts: Vec<_> = starts.into_iter().map(NavPos::core).collect();
         let Some(start) = starts.first().copied().map(NavPos::of) else { return false };
-        let goal = goal.into().resolve(&Surroundings { grid: self, locator: None, mover, start });
+        let goal = goal.into().resolve(&GoalContext { grid: self, locator: None, mover, start });
         let goal = goal.inspect_err(|error| {
             if *error == PathError::EntityNeedsNavQuery {
                 error_once!("`would_cut_off`: {error}");

@@ -1,4 +1,4 @@
-use crate::components::Order;
+use crate::components::RequestOptions;
 use crate::{NavPos, Path};
 
 /// The tiles within a cost of a start, as the map was at
@@ -33,7 +33,10 @@ impl MovementRange {
         let costs = core.tiles().map(|tile| self.reach.cost(tile)).collect();
         Some(Path {
             costs,
-            ..Path::new(core, Order { max_total_cost: Some(self.max_cost), ..Order::to(pos.into()) })
+            ..Path::new(
+                core,
+                RequestOptions { max_total_cost: Some(self.max_cost), ..RequestOptions::to(pos.into()) },
+            )
         })
     }
 }

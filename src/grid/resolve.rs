@@ -6,12 +6,12 @@ use bevy::prelude::*;
 use tilenav::limits::MAX_GOALS;
 use tilenav::{PathError, Query, Relation};
 
-use crate::components::{Kind, Order, Outline, Resolved, Spot};
+use crate::components::{Kind, Outline, RequestOptions, ResolvedGoal, Spot};
 use crate::grid::Locator;
 use crate::{Footprint, Goal, Mover, NavGrid, NavPos, Path};
 
 /// What a goal needs to become tiles.
-pub(crate) struct Surroundings<'a> {
+pub(crate) struct GoalContext<'a> {
     pub grid: &'a NavGrid,
     pub locator: Option<&'a Locator<'a, 'a>>,
     pub mover: &'a Mover,
@@ -20,14 +20,14 @@ pub(crate) struct Surroundings<'a> {
 
 impl Goal {
     /// Replaces a point or an entity with the tiles where it is now.
-    pub(crate) fn pin(&mut self, around: &Surroundings) -> Result<(), PathError> {
-        let Kind::CheapestOf(goals) = &mut self.0 else { return self.pin_spot(around) };
+    pub(crate) fn pin(&mut self, context: &GoalContext) -> Result<(), PathError> {
+        let Kind::CheapestOf(goals) = &mut self.0 else { return self.pin_spot(context) };
         for goal in Arc::make_mut(goals) {
             if matches!(goal.0, Kind::CheapestOf(_)) {
                 return Err(PathError::MemberTooWide);
             }
             let entity = goal.entity();
-            match (goal.pin_spot(around), entity, goal.spot_mut()) {
+            match (goal.pin_spot(context), entity, goal.spot_mut()) {
                 (Err(PathError::EntityNeedsNavQuery), ..) => return Err(PathError::EntityNeedsNavQuery),
                 // An empty member keeps the numbers of those after it.
                 (Err(_), ..) => *goal = Self::any_of([]),
@@ -42,24 +42,24 @@ impl Goal {
         Ok(())
     }
 
-    fn pin_spot(&mut self, around: &Surroundings) -> Result<(), PathError> {
-        let to_centre = if matches!(self.0, Kind::At(_)) { around.mover.to_centre() } else { Vec2::ZERO };
+    fn pin_spot(&mut self, context: &GoalContext) -> Result<(), PathError> {
+        let to_centre = if matches!(self.0, Kind::At(_)) { context.mover.to_centre() } else { Vec2::ZERO };
         let Some(spot) = self.spot_mut() else { return Ok(()) };
         match *spot {
             Spot::Point(x, y) => {
                 let placement =
-                    around.grid.placement(around.start.level).ok_or(PathError::StartOutOfBounds)?;
+                    context.grid.placement(context.start.level).ok_or(PathError::StartOutOfBounds)?;
                 let place = placement.locate(Vec2::new(x, y), to_centre).ok_or(PathError::GoalOutOfBounds)?;
                 *spot = Spot::Tile(NavPos::of(place.pos));
             }
             Spot::Entity(entity) => {
-                let locator = around.locator.ok_or(PathError::EntityNeedsNavQuery)?;
+                let locator = context.locator.ok_or(PathError::EntityNeedsNavQuery)?;
                 locator.position(entity).ok_or(PathError::TargetMissing)?;
                 let (anchor, footprint) =
-                    locator.body(around.grid, entity).ok_or(PathError::GoalOutOfBounds)?;
+                    locator.body(context.grid, entity).ok_or(PathError::GoalOutOfBounds)?;
                 *spot = Spot::Body(anchor, footprint);
             }
-            Spot::Member(entity, ..) if around.locator.is_some_and(|locator| !locator.exists(entity)) => {
+            Spot::Member(entity, ..) if context.locator.is_some_and(|locator| !locator.exists(entity)) => {
                 return Err(PathError::TargetMissing);
             }
             Spot::Tile(_) | Spot::Body(..) | Spot::Member(..) => {}
@@ -67,35 +67,35 @@ impl Goal {
         Ok(())
     }
 
-    pub(crate) fn resolve(&self, around: &Surroundings) -> Result<Resolved, PathError> {
+    pub(crate) fn resolve(&self, context: &GoalContext) -> Result<ResolvedGoal, PathError> {
         let mut pinned = self.clone();
-        pinned.pin(around)?;
-        let goal = pinned.in_tiles(around)?;
+        pinned.pin(context)?;
+        let goal = pinned.in_tiles(context)?;
         let shunned = match (pinned.0, &goal) {
             (Kind::Retreat(.., berth), _) if berth.is_nan() || berth < 0.0 => {
                 return Err(PathError::InvalidRange(berth));
             }
             (Kind::Retreat(.., berth), &tilenav::Goal::Around { area, .. }) => {
-                let size = around.mover.0.size.clamp(1, tilenav::limits::MAX_UNIT_SIZE) as i32;
+                let size = context.mover.0.size.clamp(1, tilenav::limits::MAX_UNIT_SIZE) as i32;
                 // One that is nearer already may still move, as long as it comes no nearer.
-                around.grid.map.level(area.anchor().level).map(|level| {
+                context.grid.map.level(area.anchor().level).map(|level| {
                     let body = (0..size * size)
-                        .map(|tile| level.lattice.shifted(around.start.core(), [tile % size, tile / size]));
+                        .map(|tile| level.lattice.shifted(context.start.core(), [tile % size, tile / size]));
                     (area, body.map(|tile| area.range(&level, tile) as f32).fold(berth, f32::min))
                 })
             }
             _ => None,
         };
-        Ok(Resolved { goal, shunned })
+        Ok(ResolvedGoal { goal, shunned })
     }
 
     /// The goal must be pinned.
-    fn in_tiles(&self, around: &Surroundings) -> Result<tilenav::Goal, PathError> {
+    fn in_tiles(&self, context: &GoalContext) -> Result<tilenav::Goal, PathError> {
         use tilenav::Goal as Core;
         let (anchor, footprint) = match (&self.0, self.spot()) {
             (Kind::AnyOf(tiles), _) => return Ok(Core::AnyOf(tiles.iter().map(|pos| pos.core()).collect())),
             (Kind::CheapestOf(goals), _) => {
-                let in_tiles = |goal: &Self| goal.in_tiles(around).unwrap_or(Core::AnyOf(Arc::default()));
+                let in_tiles = |goal: &Self| goal.in_tiles(context).unwrap_or(Core::AnyOf(Arc::default()));
                 return Ok(Core::CheapestOf(goals.iter().map(in_tiles).collect()));
             }
             (Kind::At(_), Some(Spot::Tile(pos))) => return Ok(Core::Tile(pos.core())),
@@ -107,7 +107,7 @@ impl Goal {
             }
             _ => return Err(PathError::TargetMissing),
         };
-        let anchor = around.grid.map.level(anchor.level).ok_or(PathError::GoalOutOfBounds)?.wrapped(anchor);
+        let anchor = context.grid.map.level(anchor.level).ok_or(PathError::GoalOutOfBounds)?.wrapped(anchor);
         let relation = match (&self.0, footprint.0) {
             (&Kind::Within(_, range), _) => Relation::Within(range),
             (&Kind::InSight(_, range), _) => Relation::InSight(range),
@@ -118,24 +118,24 @@ impl Goal {
             (Kind::Beside(_), Outline::Radius(radius)) => {
                 return Ok(Core::Within { centre: anchor, range: radius + 1.0 });
             }
-            _ if footprint == Footprint::TILE && around.mover.0.size == 1 => return Ok(Core::Tile(anchor)),
+            _ if footprint == Footprint::TILE && context.mover.0.size == 1 => return Ok(Core::Tile(anchor)),
             _ => Relation::At,
         };
         Ok(Core::Around { area: footprint.area(anchor), relation })
     }
 }
 
-impl Order {
+impl RequestOptions {
     /// Pins the goal, unless it is tracked, and makes the search's query.
-    pub fn query(&mut self, around: &Surroundings) -> Result<(Query, Resolved), PathError> {
+    pub fn query(&mut self, context: &GoalContext) -> Result<(Query, ResolvedGoal), PathError> {
         if self.waypoints.len() > MAX_GOALS {
             return Err(PathError::TooManyGoals);
         }
         if !self.is_tracking() {
-            self.goal.pin(around)?;
+            self.goal.pin(context)?;
         }
-        let resolved = self.goal.resolve(around)?;
-        let mut query = Query::new(around.start.core(), resolved.goal.clone()).by(around.mover.0.clone());
+        let resolved = self.goal.resolve(context)?;
+        let mut query = Query::new(context.start.core(), resolved.goal.clone()).by(context.mover.0.clone());
         resolved.shunned.inspect(|&(threat, berth)| query.mover.shun(threat, berth));
         (query.heuristic, query.max_cost, query.any_angle) =
             (self.heuristic, self.cost_limit(), self.any_angle);
@@ -144,10 +144,10 @@ impl Order {
     }
 
     /// Searches at once.
-    pub fn solve(mut self, around: &Surroundings) -> Result<Path, PathError> {
-        around.grid.status()?;
-        let (query, resolved) = self.query(around)?;
-        let path = around.grid.map.find_path(&query)?;
-        Ok(Path::planned(path, self, Some(resolved), around.grid, &query.mover))
+    pub fn solve(mut self, context: &GoalContext) -> Result<Path, PathError> {
+        context.grid.status()?;
+        let (query, resolved) = self.query(context)?;
+        let path = context.grid.map.find_path(&query)?;
+        Ok(Path::planned(path, self, Some(resolved), context.grid, &query.mover))
     }
 }

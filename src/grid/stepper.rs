@@ -1,6 +1,6 @@
 use tilenav::PathError;
 
-use crate::components::Order;
+use crate::components::RequestOptions;
 use crate::{Expansion, TileState};
 use crate::{Mover, NavGrid, NavPos, Path, PathRequest};
 
@@ -20,7 +20,7 @@ use crate::{Mover, NavGrid, NavPos, Path, PathRequest};
 #[derive(Debug)]
 pub struct SearchStepper {
     stepper: tilenav::Stepper,
-    order: Order,
+    order: RequestOptions,
 }
 
 impl SearchStepper {

@@ -3,63 +3,68 @@
 use bevy::prelude::*;
 use tilenav::{PathError, Revision};
 
-use super::desk::order_of;
-use super::planner::{Answer, Cause, Question, Ticket};
-use crate::components::{Detours, Itinerary, SearchState, Stamp};
+use super::agents::order_of;
+use super::planner::{Answer, Cause, QueueEntry, SearchContext};
+use crate::components::{AgentState, Applied, Detours, SearchState};
 use crate::{ExtraCost, Mover, NavGrid, NoPath, Path, PathFailed, PathFound, PathRequest};
 
 /// Gives an answer to its agent, unless other commands or observers have changed its order meanwhile.
-pub(super) fn deliver(world: &mut World, Answer { question, result }: Answer, revision: Revision) {
-    let Ticket { entity, number, cause, .. } = question.ticket;
+pub(super) fn deliver(world: &mut World, Answer { context, result }: Answer, revision: Revision) {
+    let QueueEntry { entity, number, cause, .. } = context.queue_entry;
     let Ok(agent) = world.get_entity(entity) else { return };
-    let Some(itinerary) = agent.get::<Itinerary>().filter(|itinerary| itinerary.ticket == Some(number))
+    let Some(agent_state) =
+        agent.get::<AgentState>().filter(|agent_state| agent_state.queue_entry == Some(number))
     else {
         return;
     };
-    let stands = order_of(cause, itinerary, agent.get_ref(), agent.get(), agent.get()).is_some();
+    let stands = order_of(cause, agent_state, agent.get_ref(), agent.get(), agent.get()).is_some();
     let is_outdated = cause == Cause::Request
-        && itinerary.asked.as_ref().is_some_and(|asked| asked.search == SearchState::Outdated);
-    let mut detours = itinerary.detours;
-    let path = result.map(|found| choose(agent, world.resource(), &question, found, &mut detours));
-    let Some(mut itinerary) = world.get_mut::<Itinerary>(entity) else { return };
-    itinerary.ticket = None;
+        && agent_state
+            .last_request
+            .as_ref()
+            .is_some_and(|last_request| last_request.search == SearchState::Outdated);
+    let mut detours = agent_state.detours;
+    let path = result.map(|found| choose(agent, world.resource(), &context, found, &mut detours));
+    let Some(mut agent_state) = world.get_mut::<AgentState>(entity) else { return };
+    agent_state.queue_entry = None;
     if !stands {
         return;
     }
-    (itinerary.tried_for, itinerary.detours) = (Some(revision), detours);
+    (agent_state.tried_for, agent_state.detours) = (Some(revision), detours);
     let path = match path {
         Ok(Some(path)) => Ok(path),
         Err(error) if !is_outdated && !matches!(cause, Cause::Complete(_) | Cause::Shortcut(_)) => Err(error),
         Ok(None) | Err(_) => return,
     };
-    let is_from_request =
-        cause == Cause::Request || itinerary.asked.as_ref().is_some_and(|asked| asked.progress.is_some());
-    if let Some(asked) = itinerary.asked.as_mut().filter(|_| is_from_request && !is_outdated) {
-        asked.note_answer(&question.order);
-        asked.search = SearchState::Queued;
+    let is_from_request = cause == Cause::Request
+        || agent_state.last_request.as_ref().is_some_and(|last_request| last_request.progress.is_some());
+    if let Some(last_request) = agent_state.last_request.as_mut().filter(|_| is_from_request && !is_outdated)
+    {
+        last_request.note_answer(&context.order);
+        last_request.search = SearchState::Queued;
     }
-    (itinerary.planned_for, itinerary.whereabouts) = (Some(revision), question.whereabouts);
+    (agent_state.planned_for, agent_state.planned_places) = (Some(revision), context.planned_places);
     match path {
         Ok(path) => {
-            itinerary.planned_path = Some(path.id);
+            agent_state.planned_path = Some(path.id);
             if !is_outdated {
                 world.entity_mut(entity).remove::<(PathRequest, NoPath)>();
             }
             let member = path.order.goal.member_entity(path.goal_index());
             let is_stale =
-                question.has_target_moved || member.is_some_and(|member| world.get_entity(member).is_err());
+                context.has_target_moved || member.is_some_and(|member| world.get_entity(member).is_err());
             if let Ok(mut agent) = world.get_entity_mut(entity) {
                 agent.insert(path);
-                if let Ok((mut itinerary, path)) = agent.get_components_mut::<(&mut Itinerary, &Path)>() {
-                    itinerary.adopt(path);
-                    itinerary.is_goal_stale = is_stale;
+                if let Ok((mut agent_state, path)) = agent.get_components_mut::<(&mut AgentState, &Path)>() {
+                    agent_state.adopt(path);
+                    agent_state.is_goal_stale = is_stale;
                 }
                 world.trigger(PathFound { entity });
             }
         }
         Err(error) => {
-            itinerary.waits_for_meeting = false;
-            fail(world, entity, cause, NoPath { error, order: question.order });
+            agent_state.waits_for_meeting = false;
+            fail(world, entity, cause, NoPath { error, order: context.order });
         }
     }
 }
@@ -69,14 +74,14 @@ pub(super) fn deliver(world: &mut World, Answer { question, result }: Answer, re
 fn choose(
     agent: EntityRef,
     grid: &NavGrid,
-    question: &Question,
+    context: &SearchContext,
     found: tilenav::Path,
     detours: &mut Detours,
 ) -> Option<Path> {
-    let Question { ticket, order, resolved, .. } = question;
-    let mover = Stamp::mover_of(agent.get(), Mover::or_default(agent.get()), grid);
+    let SearchContext { queue_entry, order, resolved, .. } = context;
+    let mover = Applied::mover_of(agent.get(), Mover::or_default(agent.get()), grid);
     let (is_shortcut, has_extra_cost) =
-        (matches!(ticket.cause, Cause::Shortcut(_)), agent.contains::<ExtraCost>());
+        (matches!(queue_entry.cause, Cause::Shortcut(_)), agent.contains::<ExtraCost>());
     let old = agent.get::<Path>().filter(|old| {
         (is_shortcut || has_extra_cost || order.heuristic.is_some() && old.order.heuristic == order.heuristic)
             && (is_shortcut
@@ -84,8 +89,8 @@ fn choose(
             && old.is_partial() == found.is_partial()
             && (!old.is_partial() || old.core.end() == found.end())
             && agent
-                .get::<Itinerary>()
-                .is_some_and(|itinerary| !itinerary.is_goal_stale && itinerary.cursor.is_some())
+                .get::<AgentState>()
+                .is_some_and(|agent_state| !agent_state.is_goal_stale && agent_state.cursor.is_some())
     });
     let old = old.filter(|old| old.is_partial() || old.has_goal_on(grid, &mover, old.end()));
     let rest = old.and_then(|old| old.rest_from(grid, &mover.0, found.start().pos()));

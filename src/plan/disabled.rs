@@ -3,7 +3,7 @@
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 
-use crate::components::{Itinerary, Stride, Watched};
+use crate::components::{AgentState, ReplanCandidates, Stride};
 use crate::{Path, PathRequest};
 
 #[derive(Component)]
@@ -11,25 +11,25 @@ pub(super) struct WasDisabled;
 
 pub(super) fn wake_enabled(
     mut commands: Commands,
-    mut watched: ResMut<Watched>,
-    disabled: Query<Entity, (With<Disabled>, With<Itinerary>, Without<WasDisabled>)>,
+    mut replan_candidates: ResMut<ReplanCandidates>,
+    disabled: Query<Entity, (With<Disabled>, With<AgentState>, Without<WasDisabled>)>,
     mut enabled: Query<
-        (Entity, &mut Itinerary, Option<&mut PathRequest>, Option<&mut Path>, Option<&mut Stride>),
+        (Entity, &mut AgentState, Option<&mut PathRequest>, Option<&mut Path>, Option<&mut Stride>),
         With<WasDisabled>,
     >,
 ) {
     for agent in &disabled {
         commands.entity(agent).try_insert(WasDisabled);
     }
-    for (agent, mut itinerary, mut request, mut path, stride) in &mut enabled {
+    for (agent, mut agent_state, mut request, mut path, stride) in &mut enabled {
         commands.entity(agent).try_remove::<WasDisabled>();
-        (itinerary.ticket, itinerary.planned_for, itinerary.filing) = (None, None, None);
-        (itinerary.tried_for, itinerary.waits_for_meeting) = (None, false);
+        (agent_state.queue_entry, agent_state.planned_for, agent_state.filing) = (None, None, None);
+        (agent_state.tried_for, agent_state.waits_for_meeting) = (None, false);
         request.iter_mut().for_each(DetectChangesMut::set_changed);
         path.iter_mut().for_each(DetectChangesMut::set_changed);
         if let Some(mut stride) = stride {
             stride.interrupt();
         }
-        watched.insert(agent);
+        replan_candidates.insert(agent);
     }
 }

@@ -3,11 +3,11 @@
 use bevy::prelude::*;
 use tilenav::Budget;
 
+use super::agents::PlannerAgents;
 use super::deliver::deliver;
-use super::desk::Desk;
-use super::planner::{Answer, Cause, Planner, Ticket};
+use super::planner::{Answer, Cause, Planner, QueueEntry};
 use super::pool::HANDLING;
-use crate::components::Itinerary;
+use crate::components::AgentState;
 use crate::schedule::Workload;
 use crate::{NavGrid, Path, PathRequest, TourStopReached};
 
@@ -17,22 +17,22 @@ pub(crate) fn begin_next_leg(world: &mut World, entity: Entity) -> bool {
     let Some((path_id, index)) = stop_of(world, entity).filter(|_| !has_reported(world, entity)) else {
         return false;
     };
-    if let Some(mut itinerary) = world.get_mut::<Itinerary>(entity) {
-        (itinerary.has_reported_stop, itinerary.ticket) = (true, None);
+    if let Some(mut agent_state) = world.get_mut::<AgentState>(entity) {
+        (agent_state.has_reported_stop, agent_state.queue_entry) = (true, None);
     }
     world.trigger(TourStopReached { entity, index });
     world.flush();
     if stop_of(world, entity) != Some((path_id, index)) {
         return false;
     }
-    let ticket = world.resource_scope(|world, mut planner: Mut<Planner>| {
+    let queue_entry = world.resource_scope(|world, mut planner: Mut<Planner>| {
         let mut agent = world.entity_mut(entity);
         let cause = if agent.contains::<PathRequest>() { Cause::Request } else { Cause::Replan(path_id) };
-        let (mut itinerary, path) = agent.get_components_mut::<(&mut Itinerary, &Path)>().ok()?;
-        Some(planner.enqueue(entity, &mut itinerary, cause, &path.order))
+        let (mut agent_state, path) = agent.get_components_mut::<(&mut AgentState, &Path)>().ok()?;
+        Some(planner.enqueue(entity, &mut agent_state, cause, &path.order))
     });
-    let answer =
-        ticket.and_then(|ticket| world.run_system_cached_with(search_at_once, ticket).ok().flatten());
+    let answer = queue_entry
+        .and_then(|queue_entry| world.run_system_cached_with(search_at_once, queue_entry).ok().flatten());
     if let Some(answer) = answer {
         deliver(world, answer, world.resource::<NavGrid>().map.revision());
         world.flush();
@@ -43,26 +43,33 @@ pub(crate) fn begin_next_leg(world: &mut World, entity: Entity) -> bool {
 /// The path and the number of the stop at which an agent stands, unless it has a new order.
 fn stop_of(world: &World, entity: Entity) -> Option<(u64, usize)> {
     let agent = world.get_entity(entity).ok()?;
-    let (itinerary, path) = agent.get::<Itinerary>().zip(agent.get::<Path>())?;
-    let is_same_order = agent.get_ref::<PathRequest>().is_none_or(|request| itinerary.is_repeat(&request));
-    (is_same_order && itinerary.has_finished(path) && path.order.has_next() && !itinerary.stops_on_next_tile)
+    let (agent_state, path) = agent.get::<AgentState>().zip(agent.get::<Path>())?;
+    let is_same_order = agent.get_ref::<PathRequest>().is_none_or(|request| agent_state.is_repeat(&request));
+    (is_same_order
+        && agent_state.has_finished(path)
+        && path.order.has_next()
+        && !agent_state.stops_on_next_tile)
         .then_some((path.id, path.order.leg as usize))
 }
 
 fn has_reported(world: &World, entity: Entity) -> bool {
-    world.get::<Itinerary>(entity).is_some_and(|itinerary| itinerary.has_reported_stop)
+    world.get::<AgentState>(entity).is_some_and(|agent_state| agent_state.has_reported_stop)
 }
 
-fn search_at_once(In(ticket): In<Ticket>, mut desk: Desk, mut workload: ResMut<Workload>) -> Option<Answer> {
-    if workload.unspent == 0 || desk.grid.status().is_err() {
+fn search_at_once(
+    In(queue_entry): In<QueueEntry>,
+    mut agents: PlannerAgents,
+    mut workload: ResMut<Workload>,
+) -> Option<Answer> {
+    if workload.unspent == 0 || agents.grid.status().is_err() {
         return None;
     }
     let (mut budget, mut answers) = (Budget::new(workload.unspent), Vec::new());
-    let answer = match desk.prepare(ticket, &mut answers) {
+    let answer = match agents.prepare(queue_entry, &mut answers) {
         Some(mut job) => job
             .search
-            .run(&desk.grid.map, &mut budget)
-            .map(|result| Answer { question: job.question, result }),
+            .run(&agents.grid.map, &mut budget)
+            .map(|result| Answer { context: job.context, result }),
         None => answers.pop(),
     };
     budget.spend(HANDLING);

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use bevy::prelude::*;
 
 use super::planner::Planner;
-use crate::components::{Itinerary, Order, Stride, Watched};
+use crate::components::{AgentState, ReplanCandidates, RequestOptions, Stride};
 use crate::{FollowPath, MotionState, NavMotion, Path};
 
 /// The most agents in a ring, each after the next.
@@ -19,7 +19,7 @@ const LAST_TILES: f32 = 3.0;
 pub(super) struct Pursuers(BTreeSet<Entity>);
 
 impl Pursuers {
-    pub fn note(&mut self, entity: Entity, order: &Order) {
+    pub fn note(&mut self, entity: Entity, order: &RequestOptions) {
         if order.goal.pursues() {
             self.0.insert(entity);
         }
@@ -27,18 +27,23 @@ impl Pursuers {
 }
 
 type Pursuer =
-    (&'static Path, &'static mut Itinerary, &'static NavMotion, &'static FollowPath, &'static mut Stride);
+    (&'static Path, &'static mut AgentState, &'static NavMotion, &'static FollowPath, &'static mut Stride);
 
 pub(super) fn let_pursuers_meet(
     (time, planner): (Res<Time>, Res<Planner>),
-    (mut pursuers, mut watched): (ResMut<Pursuers>, ResMut<Watched>),
+    (mut pursuers, mut replan_candidates): (ResMut<Pursuers>, ResMut<ReplanCandidates>),
     mut agents: Query<Pursuer>,
 ) {
     pursuers.0.retain(|&entity| {
         let quarry = |entity: &Entity| {
-            let (path, itinerary, ..) = agents.get(*entity).ok()?;
-            let repeated = itinerary.asked.as_ref().filter(|asked| asked.is_being_repeated(planner.run));
-            let order = repeated.map(|asked| &asked.order).or(path.order.tracking.then_some(&path.order))?;
+            let (path, agent_state, ..) = agents.get(*entity).ok()?;
+            let repeated = agent_state
+                .last_request
+                .as_ref()
+                .filter(|last_request| last_request.is_being_repeated(planner.run));
+            let order = repeated
+                .map(|last_request| &last_request.order)
+                .or(path.order.tracking.then_some(&path.order))?;
             order.goal.quarry(path.goal_index())
         };
         let first = quarry(&entity);
@@ -46,15 +51,17 @@ pub(super) fn let_pursuers_meet(
         let is_lowest_of_ring = first != Some(entity) && ring.find(|&other| other <= entity) == Some(entity);
         let is_walking = |other| agents.get(other).is_ok_and(|other| other.2.state() == MotionState::Walking);
         let is_sought = is_lowest_of_ring && first.is_some_and(is_walking);
-        let Ok((_, mut itinerary, motion, follow, mut stride)) = agents.get_mut(entity) else { return false };
+        let Ok((_, mut agent_state, motion, follow, mut stride)) = agents.get_mut(entity) else {
+            return false;
+        };
         let is_near = motion
             .distance_left()
             .is_some_and(|left| left <= LAST_TILES.max(2.0 * follow.speed() * time.delta_secs()));
-        let waits = is_sought && (is_near || itinerary.waits_for_meeting);
-        if itinerary.waits_for_meeting != waits {
-            itinerary.waits_for_meeting = waits;
-            itinerary.needs_replan |= !waits && !itinerary.is_finished;
-            watched.insert(entity);
+        let waits = is_sought && (is_near || agent_state.waits_for_meeting);
+        if agent_state.waits_for_meeting != waits {
+            agent_state.waits_for_meeting = waits;
+            agent_state.needs_replan |= !waits && !agent_state.is_finished;
+            replan_candidates.insert(entity);
             stride.interrupt();
         }
         first.is_some()

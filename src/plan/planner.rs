@@ -5,17 +5,17 @@ use std::collections::VecDeque;
 use bevy::prelude::*;
 use tilenav::PathError;
 
+use super::agents::PlannerAgents;
 use super::deliver::deliver;
-use super::desk::Desk;
 use super::pool::Pool;
 use super::sharing::Sharing;
 use crate::NavSettings;
-use crate::components::{Itinerary, Order, Resolved, SearchState, Whereabouts};
+use crate::components::{AgentState, PlannedPlaces, RequestOptions, ResolvedGoal, SearchState};
 use crate::schedule::{Workload, units};
 
-/// A place in the queue. It counts only while the agent's itinerary holds its number.
+/// A place in the queue. It counts only while the agent's state holds its number.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Ticket {
+pub(super) struct QueueEntry {
     pub entity: Entity,
     pub number: u64,
     pub cause: Cause,
@@ -51,57 +51,60 @@ impl Planner {
     pub fn enqueue(
         &mut self,
         entity: Entity,
-        itinerary: &mut Itinerary,
+        agent_state: &mut AgentState,
         cause: Cause,
-        order: &Order,
-    ) -> Ticket {
+        order: &RequestOptions,
+    ) -> QueueEntry {
         self.last_number += 1;
         let pool = if order.urgent { &mut self.urgent } else { &mut self.ordinary };
-        let ticket = Ticket { entity, number: self.last_number, cause, is_second_try: false };
-        pool.enqueue(ticket, itinerary.ticket.replace(ticket.number));
-        itinerary.waits_for_answer = order.max_total_cost.is_some();
-        itinerary.asked.iter_mut().for_each(|asked| asked.search = SearchState::Queued);
-        ticket
+        let queue_entry = QueueEntry { entity, number: self.last_number, cause, is_second_try: false };
+        pool.enqueue(queue_entry, agent_state.queue_entry.replace(queue_entry.number));
+        agent_state.waits_for_answer = order.max_total_cost.is_some();
+        agent_state
+            .last_request
+            .iter_mut()
+            .for_each(|last_request| last_request.search = SearchState::Queued);
+        queue_entry
     }
 }
 
 /// What a search is for.
-pub(super) struct Question {
-    pub ticket: Ticket,
-    pub order: Order,
-    pub resolved: Option<Resolved>,
-    pub whereabouts: Whereabouts,
+pub(super) struct SearchContext {
+    pub queue_entry: QueueEntry,
+    pub order: RequestOptions,
+    pub resolved: Option<ResolvedGoal>,
+    pub planned_places: PlannedPlaces,
     /// Whether a tracked entity has moved or gone since the search began.
     pub has_target_moved: bool,
 }
 
 pub(super) struct Answer {
-    pub question: Question,
+    pub context: SearchContext,
     pub result: Result<tilenav::Path, PathError>,
 }
 
 pub(super) fn plan(
     mut commands: Commands,
     mut planner: ResMut<Planner>,
-    mut desk: Desk,
+    mut agents: PlannerAgents,
     settings: Res<NavSettings>,
     mut workload: ResMut<Workload>,
 ) {
     let (Planner { urgent, ordinary, sharing, .. }, budget) = (&mut *planner, units(settings.plan_budget));
     let (mut answers, mut spent) = (Vec::new(), 0);
-    urgent.tidy(&mut desk);
-    ordinary.tidy(&mut desk);
-    if desk.grid.status() != Err(PathError::NoMap) {
+    urgent.tidy(&mut agents);
+    ordinary.tidy(&mut agents);
+    if agents.grid.status() != Err(PathError::NoMap) {
         // Ordinary requests keep a quarter, so that urgent ones cannot starve them.
         let share = if ordinary.len() + sharing.parked() == 0 { budget } else { budget / 4 * 3 };
-        spent += urgent.run(&mut desk, None, share, &mut answers);
+        spent += urgent.run(&mut agents, None, share, &mut answers);
         let left = budget.saturating_sub(spent).max(budget / 4);
         let mut released = VecDeque::new();
         let on_fields =
-            sharing.work(&desk.grid.map, if ordinary.len() == 0 { left } else { left / 2 }, &mut released);
+            sharing.work(&agents.grid.map, if ordinary.len() == 0 { left } else { left / 2 }, &mut released);
         ordinary.put_back(released.into_iter());
-        spent +=
-            on_fields + ordinary.run(&mut desk, Some(sharing), left.saturating_sub(on_fields), &mut answers);
+        spent += on_fields
+            + ordinary.run(&mut agents, Some(sharing), left.saturating_sub(on_fields), &mut answers);
     }
     let expansions = answers
         .iter()
@@ -116,13 +119,13 @@ pub(super) fn plan(
         expansions,
     };
     if !answers.is_empty() {
-        let revision = desk.grid.map.revision();
+        let revision = agents.grid.map.revision();
         commands.queue(move |world: &mut World| {
             for answer in answers {
                 deliver(world, answer, revision);
             }
             // Filed before the map can change again, the new paths need no second look.
-            world.run_system_cached(super::touch::file_paths)
+            world.run_system_cached(super::path_index::file_paths)
         });
     }
 }

@@ -7,8 +7,8 @@ use bevy::platform::collections::HashMap;
 use bevy::tasks::{ComputeTaskPool, TaskPool};
 use tilenav::{Budget, Map, PathError, Search};
 
-use super::desk::Desk;
-use super::planner::{Answer, Question, Ticket};
+use super::agents::PlannerAgents;
+use super::planner::{Answer, QueueEntry, SearchContext};
 use super::sharing::Sharing;
 
 const LANES: usize = 4;
@@ -18,7 +18,7 @@ pub(super) const HANDLING: u64 = 4000;
 const WORTH_A_THREAD: u64 = 40_000;
 
 pub(super) struct Job {
-    pub question: Question,
+    pub context: SearchContext,
     pub search: Search,
     pub work: u64,
     /// Whether the agent has been moved since the search began, so that a failure may not be true of it.
@@ -27,8 +27,8 @@ pub(super) struct Job {
 }
 
 impl Job {
-    pub fn new(question: Question, search: Search) -> Self {
-        Self { question, search, work: 0, is_start_stale: false, result: None }
+    pub fn new(context: SearchContext, search: Search) -> Self {
+        Self { context, search, work: 0, is_start_stale: false, result: None }
     }
 }
 
@@ -58,10 +58,10 @@ impl Lane {
 
 #[derive(Default)]
 pub(super) struct Pool {
-    queue: VecDeque<Ticket>,
-    /// Newer tickets, by the number of the one whose place they take.
-    successors: HashMap<u64, Ticket>,
-    /// The first number of each such line of tickets, by the last.
+    queue: VecDeque<QueueEntry>,
+    /// Newer entries, by the number of the one whose place they take.
+    successors: HashMap<u64, QueueEntry>,
+    /// The first number of each such line of entries, by the last.
     lines: HashMap<u64, u64>,
     lanes: [Lane; LANES],
     /// A running mean of the work of one search.
@@ -74,64 +74,65 @@ impl Pool {
     }
 
     /// An agent that changes its order keeps its place, so that asking every frame cannot starve it.
-    pub fn enqueue(&mut self, ticket: Ticket, replaced: Option<u64>) {
+    pub fn enqueue(&mut self, queue_entry: QueueEntry, replaced: Option<u64>) {
         if let Some(first) = replaced.and_then(|number| self.lines.remove(&number)) {
-            self.successors.insert(first, ticket);
-            self.lines.insert(ticket.number, first);
+            self.successors.insert(first, queue_entry);
+            self.lines.insert(queue_entry.number, first);
         } else {
-            self.queue.push_back(ticket);
-            self.lines.insert(ticket.number, ticket.number);
+            self.queue.push_back(queue_entry);
+            self.lines.insert(queue_entry.number, queue_entry.number);
         }
     }
 
-    pub fn put_back(&mut self, tickets: impl DoubleEndedIterator<Item = Ticket>) {
-        for ticket in tickets.rev() {
-            self.queue.push_front(ticket);
-            self.lines.insert(ticket.number, ticket.number);
+    pub fn put_back(&mut self, queue_entries: impl DoubleEndedIterator<Item = QueueEntry>) {
+        for queue_entry in queue_entries.rev() {
+            self.queue.push_front(queue_entry);
+            self.lines.insert(queue_entry.number, queue_entry.number);
         }
     }
 
-    fn pop(&mut self) -> Option<Ticket> {
+    fn pop(&mut self) -> Option<QueueEntry> {
         let first = self.queue.pop_front()?;
-        let ticket = self.successors.remove(&first.number).unwrap_or(first);
-        self.lines.remove(&ticket.number);
-        Some(ticket)
+        let queue_entry = self.successors.remove(&first.number).unwrap_or(first);
+        self.lines.remove(&queue_entry.number);
+        Some(queue_entry)
     }
 
-    /// Drops searches that nobody waits for. It also looks at a few tickets, so that cancelled ones
+    /// Drops searches that nobody waits for. It also clears out cancelled entries, so that they
     /// do not pile up while there is no map.
-    pub fn tidy(&mut self, desk: &mut Desk) {
+    pub fn tidy(&mut self, agents: &mut PlannerAgents) {
         for index in 0..LANES {
             if let Some(mut job) =
-                self.lanes[index].jobs.pop().filter(|job| desk.is_wanted(job.question.ticket))
+                self.lanes[index].jobs.pop().filter(|job| agents.is_wanted(job.context.queue_entry))
             {
-                job.is_start_stale = desk.has_left(&job.question);
-                if desk.refresh(&mut job) {
+                job.is_start_stale = agents.has_left(&job.context);
+                if agents.refresh(&mut job) {
                     self.lanes[index].jobs.push(job);
                 } else {
-                    self.put_back([job.question.ticket].into_iter());
+                    self.put_back([job.context.queue_entry].into_iter());
                 }
             }
         }
-        if desk.grid.status() == Err(PathError::NoMap) {
-            let tickets: Vec<Ticket> =
-                std::iter::from_fn(|| self.pop()).filter(|&ticket| desk.is_wanted(ticket)).collect();
-            self.put_back(tickets.into_iter());
+        if agents.grid.status() == Err(PathError::NoMap) {
+            let queue_entries: Vec<QueueEntry> = std::iter::from_fn(|| self.pop())
+                .filter(|&queue_entry| agents.is_wanted(queue_entry))
+                .collect();
+            self.put_back(queue_entries.into_iter());
         }
     }
 
     /// Works until the queue is empty or the budget is spent, and returns what was spent.
     pub fn run(
         &mut self,
-        desk: &mut Desk,
+        agents: &mut PlannerAgents,
         mut sharing: Option<&mut Sharing>,
         budget: u64,
         answers: &mut Vec<Answer>,
     ) -> u64 {
         let mut spent = 0;
         while self.len() > 0 && spent < budget - budget / 16 {
-            spent += self.deal(desk, sharing.as_deref_mut(), budget - spent, answers);
-            let (map, shared) = (&desk.grid.map, sharing.as_deref());
+            spent += self.deal(agents, sharing.as_deref_mut(), budget - spent, answers);
+            let (map, shared) = (&agents.grid.map, sharing.as_deref());
             let busy = self.lanes.iter().filter(|lane| !lane.jobs.is_empty()).count() as u64;
             let allowance = (budget.saturating_sub(spent) / busy.max(1)).max(budget / 64);
             let lanes = self.lanes.iter_mut().filter(|lane| !lane.jobs.is_empty());
@@ -150,7 +151,7 @@ impl Pool {
     /// Gives each lane about as many searches as it can finish. Returns the work.
     fn deal(
         &mut self,
-        desk: &mut Desk,
+        agents: &mut PlannerAgents,
         mut sharing: Option<&mut Sharing>,
         budget: u64,
         answers: &mut Vec<Answer>,
@@ -160,12 +161,12 @@ impl Pool {
         for turn in 0..each * LANES {
             let lane = turn % LANES;
             while self.lanes[lane].jobs.len() <= turn / LANES && spent < budget {
-                let Some(ticket) = self.pop() else { return spent };
+                let Some(queue_entry) = self.pop() else { return spent };
                 let answered = answers.len();
-                let job = desk.prepare(ticket, answers);
+                let job = agents.prepare(queue_entry, answers);
                 spent += 200 + HANDLING * (answers.len() - answered) as u64;
                 let is_parked = |job: &Job| {
-                    sharing.as_deref_mut().is_some_and(|sharing| sharing.parks(&desk.grid.map, job))
+                    sharing.as_deref_mut().is_some_and(|sharing| sharing.parks(&agents.grid.map, job))
                 };
                 self.lanes[lane].jobs.extend(job.filter(|job| !{ is_parked }(job)));
             }
@@ -180,8 +181,8 @@ impl Pool {
             spent += std::mem::take(&mut lane.spent);
             for mut job in std::mem::take(&mut lane.jobs) {
                 match job.result.take() {
-                    Some(Err(_)) if job.is_start_stale && !job.question.ticket.is_second_try => {
-                        unstarted.push(Ticket { is_second_try: true, ..job.question.ticket });
+                    Some(Err(_)) if job.is_start_stale && !job.context.queue_entry.is_second_try => {
+                        unstarted.push(QueueEntry { is_second_try: true, ..job.context.queue_entry });
                     }
                     Some(result) => {
                         self.typical = (self.typical * 7 + job.work.min(1 << 24)) / 8;
@@ -189,14 +190,14 @@ impl Pool {
                             .as_deref_mut()
                             .into_iter()
                             .for_each(|sharing| sharing.tally(map, &job, result.as_ref().ok()));
-                        answers.push(Answer { question: job.question, result });
+                        answers.push(Answer { context: job.context, result });
                     }
                     None if job.work > 0 => lane.jobs.push(job),
-                    None => unstarted.push(job.question.ticket),
+                    None => unstarted.push(job.context.queue_entry),
                 }
             }
         }
-        unstarted.sort_unstable_by_key(|ticket| ticket.number);
+        unstarted.sort_unstable_by_key(|queue_entry| queue_entry.number);
         self.put_back(unstarted.into_iter());
         spent
     }

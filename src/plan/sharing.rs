@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use bevy::platform::collections::HashMap;
 use tilenav::{Budget, Field, Goal, Map, Pos, Query, Relation};
 
-use super::planner::Ticket;
+use super::planner::QueueEntry;
 use super::pool::Job;
 
 /// Each takes 20 bytes a tile.
@@ -22,7 +22,7 @@ const WRITING: u64 = 30;
 struct Shared {
     field: Field,
     /// Those who wait for the field to be complete.
-    parked: Vec<Ticket>,
+    parked: Vec<QueueEntry>,
     /// Work done since the field last gave an answer.
     fruitless: u64,
     idle: u32,
@@ -80,7 +80,7 @@ impl Sharing {
         if shared.field.is_current(map) {
             shared.fruitless = 0;
         } else {
-            shared.parked.push(job.question.ticket);
+            shared.parked.push(job.context.queue_entry);
         }
         !shared.field.is_current(map)
     }
@@ -111,7 +111,7 @@ impl Sharing {
     }
 
     /// Builds and mends the fields that are in demand, releases who can go on, and returns the work.
-    pub fn work(&mut self, map: &Map, allowance: u64, released: &mut VecDeque<Ticket>) -> u64 {
+    pub fn work(&mut self, map: &Map, allowance: u64, released: &mut VecDeque<QueueEntry>) -> u64 {
         let mut budget = Budget::new(allowance);
         self.idle += u32::from(!self.tallies.is_empty());
         if self.idle > KEPT_FOR {

@@ -4,7 +4,7 @@ use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 
 use super::planner::{Cause, Planner};
-use crate::components::{Itinerary, Stamp, Stride, Watched};
+use crate::components::{AgentState, Applied, ReplanCandidates, Stride};
 use crate::grid::Locator;
 use crate::{FollowPath, Mover, NavGrid, NavPos, NoPath, Path, PathRequest, TourStopReached};
 
@@ -16,12 +16,12 @@ const MOST_DRIFT: f64 = 4.0;
 #[query_data(mutable)]
 pub(super) struct Agent {
     entity: Entity,
-    itinerary: &'static mut Itinerary,
+    agent_state: &'static mut AgentState,
     stride: Option<&'static mut Stride>,
     path: Option<Ref<'static, Path>>,
     failure: Option<&'static NoPath>,
     request: Option<Ref<'static, PathRequest>>,
-    stamp: Option<&'static Stamp>,
+    applied: Option<&'static Applied>,
     follows: Has<FollowPath>,
 }
 
@@ -33,21 +33,21 @@ struct Watcher<'a, 'w, 's> {
 
 impl AgentItem<'_, '_> {
     fn note_new_mover(&mut self) {
-        let itinerary = &mut *self.itinerary;
-        (itinerary.planned_for, itinerary.tried_for, itinerary.goal_checked_for) = (None, None, None);
+        let agent_state = &mut *self.agent_state;
+        (agent_state.planned_for, agent_state.tried_for, agent_state.goal_checked_for) = (None, None, None);
         // A path that came with the mover is priced like any other that the game inserts.
-        if self.path.as_ref().is_some_and(|path| !path.is_added() || itinerary.cursor.is_some())
-            && !itinerary.is_finished
+        if self.path.as_ref().is_some_and(|path| !path.is_added() || agent_state.cursor.is_some())
+            && !agent_state.is_finished
         {
-            (itinerary.needs_replan, itinerary.is_doubted) = (true, true);
+            (agent_state.needs_replan, agent_state.is_doubted) = (true, true);
         }
         self.stride.iter_mut().for_each(|stride| stride.interrupt());
     }
 
     fn needs_watching(&self) -> bool {
         match &self.path {
-            Some(path) if self.itinerary.is_finished => path.order.is_standing(path.is_partial()),
-            Some(path) => self.itinerary.needs_replan || path.needs_watching(),
+            Some(path) if self.agent_state.is_finished => path.order.is_standing(path.is_partial()),
+            Some(path) => self.agent_state.needs_replan || path.needs_watching(),
             None => self.failure.is_some_and(NoPath::is_waiting),
         }
     }
@@ -60,7 +60,7 @@ impl Watcher<'_, '_, '_> {
 
     fn is_at_end(&self, path: &Path) -> bool {
         if self.agent.follows {
-            self.agent.itinerary.has_finished(path)
+            self.agent.agent_state.has_finished(path)
         } else {
             self.tile() == Some(path.end())
         }
@@ -68,7 +68,7 @@ impl Watcher<'_, '_, '_> {
 
     /// Each tracked entity that has moved or is gone, with where it was and is.
     fn moved_targets(&self) -> impl Iterator<Item = (Entity, Option<NavPos>, Option<NavPos>)> {
-        let targets = self.agent.itinerary.whereabouts.targets.iter();
+        let targets = self.agent.agent_state.planned_places.targets.iter();
         let places = targets
             .map(|&(target, then)| (target, then, self.locator.body(self.grid, target).map(|body| body.0)));
         places.filter(|(_, then, now)| then != now)
@@ -76,7 +76,7 @@ impl Watcher<'_, '_, '_> {
 
     fn has_target_drifted(&self, path: &Path) -> bool {
         let (chosen, is_at_end) = (path.order.goal.member_entity(path.goal_index()), self.is_at_end(path));
-        let is_unplanned = self.agent.itinerary.planned_path != Some(path.id) && path.order.is_tracking();
+        let is_unplanned = self.agent.agent_state.planned_path != Some(path.id) && path.order.is_tracking();
         is_unplanned
             || self.moved_targets().any(|(target, then, now)| match (then, now, self.tile()) {
                 _ if is_at_end => chosen.is_none_or(|chosen| chosen == target),
@@ -96,15 +96,15 @@ impl Watcher<'_, '_, '_> {
         {
             return true;
         }
-        let (revision, itinerary) = (Some(self.grid.map.revision()), &mut self.agent.itinerary);
-        if itinerary.goal_checked_for == revision
-            || itinerary.planned_for == revision && itinerary.planned_path == Some(path.id)
+        let (revision, agent_state) = (Some(self.grid.map.revision()), &mut self.agent.agent_state);
+        if agent_state.goal_checked_for == revision
+            || agent_state.planned_for == revision && agent_state.planned_path == Some(path.id)
         {
             return false;
         }
-        let mover = Stamp::mover_of(self.agent.stamp, self.locator.mover(self.agent.entity), self.grid);
-        let is_spoilt = !path.has_goal_on(self.grid, &mover, itinerary.resting_place.unwrap_or(path.end()));
-        itinerary.goal_checked_for = revision.filter(|_| !is_spoilt);
+        let mover = Applied::mover_of(self.agent.applied, self.locator.mover(self.agent.entity), self.grid);
+        let is_spoilt = !path.has_goal_on(self.grid, &mover, agent_state.resting_place.unwrap_or(path.end()));
+        agent_state.goal_checked_for = revision.filter(|_| !is_spoilt);
         is_spoilt
     }
 
@@ -114,13 +114,13 @@ impl Watcher<'_, '_, '_> {
         let Some(tile) = self.tile().filter(|_| path.order.is_standing(path.is_partial())) else {
             return false;
         };
-        let itinerary = &mut *self.agent.itinerary;
+        let agent_state = &mut *self.agent.agent_state;
         if self.agent.follows {
             let is_off =
-                itinerary.next_stand.map_or(tile != path.end(), |next| !next.holds_for(self.grid, tile));
-            return itinerary.is_finished && is_off;
+                agent_state.next_stand.map_or(tile != path.end(), |next| !next.holds_for(self.grid, tile));
+            return agent_state.is_finished && is_off;
         }
-        let last = itinerary.whereabouts.own.replace(tile).filter(|_| path.order.start.is_none());
+        let last = agent_state.planned_places.own.replace(tile).filter(|_| path.order.start.is_none());
         last.is_some_and(|last| {
             last != tile && (last == path.end() || !path.tiles().any(|other| other == tile))
         })
@@ -130,42 +130,42 @@ impl Watcher<'_, '_, '_> {
     fn needs_replan(&mut self, path: &Path) -> bool {
         let chosen = path.order.goal.member_entity(path.goal_index());
         let is_spoilt = self.is_goal_spoilt(path);
-        self.agent.itinerary.is_goal_stale = is_spoilt
+        self.agent.agent_state.is_goal_stale = is_spoilt
             || self.moved_targets().any(|(target, ..)| chosen.is_none_or(|chosen| chosen == target));
         if is_spoilt || self.is_displaced(path) {
-            self.agent.itinerary.needs_replan = true;
+            self.agent.agent_state.needs_replan = true;
         }
-        let itinerary = &self.agent.itinerary;
-        itinerary.needs_replan && (!itinerary.is_finished || path.order.is_standing(path.is_partial()))
+        let agent_state = &self.agent.agent_state;
+        agent_state.needs_replan && (!agent_state.is_finished || path.order.is_standing(path.is_partial()))
             || self.has_target_drifted(path)
     }
 
     /// Reports a stop of a tour, unless the follower has or a new order has ended the tour.
     fn report_stop(&mut self, path: &Path, commands: &mut Commands) {
-        let AgentItem { itinerary, request, entity, .. } = &self.agent;
-        let is_same_order = request.as_ref().is_none_or(|request| itinerary.is_repeat(request));
-        if path.order.has_next() && !itinerary.has_reported_stop && is_same_order && self.is_at_end(path) {
+        let AgentItem { agent_state, request, entity, .. } = &self.agent;
+        let is_same_order = request.as_ref().is_none_or(|request| agent_state.is_repeat(request));
+        if path.order.has_next() && !agent_state.has_reported_stop && is_same_order && self.is_at_end(path) {
             commands.trigger(TourStopReached { entity: *entity, index: path.order.leg as usize });
-            (self.agent.itinerary.has_reported_stop, self.agent.itinerary.ticket) = (true, None);
+            (self.agent.agent_state.has_reported_stop, self.agent.agent_state.queue_entry) = (true, None);
         }
     }
 
     fn cause(&mut self, commands: &mut Commands) -> Option<Cause> {
-        let has_map_changed = self.agent.itinerary.tried_for != Some(self.grid.map.revision());
+        let has_map_changed = self.agent.agent_state.tried_for != Some(self.grid.map.revision());
         let Some(path) = self.agent.path.map(Ref::into_inner) else {
             let failure = self.agent.failure.filter(|failure| failure.is_waiting())?;
-            let itinerary = &self.agent.itinerary;
+            let agent_state = &self.agent.agent_state;
             let has_moved = failure.order.start.is_none()
-                && itinerary.stand(self.grid, self.locator, self.agent.entity, None)
-                    != itinerary.whereabouts.own;
+                && agent_state.stand(self.grid, self.locator, self.agent.entity, None)
+                    != agent_state.planned_places.own;
             return (has_map_changed || has_moved || self.moved_targets().next().is_some())
                 .then_some(Cause::Retry);
         };
-        if self.agent.itinerary.stops_on_next_tile {
+        if self.agent.agent_state.stops_on_next_tile {
             return None;
         }
         self.report_stop(path, commands);
-        if self.agent.itinerary.has_reported_stop || self.needs_replan(path) {
+        if self.agent.agent_state.has_reported_stop || self.needs_replan(path) {
             Some(Cause::Replan(path.id))
         } else if has_map_changed && path.order.shortcuts && !self.is_at_end(path) {
             Some(Cause::Shortcut(path.id))
@@ -179,25 +179,25 @@ impl Watcher<'_, '_, '_> {
 pub(super) fn watch(
     mut commands: Commands,
     grid: Res<NavGrid>,
-    (mut watched, mut planner): (ResMut<Watched>, ResMut<Planner>),
+    (mut replan_candidates, mut planner): (ResMut<ReplanCandidates>, ResMut<Planner>),
     (failed, changed_movers): (
         Query<Entity, Changed<NoPath>>,
-        Query<Entity, (Changed<Mover>, With<Itinerary>)>,
+        Query<Entity, (Changed<Mover>, With<AgentState>)>,
     ),
     mut agents: Query<Agent>,
     locator: Locator,
 ) {
-    watched.extend(&failed);
+    replan_candidates.extend(&failed);
     for entity in &changed_movers {
         if let Ok(mut agent) = agents.get_mut(entity) {
             agent.note_new_mover();
-            watched.extend((agent.path.is_some() || agent.failure.is_some()).then_some(entity));
+            replan_candidates.extend((agent.path.is_some() || agent.failure.is_some()).then_some(entity));
         }
     }
     let has_map = grid.status() != Err(tilenav::PathError::NoMap);
-    watched.retain(|&entity| {
+    replan_candidates.retain(|&entity| {
         let Ok(mut agent) = agents.get_mut(entity) else { return false };
-        if std::mem::take(&mut agent.itinerary.has_lost_mover) {
+        if std::mem::take(&mut agent.agent_state.has_lost_mover) {
             agent.note_new_mover();
         }
         if !has_map || !agent.needs_watching() {
@@ -207,13 +207,13 @@ pub(super) fn watch(
         let (cause, mut agent) = (watcher.cause(&mut commands), watcher.agent);
         let order =
             agent.path.as_ref().map(|path| &path.order).or(agent.failure.map(|failure| &failure.order));
-        if let Some((cause, order)) = cause.zip(order).filter(|_| agent.itinerary.ticket.is_none()) {
+        if let Some((cause, order)) = cause.zip(order).filter(|_| agent.agent_state.queue_entry.is_none()) {
             let cause = if agent.request.is_some() { Cause::Request } else { cause };
-            planner.enqueue(entity, &mut agent.itinerary, cause, order);
+            planner.enqueue(entity, &mut agent.agent_state, cause, order);
             agent
                 .stride
                 .iter_mut()
-                .filter(|_| agent.itinerary.is_held())
+                .filter(|_| agent.agent_state.is_held())
                 .for_each(|stride| stride.interrupt());
         }
         true

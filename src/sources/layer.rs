@@ -24,7 +24,7 @@ pub(crate) struct Geometry {
 
 /// Tiles that have no entities, row by row from the bottom. It goes beside a [`NavTilemap`].
 #[derive(Component, Clone, Debug)]
-pub(crate) struct Sheet {
+pub(crate) struct DenseTiles {
     pub geometry: Geometry,
     pub tiles: Arc<[NavTile]>,
 }
@@ -37,7 +37,7 @@ pub(super) struct Layer {
     pub geometry: Geometry,
     pub shape: Shape,
     pub frame: Affine3A,
-    pub sheet: Option<Arc<[NavTile]>>,
+    pub dense_tiles: Option<Arc<[NavTile]>>,
     /// Entity bits by cell, or 0. Empty for a layer that is invalid in itself.
     tiles: Vec<u64>,
     /// Further tiles on a cell that has one.
@@ -58,12 +58,12 @@ impl Layer {
         age: u64,
         config: NavTilemap,
         geometry: Geometry,
-        sheet: Option<Arc<[NavTile]>>,
+        dense_tiles: Option<Arc<[NavTile]>>,
     ) -> Self {
         let lattice = lattice_of(geometry.map_type, config.corner);
         let shape = Shape::new(geometry.size.x, geometry.size.y).at(config.corner.core()).lattice(lattice);
         let cells =
-            if shape.check().is_ok() && sheet.is_none() { geometry.size.element_product() } else { 0 };
+            if shape.check().is_ok() && dense_tiles.is_none() { geometry.size.element_product() } else { 0 };
         Self {
             entity,
             age,
@@ -71,7 +71,7 @@ impl Layer {
             geometry,
             shape,
             frame: Affine3A::NAN,
-            sheet,
+            dense_tiles,
             tiles: vec![0; cells as usize],
             doubles: BTreeMap::new(),
             tile_count: 0,
@@ -102,7 +102,7 @@ impl Layer {
 
     /// A floor whose tiles have yet to be spawned is no map yet.
     pub fn has_content(&self) -> bool {
-        self.tile_count > 0 || self.sheet.is_some() || self.config.role == Role::Obstacles
+        self.tile_count > 0 || self.dense_tiles.is_some() || self.config.role == Role::Obstacles
     }
 
     /// Whether it is a tilemap's or an editor's, and no level that the game made itself.

@@ -9,7 +9,7 @@ use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 use tilenav::{MapError, Pos, Shape, Wrap, limits};
 
-use super::layer::{Geometry, Layer, Sheet};
+use super::layer::{DenseTiles, Geometry, Layer};
 use crate::grid::Locator;
 use crate::grid::Placement;
 use crate::{NavGrid, NavLevel, NavTilemap};
@@ -42,7 +42,7 @@ pub(super) struct Layers {
 pub(super) struct Tilemap {
     entity: Entity,
     config: Ref<'static, NavTilemap>,
-    sheet: Option<&'static Sheet>,
+    dense_tiles: Option<&'static DenseTiles>,
     size: Option<&'static TilemapSize>,
     storage: Option<&'static TileStorage>,
     map_type: Option<&'static TilemapType>,
@@ -54,8 +54,8 @@ pub(super) struct Tilemap {
 impl TilemapItem<'_, '_> {
     /// `None` until the tilemap has a size.
     fn geometry(&self) -> Option<Geometry> {
-        if let Some(sheet) = self.sheet {
-            return Some(sheet.geometry);
+        if let Some(dense_tiles) = self.dense_tiles {
+            return Some(dense_tiles.geometry);
         }
         let size = self.size.copied().or(self.storage.map(|storage| storage.size))?;
         let (map_type, anchor) =
@@ -87,8 +87,8 @@ pub(super) fn follow_tilemaps(
         let Some(geometry) = tilemap.geometry() else { continue };
         let id = layers.ids.get(&tilemap.entity).copied().filter(|id| {
             let layer = &layers.all[id];
-            let has_same_sheet =
-                layer.sheet.as_ref().map(Arc::as_ptr) == tilemap.sheet.map(|sheet| Arc::as_ptr(&sheet.tiles));
+            let has_same_sheet = layer.dense_tiles.as_ref().map(Arc::as_ptr)
+                == tilemap.dense_tiles.map(|dense_tiles| Arc::as_ptr(&dense_tiles.tiles));
             has_same_sheet
                 && (layer.geometry.size, layer.geometry.map_type) == (geometry.size, geometry.map_type)
                 && (!tilemap.config.is_changed() || layer.config == *tilemap.config)
@@ -124,9 +124,14 @@ impl Layers {
     fn replace(&mut self, tilemap: &TilemapItem, geometry: Geometry) -> LayerId {
         let age = self.remove(tilemap.entity).map_or(u64::from(self.last_id) + 1, |old| old.age);
         self.needs_search |= self.strays.remove(&tilemap.entity);
-        let sheet = tilemap.sheet.map(|sheet| sheet.tiles.clone());
-        let id =
-            self.add(Layer::new(tilemap.entity, age, NavTilemap::clone(&tilemap.config), geometry, sheet));
+        let dense_tiles = tilemap.dense_tiles.map(|dense_tiles| dense_tiles.tiles.clone());
+        let id = self.add(Layer::new(
+            tilemap.entity,
+            age,
+            NavTilemap::clone(&tilemap.config),
+            geometry,
+            dense_tiles,
+        ));
         self.ids.insert(tilemap.entity, id);
         id
     }

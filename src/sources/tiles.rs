@@ -211,8 +211,8 @@ fn combine(
                 .map_err(|fault| faults.extend((faults.len() < 256).then_some((id, fault))))
                 .map_or(Tile::BLOCKED, |()| tile)
         };
-        for NavTile(tile) in
-            spawned.chain(layer.sheet.as_ref().and_then(|sheet| sheet.get(cell as usize)).copied())
+        for NavTile(tile) in spawned
+            .chain(layer.dense_tiles.as_ref().and_then(|dense_tiles| dense_tiles.get(cell as usize)).copied())
         {
             let tile = checked(tile);
             let combined = if layer.config.role == Role::Override { &mut above } else { &mut below };

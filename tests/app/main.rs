@@ -9,6 +9,7 @@ mod following;
 mod game;
 mod geometry;
 mod goals;
+mod layers;
 mod maps;
 mod options;
 mod planning;

@@ -9,7 +9,7 @@ use tilenav::Shape;
 use super::NavLdtk;
 use crate::editors::EditorGrid;
 use crate::editors::reading::{Prop, Reading};
-use crate::sources::{Geometry, Sheet};
+use crate::sources::{DenseTiles, Geometry};
 use crate::{NavLevel, NavLink, NavPos};
 
 pub(super) struct Reader<'a> {
@@ -117,7 +117,7 @@ impl Reader<'_> {
             origin: grid_size / 2.0,
         };
         Ok(Reading {
-            sheet: Sheet { geometry, tiles: tiles.into() },
+            dense_tiles: DenseTiles { geometry, tiles: tiles.into() },
             corner: self.corner(level),
             cells: self.cells(level),
             props,

@@ -8,7 +8,7 @@ use tilenav::Shape;
 use super::rules::{NavTiled, Subject, leaf_layers};
 use crate::editors::EditorGrid;
 use crate::editors::reading::Reading;
-use crate::sources::{Geometry, Sheet};
+use crate::sources::{DenseTiles, Geometry};
 use crate::{NavPos, NavTile};
 
 /// What the tiles of a cell say: the last rule that one matches, and the topmost cost.
@@ -69,7 +69,7 @@ pub(super) fn read(
     let bounds = IRect { min: first, max: first + size.as_ivec2() - 1 };
     let props = super::objects::read(rules, map, cells, bounds, storage)?;
     Ok(Reading {
-        sheet: Sheet { geometry, tiles: verdicts.iter().map(tile).collect() },
+        dense_tiles: DenseTiles { geometry, tiles: verdicts.iter().map(tile).collect() },
         corner,
         cells,
         props,

@@ -7,8 +7,8 @@ use bevy::prelude::*;
 use tilenav::Pos;
 use tilenav::crowd::{AgentId, Crowd, Event};
 
-use crate::components::{Crossing, Itinerary, Member, Watched};
-use crate::follow::events::{News, Outbox};
+use crate::components::{AgentState, Crossing, Member, ReplanCandidates};
+use crate::follow::events::{EventQueue, QueuedEvent};
 use crate::{AvoidOthers, FollowPath, MotionState, NavCrowd, NavGrid, NavLevel, NavMotion, NavPos, Path};
 
 /// An agent that has gone round some tiles of its path is looked for on this many.
@@ -22,7 +22,7 @@ pub(crate) struct Agent {
     pub(super) transform: &'static mut Transform,
     pub(super) level: &'static mut NavLevel,
     pub(super) motion: &'static mut NavMotion,
-    pub(super) itinerary: &'static mut Itinerary,
+    pub(super) agent_state: &'static mut AgentState,
     pub(super) follow: &'static mut FollowPath,
     pub(super) path: Option<&'static mut Path>,
 }
@@ -32,8 +32,8 @@ pub(crate) struct Agent {
 pub(crate) struct Frame<'w> {
     pub(super) grid: Res<'w, NavGrid>,
     pub(super) time: Res<'w, Time>,
-    pub(super) outbox: ResMut<'w, Outbox>,
-    pub(super) watched: ResMut<'w, Watched>,
+    pub(super) event_queue: ResMut<'w, EventQueue>,
+    pub(super) replan_candidates: ResMut<'w, ReplanCandidates>,
     pub(super) entities: &'w Entities,
 }
 
@@ -77,8 +77,8 @@ impl AgentItem<'_, '_> {
     fn hear(&mut self, frame: &mut Frame, crowd: &Crowd, id: AgentId, event: Event) {
         match event {
             Event::Entered(pos) => {
-                frame.outbox.tell(self.entity, News::Entered(NavPos::of(pos)));
-                if self.itinerary.is_finished {
+                frame.event_queue.push(self.entity, QueuedEvent::Entered(NavPos::of(pos)));
+                if self.agent_state.is_finished {
                     self.note_new_home(frame, crowd.home(id));
                 } else {
                     self.pass(&frame.grid, pos);
@@ -95,7 +95,7 @@ impl AgentItem<'_, '_> {
                 let (from, to) = (NavPos::of(from), NavPos::of(to));
                 (self.follow.crossing, self.motion.state) =
                     (Some(Crossing::new(from, to)), MotionState::AtLink);
-                frame.outbox.tell(self.entity, News::AtLink(from, to));
+                frame.event_queue.push(self.entity, QueuedEvent::AtLink(from, to));
             }
             _ => {}
         }
@@ -104,15 +104,18 @@ impl AgentItem<'_, '_> {
     pub(super) fn set_stuck(&mut self, frame: &mut Frame, is_stuck: bool) {
         if is_stuck != (self.motion.state == MotionState::Stuck) {
             self.motion.state = if is_stuck { MotionState::Stuck } else { MotionState::Walking };
-            frame.outbox.tell(self.entity, if is_stuck { News::Stuck } else { News::Unstuck });
+            frame
+                .event_queue
+                .push(self.entity, if is_stuck { QueuedEvent::Stuck } else { QueuedEvent::Unstuck });
         }
     }
 
     pub(super) fn plan_again(&mut self, frame: &mut Frame) {
-        let is_over = |path: &Path| self.itinerary.is_finished && !path.order.is_standing(path.is_partial());
+        let is_over =
+            |path: &Path| self.agent_state.is_finished && !path.order.is_standing(path.is_partial());
         if self.path.as_deref().is_some_and(|path| !is_over(path)) {
-            (self.itinerary.needs_replan, self.motion.state) = (true, MotionState::Waiting);
-            frame.watched.insert(self.entity);
+            (self.agent_state.needs_replan, self.motion.state) = (true, MotionState::Waiting);
+            frame.replan_candidates.insert(self.entity);
         }
     }
 

@@ -9,8 +9,8 @@ use bevy::prelude::*;
 use tilenav::crowd::{AgentId, Conduct, Place};
 
 use super::leash;
-use crate::components::{Body, Demands, Itinerary, Member, Phase, Stamp, Stride, Watched};
-use crate::follow::events::{News, Outbox};
+use crate::components::{AgentState, Applied, Body, Demands, Member, Phase, ReplanCandidates, Stride};
+use crate::follow::events::{EventQueue, QueuedEvent};
 use crate::follow::tours::Stop;
 use crate::{
     AvoidOthers, FollowPath, HoldGround, MotionState, Mover, NavCrowd, NavGrid, NavLevel, NavMotion, Path,
@@ -24,13 +24,13 @@ pub(crate) struct Agent {
     pub(super) member: &'static mut Member,
     stride: &'static mut Stride,
     pub(super) motion: &'static mut NavMotion,
-    pub(super) itinerary: &'static mut Itinerary,
+    pub(super) agent_state: &'static mut AgentState,
     transform: &'static Transform,
     pub(super) follow: Option<&'static mut FollowPath>,
     level: Option<&'static NavLevel>,
     pub(super) path: Option<&'static Path>,
     mover: Option<&'static Mover>,
-    stamp: Option<&'static Stamp>,
+    applied: Option<&'static Applied>,
     request: Option<Ref<'static, PathRequest>>,
     holds_ground: Has<HoldGround>,
     is_disabled: Has<Disabled>,
@@ -41,8 +41,8 @@ pub(crate) struct Frame<'w> {
     grid: Res<'w, NavGrid>,
     time: Res<'w, Time>,
     crowd: ResMut<'w, NavCrowd>,
-    watched: ResMut<'w, Watched>,
-    outbox: ResMut<'w, Outbox>,
+    replan_candidates: ResMut<'w, ReplanCandidates>,
+    event_queue: ResMut<'w, EventQueue>,
 }
 
 pub(crate) fn enlist(mut frame: Frame, mut agents: Query<Agent, With<AvoidOthers>>) {
@@ -80,15 +80,18 @@ impl<'w> AgentItem<'w, '_> {
             || self.member.id.is_none()
             || self.is_disabled
             || self.member.mover.0.has_exceptions()
-            || self.stamp.is_some() && Stamp::own_marks(self.stamp, grid).next().is_some()
+            || self.applied.is_some() && Applied::own_marks(self.applied, grid).next().is_some()
     }
 
     #[inline]
     fn demands(&self) -> Demands {
         Demands {
             is_driven: self.follow.is_some(),
-            expects_order: self.request.as_ref().is_some_and(|request| self.itinerary.is_new_order(request)),
-            has_to_wait: self.itinerary.is_held() || self.member.body.is_some_and(|body| body.is_lagging),
+            expects_order: self
+                .request
+                .as_ref()
+                .is_some_and(|request| self.agent_state.is_new_order(request)),
+            has_to_wait: self.agent_state.is_held() || self.member.body.is_some_and(|body| body.is_lagging),
         }
     }
 
@@ -96,14 +99,14 @@ impl<'w> AgentItem<'w, '_> {
         if self.is_disabled {
             if let Some(id) = self.member.id.take() {
                 frame.crowd.crowd.remove(id);
-                self.itinerary.next_stand = None;
+                self.agent_state.next_stand = None;
             }
             return;
         }
         self.stride.phase = Phase::Resting;
         // It was told to stop while it walked alone.
-        if let Some(path) = self.path.take_if(|_| self.itinerary.stops_on_next_tile) {
-            frame.outbox.tell(self.entity, News::Stopped(path.id));
+        if let Some(path) = self.path.take_if(|_| self.agent_state.stops_on_next_tile) {
+            frame.event_queue.push(self.entity, QueuedEvent::Stopped(path.id));
         }
         let is_steered = self.follow.as_ref().is_some_and(|follow| follow.velocity_only);
         self.member.body = is_steered.then(|| self.member.body.unwrap_or_default());
@@ -130,8 +133,8 @@ impl<'w> AgentItem<'w, '_> {
 
     /// The rules by which the planner has found its path, so that a detour keeps to them too.
     fn rules(&self, grid: &NavGrid) -> Cow<'w, Mover> {
-        let mut mover = Stamp::mover_of(self.stamp, Mover::or_default(self.mover), grid);
-        let path = self.path.filter(|path| !self.itinerary.has_finished(path));
+        let mut mover = Applied::mover_of(self.applied, Mover::or_default(self.mover), grid);
+        let path = self.path.filter(|path| !self.agent_state.has_finished(path));
         if let Some((threat, berth)) = path.and_then(|path| path.resolved.as_ref()?.shunned) {
             mover.to_mut().0.shun(threat, berth);
         }
@@ -164,7 +167,7 @@ impl<'w> AgentItem<'w, '_> {
             frame.crowd.crowd.remove(id);
             // A standing order holds wherever the agent is put.
             if self.path.is_some_and(|path| {
-                self.itinerary.has_finished(path) && path.order.is_standing(path.is_partial())
+                self.agent_state.has_finished(path) && path.order.is_standing(path.is_partial())
             }) {
                 self.plan_again(frame);
             }
@@ -175,7 +178,7 @@ impl<'w> AgentItem<'w, '_> {
             let tile = if crossing.finished { crossing.landing() } else { crossing.from };
             (place, follow.crossing) = (Some(Place { pos: tile.core(), offset: [0.0; 2] }), None);
         }
-        (self.member.id, self.member.path_id, self.itinerary.next_stand) = (None, None, None);
+        (self.member.id, self.member.path_id, self.agent_state.next_stand) = (None, None, None);
         (self.member.level, self.member.mover) = (level, mover.into_owned());
         self.member.body = self.member.body.map(|_| Body::default());
         let (conduct, crowd) = (self.conduct(), &mut *frame.crowd);
@@ -214,8 +217,8 @@ impl<'w> AgentItem<'w, '_> {
     }
 
     fn plan_again(&mut self, frame: &mut Frame) {
-        (self.itinerary.needs_replan, self.motion.state) = (self.path.is_some(), MotionState::Waiting);
-        frame.watched.insert(self.entity);
+        (self.agent_state.needs_replan, self.motion.state) = (self.path.is_some(), MotionState::Waiting);
+        frame.replan_candidates.insert(self.entity);
     }
 
     fn tell_state(&mut self) {
@@ -227,12 +230,12 @@ impl<'w> AgentItem<'w, '_> {
         };
         self.motion.state = match self.motion.state {
             _ if follow.crossing.is_some() => MotionState::AtLink,
-            MotionState::Waiting if self.itinerary.needs_replan => MotionState::Waiting,
-            _ if self.itinerary.is_finished => MotionState::at_end_of(path),
+            MotionState::Waiting if self.agent_state.needs_replan => MotionState::Waiting,
+            _ if self.agent_state.is_finished => MotionState::at_end_of(path),
             _ if follow.is_paused() || self.motion.has_complained => MotionState::Paused,
             MotionState::Stuck => MotionState::Stuck,
             _ if self.motion.is_body_stuck() => MotionState::Stuck,
-            _ if self.itinerary.is_held() => MotionState::Waiting,
+            _ if self.agent_state.is_held() => MotionState::Waiting,
             _ => MotionState::Walking,
         };
     }

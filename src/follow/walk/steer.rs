@@ -1,8 +1,8 @@
-//! Gives a velocity to a body that the game moves, so the agent has to find its feet every frame.
+//! Gives a velocity to a body that the game moves, so the agent has to be located on its path every frame.
 
 use super::{ARRIVING, Going, Walker};
 use crate::components::{PASSING, Stride};
-use crate::follow::events::News;
+use crate::follow::events::QueuedEvent;
 use crate::{MotionState, Path};
 
 impl Walker<'_, '_, '_> {
@@ -11,7 +11,7 @@ impl Walker<'_, '_, '_> {
             let Stride { target, left, pace, .. } = *self.agent.stride;
             let motion = &mut *self.agent.motion;
             let is_last = motion.corner.is_none()
-                && (self.agent.itinerary.stops_on_next_tile
+                && (self.agent.agent_state.stops_on_next_tile
                     || motion.aim.is_some_and(|aim| path.core.after(aim).is_none()));
             let is_there = left <= if is_last { ARRIVING } else { PASSING }
                 || motion.corner.is_none()
@@ -37,7 +37,8 @@ impl Walker<'_, '_, '_> {
         let was_stuck = headway.is_stuck;
         headway.track(body, self.agent.stride.per_tile, pace, self.seconds, self.agent.follow.patience);
         if headway.is_stuck != was_stuck {
-            self.outbox.tell(self.agent.entity, if was_stuck { News::Unstuck } else { News::Stuck });
+            self.event_queue
+                .push(self.agent.entity, if was_stuck { QueuedEvent::Unstuck } else { QueuedEvent::Stuck });
         }
         if headway.is_stuck {
             motion.state = MotionState::Stuck;

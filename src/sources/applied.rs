@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use tilenav::limits::{MAX_COST, MAX_FOOTPRINT, MIN_COST};
 use tilenav::{Effect, MapError, Mark};
 
-use crate::components::{Itinerary, Lifted, Stamp};
+use crate::components::{AgentState, Applied, Unapplied};
 use crate::grid::Locator;
 use crate::{ExtraCost, FollowPath, Footprint, NavGrid, NavLink, NavObstacle, NoPath, Path, PathRequest};
 
@@ -42,7 +42,7 @@ fn note_change<T: PartialEq + Copy>([old, new]: &mut [Vec<T>; 2], known: &mut Op
 }
 
 #[derive(QueryData)]
-pub(crate) struct Stamper {
+pub(crate) struct Applier {
     entity: Entity,
     obstacle: Option<&'static NavObstacle>,
     extra: Option<&'static ExtraCost>,
@@ -50,21 +50,21 @@ pub(crate) struct Stamper {
     is_disabled: Has<Disabled>,
     has_request: Has<PathRequest>,
     follows: Has<FollowPath>,
-    path: Option<(&'static Path, &'static Itinerary)>,
+    path: Option<(&'static Path, &'static AgentState)>,
     failure: Option<&'static NoPath>,
 }
 
-impl StamperItem<'_, '_> {
-    fn has_order(&self, stamp: &mut Stamp, grid: &NavGrid, locator: &Locator) -> bool {
+impl ApplierItem<'_, '_> {
+    fn has_order(&self, applied: &mut Applied, grid: &NavGrid, locator: &Locator) -> bool {
         if let Some((path, _)) =
             self.path.filter(|(path, _)| !self.follows && locator.tile(grid, self.entity) == Some(path.end()))
         {
-            stamp.finished_path = Some(path.id);
+            applied.finished_path = Some(path.id);
         }
-        let is_under_way = |(path, itinerary): (&Path, &Itinerary)| match self.follows {
+        let is_under_way = |(path, agent_state): (&Path, &AgentState)| match self.follows {
             _ if path.order.is_standing(path.is_partial()) => true,
-            true => !itinerary.has_finished(path),
-            false => stamp.finished_path != Some(path.id),
+            true => !agent_state.has_finished(path),
+            false => applied.finished_path != Some(path.id),
         };
         self.has_request
             || self.path.is_some_and(is_under_way)
@@ -90,48 +90,48 @@ impl StamperItem<'_, '_> {
         illegal.map(|cost| MapError::InvalidCost(cost).to_string())
     }
 
-    fn marks(&self, stamp: &mut Stamp, grid: &NavGrid, locator: &Locator) -> [Option<Mark>; 2] {
+    fn marks(&self, applied: &mut Applied, grid: &NavGrid, locator: &Locator) -> [Option<Mark>; 2] {
         let mark = |footprint: Footprint, effect| {
             let anchor = locator.anchor(grid, self.entity, footprint.to_centre())?.core();
             Some(Mark::new(footprint.area(anchor), grid.map.level(anchor.level)?, effect))
         };
         [
             self.obstacle
-                .filter(|_| !self.has_order(stamp, grid, locator))
+                .filter(|_| !self.has_order(applied, grid, locator))
                 .and_then(|obstacle| mark(obstacle.footprint(), obstacle.effect())),
             self.extra.and_then(|extra| mark(extra.footprint, Effect::ExtraCost(extra.cost))),
         ]
     }
 }
 
-pub(super) fn follow_stamps(
+pub(super) fn apply_entities(
     mut grid: ResMut<NavGrid>,
-    mut lifted: ResMut<Lifted>,
-    mut stampers: Query<(Stamper, &mut Stamp)>,
+    mut unapplied: ResMut<Unapplied>,
+    mut appliers: Query<(Applier, &mut Applied)>,
     locator: Locator,
 ) {
     let (identity, mut changes) = (grid.identity, Changes::default());
-    for stamp in lifted.0.drain(..).filter(|stamp| stamp.grid_identity == identity) {
-        changes.marks[0].extend(stamp.marks.into_iter().flatten());
-        changes.links[0].extend(stamp.link);
+    for applied in unapplied.0.drain(..).filter(|applied| applied.grid_identity == identity) {
+        changes.marks[0].extend(applied.marks.into_iter().flatten());
+        changes.links[0].extend(applied.link);
     }
-    for (stamper, mut stamp) in &mut stampers {
-        if stamp.grid_identity != identity {
-            *stamp = Stamp { grid_identity: identity, ..default() };
+    for (applier, mut applied) in &mut appliers {
+        if applied.grid_identity != identity {
+            *applied = Applied { grid_identity: identity, ..default() };
         }
-        let fault = stamper.fault();
-        if let Some(fault) = fault.as_ref().filter(|_| !stamp.has_complained) {
-            error!("{} is left out of the grid: {fault}", stamper.entity);
+        let fault = applier.fault();
+        if let Some(fault) = fault.as_ref().filter(|_| !applied.has_complained) {
+            error!("{} is left out of the grid: {fault}", applier.entity);
         }
-        stamp.has_complained = fault.is_some();
-        let counts = fault.is_none() && !stamper.is_disabled;
-        let marks = if counts { stamper.marks(&mut stamp, &grid, &locator) } else { [None; 2] };
-        stamp
+        applied.has_complained = fault.is_some();
+        let counts = fault.is_none() && !applier.is_disabled;
+        let marks = if counts { applier.marks(&mut applied, &grid, &locator) } else { [None; 2] };
+        applied
             .marks
             .iter_mut()
             .zip(marks)
             .for_each(|(known, now)| note_change(&mut changes.marks, known, now));
-        note_change(&mut changes.links, &mut stamp.link, stamper.link.copied().filter(|_| counts));
+        note_change(&mut changes.links, &mut applied.link, applier.link.copied().filter(|_| counts));
     }
     changes.apply(&mut grid);
 }
@@ -139,13 +139,13 @@ pub(super) fn follow_stamps(
 /// An order that came after the sync must not be planned against the agent's own obstacle.
 pub(crate) fn lift_from_agents(
     mut grid: ResMut<NavGrid>,
-    mut agents: Query<(Stamper, &mut Stamp), Or<(With<PathRequest>, Changed<Path>)>>,
+    mut agents: Query<(Applier, &mut Applied), Or<(With<PathRequest>, Changed<Path>)>>,
     locator: Locator,
 ) {
     let mut changes = Changes::default();
-    for (agent, mut stamp) in &mut agents {
-        if stamp.grid_identity == grid.identity && agent.has_order(&mut stamp, &grid, &locator) {
-            note_change(&mut changes.marks, &mut stamp.marks[0], None);
+    for (agent, mut applied) in &mut agents {
+        if applied.grid_identity == grid.identity && agent.has_order(&mut applied, &grid, &locator) {
+            note_change(&mut changes.marks, &mut applied.marks[0], None);
         }
     }
     changes.apply(&mut grid);

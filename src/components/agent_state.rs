@@ -1,28 +1,28 @@
 use bevy::prelude::*;
 use tilenav::{Cursor, Revision};
 
-use crate::components::{Asked, Detours};
+use crate::components::{Detours, LastRequest};
 use crate::{NavPos, Path};
 
 /// What the planner and the follower know of one agent. None of it is saved.
 #[derive(Component, Default)]
 #[expect(clippy::struct_excessive_bools, reason = "independent facts")]
-pub(crate) struct Itinerary {
+pub(crate) struct AgentState {
     /// The search whose answer the agent is waiting for. Any other answer is dropped.
-    pub ticket: Option<u64>,
+    pub queue_entry: Option<u64>,
     /// Whether it stands still until that answer comes, because every step counts against a limit.
     pub waits_for_answer: bool,
     /// Whether it stands still so that one who is after it can come up.
     pub waits_for_meeting: bool,
     /// The last request, to tell a repeat of it from a new order.
-    pub(crate) asked: Option<Box<Asked>>,
+    pub(crate) last_request: Option<Box<LastRequest>>,
     pub has_lost_mover: bool,
     /// The last path that the planner gave, and the map that it was the cheapest on.
     pub planned_path: Option<u64>,
     pub planned_for: Option<Revision>,
     /// The map on which the planner last tried, whether or not that brought a new path.
     pub(crate) tried_for: Option<Revision>,
-    pub(crate) whereabouts: Whereabouts,
+    pub(crate) planned_places: PlannedPlaces,
     pub(crate) detours: Detours,
     /// Where a crowd is taking the agent next.
     pub next_stand: Option<NextStand>,
@@ -50,7 +50,7 @@ pub(crate) struct Itinerary {
 
 /// Where the agent and those that it tracks were, when it was planned for.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Whereabouts {
+pub(crate) struct PlannedPlaces {
     pub own: Option<NavPos>,
     pub targets: Vec<(Entity, Option<NavPos>)>,
 }
@@ -64,7 +64,7 @@ pub(crate) struct NextStand {
     pub leash: f32,
 }
 
-impl Itinerary {
+impl AgentState {
     /// Starts afresh if the path is not the known one.
     pub fn adopt(&mut self, path: &Path) {
         if self.path_id != Some(path.id) {
@@ -82,7 +82,7 @@ impl Itinerary {
 
     /// Forgets the last request, so that an equal one counts as new.
     pub fn forget_order(&mut self) {
-        (self.asked, self.ticket, self.waits_for_meeting) = (None, None, false);
+        (self.last_request, self.queue_entry, self.waits_for_meeting) = (None, None, false);
     }
 
     pub fn rest_on(&mut self, tile_of_goal: Option<NavPos>) {
@@ -94,6 +94,6 @@ impl Itinerary {
     }
 
     pub fn is_held(&self) -> bool {
-        self.waits_for_meeting || self.waits_for_answer && self.ticket.is_some()
+        self.waits_for_meeting || self.waits_for_answer && self.queue_entry.is_some()
     }
 }

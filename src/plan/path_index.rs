@@ -9,7 +9,7 @@ use bevy::prelude::*;
 use tilenav::{Corner, Cursor, Leg, Level, Pos, Revision, Shape, Wrap};
 
 use super::meeting::Pursuers;
-use crate::components::{Itinerary, Stamp, Stride, Watched};
+use crate::components::{AgentState, Applied, ReplanCandidates, Stride};
 use crate::grid::Locator;
 use crate::schedule::units;
 use crate::{Mover, NavGrid, NavSettings, Path};
@@ -33,45 +33,45 @@ pub(super) struct PathIndex {
 
 #[derive(SystemParam)]
 pub(super) struct Paths<'w, 's> {
-    agents: Query<'w, 's, (Entity, &'static Path, &'static mut Itinerary, Option<&'static mut Stride>)>,
-    stamps: Query<'w, 's, &'static Stamp>,
+    agents: Query<'w, 's, (Entity, &'static Path, &'static mut AgentState, Option<&'static mut Stride>)>,
+    stamps: Query<'w, 's, &'static Applied>,
     locator: Locator<'w, 's>,
 }
 
 impl Paths<'_, '_> {
     fn mover(&self, grid: &NavGrid, entity: Entity) -> Cow<'_, Mover> {
-        Stamp::mover_of(self.stamps.get(entity).ok(), self.locator.mover(entity), grid)
+        Applied::mover_of(self.stamps.get(entity).ok(), self.locator.mover(entity), grid)
     }
 
     fn is_current(&self, &(entity, filing): &(Entity, u64)) -> bool {
-        self.agents.get(entity).is_ok_and(|(_, path, itinerary, _)| {
-            itinerary.filing == Some(filing) && !itinerary.has_finished(path)
+        self.agents.get(entity).is_ok_and(|(_, path, agent_state, _)| {
+            agent_state.filing == Some(filing) && !agent_state.has_finished(path)
         })
     }
 
     fn doubt(&mut self, entity: Entity) {
-        if let Ok((_, _, mut itinerary, stride)) = self.agents.get_mut(entity) {
-            itinerary.is_doubted = true;
+        if let Ok((_, _, mut agent_state, stride)) = self.agents.get_mut(entity) {
+            agent_state.is_doubted = true;
             if let Some(mut stride) = stride {
                 stride.interrupt();
             }
         }
     }
 
-    fn condemn(&mut self, entity: Entity, watched: &mut Watched) {
+    fn condemn(&mut self, entity: Entity, replan_candidates: &mut ReplanCandidates) {
         self.doubt(entity);
-        if let Ok((_, _, mut itinerary, _)) = self.agents.get_mut(entity) {
-            itinerary.needs_replan = true;
-            watched.insert(entity);
+        if let Ok((_, _, mut agent_state, _)) = self.agents.get_mut(entity) {
+            agent_state.needs_replan = true;
+            replan_candidates.insert(entity);
         }
     }
 
     /// How far along its path an agent is.
-    fn cursor(&self, grid: &NavGrid, entity: Entity, path: &Path, itinerary: &Itinerary) -> Cursor {
+    fn cursor(&self, grid: &NavGrid, entity: Entity, path: &Path, agent_state: &AgentState) -> Cursor {
         // A follower that has not set out may yet be put anywhere on the path.
         let follows = self.agents.get(entity).is_ok_and(|(.., stride)| stride.is_some());
         let (start, tile) = (path.core.start(), || self.locator.tile(grid, entity).filter(|_| !follows));
-        itinerary
+        agent_state
             .cursor
             .or_else(|| tile().and_then(|tile| path.core.onward(start).find(|at| at.pos() == tile.core())))
             .unwrap_or(start)
@@ -82,34 +82,38 @@ impl Paths<'_, '_> {
 pub(super) fn file_paths(
     grid: Res<NavGrid>,
     mut index: ResMut<PathIndex>,
-    (mut watched, mut pursuers): (ResMut<Watched>, ResMut<Pursuers>),
+    (mut replan_candidates, mut pursuers): (ResMut<ReplanCandidates>, ResMut<Pursuers>),
     changed: Query<Entity, Changed<Path>>,
     mut paths: Paths,
 ) {
     for entity in &changed {
-        let Ok((_, path, mut itinerary, _)) = paths.agents.get_mut(entity) else { continue };
-        itinerary.adopt(path);
-        if itinerary.filing.is_some() {
+        let Ok((_, path, mut agent_state, _)) = paths.agents.get_mut(entity) else { continue };
+        agent_state.adopt(path);
+        if agent_state.filing.is_some() {
             continue;
         }
         index.last_filing += 1;
         let filing = index.last_filing;
-        itinerary.filing = Some(filing);
+        agent_state.filing = Some(filing);
         if path.needs_watching() {
-            watched.insert(entity);
+            replan_candidates.insert(entity);
         }
-        let is_planned = itinerary.planned_path == Some(path.id);
+        let is_planned = agent_state.planned_path == Some(path.id);
         if !is_planned {
-            (itinerary.whereabouts, itinerary.tried_for, itinerary.waits_for_meeting) =
+            (agent_state.planned_places, agent_state.tried_for, agent_state.waits_for_meeting) =
                 (default(), None, false);
-            itinerary.asked.iter_mut().for_each(|asked| asked.progress = None);
+            agent_state.last_request.iter_mut().for_each(|last_request| last_request.progress = None);
         }
         pursuers.note(
             entity,
-            itinerary.asked.as_ref().filter(|_| is_planned).map_or(&path.order, |asked| &asked.order),
+            agent_state
+                .last_request
+                .as_ref()
+                .filter(|_| is_planned)
+                .map_or(&path.order, |last_request| &last_request.order),
         );
-        if !is_planned || itinerary.planned_for != Some(grid.map.revision()) {
-            itinerary.is_doubted = true;
+        if !is_planned || agent_state.planned_for != Some(grid.map.revision()) {
+            agent_state.is_doubted = true;
             index.doubted.push_back(entity);
         }
         let Ok((_, path, ..)) = paths.agents.get(entity) else { continue };
@@ -162,7 +166,7 @@ pub(super) fn find_touched(
     grid: Res<NavGrid>,
     settings: Res<NavSettings>,
     mut index: ResMut<PathIndex>,
-    mut watched: ResMut<Watched>,
+    mut replan_candidates: ResMut<ReplanCandidates>,
     mut paths: Paths,
 ) {
     if grid.status() == Err(tilenav::PathError::NoMap) {
@@ -177,21 +181,21 @@ pub(super) fn find_touched(
         }
         for (chunk, edits) in by_chunk {
             for &(entity, filing) in index.chunks.get(&chunk).into_iter().flatten() {
-                let Ok((_, path, itinerary, _)) = paths.agents.get(entity) else { continue };
-                if itinerary.filing != Some(filing) || itinerary.is_finished {
+                let Ok((_, path, agent_state, _)) = paths.agents.get(entity) else { continue };
+                if agent_state.filing != Some(filing) || agent_state.is_finished {
                     continue;
                 }
                 // The edits may be an agent's own extra cost, which it does not pay.
                 let mover = paths.mover(&grid, entity);
-                if itinerary.needs_replan || edits.len() > MOST_MATCHED || mover.0.has_exceptions() {
+                if agent_state.needs_replan || edits.len() > MOST_MATCHED || mover.0.has_exceptions() {
                     doubts.push(entity);
                 } else if map.affects(
                     &mover.0,
                     &path.core,
-                    paths.cursor(&grid, entity, path, itinerary),
+                    paths.cursor(&grid, entity, path, agent_state),
                     &edits,
                 ) {
-                    paths.condemn(entity, &mut watched);
+                    paths.condemn(entity, &mut replan_candidates);
                 }
             }
         }
@@ -203,35 +207,41 @@ pub(super) fn find_touched(
         });
     }
     for entity in doubts {
-        let Ok((_, _, itinerary, _)) = paths.agents.get(entity) else { continue };
-        if !itinerary.is_finished {
-            index.doubted.extend((!itinerary.is_doubted).then_some(entity));
+        let Ok((_, _, agent_state, _)) = paths.agents.get(entity) else { continue };
+        if !agent_state.is_finished {
+            index.doubted.extend((!agent_state.is_doubted).then_some(entity));
             // One that is doubted already must look again at the step that it is on.
             paths.doubt(entity);
         }
     }
-    price_doubted(&grid, &mut index.doubted, &mut watched, &mut paths, units(settings.plan_budget) / 2);
+    price_doubted(
+        &grid,
+        &mut index.doubted,
+        &mut replan_candidates,
+        &mut paths,
+        units(settings.plan_budget) / 2,
+    );
 }
 
 fn price_doubted(
     grid: &NavGrid,
     doubted: &mut VecDeque<Entity>,
-    watched: &mut Watched,
+    replan_candidates: &mut ReplanCandidates,
     paths: &mut Paths,
     mut budget: u64,
 ) {
     while budget > 0
         && let Some(entity) = doubted.pop_front()
     {
-        let Ok((_, path, itinerary, _)) = paths.agents.get(entity) else { continue };
-        let is_over =
-            itinerary.is_finished || path.core.after(paths.cursor(grid, entity, path, itinerary)).is_none();
+        let Ok((_, path, agent_state, _)) = paths.agents.get(entity) else { continue };
+        let is_over = agent_state.is_finished
+            || path.core.after(paths.cursor(grid, entity, path, agent_state)).is_none();
         let price = grid.map.price(&paths.mover(grid, entity).0, &path.core);
         budget = budget.saturating_sub(300 + 40 * path.tiles().count() as u64);
         if !is_over && price.is_none_or(|price| (price - path.cost()).abs() > 1e-4 * price) {
-            paths.condemn(entity, watched);
-        } else if let Ok((_, _, mut itinerary, _)) = paths.agents.get_mut(entity) {
-            itinerary.is_doubted = itinerary.needs_replan;
+            paths.condemn(entity, replan_candidates);
+        } else if let Ok((_, _, mut agent_state, _)) = paths.agents.get_mut(entity) {
+            agent_state.is_doubted = agent_state.needs_replan;
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::NavLink;
 /// What an entity has put into the grid.
 #[derive(Component, Default)]
 #[component(on_remove = lift)]
-pub(crate) struct Stamp {
+pub(crate) struct Applied {
     /// Its obstacle and its extra cost.
     pub marks: [Option<Mark>; 2],
     pub link: Option<NavLink>,
@@ -18,13 +18,13 @@ pub(crate) struct Stamp {
     pub finished_path: Option<u64>,
 }
 
-/// The stamps of entities that are gone.
+/// What entities that are gone had put into the grid.
 #[derive(Resource, Default)]
-pub(crate) struct Lifted(pub Vec<Stamp>);
+pub(crate) struct Unapplied(pub Vec<Applied>);
 
 fn lift(mut world: DeferredWorld, context: HookContext) {
-    let stamp = world.get_mut::<Stamp>(context.entity).map(|mut stamp| std::mem::take(&mut *stamp));
-    if let Some(mut lifted) = world.get_resource_mut::<Lifted>() {
-        lifted.0.extend(stamp);
+    let applied = world.get_mut::<Applied>(context.entity).map(|mut applied| std::mem::take(&mut *applied));
+    if let Some(mut unapplied) = world.get_resource_mut::<Unapplied>() {
+        unapplied.0.extend(applied);
     }
 }

@@ -9,9 +9,9 @@ use crate::{Goal, NavPos};
 
 /// What an agent was asked to do. It travels from the request to the answer, to be planned again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, rename = "Order")]
 #[expect(clippy::struct_excessive_bools, reason = "independent options")]
-pub(crate) struct Order {
+pub(crate) struct RequestOptions {
     pub goal: Goal,
     pub start: Option<NavPos>,
     pub heuristic: Option<Heuristic>,
@@ -32,13 +32,13 @@ pub(crate) struct Order {
     pub shortcuts: bool,
 }
 
-impl Default for Order {
+impl Default for RequestOptions {
     fn default() -> Self {
         Self::to(NavPos::default().into())
     }
 }
 
-impl Order {
+impl RequestOptions {
     pub fn to(goal: Goal) -> Self {
         Self {
             goal,
@@ -103,7 +103,7 @@ impl Order {
     }
 }
 
-impl MapEntities for Order {
+impl MapEntities for RequestOptions {
     fn map_entities<M: EntityMapper>(&mut self, mapper: &mut M) {
         self.goal.map_entities(mapper);
         for goal in Arc::make_mut(&mut self.waypoints) {

@@ -4,7 +4,7 @@ use bevy::ecs::change_detection::Tick;
 use bevy::prelude::*;
 
 use crate::PathRequest;
-use crate::components::{Itinerary, Order};
+use crate::components::{AgentState, RequestOptions};
 
 /// After so many searches in a row were dropped for a newer request, the next may run to its end.
 const MOST_DROPPED: u32 = 2;
@@ -33,8 +33,8 @@ impl Rhythm {
 
 /// An agent's last request.
 #[derive(Debug)]
-pub(crate) struct Asked {
-    pub order: Order,
+pub(crate) struct LastRequest {
+    pub order: RequestOptions,
     tick: Tick,
     /// How far the order has got: the leg of its tour, and what is left of its cost limit. `None`
     /// until it has been answered.
@@ -56,7 +56,7 @@ pub(crate) enum SearchState {
     Outdated,
 }
 
-impl Asked {
+impl LastRequest {
     pub fn is_same_as(&self, request: &Ref<PathRequest>) -> bool {
         request.last_changed() == self.tick || request.0 == self.order
     }
@@ -71,28 +71,30 @@ impl Asked {
         self.search == SearchState::Outdated && !self.changes.goes_on(run)
     }
 
-    pub fn note_answer(&mut self, order: &Order) {
+    pub fn note_answer(&mut self, order: &RequestOptions) {
         (self.progress, self.dropped_searches) = (Some((order.leg, order.max_total_cost)), 0);
     }
 }
 
-impl Itinerary {
+impl AgentState {
     /// Whether a request is no more than the order that the agent has been carrying out.
     pub fn is_repeat(&self, request: &Ref<PathRequest>) -> bool {
-        self.asked.as_ref().is_some_and(|asked| asked.progress.is_some() && asked.is_same_as(request))
+        self.last_request
+            .as_ref()
+            .is_some_and(|last_request| last_request.progress.is_some() && last_request.is_same_as(request))
     }
 
     /// Whether a request asks for something else than the one that was answered last.
     pub fn is_new_order(&self, request: &Ref<PathRequest>) -> bool {
-        !self.asked.as_ref().is_some_and(|asked| {
-            (asked.progress.is_some() || asked.is_as_before) && asked.is_same_as(request)
+        !self.last_request.as_ref().is_some_and(|last_request| {
+            (last_request.progress.is_some() || last_request.is_as_before) && last_request.is_same_as(request)
         })
     }
 
     /// Notes a request, and tells whether the search that the agent is waiting for can go on.
     pub fn note_request(&mut self, request: &Ref<PathRequest>, is_under_way: bool, run: u64) -> bool {
-        let (tick, is_waiting) = (request.last_changed(), self.ticket.is_some());
-        let (is_as_before, old) = (!self.is_new_order(request), self.asked.take());
+        let (tick, is_waiting) = (request.last_changed(), self.queue_entry.is_some());
+        let (is_as_before, old) = (!self.is_new_order(request), self.last_request.take());
         let (mut changes, mut dropped_searches, mut search) = (Rhythm::starting(run), 0, SearchState::Queued);
         if let Some(mut old) = old {
             let is_pending = is_waiting && old.progress.is_none();
@@ -100,7 +102,7 @@ impl Itinerary {
                 old.repeats.beat(run);
                 old.tick = tick;
                 let goes_on = is_waiting && (is_pending || old.search == SearchState::Running);
-                self.asked = Some(old);
+                self.last_request = Some(old);
                 return goes_on;
             }
             if old.progress.is_none() {
@@ -113,7 +115,7 @@ impl Itinerary {
             }
         }
         let (order, repeats) = (request.0.clone(), Rhythm::starting(run));
-        self.asked = Some(Box::new(Asked {
+        self.last_request = Some(Box::new(LastRequest {
             order,
             tick,
             progress: None,
