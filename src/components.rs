@@ -1,7 +1,6 @@
 //! What games put on entities and read from them, the private state beside it, and their saved forms.
 //! Nothing here knows the grid.
 
-mod agent_state;
 mod applied;
 mod commands;
 mod crowd;
@@ -23,12 +22,12 @@ mod progress;
 mod replan_candidates;
 mod request;
 mod request_options;
+mod request_state;
 pub(crate) mod stored;
 mod stride;
 mod tile;
 mod tilemap;
 
-pub(crate) use agent_state::{AgentState, NextStand, PlannedPlaces};
 pub(crate) use applied::{Applied, Unapplied};
 pub use commands::NavCommands;
 pub use crowd::{AvoidOthers, HoldGround, NavCrowd};
@@ -55,6 +54,7 @@ pub(crate) use progress::Progress;
 pub(crate) use replan_candidates::{ReplanCandidates, consider_replan};
 pub use request::PathRequest;
 pub(crate) use request_options::RequestOptions;
+pub(crate) use request_state::{NextStand, PlannedPlaces, RequestState};
 pub(crate) use stride::{DUE, Phase, Straight, Stride, interrupt};
 pub use tile::NavTile;
 pub use tilemap::NavTilemap;

@@ -1,6 +1,6 @@
 use bevy::prelude::*;
 
-use crate::components::{AgentState, Stride};
+use crate::components::{RequestState, Stride};
 use crate::{AvoidOthers, FollowPath, NoPath, Path, PathRequest};
 
 /// Stops an agent: `commands.entity(agent).stop_now()`.
@@ -25,19 +25,19 @@ mod sealed {
 
 impl NavCommands for EntityWorldMut<'_> {
     fn stop_now(&mut self) -> &mut Self {
-        if let Some(mut agent_state) = self.get_mut::<AgentState>() {
-            agent_state.forget_order();
+        if let Some(mut request_state) = self.get_mut::<RequestState>() {
+            request_state.forget_order();
         }
         self.remove::<(PathRequest, Path, NoPath)>()
     }
 
     fn stop_on_next_tile(&mut self) -> &mut Self {
         let walks_alone = self.contains::<FollowPath>() && !self.contains::<AvoidOthers>();
-        match self.get_components_mut::<(&mut AgentState, &mut Stride, &Path)>() {
-            Ok((mut agent_state, mut stride, path)) if walks_alone && !agent_state.has_finished(path) => {
-                agent_state.adopt(path);
-                agent_state.forget_order();
-                agent_state.stops_on_next_tile = true;
+        match self.get_components_mut::<(&mut RequestState, &mut Stride, &Path)>() {
+            Ok((mut request_state, mut stride, path)) if walks_alone && !request_state.has_finished(path) => {
+                request_state.adopt(path);
+                request_state.forget_order();
+                request_state.stops_on_next_tile = true;
                 stride.interrupt();
                 self.remove::<(PathRequest, NoPath)>()
             }

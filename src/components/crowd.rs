@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use tilenav::Pos;
 use tilenav::crowd::{AgentId, Crowd};
 
-use crate::components::{AgentState, Stride, consider_replan, interrupt};
+use crate::components::{RequestState, Stride, consider_replan, interrupt};
 use crate::{NavMotion, NavPos};
 
 /// This agent shares no tile with another that has it, and their centres stay 0.7 of a tile apart.
@@ -18,7 +18,7 @@ use crate::{NavMotion, NavPos};
 /// Without a [`FollowPath`](crate::FollowPath) it stays where the game puts it, and others go round.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[component(on_remove = leave)]
-#[require(Transform, Member, NavMotion, Stride, AgentState)]
+#[require(Transform, Member, NavMotion, Stride, RequestState)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[type_path = "bevy_tilenav"]
 pub struct AvoidOthers;
@@ -91,7 +91,8 @@ pub(crate) struct Demands {
 pub(crate) struct Body {
     /// The place's tile and its count of links when it was last shown, to tell when it has jumped.
     pub(crate) last: Option<(Pos, u32)>,
-    /// Whether it is so far from its place that the place has to wait for it.
+    /// Whether it is not on its place, and whether it is so far off that the place has to wait for it.
+    pub(crate) is_apart: bool,
     pub(crate) is_lagging: bool,
     /// Where its place has come to rest. The agent arrives when the body is there too.
     pub(crate) arrival: Option<Pos>,
@@ -107,10 +108,10 @@ fn leave(mut world: DeferredWorld, context: HookContext) {
     if let Some(mut motion) = world.get_mut::<NavMotion>(context.entity) {
         motion.progress.next = None;
     }
-    if let Some(mut agent_state) = world.get_mut::<AgentState>(context.entity) {
-        (agent_state.next_stand, agent_state.cursor) = (None, None);
+    if let Some(mut request_state) = world.get_mut::<RequestState>(context.entity) {
+        (request_state.next_stand, request_state.cursor) = (None, None);
         // Only the crowd knew what the agent has spent.
-        agent_state.needs_replan |= agent_state.allowance.is_some();
+        request_state.needs_replan |= request_state.allowance.is_some();
         consider_replan(&mut world, context.entity);
     }
     note_change(world, context);

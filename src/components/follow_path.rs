@@ -5,7 +5,7 @@ use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::components::{AgentState, Stride};
+use crate::components::{RequestState, Stride};
 use crate::{MotionState, NavLevel, NavMotion, NavPos};
 
 /// Walks the agent's [`Path`](crate::Path) by moving its `Transform`, at the same pace at any frame
@@ -14,7 +14,7 @@ use crate::{MotionState, NavLevel, NavMotion, NavPos};
 /// You may move the agent yourself at any time: it goes on from where it finds itself, or plans again.
 #[derive(Component, Clone, Debug, PartialEq, Reflect, Serialize, Deserialize)]
 #[component(on_remove = stand_still)]
-#[require(Transform, NavLevel, NavMotion, Stride, AgentState)]
+#[require(Transform, NavLevel, NavMotion, Stride, RequestState)]
 #[reflect(opaque, Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]
 #[expect(clippy::struct_excessive_bools, reason = "independent options")]
@@ -168,9 +168,9 @@ fn stand_still(mut world: DeferredWorld, context: HookContext) {
     if let Some(mut motion) = world.get_mut::<NavMotion>(context.entity) {
         motion.stop(MotionState::Idle);
     }
-    if let Some(mut agent_state) = world.get_mut::<AgentState>(context.entity) {
-        agent_state.next_stand = None;
-        if agent_state.stops_on_next_tile {
+    if let Some(mut request_state) = world.get_mut::<RequestState>(context.entity) {
+        request_state.next_stand = None;
+        if request_state.stops_on_next_tile {
             world.commands().entity(context.entity).try_remove::<crate::Path>();
         }
     }

@@ -4,7 +4,7 @@ use bevy::ecs::change_detection::Tick;
 use bevy::prelude::*;
 
 use crate::PathRequest;
-use crate::components::{AgentState, RequestOptions};
+use crate::components::{RequestOptions, RequestState};
 
 /// After so many searches in a row were dropped for a newer request, the next may run to its end.
 const MOST_DROPPED: u32 = 2;
@@ -76,7 +76,7 @@ impl LastRequest {
     }
 }
 
-impl AgentState {
+impl RequestState {
     /// Whether a request is no more than the order that the agent has been carrying out.
     pub fn is_repeat(&self, request: &Ref<PathRequest>) -> bool {
         self.last_request

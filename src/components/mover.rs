@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 use tilenav::{Diagonals, Passage, Terrain};
 
-use crate::components::{AgentState, consider_replan, stored};
+use crate::components::{RequestState, consider_replan, stored};
 
 /// How an agent moves. Without one, it covers one tile and takes diagonals that cut no corner.
 ///
@@ -120,8 +120,8 @@ fn note_removal(mut world: DeferredWorld, context: HookContext) {
     if let Some(mut in_use) = world.get_resource_mut::<MoversInUse>() {
         in_use.is_stale = true;
     }
-    if let Some(mut agent_state) = world.get_mut::<AgentState>(context.entity) {
-        agent_state.has_lost_mover = true;
+    if let Some(mut request_state) = world.get_mut::<RequestState>(context.entity) {
+        request_state.has_lost_mover = true;
         consider_replan(&mut world, context.entity);
     }
 }

@@ -3,11 +3,11 @@ use serde::{Deserialize, Serialize};
 use tilenav::PathError;
 
 use crate::Goal;
-use crate::components::{AgentState, RequestOptions};
+use crate::components::{RequestOptions, RequestState};
 
 /// Why the last request, or planning again after an edit, failed. The next request removes it.
 #[derive(Component, Clone, Debug, PartialEq, Reflect, Serialize, Deserialize)]
-#[require(AgentState)]
+#[require(RequestState)]
 #[reflect(opaque, Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]
 pub struct NoPath {

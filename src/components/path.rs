@@ -6,7 +6,7 @@ use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::components::{AgentState, RequestOptions, ResolvedGoal, interrupt, stored};
+use crate::components::{RequestOptions, RequestState, ResolvedGoal, interrupt, stored};
 use crate::{Goal, NavPos};
 
 /// The way from a start to a goal, both included.
@@ -15,7 +15,7 @@ use crate::{Goal, NavPos};
 /// changes that part replaces it with a new one. You may insert a path yourself, to have it walked.
 #[derive(Component, Clone, Debug, Reflect, Serialize, Deserialize)]
 #[component(on_insert = note_change, on_remove = note_change)]
-#[require(AgentState)]
+#[require(RequestState)]
 #[reflect(opaque, Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]
 #[serde(try_from = "stored::Path", into = "stored::Path")]
@@ -115,8 +115,8 @@ impl PartialEq for Path {
 }
 
 fn note_change(mut world: DeferredWorld, context: HookContext) {
-    if let Some(mut agent_state) = world.get_mut::<AgentState>(context.entity) {
-        agent_state.forget_path();
+    if let Some(mut request_state) = world.get_mut::<RequestState>(context.entity) {
+        request_state.forget_path();
     }
     interrupt(&mut world, context.entity);
 }

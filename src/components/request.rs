@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use tilenav::Heuristic;
 use tilenav::limits::MAX_GOALS;
 
-use crate::components::{AgentState, RequestOptions};
+use crate::components::{RequestOptions, RequestState};
 use crate::{Goal, NavPos};
 
 /// Asks for a path. It stays on the entity until a [`Path`](crate::Path) or a
@@ -15,7 +15,7 @@ use crate::{Goal, NavPos};
 /// frame: its search goes on, a tour stays on its leg, and a cost limit is not renewed. To stop an
 /// agent, use [`NavCommands`](crate::NavCommands).
 #[derive(Component, Clone, Debug, PartialEq, Reflect, Serialize, Deserialize)]
-#[require(AgentState)]
+#[require(RequestState)]
 #[reflect(opaque, Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]
 #[serde(transparent)]

@@ -10,7 +10,7 @@ pub(super) use advance::{advance, resume};
 use bevy::prelude::*;
 pub(super) use enlist::{enlist, enlist_again};
 
-use crate::components::{AgentState, Member};
+use crate::components::{Member, RequestState};
 use crate::{NavCrowd, NavGrid, NavPos};
 
 /// A physics body that is this many tiles from its place has been carried off.
@@ -22,13 +22,13 @@ fn leash(speed: f32, seconds: f32) -> f32 {
 pub(super) fn follow_map(
     grid: Res<NavGrid>,
     mut crowd: ResMut<NavCrowd>,
-    mut agents: Query<(&Member, &mut AgentState)>,
+    mut agents: Query<(&Member, &mut RequestState)>,
 ) {
     if grid.has_levels() && crowd.crowd.follow_map(&grid.map) {
-        for (id, mut agent_state) in
-            agents.iter_mut().filter_map(|(member, agent_state)| Some((member.id?, agent_state)))
+        for (id, mut request_state) in
+            agents.iter_mut().filter_map(|(member, request_state)| Some((member.id?, request_state)))
         {
-            if let Some((next, tile)) = agent_state.next_stand.as_mut().zip(crowd.crowd.destination(id)) {
+            if let Some((next, tile)) = request_state.next_stand.as_mut().zip(crowd.crowd.destination(id)) {
                 next.tile = NavPos::of(tile);
             }
         }

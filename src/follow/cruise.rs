@@ -4,12 +4,12 @@ use bevy::ecs::change_detection::ContiguousMut;
 use bevy::prelude::*;
 
 use super::events::{EventQueue, QueuedEvent};
-use crate::components::{AgentState, Phase, Stride};
+use crate::components::{Phase, RequestState, Stride};
 use crate::{AvoidOthers, FollowPath, NavMotion, NavPos};
 
 pub(super) type Alone = (With<FollowPath>, Without<AvoidOthers>);
 pub(super) type Cruiser =
-    (Entity, &'static mut Stride, &'static mut Transform, &'static mut NavMotion, &'static mut AgentState);
+    (Entity, &'static mut Stride, &'static mut Transform, &'static mut NavMotion, &'static mut RequestState);
 
 /// Lists in `busy` the agents that have more to do. `due` is scratch space.
 pub(super) fn cruise(
@@ -23,14 +23,14 @@ pub(super) fn cruise(
     let Ok(tables) = agents.contiguous_iter_mut() else {
         return busy.extend(agents.iter().map(|agent| agent.0));
     };
-    for (entities, mut strides, transforms, mut motions, mut agent_states) in tables {
+    for (entities, mut strides, transforms, mut motions, mut request_states) in tables {
         let (now, strides) = (transforms.this_run_tick(), strides.bypass_change_detection());
         let (transforms, mut ticks) = ContiguousMut::split(transforms);
         let changed = ticks.changed_mut();
         // Those who reach a tile are put off, so that this loop has no branch to guess wrong.
         due.resize(entities.len().max(due.len()), 0);
-        let (motions, agent_states) =
-            (motions.bypass_change_detection(), agent_states.bypass_change_detection());
+        let (motions, request_states) =
+            (motions.bypass_change_detection(), request_states.bypass_change_detection());
         let mut count = 0;
         for (row, (((stride, transform), tick), motion)) in
             strides.iter_mut().zip(&mut *transforms).zip(&mut *changed).zip(&mut *motions).enumerate()
@@ -51,7 +51,7 @@ pub(super) fn cruise(
                 .and_then(|straight| strides[row].carry_on(straight, &mut transforms[row], seconds));
             if let Some((reached, next)) = motion.aim.zip(next) {
                 let pos = NavPos::of(reached.pos());
-                (agent_states[row].cursor, motion.entered, motion.aim) =
+                (request_states[row].cursor, motion.entered, motion.aim) =
                     (Some(reached), Some(pos), Some(next));
                 let progress = &mut motion.progress;
                 progress.beyond -= motion.straight.as_ref().map_or(0.0, |straight| straight.length.into());

@@ -14,7 +14,7 @@ use tilenav::crowd::Place;
 use super::cruise::{Alone, Cruiser, cruise};
 use super::events::{EventQueue, QueuedEvent};
 use super::tours::Stop;
-use crate::components::{AgentState, Applied, DUE, Phase, ReplanCandidates, Stride};
+use crate::components::{Applied, DUE, Phase, ReplanCandidates, RequestState, Stride};
 use crate::grid::Placement;
 use crate::{FollowPath, MotionState, Mover, NavGrid, NavLevel, NavMotion, NavPos, Path};
 
@@ -30,7 +30,7 @@ pub(super) struct Agent {
     level: &'static mut NavLevel,
     stride: &'static mut Stride,
     motion: &'static mut NavMotion,
-    agent_state: &'static mut AgentState,
+    request_state: &'static mut RequestState,
     path: Option<&'static Path>,
     mover: Option<&'static Mover>,
     applied: Option<&'static Applied>,
@@ -99,7 +99,7 @@ impl<'a, 'w, 's> Walker<'a, 'w, 's> {
         let agent = &mut self.agent;
         agent.motion.stop(state);
         agent.stride.phase = if state == MotionState::Waiting { Phase::Interrupted } else { Phase::Resting };
-        replan_candidates.extend(agent.agent_state.needs_replan.then_some(agent.entity));
+        replan_candidates.extend(agent.request_state.needs_replan.then_some(agent.entity));
     }
 
     fn walk(&mut self) -> Going {
@@ -109,12 +109,12 @@ impl<'a, 'w, 's> Walker<'a, 'w, 's> {
             self.agent.motion.entered = None;
             return Err(MotionState::Idle);
         };
-        self.agent.agent_state.adopt(path);
-        if self.agent.agent_state.is_finished {
+        self.agent.request_state.adopt(path);
+        if self.agent.request_state.is_finished {
             return Err(MotionState::at_end_of(path));
         }
         let speed = speed.ok_or(MotionState::Paused)?;
-        if self.agent.agent_state.is_held() {
+        if self.agent.request_state.is_held() {
             return Err(MotionState::Waiting);
         }
         let is_undisturbed = self.agent.transform.translation.truncate() == self.shown(path);
@@ -158,7 +158,7 @@ impl<'a, 'w, 's> Walker<'a, 'w, 's> {
         self.agent.follow.crossing = None;
         self.jump(crossing.landing())?;
         if crossing.aborted {
-            self.agent.agent_state.needs_replan = self.agent.path.is_some();
+            self.agent.request_state.needs_replan = self.agent.path.is_some();
             return Err(MotionState::Waiting);
         }
         self.enter(crossing.to);
@@ -167,7 +167,7 @@ impl<'a, 'w, 's> Walker<'a, 'w, 's> {
 
     fn reach_aim(&mut self) -> Going<Cursor> {
         let aim = self.agent.motion.aim.ok_or(MotionState::Waiting)?;
-        (self.agent.agent_state.cursor, self.agent.motion.progress.stride) = (Some(aim), 0.0);
+        (self.agent.request_state.cursor, self.agent.motion.progress.stride) = (Some(aim), 0.0);
         self.enter(NavPos::of(aim.pos()));
         Ok(aim)
     }
@@ -175,11 +175,11 @@ impl<'a, 'w, 's> Walker<'a, 'w, 's> {
     /// Ends the walk at the end of the path.
     fn finish(&mut self, path: &Path) -> MotionState {
         let entity = self.agent.entity;
-        if self.agent.agent_state.is_goal_stale {
-            self.agent.agent_state.needs_replan = true;
+        if self.agent.request_state.is_goal_stale {
+            self.agent.request_state.needs_replan = true;
             return MotionState::Waiting;
         }
-        self.agent.agent_state.is_finished = true;
+        self.agent.request_state.is_finished = true;
         if self.agent.motion.headway.take().is_some_and(|headway| headway.is_stuck) {
             self.event_queue.push(entity, QueuedEvent::Unstuck);
         }

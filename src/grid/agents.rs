@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use bevy::prelude::*;
 use tilenav::{Cursor, Leg, Mark, Pos};
 
-use crate::components::{AgentState, Applied, NextStand, RequestOptions, ResolvedGoal};
+use crate::components::{Applied, NextStand, RequestOptions, RequestState, ResolvedGoal};
 use crate::grid::{GoalContext, Locator};
 use crate::{Mover, NavGrid, NavPos, Path};
 
@@ -32,7 +32,7 @@ impl NextStand {
     }
 }
 
-impl AgentState {
+impl RequestState {
     /// The tile from which a new path has to start.
     pub fn stand(
         &self,

@@ -2,7 +2,7 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use tilenav::PathError;
 
-use crate::components::{AgentState, Applied};
+use crate::components::{Applied, RequestState};
 use crate::grid::{GoalContext, Locator};
 use crate::{Goal, MovementRange, Mover, NavGrid, NavPos, Path, PathRequest};
 
@@ -26,7 +26,7 @@ use crate::{Goal, MovementRange, Mover, NavGrid, NavPos, Path, PathRequest};
 pub struct NavQuery<'w, 's> {
     grid: Res<'w, NavGrid>,
     locator: Locator<'w, 's>,
-    agents: Query<'w, 's, (Option<&'static Applied>, Option<&'static AgentState>, Option<&'static Path>)>,
+    agents: Query<'w, 's, (Option<&'static Applied>, Option<&'static RequestState>, Option<&'static Path>)>,
 }
 
 impl NavQuery<'_, '_> {
@@ -38,7 +38,7 @@ impl NavQuery<'_, '_> {
     /// The tile from which an entity's next path would start; `None` if it has no place on any level.
     pub fn tile(&self, entity: Entity) -> Option<NavPos> {
         match self.agents.get(entity).ok()? {
-            (_, Some(agent_state), path) => agent_state.stand(&self.grid, &self.locator, entity, path),
+            (_, Some(request_state), path) => request_state.stand(&self.grid, &self.locator, entity, path),
             (_, None, _) => self.locator.tile(&self.grid, entity),
         }
     }

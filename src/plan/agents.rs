@@ -7,14 +7,14 @@ use tilenav::{PathError, Search};
 
 use super::planner::{Answer, Cause, QueueEntry, SearchContext};
 use super::pool::Job;
-use crate::components::{AgentState, Applied, PlannedPlaces, RequestOptions, SearchState};
+use crate::components::{Applied, PlannedPlaces, RequestOptions, RequestState, SearchState};
 use crate::grid::{GoalContext, Locator};
 use crate::{NavGrid, NavPos, NoPath, Path, PathRequest};
 
 #[derive(QueryData)]
 #[query_data(mutable)]
 pub(super) struct Agent {
-    agent_state: &'static mut AgentState,
+    request_state: &'static mut RequestState,
     request: Option<Ref<'static, PathRequest>>,
     path: Option<&'static Path>,
     failure: Option<&'static NoPath>,
@@ -32,19 +32,19 @@ pub(super) struct PlannerAgents<'w, 's> {
 /// The order that an entry of the queue stands for, if it still stands.
 pub(super) fn order_of<'a>(
     cause: Cause,
-    agent_state: &AgentState,
+    request_state: &RequestState,
     request: Option<Ref<'a, PathRequest>>,
     path: Option<&'a Path>,
     failure: Option<&'a NoPath>,
 ) -> Option<&'a RequestOptions> {
     match (cause, request) {
         (Cause::Request, Some(request)) => {
-            let last_request = agent_state.last_request.as_ref()?;
+            let last_request = request_state.last_request.as_ref()?;
             (last_request.search == SearchState::Outdated || last_request.is_same_as(&request))
                 .then(|| &request.into_inner().0)
         }
         (Cause::Replan(id) | Cause::Complete(id) | Cause::Shortcut(id), None) => {
-            path.filter(|path| path.id == id && !agent_state.stops_on_next_tile).map(|path| &path.order)
+            path.filter(|path| path.id == id && !request_state.stops_on_next_tile).map(|path| &path.order)
         }
         (Cause::Retry, None) if path.is_none() => failure.map(|failure| &failure.order),
         _ => None,
@@ -53,13 +53,13 @@ pub(super) fn order_of<'a>(
 
 impl AgentItem<'_, '_> {
     fn order(&self, cause: Cause) -> Option<&RequestOptions> {
-        order_of(cause, &self.agent_state, self.request, self.path, self.failure)
+        order_of(cause, &self.request_state, self.request, self.path, self.failure)
     }
 
     /// The path, if it was walked for the very order that is being planned.
     fn path_so_far(&self, cause: Cause) -> Option<&Path> {
         let is_answered = self
-            .agent_state
+            .request_state
             .last_request
             .as_ref()
             .is_some_and(|last_request| last_request.progress.is_some());
@@ -76,7 +76,7 @@ impl AgentItem<'_, '_> {
     ) -> Option<RequestOptions> {
         let mut order = self.order(cause)?.clone();
         if let Some((leg, allowance)) =
-            self.agent_state.last_request.as_ref().and_then(|last_request| last_request.progress)
+            self.request_state.last_request.as_ref().and_then(|last_request| last_request.progress)
             && cause == Cause::Request
         {
             order = RequestOptions { max_total_cost: allowance, ..order.at_leg(leg) };
@@ -85,23 +85,23 @@ impl AgentItem<'_, '_> {
         // A given start holds until the agent has set foot on the path.
         if order.start.is_some()
             && stand.is_some()
-            && (self.agent_state.cursor.is_some()
+            && (self.request_state.cursor.is_some()
                 || cause != Cause::Request && path.tiles().any(|tile| Some(tile) == stand))
         {
             order.start = None;
         }
         if let Some(allowance) = &mut order.max_total_cost {
-            let spent = || path.cost_up_to(grid, mover, self.agent_state.cursor, stand);
-            *allowance = self.agent_state.allowance.unwrap_or_else(|| (*allowance - spent()).max(0.0));
+            let spent = || path.cost_up_to(grid, mover, self.request_state.cursor, stand);
+            *allowance = self.request_state.allowance.unwrap_or_else(|| (*allowance - spent()).max(0.0));
         }
-        if self.agent_state.has_reported_stop { order.next() } else { Some(order) }
+        if self.request_state.has_reported_stop { order.next() } else { Some(order) }
     }
 
     /// The answer to a repeated request, if nothing that it depends on has changed.
     fn known_answer(&self, grid: &NavGrid, cause: Cause, query: &tilenav::Query) -> Option<tilenav::Path> {
         let path = self.path_so_far(cause).filter(|path| {
             cause == Cause::Request
-                && self.agent_state.planned_for == Some(grid.map.revision())
+                && self.request_state.planned_for == Some(grid.map.revision())
                 && path.resolved.as_ref().is_some_and(|resolved| resolved.goal == query.goal)
                 && (!path.is_partial() || path.order.max_cost.is_none())
         })?;
@@ -115,8 +115,8 @@ impl PlannerAgents<'_, '_> {
     pub fn is_wanted(&mut self, queue_entry: QueueEntry) -> bool {
         let Ok(mut agent) = self.agents.get_mut(queue_entry.entity) else { return false };
         let stands = agent.order(queue_entry.cause).is_some();
-        agent.agent_state.queue_entry.take_if(|number| *number == queue_entry.number && !stands);
-        agent.agent_state.queue_entry == Some(queue_entry.number)
+        agent.request_state.queue_entry.take_if(|number| *number == queue_entry.number && !stands);
+        agent.request_state.queue_entry == Some(queue_entry.number)
     }
 
     /// Brings a paused search up to date with its agent; `false` if it has to start again.
@@ -133,8 +133,9 @@ impl PlannerAgents<'_, '_> {
     /// Whether an agent has left the tile from which a search for it started.
     pub fn has_left(&self, context: &SearchContext) -> bool {
         let entity = context.queue_entry.entity;
-        let stand =
-            |agent: AgentReadOnlyItem| agent.agent_state.stand(&self.grid, &self.locator, entity, agent.path);
+        let stand = |agent: AgentReadOnlyItem| {
+            agent.request_state.stand(&self.grid, &self.locator, entity, agent.path)
+        };
         context.order.start.is_none()
             && self.agents.get(entity).ok().and_then(stand) != context.planned_places.own
     }
@@ -147,11 +148,11 @@ impl PlannerAgents<'_, '_> {
         let (QueueEntry { entity, cause, .. }, grid, locator) = (queue_entry, &*self.grid, &self.locator);
         let mut agent = self.agents.get_mut(entity).ok()?;
         if let Some(last_request) =
-            agent.agent_state.last_request.as_mut().filter(|_| cause == Cause::Request)
+            agent.request_state.last_request.as_mut().filter(|_| cause == Cause::Request)
         {
             last_request.search = SearchState::Running;
         }
-        let stand = agent.agent_state.stand(grid, locator, entity, agent.path);
+        let stand = agent.request_state.stand(grid, locator, entity, agent.path);
         let mover = Applied::mover_of(agent.applied, locator.mover(entity), grid);
         let mut order = agent.rest_of_order(cause, grid, &mover.0, stand)?;
         let targets = order.tracked().map(|target| (target, locator.body(grid, target).map(|body| body.0)));
@@ -159,7 +160,7 @@ impl PlannerAgents<'_, '_> {
         let unplaced = || match (locator.position(entity), agent.path) {
             (Some(_), _) => Err(PathError::StartOutOfBounds),
             (None, Some(path)) if cause != Cause::Request => {
-                Ok(if agent.agent_state.has_reported_stop { path.end() } else { path.start() })
+                Ok(if agent.request_state.has_reported_stop { path.end() } else { path.start() })
             }
             (None, _) => Err(PathError::NoStart),
         };

@@ -5,48 +5,49 @@ use tilenav::{PathError, Revision};
 
 use super::agents::order_of;
 use super::planner::{Answer, Cause, QueueEntry, SearchContext};
-use crate::components::{AgentState, Applied, Detours, SearchState};
+use crate::components::{Applied, Detours, RequestState, SearchState};
 use crate::{ExtraCost, Mover, NavGrid, NoPath, Path, PathFailed, PathFound, PathRequest};
 
 /// Gives an answer to its agent, unless other commands or observers have changed its order meanwhile.
 pub(super) fn deliver(world: &mut World, Answer { context, result }: Answer, revision: Revision) {
     let QueueEntry { entity, number, cause, .. } = context.queue_entry;
     let Ok(agent) = world.get_entity(entity) else { return };
-    let Some(agent_state) =
-        agent.get::<AgentState>().filter(|agent_state| agent_state.queue_entry == Some(number))
+    let Some(request_state) =
+        agent.get::<RequestState>().filter(|request_state| request_state.queue_entry == Some(number))
     else {
         return;
     };
-    let stands = order_of(cause, agent_state, agent.get_ref(), agent.get(), agent.get()).is_some();
+    let stands = order_of(cause, request_state, agent.get_ref(), agent.get(), agent.get()).is_some();
     let is_outdated = cause == Cause::Request
-        && agent_state
+        && request_state
             .last_request
             .as_ref()
             .is_some_and(|last_request| last_request.search == SearchState::Outdated);
-    let mut detours = agent_state.detours;
+    let mut detours = request_state.detours;
     let path = result.map(|found| choose(agent, world.resource(), &context, found, &mut detours));
-    let Some(mut agent_state) = world.get_mut::<AgentState>(entity) else { return };
-    agent_state.queue_entry = None;
+    let Some(mut request_state) = world.get_mut::<RequestState>(entity) else { return };
+    request_state.queue_entry = None;
     if !stands {
         return;
     }
-    (agent_state.tried_for, agent_state.detours) = (Some(revision), detours);
+    (request_state.tried_for, request_state.detours) = (Some(revision), detours);
     let path = match path {
         Ok(Some(path)) => Ok(path),
         Err(error) if !is_outdated && !matches!(cause, Cause::Complete(_) | Cause::Shortcut(_)) => Err(error),
         Ok(None) | Err(_) => return,
     };
     let is_from_request = cause == Cause::Request
-        || agent_state.last_request.as_ref().is_some_and(|last_request| last_request.progress.is_some());
-    if let Some(last_request) = agent_state.last_request.as_mut().filter(|_| is_from_request && !is_outdated)
+        || request_state.last_request.as_ref().is_some_and(|last_request| last_request.progress.is_some());
+    if let Some(last_request) =
+        request_state.last_request.as_mut().filter(|_| is_from_request && !is_outdated)
     {
         last_request.note_answer(&context.order);
         last_request.search = SearchState::Queued;
     }
-    (agent_state.planned_for, agent_state.planned_places) = (Some(revision), context.planned_places);
+    (request_state.planned_for, request_state.planned_places) = (Some(revision), context.planned_places);
     match path {
         Ok(path) => {
-            agent_state.planned_path = Some(path.id);
+            request_state.planned_path = Some(path.id);
             if !is_outdated {
                 world.entity_mut(entity).remove::<(PathRequest, NoPath)>();
             }
@@ -55,15 +56,17 @@ pub(super) fn deliver(world: &mut World, Answer { context, result }: Answer, rev
                 context.has_target_moved || member.is_some_and(|member| world.get_entity(member).is_err());
             if let Ok(mut agent) = world.get_entity_mut(entity) {
                 agent.insert(path);
-                if let Ok((mut agent_state, path)) = agent.get_components_mut::<(&mut AgentState, &Path)>() {
-                    agent_state.adopt(path);
-                    agent_state.is_goal_stale = is_stale;
+                if let Ok((mut request_state, path)) =
+                    agent.get_components_mut::<(&mut RequestState, &Path)>()
+                {
+                    request_state.adopt(path);
+                    request_state.is_goal_stale = is_stale;
                 }
                 world.trigger(PathFound { entity });
             }
         }
         Err(error) => {
-            agent_state.waits_for_meeting = false;
+            request_state.waits_for_meeting = false;
             fail(world, entity, cause, NoPath { error, order: context.order });
         }
     }
@@ -89,8 +92,8 @@ fn choose(
             && old.is_partial() == found.is_partial()
             && (!old.is_partial() || old.core.end() == found.end())
             && agent
-                .get::<AgentState>()
-                .is_some_and(|agent_state| !agent_state.is_goal_stale && agent_state.cursor.is_some())
+                .get::<RequestState>()
+                .is_some_and(|request_state| !request_state.is_goal_stale && request_state.cursor.is_some())
     });
     let old = old.filter(|old| old.is_partial() || old.has_goal_on(grid, &mover, old.end()));
     let rest = old.and_then(|old| old.rest_from(grid, &mover.0, found.start().pos()));

@@ -3,7 +3,7 @@
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 
-use crate::components::{AgentState, ReplanCandidates, Stride};
+use crate::components::{ReplanCandidates, RequestState, Stride};
 use crate::{Path, PathRequest};
 
 #[derive(Component)]
@@ -12,19 +12,19 @@ pub(super) struct WasDisabled;
 pub(super) fn wake_enabled(
     mut commands: Commands,
     mut replan_candidates: ResMut<ReplanCandidates>,
-    disabled: Query<Entity, (With<Disabled>, With<AgentState>, Without<WasDisabled>)>,
+    disabled: Query<Entity, (With<Disabled>, With<RequestState>, Without<WasDisabled>)>,
     mut enabled: Query<
-        (Entity, &mut AgentState, Option<&mut PathRequest>, Option<&mut Path>, Option<&mut Stride>),
+        (Entity, &mut RequestState, Option<&mut PathRequest>, Option<&mut Path>, Option<&mut Stride>),
         With<WasDisabled>,
     >,
 ) {
     for agent in &disabled {
         commands.entity(agent).try_insert(WasDisabled);
     }
-    for (agent, mut agent_state, mut request, mut path, stride) in &mut enabled {
+    for (agent, mut request_state, mut request, mut path, stride) in &mut enabled {
         commands.entity(agent).try_remove::<WasDisabled>();
-        (agent_state.queue_entry, agent_state.planned_for, agent_state.filing) = (None, None, None);
-        (agent_state.tried_for, agent_state.waits_for_meeting) = (None, false);
+        (request_state.queue_entry, request_state.planned_for, request_state.filing) = (None, None, None);
+        (request_state.tried_for, request_state.waits_for_meeting) = (None, false);
         request.iter_mut().for_each(DetectChangesMut::set_changed);
         path.iter_mut().for_each(DetectChangesMut::set_changed);
         if let Some(mut stride) = stride {

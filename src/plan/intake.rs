@@ -4,13 +4,13 @@ use bevy::prelude::*;
 
 use super::meeting::Pursuers;
 use super::planner::{Cause, Planner};
-use crate::components::{AgentState, LastRequest, Stride};
+use crate::components::{LastRequest, RequestState, Stride};
 use crate::{NoPath, Path, PathRequest};
 
 type Asker = (
     Entity,
     Ref<'static, PathRequest>,
-    &'static mut AgentState,
+    &'static mut RequestState,
     Option<&'static Path>,
     Option<&'static NoPath>,
     Option<&'static mut Stride>,
@@ -22,19 +22,19 @@ pub(super) fn take_requests(
     mut askers: Query<Asker>,
 ) {
     planner.run += 1;
-    for (entity, request, mut agent_state, path, failure, stride) in &mut askers {
+    for (entity, request, mut request_state, path, failure, stride) in &mut askers {
         let goes_on = if request.is_changed() {
             let is_walked = |path: &Path| {
-                agent_state.planned_path == Some(path.id)
-                    && !agent_state.stops_on_next_tile
+                request_state.planned_path == Some(path.id)
+                    && !request_state.stops_on_next_tile
                     && (path.order.is_standing(path.is_partial())
-                        || stride.is_some() && !agent_state.has_finished(path))
+                        || stride.is_some() && !request_state.has_finished(path))
             };
             let is_under_way = path.is_some_and(is_walked) || failure.is_some_and(NoPath::is_waiting);
-            let goes_on = agent_state.note_request(&request, is_under_way, planner.run);
+            let goes_on = request_state.note_request(&request, is_under_way, planner.run);
             // The game has stopped the agent, or put it on a path of its own.
-            let is_own = path.map_or(failure.is_some(), |path| agent_state.planned_path == Some(path.id));
-            agent_state
+            let is_own = path.map_or(failure.is_some(), |path| request_state.planned_path == Some(path.id));
+            request_state
                 .last_request
                 .iter_mut()
                 .filter(|_| !is_own && !goes_on)
@@ -49,11 +49,11 @@ pub(super) fn take_requests(
         };
         let has_settled = |last_request: &LastRequest| last_request.has_settled(planner.run);
         if !goes_on
-            || agent_state.queue_entry.is_none()
-            || agent_state.last_request.as_deref().is_some_and(has_settled)
+            || request_state.queue_entry.is_none()
+            || request_state.last_request.as_deref().is_some_and(has_settled)
         {
-            planner.enqueue(entity, &mut agent_state, Cause::Request, &request.0);
-            stride.into_iter().filter(|_| agent_state.is_held()).for_each(|mut stride| stride.interrupt());
+            planner.enqueue(entity, &mut request_state, Cause::Request, &request.0);
+            stride.into_iter().filter(|_| request_state.is_held()).for_each(|mut stride| stride.interrupt());
         }
     }
 }

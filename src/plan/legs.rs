@@ -7,7 +7,7 @@ use super::agents::PlannerAgents;
 use super::deliver::deliver;
 use super::planner::{Answer, Cause, Planner, QueueEntry};
 use super::pool::HANDLING;
-use crate::components::AgentState;
+use crate::components::RequestState;
 use crate::schedule::Workload;
 use crate::{NavGrid, Path, PathRequest, TourStopReached};
 
@@ -17,8 +17,8 @@ pub(crate) fn begin_next_leg(world: &mut World, entity: Entity) -> bool {
     let Some((path_id, index)) = stop_of(world, entity).filter(|_| !has_reported(world, entity)) else {
         return false;
     };
-    if let Some(mut agent_state) = world.get_mut::<AgentState>(entity) {
-        (agent_state.has_reported_stop, agent_state.queue_entry) = (true, None);
+    if let Some(mut request_state) = world.get_mut::<RequestState>(entity) {
+        (request_state.has_reported_stop, request_state.queue_entry) = (true, None);
     }
     world.trigger(TourStopReached { entity, index });
     world.flush();
@@ -28,8 +28,8 @@ pub(crate) fn begin_next_leg(world: &mut World, entity: Entity) -> bool {
     let queue_entry = world.resource_scope(|world, mut planner: Mut<Planner>| {
         let mut agent = world.entity_mut(entity);
         let cause = if agent.contains::<PathRequest>() { Cause::Request } else { Cause::Replan(path_id) };
-        let (mut agent_state, path) = agent.get_components_mut::<(&mut AgentState, &Path)>().ok()?;
-        Some(planner.enqueue(entity, &mut agent_state, cause, &path.order))
+        let (mut request_state, path) = agent.get_components_mut::<(&mut RequestState, &Path)>().ok()?;
+        Some(planner.enqueue(entity, &mut request_state, cause, &path.order))
     });
     let answer = queue_entry
         .and_then(|queue_entry| world.run_system_cached_with(search_at_once, queue_entry).ok().flatten());
@@ -43,17 +43,18 @@ pub(crate) fn begin_next_leg(world: &mut World, entity: Entity) -> bool {
 /// The path and the number of the stop at which an agent stands, unless it has a new order.
 fn stop_of(world: &World, entity: Entity) -> Option<(u64, usize)> {
     let agent = world.get_entity(entity).ok()?;
-    let (agent_state, path) = agent.get::<AgentState>().zip(agent.get::<Path>())?;
-    let is_same_order = agent.get_ref::<PathRequest>().is_none_or(|request| agent_state.is_repeat(&request));
+    let (request_state, path) = agent.get::<RequestState>().zip(agent.get::<Path>())?;
+    let is_same_order =
+        agent.get_ref::<PathRequest>().is_none_or(|request| request_state.is_repeat(&request));
     (is_same_order
-        && agent_state.has_finished(path)
+        && request_state.has_finished(path)
         && path.order.has_next()
-        && !agent_state.stops_on_next_tile)
+        && !request_state.stops_on_next_tile)
         .then_some((path.id, path.order.leg as usize))
 }
 
 fn has_reported(world: &World, entity: Entity) -> bool {
-    world.get::<AgentState>(entity).is_some_and(|agent_state| agent_state.has_reported_stop)
+    world.get::<RequestState>(entity).is_some_and(|request_state| request_state.has_reported_stop)
 }
 
 fn search_at_once(

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use bevy::prelude::*;
 
 use super::planner::Planner;
-use crate::components::{AgentState, ReplanCandidates, RequestOptions, Stride};
+use crate::components::{ReplanCandidates, RequestOptions, RequestState, Stride};
 use crate::{FollowPath, MotionState, NavMotion, Path};
 
 /// The most agents in a ring, each after the next.
@@ -27,7 +27,7 @@ impl Pursuers {
 }
 
 type Pursuer =
-    (&'static Path, &'static mut AgentState, &'static NavMotion, &'static FollowPath, &'static mut Stride);
+    (&'static Path, &'static mut RequestState, &'static NavMotion, &'static FollowPath, &'static mut Stride);
 
 pub(super) fn let_pursuers_meet(
     (time, planner): (Res<Time>, Res<Planner>),
@@ -36,8 +36,8 @@ pub(super) fn let_pursuers_meet(
 ) {
     pursuers.0.retain(|&entity| {
         let quarry = |entity: &Entity| {
-            let (path, agent_state, ..) = agents.get(*entity).ok()?;
-            let repeated = agent_state
+            let (path, request_state, ..) = agents.get(*entity).ok()?;
+            let repeated = request_state
                 .last_request
                 .as_ref()
                 .filter(|last_request| last_request.is_being_repeated(planner.run));
@@ -51,16 +51,16 @@ pub(super) fn let_pursuers_meet(
         let is_lowest_of_ring = first != Some(entity) && ring.find(|&other| other <= entity) == Some(entity);
         let is_walking = |other| agents.get(other).is_ok_and(|other| other.2.state() == MotionState::Walking);
         let is_sought = is_lowest_of_ring && first.is_some_and(is_walking);
-        let Ok((_, mut agent_state, motion, follow, mut stride)) = agents.get_mut(entity) else {
+        let Ok((_, mut request_state, motion, follow, mut stride)) = agents.get_mut(entity) else {
             return false;
         };
         let is_near = motion
             .distance_left()
             .is_some_and(|left| left <= LAST_TILES.max(2.0 * follow.speed() * time.delta_secs()));
-        let waits = is_sought && (is_near || agent_state.waits_for_meeting);
-        if agent_state.waits_for_meeting != waits {
-            agent_state.waits_for_meeting = waits;
-            agent_state.needs_replan |= !waits && !agent_state.is_finished;
+        let waits = is_sought && (is_near || request_state.waits_for_meeting);
+        if request_state.waits_for_meeting != waits {
+            request_state.waits_for_meeting = waits;
+            request_state.needs_replan |= !waits && !request_state.is_finished;
             replan_candidates.insert(entity);
             stride.interrupt();
         }

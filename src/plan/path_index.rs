@@ -9,7 +9,7 @@ use bevy::prelude::*;
 use tilenav::{Corner, Cursor, Leg, Level, Pos, Revision, Shape, Wrap};
 
 use super::meeting::Pursuers;
-use crate::components::{AgentState, Applied, ReplanCandidates, Stride};
+use crate::components::{Applied, ReplanCandidates, RequestState, Stride};
 use crate::grid::Locator;
 use crate::schedule::units;
 use crate::{Mover, NavGrid, NavSettings, Path};
@@ -33,7 +33,7 @@ pub(super) struct PathIndex {
 
 #[derive(SystemParam)]
 pub(super) struct Paths<'w, 's> {
-    agents: Query<'w, 's, (Entity, &'static Path, &'static mut AgentState, Option<&'static mut Stride>)>,
+    agents: Query<'w, 's, (Entity, &'static Path, &'static mut RequestState, Option<&'static mut Stride>)>,
     stamps: Query<'w, 's, &'static Applied>,
     locator: Locator<'w, 's>,
 }
@@ -44,14 +44,14 @@ impl Paths<'_, '_> {
     }
 
     fn is_current(&self, &(entity, filing): &(Entity, u64)) -> bool {
-        self.agents.get(entity).is_ok_and(|(_, path, agent_state, _)| {
-            agent_state.filing == Some(filing) && !agent_state.has_finished(path)
+        self.agents.get(entity).is_ok_and(|(_, path, request_state, _)| {
+            request_state.filing == Some(filing) && !request_state.has_finished(path)
         })
     }
 
     fn doubt(&mut self, entity: Entity) {
-        if let Ok((_, _, mut agent_state, stride)) = self.agents.get_mut(entity) {
-            agent_state.is_doubted = true;
+        if let Ok((_, _, mut request_state, stride)) = self.agents.get_mut(entity) {
+            request_state.is_doubted = true;
             if let Some(mut stride) = stride {
                 stride.interrupt();
             }
@@ -60,18 +60,18 @@ impl Paths<'_, '_> {
 
     fn condemn(&mut self, entity: Entity, replan_candidates: &mut ReplanCandidates) {
         self.doubt(entity);
-        if let Ok((_, _, mut agent_state, _)) = self.agents.get_mut(entity) {
-            agent_state.needs_replan = true;
+        if let Ok((_, _, mut request_state, _)) = self.agents.get_mut(entity) {
+            request_state.needs_replan = true;
             replan_candidates.insert(entity);
         }
     }
 
     /// How far along its path an agent is.
-    fn cursor(&self, grid: &NavGrid, entity: Entity, path: &Path, agent_state: &AgentState) -> Cursor {
+    fn cursor(&self, grid: &NavGrid, entity: Entity, path: &Path, request_state: &RequestState) -> Cursor {
         // A follower that has not set out may yet be put anywhere on the path.
         let follows = self.agents.get(entity).is_ok_and(|(.., stride)| stride.is_some());
         let (start, tile) = (path.core.start(), || self.locator.tile(grid, entity).filter(|_| !follows));
-        agent_state
+        request_state
             .cursor
             .or_else(|| tile().and_then(|tile| path.core.onward(start).find(|at| at.pos() == tile.core())))
             .unwrap_or(start)
@@ -87,33 +87,33 @@ pub(super) fn file_paths(
     mut paths: Paths,
 ) {
     for entity in &changed {
-        let Ok((_, path, mut agent_state, _)) = paths.agents.get_mut(entity) else { continue };
-        agent_state.adopt(path);
-        if agent_state.filing.is_some() {
+        let Ok((_, path, mut request_state, _)) = paths.agents.get_mut(entity) else { continue };
+        request_state.adopt(path);
+        if request_state.filing.is_some() {
             continue;
         }
         index.last_filing += 1;
         let filing = index.last_filing;
-        agent_state.filing = Some(filing);
+        request_state.filing = Some(filing);
         if path.needs_watching() {
             replan_candidates.insert(entity);
         }
-        let is_planned = agent_state.planned_path == Some(path.id);
+        let is_planned = request_state.planned_path == Some(path.id);
         if !is_planned {
-            (agent_state.planned_places, agent_state.tried_for, agent_state.waits_for_meeting) =
+            (request_state.planned_places, request_state.tried_for, request_state.waits_for_meeting) =
                 (default(), None, false);
-            agent_state.last_request.iter_mut().for_each(|last_request| last_request.progress = None);
+            request_state.last_request.iter_mut().for_each(|last_request| last_request.progress = None);
         }
         pursuers.note(
             entity,
-            agent_state
+            request_state
                 .last_request
                 .as_ref()
                 .filter(|_| is_planned)
                 .map_or(&path.order, |last_request| &last_request.order),
         );
-        if !is_planned || agent_state.planned_for != Some(grid.map.revision()) {
-            agent_state.is_doubted = true;
+        if !is_planned || request_state.planned_for != Some(grid.map.revision()) {
+            request_state.is_doubted = true;
             index.doubted.push_back(entity);
         }
         let Ok((_, path, ..)) = paths.agents.get(entity) else { continue };
@@ -181,18 +181,18 @@ pub(super) fn find_touched(
         }
         for (chunk, edits) in by_chunk {
             for &(entity, filing) in index.chunks.get(&chunk).into_iter().flatten() {
-                let Ok((_, path, agent_state, _)) = paths.agents.get(entity) else { continue };
-                if agent_state.filing != Some(filing) || agent_state.is_finished {
+                let Ok((_, path, request_state, _)) = paths.agents.get(entity) else { continue };
+                if request_state.filing != Some(filing) || request_state.is_finished {
                     continue;
                 }
                 // The edits may be an agent's own extra cost, which it does not pay.
                 let mover = paths.mover(&grid, entity);
-                if agent_state.needs_replan || edits.len() > MOST_MATCHED || mover.0.has_exceptions() {
+                if request_state.needs_replan || edits.len() > MOST_MATCHED || mover.0.has_exceptions() {
                     doubts.push(entity);
                 } else if map.affects(
                     &mover.0,
                     &path.core,
-                    paths.cursor(&grid, entity, path, agent_state),
+                    paths.cursor(&grid, entity, path, request_state),
                     &edits,
                 ) {
                     paths.condemn(entity, &mut replan_candidates);
@@ -207,9 +207,9 @@ pub(super) fn find_touched(
         });
     }
     for entity in doubts {
-        let Ok((_, _, agent_state, _)) = paths.agents.get(entity) else { continue };
-        if !agent_state.is_finished {
-            index.doubted.extend((!agent_state.is_doubted).then_some(entity));
+        let Ok((_, _, request_state, _)) = paths.agents.get(entity) else { continue };
+        if !request_state.is_finished {
+            index.doubted.extend((!request_state.is_doubted).then_some(entity));
             // One that is doubted already must look again at the step that it is on.
             paths.doubt(entity);
         }
@@ -233,15 +233,15 @@ fn price_doubted(
     while budget > 0
         && let Some(entity) = doubted.pop_front()
     {
-        let Ok((_, path, agent_state, _)) = paths.agents.get(entity) else { continue };
-        let is_over = agent_state.is_finished
-            || path.core.after(paths.cursor(grid, entity, path, agent_state)).is_none();
+        let Ok((_, path, request_state, _)) = paths.agents.get(entity) else { continue };
+        let is_over = request_state.is_finished
+            || path.core.after(paths.cursor(grid, entity, path, request_state)).is_none();
         let price = grid.map.price(&paths.mover(grid, entity).0, &path.core);
         budget = budget.saturating_sub(300 + 40 * path.tiles().count() as u64);
         if !is_over && price.is_none_or(|price| (price - path.cost()).abs() > 1e-4 * price) {
             paths.condemn(entity, replan_candidates);
-        } else if let Ok((_, _, mut agent_state, _)) = paths.agents.get_mut(entity) {
-            agent_state.is_doubted = agent_state.needs_replan;
+        } else if let Ok((_, _, mut request_state, _)) = paths.agents.get_mut(entity) {
+            request_state.is_doubted = request_state.needs_replan;
         }
     }
 }

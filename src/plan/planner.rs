@@ -10,7 +10,7 @@ use super::deliver::deliver;
 use super::pool::Pool;
 use super::sharing::Sharing;
 use crate::NavSettings;
-use crate::components::{AgentState, PlannedPlaces, RequestOptions, ResolvedGoal, SearchState};
+use crate::components::{PlannedPlaces, RequestOptions, RequestState, ResolvedGoal, SearchState};
 use crate::schedule::{Workload, units};
 
 /// A place in the queue. It counts only while the agent's state holds its number.
@@ -51,16 +51,16 @@ impl Planner {
     pub fn enqueue(
         &mut self,
         entity: Entity,
-        agent_state: &mut AgentState,
+        request_state: &mut RequestState,
         cause: Cause,
         order: &RequestOptions,
     ) -> QueueEntry {
         self.last_number += 1;
         let pool = if order.urgent { &mut self.urgent } else { &mut self.ordinary };
         let queue_entry = QueueEntry { entity, number: self.last_number, cause, is_second_try: false };
-        pool.enqueue(queue_entry, agent_state.queue_entry.replace(queue_entry.number));
-        agent_state.waits_for_answer = order.max_total_cost.is_some();
-        agent_state
+        pool.enqueue(queue_entry, request_state.queue_entry.replace(queue_entry.number));
+        request_state.waits_for_answer = order.max_total_cost.is_some();
+        request_state
             .last_request
             .iter_mut()
             .for_each(|last_request| last_request.search = SearchState::Queued);

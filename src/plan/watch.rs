@@ -4,7 +4,7 @@ use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 
 use super::planner::{Cause, Planner};
-use crate::components::{AgentState, Applied, ReplanCandidates, Stride};
+use crate::components::{Applied, ReplanCandidates, RequestState, Stride};
 use crate::grid::Locator;
 use crate::{FollowPath, Mover, NavGrid, NavPos, NoPath, Path, PathRequest, TourStopReached};
 
@@ -16,7 +16,7 @@ const MOST_DRIFT: f64 = 4.0;
 #[query_data(mutable)]
 pub(super) struct Agent {
     entity: Entity,
-    agent_state: &'static mut AgentState,
+    request_state: &'static mut RequestState,
     stride: Option<&'static mut Stride>,
     path: Option<Ref<'static, Path>>,
     failure: Option<&'static NoPath>,
@@ -33,21 +33,22 @@ struct Watcher<'a, 'w, 's> {
 
 impl AgentItem<'_, '_> {
     fn note_new_mover(&mut self) {
-        let agent_state = &mut *self.agent_state;
-        (agent_state.planned_for, agent_state.tried_for, agent_state.goal_checked_for) = (None, None, None);
+        let request_state = &mut *self.request_state;
+        (request_state.planned_for, request_state.tried_for, request_state.goal_checked_for) =
+            (None, None, None);
         // A path that came with the mover is priced like any other that the game inserts.
-        if self.path.as_ref().is_some_and(|path| !path.is_added() || agent_state.cursor.is_some())
-            && !agent_state.is_finished
+        if self.path.as_ref().is_some_and(|path| !path.is_added() || request_state.cursor.is_some())
+            && !request_state.is_finished
         {
-            (agent_state.needs_replan, agent_state.is_doubted) = (true, true);
+            (request_state.needs_replan, request_state.is_doubted) = (true, true);
         }
         self.stride.iter_mut().for_each(|stride| stride.interrupt());
     }
 
     fn needs_watching(&self) -> bool {
         match &self.path {
-            Some(path) if self.agent_state.is_finished => path.order.is_standing(path.is_partial()),
-            Some(path) => self.agent_state.needs_replan || path.needs_watching(),
+            Some(path) if self.request_state.is_finished => path.order.is_standing(path.is_partial()),
+            Some(path) => self.request_state.needs_replan || path.needs_watching(),
             None => self.failure.is_some_and(NoPath::is_waiting),
         }
     }
@@ -60,7 +61,7 @@ impl Watcher<'_, '_, '_> {
 
     fn is_at_end(&self, path: &Path) -> bool {
         if self.agent.follows {
-            self.agent.agent_state.has_finished(path)
+            self.agent.request_state.has_finished(path)
         } else {
             self.tile() == Some(path.end())
         }
@@ -68,7 +69,7 @@ impl Watcher<'_, '_, '_> {
 
     /// Each tracked entity that has moved or is gone, with where it was and is.
     fn moved_targets(&self) -> impl Iterator<Item = (Entity, Option<NavPos>, Option<NavPos>)> {
-        let targets = self.agent.agent_state.planned_places.targets.iter();
+        let targets = self.agent.request_state.planned_places.targets.iter();
         let places = targets
             .map(|&(target, then)| (target, then, self.locator.body(self.grid, target).map(|body| body.0)));
         places.filter(|(_, then, now)| then != now)
@@ -76,7 +77,7 @@ impl Watcher<'_, '_, '_> {
 
     fn has_target_drifted(&self, path: &Path) -> bool {
         let (chosen, is_at_end) = (path.order.goal.member_entity(path.goal_index()), self.is_at_end(path));
-        let is_unplanned = self.agent.agent_state.planned_path != Some(path.id) && path.order.is_tracking();
+        let is_unplanned = self.agent.request_state.planned_path != Some(path.id) && path.order.is_tracking();
         is_unplanned
             || self.moved_targets().any(|(target, then, now)| match (then, now, self.tile()) {
                 _ if is_at_end => chosen.is_none_or(|chosen| chosen == target),
@@ -96,15 +97,16 @@ impl Watcher<'_, '_, '_> {
         {
             return true;
         }
-        let (revision, agent_state) = (Some(self.grid.map.revision()), &mut self.agent.agent_state);
-        if agent_state.goal_checked_for == revision
-            || agent_state.planned_for == revision && agent_state.planned_path == Some(path.id)
+        let (revision, request_state) = (Some(self.grid.map.revision()), &mut self.agent.request_state);
+        if request_state.goal_checked_for == revision
+            || request_state.planned_for == revision && request_state.planned_path == Some(path.id)
         {
             return false;
         }
         let mover = Applied::mover_of(self.agent.applied, self.locator.mover(self.agent.entity), self.grid);
-        let is_spoilt = !path.has_goal_on(self.grid, &mover, agent_state.resting_place.unwrap_or(path.end()));
-        agent_state.goal_checked_for = revision.filter(|_| !is_spoilt);
+        let is_spoilt =
+            !path.has_goal_on(self.grid, &mover, request_state.resting_place.unwrap_or(path.end()));
+        request_state.goal_checked_for = revision.filter(|_| !is_spoilt);
         is_spoilt
     }
 
@@ -114,13 +116,13 @@ impl Watcher<'_, '_, '_> {
         let Some(tile) = self.tile().filter(|_| path.order.is_standing(path.is_partial())) else {
             return false;
         };
-        let agent_state = &mut *self.agent.agent_state;
+        let request_state = &mut *self.agent.request_state;
         if self.agent.follows {
             let is_off =
-                agent_state.next_stand.map_or(tile != path.end(), |next| !next.holds_for(self.grid, tile));
-            return agent_state.is_finished && is_off;
+                request_state.next_stand.map_or(tile != path.end(), |next| !next.holds_for(self.grid, tile));
+            return request_state.is_finished && is_off;
         }
-        let last = agent_state.planned_places.own.replace(tile).filter(|_| path.order.start.is_none());
+        let last = request_state.planned_places.own.replace(tile).filter(|_| path.order.start.is_none());
         last.is_some_and(|last| {
             last != tile && (last == path.end() || !path.tiles().any(|other| other == tile))
         })
@@ -130,42 +132,44 @@ impl Watcher<'_, '_, '_> {
     fn needs_replan(&mut self, path: &Path) -> bool {
         let chosen = path.order.goal.member_entity(path.goal_index());
         let is_spoilt = self.is_goal_spoilt(path);
-        self.agent.agent_state.is_goal_stale = is_spoilt
+        self.agent.request_state.is_goal_stale = is_spoilt
             || self.moved_targets().any(|(target, ..)| chosen.is_none_or(|chosen| chosen == target));
         if is_spoilt || self.is_displaced(path) {
-            self.agent.agent_state.needs_replan = true;
+            self.agent.request_state.needs_replan = true;
         }
-        let agent_state = &self.agent.agent_state;
-        agent_state.needs_replan && (!agent_state.is_finished || path.order.is_standing(path.is_partial()))
+        let request_state = &self.agent.request_state;
+        request_state.needs_replan
+            && (!request_state.is_finished || path.order.is_standing(path.is_partial()))
             || self.has_target_drifted(path)
     }
 
     /// Reports a stop of a tour, unless the follower has or a new order has ended the tour.
     fn report_stop(&mut self, path: &Path, commands: &mut Commands) {
-        let AgentItem { agent_state, request, entity, .. } = &self.agent;
-        let is_same_order = request.as_ref().is_none_or(|request| agent_state.is_repeat(request));
-        if path.order.has_next() && !agent_state.has_reported_stop && is_same_order && self.is_at_end(path) {
+        let AgentItem { request_state, request, entity, .. } = &self.agent;
+        let is_same_order = request.as_ref().is_none_or(|request| request_state.is_repeat(request));
+        if path.order.has_next() && !request_state.has_reported_stop && is_same_order && self.is_at_end(path)
+        {
             commands.trigger(TourStopReached { entity: *entity, index: path.order.leg as usize });
-            (self.agent.agent_state.has_reported_stop, self.agent.agent_state.queue_entry) = (true, None);
+            (self.agent.request_state.has_reported_stop, self.agent.request_state.queue_entry) = (true, None);
         }
     }
 
     fn cause(&mut self, commands: &mut Commands) -> Option<Cause> {
-        let has_map_changed = self.agent.agent_state.tried_for != Some(self.grid.map.revision());
+        let has_map_changed = self.agent.request_state.tried_for != Some(self.grid.map.revision());
         let Some(path) = self.agent.path.map(Ref::into_inner) else {
             let failure = self.agent.failure.filter(|failure| failure.is_waiting())?;
-            let agent_state = &self.agent.agent_state;
+            let request_state = &self.agent.request_state;
             let has_moved = failure.order.start.is_none()
-                && agent_state.stand(self.grid, self.locator, self.agent.entity, None)
-                    != agent_state.planned_places.own;
+                && request_state.stand(self.grid, self.locator, self.agent.entity, None)
+                    != request_state.planned_places.own;
             return (has_map_changed || has_moved || self.moved_targets().next().is_some())
                 .then_some(Cause::Retry);
         };
-        if self.agent.agent_state.stops_on_next_tile {
+        if self.agent.request_state.stops_on_next_tile {
             return None;
         }
         self.report_stop(path, commands);
-        if self.agent.agent_state.has_reported_stop || self.needs_replan(path) {
+        if self.agent.request_state.has_reported_stop || self.needs_replan(path) {
             Some(Cause::Replan(path.id))
         } else if has_map_changed && path.order.shortcuts && !self.is_at_end(path) {
             Some(Cause::Shortcut(path.id))
@@ -182,7 +186,7 @@ pub(super) fn watch(
     (mut replan_candidates, mut planner): (ResMut<ReplanCandidates>, ResMut<Planner>),
     (failed, changed_movers): (
         Query<Entity, Changed<NoPath>>,
-        Query<Entity, (Changed<Mover>, With<AgentState>)>,
+        Query<Entity, (Changed<Mover>, With<RequestState>)>,
     ),
     mut agents: Query<Agent>,
     locator: Locator,
@@ -197,7 +201,7 @@ pub(super) fn watch(
     let has_map = grid.status() != Err(tilenav::PathError::NoMap);
     replan_candidates.retain(|&entity| {
         let Ok(mut agent) = agents.get_mut(entity) else { return false };
-        if std::mem::take(&mut agent.agent_state.has_lost_mover) {
+        if std::mem::take(&mut agent.request_state.has_lost_mover) {
             agent.note_new_mover();
         }
         if !has_map || !agent.needs_watching() {
@@ -207,13 +211,13 @@ pub(super) fn watch(
         let (cause, mut agent) = (watcher.cause(&mut commands), watcher.agent);
         let order =
             agent.path.as_ref().map(|path| &path.order).or(agent.failure.map(|failure| &failure.order));
-        if let Some((cause, order)) = cause.zip(order).filter(|_| agent.agent_state.queue_entry.is_none()) {
+        if let Some((cause, order)) = cause.zip(order).filter(|_| agent.request_state.queue_entry.is_none()) {
             let cause = if agent.request.is_some() { Cause::Request } else { cause };
-            planner.enqueue(entity, &mut agent.agent_state, cause, order);
+            planner.enqueue(entity, &mut agent.request_state, cause, order);
             agent
                 .stride
                 .iter_mut()
-                .filter(|_| agent.agent_state.is_held())
+                .filter(|_| agent.request_state.is_held())
                 .for_each(|stride| stride.interrupt());
         }
         true

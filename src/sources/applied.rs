@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use tilenav::limits::{MAX_COST, MAX_FOOTPRINT, MIN_COST};
 use tilenav::{Effect, MapError, Mark};
 
-use crate::components::{AgentState, Applied, Unapplied};
+use crate::components::{Applied, RequestState, Unapplied};
 use crate::grid::Locator;
 use crate::{ExtraCost, FollowPath, Footprint, NavGrid, NavLink, NavObstacle, NoPath, Path, PathRequest};
 
@@ -50,7 +50,7 @@ pub(crate) struct Applier {
     is_disabled: Has<Disabled>,
     has_request: Has<PathRequest>,
     follows: Has<FollowPath>,
-    path: Option<(&'static Path, &'static AgentState)>,
+    path: Option<(&'static Path, &'static RequestState)>,
     failure: Option<&'static NoPath>,
 }
 
@@ -61,9 +61,9 @@ impl ApplierItem<'_, '_> {
         {
             applied.finished_path = Some(path.id);
         }
-        let is_under_way = |(path, agent_state): (&Path, &AgentState)| match self.follows {
+        let is_under_way = |(path, request_state): (&Path, &RequestState)| match self.follows {
             _ if path.order.is_standing(path.is_partial()) => true,
-            true => !agent_state.has_finished(path),
+            true => !request_state.has_finished(path),
             false => applied.finished_path != Some(path.id),
         };
         self.has_request

@@ -60,7 +60,7 @@ fn an_arrival_says_whether_it_is_partial() {
     struct Partial(Vec<bool>);
     let mut game = Game::new("S..#G abc..");
     game.init_resource::<Partial>().add_observer(|arrived: On<Arrived>, mut partial: ResMut<Partial>| {
-        partial.0.push(arrived.is_partial)
+        partial.0.push(arrived.is_partial);
     });
     game.walker('S', PathRequest::to(at(3, 1)).or_closest());
     game.run(20);

@@ -27,6 +27,7 @@ use tilenav::Lattice;
 use crate::game::*;
 
 const FRAME_RATE: u32 = 20;
+const SEEDS: u64 = 18;
 
 struct Soak {
     game: Game,
@@ -94,6 +95,19 @@ impl Soak {
         self.frame += 1;
     }
 
+    /// Constant edits make agents plan again all the time, which hides those who should have done so for
+    /// another reason. So a busy spell is followed by single events in a quiet world.
+    fn play(&mut self) {
+        self.run(150);
+        self.come_to_rest();
+        self.order_everyone();
+        (0..2).for_each(|_| self.play_frame());
+        self.despawn_chosen_members();
+        self.come_to_rest();
+        self.teleport_everyone();
+        self.come_to_rest();
+    }
+
     fn run(&mut self, frames: u32) {
         for _ in 0..frames {
             self.take_through_links(true);
@@ -105,25 +119,28 @@ impl Soak {
     }
 }
 
-fn setting(name: &str) -> u64 {
-    std::env::var(name).map_or(0, |value| value.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
+fn setting(name: &str) -> Option<u64> {
+    std::env::var(name).ok().map(|value| value.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
 }
 
-/// `SOAK_MINUTES=30` in the environment goes on with further seeds for that long, and `SOAK_SEED` names the first.
+/// `SOAK_MINUTES=30` in the environment goes on with further seeds for that long, and `SOAK_SEED=7` plays only that one.
 #[test]
 fn every_outcome_is_true_and_everyone_comes_to_rest() {
-    let (first, end) = (setting("SOAK_SEED"), Instant::now() + Duration::from_mins(setting("SOAK_MINUTES")));
+    let (first, end) =
+        (setting("SOAK_SEED"), Instant::now() + Duration::from_mins(setting("SOAK_MINUTES").unwrap_or(0)));
+    let seeds = first.map_or(0..SEEDS, |first| first..first + 1);
     let mut verdicts = BTreeMap::<Verdict, u32>::new();
-    for seed in (first..).take_while(|&seed| seed < first + 18 || Instant::now() < end) {
+    for seed in (seeds.start..).take_while(|seed| seeds.contains(seed) || Instant::now() < end) {
         println!("seed {seed}");
         let mut soak = Soak::new(seed);
-        for _ in 0..2 {
-            soak.run(100);
-            soak.come_to_rest();
-        }
+        soak.play();
         soak.verdicts.iter().for_each(|(&verdict, count)| *verdicts.entry(verdict).or_default() += count);
     }
     println!("{verdicts:?}");
+    // One seed alone is too few to count on.
+    if first.is_some() {
+        return;
+    }
     let count = |verdict| verdicts.get(&verdict).copied().unwrap_or(0);
     for verdict in [Verdict::Cheapest, Verdict::Closest, Verdict::NoWay, Verdict::InGoal, Verdict::AtRest] {
         assert!(count(verdict) > 50, "too few outcomes were judged {verdict:?}");
@@ -136,7 +153,8 @@ fn every_outcome_is_true_and_everyone_comes_to_rest() {
 #[test]
 #[ignore = "reads the memory of the whole process, so it must run alone"]
 fn memory_stays_flat() {
-    let (mut soak, end) = (Soak::new(0), Instant::now() + Duration::from_mins(setting("SOAK_MINUTES")));
+    let (mut soak, end) =
+        (Soak::new(0), Instant::now() + Duration::from_mins(setting("SOAK_MINUTES").unwrap_or(0)));
     let mut kilobytes_after = |frames| {
         soak.run(frames);
         let status = std::fs::read_to_string("/proc/self/status").unwrap();

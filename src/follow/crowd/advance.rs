@@ -7,7 +7,7 @@ use bevy::prelude::*;
 use tilenav::Pos;
 use tilenav::crowd::{AgentId, Crowd, Event};
 
-use crate::components::{AgentState, Crossing, Member, ReplanCandidates};
+use crate::components::{Crossing, Member, ReplanCandidates, RequestState};
 use crate::follow::events::{EventQueue, QueuedEvent};
 use crate::{AvoidOthers, FollowPath, MotionState, NavCrowd, NavGrid, NavLevel, NavMotion, NavPos, Path};
 
@@ -22,7 +22,7 @@ pub(crate) struct Agent {
     pub(super) transform: &'static mut Transform,
     pub(super) level: &'static mut NavLevel,
     pub(super) motion: &'static mut NavMotion,
-    pub(super) agent_state: &'static mut AgentState,
+    pub(super) request_state: &'static mut RequestState,
     pub(super) follow: &'static mut FollowPath,
     pub(super) path: Option<&'static mut Path>,
 }
@@ -78,7 +78,7 @@ impl AgentItem<'_, '_> {
         match event {
             Event::Entered(pos) => {
                 frame.event_queue.push(self.entity, QueuedEvent::Entered(NavPos::of(pos)));
-                if self.agent_state.is_finished {
+                if self.request_state.is_finished {
                     self.note_new_home(frame, crowd.home(id));
                 } else {
                     self.pass(&frame.grid, pos);
@@ -112,9 +112,9 @@ impl AgentItem<'_, '_> {
 
     pub(super) fn plan_again(&mut self, frame: &mut Frame) {
         let is_over =
-            |path: &Path| self.agent_state.is_finished && !path.order.is_standing(path.is_partial());
+            |path: &Path| self.request_state.is_finished && !path.order.is_standing(path.is_partial());
         if self.path.as_deref().is_some_and(|path| !is_over(path)) {
-            (self.agent_state.needs_replan, self.motion.state) = (true, MotionState::Waiting);
+            (self.request_state.needs_replan, self.motion.state) = (true, MotionState::Waiting);
             frame.replan_candidates.insert(self.entity);
         }
     }

@@ -13,7 +13,7 @@ impl AgentItem<'_, '_> {
         self.note_resting_place(frame, pos);
         let Some(path) = self.path.as_deref() else { return };
         let member = path.order.goal.member_entity(path.goal_index());
-        if self.agent_state.is_goal_stale
+        if self.request_state.is_goal_stale
             || member.is_some_and(|member| !frame.entities.contains_spawned(member))
         {
             return self.plan_again(frame);
@@ -21,11 +21,11 @@ impl AgentItem<'_, '_> {
         if self.motion.headway.take().is_some_and(|headway| headway.is_stuck) {
             frame.event_queue.push(self.entity, QueuedEvent::Unstuck);
         }
-        (self.agent_state.is_finished, self.motion.state) = (true, MotionState::at_end_of(path));
+        (self.request_state.is_finished, self.motion.state) = (true, MotionState::at_end_of(path));
         if path.order.has_next() {
             frame.event_queue.stops.push(Stop { entity: self.entity, seconds: 0.0 });
         } else {
-            let is_partial = self.agent_state.resting_place.is_none();
+            let is_partial = self.request_state.resting_place.is_none();
             frame.event_queue.push(self.entity, QueuedEvent::Arrived { pos: NavPos::of(pos), is_partial });
         }
     }
@@ -33,7 +33,7 @@ impl AgentItem<'_, '_> {
     /// An agent that has arrived may trade its home with a latecomer.
     pub(super) fn note_new_home(&mut self, frame: &Frame, home: Option<Pos>) {
         if let Some(home) =
-            home.filter(|&home| self.agent_state.resting_place.is_some_and(|known| known.core() != home))
+            home.filter(|&home| self.request_state.resting_place.is_some_and(|known| known.core() != home))
         {
             self.note_resting_place(frame, home);
         }
@@ -50,6 +50,6 @@ impl AgentItem<'_, '_> {
             _ => (pos == path.core.end(), None),
         };
         path.member_reached = member;
-        self.agent_state.rest_on(is_in_goal.then_some(NavPos::of(pos)));
+        self.request_state.rest_on(is_in_goal.then_some(NavPos::of(pos)));
     }
 }

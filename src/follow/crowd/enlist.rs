@@ -9,7 +9,7 @@ use bevy::prelude::*;
 use tilenav::crowd::{AgentId, Conduct, Place};
 
 use super::leash;
-use crate::components::{AgentState, Applied, Body, Demands, Member, Phase, ReplanCandidates, Stride};
+use crate::components::{Applied, Body, Demands, Member, Phase, ReplanCandidates, RequestState, Stride};
 use crate::follow::events::{EventQueue, QueuedEvent};
 use crate::follow::tours::Stop;
 use crate::{
@@ -24,7 +24,7 @@ pub(crate) struct Agent {
     pub(super) member: &'static mut Member,
     stride: &'static mut Stride,
     pub(super) motion: &'static mut NavMotion,
-    pub(super) agent_state: &'static mut AgentState,
+    pub(super) request_state: &'static mut RequestState,
     transform: &'static Transform,
     pub(super) follow: Option<&'static mut FollowPath>,
     level: Option<&'static NavLevel>,
@@ -79,6 +79,7 @@ impl<'w> AgentItem<'w, '_> {
             || self.member.shown != self.transform.translation.truncate()
             || self.member.id.is_none()
             || self.is_disabled
+            || self.member.body.is_some_and(|body| body.is_apart)
             || self.member.mover.0.has_exceptions()
             || self.applied.is_some() && Applied::own_marks(self.applied, grid).next().is_some()
     }
@@ -90,8 +91,8 @@ impl<'w> AgentItem<'w, '_> {
             expects_order: self
                 .request
                 .as_ref()
-                .is_some_and(|request| self.agent_state.is_new_order(request)),
-            has_to_wait: self.agent_state.is_held() || self.member.body.is_some_and(|body| body.is_lagging),
+                .is_some_and(|request| self.request_state.is_new_order(request)),
+            has_to_wait: self.request_state.is_held() || self.member.body.is_some_and(|body| body.is_lagging),
         }
     }
 
@@ -99,13 +100,13 @@ impl<'w> AgentItem<'w, '_> {
         if self.is_disabled {
             if let Some(id) = self.member.id.take() {
                 frame.crowd.crowd.remove(id);
-                self.agent_state.next_stand = None;
+                self.request_state.next_stand = None;
             }
             return;
         }
         self.stride.phase = Phase::Resting;
         // It was told to stop while it walked alone.
-        if let Some(path) = self.path.take_if(|_| self.agent_state.stops_on_next_tile) {
+        if let Some(path) = self.path.take_if(|_| self.request_state.stops_on_next_tile) {
             frame.event_queue.push(self.entity, QueuedEvent::Stopped(path.id));
         }
         let is_steered = self.follow.as_ref().is_some_and(|follow| follow.velocity_only);
@@ -134,7 +135,7 @@ impl<'w> AgentItem<'w, '_> {
     /// The rules by which the planner has found its path, so that a detour keeps to them too.
     fn rules(&self, grid: &NavGrid) -> Cow<'w, Mover> {
         let mut mover = Applied::mover_of(self.applied, Mover::or_default(self.mover), grid);
-        let path = self.path.filter(|path| !self.agent_state.has_finished(path));
+        let path = self.path.filter(|path| !self.request_state.has_finished(path));
         if let Some((threat, berth)) = path.and_then(|path| path.resolved.as_ref()?.shunned) {
             mover.to_mut().0.shun(threat, berth);
         }
@@ -157,7 +158,12 @@ impl<'w> AgentItem<'w, '_> {
             let has_stayed = self.member.level == level
                 && (was_shown && self.follow.is_some()
                     || place.is_some_and(|place| self.is_near(frame, place, known)));
-            if crossing.is_some() || has_stayed && self.member.mover.0.size == mover.0.size {
+            // A body that was left behind can go straight to its place only if that is a legal step away.
+            let is_cut_off = self.member.body.is_some_and(|body| body.is_apart)
+                && place.is_some_and(|place| {
+                    place.pos != known.pos && !frame.grid.map.can_step(&mover.0, place.pos, known.pos)
+                });
+            if crossing.is_some() || has_stayed && !is_cut_off && self.member.mover.0.size == mover.0.size {
                 if self.member.mover != *mover {
                     frame.crowd.crowd.set_mover(id, mover.0.clone());
                     self.member.mover = mover.into_owned();
@@ -167,7 +173,7 @@ impl<'w> AgentItem<'w, '_> {
             frame.crowd.crowd.remove(id);
             // A standing order holds wherever the agent is put.
             if self.path.is_some_and(|path| {
-                self.agent_state.has_finished(path) && path.order.is_standing(path.is_partial())
+                self.request_state.has_finished(path) && path.order.is_standing(path.is_partial())
             }) {
                 self.plan_again(frame);
             }
@@ -178,7 +184,7 @@ impl<'w> AgentItem<'w, '_> {
             let tile = if crossing.finished { crossing.landing() } else { crossing.from };
             (place, follow.crossing) = (Some(Place { pos: tile.core(), offset: [0.0; 2] }), None);
         }
-        (self.member.id, self.member.path_id, self.agent_state.next_stand) = (None, None, None);
+        (self.member.id, self.member.path_id, self.request_state.next_stand) = (None, None, None);
         (self.member.level, self.member.mover) = (level, mover.into_owned());
         self.member.body = self.member.body.map(|_| Body::default());
         let (conduct, crowd) = (self.conduct(), &mut *frame.crowd);
@@ -217,7 +223,7 @@ impl<'w> AgentItem<'w, '_> {
     }
 
     fn plan_again(&mut self, frame: &mut Frame) {
-        (self.agent_state.needs_replan, self.motion.state) = (self.path.is_some(), MotionState::Waiting);
+        (self.request_state.needs_replan, self.motion.state) = (self.path.is_some(), MotionState::Waiting);
         frame.replan_candidates.insert(self.entity);
     }
 
@@ -230,12 +236,12 @@ impl<'w> AgentItem<'w, '_> {
         };
         self.motion.state = match self.motion.state {
             _ if follow.crossing.is_some() => MotionState::AtLink,
-            MotionState::Waiting if self.agent_state.needs_replan => MotionState::Waiting,
-            _ if self.agent_state.is_finished => MotionState::at_end_of(path),
+            MotionState::Waiting if self.request_state.needs_replan => MotionState::Waiting,
+            _ if self.request_state.is_finished => MotionState::at_end_of(path),
             _ if follow.is_paused() || self.motion.has_complained => MotionState::Paused,
             MotionState::Stuck => MotionState::Stuck,
             _ if self.motion.is_body_stuck() => MotionState::Stuck,
-            _ if self.agent_state.is_held() => MotionState::Waiting,
+            _ if self.request_state.is_held() => MotionState::Waiting,
             _ => MotionState::Walking,
         };
     }

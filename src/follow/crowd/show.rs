@@ -21,7 +21,7 @@ impl AgentItem<'_, '_> {
         let Some((id, place)) = self.member.id.and_then(|id| Some((id, crowd.place(id)?))) else { return };
         let from = NavPos::of(place.pos);
         let leash = self.member.body.map_or(0.0, |_| leash(self.follow.speed(), frame.time.delta_secs()));
-        self.agent_state.next_stand =
+        self.request_state.next_stand =
             crowd.destination(id).map(|tile| NextStand { tile: NavPos::of(tile), from, leash });
         self.measure(frame, crowd, id);
         // An observer may have moved it since it was enlisted.
@@ -85,8 +85,8 @@ impl AgentItem<'_, '_> {
     /// `tile` is the way of one tile in the direction that the body should take.
     fn watch_body(&mut self, frame: &mut Frame, gap: f32, tile: Vec2) {
         let (seconds, speed) = (frame.time.delta_secs(), self.follow.speed());
-        let Some(Body { is_lagging, arrival, .. }) = &mut self.member.body else { return };
-        *is_lagging = gap > MOST_LAG + speed * seconds;
+        let Some(Body { is_apart, is_lagging, arrival, .. }) = &mut self.member.body else { return };
+        (*is_apart, *is_lagging) = (gap > ON_TILE, gap > MOST_LAG + speed * seconds);
         if let Some(pos) = arrival.take_if(|_| gap <= ON_TILE) {
             return self.arrive(frame, pos);
         }
@@ -114,10 +114,10 @@ impl AgentItem<'_, '_> {
             return;
         }
         if let Some(allowance) = crowd.allowance(id) {
-            self.agent_state.allowance = Some(allowance);
+            self.request_state.allowance = Some(allowance);
         }
         // One that has lost its route keeps its last figure until it has another.
-        if self.motion.state != MotionState::Waiting || !self.agent_state.needs_replan {
+        if self.motion.state != MotionState::Waiting || !self.request_state.needs_replan {
             let toil =
                 self.follow.slows_on_dear_tiles.then(|| crowd.time_left(&frame.grid.map, id, 1.0)).flatten();
             let progress = &mut self.motion.progress;

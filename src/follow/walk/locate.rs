@@ -17,7 +17,7 @@ impl Walker<'_, '_, '_> {
     pub(super) fn here(&self, path: &Path) -> Going<Place> {
         let world = self.agent.motion.to_world(self.agent.transform.translation.truncate());
         let place = self.placement(*self.agent.level)?.locate(world, self.mover.to_centre());
-        let last = self.agent.agent_state.cursor;
+        let last = self.agent.request_state.cursor;
         let expected =
             path.core.onward(last.unwrap_or(path.core.start())).take(1 + usize::from(last.is_some()));
         Ok(self.grid.footing(&self.mover, place.ok_or(MotionState::Waiting)?, expected.map(Cursor::pos)))
@@ -28,16 +28,16 @@ impl Walker<'_, '_, '_> {
             return Err(MotionState::Waiting);
         }
         self.bring_round()?;
-        let (mut here, is_stopping) = (self.here(path), self.agent.agent_state.stops_on_next_tile);
+        let (mut here, is_stopping) = (self.here(path), self.agent.request_state.stops_on_next_tile);
         let is_centred = here.is_ok_and(|here| Vec2::from(here.offset).length() < ARRIVING);
         if is_stopping && is_centred && !self.is_about_to_arrive() {
             return Err(self.stop_here(path));
         }
-        let step = self.agent.agent_state.cursor.zip(self.agent.motion.aim);
+        let step = self.agent.request_state.cursor.zip(self.agent.motion.aim);
         let joining =
             here.map_or(Joining::Off, |here| join(&self.grid.map, &self.mover.0, &path.core, step, here.pos));
         // Edits behind an agent go unnoticed, and steps that it takes twice are paid for once.
-        let may_go_back = self.agent.agent_state.planned_for == Some(self.grid.map.revision())
+        let may_go_back = self.agent.request_state.planned_for == Some(self.grid.map.revision())
             && path.order.max_total_cost.is_none();
         let cursor = match (joining, step) {
             (Joining::AsBefore, Some((last, aim)))
@@ -56,23 +56,23 @@ impl Walker<'_, '_, '_> {
                 path.core.start()
             }
             (Joining::Beside(aim), _) if path.order.max_total_cost.is_none() => {
-                self.agent.agent_state.cursor = Some(aim);
+                self.agent.request_state.cursor = Some(aim);
                 return self.head_for(path, here?, aim, speed);
             }
             _ => {
-                self.agent.agent_state.needs_replan = true;
+                self.agent.request_state.needs_replan = true;
                 return Err(MotionState::Waiting);
             }
         };
         let here = here?;
         if path.is_loaded && step.is_none() && cursor.pos() == path.core.end() && is_centred {
             // It had arrived before it was saved.
-            self.agent.agent_state.is_finished = true;
+            self.agent.request_state.is_finished = true;
             return Err(MotionState::at_end_of(path));
         }
         self.agent.motion.entered.get_or_insert(NavPos::of(here.pos));
         self.enter(NavPos::of(here.pos));
-        (self.agent.agent_state.cursor, self.agent.motion.aim) = (Some(cursor), Some(cursor));
+        (self.agent.request_state.cursor, self.agent.motion.aim) = (Some(cursor), Some(cursor));
         match path.core.after(cursor).filter(|&next| !is_stopping && self.may_step(path, cursor, next)) {
             // From anywhere in a tile, the way to the middle of the next is clear.
             Some(next) if is_walked(path, next) => self.head_for(path, here, next, speed),
@@ -105,7 +105,7 @@ impl Walker<'_, '_, '_> {
 
     /// Whether the agent has not quite reached the middle of the tile that it is heading for.
     fn is_about_to_arrive(&self) -> bool {
-        self.agent.agent_state.cursor.is_some() && self.agent.stride.left < 2.0 * ARRIVING
+        self.agent.request_state.cursor.is_some() && self.agent.stride.left < 2.0 * ARRIVING
     }
 
     /// Measures the way of an agent that stands still, unless its last stride on that path has.

@@ -11,7 +11,7 @@ impl Walker<'_, '_, '_> {
             let Stride { target, left, pace, .. } = *self.agent.stride;
             let motion = &mut *self.agent.motion;
             let is_last = motion.corner.is_none()
-                && (self.agent.agent_state.stops_on_next_tile
+                && (self.agent.request_state.stops_on_next_tile
                     || motion.aim.is_some_and(|aim| path.core.after(aim).is_none()));
             let is_there = left <= if is_last { ARRIVING } else { PASSING }
                 || motion.corner.is_none()

@@ -14,7 +14,7 @@ const CORNER_SLACK: f32 = 0.03;
 impl Walker<'_, '_, '_> {
     /// Starts the step that leaves a tile.
     pub(super) fn set_out(&mut self, path: &Path, here: Place, cursor: Cursor, speed: f32) -> Going {
-        if self.agent.agent_state.stops_on_next_tile {
+        if self.agent.request_state.stops_on_next_tile {
             return Err(self.stop_here(path));
         }
         let Some(next) = path.core.after(cursor) else { return Err(self.finish(path)) };
@@ -51,10 +51,10 @@ impl Walker<'_, '_, '_> {
     }
 
     fn straight_after(&self, path: &Path, aim: Cursor) -> Option<Straight> {
-        let AgentItem { follow, agent_state, motion, stride, .. } = &self.agent;
+        let AgentItem { follow, request_state, motion, stride, .. } = &self.agent;
         let is_steady = !(follow.slows_on_dear_tiles
             || follow.velocity_only
-            || agent_state.is_doubted
+            || request_state.is_doubted
             || motion.corner.is_some());
         let (tiles, end) =
             (path.core.run_after(aim).filter(|_| is_steady)?, path.core.corners()[aim.corner()].pos);
@@ -63,7 +63,7 @@ impl Walker<'_, '_, '_> {
     }
 
     pub(super) fn may_step(&self, path: &Path, from: Cursor, to: Cursor) -> bool {
-        !self.agent.agent_state.is_doubted
+        !self.agent.request_state.is_doubted
             || self.grid.map.can_step(&self.mover.0, from.pos(), to.pos())
             || path.core.corners()[to.corner()].leg == Leg::Escape
                 && self.grid.map.cost(&self.mover.0, from.pos()).is_none()
@@ -101,7 +101,8 @@ impl Walker<'_, '_, '_> {
         speed: f32,
     ) -> Going {
         let placement = self.placement(NavPos::of(aim.pos()).level)?;
-        let middle = if self.agent.agent_state.stops_on_next_tile { [0.0; 2] } else { path.core.offset(aim) };
+        let middle =
+            if self.agent.request_state.stops_on_next_tile { [0.0; 2] } else { path.core.offset(aim) };
         let offset = corner.map_or(middle, |corner| corner.offset);
         let (way, left) = self.way(here, aim.pos(), offset)?;
         self.measure(
@@ -147,8 +148,12 @@ impl Walker<'_, '_, '_> {
     pub(super) fn shown(&self, path: &Path) -> Vec2 {
         let (stride, motion) = (&*self.agent.stride, &*self.agent.motion);
         let near_side = || {
-            let (last, aim) =
-                self.agent.agent_state.cursor.zip(motion.aim).filter(|_| stride.phase == Phase::Wrapping)?;
+            let (last, aim) = self
+                .agent
+                .request_state
+                .cursor
+                .zip(motion.aim)
+                .filter(|_| stride.phase == Phase::Wrapping)?;
             let Leg::Wrap(way) = path.core.corners().get(aim.corner())?.leg else { return None };
             let placement = self.grid.placement(*self.agent.level)?;
             let step = IVec2::from(way.offset()).as_vec2();

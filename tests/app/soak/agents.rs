@@ -136,7 +136,7 @@ impl Agent {
                 WaitsAtLinks => follow = follow.waiting_at_links(),
                 HasAura => _ = agent.insert(ExtraCost::new(AURA.0, Footprint::radius(AURA.1))),
                 IsObstacle => {
-                    _ = agent.insert(NavObstacle::new(Footprint::rect(kind.size as u32, kind.size as u32)))
+                    _ = agent.insert(NavObstacle::new(Footprint::rect(kind.size as u32, kind.size as u32)));
                 }
             }
         }

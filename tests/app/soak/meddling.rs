@@ -8,10 +8,11 @@ use bevy_tilenav::prelude::*;
 use super::Soak;
 use super::agents::{Agent, Drive, MUD, Task, Trait};
 use super::model::{Kind, Look, SIDE, all_tiles, index};
-use super::orders::{Order, any_tile, pick};
+use super::orders::{Aim, Flag, Order, Relation, Target, any_tile, pick};
 use crate::game::*;
 
 const MOST_AGENTS: usize = 10;
+const GROUP: usize = 4;
 const MOST_PROPS: usize = 5;
 const FLOOR: Look =
     Look { cost: Some(1.0), terrain: Terrain::GROUND, wall: None, fence: None, one_way: None };
@@ -136,7 +137,7 @@ impl Soak {
     /// Gives one order to several agents, as a click on a selection does.
     fn order_group(&mut self, first: usize) {
         let order = self.draw_order(first);
-        for agent in first..self.agents.len().min(first + 4) {
+        for agent in first..self.agents.len().min(first + GROUP) {
             let entity = self.agents[agent].entity;
             if order.aims.iter().all(|aim| aim.entities().all(|target| target != entity)) {
                 self.give(agent, order.clone());
@@ -145,11 +146,39 @@ impl Soak {
     }
 
     fn order_to_meet(&mut self, a: usize, b: usize) {
-        use super::orders::{Aim, Flag, Relation, Target};
         let relation = pick(&mut self.rng, &[Relation::At, Relation::Beside]);
         for (agent, other) in [(a, b), (b, a)] {
             let aims = vec![Aim(vec![(relation, Target::Entity(self.agents[other].entity))])];
             self.give(agent, Order { aims, flags: vec![Flag::Tracking], repeat: None });
+        }
+    }
+
+    /// The first two agents are sent to each other, the next few get one order, and the rest one each.
+    pub fn order_everyone(&mut self) {
+        while self.agents.len() < MOST_AGENTS {
+            self.spawn_agent();
+        }
+        self.order_to_meet(0, 1);
+        self.order_group(2);
+        for agent in 2 + GROUP..MOST_AGENTS {
+            let order = self.draw_order(agent);
+            self.give(agent, order);
+        }
+    }
+
+    pub fn teleport_everyone(&mut self) {
+        (0..self.agents.len()).for_each(|agent| self.teleport(agent));
+    }
+
+    /// Despawns the props that agents have chosen from several.
+    pub fn despawn_chosen_members(&mut self) {
+        let chosen = |agent: &Agent| {
+            let task = agent.answered.as_ref()?;
+            Some(task.order.aims[task.leg].0.get(self.game.get::<Path>(agent.entity)?.goal_index()?)?.1)
+        };
+        let chosen: Vec<Target> = self.agents.iter().filter_map(chosen).collect();
+        for prop in self.props.extract_if(.., |prop| chosen.contains(&Target::Entity(prop.entity))) {
+            self.game.edit(prop.entity).despawn();
         }
     }
 
@@ -164,7 +193,7 @@ impl Soak {
             let has_ended =
                 agent.asked.is_none() && (*has_arrived || self.game.get::<NoPath>(agent.entity).is_some());
             let is_once_only = order.aims.len() > 1 || order.is_limited();
-            if order.repeat.is_some_and(|frames| (self.frame - given) % frames == 0)
+            if order.repeat.is_some_and(|frames| (self.frame - given).is_multiple_of(frames))
                 && !(has_ended && is_once_only)
             {
                 let request = order.request(self.game.grid());

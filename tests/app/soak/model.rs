@@ -157,7 +157,7 @@ impl Model {
         if kind.size == 2 {
             costs = all_tiles().map(under_big_unit).collect();
         }
-        Costs { model: self, diagonals: kind.diagonals, size: kind.size, costs }
+        Costs { model: self, diagonals: kind.diagonals, size: kind.size, by_tile: costs }
     }
 }
 
@@ -165,12 +165,12 @@ pub struct Costs<'a> {
     pub model: &'a Model,
     diagonals: Diagonals,
     pub size: i32,
-    costs: Vec<Option<f32>>,
+    by_tile: Vec<Option<f32>>,
 }
 
 impl Costs<'_> {
     pub fn of(&self, pos: NavPos) -> Option<f32> {
-        self.costs[index(pos)]
+        self.by_tile[index(pos)]
     }
 
     fn step(&self, from: NavPos, way: NavDirection) -> Option<(NavPos, f32)> {

@@ -89,7 +89,7 @@ impl Aim {
         let entities = if rng.bool() { props } else { agents };
         Self(match rng.u8(..8) {
             0 => (0..3).map(|_| (At, Target::Tile(any_tile(rng)))).collect(),
-            1 => (0..2).map(|_| (pick(rng, &relations[..5]), target(rng, props))).collect(),
+            1 | 2 => (0..2).map(|_| (pick(rng, &relations[..5]), target(rng, props))).collect(),
             _ => vec![(pick(rng, &relations), target(rng, entities))],
         })
     }

@@ -30,7 +30,7 @@ pub type Judgement<T = Verdict> = Result<T, String>;
 
 #[derive(Debug)]
 enum Outcome {
-    Found { path: Path, is_outdated: bool },
+    Found { path: Box<Path>, is_outdated: bool },
     Failed(PathError),
     Stop(usize, NavPos),
     Arrived { pos: NavPos, is_partial: bool },
@@ -51,7 +51,7 @@ pub fn listen(app: &mut App) {
     hear!(
         PathFound: |event, paths| {
             let (path, is_outdated) = paths.get(event.entity).unwrap();
-            Outcome::Found { path: path.clone(), is_outdated }
+            Outcome::Found { path: Box::new(path.clone()), is_outdated }
         },
         PathFailed: |event, _| Outcome::Failed(event.error.clone()),
         TourStopReached: |event, paths| Outcome::Stop(event.index, paths.get(event.entity).unwrap().0.end()),
@@ -91,9 +91,8 @@ impl Soak {
 
     pub fn record(&mut self, index: usize, judgement: Judgement<Option<Verdict>>) {
         match judgement {
-            Ok(verdict) => {
-                verdict.into_iter().for_each(|verdict| *self.verdicts.entry(verdict).or_default() += 1)
-            }
+            Ok(Some(verdict)) => *self.verdicts.entry(verdict).or_default() += 1,
+            Ok(None) => {}
             Err(fault) => {
                 panic!("frame {}: {fault}\n{:?}\n{}", self.frame, self.agents[index], self.drawing(index))
             }
@@ -105,7 +104,7 @@ impl Soak {
         match *outcome {
             Outcome::Found { is_outdated: true, .. } => agent.answered = None,
             Outcome::Found { .. } | Outcome::Failed(_) if agent.asked.is_some() => {
-                agent.answered = agent.asked.take()
+                agent.answered = agent.asked.take();
             }
             Outcome::Entered(pos) | Outcome::Stop(_, pos) => agent.stands.push((pos, frame)),
             Outcome::AtLink(ends) => _ = self.crossings.insert(agent.entity, ends),
@@ -144,6 +143,9 @@ impl Soak {
         require(is_there && !is_held_elsewhere, || "it is not where it has arrived".into())?;
         if is_partial {
             require(task.is_partial || agent.has(Trait::Avoids), || "a lone agent has stopped short".into())?;
+            require(task.is_partial || !self.has_room_to_spare(agent, task, pos), || {
+                "it has stopped short of a free tile of its goal".into()
+            })?;
             return Ok(Verdict::OutsideGoal);
         }
         let (aim, costs) = (&task.order.aims[task.leg], self.model.for_agent(agent.entity, &agent.kind, &[]));

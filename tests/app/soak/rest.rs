@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use bevy_tilenav::prelude::*;
 
 use super::agents::{Agent, Drive, Task, Trait};
-use super::orders::{Flag, Relation};
+use super::orders::{Aim, Flag, Relation, Sighting};
 use super::outcomes::{Judgement, MOST_HELD_FRAMES, Verdict, require};
 use super::{FRAME_RATE, Soak};
 
@@ -144,28 +144,55 @@ impl Soak {
         } else {
             task.pinned.clone()
         };
-        let others = self.agents.iter().filter(|other| {
-            other.entity != agent.entity && other.has(Trait::Avoids) && agent.has(Trait::Avoids)
-        });
-        let taken: Vec<NavPos> = others
-            .flat_map(|other| {
-                self.tiles_of(other).into_iter().flat_map(|tile| self.model.square(tile, other.kind.size))
-            })
-            .collect();
-        let is_content = |(start, sighting): (NavPos, &Vec<_>)| {
-            let shunned =
-                [aim.shunned(sighting, &self.model, start, agent.kind.size), taken.clone()].concat();
-            let costs = self.model.for_agent(agent.entity, &agent.kind, &shunned);
-            let first = costs
-                .reach(start)
-                .into_iter()
-                .find(|tile| aim.is_met(sighting, self.game.grid(), &costs, tile.0));
-            first.is_none_or(|tile| tile.0 == start)
+        let is_content = |(start, sighting)| {
+            self.free_places(agent, aim, sighting, start).first().is_none_or(|&tile| tile == start)
         };
         let mut cases = self
             .tiles_of(agent)
             .into_iter()
             .flat_map(|start| sightings.iter().map(move |sighting| (start, sighting)));
         require(cases.any(is_content), || "it rests outside its goal, though it has a way there".into())
+    }
+
+    fn rivals<'a>(&'a self, agent: &'a Agent) -> impl Iterator<Item = &'a Agent> {
+        self.agents.iter().filter(|other| {
+            other.entity != agent.entity && other.has(Trait::Avoids) && agent.has(Trait::Avoids)
+        })
+    }
+
+    /// The tiles of a goal that an agent can reach without pushing anyone, the cheapest first.
+    fn free_places(&self, agent: &Agent, aim: &Aim, sighting: &Sighting, start: NavPos) -> Vec<NavPos> {
+        let body = |other: &Agent| {
+            self.tiles_of(other)
+                .into_iter()
+                .flat_map(|tile| self.model.square(tile, other.kind.size))
+                .collect::<Vec<_>>()
+        };
+        let mut shunned = aim.shunned(sighting, &self.model, start, agent.kind.size);
+        shunned.extend(self.rivals(agent).flat_map(body));
+        let costs = self.model.for_agent(agent.entity, &agent.kind, &shunned);
+        let reach = costs.reach(start).into_iter().map(|tile| tile.0);
+        reach.filter(|&tile| aim.is_met(sighting, self.game.grid(), &costs, tile)).collect()
+    }
+
+    /// Whether a goal has more free places than those who are on their way can have reserved.
+    pub fn has_room_to_spare(&self, agent: &Agent, task: &Task, pos: NavPos) -> bool {
+        let is_on_its_way = |other: &&Agent| {
+            other.last_move + FRAME_RATE > self.frame
+                || other.answered.as_ref().is_some_and(|task| !task.has_arrived)
+        };
+        let reserved: i32 = self
+            .rivals(agent)
+            .filter(is_on_its_way)
+            .map(|other| (other.kind.size + agent.kind.size - 1).pow(2))
+            .sum();
+        let places = task
+            .pinned
+            .iter()
+            .map(|sighting| self.free_places(agent, &task.order.aims[task.leg], sighting, pos).len());
+        let is_one_place = matches!(task.order.aims[task.leg].0[..], [(Relation::At, _)]);
+        !task.order.is_limited()
+            && !is_one_place
+            && places.min().is_some_and(|places| places > reserved as usize)
     }
 }

@@ -169,6 +169,15 @@ impl Soak {
     fn note_stands(&mut self, index: usize) {
         let (agent, crowd) = (&self.agents[index], self.game.world().resource::<NavCrowd>());
         let mut tiles = self.tiles_of(agent);
+        // A wall that it only grazes is no start, unless that was built on it.
+        if tiles.len() > 1 {
+            let costs = self.model.for_agent(agent.entity, &agent.kind, &[]);
+            let is_outside =
+                self.tiles_round(agent, 0.1).into_iter().flatten().any(|tile| costs.of(tile).is_some());
+            tiles.retain(|&tile| {
+                !is_outside || costs.of(tile).is_some() || agent.stands.iter().any(|stand| stand.0 == tile)
+            });
+        }
         if agent.has(Trait::Avoids) {
             let is_own = |&tile: &NavPos| {
                 [crowd.entering(tile), crowd.standing_on(tile)].contains(&Some(agent.entity))

@@ -32,7 +32,7 @@ fn an_agent_that_cuts_corners_never_ends_in_a_wall() {
                 Habit::Tracks => {
                     _ = game
                         .edit(target)
-                        .insert(centre(at(if frame < 40 && frame % 2 == 0 { 3 } else { 1 }, 2)))
+                        .insert(centre(at(if frame < 40 && frame % 2 == 0 { 3 } else { 1 }, 2)));
                 }
             }
             game.update();
@@ -104,5 +104,22 @@ fn a_body_that_is_pushed_past_a_joined_edge_comes_round() {
             game.push(agent, Vec2::ZERO, 20.0);
         }
         assert_eq!((game.arrivals(agent), game.spot(agent)), (vec![at(2, 0)], at(2, 0)), "{manners:?}");
+    }
+}
+
+#[test]
+fn a_body_that_was_held_goes_round_a_wall_that_is_built_ahead_of_it() {
+    for manners in MANNERS {
+        let (mut game, agent) = body_on_a_road(manners);
+        game.edit(agent).insert(Transform::from_xyz(0.45 * TILE, TILE, 0.0));
+        game.run(64);
+        game.paint(at(1, 1), NavTile::OPEN.with_wall(NavDirection::West));
+        for _ in 0..4 * 64 {
+            game.update();
+            let before = game.spot(agent);
+            game.push(agent, Vec2::ZERO, 64.0);
+            assert_ne!([before, game.spot(agent)], [at(0, 1), at(1, 1)], "{manners:?}");
+        }
+        assert_eq!(game.arrivals(agent), [at(10, 1)], "{manners:?}");
     }
 }

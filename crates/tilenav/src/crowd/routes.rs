@@ -122,8 +122,8 @@ impl Crowd {
         let way = route.last().and_then(|next| self.occupancy.way(cell, next.cell));
         let is_diagonal =
             way.is_some_and(|way| !self.occupancy.layout.block(cell).lattice().sides().has(way));
-        let step = if is_diagonal { std::f32::consts::SQRT_2 } else { way.map_or(0.0, |_| 1.0) };
-        let stop = Stop { cell, way, distance: route.last().map_or(0.0, |next| next.distance + step) };
+        let length = if is_diagonal { std::f32::consts::SQRT_2 } else { way.map_or(0.0, |_| 1.0) };
+        let stop = Stop { cell, way, distance: route.last().map_or(0.0, |next| next.distance + length) };
         *route_toil = None;
         route.push(stop);
         self.occupancy.count_flow(stop, 1);

@@ -260,7 +260,7 @@ impl Landmarks {
     pub fn work(&mut self, graph: &Graph, regions: &Regions, budget: &mut Budget) {
         while !budget.is_spent() {
             match std::mem::take(&mut self.task) {
-                Task::Idle if self.rows.len() < graph.layout().len() => self.run(graph, budget),
+                Task::Idle if self.rows.len() < graph.layout().len() => self.allocate_rows(graph, budget),
                 Task::Idle => {
                     let Some(column) = self.next_column() else { return };
                     self.task = if matches!(self.columns[column], Column::Broken(_)) {
@@ -297,7 +297,7 @@ impl Landmarks {
         cost::step(cost::STRAIGHT.min(graph.diagonal) as f32, graph.cheapest()) >> SHIFT
     }
 
-    fn run(&mut self, graph: &Graph, budget: &mut Budget) {
+    fn allocate_rows(&mut self, graph: &Graph, budget: &mut Budget) {
         let missing = graph.layout().len() - self.rows.len();
         self.balanced = graph.store.links.is_empty() && graph.diagonal >= cost::STRAIGHT;
         self.rows.reserve_exact(missing);

@@ -139,7 +139,7 @@ impl Search {
                     continue;
                 }
             };
-            let outcome = self.grow_in_slices(&mut attempt, &graph, scratch, budget)?;
+            let outcome = self.run_in_slices(&mut attempt, &graph, scratch, budget)?;
             self.attempt = Some(attempt);
             let end = match (outcome, attempt.aim) {
                 (Outcome::Paused, _) => return Ok(None),
@@ -188,7 +188,7 @@ impl Search {
     }
 
     /// Lines of sight can take far more work than the search itself, so it stops often to count them.
-    fn grow_in_slices(
+    fn run_in_slices(
         &mut self,
         attempt: &mut Attempt,
         graph: &Graph,

@@ -138,7 +138,7 @@ pub(super) fn list_all(graph: &Graph, goal: &Goal, members: &mut Vec<Cell>) -> R
         });
         match small_box {
             Some(Extent { block, low, high }) => {
-                members.extend(graph.layout().blocks[block].cells_in(low, high))
+                members.extend(graph.layout().blocks[block].cells_in(low, high));
             }
             None => members.extend((0..graph.layout().len() as u32).map(Cell)),
         }

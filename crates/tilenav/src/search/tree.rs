@@ -1,4 +1,4 @@
-//! The one search loop, and the tree of cheapest ways that it grows.
+//! The one search loop, and the tree of cheapest ways that it builds.
 
 use crate::cost::{self, Cost};
 use crate::geometry::Point;

@@ -1,4 +1,4 @@
-//! Chooses how to search, and plants the start.
+//! Chooses how to search, and adds the start.
 
 use super::{Aim, Attempt, Method, Search};
 use crate::cost::{self, Cost};

@@ -7,7 +7,7 @@ use crate::{NavPos, Path};
 /// What the planner and the follower know of one agent. None of it is saved.
 #[derive(Component, Default)]
 #[expect(clippy::struct_excessive_bools, reason = "independent facts")]
-pub(crate) struct AgentState {
+pub(crate) struct RequestState {
     /// The search whose answer the agent is waiting for. Any other answer is dropped.
     pub queue_entry: Option<u64>,
     /// Whether it stands still until that answer comes, because every step counts against a limit.
@@ -64,7 +64,7 @@ pub(crate) struct NextStand {
     pub leash: f32,
 }
 
-impl AgentState {
+impl RequestState {
     /// Starts afresh if the path is not the known one.
     pub fn adopt(&mut self, path: &Path) {
         if self.path_id != Some(path.id) {
