@@ -33,9 +33,12 @@ impl NavCommands for EntityWorldMut<'_> {
 
     fn stop_on_next_tile(&mut self) -> &mut Self {
         let walks_alone = self.contains::<FollowPath>() && !self.contains::<AvoidOthers>();
-        match self.get_components_mut::<(&mut RequestState, &mut Stride, &Path)>() {
-            Ok((mut request_state, mut stride, path)) if walks_alone && !request_state.has_finished(path) => {
-                request_state.adopt(path);
+        match self.get_components_mut::<(&mut RequestState, &mut Stride, &mut Path)>() {
+            Ok((mut request_state, mut stride, mut path))
+                if walks_alone && !request_state.has_finished(&path) =>
+            {
+                path.bypass_change_detection().is_stopping = true;
+                request_state.adopt(&path);
                 request_state.forget_order();
                 request_state.stops_on_next_tile = true;
                 stride.interrupt();

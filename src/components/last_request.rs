@@ -3,11 +3,14 @@
 use bevy::ecs::change_detection::Tick;
 use bevy::prelude::*;
 
-use crate::PathRequest;
 use crate::components::{RequestOptions, RequestState};
+use crate::{Path, PathRequest};
 
 /// After so many searches in a row were dropped for a newer request, the next may run to its end.
 const MOST_DROPPED: u32 = 2;
+
+/// An order that comes less often than once in so many runs of the planner is new each time that it has ended.
+const LONGEST_PAUSE: u64 = 64;
 
 /// How often something happens, in runs of the planner.
 #[derive(Clone, Copy, Debug, Default)]
@@ -15,19 +18,26 @@ struct Rhythm {
     last: u64,
     /// The longest pause so far; 0 until it has happened twice.
     pause: u64,
+    beats: u32,
 }
 
 impl Rhythm {
     fn starting(run: u64) -> Self {
-        Self { last: run, pause: 0 }
+        Self { last: run, pause: 0, beats: 0 }
     }
 
     fn beat(&mut self, run: u64) {
-        *self = Self { last: run, pause: self.pause.max(run - self.last) };
+        *self =
+            Self { last: run, pause: self.pause.max(run - self.last), beats: self.beats.saturating_add(1) };
     }
 
     fn goes_on(self, run: u64) -> bool {
         self.pause > 0 && run - self.last <= 2 * self.pause + 1
+    }
+
+    /// Whether it looks like a system's doing, and not like a player's second click.
+    fn is_steady(self, run: u64) -> bool {
+        self.goes_on(run) && self.beats >= 2 && self.pause <= LONGEST_PAUSE
     }
 }
 
@@ -91,6 +101,24 @@ impl RequestState {
         })
     }
 
+    /// Takes a path that was loaded for the answer to a request, if it was planned for the same one.
+    pub fn recall_request(&mut self, request: &Ref<PathRequest>, path: &Path, run: u64) {
+        let (asked, rest) = (&request.0, &path.order);
+        let is_same_goal = asked.goal == rest.goal || !asked.waypoints.is_empty();
+        let whole = RequestOptions {
+            goal: asked.goal.clone(),
+            leg: 0,
+            start: asked.start,
+            max_total_cost: rest.max_total_cost.and(asked.max_total_cost),
+            ..rest.clone()
+        };
+        if is_same_goal && whole == *asked {
+            self.note_request(request, false, run - 1);
+            self.last_request.iter_mut().for_each(|last_request| last_request.note_answer(rest));
+            self.planned_path = Some(path.id);
+        }
+    }
+
     /// Notes a request, and tells whether the search that the agent is waiting for can go on.
     pub fn note_request(&mut self, request: &Ref<PathRequest>, is_under_way: bool, run: u64) -> bool {
         let (tick, is_waiting) = (request.last_changed(), self.queue_entry.is_some());
@@ -98,8 +126,11 @@ impl RequestState {
         let (mut changes, mut dropped_searches, mut search) = (Rhythm::starting(run), 0, SearchState::Queued);
         if let Some(mut old) = old {
             let is_pending = is_waiting && old.progress.is_none();
-            if old.order == request.0 && (is_pending || is_under_way || old.repeats.goes_on(run)) {
-                old.repeats.beat(run);
+            if old.order == request.0 && (is_pending || is_under_way || old.repeats.is_steady(run)) {
+                if is_pending || is_under_way {
+                    old.repeats.beat(run);
+                }
+                old.repeats.last = run;
                 old.tick = tick;
                 let goes_on = is_waiting && (is_pending || old.search == SearchState::Running);
                 self.last_request = Some(old);

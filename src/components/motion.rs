@@ -84,26 +84,26 @@ impl NavMotion {
     /// [dear tiles](crate::FollowPath::slowed_by_cost). `None` if it has no path or its speed is illegal.
     #[doc(alias = "time_to_arrive")]
     pub fn eta(&self) -> Option<Duration> {
-        match self.state {
-            MotionState::Arrived => Some(Duration::ZERO),
-            _ => self.progress.next.and(self.progress.time()),
-        }
+        if self.has_arrived() { Some(Duration::ZERO) } else { self.progress.next.and(self.progress.time()) }
     }
 
     /// The tiles of its path that it has not reached yet, in order. An agent that
     /// [avoids others](crate::AvoidOthers) may go round some of them.
     pub fn tiles_ahead<'a>(&self, path: &'a Path) -> impl Iterator<Item = NavPos> + Clone + use<'a> {
         let next = match self.progress.next {
-            Some((id, next)) if id == path.id => (self.state != MotionState::Arrived).then_some(next),
+            Some((id, next)) if id == path.id => (!self.has_arrived()).then_some(next),
             _ => path.core.after(path.core.start()),
         };
         next.into_iter().flat_map(|next| path.core.onward(next)).map(|tile| NavPos::of(tile.pos()))
     }
 
     pub(crate) fn distance_left(&self) -> Option<f32> {
-        self.progress
-            .next
-            .map(|_| if self.state == MotionState::Arrived { 0.0 } else { self.progress.distance() })
+        self.progress.next.map(|_| if self.has_arrived() { 0.0 } else { self.progress.distance() })
+    }
+
+    /// The state is still that of the old path until the follower has seen a new one.
+    fn has_arrived(&self) -> bool {
+        self.state == MotionState::Arrived && !self.progress.is_whole_path
     }
 
     pub(crate) fn is_body_stuck(&self) -> bool {

@@ -28,6 +28,10 @@ pub struct Path {
     pub(crate) is_loaded: bool,
     /// Whether the game has picked its tiles, so that it need not be the cheapest way.
     pub(crate) is_picked: bool,
+    /// Whether the agent is to stop on the next tile.
+    pub(crate) is_stopping: bool,
+    /// Where a crowd has brought the agent to rest, which need not be the path's end.
+    pub(crate) rested_on: Option<NavPos>,
     /// The goal as the search saw it, if there was a search.
     pub(crate) resolved: Option<ResolvedGoal>,
     /// For an order with a total limit: what the path cost up to each tile, when it was made.
@@ -46,6 +50,8 @@ impl Path {
             id,
             is_loaded: false,
             is_picked: false,
+            is_stopping: false,
+            rested_on: None,
             resolved: None,
             costs: None,
             member_reached: None,

@@ -20,6 +20,8 @@ pub(crate) struct Progress {
     /// The part of that which lies before the next tile, if the stride ends short of it.
     pub before_next: f32,
     pub speed: f32,
+    /// Whether it is the whole of a path on which the follower has not placed the agent yet.
+    pub is_whole_path: bool,
 }
 
 impl Progress {
@@ -51,6 +53,14 @@ impl Progress {
                 (self.beyond, self.toil_beyond) = (path.core.length_after(next), slowed.map(|_| toils.sum()));
             }
         }
-        self.stride_factor = factor(next);
+        (self.stride_factor, self.is_whole_path) = (factor(next), false);
+    }
+
+    pub fn measure_whole(&mut self, path: &Path, map: &Map, slowed: Option<&Mover>, speed: f32) {
+        let start = path.core.start();
+        let next = path.core.after(start).unwrap_or(start);
+        self.measure(path, next, map, slowed);
+        (self.stride, self.before_next) = (path.core.step_length(start, next), 0.0);
+        (self.speed, self.is_whole_path) = (speed, true);
     }
 }

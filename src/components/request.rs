@@ -12,7 +12,8 @@ use crate::{Goal, NavPos};
 /// [`NoPath`](crate::NoPath) takes its place; meanwhile the old path is still walked.
 ///
 /// Insert another to replace it, and remove it to cancel it. An equal request may be inserted every
-/// frame: its search goes on, a tour stays on its leg, and a cost limit is not renewed. To stop an
+/// frame: its search goes on, a tour stays on its leg, and a cost limit is not renewed. Once the order has ended,
+/// an equal request starts it afresh, unless it goes on coming at the same steady pace. To stop an
 /// agent, use [`NavCommands`](crate::NavCommands).
 #[derive(Component, Clone, Debug, PartialEq, Reflect, Serialize, Deserialize)]
 #[require(RequestState)]

@@ -69,7 +69,7 @@ impl RequestState {
     pub fn adopt(&mut self, path: &Path) {
         if self.path_id != Some(path.id) {
             self.forget_path();
-            self.path_id = Some(path.id);
+            (self.path_id, self.stops_on_next_tile) = (Some(path.id), path.is_stopping);
         }
     }
 

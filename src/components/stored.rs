@@ -95,6 +95,12 @@ pub(crate) struct Path {
     partial: bool,
     goal_index: Option<u32>,
     order: RequestOptions,
+    #[serde(default)]
+    picked: bool,
+    #[serde(default)]
+    stopping: bool,
+    #[serde(default)]
+    rested_on: Option<NavPos>,
 }
 
 impl From<crate::Path> for Path {
@@ -109,6 +115,9 @@ impl From<crate::Path> for Path {
             cost: path.cost(),
             partial: path.is_partial(),
             goal_index: path.goal_index().map(|index| index as u32),
+            picked: path.is_picked,
+            stopping: path.is_stopping,
+            rested_on: path.rested_on,
             order: path.order,
         }
     }
@@ -122,7 +131,8 @@ impl TryFrom<Path> for crate::Path {
             stored.corners.iter().map(|&(pos, lattice, leg)| Corner::new(pos.core(), lattice, leg)).collect();
         let core = tilenav::Path::from_corners(&corners, stored.cost, stored.partial, stored.goal_index);
         let mut path = Self::new(core.ok_or("the path's corners do not join up")?, stored.order);
-        path.is_loaded = true;
+        (path.is_loaded, path.is_picked) = (true, stored.picked);
+        (path.is_stopping, path.rested_on) = (stored.stopping, stored.rested_on);
         Ok(path)
     }
 }

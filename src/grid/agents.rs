@@ -45,7 +45,12 @@ impl RequestState {
             let step =
                 path.zip(self.cursor).into_iter().flat_map(|(path, last)| path.core.onward(last).take(2));
             let body = locator.tile_among(grid, entity, step.map(Cursor::pos))?;
-            Some(self.next_stand.filter(|next| next.holds_for(grid, body)).map_or(body, |next| next.tile))
+            // A physics body is not bound to follow its place into a new wall.
+            let is_open = |tile: NavPos| grid.map.cost(&locator.mover(entity).0, tile.core()).is_some();
+            let next = self
+                .next_stand
+                .filter(|next| next.holds_for(grid, body) && (next.leash == 0.0 || is_open(next.tile)));
+            Some(next.map_or(body, |next| next.tile))
         })
     }
 }

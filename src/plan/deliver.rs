@@ -5,8 +5,10 @@ use tilenav::{PathError, Revision};
 
 use super::agents::order_of;
 use super::planner::{Answer, Cause, QueueEntry, SearchContext};
-use crate::components::{Applied, Detours, RequestState, SearchState};
-use crate::{ExtraCost, Mover, NavGrid, NoPath, Path, PathFailed, PathFound, PathRequest};
+use crate::components::{Applied, Detours, Progress, RequestState, SearchState};
+use crate::{
+    ExtraCost, FollowPath, Mover, NavGrid, NavMotion, NoPath, Path, PathFailed, PathFound, PathRequest,
+};
 
 /// Gives an answer to its agent, unless other commands or observers have changed its order meanwhile.
 pub(super) fn deliver(world: &mut World, Answer { context, result }: Answer, revision: Revision) {
@@ -62,6 +64,7 @@ pub(super) fn deliver(world: &mut World, Answer { context, result }: Answer, rev
                     request_state.adopt(path);
                     request_state.is_goal_stale = is_stale;
                 }
+                measure_new_path(world, entity);
                 world.trigger(PathFound { entity });
             }
         }
@@ -69,6 +72,22 @@ pub(super) fn deliver(world: &mut World, Answer { context, result }: Answer, rev
             request_state.waits_for_meeting = false;
             fail(world, entity, cause, NoPath { error, order: context.order });
         }
+    }
+}
+
+/// Lets an observer of `PathFound` read how long the way is.
+fn measure_new_path(world: &mut World, entity: Entity) {
+    let (agent, grid) = (world.get_entity(entity).ok(), world.resource::<NavGrid>());
+    let progress = agent.and_then(|agent| {
+        let (follow, mut progress) = (agent.get::<FollowPath>()?, Progress::default());
+        let mover = follow
+            .slows_on_dear_tiles
+            .then(|| Applied::mover_of(agent.get(), Mover::or_default(agent.get()), grid));
+        progress.measure_whole(agent.get()?, &grid.map, mover.as_ref().map(|mover| &mover.0), follow.speed());
+        Some(progress)
+    });
+    if let Some((progress, mut motion)) = progress.zip(world.get_mut::<NavMotion>(entity)) {
+        motion.progress = progress;
     }
 }
 

@@ -5,7 +5,8 @@ use bevy::prelude::*;
 use super::meeting::Pursuers;
 use super::planner::{Cause, Planner};
 use crate::components::{LastRequest, RequestState, Stride};
-use crate::{NoPath, Path, PathRequest};
+use crate::grid::Locator;
+use crate::{NavGrid, NoPath, Path, PathRequest};
 
 type Asker = (
     Entity,
@@ -19,18 +20,27 @@ type Asker = (
 pub(super) fn take_requests(
     mut commands: Commands,
     (mut planner, mut pursuers): (ResMut<Planner>, ResMut<Pursuers>),
+    (grid, locator): (Res<NavGrid>, Locator),
     mut askers: Query<Asker>,
 ) {
     planner.run += 1;
     for (entity, request, mut request_state, path, failure, stride) in &mut askers {
         let goes_on = if request.is_changed() {
+            if let Some(path) = path.filter(|path| path.is_loaded && request_state.last_request.is_none()) {
+                request_state.recall_request(&request, path, planner.run);
+            }
             let is_walked = |path: &Path| {
+                let has_ended = match stride {
+                    Some(_) => request_state.has_finished(path),
+                    None => locator.tile(&grid, entity).is_none_or(|tile| tile == path.end()),
+                };
                 request_state.planned_path == Some(path.id)
-                    && !request_state.stops_on_next_tile
-                    && (path.order.is_standing(path.is_partial())
-                        || stride.is_some() && !request_state.has_finished(path))
+                    && !path.is_stopping
+                    && (path.order.has_next() || !has_ended)
             };
-            let is_under_way = path.is_some_and(is_walked) || failure.is_some_and(NoPath::is_waiting);
+            // One that waits because it has spent its limit gets a new one with a new order.
+            let waits = |failure: &NoPath| failure.is_waiting() && failure.order.max_total_cost.is_none();
+            let is_under_way = path.is_some_and(is_walked) || failure.is_some_and(waits);
             let goes_on = request_state.note_request(&request, is_under_way, planner.run);
             // The game has stopped the agent, or put it on a path of its own.
             let is_own = path.map_or(failure.is_some(), |path| request_state.planned_path == Some(path.id));

@@ -120,3 +120,22 @@ fn a_crossing_that_is_aborted_ends_at_the_entrance() {
         );
     }
 }
+
+#[test]
+fn an_observer_of_a_new_path_reads_the_new_way() {
+    #[derive(Resource, Default)]
+    struct Ways(Vec<(f32, Option<Duration>)>);
+    let mut game = Game::new("S.G.....");
+    game.init_resource::<Ways>().add_observer(
+        |found: On<PathFound>, motions: Query<&NavMotion>, mut ways: ResMut<Ways>| {
+            let motion = motions.get(found.entity).unwrap();
+            ways.0.push((motion.remaining_distance(), motion.eta()));
+        },
+    );
+    let agent = game.walker_to('S', 'G');
+    game.arrive(agent);
+    game.edit(agent).insert(PathRequest::to(at(6, 0)));
+    game.update();
+    let ways = [(2.0, 500), (4.0, 1000)].map(|(tiles, time)| (tiles, Some(Duration::from_millis(time))));
+    assert_eq!(game.world().resource::<Ways>().0, ways);
+}

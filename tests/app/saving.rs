@@ -186,3 +186,46 @@ fn tile_and_tilemap_settings_of_format_version_1_load_whole() {
     let [a, b] = [&mut fresh, &mut loaded].map(|game| named(game, "rules"));
     assert_eq!((fresh.get::<NavTilemap>(a), fresh.get::<NavTile>(a)), (loaded.get(b), loaded.get(b)));
 }
+
+/// The same game on the same map, saved and loaded.
+fn reloaded(game: &mut Game) -> Game {
+    let mut loaded = new_game();
+    loaded.spawn_tilemap(MAP, NavTilemap::default());
+    load(&mut loaded, &save(game));
+    loaded
+}
+
+#[test]
+fn a_resting_crowd_and_an_agent_that_was_told_to_stop_stay_so_when_loaded() {
+    let mut game = new_game();
+    game.spawn_tilemap(MAP, NavTilemap::default());
+    for name in ["A", "B", "C", "D", "E"] {
+        game.walker(name.chars().next().unwrap(), (Name::new(name), AvoidOthers, PathRequest::to(at(2, 3))));
+    }
+    game.run(100);
+    let stopper = game.walker('G', (Name::new("G"), PathRequest::to(at(9, 0))));
+    game.run(2);
+    game.edit(stopper).stop_on_next_tile();
+    let mut loaded = reloaded(&mut game);
+    loaded.run(60);
+    let entered = ["A", "B", "C", "D", "E", "G"].map(|name| {
+        let agent = named(&mut loaded, name);
+        loaded.entered(agent).len()
+    });
+    assert_eq!(entered, [0, 0, 0, 0, 0, 1]);
+}
+
+#[test]
+fn a_tour_that_is_ordered_every_frame_stays_on_its_leg_when_loaded() {
+    let (mut game, tour) = (new_game(), PathRequest::through([at(2, 0), at(9, 0)]));
+    game.spawn_tilemap(MAP, NavTilemap::default());
+    game.walker('G', (Name::new("G"), tour.clone()));
+    game.run(25);
+    let mut loaded = reloaded(&mut game);
+    let agent = named(&mut loaded, "G");
+    for _ in 0..22 {
+        loaded.edit(agent).insert(tour.clone());
+        loaded.update();
+    }
+    assert_near(loaded.position(agent).x, 9.0);
+}

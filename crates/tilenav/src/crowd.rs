@@ -83,6 +83,8 @@ pub struct Crowd {
     /// Work that rerouting may still do; negative after a long search.
     credit: i64,
     revision: crate::Revision,
+    /// Counts the agents that have left a home for good.
+    departures: u64,
     chain: turn::Chain,
     random: Random,
     events: Vec<(AgentId, Event)>,
@@ -102,6 +104,7 @@ impl Default for Crowd {
             unrouted: VecDeque::new(),
             credit: 0,
             revision: crate::Revision::default(),
+            departures: 0,
             chain: turn::Chain::default(),
             random: Random::default(),
             events: Vec::new(),
@@ -132,7 +135,7 @@ impl Crowd {
     pub fn remove(&mut self, id: AgentId) {
         if self.has(id) {
             self.set_route(id, &[]);
-            self.give_up_home(id);
+            self.depart(id);
             self.vacate(id);
             self.agents[id.index()].retire();
             self.vacant.push(id);
@@ -148,7 +151,7 @@ impl Crowd {
             }
             agent.conduct = conduct;
             if conduct.expects_order {
-                self.give_up_home(id);
+                self.depart(id);
             }
             self.wake_soon(id);
         }

@@ -32,9 +32,8 @@ impl AgentItem<'_, '_> {
 
     /// An agent that has arrived may trade its home with a latecomer.
     pub(super) fn note_new_home(&mut self, frame: &Frame, home: Option<Pos>) {
-        if let Some(home) =
-            home.filter(|&home| self.request_state.resting_place.is_some_and(|known| known.core() != home))
-        {
+        let known = self.path.as_ref().and_then(|path| path.rested_on);
+        if let Some(home) = home.filter(|&home| known.is_some_and(|known| known.core() != home)) {
             self.note_resting_place(frame, home);
         }
     }
@@ -49,7 +48,7 @@ impl AgentItem<'_, '_> {
             }
             _ => (pos == path.core.end(), None),
         };
-        path.member_reached = member;
+        (path.member_reached, path.rested_on) = (member, Some(NavPos::of(pos)));
         self.request_state.rest_on(is_in_goal.then_some(NavPos::of(pos)));
     }
 }

@@ -34,7 +34,10 @@ impl AgentItem<'_, '_> {
         let speed = self.motion.progress.speed;
         self.motion.progress =
             Progress { next: Some((path.id, next)), stride_factor: 1.0, speed, ..Progress::default() };
-        if reached.is_none() && path.is_loaded && stand == Some(path.end()) && crowd.velocity(id) == [0.0; 2]
+        if reached.is_none()
+            && path.is_loaded
+            && stand == path.rested_on.or(Some(path.end()))
+            && crowd.velocity(id) == [0.0; 2]
         {
             self.request_state.is_finished = true;
             return;

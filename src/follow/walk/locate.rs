@@ -73,12 +73,21 @@ impl Walker<'_, '_, '_> {
         self.agent.motion.entered.get_or_insert(NavPos::of(here.pos));
         self.enter(NavPos::of(here.pos));
         (self.agent.request_state.cursor, self.agent.motion.aim) = (Some(cursor), Some(cursor));
-        match path.core.after(cursor).filter(|&next| !is_stopping && self.may_step(path, cursor, next)) {
+        match path.core.after(cursor).filter(|&next| {
+            (!is_stopping || self.has_set_out(path, here, cursor, next)) && self.may_step(path, cursor, next)
+        }) {
             // From anywhere in a tile, the way to the middle of the next is clear.
             Some(next) if is_walked(path, next) => self.head_for(path, here, next, speed),
             Some(next) if self.is_wrapping(path, here, next) => self.wrap(path, here, next, speed),
             _ => self.head_for(path, here, cursor, speed),
         }
+    }
+
+    /// Whether the agent is nearer to the next tile than the middle of its own is.
+    fn has_set_out(&self, path: &Path, here: Place, own: Cursor, next: Cursor) -> bool {
+        let left = self.way(here, next.pos(), path.core.offset(next)).map(|way| way.1);
+        is_walked(path, next)
+            && left.is_ok_and(|left| left < path.core.step_length(own, next) - 2.0 * ARRIVING)
     }
 
     /// Puts a body that has been pushed past a joined edge on the far side.
@@ -110,7 +119,8 @@ impl Walker<'_, '_, '_> {
 
     /// Measures the way of an agent that stands still, unless its last stride on that path has.
     pub(super) fn measure_at_rest(&mut self, path: &Path) {
-        if self.agent.motion.progress.next.is_some_and(|(id, _)| id == path.id) {
+        let progress = &self.agent.motion.progress;
+        if progress.next.is_some_and(|(id, _)| id == path.id) && !progress.is_whole_path {
             return;
         }
         let (start, here) = (path.core.start(), self.here(path).ok());

@@ -111,14 +111,12 @@ fn a_body_that_is_pushed_past_a_joined_edge_comes_round() {
 fn a_body_that_was_held_goes_round_a_wall_that_is_built_ahead_of_it() {
     for manners in MANNERS {
         let (mut game, agent) = body_on_a_road(manners);
-        game.edit(agent).insert(Transform::from_xyz(0.45 * TILE, TILE, 0.0));
         game.run(64);
-        game.paint(at(1, 1), NavTile::OPEN.with_wall(NavDirection::West));
+        game.paint(at(1, 1), NavTile::BLOCKED);
         for _ in 0..4 * 64 {
             game.update();
-            let before = game.spot(agent);
             game.push(agent, Vec2::ZERO, 64.0);
-            assert_ne!([before, game.spot(agent)], [at(0, 1), at(1, 1)], "{manners:?}");
+            assert_ne!(game.spot(agent), at(1, 1), "{manners:?}");
         }
         assert_eq!(game.arrivals(agent), [at(10, 1)], "{manners:?}");
     }

@@ -1,6 +1,7 @@
 use std::collections::BTreeSet;
 
 use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
 use bevy_tilenav::prelude::*;
 
 use crate::game::*;
@@ -92,4 +93,39 @@ fn two_who_track_each_other_come_to_rest_side_by_side() {
             assert_eq!([a, b].map(|agent| game.position(agent)), places);
         }
     }
+}
+
+#[test]
+fn a_chaser_that_is_held_up_is_stuck_although_its_target_moves() {
+    let mut game = Game::new("S.H....");
+    game.walker('H', (AvoidOthers, HoldGround));
+    let target = game.spawn(centre(at(6, 0)));
+    let agent = game.walker('S', (AvoidOthers, PathRequest::to(target).tracking()));
+    for second in 0..5 {
+        game.edit(target).insert(centre(at(4 + second % 2 * 2, 0)));
+        game.run(20);
+    }
+    assert_eq!(game.state(agent), MotionState::Stuck);
+}
+
+#[test]
+fn a_large_group_on_hexes_rests_through_a_second_click_and_closes_up_when_others_leave() {
+    let mut game = Game::empty();
+    let layout = GridLayout::new(Vec2::splat(TILE)).map_type(TilemapType::Hexagon(HexCoordSystem::RowOdd));
+    let grid = NavGrid::from_fn(layout, UVec2::new(30, 20), |_| NavTile::OPEN).unwrap();
+    let place = |x, y| Transform::from_translation(grid.to_world(at(x, y)).unwrap());
+    let target = game.spawn((place(20, 10), NavObstacle::default()));
+    let agents: Vec<_> = (0..24)
+        .map(|index| game.spawn((place(index % 4 * 2, 4 + index / 4 * 2), FollowPath::new(4.0), AvoidOthers)))
+        .collect();
+    game.insert_resource(grid);
+    let click = |game: &mut Game, agents: &[Entity], frames| {
+        send(game, agents, &PathRequest::to(Goal::beside(target)));
+        game.run(frames);
+        agents.iter().map(|&agent| game.position(agent)).collect::<Vec<_>>()
+    };
+    assert_eq!(click(&mut game, &agents, 400), click(&mut game, &agents, 40));
+    agents[8..].iter().for_each(|&agent| game.edit(agent).despawn());
+    let middle = game.position(target);
+    assert!(click(&mut game, &agents[..8], 120).iter().all(|place| place.distance(middle) < 2.01));
 }

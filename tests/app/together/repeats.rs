@@ -84,3 +84,35 @@ fn an_agent_that_is_ordered_every_frame_crosses_a_joined_edge() {
     }
     assert_near(game.position(agent).x, 1.0);
 }
+
+#[test]
+fn an_order_that_has_ended_starts_afresh_unless_it_comes_steadily() {
+    let options: [fn(PathRequest) -> PathRequest; 3] =
+        [|request| request, PathRequest::tracking, PathRequest::or_wait];
+    let paces: [(&[u32], i32); 3] = [(&[0], 12), (&[0, 15], 12), (&[0, 5, 10, 15, 20, 25], 4)];
+    for (option, (clicks, end)) in options.into_iter().flat_map(|option| paces.map(|pace| (option, pace))) {
+        let mut game = Game::new("S...............T");
+        let (target, agent) = (game.spawn(centre(at(16, 0))), game.walker('S', ()));
+        let request = option(PathRequest::to(target).max_total_cost(4.0).or_closest());
+        for frame in 0..90 {
+            if clicks.contains(&(frame % 30)) {
+                game.edit(agent).insert(request.clone());
+            }
+            game.update();
+        }
+        assert_eq!(game.spot(agent).x, end, "{request:?} in the frames {clicks:?} of each turn");
+    }
+}
+
+#[test]
+fn a_total_limit_holds_for_an_agent_that_the_game_moves_and_orders_every_frame() {
+    let mut game = Game::new("S...............T");
+    let agent = game.spawn(centre(at(0, 0)));
+    for _ in 0..14 {
+        game.edit(agent).insert(PathRequest::to(at(16, 0)).max_total_cost(6.0).or_closest());
+        game.update();
+        let next = game.get::<Path>(agent).unwrap().tiles().take(2).last().unwrap();
+        game.edit(agent).insert(centre(next));
+    }
+    assert_eq!(game.spot(agent).x, 6);
+}

@@ -110,6 +110,8 @@ pub(super) struct Agent {
     pub waits_for_room: bool,
     pub is_stop: bool,
     pub keeps_to_path: bool,
+    /// The crowd's count of departures when it last arrived.
+    pub departures_seen: u64,
     /// The cell reserved for it to rest on.
     pub home: Option<Cell>,
     pub may_escape: bool,
@@ -151,6 +153,7 @@ impl Agent {
             waits_for_room: false,
             is_stop: false,
             keeps_to_path: false,
+            departures_seen: 0,
             home: None,
             may_escape: false,
             rank: Rank::new(now, 0, 0),

@@ -142,6 +142,12 @@ impl Crowd {
         footprint(&occupancy.layout, anchor, agent.size()).for_each(|cell| occupancy.homes.set(cell, id));
     }
 
+    /// Gives up a home in a way that may leave room for those who rest further out.
+    pub(super) fn depart(&mut self, id: AgentId) {
+        self.departures += u64::from(self.agents[id.index()].home.is_some());
+        self.give_up_home(id);
+    }
+
     pub(super) fn give_up_home(&mut self, id: AgentId) {
         let (agent, occupancy) = (&mut self.agents[id.index()], &mut self.occupancy);
         if let Some(home) = agent.home.take() {

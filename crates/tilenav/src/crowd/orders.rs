@@ -79,7 +79,10 @@ impl Crowd {
         // A new path to the same goal is no new order, and keeps its seniority.
         if !(had_order && is_same_goal) {
             agent.rank = Rank::new(self.now, cells.len(), agent.beat());
-            agent.progress.restart(self.now);
+            // One that is held up at its next step stays so, wherever it is bound.
+            if !(had_order && agent.ahead(1).is_some() && agent.ahead(1) == cells.get(1).copied()) {
+                agent.progress.restart(self.now);
+            }
             (agent.progress.shortest, agent.progress.unrest) = (agent.route.len(), 0);
         }
         let is_unchanged = had_order && is_same_map && agent.home.is_none();
@@ -92,7 +95,7 @@ impl Crowd {
         let agent = &mut self.agents[id.index()];
         agent.may_escape = path.corners().get(1).is_some_and(|corner| corner.leg == Leg::Escape);
         agent.progress.shortest = (agent.progress.shortest + cells.len()).saturating_sub(agent.route.len());
-        self.give_up_home(id);
+        self.depart(id);
         self.set_route(id, &cells);
         self.ask_for_route(id);
         self.wake_soon(id);
@@ -111,7 +114,12 @@ impl Crowd {
         if home == end || agent.area.as_ref().is_some_and(|area| target::is_met(&graph, area, home)) {
             return true;
         }
-        let nearer = if agent.is_resting() { &path[1..] } else { &path[path.len() - 1..] };
+        // A resting group may have gaps. They are no reason to move, unless someone has left since.
+        let nearer = if agent.is_resting() && agent.departures_seen != self.departures {
+            &path[1..]
+        } else {
+            &path[path.len() - 1..]
+        };
         nearer.iter().all(|&cell| !self.is_vacant(id, cell)) && self.way_to_room(map, &graph, id).is_none()
     }
 

@@ -86,7 +86,9 @@ impl Crowd {
                 let agent = &mut self.agents[id.index()];
                 self.events.extend(had_order.then_some((id, Event::Arrived(agent.motion.to))));
                 self.is_at_stop |= had_order && agent.is_stop;
-                agent.has_order = false;
+                if std::mem::take(&mut agent.has_order) {
+                    agent.departures_seen = self.departures;
+                }
                 if is_outside && agent.waits_for_room {
                     let next_look = self.now + ROOM_POLL * agent.beat().max(SECOND / 16);
                     self.wake_at(id, next_look);
