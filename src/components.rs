@@ -28,7 +28,7 @@ mod stride;
 mod tile;
 mod tilemap;
 
-pub(crate) use applied::{Applied, Unapplied};
+pub(crate) use applied::{Applied, Recheck, Unapplied, recheck};
 pub use commands::NavCommands;
 pub use crowd::{AvoidOthers, HoldGround, NavCrowd};
 pub(crate) use crowd::{Body, Demands, Member};

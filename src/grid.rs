@@ -55,6 +55,8 @@ pub struct NavGrid {
     levels_made: u64,
     /// Counts changes to the placements.
     pub(crate) moves: u64,
+    /// Counts those, and changes to the shapes of levels.
+    pub(crate) level_changes: u64,
     /// Tells the sync that the game has put another grid in this one's place.
     pub(crate) identity: u64,
     /// Why a tilemap was refused, or an editor's map failed.
@@ -80,6 +82,7 @@ impl Default for NavGrid {
             made_levels: BTreeMap::new(),
             levels_made: 0,
             moves: 0,
+            level_changes: 0,
             identity: NEXT.fetch_add(1, Ordering::Relaxed),
             refusal: None,
             load_failure: None,
@@ -162,6 +165,7 @@ impl NavGrid {
     pub fn remove_level(&mut self, level: NavLevel) {
         self.map.remove_level(level.core());
         self.made_levels.remove(&level);
+        self.level_changes += 1;
         self.moves += u64::from(self.placements.remove(&level).is_some());
     }
 
@@ -257,9 +261,11 @@ impl NavGrid {
     }
 
     pub(crate) fn set_level(&mut self, shape: Shape, placement: Placement) -> Result<(), MapError> {
+        let is_reshaped = self.map.level(shape.level()) != Some(shape);
         self.map.set_level(shape)?;
-        self.moves +=
-            u64::from(self.placements.insert(NavLevel(shape.level().0), placement) != Some(placement));
+        let has_moved = self.placements.insert(NavLevel(shape.level().0), placement) != Some(placement);
+        self.moves += u64::from(has_moved);
+        self.level_changes += u64::from(has_moved || is_reshaped);
         Ok(())
     }
 }

@@ -7,6 +7,7 @@ mod changes;
 mod indexes;
 mod layer;
 mod layers;
+mod suspects;
 mod tiles;
 
 pub use announce::NavTilesChanged;
@@ -32,6 +33,7 @@ pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
         .pipe(update_fields);
     app.init_resource::<layers::Layers>()
         .init_resource::<Unapplied>()
+        .init_resource::<crate::components::Recheck>()
         .init_resource::<MoversInUse>()
         .add_message::<NavTilesChanged>()
         .register_type::<NavTile>()

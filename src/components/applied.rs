@@ -28,3 +28,15 @@ fn lift(mut world: DeferredWorld, context: HookContext) {
         unapplied.0.extend(applied);
     }
 }
+
+/// Entities that have lost a component on which their place in the grid depends.
+#[derive(Resource, Default)]
+pub(crate) struct Recheck(pub Vec<Entity>);
+
+pub(crate) fn recheck(mut world: DeferredWorld, context: HookContext) {
+    if world.get::<Applied>(context.entity).is_some()
+        && let Some(mut recheck) = world.get_resource_mut::<Recheck>()
+    {
+        recheck.0.push(context.entity);
+    }
+}

@@ -71,6 +71,7 @@ impl Footprint {
 /// while that agent has an order, so that the agent does not block itself.
 /// [`NavQuery`](crate::NavQuery) leaves it out too, when it answers for that agent.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect, Serialize, Deserialize)]
+#[component(on_remove = super::recheck)]
 #[require(Transform, Applied)]
 #[reflect(opaque, Component, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]
@@ -110,6 +111,7 @@ impl NavObstacle {
 /// Makes the tiles under an entity dearer for every mover while it is there: fire, danger, a crowd.
 /// Overlapping ones add up. An agent does not pay for its own.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect, Serialize, Deserialize)]
+#[component(on_remove = super::recheck)]
 #[require(Transform, Applied)]
 #[reflect(opaque, Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]

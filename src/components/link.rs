@@ -7,6 +7,7 @@ use crate::components::Applied;
 
 /// Joins two tiles on any levels: stairs, a ladder, a portal. It works while both ends are open.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect, Serialize, Deserialize)]
+#[component(on_remove = super::recheck)]
 #[require(Applied)]
 #[reflect(opaque, Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]

@@ -44,6 +44,7 @@ pub struct NavPos {
 #[reflect(Component, Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]
 #[serde(transparent)]
+#[component(on_remove = super::recheck)]
 pub struct NavLevel(pub u16);
 
 impl NavPos {

@@ -6,6 +6,7 @@ use bevy::prelude::*;
 use tilenav::limits::{MAX_COST, MAX_FOOTPRINT, MIN_COST};
 use tilenav::{Effect, MapError, Mark};
 
+use super::suspects::Suspects;
 use crate::components::{Applied, RequestState, Unapplied};
 use crate::grid::Locator;
 use crate::{ExtraCost, FollowPath, Footprint, NavGrid, NavLink, NavObstacle, NoPath, Path, PathRequest};
@@ -108,6 +109,7 @@ pub(super) fn apply_entities(
     mut grid: ResMut<NavGrid>,
     mut unapplied: ResMut<Unapplied>,
     mut appliers: Query<(Applier, &mut Applied)>,
+    mut suspects: Suspects,
     locator: Locator,
 ) {
     let (identity, mut changes) = (grid.identity, Changes::default());
@@ -115,7 +117,8 @@ pub(super) fn apply_entities(
         changes.marks[0].extend(applied.marks.into_iter().flatten());
         changes.links[0].extend(applied.link);
     }
-    for (applier, mut applied) in &mut appliers {
+    for entity in suspects.list(&grid) {
+        let Ok((applier, mut applied)) = appliers.get_mut(entity) else { continue };
         if applied.grid_identity != identity {
             *applied = Applied { grid_identity: identity, ..default() };
         }

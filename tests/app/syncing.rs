@@ -196,3 +196,28 @@ fn grid_from_an_array_has_a_place_and_can_be_edited() {
     assert_eq!(game.ask(four_way(), request).unwrap().cost(), 2.0);
     assert_eq!(game.grid().to_world(at(2, 1)), Some(Vec3::new(25.0, 15.0, 0.0)));
 }
+
+#[test]
+fn every_change_to_an_obstacle_that_stood_still_is_seen() {
+    let changes: [fn(&mut EntityWorldMut); 7] = [
+        |obstacle| _ = obstacle.insert(centre(at(0, 0))),
+        |obstacle| _ = obstacle.insert(NavLevel(0)),
+        |obstacle| _ = obstacle.remove::<NavLevel>(),
+        |obstacle| _ = obstacle.remove::<NavObstacle>(),
+        |obstacle| _ = obstacle.remove::<Transform>(),
+        |obstacle| _ = obstacle.insert(bevy::ecs::entity_disabling::Disabled),
+        |obstacle| _ = obstacle.insert(PathRequest::to(at(0, 0)).or_wait()),
+    ];
+    for (index, change) in changes.into_iter().enumerate() {
+        let mut game = Game::empty();
+        let obstacle = game.spawn((centre(at(2, 0)), NavLevel(1), NavObstacle::default()));
+        game.run(2);
+        game.spawn_tilemap("....", NavTilemap::default().level(NavLevel(1)));
+        game.run(2);
+        let is_open = |game: &Game| game.grid().cost(&Mover::default(), at(2, 0).on(NavLevel(1))).is_some();
+        assert!(!is_open(&game));
+        change(&mut game.edit(obstacle));
+        game.update();
+        assert!(is_open(&game), "change {index}");
+    }
+}

@@ -128,6 +128,12 @@ impl Field {
         std::iter::repeat_with(draw).find(|pos| self.half(pos.x, pos.y) > 0).unwrap_or_default()
     }
 
+    /// The same open tiles every time, without end.
+    pub fn random_tiles(&self) -> impl Iterator<Item = NavPos> {
+        let mut rng = fastrand::Rng::with_seed(5);
+        std::iter::repeat_with(move || self.random_tile(&mut rng))
+    }
+
     /// Evenly spaced problems of the scenario, or else random pairs of open tiles. Each `phase` gives other ones.
     pub fn pairs(&self, count: usize, phase: usize) -> Vec<Pair> {
         let mut rng = fastrand::Rng::with_seed(phase as u64);

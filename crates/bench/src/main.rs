@@ -11,6 +11,7 @@ mod field;
 mod frames;
 mod game;
 mod growth;
+mod locality;
 mod peers;
 mod queries;
 mod table;
@@ -24,13 +25,14 @@ type Outcome<T = Table> = Result<T, Box<dyn Error>>;
 type Section = fn(&Path) -> Outcome;
 
 const DOCS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs");
-const SECTIONS: [(&str, Section); 11] = [
+const SECTIONS: [(&str, Section); 12] = [
     // First, because it reads the memory of the process, and freed memory would be used again.
     ("agents", growth::agents),
     ("equal", queries::equal_costs),
     ("kinds", queries::other_kinds),
     ("changing", edits::changing),
     ("edit", edits::edit_to_answer),
+    ("oddities", locality::oddities),
     ("angles", angles::any_angle),
     ("horde", frames::horde),
     ("frames", frames::overheads),

@@ -3,12 +3,14 @@
 mod cost_stats;
 mod graph;
 mod jump_bits;
+mod jump_stops;
 mod landmarks;
 mod regions;
 
 use cost_stats::CostStats;
-pub(crate) use graph::Graph;
+pub(crate) use graph::{Graph, JumpGround};
 pub(crate) use jump_bits::{JumpBits, Lane};
+use jump_stops::JumpStops;
 pub(crate) use landmarks::{Bounds, Landmarks};
 pub use regions::Region;
 pub(crate) use regions::Regions;
@@ -30,6 +32,7 @@ pub(crate) struct MoverIndex {
     pub cost_stats: CostStats,
     /// By level.
     pub jump_bits: Vec<Option<JumpBits>>,
+    pub jump_stops: JumpStops,
     pub regions: Regions,
     pub landmarks: Landmarks,
     /// Kept between edits for its capacity.
@@ -44,6 +47,7 @@ impl MoverIndex {
             exits: Vec::with_capacity(store.layout.len()),
             cost_stats: CostStats::default(),
             jump_bits: store.layout.blocks.iter().map(JumpBits::new).collect(),
+            jump_stops: JumpStops::default(),
             regions: Regions::new(&store.layout),
             landmarks: Landmarks::default(),
             eased: Vec::new(),
@@ -57,6 +61,7 @@ impl MoverIndex {
     pub fn is_settled(&self, store: &Store) -> bool {
         store.layout.len() == 0
             || self.has_tables(store)
+                && self.jump_stops.is_settled(self.cost_stats.open)
                 && self.regions.is_ready()
                 && self.landmarks.is_settled(self.cost_stats.open)
     }
@@ -78,6 +83,7 @@ impl MoverIndex {
                 self.costs.push(cost);
                 self.cost_stats.add(cost);
                 if cost > 0.0 {
+                    self.jump_stops.vote(cost);
                     flip(&mut self.jump_bits, store, cell);
                 }
             }
@@ -87,8 +93,17 @@ impl MoverIndex {
         while self.exits.len() < len && !budget.is_spent() {
             let graph = Graph::new(store, &self.mover, &self.costs, &[]);
             let batch = self.exits.len()..len.min(self.exits.len() + BATCH);
-            self.exits.extend(batch.map(|index| graph.derive_exits(Cell(index as u32))));
+            for index in batch {
+                let exits = graph.derive_exits(Cell(index as u32));
+                self.exits.push(exits);
+                self.jump_stops.count_cost(0.0, self.costs[index]);
+                self.jump_stops.count_exits(Exits::default(), exits);
+            }
             budget.spend(BATCH as u64 * if store.has_edges() { 200 * area } else { 12 });
+        }
+        if self.has_tables(store) {
+            let graph = Graph::new(store, &self.mover, &self.costs, &self.exits);
+            self.jump_stops.work(&graph, self.cost_stats.open, budget);
         }
     }
 
@@ -135,6 +150,7 @@ impl MoverIndex {
             )
         };
         self.eased.clear();
+        let mut oddness_changed = Vec::new();
         let bare = Graph::new(store, &self.mover, &[], &[]);
         for cell in cells_near(size - 1, 0) {
             let Some(known) = self.costs.get_mut(cell.index()) else { continue };
@@ -145,6 +161,9 @@ impl MoverIndex {
             }
             self.cost_stats.add(new);
             self.cost_stats.remove(old);
+            if cell.index() < self.exits.len() && self.jump_stops.count_cost(old, new) {
+                oddness_changed.push(cell);
+            }
             if (old == 0.0) != (new == 0.0) {
                 flip(&mut self.jump_bits, store, cell);
                 self.regions.touch(&store.layout, cell);
@@ -163,6 +182,9 @@ impl MoverIndex {
             let Some(known) = self.exits.get_mut(cell.index()) else { continue };
             let new = graph.derive_exits(cell);
             let old = std::mem::replace(known, new);
+            if self.jump_stops.count_exits(old, new) {
+                oddness_changed.push(cell);
+            }
             if new.steps != old.steps || new.is_linked() || old.is_linked() {
                 self.regions.touch(&store.layout, cell);
             }
@@ -171,6 +193,7 @@ impl MoverIndex {
             }
         }
         let graph = Graph::new(store, &self.mover, &self.costs, &self.exits);
+        self.jump_stops.refresh(&graph, &oddness_changed, self.cost_stats.open);
         self.eased[..cheaper].iter().for_each(|&cell| self.landmarks.adopt(&graph, cell));
         self.eased.iter().for_each(|&cell| self.landmarks.check(&graph, cell));
     }
@@ -179,6 +202,7 @@ impl MoverIndex {
         size_of_val(&*self.costs)
             + size_of_val(&*self.exits)
             + self.jump_bits.iter().flatten().map(JumpBits::bytes).sum::<usize>()
+            + self.jump_stops.bytes()
             + self.regions.bytes()
             + self.landmarks.bytes()
     }

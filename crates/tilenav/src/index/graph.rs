@@ -15,6 +15,16 @@ pub(crate) struct Graph<'a> {
     base: Option<&'a MoverIndex>,
 }
 
+/// What jumping needs to know of a level.
+#[derive(Clone, Copy)]
+pub(crate) struct JumpGround<'a> {
+    pub open: &'a JumpBits,
+    /// The tiles on which a jump must end, if there are any.
+    pub stops: Option<&'a JumpBits>,
+    /// Of every open tile that is no stop.
+    pub tile_cost: f32,
+}
+
 impl<'a> Deref for Graph<'a> {
     type Target = StepRules<'a>;
 
@@ -56,6 +66,20 @@ impl<'a> Graph<'a> {
     pub fn plain_jump_bits(&self, block: &LevelLayout) -> Option<(&'a JumpBits, f32)> {
         let jump_bits = self.indexes?.jump_bits[block.number].as_ref().filter(|_| !self.store.has_edges())?;
         Some((jump_bits, self.uniform_cost()?))
+    }
+
+    /// `None` if the level cannot be scanned, or too many of the map's tiles are odd.
+    #[inline]
+    pub fn jump_ground(&self, block: &LevelLayout) -> Option<JumpGround<'a>> {
+        let indexes = self.indexes?;
+        let open = indexes.jump_bits[block.number].as_ref()?;
+        match self.uniform_cost().filter(|_| !self.store.has_edges() && self.store.links.is_empty()) {
+            Some(tile_cost) => Some(JumpGround { open, stops: None, tile_cost }),
+            None => {
+                let stops = indexes.jump_stops.of_level(block.number)?;
+                Some(JumpGround { open, stops, tile_cost: indexes.jump_stops.usual_cost() })
+            }
+        }
     }
 
     /// No tile costs this mover less.

@@ -55,14 +55,14 @@ impl BitPlane {
         self.bytes[byte..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes))
     }
 
-    /// Steps from an open tile to the next one where a best path may turn, or to `goal`; `None` at a
+    /// Steps from an open tile to the next one where a best path may turn, to one of the `stops` or to `goal`; `None` at a
     /// dead end. A turn comes one tile `sooner` where it leads diagonally onto the lower or the higher line.
     #[inline(always)]
     #[expect(
         clippy::inline_always,
         reason = "the hottest call of a search, which is otherwise left out of line"
     )]
-    fn scan(&self, from: usize, goal: usize, sooner: [bool; 2]) -> Option<i32> {
+    fn scan(&self, from: usize, goal: usize, sooner: [bool; 2], stops: Option<&Self>) -> Option<i32> {
         let mut at = from;
         loop {
             let (byte, skip) = (at / 8, at % 8);
@@ -70,7 +70,8 @@ impl BitPlane {
                 (self.word(byte), self.word(byte - self.line), self.word(byte + self.line));
             let openings =
                 |side: u64, sooner: bool| if sooner { !side & side >> 1 } else { side & !(side << 1) };
-            let halts = (!ahead | openings(left, sooner[0]) | openings(right, sooner[1])) >> skip
+            let stops = stops.map_or(0, |stops| stops.word(byte));
+            let halts = (!ahead | stops | openings(left, sooner[0]) | openings(right, sooner[1])) >> skip
                 & ((1 << STRIDE) - 1) << 1;
             if halts != 0 {
                 let stop = halts.trailing_zeros() as usize;
@@ -100,6 +101,7 @@ impl BitPlane {
 /// A line to scan along, which moves sideways with each step of a sweep.
 pub(crate) struct Lane<'a> {
     plane: &'a BitPlane,
+    stops: Option<&'a BitPlane>,
     bit: usize,
     shift: isize,
     goal: usize,
@@ -109,7 +111,18 @@ impl<'a> Lane<'a> {
     #[inline]
     pub fn new(jump_bits: &'a JumpBits, along: Direction, from: Point, sweep: Point, goal: Point) -> Self {
         let plane = jump_bits.along(along);
-        Self { plane, bit: plane.bit(from), shift: plane.shift(sweep), goal: plane.bit(goal) }
+        Self { plane, stops: None, bit: plane.bit(from), shift: plane.shift(sweep), goal: plane.bit(goal) }
+    }
+
+    /// Makes scans end on these tiles too.
+    #[inline]
+    pub fn stopping_at(self, stops: Option<&'a JumpBits>, along: Direction) -> Self {
+        Self { stops: stops.map(|stops| stops.along(along)), ..self }
+    }
+
+    #[inline]
+    pub fn is_stop(&self) -> bool {
+        self.stops.is_some_and(|stops| stops.is_open(self.bit))
     }
 
     #[inline]
@@ -130,14 +143,14 @@ impl<'a> Lane<'a> {
     /// With `CUTS`, a turn may cut the corner.
     #[inline]
     pub fn scan<const CUTS: bool>(&self) -> Option<i32> {
-        self.plane.scan(self.bit, self.goal, [CUTS; 2])
+        self.plane.scan(self.bit, self.goal, [CUTS; 2], self.stops)
     }
 
     /// `along` is the lane's own direction.
     #[inline]
     pub fn scan_hexes(&self, along: Direction) -> Option<i32> {
         let slants_lower = matches!(along, Direction::East | Direction::North);
-        self.plane.scan(self.bit, self.goal, [slants_lower, !slants_lower])
+        self.plane.scan(self.bit, self.goal, [slants_lower, !slants_lower], None)
     }
 }
 
@@ -187,6 +200,31 @@ impl JumpBits {
             }
         }
         plane.is_clear(row + first, long - first + 1)
+    }
+
+    /// Whether no bit is set on a straight or diagonal run, both ends included.
+    pub fn is_blank(&self, from: Point, direction: Direction, steps: usize) -> bool {
+        let plane = self.along(direction);
+        let first = plane.bit(from);
+        if direction.is_diagonal() {
+            let shift = plane.shift(direction.delta());
+            return (0..=steps as isize).all(|step| !plane.is_open(first.wrapping_add_signed(step * shift)));
+        }
+        (0..=steps).step_by(STRIDE).all(|done| {
+            let bit = first + done;
+            (plane.word(bit / 8) >> (bit % 8)).trailing_zeros() as usize >= (steps + 1 - done).min(STRIDE)
+        })
+    }
+
+    #[inline]
+    pub fn has(&self, point: Point) -> bool {
+        self.0[0].is_open(self.0[0].bit(point))
+    }
+
+    pub fn set(&mut self, point: Point, value: bool) {
+        if self.has(point) != value {
+            self.flip(point);
+        }
     }
 
     pub fn flip(&mut self, point: Point) {

@@ -2,7 +2,7 @@
 
 use super::{Corner, Leg};
 use crate::geometry::{Line, Nudge, Point};
-use crate::index::Graph;
+use crate::index::{Graph, JumpGround};
 use crate::store::{Cell, LevelLayout};
 use crate::{Diagonals, Direction, Pos, cost};
 
@@ -24,7 +24,10 @@ pub(super) fn run_cost(graph: &Graph, block: &LevelLayout, from: Point, to: Poin
     let length = length(graph, block, direction);
     let mut cell = cell_inside(block, from)?;
     cell_inside(block, to)?;
-    if let Some((jump_bits, tile_cost)) = graph.plain_jump_bits(block) {
+    let is_plain = |ground: &JumpGround| {
+        ground.stops.is_none_or(|stops| stops.is_blank(from, direction, steps as usize))
+    };
+    if let Some(JumpGround { open: jump_bits, tile_cost, .. }) = graph.jump_ground(block).filter(is_plain) {
         let is_clear = if direction.is_diagonal() {
             let plane = jump_bits.along(direction.turned(1));
             let (first, ahead, aside) =

@@ -52,7 +52,7 @@ impl PathBuilder {
             let parent = tree.node(node.parent).cell();
             let corner = Self::corner(graph, parent, node.cell(), node.arrival());
             self.prepend(corner);
-            if has_jumps && corner.leg != Leg::Start {
+            if let (true, Leg::Walk(last_step)) = (has_jumps, corner.leg) {
                 let origin = graph.layout().block(parent).point(parent);
                 let delta = corner.lattice.point(corner.pos) - origin;
                 let sweep = if corner.lattice.is_hex() {
@@ -60,7 +60,7 @@ impl PathBuilder {
                 } else {
                     Jumps::sweep_of(graph.mover.diagonals, delta)
                 };
-                if let Some(direction) = Direction::toward(sweep) {
+                if let Some(direction) = Direction::toward(sweep).filter(|_| delta != last_step.delta()) {
                     let pos = corner.lattice.pos(origin + sweep, corner.pos.level);
                     self.prepend(Corner { pos, leg: Leg::Walk(direction), ..corner });
                 }

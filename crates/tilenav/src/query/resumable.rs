@@ -267,7 +267,7 @@ impl Search {
         Ok(if attempt.method != Method::Jumps {
             tree.run(&steps, &estimate, is_goal, rules, budget)
         } else if let Some(jumps) = Jumps::new(graph, members[0]) {
-            tree.run(&jumps, &estimate, is_goal, rules, budget)
+            tree.run(&jumps.reversed_if(attempt.is_reversed), &estimate, is_goal, rules, budget)
         } else if let Some(jumps) = HexJumps::new(graph, members[0]) {
             tree.run(&jumps, &estimate, is_goal, rules, budget)
         } else {

@@ -18,6 +18,7 @@ impl Exits {
     const EVEN: u8 = 1;
     const LINKED: u8 = 2;
     const SMOOTH: u8 = 4;
+    const BARRED: u8 = 8;
 
     /// Whether all neighbours are open and cost what the cell does.
     pub const fn is_even(self) -> bool {
@@ -27,6 +28,11 @@ impl Exits {
     /// Whether the cell is even, or would be but for walls whose corners cannot be cut.
     pub const fn is_smooth(self) -> bool {
         self.flags & Self::SMOOTH != 0
+    }
+
+    /// Whether its ways out are other than the open tiles round it suggest.
+    pub const fn is_irregular(self) -> bool {
+        self.flags & (Self::LINKED | Self::BARRED) != 0
     }
 
     /// Whether a link starts or ends here.
@@ -297,8 +303,9 @@ impl<'a> StepRules<'a> {
         );
         let mut flags = 0;
         if self.store.has_edges() {
-            steps =
+            let allowed =
                 steps.keep(|direction| self.edges_allow(block, around.point, direction, Directions(open)));
+            flags |= if std::mem::replace(&mut steps, allowed) == allowed { 0 } else { Exits::BARRED };
         } else if steps == Directions::ALL && alike == Directions::ALL.0 {
             flags |= Exits::EVEN | Exits::SMOOTH;
         } else if alike == open && self.mover.diagonals == Diagonals::Strict {

@@ -33,7 +33,8 @@ impl Extent {
     }
 }
 
-/// The cost of the way to a box if there were no walls and every tile were the cheapest.
+/// The cost of the way to a box if there were no walls, and every tile were the cheapest or, where few are
+/// cheap, all of those lay on the way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct DistanceEstimate {
     first: u32,
@@ -45,6 +46,9 @@ pub(crate) struct DistanceEstimate {
     is_hex: bool,
     /// The cost for each tile of the longer and of the shorter axis.
     rates: [Cost; 2],
+    /// The same at the usual cost, and the most that all cheaper tiles together can take off that.
+    usual_rates: [Cost; 2],
+    bargains: Cost,
     /// No way that takes a link is cheaper.
     by_link: Cost,
 }
@@ -70,13 +74,19 @@ impl DistanceEstimate {
         if shape.wrap != Wrap::None && shape.lattice != Lattice::Square {
             return Self::default();
         }
-        let cheapest = graph.cheapest();
-        let [straight, diagonal] = graph.lengths(block).map(|length| cost::step(length, cheapest));
-        let rates = match graph.mover.diagonals {
-            _ if shape.lattice.is_hex() => [straight, 0],
-            Diagonals::Never => [straight, straight],
-            _ => [straight.min(diagonal), diagonal.saturating_sub(straight).min(straight)],
+        let rates_at = |tile_cost| {
+            let [straight, diagonal] = graph.lengths(block).map(|length| cost::step(length, tile_cost));
+            match graph.mover.diagonals {
+                _ if shape.lattice.is_hex() => [straight, 0],
+                Diagonals::Never => [straight, straight],
+                _ => [straight.min(diagonal), diagonal.saturating_sub(straight).min(straight)],
+            }
         };
+        let longest_step = cost::STRAIGHT.max(graph.diagonal) as f64;
+        let (usual_rates, bargains) = graph.indexes.map_or(([0; 2], 0), |indexes| {
+            let stops = &indexes.jump_stops;
+            (rates_at(stops.usual_cost()), (stops.bargains() * longest_step * 1.001).ceil() as Cost)
+        });
         let lap = |joined: bool, side: u32, span: i32| if joined { side as i32 - span } else { i32::MAX };
         let span = high - low;
         let lap = Point {
@@ -91,7 +101,9 @@ impl DistanceEstimate {
             high,
             lap,
             is_hex,
-            rates,
+            rates: rates_at(graph.cheapest()),
+            usual_rates,
+            bargains,
             by_link: cost::OVERFLOW,
         }
     }
@@ -112,7 +124,8 @@ impl Estimate for DistanceEstimate {
             let sum = point.x + point.y;
             long = long.max(self.low.x + self.low.y - sum).max(sum - self.high.x - self.high.y);
         }
-        (self.rates[0] * long as Cost + self.rates[1] * x.min(y) as Cost).min(self.by_link)
+        let at = |rates: [Cost; 2]| rates[0] * long as Cost + rates[1] * x.min(y) as Cost;
+        at(self.rates).max(at(self.usual_rates).saturating_sub(self.bargains)).min(self.by_link)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Successors on a level of equal costs: only the tiles where a best path may turn, found by
+//! Successors on a level of mostly equal costs: only the tiles where a best path may turn, found by
 //! scanning bits (Harabor and Grastien 2014).
 //!
 //! A best path can always be reordered so that its sweeping steps (diagonal ones, or vertical ones
@@ -6,10 +6,10 @@
 //! by a scan, and the tile where one turns into the other is never a node.
 
 use super::steps::has_canonical_order;
-use super::{Edge, Node, Successors};
+use super::{Edge, Forward, Node, Successors};
 use crate::cost::{self, Cost};
 use crate::geometry::{Directions, Point};
-use crate::index::{Graph, JumpBits, Lane};
+use crate::index::{Graph, JumpBits, JumpGround, Lane};
 use crate::rules::Arrival;
 use crate::store::{Cell, LevelLayout};
 use crate::{Diagonals, Direction, Lattice};
@@ -22,6 +22,10 @@ pub(super) const LONGEST_SWEEP: u64 = 16;
 pub(crate) struct Jumps<'a> {
     block: &'a LevelLayout,
     jump_bits: &'a JumpBits,
+    stops: Option<&'a JumpBits>,
+    /// The steps that are taken from a stop, and on other levels.
+    at_stops: Forward<'a>,
+    elsewhere: Forward<'a>,
     diagonals: Diagonals,
     /// Of a straight and a diagonal step.
     costs: [Cost; 2],
@@ -39,24 +43,36 @@ struct Origin {
 
 impl<'a> Jumps<'a> {
     /// `None` where jumping could miss a cheaper way.
-    pub fn new(graph: &Graph<'a>, goal: Cell) -> Option<Self> {
+    pub fn new(graph: &'a Graph<'a>, goal: Cell) -> Option<Self> {
         let (block, diagonals) = (graph.layout().block(goal), graph.mover.diagonals);
-        if block.lattice().is_hex()
-            || !graph.store.links.is_empty()
-            || diagonals != Diagonals::Never && !has_canonical_order(graph)
-        {
+        if block.lattice().is_hex() || diagonals != Diagonals::Never && !has_canonical_order(graph) {
             return None;
         }
-        let (jump_bits, tile_cost) = graph.plain_jump_bits(block)?;
+        let JumpGround { open: jump_bits, stops, tile_cost } = graph.jump_ground(block)?;
         let (goal, width) = (block.point(goal), block.shape.width as i32);
         Some(Self {
             block,
             jump_bits,
+            stops,
+            at_stops: Forward::all(graph),
+            elsewhere: Forward::canonical(graph),
             diagonals,
             costs: graph.lengths(block).map(|length| cost::step(length, tile_cost)),
             goal,
             cells_per: Point { x: if block.lattice() == Lattice::Sheared { 1 - width } else { 1 }, y: width },
         })
+    }
+
+    /// For a search from the goal, on a two-way map with no links.
+    pub fn reversed_if(self, is_reversed: bool) -> Self {
+        Self { at_stops: self.at_stops.reversed_if(is_reversed), ..self }
+    }
+
+    /// Without `STOPS` the compiler leaves every look at them out.
+    #[inline]
+    fn lane<const STOPS: bool>(&self, along: Direction, from: Point, sweep: Point) -> Lane<'a> {
+        Lane::new(self.jump_bits, along, from, sweep, self.goal)
+            .stopping_at(self.stops.filter(|_| STOPS), along)
     }
 
     /// The first part of an edge whose ends lie `delta` apart.
@@ -69,8 +85,7 @@ impl<'a> Jumps<'a> {
 
     #[inline]
     fn is_open(&self, point: Point) -> bool {
-        let plane = self.jump_bits.along(Direction::East);
-        plane.is_open(plane.bit(point))
+        self.jump_bits.has(point)
     }
 
     #[inline]
@@ -111,7 +126,7 @@ impl<'a> Jumps<'a> {
 
     /// Steps in one direction, scanning to both sides after each step. Returns the steps taken.
     #[inline]
-    fn sweep<const CUTS: bool>(
+    fn sweep<const CUTS: bool, const STOPS: bool>(
         &self,
         origin: Origin,
         heading: Direction,
@@ -123,7 +138,7 @@ impl<'a> Jumps<'a> {
         } else {
             [Direction::East, Direction::West]
         };
-        let lane = |side| Lane::new(self.jump_bits, side, origin.point, step, self.goal);
+        let lane = |side| self.lane::<STOPS>(side, origin.point, step);
         let (mut left, mut right) = (lane(sides[0]), lane(sides[1]));
         let (mut delta, mut cost, mut steps) = (Point::default(), 0, 0);
         loop {
@@ -139,7 +154,10 @@ impl<'a> Jumps<'a> {
                 return steps;
             }
             (delta, cost, steps) = (delta + step, cost + self.costs[usize::from(is_diagonal)], steps + 1);
-            if steps == LONGEST_SWEEP || origin.point + delta == self.goal || CUTS && !(beside[0] & beside[1])
+            if steps == LONGEST_SWEEP
+                || left.is_stop()
+                || origin.point + delta == self.goal
+                || CUTS && !(beside[0] & beside[1])
             {
                 offer(self.edge(origin, delta, heading, cost));
                 return steps;
@@ -157,15 +175,27 @@ impl<'a> Jumps<'a> {
         }
     }
 
+    #[inline(never)]
+    fn expand_elsewhere(&self, node: Node, offer: impl FnMut(Edge)) -> u64 {
+        self.elsewhere.expand(node, offer)
+    }
+
     #[inline]
-    fn expand_with<const CUTS: bool>(&self, node: Node, mut offer: impl FnMut(Edge)) -> u64 {
+    fn expand_with<const CUTS: bool, const STOPS: bool>(
+        &self,
+        node: Node,
+        mut offer: impl FnMut(Edge),
+    ) -> u64 {
         let origin = Origin { cell: node.cell(), point: self.block.point(node.cell()) };
+        if STOPS && self.stops.is_some_and(|stops| stops.has(origin.point)) {
+            return self.at_stops.expand(node, offer);
+        }
         let mut work = NODE_WORK;
         for direction in self.onward::<CUTS>(origin.point, node.arrival()) {
             if direction.is_diagonal() || self.diagonals == Diagonals::Never && direction.delta().x == 0 {
-                work += SWEEP_WORK * self.sweep::<CUTS>(origin, direction, &mut offer);
+                work += SWEEP_WORK * self.sweep::<CUTS, STOPS>(origin, direction, &mut offer);
             } else {
-                let lane = Lane::new(self.jump_bits, direction, origin.point, Point::default(), self.goal);
+                let lane = self.lane::<STOPS>(direction, origin.point, Point::default());
                 if let Some(run) = lane.scan::<CUTS>() {
                     offer(self.edge(origin, direction.delta() * run, direction, self.costs[0] * run as Cost));
                 }
@@ -178,9 +208,14 @@ impl<'a> Jumps<'a> {
 impl Successors for Jumps<'_> {
     #[inline]
     fn expand(&self, node: Node, offer: impl FnMut(Edge)) -> u64 {
-        match self.diagonals {
-            Diagonals::Never | Diagonals::Strict => self.expand_with::<false>(node, offer),
-            Diagonals::OneSide | Diagonals::Always => self.expand_with::<true>(node, offer),
+        if !self.block.holds(node.cell()) {
+            return self.expand_elsewhere(node, offer);
+        }
+        match (matches!(self.diagonals, Diagonals::OneSide | Diagonals::Always), self.stops.is_some()) {
+            (false, false) => self.expand_with::<false, false>(node, offer),
+            (true, false) => self.expand_with::<true, false>(node, offer),
+            (false, true) => self.expand_with::<false, true>(node, offer),
+            (true, true) => self.expand_with::<true, true>(node, offer),
         }
     }
 

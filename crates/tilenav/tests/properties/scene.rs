@@ -16,6 +16,8 @@ pub enum Mix {
     Costs,
     /// Any mix of all features.
     Everything,
+    /// The same on a map that is plain but for a few tiles, where searches jump between those.
+    Sparse,
 }
 
 #[expect(clippy::struct_excessive_bools, reason = "independent features")]
@@ -25,6 +27,7 @@ pub struct Scene {
     pub mover: Mover,
     pub rng: Rng,
     walls: f32,
+    is_sparse: bool,
     pub has_costs: bool,
     has_edges: bool,
     has_one_ways: bool,
@@ -36,10 +39,11 @@ pub struct Scene {
 impl Scene {
     pub fn new(seed: u64, mix: Mix, sides: std::ops::Range<u32>) -> Self {
         let mut rng = Rng::with_seed(seed);
-        let mut maybe = || mix == Mix::Everything && rng.u8(0..3) == 0;
+        let mut maybe =
+            || mix == Mix::Everything && rng.u8(0..3) == 0 || mix == Mix::Sparse && rng.u8(0..5) < 2;
         let [has_edges, has_one_ways, has_links, has_overlays, has_terrain, wraps, is_big] =
             [(); 7].map(|()| maybe());
-        let mut mover = Mover::DEFAULT;
+        let (is_sparse, mut mover) = (mix == Mix::Sparse, Mover::DEFAULT);
         mover.diagonals =
             [Diagonals::Never, Diagonals::Strict, Diagonals::OneSide, Diagonals::Always][rng.usize(..4)];
         let steps = [
@@ -64,6 +68,7 @@ impl Scene {
             model: Model::default(),
             walls: rng.f32() * if is_big { 0.06 } else { 0.35 },
             has_costs: mix > Mix::Plain && rng.u8(0..4) > 0,
+            is_sparse,
             mover,
             rng,
             has_edges,
@@ -110,7 +115,13 @@ impl Scene {
         for _ in 0..(width * height / 60).max(1) {
             let (centre, reach) =
                 (tiles[self.rng.usize(..tiles.len())].0, [self.rng.i32(0..6), self.rng.i32(0..6)]);
-            let tile = if self.rng.f32() < self.walls { Tile::BLOCKED } else { self.floor() };
+            let tile = if self.rng.f32() < self.walls {
+                Tile::BLOCKED
+            } else if self.is_sparse {
+                Tile::OPEN
+            } else {
+                self.floor()
+            };
             let is_inside =
                 |pos: Pos| (pos.x - centre.x).abs() <= reach[0] && (pos.y - centre.y).abs() <= reach[1];
             tiles.iter_mut().filter(|entry| is_inside(entry.0)).for_each(|entry| entry.1 = tile);
@@ -118,7 +129,15 @@ impl Scene {
         let noise = self.rng.f32().powi(2);
         for entry in &mut tiles {
             if self.rng.f32() < noise {
-                entry.1 = self.tile(entry.0);
+                let tile = self.tile(entry.0);
+                let is_plain = self.is_sparse && self.rng.u8(0..30) > 0;
+                entry.1 = if !is_plain {
+                    tile
+                } else if tile.cost.is_none() {
+                    Tile::BLOCKED
+                } else {
+                    Tile::OPEN
+                };
             }
         }
         self.model.tiles.extend(tiles.iter().copied());

@@ -43,6 +43,12 @@ fn jumps_match_dijkstra() {
 }
 
 #[test]
+fn jumps_between_odd_tiles_match_dijkstra() {
+    let jumped = check_searches(Mix::Sparse, 12..36, 400);
+    assert!(jumped > 150, "only {jumped} searches jumped");
+}
+
+#[test]
 fn pruned_steps_match_dijkstra() {
     check_searches(Mix::Costs, 1..30, 300);
 }
@@ -74,7 +80,7 @@ fn check_paths_from_one_start(scene: &mut Scene, count: usize, context: &str) ->
 
 #[test]
 fn landmarks_match_dijkstra_under_edits() {
-    for mix in [Mix::Plain, Mix::Costs, Mix::Everything] {
+    for mix in [Mix::Plain, Mix::Costs, Mix::Everything, Mix::Sparse] {
         let (mut guided, mut unguided) = (0, 0);
         for seed in seeds(8) {
             let mut scene = Scene::new(seed, mix, 76..100);
@@ -87,15 +93,19 @@ fn landmarks_match_dijkstra_under_edits() {
                 }
             }
         }
-        assert!(mix == Mix::Plain || 4 * guided < 3 * unguided, "{mix:?}: {guided} nodes against {unguided}");
+        assert!(
+            matches!(mix, Mix::Plain | Mix::Sparse) || 4 * guided < 3 * unguided,
+            "{mix:?}: {guided} nodes against {unguided}"
+        );
     }
 }
 
 /// Every slice of index work is followed by an edit, until the indexes are done.
 #[test]
 fn edit_at_any_stage_of_an_index_rebuild_leaves_answers_right() {
-    for seed in seeds(4) {
-        let mut scene = Scene::new(seed, [Mix::Costs, Mix::Everything][seed as usize % 2], 76..80);
+    for seed in seeds(6) {
+        let mut scene =
+            Scene::new(seed, [Mix::Costs, Mix::Everything, Mix::Sparse][seed as usize % 3], 76..80);
         // A mover that is new to the map begins with no tables at all.
         scene.mover.set_terrain(Terrain(100), Passage::Banned);
         scene.map.set_movers([&scene.mover]);
