@@ -100,6 +100,8 @@ pub(super) struct Agent {
     pub conduct: Conduct,
     /// A stack: the goal first and `cell` last.
     pub route: Vec<Stop>,
+    /// The distance of its last stop. Every frame asks for it, and reading the route would miss the cache.
+    pub route_length: f32,
     pub has_order: bool,
     pub group: Option<Group>,
     /// Its goal, if that has many tiles.
@@ -145,6 +147,7 @@ impl Agent {
             mover,
             conduct,
             route: Vec::new(),
+            route_length: 0.0,
             has_order: false,
             group: None,
             area: None,

@@ -140,7 +140,7 @@ impl Crowd {
     pub fn distance_left(&self, id: AgentId) -> f32 {
         self.agent(id).map_or(0.0, |agent| {
             let step = if agent.motion.gait == Gait::Jump { 0.0 } else { agent.step_length };
-            agent.route.last().map_or(0.0, |stop| stop.distance) + step * (1.0 - agent.motion.share(self.now))
+            agent.route_length + step * (1.0 - agent.motion.share(self.now))
         })
     }
 

@@ -111,20 +111,21 @@ impl Crowd {
     }
 
     pub(super) fn truncate_route(&mut self, id: AgentId, kept: usize) {
-        let Agent { route, route_toil, .. } = &mut self.agents[id.index()];
+        let Agent { route, route_length, route_toil, .. } = &mut self.agents[id.index()];
         *route_toil = None;
         route.drain(kept.min(route.len())..).for_each(|stop| self.occupancy.count_flow(stop, -1));
+        *route_length = route.last().map_or(0.0, |stop| stop.distance);
     }
 
     /// Makes the route begin one cell earlier.
     pub(super) fn push_stop(&mut self, id: AgentId, cell: Cell) {
-        let Agent { route, route_toil, .. } = &mut self.agents[id.index()];
+        let Agent { route, route_length, route_toil, .. } = &mut self.agents[id.index()];
         let way = route.last().and_then(|next| self.occupancy.way(cell, next.cell));
         let is_diagonal =
             way.is_some_and(|way| !self.occupancy.layout.block(cell).lattice().sides().has(way));
         let length = if is_diagonal { std::f32::consts::SQRT_2 } else { way.map_or(0.0, |_| 1.0) };
         let stop = Stop { cell, way, distance: route.last().map_or(0.0, |next| next.distance + length) };
-        *route_toil = None;
+        (*route_length, *route_toil) = (stop.distance, None);
         route.push(stop);
         self.occupancy.count_flow(stop, 1);
     }
