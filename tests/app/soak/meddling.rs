@@ -336,7 +336,8 @@ impl Soak {
         for agent in &self.agents {
             let Agent { entity, drive: Drive::Body(drift), is_held: false, .. } = *agent else { continue };
             if !self.is_gone(entity) {
-                let is_adrift = self.game.state(entity) == MotionState::Walking && self.is_in_the_open(agent);
+                let is_adrift = matches!(self.game.state(entity), MotionState::Walking | MotionState::Stuck)
+                    && self.is_in_the_open(agent);
                 let velocity = self.game.get::<NavMotion>(entity).unwrap().velocity()
                     + if is_adrift { drift * TILE } else { Vec2::ZERO };
                 self.game.world_mut().get_mut::<Transform>(entity).unwrap().translation +=
