@@ -12,7 +12,7 @@ pub(crate) struct NavSchedule(pub InternedScheduleLabel);
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum NavSystems {
-    /// Brings [`NavGrid`] and every [`FlowField`](crate::FlowField) up to date with the world.
+    /// Brings [`NavGrid`](crate::NavGrid) and every [`FlowField`](crate::FlowField) up to date with the world.
     Sync,
     /// Answers requests and plans again for agents whose paths an edit has touched.
     Plan,

@@ -70,7 +70,7 @@ impl Goal {
         Self(Kind::Within(target.into().0, tiles))
     }
 
-    /// Any tile within range of the target from which it can be [seen](NavGrid::line_of_sight).
+    /// Any tile within range of the target from which it can be [seen](crate::NavGrid::line_of_sight).
     pub fn in_sight(target: impl Into<GoalTarget>, tiles: f32) -> Self {
         Self(Kind::InSight(target.into().0, tiles))
     }

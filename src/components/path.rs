@@ -94,7 +94,7 @@ impl Path {
     }
 
     /// Whether it ends at the [closest](crate::PathRequest::or_closest) tile to a goal that could not be reached,
-    /// or was [cut short](NavGrid::path_up_to).
+    /// or was [cut short](crate::NavGrid::path_up_to).
     pub fn is_partial(&self) -> bool {
         self.core.is_partial()
     }

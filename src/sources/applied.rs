@@ -43,7 +43,7 @@ fn note_change<T: PartialEq + Copy>([old, new]: &mut [Vec<T>; 2], known: &mut Op
 }
 
 #[derive(QueryData)]
-pub(crate) struct Applier {
+pub(crate) struct Source {
     entity: Entity,
     obstacle: Option<&'static NavObstacle>,
     extra: Option<&'static ExtraCost>,
@@ -55,7 +55,7 @@ pub(crate) struct Applier {
     failure: Option<&'static NoPath>,
 }
 
-impl ApplierItem<'_, '_> {
+impl SourceItem<'_, '_> {
     fn has_order(&self, applied: &mut Applied, grid: &NavGrid, locator: &Locator) -> bool {
         if let Some((path, _)) =
             self.path.filter(|(path, _)| !self.follows && locator.tile(grid, self.entity) == Some(path.end()))
@@ -108,7 +108,7 @@ impl ApplierItem<'_, '_> {
 pub(super) fn apply_entities(
     mut grid: ResMut<NavGrid>,
     mut unapplied: ResMut<Unapplied>,
-    mut appliers: Query<(Applier, &mut Applied)>,
+    mut sources: Query<(Source, &mut Applied)>,
     mut suspects: Suspects,
     locator: Locator,
 ) {
@@ -118,23 +118,23 @@ pub(super) fn apply_entities(
         changes.links[0].extend(applied.link);
     }
     for entity in suspects.list(&grid) {
-        let Ok((applier, mut applied)) = appliers.get_mut(entity) else { continue };
+        let Ok((source, mut applied)) = sources.get_mut(entity) else { continue };
         if applied.grid_identity != identity {
             *applied = Applied { grid_identity: identity, ..default() };
         }
-        let fault = applier.fault();
+        let fault = source.fault();
         if let Some(fault) = fault.as_ref().filter(|_| !applied.has_complained) {
-            error!("{} is left out of the grid: {fault}", applier.entity);
+            error!("{} is left out of the grid: {fault}", source.entity);
         }
         applied.has_complained = fault.is_some();
-        let counts = fault.is_none() && !applier.is_disabled;
-        let marks = if counts { applier.marks(&mut applied, &grid, &locator) } else { [None; 2] };
+        let counts = fault.is_none() && !source.is_disabled;
+        let marks = if counts { source.marks(&mut applied, &grid, &locator) } else { [None; 2] };
         applied
             .marks
             .iter_mut()
             .zip(marks)
             .for_each(|(known, now)| note_change(&mut changes.marks, known, now));
-        note_change(&mut changes.links, &mut applied.link, applier.link.copied().filter(|_| counts));
+        note_change(&mut changes.links, &mut applied.link, source.link.copied().filter(|_| counts));
     }
     changes.apply(&mut grid);
 }
@@ -142,7 +142,7 @@ pub(super) fn apply_entities(
 /// An order that came after the sync must not be planned against the agent's own obstacle.
 pub(crate) fn lift_from_agents(
     mut grid: ResMut<NavGrid>,
-    mut agents: Query<(Applier, &mut Applied), Or<(With<PathRequest>, Changed<Path>)>>,
+    mut agents: Query<(Source, &mut Applied), Or<(With<PathRequest>, Changed<Path>)>>,
     locator: Locator,
 ) {
     let mut changes = Changes::default();

@@ -73,13 +73,12 @@ impl<'a> Graph<'a> {
     pub fn jump_ground(&self, block: &LevelLayout) -> Option<JumpGround<'a>> {
         let indexes = self.indexes?;
         let open = indexes.jump_bits[block.number].as_ref()?;
-        match self.uniform_cost().filter(|_| !self.store.has_edges() && self.store.links.is_empty()) {
-            Some(tile_cost) => Some(JumpGround { open, stops: None, tile_cost }),
-            None => {
-                let stops = indexes.jump_stops.of_level(block.number)?;
-                Some(JumpGround { open, stops, tile_cost: indexes.jump_stops.usual_cost() })
-            }
+        let is_plain = !self.store.has_edges() && self.store.links.is_empty();
+        if let Some(tile_cost) = self.uniform_cost().filter(|_| is_plain) {
+            return Some(JumpGround { open, stops: None, tile_cost });
         }
+        let stops = indexes.jump_stops.of_level(block.number)?;
+        Some(JumpGround { open, stops, tile_cost: indexes.jump_stops.usual_cost() })
     }
 
     /// No tile costs this mover less.

@@ -55,14 +55,14 @@ impl BitPlane {
         self.bytes[byte..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes))
     }
 
-    /// Steps from an open tile to the next one where a best path may turn, to one of the `stops` or to `goal`; `None` at a
+    /// Steps from an open tile to the next one where a best path may turn, to a tile of the `stop_plane` or to `goal`; `None` at a
     /// dead end. A turn comes one tile `sooner` where it leads diagonally onto the lower or the higher line.
     #[inline(always)]
     #[expect(
         clippy::inline_always,
         reason = "the hottest call of a search, which is otherwise left out of line"
     )]
-    fn scan(&self, from: usize, goal: usize, sooner: [bool; 2], stops: Option<&Self>) -> Option<i32> {
+    fn scan(&self, from: usize, goal: usize, sooner: [bool; 2], stop_plane: Option<&Self>) -> Option<i32> {
         let mut at = from;
         loop {
             let (byte, skip) = (at / 8, at % 8);
@@ -70,8 +70,8 @@ impl BitPlane {
                 (self.word(byte), self.word(byte - self.line), self.word(byte + self.line));
             let openings =
                 |side: u64, sooner: bool| if sooner { !side & side >> 1 } else { side & !(side << 1) };
-            let stops = stops.map_or(0, |stops| stops.word(byte));
-            let halts = (!ahead | stops | openings(left, sooner[0]) | openings(right, sooner[1])) >> skip
+            let marked = stop_plane.map_or(0, |plane| plane.word(byte));
+            let halts = (!ahead | marked | openings(left, sooner[0]) | openings(right, sooner[1])) >> skip
                 & ((1 << STRIDE) - 1) << 1;
             if halts != 0 {
                 let stop = halts.trailing_zeros() as usize;

@@ -114,7 +114,9 @@ impl JumpStops {
             (self.state, self.levels) = (State::Off, Vec::new());
         }
         if self.state != State::Off {
-            changed.iter().for_each(|&cell| self.mark_round(rules, cell));
+            for &cell in changed {
+                self.mark_round(rules, cell);
+            }
         }
     }
 
