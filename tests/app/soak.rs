@@ -153,20 +153,22 @@ fn every_outcome_is_true_and_everyone_comes_to_rest() {
 #[test]
 #[ignore = "reads the memory of the whole process, so it must run alone"]
 fn memory_stays_flat() {
+    const KILOBYTES_AN_ARCHETYPE: i64 = 16;
     let (mut soak, end) =
         (Soak::new(0), Instant::now() + Duration::from_mins(setting("SOAK_MINUTES").unwrap_or(0)));
     let mut kilobytes_after = |frames| {
         soak.run(frames);
         let status = std::fs::read_to_string("/proc/self/status").unwrap();
-        status
+        let resident = status
             .lines()
-            .find_map(|line| line.strip_prefix("RssAnon:")?.trim().strip_suffix(" kB")?.parse::<u64>().ok())
-            .unwrap()
+            .find_map(|line| line.strip_prefix("RssAnon:")?.trim().strip_suffix(" kB")?.parse::<i64>().ok());
+        // Bevy keeps a table for each set of components that it has seen, and random agents keep finding new sets.
+        resident.unwrap() - KILOBYTES_AN_ARCHETYPE * soak.game.world().archetypes().len() as i64
     };
-    let warm = kilobytes_after(4000);
+    let warm = kilobytes_after(2000);
     for round in (0..).take_while(|&round| round < 2 || Instant::now() < end) {
-        let now = kilobytes_after(4000);
+        let now = kilobytes_after(3000);
         println!("round {round}: {now} kB, from {warm} kB");
-        assert!(now < warm + 2048);
+        assert!(now < warm + 1024);
     }
 }
