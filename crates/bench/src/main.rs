@@ -14,7 +14,9 @@ mod growth;
 mod locality;
 mod peers;
 mod queries;
+mod streaming;
 mod table;
+mod upkeep;
 
 use std::error::Error;
 use std::path::Path;
@@ -25,7 +27,7 @@ type Outcome<T = Table> = Result<T, Box<dyn Error>>;
 type Section = fn(&Path) -> Outcome;
 
 const DOCS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs");
-const SECTIONS: [(&str, Section); 12] = [
+const SECTIONS: [(&str, Section); 14] = [
     // First, because it reads the memory of the process, and freed memory would be used again.
     ("agents", growth::agents),
     ("equal", queries::equal_costs),
@@ -33,6 +35,8 @@ const SECTIONS: [(&str, Section); 12] = [
     ("changing", edits::changing),
     ("edit", edits::edit_to_answer),
     ("oddities", locality::oddities),
+    ("chunks", streaming::chunks),
+    ("upkeep", upkeep::upkeep),
     ("angles", angles::any_angle),
     ("horde", frames::horde),
     ("frames", frames::overheads),

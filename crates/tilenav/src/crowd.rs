@@ -7,6 +7,7 @@
 
 mod agent;
 mod choices;
+mod chunks;
 mod corridor;
 mod homes;
 mod motion;
@@ -266,7 +267,7 @@ impl Crowd {
 
     /// The tile that is reserved for an agent to rest on, once it is near the end of its route.
     pub fn home(&self, id: AgentId) -> Option<Pos> {
-        self.agent(id)?.home.map(|cell| self.occupancy.layout.block(cell).pos(cell))
+        self.agent(id)?.home.map(|cell| self.occupancy.layout.level_of(cell).pos(cell))
     }
 
     /// The agent that stands on a tile or is on its way onto it.

@@ -2,7 +2,7 @@ use thiserror::Error;
 
 use crate::Direction;
 use crate::limits::{
-    MAX_COST, MAX_FOOTPRINT, MAX_GOALS, MAX_MEMBER_RANGE, MAX_OFFSET, MAX_PATH_TILES, MAX_SIDE,
+    MAX_CHUNKS, MAX_COST, MAX_FOOTPRINT, MAX_GOALS, MAX_MEMBER_RANGE, MAX_OFFSET, MAX_PATH_TILES, MAX_SIDE,
     MAX_STACKED_TERRAINS, MAX_STEP_RATIO, MAX_TILES, MAX_UNIT_SIZE, MIN_COST,
 };
 
@@ -132,4 +132,7 @@ pub enum MapError {
     /// An area is empty or over the size limit.
     #[error("an area must be between 1 and {MAX_FOOTPRINT} tiles across")]
     InvalidArea,
+    /// The tiles are spread over more squares than the limit.
+    #[error("the map's tiles lie in more than {MAX_CHUNKS} squares of 32×32")]
+    TooManyChunks,
 }

@@ -2,6 +2,7 @@
 
 mod area;
 mod direction;
+mod extent;
 mod lattice;
 mod line;
 mod pos;
@@ -11,6 +12,7 @@ pub use area::Area;
 pub(crate) use area::RANGE_SLACK;
 pub use direction::Direction;
 pub(crate) use direction::Directions;
+pub(crate) use extent::Extent;
 pub use lattice::Lattice;
 pub(crate) use lattice::Point;
 pub(crate) use line::{Line, Nudge};

@@ -3,214 +3,186 @@
 mod cost_stats;
 mod graph;
 mod jump_bits;
-mod jump_stops;
 mod landmarks;
+mod patches;
 mod regions;
 
+use std::collections::VecDeque;
+
 use cost_stats::CostStats;
-pub(crate) use graph::{Graph, JumpGround};
+pub(crate) use graph::Graph;
 pub(crate) use jump_bits::{JumpBits, Lane};
-use jump_stops::JumpStops;
-pub(crate) use landmarks::{Bounds, Landmarks};
+pub(crate) use landmarks::{Bounds, Epoch, Landmarks};
 pub use regions::Region;
 pub(crate) use regions::Regions;
 
-use crate::geometry::Point;
-use crate::rules::Exits;
-use crate::store::{Cell, Store};
-use crate::{Budget, Mover, Pos};
-
-/// The most tiles that are read to bring a big unit's tables up to date at once.
-const MOST_REFRESHED: u64 = 1 << 22;
+use crate::geometry::{Directions, Extent};
+use crate::rules::{Exits, StepRules, StepTable};
+use crate::store::{Cell, ChunkId, Store};
+use crate::{Budget, Mover};
 
 #[derive(Clone, Debug)]
 pub(crate) struct MoverIndex {
     pub mover: Mover,
-    /// By cell, filled from the front in slices; `exits` starts when `costs` is full.
-    costs: Vec<f32>,
-    exits: Vec<Exits>,
+    table: StepTable,
     pub cost_stats: CostStats,
-    /// By level.
-    pub jump_bits: Vec<Option<JumpBits>>,
-    pub jump_stops: JumpStops,
+    pub jump_bits: JumpBits,
     pub regions: Regions,
-    pub landmarks: Landmarks,
-    /// Kept between edits for its capacity.
-    eased: Vec<Cell>,
+    /// `None` for a mover that borrows another's, or needs none.
+    pub landmarks: Option<Landmarks>,
+    /// Edits that have not been read yet. Until all are, nothing here may be used.
+    unread: VecDeque<Extent>,
 }
 
 impl MoverIndex {
     pub fn new(store: &Store, mover: Mover) -> Self {
-        Self {
+        let mut index = Self {
             mover,
-            costs: Vec::with_capacity(store.layout.len()),
-            exits: Vec::with_capacity(store.layout.len()),
+            table: StepTable::default(),
             cost_stats: CostStats::default(),
-            jump_bits: store.layout.blocks.iter().map(JumpBits::new).collect(),
-            jump_stops: JumpStops::default(),
-            regions: Regions::new(&store.layout),
-            landmarks: Landmarks::default(),
-            eased: Vec::new(),
+            jump_bits: JumpBits::default(),
+            regions: Regions::default(),
+            landmarks: None,
+            unread: every_chunk(store),
+        };
+        index.make_room(store);
+        index
+    }
+
+    pub fn is_current(&self) -> bool {
+        self.unread.is_empty()
+    }
+
+    pub fn is_settled(&self) -> bool {
+        self.is_current()
+            && self.regions.is_ready()
+            && self.landmarks.as_ref().is_none_or(|landmarks| landmarks.is_settled(self.cost_stats.open))
+    }
+
+    #[inline]
+    pub fn graph<'a>(&'a self, store: &'a Store) -> Graph<'a> {
+        let rules = StepRules::new(store, &self.mover);
+        if self.is_current() { Graph::indexed(rules.reading(&self.table), self) } else { Graph::bare(rules) }
+    }
+
+    /// Lengthens the tables for chunks that have been added.
+    pub fn make_room(&mut self, store: &Store) {
+        self.table.resize(store.layout.len());
+        self.jump_bits.resize(store.layout.chunk_count());
+        self.regions.resize(store.layout.chunk_count());
+        self.landmarks.iter_mut().for_each(|landmarks| landmarks.make_room(store.layout.len()));
+    }
+
+    /// Wipes a chunk that has been dropped, so that its id can be used again.
+    pub fn forget(&mut self, chunk: ChunkId) {
+        for cell in chunk.cells() {
+            self.cost_stats.remove(self.table.cost(cell));
+            self.table.set_cost(cell, 0.0);
+            self.cost_stats.count_exits(self.table.set_exits(cell, Exits::default()), Exits::default());
+        }
+        self.jump_bits.clear(chunk);
+        self.regions.forget(chunk);
+        self.landmarks.iter_mut().for_each(|landmarks| landmarks.forget(chunk));
+    }
+
+    /// Takes note of edits that the store already holds, and returns the work of reading them.
+    pub fn note_edits(&mut self, store: &Store, edits: &[Extent]) -> u64 {
+        let is_far_behind = self.unread.len() > 1024 + 2 * store.layout.chunk_count();
+        if is_far_behind && store.layout.chunks().next().is_some() {
+            self.unread = every_chunk(store);
+        } else {
+            self.unread.extend(edits);
+        }
+        edits.iter().map(|&edit| self.work_of(edit)).sum()
+    }
+
+    fn work_of(&self, edit: Extent) -> u64 {
+        edit.grown(self.mover.size as i32, 1).area() * (22 + 3 * u64::from(self.mover.size.pow(2)))
+    }
+
+    pub fn read_edits(&mut self, store: &Store, budget: &mut Budget) {
+        if self.is_current() {
+            return;
+        }
+        while let Some(edit) = self.unread.pop_front_if(|_| !budget.is_spent()) {
+            self.read_costs(store, edit);
+            self.read_exits(store, edit);
+            budget.spend(self.work_of(edit));
+        }
+        if self.is_current() {
+            self.cost_stats.conclude();
+            let rules = StepRules::new(store, &self.mover).reading(&self.table);
+            self.landmarks.iter_mut().for_each(|landmarks| landmarks.catch_up(&rules, self.cost_stats.open));
         }
     }
 
-    pub fn has_tables(&self, store: &Store) -> bool {
-        self.exits.len() == store.layout.len()
+    fn read_costs(&mut self, store: &Store, edit: Extent) {
+        let rules = StepRules::new(store, &self.mover);
+        store.layout.cells_in(edit.grown(self.mover.size as i32 - 1, 0)).for_each(|cell| {
+            let (old, new) = (self.table.cost(cell), rules.derive_cost(cell));
+            if new != old {
+                self.table.set_cost(cell, new);
+                self.cost_stats.add(new);
+                self.cost_stats.remove(old);
+                if (old == 0.0) != (new == 0.0) {
+                    self.regions.touch(cell);
+                }
+                self.landmarks.iter_mut().for_each(|landmarks| landmarks.note_cost(cell, old, new));
+            }
+        });
     }
 
-    pub fn is_settled(&self, store: &Store) -> bool {
-        store.layout.len() == 0
-            || self.has_tables(store)
-                && self.jump_stops.is_settled(self.cost_stats.open)
-                && self.regions.is_ready()
-                && self.landmarks.is_settled(self.cost_stats.open)
-    }
-
-    pub fn graph<'a>(&'a self, store: &'a Store) -> Graph<'a> {
-        let mut graph = Graph::new(store, &self.mover, &self.costs, &self.exits);
-        graph.indexes = self.has_tables(store).then_some(self);
-        graph
-    }
-
-    pub fn fill_tables(&mut self, store: &Store, budget: &mut Budget) {
-        const BATCH: usize = 256;
-        let (len, area) = (store.layout.len(), u64::from(self.mover.size.pow(2)));
-        while self.costs.len() < len && !budget.is_spent() {
-            let graph = Graph::new(store, &self.mover, &[], &[]);
-            for index in self.costs.len()..len.min(self.costs.len() + BATCH) {
-                let cell = Cell(index as u32);
-                let cost = graph.derive_cost(cell);
-                self.costs.push(cost);
-                self.cost_stats.add(cost);
-                if cost > 0.0 {
-                    self.jump_stops.vote(cost);
-                    flip(&mut self.jump_bits, store, cell);
+    /// A neighbour's cost may be out of date still. If so, its own edit brings this cell up again.
+    fn read_exits(&mut self, store: &Store, edit: Extent) {
+        let Some(level) = store.layout.level(edit.level) else { return };
+        let (rules, turns) = (StepRules::new(store, &self.mover), JumpBits::turns_for(&self.mover, level.lattice()));
+        let Extent { low, high, .. } = edit.grown(self.mover.size as i32, 1);
+        level.cells_in(low, high).for_each(|cell: Cell| {
+            let (new, open) = rules.reading(&self.table).survey(cell);
+            let old = self.table.set_exits(cell, new);
+            self.cost_stats.count_exits(old, new);
+            self.jump_bits.set(cell, self.table.cost(cell) > 0.0, new, turns[usize::from(open.0)]);
+            let is_linked = new.is_linked() || old.is_linked();
+            if new.steps != old.steps || is_linked {
+                self.regions.touch(cell);
+                if is_linked || old.steps.0 & !new.steps.0 != 0 && (cell.is_on_rim() || level.wraps()) {
+                    self.regions.doubt_joins();
+                }
+                let gained = Directions(new.steps.0 & !old.steps.0);
+                if let Some(landmarks) = self.landmarks.as_mut().filter(|_| gained.0 != 0 || new.is_linked()) {
+                    landmarks.note_new_steps(cell);
                 }
             }
-            budget.spend(BATCH as u64 * (8 + 4 * area));
-        }
-        self.cost_stats.conclude();
-        while self.exits.len() < len && !budget.is_spent() {
-            let graph = Graph::new(store, &self.mover, &self.costs, &[]);
-            let batch = self.exits.len()..len.min(self.exits.len() + BATCH);
-            for index in batch {
-                let exits = graph.derive_exits(Cell(index as u32));
-                self.exits.push(exits);
-                self.jump_stops.count_cost(0.0, self.costs[index]);
-                self.jump_stops.count_exits(Exits::default(), exits);
-            }
-            budget.spend(BATCH as u64 * if store.has_edges() { 200 * area } else { 12 });
-        }
-        if self.has_tables(store) {
-            let graph = Graph::new(store, &self.mover, &self.costs, &self.exits);
-            self.jump_stops.work(&graph, self.cost_stats.open, budget);
-        }
+        });
     }
 
     pub fn mend_regions(&mut self, store: &Store, budget: &mut Budget) {
-        if self.has_tables(store) && !self.regions.is_ready() {
-            let mut regions = std::mem::take(&mut self.regions);
-            regions.work(&self.graph(store), budget);
-            self.regions = regions;
+        if self.is_current() {
+            self.regions.work(&StepRules::new(store, &self.mover).reading(&self.table), budget);
         }
     }
 
-    /// While the map churns, mending gets only `earned`, so that it never outweighs the searches.
+    /// While the map churns, mending gets little more than `earned`, so that it never outweighs the searches.
     pub fn mend_landmarks(&mut self, store: &Store, budget: &mut Budget, earned: u64) {
-        self.landmarks.count_round();
-        if self.has_tables(store)
-            && self.regions.is_ready()
-            && !self.landmarks.is_settled(self.cost_stats.open)
-        {
-            let allowance = budget.left().min(if self.landmarks.is_churning() { earned } else { u64::MAX });
-            let mut landmarks = std::mem::take(&mut self.landmarks);
-            budget.lend(allowance, |budget| landmarks.work(&self.graph(store), &self.regions, budget));
-            self.landmarks = landmarks;
+        let is_ready = self.is_current() && self.regions.is_ready();
+        let Some(landmarks) = &mut self.landmarks else { return };
+        landmarks.count_round();
+        if is_ready && !landmarks.is_settled(self.cost_stats.open) {
+            let rules = StepRules::new(store, &self.mover).reading(&self.table);
+            budget.lend(landmarks.allowance(budget.left(), earned), |budget| {
+                landmarks.work(&rules, &self.regions, &self.cost_stats, budget);
+            });
         }
-    }
-
-    /// Catches up with edits that the store already holds.
-    pub fn refresh(&mut self, store: &Store, edits: &[Pos]) {
-        let size = self.mover.size as i32;
-        // Each edit touches size² places of size² tiles. A rebuild at least keeps to the budget.
-        if size > 1 && edits.len() as u64 * u64::from(self.mover.size.pow(4)) > MOST_REFRESHED {
-            self.landmarks.reset();
-            *self = Self {
-                landmarks: std::mem::take(&mut self.landmarks),
-                ..Self::new(store, self.mover.clone())
-            };
-            return;
-        }
-        let cells_near = |before: i32, after: i32| {
-            edits.iter().filter_map(|&pos| Some((store.layout.level(pos.level)?, pos))).flat_map(
-                move |(block, pos)| {
-                    let point = block.lattice().point(pos);
-                    block.cells_in(point - Point::splat(before), point + Point::splat(after))
-                },
-            )
-        };
-        self.eased.clear();
-        let mut oddness_changed = Vec::new();
-        let bare = Graph::new(store, &self.mover, &[], &[]);
-        for cell in cells_near(size - 1, 0) {
-            let Some(known) = self.costs.get_mut(cell.index()) else { continue };
-            let new = bare.derive_cost(cell);
-            let old = std::mem::replace(known, new);
-            if new == old {
-                continue;
-            }
-            self.cost_stats.add(new);
-            self.cost_stats.remove(old);
-            if cell.index() < self.exits.len() && self.jump_stops.count_cost(old, new) {
-                oddness_changed.push(cell);
-            }
-            if (old == 0.0) != (new == 0.0) {
-                flip(&mut self.jump_bits, store, cell);
-                self.regions.touch(&store.layout, cell);
-            }
-            if old == 0.0 || new != 0.0 && new < old {
-                self.eased.push(cell);
-                self.landmarks.note_cheaper();
-            } else {
-                self.landmarks.note_dearer(self.cost_stats.open);
-            }
-        }
-        self.cost_stats.conclude();
-        let cheaper = self.eased.len();
-        let graph = Graph::new(store, &self.mover, &self.costs, &[]);
-        for cell in cells_near(size, 1) {
-            let Some(known) = self.exits.get_mut(cell.index()) else { continue };
-            let new = graph.derive_exits(cell);
-            let old = std::mem::replace(known, new);
-            if self.jump_stops.count_exits(old, new) {
-                oddness_changed.push(cell);
-            }
-            if new.steps != old.steps || new.is_linked() || old.is_linked() {
-                self.regions.touch(&store.layout, cell);
-            }
-            if new.steps.0 & !old.steps.0 != 0 || new.is_linked() {
-                self.eased.push(cell);
-            }
-        }
-        let graph = Graph::new(store, &self.mover, &self.costs, &self.exits);
-        self.jump_stops.refresh(&graph, &oddness_changed, self.cost_stats.open);
-        self.eased[..cheaper].iter().for_each(|&cell| self.landmarks.adopt(&graph, cell));
-        self.eased.iter().for_each(|&cell| self.landmarks.check(&graph, cell));
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&*self.costs)
-            + size_of_val(&*self.exits)
-            + self.jump_bits.iter().flatten().map(JumpBits::bytes).sum::<usize>()
-            + self.jump_stops.bytes()
+        self.table.bytes()
+            + self.jump_bits.bytes()
             + self.regions.bytes()
-            + self.landmarks.bytes()
+            + self.landmarks.as_ref().map_or(0, Landmarks::bytes)
     }
 }
 
-fn flip(jump_bits: &mut [Option<JumpBits>], store: &Store, cell: Cell) {
-    let block = store.layout.block(cell);
-    if let Some(jump_bits) = &mut jump_bits[block.number] {
-        jump_bits.flip(block.point(cell));
-    }
+fn every_chunk(store: &Store) -> VecDeque<Extent> {
+    store.layout.chunks().map(|chunk| store.layout.key(chunk).extent()).collect()
 }

@@ -45,4 +45,4 @@ pub use path::{Corner, Cursor, Leg, Path, Run};
 pub use query::{Expansion, Field, Goal, Query, Reach, Relation, Scores, Search, Stepper, TileState};
 pub use rules::{Diagonals, Mover, Passage};
 pub use search::Heuristic;
-pub use store::{Effect, Link, Mark, Revision, Terrain, Tile};
+pub use store::{Changes, Effect, Link, Mark, Revision, Terrain, Tile};

@@ -1,10 +1,12 @@
 //! The largest input that is accepted. Anything past these is refused at once.
 
-/// Tiles in all levels together, each level counted by its bounding rectangle: twice 4096×4096.
+/// Loaded tiles in all levels together: twice 4096×4096. The gaps between chunks do not count.
 pub const MAX_TILES: u64 = 1 << 25;
-/// Tiles along one side of a level.
+/// Squares of 32×32 tiles that hold anything but walls. Only a world of slivers meets this before [`MAX_TILES`].
+pub const MAX_CHUNKS: usize = (1 << 17) - 1;
+/// Tiles along one side of a chunk, or of a level that is made in one piece or wraps.
 pub const MAX_SIDE: u32 = 1 << 14;
-/// How far a level's corner may lie from (0, 0), in tiles along either axis.
+/// How far the corner of a level or a chunk may lie from (0, 0), in tiles along either axis.
 pub const MAX_OFFSET: u32 = 1 << 24;
 /// The lowest cost of a tile, a terrain, a link or a step.
 pub const MIN_COST: f32 = 0.001;

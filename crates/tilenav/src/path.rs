@@ -3,6 +3,7 @@
 mod any_angle;
 mod measure;
 pub(crate) mod price;
+mod plain_ground;
 mod run;
 mod straighten;
 mod trace;

@@ -4,7 +4,9 @@ mod arrival;
 mod exceptions;
 mod mover;
 mod steps;
+mod table;
 
 pub(crate) use arrival::Arrival;
 pub use mover::{Diagonals, Mover, Passage};
-pub(crate) use steps::{End, Exits, StepRules};
+pub(crate) use steps::{End, StepRules};
+pub(crate) use table::{Exits, StepTable};

@@ -1,17 +1,19 @@
 //! The search loop and the parts that are plugged into it.
 
+mod distance;
 mod estimate;
 mod heuristic;
 mod hex_jumps;
 mod jumps;
+mod square_jumps;
 mod steps;
 mod tree;
 
-pub(crate) use estimate::{CombinedEstimate, DistanceEstimate, Extent};
+pub(crate) use distance::DistanceEstimate;
+pub(crate) use estimate::{CombinedEstimate, Stamp};
 pub use heuristic::Heuristic;
 pub(crate) use heuristic::NamedEstimate;
-pub(crate) use hex_jumps::HexJumps;
-pub(crate) use jumps::Jumps;
+pub(crate) use jumps::{Jumps, LONGEST_SWEEP};
 pub(crate) use steps::{Backward, Forward};
 pub(crate) use tree::{
     Edge, Estimate, Node, Outcome, RunOptions, SearchTree, Slot, Successors, ZeroEstimate,

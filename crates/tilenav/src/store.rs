@@ -1,18 +1,26 @@
 //! What the map holds, the same for every mover.
 
+mod chunk;
+mod edit_batch;
 mod edit_log;
 mod layout;
+mod level_layout;
 mod link;
+mod link_kinds;
 mod overlay;
 mod shape_check;
 mod stack;
 mod tile;
 
-pub(crate) use edit_log::EditLog;
-pub use edit_log::Revision;
-pub(crate) use layout::{Around, Cell, Layout, LevelLayout};
+pub(crate) use chunk::{CHUNK_AREA, CHUNK_SIDE, Cell, ChunkId, ChunkKey, FixedMap, Sparse, lengthen};
+pub(crate) use edit_batch::EditBatch;
+pub use edit_log::{Changes, Revision};
+pub(crate) use edit_log::{EditLog, LargeEdit};
+pub(crate) use layout::Layout;
+pub(crate) use level_layout::{Around, LevelLayout};
 pub use link::Link;
 use link::Links;
+pub(crate) use link_kinds::Span;
 use overlay::Overlays;
 pub use overlay::{Effect, Mark};
 pub(crate) use overlay::{Overlay, OverlayBatch};
@@ -21,17 +29,18 @@ pub(crate) use tile::Edges;
 use tile::Packed;
 pub use tile::{Terrain, Tile};
 
-use crate::{Pos, Shape};
+use crate::geometry::Point;
+use crate::{Level, MapError, Pos, Shape};
 
-#[derive(Clone, Debug, Default)]
+/// Tiles are stored in chunks. One that holds nothing but plain walls is not stored at all.
+#[derive(Clone, Debug)]
 pub(crate) struct Store {
     pub layout: Layout,
-    /// Bare numbers, because zeroed memory is all walls and costs nothing until it is touched.
-    tiles: Vec<u32>,
+    /// By cell. Zero is a plain wall.
+    tiles: Vec<Packed>,
     /// The first, second and further layers of stacked tiles, as far as any tile has them.
-    layers: Vec<Vec<u32>>,
-    /// Empty until a tile has a thin wall or is one-way.
-    edges: Vec<Edges>,
+    layers: Vec<Sparse<Packed>>,
+    edges: Sparse<Edges>,
     edged_tiles: usize,
     one_way_tiles: usize,
     pub overlays: Overlays,
@@ -40,14 +49,29 @@ pub(crate) struct Store {
     pub lowest_cost: Option<f32>,
 }
 
+impl Default for Store {
+    fn default() -> Self {
+        Self {
+            layout: Layout::default(),
+            tiles: vec![Packed::default(); CHUNK_AREA],
+            layers: Vec::new(),
+            edges: Sparse::default(),
+            edged_tiles: 0,
+            one_way_tiles: 0,
+            overlays: Overlays::default(),
+            links: Links::default(),
+            lowest_cost: None,
+        }
+    }
+}
+
 impl Store {
     pub fn tile(&self, cell: Cell) -> Tile {
-        let packed = Packed(self.tiles[cell.index()]);
+        let packed = self.tiles[cell.index()];
         let mut tile = packed.unpack(self.edges(cell));
         if self.is_stacked(cell) {
-            let layers = std::array::from_fn(|depth| {
-                Packed(self.layers.get(depth).map_or(0, |all| all[cell.index()]))
-            });
+            let layers =
+                std::array::from_fn(|depth| self.layers.get(depth).map_or(Packed(0), |all| all.get(cell)));
             tile.stack = Stack { shown: Packed::floor_of(tile), layers, is_overfull: false };
         }
         tile
@@ -55,50 +79,78 @@ impl Store {
 
     #[inline]
     pub fn is_stacked(&self, cell: Cell) -> bool {
-        self.layers.first().is_some_and(|first| first[cell.index()] != 0)
+        self.layers.first().is_some_and(|first| first.get(cell) != Packed(0))
     }
 
     /// The cost and the terrain of a tile that is not stacked.
     #[inline]
     pub fn surface(&self, cell: Cell) -> (Option<f32>, Terrain) {
-        let Tile { cost, terrain, .. } = Packed(self.tiles[cell.index()]).unpack(Edges::default());
+        let Tile { cost, terrain, .. } = self.tiles[cell.index()].unpack(Edges::default());
         (cost, terrain)
     }
 
     /// Whether sight passes the bare tile.
     #[inline]
     pub fn is_transparent(&self, cell: Cell) -> bool {
-        let tile = Packed(self.tiles[cell.index()]).unpack(Edges::default());
+        let tile = self.tiles[cell.index()].unpack(Edges::default());
         tile.cost.is_some() || tile.see_through
     }
 
     #[inline]
     pub fn edges(&self, cell: Cell) -> Edges {
-        self.edges.get(cell.index()).copied().unwrap_or_default()
+        self.edges.get(cell)
     }
 
     pub fn has_edges(&self) -> bool {
         self.edged_tiles > 0
     }
 
-    pub fn has_one_way_tiles(&self) -> bool {
-        self.one_way_tiles > 0
+    /// Whether a tile of this cell's chunk or of the eight round it has a thin wall or is one-way.
+    #[inline]
+    pub fn may_have_edges_near(&self, cell: Cell) -> bool {
+        self.has_edges()
+            && (self.layout.level_of(cell).wraps()
+                || self.layout.neighbours(cell.chunk()).iter().any(|&chunk| self.edges.has_any_in(chunk)))
     }
 
     /// Whether every step and link can be taken back.
     pub fn is_two_way(&self) -> bool {
-        !self.has_one_way_tiles() && self.links.all_two_way()
+        self.one_way_tiles == 0 && self.links.all_two_way()
     }
 
-    /// Stores a checked tile, and tells whether that changed anything.
-    pub fn set(&mut self, cell: Cell, tile: Tile) -> bool {
-        let (packed, edges, old_edges) = (Packed::new(tile), Edges::new(tile), self.edges(cell));
+    /// Checks and stores a tile, and adds it to the batch if that changed anything.
+    #[inline]
+    pub fn set(&mut self, pos: Pos, tile: Tile, batch: &mut EditBatch) -> Result<(), MapError> {
+        let level = self.layout.level(pos.level).filter(|level| level.shape.contains(pos));
+        let level = level.ok_or(MapError::OutOfBounds { x: pos.x, y: pos.y })?;
+        let (lattice, point) = (level.lattice(), level.lattice().point(pos));
+        tile.check(lattice)?;
+        let cell = match level.stored_cell(point) {
+            Some(cell) => cell,
+            None if tile == Tile::BLOCKED => return Ok(()),
+            None => self.add_chunk(ChunkKey::holding(pos.level, point))?.cell(point),
+        };
+        if self.write(cell, tile) {
+            batch.add(pos, lattice);
+        }
+        Ok(())
+    }
+
+    fn add_chunk(&mut self, key: ChunkKey) -> Result<ChunkId, MapError> {
+        let chunk = self.layout.add_chunk(key).ok_or(MapError::TooManyChunks)?;
+        self.tiles.resize(self.layout.len(), Packed::default());
+        Ok(chunk)
+    }
+
+    /// Tells whether that changed anything.
+    #[inline]
+    fn write(&mut self, cell: Cell, tile: Tile) -> bool {
+        let (packed, edges) = (Packed::new(tile), Edges::new(tile));
         if let Some(cost) = packed.unpack(edges).cost {
             self.lowest_cost = Some(self.lowest_cost.map_or(cost, |lowest| lowest.min(cost)));
         }
+        let old_edges = self.edges.set(cell, edges);
         if edges != old_edges {
-            self.edges.resize(self.tiles.len(), Edges::default());
-            self.edges[cell.index()] = edges;
             self.edged_tiles += usize::from(edges != Edges::default());
             self.edged_tiles -= usize::from(old_edges != Edges::default());
             self.one_way_tiles += usize::from(edges.one_way.is_some());
@@ -107,12 +159,12 @@ impl Store {
         let mut has_changed = edges != old_edges;
         let layers = tile.valid_stack().layers;
         while layers.get(self.layers.len()).is_some_and(|layer| layer.0 != 0) {
-            self.layers.push(vec![0; self.tiles.len()]);
+            self.layers.push(Sparse::default());
         }
-        for (all, layer) in self.layers.iter_mut().zip(layers).chain([(&mut self.tiles, packed)]) {
-            has_changed |= std::mem::replace(&mut all[cell.index()], layer.0) != layer.0;
+        for (all, layer) in self.layers.iter_mut().zip(layers) {
+            has_changed |= all.set(cell, layer) != layer;
         }
-        has_changed
+        has_changed | (std::mem::replace(&mut self.tiles[cell.index()], packed) != packed)
     }
 
     #[inline]
@@ -123,38 +175,69 @@ impl Store {
         self.overlays.at(self.layout.pos(cell))
     }
 
-    /// Changes the levels. Tiles that stay on the map keep their state; new ones are blocked.
-    pub fn reshape(&mut self, shapes: Vec<Shape>) {
-        let layout = Layout::new(shapes);
-        let mut tiles = vec![0; layout.len()];
-        let mut layers: Vec<Vec<u32>> = self.layers.iter().map(|_| vec![0; layout.len()]).collect();
-        let mut edges = vec![Edges::default(); if self.has_edges() { layout.len() } else { 0 }];
-        for new in &layout.blocks {
-            let Some(old) = self.layout.level(new.shape.level()) else { continue };
-            let (a, b) = (old.shape, new.shape);
-            let (left, bottom) = (a.corner.x.max(b.corner.x), a.corner.y.max(b.corner.y));
-            let right = (a.corner.x + a.width as i32).min(b.corner.x + b.width as i32);
-            let top = (a.corner.y + a.height as i32).min(b.corner.y + b.height as i32);
-            for y in bottom..top {
-                let start = Pos { x: left, y, ..b.corner };
-                let (Some(from), Some(to)) = (old.cell(start), new.cell(start)) else { continue };
-                let (from, to, count) = (from.index(), to.index(), (right - left) as usize);
-                for (new, old) in layers.iter_mut().zip(&self.layers).chain([(&mut tiles, &self.tiles)]) {
-                    new[to..][..count].copy_from_slice(&old[from..][..count]);
-                }
-                if !edges.is_empty() && a.lattice.is_hex() == b.lattice.is_hex() {
-                    edges[to..][..count].copy_from_slice(&self.edges[from..][..count]);
-                }
+    /// Stops storing a chunk if it holds only plain walls, and returns the id that it had.
+    pub fn drop_if_blank(&mut self, key: ChunkKey) -> Option<ChunkId> {
+        let chunk = self.layout.chunk(key).filter(|&chunk| {
+            self.tiles[chunk.range()].iter().all(|tile| tile.0 == 0) && !self.edges.has_any_in(chunk)
+        })?;
+        self.layout.remove_chunk(chunk);
+        Some(chunk)
+    }
+
+    /// Walls off the tiles of a level that do not lie in a rectangle.
+    pub fn clear_outside(&mut self, level: Level, kept: Option<Shape>, batch: &mut EditBatch) {
+        let Some(level) = self.layout.level(level) else { return };
+        let lattice = level.lattice();
+        let is_kept = |pos| kept.is_some_and(|kept| kept.contains(pos));
+        let reaches_out = |&chunk: &ChunkId| {
+            let corners = [0, CHUNK_SIDE - 1].map(|y| [0, CHUNK_SIDE - 1].map(|x| chunk.cell(Point { x, y })));
+            !corners.into_iter().flatten().all(|cell| is_kept(level.pos(cell)))
+        };
+        for chunk in level.chunks().filter(reaches_out).collect::<Vec<_>>() {
+            let mut has_changed = false;
+            for cell in chunk.cells() {
+                let is_wall = self.tiles[cell.index()].0 == 0 && self.edges(cell) == Edges::default();
+                has_changed |= !is_wall && !is_kept(self.layout.pos(cell)) && self.write(cell, Tile::BLOCKED);
+            }
+            if has_changed {
+                batch.add_chunk(self.layout.key(chunk), lattice);
             }
         }
-        self.edged_tiles = edges.iter().filter(|&&edges| edges != Edges::default()).count();
-        self.one_way_tiles = edges.iter().filter(|edges| edges.one_way.is_some()).count();
-        (self.layout, self.tiles, self.layers, self.edges) = (layout, tiles, layers, edges);
+    }
+
+    /// Adds a level, or changes the bounds of one that has no tiles outside the new ones.
+    pub fn set_level(&mut self, shape: Shape) {
+        self.layout.set_level(shape);
+        self.links.set_lattice(shape.level(), shape.lattice);
+    }
+
+    /// Removes a level that has no chunks left.
+    pub fn remove_level(&mut self, level: Level) {
+        self.layout.remove_level(level);
+    }
+
+    /// Stores every tile anew in the fewest chunks, with one level given another shape.
+    pub fn renumber(&mut self, changed: Option<Shape>) {
+        let (overlays, links) = (std::mem::take(&mut self.overlays), std::mem::take(&mut self.links));
+        let old = std::mem::replace(self, Self { overlays, links, ..Self::default() });
+        old.layout.levels().iter().copied().chain(changed).for_each(|shape| self.set_level(shape));
+        let mut unread = EditBatch::listing(0);
+        for cell in old.layout.chunks().flat_map(ChunkId::cells) {
+            let (level, mut tile) = (old.layout.level_of(cell), old.tile(cell));
+            let is_hex = |shape: &Shape| shape.lattice.is_hex();
+            if changed.is_some_and(|new| new.level() == level.shape.level() && is_hex(&new) != is_hex(level.shape)) {
+                tile = tile.without_edges();
+            }
+            // Only tiles that the new shape leaves out are refused.
+            _ = self.set(level.pos(cell), tile, &mut unread);
+        }
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&*self.tiles) * (1 + self.layers.len())
-            + size_of_val(&*self.edges)
+        size_of_val(&*self.tiles)
+            + self.layout.bytes()
+            + self.layers.iter().map(Sparse::bytes).sum::<usize>()
+            + self.edges.bytes()
             + self.overlays.bytes()
     }
 }

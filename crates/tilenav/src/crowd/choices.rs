@@ -8,7 +8,7 @@ use crate::index::Graph;
 use crate::map::Scratch;
 use crate::queue::QueueOrder;
 use crate::rules::Arrival;
-use crate::search::{Backward, DistanceEstimate, Edge, Extent, Forward, Node, RunOptions, Successors};
+use crate::search::{Backward, DistanceEstimate, Edge, Forward, Node, RunOptions, Successors};
 use crate::store::Cell;
 use crate::{Budget, Direction, Map};
 
@@ -103,7 +103,7 @@ impl Crowd {
             return (Vec::new(), None);
         }
         let (at, must_move) = (agent.cell, pusher.is_some() || !agent.is_placed);
-        let sides = graph.layout().block(agent.cell).lattice().sides();
+        let sides = graph.layout().level_of(agent.cell).lattice().sides();
         let shunned = if agent.pressed_until > self.now { Directions(!sides.0) } else { Directions::NONE };
         if let Some(next) = next
             && (!graph.is_open(agent.cell)
@@ -155,8 +155,8 @@ impl Crowd {
         edges.retain(|edge| !matches!(edge.arrival, Arrival::Step(way) if shunned.has(way)));
         neighbours.clear();
         neighbours
-            .extend(edges.iter().map(|edge| edge.to).filter(|&cell| graph.layout().block(at).holds(cell)));
-        let distance = DistanceEstimate::ignoring_links(graph, Extent::of(graph, neighbours));
+            .extend(edges.iter().map(|edge| edge.to).filter(|&cell| graph.layout().level_of(at).holds(cell)));
+        let distance = DistanceEstimate::ignoring_links(graph, graph.layout().extent_of(neighbours));
         let detours = Detours { crowd: self, graph, id, step, shunned };
         tree.reset(graph.layout().len(), step / 4, QueueOrder::Exact);
         tree.add_start(agent.route[kept - 1].cell, 0, 0);

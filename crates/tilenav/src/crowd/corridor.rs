@@ -90,7 +90,7 @@ impl Crowd {
 
 /// The neighbours that count as separate ways out of a cell.
 fn sides(graph: &Graph, cell: Cell) -> impl Iterator<Item = Cell> {
-    let (block, mut steps) = (graph.layout().block(cell), graph.exits(cell).steps);
+    let (block, mut steps) = (graph.layout().level_of(cell), graph.exits(cell).steps);
     if graph.mover.diagonals == Diagonals::Strict {
         steps.0 &= block.lattice().sides().0;
     }

@@ -122,7 +122,7 @@ impl Crowd {
                 return true;
             }
             if self.is_vacant(id, node.cell()) {
-                let block = graph.layout().block(node.cell());
+                let block = graph.layout().level_of(node.cell());
                 let range = block.shape.range(block.pos(node.cell()), from);
                 nearest = nearest.or(Some(node.cost));
                 best = best.filter(|best| best.0 <= range).or(Some((range, slot)));

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::agent::Stop;
 use super::motion::Gait;
-use super::{AgentId, Crowd, Event};
+use super::{AgentId, Crowd};
 use crate::geometry::Point;
-use crate::store::{Cell, Layout};
+use crate::store::{Cell, Layout, lengthen};
 use crate::{Direction, Map};
 
 /// An agent's number plus one, or 0 for none, because zeroed memory costs nothing until it is touched.
@@ -23,6 +23,10 @@ impl Claims {
         self.0[cell.index()] = id.0 + 1;
     }
 
+    pub fn resize(&mut self, cells: usize) {
+        lengthen(&mut self.0, cells);
+    }
+
     pub fn release(&mut self, cell: Cell, id: AgentId) {
         if self.get(cell) == Some(id) {
             self.0[cell.index()] = 0;
@@ -33,7 +37,7 @@ impl Claims {
 #[derive(Debug, Default)]
 pub(super) struct Occupancy {
     pub layout: Layout,
-    era: u64,
+    pub era: u32,
     pub holders: Claims,
     pub homes: Claims,
     /// Whose route ends here.
@@ -52,7 +56,7 @@ pub(super) fn footprint(layout: &Layout, anchor: Cell, size: i32) -> impl Iterat
         if index == 0 {
             return Some(anchor);
         }
-        let block = layout.block(anchor);
+        let block = layout.level_of(anchor);
         block.cell_at(block.point(anchor) + Point { x: index % size, y: index / size })
     })
 }
@@ -60,7 +64,7 @@ pub(super) fn footprint(layout: &Layout, anchor: Cell, size: i32) -> impl Iterat
 impl Occupancy {
     /// Whether its cells are numbered as the map's are.
     pub fn is_for(&self, map: &Map) -> bool {
-        self.era == map.revision().era
+        self.era == map.revision().era && self.layout.version == map.store.layout.version
     }
 
     #[inline]
@@ -89,7 +93,7 @@ impl Occupancy {
 
     /// The direction of a neighbour.
     pub fn way(&self, from: Cell, to: Cell) -> Option<Direction> {
-        let block = self.layout.block(from);
+        let block = self.layout.level_of(from);
         let around = block.around(from);
         block.lattice().directions().find(|&way| around.cell(way) == to)
     }
@@ -124,45 +128,4 @@ impl Crowd {
         }
     }
 
-    /// Renumbers every cell after a level has changed shape.
-    pub(super) fn follow_layout(&mut self, map: &Map) {
-        if self.occupancy.is_for(map) {
-            return;
-        }
-        let (layout, claims) = (&map.store.layout, || Claims(vec![0; map.store.layout.len()]));
-        let new = Occupancy {
-            layout: layout.clone(),
-            era: map.revision().era,
-            holders: claims(),
-            homes: claims(),
-            goals: claims(),
-            flows: vec![[0; 8]; layout.len()],
-            stacked: BTreeMap::new(),
-        };
-        let old = std::mem::replace(&mut self.occupancy, new).layout;
-        let renumber = |cell: Cell| (cell != Cell::OUTSIDE).then(|| layout.cell(old.pos(cell))).flatten();
-        let mut ids: Vec<AgentId> =
-            (0..self.agents.len() as u32).map(AgentId).filter(|&id| self.has(id)).collect();
-        ids.sort_by_key(|id| !self.agents[id.index()].is_placed);
-        for id in ids {
-            let agent = &mut self.agents[id.index()];
-            let route: Option<Vec<Cell>> =
-                agent.route.drain(..).rev().map(|stop| renumber(stop.cell)).collect();
-            agent.home = None;
-            agent.cell = layout.cell(agent.motion.to).unwrap_or(Cell::OUTSIDE);
-            let entrance = layout.cell(agent.motion.from).filter(|_| agent.motion.gait == Gait::Jump);
-            let (size, has_order) = (agent.size(), agent.has_order);
-            self.occupy(id);
-            if let Some(cell) = entrance {
-                self.occupancy.claim(id, cell, size);
-            }
-            if let Some(route) = route.filter(|route| !route.is_empty()) {
-                self.set_route(id, &route);
-                self.wake_soon(id);
-            } else {
-                self.events.extend(has_order.then_some((id, Event::Lost)));
-                self.stay_here(id);
-            }
-        }
-    }
 }

@@ -54,9 +54,14 @@ impl Crowd {
         if !self.has(id) {
             return;
         }
-        let agent = &mut self.agents[id.index()];
         let tiles = path.tiles().map(|pos| self.occupancy.layout.cell(pos).unwrap_or(Cell::OUTSIDE));
         let mut cells: Vec<Cell> = tiles.collect();
+        let may_escape = path.corners().get(1).is_some_and(|corner| corner.leg == Leg::Escape);
+        if may_escape {
+            let length = path.onward(path.start()).take_while(|tile| tile.corner() <= 1).count();
+            self.glide_past_void(id, &cells[..length]);
+        }
+        let agent = &mut self.agents[id.index()];
         match cells.iter().position(|&cell| cell == agent.cell) {
             Some(index) => drop(cells.drain(..index)),
             None => cells.insert(0, agent.cell),
@@ -93,7 +98,7 @@ impl Crowd {
             return;
         }
         let agent = &mut self.agents[id.index()];
-        agent.may_escape = path.corners().get(1).is_some_and(|corner| corner.leg == Leg::Escape);
+        agent.may_escape = may_escape;
         agent.progress.shortest = (agent.progress.shortest + cells.len()).saturating_sub(agent.route.len());
         self.depart(id);
         self.set_route(id, &cells);

@@ -3,7 +3,7 @@
 use super::motion::Gait;
 use super::occupancy::footprint;
 use super::{AgentId, Crowd};
-use crate::{Direction, Map};
+use crate::Map;
 
 /// The most agents in a row that turn back together.
 const LONGEST_RETREAT: u32 = 200;
@@ -14,15 +14,12 @@ impl Crowd {
     /// [`Crowd::advance`] does this too. Call it sooner to plan from where agents are really going.
     pub fn follow_map(&mut self, map: &Map) -> bool {
         self.follow_layout(map);
-        let edits = map.edits_since(std::mem::replace(&mut self.revision, map.revision()));
-        let heading_in: Vec<AgentId> = match edits {
+        let changes = map.changes_since(std::mem::replace(&mut self.revision, map.revision()));
+        let heading_in: Vec<AgentId> = match changes.filter(|changes| changes.size() <= 64 + 8 * self.agents.len() as u64) {
             // A step through walls is cut short when the tile behind opens, so neighbours count too.
-            Some(edits) => {
+            Some(changes) => {
                 let layout = &self.occupancy.layout;
-                let cells = edits.iter().filter_map(|&edit| layout.cell(edit)).flat_map(|cell| {
-                    let around = layout.block(cell).around(cell);
-                    Direction::ALL.map(|way| around.cell(way)).into_iter().chain([cell])
-                });
+                let cells = changes.extents(layout).flat_map(|edit| layout.cells_in(edit.grown(1, 1)));
                 cells.filter_map(|cell| self.occupancy.holder(cell)).collect()
             }
             None => (0..self.agents.len() as u32).map(AgentId).filter(|&id| self.has(id)).collect(),
@@ -54,7 +51,7 @@ impl Crowd {
         }
         let reversed = motion.reversed(self.now);
         // Those who counted on its being gone, to cut the corner, turn back too.
-        let (mut near, block) = (Vec::new(), map.store.layout.block(back));
+        let (mut near, block) = (Vec::new(), map.store.layout.level_of(back));
         self.movers_near(id, &reversed, &mut near);
         self.agents[id.index()].is_in_chain = true;
         for other in near {

@@ -7,7 +7,7 @@ use crate::index::Graph;
 use crate::map::Scratch;
 use crate::query::{SightTest, target};
 use crate::queue::QueueOrder;
-use crate::search::{CombinedEstimate, Edge, Extent, Forward, Node, Outcome, RunOptions, Successors};
+use crate::search::{CombinedEstimate, Edge, Forward, Node, Outcome, RunOptions, Successors};
 use crate::store::Cell;
 use crate::{Budget, Map};
 
@@ -54,7 +54,7 @@ impl Crowd {
                         && target::accepts(graph, goal, &[], &mut sight_test, cell)
                 });
                 members.first()?;
-                extent = Extent::of(graph, members);
+                extent = graph.layout().extent_of(members);
             }
             let is_room = |_, node: Node| {
                 self.is_vacant(id, node.cell())

@@ -9,7 +9,7 @@ use crate::geometry::Directions;
 use crate::index::Graph;
 use crate::queue::QueueOrder;
 use crate::rules::Arrival;
-use crate::search::{CombinedEstimate, Edge, Extent, Forward, Node, Outcome, RunOptions, Successors};
+use crate::search::{CombinedEstimate, Edge, Forward, Node, Outcome, RunOptions, Successors};
 use crate::store::Cell;
 use crate::{Budget, Map, cost};
 
@@ -122,7 +122,7 @@ impl Crowd {
         let Agent { route, route_length, route_toil, .. } = &mut self.agents[id.index()];
         let way = route.last().and_then(|next| self.occupancy.way(cell, next.cell));
         let is_diagonal =
-            way.is_some_and(|way| !self.occupancy.layout.block(cell).lattice().sides().has(way));
+            way.is_some_and(|way| !self.occupancy.layout.level_of(cell).lattice().sides().has(way));
         let length = if is_diagonal { std::f32::consts::SQRT_2 } else { way.map_or(0.0, |_| 1.0) };
         let stop = Stop { cell, way, distance: route.last().map_or(0.0, |next| next.distance + length) };
         (*route_length, *route_toil) = (stop.distance, None);
@@ -187,9 +187,9 @@ impl Crowd {
                 id,
                 size,
                 step: step as f32,
-                sides: graph.layout().block(start).lattice().sides(),
+                sides: graph.layout().level_of(start).lattice().sides(),
             };
-            let estimate = CombinedEstimate::new(&graph, Extent::of(&graph, &goal), &goal);
+            let estimate = CombinedEstimate::new(&graph, graph.layout().extent_of(&goal), &goal);
             tree.reset(graph.layout().len(), step / 8, QueueOrder::Exact);
             tree.add_start(start, 0, 0);
             let Outcome::Found(end) = tree.run(

@@ -17,7 +17,7 @@ const JUMP_LENGTH: f32 = 0.125;
 impl Crowd {
     /// The motion onto a cell if nobody were near. Without a direction it is a jump.
     pub(super) fn free_motion(&self, graph: &Graph, id: AgentId, to: Cell, way: Option<Direction>) -> Motion {
-        let (agent, block) = (&self.agents[id.index()], self.occupancy.layout.block(to));
+        let (agent, block) = (&self.agents[id.index()], self.occupancy.layout.level_of(to));
         let delta = way.map_or([0.0; 2], |way| way.offset().map(|axis| axis as f32));
         let toil = if agent.conduct.slows_on_dear_tiles && graph.is_open(to) {
             graph.cost(to).min(1e4)
@@ -92,7 +92,7 @@ impl Crowd {
         is_clear
     }
 
-    pub(super) fn clash(&self, block: &LevelLayout, id: AgentId, own: &Motion, other: AgentId) -> bool {
+    pub(super) fn clash(&self, block: LevelLayout, id: AgentId, own: &Motion, other: AgentId) -> bool {
         let (sizes, theirs) =
             ([id, other].map(|id| self.agents[id.index()].size()), &self.agents[other.index()].motion);
         // A jumper stands still on cells that it holds.
@@ -142,7 +142,7 @@ impl Crowd {
                 self.events.push((id, Event::AtLink { from: motion.from, to: motion.to }));
             }
         }
-        agent.step_length = self.occupancy.layout.block(to).lattice().length(motion.delta);
+        agent.step_length = self.occupancy.layout.level_of(to).lattice().length(motion.delta);
         (agent.cell, agent.motion, agent.is_placed, agent.firm_until) = (to, motion, true, 0);
         self.occupancy.claim(id, to, agent.size());
         self.wake_at(id, motion.end);

@@ -25,7 +25,7 @@ pub enum Lattice {
 }
 
 /// A place in lattice coordinates, where one direction is one offset everywhere.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Point {
     pub x: i32,
     pub y: i32,

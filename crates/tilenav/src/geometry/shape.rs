@@ -66,6 +66,7 @@ impl Shape {
     }
 
     /// Whether the tile lies in the rectangle and on its level.
+    #[inline]
     pub fn contains(&self, pos: Pos) -> bool {
         let within = |value: i32, low: i32, count: u32| {
             (0..i64::from(count)).contains(&(i64::from(value) - i64::from(low)))
@@ -107,6 +108,18 @@ impl Shape {
             y: fold(self.wrap.y(), pos.y, self.corner.y, self.height),
             ..pos
         }
+    }
+
+    /// The smallest rectangle that holds this one and another. The level, lattice and wrap are this one's.
+    #[must_use]
+    pub fn union(self, other: Self) -> Self {
+        let axis = |(a, a_count): (i32, u32), (b, b_count): (i32, u32)| {
+            let end = (i64::from(a) + i64::from(a_count)).max(i64::from(b) + i64::from(b_count));
+            (a.min(b), u32::try_from(end - i64::from(a.min(b))).unwrap_or(u32::MAX))
+        };
+        let (x, width) = axis((self.corner.x, self.width), (other.corner.x, other.width));
+        let (y, height) = axis((self.corner.y, self.height), (other.corner.y, other.height));
+        Self { corner: Pos { x, y, ..self.corner }, width, height, ..self }
     }
 
     pub(crate) fn area(&self) -> u64 {

@@ -1,63 +1,96 @@
-/// A running summary of the costs of the open cells, exact under edits in constant space.
-#[derive(Clone, Debug)]
-pub(crate) struct CostStats {
-    pub open: usize,
-    /// Sums over the costs' bit patterns: their variance is zero just when all costs are equal.
+use crate::rules::Exits;
+
+/// The open cells whose costs share an exponent and the first three bits of the mantissa.
+#[derive(Clone, Copy, Debug, Default)]
+struct Band {
+    number: u32,
+    cells: u64,
+    /// Sums over the rest of the costs' bits. Their variance is zero just when all costs are equal.
     sum: u64,
     sum_of_squares: u128,
-    /// Counts by exponent and first three bits of mantissa.
-    bands: Vec<u32>,
-    lowest_band: usize,
-    /// The cost of every open cell if they are all alike, as of the last `conclude`.
-    pub uniform: Option<f32>,
 }
 
 const BAND_SHIFT: u32 = 20;
-const BANDS: usize = 1 << (31 - BAND_SHIFT);
+
+impl Band {
+    fn uniform_cost(&self) -> Option<f32> {
+        let is_uniform = u128::from(self.cells) * self.sum_of_squares == u128::from(self.sum).pow(2);
+        is_uniform.then(|| f32::from_bits(self.number << BAND_SHIFT | (self.sum / self.cells) as u32))
+    }
+
+    fn lowest_cost(&self) -> f32 {
+        self.uniform_cost().unwrap_or(f32::from_bits(self.number << BAND_SHIFT))
+    }
+}
+
+/// A running summary of the open cells, exact under edits in constant space.
+#[derive(Clone, Debug)]
+pub(crate) struct CostStats {
+    pub open: usize,
+    /// The cells at which a jump has to stop.
+    pub irregular: usize,
+    /// In order of cost.
+    bands: Vec<Band>,
+    /// The rest is as of the last `conclude`. This is the cost of every open cell, if they are all alike.
+    pub uniform: Option<f32>,
+    /// A lower bound within an eighth of the lowest cost.
+    pub cheapest: f32,
+    /// About what most cells cost, and by how much all cheaper ones together fall short of that.
+    pub usual: f32,
+    pub bargains: f64,
+}
 
 impl Default for CostStats {
     fn default() -> Self {
-        Self { open: 0, sum: 0, sum_of_squares: 0, bands: vec![0; BANDS], lowest_band: BANDS, uniform: None }
+        Self { open: 0, irregular: 0, bands: Vec::new(), uniform: None, cheapest: 1.0, usual: 1.0, bargains: 0.0 }
     }
 }
 
 impl CostStats {
+    /// The band of a cost, and the rest of its bits.
+    #[inline]
+    fn band(&mut self, cost: f32) -> (&mut Band, u64) {
+        let (number, rest) = (cost.to_bits() >> BAND_SHIFT, cost.to_bits() & ((1 << BAND_SHIFT) - 1));
+        let index = self.bands.binary_search_by_key(&number, |band| band.number).unwrap_or_else(|index| {
+            self.bands.insert(index, Band { number, ..Band::default() });
+            index
+        });
+        (&mut self.bands[index], rest.into())
+    }
+
+    #[inline]
     pub fn add(&mut self, cost: f32) {
         if cost > 0.0 {
-            let bits = u64::from(cost.to_bits());
-            let band = (bits >> BAND_SHIFT) as usize;
             self.open += 1;
-            self.sum += bits;
-            self.sum_of_squares += u128::from(bits * bits);
-            self.bands[band] += 1;
-            self.lowest_band = self.lowest_band.min(band);
+            let (band, rest) = self.band(cost);
+            band.cells += 1;
+            band.sum += rest;
+            band.sum_of_squares += u128::from(rest * rest);
         }
     }
 
+    #[inline]
     pub fn remove(&mut self, cost: f32) {
         if cost > 0.0 {
-            let bits = u64::from(cost.to_bits());
             self.open -= 1;
-            self.sum -= bits;
-            self.sum_of_squares -= u128::from(bits * bits);
-            self.bands[(bits >> BAND_SHIFT) as usize] -= 1;
-            while self.bands.get(self.lowest_band) == Some(&0) {
-                self.lowest_band += 1;
-            }
+            let (band, rest) = self.band(cost);
+            band.cells -= 1;
+            band.sum -= rest;
+            band.sum_of_squares -= u128::from(rest * rest);
         }
+    }
+
+    #[inline]
+    pub fn count_exits(&mut self, old: Exits, new: Exits) {
+        self.irregular = self.irregular + usize::from(new.is_irregular()) - usize::from(old.is_irregular());
     }
 
     pub fn conclude(&mut self) {
-        let is_uniform =
-            self.open > 0 && self.open as u128 * self.sum_of_squares == u128::from(self.sum).pow(2);
-        self.uniform = is_uniform.then(|| f32::from_bits((self.sum / self.open as u64) as u32));
-    }
-
-    /// A lower bound within an eighth of the lowest cost.
-    pub fn cheapest(&self) -> f32 {
-        match self.open {
-            0 => 1.0,
-            _ => self.uniform.unwrap_or(f32::from_bits((self.lowest_band as u32) << BAND_SHIFT)),
-        }
+        self.bands.retain(|band| band.cells > 0);
+        self.uniform = if let [only] = &self.bands[..] { only.uniform_cost() } else { None };
+        self.cheapest = self.bands.first().map_or(1.0, Band::lowest_cost);
+        self.usual = self.bands.iter().max_by_key(|band| band.cells).map_or(1.0, Band::lowest_cost);
+        let shortfall = |band: &Band| (f64::from(self.usual) - f64::from(band.lowest_cost())).max(0.0);
+        self.bargains = self.bands.iter().map(|band| band.cells as f64 * shortfall(band)).sum();
     }
 }

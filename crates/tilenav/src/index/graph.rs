@@ -1,28 +1,20 @@
 use std::ops::Deref;
 
-use super::{JumpBits, MoverIndex, Region};
+use super::{JumpBits, Landmarks, MoverIndex, Region, Regions};
 use crate::Mover;
-use crate::rules::{Exits, StepRules};
-use crate::store::{Cell, LevelLayout, Store};
+use crate::rules::StepRules;
+use crate::store::{Cell, LevelLayout};
 
 /// What a search runs on: a mover's step rules, with those of its indexes that are ready.
 #[derive(Clone, Copy)]
 pub(crate) struct Graph<'a> {
     rules: StepRules<'a>,
-    /// The mover's indexes, if its tables are complete.
+    /// The mover's indexes, if they have caught up with all edits.
     pub indexes: Option<&'a MoverIndex>,
+    /// Its own, or those that it borrows.
+    pub landmarks: Option<&'a Landmarks>,
     /// For a mover with exceptions: the indexes that are true of it away from them.
     base: Option<&'a MoverIndex>,
-}
-
-/// What jumping needs to know of a level.
-#[derive(Clone, Copy)]
-pub(crate) struct JumpGround<'a> {
-    pub open: &'a JumpBits,
-    /// The tiles on which a jump must end, if there are any.
-    pub stops: Option<&'a JumpBits>,
-    /// Of every open tile that is no stop.
-    pub tile_cost: f32,
 }
 
 impl<'a> Deref for Graph<'a> {
@@ -35,61 +27,68 @@ impl<'a> Deref for Graph<'a> {
 }
 
 impl<'a> Graph<'a> {
-    pub fn new(store: &'a Store, mover: &'a Mover, costs: &'a [f32], exits: &'a [Exits]) -> Self {
-        Self { rules: StepRules::new(store, mover, costs, exits), indexes: None, base: None }
+    #[inline]
+    pub fn bare(rules: StepRules<'a>) -> Self {
+        Self { rules, indexes: None, landmarks: None, base: None }
+    }
+
+    #[inline]
+    pub(super) fn indexed(rules: StepRules<'a>, indexes: &'a MoverIndex) -> Self {
+        Self { rules, indexes: Some(indexes), landmarks: indexes.landmarks.as_ref(), base: None }
+    }
+
+    /// With the landmarks of a mover that is no dearer anywhere.
+    #[inline]
+    pub fn borrowing_from(self, lender: &'a MoverIndex) -> Self {
+        let are_current = self.indexes.is_some() && lender.is_current();
+        Self { landmarks: lender.landmarks.as_ref().filter(|_| are_current), ..self }
     }
 
     /// The graph as it would be with these sorted cells blocked.
     pub fn supposing(self, walls: &'a [Cell]) -> Self {
-        Self { rules: self.rules.supposing(walls), indexes: None, base: None }
+        Self::bare(self.rules.supposing(walls))
     }
 
     /// The graph of a mover that has the same rules, and exceptions to them.
     pub fn patched_for(self, mover: &'a Mover) -> Self {
-        match self.indexes {
-            Some(_) => Self { rules: self.rules.patched_for(mover), indexes: None, base: self.indexes },
-            None => Self::new(self.store, mover, &[], &[]),
-        }
+        Self { base: self.indexes, ..Self::bare(self.rules.patched_for(mover)) }
+    }
+
+    #[inline]
+    fn regions(&self) -> Option<&'a Regions> {
+        let base = || {
+            self.base.filter(|_| self.mover.exceptions.as_ref().is_some_and(|own| own.change_only_costs()))
+        };
+        Some(&self.indexes.or_else(base)?.regions).filter(|regions| regions.is_ready())
     }
 
     /// `None` for a blocked cell, and for every cell while the regions are not ready.
     #[inline]
     pub fn region(&self, cell: Cell) -> Option<Region> {
-        let base = || {
-            self.base.filter(|_| self.mover.exceptions.as_ref().is_some_and(|own| own.change_only_costs()))
-        };
-        self.indexes.or_else(base)?.regions.of(self.layout(), cell)
+        self.regions().filter(|_| self.is_open(cell))?.of(cell)
     }
 
-    /// The level's bits and the cost of every tile, where those say all about its steps.
-    #[inline]
-    pub fn plain_jump_bits(&self, block: &LevelLayout) -> Option<(&'a JumpBits, f32)> {
-        let jump_bits = self.indexes?.jump_bits[block.number].as_ref().filter(|_| !self.store.has_edges())?;
-        Some((jump_bits, self.uniform_cost()?))
+    /// Whether a way leads from one open cell to another; `None` while the regions are not ready.
+    pub fn leads(&self, from: Cell, to: Cell) -> Option<bool> {
+        self.regions()?.leads(from, to)
     }
 
-    /// `None` if the level cannot be scanned, or too many of the map's tiles are odd.
+    /// `None` for a level that cannot be scanned.
     #[inline]
-    pub fn jump_ground(&self, block: &LevelLayout) -> Option<JumpGround<'a>> {
-        let indexes = self.indexes?;
-        let open = indexes.jump_bits[block.number].as_ref()?;
-        let is_plain = !self.store.has_edges() && self.store.links.is_empty();
-        if let Some(tile_cost) = self.uniform_cost().filter(|_| is_plain) {
-            return Some(JumpGround { open, stops: None, tile_cost });
-        }
-        let stops = indexes.jump_stops.of_level(block.number)?;
-        Some(JumpGround { open, stops, tile_cost: indexes.jump_stops.usual_cost() })
+    pub fn jump_bits(&self, level: LevelLayout) -> Option<&'a JumpBits> {
+        self.indexes.filter(|_| !level.wraps()).map(|indexes| &indexes.jump_bits)
     }
 
     /// No tile costs this mover less.
     pub fn cheapest(&self) -> f32 {
         match self.indexes {
-            Some(indexes) => indexes.cost_stats.cheapest(),
+            Some(indexes) => indexes.cost_stats.cheapest,
             None => self.mover.terrain_costs().fold(self.store.lowest_cost.unwrap_or(1.0), f32::min),
         }
     }
 
     /// The cost of every open tile, if they all cost the same.
+    #[inline]
     pub fn uniform_cost(&self) -> Option<f32> {
         self.indexes?.cost_stats.uniform
     }

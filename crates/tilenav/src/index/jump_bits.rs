@@ -1,240 +1,191 @@
-//! A level's open tiles as bits, laid out four ways so that every scan runs forward.
+//! Where a straight run has to end, as bits that are laid out four ways so that every scan runs forward.
+//!
+//! An open tile is plain if the three by three round it have one cost and no thin wall or one-way tile, and no
+//! link ends on it. Jumping over plain tiles is exact. Scans stop on all others (the idea is from Carlson et al. 2023).
 
-use crate::geometry::Point;
-use crate::store::LevelLayout;
-use crate::{Direction, Wrap};
+use crate::geometry::{Directions, Point};
+use crate::rules::Exits;
+use crate::store::{CHUNK_SIDE, Cell, ChunkId, Layout};
+use crate::{Diagonals, Direction, Lattice, Mover};
 
-/// Tiles that one read covers: 64 bits, less up to 7 for alignment and one either end for look-around.
-const STRIDE: usize = 55;
+const SIDE: u32 = CHUNK_SIDE as u32;
 
-/// The bits of a level with a border of walls, in lines along one direction.
-#[derive(Clone, Debug)]
-pub(crate) struct BitPlane {
-    bytes: Vec<u8>,
-    /// Bytes from one line to the next.
-    line: usize,
-    origin: isize,
-    per_x: isize,
-    per_y: isize,
+/// One row or column of a chunk. A wall has neither bit, and an open tile that is not plain has only the second.
+#[derive(Clone, Copy, Debug, Default)]
+struct Line {
+    plain: u32,
+    /// The open tiles on which a scan ends.
+    ends: u32,
 }
 
-impl BitPlane {
-    fn new(low: Point, high: Point, along: Direction) -> Self {
-        let Point { x: dx, y: dy } = along.delta();
-        let (length, lines) =
-            if dx == 0 { (high.y - low.y, high.x - low.x) } else { (high.x - low.x, high.y - low.y) };
-        let line = (length as usize + 3).div_ceil(8);
-        let across = 8 * line as isize;
-        let (per_x, per_y) = if dx == 0 { (across, dy as isize) } else { (dx as isize, across) };
-        let first = Point { x: if dx < 0 { high.x } else { low.x }, y: if dy < 0 { high.y } else { low.y } };
-        // Wrapping, because offsets far from the origin overflow 32-bit targets and cancel again.
-        let mut plane =
-            Self { bytes: vec![0; line * (lines as usize + 3) + 16], line, origin: 0, per_x, per_y };
-        plane.origin = (across + 1).wrapping_sub(plane.bit(first) as isize);
-        plane
-    }
+/// For each set of open neighbours, the straight headings on which a best path may turn at the tile.
+type Turns = [Directions; 256];
 
-    #[inline]
-    pub fn bit(&self, point: Point) -> usize {
-        self.origin.wrapping_add(self.shift(point)) as usize
-    }
-
-    /// The change in bit number that a vector makes.
-    #[inline]
-    pub fn shift(&self, delta: Point) -> isize {
-        self.per_x.wrapping_mul(delta.x as isize).wrapping_add(self.per_y.wrapping_mul(delta.y as isize))
-    }
-
-    #[inline]
-    pub fn is_open(&self, bit: usize) -> bool {
-        self.bytes[bit / 8] >> (bit % 8) & 1 == 1
-    }
-
-    #[inline]
-    fn word(&self, byte: usize) -> u64 {
-        self.bytes[byte..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes))
-    }
-
-    /// Steps from an open tile to the next one where a best path may turn, to a tile of the `stop_plane` or to `goal`; `None` at a
-    /// dead end. A turn comes one tile `sooner` where it leads diagonally onto the lower or the higher line.
-    #[inline(always)]
-    #[expect(
-        clippy::inline_always,
-        reason = "the hottest call of a search, which is otherwise left out of line"
-    )]
-    fn scan(&self, from: usize, goal: usize, sooner: [bool; 2], stop_plane: Option<&Self>) -> Option<i32> {
-        let mut at = from;
-        loop {
-            let (byte, skip) = (at / 8, at % 8);
-            let (ahead, left, right) =
-                (self.word(byte), self.word(byte - self.line), self.word(byte + self.line));
-            let openings =
-                |side: u64, sooner: bool| if sooner { !side & side >> 1 } else { side & !(side << 1) };
-            let marked = stop_plane.map_or(0, |plane| plane.word(byte));
-            let halts = (!ahead | marked | openings(left, sooner[0]) | openings(right, sooner[1])) >> skip
-                & ((1 << STRIDE) - 1) << 1;
-            if halts != 0 {
-                let stop = halts.trailing_zeros() as usize;
-                let (steps, to_goal) = (at + stop - from, goal.wrapping_sub(from));
-                if to_goal.wrapping_sub(1) < steps {
-                    return Some(to_goal as i32);
-                }
-                return (ahead >> (skip + stop) & 1 == 1).then_some(steps as i32);
-            }
-            at += STRIDE;
+/// `beside` is the eighths to the side that a path may turn to, and `blocked` to the tile that keeps it from turning sooner.
+const fn turns(beside: [[i32; 2]; 2], blocked: [[i32; 2]; 2]) -> Turns {
+    let mut table = [Directions::NONE; 256];
+    let mut index = 0;
+    while index < 256 * 8 {
+        let (open, heading, side) = (Directions((index / 8) as u8), Direction::from_index(index & 6), index as usize & 1);
+        let axis = heading as usize / 2 % 2;
+        if open.has(heading.turned(beside[axis][side])) && !open.has(heading.turned(blocked[axis][side])) {
+            table[open.0 as usize] = table[open.0 as usize].with(heading);
         }
+        index += 1;
     }
-
-    /// Whether `count` tiles in line, starting at `from`, are all open.
-    #[inline]
-    pub fn is_clear(&self, mut from: usize, mut count: usize) -> bool {
-        loop {
-            let open = (self.word(from / 8) >> (from % 8)).trailing_ones() as usize;
-            if open >= count || open < STRIDE {
-                return open >= count;
-            }
-            (from, count) = (from + STRIDE, count - STRIDE);
-        }
-    }
+    table
 }
 
-/// A line to scan along, which moves sideways with each step of a sweep.
-pub(crate) struct Lane<'a> {
-    plane: &'a BitPlane,
-    stops: Option<&'a BitPlane>,
-    bit: usize,
-    shift: isize,
-    goal: usize,
+static ROUND_CORNERS: Turns = turns([[2, -2]; 2], [[3, -3]; 2]);
+static ACROSS_CORNERS: Turns = turns([[1, -1]; 2], [[2, -2]; 2]);
+static ON_HEXES: Turns = turns([[2, -1], [1, -2]], [[3, -2], [2, -3]]);
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct JumpBits {
+    /// By chunk, straight direction and line.
+    lines: Vec<[[Line; SIDE as usize]; 4]>,
 }
 
-impl<'a> Lane<'a> {
-    #[inline]
-    pub fn new(jump_bits: &'a JumpBits, along: Direction, from: Point, sweep: Point, goal: Point) -> Self {
-        let plane = jump_bits.along(along);
-        Self { plane, stops: None, bit: plane.bit(from), shift: plane.shift(sweep), goal: plane.bit(goal) }
-    }
-
-    /// Makes scans end on these tiles too.
-    #[inline]
-    pub fn stopping_at(self, stops: Option<&'a JumpBits>, along: Direction) -> Self {
-        Self { stops: stops.map(|stops| stops.along(along)), ..self }
-    }
-
-    #[inline]
-    pub fn is_stop(&self) -> bool {
-        self.stops.is_some_and(|stops| stops.is_open(self.bit))
-    }
-
-    #[inline]
-    pub fn advance(&mut self) {
-        self.bit = self.bit.wrapping_add_signed(self.shift);
-    }
-
-    #[inline]
-    pub fn is_open(&self) -> bool {
-        self.plane.is_open(self.bit)
-    }
-
-    #[inline]
-    pub fn is_next_open(&self) -> bool {
-        self.plane.is_open(self.bit + 1)
-    }
-
-    /// With `CUTS`, a turn may cut the corner.
-    #[inline]
-    pub fn scan<const CUTS: bool>(&self) -> Option<i32> {
-        self.plane.scan(self.bit, self.goal, [CUTS; 2], self.stops)
-    }
-
-    /// `along` is the lane's own direction.
-    #[inline]
-    pub fn scan_hexes(&self, along: Direction) -> Option<i32> {
-        let slants_lower = matches!(along, Direction::East | Direction::North);
-        self.plane.scan(self.bit, self.goal, [slants_lower, !slants_lower], None)
-    }
+/// The line that a cell lies on for a scan in a direction, and how far along it.
+#[inline]
+fn place(cell: Cell, heading: Direction) -> (usize, u32) {
+    let Point { x, y } = cell.local();
+    let (line, along) = if heading.delta().y == 0 { (y, x) } else { (x, y) };
+    let is_backward = heading as u8 >= Direction::West as u8;
+    (line as usize, along as u32 ^ if is_backward { SIDE - 1 } else { 0 })
 }
-
-/// A plane for each straight direction.
-#[derive(Clone, Debug)]
-pub(crate) struct JumpBits([BitPlane; 4]);
 
 impl JumpBits {
-    /// All walls; `None` for levels that cannot be scanned.
-    pub fn new(block: &LevelLayout) -> Option<Self> {
-        let shape = block.shape;
-        let (right, top) = (shape.width - 1, shape.height - 1);
-        let corners =
-            [(0, 0), (right, 0), (0, top), (right, top)].map(|(x, y)| block.point(block.local_cell(x, y)));
-        let (low, high) = (corners.into_iter().reduce(Point::min)?, corners.into_iter().reduce(Point::max)?);
-        // A long slanted strip would be mostly border.
-        let is_compact = i64::from(high.x - low.x) * i64::from(high.y - low.y) <= 5 * i64::from(block.count);
-        (shape.wrap == Wrap::None && is_compact)
-            .then(|| Self([0, 2, 4, 6].map(|index| BitPlane::new(low, high, Direction::from_index(index)))))
+    pub fn turns_for(mover: &Mover, lattice: Lattice) -> &'static Turns {
+        match mover.diagonals {
+            _ if lattice.is_hex() => &ON_HEXES,
+            Diagonals::Never | Diagonals::Strict => &ROUND_CORNERS,
+            Diagonals::OneSide | Diagonals::Always => &ACROSS_CORNERS,
+        }
+    }
+
+    pub fn resize(&mut self, chunks: usize) {
+        self.lines.resize(chunks, Default::default());
+    }
+
+    pub fn clear(&mut self, chunk: ChunkId) {
+        self.lines[chunk.index()] = Default::default();
     }
 
     #[inline]
-    pub fn along(&self, direction: Direction) -> &BitPlane {
-        &self.0[direction as usize / 2]
-    }
-
-    /// Whether every tile that the line between two centres touches is open, checked a row at a time.
-    pub fn is_line_clear(&self, from: Point, to: Point) -> bool {
-        let Point { x, y } = to - from;
-        let (horizontal, vertical) = (Point { x: x.signum(), y: 0 }, Point { x: 0, y: y.signum() });
-        let (along, across) =
-            if x.abs() >= y.abs() { (horizontal, vertical) } else { (vertical, horizontal) };
-        let (long, short) = (x.abs().max(y.abs()) as usize, x.abs().min(y.abs()) as usize);
-        let plane = self.along(Direction::toward(along).unwrap_or(Direction::East));
-        let (mut row, next_row, mut first) = (plane.bit(from), plane.shift(across), 0);
-        if short > 0 {
-            // Where the line leaves each row, as a whole number of tiles and a remainder.
-            let (mut last, mut rest) = ((long + short) / (2 * short), (long + short) % (2 * short));
-            let (stride, carry) = (long / short, 2 * (long % short));
-            for _ in 0..short {
-                if !plane.is_clear(row + first, last - first + 1) {
-                    return false;
-                }
-                (row, first) = (row.wrapping_add_signed(next_row), last - usize::from(rest == 0));
-                let spills = usize::from(rest + carry >= 2 * short);
-                (last, rest) = (last + stride + spills, rest + carry - spills * 2 * short);
-            }
+    pub fn set(&mut self, cell: Cell, is_open: bool, exits: Exits, turns: Directions) {
+        let is_plain = is_open && !exits.is_irregular() && !exits.is_linked();
+        for (plane, number) in self.lines[cell.chunk().index()].iter_mut().zip(0..) {
+            let heading = Direction::from_index(2 * number);
+            let ((line, along), is_end) = (place(cell, heading), is_open && (!is_plain || turns.has(heading)));
+            let with = |bits: u32, bit: bool| bits & !(1 << along) | u32::from(bit) << along;
+            plane[line] = Line { plain: with(plane[line].plain, is_plain), ends: with(plane[line].ends, is_end) };
         }
-        plane.is_clear(row + first, long - first + 1)
-    }
-
-    /// Whether no bit is set on a straight or diagonal run, both ends included.
-    pub fn is_blank(&self, from: Point, direction: Direction, steps: usize) -> bool {
-        let plane = self.along(direction);
-        let first = plane.bit(from);
-        if direction.is_diagonal() {
-            let shift = plane.shift(direction.delta());
-            return (0..=steps as isize).all(|step| !plane.is_open(first.wrapping_add_signed(step * shift)));
-        }
-        (0..=steps).step_by(STRIDE).all(|done| {
-            let bit = first + done;
-            (plane.word(bit / 8) >> (bit % 8)).trailing_zeros() as usize >= (steps + 1 - done).min(STRIDE)
-        })
     }
 
     #[inline]
-    pub fn has(&self, point: Point) -> bool {
-        self.0[0].is_open(self.0[0].bit(point))
+    fn line(&self, chunk: ChunkId, heading: Direction, line: usize) -> Line {
+        self.lines[chunk.index()][heading as usize / 2][line]
     }
 
-    pub fn set(&mut self, point: Point, value: bool) {
-        if self.has(point) != value {
-            self.flip(point);
-        }
+    #[inline]
+    pub fn is_open(&self, cell: Cell) -> bool {
+        let (line, along) = place(cell, Direction::East);
+        let Line { plain, ends } = self.line(cell.chunk(), Direction::East, line);
+        (plain | ends) >> along & 1 == 1
     }
 
-    pub fn flip(&mut self, point: Point) {
-        for plane in &mut self.0 {
-            let bit = plane.bit(point);
-            plane.bytes[bit / 8] ^= 1 << (bit % 8);
-        }
+    #[inline]
+    pub fn is_plain(&self, cell: Cell) -> bool {
+        let (line, along) = place(cell, Direction::East);
+        self.line(cell.chunk(), Direction::East, line).plain >> along & 1 == 1
+    }
+
+    /// The tiles from a cell on in a straight direction.
+    #[inline(always)]
+    #[expect(clippy::inline_always, reason = "the hottest call of a search, whose heading is then a constant")]
+    pub fn lane<'a>(&'a self, layout: &'a Layout, from: Cell, heading: Direction) -> Lane<'a> {
+        let (line, along) = place(from, heading);
+        let next = layout.neighbour(from.chunk(), heading.delta());
+        let (near, far) = (self.line(from.chunk(), heading, line), self.line(next, heading, line));
+        let [plain, ends] = [(near.plain, far.plain), (near.ends, far.ends)]
+            .map(|(near, far)| u64::from(near) | u64::from(far) << SIDE);
+        Lane { bits: self, layout, from, heading, along, next, plain, ends }
     }
 
     pub fn bytes(&self) -> usize {
-        self.0.iter().map(|plane| plane.bytes.len()).sum()
+        size_of_val(&*self.lines)
+    }
+}
+
+/// A line to scan along, with the bits of its first two chunks.
+#[derive(Clone, Copy)]
+pub(crate) struct Lane<'a> {
+    bits: &'a JumpBits,
+    layout: &'a Layout,
+    from: Cell,
+    heading: Direction,
+    along: u32,
+    next: ChunkId,
+    plain: u64,
+    ends: u64,
+}
+
+/// The first tile of a lane that a scan cannot pass.
+#[derive(Clone, Copy)]
+pub(crate) struct Halt {
+    pub steps: i32,
+    /// `None` for a wall.
+    pub cell: Option<Cell>,
+}
+
+impl Lane<'_> {
+    /// Whether the tile so many steps on is open. It must be less than a chunk's side away.
+    #[inline]
+    pub fn is_open(&self, steps: u32) -> bool {
+        (self.plain | self.ends) >> self.along >> steps & 1 == 1
+    }
+
+    #[inline]
+    pub fn is_plain(&self, steps: u32) -> bool {
+        self.plain >> self.along >> steps & 1 == 1
+    }
+
+    /// Runs to the next tile where a best path may turn, that is not plain, or that is a wall.
+    #[inline(always)]
+    #[expect(clippy::inline_always, reason = "as for `lane`")]
+    pub fn scan(&self) -> Halt {
+        let halt = |steps: u32, chunk: ChunkId, is_open: bool| Halt {
+            steps: steps as i32,
+            cell: is_open.then(|| chunk.cell(self.from.local() + self.heading.delta() * steps as i32)),
+        };
+        let halts = (!self.plain | self.ends) >> self.along & !1;
+        if halts != 0 {
+            let steps = halts.trailing_zeros();
+            let chunk = if self.along + steps < SIDE { self.from.chunk() } else { self.next };
+            return halt(steps, chunk, self.ends >> self.along >> steps & 1 == 1);
+        }
+        let (mut chunk, mut passed, line) = (self.next, 2 * SIDE - self.along, place(self.from, self.heading).0);
+        loop {
+            chunk = self.layout.neighbour(chunk, self.heading.delta());
+            let Line { plain, ends } = self.bits.line(chunk, self.heading, line);
+            let steps = (!plain | ends).trailing_zeros();
+            if steps < SIDE {
+                return halt(passed + steps, chunk, ends >> steps & 1 == 1);
+            }
+            passed += SIDE;
+        }
+    }
+
+    /// How many tiles in a row are plain, the first one included. It counts a chunk's side at most.
+    #[inline]
+    pub fn plain_tiles(&self) -> u32 {
+        ((self.plain >> self.along) as u32).trailing_ones()
+    }
+
+    /// The same for open tiles.
+    #[inline]
+    pub fn open_tiles(&self) -> u32 {
+        (((self.plain | self.ends) >> self.along) as u32).trailing_ones()
     }
 }

@@ -1,18 +1,19 @@
 //! Which cells are joined, so that an unreachable goal needs no search.
 //!
-//! Each chunk labels its own patches; a union-find joins patches across chunks. An edit relabels
-//! the chunks that it touches and repeats the join. One-way steps count as joins, so different
-//! regions always mean "unreachable", and equal ones mean "reachable" on a two-way map.
+//! Each chunk is split into patches, and a union-find joins patches that have a way both to and from each other
+//! into zones. Zones with a one-way step or link between them make a region. So there is never a way between
+//! different regions, always one within a zone, and otherwise the few one-way arcs between zones decide.
+//!
+//! An edit labels its chunk again and joins the new patches on. Only an edit that may have cut a way has
+//! all chunks joined anew, which takes a thousandth of the work of labelling them.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::Graph;
+use super::patches::{Border, Patches, Way};
 use crate::Budget;
-use crate::store::{Cell, Layout, LevelLayout};
-
-const SIDE: u32 = 32;
-const AREA: usize = (SIDE * SIDE) as usize;
-const BLOCKED: u16 = u16::MAX;
+use crate::rules::StepRules;
+use crate::store::{CHUNK_AREA, Cell, ChunkId};
 
 /// Tiles that are joined to each other. The numbers change when the map does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -21,215 +22,234 @@ pub struct Region(pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Crossing {
     patch: u16,
-    other_chunk: u32,
+    other_chunk: ChunkId,
     other_patch: u16,
+    way: Way,
 }
 
 #[derive(Debug)]
 struct Labels {
-    patch_of: [u16; AREA],
+    patches: Patches,
     /// They hold while the other chunk has not been labelled since.
-    crossings: Vec<Crossing>,
+    crossings: Box<[Crossing]>,
 }
 
 #[derive(Clone, Debug, Default)]
 struct Chunk {
-    /// Shared, so that a what-if can copy the regions cheaply. `None` while stale.
+    /// Shared, so that a what-if can copy the regions cheaply.
     labels: Option<Arc<Labels>>,
-    patches: u32,
+    is_stale: bool,
     labelled_at: u64,
     first_patch: u32,
 }
 
+/// A union-find, whose trees stay shallow because the smaller one goes under the larger.
+#[derive(Clone, Debug, Default)]
+struct Forest {
+    parents: Vec<u32>,
+    sizes: Vec<u32>,
+}
+
+impl Forest {
+    /// Adds so many sets of one, and returns the first.
+    fn extend(&mut self, count: u32) -> u32 {
+        let first = self.parents.len() as u32;
+        self.parents.extend(first..first + count);
+        self.sizes.resize(self.parents.len(), 1);
+        first
+    }
+
+    #[inline]
+    fn root(&self, mut item: u32) -> u32 {
+        while let Some(&parent) = self.parents.get(item as usize).filter(|&&parent| parent != item) {
+            item = parent;
+        }
+        item
+    }
+
+    fn join(&mut self, a: u32, b: u32) {
+        let [a, b] = [a, b].map(|item| self.root(item) as usize);
+        if a != b {
+            let (small, large) = if self.sizes[a] <= self.sizes[b] { (a, b) } else { (b, a) };
+            self.parents[small] = large as u32;
+            self.sizes[large] += self.sizes[small];
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Join {
+enum Joins {
+    /// The zones hold every chunk that has been labelled.
     #[default]
-    Due,
-    Linking {
-        chunk: usize,
-    },
-    Flattening {
-        patch: usize,
-    },
     Done,
+    Due,
+    /// They hold the chunks before this one.
+    Linking(usize),
 }
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Regions {
-    first_chunk_of_block: Vec<u32>,
+    /// By id.
     chunks: Vec<Chunk>,
-    stale: Vec<u32>,
+    stale: Vec<ChunkId>,
     clock: u64,
-    /// A patch's parent is never above it, so one pass in order flattens the forest.
-    parents: Vec<u32>,
-    join: Join,
+    joins: Joins,
+    /// Of patches. Those of earlier labellings stay in it until it has grown to this size.
+    zones: Forest,
+    most_patches: usize,
+    /// The one-way arcs between zones, in order, and the regions that they make of them.
+    arcs: Vec<[u32; 2]>,
+    regions: Forest,
 }
 
 impl Regions {
-    pub fn new(layout: &Layout) -> Self {
-        let mut regions = Self::default();
-        let mut count = 0;
-        for block in &layout.blocks {
-            regions.first_chunk_of_block.push(count);
-            count += block.shape.width.div_ceil(SIDE) * block.shape.height.div_ceil(SIDE);
-        }
-        regions.chunks = vec![Chunk::default(); count as usize];
-        regions.stale = (0..count).rev().collect();
-        regions
+    pub fn resize(&mut self, chunks: usize) {
+        self.chunks.resize(chunks, Chunk::default());
     }
 
+    #[inline]
     pub fn is_ready(&self) -> bool {
-        self.join == Join::Done
-    }
-
-    /// The region of an open cell, once the regions are ready.
-    #[inline]
-    pub fn of(&self, layout: &Layout, cell: Cell) -> Option<Region> {
-        let (chunk, patch) = self.patch(layout.block(cell), cell).filter(|_| self.is_ready())?;
-        Some(Region(self.parents[(self.chunks[chunk as usize].first_patch + u32::from(patch)) as usize]))
+        self.joins == Joins::Done && self.stale.is_empty()
     }
 
     #[inline]
-    fn locate(&self, block: &LevelLayout, cell: Cell) -> (u32, usize) {
-        let (x, y) = block.local(cell);
-        let chunk =
-            self.first_chunk_of_block[block.number] + y / SIDE * block.shape.width.div_ceil(SIDE) + x / SIDE;
-        (chunk, (y % SIDE * SIDE + x % SIDE) as usize)
+    fn zone(&self, cell: Cell) -> Option<u32> {
+        let chunk = &self.chunks[cell.chunk().index()];
+        Some(self.zones.root(chunk.first_patch + u32::from(chunk.labels.as_ref()?.patches.of(cell))))
     }
 
+    /// The region of an open cell. The regions must be ready.
     #[inline]
-    fn patch(&self, block: &LevelLayout, cell: Cell) -> Option<(u32, u16)> {
-        let (chunk, place) = self.locate(block, cell);
-        let patch = self.chunks[chunk as usize].labels.as_ref()?.patch_of[place];
-        (patch != BLOCKED).then_some((chunk, patch))
+    pub fn of(&self, cell: Cell) -> Option<Region> {
+        Some(Region(self.regions.root(self.zone(cell)?)))
     }
 
-    pub fn touch(&mut self, layout: &Layout, cell: Cell) {
-        let (chunk, _) = self.locate(layout.block(cell), cell);
-        if self.chunks[chunk as usize].labels.take().is_some() {
-            self.stale.push(chunk);
+    /// Whether a way leads from one open cell to another. The regions must be ready.
+    pub fn leads(&self, from: Cell, to: Cell) -> Option<bool> {
+        let (from, to) = (self.zone(from)?, self.zone(to)?);
+        if from == to || self.regions.root(from) != self.regions.root(to) {
+            return Some(from == to);
         }
-        self.join = Join::Due;
+        let (mut seen, mut open) = (BTreeSet::from([from]), vec![from]);
+        while let Some(zone) = open.pop().filter(|_| !seen.contains(&to)) {
+            let arcs = &self.arcs[self.arcs.partition_point(|arc| arc[0] < zone)..];
+            let next = arcs.iter().take_while(|arc| arc[0] == zone).map(|arc| arc[1]);
+            open.extend(next.filter(|&next| seen.insert(next)));
+        }
+        Some(seen.contains(&to))
     }
 
-    pub fn work(&mut self, graph: &Graph, budget: &mut Budget) {
-        while !budget.is_spent() {
-            if let Some(chunk) = self.stale.pop() {
-                self.label(graph, chunk, budget);
-                continue;
-            }
-            self.join = match self.join {
-                Join::Due => {
-                    let mut count = 0;
-                    for chunk in &mut self.chunks {
-                        chunk.first_patch = count;
-                        count += chunk.patches;
-                    }
-                    self.parents.clear();
-                    self.parents.extend(0..count);
-                    budget.spend(self.chunks.len() as u64 + u64::from(count) / 2);
-                    Join::Linking { chunk: 0 }
-                }
-                Join::Linking { chunk } if chunk < self.chunks.len() => {
-                    budget.spend(self.link(chunk));
-                    Join::Linking { chunk: chunk + 1 }
-                }
-                Join::Linking { .. } => Join::Flattening { patch: 0 },
-                Join::Flattening { patch } => {
-                    let end = self.parents.len().min(patch + 4096);
-                    for index in patch..end {
-                        self.parents[index] = self.parents[self.parents[index] as usize];
-                    }
-                    budget.spend((end - patch) as u64);
-                    if end == self.parents.len() { Join::Done } else { Join::Flattening { patch: end } }
-                }
-                Join::Done => return,
-            };
+    /// Has a cell's chunk labelled again.
+    #[inline]
+    pub fn touch(&mut self, cell: Cell) {
+        if !std::mem::replace(&mut self.chunks[cell.chunk().index()].is_stale, true) {
+            self.stale.push(cell.chunk());
         }
     }
 
-    fn label(&mut self, graph: &Graph, chunk: u32, budget: &mut Budget) {
-        let layout = graph.layout();
-        let block = &layout.blocks[self.first_chunk_of_block.partition_point(|&first| first <= chunk) - 1];
-        let (number, columns) =
-            (chunk - self.first_chunk_of_block[block.number], block.shape.width.div_ceil(SIDE));
-        let (left, bottom) = (number % columns * SIDE, number / columns * SIDE);
-        let (width, height) = (SIDE.min(block.shape.width - left), SIDE.min(block.shape.height - bottom));
-        let mut labels = Labels { patch_of: [BLOCKED; AREA], crossings: Vec::new() };
-        let (mut patches, mut flood) = (0, Vec::new());
-        for (x, y) in (0..height).flat_map(|y| (0..width).map(move |x| (x, y))) {
-            let (seed, place) = (block.local_cell(left + x, bottom + y), (y * SIDE + x) as usize);
-            if labels.patch_of[place] != BLOCKED || !graph.is_open(seed) {
-                continue;
-            }
-            labels.patch_of[place] = patches;
-            flood.push(seed);
-            while let Some(cell) = flood.pop() {
-                let mut reach = |other: Cell| {
-                    let other_block = layout.block(other);
-                    let (other_chunk, place) = self.locate(other_block, other);
-                    if other_chunk == chunk {
-                        if std::mem::replace(&mut labels.patch_of[place], patches) == BLOCKED {
-                            flood.push(other);
-                        }
-                    } else if let Some((_, other_patch)) = self.patch(other_block, other) {
-                        labels.crossings.push(Crossing { patch: patches, other_chunk, other_patch });
-                    }
-                };
-                let around = block.around(cell);
-                let mut joins = graph.joins(cell, &around);
-                if graph.mover.diagonals == crate::Diagonals::Strict && !graph.store.has_one_way_tiles() {
-                    // A strict diagonal joins nothing that straight steps do not.
-                    joins.0 &= block.lattice().sides().0;
-                }
-                joins.for_each(|side| reach(around.cell(side)));
-                if graph.exits(cell).is_linked() {
-                    graph.links_either_way(cell).for_each(|(far, _)| reach(far));
-                }
-                budget.spend(18 + graph.surcharge());
-            }
-            patches += 1;
-        }
-        budget.spend(u64::from(width * height));
-        labels.crossings.sort_unstable();
-        labels.crossings.dedup();
-        labels.crossings.shrink_to_fit();
+    /// Says that a way between two chunks may have been cut.
+    pub fn doubt_joins(&mut self) {
+        self.joins = Joins::Due;
+    }
+
+    pub fn forget(&mut self, chunk: ChunkId) {
+        self.stale.retain(|&other| other != chunk);
         self.clock += 1;
-        self.chunks[chunk as usize] = Chunk {
-            labels: Some(Arc::new(labels)),
-            patches: patches.into(),
-            labelled_at: self.clock,
-            first_patch: 0,
-        };
+        self.chunks[chunk.index()] = Chunk { labelled_at: self.clock, ..Chunk::default() };
+        self.doubt_joins();
     }
 
-    /// Joins one chunk's patches to its neighbours', and returns the work.
+    pub fn work(&mut self, rules: &StepRules, budget: &mut Budget) {
+        let mut borders = Vec::new();
+        while !self.is_ready() && !budget.is_spent() {
+            let work = match (self.stale.pop(), self.joins) {
+                (Some(chunk), _) => self.label(rules, chunk, &mut borders),
+                (None, Joins::Linking(chunk)) if chunk < self.chunks.len() => {
+                    self.joins = Joins::Linking(chunk + 1);
+                    self.link(chunk)
+                }
+                (None, Joins::Linking(_)) => self.finish_joins(),
+                (None, Joins::Due | Joins::Done) => self.begin_joins(),
+            };
+            budget.spend(work);
+        }
+    }
+
+    /// This and the next three return their work.
+    fn label(&mut self, rules: &StepRules, id: ChunkId, borders: &mut Vec<Border>) -> u64 {
+        let (patches, open) = Patches::find(rules, id, borders);
+        let crossing = |Border { patch, beyond, way }| {
+            let other = &self.chunks[beyond.chunk().index()];
+            let labelled = other.labels.as_ref().filter(|_| !other.is_stale).map(|labels| &labels.patches);
+            let other_patch = if beyond.chunk() == id { &patches } else { labelled? }.of(beyond);
+            Some(Crossing { patch, other_chunk: beyond.chunk(), other_patch, way })
+        };
+        let mut crossings: Vec<Crossing> = borders.drain(..).filter_map(crossing).collect();
+        crossings.sort_unstable();
+        crossings.dedup();
+        let old = self.chunks[id.index()].labels.as_ref();
+        let only_adds = self.joins == Joins::Done
+            && self.arcs.is_empty()
+            && rules.store.is_two_way()
+            && self.zones.parents.len() < self.most_patches
+            && !old.is_some_and(|old| patches.may_split(&old.patches));
+        self.clock += 1;
+        self.chunks[id.index()] = Chunk {
+            first_patch: self.zones.extend(if only_adds { patches.count.into() } else { 0 }),
+            labels: Some(Arc::new(Labels { patches, crossings: crossings.into() })),
+            is_stale: false,
+            labelled_at: self.clock,
+        };
+        if only_adds {
+            self.link(id.index());
+        } else {
+            self.doubt_joins();
+        }
+        CHUNK_AREA as u64 + 18 * open
+    }
+
+    fn begin_joins(&mut self) -> u64 {
+        (self.zones, self.regions, self.arcs) = Default::default();
+        for chunk in &mut self.chunks {
+            chunk.first_patch = self.zones.extend(chunk.labels.as_ref().map_or(0, |labels| labels.patches.count.into()));
+        }
+        (self.joins, self.most_patches) = (Joins::Linking(0), 1024 + 2 * self.zones.parents.len());
+        (4 * self.chunks.len() + self.zones.parents.len()) as u64
+    }
+
+    /// Joins one chunk's patches to its neighbours'.
     fn link(&mut self, chunk: usize) -> u64 {
         let own = &self.chunks[chunk];
         let crossings = own.labels.as_ref().map_or(&[][..], |labels| &labels.crossings);
         for crossing in crossings {
-            let other = &self.chunks[crossing.other_chunk as usize];
-            if other.labelled_at < own.labelled_at {
-                let a = root(&mut self.parents, own.first_patch + u32::from(crossing.patch));
-                let b = root(&mut self.parents, other.first_patch + u32::from(crossing.other_patch));
-                self.parents[a.max(b) as usize] = a.min(b);
+            let other = &self.chunks[crossing.other_chunk.index()];
+            let (near, far) = (own.first_patch + u32::from(crossing.patch), other.first_patch + u32::from(crossing.other_patch));
+            match crossing.way {
+                _ if other.labelled_at > own.labelled_at => {}
+                Way::Both => self.zones.join(near, far),
+                Way::Out => self.arcs.push([near, far]),
+                Way::In => self.arcs.push([far, near]),
             }
         }
         10 + 6 * crossings.len() as u64
     }
 
+    fn finish_joins(&mut self) -> u64 {
+        let work = 30 * self.arcs.len() as u64;
+        self.arcs.iter_mut().flatten().for_each(|end| *end = self.zones.root(*end));
+        self.arcs.retain(|arc| arc[0] != arc[1]);
+        self.arcs.sort_unstable();
+        self.arcs.dedup();
+        self.regions.extend(self.arcs.iter().flatten().max().map_or(0, |last| last + 1));
+        self.arcs.iter().for_each(|arc| self.regions.join(arc[0], arc[1]));
+        self.joins = Joins::Done;
+        work
+    }
+
     pub fn bytes(&self) -> usize {
         let labels = self.chunks.iter().filter_map(|chunk| chunk.labels.as_ref());
-        labels.map(|labels| size_of::<Labels>() + size_of_val(&*labels.crossings)).sum::<usize>()
+        labels.map(|labels| size_of::<Labels>() + labels.patches.bytes() + size_of_val(&*labels.crossings)).sum::<usize>()
             + size_of_val(&*self.chunks)
-            + size_of_val(&*self.parents)
+            + 2 * size_of_val(&*self.zones.parents)
     }
-}
-
-fn root(parents: &mut [u32], mut patch: u32) -> u32 {
-    while parents[patch as usize] != patch {
-        parents[patch as usize] = parents[parents[patch as usize] as usize];
-        patch = parents[patch as usize];
-    }
-    patch
 }

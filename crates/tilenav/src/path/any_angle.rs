@@ -46,7 +46,7 @@ pub(super) fn pull(graph: &Graph, corners: &[Corner], taut: &mut Vec<Corner>, be
 #[derive(Clone, Copy)]
 struct Stretch<'a> {
     graph: &'a Graph<'a>,
-    block: &'a LevelLayout,
+    block: LevelLayout<'a>,
     tile_cost: f32,
 }
 

@@ -4,9 +4,9 @@ use super::{Corner, Leg, Path, any_angle, price, straighten};
 use crate::geometry::Point;
 use crate::index::Graph;
 use crate::rules::Arrival;
-use crate::search::{HexJumps, Jumps, Node, SearchTree, Slot};
+use crate::search::{Jumps, Node, SearchTree, Slot};
 use crate::store::Cell;
-use crate::{Direction, Pos, Wrap};
+use crate::{Direction, Pos};
 
 /// A path in the making.
 #[derive(Clone, Debug, Default)]
@@ -20,9 +20,9 @@ impl PathBuilder {
     /// The corner that a step or a link between two cells ends in.
     #[inline]
     pub fn corner(graph: &Graph, from: Cell, to: Cell, arrival: Arrival) -> Corner {
-        let block = graph.layout().block(to);
+        let block = graph.layout().level_of(to);
         let wraps = |step: Direction| {
-            block.shape.wrap != Wrap::None && block.point(from) + step.delta() != block.point(to)
+            block.wraps() && block.point(from) + step.delta() != block.point(to)
         };
         let leg = match arrival {
             Arrival::Root => Leg::Start,
@@ -53,13 +53,9 @@ impl PathBuilder {
             let corner = Self::corner(graph, parent, node.cell(), node.arrival());
             self.prepend(corner);
             if let (true, Leg::Walk(last_step)) = (has_jumps, corner.leg) {
-                let origin = graph.layout().block(parent).point(parent);
+                let origin = graph.layout().point(parent);
                 let delta = corner.lattice.point(corner.pos) - origin;
-                let sweep = if corner.lattice.is_hex() {
-                    HexJumps::sweep_of(delta)
-                } else {
-                    Jumps::sweep_of(graph.mover.diagonals, delta)
-                };
+                let sweep = Jumps::sweep_of(corner.lattice, graph.mover.diagonals, delta);
                 if let Some(direction) = Direction::toward(sweep).filter(|_| delta != last_step.delta()) {
                     let pos = corner.lattice.pos(origin + sweep, corner.pos.level);
                     self.prepend(Corner { pos, leg: Leg::Walk(direction), ..corner });
@@ -69,7 +65,7 @@ impl PathBuilder {
         self.corners.reverse();
     }
 
-    /// Turns round a path that has no links.
+    /// Turns round a path that was searched from its end.
     pub fn reverse(&mut self) {
         self.corners.reverse();
         let mut leg = Leg::Start;

@@ -7,7 +7,7 @@ use crate::index::{Graph, Regions};
 use crate::map::Scratch;
 use crate::queue::QueueOrder;
 use crate::search::{
-    Backward, CombinedEstimate, Extent, Forward, Node, Outcome, RunOptions, SearchTree, Successors,
+    Backward, CombinedEstimate, Forward, Node, Outcome, RunOptions, SearchTree, Successors,
     ZeroEstimate,
 };
 use crate::store::Cell;
@@ -60,7 +60,7 @@ impl Connections<'_> {
         self.backward.reset_for_flood(graph);
         self.backward.add_start(cell, 0, 0);
         let (steps, estimate) =
-            (Forward::all(graph), CombinedEstimate::new(graph, Extent::of(graph, &[cell]), &[cell]));
+            (Forward::all(graph), CombinedEstimate::new(graph, graph.layout().extent_of(&[cell]), &[cell]));
         loop {
             let (forward, backward) = (&mut *self.forward, &mut *self.backward);
             let is_met = |other: &SearchTree, node: Node| other.slot(node.cell()).is_some();
@@ -91,11 +91,8 @@ impl Connections<'_> {
 
 /// Whether a cell can be reached from an open one, if that takes no search.
 fn known(graph: &Graph, start: Cell, cell: Cell) -> Option<bool> {
-    let is_apart = graph.store.links.is_empty() && !graph.layout().block(start).holds(cell);
-    if is_apart || !graph.is_open(cell) || graph.region(start) != graph.region(cell) {
-        return Some(false);
-    }
-    (graph.region(start).is_some() && graph.store.is_two_way()).then_some(true)
+    let is_apart = || graph.store.links.is_empty() && !graph.layout().level_of(start).holds(cell);
+    if graph.is_open(cell) { graph.leads(start, cell).or_else(|| is_apart().then_some(false)) } else { Some(false) }
 }
 
 impl Map {
@@ -105,7 +102,7 @@ impl Map {
         graph.region(graph.layout().cell(pos)?)
     }
 
-    /// Whether a path exists. It takes constant time for a mover in use on a two-way map.
+    /// Whether a path exists. For a mover in use it takes no search.
     pub fn is_reachable(&self, mover: &Mover, from: Pos, to: Pos) -> bool {
         let Ok(graph) = self.graph(mover) else { return false };
         graph.start(from).ok().zip(graph.layout().cell(to)).is_some_and(|(start, cell)| {
@@ -140,13 +137,13 @@ impl Map {
                 return !starts.is_empty();
             }
             if let Some(indexes) = real.indexes.filter(|_| self.store.is_two_way()) {
-                let regions = relabelled(indexes.regions.clone(), &supposed, walls);
+                let regions = relabelled(indexes.regions.clone(), &supposed, &cells);
                 let mut joined: Vec<_> =
-                    members.iter().map(|&cell| regions.of(real.layout(), cell)).collect();
+                    members.iter().map(|&cell| regions.of(cell)).collect();
                 joined.sort_unstable();
                 return starts
                     .iter()
-                    .any(|&cell| joined.binary_search(&regions.of(real.layout(), cell)).is_err());
+                    .any(|&cell| joined.binary_search(&regions.of(cell)).is_err());
             }
             tree.reset_for_flood(&supposed);
             for &cell in &*members {
@@ -171,10 +168,11 @@ impl Map {
     }
 }
 
-fn relabelled(mut regions: Regions, supposed: &Graph, walls: &[Pos]) -> Regions {
-    for &wall in walls {
-        supposed.near_edit(wall, |cell| regions.touch(supposed.layout(), cell));
+fn relabelled(mut regions: Regions, supposed: &Graph, walls: &[Cell]) -> Regions {
+    for wall in walls.iter().filter_map(|&cell| supposed.layout().extent_of(&[cell])) {
+        supposed.near_edit(wall, |cell| regions.touch(cell));
     }
+    regions.doubt_joins();
     regions.work(supposed, &mut Budget::unlimited());
     regions
 }

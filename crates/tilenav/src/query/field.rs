@@ -5,7 +5,7 @@ use crate::search::{
     Backward, Forward, Node, Outcome, RunOptions, SearchTree, Slot, Successors, ZeroEstimate,
 };
 use crate::store::{Cell, Layout};
-use crate::{Budget, Goal, Map, Mover, Path, PathError, Pos, Revision, cost};
+use crate::{Budget, Changes, Goal, Map, Mover, Path, PathError, Pos, Revision, cost};
 
 /// The cost to a goal and the next tile toward it, from everywhere.
 ///
@@ -23,6 +23,8 @@ pub struct Field {
     orphans: Vec<Slot>,
     /// Cells whose neighbours may offer them a new way.
     rim: Vec<Cell>,
+    /// Nodes of chunks that are gone, which still take room in the tree.
+    dropped_nodes: usize,
     is_complete: bool,
 }
 
@@ -38,6 +40,7 @@ impl Field {
             seen: None,
             orphans: Vec::new(),
             rim: Vec::new(),
+            dropped_nodes: 0,
             is_complete: false,
         }
     }
@@ -91,6 +94,10 @@ impl Field {
                 let outcome =
                     self.tree.run(&Backward(&graph), &ZeroEstimate, |_, _| false, RunOptions::EXACT, budget);
                 self.is_complete = outcome == Outcome::Exhausted;
+                if self.is_complete && self.dropped_nodes > self.tree.nodes.len() / 2 {
+                    self.tree.compact();
+                    self.dropped_nodes = 0;
+                }
                 break;
             }
         }
@@ -98,22 +105,25 @@ impl Field {
     }
 
     fn catch_up(&mut self, map: &Map, graph: &Graph, budget: &mut Budget) -> Result<(), PathError> {
-        let mut roots = Vec::new();
+        let (mut roots, layout) = (Vec::new(), graph.layout());
         target::list_all(graph, &self.goal, &mut roots)?;
-        let known = self.seen.filter(|_| roots == self.roots);
-        self.seen = Some(map.revision());
-        let Some(edits) = known.and_then(|seen| map.edits_since(seen)) else {
+        let has_same_roots = roots == self.roots
+            && roots.iter().all(|root| layout.has_at(root.chunk(), self.layout.key(root.chunk())));
+        let seen = self.seen.replace(map.revision()).filter(|_| has_same_roots);
+        let is_worth_mending = |changes: &Changes| changes.size() <= 4096 + layout.len() as u64 / 4;
+        let Some(changes) = seen.and_then(|seen| map.changes_since(seen)).filter(is_worth_mending) else {
             self.tree.reset_for_flood(graph);
             for &cell in &roots {
                 self.tree.add_start(cell, 0, 0);
             }
-            (self.layout, self.roots) = (graph.layout().clone(), roots);
+            (self.layout, self.roots, self.dropped_nodes) = (layout.clone(), roots, 0);
             self.orphans.clear();
             self.rim.clear();
             return Ok(());
         };
+        self.follow_layout(layout);
         self.tree.queue.rewind();
-        for &edit in edits {
+        for edit in changes.extents(layout) {
             graph.near_edit(edit, |cell| {
                 if let Some(slot) =
                     self.tree.slot(cell).filter(|&slot| !self.holds(graph, self.tree.node(slot)))
@@ -128,6 +138,19 @@ impl Field {
         Ok(())
     }
 
+    /// Lets go of the chunks that have been dropped. Those who went through them lie next to an edit.
+    fn follow_layout(&mut self, layout: &Layout) {
+        if self.layout.version != layout.version {
+            let dropped = self.layout.dropped_in(layout);
+            let is_kept = |cell: Cell| dropped.binary_search(&cell.chunk()).is_err();
+            self.orphans.retain(|&slot| is_kept(self.tree.node(slot).cell()));
+            self.rim.retain(|&cell| is_kept(cell));
+            self.dropped_nodes += dropped.iter().map(|&chunk| self.tree.forget(chunk)).sum::<usize>();
+            self.tree.make_room(layout.len());
+            self.layout.clone_from(layout);
+        }
+    }
+
     /// Whether the step from a node to its parent still exists and is no dearer.
     fn holds(&self, graph: &Graph, node: Node) -> bool {
         let (cell, parent) = (node.cell(), self.tree.node(node.parent));
@@ -136,7 +159,7 @@ impl Field {
             Arrival::Root => return true,
             Arrival::Link => graph.link_between(cell, parent.cell()),
             Arrival::Step(way) => {
-                graph.step(cell, way).map(|onto| graph.step_cost(self.layout.block(cell), way, onto))
+                graph.step(cell, way).map(|onto| graph.step_cost(self.layout.level_of(cell), way, onto))
             }
         };
         step.is_some_and(|step| parent.cost.saturating_add(step).min(cost::OVERFLOW) <= node.cost)

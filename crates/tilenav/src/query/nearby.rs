@@ -1,13 +1,15 @@
 //! Tiles by their distance as the crow flies.
 
+use std::ops::RangeInclusive;
+
 use crate::geometry::{Line, Nudge, Point};
 use crate::index::Graph;
 use crate::search::{Forward, Node, Successors};
-use crate::store::{Cell, LevelLayout};
+use crate::store::{Cell, ChunkId, LevelLayout};
 use crate::{Area, Budget, Map, Mover, Pos, limits};
 
 /// The columns and rows of a level that lie at most `radius` from `centre`.
-pub(super) fn square(block: &LevelLayout, centre: Pos, radius: i64) -> [std::ops::RangeInclusive<i64>; 2] {
+pub(super) fn square(block: LevelLayout, centre: Pos, radius: i64) -> [RangeInclusive<i64>; 2] {
     let shape = block.shape;
     let axis = |centre: i32, low: i32, count: u32, wraps: bool| {
         let (centre, low, count) = (i64::from(centre), i64::from(low), i64::from(count));
@@ -24,10 +26,21 @@ pub(super) fn square(block: &LevelLayout, centre: Pos, radius: i64) -> [std::ops
     ]
 }
 
+pub(super) fn tile_count(axes: [&RangeInclusive<i64>; 2]) -> u64 {
+    axes.map(|axis| (axis.end() - axis.start() + 1).max(0) as u64).iter().product()
+}
+
+/// The stored cells of a [`square`].
+pub(super) fn cells_of(block: LevelLayout, [columns, rows]: [RangeInclusive<i64>; 2]) -> impl Iterator<Item = Cell> {
+    let rows = rows.take(if columns.is_empty() { 0 } else { usize::MAX });
+    let tiles = rows.flat_map(move |y| columns.clone().map(move |x| Pos::new(x as i32, y as i32)));
+    tiles.filter_map(move |pos| block.cell(block.shape.wrapped(pos.on(block.shape.level()))))
+}
+
 /// Lists the accepted cells from which a body of `size` ties for nearest to an area, or none if they
 /// lie past `farthest`.
 pub(super) fn nearest(
-    block: &LevelLayout,
+    block: LevelLayout,
     (area, size): (Area, i32),
     farthest: i64,
     accept: impl Fn(Cell) -> bool,
@@ -39,22 +52,29 @@ pub(super) fn nearest(
     let mut radius = 2;
     loop {
         let [columns, rows] = square(block, centre, radius + extent);
+        // In a world of scattered chunks, the square soon holds more tiles than are stored.
+        let is_last = tile_count([&columns, &rows]) >= block.shape.area().min(block.stored_at_most());
         let (mut best, mut seen) = (f64::INFINITY, 0);
         found.clear();
-        for (x, y) in rows.flat_map(|y| columns.clone().map(move |x| (x as i32, y as i32))) {
-            let pos = block.shape.wrapped(Pos { x, y, ..centre });
+        let mut consider = |cell: Cell| {
             seen += 1;
-            let Some(cell) = block.cell(pos).filter(|&cell| accept(cell)) else { continue };
-            let range = area.range_from_body(&block.shape, pos, size);
-            if range < best {
-                found.clear();
-                best = range;
+            if accept(cell) {
+                let range = area.range_from_body(block.shape, block.pos(cell), size);
+                if range < best {
+                    found.clear();
+                    best = range;
+                }
+                found.extend((range == best).then_some(cell));
             }
-            found.extend((range == best).then_some(cell));
+        };
+        if is_last {
+            block.chunks().flat_map(ChunkId::cells).for_each(consider);
+        } else {
+            cells_of(block, [columns, rows]).for_each(&mut consider);
         }
-        budget.spend(8 * u64::from(seen));
+        budget.spend(8 * seen);
         // A sheared level brings tiles up to √2 times nearer than their rows and columns say.
-        if best <= 0.7 * radius as f64 || seen == block.count {
+        if best <= 0.7 * radius as f64 || is_last {
             return found.sort_unstable();
         }
         if radius >= farthest {
@@ -65,9 +85,9 @@ pub(super) fn nearest(
 }
 
 /// The open cells that take the fewest straight steps from a blocked tile, and that number.
-pub(super) fn ways_out(graph: &Graph, block: &LevelLayout, from: Pos) -> Option<(Vec<Cell>, u32)> {
+pub(super) fn ways_out(graph: &Graph, block: LevelLayout, from: Pos) -> Option<(Vec<Cell>, u32)> {
     let (lattice, centre) = (block.lattice(), block.lattice().point(from));
-    let inside = |delta| block.cell(lattice.pos(centre + delta, from.level));
+    let inside = |delta| Some(lattice.pos(centre + delta, from.level)).filter(|&pos| block.shape.contains(pos));
     (1..=limits::MAX_ESCAPE as i32).find_map(|steps| {
         let ring = Point::span(Point::splat(-steps), Point::splat(steps)).filter(|delta| {
             steps == if lattice.is_hex() { delta.hex_steps() } else { delta.x.abs() + delta.y.abs() }
@@ -78,7 +98,7 @@ pub(super) fn ways_out(graph: &Graph, block: &LevelLayout, from: Pos) -> Option<
                 .is_some()
         };
         let open: Vec<Cell> = ring
-            .filter_map(|delta| inside(delta).filter(|&cell| graph.is_open(cell) && stays_inside(delta)))
+            .filter_map(|delta| graph.open_cell(inside(delta)?).filter(|_| stays_inside(delta)))
             .collect();
         (!open.is_empty()).then_some((open, steps as u32))
     })
@@ -124,6 +144,6 @@ impl Map {
             &mut found,
             &mut Budget::unlimited(),
         );
-        found.first().map(|&cell| block.pos(cell))
+        found.into_iter().map(|cell| block.pos(cell)).min_by_key(|pos| (pos.y, pos.x))
     }
 }

@@ -7,7 +7,7 @@ use crate::index::Graph;
 use crate::map::Scratch;
 use crate::random::Random;
 use crate::search::{Forward, Outcome, RunOptions, ZeroEstimate};
-use crate::store::Cell;
+use crate::store::{Cell, ChunkId};
 use crate::{Budget, Map, Mover, Pos};
 
 /// How often a tile is drawn from all in range, before the candidates are listed instead.
@@ -21,7 +21,7 @@ impl Map {
     pub fn random_reachable(&self, mover: &Mover, from: Pos, range: f32, seed: u64) -> Option<Pos> {
         let graph = self.graph(mover).ok().filter(|_| range >= 0.0)?;
         let (start, layout, mut random) = (graph.open_cell(from)?, graph.layout(), Random(seed));
-        let block = layout.block(start);
+        let block = layout.level_of(start);
         let is_near = |cell| {
             range.is_infinite()
                 || block.holds(cell)
@@ -38,16 +38,17 @@ impl Map {
                     let [x, y] = axes.clone().map(|axis| {
                         axis.start() + i64::from(random.below((axis.end() - axis.start() + 1) as u32))
                     });
-                    cell_at(x, y)?
+                    cell_at(x, y).unwrap_or(Cell::OUTSIDE)
                 };
                 if is_near(cell) && connections.reaches(cell) {
                     return Some(cell);
                 }
             }
-            let mut candidates = self.pocket(&graph, start).unwrap_or_else(|| match &axes {
-                _ if range.is_infinite() => (0..layout.len() as u32).map(Cell).collect(),
-                [columns, rows] => {
-                    rows.clone().flat_map(|y| columns.clone().filter_map(move |x| cell_at(x, y))).collect()
+            let mut candidates = self.pocket(&graph, start).unwrap_or_else(|| {
+                if range.is_infinite() || nearby::tile_count(axes.each_ref()) > block.stored_at_most() {
+                    layout.chunks().flat_map(ChunkId::cells).collect()
+                } else {
+                    nearby::cells_of(block, axes).collect()
                 }
             });
             candidates.retain(|&cell| graph.is_open(cell) && is_near(cell));

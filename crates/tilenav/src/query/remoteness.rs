@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::geometry::Point;
 use crate::index::Graph;
 use crate::store::Cell;
-use crate::{Area, Goal, Lattice, Relation};
+use crate::{Area, Goal, Lattice, Level, Relation};
 
 /// One place of the goal, and a node of a k-d tree over all the places of its level.
 #[derive(Clone, Copy, Debug)]
@@ -13,7 +13,7 @@ struct Place {
     area: Area,
     /// The side of the body from which the range is measured.
     body: i32,
-    block: usize,
+    level: Level,
     origin: Point,
     /// The lattice box round the places of its subtree.
     low: Point,
@@ -31,8 +31,8 @@ impl Remoteness {
     pub fn new(graph: &Graph, goal: &Goal) -> Self {
         let mut places = Vec::new();
         gather(graph, goal, &mut places);
-        places.sort_by_key(|place| place.block);
-        places.chunk_by_mut(|a, b| a.block == b.block).for_each(build);
+        places.sort_by_key(|place| place.level);
+        places.chunk_by_mut(|a, b| a.level == b.level).for_each(build);
         Self { places, is_flight: goal.is_flight() }
     }
 
@@ -43,9 +43,9 @@ impl Remoteness {
 
     /// How far a cell is from the goal, where lower is closer, or `bound` if it is no closer than that.
     pub fn below(&self, graph: &Graph, cell: Cell, bound: f64) -> f64 {
-        let block = graph.layout().block(cell);
-        let run = self.places.partition_point(|place| place.block < block.number)
-            ..self.places.partition_point(|place| place.block <= block.number);
+        let block = graph.layout().level_of(cell);
+        let run = self.places.partition_point(|place| place.level < block.shape.level())
+            ..self.places.partition_point(|place| place.level <= block.shape.level());
         let mut best = if self.is_flight { f64::INFINITY } else { bound };
         for image in block.shape.images(block.pos(cell)) {
             self.descend(run.clone(), block.lattice(), image, &mut best);
@@ -78,9 +78,9 @@ fn gather(graph: &Graph, goal: &Goal, places: &mut Vec<Place>) {
     let body = measured_body(graph, goal);
     let place = |area: Area| {
         let block = graph.layout().level(area.anchor().level)?;
-        let (origin, (low, high)) = (area.origin(&block.shape), area.bounds());
+        let (origin, (low, high)) = (area.origin(block.shape), area.bounds());
         let (low, high) = (origin + low - Point::splat(body - 1), origin + high);
-        Some(Place { area, body, block: block.number, origin, low, high })
+        Some(Place { area, body, level: block.shape.level(), origin, low, high })
     };
     match goal {
         Goal::AnyOf(tiles) => places.extend(tiles.iter().filter_map(|&pos| place(pos.into()))),

@@ -2,15 +2,18 @@
 
 mod begin;
 mod mend;
+mod visited;
+
+use visited::Visited;
 
 use super::remoteness::Remoteness;
 use super::{SightTest, target};
 use crate::cost::{self, Cost};
+use crate::geometry::Extent;
 use crate::index::Graph;
 use crate::map::Scratch;
 use crate::search::{
-    CombinedEstimate, DistanceEstimate, Estimate, Extent, Forward, HexJumps, Jumps, NamedEstimate, Node,
-    Outcome, RunOptions, Slot, ZeroEstimate,
+    CombinedEstimate, Estimate, Forward, Jumps, NamedEstimate, Node, Outcome, RunOptions, Slot, Stamp, ZeroEstimate,
 };
 use crate::store::Cell;
 use crate::{Budget, Goal, Map, Path, PathError, Query, Relation, Revision};
@@ -31,6 +34,8 @@ pub struct Search {
     /// What the attempt has learnt of its goal.
     sight_test: SightTest,
     remoteness: Remoteness,
+    /// Where the attempt had been when it last paused.
+    pub(super) visited: Visited,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -39,7 +44,7 @@ pub(super) struct Attempt {
     aim: Aim,
     method: Method,
     extent: Option<Extent>,
-    stamp: (DistanceEstimate, Option<u64>),
+    stamp: Stamp,
     /// Whether the tree holds ways from before an edit.
     is_mended: bool,
     /// Whether it runs from the goal to the start, which then is the only member.
@@ -92,6 +97,7 @@ impl Search {
             is_watched: false,
             sight_test: SightTest::default(),
             remoteness: Remoteness::default(),
+            visited: Visited::default(),
         }
     }
 
@@ -116,6 +122,9 @@ impl Search {
             self.attempt = None;
             map.scratch_pool.give(scratch);
         } else {
+            if self.attempt.is_some() {
+                self.visited.note(&scratch.tree, &map.store.layout);
+            }
             self.scratch = Some(scratch);
         }
         answer
@@ -176,9 +185,9 @@ impl Search {
             goals,
         });
         let estimate = (textbook.is_none() && !matches!(attempt.aim, Aim::Flood(_)))
-            .then(|| CombinedEstimate::new(graph, attempt.extent, goals));
+            .then(|| CombinedEstimate::reversed_if(attempt.is_reversed, graph, attempt.extent, goals));
         move |cell| {
-            let point = graph.layout().block(cell).point(cell);
+            let point = graph.layout().point(cell);
             match (&textbook, &estimate) {
                 _ if matches!(attempt.aim, Aim::Flood(_)) => 0,
                 (Some(textbook), _) => textbook.remaining(cell, point),
@@ -218,10 +227,10 @@ impl Search {
     ) -> Result<Outcome, PathError> {
         let (Scratch { tree, members, .. }, goal) = (scratch, &self.query.goal);
         let rules = RunOptions { limit: self.limit()?, ..RunOptions::EXACT };
-        let steps = if attempt.method == Method::Canonical {
-            Forward::canonical(graph).reversed_if(attempt.is_reversed)
-        } else {
+        let steps = if attempt.method == Method::Plain {
             Forward::all(graph)
+        } else {
+            Forward::canonical(graph).reversed_if(attempt.is_reversed)
         };
         let last_expanded = &mut attempt.last_expanded;
         if let Aim::Flood(closest) = &mut attempt.aim {
@@ -262,13 +271,11 @@ impl Search {
                 budget,
             ));
         }
-        let estimate = CombinedEstimate::new(graph, attempt.extent, members).reversed_if(attempt.is_reversed);
+        let estimate = CombinedEstimate::reversed_if(attempt.is_reversed, graph, attempt.extent, members);
         attempt.stamp = estimate.stamp();
         Ok(if attempt.method != Method::Jumps {
             tree.run(&steps, &estimate, is_goal, rules, budget)
-        } else if let Some(jumps) = Jumps::new(graph, members[0]) {
-            tree.run(&jumps.reversed_if(attempt.is_reversed), &estimate, is_goal, rules, budget)
-        } else if let Some(jumps) = HexJumps::new(graph, members[0]) {
+        } else if let Some(jumps) = Jumps::new(graph, steps, members[0]) {
             tree.run(&jumps, &estimate, is_goal, rules, budget)
         } else {
             // The mover lost its indexes while the search was paused.

@@ -17,11 +17,11 @@ const MOST_PAIRS: f64 = (1 << 23) as f64;
 const FEWEST_EYES: usize = 16;
 
 /// The line between two tiles. Half way round a wrapping map two tie, and both ends must pick the same one.
-pub(super) fn line_between(block: &LevelLayout, from: Pos, to: Pos) -> Point {
+pub(super) fn line_between(block: LevelLayout, from: Pos, to: Pos) -> Point {
     if from <= to { block.shape.delta(from, to) } else { block.shape.delta(to, from) * -1 }
 }
 
-fn is_clear(graph: &Graph, block: &LevelLayout, from: Pos, to: Pos, work: &mut u64) -> bool {
+fn is_clear(graph: &Graph, block: LevelLayout, from: Pos, to: Pos, work: &mut u64) -> bool {
     let (start, delta) = (block.lattice().point(from), line_between(block, from, to));
     Nudge::BOTH.into_iter().any(|nudge| {
         let mut at = start;
@@ -55,12 +55,12 @@ impl SightTest {
 
     /// `cell` must be on the target's level.
     pub fn sees(&mut self, graph: &Graph, target: Area, range: f32, cell: Cell) -> bool {
-        let (block, range) = (graph.layout().block(cell), f64::from(range) * RANGE_SLACK);
+        let (block, range) = (graph.layout().level_of(cell), f64::from(range) * RANGE_SLACK);
         let pos = block.pos(cell);
-        if target.range(&block.shape, pos) == 0.0 {
+        if target.range(block.shape, pos) == 0.0 {
             return true;
         }
-        if let Some(answer) = self.viewshed.as_ref().and_then(|viewshed| viewshed.holds(block, cell)) {
+        if let Some(answer) = self.viewshed.as_ref().and_then(|viewshed| viewshed.holds(cell)) {
             return answer;
         }
         let eyes = self.eyes.get_or_insert_with(|| eyes_of(block, target, range));
@@ -80,10 +80,10 @@ impl SightTest {
 }
 
 /// The tiles of a target to which sight counts.
-fn eyes_of(block: &LevelLayout, target: Area, range: f64) -> Vec<Pos> {
-    let (lattice, origin) = (block.lattice(), target.origin(&block.shape));
-    let tile = |offset| block.cell_at(origin + offset).map(|cell| block.pos(cell));
-    let most = FEWEST_EYES.max((MOST_PAIRS / (2.0 * range + 1.0).powi(2).min(block.count.into())) as usize);
+fn eyes_of(block: LevelLayout, target: Area, range: f64) -> Vec<Pos> {
+    let (lattice, origin) = (block.lattice(), target.origin(block.shape));
+    let tile = |offset| block.pos_at(origin + offset);
+    let most = FEWEST_EYES.max((MOST_PAIRS / (2.0 * range + 1.0).powi(2).min(block.shape.area() as f64)) as usize);
     if target.offsets(lattice).nth(MOST_INNER_TILES.min(most)).is_none() {
         return target.offsets(lattice).filter_map(tile).collect();
     }

@@ -1,3 +1,4 @@
+use super::resumable::Attempt;
 use crate::rules::Arrival;
 use crate::search::{Forward, Node, Successors};
 use crate::{Budget, Map, Path, PathError, Pos, Query, Search};
@@ -134,7 +135,10 @@ impl Stepper {
         else {
             return TileState::Blocked;
         };
-        let attempt = self.search.attempt.filter(|attempt| attempt.revision.era == map.revision().era);
+        let is_valid = |attempt: &Attempt| {
+            attempt.revision.era == map.revision().era && self.search.visited.holds_in(graph.layout())
+        };
+        let attempt = self.search.attempt.filter(is_valid);
         let Some((attempt, scratch)) = attempt.zip(self.search.scratch.as_ref()) else {
             return TileState::Empty;
         };

@@ -2,10 +2,9 @@
 
 use super::goal::tiles_round;
 use super::sight::SightTest;
-use crate::geometry::{Point, RANGE_SLACK};
+use crate::geometry::{Extent, Point, RANGE_SLACK};
 use crate::index::Graph;
-use crate::search::Extent;
-use crate::store::{Cell, LevelLayout};
+use crate::store::{Cell, ChunkId, LevelLayout};
 use crate::{Area, Goal, Map, Mover, PathError, Pos, Relation};
 
 /// Ranges up to this, and of so many tiles, are listed cell by cell, which lets landmarks and regions help.
@@ -22,69 +21,63 @@ pub(crate) fn resolve(
     let layout = graph.layout();
     let level_of = |pos: Pos| layout.level(pos.level).ok_or(PathError::GoalOutOfBounds);
     members.clear();
+    let mut is_on_map = false;
+    let mut add = |pos: Pos| {
+        members.extend(graph.open_cell(pos));
+        is_on_map = is_on_map || !members.is_empty() || layout.contains(pos);
+    };
     match *goal {
-        Goal::Tile(pos) => members.extend(layout.cell(pos)),
-        Goal::AnyOf(ref tiles) => members.extend(tiles.iter().filter_map(|&pos| layout.cell(pos))),
-        Goal::Beside { corner, width, height } => {
-            beside(graph, level_of(corner)?, corner, [width, height], members);
-        }
+        Goal::Tile(pos) => add(pos),
+        Goal::AnyOf(ref tiles) => tiles.iter().copied().for_each(add),
+        Goal::Beside { corner, width, height } => beside(graph, level_of(corner)?, corner, [width, height], add),
         Goal::CheapestOf(ref goals) => {
-            let (mut listed, mut is_on_map) = (Vec::new(), false);
+            let mut listed = Vec::new();
             for goal in goals.iter() {
                 let outcome = list_all(graph, goal, &mut listed);
                 is_on_map |= matches!(outcome, Ok(()) | Err(PathError::GoalBlocked));
                 members.extend(listed.iter().filter(|_| outcome.is_ok()));
             }
-            if members.is_empty() && is_on_map {
-                return Err(PathError::GoalBlocked);
-            }
         }
         _ => match goal.around() {
-            Some((area, Relation::At)) => members.extend(covering(graph, level_of(area.anchor())?, area)),
+            Some((area, Relation::At)) => covering(graph, level_of(area.anchor())?, area).for_each(add),
             Some((area, Relation::Within(range) | Relation::InSight(range))) => {
                 let block = level_of(area.anchor())?;
                 let extent @ Extent { low, high, .. } = box_round(block, area, range);
                 if range > LISTED_RANGE || tiles_round(area, range) > LISTED_TILES {
                     return Ok(block.shape.contains(area.anchor()).then_some(extent));
                 }
-                members.extend(block.cells_in(low, high).filter(|&cell| is_within(block, cell, area, range)));
+                block.tiles_in(low, high).filter(|&pos| is_within(block, pos, area, range)).for_each(add);
             }
             _ => return Ok(None),
         },
     }
-    if members.is_empty() {
-        return Err(PathError::GoalOutOfBounds);
-    }
-    members.retain(|&cell| graph.is_open(cell));
     members.sort_unstable();
     members.dedup();
-    if members.is_empty() { Err(PathError::GoalBlocked) } else { Ok(Extent::of(graph, members)) }
+    match members.is_empty() {
+        false => Ok(layout.extent_of(members)),
+        true if is_on_map => Err(PathError::GoalBlocked),
+        true => Err(PathError::GoalOutOfBounds),
+    }
 }
 
 /// Every place from which the mover covers the middle of an area.
-fn covering(graph: &Graph, block: &LevelLayout, area: Area) -> impl Iterator<Item = Cell> {
-    let middle = area.origin(&block.shape) + area.middle();
-    block.cells_in(middle - Point::splat(graph.mover.size as i32 - 1), middle)
+fn covering<'a>(graph: &Graph, block: LevelLayout<'a>, area: Area) -> impl Iterator<Item = Pos> + use<'a> {
+    let middle = area.origin(block.shape) + area.middle();
+    block.tiles_in(middle - Point::splat(graph.mover.size as i32 - 1), middle)
 }
 
-fn box_round(block: &LevelLayout, area: Area, range: f32) -> Extent {
+fn box_round(block: LevelLayout, area: Area, range: f32) -> Extent {
     let margin = Point::splat((f64::from(range) * RANGE_SLACK).min(f64::from(1 << 28)) as i32);
-    let (origin, (low, high)) = (area.origin(&block.shape), area.bounds());
-    Extent { block: block.number, low: origin + low - margin, high: origin + high + margin }
+    let (origin, (low, high)) = (area.origin(block.shape), area.bounds());
+    Extent { level: block.shape.level(), low: origin + low - margin, high: origin + high + margin }
 }
 
-fn is_within(block: &LevelLayout, cell: Cell, area: Area, range: f32) -> bool {
+fn is_within(block: LevelLayout, pos: Pos, area: Area, range: f32) -> bool {
     block.shape.level() == area.anchor().level
-        && area.range_from_body(&block.shape, block.pos(cell), 1) <= f64::from(range) * RANGE_SLACK
+        && area.range_from_body(block.shape, pos, 1) <= f64::from(range) * RANGE_SLACK
 }
 
-fn beside(
-    graph: &Graph,
-    block: &LevelLayout,
-    corner: Pos,
-    [width, height]: [u32; 2],
-    members: &mut Vec<Cell>,
-) {
+fn beside(graph: &Graph, block: LevelLayout, corner: Pos, [width, height]: [u32; 2], mut add: impl FnMut(Pos)) {
     let (low, body) = (block.lattice().point(corner), Point::splat(graph.mover.size as i32 - 1));
     let high = low + Point { x: width as i32 - 1, y: height as i32 - 1 };
     let overlaps = |anchor: Point| anchor.max(low - body).min(high) == anchor;
@@ -93,13 +86,11 @@ fn beside(
     for rim in rows.chain(columns) {
         for side in block.lattice().sides().filter(|&side| !graph.is_walled(block, rim, side)) {
             let anchors = Point::span(rim + side.delta() - body, rim + side.delta());
-            members.extend(
-                anchors.filter(|&anchor| !overlaps(anchor)).filter_map(|anchor| block.cell_at(anchor)),
-            );
+            let tiles = anchors.filter(|&anchor| !overlaps(anchor)).filter_map(|anchor| block.pos_at(anchor));
+            // Round a joined edge, an anchor on one side can overlap the other.
+            tiles.filter(|&pos| !overlaps(low + block.shape.delta(corner, pos))).for_each(&mut add);
         }
     }
-    // Round a joined edge, an anchor on one side can overlap the other.
-    members.retain(|&cell| !overlaps(low + block.shape.delta(corner, block.pos(cell))));
 }
 
 /// Whether a path may end on an open cell. `members` is what [`resolve`] listed, and `sight_test` must
@@ -112,17 +103,17 @@ pub(crate) fn accepts(
     sight_test: &mut SightTest,
     cell: Cell,
 ) -> bool {
-    let block = || graph.layout().block(cell);
+    let block = || graph.layout().level_of(cell);
     let is_listed = members.is_empty() || members.binary_search(&cell).is_ok();
     is_listed
         && match goal.around() {
             None | Some((_, Relation::At)) => true,
-            Some((area, Relation::Within(range))) => is_within(block(), cell, area, range),
+            Some((area, Relation::Within(range))) => is_within(block(), block().pos(cell), area, range),
             Some((area, Relation::InSight(range))) => {
-                is_within(block(), cell, area, range) && sight_test.sees(graph, area, range, cell)
+                is_within(block(), block().pos(cell), area, range) && sight_test.sees(graph, area, range, cell)
             }
             Some((area, Relation::Away(range))) => {
-                area.range_from_body(&block().shape, block().pos(cell), 1) * RANGE_SLACK >= f64::from(range)
+                area.range_from_body(block().shape, block().pos(cell), 1) * RANGE_SLACK >= f64::from(range)
             }
         }
 }
@@ -132,15 +123,9 @@ pub(super) fn list_all(graph: &Graph, goal: &Goal, members: &mut Vec<Cell>) -> R
     goal.check()?;
     let extent = resolve(graph, goal, members)?;
     if members.is_empty() {
-        let small_box = extent.filter(|Extent { block, low, high }| {
-            i64::from(high.x - low.x + 1) * i64::from(high.y - low.y + 1)
-                < graph.layout().blocks[*block].count.into()
-        });
-        match small_box {
-            Some(Extent { block, low, high }) => {
-                members.extend(graph.layout().blocks[block].cells_in(low, high));
-            }
-            None => members.extend((0..graph.layout().len() as u32).map(Cell)),
+        match extent.filter(|extent| extent.area() < graph.layout().len() as u64) {
+            Some(small_box) => members.extend(graph.layout().cells_in(small_box)),
+            None => members.extend(graph.layout().chunks().flat_map(ChunkId::cells)),
         }
         members.sort_unstable();
         members.dedup();
@@ -152,7 +137,7 @@ pub(super) fn list_all(graph: &Graph, goal: &Goal, members: &mut Vec<Cell>) -> R
 
 /// Whether a path to a checked goal may end on one cell, without listing more of the others than it takes.
 pub(crate) fn is_met(graph: &Graph, goal: &Goal, cell: Cell) -> bool {
-    let (block, mut members) = (graph.layout().block(cell), Vec::new());
+    let (block, mut members) = (graph.layout().level_of(cell), Vec::new());
     graph.is_open(cell)
         && match (goal, goal.around()) {
             (Goal::Tile(pos), _) => *pos == block.pos(cell),

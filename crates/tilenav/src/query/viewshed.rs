@@ -62,25 +62,25 @@ pub(super) struct Viewshed {
     /// Beams by the distance and the offset from the eye of the tile that they enter.
     front: BinaryHeap<Reverse<(i64, [i32; 2], Beam)>>,
     beams: Vec<Beam>,
-    /// A bit for each cell of the level.
+    /// A bit for each cell.
     seen: Vec<u64>,
 }
 
 impl Viewshed {
-    pub fn new(block: &LevelLayout, eyes: Vec<Pos>, range: f64) -> Self {
-        let seen = vec![0; block.count.div_ceil(64) as usize];
+    pub fn new(block: LevelLayout, eyes: Vec<Pos>, range: f64) -> Self {
+        let seen = vec![0; block.stored_at_most().div_ceil(64) as usize];
         Self { eye: Pos::default(), eyes, range, front: BinaryHeap::new(), beams: Vec::new(), seen }
     }
 
     /// Whether a cell other than an eye is seen; `None` until that is known.
-    pub fn holds(&self, block: &LevelLayout, cell: Cell) -> Option<bool> {
-        let index = (cell.0 - block.first) as usize;
+    pub fn holds(&self, cell: Cell) -> Option<bool> {
+        let index = cell.index();
         let is_seen = self.seen[index / 64] >> (index % 64) & 1 == 1;
         (is_seen || self.front.is_empty() && self.eyes.is_empty()).then_some(is_seen)
     }
 
     /// Goes on for about so much work, and returns what it did.
-    pub fn spread(&mut self, graph: &Graph, block: &LevelLayout, allowance: u64) -> u64 {
+    pub fn spread(&mut self, graph: &Graph, block: LevelLayout, allowance: u64) -> u64 {
         let mut work = 0;
         while work < allowance {
             if let Some(&Reverse((_, at, _))) = self.front.peek() {
@@ -120,7 +120,7 @@ impl Viewshed {
         });
     }
 
-    fn light(&mut self, graph: &Graph, block: &LevelLayout, at: Point) {
+    fn light(&mut self, graph: &Graph, block: LevelLayout, at: Point) {
         let lattice = block.lattice();
         let Some(cell) = block.cell_at(lattice.point(self.eye) + at) else { return };
         let (ray, range) = ([at.x, at.y], lattice.range(at));
@@ -128,7 +128,7 @@ impl Viewshed {
         let direct = if wraps { line_between(block, self.eye, block.pos(cell)) } else { at };
         let is_lit = |beam: &Beam| turn(ray, beam.right).is_ge() && turn(beam.left, ray).is_ge();
         if range <= self.range && direct == at && self.beams.iter().any(is_lit) {
-            let index = (cell.0 - block.first) as usize;
+            let index = cell.index();
             self.seen[index / 64] |= 1 << (index % 64);
         }
         // Past the far side of a wrapping level, every tile has a shorter line.
@@ -147,7 +147,7 @@ impl Viewshed {
         }
     }
 
-    fn pass(&mut self, graph: &Graph, block: &LevelLayout, at: Point, side: Direction, beam: Beam) {
+    fn pass(&mut self, graph: &Graph, block: LevelLayout, at: Point, side: Direction, beam: Beam) {
         let (lattice, next) = (block.lattice(), at + side.delta());
         if beam.is_open() && !graph.is_screened(block, lattice.point(self.eye) + at, side) {
             self.front.push(Reverse((lattice.double_dot(next, next), [next.x, next.y], beam)));
@@ -178,13 +178,13 @@ mod tests {
             };
             let map = Map::from_fn(shape, tile).unwrap();
             let eye = Pos::new(rng.i32(0..shape.width as i32), rng.i32(0..shape.height as i32));
-            let (graph, block) = (map.graph(&Mover::DEFAULT).unwrap(), &map.store.layout.blocks[0]);
+            let (graph, block) = (map.graph(&Mover::DEFAULT).unwrap(), map.store.layout.level(shape.level()).unwrap());
             let mut viewshed = Viewshed::new(block, vec![eye], range);
             viewshed.spread(&graph, block, u64::MAX);
-            for pos in shape.tiles().filter(|&pos| pos != eye) {
+            for (pos, cell) in shape.tiles().filter(|&pos| pos != eye).filter_map(|pos| Some((pos, block.cell(pos)?))) {
                 let is_seen = shape.range(eye, pos) <= range && map.line_of_sight(eye, pos);
                 assert_eq!(
-                    viewshed.holds(block, block.cell(pos).unwrap()),
+                    viewshed.holds(cell),
                     Some(is_seen),
                     "seed {seed}: {pos}"
                 );

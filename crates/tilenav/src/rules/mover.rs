@@ -145,6 +145,17 @@ impl Mover {
         })
     }
 
+    /// Whether it can take every step that another can, on any map, and for no more.
+    pub(crate) fn is_no_dearer_than(&self, other: &Self) -> bool {
+        let gait = |mover: &Self| (mover.diagonals, mover.diagonal_length(), mover.size, mover.listed_only);
+        let mut terrains = self.terrains().iter().chain(other.terrains()).map(|rule| rule.0);
+        gait(self) == gait(other)
+            && terrains.all(|terrain| match (self.passage(terrain), other.passage(terrain)) {
+                (Some(Passage::Cost(own)), Some(Passage::Cost(theirs))) => own <= theirs,
+                (own, theirs) => own == theirs || theirs == Some(Passage::Banned),
+            })
+    }
+
     pub(crate) fn without_exceptions(&self) -> Self {
         Self { exceptions: None, ..self.clone() }
     }

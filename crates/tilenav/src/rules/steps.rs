@@ -1,45 +1,10 @@
 //! The map as one mover finds it: where it can stand and which steps it can take.
 
-use super::Arrival;
+use super::{Arrival, Exits, StepTable};
 use crate::cost::{self, Cost};
-use crate::geometry::{Directions, Point};
-use crate::prefetch::prefetch;
+use crate::geometry::{Directions, Extent, Point};
 use crate::store::{Around, Cell, Edges, Layout, LevelLayout, Overlay, Store};
-use crate::{Diagonals, Direction, Link, Mover, PathError, Pos, Terrain};
-
-/// The steps that leave a cell.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Exits {
-    pub steps: Directions,
-    flags: u8,
-}
-
-impl Exits {
-    const EVEN: u8 = 1;
-    const LINKED: u8 = 2;
-    const SMOOTH: u8 = 4;
-    const BARRED: u8 = 8;
-
-    /// Whether all neighbours are open and cost what the cell does.
-    pub const fn is_even(self) -> bool {
-        self.flags & Self::EVEN != 0
-    }
-
-    /// Whether the cell is even, or would be but for walls whose corners cannot be cut.
-    pub const fn is_smooth(self) -> bool {
-        self.flags & Self::SMOOTH != 0
-    }
-
-    /// Whether its ways out are other than the open tiles round it suggest.
-    pub const fn is_irregular(self) -> bool {
-        self.flags & (Self::LINKED | Self::BARRED) != 0
-    }
-
-    /// Whether a link starts or ends here.
-    pub const fn is_linked(self) -> bool {
-        self.flags & Self::LINKED != 0
-    }
-}
+use crate::{Diagonals, Direction, Mover, PathError, Pos, Terrain};
 
 /// Which end of its links a cell is.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,15 +13,14 @@ pub(crate) enum End {
     Exit,
 }
 
-/// Reads a mover's tables as far as they are filled, and works the rest out from the store.
+/// Reads a mover's table if it has one, and else works everything out from the store.
 #[derive(Clone, Copy)]
 pub(crate) struct StepRules<'a> {
     pub store: &'a Store,
     pub mover: &'a Mover,
-    costs: &'a [f32],
-    exits: &'a [Exits],
-    /// For a mover with exceptions: the costs and exits that are true of it away from them.
-    base: Option<(&'a [f32], &'a [Exits])>,
+    table: Option<&'a StepTable>,
+    /// For a mover with exceptions: the table that is true of it away from them.
+    base: Option<&'a StepTable>,
     /// Sorted tiles that count as blocked although they are not.
     supposed_walls: &'a [Cell],
     /// The fixed-point length of a diagonal step.
@@ -64,32 +28,29 @@ pub(crate) struct StepRules<'a> {
 }
 
 impl<'a> StepRules<'a> {
-    pub fn new(store: &'a Store, mover: &'a Mover, costs: &'a [f32], exits: &'a [Exits]) -> Self {
-        Self {
-            store,
-            mover,
-            costs,
-            exits,
-            base: None,
-            supposed_walls: &[],
-            diagonal: mover.diagonal_length(),
-        }
+    pub fn new(store: &'a Store, mover: &'a Mover) -> Self {
+        Self { store, mover, table: None, base: None, supposed_walls: &[], diagonal: mover.diagonal_length() }
+    }
+
+    #[inline]
+    pub fn reading(self, table: &'a StepTable) -> Self {
+        Self { table: Some(table), ..self }
     }
 
     pub fn supposing(self, walls: &'a [Cell]) -> Self {
-        Self { supposed_walls: walls, costs: &[], exits: &[], base: None, ..self }
+        Self { supposed_walls: walls, table: None, base: None, ..self }
     }
 
-    /// The rules for a mover that has exceptions to these, whose tables must be complete.
+    /// The rules for a mover that has exceptions to these.
     pub fn patched_for(self, mover: &'a Mover) -> Self {
-        Self { base: Some((self.costs, self.exits)), ..Self::new(self.store, mover, &[], &[]) }
+        Self { base: self.table, ..Self::new(self.store, mover) }
     }
 
-    /// The tables that hold for a cell, if the mover has exceptions and none is near.
-    fn base_at(&self, cell: Cell) -> Option<(&'a [f32], &'a [Exits])> {
-        let (base, exceptions) =
-            self.base.zip(self.mover.exceptions.as_deref()).filter(|_| cell != Cell::OUTSIDE)?;
-        (!exceptions.are_near(self.layout().block(cell), cell, self.mover.size as i32)).then_some(base)
+    /// The table that holds for a cell, if the mover has exceptions and none is near.
+    #[inline]
+    fn base_at(&self, cell: Cell) -> Option<&'a StepTable> {
+        let (base, exceptions) = self.base.zip(self.mover.exceptions.as_deref())?;
+        (!exceptions.are_near(self.layout().level_of(cell), cell, self.mover.size as i32)).then_some(base)
     }
 
     #[inline]
@@ -100,7 +61,7 @@ impl<'a> StepRules<'a> {
     /// What it costs to enter the cell; 0 if the mover cannot stand there.
     #[inline]
     pub fn cost(&self, cell: Cell) -> f32 {
-        self.costs.get(cell.index()).copied().unwrap_or_else(|| self.derive_cost(cell))
+        self.table.map_or_else(|| self.derive_cost(cell), |table| table.cost(cell))
     }
 
     #[inline]
@@ -110,8 +71,9 @@ impl<'a> StepRules<'a> {
 
     #[inline]
     pub fn prefetch(&self, index: usize) {
-        prefetch(self.costs, index);
-        prefetch(self.exits, index);
+        if let Some(table) = self.table {
+            table.prefetch(index);
+        }
     }
 
     pub fn open_cell(&self, pos: Pos) -> Option<Cell> {
@@ -120,16 +82,16 @@ impl<'a> StepRules<'a> {
 
     /// The cell on which a search may start.
     pub fn start(&self, pos: Pos) -> Result<Cell, PathError> {
-        let cell = self.layout().cell(pos).ok_or(PathError::StartOutOfBounds)?;
-        if self.mover.size > 1 && self.layout().block(cell).lattice().is_hex() {
+        let level = self.layout().level(pos.level).filter(|level| level.shape.contains(pos));
+        if level.ok_or(PathError::StartOutOfBounds)?.lattice().is_hex() && self.mover.size > 1 {
             return Err(PathError::BigUnitOnHexes);
         }
-        if self.is_open(cell) { Ok(cell) } else { Err(PathError::StartBlocked) }
+        self.open_cell(pos).ok_or(PathError::StartBlocked)
     }
 
     /// The cheapest step or link from an open cell straight to another.
     pub fn way(&self, from: Cell, to: Cell) -> Option<(Arrival, Cost)> {
-        let (block, exits) = (self.layout().block(from), self.exits(from));
+        let (block, exits) = (self.layout().level_of(from), self.exits(from));
         let around = block.around(from);
         let step = { exits.steps }.find(|&direction| around.cell(direction) == to);
         let step = step.map(|direction| (Arrival::Step(direction), self.step_cost(block, direction, to)));
@@ -139,19 +101,17 @@ impl<'a> StepRules<'a> {
 
     #[inline]
     pub fn exits(&self, cell: Cell) -> Exits {
-        self.exits.get(cell.index()).copied().unwrap_or_else(|| self.derive_exits(cell))
+        self.table.map_or_else(|| self.derive_exits(cell), |table| table.exits(cell))
     }
 
     /// The directions of the neighbours that can step onto the cell.
     #[inline]
     pub fn entries(&self, cell: Cell, around: &Around) -> Directions {
-        if !self.store.has_one_way_tiles() {
-            return self.exits(cell).steps;
+        let exits = self.exits(cell);
+        if !exits.is_near_edges() || self.store.is_two_way() {
+            return exits.steps;
         }
-        Directions::ALL.keep(|side| {
-            let other = around.cell(side);
-            other != Cell::OUTSIDE && self.exits(other).steps.has(side.opposite())
-        })
+        Directions::ALL.keep(|side| self.exits(around.cell(side)).steps.has(side.opposite()))
     }
 
     /// The directions of the neighbours that are joined to the cell either way.
@@ -162,18 +122,18 @@ impl<'a> StepRules<'a> {
 
     /// The fixed-point lengths of a straight and a diagonal step, indexed by `is_diagonal`.
     #[inline]
-    pub fn lengths(&self, block: &LevelLayout) -> [f32; 2] {
+    pub fn lengths(&self, block: LevelLayout) -> [f32; 2] {
         [cost::STRAIGHT as f32, if block.lattice().is_hex() { cost::STRAIGHT } else { self.diagonal } as f32]
     }
 
     #[inline]
-    pub fn step_cost(&self, block: &LevelLayout, direction: Direction, onto: Cell) -> Cost {
+    pub fn step_cost(&self, block: LevelLayout, direction: Direction, onto: Cell) -> Cost {
         cost::step(self.lengths(block)[usize::from(direction.is_diagonal())], self.cost(onto))
     }
 
     /// Where a legal step leads.
     pub fn step(&self, cell: Cell, direction: Direction) -> Option<Cell> {
-        self.exits(cell).steps.has(direction).then(|| self.layout().block(cell).around(cell).cell(direction))
+        self.exits(cell).steps.has(direction).then(|| self.layout().level_of(cell).around(cell).cell(direction))
     }
 
     /// The far ends and the costs of the usable links of which an open cell is the given end.
@@ -181,7 +141,7 @@ impl<'a> StepRules<'a> {
         let pos = self.layout().pos(cell);
         self.store.links.at(pos).iter().filter_map(move |link| {
             let (near, far) = if end == End::Entrance { (link.from, link.to) } else { (link.to, link.from) };
-            (near == pos).then(|| self.open_cell(far).zip(self.link_cost(link)))?
+            (near == pos).then(|| self.open_cell(far).zip(self.link_cost(link.terrain, link.cost)))?
         })
     }
 
@@ -195,26 +155,22 @@ impl<'a> StepRules<'a> {
         usable.map(|link| link.1).min()
     }
 
-    pub fn link_cost(&self, link: &Link) -> Option<Cost> {
-        let factor = match link.terrain {
+    pub fn link_cost(&self, terrain: Terrain, cost: f32) -> Option<Cost> {
+        let factor = match terrain {
             Terrain::GROUND => 1.0,
             terrain => self.mover.cost_of(Some(1.0), terrain)?,
         };
-        Some(cost::step(cost::STRAIGHT as f32, link.cost * factor).min(cost::OVERFLOW))
+        Some(cost::step(cost::STRAIGHT as f32, cost * factor).min(cost::OVERFLOW))
     }
 
-    /// Calls `visit` with each cell whose cost, steps or links an edit at `pos` can change.
-    pub fn near_edit(&self, pos: Pos, mut visit: impl FnMut(Cell)) {
-        let Some(block) = self.layout().level(pos.level) else { return };
-        let point = block.lattice().point(pos);
-        for cell in block.cells_in(point - Point::splat(self.mover.size as i32), point + Point::splat(1)) {
-            visit(cell);
-            for link in self.store.links.at(block.pos(cell)) {
-                [link.from, link.to]
-                    .into_iter()
-                    .filter_map(|end| self.layout().cell(end))
-                    .for_each(&mut visit);
-            }
+    /// Calls `visit` with each cell whose cost, steps or links an edit in a box can change.
+    pub fn near_edit(&self, edit: Extent, mut visit: impl FnMut(Cell)) {
+        let Some(level) = self.layout().level(edit.level) else { return };
+        let Extent { low, high, .. } = edit.grown(self.mover.size as i32, 1);
+        level.cells_in(low, high).for_each(&mut visit);
+        if self.store.links.count_on(edit.level) > 0 {
+            let ends = level.tiles_in(low, high).flat_map(|pos| self.store.links.at(pos)).flat_map(|link| [link.from, link.to]);
+            ends.filter_map(|end| self.layout().cell(end)).for_each(visit);
         }
     }
 
@@ -223,7 +179,7 @@ impl<'a> StepRules<'a> {
     fn overlay(&self, cell: Cell) -> Overlay {
         let mut overlay = self.store.overlay(cell);
         if let Some(exceptions) = &self.mover.exceptions {
-            overlay = exceptions.applied_to(overlay, self.layout().block(cell), cell);
+            overlay = exceptions.applied_to(overlay, self.layout().level_of(cell), cell);
         }
         if self.supposed_walls.binary_search(&cell).is_ok() {
             overlay.plus(crate::Effect::Obstacle.into())
@@ -250,40 +206,44 @@ impl<'a> StepRules<'a> {
 
     #[inline(never)]
     pub fn derive_cost(&self, cell: Cell) -> f32 {
-        if let Some((costs, _)) = self.base_at(cell) {
-            return costs[cell.index()];
-        }
-        match (cell, self.mover.size) {
-            (Cell::OUTSIDE, _) => None,
-            (_, 1) => self.tile_cost(cell),
-            _ => self.footprint_cost(cell),
+        match self.base_at(cell) {
+            _ if cell.is_outside() => None,
+            Some(base) => Some(base.cost(cell)),
+            None if self.mover.size == 1 => self.tile_cost(cell),
+            None => self.footprint_cost(cell),
         }
         .unwrap_or(0.0)
     }
 
     /// The dearest tile under a big unit, if all are open and no thin wall runs between them.
     fn footprint_cost(&self, anchor: Cell) -> Option<f32> {
-        let block = Some(self.layout().block(anchor)).filter(|block| !block.lattice().is_hex())?;
-        let low = block.point(anchor);
-        let high = low + Point::splat(self.mover.size as i32 - 1);
-        Point::span(low, high).try_fold(0.0, |dearest: f32, point| {
-            let is_split = self.store.has_edges()
-                && (point.x < high.x && self.is_walled(block, point, Direction::East)
-                    || point.y < high.y && self.is_walled(block, point, Direction::North));
-            self.tile_cost(block.cell_at(point)?).filter(|_| !is_split).map(|cost| cost.max(dearest))
+        let block = Some(self.layout().level_of(anchor)).filter(|block| !block.lattice().is_hex())?;
+        // From a cell past a joined edge the footprint would fold back onto the level.
+        let block = Some(block).filter(|block| !block.wraps() || block.shape.contains(block.pos(anchor)))?;
+        let (low, last) = (block.point(anchor), self.mover.size as i32 - 1);
+        let may_be_split = self.store.may_have_edges_near(anchor);
+        Point::span(Point::default(), Point::splat(last)).try_fold(0.0, |dearest: f32, offset| {
+            let is_split = may_be_split
+                && (offset.x < last && self.is_walled(block, low + offset, Direction::East)
+                    || offset.y < last && self.is_walled(block, low + offset, Direction::North));
+            let cell = if block.wraps() { block.cell_at(low + offset)? } else { self.layout().shifted(anchor, offset) };
+            self.tile_cost(cell).filter(|_| !is_split).map(|cost| cost.max(dearest))
         })
     }
 
     #[inline(never)]
-    pub fn derive_exits(&self, cell: Cell) -> Exits {
-        if let Some((_, exits)) = self.base_at(cell) {
-            return exits[cell.index()];
-        }
+    fn derive_exits(&self, cell: Cell) -> Exits {
+        self.base_at(cell).map_or_else(|| self.survey(cell).0, |base| base.exits(cell))
+    }
+
+    /// Works out a cell's exits from the costs round it, and tells which neighbours are open.
+    #[inline]
+    pub fn survey(&self, cell: Cell) -> (Exits, Directions) {
         let own_cost = self.cost(cell);
         if own_cost == 0.0 {
-            return Exits::default();
+            return Default::default();
         }
-        let block = self.layout().block(cell);
+        let block = self.layout().level_of(cell);
         let around = block.around(cell);
         let (mut open, mut alike) = (0, 0);
         for direction in Direction::ALL {
@@ -301,35 +261,43 @@ impl<'a> StepRules<'a> {
                 Diagonals::Always => Directions::ALL.0,
             },
         );
-        let mut flags = 0;
-        if self.store.has_edges() {
-            let allowed =
-                steps.keep(|direction| self.edges_allow(block, around.point, direction, Directions(open)));
-            flags |= if std::mem::replace(&mut steps, allowed) == allowed { 0 } else { Exits::BARRED };
-        } else if steps == Directions::ALL && alike == Directions::ALL.0 {
-            flags |= Exits::EVEN | Exits::SMOOTH;
-        } else if alike == open && self.mover.diagonals == Diagonals::Strict {
-            flags |= Exits::SMOOTH;
-        }
+        let mut flags = if self.store.may_have_edges_near(cell) && self.has_edges_round(block, around.point) {
+            steps = steps.keep(|direction| self.edges_allow(block, around.point, direction, Directions(open)));
+            Exits::NEAR_EDGES
+        } else if alike != open {
+            Exits::MIXED
+        } else if steps == Directions::ALL {
+            Exits::EVEN | Exits::SMOOTH
+        } else if self.mover.diagonals == Diagonals::Strict {
+            Exits::SMOOTH
+        } else {
+            0
+        };
         if !self.store.links.is_empty() && !self.store.links.at(block.pos(cell)).is_empty() {
             flags |= Exits::LINKED;
         }
-        Exits { steps, flags }
+        (Exits { steps, flags }, Directions(open))
+    }
+
+    /// Whether a tile under or beside the mover has a thin wall or is one-way.
+    fn has_edges_round(&self, block: LevelLayout, anchor: Point) -> bool {
+        let mut cells = block.cells_in(anchor - Point::splat(1), anchor + Point::splat(self.mover.size as i32));
+        cells.any(|cell| self.store.edges(cell) != Edges::default())
     }
 
     /// Whether a thin wall or a fence stands on one side of a tile, put there by either neighbour.
-    pub fn is_walled(&self, block: &LevelLayout, point: Point, side: Direction) -> bool {
+    pub fn is_walled(&self, block: LevelLayout, point: Point, side: Direction) -> bool {
         self.has_on_side(block, point, side, |edges| Directions(edges.walls.0 | edges.fences.0))
     }
 
     /// Whether a thin wall stops sight through one side of a tile.
-    pub fn is_screened(&self, block: &LevelLayout, point: Point, side: Direction) -> bool {
+    pub fn is_screened(&self, block: LevelLayout, point: Point, side: Direction) -> bool {
         self.store.has_edges() && self.has_on_side(block, point, side, |edges| edges.walls)
     }
 
     fn has_on_side(
         &self,
-        block: &LevelLayout,
+        block: LevelLayout,
         point: Point,
         side: Direction,
         sides: fn(Edges) -> Directions,
@@ -341,7 +309,7 @@ impl<'a> StepRules<'a> {
 
     fn edges_allow(
         &self,
-        block: &LevelLayout,
+        block: LevelLayout,
         anchor: Point,
         direction: Direction,
         open: Directions,

@@ -1,7 +1,7 @@
-use super::{Estimate, Extent};
+use super::Estimate;
 use crate::PathError;
 use crate::cost::{self, Cost};
-use crate::geometry::Point;
+use crate::geometry::{Extent, Point};
 use crate::index::Graph;
 use crate::store::{Cell, LevelLayout};
 
@@ -91,7 +91,7 @@ pub(crate) struct NamedEstimate<'a> {
 }
 
 impl NamedEstimate<'_> {
-    fn measure(&self, block: &LevelLayout, delta: Point) -> Cost {
+    fn measure(&self, block: LevelLayout, delta: Point) -> Cost {
         let (lattice, x, y) = (block.lattice(), f64::from(delta.x.abs()), f64::from(delta.y.abs()));
         let straight = cost::STRAIGHT as f64;
         let length = match self.heuristic.metric {
@@ -113,7 +113,7 @@ impl Estimate for NamedEstimate<'_> {
     const WORK: u64 = 40;
 
     fn remaining(&self, cell: Cell, point: Point) -> Cost {
-        let block = self.graph.layout().block(cell);
+        let block = self.graph.layout().level_of(cell);
         if (1..=MEASURED_GOALS).contains(&self.goals.len()) {
             let pos = block.pos(cell);
             let here = self.goals.iter().filter(|&&goal| block.holds(goal));
@@ -124,7 +124,7 @@ impl Estimate for NamedEstimate<'_> {
         }
         // On hexes and across joined edges, the nearest point of a box is not the clamped one.
         let is_flat = !block.lattice().is_hex() && block.shape.wrap == crate::Wrap::None;
-        let extent = self.extent.filter(|extent| is_flat && extent.block == block.number);
+        let extent = self.extent.filter(|extent| is_flat && extent.level == block.shape.level());
         extent.map_or(0, |extent| self.measure(block, extent.gap(point)))
     }
 }

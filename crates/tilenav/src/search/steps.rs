@@ -16,7 +16,6 @@ pub(crate) struct Forward<'a> {
     graph: &'a Graph<'a>,
     prunes: bool,
     is_reversed: bool,
-    row_length: usize,
     work: u64,
 }
 
@@ -26,7 +25,6 @@ impl<'a> Forward<'a> {
             graph,
             prunes: false,
             is_reversed: false,
-            row_length: graph.layout().widest(),
             work: WORK + graph.surcharge(),
         }
     }
@@ -34,12 +32,18 @@ impl<'a> Forward<'a> {
     /// On smooth ground, skips the neighbours that another order of the same steps reaches, with the
     /// diagonal ones first (Sturtevant and Rabin 2016). The map must not change meanwhile.
     pub fn canonical(graph: &'a Graph<'a>) -> Self {
-        Self { prunes: has_canonical_order(graph) && !graph.store.has_edges(), ..Self::all(graph) }
+        Self { prunes: has_canonical_order(graph), ..Self::all(graph) }
     }
 
-    /// On a two-way map, prices each step as if it were taken the other way.
+    /// Takes each step and link backward, at what it costs forward.
     pub fn reversed_if(self, is_reversed: bool) -> Self {
         Self { is_reversed, ..self }
+    }
+
+    #[inline(never)]
+    pub fn offer_links(&self, cell: Cell, offer: &mut impl FnMut(Edge)) {
+        let end = if self.is_reversed { End::Exit } else { End::Entrance };
+        self.graph.links(cell, end).for_each(|link| offer(link_edge(self.graph, link)));
     }
 }
 
@@ -65,21 +69,22 @@ fn onward(exits: Exits, heading: Direction, is_hex: bool) -> Directions {
 }
 
 impl Successors for Forward<'_> {
+    const ARE_NEIGHBOURS: bool = true;
+
     #[inline]
     fn expand(&self, node: Node, mut offer: impl FnMut(Edge)) -> u64 {
         let (graph, cell) = (self.graph, node.cell());
-        let (block, exits) = (graph.layout().block(cell), graph.exits(cell));
+        let (block, exits) = (graph.layout().level_of(cell), graph.exits(cell));
         let (around, lengths) = (block.around(cell), graph.lengths(block));
+        let ways = if self.is_reversed && exits.is_near_edges() { graph.entries(cell, &around) } else { exits.steps };
         let (steps, heading) = match node.arrival() {
-            Arrival::Step(heading) if self.prunes => {
+            Arrival::Step(heading) if self.prunes && !exits.is_near_edges() => {
                 (onward(exits, heading, block.lattice().is_hex()), heading)
             }
-            Arrival::Step(heading) => {
-                (Directions(exits.steps.0 & !Directions::only(heading.opposite()).0), heading)
-            }
-            Arrival::Link | Arrival::Root => (exits.steps, Direction::East),
+            Arrival::Step(heading) => (Directions(ways.0 & !Directions::only(heading.opposite()).0), heading),
+            Arrival::Link | Arrival::Root => (ways, Direction::East),
         };
-        let own = (self.is_reversed || exits.is_smooth()).then(|| graph.cost(cell));
+        let own = (self.is_reversed || !exits.is_irregular()).then(|| graph.cost(cell));
         // The last one offered wins ties, which keeps runs straight.
         for direction in steps.ending_with(heading) {
             let to = around.cell(direction);
@@ -95,14 +100,9 @@ impl Successors for Forward<'_> {
             });
         }
         if exits.is_linked() {
-            graph.links(cell, End::Entrance).for_each(|link| offer(link_edge(graph, link)));
+            self.offer_links(cell, &mut offer);
         }
         self.work
-    }
-
-    #[inline]
-    fn row_length(&self) -> Option<usize> {
-        Some(self.row_length)
     }
 }
 
@@ -113,7 +113,7 @@ impl Successors for Backward<'_> {
     #[inline]
     fn expand(&self, node: Node, mut offer: impl FnMut(Edge)) -> u64 {
         let (graph, cell) = (self.0, node.cell());
-        let block = graph.layout().block(cell);
+        let block = graph.layout().level_of(cell);
         let around = block.around(cell);
         let ([straight, diagonal], own) = (graph.lengths(block), graph.cost(cell));
         let costs = [cost::step(straight, own), cost::step(diagonal, own)];
@@ -134,5 +134,5 @@ impl Successors for Backward<'_> {
 }
 
 fn link_edge(graph: &Graph, (to, cost): (Cell, Cost)) -> Edge {
-    Edge { to, point: graph.layout().block(to).point(to), arrival: Arrival::Link, cost }
+    Edge { to, point: graph.layout().point(to), arrival: Arrival::Link, cost }
 }

@@ -6,7 +6,7 @@ use crate::index::Graph;
 use crate::prefetch::prefetch;
 use crate::queue::{Queue, QueueOrder};
 use crate::rules::Arrival;
-use crate::store::Cell;
+use crate::store::{CHUNK_SIDE, Cell, ChunkId, lengthen};
 use crate::{Budget, Direction};
 
 /// A node's place in the tree. Later nodes have higher slots.
@@ -20,7 +20,7 @@ pub(crate) struct Node {
     bits: u32,
 }
 
-const CELL_BITS: u32 = 26;
+const CELL_BITS: u32 = 27;
 const CLOSED: u32 = 1 << 31;
 
 impl Node {
@@ -75,14 +75,11 @@ pub(crate) struct Edge {
 }
 
 pub(crate) trait Successors {
+    /// Whether the ways on from a node lead to its neighbours, so that those are worth loading ahead.
+    const ARE_NEIGHBOURS: bool = false;
+
     /// Offers each way on from `node`, and returns the work done.
     fn expand(&self, node: Node, offer: impl FnMut(Edge)) -> u64;
-
-    /// The cells from one row to the next, if the ways on from a node are its neighbours.
-    #[inline]
-    fn row_length(&self) -> Option<usize> {
-        None
-    }
 }
 
 pub(crate) trait Estimate {
@@ -146,12 +143,42 @@ pub(crate) struct SearchTree {
 impl SearchTree {
     pub fn reset(&mut self, cells: usize, bucket: Cost, order: QueueOrder) {
         self.base += self.nodes.len() as u32;
-        if self.slots.len() != cells || self.base > 1 << 31 || self.base == 0 {
+        if self.base > 1 << 31 || self.base == 0 {
             (self.slots, self.base) = (vec![0; cells], 1);
         }
+        self.make_room(cells);
         self.nodes.clear();
         self.queue.reset(bucket, order);
         (self.expanded, self.hit_limit) = (0, false);
+    }
+
+    /// Lengthens the table of slots for chunks that have been added.
+    pub fn make_room(&mut self, cells: usize) {
+        lengthen(&mut self.slots, cells);
+    }
+
+    /// Cuts the nodes of a chunk that has been dropped and frees their cells. Returns how many there were.
+    pub fn forget(&mut self, chunk: ChunkId) -> usize {
+        let slots: Vec<Slot> = chunk.cells().filter_map(|cell| self.slot(cell)).collect();
+        slots.iter().for_each(|&slot| self.cut(slot));
+        self.slots[chunk.range()].fill(0);
+        slots.len()
+    }
+
+    /// Removes the nodes that are cut, which gives the others new slots. The open list must be empty.
+    pub fn compact(&mut self) {
+        let mut kept = 0;
+        let new_slot = |node: &Node| {
+            kept += Slot::from(!node.is_cut());
+            kept.saturating_sub(1)
+        };
+        let new_slots: Vec<Slot> = self.nodes.iter().map(new_slot).collect();
+        self.nodes.retain(|node| !node.is_cut());
+        self.slots.fill(0);
+        for (node, slot) in self.nodes.iter_mut().zip(0..) {
+            node.parent = new_slots[node.parent as usize];
+            self.slots[node.cell().index()] = self.base + slot;
+        }
     }
 
     /// For a search with no estimate that runs until the open list is dry.
@@ -229,9 +256,9 @@ impl SearchTree {
 
     /// A*. It can be called again after any outcome.
     #[inline(never)]
-    pub fn run<E: Estimate>(
+    pub fn run<S: Successors, E: Estimate>(
         &mut self,
-        successors: &impl Successors,
+        successors: &S,
         estimate: &E,
         mut is_goal: impl FnMut(Slot, Node) -> bool,
         rules: RunOptions,
@@ -273,7 +300,8 @@ impl SearchTree {
             budget.spend((work + self.opened.len() as u64 * E::WORK) * slowdown);
             for (child, edge) in self.opened.drain(..) {
                 self.queue.push(edge.cost + estimate.remaining(edge.to, edge.point), child);
-                if let Some(row) = successors.row_length() {
+                if S::ARE_NEIGHBOURS {
+                    let row = CHUNK_SIDE as usize;
                     for index in [edge.to.index().wrapping_sub(row), edge.to.index() + row] {
                         estimate.prefetch(index);
                         prefetch(&self.slots, index);

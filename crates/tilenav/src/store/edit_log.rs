@@ -1,51 +1,128 @@
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU32, Ordering};
 
-use crate::Pos;
+use super::{EditBatch, Layout};
+use crate::geometry::{Extent, Point};
+use crate::{Area, Lattice, Pos};
 
 /// A moment in a map's history of edits. No two maps share one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Revision {
-    /// Changes whenever cells are renumbered or indexes start over.
-    pub(crate) era: u64,
-    edits: u64,
+    /// Changes whenever cells are renumbered.
+    pub(crate) era: u32,
+    /// How many entries of each kind have been logged. The first count may wrap round.
+    large_edits: u32,
+    tiles: u64,
 }
 
-/// The latest edited tiles, so that searches, fields and paths can catch up.
+/// An edit that is not listed tile by tile.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum LargeEdit {
+    /// Tiles in this part of one chunk have changed.
+    Tiles(Extent, Lattice),
+    /// A level has come, gone or changed its bounds. Open tiles that went with that are logged apart.
+    Bounds,
+}
+
+/// Where a map has changed since some [`Revision`].
+#[derive(Clone, Copy, Debug)]
+pub struct Changes<'a> {
+    tiles: &'a [Pos],
+    large_edits: &'a [LargeEdit],
+}
+
+impl<'a> Changes<'a> {
+    /// The tiles of small edits, with repeats.
+    pub fn tiles(self) -> &'a [Pos] {
+        self.tiles
+    }
+
+    /// Boxes that hold the tiles of large edits, such as a chunk that has come or gone. None is over 32 tiles across.
+    pub fn areas(self) -> impl Iterator<Item = (Area, Lattice)> + use<'a> {
+        self.large_extents().map(|(Extent { level, low, high }, lattice)| {
+            let Point { x, y } = high - low + Point::splat(1);
+            (Area::rect(lattice.pos(low, level), x as u32, y as u32), lattice)
+        })
+    }
+
+    fn large_extents(self) -> impl Iterator<Item = (Extent, Lattice)> + use<'a> {
+        self.large_edits.iter().filter_map(|edit| match *edit {
+            LargeEdit::Tiles(extent, lattice) => Some((extent, lattice)),
+            LargeEdit::Bounds => None,
+        })
+    }
+
+    /// The tiles, if they say all.
+    pub(crate) fn only_tiles(self) -> Option<&'a [Pos]> {
+        self.large_edits.is_empty().then_some(self.tiles)
+    }
+
+    /// Boxes that hold all the changes.
+    pub(crate) fn extents(self, layout: &Layout) -> impl Iterator<Item = Extent> {
+        let mut batch = EditBatch::listing(usize::MAX);
+        for &pos in self.tiles {
+            layout.level(pos.level).inspect(|level| batch.add(pos, level.lattice()));
+        }
+        batch.extents().into_iter().chain(self.large_extents().map(|large| large.0))
+    }
+
+    /// At most so many tiles have changed.
+    pub(crate) fn size(self) -> u64 {
+        self.tiles.len() as u64 + self.large_extents().map(|large| large.0.area()).sum::<u64>()
+    }
+}
+
+/// The latest edits, so that searches, fields and paths can catch up.
 #[derive(Clone, Debug)]
 pub(crate) struct EditLog {
-    /// The revision before the first entry.
+    /// The revision before the first entry of each list.
     oldest: Revision,
-    edits: Vec<Pos>,
+    tiles: Vec<Pos>,
+    large_edits: Vec<LargeEdit>,
 }
 
-/// A reader that falls further behind than this starts over.
-const KEPT: usize = 1 << 14;
-
 impl EditLog {
+    /// A reader that falls further behind than so many entries starts over.
+    pub const KEPT_TILES: usize = 1 << 14;
+    const KEPT_LARGE_EDITS: usize = 1 << 11;
+
     /// A log that no earlier revision can be compared with.
     pub fn new() -> Self {
-        static NEXT_ERA: AtomicU64 = AtomicU64::new(1);
-        Self {
-            oldest: Revision { era: NEXT_ERA.fetch_add(1, Ordering::Relaxed), edits: 0 },
-            edits: Vec::new(),
-        }
+        static NEXT_ERA: AtomicU32 = AtomicU32::new(1);
+        let oldest = Revision { era: NEXT_ERA.fetch_add(1, Ordering::Relaxed), ..Revision::default() };
+        Self { oldest, tiles: Vec::new(), large_edits: Vec::new() }
     }
 
     pub fn revision(&self) -> Revision {
-        Revision { edits: self.oldest.edits + self.edits.len() as u64, ..self.oldest }
+        Revision {
+            large_edits: self.oldest.large_edits.wrapping_add(self.large_edits.len() as u32),
+            tiles: self.oldest.tiles + self.tiles.len() as u64,
+            ..self.oldest
+        }
     }
 
     pub fn record(&mut self, pos: Pos) {
-        if self.edits.len() == 2 * KEPT {
-            self.edits.drain(..KEPT);
-            self.oldest.edits += KEPT as u64;
+        if self.tiles.len() == 2 * Self::KEPT_TILES {
+            self.tiles.drain(..Self::KEPT_TILES);
+            self.oldest.tiles += Self::KEPT_TILES as u64;
         }
-        self.edits.push(pos);
+        self.tiles.push(pos);
     }
 
-    pub fn since(&self, revision: Revision) -> Option<&[Pos]> {
-        let first =
-            revision.edits.checked_sub(self.oldest.edits).filter(|_| revision.era == self.oldest.era)?;
-        self.edits.get(usize::try_from(first).ok()?..)
+    pub fn record_large(&mut self, edit: LargeEdit) {
+        if self.large_edits.len() == 2 * Self::KEPT_LARGE_EDITS {
+            self.large_edits.drain(..Self::KEPT_LARGE_EDITS);
+            self.oldest.large_edits = self.oldest.large_edits.wrapping_add(Self::KEPT_LARGE_EDITS as u32);
+        }
+        self.large_edits.push(edit);
+    }
+
+    pub fn since(&self, revision: Revision) -> Option<Changes<'_>> {
+        let first_tile =
+            revision.tiles.checked_sub(self.oldest.tiles).filter(|_| revision.era == self.oldest.era)?;
+        let first_large = revision.large_edits.wrapping_sub(self.oldest.large_edits);
+        Some(Changes {
+            tiles: self.tiles.get(usize::try_from(first_tile).ok()?..)?,
+            large_edits: self.large_edits.get(first_large as usize..)?,
+        })
     }
 }

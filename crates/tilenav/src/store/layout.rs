@@ -1,170 +1,84 @@
-//! Every level's tiles in one flat run of cells.
+//! Which chunks are stored, and where each of their cells lies.
 
-use crate::geometry::Point;
-use crate::{Direction, Lattice, Level, Pos, Shape};
+use std::collections::BTreeSet;
 
-/// A tile's place in the flat arrays. It holds only until a level changes shape.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Cell(pub u32);
+use super::chunk::{CHUNK_AREA, CHUNK_SIDE, Cell, ChunkId, ChunkKey, FixedMap};
+use super::level_layout::LevelLayout;
+use crate::geometry::{Extent, Point};
+use crate::{Level, Pos, Shape, limits};
 
-impl Cell {
-    /// Off the map, and so past the end of every array.
-    pub const OUTSIDE: Self = Self(u32::MAX);
-
-    #[inline]
-    pub const fn index(self) -> usize {
-        self.0 as usize
-    }
+#[derive(Clone, Copy, Debug, Default)]
+struct Chunk {
+    key: ChunkKey,
+    /// Its level's place in the list of levels.
+    level_index: u32,
+    /// The three by three chunks round it, row by row. All are the void if its own id is free.
+    neighbours: [ChunkId; 9],
 }
 
-/// One level's cells, row by row.
+const ITSELF: usize = 4;
+
 #[derive(Clone, Debug)]
-pub(crate) struct LevelLayout {
-    pub shape: Shape,
-    /// Its place among the levels.
-    pub number: usize,
-    pub first: u32,
-    pub count: u32,
-    /// From a cell to its neighbours, for even and for odd lines of offset hexes.
-    offsets: [[i32; 8]; 2],
-}
-
-/// A cell with its lattice point and its neighbours by direction.
-pub(crate) struct Around {
-    pub point: Point,
-    cells: [Cell; 8],
-}
-
-impl Around {
-    #[inline]
-    pub fn cell(&self, direction: Direction) -> Cell {
-        self.cells[direction as usize]
-    }
-}
-
-impl LevelLayout {
-    fn new(shape: Shape, number: usize, first: u32) -> Self {
-        let offsets = [0, 1].map(|parity| {
-            Direction::ALL.map(|direction| {
-                let next = shape.lattice.shifted(Pos::new(parity, parity), direction.offset());
-                next.x - parity + (next.y - parity) * shape.width as i32
-            })
-        });
-        Self { shape, number, first, count: shape.area() as u32, offsets }
-    }
-
-    #[inline]
-    pub fn lattice(&self) -> Lattice {
-        self.shape.lattice
-    }
-
-    #[inline]
-    pub fn holds(&self, cell: Cell) -> bool {
-        cell.0.wrapping_sub(self.first) < self.count
-    }
-
-    /// Column and row, counted from the corner.
-    #[inline]
-    pub fn local(&self, cell: Cell) -> (u32, u32) {
-        let index = cell.0 - self.first;
-        (index % self.shape.width, index / self.shape.width)
-    }
-
-    #[inline]
-    pub fn local_cell(&self, x: u32, y: u32) -> Cell {
-        Cell(self.first + y * self.shape.width + x)
-    }
-
-    #[inline]
-    pub fn pos(&self, cell: Cell) -> Pos {
-        let ((x, y), corner) = (self.local(cell), self.shape.corner);
-        Pos { x: corner.x + x as i32, y: corner.y + y as i32, ..corner }
-    }
-
-    #[inline]
-    pub fn point(&self, cell: Cell) -> Point {
-        let Pos { x, y, .. } = self.pos(cell);
-        Point { x, y } + self.lattice().skew(Point { x, y })
-    }
-
-    #[inline]
-    pub fn cell(&self, pos: Pos) -> Option<Cell> {
-        let Shape { corner, width, height, .. } = self.shape;
-        let (x, y) = (pos.x.wrapping_sub(corner.x) as u32, pos.y.wrapping_sub(corner.y) as u32);
-        (x < width && y < height).then(|| self.local_cell(x, y))
-    }
-
-    /// The cell at a lattice point, which may lie past a joined edge.
-    #[inline]
-    pub fn cell_at(&self, point: Point) -> Option<Cell> {
-        let pos = self.lattice().pos(point, self.shape.level());
-        self.cell(pos).or_else(|| self.cell(self.shape.wrapped(pos)))
-    }
-
-    #[inline(always)]
-    pub fn around(&self, cell: Cell) -> Around {
-        let (x, y) = self.local(cell);
-        let tile = Point { x: self.shape.corner.x + x as i32, y: self.shape.corner.y + y as i32 };
-        let point = tile + self.lattice().skew(tile);
-        // A sheared level's diagonal steps change the row by two.
-        if x == 0 || y < 2 || x + 1 >= self.shape.width || y + 2 >= self.shape.height {
-            return self.around_border(point);
-        }
-        let columns = matches!(self.lattice(), Lattice::HexColumnOdd | Lattice::HexColumnEven);
-        let offsets = &self.offsets[(if columns { tile.x } else { tile.y } & 1) as usize];
-        Around { point, cells: std::array::from_fn(|index| Cell(cell.0.wrapping_add_signed(offsets[index]))) }
-    }
-
-    #[cold]
-    fn around_border(&self, point: Point) -> Around {
-        let cells =
-            Direction::ALL.map(|direction| self.cell_at(point + direction.delta()).unwrap_or(Cell::OUTSIDE));
-        Around { point, cells }
-    }
-
-    /// The cells of the lattice box from `low` to `high` that lie on the level.
-    pub fn cells_in(&self, low: Point, high: Point) -> impl Iterator<Item = Cell> {
-        Point::span(low, high).filter_map(|point| self.cell_at(point))
-    }
-}
-
-/// The layouts of all levels, in order of level.
-#[derive(Clone, Debug, Default)]
 pub(crate) struct Layout {
-    pub blocks: Vec<LevelLayout>,
+    /// In order of level.
+    levels: Vec<Shape>,
+    /// By id.
+    chunks: Vec<Chunk>,
+    ids: FixedMap<ChunkKey, ChunkId>,
+    free_ids: BTreeSet<ChunkId>,
+    /// Counts the changes to all of this.
+    pub version: u64,
+}
+
+impl Default for Layout {
+    fn default() -> Self {
+        Self {
+            levels: Vec::new(),
+            chunks: vec![Chunk::default()],
+            ids: FixedMap::default(),
+            free_ids: BTreeSet::new(),
+            version: 0,
+        }
+    }
 }
 
 impl Layout {
-    pub fn new(mut shapes: Vec<Shape>) -> Self {
-        shapes.sort_by_key(Shape::level);
-        let mut layout = Self::default();
-        for shape in shapes {
-            layout.blocks.push(LevelLayout::new(shape, layout.blocks.len(), layout.len() as u32));
-        }
-        layout
-    }
-
-    /// The cells from one row to the next on the widest level.
-    pub fn widest(&self) -> usize {
-        self.blocks.iter().map(|block| block.shape.width as usize).max().unwrap_or(0)
-    }
-
+    /// The entries of a table that has one for each cell.
+    #[inline]
     pub fn len(&self) -> usize {
-        self.blocks.last().map_or(0, |block| (block.first + block.count) as usize)
+        self.chunks.len() * CHUNK_AREA
+    }
+
+    /// The same for each chunk.
+    pub fn chunk_count(&self) -> usize {
+        self.chunks.len()
+    }
+
+    /// Whether so many chunks have been dropped that the tables are mostly empty.
+    pub fn is_wasteful(&self) -> bool {
+        self.free_ids.len() > 256 + 3 * self.ids.len()
+    }
+
+    pub fn levels(&self) -> &[Shape] {
+        &self.levels
     }
 
     #[inline]
-    pub fn level(&self, level: Level) -> Option<&LevelLayout> {
-        let found = self.blocks.binary_search_by_key(&level, |block| block.shape.level());
-        found.ok().map(|index| &self.blocks[index])
+    pub fn level(&self, level: Level) -> Option<LevelLayout<'_>> {
+        let index = self.levels.binary_search_by_key(&level, Shape::level).ok()?;
+        Some(LevelLayout { layout: self, shape: &self.levels[index] })
     }
 
     #[inline]
-    pub fn block(&self, cell: Cell) -> &LevelLayout {
-        match self.blocks.as_slice() {
-            [only] => only,
-            blocks => &blocks[blocks.partition_point(|block| block.first <= cell.0) - 1],
-        }
+    pub fn level_of(&self, cell: Cell) -> LevelLayout<'_> {
+        let index = self.chunks[cell.chunk().index()].level_index;
+        LevelLayout { layout: self, shape: &self.levels[index as usize] }
+    }
+
+    /// Whether a tile lies within the bounds of its level. If it has no cell then, it is a wall.
+    #[inline]
+    pub fn contains(&self, pos: Pos) -> bool {
+        self.level(pos.level).is_some_and(|level| level.shape.contains(pos))
     }
 
     #[inline]
@@ -174,6 +88,135 @@ impl Layout {
 
     #[inline]
     pub fn pos(&self, cell: Cell) -> Pos {
-        self.block(cell).pos(cell)
+        self.level_of(cell).pos(cell)
+    }
+
+    #[inline]
+    pub fn point(&self, cell: Cell) -> Point {
+        self.key(cell.chunk()).origin + cell.local()
+    }
+
+    #[inline]
+    pub fn key(&self, chunk: ChunkId) -> ChunkKey {
+        self.chunks[chunk.index()].key
+    }
+
+    #[inline]
+    pub fn chunk(&self, key: ChunkKey) -> Option<ChunkId> {
+        self.ids.get(&key).copied()
+    }
+
+    /// Whether an id still stands for the chunk that it once did.
+    pub fn has_at(&self, chunk: ChunkId, key: ChunkKey) -> bool {
+        self.chunks.get(chunk.index()).is_some_and(|now| now.key == key && now.neighbours[ITSELF] == chunk)
+    }
+
+    /// The stored chunks.
+    pub fn chunks(&self) -> impl Iterator<Item = ChunkId> {
+        self.chunks.iter().map(|chunk| chunk.neighbours[ITSELF]).filter(|&id| id != ChunkId::VOID)
+    }
+
+    /// The chunks that a later layout of the same era has dropped, in order.
+    pub fn dropped_in(&self, later: &Self) -> Vec<ChunkId> {
+        self.chunks().filter(|&chunk| !later.has_at(chunk, self.key(chunk))).collect()
+    }
+
+    /// The three by three chunks round one, row by row.
+    #[inline]
+    pub fn neighbours(&self, chunk: ChunkId) -> &[ChunkId; 9] {
+        &self.chunks[chunk.index()].neighbours
+    }
+
+    /// The chunk next to one, `way` being -1, 0 or 1 along each axis.
+    #[inline]
+    pub fn neighbour(&self, chunk: ChunkId, way: Point) -> ChunkId {
+        self.neighbours(chunk)[(3 * way.y + way.x + ITSELF as i32) as usize]
+    }
+
+    /// The cell that lies at most a chunk's side away along each axis. It crosses no joined edge.
+    #[inline]
+    pub fn shifted(&self, cell: Cell, delta: Point) -> Cell {
+        let to = cell.local() + delta;
+        let way = Point { x: to.x >> CHUNK_SIDE.ilog2(), y: to.y >> CHUNK_SIDE.ilog2() };
+        self.neighbour(cell.chunk(), way).cell(to)
+    }
+
+    /// The box round some cells; `None` if there are none, or they lie on several levels.
+    pub fn extent_of(&self, cells: &[Cell]) -> Option<Extent> {
+        let (&first, rest) = cells.split_first()?;
+        let level = self.key(first.chunk()).level;
+        rest.iter().try_fold(Extent::at(level, self.point(first)), |extent, &cell| {
+            (self.key(cell.chunk()).level == level).then(|| extent.including(self.point(cell)))
+        })
+    }
+
+    /// The stored cells of a box.
+    pub fn cells_in(&self, extent: Extent) -> impl Iterator<Item = Cell> {
+        self.level(extent.level).into_iter().flat_map(move |level| level.cells_in(extent.low, extent.high))
+    }
+
+    /// Adds a level, or changes the bounds of one. Its chunks stay as they are.
+    pub(super) fn set_level(&mut self, shape: Shape) {
+        match self.levels.binary_search_by_key(&shape.level(), Shape::level) {
+            Ok(index) => self.levels[index] = shape,
+            Err(index) => {
+                self.levels.insert(index, shape);
+                self.renumber_levels_after(index, shape.level(), 1);
+            }
+        }
+        self.version += 1;
+    }
+
+    /// Removes a level that has no chunks left.
+    pub(super) fn remove_level(&mut self, level: Level) {
+        if let Ok(index) = self.levels.binary_search_by_key(&level, Shape::level) {
+            self.renumber_levels_after(index, level, -1);
+            self.levels.remove(index);
+            self.version += 1;
+        }
+    }
+
+    fn renumber_levels_after(&mut self, index: usize, level: Level, change: i32) {
+        if index + 1 < self.levels.len() {
+            for chunk in self.chunks.iter_mut().filter(|chunk| chunk.key.level > level) {
+                chunk.level_index = chunk.level_index.wrapping_add_signed(change);
+            }
+        }
+    }
+
+    /// Gives a new chunk the lowest free id; `None` past the limit, or if its level is missing.
+    pub(super) fn add_chunk(&mut self, key: ChunkKey) -> Option<ChunkId> {
+        let level_index = self.levels.binary_search_by_key(&key.level, Shape::level).ok()? as u32;
+        if self.ids.len() == limits::MAX_CHUNKS {
+            return None;
+        }
+        let id = self.free_ids.pop_first().unwrap_or_else(|| {
+            self.chunks.push(Chunk::default());
+            ChunkId(self.chunks.len() as u32 - 1)
+        });
+        self.ids.insert(key, id);
+        self.chunks[id.index()] = Chunk { key, level_index, neighbours: [ChunkId::VOID; 9] };
+        for (side, way) in Point::span(Point::splat(-1), Point::splat(1)).enumerate() {
+            if let Some(other) = self.chunk(ChunkKey { origin: key.origin + way * CHUNK_SIDE, ..key }) {
+                self.chunks[id.index()].neighbours[side] = other;
+                self.chunks[other.index()].neighbours[8 - side] = id;
+            }
+        }
+        self.version += 1;
+        Some(id)
+    }
+
+    pub(super) fn remove_chunk(&mut self, id: ChunkId) {
+        let chunk = std::mem::take(&mut self.chunks[id.index()]);
+        for (side, other) in chunk.neighbours.into_iter().enumerate() {
+            self.chunks[other.index()].neighbours[8 - side] = ChunkId::VOID;
+        }
+        self.ids.remove(&chunk.key);
+        self.free_ids.insert(id);
+        self.version += 1;
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.chunks) + self.ids.capacity() * size_of::<(ChunkKey, ChunkId)>()
     }
 }

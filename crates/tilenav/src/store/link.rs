@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 
-use crate::{Pos, Terrain};
+use super::link_kinds::{LinkKinds, Span};
+use crate::{Lattice, Level, Pos, Terrain};
 
 /// A one-way jump between two tiles, on any levels. Two of them make a two-way link.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,7 +27,8 @@ impl Link {
 /// Links by both their ends. The ends need not be on the map.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Links {
-    by_end: BTreeMap<Pos, Vec<Link>>,
+    by_end: BTreeMap<(Level, Pos), Vec<Link>>,
+    kinds: BTreeMap<Level, LinkKinds>,
     /// Ends of links that have no like link back.
     unpaired: usize,
 }
@@ -42,34 +44,66 @@ impl Links {
 
     /// The links that start or end at `pos`.
     pub fn at(&self, pos: Pos) -> &[Link] {
-        self.by_end.get(&pos).map_or(&[], Vec::as_slice)
+        self.by_end.get(&(pos.level, pos)).map_or(&[], Vec::as_slice)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Link> {
-        self.by_end.iter().flat_map(|(&pos, links)| links.iter().filter(move |link| link.from == pos))
+        self.by_end.iter().flat_map(|(&(_, pos), links)| links.iter().filter(move |link| link.from == pos))
+    }
+
+    /// The links that start or end on a level, each once.
+    pub fn on(&self, level: Level) -> impl Iterator<Item = &Link> {
+        let ends = self.by_end.range((level, Pos::new(i32::MIN, i32::MIN))..);
+        ends.take_while(move |(end, _)| end.0 == level).flat_map(move |(&(_, pos), links)| {
+            links.iter().filter(move |link| link.from == pos || link.from.level != level)
+        })
+    }
+
+    pub fn count_on(&self, level: Level) -> usize {
+        self.kinds.get(&level).map_or(0, LinkKinds::count)
+    }
+
+    /// Each kind of link on a level: its terrain, its span and its lowest cost.
+    pub fn kinds_on(&self, level: Level) -> impl Iterator<Item = (Terrain, Span, f32)> {
+        self.kinds.get(&level).into_iter().flat_map(LinkKinds::iter)
+    }
+
+    /// Says how the spans of a level's links are measured.
+    pub fn set_lattice(&mut self, level: Level, lattice: Lattice) {
+        if self.kinds.get(&level).map(|kinds| kinds.lattice).unwrap_or_default() != lattice {
+            let mut kinds = LinkKinds::new(lattice);
+            self.on(level).for_each(|link| kinds.add(link));
+            self.kinds.insert(level, kinds);
+        }
     }
 
     pub fn add(&mut self, link: Link) {
         // A fixed order makes paths independent of the order in which links were added.
         let key = |link: &Link| (link.from, link.to, link.cost.to_bits(), link.terrain);
-        self.edit_ends(link, |links| {
+        self.edit_ends(link, LinkKinds::add, |links| {
             links.insert(links.partition_point(|other| key(other) < key(&link)), link);
         });
     }
 
     pub fn remove(&mut self, link: Link) {
-        self.edit_ends(link, |links| {
-            if let Some(index) = links.iter().position(|other| *other == link) {
-                links.remove(index);
-            }
-        });
+        if self.at(link.from).contains(&link) {
+            self.edit_ends(link, LinkKinds::remove, |links| {
+                if let Some(index) = links.iter().position(|other| *other == link) {
+                    links.remove(index);
+                }
+            });
+        }
     }
 
-    fn edit_ends(&mut self, link: Link, edit: impl Fn(&mut Vec<Link>)) {
+    fn edit_ends(&mut self, link: Link, count: fn(&mut LinkKinds, &Link), edit: impl Fn(&mut Vec<Link>)) {
         if link.from == link.to {
             return;
         }
-        for end in [link.from, link.to] {
+        count(self.kinds.entry(link.from.level).or_default(), &link);
+        if link.to.level != link.from.level {
+            count(self.kinds.entry(link.to.level).or_default(), &link);
+        }
+        for end in [link.from, link.to].map(|pos| (pos.level, pos)) {
             let links = self.by_end.entry(end).or_default();
             self.unpaired -= count_unpaired(links);
             edit(links);

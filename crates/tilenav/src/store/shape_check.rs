@@ -1,4 +1,4 @@
-use crate::{Lattice, MapError, Shape, limits};
+use crate::{Lattice, MapError, Shape, Wrap, limits};
 
 impl Shape {
     /// Checks the shape against the [`limits`], without allocating.
@@ -23,5 +23,17 @@ impl Shape {
             return Err(MapError::CannotWrap { width, height });
         }
         Ok(())
+    }
+
+    /// Checks a rectangle that only bounds a level's chunks, and so may be of any size unless it wraps.
+    pub(crate) fn check_as_bounds(&self) -> Result<(), MapError> {
+        if self.wrap != Wrap::None {
+            return self.check();
+        }
+        Self { width: self.width.min(1), height: self.height.min(1), ..*self }.check()?;
+        let last = |first: i32, count: u32| first.saturating_add_unsigned(count - 1);
+        let (x, y) = (last(self.corner.x, self.width), last(self.corner.y, self.height));
+        let is_near = x.max(y) < (limits::MAX_OFFSET + limits::MAX_SIDE) as i32;
+        is_near.then_some(()).ok_or(MapError::TooFar { x, y })
     }
 }

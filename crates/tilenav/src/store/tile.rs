@@ -133,6 +133,10 @@ impl Tile {
         if holds { self.stack } else { Stack::EMPTY }
     }
 
+    pub(super) fn without_edges(self) -> Self {
+        Self { one_way: None, walls: Directions::NONE, fences: Directions::NONE, ..self }
+    }
+
     fn stops_all(&self) -> bool {
         self.cost.is_none() && self.terrain == Terrain::GROUND
     }

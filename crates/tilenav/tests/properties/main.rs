@@ -2,6 +2,7 @@
 
 mod allocation;
 mod areas;
+mod chunks;
 mod crowds;
 mod model;
 mod paths;
@@ -9,6 +10,8 @@ mod queries;
 mod readers;
 mod scene;
 mod searches;
+mod sharing;
+mod streaming;
 
 /// The seeds of a test. `SEEDS=20` in the environment runs twenty times as many.
 fn seeds(count: u64) -> std::ops::Range<u64> {

@@ -250,6 +250,37 @@ impl Scene {
         }
     }
 
+    /// Drops a large part of a level, fills one, or moves the level's bounds.
+    pub fn stream(&mut self) {
+        let (centre, side) = (self.pos(), self.rng.u32(8..70));
+        let (old, is_aligned) = (self.model.shape(centre), self.rng.bool());
+        let part = match is_aligned {
+            true => Shape::new(32, 32).at(Pos { x: centre.x & !31, y: centre.y & !31, ..centre }),
+            false => Shape::new(side, side).at(Pos { x: centre.x - side as i32 / 2, y: centre.y - side as i32 / 2, ..centre }),
+        };
+        let (filled, is_dropped): (Vec<Pos>, bool) = if self.rng.u8(0..3) == 0 {
+            let [x, y] = [(); 2].map(|()| 2 * self.rng.i32(-17..18));
+            let new = old.at(Pos { x: old.corner.x + x, y: old.corner.y + y, ..old.corner });
+            self.map.set_bounds(new).unwrap();
+            self.model.shapes[usize::from(centre.level.0)] = new;
+            self.model.tiles.retain(|&pos, _| pos.level != centre.level || new.contains(pos));
+            (new.tiles().filter(|&pos| !old.contains(pos)).collect(), false)
+        } else {
+            (part.tiles().filter(|&pos| old.contains(pos)).collect(), self.rng.u8(0..5) < 2)
+        };
+        let mut tile = |pos| match self.tile(pos) {
+            _ if is_dropped => Tile::BLOCKED,
+            tile if tile.cost.is_some() && self.rng.u8(0..if self.is_sparse { 200 } else { 3 }) > 0 => Tile::OPEN,
+            tile => tile,
+        };
+        let tiles: Vec<(Pos, Tile)> = filled.into_iter().map(|pos| (pos, tile(pos))).collect();
+        for (pos, _) in &tiles {
+            self.model.upper.remove(pos);
+        }
+        self.model.tiles.extend(tiles.iter().copied());
+        self.map.set_tiles(tiles).unwrap();
+    }
+
     /// Opens every tile of each third row and column, so that no wall is longer than two tiles.
     pub fn widen_passages(&mut self) {
         for shape in self.model.shapes.clone() {

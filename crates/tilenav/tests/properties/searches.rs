@@ -4,7 +4,7 @@ use crate::scene::{Mix, Scene};
 use crate::{is_close, seeds};
 
 #[track_caller]
-fn assert_optimal(scene: &Scene, query: &Query, answer: &Result<Path, PathError>, seed: u64) {
+pub fn assert_optimal(scene: &Scene, query: &Query, answer: &Result<Path, PathError>, seed: u64) {
     match (scene.best(query.start, &query.goal), answer) {
         (Some(best), Ok(path)) => {
             assert!(is_close(best, path.cost().into()), "seed {seed}: {} for {best}, {query:?}", path.cost());
@@ -59,7 +59,7 @@ fn mixed_features_match_dijkstra() {
 }
 
 /// Checks paths from one start, and returns the nodes that they expanded, and that they do with no index.
-fn check_paths_from_one_start(scene: &mut Scene, count: usize, context: &str) -> [u32; 2] {
+pub fn check_paths_from_one_start(scene: &mut Scene, count: usize, context: &str) -> [u32; 2] {
     let (start, mut unindexed, mut expanded) = (scene.place(), scene.mover.clone(), [0; 2]);
     unindexed.set_terrain(Terrain(200), Passage::Banned);
     let distances = scene.model.distances(&scene.mover, start);

@@ -1,22 +1,19 @@
 //! Chooses how to search, and adds the start.
 
-use super::{Aim, Attempt, Method, Search};
+use super::{Aim, Attempt, Method, Search, Visited};
 use crate::cost::{self, Cost};
+use crate::geometry::Extent;
 use crate::index::Graph;
 use crate::map::Scratch;
 use crate::query::remoteness::{Remoteness, measured_body};
 use crate::query::{SightTest, nearby, target};
 use crate::queue::QueueOrder;
-use crate::search::{DistanceEstimate, Extent, HexJumps, Jumps};
+use crate::search::{Jumps, Stamp};
 use crate::store::Cell;
 use crate::{Budget, Goal, Map, PathError};
 
 /// How far round a goal the closest tile is looked for before the start's region is flooded.
 const NEARBY: i64 = 64;
-
-fn can_jump(graph: &Graph, goal: Cell) -> bool {
-    Jumps::new(graph, goal).is_some() || HexJumps::new(graph, goal).is_some()
-}
 
 impl Search {
     pub(super) fn begin(
@@ -56,21 +53,17 @@ impl Search {
             && is_one_tile
             && steps_out == 0
             && matches!(query.goal, Goal::Tile(_))
-            && query.max_cost.is_none()
-            && graph.store.links.is_empty()
-            && !graph.store.has_one_way_tiles();
+            && query.max_cost.is_none();
         let is_reversed = is_reversible
-            && graph
-                .indexes
-                .is_some_and(|indexes| indexes.landmarks.favour_reversal(seeds[0], scratch.members[0]));
+            && graph.landmarks.is_some_and(|landmarks| landmarks.favour_reversal(seeds[0], scratch.members[0]));
         let goal;
         if is_reversed {
             goal = [std::mem::replace(&mut scratch.members[0], seeds[0])];
-            (seeds, extent) = (&goal, Extent::of(graph, &scratch.members));
+            (seeds, extent) = (&goal, graph.layout().extent_of(&scratch.members));
         }
         // A jump passes over the limit unseen, and could not tell it from a dead end.
         let method = match may_prune {
-            true if is_one_tile && query.max_cost.is_none() && can_jump(graph, scratch.members[0]) => {
+            true if is_one_tile && query.max_cost.is_none() && Jumps::pay_off(graph, scratch.members[0]) => {
                 Method::Jumps
             }
             true => Method::Canonical,
@@ -87,7 +80,7 @@ impl Search {
             aim,
             method,
             extent,
-            stamp: (DistanceEstimate::default(), None),
+            stamp: Stamp::default(),
             is_mended: false,
             is_reversed,
             last_expanded: None,
@@ -109,7 +102,7 @@ impl Search {
             scratch.tree.hit_limit |= cost > limit;
         }
         budget.spend(500 + 20 * scratch.members.len() as u64);
-        self.sight_test = SightTest::default();
+        (self.sight_test, self.visited) = (SightTest::default(), Visited::default());
         if matches!(aim, Aim::Flood(_)) {
             self.remoteness = Remoteness::new(graph, &self.query.goal);
         }
@@ -124,10 +117,17 @@ impl Search {
         budget: &mut Budget,
     ) -> Result<(Aim, Option<Extent>), PathError> {
         // Regions may not be ready, but with no links it takes none to know that levels are apart.
-        let may_reach = |cell| !graph.store.links.is_empty() || graph.layout().block(seeds[0]).holds(cell);
+        let may_reach = |cell| !graph.store.links.is_empty() || graph.layout().level_of(seeds[0]).holds(cell);
         let is_joined =
             |cell| may_reach(cell) && seeds.iter().any(|&seed| graph.region(seed) == graph.region(cell));
+        let is_cut_off = |members: &[Cell]| match (seeds, members) {
+            _ if self.is_watched || self.query.or_closest || graph.store.is_two_way() => false,
+            (&[start], &[goal]) => graph.leads(start, goal) == Some(false),
+            _ => false,
+        };
         let error = match target::resolve(graph, &self.query.goal, members) {
+            // One-way steps can keep a goal out of reach although it lies in the same region.
+            Ok(_) if is_cut_off(members) => PathError::Unreachable,
             Ok(extent)
                 if self.is_watched || members.is_empty() || members.iter().any(|&cell| is_joined(cell)) =>
             {
@@ -149,6 +149,6 @@ impl Search {
         {
             nearby::nearest(block, (area, measured_body(graph, goal)), NEARBY, is_joined, members, budget);
         }
-        Ok((if members.is_empty() { Aim::Flood(None) } else { Aim::Substitutes }, Extent::of(graph, members)))
+        Ok((if members.is_empty() { Aim::Flood(None) } else { Aim::Substitutes }, graph.layout().extent_of(members)))
     }
 }

@@ -1,0 +1,132 @@
+//! Finds what edits have done to the landmarks' distances.
+
+use super::{COLUMNS, Column, Epoch, FAR, Landmarks, joins};
+use crate::rules::StepRules;
+use crate::store::{CHUNK_AREA, Cell, ChunkId};
+
+/// Up to so many cells that open in one edit take their distances from their neighbours at once.
+const MOST_ADOPTED: usize = 64;
+
+/// What has changed since the mover's table was last up to date.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Unchecked {
+    cheaper: Vec<Cell>,
+    with_new_steps: Vec<Cell>,
+    dearer: usize,
+}
+
+impl Landmarks {
+    fn start_over(&mut self) {
+        *self = Self::default();
+    }
+
+    /// Lengthens the rows for new chunks, unless there are so many that new landmarks are wanted anyway.
+    pub fn make_room(&mut self, cells: usize) {
+        if self.has_rows && cells > 2 * self.rows.len() + 16 * CHUNK_AREA {
+            self.start_over();
+        } else if self.has_rows {
+            self.rows.resize(cells, [FAR; _]);
+        }
+    }
+
+    pub fn forget(&mut self, chunk: ChunkId) {
+        self.rows.get_mut(chunk.range()).into_iter().for_each(|rows| rows.fill([FAR; _]));
+    }
+
+    #[inline]
+    pub fn note_cost(&mut self, cell: Cell, old: f32, new: f32) {
+        if !self.has_rows {
+            return;
+        }
+        if old == 0.0 || new != 0.0 && new < old {
+            self.unchecked.cheaper.push(cell);
+        } else {
+            self.unchecked.dearer += 1;
+        }
+        self.limit_unchecked();
+    }
+
+    #[inline]
+    pub fn note_new_steps(&mut self, cell: Cell) {
+        if self.has_rows {
+            self.unchecked.with_new_steps.push(cell);
+            self.limit_unchecked();
+        }
+    }
+
+    #[inline]
+    fn limit_unchecked(&mut self) {
+        if self.unchecked.cheaper.len().max(self.unchecked.with_new_steps.len()) > self.rows.len() / 2 {
+            self.start_over();
+        }
+    }
+
+    /// Looks at the noted cells, once the mover's table is up to date.
+    pub fn catch_up(&mut self, rules: &StepRules, open_tiles: usize) {
+        let Unchecked { cheaper, with_new_steps: mut eased, dearer } = std::mem::take(&mut self.unchecked);
+        if self.balanced && !rules.store.links.is_empty() {
+            return self.start_over();
+        }
+        self.growth += cheaper.iter().filter(|cell| self.rows[cell.index()] == [FAR; _]).count() as u64;
+        self.wear = (self.wear + dearer).saturating_sub(cheaper.len());
+        let is_worn = self.wear > 64 + open_tiles / 200;
+        self.wear *= usize::from(!is_worn);
+        self.columns.iter_mut().for_each(|column| column.is_worn |= is_worn || self.growth > column.worn_at);
+        if cheaper.len() <= MOST_ADOPTED {
+            cheaper.iter().for_each(|&cell| self.adopt(rules, cell));
+        }
+        eased.extend(cheaper);
+        eased.sort_unstable();
+        eased.dedup();
+        eased.retain(|&cell| rules.is_open(cell));
+        eased.iter().for_each(|&cell| self.check(rules, cell, &eased));
+        if self.columns.iter().any(|column| column.breaks.len() > 4096 + self.rows.len() / 16) {
+            self.start_over();
+        }
+    }
+
+    /// Brings a cell that has just opened in line with its neighbours.
+    fn adopt(&mut self, rules: &StepRules, cell: Cell) {
+        let mut row = self.rows[cell.index()];
+        joins(self.balanced, rules, cell, |other, step| {
+            for column in (0..COLUMNS).filter(|&column| self.columns[column].is_built) {
+                row[column] = row[column].min(self.rows[other.index()][column] + step);
+            }
+        });
+        if std::mem::replace(&mut self.rows[cell.index()], row) != row {
+            self.epoch = Epoch::default();
+        }
+    }
+
+    /// Notes the columns that a new or cheaper step at one of the `eased` cells breaks.
+    fn check(&mut self, rules: &StepRules, cell: Cell, eased: &[Cell]) {
+        let (row, busy) = (self.rows[cell.index()], self.task.column());
+        // A way passes the cell once, so it gains from one step up to it and one step up from it at most.
+        let [mut below, mut above] = [[0; COLUMNS]; 2];
+        joins(self.balanced, rules, cell, |other, step| {
+            let other_row = &self.rows[other.index()];
+            if row.iter().zip(other_row).fold(0, |most, (own, other)| most.max((own - other).abs())) <= step {
+                return;
+            }
+            let is_checked_there = eased.binary_search(&other).is_ok();
+            for (column, Column { breaks, .. }) in self.columns.iter_mut().enumerate().filter(|entry| entry.1.is_built) {
+                let rise = other_row[column] - row[column];
+                let (lower, gain) = if rise > 0 { (cell, &mut above) } else { (other, &mut below) };
+                if rise.abs() > step && (lower == cell || !is_checked_there) {
+                    breaks.extend((breaks.last() != Some(&lower)).then_some(lower));
+                    gain[column] = gain[column].max(rise.abs() - step);
+                    // New ground is mended once and for all, whereas shortcuts may keep coming.
+                    if row[column].max(other_row[column]) < FAR && busy != Some(column) {
+                        self.calm_rounds = 0;
+                    }
+                }
+            }
+        });
+        if [below, above] != [[0; COLUMNS]; 2] {
+            self.epoch = Epoch::default();
+            for (column, (below, above)) in self.columns.iter_mut().zip(below.into_iter().zip(above)) {
+                column.slack = column.slack.saturating_add(below + above).min(FAR);
+            }
+        }
+    }
+}

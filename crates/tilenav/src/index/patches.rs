@@ -1,0 +1,105 @@
+//! Splits one chunk into patches, within each of which a way leads from every cell to every other.
+
+use crate::Diagonals;
+use crate::geometry::Directions;
+use crate::rules::{End, StepRules};
+use crate::store::{CHUNK_AREA, Cell, ChunkId};
+
+const BLOCKED: u16 = u16::MAX;
+
+/// Which ways a step or a link can be taken, seen from its near end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Way {
+    Both,
+    Out,
+    In,
+}
+
+impl Way {
+    fn of(leads_out: bool, leads_in: bool) -> Self {
+        match (leads_out, leads_in) {
+            (true, true) => Self::Both,
+            (true, false) => Self::Out,
+            (false, _) => Self::In,
+        }
+    }
+}
+
+/// A step or a link between a patch and a cell that may belong to another.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Border {
+    pub patch: u16,
+    pub beyond: Cell,
+    pub way: Way,
+}
+
+#[derive(Debug)]
+pub(super) struct Patches {
+    pub count: u16,
+    /// By place in the chunk; `None` if there is only one patch.
+    labels: Option<Box<[u16; CHUNK_AREA]>>,
+}
+
+impl Patches {
+    /// Also lists the ways between the patches and what lies round them, and returns the number of open cells.
+    pub fn find(rules: &StepRules, chunk: ChunkId, borders: &mut Vec<Border>) -> (Self, u64) {
+        let (mut labels, mut flood, mut count, mut open) = ([BLOCKED; CHUNK_AREA], Vec::new(), 0, 0);
+        for seed in chunk.cells() {
+            if labels[seed.place()] != BLOCKED || !rules.is_open(seed) {
+                continue;
+            }
+            labels[seed.place()] = count;
+            flood.push(seed);
+            while let Some(cell) = flood.pop() {
+                open += 1;
+                for_each_join(rules, cell, |beyond, way| {
+                    if beyond.chunk() != chunk || way != Way::Both {
+                        borders.push(Border { patch: count, beyond, way });
+                    } else if std::mem::replace(&mut labels[beyond.place()], count) == BLOCKED {
+                        flood.push(beyond);
+                    }
+                });
+            }
+            count += 1;
+        }
+        (Self { count, labels: (count > 1).then(|| Box::new(labels)) }, open)
+    }
+
+    /// The patch of an open cell.
+    #[inline]
+    pub fn of(&self, cell: Cell) -> u16 {
+        self.labels.as_ref().map_or(0, |labels| labels[cell.place()])
+    }
+
+    /// Whether cells that shared a patch in an earlier labelling may lie in different ones now.
+    pub fn may_split(&self, earlier: &Self) -> bool {
+        let Some(labels) = &self.labels else { return false };
+        let Some(old_labels) = &earlier.labels else { return earlier.count > 0 };
+        let mut heirs = vec![None; earlier.count.into()];
+        let mut pairs = old_labels.iter().zip(labels.iter()).filter(|pair| *pair.0.max(pair.1) != BLOCKED);
+        pairs.any(|(&old, &new)| *heirs[usize::from(old)].get_or_insert(new) != new)
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.labels.as_deref().map_or(0, size_of_val)
+    }
+}
+
+#[inline]
+fn for_each_join(rules: &StepRules, cell: Cell, mut visit: impl FnMut(Cell, Way)) {
+    let (level, exits) = (rules.layout().level_of(cell), rules.exits(cell));
+    let around = level.around(cell);
+    let (out, back) = (exits.steps, rules.entries(cell, &around));
+    // A strict diagonal joins nothing that straight steps do not.
+    let sides_suffice = rules.mover.diagonals == Diagonals::Strict && !exits.is_near_edges();
+    let wanted = if sides_suffice { level.lattice().sides() } else { Directions::ALL };
+    for side in Directions((out.0 | back.0) & wanted.0) {
+        visit(around.cell(side), Way::of(out.has(side), back.has(side)));
+    }
+    if exits.is_linked() {
+        for (far, _) in rules.links_either_way(cell) {
+            let leads = |end| rules.links(cell, end).any(|link| link.0 == far);
+            visit(far, Way::of(leads(End::Entrance), leads(End::Exit)));
+        }
+    }
+}

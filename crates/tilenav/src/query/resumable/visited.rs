@@ -1,0 +1,46 @@
+//! The chunks in which a paused search has nodes, and so what it may have read.
+
+use crate::Direction;
+use crate::geometry::Directions;
+use crate::index::JumpBits;
+use crate::search::{LONGEST_SWEEP, SearchTree};
+use crate::store::{CHUNK_SIDE, Cell, ChunkId, ChunkKey, FixedMap, Layout};
+
+#[derive(Debug, Default)]
+pub(in crate::query) struct Visited {
+    chunks: FixedMap<ChunkId, ChunkKey>,
+    /// So many of the tree's nodes have been noted.
+    nodes: usize,
+}
+
+impl Visited {
+    pub fn note(&mut self, tree: &SearchTree, layout: &Layout) {
+        for chunk in tree.nodes[self.nodes..].iter().map(|node| node.cell().chunk()) {
+            self.chunks.entry(chunk).or_insert_with(|| layout.key(chunk));
+        }
+        self.nodes = tree.nodes.len();
+    }
+
+    /// Whether the cells of all nodes still stand for the same tiles.
+    pub fn holds_in(&self, layout: &Layout) -> bool {
+        self.chunks.iter().all(|(&chunk, &key)| layout.has_at(chunk, key))
+    }
+
+    /// Whether a sweep or a scan may have come to a cell. A scan passes only open tiles, so it is traced back along those.
+    pub fn may_have_scanned(&self, layout: &Layout, bits: &JumpBits, cell: Cell) -> bool {
+        const { assert!(LONGEST_SWEEP < CHUNK_SIDE, "a sweep ends in a chunk next to that of its node") };
+        let is_near = |cell: Cell| layout.neighbours(cell.chunk()).iter().any(|chunk| self.chunks.contains_key(chunk));
+        let is_in_line = |heading: Direction| {
+            let mut at = layout.shifted(cell, heading.delta());
+            while !is_near(at) {
+                let open = bits.lane(layout, at, heading).open_tiles() as i32;
+                at = layout.shifted(at, heading.delta() * open);
+                if open < CHUNK_SIDE {
+                    return open > 0 && is_near(layout.shifted(at, heading.opposite().delta()));
+                }
+            }
+            true
+        };
+        is_near(cell) || { Directions::STRAIGHT }.any(is_in_line)
+    }
+}

@@ -1,0 +1,160 @@
+//! The estimate that needs no index: the distance as the crow flies, less what cheap tiles and links can save.
+
+use super::Estimate;
+use crate::cost::{self, Cost};
+use crate::geometry::{Extent, Point};
+use crate::index::Graph;
+use crate::rules::End;
+use crate::store::{Cell, Layout, Span};
+use crate::{Diagonals, Lattice, Level};
+
+/// Up to so many links on a level, or else kinds of link, are looked at for each search.
+const MOST_LINKS: usize = 48;
+
+/// The cost for each tile of the longer and of the shorter axis.
+type Rates = [Cost; 2];
+
+/// The cost of the way to a box if there were no walls.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Distance {
+    extent: Extent,
+    /// The way from the box round a joined edge and back to it.
+    lap: Point,
+    is_hex: bool,
+    /// Gaps count up to this many tiles, so that no cost overflows.
+    farthest: i32,
+    /// At the rates of the cheapest tile, no way is cheaper unless it takes a link, and then it costs `by_link`.
+    rates: Rates,
+    by_link: Cost,
+    /// Nor is any cheaper than at these rates or than `by_other_level`, by more than the discount.
+    other_rates: Rates,
+    discount: Cost,
+    by_other_level: Cost,
+}
+
+fn at(rates: Rates, [long, short]: [u32; 2]) -> Cost {
+    rates[0] * Cost::from(long) + rates[1] * Cost::from(short)
+}
+
+impl Distance {
+    /// `last` is the end of a link from which the search goes on.
+    pub fn new(graph: &Graph, extent: Option<Extent>, last: End) -> Self {
+        let mut distance = Self::ignoring_links(graph, extent);
+        if let Some(level) = graph.layout().level(distance.extent.level).filter(|_| distance.farthest > 0) {
+            match graph.store.links.count_on(distance.extent.level) {
+                0 => {}
+                1..=MOST_LINKS => distance.allow_for_each_link(graph, level.lattice(), last),
+                _ => distance.allow_for_kinds_of_link(graph),
+            }
+        }
+        distance
+    }
+
+    fn ignoring_links(graph: &Graph, extent: Option<Extent>) -> Self {
+        let level = extent.and_then(|extent| graph.layout().level(extent.level));
+        let measurable = level.filter(|level| !level.wraps() || level.lattice() == Lattice::Square);
+        let Some((extent, level)) = extent.zip(measurable) else { return Self::default() };
+        let rates_at = |tile_cost| {
+            let [straight, diagonal] = graph.lengths(level).map(|length| cost::step(length, tile_cost));
+            match graph.mover.diagonals {
+                _ if level.lattice().is_hex() => [straight, 0],
+                Diagonals::Never => [straight, straight],
+                _ => [straight.min(diagonal), diagonal.saturating_sub(straight).min(straight)],
+            }
+        };
+        let (usual, bargains) = graph.indexes.map_or((graph.cheapest(), 0.0), |indexes| (indexes.cost_stats.usual, indexes.cost_stats.bargains));
+        let lap = |joined: bool, side: u32, span: i32| if joined { side as i32 - span } else { i32::MAX };
+        let (shape, span, wrap) = (level.shape, extent.high - extent.low, level.shape.wrap);
+        Self {
+            extent,
+            lap: Point { x: lap(wrap.x(), shape.width, span.x), y: lap(wrap.y(), shape.height, span.y) },
+            is_hex: level.lattice().is_hex(),
+            farthest: (cost::OVERFLOW / 2 / rates_at(usual)[0].max(1)).min(1 << 30) as i32,
+            rates: rates_at(graph.cheapest()),
+            by_link: cost::OVERFLOW,
+            other_rates: rates_at(usual),
+            discount: (bargains * cost::STRAIGHT.max(graph.diagonal) as f64 * 1.001).ceil() as Cost,
+            by_other_level: cost::OVERFLOW,
+        }
+    }
+
+    fn allow_for_each_link(&mut self, graph: &Graph, lattice: Lattice, last: End) {
+        for link in graph.store.links.on(self.extent.level) {
+            let end = if last == End::Exit { link.to } else { link.from };
+            let cost = graph.link_cost(link.terrain, link.cost).filter(|_| end.level == self.extent.level);
+            let Some(cost) = cost else { continue };
+            let [rest, other_rest] = [self.rates, self.other_rates].map(|rates| at(rates, self.gap(lattice.point(end))));
+            self.by_link = self.by_link.min(cost + rest);
+            match Span::of(link, lattice) {
+                Span::Tiles(span) => self.allow_for_shortcut(span, cost),
+                Span::BetweenLevels => self.by_other_level = self.by_other_level.min(cost + other_rest),
+            }
+        }
+    }
+
+    /// Many links could save any amount, but no way is cheaper for each tile than the quickest of them.
+    fn allow_for_kinds_of_link(&mut self, graph: &Graph) {
+        let mut pace = 1.0_f64;
+        for (number, (terrain, span, cost)) in graph.store.links.kinds_on(self.extent.level).enumerate() {
+            match (graph.link_cost(terrain, cost), span) {
+                _ if number == MOST_LINKS => return *self = Self::default(),
+                (None, _) => {}
+                (Some(cost), Span::BetweenLevels) => self.by_link = self.by_link.min(cost),
+                (Some(cost), Span::Tiles(span)) => pace = pace.min(cost as f64 / Self::rough(self.rates, span)),
+            }
+        }
+        self.rates = self.rates.map(|rate| (rate as f64 * pace) as Cost);
+        (self.other_rates, self.discount) = ([0; 2], 0);
+    }
+
+    fn rough(rates: Rates, [long, short]: [u32; 2]) -> f64 {
+        rates[0] as f64 * f64::from(long) + rates[1] as f64 * f64::from(short)
+    }
+
+    fn allow_for_shortcut(&mut self, span: [u32; 2], cost: Cost) {
+        let saving = (Self::rough(self.other_rates, span) - cost as f64).ceil() as Cost;
+        self.discount = self.discount.saturating_add(saving);
+    }
+
+    /// The tiles from a point to the box, along the longer and the shorter axis.
+    #[inline]
+    fn gap(&self, point: Point) -> [u32; 2] {
+        let Extent { low, high, .. } = self.extent;
+        let gap = (low - point).max(point - high).max(Point::default());
+        let Point { x, y } = gap.min(self.lap - gap).max(Point::default());
+        let mut long = x.max(y);
+        if self.is_hex {
+            let sum = point.x + point.y;
+            long = long.max(low.x + low.y - sum).max(sum - high.x - high.y);
+        }
+        [long, x.min(y)].map(|tiles| tiles.min(self.farthest) as u32)
+    }
+
+    #[inline]
+    pub fn from(&self, level: Level, point: Point) -> Cost {
+        if level != self.extent.level {
+            return self.by_link;
+        }
+        let gap = self.gap(point);
+        let discounted = at(self.other_rates, gap).min(self.by_other_level).saturating_sub(self.discount);
+        at(self.rates, gap).min(self.by_link).max(discounted)
+    }
+}
+
+/// The distance alone, for a search that is to take no account of links.
+pub(crate) struct DistanceEstimate<'a>(Distance, &'a Layout);
+
+impl<'a> DistanceEstimate<'a> {
+    pub fn ignoring_links(graph: &Graph<'a>, extent: Option<Extent>) -> Self {
+        Self(Distance::ignoring_links(graph, extent), graph.layout())
+    }
+}
+
+impl Estimate for DistanceEstimate<'_> {
+    const WORK: u64 = 14;
+
+    #[inline]
+    fn remaining(&self, cell: Cell, point: Point) -> Cost {
+        self.0.from(self.1.key(cell.chunk()).level, point)
+    }
+}

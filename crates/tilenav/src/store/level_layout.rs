@@ -1,0 +1,150 @@
+//! Turns the tiles of one level into cells, and back.
+
+use super::chunk::{CHUNK_SIDE, Cell, ChunkId, ChunkKey};
+use super::layout::Layout;
+use crate::geometry::Point;
+use crate::{Direction, Lattice, Pos, Shape, Wrap};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct LevelLayout<'a> {
+    pub(super) layout: &'a Layout,
+    pub shape: &'a Shape,
+}
+
+/// A cell's lattice point, and its neighbours by direction. Those that are not stored lie in the void.
+pub(crate) struct Around {
+    pub point: Point,
+    cells: [Cell; 8],
+}
+
+impl Around {
+    #[inline]
+    pub fn cell(&self, direction: Direction) -> Cell {
+        self.cells[direction as usize]
+    }
+}
+
+impl<'a> LevelLayout<'a> {
+    #[inline]
+    pub fn lattice(self) -> Lattice {
+        self.shape.lattice
+    }
+
+    #[inline]
+    pub fn wraps(self) -> bool {
+        self.shape.wrap != Wrap::None
+    }
+
+    #[inline]
+    pub fn holds(self, cell: Cell) -> bool {
+        self.layout.key(cell.chunk()).level == self.shape.level() && !cell.is_outside()
+    }
+
+    #[inline]
+    pub fn pos(self, cell: Cell) -> Pos {
+        self.lattice().pos(self.point(cell), self.shape.level())
+    }
+
+    #[inline]
+    pub fn point(self, cell: Cell) -> Point {
+        self.layout.point(cell)
+    }
+
+    /// `None` off the level, and for a wall whose chunk is not stored.
+    #[inline]
+    pub fn cell(self, pos: Pos) -> Option<Cell> {
+        self.shape.contains(pos).then(|| self.stored_cell(self.lattice().point(pos)))?
+    }
+
+    /// The cell at a lattice point, without regard to bounds and joined edges.
+    #[inline]
+    pub fn stored_cell(self, point: Point) -> Option<Cell> {
+        Some(self.layout.chunk(ChunkKey::holding(self.shape.level(), point))?.cell(point))
+    }
+
+    /// The tile at a lattice point, which may lie past a joined edge; `None` off the level.
+    #[inline]
+    pub fn pos_at(self, point: Point) -> Option<Pos> {
+        let pos = self.lattice().pos(point, self.shape.level());
+        let on_level = |pos| Some(pos).filter(|&pos| self.shape.contains(pos));
+        on_level(pos).or_else(|| on_level(self.shape.wrapped(pos)))
+    }
+
+    /// Brings a point back from past a joined edge.
+    #[inline]
+    fn wrapped(self, point: Point) -> Point {
+        if self.wraps() { self.pos_at(point).map_or(point, |pos| self.lattice().point(pos)) } else { point }
+    }
+
+    /// The cell at a lattice point, which may lie past a joined edge. Cells off the level are walls.
+    #[inline]
+    pub fn cell_at(self, point: Point) -> Option<Cell> {
+        self.stored_cell(self.wrapped(point))
+    }
+
+    /// [`cell_at`](Self::cell_at) for each point of the box from `low` to `high`.
+    pub fn cells_in(self, low: Point, high: Point) -> impl Iterator<Item = Cell> + use<'a> {
+        let mut last: Option<(ChunkKey, Option<ChunkId>)> = None;
+        Point::span(low, high).filter_map(move |point| {
+            let point = self.wrapped(point);
+            let key = ChunkKey::holding(self.shape.level(), point);
+            last.take_if(|last| last.0 != key);
+            Some(last.get_or_insert_with(|| (key, self.layout.chunk(key))).1?.cell(point))
+        })
+    }
+
+    /// [`pos_at`](Self::pos_at) for each point of the box from `low` to `high`.
+    pub fn tiles_in(self, low: Point, high: Point) -> impl Iterator<Item = Pos> + use<'a> {
+        Point::span(low, high).filter_map(move |point| self.pos_at(point))
+    }
+
+    /// No more of its tiles than this are stored.
+    pub fn stored_at_most(self) -> u64 {
+        self.layout.len() as u64
+    }
+
+    /// Its stored chunks.
+    pub fn chunks(self) -> impl Iterator<Item = ChunkId> + use<'a> {
+        self.layout.chunks().filter(move |&chunk| self.layout.key(chunk).level == self.shape.level())
+    }
+
+    #[inline(always)]
+    #[expect(clippy::inline_always, reason = "out of line, all eight cells would go through memory")]
+    pub fn around(self, cell: Cell) -> Around {
+        const OFFSETS: [i32; 8] = {
+            let row = CHUNK_SIDE;
+            [1, row + 1, row, row - 1, -1, -row - 1, -row, 1 - row]
+        };
+        let point = self.point(cell);
+        let cells = if self.wraps() && self.is_at_edge(cell) {
+            self.cells_across_edge(point)
+        } else if cell.is_on_rim() {
+            self.cells_across_rim(cell)
+        } else {
+            OFFSETS.map(|offset| Cell(cell.0.wrapping_add_signed(offset)))
+        };
+        Around { point, cells }
+    }
+
+    #[inline]
+    fn is_at_edge(self, cell: Cell) -> bool {
+        let (pos, Shape { corner, width, height, .. }) = (self.pos(cell), *self.shape);
+        let (x, y) = (pos.x - corner.x, pos.y - corner.y);
+        // A sheared level's diagonal steps change the row by two.
+        x < 1 || y < 2 || x + 1 >= width as i32 || y + 2 >= height as i32
+    }
+
+    #[cold]
+    fn cells_across_edge(self, point: Point) -> [Cell; 8] {
+        Direction::ALL.map(|direction| self.cell_at(point + direction.delta()).unwrap_or(Cell::OUTSIDE))
+    }
+
+    #[inline(never)]
+    fn cells_across_rim(self, cell: Cell) -> [Cell; 8] {
+        let mut cells = [cell; 8];
+        for direction in Direction::ALL {
+            cells[direction as usize] = self.layout.shifted(cell, direction.delta());
+        }
+        cells
+    }
+}
