@@ -4,7 +4,9 @@ mod agents;
 mod field;
 mod footing;
 mod layout;
+mod levels;
 mod locator;
+mod movers;
 mod nav_query;
 mod placement;
 mod queries;
@@ -12,19 +14,21 @@ mod range;
 mod resolve;
 mod stepper;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use bevy::prelude::*;
 pub(crate) use field::update_fields;
 pub use layout::GridLayout;
+pub(crate) use levels::{MadeLevel, area};
 pub(crate) use locator::Locator;
+use movers::IndexedMovers;
 pub use nav_query::NavQuery;
 pub(crate) use placement::{Placement, lattice_of};
 pub use range::MovementRange;
 pub(crate) use resolve::GoalContext;
 pub use stepper::SearchStepper;
-use tilenav::{Map, MapError, Memory, PathError, Shape, text};
+use tilenav::{Map, MapError, Memory, PathError, text};
 
 use crate::{NavLevel, NavPos, NavTile};
 
@@ -52,10 +56,14 @@ pub struct NavGrid {
     placements: BTreeMap<NavLevel, Placement>,
     /// The levels that the game made itself.
     pub(crate) made_levels: BTreeMap<NavLevel, MadeLevel>,
-    levels_made: u64,
+    last_made: u64,
+    /// The tiles that count toward the limit on each level.
+    loaded: BTreeMap<NavLevel, u64>,
+    pub(crate) tilemap_levels: BTreeSet<NavLevel>,
+    indexed_movers: IndexedMovers,
     /// Counts changes to the placements.
     pub(crate) moves: u64,
-    /// Counts those, and changes to the shapes of levels.
+    /// Counts those, and all other changes to levels that can put an obstacle on other tiles.
     pub(crate) level_changes: u64,
     /// Tells the sync that the game has put another grid in this one's place.
     pub(crate) identity: u64,
@@ -63,13 +71,6 @@ pub struct NavGrid {
     pub(crate) refusal: Option<String>,
     pub(crate) load_failure: Option<String>,
     pub(crate) is_loading: bool,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct MadeLevel {
-    /// Tells it from one that it has replaced.
-    pub number: u64,
-    pub layout: GridLayout,
 }
 
 impl Default for NavGrid {
@@ -80,7 +81,10 @@ impl Default for NavGrid {
             map: Map::default(),
             placements: BTreeMap::new(),
             made_levels: BTreeMap::new(),
-            levels_made: 0,
+            last_made: 0,
+            loaded: BTreeMap::new(),
+            tilemap_levels: BTreeSet::new(),
+            indexed_movers: IndexedMovers::default(),
             moves: 0,
             level_changes: 0,
             identity: NEXT.fetch_add(1, Ordering::Relaxed),
@@ -132,42 +136,7 @@ impl NavGrid {
         })
     }
 
-    /// Adds a level, or replaces the one that the layout names. Marked tilemaps on that level are
-    /// stacked on top of it.
-    ///
-    /// # Errors
-    /// If the size or the layout is outside the [`limits`](crate::limits), nothing changes. A tile
-    /// with an illegal cost is blocked, and the first one is reported.
-    pub fn insert_level(
-        &mut self,
-        layout: GridLayout,
-        size: UVec2,
-        mut tile: impl FnMut(NavPos) -> NavTile,
-    ) -> Result<(), MapError> {
-        let (shape, placement) = (layout.shape(size), layout.placement()?);
-        self.set_level(shape, placement)?;
-        self.levels_made += 1;
-        self.made_levels.insert(layout.get_level(), MadeLevel { number: self.levels_made, layout });
-        let mut outcome = Ok(());
-        self.map.set_tiles(shape.tiles().map(|pos| {
-            let tile = tile(NavPos::of(pos)).0;
-            let checked = tile.check(shape.lattice);
-            let tile = if checked.is_ok() { tile } else { tilenav::Tile::BLOCKED };
-            if outcome.is_ok() {
-                outcome = checked;
-            }
-            (pos, tile)
-        }))?;
-        outcome
-    }
 
-    /// Removes a level, if it exists.
-    pub fn remove_level(&mut self, level: NavLevel) {
-        self.map.remove_level(level.core());
-        self.made_levels.remove(&level);
-        self.level_changes += 1;
-        self.moves += u64::from(self.placements.remove(&level).is_some());
-    }
 
     /// Changes one tile. On a tilemap's level this holds only until that tile next changes there.
     ///
@@ -190,7 +159,8 @@ impl NavGrid {
         self.map.tile(pos.into().core()).map(NavTile)
     }
 
-    /// Each level with the columns and rows that it covers, `min` and `max` included.
+    /// Each level with the columns and rows that it covers, `min` and `max` included. Gaps between
+    /// its chunks lie within those, and are walls.
     pub fn levels(&self) -> impl Iterator<Item = (NavLevel, IRect)> {
         self.map.levels().map(|shape| {
             let min = IVec2::new(shape.corner.x, shape.corner.y);
@@ -260,12 +230,4 @@ impl NavGrid {
         self.placements.get(&level)
     }
 
-    pub(crate) fn set_level(&mut self, shape: Shape, placement: Placement) -> Result<(), MapError> {
-        let is_reshaped = self.map.level(shape.level()) != Some(shape);
-        self.map.set_level(shape)?;
-        let has_moved = self.placements.insert(NavLevel(shape.level().0), placement) != Some(placement);
-        self.moves += u64::from(has_moved);
-        self.level_changes += u64::from(has_moved || is_reshaped);
-        Ok(())
-    }
 }

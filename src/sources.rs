@@ -7,6 +7,7 @@ mod changes;
 mod indexes;
 mod layer;
 mod layers;
+mod stack;
 mod suspects;
 mod tiles;
 

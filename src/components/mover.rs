@@ -126,8 +126,10 @@ fn note_removal(mut world: DeferredWorld, context: HookContext) {
     }
 }
 
-#[derive(Resource, Default)]
+#[derive(Resource, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct MoversInUse {
+    /// Whether some agent has no `Mover`, and so moves as the default one does.
+    pub has_plain_agents: bool,
     pub is_stale: bool,
     pub grid_identity: u64,
 }

@@ -95,7 +95,7 @@ impl GridLayout {
             .wrap(self.wrap)
     }
 
-    pub(super) fn placement(&self) -> Result<Placement, MapError> {
+    pub(crate) fn placement(&self) -> Result<Placement, MapError> {
         let frame = Affine3A::from_translation(self.origin.extend(0.0));
         Placement::new(self.map_type, self.tile_size, self.corner(), frame).ok_or(MapError::InvalidPlacement)
     }

@@ -97,7 +97,34 @@ impl Placement {
     }
 
     /// How many tiles from here another placement draws a tile.
-    pub fn disagreement(&self, other: &Self, pos: Pos) -> f32 {
+    fn disagreement(&self, other: &Self, pos: Pos) -> f32 {
         self.tiles((other.world(pos, Vec2::ZERO) - self.world(pos, Vec2::ZERO)).truncate())
+    }
+
+    /// Whether another draws a tile on the same spot, as far as floats can tell at their distance from the origin.
+    pub fn lines_up_with(&self, other: &Self, pos: Pos) -> bool {
+        let tolerance = 0.45 + 4.0 * f32::EPSILON * self.remoteness().max(other.remoteness());
+        // A map that is seen edge-on has nothing to disagree about.
+        self.disagreement(other, pos).partial_cmp(&tolerance).is_none_or(std::cmp::Ordering::is_le)
+    }
+
+    /// How many tiles its base lies from the world's origin.
+    fn remoteness(&self) -> f32 {
+        self.tiles(self.plane.translation)
+    }
+
+    /// Whether its base is so much further from the world's origin that it rounds positions noticeably more.
+    pub fn is_coarser_than(&self, other: &Self) -> bool {
+        self.remoteness() > 4096.0 + 2.0 * other.remoteness()
+    }
+
+    /// Whether another differs only by the tile that it counts from, as that of a chunk beside this one does.
+    pub fn can_stand_for(&self, other: &Self) -> bool {
+        let frame = |placement: &Self| (placement.lattice, placement.plane.matrix2, placement.depth);
+        self == other
+            || self.base != other.base
+                && frame(self) == frame(other)
+                && self.disagreement(other, other.base) < 1e-3
+                && !self.is_coarser_than(other)
     }
 }

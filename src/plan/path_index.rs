@@ -1,7 +1,7 @@
 //! Finds the agents whose paths an edit touches, without looking at the others.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use bevy::ecs::system::SystemParam;
 use bevy::platform::collections::HashMap;
@@ -25,6 +25,8 @@ type Chunk = (Level, [i32; 2]);
 pub(super) struct PathIndex {
     /// Agents with the number of their filing. Old entries are dropped when a list is full.
     chunks: HashMap<Chunk, Vec<(Entity, u64)>>,
+    /// With more chunks than this, those that have only old entries are dropped.
+    most_chunks: usize,
     last_filing: u64,
     seen: Revision,
     /// Paths to be priced again, a budget's worth a frame. Meanwhile their steps are checked.
@@ -174,12 +176,24 @@ pub(super) fn find_touched(
     }
     let (index, map) = (&mut *index, &grid.map);
     let mut doubts = Vec::new();
-    if let Some(edits) = map.edits_since(std::mem::replace(&mut index.seen, map.revision())) {
+    if let Some(changes) = map.changes_since(std::mem::replace(&mut index.seen, map.revision())) {
+        let mut rewritten = BTreeSet::new();
+        for (area, lattice) in changes.areas() {
+            let corner = area.anchor();
+            if map.level(corner.level).is_some_and(|level| level.wrap != Wrap::None) {
+                doubts.extend(paths.agents.iter().map(|agent| agent.0));
+                break;
+            }
+            // The area lies within one chunk, and paths are filed with a margin for what lies beside them.
+            rewritten.insert((corner.level, lattice.coordinates(corner).map(|axis| axis >> CHUNK_BITS)));
+        }
+        let entries = rewritten.iter().filter_map(|chunk| index.chunks.get(chunk)).flatten();
+        doubts.extend(entries.filter(|entry| paths.is_current(entry)).map(|entry| entry.0));
         let mut by_chunk: BTreeMap<Chunk, Vec<Pos>> = BTreeMap::new();
-        for (level, edit) in edits.iter().filter_map(|&edit| Some((map.level(edit.level)?, edit))) {
+        for (level, edit) in changes.tiles().iter().filter_map(|&edit| Some((map.level(edit.level)?, edit))) {
             chunks_of(level, edit).for_each(|chunk| by_chunk.entry(chunk).or_default().push(edit));
         }
-        for (chunk, edits) in by_chunk {
+        for (chunk, edits) in by_chunk.into_iter().filter(|entry| !rewritten.contains(&entry.0)) {
             for &(entity, filing) in index.chunks.get(&chunk).into_iter().flatten() {
                 let Ok((_, path, request_state, _)) = paths.agents.get(entity) else { continue };
                 if request_state.filing != Some(filing) || request_state.is_finished {
@@ -201,10 +215,14 @@ pub(super) fn find_touched(
         }
     } else {
         doubts.extend(paths.agents.iter().map(|agent| agent.0));
+    }
+    // In an endless world, agents keep coming to chunks that they never see again.
+    if index.chunks.len() > index.most_chunks {
         index.chunks.retain(|_, entries| {
             entries.retain(|entry| paths.is_current(entry));
             !entries.is_empty()
         });
+        index.most_chunks = 1024 + 2 * index.chunks.len();
     }
     for entity in doubts {
         let Ok((_, _, request_state, _)) = paths.agents.get(entity) else { continue };

@@ -94,7 +94,7 @@ impl SourceItem<'_, '_> {
     fn marks(&self, applied: &mut Applied, grid: &NavGrid, locator: &Locator) -> [Option<Mark>; 2] {
         let mark = |footprint: Footprint, effect| {
             let anchor = locator.anchor(grid, self.entity, footprint.to_centre())?.core();
-            Some(Mark::new(footprint.area(anchor), grid.map.level(anchor.level)?, effect))
+            Some(Mark::new(footprint.area(anchor), grid.frame_for_marks(locator.level(self.entity))?, effect))
         };
         [
             self.obstacle
@@ -117,7 +117,7 @@ pub(super) fn apply_entities(
         changes.marks[0].extend(applied.marks.into_iter().flatten());
         changes.links[0].extend(applied.link);
     }
-    for entity in suspects.list(&grid) {
+    for entity in suspects.list(&grid, &locator) {
         let Ok((source, mut applied)) = sources.get_mut(entity) else { continue };
         if applied.grid_identity != identity {
             *applied = Applied { grid_identity: identity, ..default() };

@@ -1,41 +1,48 @@
 //! Keeps a level that the game made with no tilemap, as the floor under the tilemaps that join it.
 
-use bevy::math::Affine3A;
+use std::collections::BTreeMap;
+
 use bevy::prelude::*;
+use tilenav::Shape;
 
 use super::layer::{Geometry, Layer};
-use super::layers::Layers;
+use super::layers::{LayerId, Layers};
+use crate::grid::MadeLevel;
 use crate::{NavGrid, NavLevel, NavPos, NavTile, NavTilemap};
 
+/// The layers that stand for such a level. The numbers are those of its [`MadeLevel`].
+pub(super) struct Base {
+    number: u64,
+    chunks: BTreeMap<u64, LayerId>,
+}
+
 impl Layers {
-    /// Makes a layer of each such level that has tilemaps, and forgets those that the game has replaced.
+    /// Makes a layer of each chunk of such a level that has tilemaps, and forgets those that the game has replaced.
     pub(super) fn follow_made_levels(&mut self, grid: &NavGrid) {
-        let outdated = self.bases.extract_if(.., |level, (number, _)| {
-            grid.made_levels.get(level).is_none_or(|made| made.number != *number)
+        let outdated = self.bases.extract_if(.., |level, base| {
+            grid.made_levels.get(level).is_none_or(|made| made.number != base.number)
         });
-        for (level, (_, id)) in outdated.collect::<Vec<_>>() {
-            self.all.remove(&id);
+        for (level, base) in outdated.collect::<Vec<_>>() {
+            base.chunks.into_values().for_each(|id| drop(self.take(id)));
             self.rewrite(level);
         }
         for (&level, made) in &grid.made_levels {
-            let Some(shape) = grid.map.level(level.core()) else { continue };
-            if self.bases.contains_key(&level) || !self.has_tilemap_on(level) {
-                continue;
-            }
-            let tiles =
-                shape.tiles().map(|pos| grid.tile(NavPos::of(pos)).unwrap_or(NavTile::BLOCKED)).collect();
-            let geometry = Geometry {
-                size: UVec2::new(shape.width, shape.height),
-                map_type: made.layout.get_map_type(),
-                grid_size: made.layout.tile_size(),
-                origin: made.layout.get_origin(),
+            let mut base = match self.bases.remove(&level) {
+                Some(base) => base,
+                // The tiles of a tilemap that has just gone are about to be combined again.
+                None if self.has_tilemap_on(level) || grid.tilemap_levels.contains(&level) => {
+                    self.rewrite(level);
+                    Base { number: made.number, chunks: BTreeMap::new() }
+                }
+                None => continue,
             };
-            let config = NavTilemap::default().level(level).wrap(shape.wrap);
-            let mut layer = Layer::new(Entity::PLACEHOLDER, 0, config, geometry, Some(tiles));
-            layer.frame = Affine3A::IDENTITY;
-            let id = self.add(layer);
-            self.bases.insert(level, (made.number, id));
-            self.rewrite(level);
+            for (_, id) in base.chunks.extract_if(.., |number, _| !made.chunks.contains_key(number)) {
+                self.take(id);
+            }
+            for (&number, &shape) in &made.chunks {
+                base.chunks.entry(number).or_insert_with(|| self.add(copy_of(grid, made, shape)));
+            }
+            self.bases.insert(level, base);
         }
     }
 
@@ -43,21 +50,32 @@ impl Layers {
     pub(super) fn release_bases(&mut self) {
         let bare: Vec<NavLevel> =
             self.bases.keys().copied().filter(|&level| !self.has_tilemap_on(level)).collect();
-        for (_, id) in bare.iter().filter_map(|level| self.bases.remove(level)) {
-            self.all.remove(&id);
+        for level in bare {
+            self.stacks.remove(&level);
+            for id in self.bases.remove(&level).into_iter().flat_map(|base| base.chunks.into_values()) {
+                self.all.remove(&id);
+            }
         }
-    }
-
-    fn has_tilemap_on(&self, level: NavLevel) -> bool {
-        self.all.values().any(|layer| layer.is_tilemap() && layer.config.corner.level == level)
     }
 
     /// Has every layer of a level let in and read again.
     fn rewrite(&mut self, level: NavLevel) {
         self.unsettled.insert(level);
-        self.all
-            .values_mut()
-            .filter(|layer| layer.config.corner.level == level)
-            .for_each(|layer| layer.is_accepted = false);
+        self.all.values_mut().filter(|layer| layer.level() == level).for_each(|layer| layer.is_accepted = false);
     }
+}
+
+fn copy_of(grid: &NavGrid, MadeLevel { layout, .. }: &MadeLevel, chunk: Shape) -> Layer {
+    let tiles = chunk.tiles().map(|pos| grid.tile(NavPos::of(pos)).unwrap_or(NavTile::BLOCKED)).collect();
+    let geometry = Geometry {
+        size: UVec2::new(chunk.width, chunk.height),
+        map_type: layout.get_map_type(),
+        grid_size: layout.tile_size(),
+        origin: layout.get_origin(),
+    };
+    let config = NavTilemap::default().level(layout.get_level()).wrap(layout.get_wrap());
+    let mut layer = Layer::new(Entity::PLACEHOLDER, 0, config, geometry, Some(tiles));
+    // Unlike a tilemap, a chunk counts its rows and columns from the level's first tile.
+    (layer.shape.corner, layer.placement) = (chunk.corner, layout.placement().ok());
+    layer
 }

@@ -3,13 +3,11 @@
 use bevy::prelude::*;
 use tilenav::Budget;
 
-use crate::components::MoversInUse;
+use crate::components::{MoversInUse, RequestState};
 use crate::schedule::{Workload, units};
 use crate::{FlowField, Mover, NavGrid, NavSettings};
 
-/// So many of the commonest movers get indexes, because each set takes up to 60 bytes a tile.
-const MOST_INDEXED: usize = 16;
-/// Further kinds of mover are not even counted.
+/// Kinds of mover past this number are not even counted.
 const MOST_COUNTED: usize = 256;
 
 pub(super) fn follow_movers(
@@ -18,12 +16,17 @@ pub(super) fn follow_movers(
     movers: Query<&Mover>,
     changed: Query<(), Changed<Mover>>,
     fields: Query<&FlowField>,
+    plain_agents: Query<(), (With<RequestState>, Without<Mover>)>,
 ) {
-    if !in_use.is_stale && in_use.grid_identity == grid.identity && changed.is_empty() {
+    // Indexes change no answer, so the game is not told that the grid has changed.
+    let grid = grid.bypass_change_detection();
+    grid.age_movers();
+    let now = MoversInUse { is_stale: false, grid_identity: grid.identity, has_plain_agents: !plain_agents.is_empty() };
+    if !in_use.set_if_neq(now) && changed.is_empty() {
         return;
     }
-    *in_use = MoversInUse { is_stale: false, grid_identity: grid.identity };
-    let mut counts: Vec<(&Mover, usize)> = Vec::new();
+    let mut counts: Vec<(&Mover, usize)> =
+        now.has_plain_agents.then(|| (Mover::or_default(None), plain_agents.count())).into_iter().collect();
     for mover in movers.iter().chain(fields.iter().map(|field| &field.mover)) {
         match counts.iter().position(|entry| entry.0 == mover) {
             Some(index) => counts[index].1 += 1,
@@ -31,13 +34,12 @@ pub(super) fn follow_movers(
         }
     }
     counts.sort_by_key(|entry| std::cmp::Reverse(entry.1));
-    grid.bypass_change_detection().map.set_movers(counts.iter().take(MOST_INDEXED).map(|entry| &entry.0.0));
+    grid.set_movers_in_use(counts.into_iter().map(|entry| entry.0));
 }
 
 pub(super) fn maintain(mut grid: ResMut<NavGrid>, settings: Res<NavSettings>, workload: Res<Workload>) {
     // However large the planning budget is, indexes take no more than twice their own from it.
     let own = units(settings.index_budget);
     let unused = units(settings.plan_budget).saturating_sub(workload.spent).min(2 * own);
-    // Indexes change no answer, so the game is not told that the grid has changed.
     grid.bypass_change_detection().map.maintain(&mut Budget::new(own + unused), workload.spent);
 }

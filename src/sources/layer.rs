@@ -10,7 +10,7 @@ use tilenav::{Pos, Shape};
 
 use crate::components::Role;
 use crate::grid::{Placement, lattice_of};
-use crate::{NavTile, NavTilemap};
+use crate::{NavLevel, NavTile, NavTilemap};
 
 /// How a layer's tiles lie in its entity's space.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,7 +36,9 @@ pub(super) struct Layer {
     pub config: NavTilemap,
     pub geometry: Geometry,
     pub shape: Shape,
-    pub frame: Affine3A,
+    frame: Affine3A,
+    /// `None` if a size or the transform makes no sense.
+    pub placement: Option<Placement>,
     pub dense_tiles: Option<Arc<[NavTile]>>,
     /// Entity bits by cell, or 0. Empty for a layer that is invalid in itself.
     tiles: Vec<u64>,
@@ -71,6 +73,7 @@ impl Layer {
             geometry,
             shape,
             frame: Affine3A::NAN,
+            placement: None,
             dense_tiles,
             tiles: vec![0; cells as usize],
             doubles: BTreeMap::new(),
@@ -90,14 +93,20 @@ impl Layer {
         }
     }
 
-    pub fn placement(&self) -> Option<Placement> {
-        let Geometry { map_type, grid_size, origin, .. } = self.geometry;
-        Placement::new(
-            map_type,
-            grid_size,
-            self.config.corner,
-            self.frame * Affine3A::from_translation(origin.extend(0.0)),
-        )
+    /// Says where the layer is drawn, and tells whether that is news.
+    pub fn place(&mut self, frame: Affine3A, geometry: Geometry) -> bool {
+        let has_moved = (self.frame, self.geometry) != (frame, geometry);
+        if has_moved {
+            let Geometry { map_type, grid_size, origin, .. } = geometry;
+            let first_tile = frame * Affine3A::from_translation(origin.extend(0.0));
+            self.placement = Placement::new(map_type, grid_size, self.config.corner, first_tile);
+            (self.frame, self.geometry) = (frame, geometry);
+        }
+        has_moved
+    }
+
+    pub fn level(&self) -> NavLevel {
+        self.config.corner.level
     }
 
     /// A floor whose tiles have yet to be spawned is no map yet.

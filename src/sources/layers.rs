@@ -1,4 +1,4 @@
-//! The layers of every level, and the shape and place that they give it.
+//! The layers of every level, kept true to the marked tilemaps.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -7,11 +7,12 @@ use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
-use tilenav::{MapError, Pos, Shape, Wrap, limits};
+use tilenav::Shape;
 
+use super::base::Base;
 use super::layer::{DenseTiles, Geometry, Layer};
+use super::stack::Stack;
 use crate::grid::Locator;
-use crate::grid::Placement;
 use crate::{NavGrid, NavLevel, NavTilemap};
 
 /// A layer's key, which is never used again.
@@ -33,9 +34,11 @@ pub(super) struct Layers {
     pub unsettled: BTreeSet<NavLevel>,
     /// Areas whose every tile must be combined again.
     pub areas: Vec<Shape>,
-    /// The layers that stand for levels which the game made itself, with the numbers of those.
-    pub bases: BTreeMap<NavLevel, (u64, LayerId)>,
-    refusals: BTreeMap<NavLevel, String>,
+    /// The layers whose cells have changed.
+    pub dirty: BTreeSet<LayerId>,
+    pub stacks: BTreeMap<NavLevel, Stack>,
+    pub bases: BTreeMap<NavLevel, Base>,
+    pub refusals: BTreeMap<NavLevel, String>,
 }
 
 #[derive(QueryData)]
@@ -95,11 +98,8 @@ pub(super) fn follow_tilemaps(
         });
         let id = id.unwrap_or_else(|| layers.replace(&tilemap, geometry));
         let frame = locator.affine(tilemap.entity);
-        if let Some(layer) =
-            layers.all.get_mut(&id).filter(|layer| (layer.frame, layer.geometry) != (frame, geometry))
-        {
-            (layer.frame, layer.geometry) = (frame, geometry);
-            layers.unsettled.insert(layer.config.corner.level);
+        if layers.all.get_mut(&id).is_some_and(|layer| layer.place(frame, geometry)) {
+            layers.unsettled.insert(tilemap.config.corner.level);
         }
     }
     layers.follow_made_levels(&grid);
@@ -112,9 +112,7 @@ pub(super) fn follow_tilemaps(
 
 impl Layers {
     fn remove(&mut self, entity: Entity) -> Option<Layer> {
-        let layer = self.all.remove(&self.ids.remove(&entity)?)?;
-        self.unsettled.insert(layer.config.corner.level);
-        self.areas.extend(layer.is_accepted.then_some(layer.shape));
+        let layer = self.ids.remove(&entity).and_then(|id| self.take(id))?;
         if layer.all_entities().next().is_some() {
             self.strays.insert(entity);
         }
@@ -138,99 +136,20 @@ impl Layers {
 
     pub fn add(&mut self, layer: Layer) -> LayerId {
         self.last_id += 1;
+        self.unsettled.insert(layer.level());
+        self.stacks.entry(layer.level()).or_default().add(self.last_id, &layer);
         self.all.insert(self.last_id, layer);
         self.last_id
     }
 
-    /// Fits each unsettled level round the layers that can share it.
-    pub fn settle_levels(&mut self, grid: &mut NavGrid) {
-        for level in std::mem::take(&mut self.unsettled) {
-            let others = grid.map.levels().filter(|shape| shape.level() != level.core());
-            let room = limits::MAX_TILES - others.map(|shape| area(&shape)).sum::<u64>();
-            let mut layers: Vec<&mut Layer> =
-                self.all.values_mut().filter(|layer| layer.config.corner.level == level).collect();
-            layers.sort_by_key(|layer| (layer.config.role, layer.age));
-            let mut fitted: Option<(Shape, Placement)> = None;
-            self.refusals.remove(&level);
-            for layer in &mut layers {
-                let joined = join(layer, fitted, room);
-                let is_accepted = joined.is_ok() && layer.has_content();
-                if std::mem::replace(&mut layer.is_accepted, is_accepted) != is_accepted {
-                    self.areas.push(layer.shape);
-                }
-                match joined {
-                    Ok(joined) if is_accepted => fitted = Some(joined),
-                    Ok(_) => {}
-                    Err(cause) => {
-                        layer.report(format_args!("{cause}; it is left out of the grid"));
-                        self.refusals.entry(level).or_insert(cause);
-                    }
-                }
-            }
-            let Some((shape, placement)) = fitted else {
-                if !grid.made_levels.contains_key(&level) {
-                    grid.remove_level(level);
-                }
-                continue;
-            };
-            let wrapper =
-                layers.iter_mut().find(|layer| layer.is_accepted && layer.config.wrap != Wrap::None);
-            let wrap = wrapper.and_then(|layer| {
-                let checked = shape.wrap(layer.config.wrap).check();
-                checked.map(|()| layer.config.wrap).map_err(|error| layer.report(error)).ok()
-            });
-            if let Err(error) = grid.set_level(shape.wrap(wrap.unwrap_or_default()), placement) {
-                layers[0].report(error);
-            }
+    /// Takes a layer out, and has the tiles that it covered combined again.
+    pub fn take(&mut self, id: LayerId) -> Option<Layer> {
+        let layer = self.all.remove(&id)?;
+        self.unsettled.insert(layer.level());
+        self.areas.extend(layer.is_accepted.then_some(layer.shape));
+        if let Some(stack) = self.stacks.get_mut(&layer.level()) {
+            stack.remove(id, &layer);
         }
-        grid.refusal = self.refusals.values().next().cloned();
+        Some(layer)
     }
-}
-
-fn area(shape: &Shape) -> u64 {
-    u64::from(shape.width) * u64::from(shape.height)
-}
-
-/// The last column and row.
-pub(super) fn far_corner(shape: &Shape) -> Pos {
-    Pos {
-        x: shape.corner.x + shape.width as i32 - 1,
-        y: shape.corner.y + shape.height as i32 - 1,
-        ..shape.corner
-    }
-}
-
-/// The level with one more layer in it.
-fn join(
-    layer: &mut Layer,
-    fitted: Option<(Shape, Placement)>,
-    room: u64,
-) -> Result<(Shape, Placement), String> {
-    layer.shape.check().map_err(|error| error.to_string())?;
-    let own = layer.placement().ok_or_else(|| MapError::InvalidPlacement.to_string())?;
-    let (level, placement) = fitted.unwrap_or((layer.shape, own));
-    if level.lattice != layer.shape.lattice {
-        return Err(format!(
-            "its type, {:?}, does not line up with the other tilemaps of its level",
-            layer.geometry.map_type
-        ));
-    }
-    let (far, own_far) = (far_corner(&level), far_corner(&layer.shape));
-    let corner = Pos {
-        x: level.corner.x.min(layer.shape.corner.x),
-        y: level.corner.y.min(layer.shape.corner.y),
-        ..far
-    };
-    let (width, height) = (far.x.max(own_far.x) - corner.x + 1, far.y.max(own_far.y) - corner.y + 1);
-    let shape = Shape::new(width as u32, height as u32).at(corner).lattice(level.lattice);
-    if area(&shape) > room || shape.check().is_err() {
-        return Err(MapError::TooLarge { width: shape.width, height: shape.height }.to_string());
-    }
-    if [layer.shape.corner, own_far].into_iter().any(|pos| placement.disagreement(&own, pos) > 0.45) {
-        layer.report(
-            "it does not line up with the other tilemaps of its level, so agents will walk where those are drawn; \
-             give a chunk its `offset`, and a separate map its own `level`",
-        );
-    }
-    Ok((shape, placement))
 }

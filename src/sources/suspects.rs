@@ -1,16 +1,19 @@
 //! Finds the obstacles, extra costs and links that may have changed, so that the rest cost next to nothing.
 
+use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::SystemParam;
+use bevy::math::Affine3A;
 use bevy::prelude::*;
 
 use super::changes::for_each_changed;
 use crate::components::{Applied, Recheck, RequestState};
+use crate::grid::Locator;
 use crate::{ExtraCost, NavGrid, NavLevel, NavLink, NavObstacle};
 
 type Values<'w, 's, T> = Query<'w, 's, (Entity, Ref<'static, T>), With<Applied>>;
-/// An agent's obstacle depends on its order, and a child's place on all its ancestors.
-type Restless = Or<(With<RequestState>, With<ChildOf>, With<Disabled>, Unplaced)>;
+/// An agent's obstacle depends on its order, which changes in too many ways to follow.
+type Restless = Or<(With<RequestState>, With<Disabled>, Unplaced)>;
 type Unplaced = (Without<Transform>, Or<(With<NavObstacle>, With<ExtraCost>)>);
 
 #[derive(SystemParam)]
@@ -22,28 +25,48 @@ pub(super) struct Suspects<'w, 's> {
     obstacles: Values<'w, 's, NavObstacle>,
     extras: Values<'w, 's, ExtraCost>,
     links: Values<'w, 's, NavLink>,
+    parentage: Values<'w, 's, ChildOf>,
+    parents: Query<'w, 's, Ref<'static, Children>, Allow<Disabled>>,
     recheck: ResMut<'w, Recheck>,
-    /// The grid and its count of changes to levels, and those who were restless, in the last run.
-    last: Local<'s, ((u64, u64), Vec<Entity>)>,
+    last: Local<'s, LastRun>,
+}
+
+#[derive(Default)]
+struct LastRun {
+    /// The grid, and its count of changes to levels.
+    grid: (u64, u64),
+    restless: Vec<Entity>,
+    /// By parent: where it was, and those of its children that are on the grid.
+    families: EntityHashMap<(Affine3A, EntityHashSet)>,
 }
 
 impl Suspects<'_, '_> {
     /// In order, each once.
-    pub fn list(&mut self, grid: &NavGrid) -> Vec<Entity> {
-        let now = ((grid.identity, grid.level_changes), self.restless.iter().collect::<Vec<_>>());
-        let (last_grid, mut suspects) = std::mem::replace(&mut *self.last, now);
-        suspects.extend(self.last.1.iter().copied().chain(self.recheck.0.drain(..)));
-        if last_grid != self.last.0 {
+    pub fn list(&mut self, grid: &NavGrid, locator: &Locator) -> Vec<Entity> {
+        let last = &mut *self.last;
+        let mut suspects = std::mem::replace(&mut last.restless, self.restless.iter().collect());
+        suspects.extend(last.restless.iter().copied().chain(self.recheck.0.drain(..)));
+        let now = (grid.identity, grid.level_changes);
+        if std::mem::replace(&mut last.grid, now) != now {
             suspects.extend(&self.all);
         }
+        let disturbed = last.families.extract_if(|&parent, (place, _)| {
+            locator.affine(parent) != *place || self.parents.get(parent).ok().is_none_or(|children| children.is_changed())
+        });
+        suspects.extend(disturbed.flat_map(|(_, family)| family.1));
         let mut note = |entity| suspects.push(entity);
         for_each_changed(&self.transforms, &mut note);
         for_each_changed(&self.levels, &mut note);
         for_each_changed(&self.obstacles, &mut note);
         for_each_changed(&self.extras, &mut note);
         for_each_changed(&self.links, &mut note);
+        for_each_changed(&self.parentage, &mut note);
         suspects.sort_unstable();
         suspects.dedup();
+        for (child, child_of) in suspects.iter().filter_map(|&entity| self.parentage.get(entity).ok()) {
+            let family = || (locator.affine(child_of.parent()), EntityHashSet::new());
+            last.families.entry(child_of.parent()).or_insert_with(family).1.insert(child);
+        }
         suspects
     }
 }

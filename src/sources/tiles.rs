@@ -1,7 +1,5 @@
 //! Notices every change to a tile entity, and combines the layers into the grid.
 
-use std::collections::BTreeSet;
-
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
@@ -10,9 +8,9 @@ use tilenav::{MapError, Pos, Shape, Tile};
 
 use super::changes::for_each_changed;
 use super::layer::Layer;
-use super::layers::{LayerId, Layers, far_corner};
+use super::layers::{LayerId, Layers};
 use crate::components::Role;
-use crate::{NavGrid, NavTile};
+use crate::{NavGrid, NavLevel, NavTile};
 
 type Looks<'w, 's> = Query<'w, 's, (Option<&'static NavTile>, Option<&'static TileTextureIndex>)>;
 type Places<'w, 's> = Query<'w, 's, (Entity, &'static TilePos, &'static TilemapId)>;
@@ -114,7 +112,8 @@ impl Layers {
             && layer.detach(cell, |known| known == tile || now.is_some() && known.index() == tile.index())
         {
             self.places[index] = (0, 0);
-            self.unsettled.extend((layer.tile_count == 0).then_some(layer.config.corner.level));
+            self.dirty.insert(id);
+            self.unsettled.extend((layer.tile_count == 0).then_some(layer.level()));
         }
         let Some((_, &pos, &TilemapId(owner))) = now else { return };
         let layer = self
@@ -123,8 +122,9 @@ impl Layers {
             .and_then(|id| Some((*id, self.all.get_mut(id).filter(|layer| layer.is_valid())?)));
         match layer.map(|(id, layer)| (id, layer.cell_of(pos), layer)) {
             Some((id, Some(cell), layer)) => {
-                self.unsettled.extend((layer.tile_count == 0).then_some(layer.config.corner.level));
+                self.unsettled.extend((layer.tile_count == 0).then_some(layer.level()));
                 layer.attach(cell, tile);
+                self.dirty.extend((layer.dirty.len() == 1).then_some(id));
                 self.places.resize(self.places.len().max(index + 1), (0, 0));
                 self.places[index] = (id, cell);
             }
@@ -139,26 +139,23 @@ impl Layers {
     }
 
     fn write_tiles(&mut self, grid: &mut ResMut<NavGrid>, looks: &Looks) {
-        let mut patches: Vec<(Shape, Option<Vec<Pos>>)> =
-            self.areas.drain(..).map(|area| (area, None)).collect();
-        patches.dedup();
-        for layer in self.all.values_mut().filter(|layer| !layer.dirty.is_empty()) {
+        self.areas.sort_unstable_by_key(|area| (area.corner, area.width, area.height));
+        self.areas.dedup();
+        let mut patches: Vec<(Shape, Option<Vec<Pos>>)> = self.areas.drain(..).map(|area| (area, None)).collect();
+        for id in std::mem::take(&mut self.dirty) {
+            let Some(layer) = self.all.get_mut(&id).filter(|layer| !layer.dirty.is_empty()) else { continue };
             let cells = std::mem::take(&mut layer.dirty);
             patches.push((layer.shape, Some(cells.into_iter().map(|cell| layer.pos(cell)).collect())));
         }
+        let on_level = |(area, cells): (Shape, _)| Some((grid.map.level(area.level())?, area, cells));
+        let patches: Vec<_> = patches.into_iter().filter_map(on_level).filter(|patch| patch.0.overlaps(&patch.1)).collect();
         if patches.is_empty() {
             return;
         }
-        let levels: BTreeSet<_> = patches.iter().map(|patch| patch.0.level()).collect();
-        let shapes: Vec<Shape> = levels.into_iter().filter_map(|level| grid.map.level(level)).collect();
         let faults = std::cell::RefCell::new(Vec::new());
-        let tiles = patches.iter().flat_map(|(area, cells)| {
-            let stack: Vec<_> = self
-                .all
-                .iter()
-                .filter(|(_, layer)| layer.is_accepted && overlap(&layer.shape, area))
-                .collect();
-            let level = shapes.iter().find(|shape| shape.level() == area.level());
+        let tiles = patches.iter().flat_map(|(level, area, cells)| {
+            let ids = self.stacks.get(&NavLevel(area.level().0)).map(|stack| stack.over(area)).unwrap_or_default();
+            let stack: Vec<_> = ids.into_iter().map(|id| (id, &self.all[&id])).filter(|entry| entry.1.is_accepted).collect();
             let places = cells
                 .is_none()
                 .then(|| area.tiles())
@@ -166,7 +163,7 @@ impl Layers {
                 .flatten()
                 .chain(cells.iter().flatten().copied());
             let (places, faults) =
-                (places.filter(move |&pos| level.is_some_and(|level| level.contains(pos))), &faults);
+                (places.filter(move |&pos| level.contains(pos)), &faults);
             places.map(move |pos| (pos, combine(&stack, pos, looks, &mut faults.borrow_mut())))
         });
         if let Err(error) = grid.map.set_tiles(tiles) {
@@ -180,23 +177,14 @@ impl Layers {
     }
 }
 
-fn overlap(a: &Shape, b: &Shape) -> bool {
-    let (a_far, b_far) = (far_corner(a), far_corner(b));
-    a.level() == b.level()
-        && a.corner.x <= b_far.x
-        && b.corner.x <= a_far.x
-        && a.corner.y <= b_far.y
-        && b.corner.y <= a_far.y
-}
-
 fn combine(
-    stack: &[(&LayerId, &Layer)],
+    stack: &[(LayerId, &Layer)],
     pos: Pos,
     looks: &Looks,
     faults: &mut Vec<(LayerId, MapError)>,
 ) -> Tile {
     let (mut below, mut above, mut gap) = (None::<Tile>, None::<Tile>, Tile::BLOCKED);
-    for &(&id, layer) in stack {
+    for &(id, layer) in stack {
         let Some(cell) = layer.cell(pos) else { continue };
         if layer.config.role == Role::Obstacles {
             gap = Tile::OPEN;

@@ -74,7 +74,7 @@ fn faults_of_a_tilemap_are_logged_and_the_rest_goes_on() {
         (|map| _ = map.insert(TilemapGridSize::new(0.0, f32::NAN)), "tile size must be positive"),
         (|map| _ = map.insert(TilemapType::Hexagon(HexCoordSystem::Row)), "does not line up"),
         (|map| _ = map.insert(centre(at(3, 0))), "does not line up"),
-        (|map| _ = map.insert(NavTilemap::default().offset(IVec2::splat(1_000_000))), "too large"),
+        (|map| _ = map.insert(NavTilemap::default().offset(IVec2::splat(20_000_000))), "from the origin"),
     ];
     for (spoil, cause) in faults {
         let mut game = Game::new("S.G");

@@ -135,4 +135,7 @@ pub enum MapError {
     /// The tiles are spread over more squares than the limit.
     #[error("the map's tiles lie in more than {MAX_CHUNKS} squares of 32×32")]
     TooManyChunks,
+    /// A chunk shares tiles with the one that has this corner.
+    #[error("the chunk overlaps the one at ({x}, {y})")]
+    ChunksOverlap { x: i32, y: i32 },
 }

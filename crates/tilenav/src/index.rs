@@ -11,7 +11,7 @@ use std::collections::VecDeque;
 
 use cost_stats::CostStats;
 pub(crate) use graph::Graph;
-pub(crate) use jump_bits::{JumpBits, Lane};
+pub(crate) use jump_bits::{Halt, JumpBits, Lane};
 pub(crate) use landmarks::{Bounds, Epoch, Landmarks};
 pub use regions::Region;
 pub(crate) use regions::Regions;
@@ -111,6 +111,7 @@ impl MoverIndex {
         }
         if self.is_current() {
             self.cost_stats.conclude();
+            self.jump_bits.conclude(&store.layout);
             let rules = StepRules::new(store, &self.mover).reading(&self.table);
             self.landmarks.iter_mut().for_each(|landmarks| landmarks.catch_up(&rules, self.cost_stats.open));
         }

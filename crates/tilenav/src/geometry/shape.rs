@@ -110,6 +110,17 @@ impl Shape {
         }
     }
 
+    /// Whether the two have a tile in common.
+    #[inline]
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let meet = |(a, a_count): (i32, u32), (b, b_count): (i32, u32)| {
+            (1 - i64::from(b_count)..i64::from(a_count)).contains(&(i64::from(b) - i64::from(a)))
+        };
+        self.level() == other.level()
+            && meet((self.corner.x, self.width), (other.corner.x, other.width))
+            && meet((self.corner.y, self.height), (other.corner.y, other.height))
+    }
+
     /// The smallest rectangle that holds this one and another. The level, lattice and wrap are this one's.
     #[must_use]
     pub fn union(self, other: Self) -> Self {

@@ -16,6 +16,37 @@ struct Line {
     plain: u32,
     /// The open tiles on which a scan ends.
     ends: u32,
+    /// How a scan ends that runs off the line's end, counted from the first tile of the next chunk.
+    beyond: Halt,
+}
+
+/// Where a scan ends.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Halt {
+    pub steps: u16,
+    /// Whether that is an open tile, and no wall.
+    pub is_open: bool,
+}
+
+/// A scan ends in a node after about so many tiles, which bounds how far an edit has to be passed back.
+const LONGEST_SCAN: u16 = 2048;
+
+impl Line {
+    /// The scan of the tiles from the one at `first` on, counted from that.
+    #[inline]
+    fn scan(self, first: u32) -> Halt {
+        let halts = u64::from(!self.plain | self.ends) | 1 << SIDE;
+        let steps = (halts >> first).trailing_zeros();
+        let ends = u64::from(self.ends) | u64::from(self.beyond.is_open) << SIDE;
+        let rest = if first + steps == SIDE { self.beyond.steps } else { 0 };
+        Halt { steps: steps as u16 + rest, is_open: ends >> (first + steps) & 1 == 1 }
+    }
+
+    /// What a line that leads onto this one has beyond it.
+    fn seen_from_before(self) -> Halt {
+        let halt = self.scan(0);
+        if halt.steps > LONGEST_SCAN { Halt { steps: LONGEST_SCAN, is_open: true } } else { halt }
+    }
 }
 
 /// For each set of open neighbours, the straight headings on which a best path may turn at the tile.
@@ -44,6 +75,8 @@ static ON_HEXES: Turns = turns([[2, -1], [1, -2]], [[3, -2], [2, -3]]);
 pub(crate) struct JumpBits {
     /// By chunk, straight direction and line.
     lines: Vec<[[Line; SIDE as usize]; 4]>,
+    /// Chunks whose bits have been set since their neighbours were last told, with repeats.
+    changed: Vec<ChunkId>,
 }
 
 /// The line that a cell lies on for a scan in a direction, and how far along it.
@@ -79,7 +112,39 @@ impl JumpBits {
             let heading = Direction::from_index(2 * number);
             let ((line, along), is_end) = (place(cell, heading), is_open && (!is_plain || turns.has(heading)));
             let with = |bits: u32, bit: bool| bits & !(1 << along) | u32::from(bit) << along;
-            plane[line] = Line { plain: with(plane[line].plain, is_plain), ends: with(plane[line].ends, is_end) };
+            let Line { plain, ends, .. } = &mut plane[line];
+            (*plain, *ends) = (with(*plain, is_plain), with(*ends, is_end));
+        }
+        if !self.changed.iter().rev().take(4).any(|&chunk| chunk == cell.chunk()) {
+            self.changed.push(cell.chunk());
+        }
+    }
+
+    /// Passes what has been set back to the lines that lead onto it.
+    pub fn conclude(&mut self, layout: &Layout) {
+        let mut changed = std::mem::take(&mut self.changed);
+        changed.sort_unstable();
+        changed.dedup();
+        changed.retain(|&chunk| layout.neighbour(chunk, Point::default()) == chunk);
+        for heading in Directions::STRAIGHT {
+            // With the furthest chunks first, each line is written about once.
+            let Point { x, y } = heading.delta();
+            changed.sort_unstable_by_key(|&chunk| -(layout.key(chunk).origin.x * x + layout.key(chunk).origin.y * y));
+            for &chunk in &changed {
+                (0..SIDE as usize).for_each(|line| self.pass_back(layout, chunk, heading, line));
+            }
+        }
+    }
+
+    fn pass_back(&mut self, layout: &Layout, changed: ChunkId, heading: Direction, line: usize) {
+        let (mut chunk, mut ahead) = (changed, self.line(layout.neighbour(changed, heading.delta()), heading, line));
+        while chunk != ChunkId::VOID {
+            let own = &mut self.lines[chunk.index()][heading as usize / 2][line];
+            let halt = ahead.seen_from_before();
+            if std::mem::replace(&mut own.beyond, halt) == halt && chunk != changed {
+                return;
+            }
+            (chunk, ahead) = (layout.neighbour(chunk, heading.opposite().delta()), *own);
         }
     }
 
@@ -91,7 +156,7 @@ impl JumpBits {
     #[inline]
     pub fn is_open(&self, cell: Cell) -> bool {
         let (line, along) = place(cell, Direction::East);
-        let Line { plain, ends } = self.line(cell.chunk(), Direction::East, line);
+        let Line { plain, ends, .. } = self.line(cell.chunk(), Direction::East, line);
         (plain | ends) >> along & 1 == 1
     }
 
@@ -104,13 +169,9 @@ impl JumpBits {
     /// The tiles from a cell on in a straight direction.
     #[inline(always)]
     #[expect(clippy::inline_always, reason = "the hottest call of a search, whose heading is then a constant")]
-    pub fn lane<'a>(&'a self, layout: &'a Layout, from: Cell, heading: Direction) -> Lane<'a> {
+    pub fn lane(&self, from: Cell, heading: Direction) -> Lane {
         let (line, along) = place(from, heading);
-        let next = layout.neighbour(from.chunk(), heading.delta());
-        let (near, far) = (self.line(from.chunk(), heading, line), self.line(next, heading, line));
-        let [plain, ends] = [(near.plain, far.plain), (near.ends, far.ends)]
-            .map(|(near, far)| u64::from(near) | u64::from(far) << SIDE);
-        Lane { bits: self, layout, from, heading, along, next, plain, ends }
+        Lane { line: self.line(from.chunk(), heading, line), along }
     }
 
     pub fn bytes(&self) -> usize {
@@ -118,74 +179,55 @@ impl JumpBits {
     }
 }
 
-/// A line to scan along, with the bits of its first two chunks.
+/// A tile, and the line ahead of it.
 #[derive(Clone, Copy)]
-pub(crate) struct Lane<'a> {
-    bits: &'a JumpBits,
-    layout: &'a Layout,
-    from: Cell,
-    heading: Direction,
+pub(crate) struct Lane {
+    line: Line,
     along: u32,
-    next: ChunkId,
-    plain: u64,
-    ends: u64,
 }
 
-/// The first tile of a lane that a scan cannot pass.
-#[derive(Clone, Copy)]
-pub(crate) struct Halt {
-    pub steps: i32,
-    /// `None` for a wall.
-    pub cell: Option<Cell>,
-}
-
-impl Lane<'_> {
-    /// Whether the tile so many steps on is open. It must be less than a chunk's side away.
+impl Lane {
+    /// Whether the tile so many steps on is open. It must lie in the same chunk.
     #[inline]
-    pub fn is_open(&self, steps: u32) -> bool {
-        (self.plain | self.ends) >> self.along >> steps & 1 == 1
+    pub fn is_open(self, steps: u32) -> bool {
+        (self.line.plain | self.line.ends) >> self.along >> steps & 1 == 1
     }
 
     #[inline]
-    pub fn is_plain(&self, steps: u32) -> bool {
-        self.plain >> self.along >> steps & 1 == 1
+    pub fn is_plain(self) -> bool {
+        self.line.plain >> self.along & 1 == 1
     }
 
     /// Runs to the next tile where a best path may turn, that is not plain, or that is a wall.
-    #[inline(always)]
-    #[expect(clippy::inline_always, reason = "as for `lane`")]
-    pub fn scan(&self) -> Halt {
-        let halt = |steps: u32, chunk: ChunkId, is_open: bool| Halt {
-            steps: steps as i32,
-            cell: is_open.then(|| chunk.cell(self.from.local() + self.heading.delta() * steps as i32)),
-        };
-        let halts = (!self.plain | self.ends) >> self.along & !1;
-        if halts != 0 {
-            let steps = halts.trailing_zeros();
-            let chunk = if self.along + steps < SIDE { self.from.chunk() } else { self.next };
-            return halt(steps, chunk, self.ends >> self.along >> steps & 1 == 1);
-        }
-        let (mut chunk, mut passed, line) = (self.next, 2 * SIDE - self.along, place(self.from, self.heading).0);
-        loop {
-            chunk = self.layout.neighbour(chunk, self.heading.delta());
-            let Line { plain, ends } = self.bits.line(chunk, self.heading, line);
-            let steps = (!plain | ends).trailing_zeros();
-            if steps < SIDE {
-                return halt(passed + steps, chunk, ends >> steps & 1 == 1);
-            }
-            passed += SIDE;
-        }
+    #[inline]
+    pub fn scan(self) -> Halt {
+        let halt = self.line.scan(self.along + 1);
+        Halt { steps: halt.steps + 1, ..halt }
     }
 
-    /// How many tiles in a row are plain, the first one included. It counts a chunk's side at most.
+    /// The tiles that are left in the chunk. Like the next two, it counts the first one.
     #[inline]
-    pub fn plain_tiles(&self) -> u32 {
-        ((self.plain >> self.along) as u32).trailing_ones()
+    pub fn tiles_left(self) -> u32 {
+        SIDE - self.along
     }
 
-    /// The same for open tiles.
+    /// How many of those in a row are plain.
     #[inline]
-    pub fn open_tiles(&self) -> u32 {
-        (((self.plain | self.ends) >> self.along) as u32).trailing_ones()
+    pub fn plain_tiles(self) -> u32 {
+        (self.line.plain >> self.along).trailing_ones()
+    }
+
+    /// How many of those in a row are open.
+    #[inline]
+    pub fn open_tiles(self) -> u32 {
+        ((self.line.plain | self.line.ends) >> self.along).trailing_ones()
+    }
+}
+
+impl Halt {
+    /// Whether the scan got anywhere at all.
+    #[inline]
+    pub fn has_left(self) -> bool {
+        (self.steps > 1) | self.is_open
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::geometry::Point;
 use crate::index::{Graph, JumpBits};
-use crate::store::{CHUNK_SIDE, Cell, Layout, LevelLayout};
+use crate::store::{Cell, Layout, LevelLayout};
 use crate::{Diagonals, Direction};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,14 +18,14 @@ pub(super) enum Ground {
 #[inline]
 fn follow(bits: &JumpBits, layout: &Layout, mut from: Cell, heading: Direction, mut tiles: i32) -> Result<Cell, Ground> {
     loop {
-        let lane = bits.lane(layout, from, heading);
+        let lane = bits.lane(from, heading);
         let plain = lane.plain_tiles();
         if plain as i32 >= tiles {
-            return Ok(layout.shifted(from, heading.delta() * (tiles - 1)));
-        } else if plain < CHUNK_SIDE as u32 {
+            return Ok(from.chunk().cell(from.local() + heading.delta() * (tiles - 1)));
+        } else if plain < lane.tiles_left() {
             return Err(if lane.is_open(plain) { Ground::Unknown } else { Ground::Blocked });
         }
-        (from, tiles) = (layout.shifted(from, heading.delta() * CHUNK_SIDE), tiles - CHUNK_SIDE);
+        (from, tiles) = (layout.shifted(from, heading.delta() * plain as i32), tiles - plain as i32);
     }
 }
 

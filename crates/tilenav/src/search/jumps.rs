@@ -9,7 +9,7 @@ use super::steps::has_canonical_order;
 use super::{Edge, Forward, Node, Successors, hex_jumps, square_jumps};
 use crate::cost::{self, Cost};
 use crate::geometry::Point;
-use crate::index::{Graph, JumpBits, Lane};
+use crate::index::{Graph, Halt, JumpBits, Lane};
 use crate::rules::Arrival;
 use crate::store::{Cell, Layout, LevelLayout};
 use crate::{Diagonals, Direction, Lattice};
@@ -97,12 +97,13 @@ impl Successors for Jumps<'_> {
             self.steps.offer_links(cell, &mut offer);
         }
         let (point, tile_cost) = (layout.point(cell), graph.uniform_cost().unwrap_or_else(|| graph.cost(cell)));
+        let [straight, diagonal] = graph.lengths(level);
         let origin = Origin {
             layout,
             bits: self.bits,
             cell,
             point,
-            costs: graph.lengths(level).map(|length| cost::step(length, tile_cost)),
+            costs: [cost::step(straight, tile_cost), cost::step(diagonal, tile_cost)],
             goal: self.goal,
             to_goal: if level.holds(self.goal) { layout.point(self.goal) - point } else { Point::default() },
         };
@@ -115,7 +116,7 @@ impl Successors for Jumps<'_> {
     }
 }
 
-impl<'a> Origin<'a> {
+impl Origin<'_> {
     #[inline]
     pub fn start(&self) -> Swept {
         Swept { cell: self.cell, delta: Point::default(), cost: 0 }
@@ -136,8 +137,8 @@ impl<'a> Origin<'a> {
     }
 
     #[inline(always)]
-    pub fn lane(&self, from: Swept, heading: Direction) -> Lane<'a> {
-        self.bits.lane(self.layout, from.cell, heading)
+    pub fn lane(&self, from: Swept, heading: Direction) -> Lane {
+        self.bits.lane(from.cell, heading)
     }
 
     #[inline]
@@ -145,14 +146,18 @@ impl<'a> Origin<'a> {
         Edge { to: to.cell, point: self.point + to.delta, arrival: Arrival::Step(heading), cost: to.cost }
     }
 
-    /// The edge that a scan along a lane from a swept tile ends in, unless it meets a wall first.
+    /// Offers the edge that a scan from a swept tile ends in, unless it meets a wall first.
     #[inline(always)]
-    pub fn scan(&self, from: Swept, lane: &Lane, heading: Direction) -> Option<Edge> {
-        let (halt, step, rest) = (lane.scan(), heading.delta(), self.to_goal - from.delta);
+    pub fn offer_scan(&self, from: Swept, halt: Halt, heading: Direction, offer: &mut impl FnMut(Edge)) {
+        let (step, rest) = (heading.delta(), self.to_goal - from.delta);
         let (ahead, aside) = (rest.x * step.x + rest.y * step.y, rest.x * step.y + rest.y * step.x);
-        let is_in_line = aside == 0 && 0 < ahead && ahead < halt.steps;
-        let (steps, cell) = if is_in_line { (ahead, self.goal) } else { (halt.steps, halt.cell?) };
-        let to = Swept { cell, delta: from.delta + step * steps, cost: from.cost.saturating_add(self.costs[0].saturating_mul(steps as Cost)).min(cost::OVERFLOW) };
-        Some(self.edge(to, heading))
+        if halt.is_open | (aside == 0) {
+            let meets_goal = aside == 0 && 0 < ahead && ahead < halt.steps.into();
+            if halt.is_open | meets_goal {
+                let steps = if meets_goal { ahead } else { halt.steps.into() };
+                let (cell, cost) = (self.layout.ahead(from.cell, step, steps), self.costs[0] * steps as Cost);
+                offer(self.edge(Swept { cell, delta: from.delta + step * steps, cost: from.cost + cost }, heading));
+            }
+        }
     }
 }

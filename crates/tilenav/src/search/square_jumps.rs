@@ -62,7 +62,7 @@ fn onward(origin: &Origin, diagonals: Diagonals, arrival: Arrival) -> Directions
 #[inline]
 pub(super) fn scan<const HEADING: u32>(origin: &Origin, offer: &mut impl FnMut(Edge)) -> i32 {
     let (heading, start) = (Direction::from_index(HEADING), origin.start());
-    origin.scan(start, &origin.lane(start, heading), heading).map(offer);
+    origin.offer_scan(start, origin.lane(start, heading).scan(), heading, offer);
     0
 }
 
@@ -77,20 +77,21 @@ fn sweep<const HEADING: u32>(origin: &Origin, diagonals: Diagonals, offer: &mut 
         Diagonals::Always | Diagonals::Never => 0,
     };
     let mut at = origin.start();
-    let (mut left, mut right) = (origin.lane(at, sides[0]), origin.lane(at, sides[1]));
-    for steps in 1..=LONGEST_SWEEP {
-        let open_beside = if heading.is_diagonal() { u8::from(left.is_open(1)) + u8::from(right.is_open(1)) } else { 2 };
+    let (mut left, mut right) = (origin.lane(at, sides[0]).scan(), origin.lane(at, sides[1]).scan());
+    for steps in 1..LONGEST_SWEEP + 1 {
+        let open_beside = if heading.is_diagonal() { u8::from(left.has_left()) + u8::from(right.has_left()) } else { 2 };
         at = origin.step(at, heading);
-        (left, right) = (origin.lane(at, sides[0]), origin.lane(at, sides[1]));
-        if (open_beside < needed_beside) | !left.is_open(0) {
+        let lane = origin.lane(at, sides[0]);
+        if (open_beside < 2) | !lane.is_plain() | (steps == LONGEST_SWEEP) | (at.cell == origin.goal) {
+            if open_beside >= needed_beside && lane.is_open(0) {
+                offer(origin.edge(at, heading));
+                return steps;
+            }
             return steps - 1;
         }
-        if (steps == LONGEST_SWEEP) | !left.is_plain(0) | (at.cell == origin.goal) | (open_beside < 2) {
-            offer(origin.edge(at, heading));
-            return steps;
-        }
-        origin.scan(at, &left, sides[0]).map(&mut *offer);
-        origin.scan(at, &right, sides[1]).map(&mut *offer);
+        (left, right) = (lane.scan(), origin.lane(at, sides[1]).scan());
+        origin.offer_scan(at, left, sides[0], offer);
+        origin.offer_scan(at, right, sides[1], offer);
     }
     LONGEST_SWEEP
 }

@@ -36,7 +36,8 @@ impl<'a> Changes<'a> {
         self.tiles
     }
 
-    /// Boxes that hold the tiles of large edits, such as a chunk that has come or gone. None is over 32 tiles across.
+    /// Boxes that hold the tiles of large edits, such as a chunk that has come or gone, each with
+    /// its level's lattice. Within one, the lattice coordinates divided by 32 and rounded down are all the same.
     pub fn areas(self) -> impl Iterator<Item = (Area, Lattice)> + use<'a> {
         self.large_extents().map(|(Extent { level, low, high }, lattice)| {
             let Point { x, y } = high - low + Point::splat(1);

@@ -141,6 +141,16 @@ impl Layout {
         self.neighbour(cell.chunk(), way).cell(to)
     }
 
+    /// The cell so many steps away in a straight direction. It crosses no joined edge.
+    #[inline]
+    pub fn ahead(&self, cell: Cell, way: Point, steps: i32) -> Cell {
+        let to = cell.local() + way * steps;
+        let chunks = ((to.x >> CHUNK_SIDE.ilog2()) + (to.y >> CHUNK_SIDE.ilog2())).abs();
+        // Most runs end in the same chunk or the next, which takes no branch.
+        let first = self.neighbour(cell.chunk(), way * chunks.min(1));
+        (1..chunks).fold(first, |chunk, _| self.neighbour(chunk, way)).cell(to)
+    }
+
     /// The box round some cells; `None` if there are none, or they lie on several levels.
     pub fn extent_of(&self, cells: &[Cell]) -> Option<Extent> {
         let (&first, rest) = cells.split_first()?;

@@ -33,11 +33,11 @@ impl Visited {
         let is_in_line = |heading: Direction| {
             let mut at = layout.shifted(cell, heading.delta());
             while !is_near(at) {
-                let open = bits.lane(layout, at, heading).open_tiles() as i32;
-                at = layout.shifted(at, heading.delta() * open);
-                if open < CHUNK_SIDE {
-                    return open > 0 && is_near(layout.shifted(at, heading.opposite().delta()));
+                let lane = bits.lane(at, heading);
+                if lane.open_tiles() < lane.tiles_left() {
+                    return false;
                 }
+                at = layout.shifted(at, heading.delta() * lane.tiles_left() as i32);
             }
             true
         };
