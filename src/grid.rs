@@ -136,8 +136,6 @@ impl NavGrid {
         })
     }
 
-
-
     /// Changes one tile. On a tilemap's level this holds only until that tile next changes there.
     ///
     /// # Errors
@@ -229,5 +227,4 @@ impl NavGrid {
     pub(crate) fn placement(&self, level: NavLevel) -> Option<&Placement> {
         self.placements.get(&level)
     }
-
 }

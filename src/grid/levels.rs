@@ -80,7 +80,9 @@ impl NavGrid {
         shape.wrap(Wrap::None).check()?;
         let replaced = self.made_chunk(shape.corner);
         let others = self.made_chunks(level).filter(|other| other.corner != shape.corner);
-        if let Some(Shape { corner: Pos { x, y, .. }, .. }) = others.clone().find(|other| other.overlaps(&shape)) {
+        if let Some(Shape { corner: Pos { x, y, .. }, .. }) =
+            others.clone().find(|other| other.overlaps(&shape))
+        {
             return Err(MapError::ChunksOverlap { x, y });
         }
         let shared = self.map.level(level.core()).filter(|_| self.tilemap_levels.contains(&level));
@@ -105,7 +107,9 @@ impl NavGrid {
     /// one. A level goes with its last chunk, unless it has tilemaps.
     pub fn remove_chunk(&mut self, corner: impl Into<NavPos>) -> bool {
         let corner = corner.into();
-        let (level, Some((number, shape))) = (corner.level, self.made_chunk(corner.core())) else { return false };
+        let (level, Some((number, shape))) = (corner.level, self.made_chunk(corner.core())) else {
+            return false;
+        };
         self.made_levels.entry(level).and_modify(|made| _ = made.chunks.remove(&number));
         self.block(shape.tiles());
         self.loaded.entry(level).and_modify(|loaded| *loaded = loaded.saturating_sub(area(&shape)));
@@ -166,7 +170,12 @@ impl NavGrid {
     }
 
     /// `loaded` is the number of tiles in the level's chunks.
-    pub(crate) fn set_level(&mut self, bounds: Shape, placement: Placement, loaded: u64) -> Result<(), MapError> {
+    pub(crate) fn set_level(
+        &mut self,
+        bounds: Shape,
+        placement: Placement,
+        loaded: u64,
+    ) -> Result<(), MapError> {
         let (level, loaded) = (NavLevel(bounds.level().0), loaded.min(area(&bounds)));
         if loaded > self.room_on(level) {
             return Err(MapError::TooLarge { width: bounds.width, height: bounds.height });
@@ -189,6 +198,10 @@ impl NavGrid {
         const SIDE: u32 = 2 * MAX_OFFSET + MAX_SIDE;
         let shape = self.map.level(level.core())?;
         let corner = Pos::new(-(MAX_OFFSET as i32), -(MAX_OFFSET as i32)).on(level.core());
-        Some(if shape.wrap == Wrap::None { Shape::new(SIDE, SIDE).at(corner).lattice(shape.lattice) } else { shape })
+        Some(if shape.wrap == Wrap::None {
+            Shape::new(SIDE, SIDE).at(corner).lattice(shape.lattice)
+        } else {
+            shape
+        })
     }
 }

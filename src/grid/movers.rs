@@ -39,7 +39,8 @@ impl NavGrid {
 
     /// Says which movers entities have, the commonest first.
     pub(crate) fn set_movers_in_use<'a>(&mut self, movers: impl Iterator<Item = &'a Mover>) {
-        let (is_settled, IndexedMovers { in_use, unused, frame, .. }) = (self.map.is_settled(), &mut self.indexed_movers);
+        let (is_settled, IndexedMovers { in_use, unused, frame, .. }) =
+            (self.map.is_settled(), &mut self.indexed_movers);
         let mut before = std::mem::take(in_use);
         for mover in movers.take(MOST_INDEXED) {
             let known = before.extract_if(.., |entry| entry.0 == *mover).next();
@@ -47,7 +48,8 @@ impl NavGrid {
             in_use.push(known.unwrap_or_else(|| (mover.clone(), if has_returned { 0 } else { *frame })));
         }
         before.retain(|&(_, since)| is_settled || *frame >= since + u64::from(FLEETING));
-        unused.splice(0..0, before.into_iter().map(|(mover, _)| (mover, *frame + u64::from(FRAMES_OF_GRACE))));
+        unused
+            .splice(0..0, before.into_iter().map(|(mover, _)| (mover, *frame + u64::from(FRAMES_OF_GRACE))));
         unused.truncate(MOST_INDEXED - in_use.len());
         self.index_movers();
     }

@@ -61,7 +61,10 @@ impl Layers {
     /// Has every layer of a level let in and read again.
     fn rewrite(&mut self, level: NavLevel) {
         self.unsettled.insert(level);
-        self.all.values_mut().filter(|layer| layer.level() == level).for_each(|layer| layer.is_accepted = false);
+        self.all
+            .values_mut()
+            .filter(|layer| layer.level() == level)
+            .for_each(|layer| layer.is_accepted = false);
     }
 }
 

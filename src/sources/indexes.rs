@@ -21,7 +21,11 @@ pub(super) fn follow_movers(
     // Indexes change no answer, so the game is not told that the grid has changed.
     let grid = grid.bypass_change_detection();
     grid.age_movers();
-    let now = MoversInUse { is_stale: false, grid_identity: grid.identity, has_plain_agents: !plain_agents.is_empty() };
+    let now = MoversInUse {
+        is_stale: false,
+        grid_identity: grid.identity,
+        has_plain_agents: !plain_agents.is_empty(),
+    };
     if !in_use.set_if_neq(now) && changed.is_empty() {
         return;
     }

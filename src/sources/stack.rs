@@ -120,7 +120,8 @@ fn join(layer: &mut Layer, fitted: Option<Fit>, new_tiles: u64, room: u64) -> Re
     let shape @ Shape { corner, width, height, .. } = layer.shape;
     shape.check().map_err(|error| error.to_string())?;
     let own = layer.placement.ok_or_else(|| MapError::InvalidPlacement.to_string())?;
-    let Fit { bounds, mut placement, loaded } = fitted.unwrap_or(Fit { bounds: shape, placement: own, loaded: 0 });
+    let Fit { bounds, mut placement, loaded } =
+        fitted.unwrap_or(Fit { bounds: shape, placement: own, loaded: 0 });
     if bounds.lattice != shape.lattice {
         return Err(format!(
             "its type, {:?}, does not line up with the other tilemaps of its level",

@@ -51,7 +51,8 @@ impl Suspects<'_, '_> {
             suspects.extend(&self.all);
         }
         let disturbed = last.families.extract_if(|&parent, (place, _)| {
-            locator.affine(parent) != *place || self.parents.get(parent).ok().is_none_or(|children| children.is_changed())
+            locator.affine(parent) != *place
+                || self.parents.get(parent).ok().is_none_or(|children| children.is_changed())
         });
         suspects.extend(disturbed.flat_map(|(_, family)| family.1));
         let mut note = |entity| suspects.push(entity);

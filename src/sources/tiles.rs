@@ -141,29 +141,32 @@ impl Layers {
     fn write_tiles(&mut self, grid: &mut ResMut<NavGrid>, looks: &Looks) {
         self.areas.sort_unstable_by_key(|area| (area.corner, area.width, area.height));
         self.areas.dedup();
-        let mut patches: Vec<(Shape, Option<Vec<Pos>>)> = self.areas.drain(..).map(|area| (area, None)).collect();
+        let mut patches: Vec<(Shape, Option<Vec<Pos>>)> =
+            self.areas.drain(..).map(|area| (area, None)).collect();
         for id in std::mem::take(&mut self.dirty) {
             let Some(layer) = self.all.get_mut(&id).filter(|layer| !layer.dirty.is_empty()) else { continue };
             let cells = std::mem::take(&mut layer.dirty);
             patches.push((layer.shape, Some(cells.into_iter().map(|cell| layer.pos(cell)).collect())));
         }
         let on_level = |(area, cells): (Shape, _)| Some((grid.map.level(area.level())?, area, cells));
-        let patches: Vec<_> = patches.into_iter().filter_map(on_level).filter(|patch| patch.0.overlaps(&patch.1)).collect();
+        let patches: Vec<_> =
+            patches.into_iter().filter_map(on_level).filter(|patch| patch.0.overlaps(&patch.1)).collect();
         if patches.is_empty() {
             return;
         }
         let faults = std::cell::RefCell::new(Vec::new());
         let tiles = patches.iter().flat_map(|(level, area, cells)| {
-            let ids = self.stacks.get(&NavLevel(area.level().0)).map(|stack| stack.over(area)).unwrap_or_default();
-            let stack: Vec<_> = ids.into_iter().map(|id| (id, &self.all[&id])).filter(|entry| entry.1.is_accepted).collect();
+            let ids =
+                self.stacks.get(&NavLevel(area.level().0)).map(|stack| stack.over(area)).unwrap_or_default();
+            let stack: Vec<_> =
+                ids.into_iter().map(|id| (id, &self.all[&id])).filter(|entry| entry.1.is_accepted).collect();
             let places = cells
                 .is_none()
                 .then(|| area.tiles())
                 .into_iter()
                 .flatten()
                 .chain(cells.iter().flatten().copied());
-            let (places, faults) =
-                (places.filter(move |&pos| level.contains(pos)), &faults);
+            let (places, faults) = (places.filter(move |&pos| level.contains(pos)), &faults);
             places.map(move |pos| (pos, combine(&stack, pos, looks, &mut faults.borrow_mut())))
         });
         if let Err(error) = grid.map.set_tiles(tiles) {

@@ -22,5 +22,6 @@ mod schedules;
 mod searching;
 mod seeded_run;
 mod soak;
+mod streaming;
 mod syncing;
 mod together;

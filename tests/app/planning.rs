@@ -144,18 +144,43 @@ fn many_requests_for_one_goal_share_the_work_and_stay_optimal() {
 }
 
 #[test]
-fn indexes_are_built_over_frames_and_dropped_with_the_last_mover() {
-    let mut game = rough(200);
+fn indexes_are_built_over_frames_and_outlast_their_last_mover_for_a_while() {
+    let mut game = rough(192);
     assert!(game.run_until(|game| game.grid().is_settled()) > 2);
     let alone = game.grid().memory();
-    assert!(alone.grid == 4 * 200 * 200 && alone.grid + alone.indexes <= 64 * 200 * 200);
+    assert!(alone.grid <= 5 * 192 * 192 && alone.grid + alone.indexes <= 64 * 192 * 192);
+    let sets = |game: &Game| (game.grid().memory().indexes + alone.indexes / 2) / alone.indexes;
+    game.spawn(Mover::default());
     let twins = [(); 2].map(|()| game.spawn(four_way()));
     game.run_until(|game| game.grid().is_settled());
-    for (twin, sets) in twins.into_iter().zip([2, 1]) {
+    for twin in twins {
         game.edit(twin).despawn();
-        game.update();
-        assert_eq!((game.grid().memory().indexes + 1000) / alone.indexes, sets);
+        game.run(200);
+        assert_eq!(sets(&game), 2);
     }
+    let next_wave = game.spawn(four_way());
+    assert_eq!(game.run_until(|game| game.grid().is_settled()), 1);
+    game.edit(next_wave).despawn();
+    game.run(310);
+    assert_eq!(sets(&game), 1);
+}
+
+#[test]
+fn indexes_are_kept_for_movers_that_are_in_use_or_asked_for() {
+    let mut game = rough(192);
+    game.run_until(|game| game.grid().is_settled());
+    let one_set = game.grid().memory().indexes;
+    let sets = |game: &mut Game| {
+        game.run_until(|game| game.grid().is_settled());
+        (game.grid().memory().indexes + one_set / 2) / one_set
+    };
+    game.spawn(four_way());
+    assert_eq!(sets(&mut game), 1, "nothing uses the default mover");
+    game.grid_mut().keep_indexes(&Mover::default());
+    game.run(400);
+    assert_eq!(sets(&mut game), 2);
+    game.grid_mut().release_indexes(&Mover::default());
+    assert_eq!(sets(&mut game), 1);
 }
 
 #[test]

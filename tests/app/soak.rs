@@ -8,6 +8,7 @@ mod model;
 mod orders;
 mod outcomes;
 mod rest;
+mod streaming;
 mod watching;
 
 use std::collections::BTreeMap;
@@ -22,6 +23,7 @@ use meddling::Prop;
 use model::Model;
 use orders::pick;
 use outcomes::Verdict;
+use streaming::FarChunk;
 use tilenav::Lattice;
 
 use crate::game::*;
@@ -38,6 +40,8 @@ struct Soak {
     is_plain: bool,
     /// The floor and the upper layer of each level.
     tilemaps: [[Entity; 2]; 2],
+    has_chunked_floor: bool,
+    far_chunk: Option<FarChunk>,
     agents: Vec<Agent>,
     props: Vec<Prop>,
     /// A tile that many orders name.
@@ -69,6 +73,8 @@ impl Soak {
             map_type,
             is_plain: rng.u8(..4) == 0,
             tilemaps: [[Entity::PLACEHOLDER; 2]; 2],
+            has_chunked_floor: rng.bool(),
+            far_chunk: None,
             agents: Vec::new(),
             props: Vec::new(),
             popular: orders::any_tile(&mut rng),

@@ -144,24 +144,6 @@ fn gaps_of_an_obstacle_layer_are_open() {
 }
 
 #[test]
-fn chunks_stream_in_and_out_at_any_offset() {
-    let mut game = Game::empty();
-    let chunk = |game: &mut Game, x, y| {
-        game.spawn_tilemap("... ...", (NavTilemap::default().offset(IVec2::new(x, y)), centre(at(x, y))))
-    };
-    let request = PathRequest::to(at(2, -1)).starting_at(at(-6, -2));
-    chunk(&mut game, 0, -2);
-    assert_eq!(game.ask(four_way(), request.clone()), Err(PathError::StartOutOfBounds));
-    chunk(&mut game, -6, -2);
-    assert_eq!(game.ask(four_way(), request.clone()), Err(PathError::Unreachable));
-    let middle = chunk(&mut game, -3, -2);
-    assert_eq!(game.ask(four_way(), request.clone()).unwrap().cost(), 9.0);
-    assert_eq!(game.grid().tile_at(Vec2::new(-5.2, -1.6) * TILE), Some(at(-5, -2)));
-    game.edit(middle).despawn();
-    assert_eq!(game.ask(four_way(), request), Err(PathError::Unreachable));
-}
-
-#[test]
 fn agent_goes_on_after_its_level_is_built_again() {
     for frames_between in [0, 4] {
         let mut game = Game::new(DETOUR);
@@ -219,5 +201,27 @@ fn every_change_to_an_obstacle_that_stood_still_is_seen() {
         change(&mut game.edit(obstacle));
         game.update();
         assert!(is_open(&game), "change {index}");
+    }
+}
+
+#[test]
+fn obstacle_follows_every_change_to_its_ancestors() {
+    let changes: [fn(&mut Game, [Entity; 3]); 4] = [
+        |game, [root, ..]| _ = game.edit(root).insert(centre(at(0, 0))),
+        |game, [_, parent, _]| _ = game.edit(parent).insert(centre(at(0, 0))),
+        |game, [_, parent, _]| _ = game.edit(parent).remove::<ChildOf>(),
+        |game, [root, _, obstacle]| _ = game.edit(obstacle).insert(ChildOf(root)),
+    ];
+    for (index, change) in changes.into_iter().enumerate() {
+        let mut game = Game::new("....");
+        let root = game.spawn(centre(at(1, 0)));
+        let parent = game.spawn((centre(at(1, 0)), ChildOf(root)));
+        let obstacle = game.spawn((centre(at(1, 0)), NavObstacle::default(), ChildOf(parent)));
+        let blocked = |game: &Game| (0..4).find(|&x| game.grid().cost(&Mover::default(), at(x, 0)).is_none());
+        game.run(3);
+        assert_eq!(blocked(&game), Some(3));
+        change(&mut game, [root, parent, obstacle]);
+        game.update();
+        assert_eq!(blocked(&game), Some(2), "change {index}");
     }
 }

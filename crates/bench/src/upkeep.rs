@@ -19,10 +19,15 @@ pub fn upkeep(maps: &Path) -> Outcome {
     };
     let city = Field::single(maps, "Berlin_0_1024")?;
     let varied = city.clone().with_costs();
-    row("12 movers that price mud differently, against one: bytes a tile", [bytes(&varied, 12)?, bytes(&varied, 1)?]);
+    row(
+        "12 movers that price mud differently, against one: bytes a tile",
+        [bytes(&varied, 12)?, bytes(&varied, 1)?],
+    );
     for (kind, field) in [("varied", &varied), ("equal", &city)] {
         row(
-            &format!("Long searches on {kind} costs while a far tile changes every frame, against none: frames"),
+            &format!(
+                "Long searches on {kind} costs while a far tile changes every frame, against none: frames"
+            ),
             [long_searches(field, true)?, long_searches(field, false)?],
         );
     }

@@ -277,14 +277,14 @@ impl Crowd {
 
     /// The agent whose body is on a tile now.
     pub fn occupant(&self, pos: Pos) -> Option<AgentId> {
-        let block = self.occupancy.layout.level(pos.level)?;
-        let point = block.lattice().point(block.pos(block.cell(pos)?));
+        let level = self.occupancy.layout.level(pos.level)?;
+        let point = level.lattice().point(level.pos(level.cell(pos)?));
         let reach = crate::geometry::Point::splat(1);
-        block.cells_in(point - reach, point + reach).filter_map(|cell| self.occupancy.holder(cell)).find(
+        level.cells_in(point - reach, point + reach).filter_map(|cell| self.occupancy.holder(cell)).find(
             |&id| {
                 let agent = &self.agents[id.index()];
                 let anchor = agent.motion.place(self.now).pos;
-                let offset = block.shape.delta(anchor, pos);
+                let offset = level.shape.delta(anchor, pos);
                 anchor.level == pos.level
                     && [offset.x, offset.y].iter().all(|axis| (0..agent.size()).contains(axis))
             },

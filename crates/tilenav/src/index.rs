@@ -113,7 +113,7 @@ impl MoverIndex {
             self.cost_stats.conclude();
             self.jump_bits.conclude(&store.layout);
             let rules = StepRules::new(store, &self.mover).reading(&self.table);
-            self.landmarks.iter_mut().for_each(|landmarks| landmarks.catch_up(&rules, self.cost_stats.open));
+            self.landmarks.iter_mut().for_each(|landmarks| landmarks.catch_up(&rules, &self.cost_stats));
         }
     }
 
@@ -136,7 +136,8 @@ impl MoverIndex {
     /// A neighbour's cost may be out of date still. If so, its own edit brings this cell up again.
     fn read_exits(&mut self, store: &Store, edit: Extent) {
         let Some(level) = store.layout.level(edit.level) else { return };
-        let (rules, turns) = (StepRules::new(store, &self.mover), JumpBits::turns_for(&self.mover, level.lattice()));
+        let (rules, turns) =
+            (StepRules::new(store, &self.mover), JumpBits::turns_for(&self.mover, level.lattice()));
         let Extent { low, high, .. } = edit.grown(self.mover.size as i32, 1);
         level.cells_in(low, high).for_each(|cell: Cell| {
             let (new, open) = rules.reading(&self.table).survey(cell);
@@ -150,7 +151,8 @@ impl MoverIndex {
                     self.regions.doubt_joins();
                 }
                 let gained = Directions(new.steps.0 & !old.steps.0);
-                if let Some(landmarks) = self.landmarks.as_mut().filter(|_| gained.0 != 0 || new.is_linked()) {
+                if let Some(landmarks) = self.landmarks.as_mut().filter(|_| gained.0 != 0 || new.is_linked())
+                {
                     landmarks.note_new_steps(cell);
                 }
             }

@@ -2,8 +2,8 @@
 
 mod any_angle;
 mod measure;
-pub(crate) mod price;
 mod plain_ground;
+pub(crate) mod price;
 mod run;
 mod straighten;
 mod trace;

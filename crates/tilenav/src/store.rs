@@ -190,7 +190,8 @@ impl Store {
         let lattice = level.lattice();
         let is_kept = |pos| kept.is_some_and(|kept| kept.contains(pos));
         let reaches_out = |&chunk: &ChunkId| {
-            let corners = [0, CHUNK_SIDE - 1].map(|y| [0, CHUNK_SIDE - 1].map(|x| chunk.cell(Point { x, y })));
+            let corners =
+                [0, CHUNK_SIDE - 1].map(|y| [0, CHUNK_SIDE - 1].map(|x| chunk.cell(Point { x, y })));
             !corners.into_iter().flatten().all(|cell| is_kept(level.pos(cell)))
         };
         for chunk in level.chunks().filter(reaches_out).collect::<Vec<_>>() {
@@ -225,7 +226,9 @@ impl Store {
         for cell in old.layout.chunks().flat_map(ChunkId::cells) {
             let (level, mut tile) = (old.layout.level_of(cell), old.tile(cell));
             let is_hex = |shape: &Shape| shape.lattice.is_hex();
-            if changed.is_some_and(|new| new.level() == level.shape.level() && is_hex(&new) != is_hex(level.shape)) {
+            if changed
+                .is_some_and(|new| new.level() == level.shape.level() && is_hex(&new) != is_hex(level.shape))
+            {
                 tile = tile.without_edges();
             }
             // Only tiles that the new shape leaves out are refused.

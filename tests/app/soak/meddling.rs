@@ -4,17 +4,19 @@ use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 use bevy_tilenav::prelude::*;
+use fastrand::Rng;
 
 use super::Soak;
 use super::agents::{Agent, Drive, MUD, Task, Trait};
 use super::model::{Kind, Look, SIDE, all_tiles, index};
 use super::orders::{Aim, Flag, Order, Relation, Target, any_tile, pick};
+use super::streaming::CHUNKED;
 use crate::game::*;
 
 const MOST_AGENTS: usize = 10;
 const GROUP: usize = 4;
 const MOST_PROPS: usize = 5;
-const FLOOR: Look =
+pub const FLOOR: Look =
     Look { cost: Some(1.0), terrain: Terrain::GROUND, wall: None, fence: None, one_way: None };
 
 /// A thing on the map, which agents may be sent to.
@@ -38,7 +40,7 @@ pub enum Shape {
 }
 
 impl Look {
-    fn tile(self) -> NavTile {
+    pub fn tile(self) -> NavTile {
         let mut tile = self.cost.map_or(NavTile::BLOCKED, NavTile::cost).with_terrain(self.terrain);
         tile = self.wall.map_or(tile, |side| tile.with_wall(side));
         tile = self.fence.map_or(tile, |side| tile.with_fence(side));
@@ -46,28 +48,32 @@ impl Look {
     }
 }
 
-impl Soak {
-    fn draw_look(&mut self, layer: usize) -> Option<Look> {
-        let side = Some(pick(&mut self.rng, &[NavDirection::North, NavDirection::East, NavDirection::West]));
-        Some(match (layer, self.rng.u8(..60)) {
-            (0, 0..7) => Look { cost: None, ..FLOOR },
-            (0, _) if self.is_plain => FLOOR,
-            (0, 7) => return None,
-            (0, 8..10) => Look { cost: None, terrain: WATER, ..FLOOR },
-            (0, 10..15) => Look { cost: Some(3.0), terrain: MUD, ..FLOOR },
-            (0, 15..17) => Look { cost: Some(0.5), ..FLOOR },
-            (0, 17) => Look { wall: side, ..FLOOR },
-            (0, 18) => Look { fence: side, ..FLOOR },
-            (0, 19) => Look { one_way: side, ..FLOOR },
-            (0, _) => FLOOR,
-            (_, 0..4) if !self.is_plain => Look { terrain: DOOR, ..FLOOR },
-            (_, 4) if !self.is_plain => Look { cost: Some(4.0), ..FLOOR },
-            _ => return None,
-        })
-    }
+pub fn draw_look(rng: &mut Rng, is_plain: bool, layer: usize) -> Option<Look> {
+    let side = Some(pick(rng, &[NavDirection::North, NavDirection::East, NavDirection::West]));
+    Some(match (layer, rng.u8(..60)) {
+        (0, 0..7) => Look { cost: None, ..FLOOR },
+        (0, _) if is_plain => FLOOR,
+        (0, 7) => return None,
+        (0, 8..10) => Look { cost: None, terrain: WATER, ..FLOOR },
+        (0, 10..15) => Look { cost: Some(3.0), terrain: MUD, ..FLOOR },
+        (0, 15..17) => Look { cost: Some(0.5), ..FLOOR },
+        (0, 17) => Look { wall: side, ..FLOOR },
+        (0, 18) => Look { fence: side, ..FLOOR },
+        (0, 19) => Look { one_way: side, ..FLOOR },
+        (0, _) => FLOOR,
+        (_, 0..4) if !is_plain => Look { terrain: DOOR, ..FLOOR },
+        (_, 4) if !is_plain => Look { cost: Some(4.0), ..FLOOR },
+        _ => return None,
+    })
+}
 
+impl Soak {
     fn repaint(&mut self, pos: NavPos, layer: usize) {
-        let (look, tilemap) = (self.draw_look(layer), self.tilemaps[usize::from(pos.level.0)][layer]);
+        if self.has_chunked_floor && (pos.level, layer) == (CHUNKED, 0) {
+            return self.repaint_chunk(pos);
+        }
+        let (look, tilemap) =
+            (draw_look(&mut self.rng, self.is_plain, layer), self.tilemaps[usize::from(pos.level.0)][layer]);
         let (tile_pos, mut storage) =
             (pos.tile_pos().unwrap(), self.game.world_mut().get_mut::<TileStorage>(tilemap).unwrap());
         match (storage.get(&tile_pos), look) {
@@ -293,6 +299,7 @@ impl Soak {
             4 | 5 => self.game.edit(self.props.swap_remove(prop).entity).despawn(),
             6..9 if !matches!(self.props[prop].shape, Shape::Link(..)) => self.move_prop(prop, pos),
             9 if self.rng.u8(..8) == 0 => self.load_level(pos.level.0),
+            28 | 29 => self.stream(pos),
             10..28 if !self.agents.is_empty() => {
                 let agent = self.rng.usize(..self.agents.len());
                 self.meddle_with_agent(agent);

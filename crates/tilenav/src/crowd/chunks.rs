@@ -18,8 +18,9 @@ impl Crowd {
         let mut dropped = self.occupancy.layout.dropped_in(layout);
         dropped.retain(|&chunk| self.is_routed_through(chunk));
         let ids = (0..self.agents.len() as u32).map(AgentId);
-        let mut moved: Vec<AgentId> =
-            ids.filter(|&id| self.has(id) && (is_renumbered || self.is_affected(id, layout, &dropped))).collect();
+        let mut moved: Vec<AgentId> = ids
+            .filter(|&id| self.has(id) && (is_renumbered || self.is_affected(id, layout, &dropped)))
+            .collect();
         moved.sort_by_key(|id| !self.agents[id.index()].is_placed);
         let routes: Vec<Vec<Pos>> = moved.iter().map(|&id| self.lift(id)).collect();
         if is_renumbered {
@@ -34,7 +35,9 @@ impl Crowd {
 
     fn is_routed_through(&self, chunk: ChunkId) -> bool {
         let Occupancy { flows, goals, homes, .. } = &self.occupancy;
-        chunk.cells().any(|cell| flows[cell.index()] != [0; 8] || goals.get(cell).or(homes.get(cell)).is_some())
+        chunk
+            .cells()
+            .any(|cell| flows[cell.index()] != [0; 8] || goals.get(cell).or(homes.get(cell)).is_some())
     }
 
     fn is_affected(&self, id: AgentId, layout: &Layout, dropped: &[ChunkId]) -> bool {
@@ -96,7 +99,13 @@ impl Crowd {
         let Point { x, y } = level.point(cell) - level.lattice().point(place.pos);
         let delta = [x as f32 - place.offset[0], y as f32 - place.offset[1]];
         let time = (agent.beat() as f64 * f64::from(level.lattice().length(delta))) as u64;
-        agent.motion = Motion { start: self.now, end: self.now + time + 1, delta, gait: Gait::Settle, ..Motion::resting(to) };
+        agent.motion = Motion {
+            start: self.now,
+            end: self.now + time + 1,
+            delta,
+            gait: Gait::Settle,
+            ..Motion::resting(to)
+        };
         (agent.cell, agent.step_length) = (cell, level.lattice().length(delta));
         self.occupy(id);
     }

@@ -90,10 +90,10 @@ impl Crowd {
 
 /// The neighbours that count as separate ways out of a cell.
 fn sides(graph: &Graph, cell: Cell) -> impl Iterator<Item = Cell> {
-    let (block, mut steps) = (graph.layout().level_of(cell), graph.exits(cell).steps);
+    let (level, mut steps) = (graph.layout().level_of(cell), graph.exits(cell).steps);
     if graph.mover.diagonals == Diagonals::Strict {
-        steps.0 &= block.lattice().sides().0;
+        steps.0 &= level.lattice().sides().0;
     }
-    let around = block.around(cell);
+    let around = level.around(cell);
     steps.map(move |way| around.cell(way))
 }

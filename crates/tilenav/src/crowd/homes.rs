@@ -122,8 +122,8 @@ impl Crowd {
                 return true;
             }
             if self.is_vacant(id, node.cell()) {
-                let block = graph.layout().level_of(node.cell());
-                let range = block.shape.range(block.pos(node.cell()), from);
+                let level = graph.layout().level_of(node.cell());
+                let range = level.shape.range(level.pos(node.cell()), from);
                 nearest = nearest.or(Some(node.cost));
                 best = best.filter(|best| best.0 <= range).or(Some((range, slot)));
             }

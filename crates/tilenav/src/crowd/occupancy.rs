@@ -56,8 +56,8 @@ pub(super) fn footprint(layout: &Layout, anchor: Cell, size: i32) -> impl Iterat
         if index == 0 {
             return Some(anchor);
         }
-        let block = layout.level_of(anchor);
-        block.cell_at(block.point(anchor) + Point { x: index % size, y: index / size })
+        let level = layout.level_of(anchor);
+        level.cell_at(level.point(anchor) + Point { x: index % size, y: index / size })
     })
 }
 
@@ -93,9 +93,9 @@ impl Occupancy {
 
     /// The direction of a neighbour.
     pub fn way(&self, from: Cell, to: Cell) -> Option<Direction> {
-        let block = self.layout.level_of(from);
-        let around = block.around(from);
-        block.lattice().directions().find(|&way| around.cell(way) == to)
+        let level = self.layout.level_of(from);
+        let around = level.around(from);
+        level.lattice().directions().find(|&way| around.cell(way) == to)
     }
 }
 
@@ -127,5 +127,4 @@ impl Crowd {
             }
         }
     }
-
 }

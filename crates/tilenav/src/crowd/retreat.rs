@@ -15,15 +15,16 @@ impl Crowd {
     pub fn follow_map(&mut self, map: &Map) -> bool {
         self.follow_layout(map);
         let changes = map.changes_since(std::mem::replace(&mut self.revision, map.revision()));
-        let heading_in: Vec<AgentId> = match changes.filter(|changes| changes.size() <= 64 + 8 * self.agents.len() as u64) {
-            // A step through walls is cut short when the tile behind opens, so neighbours count too.
-            Some(changes) => {
-                let layout = &self.occupancy.layout;
-                let cells = changes.extents(layout).flat_map(|edit| layout.cells_in(edit.grown(1, 1)));
-                cells.filter_map(|cell| self.occupancy.holder(cell)).collect()
-            }
-            None => (0..self.agents.len() as u32).map(AgentId).filter(|&id| self.has(id)).collect(),
-        };
+        let heading_in: Vec<AgentId> =
+            match changes.filter(|changes| changes.size() <= 64 + 8 * self.agents.len() as u64) {
+                // A step through walls is cut short when the tile behind opens, so neighbours count too.
+                Some(changes) => {
+                    let layout = &self.occupancy.layout;
+                    let cells = changes.extents(layout).flat_map(|edit| layout.cells_in(edit.grown(1, 1)));
+                    cells.filter_map(|cell| self.occupancy.holder(cell)).collect()
+                }
+                None => (0..self.agents.len() as u32).map(AgentId).filter(|&id| self.has(id)).collect(),
+            };
         heading_in.into_iter().fold(false, |has_turned, id| {
             let agent = &self.agents[id.index()];
             let is_open = |pos| map.cost(&agent.mover, pos).is_some();
@@ -51,11 +52,11 @@ impl Crowd {
         }
         let reversed = motion.reversed(self.now);
         // Those who counted on its being gone, to cut the corner, turn back too.
-        let (mut near, block) = (Vec::new(), map.store.layout.level_of(back));
+        let (mut near, level) = (Vec::new(), map.store.layout.level_of(back));
         self.movers_near(id, &reversed, &mut near);
         self.agents[id.index()].is_in_chain = true;
         for other in near {
-            if self.clash(block, id, &reversed, other) {
+            if self.clash(level, id, &reversed, other) {
                 self.turn_back(map, other, depth - 1);
             }
         }

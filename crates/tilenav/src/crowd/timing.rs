@@ -17,7 +17,7 @@ const JUMP_LENGTH: f32 = 0.125;
 impl Crowd {
     /// The motion onto a cell if nobody were near. Without a direction it is a jump.
     pub(super) fn free_motion(&self, graph: &Graph, id: AgentId, to: Cell, way: Option<Direction>) -> Motion {
-        let (agent, block) = (&self.agents[id.index()], self.occupancy.layout.level_of(to));
+        let (agent, level) = (&self.agents[id.index()], self.occupancy.layout.level_of(to));
         let delta = way.map_or([0.0; 2], |way| way.offset().map(|axis| axis as f32));
         let toil = if agent.conduct.slows_on_dear_tiles && graph.is_open(to) {
             graph.cost(to).min(1e4)
@@ -25,7 +25,7 @@ impl Crowd {
             1.0
         };
         let (gait, length) = match way {
-            Some(_) => (Gait::Step, block.lattice().length(delta) * toil),
+            Some(_) => (Gait::Step, level.lattice().length(delta) * toil),
             None => (Gait::Jump, JUMP_LENGTH),
         };
         let time = (agent.beat() as f64 * f64::from(length)) as Time;
@@ -33,7 +33,7 @@ impl Crowd {
             start: self.now,
             end: self.now + time.max(1000),
             from: agent.motion.to,
-            to: block.pos(to),
+            to: level.pos(to),
             delta,
             gait,
         }
@@ -43,9 +43,9 @@ impl Crowd {
     pub(super) fn movers_near(&self, id: AgentId, motion: &Motion, near: &mut Vec<AgentId>) {
         let size = self.agents[id.index()].size();
         near.clear();
-        let Some(block) = self.occupancy.layout.level(motion.to.level) else { return };
-        let (low, high) = swept(motion, block.lattice().point(motion.to), size);
-        for cell in block.cells_in(low - Point::splat(1), high + Point::splat(1)) {
+        let Some(level) = self.occupancy.layout.level(motion.to.level) else { return };
+        let (low, high) = swept(motion, level.lattice().point(motion.to), size);
+        for cell in level.cells_in(low - Point::splat(1), high + Point::splat(1)) {
             let other = self.occupancy.holder(cell).filter(|&other| other != id && !near.contains(&other));
             near.extend(other.filter(|other| self.agents[other.index()].motion.end > self.now));
         }
@@ -55,9 +55,9 @@ impl Crowd {
     pub(super) fn fit(&mut self, id: AgentId, free: Motion) -> Result<Motion, Time> {
         let mut near = std::mem::take(&mut self.chain.near);
         self.movers_near(id, &free, &mut near);
-        let block = self.occupancy.layout.level(free.to.level).ok_or(Time::MAX)?;
+        let level = self.occupancy.layout.level(free.to.level).ok_or(Time::MAX)?;
         let last_clash = |motion: &Motion| {
-            let clashes = near.iter().filter(|&&other| self.clash(block, id, motion, other));
+            let clashes = near.iter().filter(|&&other| self.clash(level, id, motion, other));
             clashes.map(|other| self.agents[other.index()].motion.end).max()
         };
         let fitted = match last_clash(&free) {
@@ -85,21 +85,21 @@ impl Crowd {
     pub(super) fn is_clear(&mut self, id: AgentId, motion: &Motion) -> bool {
         let mut near = std::mem::take(&mut self.chain.near);
         self.movers_near(id, motion, &mut near);
-        let block = self.occupancy.layout.level(motion.to.level);
+        let level = self.occupancy.layout.level(motion.to.level);
         let is_clear =
-            block.is_some_and(|block| near.iter().all(|&other| !self.clash(block, id, motion, other)));
+            level.is_some_and(|level| near.iter().all(|&other| !self.clash(level, id, motion, other)));
         self.chain.near = near;
         is_clear
     }
 
-    pub(super) fn clash(&self, block: LevelLayout, id: AgentId, own: &Motion, other: AgentId) -> bool {
+    pub(super) fn clash(&self, level: LevelLayout, id: AgentId, own: &Motion, other: AgentId) -> bool {
         let (sizes, theirs) =
             ([id, other].map(|id| self.agents[id.index()].size()), &self.agents[other.index()].motion);
         // A jumper stands still on cells that it holds.
         if theirs.gait == Gait::Jump || theirs.end <= own.start {
             return false;
         }
-        let apart = block.shape.delta(own.to, theirs.to);
+        let apart = level.shape.delta(own.to, theirs.to);
         if sizes != [1, 1] || own.gait == Gait::Jump {
             let ((low, high), (their_low, their_high)) =
                 (swept(own, Point::default(), sizes[0]), swept(theirs, apart, sizes[1]));
@@ -118,7 +118,7 @@ impl Crowd {
                 ends as f32 - theirs.delta[axis] * their_left + own.delta[axis] * own_left
             })
         };
-        let square = |vector| block.lattice().length(vector).powi(2);
+        let square = |vector| level.lattice().length(vector).powi(2);
         let mut times = [own.start, own.end, theirs.start, theirs.end].map(|time| time.max(self.now));
         times.sort_unstable();
         // Agents that overlap already may do anything but come closer.

@@ -42,7 +42,15 @@ pub(crate) struct CostStats {
 
 impl Default for CostStats {
     fn default() -> Self {
-        Self { open: 0, irregular: 0, bands: Vec::new(), uniform: None, cheapest: 1.0, usual: 1.0, bargains: 0.0 }
+        Self {
+            open: 0,
+            irregular: 0,
+            bands: Vec::new(),
+            uniform: None,
+            cheapest: 1.0,
+            usual: 1.0,
+            bargains: 0.0,
+        }
     }
 }
 
@@ -83,6 +91,11 @@ impl CostStats {
     #[inline]
     pub fn count_exits(&mut self, old: Exits, new: Exits) {
         self.irregular = self.irregular + usize::from(new.is_irregular()) - usize::from(old.is_irregular());
+    }
+
+    /// Whether costs differ in more than a few places.
+    pub fn is_varied(&self) -> bool {
+        self.uniform.is_none() && self.irregular > self.open / 64
     }
 
     pub fn conclude(&mut self) {

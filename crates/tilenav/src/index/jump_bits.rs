@@ -38,7 +38,7 @@ impl Line {
         let halts = u64::from(!self.plain | self.ends) | 1 << SIDE;
         let steps = (halts >> first).trailing_zeros();
         let ends = u64::from(self.ends) | u64::from(self.beyond.is_open) << SIDE;
-        let rest = if first + steps == SIDE { self.beyond.steps } else { 0 };
+        let rest = std::hint::select_unpredictable(first + steps == SIDE, self.beyond.steps, 0);
         Halt { steps: steps as u16 + rest, is_open: ends >> (first + steps) & 1 == 1 }
     }
 
@@ -57,7 +57,8 @@ const fn turns(beside: [[i32; 2]; 2], blocked: [[i32; 2]; 2]) -> Turns {
     let mut table = [Directions::NONE; 256];
     let mut index = 0;
     while index < 256 * 8 {
-        let (open, heading, side) = (Directions((index / 8) as u8), Direction::from_index(index & 6), index as usize & 1);
+        let (open, heading, side) =
+            (Directions((index / 8) as u8), Direction::from_index(index & 6), index as usize & 1);
         let axis = heading as usize / 2 % 2;
         if open.has(heading.turned(beside[axis][side])) && !open.has(heading.turned(blocked[axis][side])) {
             table[open.0 as usize] = table[open.0 as usize].with(heading);
@@ -110,7 +111,8 @@ impl JumpBits {
         let is_plain = is_open && !exits.is_irregular() && !exits.is_linked();
         for (plane, number) in self.lines[cell.chunk().index()].iter_mut().zip(0..) {
             let heading = Direction::from_index(2 * number);
-            let ((line, along), is_end) = (place(cell, heading), is_open && (!is_plain || turns.has(heading)));
+            let ((line, along), is_end) =
+                (place(cell, heading), is_open && (!is_plain || turns.has(heading)));
             let with = |bits: u32, bit: bool| bits & !(1 << along) | u32::from(bit) << along;
             let Line { plain, ends, .. } = &mut plane[line];
             (*plain, *ends) = (with(*plain, is_plain), with(*ends, is_end));
@@ -129,7 +131,9 @@ impl JumpBits {
         for heading in Directions::STRAIGHT {
             // With the furthest chunks first, each line is written about once.
             let Point { x, y } = heading.delta();
-            changed.sort_unstable_by_key(|&chunk| -(layout.key(chunk).origin.x * x + layout.key(chunk).origin.y * y));
+            changed.sort_unstable_by_key(|&chunk| {
+                -(layout.key(chunk).origin.x * x + layout.key(chunk).origin.y * y)
+            });
             for &chunk in &changed {
                 (0..SIDE as usize).for_each(|line| self.pass_back(layout, chunk, heading, line));
             }
@@ -137,7 +141,8 @@ impl JumpBits {
     }
 
     fn pass_back(&mut self, layout: &Layout, changed: ChunkId, heading: Direction, line: usize) {
-        let (mut chunk, mut ahead) = (changed, self.line(layout.neighbour(changed, heading.delta()), heading, line));
+        let (mut chunk, mut ahead) =
+            (changed, self.line(layout.neighbour(changed, heading.delta()), heading, line));
         while chunk != ChunkId::VOID {
             let own = &mut self.lines[chunk.index()][heading as usize / 2][line];
             let halt = ahead.seen_from_before();
@@ -168,7 +173,10 @@ impl JumpBits {
 
     /// The tiles from a cell on in a straight direction.
     #[inline(always)]
-    #[expect(clippy::inline_always, reason = "the hottest call of a search, whose heading is then a constant")]
+    #[expect(
+        clippy::inline_always,
+        reason = "the hottest call of a search, whose heading is then a constant"
+    )]
     pub fn lane(&self, from: Cell, heading: Direction) -> Lane {
         let (line, along) = place(from, heading);
         Lane { line: self.line(from.chunk(), heading, line), along }

@@ -18,6 +18,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use build::Task;
 use edits::Unchecked;
 
+use super::CostStats;
 use crate::cost::{self, Cost};
 use crate::prefetch::prefetch;
 use crate::queue::Queue;
@@ -59,7 +60,7 @@ pub(crate) struct Landmarks {
     columns: [Column; COLUMNS],
     task: Task,
     queue: Queue,
-    /// Whether half of each end's cost is taken out of a step. A link's cost has no such halves.
+    /// Whether half of each end's cost is taken out of a step. See [`wants_balance`].
     balanced: bool,
     unchecked: Unchecked,
     /// Tiles made dearer, less tiles made cheaper.
@@ -89,6 +90,11 @@ pub(crate) struct Bounds {
     cheapest_goal: Cost,
     /// Whether the search runs against the direction of travel.
     pub is_reversed: bool,
+}
+
+/// A link's cost has no halves, and where few costs differ they are not worth looking up.
+fn wants_balance(rules: &StepRules, stats: &CostStats) -> bool {
+    stats.is_varied() && rules.store.links.is_empty() && rules.diagonal >= cost::STRAIGHT
 }
 
 /// The part of a cell's cost that is left out of the distances, if they are balanced.
@@ -122,7 +128,8 @@ fn joins(balanced: bool, rules: &StepRules, cell: Cell, mut visit: impl FnMut(Ce
 
 impl Landmarks {
     pub fn is_settled(&self, open_tiles: usize) -> bool {
-        open_tiles < MIN_OPEN_TILES || self.task.column().is_none() && self.columns.iter().all(Column::is_sound)
+        open_tiles < MIN_OPEN_TILES
+            || self.task.column().is_none() && self.columns.iter().all(Column::is_sound)
     }
 
     /// What has to be taken off each column's estimates; `FAR` if it cannot be used.
@@ -147,15 +154,18 @@ impl Landmarks {
         Some(bounds)
     }
 
-    /// No way from the cell, which costs `tile_cost`, to any of the goals is cheaper than this.
+    /// No way from the cell to any of the goals is cheaper than this.
     #[inline]
-    pub fn estimate(&self, bounds: &Bounds, cell: Cell, tile_cost: f32) -> Cost {
+    pub fn estimate(&self, rules: &StepRules, bounds: &Bounds, cell: Cell) -> Cost {
         let row = &self.rows[cell.index()];
         let mut gap = 0;
         for ((&distance, &low), &high) in row.iter().zip(&bounds.low).zip(&bounds.high) {
             gap = gap.max(low - distance).max(distance - high);
         }
-        let (own, far) = (half(self.balanced, tile_cost), bounds.cheapest_goal);
+        if !self.balanced {
+            return (gap as Cost) << SHIFT;
+        }
+        let (own, far) = (half(true, rules.cost(cell)), bounds.cheapest_goal);
         let (entered, left) = if bounds.is_reversed { (own, far) } else { (far, own) };
         (((gap as Cost) << SHIFT) + entered).saturating_sub(left)
     }

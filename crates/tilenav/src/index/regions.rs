@@ -211,7 +211,8 @@ impl Regions {
     fn begin_joins(&mut self) -> u64 {
         (self.zones, self.regions, self.arcs) = Default::default();
         for chunk in &mut self.chunks {
-            chunk.first_patch = self.zones.extend(chunk.labels.as_ref().map_or(0, |labels| labels.patches.count.into()));
+            chunk.first_patch =
+                self.zones.extend(chunk.labels.as_ref().map_or(0, |labels| labels.patches.count.into()));
         }
         (self.joins, self.most_patches) = (Joins::Linking(0), 1024 + 2 * self.zones.parents.len());
         (4 * self.chunks.len() + self.zones.parents.len()) as u64
@@ -223,7 +224,10 @@ impl Regions {
         let crossings = own.labels.as_ref().map_or(&[][..], |labels| &labels.crossings);
         for crossing in crossings {
             let other = &self.chunks[crossing.other_chunk.index()];
-            let (near, far) = (own.first_patch + u32::from(crossing.patch), other.first_patch + u32::from(crossing.other_patch));
+            let (near, far) = (
+                own.first_patch + u32::from(crossing.patch),
+                other.first_patch + u32::from(crossing.other_patch),
+            );
             match crossing.way {
                 _ if other.labelled_at > own.labelled_at => {}
                 Way::Both => self.zones.join(near, far),
@@ -248,7 +252,9 @@ impl Regions {
 
     pub fn bytes(&self) -> usize {
         let labels = self.chunks.iter().filter_map(|chunk| chunk.labels.as_ref());
-        labels.map(|labels| size_of::<Labels>() + labels.patches.bytes() + size_of_val(&*labels.crossings)).sum::<usize>()
+        labels
+            .map(|labels| size_of::<Labels>() + labels.patches.bytes() + size_of_val(&*labels.crossings))
+            .sum::<usize>()
             + size_of_val(&*self.chunks)
             + 2 * size_of_val(&*self.zones.parents)
     }

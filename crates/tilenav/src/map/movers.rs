@@ -7,6 +7,8 @@ use crate::{Budget, Mover, PathError};
 
 /// Up to so many movers have landmarks of their own. With more, those that can borrow another's do.
 const MOST_UNSHARED: usize = 4;
+/// The work of reading about four chunks.
+const BUSY_FRAME: u64 = 150_000;
 
 /// A mover's indexes, and the place in the list of the mover whose landmarks it borrows.
 #[derive(Debug)]
@@ -62,7 +64,8 @@ impl Map {
             wanting.len() <= MOST_UNSHARED || !wanting.clone().any(|other| is_laxer(other, place))
         };
         let owners: Vec<usize> = wanting.clone().filter(keeps_own).collect();
-        let lender = |place| owners.iter().copied().find(|&owner| !owners.contains(&place) && is_laxer(owner, place));
+        let lender =
+            |place| owners.iter().copied().find(|&owner| !owners.contains(&place) && is_laxer(owner, place));
         let lenders: Vec<Option<usize>> = (0..self.movers.len()).map(lender).collect();
         for (place, (indexed, lender)) in self.movers.iter_mut().zip(lenders).enumerate() {
             let landmarks = &mut indexed.index.landmarks;
@@ -76,9 +79,16 @@ impl Map {
     /// `searched` is the work that searches did since the last call. While edits keep breaking the
     /// dearest index, it gets only a share of that, or else a small one of the budget.
     pub fn maintain(&mut self, budget: &mut Budget, searched: u64) {
+        let mut is_busy = false;
         for Indexed { index, .. } in &mut self.movers {
+            let before = budget.spent();
             index.read_edits(&self.store, budget);
+            is_busy |= budget.spent() - before > BUSY_FRAME;
             index.mend_regions(&self.store, budget);
+        }
+        // A frame in which whole chunks came or went is dear enough already.
+        if is_busy {
+            return;
         }
         for Indexed { index, .. } in &mut self.movers {
             index.mend_landmarks(&self.store, budget, searched / 8);
@@ -100,7 +110,9 @@ impl Map {
     #[inline]
     pub(crate) fn graph<'a>(&'a self, mover: &'a Mover) -> Result<Graph<'a>, PathError> {
         let graph = match self.movers.iter().find(|indexed| indexed.index.mover.has_same_rules(mover)) {
-            Some(Indexed { index, .. }) if mover.has_exceptions() => index.graph(&self.store).patched_for(mover),
+            Some(Indexed { index, .. }) if mover.has_exceptions() => {
+                index.graph(&self.store).patched_for(mover)
+            }
             Some(Indexed { index, lender: Some(lender) }) => {
                 index.graph(&self.store).borrowing_from(&self.movers[*lender].index)
             }

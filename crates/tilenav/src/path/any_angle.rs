@@ -17,14 +17,14 @@ pub(super) fn pull(graph: &Graph, corners: &[Corner], taut: &mut Vec<Corner>, be
     let mut from = corners[0];
     taut.push(from);
     for &to in &corners[1..] {
-        if let (Leg::Walk(direction), Some(block)) = (to.leg, graph.layout().level(to.pos.level)) {
+        if let (Leg::Walk(direction), Some(level)) = (to.leg, graph.layout().level(to.pos.level)) {
             let (mut at, end) = (to.lattice.point(from.pos), to.lattice.point(to.pos));
             while at != end {
-                let cost_at = |point| block.cell_at(point).map_or(0.0, |cell| graph.cost(cell));
+                let cost_at = |point| level.cell_at(point).map_or(0.0, |cell| graph.cost(cell));
                 let tile_cost = cost_at(at + direction.delta());
                 if stretch.is_none_or(|stretch| stretch.tile_cost != tile_cost) {
                     stretch.inspect(|stretch| stretch.finish(bends, taut));
-                    stretch = Some(Stretch { graph, block, tile_cost });
+                    stretch = Some(Stretch { graph, level, tile_cost });
                     bends[0].clear();
                     bends[0].push(at);
                 }
@@ -46,24 +46,24 @@ pub(super) fn pull(graph: &Graph, corners: &[Corner], taut: &mut Vec<Corner>, be
 #[derive(Clone, Copy)]
 struct Stretch<'a> {
     graph: &'a Graph<'a>,
-    block: LevelLayout<'a>,
+    level: LevelLayout<'a>,
     tile_cost: f32,
 }
 
 impl Stretch<'_> {
     fn sees(&self, from: Point, to: Point) -> bool {
-        from != to && is_line_clear(self.graph, self.block, from, to, self.tile_cost)
+        from != to && is_line_clear(self.graph, self.level, from, to, self.tile_cost)
     }
 
     fn length(&self, from: Point, to: Point) -> f64 {
-        self.block.lattice().euclidean(to - from)
+        self.level.lattice().euclidean(to - from)
     }
 
     fn finish(&self, [bends, spare]: &mut [Vec<Point>; 2], taut: &mut Vec<Corner>) {
         self.skip_bends(bends, spare);
         self.cut_corners(spare, bends);
         self.skip_bends(bends, spare);
-        let (lattice, level) = (self.block.lattice(), self.block.shape.level());
+        let (lattice, level) = (self.level.lattice(), self.level.shape.level());
         for pair in spare.windows(2) {
             let leg = match lattice.run(pair[1] - pair[0]) {
                 // A mover whose own diagonal steps are dearer, or banned, takes a line instead.
@@ -144,7 +144,7 @@ impl Stretch<'_> {
         // The line that is more likely to be blocked is checked first.
         let mut try_move = |bend: &mut Point, to: Point, [first, second]: [Point; 2]| {
             let is_open =
-                || self.block.cell_at(to).is_some_and(|cell| self.graph.cost(cell) == self.tile_cost);
+                || self.level.cell_at(to).is_some_and(|cell| self.graph.cost(cell) == self.tile_cost);
             let sees = |end: Point| if end == before { self.sees(before, to) } else { self.sees(to, next) };
             let length = via(to);
             let is_better = length < best - WORTHWHILE && is_open() && sees(first) && sees(second);
@@ -169,7 +169,7 @@ impl Stretch<'_> {
             }
         }
         for _ in 0..4 {
-            let (around, mut sides) = (bend, self.block.lattice().directions());
+            let (around, mut sides) = (bend, self.level.lattice().directions());
             if !sides.any(|side| try_move(&mut bend, around + side.delta(), [before, next])) {
                 break;
             }

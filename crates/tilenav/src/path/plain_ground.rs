@@ -1,5 +1,7 @@
 //! Checks a leg against the jump bits, which settles it at once unless it meets irregular ground.
 
+use std::convert::identity;
+
 use crate::geometry::Point;
 use crate::index::{Graph, JumpBits};
 use crate::store::{Cell, Layout, LevelLayout};
@@ -7,8 +9,8 @@ use crate::{Diagonals, Direction};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Ground {
-    /// Every step is legal, and every tile costs what the first does.
-    Plain,
+    /// Every step is legal, and every tile costs what the first does. This is the last.
+    Plain(Cell),
     Blocked,
     /// The leg has to be checked step by step.
     Unknown,
@@ -16,7 +18,13 @@ pub(super) enum Ground {
 
 /// Follows `tiles` tiles in a straight line, of which `from` is the first, and returns the last if all are plain.
 #[inline]
-fn follow(bits: &JumpBits, layout: &Layout, mut from: Cell, heading: Direction, mut tiles: i32) -> Result<Cell, Ground> {
+fn follow(
+    bits: &JumpBits,
+    layout: &Layout,
+    mut from: Cell,
+    heading: Direction,
+    mut tiles: i32,
+) -> Result<Cell, Ground> {
     loop {
         let lane = bits.lane(from, heading);
         let plain = lane.plain_tiles();
@@ -30,11 +38,19 @@ fn follow(bits: &JumpBits, layout: &Layout, mut from: Cell, heading: Direction, 
 }
 
 /// What lies on a straight or diagonal run from a tile.
-pub(super) fn along_run(graph: &Graph, level: LevelLayout, from: Cell, heading: Direction, steps: i32) -> Ground {
-    let Some(bits) = graph.jump_bits(level).filter(|bits| bits.is_plain(from)) else { return Ground::Unknown };
+pub(super) fn along_run(
+    graph: &Graph,
+    level: LevelLayout,
+    from: Cell,
+    heading: Direction,
+    steps: i32,
+) -> Ground {
+    let Some(bits) = graph.jump_bits(level).filter(|bits| bits.is_plain(from)) else {
+        return Ground::Unknown;
+    };
     let layout = graph.layout();
     if !heading.is_diagonal() {
-        return follow(bits, layout, from, heading, steps + 1).err().unwrap_or(Ground::Plain);
+        return follow(bits, layout, from, heading, steps + 1).map_or_else(identity, Ground::Plain);
     }
     let needed_beside = match graph.mover.diagonals {
         _ if level.lattice().is_hex() => 0,
@@ -43,17 +59,18 @@ pub(super) fn along_run(graph: &Graph, level: LevelLayout, from: Cell, heading: 
         Diagonals::OneSide => 1,
         Diagonals::Always => 0,
     };
-    let mut cell = from;
+    let (mut cell, step) = (from, heading.delta());
     for _ in 0..steps {
-        let beside = [1, -1].map(|side| u8::from(bits.is_open(layout.shifted(cell, heading.turned(side).delta()))));
-        cell = layout.shifted(cell, heading.delta());
-        if beside[0] + beside[1] < needed_beside {
+        let is_open = |way: Point| u8::from(bits.is_open(layout.shifted(cell, way)));
+        let open_beside = is_open(Point { x: step.x, y: 0 }) + is_open(Point { x: 0, y: step.y });
+        cell = layout.shifted(cell, step);
+        if open_beside < needed_beside {
             return Ground::Blocked;
         } else if !bits.is_plain(cell) {
             return if bits.is_open(cell) { Ground::Unknown } else { Ground::Blocked };
         }
     }
-    Ground::Plain
+    Ground::Plain(cell)
 }
 
 /// What lies on all the squares that the line between two centres touches, checked a row at a time.
@@ -78,5 +95,5 @@ pub(super) fn along_line(graph: &Graph, level: LevelLayout, from: Cell, Point { 
             (first, last, rest) = (last - back, last + stride + spills, rest + carry - spills * 2 * short);
         }
     }
-    follow(bits, layout, cell, heading, long - first + 1).err().unwrap_or(Ground::Plain)
+    follow(bits, layout, cell, heading, long - first + 1).map_or_else(identity, Ground::Plain)
 }

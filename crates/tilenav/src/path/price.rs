@@ -5,10 +5,10 @@ use super::{Corner, Leg};
 use crate::geometry::{Line, Nudge, Point};
 use crate::index::Graph;
 use crate::store::{Cell, LevelLayout};
-use crate::{Direction, Pos, cost};
+use crate::{Direction, Lattice, Pos, cost};
 
-fn length(graph: &Graph, block: LevelLayout, direction: Direction) -> f64 {
-    match direction.is_diagonal() && !block.lattice().is_hex() {
+fn length(graph: &Graph, lattice: Lattice, direction: Direction) -> f64 {
+    match direction.is_diagonal() && !lattice.is_hex() {
         true if graph.diagonal == cost::ROOT_TWO => std::f64::consts::SQRT_2,
         true => f64::from(graph.mover.diagonal) / f64::from(graph.mover.straight),
         false => 1.0,
@@ -16,17 +16,17 @@ fn length(graph: &Graph, block: LevelLayout, direction: Direction) -> f64 {
 }
 
 /// The cell at an end of a leg, which has to lie within the level's rectangle.
-fn cell_inside(block: LevelLayout, point: Point) -> Option<Cell> {
-    block.cell(block.lattice().pos(point, block.shape.level()))
+fn cell_inside(level: LevelLayout, point: Point) -> Option<Cell> {
+    level.cell(level.lattice().pos(point, level.shape.level()))
 }
 
 /// The cost of a straight run from an open tile; `None` if it is cut or leaves the level's rectangle.
-pub(super) fn run_cost(graph: &Graph, block: LevelLayout, from: Point, to: Point) -> Option<f64> {
-    let (direction, steps) = block.lattice().run(to - from)?;
-    let (length, mut cell) = (length(graph, block, direction), cell_inside(block, from)?);
-    match plain_ground::along_run(graph, block, cell, direction, steps) {
+pub(super) fn run_cost(graph: &Graph, level: LevelLayout, from: Point, to: Point) -> Option<f64> {
+    let (direction, steps) = level.lattice().run(to - from)?;
+    let (length, mut cell) = (length(graph, level.lattice(), direction), cell_inside(level, from)?);
+    match plain_ground::along_run(graph, level, cell, direction, steps) {
         Ground::Blocked => return None,
-        Ground::Plain => {
+        Ground::Plain(_) => {
             let tile_cost = graph.uniform_cost().unwrap_or_else(|| graph.cost(cell));
             return Some(length * (f64::from(steps) * f64::from(tile_cost)));
         }
@@ -34,7 +34,7 @@ pub(super) fn run_cost(graph: &Graph, block: LevelLayout, from: Point, to: Point
     }
     let mut sum = 0.0;
     for step in 1..=steps {
-        cell = step_inside(graph, block, cell, from + direction.delta() * step, direction)?;
+        cell = step_inside(graph, level, cell, from + direction.delta() * step, direction)?;
         sum += f64::from(graph.cost(cell));
     }
     Some(length * sum)
@@ -42,27 +42,27 @@ pub(super) fn run_cost(graph: &Graph, block: LevelLayout, from: Point, to: Point
 
 /// The cell at `to`, if a step in a direction leads there from its neighbour and crosses no joined edge.
 #[inline]
-fn step_inside(graph: &Graph, block: LevelLayout, from: Cell, to: Point, way: Direction) -> Option<Cell> {
-    let is_inside = !block.wraps() || block.shape.contains(block.lattice().pos(to, block.shape.level()));
+fn step_inside(graph: &Graph, level: LevelLayout, from: Cell, to: Point, way: Direction) -> Option<Cell> {
+    let is_inside = !level.wraps() || level.shape.contains(level.lattice().pos(to, level.shape.level()));
     (is_inside && graph.exits(from).steps.has(way)).then(|| graph.layout().shifted(from, way.delta()))
 }
 
 /// Whether a line from an open tile touches only tiles that cost `tile_cost`, and no thin wall.
 pub(super) fn is_line_clear(
     graph: &Graph,
-    block: LevelLayout,
+    level: LevelLayout,
     from: Point,
     to: Point,
     tile_cost: f32,
 ) -> bool {
-    let Some(start) = cell_inside(block, from) else { return false };
-    match plain_ground::along_line(graph, block, start, to - from) {
+    let Some(start) = cell_inside(level, from) else { return false };
+    match plain_ground::along_line(graph, level, start, to - from) {
         Ground::Blocked => false,
-        Ground::Plain => graph.uniform_cost().unwrap_or_else(|| graph.cost(start)) == tile_cost,
+        Ground::Plain(_) => graph.uniform_cost().unwrap_or_else(|| graph.cost(start)) == tile_cost,
         Ground::Unknown => Nudge::BOTH.into_iter().all(|nudge| {
-            let mut line = Line::new(block.lattice(), to - from, nudge);
+            let mut line = Line::new(level.lattice(), to - from, nudge);
             let walked = line.try_fold((start, from), |(cell, point), side| {
-                let next = step_inside(graph, block, cell, point + side.delta(), side)?;
+                let next = step_inside(graph, level, cell, point + side.delta(), side)?;
                 (graph.cost(next) == tile_cost).then(|| (next, point + side.delta()))
             });
             walked.is_some()
@@ -71,7 +71,7 @@ pub(super) fn is_line_clear(
 }
 
 pub(crate) fn leg_cost(graph: &Graph, from: Pos, to: Corner) -> Option<f64> {
-    let block = graph.layout().level(to.pos.level).filter(|block| block.lattice() == to.lattice)?;
+    let level = graph.layout().level(to.pos.level).filter(|level| level.lattice() == to.lattice)?;
     let end = graph.open_cell(to.pos).filter(|_| graph.layout().contains(from))?;
     let start = || graph.layout().cell(from);
     let (a, b, tile_cost) = (to.lattice.point(from), to.lattice.point(to.pos), graph.cost(end));
@@ -81,10 +81,10 @@ pub(crate) fn leg_cost(graph: &Graph, from: Pos, to: Corner) -> Option<f64> {
             Some(Line::new(to.lattice, b - a, Nudge::Left).count() as f64 - 1.0 + f64::from(tile_cost))
         }
         Leg::Link => Some(graph.link_between(start()?, end)? as f64 / cost::STRAIGHT as f64),
-        Leg::Walk(_) => run_cost(graph, block, a, b),
+        Leg::Walk(_) => run_cost(graph, level, a, b),
         Leg::Wrap(direction) => (graph.step(start()?, direction)? == end)
-            .then(|| length(graph, block, direction) * f64::from(tile_cost)),
-        Leg::Line => is_line_clear(graph, block, a, b, tile_cost)
+            .then(|| length(graph, level.lattice(), direction) * f64::from(tile_cost)),
+        Leg::Line => is_line_clear(graph, level, a, b, tile_cost)
             .then(|| to.lattice.euclidean(b - a) * f64::from(tile_cost)),
     }
 }
@@ -96,17 +96,18 @@ pub(crate) fn checked(graph: &Graph, corners: &[Corner]) -> Option<f64> {
     corners.windows(2).try_fold(0.0, |sum, pair| Some(sum + leg_cost(graph, pair[0].pos, pair[1])?))
 }
 
-/// The cost of a path that is known to be legal.
-pub(crate) fn trusted(graph: &Graph, corners: &[Corner]) -> f64 {
-    let uniform = graph.uniform_cost().map(f64::from);
+/// The cost of a path that is known to be legal. `even_cost` is that of all its tiles, if they are alike.
+pub(crate) fn trusted(graph: &Graph, corners: &[Corner], even_cost: Option<f32>) -> f64 {
+    let uniform = even_cost.map(f64::from);
     corners.windows(2).fold(0.0, |sum, pair| {
         let (from, to) = (pair[0].pos, pair[1]);
         let delta = to.lattice.point(to.pos) - to.lattice.point(from);
-        sum + match (to.leg, uniform, graph.layout().level(from.level)) {
-            (Leg::Walk(direction), Some(tile_cost), Some(block)) => {
-                length(graph, block, direction) * (f64::from(delta.x.abs().max(delta.y.abs())) * tile_cost)
+        sum + match (to.leg, uniform) {
+            (Leg::Walk(direction), Some(tile_cost)) => {
+                length(graph, to.lattice, direction)
+                    * (f64::from(delta.x.abs().max(delta.y.abs())) * tile_cost)
             }
-            (Leg::Line, Some(tile_cost), _) => to.lattice.euclidean(delta) * tile_cost,
+            (Leg::Line, Some(tile_cost)) => to.lattice.euclidean(delta) * tile_cost,
             _ => leg_cost(graph, from, to).unwrap_or(0.0),
         }
     })

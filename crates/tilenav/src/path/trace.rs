@@ -2,7 +2,7 @@
 
 use super::{Corner, Leg, Path, any_angle, price, straighten};
 use crate::geometry::Point;
-use crate::index::Graph;
+use crate::index::{Graph, JumpBits};
 use crate::rules::Arrival;
 use crate::search::{Jumps, Node, SearchTree, Slot};
 use crate::store::Cell;
@@ -12,6 +12,8 @@ use crate::{Direction, Pos};
 #[derive(Clone, Debug, Default)]
 pub(crate) struct PathBuilder {
     pub corners: Vec<Corner>,
+    /// The cost of every tile of a cheapest path, if they are known to be alike.
+    even_cost: Option<f32>,
     spare: Vec<Corner>,
     bends: [Vec<Point>; 2],
 }
@@ -20,17 +22,15 @@ impl PathBuilder {
     /// The corner that a step or a link between two cells ends in.
     #[inline]
     pub fn corner(graph: &Graph, from: Cell, to: Cell, arrival: Arrival) -> Corner {
-        let block = graph.layout().level_of(to);
-        let wraps = |step: Direction| {
-            block.wraps() && block.point(from) + step.delta() != block.point(to)
-        };
+        let level = graph.layout().level_of(to);
+        let wraps = |step: Direction| level.wraps() && level.point(from) + step.delta() != level.point(to);
         let leg = match arrival {
             Arrival::Root => Leg::Start,
             Arrival::Link => Leg::Link,
             Arrival::Step(direction) if wraps(direction) => Leg::Wrap(direction),
             Arrival::Step(direction) => Leg::Walk(direction),
         };
-        Corner { pos: block.pos(to), lattice: block.lattice(), leg }
+        Corner { pos: level.pos(to), lattice: level.lattice(), leg }
     }
 
     /// Adds a corner to a path that is being read from its end.
@@ -48,6 +48,12 @@ impl PathBuilder {
     /// Reads the way to a node of a forward search, whose edges may be jumps.
     pub fn read_forward(&mut self, graph: &Graph, tree: &SearchTree, end: Slot, has_jumps: bool) {
         self.corners.clear();
+        // A jump that starts and ends on plain tiles stays on ground of one cost.
+        let bits = graph.indexes.filter(|_| has_jumps).map(|indexes| &indexes.jump_bits);
+        let is_even = |bits: &JumpBits| tree.ancestors(end).all(|node| bits.is_plain(node.cell()));
+        self.even_cost = graph
+            .uniform_cost()
+            .or_else(|| bits.is_some_and(is_even).then(|| graph.cost(tree.node(end).cell())));
         for node in tree.ancestors(end) {
             let parent = tree.node(node.parent).cell();
             let corner = Self::corner(graph, parent, node.cell(), node.arrival());
@@ -81,6 +87,7 @@ impl PathBuilder {
     /// Reads the way from a node of a backward search to its root, and counts its tiles.
     pub fn read_backward(&mut self, graph: &Graph, tree: &SearchTree, start: Slot) -> u64 {
         self.corners.clear();
+        self.even_cost = graph.uniform_cost();
         let (mut before, mut tiles) = (None::<Node>, 0);
         for node in tree.ancestors(start) {
             let (from, arrival) =
@@ -111,9 +118,12 @@ impl PathBuilder {
         if any_angle {
             any_angle::pull(graph, &self.corners, &mut self.spare, &mut self.bends);
         } else {
-            straighten::straighten(graph, &self.corners, &mut self.spare);
+            straighten::straighten(graph, &self.corners, self.even_cost, &mut self.spare);
         }
-        Path::new(&self.spare, (price::trusted(graph, &self.spare) * f64::from(graph.mover.straight)) as f32)
+        Path::new(
+            &self.spare,
+            (price::trusted(graph, &self.spare, self.even_cost) * f64::from(graph.mover.straight)) as f32,
+        )
     }
 }
 

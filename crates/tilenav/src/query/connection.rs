@@ -7,8 +7,7 @@ use crate::index::{Graph, Regions};
 use crate::map::Scratch;
 use crate::queue::QueueOrder;
 use crate::search::{
-    Backward, CombinedEstimate, Forward, Node, Outcome, RunOptions, SearchTree, Successors,
-    ZeroEstimate,
+    Backward, CombinedEstimate, Forward, Node, Outcome, RunOptions, SearchTree, Successors, ZeroEstimate,
 };
 use crate::store::Cell;
 use crate::{Budget, Goal, Map, Mover, Pos, Region};
@@ -92,7 +91,11 @@ impl Connections<'_> {
 /// Whether a cell can be reached from an open one, if that takes no search.
 fn known(graph: &Graph, start: Cell, cell: Cell) -> Option<bool> {
     let is_apart = || graph.store.links.is_empty() && !graph.layout().level_of(start).holds(cell);
-    if graph.is_open(cell) { graph.leads(start, cell).or_else(|| is_apart().then_some(false)) } else { Some(false) }
+    if graph.is_open(cell) {
+        graph.leads(start, cell).or_else(|| is_apart().then_some(false))
+    } else {
+        Some(false)
+    }
 }
 
 impl Map {
@@ -138,12 +141,9 @@ impl Map {
             }
             if let Some(indexes) = real.indexes.filter(|_| self.store.is_two_way()) {
                 let regions = relabelled(indexes.regions.clone(), &supposed, &cells);
-                let mut joined: Vec<_> =
-                    members.iter().map(|&cell| regions.of(cell)).collect();
+                let mut joined: Vec<_> = members.iter().map(|&cell| regions.of(cell)).collect();
                 joined.sort_unstable();
-                return starts
-                    .iter()
-                    .any(|&cell| joined.binary_search(&regions.of(cell)).is_err());
+                return starts.iter().any(|&cell| joined.binary_search(&regions.of(cell)).is_err());
             }
             tree.reset_for_flood(&supposed);
             for &cell in &*members {

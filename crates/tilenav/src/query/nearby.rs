@@ -9,8 +9,8 @@ use crate::store::{Cell, ChunkId, LevelLayout};
 use crate::{Area, Budget, Map, Mover, Pos, limits};
 
 /// The columns and rows of a level that lie at most `radius` from `centre`.
-pub(super) fn square(block: LevelLayout, centre: Pos, radius: i64) -> [RangeInclusive<i64>; 2] {
-    let shape = block.shape;
+pub(super) fn square(level: LevelLayout, centre: Pos, radius: i64) -> [RangeInclusive<i64>; 2] {
+    let shape = level.shape;
     let axis = |centre: i32, low: i32, count: u32, wraps: bool| {
         let (centre, low, count) = (i64::from(centre), i64::from(low), i64::from(count));
         match wraps {
@@ -31,16 +31,19 @@ pub(super) fn tile_count(axes: [&RangeInclusive<i64>; 2]) -> u64 {
 }
 
 /// The stored cells of a [`square`].
-pub(super) fn cells_of(block: LevelLayout, [columns, rows]: [RangeInclusive<i64>; 2]) -> impl Iterator<Item = Cell> {
+pub(super) fn cells_of(
+    level: LevelLayout,
+    [columns, rows]: [RangeInclusive<i64>; 2],
+) -> impl Iterator<Item = Cell> {
     let rows = rows.take(if columns.is_empty() { 0 } else { usize::MAX });
     let tiles = rows.flat_map(move |y| columns.clone().map(move |x| Pos::new(x as i32, y as i32)));
-    tiles.filter_map(move |pos| block.cell(block.shape.wrapped(pos.on(block.shape.level()))))
+    tiles.filter_map(move |pos| level.cell(level.shape.wrapped(pos.on(level.shape.level()))))
 }
 
 /// Lists the accepted cells from which a body of `size` ties for nearest to an area, or none if they
 /// lie past `farthest`.
 pub(super) fn nearest(
-    block: LevelLayout,
+    level: LevelLayout,
     (area, size): (Area, i32),
     farthest: i64,
     accept: impl Fn(Cell) -> bool,
@@ -51,15 +54,15 @@ pub(super) fn nearest(
     let extent = i64::from(high.x - low.x + high.y - low.y + 2 * (size - 1));
     let mut radius = 2;
     loop {
-        let [columns, rows] = square(block, centre, radius + extent);
+        let [columns, rows] = square(level, centre, radius + extent);
         // In a world of scattered chunks, the square soon holds more tiles than are stored.
-        let is_last = tile_count([&columns, &rows]) >= block.shape.area().min(block.stored_at_most());
+        let is_last = tile_count([&columns, &rows]) >= level.shape.area().min(level.stored_at_most());
         let (mut best, mut seen) = (f64::INFINITY, 0);
         found.clear();
         let mut consider = |cell: Cell| {
             seen += 1;
             if accept(cell) {
-                let range = area.range_from_body(block.shape, block.pos(cell), size);
+                let range = area.range_from_body(level.shape, level.pos(cell), size);
                 if range < best {
                     found.clear();
                     best = range;
@@ -68,9 +71,9 @@ pub(super) fn nearest(
             }
         };
         if is_last {
-            block.chunks().flat_map(ChunkId::cells).for_each(consider);
+            level.chunks().flat_map(ChunkId::cells).for_each(consider);
         } else {
-            cells_of(block, [columns, rows]).for_each(&mut consider);
+            cells_of(level, [columns, rows]).for_each(&mut consider);
         }
         budget.spend(8 * seen);
         // A sheared level brings tiles up to √2 times nearer than their rows and columns say.
@@ -85,9 +88,10 @@ pub(super) fn nearest(
 }
 
 /// The open cells that take the fewest straight steps from a blocked tile, and that number.
-pub(super) fn ways_out(graph: &Graph, block: LevelLayout, from: Pos) -> Option<(Vec<Cell>, u32)> {
-    let (lattice, centre) = (block.lattice(), block.lattice().point(from));
-    let inside = |delta| Some(lattice.pos(centre + delta, from.level)).filter(|&pos| block.shape.contains(pos));
+pub(super) fn ways_out(graph: &Graph, level: LevelLayout, from: Pos) -> Option<(Vec<Cell>, u32)> {
+    let (lattice, centre) = (level.lattice(), level.lattice().point(from));
+    let inside =
+        |delta| Some(lattice.pos(centre + delta, from.level)).filter(|&pos| level.shape.contains(pos));
     (1..=limits::MAX_ESCAPE as i32).find_map(|steps| {
         let ring = Point::span(Point::splat(-steps), Point::splat(steps)).filter(|delta| {
             steps == if lattice.is_hex() { delta.hex_steps() } else { delta.x.abs() + delta.y.abs() }
@@ -135,15 +139,15 @@ impl Map {
     /// The tile of the same level nearest to `pos` on which the mover can stand. It may be `pos` itself.
     pub fn nearest_open(&self, mover: &Mover, pos: Pos) -> Option<Pos> {
         let graph = self.graph(mover).ok()?;
-        let (block, mut found) = (graph.layout().level(pos.level)?, Vec::new());
+        let (level, mut found) = (graph.layout().level(pos.level)?, Vec::new());
         nearest(
-            block,
+            level,
             (pos.into(), 1),
             i64::MAX,
             |cell| graph.is_open(cell),
             &mut found,
             &mut Budget::unlimited(),
         );
-        found.into_iter().map(|cell| block.pos(cell)).min_by_key(|pos| (pos.y, pos.x))
+        found.into_iter().map(|cell| level.pos(cell)).min_by_key(|pos| (pos.y, pos.x))
     }
 }

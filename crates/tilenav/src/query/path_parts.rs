@@ -28,7 +28,10 @@ impl Map {
                 );
             }
         }
-        Ok(Path::new(&corners, (price::trusted(&graph, &corners) * f64::from(mover.straight)) as f32))
+        Ok(Path::new(
+            &corners,
+            (price::trusted(&graph, &corners, graph.uniform_cost()) * f64::from(mover.straight)) as f32,
+        ))
     }
 
     /// As much of a path as the mover can walk now for at most `max_cost`. If that is not all of it,

@@ -21,15 +21,15 @@ impl Map {
     pub fn random_reachable(&self, mover: &Mover, from: Pos, range: f32, seed: u64) -> Option<Pos> {
         let graph = self.graph(mover).ok().filter(|_| range >= 0.0)?;
         let (start, layout, mut random) = (graph.open_cell(from)?, graph.layout(), Random(seed));
-        let block = layout.level_of(start);
+        let level = layout.level_of(start);
         let is_near = |cell| {
             range.is_infinite()
-                || block.holds(cell)
-                    && block.shape.range(block.pos(cell), from) <= f64::from(range) * RANGE_SLACK
+                || level.holds(cell)
+                    && level.shape.range(level.pos(cell), from) <= f64::from(range) * RANGE_SLACK
         };
-        let axes = nearby::square(block, from, (range * 1.5).min(1e9) as i64);
+        let axes = nearby::square(level, from, (range * 1.5).min(1e9) as i64);
         let cell_at =
-            |x: i64, y: i64| block.cell(block.shape.wrapped(Pos { x: x as i32, y: y as i32, ..from }));
+            |x: i64, y: i64| level.cell(level.shape.wrapped(Pos { x: x as i32, y: y as i32, ..from }));
         let found = Connections::with(self, &graph, start, |connections| {
             for _ in 0..DRAWS {
                 let cell = if range.is_infinite() {
@@ -45,10 +45,10 @@ impl Map {
                 }
             }
             let mut candidates = self.pocket(&graph, start).unwrap_or_else(|| {
-                if range.is_infinite() || nearby::tile_count(axes.each_ref()) > block.stored_at_most() {
+                if range.is_infinite() || nearby::tile_count(axes.each_ref()) > level.stored_at_most() {
                     layout.chunks().flat_map(ChunkId::cells).collect()
                 } else {
-                    nearby::cells_of(block, axes).collect()
+                    nearby::cells_of(level, axes).collect()
                 }
             });
             candidates.retain(|&cell| graph.is_open(cell) && is_near(cell));

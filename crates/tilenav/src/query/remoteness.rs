@@ -43,12 +43,12 @@ impl Remoteness {
 
     /// How far a cell is from the goal, where lower is closer, or `bound` if it is no closer than that.
     pub fn below(&self, graph: &Graph, cell: Cell, bound: f64) -> f64 {
-        let block = graph.layout().level_of(cell);
-        let run = self.places.partition_point(|place| place.level < block.shape.level())
-            ..self.places.partition_point(|place| place.level <= block.shape.level());
+        let level = graph.layout().level_of(cell);
+        let run = self.places.partition_point(|place| place.level < level.shape.level())
+            ..self.places.partition_point(|place| place.level <= level.shape.level());
         let mut best = if self.is_flight { f64::INFINITY } else { bound };
-        for image in block.shape.images(block.pos(cell)) {
-            self.descend(run.clone(), block.lattice(), image, &mut best);
+        for image in level.shape.images(level.pos(cell)) {
+            self.descend(run.clone(), level.lattice(), image, &mut best);
         }
         if self.is_flight { bound.min(-best) } else { best }
     }
@@ -77,10 +77,10 @@ pub(super) fn measured_body(graph: &Graph, goal: &Goal) -> i32 {
 fn gather(graph: &Graph, goal: &Goal, places: &mut Vec<Place>) {
     let body = measured_body(graph, goal);
     let place = |area: Area| {
-        let block = graph.layout().level(area.anchor().level)?;
-        let (origin, (low, high)) = (area.origin(block.shape), area.bounds());
+        let level = graph.layout().level(area.anchor().level)?;
+        let (origin, (low, high)) = (area.origin(level.shape), area.bounds());
         let (low, high) = (origin + low - Point::splat(body - 1), origin + high);
-        Some(Place { area, body, level: block.shape.level(), origin, low, high })
+        Some(Place { area, body, level: level.shape.level(), origin, low, high })
     };
     match goal {
         Goal::AnyOf(tiles) => places.extend(tiles.iter().filter_map(|&pos| place(pos.into()))),

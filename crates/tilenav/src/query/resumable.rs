@@ -13,7 +13,8 @@ use crate::geometry::Extent;
 use crate::index::Graph;
 use crate::map::Scratch;
 use crate::search::{
-    CombinedEstimate, Estimate, Forward, Jumps, NamedEstimate, Node, Outcome, RunOptions, Slot, Stamp, ZeroEstimate,
+    CombinedEstimate, Estimate, Forward, Jumps, NamedEstimate, Node, Outcome, RunOptions, Slot, Stamp,
+    ZeroEstimate,
 };
 use crate::store::Cell;
 use crate::{Budget, Goal, Map, Path, PathError, Query, Relation, Revision};

@@ -17,20 +17,20 @@ const MOST_PAIRS: f64 = (1 << 23) as f64;
 const FEWEST_EYES: usize = 16;
 
 /// The line between two tiles. Half way round a wrapping map two tie, and both ends must pick the same one.
-pub(super) fn line_between(block: LevelLayout, from: Pos, to: Pos) -> Point {
-    if from <= to { block.shape.delta(from, to) } else { block.shape.delta(to, from) * -1 }
+pub(super) fn line_between(level: LevelLayout, from: Pos, to: Pos) -> Point {
+    if from <= to { level.shape.delta(from, to) } else { level.shape.delta(to, from) * -1 }
 }
 
-fn is_clear(graph: &Graph, block: LevelLayout, from: Pos, to: Pos, work: &mut u64) -> bool {
-    let (start, delta) = (block.lattice().point(from), line_between(block, from, to));
+fn is_clear(graph: &Graph, level: LevelLayout, from: Pos, to: Pos, work: &mut u64) -> bool {
+    let (start, delta) = (level.lattice().point(from), line_between(level, from, to));
     Nudge::BOTH.into_iter().any(|nudge| {
         let mut at = start;
-        Line::new(block.lattice(), delta, nudge).all(|side| {
-            let is_screened = graph.is_screened(block, at, side);
+        Line::new(level.lattice(), delta, nudge).all(|side| {
+            let is_screened = graph.is_screened(level, at, side);
             at = at + side.delta();
             *work += STEP_WORK;
             !is_screened
-                && (at == start + delta || block.cell_at(at).is_some_and(|cell| graph.is_transparent(cell)))
+                && (at == start + delta || level.cell_at(at).is_some_and(|cell| graph.is_transparent(cell)))
         })
     })
 }
@@ -55,24 +55,24 @@ impl SightTest {
 
     /// `cell` must be on the target's level.
     pub fn sees(&mut self, graph: &Graph, target: Area, range: f32, cell: Cell) -> bool {
-        let (block, range) = (graph.layout().level_of(cell), f64::from(range) * RANGE_SLACK);
-        let pos = block.pos(cell);
-        if target.range(block.shape, pos) == 0.0 {
+        let (level, range) = (graph.layout().level_of(cell), f64::from(range) * RANGE_SLACK);
+        let pos = level.pos(cell);
+        if target.range(level.shape, pos) == 0.0 {
             return true;
         }
         if let Some(answer) = self.viewshed.as_ref().and_then(|viewshed| viewshed.holds(cell)) {
             return answer;
         }
-        let eyes = self.eyes.get_or_insert_with(|| eyes_of(block, target, range));
+        let eyes = self.eyes.get_or_insert_with(|| eyes_of(level, target, range));
         let mut work = 2 * eyes.len() as u64;
         let is_seen = eyes
             .iter()
-            .any(|&eye| block.shape.range(eye, pos) <= range && is_clear(graph, block, eye, pos, &mut work));
+            .any(|&eye| level.shape.range(eye, pos) <= range && is_clear(graph, level, eye, pos, &mut work));
         self.line_work += work;
         if self.line_work > LINES_ALONE {
             let viewshed =
-                self.viewshed.get_or_insert_with(|| Box::new(Viewshed::new(block, eyes.clone(), range)));
-            work += viewshed.spread(graph, block, 4 * work);
+                self.viewshed.get_or_insert_with(|| Box::new(Viewshed::new(level, eyes.clone(), range)));
+            work += viewshed.spread(graph, level, 4 * work);
         }
         self.unpaid += work;
         is_seen
@@ -80,10 +80,11 @@ impl SightTest {
 }
 
 /// The tiles of a target to which sight counts.
-fn eyes_of(block: LevelLayout, target: Area, range: f64) -> Vec<Pos> {
-    let (lattice, origin) = (block.lattice(), target.origin(block.shape));
-    let tile = |offset| block.pos_at(origin + offset);
-    let most = FEWEST_EYES.max((MOST_PAIRS / (2.0 * range + 1.0).powi(2).min(block.shape.area() as f64)) as usize);
+fn eyes_of(level: LevelLayout, target: Area, range: f64) -> Vec<Pos> {
+    let (lattice, origin) = (level.lattice(), target.origin(level.shape));
+    let tile = |offset| level.pos_at(origin + offset);
+    let most =
+        FEWEST_EYES.max((MOST_PAIRS / (2.0 * range + 1.0).powi(2).min(level.shape.area() as f64)) as usize);
     if target.offsets(lattice).nth(MOST_INNER_TILES.min(most)).is_none() {
         return target.offsets(lattice).filter_map(tile).collect();
     }
@@ -100,8 +101,8 @@ impl Map {
     /// two walls that meet. The answer is the same both ways.
     pub fn line_of_sight(&self, from: Pos, to: Pos) -> bool {
         let on_level = self.store.layout.level(from.level);
-        let block = on_level.filter(|block| block.shape.contains(from) && block.shape.contains(to));
+        let level = on_level.filter(|level| level.shape.contains(from) && level.shape.contains(to));
         let graph = self.graph(&Mover::DEFAULT).ok();
-        graph.zip(block).is_some_and(|(graph, block)| is_clear(&graph, block, from, to, &mut 0))
+        graph.zip(level).is_some_and(|(graph, level)| is_clear(&graph, level, from, to, &mut 0))
     }
 }

@@ -29,7 +29,9 @@ pub(crate) fn resolve(
     match *goal {
         Goal::Tile(pos) => add(pos),
         Goal::AnyOf(ref tiles) => tiles.iter().copied().for_each(add),
-        Goal::Beside { corner, width, height } => beside(graph, level_of(corner)?, corner, [width, height], add),
+        Goal::Beside { corner, width, height } => {
+            beside(graph, level_of(corner)?, corner, [width, height], add)
+        }
         Goal::CheapestOf(ref goals) => {
             let mut listed = Vec::new();
             for goal in goals.iter() {
@@ -41,12 +43,12 @@ pub(crate) fn resolve(
         _ => match goal.around() {
             Some((area, Relation::At)) => covering(graph, level_of(area.anchor())?, area).for_each(add),
             Some((area, Relation::Within(range) | Relation::InSight(range))) => {
-                let block = level_of(area.anchor())?;
-                let extent @ Extent { low, high, .. } = box_round(block, area, range);
+                let level = level_of(area.anchor())?;
+                let extent @ Extent { low, high, .. } = box_round(level, area, range);
                 if range > LISTED_RANGE || tiles_round(area, range) > LISTED_TILES {
-                    return Ok(block.shape.contains(area.anchor()).then_some(extent));
+                    return Ok(level.shape.contains(area.anchor()).then_some(extent));
                 }
-                block.tiles_in(low, high).filter(|&pos| is_within(block, pos, area, range)).for_each(add);
+                level.tiles_in(low, high).filter(|&pos| is_within(level, pos, area, range)).for_each(add);
             }
             _ => return Ok(None),
         },
@@ -61,34 +63,40 @@ pub(crate) fn resolve(
 }
 
 /// Every place from which the mover covers the middle of an area.
-fn covering<'a>(graph: &Graph, block: LevelLayout<'a>, area: Area) -> impl Iterator<Item = Pos> + use<'a> {
-    let middle = area.origin(block.shape) + area.middle();
-    block.tiles_in(middle - Point::splat(graph.mover.size as i32 - 1), middle)
+fn covering<'a>(graph: &Graph, level: LevelLayout<'a>, area: Area) -> impl Iterator<Item = Pos> + use<'a> {
+    let middle = area.origin(level.shape) + area.middle();
+    level.tiles_in(middle - Point::splat(graph.mover.size as i32 - 1), middle)
 }
 
-fn box_round(block: LevelLayout, area: Area, range: f32) -> Extent {
+fn box_round(level: LevelLayout, area: Area, range: f32) -> Extent {
     let margin = Point::splat((f64::from(range) * RANGE_SLACK).min(f64::from(1 << 28)) as i32);
-    let (origin, (low, high)) = (area.origin(block.shape), area.bounds());
-    Extent { level: block.shape.level(), low: origin + low - margin, high: origin + high + margin }
+    let (origin, (low, high)) = (area.origin(level.shape), area.bounds());
+    Extent { level: level.shape.level(), low: origin + low - margin, high: origin + high + margin }
 }
 
-fn is_within(block: LevelLayout, pos: Pos, area: Area, range: f32) -> bool {
-    block.shape.level() == area.anchor().level
-        && area.range_from_body(block.shape, pos, 1) <= f64::from(range) * RANGE_SLACK
+fn is_within(level: LevelLayout, pos: Pos, area: Area, range: f32) -> bool {
+    level.shape.level() == area.anchor().level
+        && area.range_from_body(level.shape, pos, 1) <= f64::from(range) * RANGE_SLACK
 }
 
-fn beside(graph: &Graph, block: LevelLayout, corner: Pos, [width, height]: [u32; 2], mut add: impl FnMut(Pos)) {
-    let (low, body) = (block.lattice().point(corner), Point::splat(graph.mover.size as i32 - 1));
+fn beside(
+    graph: &Graph,
+    level: LevelLayout,
+    corner: Pos,
+    [width, height]: [u32; 2],
+    mut add: impl FnMut(Pos),
+) {
+    let (low, body) = (level.lattice().point(corner), Point::splat(graph.mover.size as i32 - 1));
     let high = low + Point { x: width as i32 - 1, y: height as i32 - 1 };
     let overlaps = |anchor: Point| anchor.max(low - body).min(high) == anchor;
     let rows = (low.x..=high.x).flat_map(|x| [Point { x, y: low.y }, Point { x, y: high.y }]);
     let columns = (low.y..=high.y).flat_map(|y| [Point { x: low.x, y }, Point { x: high.x, y }]);
     for rim in rows.chain(columns) {
-        for side in block.lattice().sides().filter(|&side| !graph.is_walled(block, rim, side)) {
+        for side in level.lattice().sides().filter(|&side| !graph.is_walled(level, rim, side)) {
             let anchors = Point::span(rim + side.delta() - body, rim + side.delta());
-            let tiles = anchors.filter(|&anchor| !overlaps(anchor)).filter_map(|anchor| block.pos_at(anchor));
+            let tiles = anchors.filter(|&anchor| !overlaps(anchor)).filter_map(|anchor| level.pos_at(anchor));
             // Round a joined edge, an anchor on one side can overlap the other.
-            tiles.filter(|&pos| !overlaps(low + block.shape.delta(corner, pos))).for_each(&mut add);
+            tiles.filter(|&pos| !overlaps(low + level.shape.delta(corner, pos))).for_each(&mut add);
         }
     }
 }
@@ -103,17 +111,18 @@ pub(crate) fn accepts(
     sight_test: &mut SightTest,
     cell: Cell,
 ) -> bool {
-    let block = || graph.layout().level_of(cell);
+    let level = || graph.layout().level_of(cell);
     let is_listed = members.is_empty() || members.binary_search(&cell).is_ok();
     is_listed
         && match goal.around() {
             None | Some((_, Relation::At)) => true,
-            Some((area, Relation::Within(range))) => is_within(block(), block().pos(cell), area, range),
+            Some((area, Relation::Within(range))) => is_within(level(), level().pos(cell), area, range),
             Some((area, Relation::InSight(range))) => {
-                is_within(block(), block().pos(cell), area, range) && sight_test.sees(graph, area, range, cell)
+                is_within(level(), level().pos(cell), area, range)
+                    && sight_test.sees(graph, area, range, cell)
             }
             Some((area, Relation::Away(range))) => {
-                area.range_from_body(block().shape, block().pos(cell), 1) * RANGE_SLACK >= f64::from(range)
+                area.range_from_body(level().shape, level().pos(cell), 1) * RANGE_SLACK >= f64::from(range)
             }
         }
 }
@@ -137,11 +146,11 @@ pub(super) fn list_all(graph: &Graph, goal: &Goal, members: &mut Vec<Cell>) -> R
 
 /// Whether a path to a checked goal may end on one cell, without listing more of the others than it takes.
 pub(crate) fn is_met(graph: &Graph, goal: &Goal, cell: Cell) -> bool {
-    let (block, mut members) = (graph.layout().level_of(cell), Vec::new());
+    let (level, mut members) = (graph.layout().level_of(cell), Vec::new());
     graph.is_open(cell)
         && match (goal, goal.around()) {
-            (Goal::Tile(pos), _) => *pos == block.pos(cell),
-            (Goal::AnyOf(tiles), _) => tiles.contains(&block.pos(cell)),
+            (Goal::Tile(pos), _) => *pos == level.pos(cell),
+            (Goal::AnyOf(tiles), _) => tiles.contains(&level.pos(cell)),
             (Goal::CheapestOf(goals), _) => goals.iter().any(|goal| is_met(graph, goal, cell)),
             (_, None | Some((_, Relation::At))) => {
                 resolve(graph, goal, &mut members).is_ok() && members.contains(&cell)

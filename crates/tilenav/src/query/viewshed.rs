@@ -67,8 +67,8 @@ pub(super) struct Viewshed {
 }
 
 impl Viewshed {
-    pub fn new(block: LevelLayout, eyes: Vec<Pos>, range: f64) -> Self {
-        let seen = vec![0; block.stored_at_most().div_ceil(64) as usize];
+    pub fn new(level: LevelLayout, eyes: Vec<Pos>, range: f64) -> Self {
+        let seen = vec![0; level.stored_at_most().div_ceil(64) as usize];
         Self { eye: Pos::default(), eyes, range, front: BinaryHeap::new(), beams: Vec::new(), seen }
     }
 
@@ -80,22 +80,22 @@ impl Viewshed {
     }
 
     /// Goes on for about so much work, and returns what it did.
-    pub fn spread(&mut self, graph: &Graph, block: LevelLayout, allowance: u64) -> u64 {
+    pub fn spread(&mut self, graph: &Graph, level: LevelLayout, allowance: u64) -> u64 {
         let mut work = 0;
         while work < allowance {
             if let Some(&Reverse((_, at, _))) = self.front.peek() {
                 self.gather_beams(at);
                 work += BEAM_WORK * self.beams.len() as u64;
-                self.light(graph, block, Point { x: at[0], y: at[1] });
+                self.light(graph, level, Point { x: at[0], y: at[1] });
             } else if let Some(eye) = self.eyes.pop() {
                 self.eye = eye;
-                for side in block.lattice().sides() {
+                for side in level.lattice().sides() {
                     self.pass(
                         graph,
-                        block,
+                        level,
                         Point::default(),
                         side,
-                        Beam::through(block.lattice(), Point::default(), side),
+                        Beam::through(level.lattice(), Point::default(), side),
                     );
                 }
             } else {
@@ -120,12 +120,12 @@ impl Viewshed {
         });
     }
 
-    fn light(&mut self, graph: &Graph, block: LevelLayout, at: Point) {
-        let lattice = block.lattice();
-        let Some(cell) = block.cell_at(lattice.point(self.eye) + at) else { return };
+    fn light(&mut self, graph: &Graph, level: LevelLayout, at: Point) {
+        let lattice = level.lattice();
+        let Some(cell) = level.cell_at(lattice.point(self.eye) + at) else { return };
         let (ray, range) = ([at.x, at.y], lattice.range(at));
-        let wraps = block.shape.wrap != Wrap::None;
-        let direct = if wraps { line_between(block, self.eye, block.pos(cell)) } else { at };
+        let wraps = level.shape.wrap != Wrap::None;
+        let direct = if wraps { line_between(level, self.eye, level.pos(cell)) } else { at };
         let is_lit = |beam: &Beam| turn(ray, beam.right).is_ge() && turn(beam.left, ray).is_ge();
         if range <= self.range && direct == at && self.beams.iter().any(is_lit) {
             let index = cell.index();
@@ -134,7 +134,7 @@ impl Viewshed {
         // Past the far side of a wrapping level, every tile has a shorter line.
         let far_side = match lattice {
             Lattice::Square => lattice.range(direct) + 3.0,
-            _ => 1.5 * f64::from(block.shape.width + block.shape.height),
+            _ => 1.5 * f64::from(level.shape.width + level.shape.height),
         };
         if range > self.range.min(far_side) || !graph.is_transparent(cell) {
             return;
@@ -142,14 +142,14 @@ impl Viewshed {
         for side in lattice.sides() {
             let opening = Beam::through(lattice, at, side);
             for index in 0..if opening.is_open() { self.beams.len() } else { 0 } {
-                self.pass(graph, block, at, side, self.beams[index].within(opening));
+                self.pass(graph, level, at, side, self.beams[index].within(opening));
             }
         }
     }
 
-    fn pass(&mut self, graph: &Graph, block: LevelLayout, at: Point, side: Direction, beam: Beam) {
-        let (lattice, next) = (block.lattice(), at + side.delta());
-        if beam.is_open() && !graph.is_screened(block, lattice.point(self.eye) + at, side) {
+    fn pass(&mut self, graph: &Graph, level: LevelLayout, at: Point, side: Direction, beam: Beam) {
+        let (lattice, next) = (level.lattice(), at + side.delta());
+        if beam.is_open() && !graph.is_screened(level, lattice.point(self.eye) + at, side) {
             self.front.push(Reverse((lattice.double_dot(next, next), [next.x, next.y], beam)));
         }
     }
@@ -178,16 +178,15 @@ mod tests {
             };
             let map = Map::from_fn(shape, tile).unwrap();
             let eye = Pos::new(rng.i32(0..shape.width as i32), rng.i32(0..shape.height as i32));
-            let (graph, block) = (map.graph(&Mover::DEFAULT).unwrap(), map.store.layout.level(shape.level()).unwrap());
-            let mut viewshed = Viewshed::new(block, vec![eye], range);
-            viewshed.spread(&graph, block, u64::MAX);
-            for (pos, cell) in shape.tiles().filter(|&pos| pos != eye).filter_map(|pos| Some((pos, block.cell(pos)?))) {
+            let (graph, level) =
+                (map.graph(&Mover::DEFAULT).unwrap(), map.store.layout.level(shape.level()).unwrap());
+            let mut viewshed = Viewshed::new(level, vec![eye], range);
+            viewshed.spread(&graph, level, u64::MAX);
+            for (pos, cell) in
+                shape.tiles().filter(|&pos| pos != eye).filter_map(|pos| Some((pos, level.cell(pos)?)))
+            {
                 let is_seen = shape.range(eye, pos) <= range && map.line_of_sight(eye, pos);
-                assert_eq!(
-                    viewshed.holds(cell),
-                    Some(is_seen),
-                    "seed {seed}: {pos}"
-                );
+                assert_eq!(viewshed.holds(cell), Some(is_seen), "seed {seed}: {pos}");
             }
         }
     }

@@ -6,12 +6,12 @@ use crate::store::{Cell, LevelLayout, Overlay};
 use crate::{Area, Effect};
 
 impl Exceptions {
-    pub(super) fn applied_to(&self, overlay: Overlay, block: LevelLayout, cell: Cell) -> Overlay {
-        let pos = block.pos(cell);
+    pub(super) fn applied_to(&self, overlay: Overlay, level: LevelLayout, cell: Cell) -> Overlay {
+        let pos = level.pos(cell);
         let ignored = self.ignored.iter().filter(|mark| mark.covers(pos));
         let overlay = ignored.fold(overlay, |overlay, mark| overlay.minus(mark.effect.into()));
         let is_shunned =
-            |(area, range): (Area, f32)| area.range(block.shape, pos) * RANGE_SLACK < range.into();
+            |(area, range): (Area, f32)| area.range(level.shape, pos) * RANGE_SLACK < range.into();
         if self.shunned.is_some_and(is_shunned) {
             overlay.plus(Effect::SeeThroughObstacle.into())
         } else {
@@ -20,8 +20,8 @@ impl Exceptions {
     }
 
     /// Whether they may change the cost or the steps of a cell, for a mover of this size.
-    pub(super) fn are_near(&self, block: LevelLayout, cell: Cell, size: i32) -> bool {
-        let (level, pos) = (block.shape, block.pos(cell));
+    pub(super) fn are_near(&self, level: LevelLayout, cell: Cell, size: i32) -> bool {
+        let (level, pos) = (level.shape, level.pos(cell));
         let mut areas = self.ignored.iter().map(|mark| (mark.area, 0.0)).chain(self.shunned);
         areas.any(|(area, range)| {
             let (origin, (low, high)) = (area.origin(level), area.bounds());

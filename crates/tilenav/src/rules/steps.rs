@@ -91,10 +91,10 @@ impl<'a> StepRules<'a> {
 
     /// The cheapest step or link from an open cell straight to another.
     pub fn way(&self, from: Cell, to: Cell) -> Option<(Arrival, Cost)> {
-        let (block, exits) = (self.layout().level_of(from), self.exits(from));
-        let around = block.around(from);
+        let (level, exits) = (self.layout().level_of(from), self.exits(from));
+        let around = level.around(from);
         let step = { exits.steps }.find(|&direction| around.cell(direction) == to);
-        let step = step.map(|direction| (Arrival::Step(direction), self.step_cost(block, direction, to)));
+        let step = step.map(|direction| (Arrival::Step(direction), self.step_cost(level, direction, to)));
         let link = exits.is_linked().then(|| self.link_between(from, to)).flatten();
         step.into_iter().chain(link.map(|cost| (Arrival::Link, cost))).min_by_key(|way| way.1)
     }
@@ -122,18 +122,21 @@ impl<'a> StepRules<'a> {
 
     /// The fixed-point lengths of a straight and a diagonal step, indexed by `is_diagonal`.
     #[inline]
-    pub fn lengths(&self, block: LevelLayout) -> [f32; 2] {
-        [cost::STRAIGHT as f32, if block.lattice().is_hex() { cost::STRAIGHT } else { self.diagonal } as f32]
+    pub fn lengths(&self, level: LevelLayout) -> [f32; 2] {
+        [cost::STRAIGHT as f32, if level.lattice().is_hex() { cost::STRAIGHT } else { self.diagonal } as f32]
     }
 
     #[inline]
-    pub fn step_cost(&self, block: LevelLayout, direction: Direction, onto: Cell) -> Cost {
-        cost::step(self.lengths(block)[usize::from(direction.is_diagonal())], self.cost(onto))
+    pub fn step_cost(&self, level: LevelLayout, direction: Direction, onto: Cell) -> Cost {
+        cost::step(self.lengths(level)[usize::from(direction.is_diagonal())], self.cost(onto))
     }
 
     /// Where a legal step leads.
     pub fn step(&self, cell: Cell, direction: Direction) -> Option<Cell> {
-        self.exits(cell).steps.has(direction).then(|| self.layout().level_of(cell).around(cell).cell(direction))
+        self.exits(cell)
+            .steps
+            .has(direction)
+            .then(|| self.layout().level_of(cell).around(cell).cell(direction))
     }
 
     /// The far ends and the costs of the usable links of which an open cell is the given end.
@@ -169,7 +172,10 @@ impl<'a> StepRules<'a> {
         let Extent { low, high, .. } = edit.grown(self.mover.size as i32, 1);
         level.cells_in(low, high).for_each(&mut visit);
         if self.store.links.count_on(edit.level) > 0 {
-            let ends = level.tiles_in(low, high).flat_map(|pos| self.store.links.at(pos)).flat_map(|link| [link.from, link.to]);
+            let ends = level
+                .tiles_in(low, high)
+                .flat_map(|pos| self.store.links.at(pos))
+                .flat_map(|link| [link.from, link.to]);
             ends.filter_map(|end| self.layout().cell(end)).for_each(visit);
         }
     }
@@ -217,16 +223,20 @@ impl<'a> StepRules<'a> {
 
     /// The dearest tile under a big unit, if all are open and no thin wall runs between them.
     fn footprint_cost(&self, anchor: Cell) -> Option<f32> {
-        let block = Some(self.layout().level_of(anchor)).filter(|block| !block.lattice().is_hex())?;
+        let level = Some(self.layout().level_of(anchor)).filter(|level| !level.lattice().is_hex())?;
         // From a cell past a joined edge the footprint would fold back onto the level.
-        let block = Some(block).filter(|block| !block.wraps() || block.shape.contains(block.pos(anchor)))?;
-        let (low, last) = (block.point(anchor), self.mover.size as i32 - 1);
+        let level = Some(level).filter(|level| !level.wraps() || level.shape.contains(level.pos(anchor)))?;
+        let (low, last) = (level.point(anchor), self.mover.size as i32 - 1);
         let may_be_split = self.store.may_have_edges_near(anchor);
         Point::span(Point::default(), Point::splat(last)).try_fold(0.0, |dearest: f32, offset| {
             let is_split = may_be_split
-                && (offset.x < last && self.is_walled(block, low + offset, Direction::East)
-                    || offset.y < last && self.is_walled(block, low + offset, Direction::North));
-            let cell = if block.wraps() { block.cell_at(low + offset)? } else { self.layout().shifted(anchor, offset) };
+                && (offset.x < last && self.is_walled(level, low + offset, Direction::East)
+                    || offset.y < last && self.is_walled(level, low + offset, Direction::North));
+            let cell = if level.wraps() {
+                level.cell_at(low + offset)?
+            } else {
+                self.layout().shifted(anchor, offset)
+            };
             self.tile_cost(cell).filter(|_| !is_split).map(|cost| cost.max(dearest))
         })
     }
@@ -243,8 +253,8 @@ impl<'a> StepRules<'a> {
         if own_cost == 0.0 {
             return Default::default();
         }
-        let block = self.layout().level_of(cell);
-        let around = block.around(cell);
+        let level = self.layout().level_of(cell);
+        let around = level.around(cell);
         let (mut open, mut alike) = (0, 0);
         for direction in Direction::ALL {
             let cost = self.cost(around.cell(direction));
@@ -254,15 +264,16 @@ impl<'a> StepRules<'a> {
         let (left, right) = (open.rotate_left(1), open.rotate_right(1));
         let mut steps = Directions(
             open & match self.mover.diagonals {
-                _ if block.lattice().is_hex() => Directions::HEX.0,
+                _ if level.lattice().is_hex() => Directions::HEX.0,
                 Diagonals::Never => Directions::STRAIGHT.0,
                 Diagonals::Strict => Directions::STRAIGHT.0 | left & right,
                 Diagonals::OneSide => Directions::STRAIGHT.0 | left | right,
                 Diagonals::Always => Directions::ALL.0,
             },
         );
-        let mut flags = if self.store.may_have_edges_near(cell) && self.has_edges_round(block, around.point) {
-            steps = steps.keep(|direction| self.edges_allow(block, around.point, direction, Directions(open)));
+        let mut flags = if self.store.may_have_edges_near(cell) && self.has_edges_round(level, around.point) {
+            steps =
+                steps.keep(|direction| self.edges_allow(level, around.point, direction, Directions(open)));
             Exits::NEAR_EDGES
         } else if alike != open {
             Exits::MIXED
@@ -273,51 +284,46 @@ impl<'a> StepRules<'a> {
         } else {
             0
         };
-        if !self.store.links.is_empty() && !self.store.links.at(block.pos(cell)).is_empty() {
+        if !self.store.links.is_empty() && !self.store.links.at(level.pos(cell)).is_empty() {
             flags |= Exits::LINKED;
         }
         (Exits { steps, flags }, Directions(open))
     }
 
     /// Whether a tile under or beside the mover has a thin wall or is one-way.
-    fn has_edges_round(&self, block: LevelLayout, anchor: Point) -> bool {
-        let mut cells = block.cells_in(anchor - Point::splat(1), anchor + Point::splat(self.mover.size as i32));
+    fn has_edges_round(&self, level: LevelLayout, anchor: Point) -> bool {
+        let mut cells =
+            level.cells_in(anchor - Point::splat(1), anchor + Point::splat(self.mover.size as i32));
         cells.any(|cell| self.store.edges(cell) != Edges::default())
     }
 
     /// Whether a thin wall or a fence stands on one side of a tile, put there by either neighbour.
-    pub fn is_walled(&self, block: LevelLayout, point: Point, side: Direction) -> bool {
-        self.has_on_side(block, point, side, |edges| Directions(edges.walls.0 | edges.fences.0))
+    pub fn is_walled(&self, level: LevelLayout, point: Point, side: Direction) -> bool {
+        self.has_on_side(level, point, side, |edges| Directions(edges.walls.0 | edges.fences.0))
     }
 
     /// Whether a thin wall stops sight through one side of a tile.
-    pub fn is_screened(&self, block: LevelLayout, point: Point, side: Direction) -> bool {
-        self.store.has_edges() && self.has_on_side(block, point, side, |edges| edges.walls)
+    pub fn is_screened(&self, level: LevelLayout, point: Point, side: Direction) -> bool {
+        self.store.has_edges() && self.has_on_side(level, point, side, |edges| edges.walls)
     }
 
     fn has_on_side(
         &self,
-        block: LevelLayout,
+        level: LevelLayout,
         point: Point,
         side: Direction,
         sides: fn(Edges) -> Directions,
     ) -> bool {
         let has =
-            |point, side| block.cell_at(point).is_some_and(|cell| sides(self.store.edges(cell)).has(side));
+            |point, side| level.cell_at(point).is_some_and(|cell| sides(self.store.edges(cell)).has(side));
         has(point, side) || has(point + side.delta(), side.opposite())
     }
 
-    fn edges_allow(
-        &self,
-        block: LevelLayout,
-        anchor: Point,
-        direction: Direction,
-        open: Directions,
-    ) -> bool {
+    fn edges_allow(&self, level: LevelLayout, anchor: Point, direction: Direction, open: Directions) -> bool {
         let mut footprint = Point::span(anchor, anchor + Point::splat(self.mover.size as i32 - 1));
         let is_clear =
-            |shift: Point, side| footprint.clone().all(|point| !self.is_walled(block, point + shift, side));
-        let passes_walls = if block.lattice().sides().has(direction) {
+            |shift: Point, side| footprint.clone().all(|point| !self.is_walled(level, point + shift, side));
+        let passes_walls = if level.lattice().sides().has(direction) {
             is_clear(Point::default(), direction)
         } else {
             let (left, right) = (direction.turned(1), direction.turned(-1));
@@ -332,7 +338,7 @@ impl<'a> StepRules<'a> {
             }
         };
         let heads_right = |point| {
-            let one_way = block.cell_at(point).and_then(|cell| self.store.edges(cell).one_way);
+            let one_way = level.cell_at(point).and_then(|cell| self.store.edges(cell).one_way);
             one_way.is_none_or(|heading| heading == direction)
         };
         passes_walls && footprint.all(|point| heads_right(point) && heads_right(point + direction.delta()))

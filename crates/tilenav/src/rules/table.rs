@@ -97,7 +97,8 @@ impl StepTable {
 
     #[inline]
     pub fn set_cost(&mut self, cell: Cell, cost: f32) {
-        let price = self.palette[..self.prices].iter().position(|&listed| listed == cost).unwrap_or(self.prices);
+        let price =
+            self.palette[..self.prices].iter().position(|&listed| listed == cost).unwrap_or(self.prices);
         if price == self.prices && price < UNLISTED.into() {
             self.palette[price] = cost;
             self.prices += 1;

@@ -62,7 +62,9 @@ impl Distance {
                 _ => [straight.min(diagonal), diagonal.saturating_sub(straight).min(straight)],
             }
         };
-        let (usual, bargains) = graph.indexes.map_or((graph.cheapest(), 0.0), |indexes| (indexes.cost_stats.usual, indexes.cost_stats.bargains));
+        let (usual, bargains) = graph.indexes.map_or((graph.cheapest(), 0.0), |indexes| {
+            (indexes.cost_stats.usual, indexes.cost_stats.bargains)
+        });
         let lap = |joined: bool, side: u32, span: i32| if joined { side as i32 - span } else { i32::MAX };
         let (shape, span, wrap) = (level.shape, extent.high - extent.low, level.shape.wrap);
         Self {
@@ -83,7 +85,8 @@ impl Distance {
             let end = if last == End::Exit { link.to } else { link.from };
             let cost = graph.link_cost(link.terrain, link.cost).filter(|_| end.level == self.extent.level);
             let Some(cost) = cost else { continue };
-            let [rest, other_rest] = [self.rates, self.other_rates].map(|rates| at(rates, self.gap(lattice.point(end))));
+            let [rest, other_rest] =
+                [self.rates, self.other_rates].map(|rates| at(rates, self.gap(lattice.point(end))));
             self.by_link = self.by_link.min(cost + rest);
             match Span::of(link, lattice) {
                 Span::Tiles(span) => self.allow_for_shortcut(span, cost),
@@ -100,7 +103,9 @@ impl Distance {
                 _ if number == MOST_LINKS => return *self = Self::default(),
                 (None, _) => {}
                 (Some(cost), Span::BetweenLevels) => self.by_link = self.by_link.min(cost),
-                (Some(cost), Span::Tiles(span)) => pace = pace.min(cost as f64 / Self::rough(self.rates, span)),
+                (Some(cost), Span::Tiles(span)) => {
+                    pace = pace.min(cost as f64 / Self::rough(self.rates, span))
+                }
             }
         }
         self.rates = self.rates.map(|rate| (rate as f64 * pace) as Cost);
@@ -127,7 +132,7 @@ impl Distance {
             let sum = point.x + point.y;
             long = long.max(low.x + low.y - sum).max(sum - high.x - high.y);
         }
-        [long, x.min(y)].map(|tiles| tiles.min(self.farthest) as u32)
+        [long.min(self.farthest) as u32, x.min(y).min(self.farthest) as u32]
     }
 
     #[inline]

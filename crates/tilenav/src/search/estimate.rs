@@ -17,7 +17,7 @@ pub(crate) struct CombinedEstimate<'a> {
     distance: Distance,
     graph: &'a Graph<'a>,
     landmarks: Option<(&'a Landmarks, Bounds)>,
-    uniform_cost: Option<f32>,
+    reads_costs: bool,
 }
 
 impl<'a> CombinedEstimate<'a> {
@@ -27,14 +27,19 @@ impl<'a> CombinedEstimate<'a> {
     }
 
     /// A reversed search runs from the goal, and its own goal is the start.
-    pub fn reversed_if(is_reversed: bool, graph: &'a Graph<'a>, extent: Option<Extent>, goals: &[Cell]) -> Self {
+    pub fn reversed_if(
+        is_reversed: bool,
+        graph: &'a Graph<'a>,
+        extent: Option<Extent>,
+        goals: &[Cell],
+    ) -> Self {
         let landmarks = graph.landmarks.and_then(|landmarks| {
             let mut bounds = landmarks.bounds(graph, goals)?;
             bounds.is_reversed = is_reversed;
             Some((landmarks, bounds))
         });
         let distance = Distance::new(graph, extent, if is_reversed { End::Entrance } else { End::Exit });
-        Self { distance, graph, landmarks, uniform_cost: graph.uniform_cost() }
+        Self { distance, graph, landmarks, reads_costs: graph.uniform_cost().is_none() }
     }
 
     pub fn stamp(&self) -> Stamp {
@@ -50,7 +55,7 @@ impl Estimate for CombinedEstimate<'_> {
         if let Some((landmarks, _)) = self.landmarks {
             landmarks.prefetch(index);
         }
-        if self.uniform_cost.is_none() {
+        if self.reads_costs {
             self.graph.prefetch(index);
         }
     }
@@ -59,10 +64,6 @@ impl Estimate for CombinedEstimate<'_> {
     fn remaining(&self, cell: Cell, point: Point) -> Cost {
         let plain = self.distance.from(self.graph.layout().key(cell.chunk()).level, point);
         let Some((landmarks, bounds)) = &self.landmarks else { return plain };
-        plain.max(landmarks.estimate(
-            bounds,
-            cell,
-            self.uniform_cost.unwrap_or_else(|| self.graph.cost(cell)),
-        ))
+        plain.max(landmarks.estimate(self.graph, bounds, cell))
     }
 }

@@ -91,8 +91,8 @@ pub(crate) struct NamedEstimate<'a> {
 }
 
 impl NamedEstimate<'_> {
-    fn measure(&self, block: LevelLayout, delta: Point) -> Cost {
-        let (lattice, x, y) = (block.lattice(), f64::from(delta.x.abs()), f64::from(delta.y.abs()));
+    fn measure(&self, level: LevelLayout, delta: Point) -> Cost {
+        let (lattice, x, y) = (level.lattice(), f64::from(delta.x.abs()), f64::from(delta.y.abs()));
         let straight = cost::STRAIGHT as f64;
         let length = match self.heuristic.metric {
             Metric::Zero => 0.0,
@@ -113,18 +113,18 @@ impl Estimate for NamedEstimate<'_> {
     const WORK: u64 = 40;
 
     fn remaining(&self, cell: Cell, point: Point) -> Cost {
-        let block = self.graph.layout().level_of(cell);
+        let level = self.graph.layout().level_of(cell);
         if (1..=MEASURED_GOALS).contains(&self.goals.len()) {
-            let pos = block.pos(cell);
-            let here = self.goals.iter().filter(|&&goal| block.holds(goal));
+            let pos = level.pos(cell);
+            let here = self.goals.iter().filter(|&&goal| level.holds(goal));
             return here
-                .map(|&goal| self.measure(block, block.shape.delta(pos, block.pos(goal))))
+                .map(|&goal| self.measure(level, level.shape.delta(pos, level.pos(goal))))
                 .min()
                 .unwrap_or(0);
         }
         // On hexes and across joined edges, the nearest point of a box is not the clamped one.
-        let is_flat = !block.lattice().is_hex() && block.shape.wrap == crate::Wrap::None;
-        let extent = self.extent.filter(|extent| is_flat && extent.level == block.shape.level());
-        extent.map_or(0, |extent| self.measure(block, extent.gap(point)))
+        let is_flat = !level.lattice().is_hex() && level.shape.wrap == crate::Wrap::None;
+        let extent = self.extent.filter(|extent| is_flat && extent.level == level.shape.level());
+        extent.map_or(0, |extent| self.measure(level, extent.gap(point)))
     }
 }

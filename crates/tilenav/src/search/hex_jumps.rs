@@ -29,7 +29,8 @@ pub(super) fn expand(origin: &Origin, arrival: Arrival, offer: &mut impl FnMut(E
 /// Whether a turn toward `side` cannot have been made one tile sooner.
 #[inline]
 fn is_forced(origin: &Origin, at: Cell, heading: Direction, side: Direction) -> bool {
-    origin.is_open_beside(at, side) & !origin.bits.is_open(origin.layout.shifted(at, side.delta() - heading.delta()))
+    origin.is_open_beside(at, side)
+        & !origin.bits.is_open(origin.layout.shifted(at, side.delta() - heading.delta()))
 }
 
 #[inline]

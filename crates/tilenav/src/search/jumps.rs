@@ -53,7 +53,9 @@ pub(super) struct Swept {
 
 fn can_scan(graph: &Graph, level: LevelLayout) -> bool {
     !level.wraps()
-        && (level.lattice().is_hex() || graph.mover.diagonals == Diagonals::Never || has_canonical_order(graph))
+        && (level.lattice().is_hex()
+            || graph.mover.diagonals == Diagonals::Never
+            || has_canonical_order(graph))
 }
 
 impl<'a> Jumps<'a> {
@@ -71,7 +73,11 @@ impl<'a> Jumps<'a> {
 
     /// The first part of an edge whose ends lie `delta` apart.
     pub fn sweep_of(lattice: Lattice, diagonals: Diagonals, delta: Point) -> Point {
-        let has_diagonals = if lattice.is_hex() { delta.x.signum() * delta.y.signum() < 0 } else { diagonals != Diagonals::Never };
+        let has_diagonals = if lattice.is_hex() {
+            delta.x.signum() * delta.y.signum() < 0
+        } else {
+            diagonals != Diagonals::Never
+        };
         if has_diagonals {
             Point { x: delta.x.signum(), y: delta.y.signum() } * delta.x.abs().min(delta.y.abs())
         } else {
@@ -96,7 +102,8 @@ impl Successors for Jumps<'_> {
         if !is_plain {
             self.steps.offer_links(cell, &mut offer);
         }
-        let (point, tile_cost) = (layout.point(cell), graph.uniform_cost().unwrap_or_else(|| graph.cost(cell)));
+        let (point, tile_cost) =
+            (layout.point(cell), graph.uniform_cost().unwrap_or_else(|| graph.cost(cell)));
         let [straight, diagonal] = graph.lengths(level);
         let origin = Origin {
             layout,
@@ -156,7 +163,12 @@ impl Origin<'_> {
             if halt.is_open | meets_goal {
                 let steps = if meets_goal { ahead } else { halt.steps.into() };
                 let (cell, cost) = (self.layout.ahead(from.cell, step, steps), self.costs[0] * steps as Cost);
-                offer(self.edge(Swept { cell, delta: from.delta + step * steps, cost: from.cost + cost }, heading));
+                offer(
+                    self.edge(
+                        Swept { cell, delta: from.delta + step * steps, cost: from.cost + cost },
+                        heading,
+                    ),
+                );
             }
         }
     }

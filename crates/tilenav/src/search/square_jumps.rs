@@ -12,7 +12,12 @@ fn cuts_corners(diagonals: Diagonals) -> bool {
 
 /// Offers the edges from a node, and returns the steps swept.
 #[inline]
-pub(super) fn expand(origin: &Origin, diagonals: Diagonals, arrival: Arrival, offer: &mut impl FnMut(Edge)) -> i32 {
+pub(super) fn expand(
+    origin: &Origin,
+    diagonals: Diagonals,
+    arrival: Arrival,
+    offer: &mut impl FnMut(Edge),
+) -> i32 {
     let four_way = diagonals == Diagonals::Never;
     let swept = onward(origin, diagonals, arrival).map(|heading| match heading {
         Direction::East => scan::<0>(origin, offer),
@@ -70,7 +75,11 @@ pub(super) fn scan<const HEADING: u32>(origin: &Origin, offer: &mut impl FnMut(E
 #[inline]
 fn sweep<const HEADING: u32>(origin: &Origin, diagonals: Diagonals, offer: &mut impl FnMut(Edge)) -> i32 {
     let heading = Direction::from_index(HEADING);
-    let sides = if heading.is_diagonal() { [heading.turned(1), heading.turned(-1)] } else { [Direction::East, Direction::West] };
+    let sides = if heading.is_diagonal() {
+        [heading.turned(1), heading.turned(-1)]
+    } else {
+        [Direction::East, Direction::West]
+    };
     let needed_beside = match diagonals {
         Diagonals::Strict => 2,
         Diagonals::OneSide => 1,
@@ -79,7 +88,8 @@ fn sweep<const HEADING: u32>(origin: &Origin, diagonals: Diagonals, offer: &mut 
     let mut at = origin.start();
     let (mut left, mut right) = (origin.lane(at, sides[0]).scan(), origin.lane(at, sides[1]).scan());
     for steps in 1..LONGEST_SWEEP + 1 {
-        let open_beside = if heading.is_diagonal() { u8::from(left.has_left()) + u8::from(right.has_left()) } else { 2 };
+        let open_beside =
+            if heading.is_diagonal() { u8::from(left.has_left()) + u8::from(right.has_left()) } else { 2 };
         at = origin.step(at, heading);
         let lane = origin.lane(at, sides[0]);
         if (open_beside < 2) | !lane.is_plain() | (steps == LONGEST_SWEEP) | (at.cell == origin.goal) {

@@ -21,12 +21,7 @@ pub(crate) struct Forward<'a> {
 
 impl<'a> Forward<'a> {
     pub fn all(graph: &'a Graph<'a>) -> Self {
-        Self {
-            graph,
-            prunes: false,
-            is_reversed: false,
-            work: WORK + graph.surcharge(),
-        }
+        Self { graph, prunes: false, is_reversed: false, work: WORK + graph.surcharge() }
     }
 
     /// On smooth ground, skips the neighbours that another order of the same steps reaches, with the
@@ -74,12 +69,16 @@ impl Successors for Forward<'_> {
     #[inline]
     fn expand(&self, node: Node, mut offer: impl FnMut(Edge)) -> u64 {
         let (graph, cell) = (self.graph, node.cell());
-        let (block, exits) = (graph.layout().level_of(cell), graph.exits(cell));
-        let (around, lengths) = (block.around(cell), graph.lengths(block));
-        let ways = if self.is_reversed && exits.is_near_edges() { graph.entries(cell, &around) } else { exits.steps };
+        let (level, exits) = (graph.layout().level_of(cell), graph.exits(cell));
+        let (around, lengths) = (level.around(cell), graph.lengths(level));
+        let ways = if self.is_reversed && exits.is_near_edges() {
+            graph.entries(cell, &around)
+        } else {
+            exits.steps
+        };
         let (steps, heading) = match node.arrival() {
             Arrival::Step(heading) if self.prunes && !exits.is_near_edges() => {
-                (onward(exits, heading, block.lattice().is_hex()), heading)
+                (onward(exits, heading, level.lattice().is_hex()), heading)
             }
             Arrival::Step(heading) => (Directions(ways.0 & !Directions::only(heading.opposite()).0), heading),
             Arrival::Link | Arrival::Root => (ways, Direction::East),
@@ -113,9 +112,9 @@ impl Successors for Backward<'_> {
     #[inline]
     fn expand(&self, node: Node, mut offer: impl FnMut(Edge)) -> u64 {
         let (graph, cell) = (self.0, node.cell());
-        let block = graph.layout().level_of(cell);
-        let around = block.around(cell);
-        let ([straight, diagonal], own) = (graph.lengths(block), graph.cost(cell));
+        let level = graph.layout().level_of(cell);
+        let around = level.around(cell);
+        let ([straight, diagonal], own) = (graph.lengths(level), graph.cost(cell));
         let costs = [cost::step(straight, own), cost::step(diagonal, own)];
         for direction in graph.entries(cell, &around) {
             let (to, cost) = (around.cell(direction), costs[usize::from(direction.is_diagonal())]);

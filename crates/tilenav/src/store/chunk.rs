@@ -48,7 +48,10 @@ impl ChunkId {
     /// The cell at a lattice point, of which only the lowest bits count.
     #[inline]
     pub const fn cell(self, Point { x, y }: Point) -> Cell {
-        Cell((self.0 << SIDE_BITS | (y & (CHUNK_SIDE - 1)) as u32) << SIDE_BITS | (x & (CHUNK_SIDE - 1)) as u32)
+        Cell(
+            (self.0 << SIDE_BITS | (y & (CHUNK_SIDE - 1)) as u32) << SIDE_BITS
+                | (x & (CHUNK_SIDE - 1)) as u32,
+        )
     }
 
     /// Its part of a table that has an entry for each cell.
@@ -141,7 +144,8 @@ impl<T: Copy + Default + PartialEq> Sparse<T> {
             self.0.resize(self.0.len().max(chunk + 1), None);
             self.0[chunk].get_or_insert_with(|| Box::new([T::default(); _]))[cell.place()] = value;
             // From the back, so that clearing a chunk in order stops early until its last value.
-            self.0[chunk].take_if(|page| value == T::default() && page.iter().rev().all(|other| *other == value));
+            self.0[chunk]
+                .take_if(|page| value == T::default() && page.iter().rev().all(|other| *other == value));
         }
         old
     }

@@ -121,7 +121,11 @@ impl<'a> LevelLayout<'a> {
         } else if cell.is_on_rim() {
             self.cells_across_rim(cell)
         } else {
-            OFFSETS.map(|offset| Cell(cell.0.wrapping_add_signed(offset)))
+            let mut cells = [cell; 8];
+            for (other, offset) in cells.iter_mut().zip(OFFSETS) {
+                other.0 = other.0.wrapping_add_signed(offset);
+            }
+            cells
         };
         Around { point, cells }
     }

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use tilenav::crowd::{Conduct, Crowd, Event, Place};
 use tilenav::limits::MAX_OFFSET;
-use tilenav::{Budget, Field, Goal, Lattice, Link, Map, MapError, Mover, PathError, Pos, Query, Search, Shape, Tile};
+use tilenav::{
+    Budget, Field, Goal, Lattice, Link, Map, MapError, Mover, PathError, Pos, Query, Search, Shape, Tile,
+};
 
 fn chunk(x: i32, y: i32) -> Shape {
     Shape::new(32, 32).at(Pos::new(32 * x, 32 * y))
@@ -47,7 +49,9 @@ fn work(task: impl FnOnce(&mut Budget)) -> u64 {
 fn chunks_at_the_ends_of_the_world_cost_what_neighbours_do_and_every_query_ends() {
     let last = MAX_OFFSET as i32 / 32;
     for lattice in [Lattice::Square, Lattice::Sheared, Lattice::HexRowOdd] {
-        let corners = |low, high| [(low, low), (high, low), (low, high), (high, high)].map(|(x, y)| chunk(x, y).lattice(lattice));
+        let corners = |low, high| {
+            [(low, low), (high, low), (low, high), (high, high)].map(|(x, y)| chunk(x, y).lattice(lattice))
+        };
         let (mut map, mover) = (world(corners(-last, last)), Mover::DEFAULT);
         assert!(bytes(&map) < 2 * bytes(&world(corners(0, 1))), "{lattice:?}");
         let (near, far, gap) = (chunk(-last, -last).corner, chunk(last, last).corner, Pos::new(7, 7));
@@ -58,7 +62,9 @@ fn chunks_at_the_ends_of_the_world_cost_what_neighbours_do_and_every_query_ends(
         assert_eq!(map.tile(gap), Some(Tile::BLOCKED));
         assert!(map.nearest_open(&mover, gap).is_some() && !map.line_of_sight(near, far));
         assert!(map.random_reachable(&mover, far, 1e9, 1).is_some_and(|pos| chunk(last, last).contains(pos)));
-        for goal in [gap.into(), Goal::InSight { centre: gap, range: 1e9 }, Goal::Away { centre: near, range: 1e9 }] {
+        for goal in
+            [gap.into(), Goal::InSight { centre: gap, range: 1e9 }, Goal::Away { centre: near, range: 1e9 }]
+        {
             let mut query = Query::new(near, goal);
             query.or_closest = true;
             assert!(map.find_path(&query).is_ok_and(|path| path.is_partial()));
@@ -119,7 +125,10 @@ fn field_is_not_built_again_for_a_chunk_elsewhere() {
         change(&mut map, chunk(8, 7));
         let mending = work(|budget| field.update(&map, budget).unwrap());
         assert!(mending < whole / 10, "{mending} against {whole}");
-        assert_eq!(field.cost(Pos::new(280, 250)).is_some(), map.cost(&Mover::DEFAULT, Pos::new(280, 250)).is_some());
+        assert_eq!(
+            field.cost(Pos::new(280, 250)).is_some(),
+            map.cost(&Mover::DEFAULT, Pos::new(280, 250)).is_some()
+        );
     }
 }
 
@@ -128,7 +137,8 @@ fn paused_search_loses_no_work_to_far_edits() {
     for has_costs in [false, true] {
         let slices = |edit: fn(&mut Map, u32)| {
             let mut map = world([Shape::new(200, 200), chunk(20, 20)]);
-            let mud = Shape::new(200, 200).tiles().filter(|pos| has_costs && pos.x % 8 == 0 && pos.y % 3 == 0);
+            let mud =
+                Shape::new(200, 200).tiles().filter(|pos| has_costs && pos.x % 8 == 0 && pos.y % 3 == 0);
             map.set_tiles(mud.map(|pos| (pos, Tile::cost(2.0)))).unwrap();
             let mut search = Search::new(Query::new(Pos::new(1, 30), Pos::new(199, 150)));
             (1..).find(|&slice| {
@@ -138,7 +148,9 @@ fn paused_search_loses_no_work_to_far_edits() {
         };
         let undisturbed = slices(|_, _| {});
         assert!(undisturbed > Some(10), "{undisturbed:?}");
-        let door = |map: &mut Map, slice| map.set_tile(Pos::new(650, 650), [Tile::OPEN, Tile::BLOCKED][slice as usize % 2]).unwrap();
+        let door = |map: &mut Map, slice| {
+            map.set_tile(Pos::new(650, 650), [Tile::OPEN, Tile::BLOCKED][slice as usize % 2]).unwrap()
+        };
         assert_eq!(slices(door), undisturbed, "{has_costs}");
     }
 }
@@ -147,7 +159,12 @@ fn paused_search_loses_no_work_to_far_edits() {
 fn crowd_keeps_its_homes_for_chunks_elsewhere_and_loses_only_routes_that_are_cut() {
     let (mut map, mut crowd) = (world([chunk(0, 0), chunk(1, 0)]), Crowd::default());
     let [resting, walking] = [(1, 2), (5, 60)].map(|(y, x)| {
-        let id = crowd.add(&map, Mover::DEFAULT, Place { pos: Pos::new(1, y), offset: [0.0; 2] }, Conduct::new(4.0));
+        let id = crowd.add(
+            &map,
+            Mover::DEFAULT,
+            Place { pos: Pos::new(1, y), offset: [0.0; 2] },
+            Conduct::new(4.0),
+        );
         crowd.send(&map, id, &map.find_path(&Query::new(Pos::new(1, y), Pos::new(x + 1, y))).unwrap());
         id
     });

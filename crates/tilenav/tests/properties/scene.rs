@@ -256,7 +256,11 @@ impl Scene {
         let (old, is_aligned) = (self.model.shape(centre), self.rng.bool());
         let part = match is_aligned {
             true => Shape::new(32, 32).at(Pos { x: centre.x & !31, y: centre.y & !31, ..centre }),
-            false => Shape::new(side, side).at(Pos { x: centre.x - side as i32 / 2, y: centre.y - side as i32 / 2, ..centre }),
+            false => Shape::new(side, side).at(Pos {
+                x: centre.x - side as i32 / 2,
+                y: centre.y - side as i32 / 2,
+                ..centre
+            }),
         };
         let (filled, is_dropped): (Vec<Pos>, bool) = if self.rng.u8(0..3) == 0 {
             let [x, y] = [(); 2].map(|()| 2 * self.rng.i32(-17..18));
@@ -270,7 +274,9 @@ impl Scene {
         };
         let mut tile = |pos| match self.tile(pos) {
             _ if is_dropped => Tile::BLOCKED,
-            tile if tile.cost.is_some() && self.rng.u8(0..if self.is_sparse { 200 } else { 3 }) > 0 => Tile::OPEN,
+            tile if tile.cost.is_some() && self.rng.u8(0..if self.is_sparse { 200 } else { 3 }) > 0 => {
+                Tile::OPEN
+            }
             tile => tile,
         };
         let tiles: Vec<(Pos, Tile)> = filled.into_iter().map(|pos| (pos, tile(pos))).collect();

@@ -43,7 +43,8 @@ fn twelve_movers_take_at_most_three_times_what_one_does() {
     };
     let bytes = |kinds: u8| {
         let mut map = Map::from_fn(Shape::new(128, 128), tile).unwrap();
-        let movers: Vec<Mover> = (1..kinds).map(|kind| pricing(&Mover::DEFAULT, Passage::Cost(kind.into()))).collect();
+        let movers: Vec<Mover> =
+            (1..kinds).map(|kind| pricing(&Mover::DEFAULT, Passage::Cost(kind.into()))).collect();
         map.set_movers(&movers);
         map.settle();
         map.memory().grid + map.memory().indexes
@@ -81,7 +82,8 @@ fn many_short_links_match_dijkstra() {
         for _ in 0..3 {
             for _ in 0..scene.rng.u8(4..40) {
                 let (from, [x, y]) = (scene.place(), [(); 2].map(|()| scene.rng.i32(-reach..=reach)));
-                let link = Link::new(from, Pos::new(from.x + x, from.y + y), [1.0, 2.5, 9.0][scene.rng.usize(..3)]);
+                let link =
+                    Link::new(from, Pos::new(from.x + x, from.y + y), [1.0, 2.5, 9.0][scene.rng.usize(..3)]);
                 scene.map.add_link(link).unwrap();
                 scene.model.links.push(link);
             }

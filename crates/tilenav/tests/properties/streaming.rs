@@ -42,7 +42,11 @@ fn reachability_matches_dijkstra_as_regions_are_mended() {
             let start = scene.place();
             let reached = scene.model.distances(&scene.mover, start);
             for to in [(); 40].map(|()| scene.place()) {
-                assert_eq!(scene.map.is_reachable(&scene.mover, start, to), reached.contains_key(&to), "seed {seed}");
+                assert_eq!(
+                    scene.map.is_reachable(&scene.mover, start, to),
+                    reached.contains_key(&to),
+                    "seed {seed}"
+                );
             }
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::{COLUMNS, Column, Epoch, FAR, Landmarks, SHIFT, joins};
+use super::{COLUMNS, Column, Epoch, FAR, Landmarks, SHIFT, joins, wants_balance};
 use crate::Budget;
 use crate::cost::{self, Cost};
 use crate::index::{CostStats, Region, Regions};
@@ -59,7 +59,7 @@ impl Landmarks {
         let bucket = cost::step(cost::STRAIGHT.min(rules.diagonal) as f32, stats.cheapest) >> SHIFT;
         while !budget.is_spent() {
             match std::mem::take(&mut self.task) {
-                Task::Idle if !self.has_rows => self.allocate_rows(rules, budget),
+                Task::Idle if !self.has_rows => self.allocate_rows(rules, stats, budget),
                 Task::Idle => {
                     let Some(column) = self.next_column() else { return };
                     self.queue.reset(bucket, QueueOrder::Loose);
@@ -87,9 +87,9 @@ impl Landmarks {
         }
     }
 
-    fn allocate_rows(&mut self, rules: &StepRules, budget: &mut Budget) {
+    fn allocate_rows(&mut self, rules: &StepRules, stats: &CostStats, budget: &mut Budget) {
         let missing = rules.layout().len() - self.rows.len();
-        self.balanced = rules.store.links.is_empty() && rules.diagonal >= cost::STRAIGHT;
+        self.balanced = wants_balance(rules, stats);
         self.rows.reserve(missing);
         self.rows.resize(self.rows.len() + missing.min(CHUNK_AREA), [FAR; COLUMNS]);
         (self.has_rows, self.calm_rounds) = (missing <= CHUNK_AREA, PATIENCE);
@@ -118,7 +118,8 @@ impl Landmarks {
             // Dear ground only seems far: ways go round it, so a landmark there says little about them.
             let discount = rules.cost(cell).max(1.0).recip();
             // The bits of a float grow as its logarithm does.
-            let logs = others.iter().map(|&other| (self.rows[index][other] as f32 * discount).to_bits() as f32);
+            let logs =
+                others.iter().map(|&other| (self.rows[index][other] as f32 * discount).to_bits() as f32);
             let score = logs.sum();
             let leader = best.entry(region).or_insert((score, cell));
             if score > leader.0 {
@@ -133,7 +134,8 @@ impl Landmarks {
         }
         // Columns wear out at different paces, so that a moving world renews them one by one.
         let worn_at = self.growth + (open_tiles * (4 + column) / 8) as u64;
-        self.columns[column] = Column { is_built: true, is_worn: false, worn_at, breaks: landmarks, slack: FAR };
+        self.columns[column] =
+            Column { is_built: true, is_worn: false, worn_at, breaks: landmarks, slack: FAR };
     }
 
     fn spread(&mut self, rules: &StepRules, column: usize, budget: &mut Budget) {
@@ -153,7 +155,10 @@ impl Landmarks {
                     if offered < *known {
                         *known = offered;
                         self.queue.push(offered as Cost, other.0);
-                        for index in [other.index().wrapping_sub(CHUNK_SIDE as usize), other.index() + CHUNK_SIDE as usize] {
+                        for index in [
+                            other.index().wrapping_sub(CHUNK_SIDE as usize),
+                            other.index() + CHUNK_SIDE as usize,
+                        ] {
                             prefetch(&self.rows, index);
                             rules.prefetch(index);
                         }

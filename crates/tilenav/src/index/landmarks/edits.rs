@@ -1,6 +1,7 @@
 //! Finds what edits have done to the landmarks' distances.
 
-use super::{COLUMNS, Column, Epoch, FAR, Landmarks, joins};
+use super::{COLUMNS, Column, Epoch, FAR, Landmarks, joins, wants_balance};
+use crate::index::CostStats;
 use crate::rules::StepRules;
 use crate::store::{CHUNK_AREA, Cell, ChunkId};
 
@@ -62,14 +63,16 @@ impl Landmarks {
     }
 
     /// Looks at the noted cells, once the mover's table is up to date.
-    pub fn catch_up(&mut self, rules: &StepRules, open_tiles: usize) {
+    pub fn catch_up(&mut self, rules: &StepRules, stats: &CostStats) {
         let Unchecked { cheaper, with_new_steps: mut eased, dearer } = std::mem::take(&mut self.unchecked);
-        if self.balanced && !rules.store.links.is_empty() {
+        let is_outdated =
+            if self.balanced { !rules.store.links.is_empty() } else { wants_balance(rules, stats) };
+        if is_outdated && self.has_rows {
             return self.start_over();
         }
         self.growth += cheaper.iter().filter(|cell| self.rows[cell.index()] == [FAR; _]).count() as u64;
         self.wear = (self.wear + dearer).saturating_sub(cheaper.len());
-        let is_worn = self.wear > 64 + open_tiles / 200;
+        let is_worn = self.wear > 64 + stats.open / 200;
         self.wear *= usize::from(!is_worn);
         self.columns.iter_mut().for_each(|column| column.is_worn |= is_worn || self.growth > column.worn_at);
         if cheaper.len() <= MOST_ADOPTED {
@@ -109,7 +112,9 @@ impl Landmarks {
                 return;
             }
             let is_checked_there = eased.binary_search(&other).is_ok();
-            for (column, Column { breaks, .. }) in self.columns.iter_mut().enumerate().filter(|entry| entry.1.is_built) {
+            for (column, Column { breaks, .. }) in
+                self.columns.iter_mut().enumerate().filter(|entry| entry.1.is_built)
+            {
                 let rise = other_row[column] - row[column];
                 let (lower, gain) = if rise > 0 { (cell, &mut above) } else { (other, &mut below) };
                 if rise.abs() > step && (lower == cell || !is_checked_there) {

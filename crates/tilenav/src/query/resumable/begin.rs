@@ -37,7 +37,7 @@ impl Search {
                 let found = graph
                     .layout()
                     .level(query.start.level)
-                    .and_then(|block| nearby::ways_out(graph, block, query.start));
+                    .and_then(|level| nearby::ways_out(graph, level, query.start));
                 ways_out = found.ok_or(PathError::StartBlocked)?;
                 (&ways_out.0, ways_out.1)
             }
@@ -55,7 +55,9 @@ impl Search {
             && matches!(query.goal, Goal::Tile(_))
             && query.max_cost.is_none();
         let is_reversed = is_reversible
-            && graph.landmarks.is_some_and(|landmarks| landmarks.favour_reversal(seeds[0], scratch.members[0]));
+            && graph
+                .landmarks
+                .is_some_and(|landmarks| landmarks.favour_reversal(seeds[0], scratch.members[0]));
         let goal;
         if is_reversed {
             goal = [std::mem::replace(&mut scratch.members[0], seeds[0])];
@@ -145,10 +147,13 @@ impl Search {
         let goal = &self.query.goal;
         if let Some(area) =
             goal.area().filter(|area| may_look && i64::from(area.bounds().1.hex_steps()) <= NEARBY)
-            && let Some(block) = graph.layout().level(area.anchor().level).filter(|_| !goal.is_flight())
+            && let Some(level) = graph.layout().level(area.anchor().level).filter(|_| !goal.is_flight())
         {
-            nearby::nearest(block, (area, measured_body(graph, goal)), NEARBY, is_joined, members, budget);
+            nearby::nearest(level, (area, measured_body(graph, goal)), NEARBY, is_joined, members, budget);
         }
-        Ok((if members.is_empty() { Aim::Flood(None) } else { Aim::Substitutes }, graph.layout().extent_of(members)))
+        Ok((
+            if members.is_empty() { Aim::Flood(None) } else { Aim::Substitutes },
+            graph.layout().extent_of(members),
+        ))
     }
 }

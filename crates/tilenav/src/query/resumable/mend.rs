@@ -48,7 +48,8 @@ impl Search {
         attempt.revision = map.revision();
         if !is_textbook {
             attempt.is_mended |= !touched.is_empty();
-            let stamp = CombinedEstimate::reversed_if(attempt.is_reversed, graph, attempt.extent, members).stamp();
+            let stamp =
+                CombinedEstimate::reversed_if(attempt.is_reversed, graph, attempt.extent, members).stamp();
             if stamp != attempt.stamp {
                 touched.extend((0..tree.nodes.len() as Slot).filter(|&slot| !tree.node(slot).is_closed()));
             }
@@ -64,7 +65,12 @@ impl Search {
     }
 
     /// Whether the start is open, and the goal comes to the same cells as when the attempt began.
-    fn has_same_ends(&self, attempt: Attempt, graph: &Graph, Scratch { tree, members, .. }: &Scratch) -> bool {
+    fn has_same_ends(
+        &self,
+        attempt: Attempt,
+        graph: &Graph,
+        Scratch { tree, members, .. }: &Scratch,
+    ) -> bool {
         let (from, to) = match self.query.goal {
             Goal::Tile(goal) if attempt.is_reversed => (goal, &Goal::Tile(self.query.start)),
             ref goal => (self.query.start, goal),
@@ -72,7 +78,9 @@ impl Search {
         let mut now = Vec::new();
         attempt.aim == Aim::Goal
             && !to.needs_sight()
-            && graph.open_cell(from).is_some_and(|start| tree.slot(start) == Some(0) && tree.node(0).cost == 0)
+            && graph
+                .open_cell(from)
+                .is_some_and(|start| tree.slot(start) == Some(0) && tree.node(0).cost == 0)
             && target::resolve(graph, to, &mut now) == Ok(attempt.extent)
             && now == *members
     }

@@ -29,7 +29,8 @@ impl Visited {
     /// Whether a sweep or a scan may have come to a cell. A scan passes only open tiles, so it is traced back along those.
     pub fn may_have_scanned(&self, layout: &Layout, bits: &JumpBits, cell: Cell) -> bool {
         const { assert!(LONGEST_SWEEP < CHUNK_SIDE, "a sweep ends in a chunk next to that of its node") };
-        let is_near = |cell: Cell| layout.neighbours(cell.chunk()).iter().any(|chunk| self.chunks.contains_key(chunk));
+        let is_near =
+            |cell: Cell| layout.neighbours(cell.chunk()).iter().any(|chunk| self.chunks.contains_key(chunk));
         let is_in_line = |heading: Direction| {
             let mut at = layout.shifted(cell, heading.delta());
             while !is_near(at) {
