@@ -122,7 +122,7 @@ fn aim_camera(
     mut camera: Single<&mut Transform, With<Camera>>,
     player: Single<&Transform, (With<Player>, Without<Camera>)>,
 ) {
-    **camera = Transform::from_translation(player.translation).with_scale(Vec3::new(2.5, 2.5, 1.0));
+    **camera = Transform::from_translation(player.translation).with_scale(Vec3::new(2.75, 2.75, 1.0));
 }
 
 fn show_status(

@@ -63,7 +63,8 @@ impl Soak {
             self.game.grid_mut().insert_chunk(layout, corner, UVec2::splat(4), |_| NavTile::OPEN).unwrap();
             return FarChunk::Inserted(pos);
         }
-        let place = Transform::from_translation(self.game.grid().to_world(pos).unwrap());
+        let [east, north] = [at(2, 0), at(0, 2)].map(|pos| self.game.grid().to_world(pos).unwrap() / 2.0);
+        let place = Transform::from_translation(east * corner.x as f32 + north * corner.y as f32);
         let config = NavTilemap::default().level(level).offset(corner);
         let tilemap = self.game.spawn_tilemap("... ...", (config, place, self.map_type));
         let tiles = self.game.get::<TileStorage>(tilemap).unwrap().iter().flatten().copied();
