@@ -85,6 +85,9 @@ pub enum PathError {
     /// A list of tiles to walk is longer than the limit.
     #[error("the list has more than {MAX_PATH_TILES} tiles")]
     TooManyTiles,
+    /// A tolerance is negative or NaN.
+    #[error("the tolerance {0} is negative or NaN")]
+    InvalidTolerance(f32),
 }
 
 /// Why a map or an edit was refused.

@@ -37,8 +37,8 @@ pub(crate) struct MoverIndex {
 impl MoverIndex {
     pub fn new(store: &Store, mover: Mover) -> Self {
         let mut index = Self {
+            table: StepTable::new(mover.diagonal_length()),
             mover,
-            table: StepTable::default(),
             cost_stats: CostStats::default(),
             jump_bits: JumpBits::default(),
             regions: Regions::default(),

@@ -9,7 +9,7 @@ mod straighten;
 mod trace;
 
 pub use run::Run;
-pub(crate) use trace::{PathBuilder, append};
+pub(crate) use trace::{Finish, PathBuilder, append};
 
 use crate::geometry::{Line, Nudge};
 use crate::{Direction, Lattice, Pos};

@@ -44,6 +44,8 @@ pub struct Query {
     pub leave_walls: bool,
     /// The most that the path may cost, inclusive.
     pub max_cost: Option<f32>,
+    /// The share by which the path may cost more than the cheapest, so that it is found sooner.
+    pub tolerance: f32,
 }
 
 impl Query {
@@ -58,6 +60,7 @@ impl Query {
             or_closest: false,
             leave_walls: false,
             max_cost: None,
+            tolerance: 0.0,
         }
     }
 

@@ -5,8 +5,12 @@ mod estimate;
 mod heuristic;
 mod hex_jumps;
 mod jumps;
+mod onward;
+mod open_list;
+mod sprint;
 mod square_jumps;
 mod steps;
+mod tolerance;
 mod tree;
 
 pub(crate) use distance::DistanceEstimate;
@@ -14,7 +18,9 @@ pub(crate) use estimate::{CombinedEstimate, Stamp};
 pub use heuristic::Heuristic;
 pub(crate) use heuristic::NamedEstimate;
 pub(crate) use jumps::{Jumps, LONGEST_SWEEP};
+pub(crate) use sprint::Sprint;
 pub(crate) use steps::{Backward, Forward};
+pub(crate) use tolerance::Tolerance;
 pub(crate) use tree::{
     Edge, Estimate, Node, Outcome, RunOptions, SearchTree, Slot, Successors, ZeroEstimate,
 };

@@ -44,7 +44,17 @@ impl Direction {
     }
 
     pub(crate) const fn from_index(index: u32) -> Self {
-        Self::ALL[(index & 7) as usize]
+        // Unlike a look into `ALL`, this compiles to nothing.
+        match index & 7 {
+            0 => Self::East,
+            1 => Self::NorthEast,
+            2 => Self::North,
+            3 => Self::NorthWest,
+            4 => Self::West,
+            5 => Self::SouthWest,
+            6 => Self::South,
+            _ => Self::SouthEast,
+        }
     }
 
     /// Turned anticlockwise by `eighths` of a circle.

@@ -138,12 +138,16 @@ impl Lattice {
     /// The direction and number of steps, if `delta` is a straight run.
     pub(crate) fn run(self, delta: Point) -> Option<(Direction, i32)> {
         let direction = Direction::toward(delta)?;
-        let steps = delta.x.abs().max(delta.y.abs());
+        let steps = delta.square_steps();
         (self.directions().has(direction) && direction.delta() * steps == delta).then_some((direction, steps))
     }
 }
 
 impl Point {
+    pub fn square_steps(self) -> i32 {
+        self.x.abs().max(self.y.abs())
+    }
+
     pub fn hex_steps(self) -> i32 {
         self.x.abs().max(self.y.abs()).max((self.x + self.y).abs())
     }

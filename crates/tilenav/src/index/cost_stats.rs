@@ -93,6 +93,11 @@ impl CostStats {
         self.irregular = self.irregular + usize::from(new.is_irregular()) - usize::from(old.is_irregular());
     }
 
+    /// About what the open cells cost, with the number that cost so much.
+    pub fn costs(&self) -> impl Iterator<Item = (f32, u64)> {
+        self.bands.iter().map(|band| (band.lowest_cost(), band.cells))
+    }
+
     /// Whether costs differ in more than a few places.
     pub fn is_varied(&self) -> bool {
         self.uniform.is_none() && self.irregular > self.open / 64

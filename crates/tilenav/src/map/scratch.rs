@@ -1,14 +1,18 @@
 use std::sync::{Mutex, PoisonError};
 
 use crate::path::PathBuilder;
-use crate::search::SearchTree;
+use crate::search::{SearchTree, Sprint};
 use crate::store::Cell;
 
 /// The buffers of one search.
 #[derive(Debug, Default)]
 pub(crate) struct Scratch {
     pub tree: SearchTree,
+    pub sprint: Sprint,
+    /// The cells at which it may end.
     pub members: Vec<Cell>,
+    /// Those from which it sets out.
+    pub seeds: Vec<Cell>,
     pub trace: PathBuilder,
 }
 
@@ -34,6 +38,6 @@ impl ScratchPool {
     }
 
     pub fn bytes(&self) -> usize {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).iter().map(|scratch| scratch.tree.bytes()).sum()
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).iter().map(|scratch| scratch.tree.bytes() + scratch.sprint.bytes()).sum()
     }
 }

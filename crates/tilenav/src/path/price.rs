@@ -7,7 +7,7 @@ use crate::index::Graph;
 use crate::store::{Cell, LevelLayout};
 use crate::{Direction, Lattice, Pos, cost};
 
-fn length(graph: &Graph, lattice: Lattice, direction: Direction) -> f64 {
+pub(super) fn length(graph: &Graph, lattice: Lattice, direction: Direction) -> f64 {
     match direction.is_diagonal() && !lattice.is_hex() {
         true if graph.diagonal == cost::ROOT_TWO => std::f64::consts::SQRT_2,
         true => f64::from(graph.mover.diagonal) / f64::from(graph.mover.straight),
@@ -23,7 +23,7 @@ fn cell_inside(level: LevelLayout, point: Point) -> Option<Cell> {
 /// The cost of a straight run from an open tile; `None` if it is cut or leaves the level's rectangle.
 pub(super) fn run_cost(graph: &Graph, level: LevelLayout, from: Point, to: Point) -> Option<f64> {
     let (direction, steps) = level.lattice().run(to - from)?;
-    let (length, mut cell) = (length(graph, level.lattice(), direction), cell_inside(level, from)?);
+    let (length, cell) = (length(graph, level.lattice(), direction), cell_inside(level, from)?);
     match plain_ground::along_run(graph, level, cell, direction, steps) {
         Ground::Blocked => return None,
         Ground::Plain(_) => {
@@ -32,19 +32,26 @@ pub(super) fn run_cost(graph: &Graph, level: LevelLayout, from: Point, to: Point
         }
         Ground::Unknown => {}
     }
-    let mut sum = 0.0;
-    for step in 1..=steps {
-        cell = step_inside(graph, level, cell, from + direction.delta() * step, direction)?;
-        sum += f64::from(graph.cost(cell));
-    }
-    Some(length * sum)
+    sum_along(graph, level, cell, direction, steps).map(|(_, sum)| length * sum)
 }
 
-/// The cell at `to`, if a step in a direction leads there from its neighbour and crosses no joined edge.
+/// The end of a run and the sum of its tiles' costs; `None` if it is cut or crosses a joined edge.
 #[inline]
-fn step_inside(graph: &Graph, level: LevelLayout, from: Cell, to: Point, way: Direction) -> Option<Cell> {
-    let is_inside = !level.wraps() || level.shape.contains(level.lattice().pos(to, level.shape.level()));
-    (is_inside && graph.exits(from).steps.has(way)).then(|| graph.layout().shifted(from, way.delta()))
+pub(super) fn sum_along(graph: &Graph, level: LevelLayout, mut cell: Cell, way: Direction, steps: i32) -> Option<(Cell, f64)> {
+    let mut sum = 0.0;
+    for _ in 0..steps {
+        cell = step_inside(graph, level, cell, way)?;
+        sum += f64::from(graph.cost(cell));
+    }
+    Some((cell, sum))
+}
+
+/// Where a step leads, if it is legal and crosses no joined edge.
+#[inline(always)]
+fn step_inside(graph: &Graph, level: LevelLayout, from: Cell, way: Direction) -> Option<Cell> {
+    let is_inside = || level.shape.contains(level.lattice().pos(level.point(from) + way.delta(), level.shape.level()));
+    (graph.exits(from).steps.has(way) && (!level.wraps() || is_inside()))
+        .then(|| if from.is_on_rim() { graph.layout().shifted(from, way.delta()) } else { from.beside(way) })
 }
 
 /// Whether a line from an open tile touches only tiles that cost `tile_cost`, and no thin wall.
@@ -61,9 +68,8 @@ pub(super) fn is_line_clear(
         Ground::Plain(_) => graph.uniform_cost().unwrap_or_else(|| graph.cost(start)) == tile_cost,
         Ground::Unknown => Nudge::BOTH.into_iter().all(|nudge| {
             let mut line = Line::new(level.lattice(), to - from, nudge);
-            let walked = line.try_fold((start, from), |(cell, point), side| {
-                let next = step_inside(graph, level, cell, point + side.delta(), side)?;
-                (graph.cost(next) == tile_cost).then(|| (next, point + side.delta()))
+            let walked = line.try_fold(start, |cell, side| {
+                step_inside(graph, level, cell, side).filter(|&next| graph.cost(next) == tile_cost)
             });
             walked.is_some()
         }),
@@ -105,7 +111,7 @@ pub(crate) fn trusted(graph: &Graph, corners: &[Corner], even_cost: Option<f32>)
         sum + match (to.leg, uniform) {
             (Leg::Walk(direction), Some(tile_cost)) => {
                 length(graph, to.lattice, direction)
-                    * (f64::from(delta.x.abs().max(delta.y.abs())) * tile_cost)
+                    * (f64::from(delta.square_steps()) * tile_cost)
             }
             (Leg::Line, Some(tile_cost)) => to.lattice.euclidean(delta) * tile_cost,
             _ => leg_cost(graph, from, to).unwrap_or(0.0),

@@ -1,19 +1,24 @@
-//! Reorders runs of steps so that a path turns less and costs the same.
+//! Reorders runs of steps so that a path turns less and costs no more.
 
 use super::plain_ground::{Ground, along_run};
-use super::price::run_cost;
+use super::price::{length, sum_along};
 use super::trace::append;
 use super::{Corner, Leg};
-use crate::geometry::Point;
+use crate::Direction;
 use crate::index::Graph;
 use crate::store::{Cell, LevelLayout};
 
-pub(super) fn straighten(
-    graph: &Graph,
-    corners: &[Corner],
-    even_cost: Option<f32>,
-    straight: &mut Vec<Corner>,
-) {
+type Run = (Direction, i32);
+
+/// Returns what that has saved, which is nothing for a cheapest path.
+pub(super) fn straighten(graph: &Graph, corners: &[Corner], even_cost: Option<f32>, straight: &mut Vec<Corner>) -> f64 {
+    let mut saved = 0.0;
+    let mut swapped = |from, turn, to| {
+        swapped(graph, even_cost, from, turn, to).map(|(turn, saving)| {
+            saved += saving;
+            turn
+        })
+    };
     for &corner in corners {
         append(straight, corner);
         // Of three runs whose first and last are parallel, swapping two saves a turn.
@@ -21,9 +26,9 @@ pub(super) fn straighten(
             && matches!((c.leg, d.leg), (Leg::Walk(_), Leg::Walk(_)))
             && b.leg == d.leg
         {
-            let (kept, replaced) = if let Some(turn) = swapped(graph, even_cost, b, c, d) {
+            let (kept, replaced) = if let Some(turn) = swapped(b, c, d) {
                 (2, [turn, Corner { leg: c.leg, ..d }])
-            } else if let Some(turn) = swapped(graph, even_cost, a, b, c) {
+            } else if let Some(turn) = swapped(a, b, c) {
                 (3, [turn, d])
             } else {
                 break;
@@ -34,32 +39,36 @@ pub(super) fn straighten(
             }
         }
     }
+    saved
 }
 
-/// The turn between `from` and `to` with the two runs taken in the other order, if that is no dearer.
-fn swapped(graph: &Graph, even_cost: Option<f32>, from: Corner, turn: Corner, to: Corner) -> Option<Corner> {
+/// The turn between `from` and `to` with the two runs taken in the other order, and what that saves, if it is no dearer.
+fn swapped(graph: &Graph, even_cost: Option<f32>, from: Corner, turn: Corner, to: Corner) -> Option<(Corner, f64)> {
+    let (Leg::Walk(first), Leg::Walk(second), lattice) = (turn.leg, to.leg, to.lattice) else { return None };
+    let (start, old, end) = (lattice.point(from.pos), lattice.point(turn.pos), lattice.point(to.pos));
+    let (first, second) = ((first, (old - start).square_steps()), (second, (end - old).square_steps()));
     let level = graph.layout().level(to.pos.level)?;
-    let [start, old, end] = [from, turn, to].map(|corner| to.lattice.point(corner.pos));
-    let new = start + (end - old);
-    let cost = |via| Some(run_cost(graph, level, start, via)? + run_cost(graph, level, via, end)?);
-    let ground = even_cost.map_or(Ground::Unknown, |_| {
-        let runs = [(to.leg, end - old), (turn.leg, old - start)];
-        level.stored_cell(start).map_or(Ground::Blocked, |cell| along_runs(graph, level, cell, runs))
-    });
-    let is_no_dearer = match ground {
-        Ground::Plain(_) => true,
-        Ground::Blocked => false,
-        Ground::Unknown => cost(new)? <= cost(old)? * (1.0 + 1e-12),
+    let cell = level.stored_cell(start)?;
+    let saving = match even_cost.map_or(Ground::Unknown, |_| along_runs(graph, level, cell, [second, first])) {
+        Ground::Plain(_) => 0.0,
+        Ground::Blocked => return None,
+        Ground::Unknown => {
+            let (new, old) = (cost(graph, level, cell, [second, first])?, cost(graph, level, cell, [first, second])?);
+            (new <= old * (1.0 + 1e-12)).then_some(old - new)?
+        }
     };
-    is_no_dearer.then(|| Corner { pos: to.lattice.pos(new, to.pos.level), ..to })
+    Some((Corner { pos: lattice.pos(start + (end - old), to.pos.level), ..to }, saving))
 }
 
-fn along_runs(graph: &Graph, level: LevelLayout, from: Cell, runs: [(Leg, Point); 2]) -> Ground {
-    runs.into_iter().fold(Ground::Plain(from), |ground, (leg, delta)| match (ground, leg) {
-        (Ground::Plain(cell), Leg::Walk(way)) => {
-            along_run(graph, level, cell, way, delta.x.abs().max(delta.y.abs()))
-        }
-        (Ground::Plain(_), _) => Ground::Unknown,
-        (other, _) => other,
-    })
+fn along_runs(graph: &Graph, level: LevelLayout, from: Cell, [first, second]: [Run; 2]) -> Ground {
+    match along_run(graph, level, from, first.0, first.1) {
+        Ground::Plain(turn) => along_run(graph, level, turn, second.0, second.1),
+        other => other,
+    }
+}
+
+fn cost(graph: &Graph, level: LevelLayout, from: Cell, [first, second]: [Run; 2]) -> Option<f64> {
+    let (turn, first_sum) = sum_along(graph, level, from, first.0, first.1)?;
+    let (_, second_sum) = sum_along(graph, level, turn, second.0, second.1)?;
+    Some(length(graph, level.lattice(), first.0) * first_sum + length(graph, level.lattice(), second.0) * second_sum)
 }

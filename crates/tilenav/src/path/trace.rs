@@ -4,9 +4,29 @@ use super::{Corner, Leg, Path, any_angle, price, straighten};
 use crate::geometry::Point;
 use crate::index::{Graph, JumpBits};
 use crate::rules::Arrival;
-use crate::search::{Jumps, Node, SearchTree, Slot};
+use crate::search::{Jumps, Node, SearchTree, Slot, Sprint};
 use crate::store::Cell;
-use crate::{Direction, Pos};
+use crate::{Direction, Pos, cost};
+
+/// What is done to a path once it has been read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Finish {
+    AsFound,
+    Straightened,
+    /// Pulled into legs at any angle.
+    Taut,
+}
+
+impl Finish {
+    /// For each corner.
+    pub const fn work(self) -> u64 {
+        match self {
+            Self::AsFound => 20,
+            Self::Straightened => 90,
+            Self::Taut => 500,
+        }
+    }
+}
 
 /// A path in the making.
 #[derive(Clone, Debug, Default)]
@@ -14,6 +34,8 @@ pub(crate) struct PathBuilder {
     pub corners: Vec<Corner>,
     /// The cost of every tile of a cheapest path, if they are known to be alike.
     even_cost: Option<f32>,
+    /// What the whole path costs, if that was summed up while it was read.
+    total: Option<f64>,
     spare: Vec<Corner>,
     bends: [Vec<Point>; 2],
 }
@@ -48,6 +70,7 @@ impl PathBuilder {
     /// Reads the way to a node of a forward search, whose edges may be jumps.
     pub fn read_forward(&mut self, graph: &Graph, tree: &SearchTree, end: Slot, has_jumps: bool) {
         self.corners.clear();
+        self.total = None;
         // A jump that starts and ends on plain tiles stays on ground of one cost.
         let bits = graph.indexes.filter(|_| has_jumps).map(|indexes| &indexes.jump_bits);
         let is_even = |bits: &JumpBits| tree.ancestors(end).all(|node| bits.is_plain(node.cell()));
@@ -71,6 +94,30 @@ impl PathBuilder {
         self.corners.reverse();
     }
 
+    /// Reads the way to a cell that a sprint has reached, and returns the work.
+    pub fn read_sprint(&mut self, graph: &Graph, sprint: &Sprint, end: Cell, is_reversed: bool) -> u64 {
+        self.corners.clear();
+        let (mut sums, mut work, mut last) = ([0.0; 2], 0, Arrival::Root);
+        let mut ancestors = sprint.ancestors(graph.layout(), end).peekable();
+        while let Some((cell, arrival)) = ancestors.next() {
+            let parent = ancestors.peek().map_or(cell, |parent| parent.0);
+            let (from, to) = if is_reversed { (cell, parent) } else { (parent, cell) };
+            match arrival {
+                Arrival::Step(way) => sums[usize::from(way.is_diagonal())] += f64::from(graph.cost(to)),
+                Arrival::Link => sums[0] += graph.link_between(from, to).unwrap_or(0) as f64 / cost::STRAIGHT as f64,
+                Arrival::Root => {}
+            }
+            if std::mem::replace(&mut last, arrival) != arrival || !matches!(arrival, Arrival::Step(_)) {
+                self.corners.push(Self::corner(graph, parent, cell, arrival));
+            }
+            work += 8;
+        }
+        self.corners.reverse();
+        let diagonal = price::length(graph, self.corners[0].lattice, Direction::NorthWest);
+        (self.even_cost, self.total) = (graph.uniform_cost(), Some(sums[0] + diagonal * sums[1]));
+        work
+    }
+
     /// Turns round a path that was searched from its end.
     pub fn reverse(&mut self) {
         self.corners.reverse();
@@ -87,7 +134,7 @@ impl PathBuilder {
     /// Reads the way from a node of a backward search to its root, and counts its tiles.
     pub fn read_backward(&mut self, graph: &Graph, tree: &SearchTree, start: Slot) -> u64 {
         self.corners.clear();
-        self.even_cost = graph.uniform_cost();
+        (self.even_cost, self.total) = (graph.uniform_cost(), None);
         let (mut before, mut tiles) = (None::<Node>, 0);
         for node in tree.ancestors(start) {
             let (from, arrival) =
@@ -112,18 +159,26 @@ impl PathBuilder {
         price::checked(graph, &self.corners)
     }
 
-    /// Takes the wobble out of a legal path, or pulls it taut.
-    pub fn finish(&mut self, graph: &Graph, any_angle: bool) -> Path {
+    /// The path, which must be legal.
+    pub fn finish(&mut self, graph: &Graph, finish: Finish) -> Path {
         self.spare.clear();
-        if any_angle {
-            any_angle::pull(graph, &self.corners, &mut self.spare, &mut self.bends);
-        } else {
-            straighten::straighten(graph, &self.corners, self.even_cost, &mut self.spare);
-        }
-        Path::new(
-            &self.spare,
-            (price::trusted(graph, &self.spare, self.even_cost) * f64::from(graph.mover.straight)) as f32,
-        )
+        let total = match finish {
+            Finish::AsFound => {
+                self.spare.append(&mut self.corners);
+                self.total
+            }
+            Finish::Straightened => {
+                let saved = straighten::straighten(graph, &self.corners, self.even_cost, &mut self.spare);
+                self.even_cost.take_if(|_| saved > 1e-9);
+                self.total.map(|total| total - saved)
+            }
+            Finish::Taut => {
+                any_angle::pull(graph, &self.corners, &mut self.spare, &mut self.bends);
+                None
+            }
+        };
+        let total = total.unwrap_or_else(|| price::trusted(graph, &self.spare, self.even_cost));
+        Path::new(&self.spare, (total * f64::from(graph.mover.straight)) as f32)
     }
 }
 

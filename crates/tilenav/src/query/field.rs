@@ -1,5 +1,6 @@
 use super::target;
 use crate::index::Graph;
+use crate::path::Finish;
 use crate::rules::Arrival;
 use crate::search::{
     Backward, Forward, Node, Outcome, RunOptions, SearchTree, Slot, Successors, ZeroEstimate,
@@ -201,7 +202,7 @@ impl Field {
         let (graph, slot) = (map.graph(&self.mover).ok()?, self.tree.slot(node.cell())?);
         let mut path = map.scratch_pool.with(|scratch| {
             budget.spend(400 + 30 * scratch.trace.read_backward(&graph, &self.tree, slot));
-            scratch.trace.finish(&graph, any_angle)
+            scratch.trace.finish(&graph, if any_angle { Finish::Taut } else { Finish::Straightened })
         });
         path.goal_index = target::index_of(&graph, &self.goal, path.end());
         Some(path)

@@ -1,6 +1,7 @@
 //! One search from its query to its answer, across pauses and edits.
 
 mod begin;
+mod expand;
 mod mend;
 mod visited;
 
@@ -12,15 +13,13 @@ use crate::cost::{self, Cost};
 use crate::geometry::Extent;
 use crate::index::Graph;
 use crate::map::Scratch;
-use crate::search::{
-    CombinedEstimate, Estimate, Forward, Jumps, NamedEstimate, Node, Outcome, RunOptions, Slot, Stamp,
-    ZeroEstimate,
-};
+use crate::path::Finish;
+use crate::search::{CombinedEstimate, Estimate, NamedEstimate, Outcome, Slot, Stamp};
 use crate::store::Cell;
-use crate::{Budget, Goal, Map, Path, PathError, Query, Relation, Revision};
+use crate::{Budget, Map, Path, PathError, Query, Revision};
 
-/// The work that a search for a tile in sight does between two looks at its budget.
-const SIGHT_SLICE: u64 = 4000;
+/// After so many spoilt attempts a search takes plain steps, which no edit can spoil.
+const PRUNED_ATTEMPTS: u32 = 2;
 
 /// A search that can pause. Its answer is right for the map as it is when the answer is given.
 #[derive(Debug)]
@@ -32,6 +31,7 @@ pub struct Search {
     restarts: u32,
     /// Whether every tile is to be expanded in turn, for someone to watch.
     pub(super) is_watched: bool,
+    finish: Finish,
     /// What the attempt has learnt of its goal.
     sight_test: SightTest,
     remoteness: Remoteness,
@@ -65,6 +65,7 @@ enum Aim {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Method {
     Jumps,
+    Sprint,
     Canonical,
     /// Every step of every tile, which leaves a tree that can be mended after an edit.
     Plain,
@@ -78,16 +79,27 @@ impl Map {
     /// # Errors
     /// The reason why there is none.
     pub fn find_path(&self, query: &Query) -> Answer {
-        let mut search = Search::new(query.clone());
-        loop {
-            if let Some(answer) = search.run(self, &mut Budget::unlimited()) {
-                return answer;
-            }
-        }
+        Search::new(query.clone()).run_to_end(self)
+    }
+
+    /// What the cheapest path costs, which is a little quicker to find than the path.
+    ///
+    /// # Errors
+    /// The reason why there is none.
+    pub fn find_cost(&self, query: &Query) -> Result<f32, PathError> {
+        Search { finish: Finish::AsFound, ..Search::new(query.clone()) }.run_to_end(self).map(|path| path.cost)
     }
 }
 
 impl Search {
+    fn run_to_end(mut self, map: &Map) -> Answer {
+        loop {
+            if let Some(answer) = self.run(map, &mut Budget::unlimited()) {
+                return answer;
+            }
+        }
+    }
+
     /// A search that has done no work yet.
     pub fn new(query: Query) -> Self {
         Self {
@@ -96,6 +108,7 @@ impl Search {
             attempt: None,
             restarts: 0,
             is_watched: false,
+            finish: Finish::Straightened,
             sight_test: SightTest::default(),
             remoteness: Remoteness::default(),
             visited: Visited::default(),
@@ -123,8 +136,8 @@ impl Search {
             self.attempt = None;
             map.scratch_pool.give(scratch);
         } else {
-            if self.attempt.is_some() {
-                self.visited.note(&scratch.tree, &map.store.layout);
+            if let Some(Attempt { method, .. }) = self.attempt {
+                self.visited.note(method, &scratch, &map.store.layout);
             }
             self.scratch = Some(scratch);
         }
@@ -153,12 +166,13 @@ impl Search {
             self.attempt = Some(attempt);
             let end = match (outcome, attempt.aim) {
                 (Outcome::Paused, _) => return Ok(None),
-                (Outcome::Found(end), _) | (Outcome::Exhausted, Aim::Flood(Some((_, end)))) => end,
+                (Outcome::Found(end), _) => end,
+                (Outcome::Exhausted, Aim::Flood(Some((_, slot)))) => scratch.tree.node(slot).cell(),
                 (Outcome::Exhausted, Aim::Goal | Aim::Substitutes) if self.query.or_closest => {
                     self.attempt = Some(self.begin(map, &graph, scratch, Some(Aim::Flood(None)), budget)?);
                     continue;
                 }
-                (Outcome::Exhausted, _) if scratch.tree.hit_limit => return Err(PathError::OverCostLimit),
+                (Outcome::Exhausted, _) if self.query.max_cost.is_some() && scratch.tree.hit_limit => return Err(PathError::OverCostLimit),
                 (Outcome::Exhausted, _) => return Err(PathError::Unreachable),
             };
             if let Some(path) = self.read(attempt, &graph, scratch, end, budget)? {
@@ -187,118 +201,32 @@ impl Search {
         });
         let estimate = (textbook.is_none() && !matches!(attempt.aim, Aim::Flood(_)))
             .then(|| CombinedEstimate::reversed_if(attempt.is_reversed, graph, attempt.extent, goals));
-        move |cell| {
-            let point = graph.layout().point(cell);
-            match (&textbook, &estimate) {
-                _ if matches!(attempt.aim, Aim::Flood(_)) => 0,
-                (Some(textbook), _) => textbook.remaining(cell, point),
-                (None, estimate) => estimate.as_ref().map_or(0, |estimate| estimate.remaining(cell, point)),
-            }
+        move |cell| match (&textbook, &estimate) {
+            _ if matches!(attempt.aim, Aim::Flood(_)) => 0,
+            (Some(textbook), _) => textbook.remaining(cell),
+            (None, estimate) => estimate.as_ref().map_or(0, |estimate| estimate.remaining(cell)),
         }
     }
 
-    /// Lines of sight can take far more work than the search itself, so it stops often to count them.
-    fn run_in_slices(
-        &mut self,
-        attempt: &mut Attempt,
-        graph: &Graph,
-        scratch: &mut Scratch,
-        budget: &mut Budget,
-    ) -> Result<Outcome, PathError> {
-        if !matches!(self.query.goal.around(), Some((_, Relation::InSight(_)))) {
-            return self.run_attempt(attempt, graph, scratch, budget);
-        }
-        loop {
-            let outcome = budget.lend(budget.left().min(SIGHT_SLICE), |slice| {
-                self.run_attempt(attempt, graph, scratch, slice)
-            })?;
-            budget.spend(self.sight_test.take_work());
-            if outcome != Outcome::Paused || budget.is_spent() || attempt.revision == Revision::default() {
-                return Ok(outcome);
-            }
-        }
-    }
-
-    fn run_attempt(
-        &mut self,
-        attempt: &mut Attempt,
-        graph: &Graph,
-        scratch: &mut Scratch,
-        budget: &mut Budget,
-    ) -> Result<Outcome, PathError> {
-        let (Scratch { tree, members, .. }, goal) = (scratch, &self.query.goal);
-        let rules = RunOptions { limit: self.limit()?, ..RunOptions::EXACT };
-        let steps = if attempt.method == Method::Plain {
-            Forward::all(graph)
-        } else {
-            Forward::canonical(graph).reversed_if(attempt.is_reversed)
-        };
-        let last_expanded = &mut attempt.last_expanded;
-        if let Aim::Flood(closest) = &mut attempt.aim {
-            let note = |slot, node: Node| {
-                let remoteness =
-                    self.remoteness.below(graph, node.cell(), closest.map_or(f64::INFINITY, |best| best.0));
-                if closest.is_none_or(|(best, _)| remoteness < best) {
-                    *closest = Some((remoteness, slot));
-                }
-                *last_expanded = Some(slot);
-                false
-            };
-            let weight = 1 + self.remoteness.work() / 60;
-            let mut share = Budget::new(budget.left().div_ceil(weight));
-            let outcome = tree.run(&steps, &ZeroEstimate, note, rules, &mut share);
-            budget.spend(share.spent().saturating_mul(weight));
-            return Ok(outcome);
-        }
-        let is_listed_whole = attempt.aim == Aim::Substitutes || matches!(goal, Goal::Tile(_));
-        let only = Some(members.as_slice())
-            .filter(|members| is_listed_whole && members.len() == 1)
-            .map(|members| members[0]);
-        let is_goal = |slot, node: Node| {
-            *last_expanded = Some(slot);
-            match only {
-                Some(cell) => node.cell() == cell,
-                None if is_listed_whole => members.binary_search(&node.cell()).is_ok(),
-                None => target::accepts(graph, goal, members, &mut self.sight_test, node.cell()),
-            }
-        };
-        if let Some(heuristic) = self.query.heuristic {
-            let textbook = NamedEstimate { heuristic, graph, extent: attempt.extent, goals: members };
-            return Ok(tree.run(
-                &steps,
-                &textbook,
-                is_goal,
-                RunOptions { reopen: heuristic.reopens(), ..rules },
-                budget,
-            ));
-        }
-        let estimate = CombinedEstimate::reversed_if(attempt.is_reversed, graph, attempt.extent, members);
-        attempt.stamp = estimate.stamp();
-        Ok(if attempt.method != Method::Jumps {
-            tree.run(&steps, &estimate, is_goal, rules, budget)
-        } else if let Some(jumps) = Jumps::new(graph, steps, members[0]) {
-            tree.run(&jumps, &estimate, is_goal, rules, budget)
-        } else {
-            // The mover lost its indexes while the search was paused.
-            attempt.revision = Revision::default();
-            Outcome::Paused
-        })
-    }
-
-    /// The path to a node; `None` if an edit has made it dearer than the tree says.
+    /// The path to a cell that has been reached; `None` if an edit has made it dearer than the tree says.
     fn read(
         &self,
         attempt: Attempt,
         graph: &Graph,
-        Scratch { tree, trace, .. }: &mut Scratch,
-        end: Slot,
+        Scratch { tree, sprint, trace, .. }: &mut Scratch,
+        end: Cell,
         budget: &mut Budget,
     ) -> Result<Option<Path>, PathError> {
-        let planned = tree.node(end).cost;
+        let (planned, expanded) = if let Some(slot) = tree.slot(end).filter(|_| attempt.method != Method::Sprint) {
+            trace.read_forward(graph, tree, slot, attempt.method == Method::Jumps);
+            (tree.node(slot).cost, tree.expanded)
+        } else {
+            budget.spend(trace.read_sprint(graph, sprint, end, attempt.is_reversed));
+            (0, sprint.expanded)
+        };
         if planned >= cost::OVERFLOW {
             return Err(PathError::CostOverflow);
         }
-        trace.read_forward(graph, tree, end, attempt.method == Method::Jumps);
         if attempt.is_reversed {
             trace.reverse();
         }
@@ -307,9 +235,10 @@ impl Search {
         if attempt.is_mended && trace.price(graph).is_none_or(|price| price > most) {
             return Ok(None);
         }
-        budget.spend(trace.corners.len() as u64 * if self.query.any_angle { 500 } else { 90 });
-        let mut path = trace.finish(graph, self.query.any_angle);
-        path.expanded = tree.expanded;
+        let finish = if self.query.any_angle { Finish::Taut } else { self.finish };
+        budget.spend(trace.corners.len() as u64 * finish.work());
+        let mut path = trace.finish(graph, finish);
+        path.expanded = expanded;
         path.is_partial = attempt.aim != Aim::Goal;
         path.goal_index = target::index_of(graph, &self.query.goal, path.end());
         Ok(Some(path))

@@ -62,6 +62,11 @@ pub(crate) fn resolve(
     }
 }
 
+/// Whether a path may end on just the cells that [`resolve`] listed.
+pub(super) fn is_listed_whole(goal: &Goal, members: &[Cell]) -> bool {
+    !members.is_empty() && !matches!(goal.around(), Some((_, Relation::InSight(_))))
+}
+
 /// Every place from which the mover covers the middle of an area.
 fn covering<'a>(graph: &Graph, level: LevelLayout<'a>, area: Area) -> impl Iterator<Item = Pos> + use<'a> {
     let middle = area.origin(level.shape) + area.middle();

@@ -10,6 +10,26 @@ pub(crate) enum Arrival {
 }
 
 impl Arrival {
+    /// Four bits that stand for it.
+    #[inline]
+    pub fn code(self) -> u32 {
+        match self {
+            Self::Step(direction) => direction as u32,
+            Self::Link => 8,
+            Self::Root => 9,
+        }
+    }
+
+    /// Only the lowest four bits count.
+    #[inline]
+    pub fn from_code(code: u32) -> Self {
+        match code & 15 {
+            0..8 => Self::Step(Direction::from_index(code)),
+            8 => Self::Link,
+            _ => Self::Root,
+        }
+    }
+
     /// The way from a node to its parent.
     #[inline]
     pub fn reversed(self) -> Self {

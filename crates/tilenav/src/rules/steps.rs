@@ -37,6 +37,11 @@ impl<'a> StepRules<'a> {
         Self { table: Some(table), ..self }
     }
 
+    #[inline]
+    pub fn table(&self) -> Option<&'a StepTable> {
+        self.table
+    }
+
     pub fn supposing(self, walls: &'a [Cell]) -> Self {
         Self { supposed_walls: walls, table: None, base: None, ..self }
     }

@@ -1,5 +1,6 @@
 //! What each cell costs one mover and which steps leave it, worked out ahead.
 
+use crate::cost::{self, Cost};
 use crate::geometry::Directions;
 use crate::prefetch::prefetch;
 use crate::store::{Cell, Sparse};
@@ -60,17 +61,39 @@ pub(crate) struct StepTable {
     entries: Vec<Entry>,
     /// The first different costs that were met, beginning with the 0 of a wall.
     palette: [f32; 256],
+    /// What a straight and a diagonal step cost at each of those.
+    step_costs: [[Cost; 2]; 256],
+    lengths: [f32; 2],
     prices: usize,
     unlisted: Sparse<f32>,
 }
 
-impl Default for StepTable {
-    fn default() -> Self {
-        Self { entries: Vec::new(), palette: [0.0; _], prices: 1, unlisted: Sparse::default() }
-    }
-}
-
 impl StepTable {
+    pub fn new(diagonal: Cost) -> Self {
+        Self {
+            entries: Vec::new(),
+            palette: [0.0; _],
+            step_costs: [[0; 2]; _],
+            lengths: [cost::STRAIGHT as f32, diagonal as f32],
+            prices: 1,
+            unlisted: Sparse::default(),
+        }
+    }
+
+    /// What a step onto a cell costs. `kind` is 0 for a straight one and 1 for a diagonal.
+    #[inline]
+    pub fn step_cost(&self, cell: Cell, kind: usize) -> Cost {
+        match self.entries[cell.index()].price {
+            UNLISTED => self.unlisted_step_cost(cell, kind),
+            price => self.step_costs[usize::from(price)][kind & 1],
+        }
+    }
+
+    #[inline(never)]
+    fn unlisted_step_cost(&self, cell: Cell, kind: usize) -> Cost {
+        cost::step(self.lengths[kind & 1], self.unlisted.get(cell))
+    }
+
     /// New cells are walls.
     pub fn resize(&mut self, cells: usize) {
         self.entries.resize(cells, Entry::default());
@@ -101,6 +124,7 @@ impl StepTable {
             self.palette[..self.prices].iter().position(|&listed| listed == cost).unwrap_or(self.prices);
         if price == self.prices && price < UNLISTED.into() {
             self.palette[price] = cost;
+            self.step_costs[price] = self.lengths.map(|length| cost::step(length, cost));
             self.prices += 1;
         }
         let old_price = std::mem::replace(&mut self.entries[cell.index()].price, price as u8);

@@ -5,8 +5,8 @@ use crate::cost::{self, Cost};
 use crate::geometry::{Extent, Point};
 use crate::index::Graph;
 use crate::rules::End;
-use crate::store::{Cell, Layout, Span};
-use crate::{Diagonals, Lattice, Level};
+use crate::store::{Cell, ChunkKey, Layout, Span};
+use crate::{Diagonals, Lattice};
 
 /// Up to so many links on a level, or else kinds of link, are looked at for each search.
 const MOST_LINKS: usize = 48;
@@ -136,11 +136,12 @@ impl Distance {
     }
 
     #[inline]
-    pub fn from(&self, level: Level, point: Point) -> Cost {
+    pub fn from(&self, layout: &Layout, cell: Cell) -> Cost {
+        let ChunkKey { origin, level } = layout.key(cell.chunk());
         if level != self.extent.level {
             return self.by_link;
         }
-        let gap = self.gap(point);
+        let gap = self.gap(origin + cell.local());
         let discounted = at(self.other_rates, gap).min(self.by_other_level).saturating_sub(self.discount);
         at(self.rates, gap).min(self.by_link).max(discounted)
     }
@@ -159,7 +160,7 @@ impl Estimate for DistanceEstimate<'_> {
     const WORK: u64 = 14;
 
     #[inline]
-    fn remaining(&self, cell: Cell, point: Point) -> Cost {
-        self.0.from(self.1.key(cell.chunk()).level, point)
+    fn remaining(&self, cell: Cell) -> Cost {
+        self.0.from(self.1, cell)
     }
 }

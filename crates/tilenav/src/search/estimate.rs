@@ -3,8 +3,8 @@
 use super::Estimate;
 use super::distance::Distance;
 use crate::cost::Cost;
-use crate::geometry::{Extent, Point};
-use crate::index::{Bounds, Epoch, Graph, Landmarks};
+use crate::geometry::Extent;
+use crate::index::{Bounds, Epoch, Graph};
 use crate::rules::End;
 use crate::store::Cell;
 
@@ -16,8 +16,7 @@ pub(crate) struct Stamp(Distance, Option<Epoch>);
 pub(crate) struct CombinedEstimate<'a> {
     distance: Distance,
     graph: &'a Graph<'a>,
-    landmarks: Option<(&'a Landmarks, Bounds)>,
-    reads_costs: bool,
+    landmarks: Option<Bounds<'a>>,
 }
 
 impl<'a> CombinedEstimate<'a> {
@@ -27,19 +26,15 @@ impl<'a> CombinedEstimate<'a> {
     }
 
     /// A reversed search runs from the goal, and its own goal is the start.
-    pub fn reversed_if(
-        is_reversed: bool,
-        graph: &'a Graph<'a>,
-        extent: Option<Extent>,
-        goals: &[Cell],
-    ) -> Self {
-        let landmarks = graph.landmarks.and_then(|landmarks| {
-            let mut bounds = landmarks.bounds(graph, goals)?;
-            bounds.is_reversed = is_reversed;
-            Some((landmarks, bounds))
-        });
+    pub fn reversed_if(is_reversed: bool, graph: &'a Graph<'a>, extent: Option<Extent>, goals: &[Cell]) -> Self {
+        let landmarks = graph.landmarks.and_then(|landmarks| landmarks.bounds(graph.table()?, goals, is_reversed));
         let distance = Distance::new(graph, extent, if is_reversed { End::Entrance } else { End::Exit });
-        Self { distance, graph, landmarks, reads_costs: graph.uniform_cost().is_none() }
+        Self { distance, graph, landmarks }
+    }
+
+    /// A quicker estimate, if the distance says so much less at the start that it would seldom count.
+    pub fn landmarks_alone(&self, start: Cell) -> Option<Bounds<'a>> {
+        self.landmarks.filter(|bounds| bounds.estimate(start) / 5 * 4 > self.distance.from(self.graph.layout(), start))
     }
 
     pub fn stamp(&self) -> Stamp {
@@ -48,22 +43,31 @@ impl<'a> CombinedEstimate<'a> {
 }
 
 impl Estimate for CombinedEstimate<'_> {
-    const WORK: u64 = 55;
+    const WORK: u64 = 24;
 
     #[inline]
     fn prefetch(&self, index: usize) {
-        if let Some((landmarks, _)) = self.landmarks {
-            landmarks.prefetch(index);
-        }
-        if self.reads_costs {
-            self.graph.prefetch(index);
-        }
+        self.landmarks.iter().for_each(|bounds| bounds.prefetch(index));
     }
 
     #[inline(always)]
-    fn remaining(&self, cell: Cell, point: Point) -> Cost {
-        let plain = self.distance.from(self.graph.layout().key(cell.chunk()).level, point);
-        let Some((landmarks, bounds)) = &self.landmarks else { return plain };
-        plain.max(landmarks.estimate(self.graph, bounds, cell))
+    fn remaining(&self, cell: Cell) -> Cost {
+        let plain = self.distance.from(self.graph.layout(), cell);
+        let Some(bounds) = &self.landmarks else { return plain };
+        plain.max(bounds.estimate(cell))
+    }
+}
+
+impl Estimate for Bounds<'_> {
+    const WORK: u64 = 8;
+
+    #[inline]
+    fn prefetch(&self, index: usize) {
+        self.prefetch(index);
+    }
+
+    #[inline(always)]
+    fn remaining(&self, cell: Cell) -> Cost {
+        self.estimate(cell)
     }
 }

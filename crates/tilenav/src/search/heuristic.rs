@@ -112,7 +112,7 @@ impl NamedEstimate<'_> {
 impl Estimate for NamedEstimate<'_> {
     const WORK: u64 = 40;
 
-    fn remaining(&self, cell: Cell, point: Point) -> Cost {
+    fn remaining(&self, cell: Cell) -> Cost {
         let level = self.graph.layout().level_of(cell);
         if (1..=MEASURED_GOALS).contains(&self.goals.len()) {
             let pos = level.pos(cell);
@@ -125,6 +125,6 @@ impl Estimate for NamedEstimate<'_> {
         // On hexes and across joined edges, the nearest point of a box is not the clamped one.
         let is_flat = !level.lattice().is_hex() && level.shape.wrap == crate::Wrap::None;
         let extent = self.extent.filter(|extent| is_flat && extent.level == level.shape.level());
-        extent.map_or(0, |extent| self.measure(level, extent.gap(point)))
+        extent.map_or(0, |extent| self.measure(level, extent.gap(level.point(cell))))
     }
 }

@@ -63,7 +63,7 @@ fn sweep<const HEADING: u32>(origin: &Origin, offer: &mut impl FnMut(Edge)) -> i
         // A straight sweep does not scan to its left, and so ends where it has to turn that way.
         let must_turn = !heading.is_diagonal() && is_forced(origin, at.cell, heading, left);
         if steps == LONGEST_SWEEP || !lane.is_plain() || at.cell == origin.goal || must_turn {
-            offer(origin.edge(at, heading));
+            offer(at.edge(heading));
             return steps;
         }
         origin.offer_scan(at, lane.scan(), right, offer);

@@ -28,6 +28,7 @@ pub(crate) struct Jumps<'a> {
     bits: &'a JumpBits,
     steps: Forward<'a>,
     goal: Cell,
+    uniform_cost: Option<f32>,
 }
 
 /// The node being expanded, and what scans from it need to know.
@@ -35,7 +36,6 @@ pub(super) struct Origin<'a> {
     pub layout: &'a Layout,
     pub bits: &'a JumpBits,
     pub cell: Cell,
-    point: Point,
     /// Of a straight and a diagonal step.
     pub costs: [Cost; 2],
     pub goal: Cell,
@@ -49,6 +49,13 @@ pub(super) struct Swept {
     pub cell: Cell,
     pub delta: Point,
     pub cost: Cost,
+}
+
+impl Swept {
+    #[inline]
+    pub fn edge(self, heading: Direction) -> Edge {
+        Edge { to: self.cell, arrival: Arrival::Step(heading), cost: self.cost }
+    }
 }
 
 fn can_scan(graph: &Graph, level: LevelLayout) -> bool {
@@ -68,7 +75,7 @@ impl<'a> Jumps<'a> {
 
     /// `None` if the mover has no indexes. `steps` are taken where there is no jumping.
     pub fn new(graph: &'a Graph<'a>, steps: Forward<'a>, goal: Cell) -> Option<Self> {
-        Some(Self { graph, bits: &graph.indexes?.jump_bits, steps, goal })
+        Some(Self { graph, bits: &graph.indexes?.jump_bits, steps, goal, uniform_cost: graph.uniform_cost() })
     }
 
     /// The first part of an edge whose ends lie `delta` apart.
@@ -84,11 +91,6 @@ impl<'a> Jumps<'a> {
             Point { x: 0, y: delta.y }
         }
     }
-
-    #[inline(never)]
-    fn step(&self, node: Node, offer: impl FnMut(Edge)) -> u64 {
-        self.steps.expand(node, offer)
-    }
 }
 
 impl Successors for Jumps<'_> {
@@ -97,19 +99,18 @@ impl Successors for Jumps<'_> {
         let (graph, layout, cell) = (self.graph, self.graph.layout(), node.cell());
         let (level, is_plain) = (layout.level_of(cell), self.bits.is_plain(cell));
         if !can_scan(graph, level) || !is_plain && graph.exits(cell).is_irregular() {
-            return self.step(node, offer);
+            return self.steps.fall_back(cell, node.arrival(), offer);
         }
         if !is_plain {
             self.steps.offer_links(cell, &mut offer);
         }
         let (point, tile_cost) =
-            (layout.point(cell), graph.uniform_cost().unwrap_or_else(|| graph.cost(cell)));
+            (layout.point(cell), self.uniform_cost.unwrap_or_else(|| graph.cost(cell)));
         let [straight, diagonal] = graph.lengths(level);
         let origin = Origin {
             layout,
             bits: self.bits,
             cell,
-            point,
             costs: [cost::step(straight, tile_cost), cost::step(diagonal, tile_cost)],
             goal: self.goal,
             to_goal: if level.holds(self.goal) { layout.point(self.goal) - point } else { Point::default() },
@@ -120,6 +121,13 @@ impl Successors for Jumps<'_> {
             square_jumps::expand(&origin, graph.mover.diagonals, node.arrival(), &mut offer)
         };
         NODE_WORK + SWEEP_WORK * swept as u64
+    }
+
+    #[inline]
+    fn prefetch(&self, index: usize) {
+        if self.uniform_cost.is_none() {
+            self.graph.prefetch(index);
+        }
     }
 }
 
@@ -148,11 +156,6 @@ impl Origin<'_> {
         self.bits.lane(from.cell, heading)
     }
 
-    #[inline]
-    pub fn edge(&self, to: Swept, heading: Direction) -> Edge {
-        Edge { to: to.cell, point: self.point + to.delta, arrival: Arrival::Step(heading), cost: to.cost }
-    }
-
     /// Offers the edge that a scan from a swept tile ends in, unless it meets a wall first.
     #[inline(always)]
     pub fn offer_scan(&self, from: Swept, halt: Halt, heading: Direction, offer: &mut impl FnMut(Edge)) {
@@ -163,12 +166,7 @@ impl Origin<'_> {
             if halt.is_open | meets_goal {
                 let steps = if meets_goal { ahead } else { halt.steps.into() };
                 let (cell, cost) = (self.layout.ahead(from.cell, step, steps), self.costs[0] * steps as Cost);
-                offer(
-                    self.edge(
-                        Swept { cell, delta: from.delta + step * steps, cost: from.cost + cost },
-                        heading,
-                    ),
-                );
+                offer(Edge { to: cell, arrival: Arrival::Step(heading), cost: from.cost + cost });
             }
         }
     }

@@ -94,7 +94,7 @@ fn sweep<const HEADING: u32>(origin: &Origin, diagonals: Diagonals, offer: &mut 
         let lane = origin.lane(at, sides[0]);
         if (open_beside < 2) | !lane.is_plain() | (steps == LONGEST_SWEEP) | (at.cell == origin.goal) {
             if open_beside >= needed_beside && lane.is_open(0) {
-                offer(origin.edge(at, heading));
+                offer(at.edge(heading));
                 return steps;
             }
             return steps - 1;

@@ -1,21 +1,22 @@
 //! Successors one step or link away.
 
+use super::onward::Onward;
 use super::{Edge, Node, Successors};
 use crate::Direction;
 use crate::cost::{self, Cost};
 use crate::geometry::Directions;
 use crate::index::Graph;
 use crate::rules::Arrival;
-use crate::rules::{End, Exits};
+use crate::rules::End;
 use crate::store::Cell;
 
 const WORK: u64 = 28;
 
 /// Every way out of a node.
 pub(crate) struct Forward<'a> {
-    graph: &'a Graph<'a>,
-    prunes: bool,
-    is_reversed: bool,
+    pub(super) graph: &'a Graph<'a>,
+    pub(super) prunes: bool,
+    pub(super) is_reversed: bool,
     work: u64,
 }
 
@@ -38,7 +39,7 @@ impl<'a> Forward<'a> {
     #[inline(never)]
     pub fn offer_links(&self, cell: Cell, offer: &mut impl FnMut(Edge)) {
         let end = if self.is_reversed { End::Exit } else { End::Entrance };
-        self.graph.links(cell, end).for_each(|link| offer(link_edge(self.graph, link)));
+        self.graph.links(cell, end).for_each(|link| offer(link_edge(link)));
     }
 }
 
@@ -47,28 +48,30 @@ pub(crate) fn has_canonical_order(graph: &Graph) -> bool {
     cost::STRAIGHT < graph.diagonal && graph.diagonal < 2 * cost::STRAIGHT
 }
 
-/// The steps worth taking from a cell that was entered in a direction.
-#[inline]
-fn onward(exits: Exits, heading: Direction, is_hex: bool) -> Directions {
-    // Seen from the heading, with the step straight ahead as the lowest bit.
-    let steps = exits.steps.0.rotate_right(heading as u32);
-    let kept = match heading.is_diagonal() {
-        _ if is_hex => !0b0001_0000,
-        // The parent has a cheaper step of its own to any tile behind a sharp turn.
-        _ if !exits.is_smooth() => 0b1100_0111,
-        true => 0b1000_0011,
-        // A turn is forced where the diagonal that leads back is barred.
-        false => 1 | ((!steps >> 3 & 1) * 0b0000_0110) | ((!steps >> 5 & 1) * 0b1100_0000),
-    };
-    Directions((steps & kept).rotate_left(heading as u32))
-}
-
 impl Successors for Forward<'_> {
     const ARE_NEIGHBOURS: bool = true;
 
     #[inline]
-    fn expand(&self, node: Node, mut offer: impl FnMut(Edge)) -> u64 {
-        let (graph, cell) = (self.graph, node.cell());
+    fn expand(&self, node: Node, offer: impl FnMut(Edge)) -> u64 {
+        self.offer_all(node.cell(), node.arrival(), offer)
+    }
+
+    #[inline]
+    fn prefetch(&self, index: usize) {
+        self.graph.prefetch(index);
+    }
+}
+
+impl Forward<'_> {
+    /// For successors that have a quicker way for most cells.
+    #[inline(never)]
+    pub(super) fn fall_back(&self, cell: Cell, arrival: Arrival, offer: impl FnMut(Edge)) -> u64 {
+        self.offer_all(cell, arrival, offer)
+    }
+
+    #[inline]
+    fn offer_all(&self, cell: Cell, arrival: Arrival, mut offer: impl FnMut(Edge)) -> u64 {
+        let graph = self.graph;
         let (level, exits) = (graph.layout().level_of(cell), graph.exits(cell));
         let (around, lengths) = (level.around(cell), graph.lengths(level));
         let ways = if self.is_reversed && exits.is_near_edges() {
@@ -76,9 +79,9 @@ impl Successors for Forward<'_> {
         } else {
             exits.steps
         };
-        let (steps, heading) = match node.arrival() {
+        let (steps, heading) = match arrival {
             Arrival::Step(heading) if self.prunes && !exits.is_near_edges() => {
-                (onward(exits, heading, level.lattice().is_hex()), heading)
+                (Onward::for_steps(true, level.lattice().is_hex()).of(exits, heading), heading)
             }
             Arrival::Step(heading) => (Directions(ways.0 & !Directions::only(heading.opposite()).0), heading),
             Arrival::Link | Arrival::Root => (ways, Direction::East),
@@ -91,12 +94,7 @@ impl Successors for Forward<'_> {
                 lengths[usize::from(direction.is_diagonal())],
                 own.unwrap_or_else(|| graph.cost(to)),
             );
-            offer(Edge {
-                to,
-                point: around.point + direction.delta(),
-                arrival: Arrival::Step(direction),
-                cost,
-            });
+            offer(Edge { to, arrival: Arrival::Step(direction), cost });
         }
         if exits.is_linked() {
             self.offer_links(cell, &mut offer);
@@ -109,6 +107,8 @@ impl Successors for Forward<'_> {
 pub(crate) struct Backward<'a>(pub &'a Graph<'a>);
 
 impl Successors for Backward<'_> {
+    const ARE_NEIGHBOURS: bool = true;
+
     #[inline]
     fn expand(&self, node: Node, mut offer: impl FnMut(Edge)) -> u64 {
         let (graph, cell) = (self.0, node.cell());
@@ -118,20 +118,15 @@ impl Successors for Backward<'_> {
         let costs = [cost::step(straight, own), cost::step(diagonal, own)];
         for direction in graph.entries(cell, &around) {
             let (to, cost) = (around.cell(direction), costs[usize::from(direction.is_diagonal())]);
-            offer(Edge {
-                to,
-                point: around.point + direction.delta(),
-                arrival: Arrival::Step(direction),
-                cost,
-            });
+            offer(Edge { to, arrival: Arrival::Step(direction), cost });
         }
         if graph.exits(cell).is_linked() {
-            graph.links(cell, End::Exit).for_each(|link| offer(link_edge(graph, link)));
+            graph.links(cell, End::Exit).for_each(|link| offer(link_edge(link)));
         }
         WORK + graph.surcharge()
     }
 }
 
-fn link_edge(graph: &Graph, (to, cost): (Cell, Cost)) -> Edge {
-    Edge { to, point: graph.layout().point(to), arrival: Arrival::Link, cost }
+fn link_edge((to, cost): (Cell, Cost)) -> Edge {
+    Edge { to, arrival: Arrival::Link, cost }
 }

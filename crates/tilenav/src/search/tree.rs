@@ -1,13 +1,13 @@
 //! The one search loop, and the tree of cheapest ways that it builds.
 
+use super::Tolerance;
+use crate::Budget;
 use crate::cost::{self, Cost};
-use crate::geometry::Point;
 use crate::index::Graph;
 use crate::prefetch::prefetch;
 use crate::queue::{Queue, QueueOrder};
 use crate::rules::Arrival;
 use crate::store::{CHUNK_SIDE, Cell, ChunkId, lengthen};
-use crate::{Budget, Direction};
 
 /// A node's place in the tree. Later nodes have higher slots.
 pub(crate) type Slot = u32;
@@ -26,12 +26,7 @@ const CLOSED: u32 = 1 << 31;
 impl Node {
     #[inline]
     fn new(cell: Cell, arrival: Arrival, cost: Cost, parent: Slot) -> Self {
-        let code = match arrival {
-            Arrival::Step(direction) => direction as u32,
-            Arrival::Link => 8,
-            Arrival::Root => 9,
-        };
-        Self { cost, parent, bits: cell.0 | code << CELL_BITS }
+        Self { cost, parent, bits: cell.0 | arrival.code() << CELL_BITS }
     }
 
     /// A node from which every way on is offered.
@@ -46,11 +41,7 @@ impl Node {
 
     #[inline]
     pub fn arrival(self) -> Arrival {
-        match self.bits >> CELL_BITS & 15 {
-            8 => Arrival::Link,
-            9 => Arrival::Root,
-            index => Arrival::Step(Direction::from_index(index)),
-        }
+        Arrival::from_code(self.bits >> CELL_BITS)
     }
 
     #[inline]
@@ -68,8 +59,6 @@ impl Node {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Edge {
     pub to: Cell,
-    /// Where `to` lies on its lattice; one step past the edge, if the step wraps.
-    pub point: Point,
     pub arrival: Arrival,
     pub cost: Cost,
 }
@@ -80,13 +69,17 @@ pub(crate) trait Successors {
 
     /// Offers each way on from `node`, and returns the work done.
     fn expand(&self, node: Node, offer: impl FnMut(Edge)) -> u64;
+
+    /// Warns that the cell of this index may soon be expanded.
+    #[inline]
+    fn prefetch(&self, _index: usize) {}
 }
 
 pub(crate) trait Estimate {
     /// The work of one call.
     const WORK: u64;
 
-    fn remaining(&self, cell: Cell, point: Point) -> Cost;
+    fn remaining(&self, cell: Cell) -> Cost;
 
     /// Warns that the cell of this index may soon be asked about.
     #[inline]
@@ -100,7 +93,7 @@ impl Estimate for ZeroEstimate {
     const WORK: u64 = 4;
 
     #[inline]
-    fn remaining(&self, _: Cell, _: Point) -> Cost {
+    fn remaining(&self, _: Cell) -> Cost {
         0
     }
 }
@@ -111,19 +104,45 @@ pub(crate) struct RunOptions {
     pub reopen: bool,
     /// Ways that cost more than this are not followed.
     pub limit: Cost,
+    pub tolerance: Tolerance,
 }
 
 impl RunOptions {
-    pub const EXACT: Self = Self { reopen: true, limit: Cost::MAX };
-    pub const ONCE: Self = Self { reopen: false, limit: Cost::MAX };
+    pub const EXACT: Self = Self { reopen: true, limit: Cost::MAX, tolerance: Tolerance::NONE };
+    pub const ONCE: Self = Self { reopen: false, limit: Cost::MAX, tolerance: Tolerance::NONE };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Outcome {
-    Found(Slot),
+pub(crate) enum Outcome<End = Slot> {
+    Found(End),
     /// The open list ran dry.
     Exhausted,
     Paused,
+}
+
+impl<End> Outcome<End> {
+    pub fn map<Other>(self, convert: impl FnOnce(End) -> Other) -> Outcome<Other> {
+        match self {
+            Self::Found(end) => Outcome::Found(convert(end)),
+            Self::Exhausted => Outcome::Exhausted,
+            Self::Paused => Outcome::Paused,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Opened {
+    slot: Slot,
+    cell: Cell,
+    cost: Cost,
+    was_closed: bool,
+}
+
+impl Opened {
+    #[inline(always)]
+    fn key(self, estimate: &impl Estimate, tolerance: Tolerance) -> Cost {
+        tolerance.key(self.cost, estimate.remaining(self.cell), self.was_closed)
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -133,8 +152,8 @@ pub(crate) struct SearchTree {
     base: u32,
     pub nodes: Vec<Node>,
     pub queue: Queue,
-    /// The children of the node being expanded, each with its whole cost.
-    opened: Vec<(Slot, Edge)>,
+    /// The children of the node being expanded that have yet to be queued.
+    opened: Vec<Opened>,
     pub expanded: u32,
     /// Whether the limit kept the search from anywhere.
     pub hit_limit: bool,
@@ -276,39 +295,64 @@ impl SearchTree {
             if is_goal(slot, node) {
                 return Outcome::Found(slot);
             }
+            let mut children = 0;
             let work = successors.expand(
                 node,
                 #[inline(always)]
                 |edge| {
-                    let (cost, known) = ((node.cost + edge.cost).min(cost::OVERFLOW), self.slot(edge.to));
-                    if known
-                        .map(|slot| self.node(slot))
-                        .is_some_and(|old| old.cost <= cost || old.is_closed() && !rules.reopen)
-                    {
-                        return;
+                    let Some(child) = self.improve(slot, node.cost, edge, rules) else { return };
+                    children += 1;
+                    if S::ARE_NEIGHBOURS {
+                        self.queue.push(child.key(estimate, rules.tolerance), child.slot);
+                        let row = CHUNK_SIDE as usize;
+                        for index in [edge.to.index().wrapping_sub(row), edge.to.index() + row] {
+                            estimate.prefetch(index);
+                            prefetch(&self.slots, index);
+                            successors.prefetch(index);
+                        }
+                    } else {
+                        estimate.prefetch(edge.to.index());
+                        successors.prefetch(edge.to.index());
+                        self.opened.push(child);
                     }
-                    if cost > rules.limit {
-                        self.hit_limit = true;
-                        return;
-                    }
-                    let child = self.store(known, Node::new(edge.to, edge.arrival, cost, slot));
-                    estimate.prefetch(edge.to.index());
-                    self.opened.push((child, Edge { cost, ..edge }));
                 },
             );
-            // Estimates come afterwards, so that the waits for their memory overlap.
-            budget.spend((work + self.opened.len() as u64 * E::WORK) * slowdown);
-            for (child, edge) in self.opened.drain(..) {
-                self.queue.push(edge.cost + estimate.remaining(edge.to, edge.point), child);
-                if S::ARE_NEIGHBOURS {
-                    let row = CHUNK_SIDE as usize;
-                    for index in [edge.to.index().wrapping_sub(row), edge.to.index() + row] {
-                        estimate.prefetch(index);
-                        prefetch(&self.slots, index);
-                    }
+            budget.spend((work + children * E::WORK) * slowdown);
+            // Estimates of far cells come afterwards, so that the waits for their memory overlap.
+            if !S::ARE_NEIGHBOURS {
+                for child in self.opened.drain(..) {
+                    self.queue.push(child.key(estimate, rules.tolerance), child.slot);
                 }
             }
         }
         Outcome::Paused
+    }
+
+    /// Notes the way over an edge, if it is the cheapest so far.
+    #[inline(always)]
+    fn improve(&mut self, parent: Slot, so_far: Cost, edge: Edge, rules: RunOptions) -> Option<Opened> {
+        let (cost, cell) = ((so_far + edge.cost).min(cost::OVERFLOW), edge.to);
+        let entry = &mut self.slots[cell.index()];
+        let (mut slot, mut was_closed) = (entry.wrapping_sub(self.base), false);
+        let old = self.nodes.get_mut(slot as usize);
+        if let Some(old) = &old {
+            was_closed = old.is_closed();
+            if old.cost <= cost || was_closed && !rules.reopen {
+                return None;
+            }
+        }
+        if cost > rules.limit {
+            self.hit_limit = true;
+            return None;
+        }
+        let node = Node::new(cell, edge.arrival, cost, parent);
+        if let Some(old) = old {
+            *old = node;
+        } else {
+            slot = self.nodes.len() as Slot;
+            *entry = self.base + slot;
+            self.nodes.push(node);
+        }
+        Some(Opened { slot, cell, cost, was_closed })
     }
 }

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use crate::Level;
 use crate::geometry::{Extent, Point};
+use crate::{Direction, Level};
 
 /// A hash map with no random seed. No result may depend on its order.
 pub(crate) type FixedMap<K, V> = HashMap<K, V, foldhash::fast::FixedState>;
@@ -71,6 +71,11 @@ pub(crate) struct Cell(pub u32);
 impl Cell {
     /// A cell of the [void](ChunkId::VOID).
     pub const OUTSIDE: Self = Self(0);
+    /// To its neighbours in the same chunk, by direction.
+    pub const OFFSETS: [i32; 8] = {
+        let row = CHUNK_SIDE;
+        [1, row + 1, row, row - 1, -1, -row - 1, -row, 1 - row]
+    };
 
     #[inline]
     pub const fn index(self) -> usize {
@@ -97,6 +102,12 @@ impl Cell {
     #[inline]
     pub const fn local(self) -> Point {
         Point { x: self.0 as i32 & (CHUNK_SIDE - 1), y: (self.0 >> SIDE_BITS) as i32 & (CHUNK_SIDE - 1) }
+    }
+
+    /// Its neighbour, if that lies in the same chunk.
+    #[inline]
+    pub const fn beside(self, direction: Direction) -> Self {
+        Self(self.0.wrapping_add_signed(Self::OFFSETS[direction as usize]))
     }
 
     /// Whether some of its neighbours lie in another chunk.

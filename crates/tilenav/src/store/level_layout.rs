@@ -1,6 +1,6 @@
 //! Turns the tiles of one level into cells, and back.
 
-use super::chunk::{CHUNK_SIDE, Cell, ChunkId, ChunkKey};
+use super::chunk::{Cell, ChunkId, ChunkKey};
 use super::layout::Layout;
 use crate::geometry::Point;
 use crate::{Direction, Lattice, Pos, Shape, Wrap};
@@ -111,10 +111,6 @@ impl<'a> LevelLayout<'a> {
     #[inline(always)]
     #[expect(clippy::inline_always, reason = "out of line, all eight cells would go through memory")]
     pub fn around(self, cell: Cell) -> Around {
-        const OFFSETS: [i32; 8] = {
-            let row = CHUNK_SIDE;
-            [1, row + 1, row, row - 1, -1, -row - 1, -row, 1 - row]
-        };
         let point = self.point(cell);
         let cells = if self.wraps() && self.is_at_edge(cell) {
             self.cells_across_edge(point)
@@ -122,8 +118,8 @@ impl<'a> LevelLayout<'a> {
             self.cells_across_rim(cell)
         } else {
             let mut cells = [cell; 8];
-            for (other, offset) in cells.iter_mut().zip(OFFSETS) {
-                other.0 = other.0.wrapping_add_signed(offset);
+            for direction in Direction::ALL {
+                cells[direction as usize] = cell.beside(direction);
             }
             cells
         };

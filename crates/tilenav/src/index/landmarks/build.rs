@@ -3,15 +3,14 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::{COLUMNS, Column, Epoch, FAR, Landmarks, SHIFT, joins, wants_balance};
+use super::{COLUMNS, Column, Epoch, FAR, Flood, Landmarks, Row, Scale};
 use crate::Budget;
-use crate::cost::{self, Cost};
 use crate::index::{CostStats, Region, Regions};
-use crate::prefetch::prefetch;
-use crate::queue::QueueOrder;
 use crate::rules::StepRules;
-use crate::store::{CHUNK_AREA, CHUNK_SIDE, Cell};
+use crate::store::{CHUNK_AREA, Cell};
 
+/// One in so many cells is thought of as a place for a landmark.
+const SAMPLING: usize = 5;
 /// Rounds of upkeep for which a change that broke the columns slows their mending.
 const PATIENCE: u32 = 30;
 
@@ -56,13 +55,11 @@ impl Landmarks {
     }
 
     pub fn work(&mut self, rules: &StepRules, regions: &Regions, stats: &CostStats, budget: &mut Budget) {
-        let bucket = cost::step(cost::STRAIGHT.min(rules.diagonal) as f32, stats.cheapest) >> SHIFT;
         while !budget.is_spent() {
             match std::mem::take(&mut self.task) {
                 Task::Idle if !self.has_rows => self.allocate_rows(rules, stats, budget),
                 Task::Idle => {
                     let Some(column) = self.next_column() else { return };
-                    self.queue.reset(bucket, QueueOrder::Loose);
                     let Column { is_built, is_worn, .. } = self.columns[column];
                     self.task = if is_built && !is_worn {
                         Task::Spreading { column }
@@ -74,7 +71,7 @@ impl Landmarks {
                 Task::Choosing { column, next, mut best } => {
                     let end = self.rows.len().min(next + 2048);
                     self.survey(rules, regions, column, next..end, &mut best);
-                    budget.spend(6 * (end - next) as u64);
+                    budget.spend(2 * (end - next) as u64);
                     self.task = if end < self.rows.len() {
                         Task::Choosing { column, next: end, best }
                     } else {
@@ -82,18 +79,20 @@ impl Landmarks {
                         Task::Spreading { column }
                     };
                 }
-                Task::Spreading { column } => self.spread(rules, column, budget),
+                Task::Spreading { column } => self.spread(rules, stats, column, budget),
             }
         }
     }
 
     fn allocate_rows(&mut self, rules: &StepRules, stats: &CostStats, budget: &mut Budget) {
         let missing = rules.layout().len() - self.rows.len();
-        self.balanced = wants_balance(rules, stats);
         self.rows.reserve(missing);
-        self.rows.resize(self.rows.len() + missing.min(CHUNK_AREA), [FAR; COLUMNS]);
+        self.rows.resize(self.rows.len() + missing.min(CHUNK_AREA), Row::UNREACHED);
         (self.has_rows, self.calm_rounds) = (missing <= CHUNK_AREA, PATIENCE);
-        budget.spend(40 * CHUNK_AREA as u64);
+        if self.has_rows {
+            self.scale = Scale::guess(rules, stats);
+        }
+        budget.spend(12 * CHUNK_AREA as u64);
     }
 
     /// The best landmark has the greatest product of distances to the others, which spreads them
@@ -107,8 +106,8 @@ impl Landmarks {
         best: &mut BTreeMap<Region, (f32, Cell)>,
     ) {
         let others: Vec<usize> = (0..COLUMNS).filter(|&other| self.columns[other].is_built).collect();
-        for index in cells {
-            self.rows[index][column] = FAR;
+        self.rows[cells.clone()].iter_mut().for_each(|row| row.0[column] = FAR);
+        for index in cells.step_by(SAMPLING) {
             let cell = Cell(index as u32);
             // An even cell is never on the rim.
             if !rules.is_open(cell) || rules.exits(cell).is_even() {
@@ -118,8 +117,9 @@ impl Landmarks {
             // Dear ground only seems far: ways go round it, so a landmark there says little about them.
             let discount = rules.cost(cell).max(1.0).recip();
             // The bits of a float grow as its logarithm does.
-            let logs =
-                others.iter().map(|&other| (self.rows[index][other] as f32 * discount).to_bits() as f32);
+            let logs = others
+                .iter()
+                .map(|&other| (f32::from(self.rows[index].0[other]) * discount).to_bits() as f32);
             let score = logs.sum();
             let leader = best.entry(region).or_insert((score, cell));
             if score > leader.0 {
@@ -130,42 +130,32 @@ impl Landmarks {
 
     fn plant(&mut self, column: usize, landmarks: Vec<Cell>, open_tiles: usize) {
         for landmark in &landmarks {
-            self.rows[landmark.index()][column] = 0;
+            self.rows[landmark.index()].0[column] = 0;
         }
         // Columns wear out at different paces, so that a moving world renews them one by one.
         let worn_at = self.growth + (open_tiles * (4 + column) / 8) as u64;
         self.columns[column] =
-            Column { is_built: true, is_worn: false, worn_at, breaks: landmarks, slack: FAR };
+            Column { is_built: true, is_new: true, is_worn: false, worn_at, breaks: landmarks, slack: FAR };
     }
 
-    fn spread(&mut self, rules: &StepRules, column: usize, budget: &mut Budget) {
+    fn spread(&mut self, rules: &StepRules, stats: &CostStats, column: usize, budget: &mut Budget) {
         for cell in std::mem::take(&mut self.columns[column].breaks) {
-            self.queue.push(self.rows[cell.index()][column] as Cost, cell.0);
+            self.flood.add(cell, self.rows[cell.index()].0[column]);
         }
-        let work = if self.rows.len() > 1 << 19 { 55 } else { 35 };
-        while !budget.is_spent() {
-            let Some((distance, index)) = self.queue.pop() else {
-                self.columns[column].slack = 0;
-                return;
-            };
-            budget.spend(work);
-            if distance as i32 == self.rows[index as usize][column] && rules.is_open(Cell(index)) {
-                joins(self.balanced, rules, Cell(index), |other, step| {
-                    let (known, offered) = (&mut self.rows[other.index()][column], distance as i32 + step);
-                    if offered < *known {
-                        *known = offered;
-                        self.queue.push(offered as Cost, other.0);
-                        for index in [
-                            other.index().wrapping_sub(CHUNK_SIDE as usize),
-                            other.index() + CHUNK_SIDE as usize,
-                        ] {
-                            prefetch(&self.rows, index);
-                            rules.prefetch(index);
-                        }
-                    }
-                });
-            }
+        if !self.flood.run(rules, self.scale, &mut self.rows, column, budget) {
+            self.task = Task::Spreading { column };
+            return;
         }
-        self.task = Task::Spreading { column };
+        let Flood { taken, has_run_out, .. } = std::mem::take(&mut self.flood);
+        let Column { slack, is_new, .. } = &mut self.columns[column];
+        *slack = 0;
+        let share = taken as f64 / stats.open as f64;
+        if std::mem::take(is_new)
+            && has_run_out
+            && share < 0.9
+            && let Some(coarser) = self.scale.stretched(1.15 / share.max(0.3), rules, stats)
+        {
+            (self.scale, self.columns, self.epoch) = (coarser, Default::default(), Epoch::default());
+        }
     }
 }

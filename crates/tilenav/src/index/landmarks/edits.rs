@@ -1,6 +1,6 @@
 //! Finds what edits have done to the landmarks' distances.
 
-use super::{COLUMNS, Column, Epoch, FAR, Landmarks, joins, wants_balance};
+use super::{COLUMNS, Column, Distance, Epoch, FAR, Landmarks, Row};
 use crate::index::CostStats;
 use crate::rules::StepRules;
 use crate::store::{CHUNK_AREA, Cell, ChunkId};
@@ -26,12 +26,12 @@ impl Landmarks {
         if self.has_rows && cells > 2 * self.rows.len() + 16 * CHUNK_AREA {
             self.start_over();
         } else if self.has_rows {
-            self.rows.resize(cells, [FAR; _]);
+            self.rows.resize(cells, Row::UNREACHED);
         }
     }
 
     pub fn forget(&mut self, chunk: ChunkId) {
-        self.rows.get_mut(chunk.range()).into_iter().for_each(|rows| rows.fill([FAR; _]));
+        self.rows.get_mut(chunk.range()).into_iter().for_each(|rows| rows.fill(Row::UNREACHED));
     }
 
     #[inline]
@@ -65,12 +65,10 @@ impl Landmarks {
     /// Looks at the noted cells, once the mover's table is up to date.
     pub fn catch_up(&mut self, rules: &StepRules, stats: &CostStats) {
         let Unchecked { cheaper, with_new_steps: mut eased, dearer } = std::mem::take(&mut self.unchecked);
-        let is_outdated =
-            if self.balanced { !rules.store.links.is_empty() } else { wants_balance(rules, stats) };
-        if is_outdated && self.has_rows {
+        if self.has_rows && !self.scale.suits(rules, stats) {
             return self.start_over();
         }
-        self.growth += cheaper.iter().filter(|cell| self.rows[cell.index()] == [FAR; _]).count() as u64;
+        self.growth += cheaper.iter().filter(|cell| self.rows[cell.index()] == Row::UNREACHED).count() as u64;
         self.wear = (self.wear + dearer).saturating_sub(cheaper.len());
         let is_worn = self.wear > 64 + stats.open / 200;
         self.wear *= usize::from(!is_worn);
@@ -91,9 +89,9 @@ impl Landmarks {
     /// Brings a cell that has just opened in line with its neighbours.
     fn adopt(&mut self, rules: &StepRules, cell: Cell) {
         let mut row = self.rows[cell.index()];
-        joins(self.balanced, rules, cell, |other, step| {
+        self.scale.joins(rules, cell, |other, step| {
             for column in (0..COLUMNS).filter(|&column| self.columns[column].is_built) {
-                row[column] = row[column].min(self.rows[other.index()][column] + step);
+                row.0[column] = row.0[column].min(self.rows[other.index()].0[column].saturating_add(step));
             }
         });
         if std::mem::replace(&mut self.rows[cell.index()], row) != row {
@@ -106,22 +104,22 @@ impl Landmarks {
         let (row, busy) = (self.rows[cell.index()], self.task.column());
         // A way passes the cell once, so it gains from one step up to it and one step up from it at most.
         let [mut below, mut above] = [[0; COLUMNS]; 2];
-        joins(self.balanced, rules, cell, |other, step| {
-            let other_row = &self.rows[other.index()];
-            if row.iter().zip(other_row).fold(0, |most, (own, other)| most.max((own - other).abs())) <= step {
+        self.scale.joins(rules, cell, |other, step| {
+            let other_row = self.rows[other.index()];
+            if row.zip(other_row, Distance::abs_diff).most() <= step {
                 return;
             }
             let is_checked_there = eased.binary_search(&other).is_ok();
             for (column, Column { breaks, .. }) in
                 self.columns.iter_mut().enumerate().filter(|entry| entry.1.is_built)
             {
-                let rise = other_row[column] - row[column];
-                let (lower, gain) = if rise > 0 { (cell, &mut above) } else { (other, &mut below) };
-                if rise.abs() > step && (lower == cell || !is_checked_there) {
+                let (own, others) = (row.0[column], other_row.0[column]);
+                let (lower, gain) = if own < others { (cell, &mut above) } else { (other, &mut below) };
+                if own.abs_diff(others) > step && (lower == cell || !is_checked_there) {
                     breaks.extend((breaks.last() != Some(&lower)).then_some(lower));
-                    gain[column] = gain[column].max(rise.abs() - step);
+                    gain[column] = gain[column].max(own.abs_diff(others) - step);
                     // New ground is mended once and for all, whereas shortcuts may keep coming.
-                    if row[column].max(other_row[column]) < FAR && busy != Some(column) {
+                    if own.max(others) < FAR && busy != Some(column) {
                         self.calm_rounds = 0;
                     }
                 }
@@ -130,7 +128,7 @@ impl Landmarks {
         if [below, above] != [[0; COLUMNS]; 2] {
             self.epoch = Epoch::default();
             for (column, (below, above)) in self.columns.iter_mut().zip(below.into_iter().zip(above)) {
-                column.slack = column.slack.saturating_add(below + above).min(FAR);
+                column.slack = column.slack.saturating_add(below).saturating_add(above);
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Chooses how to search, and adds the start.
 
-use super::{Aim, Attempt, Method, Search, Visited};
+use super::{Aim, Attempt, Method, PRUNED_ATTEMPTS, Search, Visited};
 use crate::cost::{self, Cost};
 use crate::geometry::Extent;
 use crate::index::Graph;
@@ -8,9 +8,9 @@ use crate::map::Scratch;
 use crate::query::remoteness::{Remoteness, measured_body};
 use crate::query::{SightTest, nearby, target};
 use crate::queue::QueueOrder;
-use crate::search::{Jumps, Stamp};
+use crate::search::{Jumps, Sprint, Stamp, Tolerance};
 use crate::store::Cell;
-use crate::{Budget, Goal, Map, PathError};
+use crate::{Budget, Map, PathError};
 
 /// How far round a goal the closest tile is looked for before the start's region is flooded.
 const NEARBY: i64 = 64;
@@ -27,56 +27,37 @@ impl Search {
         let (query, limit) = (&self.query, self.limit()?);
         query.goal.check()?;
         query.heuristic.map_or(Ok(()), crate::Heuristic::check)?;
-        let (start, ways_out);
-        let (mut seeds, steps_out): (&[Cell], u32) = match graph.start(query.start) {
-            Ok(cell) => {
-                start = [cell];
-                (&start, 0)
-            }
-            Err(PathError::StartBlocked) if query.leave_walls => {
-                let found = graph
-                    .layout()
-                    .level(query.start.level)
-                    .and_then(|level| nearby::ways_out(graph, level, query.start));
-                ways_out = found.ok_or(PathError::StartBlocked)?;
-                (&ways_out.0, ways_out.1)
-            }
-            Err(error) => return Err(error),
-        };
+        if !(0.0..).contains(&query.tolerance) {
+            return Err(PathError::InvalidTolerance(query.tolerance));
+        }
+        let Scratch { tree, sprint, members, seeds, .. } = scratch;
+        let steps_out = self.find_seeds(graph, seeds)?;
         let (aim, mut extent) = match aim {
             Some(aim) => (aim, None),
-            None => self.take_aim(graph, seeds, &mut scratch.members, budget)?,
+            None => self.take_aim(graph, seeds, members, budget)?,
         };
-        let may_prune = query.heuristic.is_none() && self.restarts < 2 && !self.is_watched;
-        let is_one_tile = matches!(aim, Aim::Goal | Aim::Substitutes) && scratch.members.len() == 1;
-        let is_reversible = may_prune
-            && is_one_tile
+        budget.spend(400 + 20 * members.len() as u64);
+        let may_prune = query.heuristic.is_none() && self.restarts < PRUNED_ATTEMPTS && !self.is_watched;
+        // The fast methods pass over a limit unseen, and could not tell it from a dead end.
+        let is_free = may_prune
+            && query.max_cost.is_none()
+            && (aim == Aim::Substitutes || aim == Aim::Goal && target::is_listed_whole(&query.goal, members));
+        // They also head for one tile, so a goal of many is where they set out from.
+        let is_reversed = is_free
             && steps_out == 0
-            && matches!(query.goal, Goal::Tile(_))
-            && query.max_cost.is_none();
-        let is_reversed = is_reversible
-            && graph
-                .landmarks
-                .is_some_and(|landmarks| landmarks.favour_reversal(seeds[0], scratch.members[0]));
-        let goal;
+            && (members.len() > 1 || graph.landmarks.is_some_and(|landmarks| landmarks.favour_reversal(seeds[0], members[0])));
         if is_reversed {
-            goal = [std::mem::replace(&mut scratch.members[0], seeds[0])];
-            (seeds, extent) = (&goal, graph.layout().extent_of(&scratch.members));
+            std::mem::swap(seeds, members);
+            let region = graph.region(members[0]);
+            seeds.retain(|&seed| graph.region(seed) == region);
+            extent = graph.layout().extent_of(members);
         }
-        // A jump passes over the limit unseen, and could not tell it from a dead end.
-        let method = match may_prune {
-            true if is_one_tile && query.max_cost.is_none() && Jumps::pay_off(graph, scratch.members[0]) => {
-                Method::Jumps
-            }
-            true => Method::Canonical,
-            false => Method::Plain,
+        let method = match is_free && members.len() == 1 {
+            true if Jumps::pay_off(graph, members[0]) => Method::Jumps,
+            true if steps_out == 0 && Sprint::fits(graph) => Method::Sprint,
+            _ if may_prune => Method::Canonical,
+            _ => Method::Plain,
         };
-        let step = cost::step(cost::STRAIGHT as f32, graph.cheapest());
-        scratch.tree.reset(
-            graph.layout().len(),
-            step / if method == Method::Jumps { 4 } else { 16 },
-            QueueOrder::Exact,
-        );
         let attempt = Attempt {
             revision: map.revision(),
             aim,
@@ -87,28 +68,46 @@ impl Search {
             is_reversed,
             last_expanded: None,
         };
-        for &seed in seeds {
-            let cost = match steps_out {
-                0 => 0,
-                steps => {
-                    Cost::from(steps - 1) * cost::STRAIGHT
-                        + cost::step(cost::STRAIGHT as f32, graph.cost(seed))
+        if method == Method::Sprint {
+            sprint.start(graph, seeds, Tolerance::new(query.tolerance), self.estimator(attempt, graph, members));
+        } else {
+            let step = cost::step(cost::STRAIGHT as f32, graph.cheapest());
+            tree.reset(graph.layout().len(), step / if method == Method::Jumps { 4 } else { 16 }, QueueOrder::Exact);
+            // A lone seed comes first whatever its estimate.
+            let estimate = (seeds.len() > 1).then(|| self.estimator(attempt, graph, members));
+            for &seed in &*seeds {
+                let cost = steps_out.checked_sub(1).map_or(0, |through_wall| {
+                    Cost::from(through_wall) * cost::STRAIGHT + cost::step(cost::STRAIGHT as f32, graph.cost(seed))
+                });
+                if cost <= limit {
+                    tree.add_start(seed, cost, estimate.as_ref().map_or(0, |estimate| estimate(seed)));
                 }
-            };
-            if cost <= limit {
-                // A lone seed comes first whatever its estimate.
-                let estimate =
-                    if seeds.len() == 1 { 0 } else { self.estimator(attempt, graph, &scratch.members)(seed) };
-                scratch.tree.add_start(seed, cost, estimate);
+                tree.hit_limit |= cost > limit;
             }
-            scratch.tree.hit_limit |= cost > limit;
         }
-        budget.spend(500 + 20 * scratch.members.len() as u64);
         (self.sight_test, self.visited) = (SightTest::default(), Visited::default());
         if matches!(aim, Aim::Flood(_)) {
             self.remoteness = Remoteness::new(graph, &self.query.goal);
         }
         Ok(attempt)
+    }
+
+    /// Lists the start, or the nearest ways out of the wall that it is in, and returns the steps to them.
+    fn find_seeds(&self, graph: &Graph, seeds: &mut Vec<Cell>) -> Result<u32, PathError> {
+        let start = self.query.start;
+        seeds.clear();
+        match graph.start(start) {
+            Err(PathError::StartBlocked) if self.query.leave_walls => {
+                let found = graph.layout().level(start.level).and_then(|level| nearby::ways_out(graph, level, start));
+                let (ways_out, steps) = found.ok_or(PathError::StartBlocked)?;
+                seeds.extend(ways_out);
+                Ok(steps)
+            }
+            cell => {
+                seeds.push(cell?);
+                Ok(0)
+            }
+        }
     }
 
     fn take_aim(

@@ -1,11 +1,11 @@
 //! Lets a paused search go on after edits.
 
 use super::{Aim, Attempt, Method, Search};
+use crate::Map;
 use crate::index::Graph;
 use crate::map::Scratch;
 use crate::query::target;
-use crate::search::{CombinedEstimate, Slot};
-use crate::{Goal, Map};
+use crate::search::{CombinedEstimate, Slot, Sprint};
 
 /// After more edited tiles than this, jumping again is quicker than finding out whether a jump has passed any.
 const MOST_TRACED: u64 = 256;
@@ -26,16 +26,18 @@ impl Search {
         let (changes, layout) = (map.changes_since(attempt.revision)?, graph.layout());
         let jump_bits = match attempt.method {
             Method::Jumps => Some(&graph.indexes.filter(|_| changes.size() <= MOST_TRACED)?.jump_bits),
-            Method::Canonical | Method::Plain => None,
+            Method::Sprint | Method::Canonical | Method::Plain => None,
         };
         if !self.visited.holds_in(layout) || !self.has_same_ends(attempt, graph, scratch) {
             return None;
         }
-        let (Scratch { tree, members, .. }, mut touched, mut is_spoilt) = (scratch, Vec::new(), false);
+        let (Scratch { tree, sprint, members, .. }, mut touched, mut is_spoilt) = (scratch, Vec::new(), false);
+        let is_sprint = attempt.method == Method::Sprint;
         for edit in changes.extents(layout) {
             graph.near_edit(edit, |cell| {
-                touched.extend(tree.slot(cell));
+                touched.extend(tree.slot(cell).filter(|_| !is_sprint));
                 is_spoilt = is_spoilt
+                    || is_sprint && sprint.has_reached(cell)
                     || members.binary_search(&cell).is_ok()
                     || jump_bits.is_some_and(|bits| self.visited.may_have_scanned(layout, bits, cell));
             });
@@ -44,12 +46,16 @@ impl Search {
         if is_spoilt || !touched.is_empty() && (is_textbook || attempt.method != Method::Plain) {
             return None;
         }
-        tree.make_room(layout.len());
         attempt.revision = map.revision();
+        let stamp = CombinedEstimate::reversed_if(attempt.is_reversed, graph, attempt.extent, members).stamp();
+        if is_sprint {
+            sprint.make_room(layout.len());
+            let goes_on = stamp == attempt.stamp || sprint.rekey(self.estimator(attempt, graph, members));
+            return (goes_on && Sprint::fits(graph)).then_some(attempt);
+        }
+        tree.make_room(layout.len());
         if !is_textbook {
             attempt.is_mended |= !touched.is_empty();
-            let stamp =
-                CombinedEstimate::reversed_if(attempt.is_reversed, graph, attempt.extent, members).stamp();
             if stamp != attempt.stamp {
                 touched.extend((0..tree.nodes.len() as Slot).filter(|&slot| !tree.node(slot).is_closed()));
             }
@@ -69,19 +75,14 @@ impl Search {
         &self,
         attempt: Attempt,
         graph: &Graph,
-        Scratch { tree, members, .. }: &Scratch,
+        Scratch { members, seeds, .. }: &Scratch,
     ) -> bool {
-        let (from, to) = match self.query.goal {
-            Goal::Tile(goal) if attempt.is_reversed => (goal, &Goal::Tile(self.query.start)),
-            ref goal => (self.query.start, goal),
-        };
+        let (starts, goals) = if attempt.is_reversed { (members, seeds) } else { (seeds, members) };
         let mut now = Vec::new();
         attempt.aim == Aim::Goal
-            && !to.needs_sight()
-            && graph
-                .open_cell(from)
-                .is_some_and(|start| tree.slot(start) == Some(0) && tree.node(0).cost == 0)
-            && target::resolve(graph, to, &mut now) == Ok(attempt.extent)
-            && now == *members
+            && !self.query.goal.needs_sight()
+            && graph.open_cell(self.query.start).is_some_and(|start| *starts == [start])
+            && target::resolve(graph, &self.query.goal, &mut now).is_ok_and(|extent| attempt.is_reversed || extent == attempt.extent)
+            && now == *goals
     }
 }

@@ -1,9 +1,11 @@
 //! The chunks in which a paused search has nodes, and so what it may have read.
 
+use super::Method;
 use crate::Direction;
 use crate::geometry::Directions;
 use crate::index::JumpBits;
-use crate::search::{LONGEST_SWEEP, SearchTree};
+use crate::map::Scratch;
+use crate::search::LONGEST_SWEEP;
 use crate::store::{CHUNK_SIDE, Cell, ChunkId, ChunkKey, FixedMap, Layout};
 
 #[derive(Debug, Default)]
@@ -14,11 +16,19 @@ pub(in crate::query) struct Visited {
 }
 
 impl Visited {
-    pub fn note(&mut self, tree: &SearchTree, layout: &Layout) {
-        for chunk in tree.nodes[self.nodes..].iter().map(|node| node.cell().chunk()) {
-            self.chunks.entry(chunk).or_insert_with(|| layout.key(chunk));
+    pub(super) fn note(&mut self, method: Method, Scratch { tree, sprint, .. }: &Scratch, layout: &Layout) {
+        let (noted, mut last) = (self.nodes, ChunkId::VOID);
+        let mut note = |cell: Cell| {
+            self.nodes += 1;
+            if std::mem::replace(&mut last, cell.chunk()) != last {
+                self.chunks.entry(last).or_insert_with(|| layout.key(last));
+            }
+        };
+        if method == Method::Sprint {
+            sprint.reached(noted).for_each(note);
+        } else {
+            tree.nodes[noted..].iter().for_each(|node| note(node.cell()));
         }
-        self.nodes = tree.nodes.len();
     }
 
     /// Whether the cells of all nodes still stand for the same tiles.

@@ -1,0 +1,64 @@
+//! What the landmarks say of the way to some goals.
+
+use super::{Distance, Landmarks, Row};
+use crate::cost::Cost;
+use crate::prefetch::prefetch;
+use crate::rules::StepTable;
+use crate::store::Cell;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Bounds<'a> {
+    /// The least and the greatest distance of any goal, widened by the slack.
+    low: Row,
+    high: Row,
+    rows: &'a [Row],
+    unit: Cost,
+    /// Only if half of each end's cost was left out of the distances.
+    halves: Option<Halves<'a>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Halves<'a> {
+    table: &'a StepTable,
+    /// A way pays for the end that it enters, and not for the one that it leaves. So the cell's own half counts with
+    /// this sign, and the goal's has been given the other.
+    sign: i64,
+    of_goal: i64,
+}
+
+impl Landmarks {
+    /// A reversed search runs against the direction of travel, and has one goal.
+    pub fn bounds<'a>(&'a self, table: &'a StepTable, goals: &[Cell], is_reversed: bool) -> Option<Bounds<'a>> {
+        let slacks = Some(self.slacks()).filter(|&slacks| slacks != Row::UNREACHED && !goals.is_empty())?;
+        let rows = goals.iter().map(|goal| self.rows[goal.index()]);
+        let (low, high) = rows.fold((Row::UNREACHED, Row([0; _])), |(low, high), row| {
+            (low.zip(row, Distance::min), high.zip(row, Distance::max))
+        });
+        let sign = if is_reversed { 1 } else { -1 };
+        let of_goal = || goals.iter().map(|&goal| -sign * (table.step_cost(goal, 0) / 2) as i64).min();
+        Some(Bounds {
+            low: low.excess_over(slacks),
+            high: high.zip(slacks, Distance::saturating_add),
+            rows: &self.rows,
+            unit: self.scale.unit,
+            halves: self.scale.is_balanced.then(of_goal).flatten().map(|of_goal| Halves { table, sign, of_goal }),
+        })
+    }
+}
+
+impl Bounds<'_> {
+    /// No way from the cell to any of the goals is cheaper than this.
+    #[inline(always)]
+    pub fn estimate(&self, cell: Cell) -> Cost {
+        let row = self.rows[cell.index()];
+        let gaps = self.low.excess_over(row).zip(row.excess_over(self.high), |below, above| below | above);
+        let gap = Cost::from(gaps.most()) * self.unit;
+        let Some(Halves { table, sign, of_goal }) = self.halves else { return gap };
+        (gap as i64 + of_goal + sign * (table.step_cost(cell, 0) / 2) as i64).max(0) as Cost
+    }
+
+    #[inline]
+    pub fn prefetch(&self, index: usize) {
+        prefetch(self.rows, index);
+    }
+}
