@@ -59,7 +59,8 @@ impl Row {
     #[inline]
     fn most(self) -> Distance {
         // Every x86 can compare signed halves in one instruction, but not unsigned ones.
-        self.0.into_iter().fold(i16::MIN, |most, distance| most.max((distance ^ 1 << 15) as i16)) as Distance ^ 1 << 15
+        self.0.into_iter().fold(i16::MIN, |most, distance| most.max((distance ^ 1 << 15) as i16)) as Distance
+            ^ 1 << 15
     }
 }
 

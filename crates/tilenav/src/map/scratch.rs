@@ -38,6 +38,11 @@ impl ScratchPool {
     }
 
     pub fn bytes(&self) -> usize {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).iter().map(|scratch| scratch.tree.bytes() + scratch.sprint.bytes()).sum()
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .iter()
+            .map(|scratch| scratch.tree.bytes() + scratch.sprint.bytes())
+            .sum()
     }
 }

@@ -37,7 +37,13 @@ pub(super) fn run_cost(graph: &Graph, level: LevelLayout, from: Point, to: Point
 
 /// The end of a run and the sum of its tiles' costs; `None` if it is cut or crosses a joined edge.
 #[inline]
-pub(super) fn sum_along(graph: &Graph, level: LevelLayout, mut cell: Cell, way: Direction, steps: i32) -> Option<(Cell, f64)> {
+pub(super) fn sum_along(
+    graph: &Graph,
+    level: LevelLayout,
+    mut cell: Cell,
+    way: Direction,
+    steps: i32,
+) -> Option<(Cell, f64)> {
     let mut sum = 0.0;
     for _ in 0..steps {
         cell = step_inside(graph, level, cell, way)?;
@@ -49,7 +55,8 @@ pub(super) fn sum_along(graph: &Graph, level: LevelLayout, mut cell: Cell, way: 
 /// Where a step leads, if it is legal and crosses no joined edge.
 #[inline(always)]
 fn step_inside(graph: &Graph, level: LevelLayout, from: Cell, way: Direction) -> Option<Cell> {
-    let is_inside = || level.shape.contains(level.lattice().pos(level.point(from) + way.delta(), level.shape.level()));
+    let is_inside =
+        || level.shape.contains(level.lattice().pos(level.point(from) + way.delta(), level.shape.level()));
     (graph.exits(from).steps.has(way) && (!level.wraps() || is_inside()))
         .then(|| if from.is_on_rim() { graph.layout().shifted(from, way.delta()) } else { from.beside(way) })
 }
@@ -110,8 +117,7 @@ pub(crate) fn trusted(graph: &Graph, corners: &[Corner], even_cost: Option<f32>)
         let delta = to.lattice.point(to.pos) - to.lattice.point(from);
         sum + match (to.leg, uniform) {
             (Leg::Walk(direction), Some(tile_cost)) => {
-                length(graph, to.lattice, direction)
-                    * (f64::from(delta.square_steps()) * tile_cost)
+                length(graph, to.lattice, direction) * (f64::from(delta.square_steps()) * tile_cost)
             }
             (Leg::Line, Some(tile_cost)) => to.lattice.euclidean(delta) * tile_cost,
             _ => leg_cost(graph, from, to).unwrap_or(0.0),

@@ -104,7 +104,9 @@ impl PathBuilder {
             let (from, to) = if is_reversed { (cell, parent) } else { (parent, cell) };
             match arrival {
                 Arrival::Step(way) => sums[usize::from(way.is_diagonal())] += f64::from(graph.cost(to)),
-                Arrival::Link => sums[0] += graph.link_between(from, to).unwrap_or(0) as f64 / cost::STRAIGHT as f64,
+                Arrival::Link => {
+                    sums[0] += graph.link_between(from, to).unwrap_or(0) as f64 / cost::STRAIGHT as f64
+                }
                 Arrival::Root => {}
             }
             if std::mem::replace(&mut last, arrival) != arrival || !matches!(arrival, Arrival::Step(_)) {

@@ -87,7 +87,9 @@ impl Map {
     /// # Errors
     /// The reason why there is none.
     pub fn find_cost(&self, query: &Query) -> Result<f32, PathError> {
-        Search { finish: Finish::AsFound, ..Search::new(query.clone()) }.run_to_end(self).map(|path| path.cost)
+        Search { finish: Finish::AsFound, ..Search::new(query.clone()) }
+            .run_to_end(self)
+            .map(|path| path.cost)
     }
 }
 
@@ -172,7 +174,9 @@ impl Search {
                     self.attempt = Some(self.begin(map, &graph, scratch, Some(Aim::Flood(None)), budget)?);
                     continue;
                 }
-                (Outcome::Exhausted, _) if self.query.max_cost.is_some() && scratch.tree.hit_limit => return Err(PathError::OverCostLimit),
+                (Outcome::Exhausted, _) if self.query.max_cost.is_some() && scratch.tree.hit_limit => {
+                    return Err(PathError::OverCostLimit);
+                }
                 (Outcome::Exhausted, _) => return Err(PathError::Unreachable),
             };
             if let Some(path) = self.read(attempt, &graph, scratch, end, budget)? {
@@ -217,13 +221,14 @@ impl Search {
         end: Cell,
         budget: &mut Budget,
     ) -> Result<Option<Path>, PathError> {
-        let (planned, expanded) = if let Some(slot) = tree.slot(end).filter(|_| attempt.method != Method::Sprint) {
-            trace.read_forward(graph, tree, slot, attempt.method == Method::Jumps);
-            (tree.node(slot).cost, tree.expanded)
-        } else {
-            budget.spend(trace.read_sprint(graph, sprint, end, attempt.is_reversed));
-            (0, sprint.expanded)
-        };
+        let (planned, expanded) =
+            if let Some(slot) = tree.slot(end).filter(|_| attempt.method != Method::Sprint) {
+                trace.read_forward(graph, tree, slot, attempt.method == Method::Jumps);
+                (tree.node(slot).cost, tree.expanded)
+            } else {
+                budget.spend(trace.read_sprint(graph, sprint, end, attempt.is_reversed));
+                (0, sprint.expanded)
+            };
         if planned >= cost::OVERFLOW {
             return Err(PathError::CostOverflow);
         }

@@ -26,15 +26,22 @@ impl<'a> CombinedEstimate<'a> {
     }
 
     /// A reversed search runs from the goal, and its own goal is the start.
-    pub fn reversed_if(is_reversed: bool, graph: &'a Graph<'a>, extent: Option<Extent>, goals: &[Cell]) -> Self {
-        let landmarks = graph.landmarks.and_then(|landmarks| landmarks.bounds(graph.table()?, goals, is_reversed));
+    pub fn reversed_if(
+        is_reversed: bool,
+        graph: &'a Graph<'a>,
+        extent: Option<Extent>,
+        goals: &[Cell],
+    ) -> Self {
+        let landmarks =
+            graph.landmarks.and_then(|landmarks| landmarks.bounds(graph.table()?, goals, is_reversed));
         let distance = Distance::new(graph, extent, if is_reversed { End::Entrance } else { End::Exit });
         Self { distance, graph, landmarks }
     }
 
     /// A quicker estimate, if the distance says so much less at the start that it would seldom count.
     pub fn landmarks_alone(&self, start: Cell) -> Option<Bounds<'a>> {
-        self.landmarks.filter(|bounds| bounds.estimate(start) / 5 * 4 > self.distance.from(self.graph.layout(), start))
+        self.landmarks
+            .filter(|bounds| bounds.estimate(start) / 5 * 4 > self.distance.from(self.graph.layout(), start))
     }
 
     pub fn stamp(&self) -> Stamp {

@@ -104,8 +104,7 @@ impl Successors for Jumps<'_> {
         if !is_plain {
             self.steps.offer_links(cell, &mut offer);
         }
-        let (point, tile_cost) =
-            (layout.point(cell), self.uniform_cost.unwrap_or_else(|| graph.cost(cell)));
+        let (point, tile_cost) = (layout.point(cell), self.uniform_cost.unwrap_or_else(|| graph.cost(cell)));
         let [straight, diagonal] = graph.lengths(level);
         let origin = Origin {
             layout,

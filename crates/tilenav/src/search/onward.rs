@@ -29,9 +29,12 @@ impl Onward {
                 Pruning::Canonical if !is_smooth => 0b1100_0111,
                 Pruning::Canonical if heading.is_diagonal() => 0b1000_0011,
                 // A turn is forced where the diagonal that leads back is barred.
-                Pruning::Canonical => 1 | ((!steps >> 3 & 1) * 0b0000_0110) | ((!steps >> 5 & 1) * 0b1100_0000),
+                Pruning::Canonical => {
+                    1 | ((!steps >> 3 & 1) * 0b0000_0110) | ((!steps >> 5 & 1) * 0b1100_0000)
+                }
             };
-            table[is_smooth as usize][heading as usize][index as usize % 256] = Directions((steps & kept).rotate_left(heading as u32));
+            table[is_smooth as usize][heading as usize][index as usize % 256] =
+                Directions((steps & kept).rotate_left(heading as u32));
             index += 1;
         }
         Self(table)

@@ -4,8 +4,8 @@
 //! [`SearchTree`](super::SearchTree) takes three times the instructions for each. This one keeps no nodes, only a
 //! word for each cell, and takes the entries of a bucket in any order. What it takes too early it takes again.
 
-use super::open_list::OpenList;
 use super::onward::Onward;
+use super::open_list::OpenList;
 use super::{Edge, Estimate, Forward, Outcome, Tolerance};
 use crate::cost::{self, Cost};
 use crate::index::Graph;
@@ -72,13 +72,23 @@ impl Sprint {
             && levels.iter().all(|level| level.wrap == Wrap::None && level.lattice.is_hex() == is_hex)
     }
 
-    pub fn start(&mut self, graph: &Graph, seeds: &[Cell], tolerance: Tolerance, estimate: impl Fn(Cell) -> Cost) {
+    pub fn start(
+        &mut self,
+        graph: &Graph,
+        seeds: &[Cell],
+        tolerance: Tolerance,
+        estimate: impl Fn(Cell) -> Cost,
+    ) {
         self.open.cells_from(0).for_each(|cell| self.labels[cell.index()] = 0);
         self.make_room(graph.layout().len());
         self.link_parents.clear();
         (self.expanded, self.reopened) = (0, 0);
         let usual = graph.indexes.map_or(1.0, |indexes| indexes.cost_stats.usual);
-        self.open.start(cost::step(cost::STRAIGHT as f32, usual) / 16, tolerance, seeds.iter().map(|&seed| (estimate(seed), seed)));
+        self.open.start(
+            cost::step(cost::STRAIGHT as f32, usual) / 16,
+            tolerance,
+            seeds.iter().map(|&seed| (estimate(seed), seed)),
+        );
         for seed in seeds {
             self.labels[seed.index()] = Label::new(0, Arrival::Root).0;
         }
@@ -169,7 +179,9 @@ impl Sprint {
                 self.open.close_at(so_far);
                 continue;
             }
-            let (Arrival::Step(heading), false) = (label.arrival(), exits.is_near_edges() | exits.is_linked()) else {
+            let (Arrival::Step(heading), false) =
+                (label.arrival(), exits.is_near_edges() | exits.is_linked())
+            else {
                 self.expand_slowly(steps, estimate, cell, tolerance);
                 continue;
             };
@@ -183,7 +195,8 @@ impl Sprint {
             // The last one offered wins ties, which keeps runs straight.
             for direction in onward.of(exits, heading).ending_with(heading) {
                 let to = Cell(cell.0.wrapping_add_signed(offsets[direction as usize]));
-                let cost = so_far + table.step_cost(if IS_REVERSED { cell } else { to }, direction as usize & diagonals);
+                let cost = so_far
+                    + table.step_cost(if IS_REVERSED { cell } else { to }, direction as usize & diagonals);
                 let (old, new) = (Label(self.labels[to.index()]), Label::new(cost, Arrival::Step(direction)));
                 if new.is_cheaper_than(old) {
                     self.labels[to.index()] = new.0;
@@ -194,7 +207,9 @@ impl Sprint {
                     }
                 }
             }
-            for index in [cell.index().wrapping_sub(2 * CHUNK_SIDE as usize), cell.index() + 2 * CHUNK_SIDE as usize] {
+            for index in
+                [cell.index().wrapping_sub(2 * CHUNK_SIDE as usize), cell.index() + 2 * CHUNK_SIDE as usize]
+            {
                 estimate.prefetch(index);
                 prefetch(&self.labels, index);
                 table.prefetch(index);
@@ -206,7 +221,10 @@ impl Sprint {
     /// `None` if so much is done twice that the buckets must be too wide for the costs.
     #[inline(never)]
     fn reopen(&mut self, estimate: &impl Estimate, cell: Cell, tolerance: Tolerance) -> Option<()> {
-        self.open.push(tolerance.key(Label(self.labels[cell.index()]).cost(), estimate.remaining(cell), true), cell);
+        self.open.push(
+            tolerance.key(Label(self.labels[cell.index()]).cost(), estimate.remaining(cell), true),
+            cell,
+        );
         self.reopened += 1;
         (self.reopened < 4096 + self.expanded - self.expanded / 4).then_some(())
     }
@@ -216,7 +234,8 @@ impl Sprint {
     fn expand_slowly(&mut self, steps: &Forward, estimate: &impl Estimate, cell: Cell, tolerance: Tolerance) {
         let label = Label(self.labels[cell.index()]);
         steps.fall_back(cell, label.arrival(), |Edge { to, arrival, cost }| {
-            let (old, new) = (Label(self.labels[to.index()]), Label::new(label.cost() + cost.min(TOO_DEAR), arrival));
+            let (old, new) =
+                (Label(self.labels[to.index()]), Label::new(label.cost() + cost.min(TOO_DEAR), arrival));
             if new.is_cheaper_than(old) {
                 self.labels[to.index()] = new.0;
                 self.open.push(tolerance.key(new.cost(), estimate.remaining(to), old.is_closed()), to);

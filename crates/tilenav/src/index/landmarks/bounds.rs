@@ -28,7 +28,12 @@ struct Halves<'a> {
 
 impl Landmarks {
     /// A reversed search runs against the direction of travel, and has one goal.
-    pub fn bounds<'a>(&'a self, table: &'a StepTable, goals: &[Cell], is_reversed: bool) -> Option<Bounds<'a>> {
+    pub fn bounds<'a>(
+        &'a self,
+        table: &'a StepTable,
+        goals: &[Cell],
+        is_reversed: bool,
+    ) -> Option<Bounds<'a>> {
         let slacks = Some(self.slacks()).filter(|&slacks| slacks != Row::UNREACHED && !goals.is_empty())?;
         let rows = goals.iter().map(|goal| self.rows[goal.index()]);
         let (low, high) = rows.fold((Row::UNREACHED, Row([0; _])), |(low, high), row| {
@@ -41,7 +46,11 @@ impl Landmarks {
             high: high.zip(slacks, Distance::saturating_add),
             rows: &self.rows,
             unit: self.scale.unit,
-            halves: self.scale.is_balanced.then(of_goal).flatten().map(|of_goal| Halves { table, sign, of_goal }),
+            halves: self.scale.is_balanced.then(of_goal).flatten().map(|of_goal| Halves {
+                table,
+                sign,
+                of_goal,
+            }),
         })
     }
 }

@@ -43,9 +43,10 @@ impl Scale {
         let steps = |tile_cost| lengths.map(|length| cost::step(length as f32, tile_cost));
         let loss = |unit: Cost| -> f64 {
             let share = |step: Cost| (step % unit) as f64 / step as f64;
-            // Ways keep to cheap ground, even where there is little of it.
+            // Ways keep to cheap ground, even where there is little of it, and go straight more than not.
             let weighted = |(cost, cells): (f32, u64)| {
-                steps(cost).map(share).iter().sum::<f64>() * (cells as f64).sqrt() / f64::from(cost)
+                let [straight, diagonal] = steps(cost).map(share);
+                (2.0 * straight + diagonal) * (cells as f64).sqrt() / f64::from(cost)
             };
             stats.costs().map(weighted).sum()
         };

@@ -45,7 +45,8 @@ impl Search {
         // They also head for one tile, so a goal of many is where they set out from.
         let is_reversed = is_free
             && steps_out == 0
-            && (members.len() > 1 || graph.landmarks.is_some_and(|landmarks| landmarks.favour_reversal(seeds[0], members[0])));
+            && (members.len() > 1
+                || graph.landmarks.is_some_and(|landmarks| landmarks.favour_reversal(seeds[0], members[0])));
         if is_reversed {
             std::mem::swap(seeds, members);
             let region = graph.region(members[0]);
@@ -69,15 +70,25 @@ impl Search {
             last_expanded: None,
         };
         if method == Method::Sprint {
-            sprint.start(graph, seeds, Tolerance::new(query.tolerance), self.estimator(attempt, graph, members));
+            sprint.start(
+                graph,
+                seeds,
+                Tolerance::new(query.tolerance),
+                self.estimator(attempt, graph, members),
+            );
         } else {
             let step = cost::step(cost::STRAIGHT as f32, graph.cheapest());
-            tree.reset(graph.layout().len(), step / if method == Method::Jumps { 4 } else { 16 }, QueueOrder::Exact);
+            tree.reset(
+                graph.layout().len(),
+                step / if method == Method::Jumps { 4 } else { 16 },
+                QueueOrder::Exact,
+            );
             // A lone seed comes first whatever its estimate.
             let estimate = (seeds.len() > 1).then(|| self.estimator(attempt, graph, members));
             for &seed in &*seeds {
                 let cost = steps_out.checked_sub(1).map_or(0, |through_wall| {
-                    Cost::from(through_wall) * cost::STRAIGHT + cost::step(cost::STRAIGHT as f32, graph.cost(seed))
+                    Cost::from(through_wall) * cost::STRAIGHT
+                        + cost::step(cost::STRAIGHT as f32, graph.cost(seed))
                 });
                 if cost <= limit {
                     tree.add_start(seed, cost, estimate.as_ref().map_or(0, |estimate| estimate(seed)));
@@ -98,7 +109,8 @@ impl Search {
         seeds.clear();
         match graph.start(start) {
             Err(PathError::StartBlocked) if self.query.leave_walls => {
-                let found = graph.layout().level(start.level).and_then(|level| nearby::ways_out(graph, level, start));
+                let found =
+                    graph.layout().level(start.level).and_then(|level| nearby::ways_out(graph, level, start));
                 let (ways_out, steps) = found.ok_or(PathError::StartBlocked)?;
                 seeds.extend(ways_out);
                 Ok(steps)

@@ -4,7 +4,9 @@ use super::{Aim, Attempt, Method, PRUNED_ATTEMPTS, Search};
 use crate::index::Graph;
 use crate::map::Scratch;
 use crate::query::target;
-use crate::search::{CombinedEstimate, Forward, Jumps, NamedEstimate, Node, Outcome, RunOptions, Tolerance, ZeroEstimate};
+use crate::search::{
+    CombinedEstimate, Forward, Jumps, NamedEstimate, Node, Outcome, RunOptions, Tolerance, ZeroEstimate,
+};
 use crate::store::Cell;
 use crate::{Budget, PathError, Relation, Revision};
 
@@ -34,7 +36,13 @@ impl Search {
         }
     }
 
-    fn sprint(&mut self, attempt: &mut Attempt, graph: &Graph, scratch: &mut Scratch, budget: &mut Budget) -> Outcome<Cell> {
+    fn sprint(
+        &mut self,
+        attempt: &mut Attempt,
+        graph: &Graph,
+        scratch: &mut Scratch,
+        budget: &mut Budget,
+    ) -> Outcome<Cell> {
         let Scratch { sprint, members, seeds, .. } = scratch;
         let steps = Forward::canonical(graph).reversed_if(attempt.is_reversed);
         let estimate = CombinedEstimate::reversed_if(attempt.is_reversed, graph, attempt.extent, members);
@@ -81,7 +89,8 @@ impl Search {
             budget.spend(share.spent().saturating_mul(weight));
             return Ok(outcome);
         }
-        let is_listed_whole = attempt.is_reversed || target::is_listed_whole(goal, members) || attempt.aim == Aim::Substitutes;
+        let is_listed_whole =
+            attempt.is_reversed || target::is_listed_whole(goal, members) || attempt.aim == Aim::Substitutes;
         let only = Some(members.as_slice())
             .filter(|members| is_listed_whole && members.len() == 1)
             .map(|members| members[0]);
@@ -108,13 +117,12 @@ impl Search {
         let rules = RunOptions { tolerance: Tolerance::new(self.query.tolerance), ..rules };
         Ok(if attempt.method != Method::Jumps {
             tree.run(&steps, &estimate, is_goal, rules, budget)
-            } else if let Some(jumps) = Jumps::new(graph, steps, members[0]) {
-                tree.run(&jumps, &estimate, is_goal, rules, budget)
-            } else {
-                // The mover lost its indexes while the search was paused.
-                attempt.revision = Revision::default();
-                Outcome::Paused
-            },
-        )
+        } else if let Some(jumps) = Jumps::new(graph, steps, members[0]) {
+            tree.run(&jumps, &estimate, is_goal, rules, budget)
+        } else {
+            // The mover lost its indexes while the search was paused.
+            attempt.revision = Revision::default();
+            Outcome::Paused
+        })
     }
 }

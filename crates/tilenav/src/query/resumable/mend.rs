@@ -31,7 +31,8 @@ impl Search {
         if !self.visited.holds_in(layout) || !self.has_same_ends(attempt, graph, scratch) {
             return None;
         }
-        let (Scratch { tree, sprint, members, .. }, mut touched, mut is_spoilt) = (scratch, Vec::new(), false);
+        let (Scratch { tree, sprint, members, .. }, mut touched, mut is_spoilt) =
+            (scratch, Vec::new(), false);
         let is_sprint = attempt.method == Method::Sprint;
         for edit in changes.extents(layout) {
             graph.near_edit(edit, |cell| {
@@ -47,7 +48,8 @@ impl Search {
             return None;
         }
         attempt.revision = map.revision();
-        let stamp = CombinedEstimate::reversed_if(attempt.is_reversed, graph, attempt.extent, members).stamp();
+        let stamp =
+            CombinedEstimate::reversed_if(attempt.is_reversed, graph, attempt.extent, members).stamp();
         if is_sprint {
             sprint.make_room(layout.len());
             let goes_on = stamp == attempt.stamp || sprint.rekey(self.estimator(attempt, graph, members));
@@ -82,7 +84,8 @@ impl Search {
         attempt.aim == Aim::Goal
             && !self.query.goal.needs_sight()
             && graph.open_cell(self.query.start).is_some_and(|start| *starts == [start])
-            && target::resolve(graph, &self.query.goal, &mut now).is_ok_and(|extent| attempt.is_reversed || extent == attempt.extent)
+            && target::resolve(graph, &self.query.goal, &mut now)
+                .is_ok_and(|extent| attempt.is_reversed || extent == attempt.extent)
             && now == *goals
     }
 }
