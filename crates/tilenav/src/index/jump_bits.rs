@@ -16,6 +16,8 @@ struct Line {
     plain: u32,
     /// The open tiles on which a scan ends.
     ends: u32,
+    /// The tiles at which a sweep across the line has nothing to do.
+    quiet: u32,
     /// How a scan ends that runs off the line's end, counted from the first tile of the next chunk.
     beyond: Halt,
 }
@@ -40,6 +42,19 @@ impl Line {
         let ends = u64::from(self.ends) | u64::from(self.beyond.is_open) << SIDE;
         let rest = std::hint::select_unpredictable(first + steps == SIDE, self.beyond.steps, 0);
         Halt { steps: steps as u16 + rest, is_open: ends >> (first + steps) & 1 == 1 }
+    }
+
+    /// The plain tiles from which a scan gets somewhere, but ends in a wall.
+    fn find_quiet(self) -> u32 {
+        const LAST: u32 = SIDE - 1;
+        let mut leads_on = self.ends >> 1 | u32::from(self.beyond.is_open) << LAST;
+        let mut passes = (self.plain & !self.ends) >> 1;
+        for shift in [1, 2, 4, 8, 16] {
+            leads_on |= passes & leads_on >> shift;
+            passes &= passes >> shift;
+        }
+        let before_walls = !(self.plain | self.ends) >> 1 | u32::from(self.beyond == Halt::default()) << LAST;
+        self.plain & !leads_on & !before_walls
     }
 
     /// What a line that leads onto this one has beyond it.
@@ -83,7 +98,11 @@ pub(crate) struct JumpBits {
 /// The line that a cell lies on for a scan in a direction, and how far along it.
 #[inline]
 fn place(cell: Cell, heading: Direction) -> (usize, u32) {
-    let Point { x, y } = cell.local();
+    place_of(cell.local(), heading)
+}
+
+#[inline]
+fn place_of(Point { x, y }: Point, heading: Direction) -> (usize, u32) {
     let (line, along) = if heading.delta().y == 0 { (y, x) } else { (x, y) };
     let is_backward = heading as u8 >= Direction::West as u8;
     (line as usize, along as u32 ^ if is_backward { SIDE - 1 } else { 0 })
@@ -149,6 +168,7 @@ impl JumpBits {
             if std::mem::replace(&mut own.beyond, halt) == halt && chunk != changed {
                 return;
             }
+            own.quiet = own.find_quiet();
             (chunk, ahead) = (layout.neighbour(chunk, heading.opposite().delta()), *own);
         }
     }
@@ -180,6 +200,50 @@ impl JumpBits {
     pub fn lane(&self, from: Cell, heading: Direction) -> Lane {
         let (line, along) = place(from, heading);
         Lane { line: self.line(from.chunk(), heading, line), along }
+    }
+
+    /// Steps on until a tile is not quiet to both sides, or `most` steps are taken, and returns that tile and the steps.
+    ///
+    /// For a sweep that scans to one side only, the other is its own heading, and it stops where a scan that way would.
+    #[inline(always)]
+    #[expect(clippy::inline_always, reason = "the directions are then constants")]
+    pub fn skip_quiet(&self, layout: &Layout, from: Cell, heading: Direction, sides: [Direction; 2], most: i32) -> (Cell, i32) {
+        let (mut chunk, mut at, mut steps) = (from.chunk(), from.local(), 0);
+        let mut planes = &self.lines[chunk.index()];
+        loop {
+            (at, steps) = (at + heading.delta(), steps + 1);
+            if (at.x | at.y) as u32 >= SIDE {
+                let cell = layout.shifted(chunk.cell(at - heading.delta()), heading.delta());
+                (chunk, at, planes) = (cell.chunk(), cell.local(), &self.lines[cell.chunk().index()]);
+            }
+            let quiet = |side: Direction| {
+                let (line, along) = place_of(at, side);
+                let line = &planes[side as usize / 2][line];
+                (if side == heading { !line.ends } else { line.quiet }) >> along
+            };
+            if quiet(sides[0]) & quiet(sides[1]) & 1 == 0 || steps >= most {
+                return (chunk.cell(at), steps);
+            }
+        }
+    }
+
+    /// Takes up to `most` diagonal steps within a chunk, as long as the tiles on and beside the way are plain.
+    #[inline]
+    pub fn plain_diagonal_steps(&self, from: Cell, way: Point, most: i32) -> i32 {
+        let (rows, Point { x, y }) = (&self.lines[from.chunk().index()][0], from.local());
+        let room = |at: i32, way: i32| if way > 0 { CHUNK_SIDE - 1 - at } else { at };
+        let most = most.min(room(x, way.x)).min(room(y, way.y));
+        let (mut pair, mut row) = (0b11_u32.rotate_left((x + way.x.min(0)) as u32), y);
+        let mut plain = rows[row as usize % rows.len()].plain;
+        for steps in 0..most {
+            row += way.y;
+            let before = std::mem::replace(&mut plain, rows[row as usize % rows.len()].plain);
+            if !(before & plain) & pair != 0 {
+                return steps;
+            }
+            pair = pair.rotate_left(way.x as u32);
+        }
+        most
     }
 
     pub fn bytes(&self) -> usize {

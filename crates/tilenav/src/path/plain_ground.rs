@@ -59,8 +59,14 @@ pub(super) fn along_run(
         Diagonals::OneSide => 1,
         Diagonals::Always => 0,
     };
-    let (mut cell, step) = (from, heading.delta());
-    for _ in 0..steps {
+    let (mut cell, step, mut left) = (from, heading.delta(), steps);
+    loop {
+        let easy = bits.plain_diagonal_steps(cell, step, left);
+        cell = cell.chunk().cell(cell.local() + step * easy);
+        if easy == left {
+            return Ground::Plain(cell);
+        }
+        left -= easy + 1;
         let is_open = |way: Point| u8::from(bits.is_open(layout.shifted(cell, way)));
         let open_beside = is_open(Point { x: step.x, y: 0 }) + is_open(Point { x: 0, y: step.y });
         cell = layout.shifted(cell, step);
@@ -70,7 +76,6 @@ pub(super) fn along_run(
             return if bits.is_open(cell) { Ground::Unknown } else { Ground::Blocked };
         }
     }
-    Ground::Plain(cell)
 }
 
 /// What lies on all the squares that the line between two centres touches, checked a row at a time.

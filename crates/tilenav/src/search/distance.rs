@@ -30,6 +30,8 @@ pub(super) struct Distance {
     other_rates: Rates,
     discount: Cost,
     by_other_level: Cost,
+    /// Whether the box is one tile and only the first rates matter, as they do for most searches.
+    is_simple: bool,
 }
 
 fn at(rates: Rates, [long, short]: [u32; 2]) -> Cost {
@@ -47,6 +49,10 @@ impl Distance {
                 _ => distance.allow_for_kinds_of_link(graph),
             }
         }
+        distance.is_simple = distance.extent.low == distance.extent.high
+            && distance.lap == Point::splat(i32::MAX)
+            && distance.other_rates <= distance.rates
+            && distance.farthest > 1 << 26;
         distance
     }
 
@@ -77,6 +83,7 @@ impl Distance {
             other_rates: rates_at(usual),
             discount: (bargains * cost::STRAIGHT.max(graph.diagonal) as f64 * 1.001).ceil() as Cost,
             by_other_level: cost::OVERFLOW,
+            is_simple: false,
         }
     }
 
@@ -135,13 +142,24 @@ impl Distance {
         [long.min(self.farthest) as u32, x.min(y).min(self.farthest) as u32]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn from(&self, layout: &Layout, cell: Cell) -> Cost {
         let ChunkKey { origin, level } = layout.key(cell.chunk());
         if level != self.extent.level {
             return self.by_link;
         }
-        let gap = self.gap(origin + cell.local());
+        let point = origin + cell.local();
+        if self.is_simple {
+            let delta @ Point { x, y } = point - self.extent.low;
+            let long = if self.is_hex { delta.hex_steps() } else { delta.square_steps() };
+            return at(self.rates, [long as u32, x.abs().min(y.abs()) as u32]).min(self.by_link);
+        }
+        self.in_general(point)
+    }
+
+    #[inline(never)]
+    fn in_general(&self, point: Point) -> Cost {
+        let gap = self.gap(point);
         let discounted = at(self.other_rates, gap).min(self.by_other_level).saturating_sub(self.discount);
         at(self.rates, gap).min(self.by_link).max(discounted)
     }

@@ -54,22 +54,22 @@ fn sweep<const HEADING: u32>(origin: &Origin, offer: &mut impl FnMut(Edge)) -> i
     let heading = Direction::from_index(HEADING);
     let (left, right) = (heading.turned(1), heading.turned(if heading.is_diagonal() { -1 } else { -2 }));
     let mut at = origin.start();
-    for steps in 1..LONGEST_SWEEP + 1 {
-        at = origin.step(at, heading);
+    loop {
+        let sides = [right, if heading.is_diagonal() { left } else { heading }];
+        at = origin.sweep(at, heading, sides, LONGEST_SWEEP - at.steps());
         let lane = origin.lane(at, right);
         if !lane.is_open(0) {
-            return steps - 1;
+            return at.steps();
         }
         // A straight sweep does not scan to its left, and so ends where it has to turn that way.
         let must_turn = !heading.is_diagonal() && is_forced(origin, at.cell, heading, left);
-        if steps == LONGEST_SWEEP || !lane.is_plain() || at.cell == origin.goal || must_turn {
+        if at.steps() == LONGEST_SWEEP || !lane.is_plain() || at.cell == origin.goal || must_turn {
             offer(at.edge(heading));
-            return steps;
+            return at.steps();
         }
         origin.offer_scan(at, lane.scan(), right, offer);
         if heading.is_diagonal() {
             origin.offer_scan(at, origin.lane(at, left).scan(), left, offer);
         }
     }
-    LONGEST_SWEEP
 }

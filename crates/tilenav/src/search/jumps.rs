@@ -52,6 +52,12 @@ pub(super) struct Swept {
 }
 
 impl Swept {
+    /// From the origin. Every sweep changes the row.
+    #[inline]
+    pub fn steps(self) -> i32 {
+        self.delta.y.abs()
+    }
+
     #[inline]
     pub fn edge(self, heading: Direction) -> Edge {
         Edge { to: self.cell, arrival: Arrival::Step(heading), cost: self.cost }
@@ -136,13 +142,16 @@ impl Origin<'_> {
         Swept { cell: self.cell, delta: Point::default(), cost: 0 }
     }
 
-    #[inline]
-    pub fn step(&self, from: Swept, heading: Direction) -> Swept {
-        Swept {
-            cell: self.layout.shifted(from.cell, heading.delta()),
-            delta: from.delta + heading.delta(),
-            cost: from.cost + self.costs[usize::from(heading.is_diagonal())],
-        }
+    /// Sweeps on to the next tile at which there is anything to do, but by `most` steps at most.
+    #[inline(always)]
+    pub fn sweep(&self, from: Swept, heading: Direction, sides: [Direction; 2], most: i32) -> Swept {
+        // The goal can be met only from where the sweep first comes into line with it.
+        let (step, rest) = (heading.delta(), self.to_goal - from.delta);
+        let to_goal = if step.x == 0 { rest.y * step.y } else { (rest.x * step.x).min(rest.y * step.y) };
+        let most = ((to_goal - 1) as u32).min(most as u32 - 1) as i32 + 1;
+        let (cell, steps) = self.bits.skip_quiet(self.layout, from.cell, heading, sides, most);
+        let cost = from.cost + self.costs[usize::from(heading.is_diagonal())] * steps as Cost;
+        Swept { cell, delta: from.delta + step * steps, cost }
     }
 
     #[inline]

@@ -87,21 +87,21 @@ fn sweep<const HEADING: u32>(origin: &Origin, diagonals: Diagonals, offer: &mut 
     };
     let mut at = origin.start();
     let (mut left, mut right) = (origin.lane(at, sides[0]).scan(), origin.lane(at, sides[1]).scan());
-    for steps in 1..LONGEST_SWEEP + 1 {
-        let open_beside =
-            if heading.is_diagonal() { u8::from(left.has_left()) + u8::from(right.has_left()) } else { 2 };
-        at = origin.step(at, heading);
+    loop {
+        let open_beside = if heading.is_diagonal() { u8::from(left.has_left()) + u8::from(right.has_left()) } else { 2 };
+        if open_beside < needed_beside {
+            return at.steps();
+        }
+        at = origin.sweep(at, heading, sides, if open_beside < 2 { 1 } else { LONGEST_SWEEP - at.steps() });
         let lane = origin.lane(at, sides[0]);
-        if (open_beside < 2) | !lane.is_plain() | (steps == LONGEST_SWEEP) | (at.cell == origin.goal) {
-            if open_beside >= needed_beside && lane.is_open(0) {
+        if (open_beside < 2) | !lane.is_plain() | (at.steps() == LONGEST_SWEEP) | (at.cell == origin.goal) {
+            if lane.is_open(0) {
                 offer(at.edge(heading));
-                return steps;
             }
-            return steps - 1;
+            return at.steps();
         }
         (left, right) = (lane.scan(), origin.lane(at, sides[1]).scan());
         origin.offer_scan(at, left, sides[0], offer);
         origin.offer_scan(at, right, sides[1], offer);
     }
-    LONGEST_SWEEP
 }
