@@ -89,7 +89,13 @@ impl Lattice {
 
     /// Lattice minus tile coordinates. It depends only on the axis that it leaves unchanged.
     #[inline]
-    pub(crate) fn skew(self, Point { x, y }: Point) -> Point {
+    pub(crate) fn skew(self, point: Point) -> Point {
+        if self == Self::Square { Point::default() } else { self.uneven_skew(point) }
+    }
+
+    /// Apart, so that squares need no jump through a table.
+    #[inline(never)]
+    fn uneven_skew(self, Point { x, y }: Point) -> Point {
         match self {
             Self::Square | Self::Hex => Point::default(),
             Self::Sheared => Point { x: 0, y: x },

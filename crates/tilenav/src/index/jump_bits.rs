@@ -93,6 +93,8 @@ pub(crate) struct JumpBits {
     lines: Vec<[[Line; SIDE as usize]; 4]>,
     /// Chunks whose bits have been set since their neighbours were last told, with repeats.
     changed: Vec<ChunkId>,
+    /// The tiles on which a scan to the east ends.
+    pub stops: usize,
 }
 
 /// The line that a cell lies on for a scan in a direction, and how far along it.
@@ -122,7 +124,8 @@ impl JumpBits {
     }
 
     pub fn clear(&mut self, chunk: ChunkId) {
-        self.lines[chunk.index()] = Default::default();
+        let [east, ..] = std::mem::take(&mut self.lines[chunk.index()]);
+        self.stops -= east.iter().map(|line| line.ends.count_ones() as usize).sum::<usize>();
     }
 
     #[inline]
@@ -134,6 +137,9 @@ impl JumpBits {
                 (place(cell, heading), is_open && (!is_plain || turns.has(heading)));
             let with = |bits: u32, bit: bool| bits & !(1 << along) | u32::from(bit) << along;
             let Line { plain, ends, .. } = &mut plane[line];
+            if heading == Direction::East {
+                self.stops = self.stops + usize::from(is_end) - (*ends >> along & 1) as usize;
+            }
             (*plain, *ends) = (with(*plain, is_plain), with(*ends, is_end));
         }
         if !self.changed.iter().rev().take(4).any(|&chunk| chunk == cell.chunk()) {
@@ -207,7 +213,14 @@ impl JumpBits {
     /// For a sweep that scans to one side only, the other is its own heading, and it stops where a scan that way would.
     #[inline(always)]
     #[expect(clippy::inline_always, reason = "the directions are then constants")]
-    pub fn skip_quiet(&self, layout: &Layout, from: Cell, heading: Direction, sides: [Direction; 2], most: i32) -> (Cell, i32) {
+    pub fn skip_quiet(
+        &self,
+        layout: &Layout,
+        from: Cell,
+        heading: Direction,
+        sides: [Direction; 2],
+        most: i32,
+    ) -> (Cell, i32) {
         let (mut chunk, mut at, mut steps) = (from.chunk(), from.local(), 0);
         let mut planes = &self.lines[chunk.index()];
         loop {

@@ -9,7 +9,7 @@ use super::steps::has_canonical_order;
 use super::{Edge, Forward, Node, Successors, hex_jumps, square_jumps};
 use crate::cost::{self, Cost};
 use crate::geometry::Point;
-use crate::index::{Graph, Halt, JumpBits, Lane};
+use crate::index::{Graph, Halt, JumpBits, Lane, MoverIndex};
 use crate::rules::Arrival;
 use crate::store::{Cell, Layout, LevelLayout};
 use crate::{Diagonals, Direction, Lattice};
@@ -17,9 +17,11 @@ use crate::{Diagonals, Direction, Lattice};
 const NODE_WORK: u64 = 45;
 const SWEEP_WORK: u64 = 7;
 /// A sweep ends in a node after this many steps, so that the estimate can drop one that leads nowhere.
-pub(crate) const LONGEST_SWEEP: i32 = 16;
+pub(crate) const LONGEST_SWEEP: i32 = 24;
 /// With a larger share of irregular tiles than one in this many, jumps are too short to be worth it.
 const RARITY: usize = 8;
+/// The same for all tiles at which a scan stops, as it does at each corner of a wall.
+const CLUTTER: usize = 5;
 /// So many irregular tiles are few on a map of any size.
 const FEW: usize = 72;
 
@@ -74,9 +76,10 @@ fn can_scan(graph: &Graph, level: LevelLayout) -> bool {
 impl<'a> Jumps<'a> {
     /// Whether jumping to a goal is possible, and likely to be faster than stepping.
     pub fn pay_off(graph: &Graph, goal: Cell) -> bool {
-        let stats = graph.indexes.map(|indexes| &indexes.cost_stats);
-        stats.is_some_and(|stats| stats.irregular <= FEW + stats.open / RARITY)
-            && can_scan(graph, graph.layout().level_of(goal))
+        graph.indexes.is_some_and(|MoverIndex { cost_stats, jump_bits, .. }| {
+            cost_stats.irregular <= FEW + cost_stats.open / RARITY
+                && jump_bits.stops <= FEW + cost_stats.open / CLUTTER
+        }) && can_scan(graph, graph.layout().level_of(goal))
     }
 
     /// `None` if the mover has no indexes. `steps` are taken where there is no jumping.

@@ -19,19 +19,22 @@ pub(super) fn expand(
     offer: &mut impl FnMut(Edge),
 ) -> i32 {
     let four_way = diagonals == Diagonals::Never;
-    let swept = onward(origin, diagonals, arrival).map(|heading| match heading {
-        Direction::East => scan::<0>(origin, offer),
-        Direction::NorthEast => sweep::<1>(origin, diagonals, offer),
-        Direction::North if four_way => sweep::<2>(origin, diagonals, offer),
-        Direction::North => scan::<2>(origin, offer),
-        Direction::NorthWest => sweep::<3>(origin, diagonals, offer),
-        Direction::West => scan::<4>(origin, offer),
-        Direction::SouthWest => sweep::<5>(origin, diagonals, offer),
-        Direction::South if four_way => sweep::<6>(origin, diagonals, offer),
-        Direction::South => scan::<6>(origin, offer),
-        Direction::SouthEast => sweep::<7>(origin, diagonals, offer),
-    });
-    swept.sum()
+    let mut swept = 0;
+    for heading in onward(origin, diagonals, arrival) {
+        swept += match heading {
+            Direction::East => scan::<0>(origin, offer),
+            Direction::NorthEast => sweep::<1>(origin, diagonals, offer),
+            Direction::North if four_way => sweep::<2>(origin, diagonals, offer),
+            Direction::North => scan::<2>(origin, offer),
+            Direction::NorthWest => sweep::<3>(origin, diagonals, offer),
+            Direction::West => scan::<4>(origin, offer),
+            Direction::SouthWest => sweep::<5>(origin, diagonals, offer),
+            Direction::South if four_way => sweep::<6>(origin, diagonals, offer),
+            Direction::South => scan::<6>(origin, offer),
+            Direction::SouthEast => sweep::<7>(origin, diagonals, offer),
+        };
+    }
+    swept
 }
 
 /// The directions in which a best path may go on.
@@ -64,7 +67,7 @@ fn onward(origin: &Origin, diagonals: Diagonals, arrival: Arrival) -> Directions
 }
 
 /// The heading is a constant here and in the sweep, which takes most arithmetic out of their loops.
-#[inline]
+#[inline(always)]
 pub(super) fn scan<const HEADING: u32>(origin: &Origin, offer: &mut impl FnMut(Edge)) -> i32 {
     let (heading, start) = (Direction::from_index(HEADING), origin.start());
     origin.offer_scan(start, origin.lane(start, heading).scan(), heading, offer);
@@ -88,7 +91,8 @@ fn sweep<const HEADING: u32>(origin: &Origin, diagonals: Diagonals, offer: &mut 
     let mut at = origin.start();
     let (mut left, mut right) = (origin.lane(at, sides[0]).scan(), origin.lane(at, sides[1]).scan());
     loop {
-        let open_beside = if heading.is_diagonal() { u8::from(left.has_left()) + u8::from(right.has_left()) } else { 2 };
+        let open_beside =
+            if heading.is_diagonal() { u8::from(left.has_left()) + u8::from(right.has_left()) } else { 2 };
         if open_beside < needed_beside {
             return at.steps();
         }

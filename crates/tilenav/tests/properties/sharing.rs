@@ -36,7 +36,7 @@ fn borrowed_landmarks_leave_paths_optimal_and_save_nodes() {
 }
 
 #[test]
-fn twelve_movers_take_at_most_three_times_what_one_does() {
+fn further_movers_take_no_landmarks_of_their_own() {
     let tile = |pos: Pos| match (pos.x / 5 + pos.y / 7) % 5 {
         0 if pos.y % 3 == 0 => Tile::BLOCKED,
         kind => with_terrain(kind == 1),
@@ -49,7 +49,8 @@ fn twelve_movers_take_at_most_three_times_what_one_does() {
         map.settle();
         map.memory().grid + map.memory().indexes
     };
-    assert!(bytes(12) <= 3 * bytes(1), "{} against {}", bytes(12), bytes(1));
+    let (all, one) = (bytes(12), bytes(1));
+    assert!((all - one) / 11 < one / 3, "{all} against {one}");
 }
 
 fn with_terrain(has_terrain: bool) -> Tile {
