@@ -58,4 +58,4 @@ pub(crate) use request_state::{NextStand, PlannedPlaces, RequestState};
 pub(crate) use stride::{DUE, Phase, Straight, Stride, interrupt};
 pub use tile::NavTile;
 pub use tilemap::NavTilemap;
-pub(crate) use tilemap::Role;
+pub(crate) use tilemap::{RepaintedTiles, Role, StillTile};

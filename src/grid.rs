@@ -1,6 +1,7 @@
 //! The map that agents plan on, and what can be asked of it at once.
 
 mod agents;
+mod batch;
 mod field;
 mod footing;
 mod layout;

@@ -55,6 +55,8 @@ pub(crate) struct Workload {
     pub spent: u64,
     /// What is left of the budget for the next legs of tours.
     pub unspent: u64,
+    /// What flow fields have taken of the budget for the next run.
+    pub on_fields: u64,
     pub queued: usize,
     pub answers: usize,
     pub expansions: u64,

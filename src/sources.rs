@@ -18,7 +18,7 @@ use bevy::prelude::*;
 #[cfg(any(feature = "tiled", feature = "ldtk"))]
 pub(crate) use layer::{DenseTiles, Geometry};
 
-use crate::components::{MoversInUse, Unapplied};
+use crate::components::{MoversInUse, RepaintedTiles, Unapplied};
 use crate::grid::update_fields;
 use crate::schedule::ReadWorld;
 use crate::{ExtraCost, FlowField, NavLink, NavObstacle, NavSystems, NavTile, NavTilemap};
@@ -30,9 +30,10 @@ pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
         .pipe(applied::apply_entities)
         .pipe(announce::announce_changes)
         .pipe(indexes::follow_movers)
-        .pipe(indexes::maintain)
-        .pipe(update_fields);
+        .pipe(update_fields)
+        .pipe(indexes::maintain);
     app.init_resource::<layers::Layers>()
+        .init_resource::<RepaintedTiles>()
         .init_resource::<Unapplied>()
         .init_resource::<crate::components::Recheck>()
         .init_resource::<MoversInUse>()

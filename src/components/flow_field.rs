@@ -10,8 +10,9 @@ use crate::{Goal, Mover, NavPos};
 /// The cost to a goal, and the next tile toward it, from everywhere.
 ///
 /// Get one at once from [`NavGrid::flow_field`](crate::NavGrid::flow_field). As a component it is kept true under edits, and
-/// follows a goal that names an entity. That work is done within the frame, outside the budgets:
-/// one Dijkstra over the map for a new goal, and after an edit only the tiles whose way changed.
+/// follows a goal that names an entity. It is built within the [plan budget](crate::NavSettings::plan_budget), which
+/// covers about 40,000 tiles a frame. Until it [is ready](Self::is_ready), a new field answers nothing, and one whose goal has
+/// moved leads to where the goal was. After an edit, the tiles whose way changed are mended in that frame.
 ///
 /// Agents need no field to share work: the planner builds its own when many ask for one goal.
 #[derive(Component, Clone, Debug, Reflect, Serialize, Deserialize)]
@@ -22,16 +23,61 @@ pub struct FlowField {
     #[entities]
     pub(crate) goal: Goal,
     pub(crate) mover: Mover,
+    #[serde(default)]
+    pub(crate) max_cost: Option<f32>,
+    #[serde(default)]
+    pub(crate) at_once: bool,
+    /// The complete field that answers.
     #[serde(skip)]
     pub(crate) field: Option<Box<Field>>,
+    /// The one that is being built, and the work that it has taken so far.
+    #[serde(skip)]
+    pub(crate) successor: Option<(Box<Field>, u64)>,
     #[serde(skip)]
     pub(crate) error: Option<PathError>,
 }
 
 impl FlowField {
-    /// An empty field to spawn as a component. The next `Sync` fills it.
+    /// An empty field to spawn as a component, for `Sync` to fill.
     pub fn new(mover: Mover, goal: impl Into<Goal>) -> Self {
-        Self { goal: goal.into(), mover, field: None, error: None }
+        Self {
+            goal: goal.into(),
+            mover,
+            max_cost: None,
+            at_once: false,
+            field: None,
+            successor: None,
+            error: None,
+        }
+    }
+
+    /// Covers only the tiles whose way to the goal costs at most this. A small field keeps up with a goal that moves,
+    /// however large the map is.
+    #[doc(alias = "radius")]
+    #[must_use]
+    pub fn max_cost(self, cost: f32) -> Self {
+        Self { max_cost: Some(cost), field: None, successor: None, ..self }
+    }
+
+    /// Has it built within one frame, however long that takes.
+    #[must_use]
+    pub fn at_once(self) -> Self {
+        Self { at_once: true, ..self }
+    }
+
+    /// Whether it is complete, and leads to where its goal was at the last `Sync`.
+    pub const fn is_ready(&self) -> bool {
+        self.field.is_some() && self.successor.is_none()
+    }
+
+    /// The [`max_cost`](Self::max_cost), if it has one.
+    pub const fn get_max_cost(&self) -> Option<f32> {
+        self.max_cost
+    }
+
+    /// Whether it is built [`at_once`](Self::at_once).
+    pub const fn is_at_once(&self) -> bool {
+        self.at_once
     }
 
     /// What the way from a tile to the goal costs; `None` if there is none.

@@ -65,6 +65,14 @@ impl PathRequest {
         Self(RequestOptions { start: Some(start.into()), ..self.0 })
     }
 
+    /// Lets the path cost up to this share more than the cheapest, so that it is found sooner: 0.05 allows 5%.
+    /// The default is 0. It gains most where costs vary, and does nothing beside a [`heuristic`](Self::heuristic).
+    #[doc(alias = "suboptimal")]
+    #[must_use]
+    pub fn tolerance(self, share: f32) -> Self {
+        Self(RequestOptions { tolerance: share, ..self.0 })
+    }
+
     /// Runs textbook A\* with this estimate, in place of the fastest exact search.
     #[must_use]
     pub fn heuristic(self, heuristic: Heuristic) -> Self {
@@ -142,6 +150,11 @@ impl PathRequest {
     /// The [`heuristic`](Self::heuristic), if one was named.
     pub const fn get_heuristic(&self) -> Option<Heuristic> {
         self.0.heuristic
+    }
+
+    /// The [`tolerance`](Self::tolerance).
+    pub const fn get_tolerance(&self) -> f32 {
+        self.0.tolerance
     }
 
     /// The [`max_cost`](Self::max_cost), if it has one.

@@ -30,6 +30,7 @@ pub(crate) struct RequestOptions {
     /// What is left of the limit at the start of the path, or of the search.
     pub max_total_cost: Option<f32>,
     pub shortcuts: bool,
+    pub tolerance: f32,
 }
 
 impl Default for RequestOptions {
@@ -56,6 +57,7 @@ impl RequestOptions {
             looping: false,
             max_total_cost: None,
             shortcuts: false,
+            tolerance: 0.0,
         }
     }
 
@@ -65,6 +67,15 @@ impl RequestOptions {
             .into_iter()
             .chain(self.max_total_cost)
             .reduce(|a, b| if a.is_nan() || a < b { a } else { b })
+    }
+
+    /// Whether both may give paths that are not the cheapest, and for the same reason.
+    pub fn is_inexact_like(&self, other: &Self) -> bool {
+        self.is_inexact() && (self.heuristic, self.tolerance) == (other.heuristic, other.tolerance)
+    }
+
+    pub fn is_inexact(&self) -> bool {
+        self.heuristic.is_some() || self.tolerance > 0.0
     }
 
     pub fn tracked(&self) -> impl Iterator<Item = Entity> {

@@ -9,6 +9,7 @@ use crate::components::stored;
 /// A cost must lie within the [`limits`](crate::limits); otherwise the tile is blocked and an error
 /// is logged.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect, Serialize, Deserialize)]
+#[component(on_insert = super::tilemap::note_repaint)]
 #[reflect(opaque, Component, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]
 #[serde(from = "stored::Tile", into = "stored::Tile")]

@@ -1,5 +1,7 @@
 use std::collections::BTreeMap;
 
+use bevy::ecs::lifecycle::HookContext;
+use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 use tilenav::Wrap;
@@ -29,6 +31,7 @@ pub struct NavTilemap {
     pub(crate) wrap: Wrap,
     all: NavTile,
     textures: BTreeMap<u32, NavTile>,
+    still: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -99,6 +102,22 @@ impl NavTilemap {
         Self { wrap, ..self }
     }
 
+    /// Says that this tilemap's tiles stay as they are, so that they need not be looked at in every frame. On a
+    /// map of a million tiles, that is most of what an idle frame costs.
+    ///
+    /// Tiles that are spawned, despawned or disabled are still noticed, and so is a [`NavTile`] that is inserted or
+    /// removed. After any other change to a tile, call `set_changed` on this component to have all of them read again.
+    #[doc(alias = "static")]
+    #[must_use]
+    pub fn still(self) -> Self {
+        Self { still: true, ..self }
+    }
+
+    /// Whether it is [`still`](Self::still).
+    pub const fn is_still(&self) -> bool {
+        self.still
+    }
+
     /// The [`offset`](Self::offset).
     pub const fn get_offset(&self) -> IVec2 {
         IVec2::new(self.corner.x, self.corner.y)
@@ -131,5 +150,21 @@ impl NavTilemap {
     /// What the rules say of a tile with this texture index, or with none.
     pub fn tile_for(&self, texture: Option<u32>) -> NavTile {
         texture.and_then(|index| self.textures.get(&index)).copied().unwrap_or(self.all)
+    }
+}
+
+/// Puts a tile of a [still](NavTilemap::still) tilemap into a table of its own, which the sync does not scan.
+#[derive(Component)]
+pub(crate) struct StillTile;
+
+/// Still tiles that have been given a [`NavTile`].
+#[derive(Resource, Default)]
+pub(crate) struct RepaintedTiles(pub Vec<Entity>);
+
+pub(super) fn note_repaint(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    if world.entity(entity).contains::<StillTile>()
+        && let Some(mut repainted) = world.get_resource_mut::<RepaintedTiles>()
+    {
+        repainted.0.push(entity);
     }
 }

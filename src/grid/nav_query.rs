@@ -2,7 +2,7 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use tilenav::PathError;
 
-use crate::components::{Applied, RequestState};
+use crate::components::{Applied, RequestOptions, RequestState};
 use crate::grid::{GoalContext, Locator};
 use crate::{Goal, MovementRange, Mover, NavGrid, NavPos, Path, PathRequest};
 
@@ -63,10 +63,27 @@ impl NavQuery<'_, '_> {
     /// # Errors
     /// The reason why there is no path.
     pub fn solve(&self, entity: Entity, request: &PathRequest) -> Result<Path, PathError> {
+        self.with_context(entity, request, RequestOptions::solve)
+    }
+
+    /// What the path for a request would cost, which is a little quicker to find than the path.
+    ///
+    /// # Errors
+    /// The reason why there is no path.
+    pub fn path_cost(&self, entity: Entity, request: &PathRequest) -> Result<f32, PathError> {
+        self.with_context(entity, request, RequestOptions::solve_for_cost)
+    }
+
+    fn with_context<T>(
+        &self,
+        entity: Entity,
+        request: &PathRequest,
+        solve: fn(RequestOptions, &GoalContext) -> Result<T, PathError>,
+    ) -> Result<T, PathError> {
         let start = request.0.start.map_or_else(|| self.start(entity), Ok)?;
         let context =
             GoalContext { grid: &self.grid, locator: Some(&self.locator), mover: &self.mover(entity), start };
-        request.0.clone().solve(&context)
+        solve(request.0.clone(), &context)
     }
 
     /// Every tile that an entity can reach for at most `max_cost`, with its cost and path.

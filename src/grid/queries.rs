@@ -8,7 +8,8 @@ use crate::{Goal, MovementRange, Mover, NavGrid, NavPos, Path, PathRequest};
 /// Answers at once, outside the frame's budget. These know no entities: to ask for one, or with a goal
 /// that names one, use [`NavQuery`](crate::NavQuery).
 ///
-/// They are fastest for the default mover and for any that is on an entity, as those have indexes.
+/// They are fastest for the default mover and for any that is on an entity or [kept](Self::keep_indexes),
+/// as those have indexes.
 impl NavGrid {
     /// The cheapest path for the default [`Mover`].
     ///
@@ -24,6 +25,14 @@ impl NavGrid {
     /// The reason why there is no path.
     pub fn solve(&self, mover: &Mover, request: &PathRequest) -> Result<Path, PathError> {
         request.0.clone().solve(&self.surroundings(mover, request)?)
+    }
+
+    /// What the path for a request would cost, which is a little quicker to find than the path.
+    ///
+    /// # Errors
+    /// The reason why there is no path.
+    pub fn path_cost(&self, mover: &Mover, request: &PathRequest) -> Result<f32, PathError> {
+        request.0.clone().solve_for_cost(&self.surroundings(mover, request)?)
     }
 
     pub(super) fn surroundings<'a>(
@@ -112,8 +121,7 @@ impl NavGrid {
         self.map.reach(&mover.0, from.into().core(), max_cost).map(|reach| MovementRange { reach, max_cost })
     }
 
-    /// Whether a path exists. It takes constant time for a mover in use on a map with no one-way
-    /// tiles or links, and a search otherwise.
+    /// Whether a path exists. It takes no search for a mover whose indexes are ready.
     pub fn is_reachable(&self, mover: &Mover, from: impl Into<NavPos>, to: impl Into<NavPos>) -> bool {
         self.map.is_reachable(&mover.0, from.into().core(), to.into().core())
     }

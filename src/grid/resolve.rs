@@ -139,8 +139,14 @@ impl RequestOptions {
         resolved.shunned.inspect(|&(threat, berth)| query.mover.shun(threat, berth));
         (query.heuristic, query.max_cost, query.any_angle) =
             (self.heuristic, self.cost_limit(), self.any_angle);
-        (query.or_closest, query.leave_walls) = (self.or_closest, self.leave_walls);
+        (query.or_closest, query.leave_walls, query.tolerance) =
+            (self.or_closest, self.leave_walls, self.tolerance);
         Ok((query, resolved))
+    }
+
+    pub fn solve_for_cost(mut self, context: &GoalContext) -> Result<f32, PathError> {
+        context.grid.status()?;
+        context.grid.map.find_cost(&self.query(context)?.0)
     }
 
     /// Searches at once.

@@ -105,7 +105,7 @@ fn choose(
     let (is_shortcut, has_extra_cost) =
         (matches!(queue_entry.cause, Cause::Shortcut(_)), agent.contains::<ExtraCost>());
     let old = agent.get::<Path>().filter(|old| {
-        (is_shortcut || has_extra_cost || order.heuristic.is_some() && old.order.heuristic == order.heuristic)
+        (is_shortcut || has_extra_cost || order.is_inexact_like(&old.order))
             && (is_shortcut
                 || old.resolved.as_ref().map(|old| &old.goal) == resolved.as_ref().map(|new| &new.goal))
             && old.is_partial() == found.is_partial()
@@ -121,7 +121,7 @@ fn choose(
     let chosen = match rest.filter(is_affordable) {
         Some(rest) if is_shortcut && found.cost() >= rest.cost() * (1.0 - 1e-4) => return None,
         // Searches that are not exact may each find a way that leads back to where the other began.
-        Some(rest) if order.heuristic.is_some() && rest.cost() < found.cost() * (1.0 - 1e-4) => rest,
+        Some(rest) if order.is_inexact() && rest.cost() < found.cost() * (1.0 - 1e-4) => rest,
         Some(rest) if has_extra_cost && !detours.allow(length(&rest), length(&found)) => rest,
         _ => found,
     };
@@ -145,10 +145,11 @@ fn fail(world: &mut World, entity: Entity, cause: Cause, failure: NoPath) {
 fn warn_of_bad_input(entity: Entity, error: &PathError) {
     use PathError::{
         BigUnitOnHexes, InvalidCost, InvalidCostLimit, InvalidRange, InvalidSize, InvalidStepRatio,
-        InvalidWeight, MemberTooWide, NoStart, TooManyGoals,
+        InvalidTolerance, InvalidWeight, MemberTooWide, NoStart, TooManyGoals,
     };
     if let BigUnitOnHexes | InvalidCost(_) | InvalidCostLimit(_) | InvalidRange(_) | InvalidSize(_)
-    | InvalidStepRatio(_) | InvalidWeight(_) | MemberTooWide | NoStart | TooManyGoals = error
+    | InvalidStepRatio(_) | InvalidTolerance(_) | InvalidWeight(_) | MemberTooWide | NoStart
+    | TooManyGoals = error
     {
         warn!("no path for {entity}: {error}");
     }

@@ -90,7 +90,9 @@ pub(super) fn plan(
     settings: Res<NavSettings>,
     mut workload: ResMut<Workload>,
 ) {
-    let (Planner { urgent, ordinary, sharing, .. }, budget) = (&mut *planner, units(settings.plan_budget));
+    let (Planner { urgent, ordinary, sharing, .. }, whole) = (&mut *planner, units(settings.plan_budget));
+    // Flow fields have had their turn, but cannot take all.
+    let budget = whole.saturating_sub(workload.on_fields).max(whole / 2);
     let (mut answers, mut spent) = (Vec::new(), 0);
     urgent.tidy(&mut agents);
     ordinary.tidy(&mut agents);
@@ -100,11 +102,11 @@ pub(super) fn plan(
         spent += urgent.run(&mut agents, None, share, &mut answers);
         let left = budget.saturating_sub(spent).max(budget / 4);
         let mut released = VecDeque::new();
-        let on_fields =
+        let on_sharing =
             sharing.work(&agents.grid.map, if ordinary.len() == 0 { left } else { left / 2 }, &mut released);
         ordinary.put_back(released.into_iter());
-        spent += on_fields
-            + ordinary.run(&mut agents, Some(sharing), left.saturating_sub(on_fields), &mut answers);
+        spent += on_sharing
+            + ordinary.run(&mut agents, Some(sharing), left.saturating_sub(on_sharing), &mut answers);
     }
     let expansions = answers
         .iter()
@@ -114,6 +116,7 @@ pub(super) fn plan(
     *workload = Workload {
         spent,
         unspent: budget.saturating_sub(spent),
+        on_fields: 0,
         queued: urgent.len() + ordinary.len() + sharing.parked(),
         answers: answers.len(),
         expansions,

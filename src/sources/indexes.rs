@@ -44,6 +44,6 @@ pub(super) fn follow_movers(
 pub(super) fn maintain(mut grid: ResMut<NavGrid>, settings: Res<NavSettings>, workload: Res<Workload>) {
     // However large the planning budget is, indexes take no more than twice their own from it.
     let own = units(settings.index_budget);
-    let unused = units(settings.plan_budget).saturating_sub(workload.spent).min(2 * own);
+    let unused = units(settings.plan_budget).saturating_sub(workload.spent + workload.on_fields).min(2 * own);
     grid.bypass_change_detection().map.maintain(&mut Budget::new(own + unused), workload.spent);
 }

@@ -30,6 +30,9 @@ pub(super) struct Layers {
     pub strays: EntityHashSet,
     pub needs_search: bool,
     pub removed_tiles: Vec<Entity>,
+    /// Tiles that are to get a `StillTile`, and to lose one.
+    pub stilled: Vec<Entity>,
+    pub woken: Vec<Entity>,
     /// Levels whose shape or place may have changed.
     pub unsettled: BTreeSet<NavLevel>,
     /// Areas whose every tile must be combined again.
@@ -94,7 +97,8 @@ pub(super) fn follow_tilemaps(
                 == tilemap.dense_tiles.map(|dense_tiles| Arc::as_ptr(&dense_tiles.tiles));
             has_same_sheet
                 && (layer.geometry.size, layer.geometry.map_type) == (geometry.size, geometry.map_type)
-                && (!tilemap.config.is_changed() || layer.config == *tilemap.config)
+                && (!tilemap.config.is_changed()
+                    || layer.config == *tilemap.config && !layer.config.is_still())
         });
         let id = id.unwrap_or_else(|| layers.replace(&tilemap, geometry));
         let frame = locator.affine(tilemap.entity);

@@ -9,11 +9,11 @@ use tilenav::{MapError, Pos, Shape, Tile};
 use super::changes::for_each_changed;
 use super::layer::Layer;
 use super::layers::{LayerId, Layers};
-use crate::components::Role;
+use crate::components::{RepaintedTiles, Role, StillTile};
 use crate::{NavGrid, NavLevel, NavTile};
 
 type Looks<'w, 's> = Query<'w, 's, (Option<&'static NavTile>, Option<&'static TileTextureIndex>)>;
-type Places<'w, 's> = Query<'w, 's, (Entity, &'static TilePos, &'static TilemapId)>;
+type Places<'w, 's> = Query<'w, 's, (Entity, &'static TilePos, &'static TilemapId, Has<StillTile>)>;
 
 #[derive(SystemParam)]
 pub(super) struct Removals<'w, 's> {
@@ -27,11 +27,12 @@ pub(super) struct Removals<'w, 's> {
 
 #[derive(SystemParam)]
 pub(super) struct Changes<'w, 's> {
-    positions: Query<'w, 's, (Entity, Ref<'static, TilePos>), With<TilemapId>>,
-    owners: Query<'w, 's, (Entity, Ref<'static, TilemapId>), With<TilePos>>,
-    textures: Query<'w, 's, (Entity, Ref<'static, TileTextureIndex>), With<TilePos>>,
-    overrides: Query<'w, 's, (Entity, Ref<'static, NavTile>), With<TilePos>>,
+    positions: Query<'w, 's, (Entity, Ref<'static, TilePos>), (With<TilemapId>, Without<StillTile>)>,
+    owners: Query<'w, 's, (Entity, Ref<'static, TilemapId>), (With<TilePos>, Without<StillTile>)>,
+    textures: Query<'w, 's, (Entity, Ref<'static, TileTextureIndex>), (With<TilePos>, Without<StillTile>)>,
+    overrides: Query<'w, 's, (Entity, Ref<'static, NavTile>), (With<TilePos>, Without<StillTile>)>,
     disabled: Query<'w, 's, Entity, (With<TilePos>, With<Disabled>, Added<Disabled>)>,
+    repainted: ResMut<'w, RepaintedTiles>,
 }
 
 /// Removals are kept for two frames only, and a fixed schedule may skip more than that.
@@ -40,10 +41,11 @@ pub(super) fn remember_removals(mut layers: ResMut<Layers>, mut removals: Remova
 }
 
 pub(super) fn follow_tiles(
+    mut commands: Commands,
     mut grid: ResMut<NavGrid>,
     mut layers: ResMut<Layers>,
     mut removals: Removals,
-    changes: Changes,
+    mut changes: Changes,
     places: Places,
     looks: Looks,
 ) {
@@ -65,6 +67,7 @@ pub(super) fn follow_tiles(
     for_each_changed(&changes.owners, &mut list);
     for_each_changed(&changes.overrides, &mut list);
     changes.disabled.iter().for_each(&mut list);
+    changes.repainted.0.drain(..).for_each(&mut list);
     if reads_textures {
         for_each_changed(&changes.textures, &mut list);
     }
@@ -77,6 +80,13 @@ pub(super) fn follow_tiles(
     }
     for tile in touched {
         layers.refresh(tile, &places);
+    }
+    if !layers.stilled.is_empty() {
+        commands
+            .try_insert_batch(std::mem::take(&mut layers.stilled).into_iter().map(|tile| (tile, StillTile)));
+    }
+    for tile in layers.woken.drain(..) {
+        commands.entity(tile).try_remove::<StillTile>();
     }
     if !layers.unsettled.is_empty() {
         layers.settle_levels(&mut grid);
@@ -115,7 +125,7 @@ impl Layers {
             self.dirty.insert(id);
             self.unsettled.extend((layer.tile_count == 0).then_some(layer.level()));
         }
-        let Some((_, &pos, &TilemapId(owner))) = now else { return };
+        let Some((_, &pos, &TilemapId(owner), is_still)) = now else { return };
         let layer = self
             .ids
             .get(&owner)
@@ -124,6 +134,9 @@ impl Layers {
             Some((id, Some(cell), layer)) => {
                 self.unsettled.extend((layer.tile_count == 0).then_some(layer.level()));
                 layer.attach(cell, tile);
+                if is_still != layer.config.is_still() {
+                    if is_still { &mut self.woken } else { &mut self.stilled }.push(tile);
+                }
                 self.dirty.extend((layer.dirty.len() == 1).then_some(id));
                 self.places.resize(self.places.len().max(index + 1), (0, 0));
                 self.places[index] = (id, cell);

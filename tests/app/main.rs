@@ -5,6 +5,7 @@ mod crowds;
 mod determinism;
 mod disabling;
 mod editors;
+mod fields;
 mod following;
 mod game;
 mod geometry;

@@ -6,6 +6,7 @@ use crate::game::*;
 use std::time::Duration;
 
 use bevy::diagnostic::DiagnosticsStore;
+use bevy::ecs::system::RunSystemOnce;
 use bevy_tilenav::diagnostics::NavDiagnosticsPlugin;
 
 /// Uneven costs, on which searches are long.
@@ -193,4 +194,33 @@ fn door_that_keeps_swinging_leaves_the_indexes_settled() {
         let frames = game.run_until(|game| game.grid().is_settled());
         assert!(swing < 2 || frames == 1, "{swing}: {frames}");
     }
+}
+
+#[test]
+fn tolerance_gives_a_path_within_its_bound_for_fewer_nodes() {
+    let mut game = rough(128);
+    game.run_until(|game| game.grid().is_settled());
+    let request = PathRequest::to(at(120, 100)).starting_at(at(3, 30));
+    let [exact, hasty] =
+        [0.0, 0.1].map(|share| game.ask(Mover::default(), request.clone().tolerance(share)).unwrap());
+    assert!(hasty.cost() <= 1.1 * exact.cost() && hasty.expanded() < exact.expanded());
+    assert_eq!(game.ask(Mover::default(), request.tolerance(-1.0)), Err(PathError::InvalidTolerance(-1.0)));
+}
+
+#[test]
+fn batches_answer_in_order_and_as_single_queries_do() {
+    let mut game = rough(64);
+    let agent = game.spawn((centre(at(1, 1)), four_way()));
+    game.update();
+    let requests: Vec<_> = (0..70).map(|x| PathRequest::to(at(x, 50))).collect();
+    let from_tile: Vec<_> = requests.iter().map(|request| request.clone().starting_at(at(1, 1))).collect();
+    let singly: Vec<_> = from_tile.iter().map(|request| game.grid().solve(&four_way(), request)).collect();
+    let costs: Vec<_> = singly.iter().map(|answer| answer.clone().map(|path| path.cost())).collect();
+    assert!(costs[63].is_ok() && costs[64] == Err(PathError::GoalOutOfBounds));
+    assert_eq!(game.grid().solve_all(&four_way(), &from_tile), singly);
+    assert_eq!(game.grid().path_costs(&four_way(), &from_tile), costs);
+    let for_agent: Vec<_> = requests.into_iter().map(|request| (agent, request)).collect();
+    let ask =
+        move |nav: NavQuery| (nav.solve_all(&for_agent), nav.path_costs(&for_agent), nav.solve_all(&[]));
+    assert_eq!(game.world_mut().run_system_once(ask).unwrap(), (singly, costs, vec![]));
 }

@@ -225,3 +225,37 @@ fn obstacle_follows_every_change_to_its_ancestors() {
         assert_eq!(blocked(&game), Some(2), "change {index}");
     }
 }
+
+#[test]
+fn still_tilemap_is_not_scanned_but_notices_what_it_promises_to() {
+    let (mut game, walls) = (Game::empty(), NavTilemap::default().textures([1], NavTile::BLOCKED));
+    let lively = game.spawn_tilemap(".", walls.clone().level(NavLevel(1)));
+    game.tilemap = game.spawn_tilemap(".....", walls.clone().still());
+    let (tilemap, tiles) = (game.tilemap, [0, 1, 2, 3, 4].map(|x| game.tile(at(x, 0))));
+    let other = game.get::<TileStorage>(lively).unwrap().get(&TilePos::new(0, 0)).unwrap();
+    let open = |game: &mut Game| {
+        game.update();
+        let places = (0..5).map(|x| at(x, 0)).chain([at(0, 0).on(NavLevel(1))]);
+        places
+            .map(|pos| if game.grid().cost(&Mover::default(), pos).is_some() { '.' } else { '#' })
+            .collect::<String>()
+    };
+    let retexture =
+        |game: &mut Game, tile| game.world_mut().get_mut::<TileTextureIndex>(tile).unwrap().0 ^= 1;
+    assert_eq!(open(&mut game), "......");
+    [tiles[0], other].into_iter().for_each(|tile| retexture(&mut game, tile));
+    game.edit(tiles[1]).insert(NavTile::BLOCKED);
+    game.edit(tiles[2]).despawn();
+    game.edit(tiles[3]).insert(bevy::ecs::entity_disabling::Disabled);
+    assert_eq!(open(&mut game), ".###.#");
+    game.edit(tiles[1]).remove::<NavTile>();
+    game.spawn_tile(tilemap, TilePos::new(2, 0));
+    game.edit(tiles[3]).remove::<bevy::ecs::entity_disabling::Disabled>();
+    assert_eq!(open(&mut game), ".....#");
+    game.world_mut().get_mut::<NavTilemap>(tilemap).unwrap().set_changed();
+    assert_eq!(open(&mut game), "#....#");
+    game.edit(tilemap).insert(walls);
+    game.update();
+    retexture(&mut game, tiles[4]);
+    assert_eq!(open(&mut game), "#...##");
+}

@@ -13,7 +13,7 @@ use crate::queries::check;
 use crate::table::{Table, geometric_mean, timed};
 
 /// What the plugin gives indexes in a frame that has searches.
-const UPKEEP: u64 = 1_000_000;
+pub const UPKEEP: u64 = 1_000_000;
 
 /// The cost, and the work that it took.
 fn search(map: &Map, start: Pos, goal: Pos) -> (Option<f32>, u64) {

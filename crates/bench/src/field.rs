@@ -7,7 +7,7 @@ use bevy_ecs_tilemap::map::TilemapType;
 use bevy_tilenav::prelude::*;
 use tilenav::text::moving_ai::{self, Problem};
 
-use crate::Outcome;
+use crate::{Outcome, terrain};
 
 pub const TEN_MAPS: [&str; 10] = [
     "den520d",
@@ -64,6 +64,18 @@ impl Field {
         )
     }
 
+    /// The maps on which varied costs are measured.
+    pub fn all_varied(maps: &Path) -> impl Iterator<Item = Outcome<(&'static str, Self)>> {
+        let patched = TEN_MAPS.into_iter().map(|name| Ok((name, Self::single(maps, name)?.with_costs())));
+        let with_terrain = |name| Ok((name, Self::load(&maps.join(format!("terrain/{name}.map")), None)?));
+        let generators: [(_, fn(i32) -> Vec<u8>); 2] =
+            [("overworld", terrain::overworld), ("colony", terrain::colony)];
+        let generated = generators.into_iter().map(|(name, generate)| {
+            Ok((name, Self { size: IVec2::splat(1024), halves: generate(1024), problems: Vec::new() }))
+        });
+        patched.chain(["dragonfire", "losttemple"].into_iter().map(with_terrain)).chain(generated)
+    }
+
     /// Random blocks of up to 16 tiles across that cover about a fifth of the map.
     pub fn town(side: i32) -> Self {
         let mut field =
@@ -111,16 +123,30 @@ impl Field {
         }
     }
 
+    pub fn cheapest(&self) -> u8 {
+        self.halves.iter().copied().filter(|&halves| halves > 0).min().unwrap_or(2)
+    }
+
+    pub fn tile(halves: u8) -> NavTile {
+        if halves == 0 { NavTile::BLOCKED } else { NavTile::cost(f32::from(halves) / 2.0) }
+    }
+
     pub fn set(&mut self, pos: NavPos, halves: u8) {
         self.halves[(pos.y * self.size.x + pos.x) as usize] = halves;
     }
 
     pub fn grid(&self, map_type: TilemapType) -> Outcome<NavGrid> {
-        let tile = |pos: NavPos| match self.half(pos.x, pos.y) {
-            0 => NavTile::BLOCKED,
-            halves => NavTile::cost(f32::from(halves) / 2.0),
-        };
+        let tile = |pos: NavPos| Self::tile(self.half(pos.x, pos.y));
         Ok(NavGrid::from_fn(GridLayout::default().map_type(map_type), self.size.as_uvec2(), tile)?)
+    }
+
+    pub fn core_map(&self) -> Outcome<tilenav::Map> {
+        let shape = tilenav::Shape::new(self.size.x as u32, self.size.y as u32);
+        Ok(tilenav::Map::from_fn(shape, |pos| Self::core_tile(self.half(pos.x, pos.y)))?)
+    }
+
+    pub fn core_tile(halves: u8) -> tilenav::Tile {
+        if halves == 0 { tilenav::Tile::BLOCKED } else { tilenav::Tile::cost(f32::from(halves) / 2.0) }
     }
 
     pub fn random_tile(&self, rng: &mut fastrand::Rng) -> NavPos {

@@ -52,12 +52,54 @@ pub fn horde(maps: &Path) -> Outcome {
     Ok(table)
 }
 
+/// The goal is an entity that moves to another open tile every ten frames.
+pub fn fields(maps: &Path) -> Outcome {
+    const FRAMES: usize = 300;
+    let mut table = Table::new(&[
+        "A field whose goal moves",
+        "Frames until it answers",
+        "Median frame, ms",
+        "Slowest frame, ms",
+    ]);
+    let field = Field::single(maps, "Berlin_0_1024")?;
+    let options: [(_, fn(FlowField) -> FlowField); 3] = [
+        ("Over the whole map", |flow| flow),
+        ("With a `max_cost` of 60", |flow| flow.max_cost(60.0)),
+        ("Over the whole map, `at_once`", FlowField::at_once),
+    ];
+    for (label, option) in options {
+        let (mut app, mut places) =
+            (game::new(field.grid(TilemapType::Square)?), field.pairs(40, 0).into_iter().rev());
+        game::settle(&mut app);
+        let target = app.world_mut().spawn_empty().id();
+        let flow = app.world_mut().spawn(option(FlowField::new(Mover::default(), target))).id();
+        let (mut frames, mut silent, mut near) = (Vec::new(), 0, NavPos::default());
+        for frame in 0..FRAMES {
+            if let Some([_, place]) = (frame % 10 == 0).then(|| places.next()).flatten() {
+                app.world_mut().entity_mut(target).insert(game::standing_on(place));
+                near = place;
+            }
+            frames.push(timed(|| app.update()).1 / 1e3);
+            silent += usize::from(
+                silent == frame
+                    && app.world().get::<FlowField>(flow).is_some_and(|flow| flow.cost(near).is_none()),
+            );
+        }
+        table.row(label, [silent as f64 + 1.0, percentile(&frames, 0.5), percentile(&frames, 1.0)]);
+    }
+    Ok(table)
+}
+
 pub fn overheads(maps: &Path) -> Outcome {
     let mut table = Table::new(&["Work", "Ours, µs", "Yardstick, µs", "Ratio"]);
     let field = Field::single(maps, "Berlin_0_1024")?;
     let rows = [
         ("Moving 10,000 agents, against adding to their `Transform`s", moving(&field)?),
-        ("An idle frame on a million tiles, against one `Changed<TilePos>` query", idle()),
+        (
+            "An idle frame on a million tiles, against one `Changed<TilePos>` query",
+            idle(NavTilemap::default()),
+        ),
+        ("The same if the tilemap is `still`", idle(NavTilemap::default().still())),
         ("5,000 requests for one goal, against one Dijkstra", one_goal(&field)?),
         ("The same with varied costs", one_goal(&field.clone().with_costs())?),
         ("What-if for a 2×2 building, against one Dijkstra", what_if(&field)?),
@@ -96,12 +138,10 @@ fn moving(field: &Field) -> Outcome<[f64; 2]> {
     Ok(time_schedules(&mut app))
 }
 
-fn idle() -> [f64; 2] {
+fn idle(config: NavTilemap) -> [f64; 2] {
     let mut app = game::new(NavGrid::default());
-    let tilemap = app
-        .world_mut()
-        .spawn((TilemapSize::new(1000, 1000), NavTilemap::default().textures([1], NavTile::BLOCKED)))
-        .id();
+    let tilemap =
+        app.world_mut().spawn((TilemapSize::new(1000, 1000), config.textures([1], NavTile::BLOCKED))).id();
     let tile = |index: u32| TileBundle {
         position: TilePos::new(index % 1000, index / 1000),
         tilemap_id: TilemapId(tilemap),

@@ -8,15 +8,19 @@ mod chart;
 mod crowds;
 mod edits;
 mod field;
+mod flat_astar;
 mod frames;
 mod game;
 mod growth;
 mod locality;
 mod peers;
 mod queries;
+mod requests;
 mod streaming;
 mod table;
+mod terrain;
 mod upkeep;
+mod varied;
 
 use std::error::Error;
 use std::path::Path;
@@ -27,11 +31,13 @@ type Outcome<T = Table> = Result<T, Box<dyn Error>>;
 type Section = fn(&Path) -> Outcome;
 
 const DOCS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs");
-const SECTIONS: [(&str, Section); 14] = [
+const SECTIONS: [(&str, Section); 18] = [
     // First, because it reads the memory of the process, and freed memory would be used again.
     ("agents", growth::agents),
     ("equal", queries::equal_costs),
+    ("varied", varied::varied_costs),
     ("kinds", queries::other_kinds),
+    ("goals", requests::goals),
     ("changing", edits::changing),
     ("edit", edits::edit_to_answer),
     ("oddities", locality::oddities),
@@ -39,6 +45,8 @@ const SECTIONS: [(&str, Section); 14] = [
     ("upkeep", upkeep::upkeep),
     ("angles", angles::any_angle),
     ("horde", frames::horde),
+    ("fields", frames::fields),
+    ("units", requests::units),
     ("frames", frames::overheads),
     ("crowds", crowds::arrivals),
     ("avoidance", crowds::frame_cost),

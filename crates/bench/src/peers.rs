@@ -14,8 +14,8 @@ pub enum Moves {
 }
 
 /// 577/408 is √2 to 2 parts in a million, and sums still fit in 32 bits.
-const STRAIGHT: u32 = 408;
-const DIAGONAL: u32 = 577;
+pub const STRAIGHT: u32 = 408;
+pub const DIAGONAL: u32 = 577;
 
 fn successors(
     field: &Field,
@@ -73,7 +73,9 @@ fn cell(pos: NavPos) -> UVec3 {
 }
 
 impl Northstar {
+    /// It takes whole costs, so varied ones are given in halves.
     pub fn new(field: &Field) -> Self {
+        let unit = if field.halves.iter().all(|&halves| halves == 0 || halves == 2) { 2 } else { 1 };
         let size = field.size.as_uvec2().map(|side| side.next_multiple_of(16));
         let settings = GridSettingsBuilder::new_2d(size.x, size.y)
             .chunk_size(16)
@@ -82,7 +84,7 @@ impl Northstar {
         let mut grid = OrdinalGrid::new(&settings.build());
         for pos in (0..field.size.y).flat_map(|y| (0..field.size.x).map(move |x| NavPos::new(x, y))) {
             if field.half(pos.x, pos.y) > 0 {
-                grid.set_nav(cell(pos), Nav::Passable(1));
+                grid.set_nav(cell(pos), Nav::Passable(u32::from(field.half(pos.x, pos.y)) / unit));
             }
         }
         grid.build();
@@ -99,8 +101,12 @@ impl Northstar {
     }
 
     /// With diagonals at √2. Its paths leave out the start.
-    pub fn length(path: &bevy_northstar::prelude::Path, start: NavPos) -> f64 {
-        let tiles = [cell(start)].into_iter().chain(path.clone());
-        tiles.collect::<Vec<_>>().windows(2).map(|step| step[0].as_dvec3().distance(step[1].as_dvec3())).sum()
+    pub fn cost(field: &Field, path: &bevy_northstar::prelude::Path, start: NavPos) -> f64 {
+        let tiles: Vec<UVec3> = [cell(start)].into_iter().chain(path.clone()).collect();
+        let half = |tile: UVec3| f64::from(field.half(tile.x as i32, tile.y as i32));
+        tiles
+            .windows(2)
+            .map(|step| step[0].as_dvec3().distance(step[1].as_dvec3()) * half(step[1]) / 2.0)
+            .sum()
     }
 }

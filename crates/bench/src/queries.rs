@@ -6,6 +6,7 @@ use bevy_ecs_tilemap::map::{HexCoordSystem, TilemapType};
 use bevy_tilenav::prelude::{Diagonals, Mover, NavGrid, NavPos, NavTile, PathError, PathRequest};
 
 use crate::field::{Field, Pair, TEN_MAPS};
+use crate::flat_astar::FlatAstar;
 use crate::peers::{Moves, Northstar, astar};
 use crate::table::{Table, geometric_mean, timed};
 use crate::{DOCS, Outcome, chart, game};
@@ -39,10 +40,19 @@ pub fn time_ours(
 }
 
 /// The mean microseconds of `pathfinding`, whose costs must be ours.
-fn time_peer(field: &Field, moves: Moves, pairs: &[Pair], ours: &[Option<f32>]) -> Outcome<f64> {
-    let cheapest = field.halves.iter().copied().filter(|&halves| halves > 0).min().unwrap_or(2);
+pub fn time_peer(field: &Field, moves: Moves, pairs: &[Pair], ours: &[Option<f32>]) -> Outcome<f64> {
+    let cheapest = field.cheapest();
     let (costs, time) =
         timed(|| pairs.iter().map(|&pair| astar(field, moves, cheapest, pair)).collect::<Vec<_>>());
+    (0..pairs.len()).try_for_each(|index| check(ours[index], costs[index], pairs[index]))?;
+    Ok(time / pairs.len() as f64)
+}
+
+/// The same for the A* on flat arrays.
+pub fn time_flat(field: &Field, pairs: &[Pair], ours: &[Option<f32>]) -> Outcome<f64> {
+    let mut flat = FlatAstar::new(field);
+    pairs.iter().rev().take(5).for_each(|&pair| _ = flat.cost(pair));
+    let (costs, time) = timed(|| pairs.iter().map(|&pair| flat.cost(pair)).collect::<Vec<_>>());
     (0..pairs.len()).try_for_each(|index| check(ours[index], costs[index], pairs[index]))?;
     Ok(time / pairs.len() as f64)
 }
@@ -55,6 +65,7 @@ pub fn equal_costs(maps: &Path) -> Outcome {
         "Times faster",
         "With every tile listed",
         "Before landmarks",
+        "Flat A\\*, times faster",
         "northstar, times faster",
         "northstar, % longer",
         "northstar, % more steps",
@@ -88,7 +99,7 @@ pub fn equal_costs(maps: &Path) -> Outcome {
         let northstar = Northstar::new(&field);
         let (paths, theirs) = timed(|| pairs.iter().map(|&pair| northstar.find(pair)).collect::<Vec<_>>());
         let excess = (0..pairs.len()).filter_map(|index| {
-            Some(Northstar::length(paths[index].as_ref()?, pairs[index][0]) / f64::from(costs[index]?))
+            Some(Northstar::cost(&field, paths[index].as_ref()?, pairs[index][0]) / f64::from(costs[index]?))
         });
         // This is the measure that northstar minimises.
         let counts_steps = Mover::default().step_costs(1.0, 1.0);
@@ -104,6 +115,7 @@ pub fn equal_costs(maps: &Path) -> Outcome {
             peer / ours,
             peer / listed,
             peer / early,
+            peer / time_flat(&field, &pairs, &costs)?,
             peer / theirs,
             100.0 * (geometric_mean(excess) - 1.0),
             100.0 * (geometric_mean(extra_steps) - 1.0),
@@ -114,11 +126,11 @@ pub fn equal_costs(maps: &Path) -> Outcome {
         bars.push((name, [peer / ours, peer / theirs]));
         rows.push(row);
     }
-    let means: [f64; 10] = std::array::from_fn(|column| {
-        if (2..6).contains(&column) { geometric_mean(rows.iter().map(|row| row[column])) } else { f64::NAN }
+    let means: [f64; 11] = std::array::from_fn(|column| {
+        if (2..7).contains(&column) { geometric_mean(rows.iter().map(|row| row[column])) } else { f64::NAN }
     });
     table.row("**geometric mean**", means);
-    bars.push(("geometric mean", [means[2], means[5]]));
+    bars.push(("geometric mean", [means[2], means[6]]));
     std::fs::write(Path::new(DOCS).join("images/speed.svg"), chart::speed_chart(&bars)?)?;
     Ok(table)
 }
@@ -161,29 +173,17 @@ fn unreachable(field: &Field) -> Outcome<f64> {
 }
 
 pub fn other_kinds(maps: &Path) -> Outcome {
-    let mut table = Table::new(&["Map", "Varied costs", "4-way", "Hex", "Unreachable goal"]);
+    let mut table = Table::new(&["Map", "4-way", "Hex", "Unreachable goal"]);
     let (mut rows, ratio) = (Vec::new(), |[ours, peer]: [f64; 2]| peer / ours);
     for name in TEN_MAPS {
         let field = Field::single(maps, name)?;
         let refusal = race(&field, Moves::Eight)?[1] / unreachable(&field)?;
-        rows.push((
-            name,
-            [
-                ratio(race(&field.clone().with_costs(), Moves::Eight)?),
-                ratio(race(&field, Moves::Four)?),
-                ratio(race(&field, Moves::Hex)?),
-                refusal,
-            ],
-        ));
-    }
-    for name in ["dragonfire", "losttemple"] {
-        let field = Field::load(&maps.join(format!("terrain/{name}.map")), None)?;
-        rows.push((name, [ratio(race(&field, Moves::Eight)?), f64::NAN, f64::NAN, f64::NAN]));
+        rows.push((name, [ratio(race(&field, Moves::Four)?), ratio(race(&field, Moves::Hex)?), refusal]));
     }
     for (name, row) in &rows {
         table.row(name, *row);
     }
     table
-        .row("**geometric mean**", (0..4).map(|column| geometric_mean(rows.iter().map(|row| row.1[column]))));
+        .row("**geometric mean**", (0..3).map(|column| geometric_mean(rows.iter().map(|row| row.1[column]))));
     Ok(table)
 }

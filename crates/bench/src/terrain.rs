@@ -54,9 +54,16 @@ pub fn colony(side: i32) -> Vec<u8> {
         }
         let (right, top) = (left + width - 1, bottom + height - 1);
         for (x, y) in (bottom..=top).flat_map(|y| (left..=right).map(move |x| (x, y))) {
-            let (tile, is_wall) = (&mut halves[(y * side + x) as usize], x == left || x == right || y == bottom || y == top);
+            let (tile, is_wall) =
+                (&mut halves[(y * side + x) as usize], x == left || x == right || y == bottom || y == top);
             *tile = match rng.u8(..20) {
-                _ if is_wall => if *tile == 6 { 6 } else { 0 },
+                _ if is_wall => {
+                    if *tile == 6 {
+                        6
+                    } else {
+                        0
+                    }
+                }
                 0 => 0,
                 1 | 2 => 10,
                 _ => *tile,

@@ -7,6 +7,7 @@ mod nearby;
 mod path_costs;
 mod path_parts;
 mod random_tile;
+mod range_rim;
 mod reach;
 mod remoteness;
 mod resumable;

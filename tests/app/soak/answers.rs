@@ -5,7 +5,7 @@ use bevy_tilenav::prelude::*;
 use super::Soak;
 use super::agents::{Agent, Task, Trait};
 use super::model::Costs;
-use super::orders::{COST_LIMIT, Flag, Relation, Sighting};
+use super::orders::{COST_LIMIT, Flag, Relation, Sighting, TOLERANCE};
 use super::outcomes::{Judgement, Verdict, require};
 
 /// One search, as the model does it.
@@ -106,7 +106,8 @@ impl Soak {
         }
         let to_end = reach.iter().find(|tile| tile.0 == path.end()).map(|tile| tile.1);
         let least = if path.is_partial() { to_end } else { best }.ok_or("the model finds no way there")?;
-        require(path.cost() <= least * 1.001, || format!("a way costs {least}"))?;
+        let excess = if order.has(Flag::Tolerance) { TOLERANCE } else { 0.0 };
+        require(path.cost() <= least * (1.001 + excess), || format!("a way costs {least}"))?;
         if !path.is_partial() || !task.knows_limit() {
             return Ok(if path.is_partial() { Verdict::Legal } else { Verdict::Cheapest });
         }

@@ -93,10 +93,9 @@ impl Soak {
     pub fn load_level(&mut self, level: u16) {
         let wrap = if self.model.is_round && level == 0 { Wrap::X } else { Wrap::None };
         for layer in 0..2 {
-            let parts = (
-                tilemap_parts(TilemapSize::new(SIDE as u32, SIDE as u32)),
-                NavTilemap::default().level(NavLevel(level)).wrap(wrap),
-            );
+            let config = NavTilemap::default().level(NavLevel(level)).wrap(wrap);
+            let config = if self.rng.bool() { config.still() } else { config };
+            let parts = (tilemap_parts(TilemapSize::new(SIDE as u32, SIDE as u32)), config);
             let tilemap = self.game.world_mut().spawn(parts).insert(self.map_type).id();
             let old = std::mem::replace(&mut self.tilemaps[usize::from(level)][layer], tilemap);
             if let Some(storage) = self.game.get::<TileStorage>(old).cloned() {

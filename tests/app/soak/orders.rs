@@ -53,9 +53,11 @@ pub enum Flag {
     Shortcuts,
     MaxCost,
     MaxTotalCost,
+    Tolerance,
 }
 
 pub const COST_LIMIT: f32 = 9.5;
+pub const TOLERANCE: f32 = 0.25;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Order {
@@ -198,6 +200,7 @@ impl Order {
             (Shortcuts, 5),
             (MaxCost, 8),
             (MaxTotalCost, 8),
+            (Tolerance, 5),
         ];
         Self {
             aims: (0..pick(rng, &[1, 1, 1, 1, 3])).map(|_| Aim::draw(rng, props, agents, popular)).collect(),
@@ -242,6 +245,7 @@ impl Order {
             Flag::Urgent => request.urgent(),
             Flag::Dijkstra => request.heuristic(Heuristic::NONE),
             Flag::Shortcuts => request.taking_shortcuts(),
+            Flag::Tolerance => request.tolerance(TOLERANCE),
             Flag::MaxCost => request.max_cost(COST_LIMIT),
             Flag::MaxTotalCost => request.max_total_cost(COST_LIMIT),
         })

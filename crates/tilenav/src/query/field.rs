@@ -1,4 +1,5 @@
 use super::target;
+use crate::cost::Cost;
 use crate::index::Graph;
 use crate::path::Finish;
 use crate::rules::Arrival;
@@ -15,6 +16,7 @@ use crate::{Budget, Changes, Goal, Map, Mover, Path, PathError, Pos, Revision, c
 pub struct Field {
     goal: Goal,
     mover: Mover,
+    max_cost: Option<f32>,
     tree: SearchTree,
     layout: Layout,
     roots: Vec<Cell>,
@@ -35,6 +37,7 @@ impl Field {
         Self {
             goal,
             mover,
+            max_cost: None,
             tree: SearchTree::default(),
             layout: Layout::default(),
             roots: Vec::new(),
@@ -44,6 +47,17 @@ impl Field {
             dropped_nodes: 0,
             is_complete: false,
         }
+    }
+
+    /// Leaves out the tiles whose way costs more than this, which saves the work of reaching them.
+    #[must_use]
+    pub fn max_cost(self, cost: f32) -> Self {
+        Self { max_cost: Some(cost), seen: None, is_complete: false, ..self }
+    }
+
+    /// Empties the field for another goal. Unlike a new one, it keeps its memory.
+    pub fn set_goal(&mut self, goal: Goal) {
+        (self.goal, self.seen, self.is_complete) = (goal, None, false);
     }
 
     /// About how much work building a field takes.
@@ -72,7 +86,7 @@ impl Field {
     /// Builds or mends the field within the budget. It answers nothing until it is complete.
     ///
     /// # Errors
-    /// If the mover or the goal is invalid, or the goal is blocked or off the map.
+    /// If the mover, the goal or the limit is invalid, or the goal is blocked or off the map.
     pub fn update(&mut self, map: &Map, budget: &mut Budget) -> Result<(), PathError> {
         if self.is_current(map) {
             return Ok(());
@@ -80,6 +94,10 @@ impl Field {
         self.is_complete = false;
         let mover = self.mover.clone();
         let graph = map.graph(&mover)?;
+        let rules = RunOptions {
+            limit: self.max_cost.map_or(Ok(Cost::MAX), |cost| mover.limit(cost))?,
+            ..RunOptions::EXACT
+        };
         if self.seen != Some(map.revision()) {
             self.catch_up(map, &graph, budget)?;
         }
@@ -92,8 +110,7 @@ impl Field {
                     self.tree.slot(edge.to).inspect(|&slot| self.tree.reopen_if_closed(slot));
                 }));
             } else {
-                let outcome =
-                    self.tree.run(&Backward(&graph), &ZeroEstimate, |_, _| false, RunOptions::EXACT, budget);
+                let outcome = self.tree.run(&Backward(&graph), &ZeroEstimate, |_, _| false, rules, budget);
                 self.is_complete = outcome == Outcome::Exhausted;
                 if self.is_complete && self.dropped_nodes > self.tree.nodes.len() / 2 {
                     self.tree.compact();

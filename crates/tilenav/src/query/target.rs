@@ -73,13 +73,13 @@ fn covering<'a>(graph: &Graph, level: LevelLayout<'a>, area: Area) -> impl Itera
     level.tiles_in(middle - Point::splat(graph.mover.size as i32 - 1), middle)
 }
 
-fn box_round(level: LevelLayout, area: Area, range: f32) -> Extent {
+pub(super) fn box_round(level: LevelLayout, area: Area, range: f32) -> Extent {
     let margin = Point::splat((f64::from(range) * RANGE_SLACK).min(f64::from(1 << 28)) as i32);
     let (origin, (low, high)) = (area.origin(level.shape), area.bounds());
     Extent { level: level.shape.level(), low: origin + low - margin, high: origin + high + margin }
 }
 
-fn is_within(level: LevelLayout, pos: Pos, area: Area, range: f32) -> bool {
+pub(super) fn is_within(level: LevelLayout, pos: Pos, area: Area, range: f32) -> bool {
     level.shape.level() == area.anchor().level
         && area.range_from_body(level.shape, pos, 1) <= f64::from(range) * RANGE_SLACK
 }

@@ -11,6 +11,7 @@ mod readers;
 mod scene;
 mod searches;
 mod sharing;
+mod speed;
 mod streaming;
 
 /// The seeds of a test. `SEEDS=20` in the environment runs twenty times as many.

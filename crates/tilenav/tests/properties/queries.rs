@@ -8,7 +8,8 @@ fn field_stays_true_under_edits() {
     for seed in seeds(200) {
         let mut scene = Scene::new(seed, Mix::Everything, 4..16);
         let goal = scene.goal();
-        let mut field = Field::new(goal.clone(), scene.mover.clone());
+        let most = if seed % 3 == 0 { 5.003 * scene.mover.straight } else { f32::INFINITY };
+        let mut field = Field::new(goal.clone(), scene.mover.clone()).max_cost(most);
         for _ in 0..12 {
             scene.churn();
             let mut budget = if scene.rng.bool() { Budget::new(1500) } else { Budget::unlimited() };
@@ -16,7 +17,8 @@ fn field_stays_true_under_edits() {
                 continue;
             }
             for from in [(); 3].map(|()| scene.pos()) {
-                let (best, cost) = (scene.best(from, &goal), field.cost(from));
+                let (best, cost) =
+                    (scene.best(from, &goal).filter(|&best| best <= most.into()), field.cost(from));
                 assert_eq!(best.is_some(), cost.is_some(), "seed {seed}");
                 if let Some((best, cost)) = best.zip(cost) {
                     let path = field.path(&scene.map, from, false, &mut Budget::unlimited()).unwrap();

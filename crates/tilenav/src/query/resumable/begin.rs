@@ -6,7 +6,7 @@ use crate::geometry::Extent;
 use crate::index::Graph;
 use crate::map::Scratch;
 use crate::query::remoteness::{Remoteness, measured_body};
-use crate::query::{SightTest, nearby, target};
+use crate::query::{SightTest, nearby, range_rim, target};
 use crate::queue::QueueOrder;
 use crate::search::{Jumps, Sprint, Stamp, Tolerance};
 use crate::store::Cell;
@@ -122,6 +122,22 @@ impl Search {
         }
     }
 
+    /// Lists the cells of the goal, or just those of them that a way from the seeds could come to first.
+    pub(super) fn resolve_goal(
+        &self,
+        graph: &Graph,
+        seeds: &[Cell],
+        members: &mut Vec<Cell>,
+    ) -> Result<Option<Extent>, PathError> {
+        let (goal, is_textbook) = (&self.query.goal, self.query.heuristic.is_some() || self.is_watched);
+        match *seeds {
+            [start] if !is_textbook && range_rim::list(graph, goal, start, members) => {
+                Ok(graph.layout().extent_of(members))
+            }
+            _ => target::resolve(graph, goal, members),
+        }
+    }
+
     fn take_aim(
         &self,
         graph: &Graph,
@@ -138,7 +154,7 @@ impl Search {
             (&[start], &[goal]) => graph.leads(start, goal) == Some(false),
             _ => false,
         };
-        let error = match target::resolve(graph, &self.query.goal, members) {
+        let error = match self.resolve_goal(graph, seeds, members) {
             // One-way steps can keep a goal out of reach although it lies in the same region.
             Ok(_) if is_cut_off(members) => PathError::Unreachable,
             Ok(extent)

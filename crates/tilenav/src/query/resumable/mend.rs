@@ -4,7 +4,6 @@ use super::{Aim, Attempt, Method, Search};
 use crate::Map;
 use crate::index::Graph;
 use crate::map::Scratch;
-use crate::query::target;
 use crate::search::{CombinedEstimate, Slot, Sprint};
 
 /// After more edited tiles than this, jumping again is quicker than finding out whether a jump has passed any.
@@ -84,7 +83,8 @@ impl Search {
         attempt.aim == Aim::Goal
             && !self.query.goal.needs_sight()
             && graph.open_cell(self.query.start).is_some_and(|start| *starts == [start])
-            && target::resolve(graph, &self.query.goal, &mut now)
+            && self
+                .resolve_goal(graph, starts, &mut now)
                 .is_ok_and(|extent| attempt.is_reversed || extent == attempt.extent)
             && now == *goals
     }

@@ -1,0 +1,134 @@
+//! The ways to a quicker answer, each held to Dijkstra's cost and shown to save work.
+
+use fastrand::Rng;
+use tilenav::{Budget, Goal, Heuristic, Map, PathError, Pos, Query, Search, Shape, Tile};
+
+use crate::scene::{Mix, Scene};
+use crate::{is_close, seeds};
+
+#[test]
+fn tolerance_bounds_the_cost_and_saves_nodes() {
+    let (mut exact_nodes, mut tolerant_nodes, mut dearer) = (0, 0, 0);
+    for (mix, sides, count) in
+        [(Mix::Everything, 4..22, 150), (Mix::Sparse, 12..36, 80), (Mix::Costs, 76..90, 10)]
+    {
+        for seed in seeds(count) {
+            let mut scene = Scene::new(seed, mix, sides.clone());
+            for tolerance in [0.05, 0.3, 1.0, f32::INFINITY] {
+                scene.churn();
+                let mut query = Query::new(scene.place(), scene.goal()).by(scene.mover.clone());
+                query.tolerance = tolerance;
+                let mut search = Search::new(query.clone());
+                let answer = loop {
+                    match search.run(&scene.map, &mut Budget::new(20 * u64::from(sides.end.pow(2)))) {
+                        Some(answer) => break answer,
+                        None => scene.churn(),
+                    }
+                };
+                let best = scene.best(query.start, &query.goal);
+                assert_eq!(best.is_some(), answer.is_ok(), "{mix:?} seed {seed}");
+                let Some((best, path)) = best.zip(answer.ok()) else { continue };
+                let cost = scene.model.walk(&scene.mover, &path);
+                assert!(
+                    is_close(cost, path.cost().into()) && scene.satisfies(&query.goal, path.end()),
+                    "{mix:?} seed {seed}"
+                );
+                assert!(
+                    cost <= best * (1.000_02 + f64::from(tolerance.min(1.0))),
+                    "{mix:?} seed {seed}: {cost} for {best}"
+                );
+                dearer += u32::from(!is_close(cost, best));
+                tolerant_nodes += scene.map.find_path(&query).unwrap().expanded();
+                query.tolerance = 0.0;
+                exact_nodes += scene.map.find_path(&query).unwrap().expanded();
+            }
+        }
+    }
+    assert!(
+        dearer > 10 && 4 * tolerant_nodes < 3 * exact_nodes,
+        "{dearer}; {tolerant_nodes} nodes against {exact_nodes}"
+    );
+}
+
+#[test]
+fn cost_alone_is_that_of_the_path() {
+    for seed in seeds(300) {
+        let mut scene = Scene::new(seed, [Mix::Everything, Mix::Sparse][seed as usize % 2], 4..30);
+        scene.churn();
+        let mut query = Query::new(scene.place(), scene.goal()).by(scene.mover.clone());
+        query.any_angle = seed % 5 == 0;
+        match (scene.map.find_cost(&query), scene.map.find_path(&query)) {
+            (Ok(cost), Ok(path)) => assert!(is_close(cost.into(), path.cost().into()), "seed {seed}"),
+            (cost, path) => assert_eq!(cost.err(), path.err(), "seed {seed}"),
+        }
+    }
+}
+
+fn settled(side: u32, tile: impl FnMut(Pos) -> Tile) -> Map {
+    let mut map = Map::from_fn(Shape::new(side, side), tile).unwrap();
+    map.settle();
+    map
+}
+
+#[test]
+fn goals_of_many_tiles_are_jumped_to() {
+    let map = settled(200, |pos| if pos.x == 100 && pos.y < 180 { Tile::BLOCKED } else { Tile::OPEN });
+    let centre = Pos::new(180, 20);
+    let goals = [
+        Goal::Within { centre, range: 5.0 },
+        Goal::Within { centre, range: 40.0 },
+        Goal::Beside { corner: centre, width: 3, height: 2 },
+        Goal::AnyOf([centre, Pos::new(199, 199), Pos::new(110, 0)].into()),
+    ];
+    for goal in goals {
+        let mut query = Query::new(Pos::new(5, 5), goal);
+        let path = map.find_path(&query).unwrap();
+        query.heuristic = Some(Heuristic::NONE);
+        assert!(is_close(path.cost().into(), map.find_cost(&query).unwrap().into()), "{query:?}");
+        assert!(
+            (path.expanded() as usize) < path.tiles().count() / 2,
+            "{} nodes for {query:?}",
+            path.expanded()
+        );
+    }
+}
+
+/// These stretch the landmarks' 16 bits, the buckets of the open list and the table's palette.
+#[test]
+fn costs_of_every_range_and_number_give_the_cheapest_paths() {
+    let looks: [fn(&mut Rng, Pos) -> f32; 5] = [
+        |rng, _| 1.0 + rng.f32(),
+        |rng, _| 10.0_f32.powf(rng.f32() * 8.0 - 2.9),
+        |rng, pos| if pos.x < 40 { 0.001 * (1.0 + rng.f32()) } else { 100.0 },
+        |rng, pos| if pos.y % 30 == 9 { 1e6 } else { rng.u8(1..3).into() },
+        // A coil, whose length is far beyond the first guess at the landmarks' range.
+        |_, pos| if pos.y % 3 == 0 && pos.x != pos.y % 2 * 99 { 0.0 } else { 1.0 },
+    ];
+    for (kind, look) in looks.into_iter().enumerate() {
+        let mut rng = Rng::with_seed(kind as u64);
+        let map = settled(100, |pos| {
+            Some(look(&mut rng, pos)).filter(|&cost| cost > 0.0).map_or(Tile::BLOCKED, Tile::cost)
+        });
+        for _ in seeds(40) {
+            let [start, goal] = [(); 2].map(|()| Pos::new(rng.i32(0..100), 1 + 3 * rng.i32(0..33)));
+            let mut query = Query::new(start, goal);
+            let path = map.find_path(&query).unwrap();
+            query.heuristic = Some(Heuristic::NONE);
+            let plain = map.find_path(&query).unwrap();
+            assert!(is_close(path.cost().into(), plain.cost().into()), "kind {kind}: {query:?}");
+            assert!(
+                is_close(map.price(&query.mover, &path).unwrap().into(), path.cost().into()),
+                "kind {kind}"
+            );
+        }
+    }
+}
+
+#[test]
+fn illegal_tolerance_is_refused() {
+    let (map, mut query) = (settled(4, |_| Tile::OPEN), Query::new(Pos::new(0, 0), Pos::new(3, 3)));
+    for tolerance in [-0.1, f32::NAN] {
+        query.tolerance = tolerance;
+        assert!(matches!(map.find_path(&query), Err(PathError::InvalidTolerance(_))));
+    }
+}
