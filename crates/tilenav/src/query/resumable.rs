@@ -167,6 +167,7 @@ impl Search {
             let outcome = self.run_in_slices(&mut attempt, &graph, scratch, budget)?;
             self.attempt = Some(attempt);
             let end = match (outcome, attempt.aim) {
+                (Outcome::Paused, _) if attempt.revision == Revision::default() => continue,
                 (Outcome::Paused, _) => return Ok(None),
                 (Outcome::Found(end), _) => end,
                 (Outcome::Exhausted, Aim::Flood(Some((_, slot)))) => scratch.tree.node(slot).cell(),

@@ -112,7 +112,7 @@ fn costs_of_every_range_and_number_give_the_cheapest_paths() {
         for _ in seeds(40) {
             let [start, goal] = [(); 2].map(|()| Pos::new(rng.i32(0..100), 1 + 3 * rng.i32(0..33)));
             let mut query = Query::new(start, goal);
-            let path = map.find_path(&query).unwrap();
+            let path = Search::new(query.clone()).run(&map, &mut Budget::unlimited()).unwrap().unwrap();
             query.heuristic = Some(Heuristic::NONE);
             let plain = map.find_path(&query).unwrap();
             assert!(is_close(path.cost().into(), plain.cost().into()), "kind {kind}: {query:?}");
