@@ -11,7 +11,7 @@ use crate::{Goal, Mover, NavPos};
 ///
 /// Get one at once from [`NavGrid::flow_field`](crate::NavGrid::flow_field). As a component it is kept true under edits, and
 /// follows a goal that names an entity. It is built within the [plan budget](crate::NavSettings::plan_budget), which
-/// covers about 40,000 tiles a frame. Until it [is ready](Self::is_ready), a new field answers nothing, and one whose goal has
+/// covers about 50,000 tiles a frame. Until it [is ready](Self::is_ready), a new field answers nothing, and one whose goal has
 /// moved leads to where the goal was. After an edit, the tiles whose way changed are mended in that frame.
 ///
 /// Agents need no field to share work: the planner builds its own when many ask for one goal.

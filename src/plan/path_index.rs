@@ -28,6 +28,8 @@ pub(super) struct PathIndex {
     /// With more chunks than this, those that have only old entries are dropped.
     most_chunks: usize,
     last_filing: u64,
+    /// The last of each agent, by entity index. This tells most old entries without a look at their agents.
+    filings: Vec<u64>,
     seen: Revision,
     /// Paths to be priced again, a budget's worth a frame. Meanwhile their steps are checked.
     doubted: VecDeque<Entity>,
@@ -88,6 +90,7 @@ pub(super) fn file_paths(
     changed: Query<Entity, Changed<Path>>,
     mut paths: Paths,
 ) {
+    let index = &mut *index;
     for entity in &changed {
         let Ok((_, path, mut request_state, _)) = paths.agents.get_mut(entity) else { continue };
         request_state.adopt(path);
@@ -97,6 +100,9 @@ pub(super) fn file_paths(
         index.last_filing += 1;
         let filing = index.last_filing;
         request_state.filing = Some(filing);
+        let place = entity.index_u32() as usize;
+        index.filings.resize(index.filings.len().max(place + 1), 0);
+        index.filings[place] = filing;
         if path.needs_watching() {
             replan_candidates.insert(entity);
         }
@@ -123,7 +129,7 @@ pub(super) fn file_paths(
         for_each_chunk(path.core.corners(), size, |chunk| {
             let entries = index.chunks.entry(chunk).or_default();
             if entries.len() == entries.capacity() {
-                entries.retain(|entry| paths.is_current(entry));
+                entries.retain(|(other, filing)| index.filings[other.index_u32() as usize] == *filing);
                 entries.reserve(entries.len());
             }
             entries.extend((entries.last() != Some(&(entity, filing))).then_some((entity, filing)));

@@ -99,7 +99,10 @@ pub fn overheads(maps: &Path) -> Outcome {
             "An idle frame on a million tiles, against one `Changed<TilePos>` query",
             idle(NavTilemap::default()),
         ),
-        ("The same if the tilemap is `still`", idle(NavTilemap::default().still())),
+        (
+            "The same if they are `still`, against a grid of one tile",
+            [idle(NavTilemap::default().still())[0], empty()?],
+        ),
         ("5,000 requests for one goal, against one Dijkstra", one_goal(&field)?),
         ("The same with varied costs", one_goal(&field.clone().with_costs())?),
         ("What-if for a 2×2 building, against one Dijkstra", what_if(&field)?),
@@ -153,6 +156,13 @@ fn idle(config: NavTilemap) -> [f64; 2] {
         std::hint::black_box(changed.iter().count());
     });
     time_schedules(&mut app)
+}
+
+/// What Bevy takes to run the plugin's systems at all.
+fn empty() -> Outcome<f64> {
+    let mut app = game::new(NavGrid::from_text(GridLayout::default(), ".")?);
+    app.add_systems(Yardstick, || {});
+    Ok(time_schedules(&mut app)[0])
 }
 
 fn one_dijkstra(grid: &NavGrid, goal: NavPos) -> f64 {

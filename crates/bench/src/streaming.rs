@@ -20,12 +20,18 @@ const FRAMES_BETWEEN_MOVES: usize = 30;
 struct World {
     app: App,
     town: Field,
+    config: NavTilemap,
     chunks: BTreeMap<[i32; 2], Vec<Entity>>,
 }
 
 impl World {
     fn new() -> Self {
-        Self { app: game::new(NavGrid::default()), town: Field::town(1024), chunks: BTreeMap::new() }
+        Self {
+            app: game::new(NavGrid::default()),
+            town: Field::town(1024),
+            config: NavTilemap::default(),
+            chunks: BTreeMap::new(),
+        }
     }
 
     fn grid(&self) -> &NavGrid {
@@ -39,7 +45,7 @@ impl World {
 
     fn load(&mut self, chunk: IVec2, level: NavLevel) {
         let offset = chunk * SIDE;
-        let config = NavTilemap::default().textures([1], NavTile::BLOCKED).offset(offset).level(level);
+        let config = self.config.clone().textures([1], NavTile::BLOCKED).offset(offset).level(level);
         let place = Transform::from_translation(offset.as_vec2().extend(0.0));
         let size = TilemapSize::new(SIDE as u32, SIDE as u32);
         let tilemap = self.app.world_mut().spawn((size, config, place)).id();
@@ -88,9 +94,12 @@ pub fn chunks(_: &Path) -> Outcome {
     let [moving, reloading] = [1, 0].map(window);
     row("A window of 9×9 chunks moves by a column, against a reload in place: µs", moving[0], reloading[0]);
     row("The same: % of moves that settle within 30 frames", moving[1], reloading[1]);
-    let [many, few] = [1000, 100].map(|count| load_one_a_frame(count, |_| 0));
+    let [many, few] = [1000, 100].map(|count| load_one_a_frame(count, &NavTilemap::default(), |_| 0));
     row("Loading 1,000 chunks, one a frame, against 100: ms", many, few);
-    let [many, few] = [200, 20].map(|count| load_one_a_frame(count, |index| index as u16));
+    let [many, few] = [1000, 100].map(|count| load_one_a_frame(count, &NavTilemap::default().still(), |_| 0));
+    row("The same if they are `still`: ms", many, few);
+    let [many, few] =
+        [200, 20].map(|count| load_one_a_frame(count, &NavTilemap::default(), |index| index as u16));
     row("Adding 200 levels, one a frame, against 20: ms", many, few);
     Ok(table)
 }
@@ -136,9 +145,9 @@ fn window(pace: i32) -> [f64; 2] {
 }
 
 /// Milliseconds for all the frames, in the middle one of three runs.
-fn load_one_a_frame(count: usize, level_of: fn(usize) -> u16) -> f64 {
+fn load_one_a_frame(count: usize, config: &NavTilemap, level_of: fn(usize) -> u16) -> f64 {
     let run = |()| {
-        let mut world = World::new();
+        let mut world = World { config: config.clone(), ..World::new() };
         let chunks = square(count.isqrt() as i32 + 1).take(count).enumerate();
         let frames = chunks.map(|(index, chunk)| {
             world.load(chunk, NavLevel(level_of(index)));

@@ -21,6 +21,9 @@ use crate::rules::{Exits, StepRules, StepTable};
 use crate::store::{Cell, ChunkId, Store};
 use crate::{Budget, Mover};
 
+/// The work of reading about four chunks.
+const BUSY_FRAME: u64 = 150_000;
+
 #[derive(Clone, Debug)]
 pub(crate) struct MoverIndex {
     pub mover: Mover,
@@ -32,6 +35,8 @@ pub(crate) struct MoverIndex {
     pub landmarks: Option<Landmarks>,
     /// Edits that have not been read yet. Until all are, nothing here may be used.
     unread: VecDeque<Extent>,
+    /// The work of those that have been read since the last round of upkeep.
+    just_read: u64,
 }
 
 impl MoverIndex {
@@ -44,6 +49,7 @@ impl MoverIndex {
             regions: Regions::default(),
             landmarks: None,
             unread: every_chunk(store),
+            just_read: 0,
         };
         index.make_room(store);
         index
@@ -107,6 +113,7 @@ impl MoverIndex {
         while let Some(edit) = self.unread.pop_front_if(|_| !budget.is_spent()) {
             self.read_costs(store, edit);
             self.read_exits(store, edit);
+            self.just_read += self.work_of(edit);
             budget.spend(self.work_of(edit));
         }
         if self.is_current() {
@@ -165,9 +172,11 @@ impl MoverIndex {
         }
     }
 
-    /// While the map churns, mending gets little more than `earned`, so that it never outweighs the searches.
+    /// While the map churns, mending gets little more than `earned`, so that it does not outweigh the searches.
     pub fn mend_landmarks(&mut self, store: &Store, budget: &mut Budget, earned: u64) {
-        let is_ready = self.is_current() && self.regions.is_ready();
+        // A frame in which whole chunks came or went is dear enough already.
+        let is_busy = std::mem::take(&mut self.just_read) > BUSY_FRAME;
+        let is_ready = !is_busy && self.is_current() && self.regions.is_ready();
         let Some(landmarks) = &mut self.landmarks else { return };
         landmarks.count_round();
         if is_ready && !landmarks.is_settled(self.cost_stats.open) {

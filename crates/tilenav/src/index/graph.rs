@@ -98,7 +98,7 @@ impl<'a> Graph<'a> {
         match (self.indexes, self.base) {
             (Some(_), _) => 0,
             (None, Some(_)) => 60,
-            (None, None) => 120 * u64::from(self.mover.size.pow(2)),
+            (None, None) => 75 * u64::from(self.mover.size.pow(2)),
         }
     }
 }

@@ -7,8 +7,6 @@ use crate::{Budget, Mover, PathError};
 
 /// Up to so many movers have landmarks of their own. With more, those that can borrow another's do.
 const MOST_UNSHARED: usize = 4;
-/// The work of reading about four chunks.
-const BUSY_FRAME: u64 = 150_000;
 
 /// A mover's indexes, and the place in the list of the mover whose landmarks it borrows.
 #[derive(Debug)]
@@ -77,21 +75,14 @@ impl Map {
     /// Builds and mends indexes within the budget. Call it once a frame.
     ///
     /// `searched` is the work that searches did since the last call. While edits keep breaking the
-    /// dearest index, it gets only a share of that, or else a small one of the budget.
+    /// dearest index, it gets only as much as that, or else a third of the budget.
     pub fn maintain(&mut self, budget: &mut Budget, searched: u64) {
-        let mut is_busy = false;
         for Indexed { index, .. } in &mut self.movers {
-            let before = budget.spent();
             index.read_edits(&self.store, budget);
-            is_busy |= budget.spent() - before > BUSY_FRAME;
             index.mend_regions(&self.store, budget);
         }
-        // A frame in which whole chunks came or went is dear enough already.
-        if is_busy {
-            return;
-        }
         for Indexed { index, .. } in &mut self.movers {
-            index.mend_landmarks(&self.store, budget, searched / 8);
+            index.mend_landmarks(&self.store, budget, searched);
         }
     }
 

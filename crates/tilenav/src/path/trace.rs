@@ -23,7 +23,7 @@ impl Finish {
         match self {
             Self::AsFound => 20,
             Self::Straightened => 90,
-            Self::Taut => 500,
+            Self::Taut => 1100,
         }
     }
 }
@@ -112,7 +112,7 @@ impl PathBuilder {
             if std::mem::replace(&mut last, arrival) != arrival || !matches!(arrival, Arrival::Step(_)) {
                 self.corners.push(Self::corner(graph, parent, cell, arrival));
             }
-            work += 8;
+            work += 20;
         }
         self.corners.reverse();
         let diagonal = price::length(graph, self.corners[0].lattice, Direction::NorthWest);

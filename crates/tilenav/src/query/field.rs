@@ -65,7 +65,7 @@ impl Field {
         let open =
             map.graph(mover).ok().and_then(|graph| graph.indexes).map(|indexes| indexes.cost_stats.open);
         let cells = map.store.layout.len();
-        40 * SearchTree::slowdown(cells) * open.unwrap_or(cells) as u64
+        SearchTree::slowed(44, cells) * open.unwrap_or(cells) as u64
     }
 
     /// Where the field leads.

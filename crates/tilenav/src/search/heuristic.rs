@@ -110,7 +110,7 @@ impl NamedEstimate<'_> {
 }
 
 impl Estimate for NamedEstimate<'_> {
-    const WORK: u64 = 40;
+    const WORK: u64 = 26;
 
     fn remaining(&self, cell: Cell) -> Cost {
         let level = self.graph.layout().level_of(cell);

@@ -14,8 +14,8 @@ use crate::rules::Arrival;
 use crate::store::{Cell, Layout, LevelLayout};
 use crate::{Diagonals, Direction, Lattice};
 
-const NODE_WORK: u64 = 45;
-const SWEEP_WORK: u64 = 7;
+const NODE_WORK: u64 = 50;
+const SWEEP_WORK: u64 = 5;
 /// A sweep ends in a node after this many steps, so that the estimate can drop one that leads nowhere.
 pub(crate) const LONGEST_SWEEP: i32 = 24;
 /// With a larger share of irregular tiles than one in this many, jumps are too short to be worth it.

@@ -6,7 +6,7 @@
 
 use super::onward::Onward;
 use super::open_list::OpenList;
-use super::{Edge, Estimate, Forward, Outcome, Tolerance};
+use super::{Edge, Estimate, Forward, Outcome, SearchTree, Tolerance};
 use crate::cost::{self, Cost};
 use crate::index::Graph;
 use crate::prefetch::prefetch;
@@ -138,7 +138,7 @@ impl Sprint {
         budget: &mut Budget,
     ) -> Option<Outcome<Cell>> {
         let table = steps.graph.table()?;
-        let work = (WORK + E::WORK) * if self.labels.len() > 1 << 19 { 5 } else { 4 } / 4;
+        let work = SearchTree::slowed(WORK + E::WORK, self.labels.len());
         let (before, allowed) = (self.expanded, budget.left().div_ceil(work).min(1 << 30) as u32);
         let outcome = if steps.is_reversed {
             self.expand::<E, true>(steps, table, estimate, goal, tolerance, before + allowed)

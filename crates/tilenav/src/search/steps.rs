@@ -11,6 +11,8 @@ use crate::rules::End;
 use crate::store::Cell;
 
 const WORK: u64 = 28;
+/// Nothing is pruned on the way back.
+const BACKWARD_WORK: u64 = 36;
 
 /// Every way out of a node.
 pub(crate) struct Forward<'a> {
@@ -123,7 +125,7 @@ impl Successors for Backward<'_> {
         if graph.exits(cell).is_linked() {
             graph.links(cell, End::Exit).for_each(|link| offer(link_edge(link)));
         }
-        WORK + graph.surcharge()
+        BACKWARD_WORK + graph.surcharge()
     }
 }
 

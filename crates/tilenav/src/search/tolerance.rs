@@ -6,8 +6,8 @@ pub(crate) struct Tolerance(u16);
 
 impl Tolerance {
     pub const NONE: Self = Self(0);
-    /// A larger one finds nothing sooner, and could make keys overflow.
-    const MOST: f32 = 1.0;
+    /// A larger one is slower again, because too many nodes have to be reopened.
+    const MOST: f32 = 0.3;
 
     pub fn new(share: f32) -> Self {
         Self((share.min(Self::MOST) * 1024.0) as u16)

@@ -206,9 +206,10 @@ impl SearchTree {
         self.reset(graph.layout().len(), shortest, QueueOrder::Loose);
     }
 
-    /// How many times longer the same search takes on a map whose tables outgrow the caches.
-    pub fn slowdown(cells: usize) -> u64 {
-        if cells > 1 << 19 { 2 } else { 1 }
+    /// What some work comes to on a map of so many cells, whose tables may outgrow the caches.
+    #[inline]
+    pub fn slowed(work: u64, cells: usize) -> u64 {
+        if cells > 1 << 19 { work + work / 4 } else { work }
     }
 
     pub fn bytes(&self) -> usize {
@@ -283,7 +284,6 @@ impl SearchTree {
         rules: RunOptions,
         budget: &mut Budget,
     ) -> Outcome {
-        let slowdown = Self::slowdown(self.slots.len());
         while !budget.is_spent() {
             let Some((_, slot)) = self.queue.pop() else { return Outcome::Exhausted };
             let node = self.node(slot);
@@ -317,7 +317,7 @@ impl SearchTree {
                     }
                 },
             );
-            budget.spend((work + children * E::WORK) * slowdown);
+            budget.spend(Self::slowed(work + children * E::WORK, self.slots.len()));
             // Estimates of far cells come afterwards, so that the waits for their memory overlap.
             if !S::ARE_NEIGHBOURS {
                 for child in self.opened.drain(..) {

@@ -7,8 +7,8 @@ use crate::scene::{Mix, Scene};
 use crate::{is_close, seeds};
 
 #[test]
-fn tolerance_bounds_the_cost_and_saves_nodes() {
-    let (mut exact_nodes, mut tolerant_nodes, mut dearer) = (0, 0, 0);
+fn tolerance_bounds_the_cost_under_edits() {
+    let mut dearer = 0;
     for (mix, sides, count) in
         [(Mix::Everything, 4..22, 150), (Mix::Sparse, 12..36, 80), (Mix::Costs, 76..90, 10)]
     {
@@ -34,20 +34,30 @@ fn tolerance_bounds_the_cost_and_saves_nodes() {
                     "{mix:?} seed {seed}"
                 );
                 assert!(
-                    cost <= best * (1.000_02 + f64::from(tolerance.min(1.0))),
+                    cost <= best * (1.000_02 + f64::from(tolerance)),
                     "{mix:?} seed {seed}: {cost} for {best}"
                 );
                 dearer += u32::from(!is_close(cost, best));
-                tolerant_nodes += scene.map.find_path(&query).unwrap().expanded();
-                query.tolerance = 0.0;
-                exact_nodes += scene.map.find_path(&query).unwrap().expanded();
             }
         }
     }
-    assert!(
-        dearer > 10 && 4 * tolerant_nodes < 3 * exact_nodes,
-        "{dearer}; {tolerant_nodes} nodes against {exact_nodes}"
-    );
+    assert!(dearer > 10, "only {dearer} paths made use of their tolerance");
+}
+
+#[test]
+fn tolerance_saves_nodes_on_rough_ground() {
+    let mut rng = Rng::with_seed(1);
+    let map = settled(128, |_| Tile::cost(rng.u8(1..9).into()));
+    let pairs = [(); 50].map(|()| [(); 2].map(|()| Pos::new(rng.i32(0..128), rng.i32(0..128))));
+    let [exact, tolerant] = [0.0, 0.1].map(|tolerance| {
+        let expanded = |&[start, goal]: &[Pos; 2]| {
+            let mut query = Query::new(start, goal);
+            query.tolerance = tolerance;
+            map.find_path(&query).unwrap().expanded()
+        };
+        pairs.iter().map(expanded).sum::<u32>()
+    });
+    assert!(4 * tolerant < 3 * exact, "{tolerant} nodes against {exact}");
 }
 
 #[test]

@@ -43,9 +43,9 @@ impl Landmarks {
         self.calm_rounds = self.calm_rounds.saturating_add(1);
     }
 
-    /// The part of a budget that is worth spending. While shortcuts keep opening, much mending is soon undone.
+    /// The part of a budget that is worth spending. While shortcuts or new chunks keep coming, much mending is soon undone.
     pub fn allowance(&self, budget: u64, earned: u64) -> u64 {
-        if self.calm_rounds < PATIENCE && self.has_rows { budget.min(earned.max(budget / 8)) } else { budget }
+        if self.calm_rounds < PATIENCE && self.has_rows { budget.min(earned.max(budget / 3)) } else { budget }
     }
 
     /// The column that is furthest out, or else the first that has to be built.

@@ -1,6 +1,7 @@
 //! Finds what edits have done to the landmarks' distances.
 
 use super::{COLUMNS, Column, Distance, Epoch, FAR, Landmarks, Row};
+use crate::Direction;
 use crate::index::CostStats;
 use crate::rules::StepRules;
 use crate::store::{CHUNK_AREA, Cell, ChunkId};
@@ -68,7 +69,11 @@ impl Landmarks {
         if self.has_rows && !self.scale.suits(rules, stats) {
             return self.start_over();
         }
-        self.growth += cheaper.iter().filter(|cell| self.rows[cell.index()] == Row::UNREACHED).count() as u64;
+        let growth = cheaper.iter().filter(|cell| self.rows[cell.index()] == Row::UNREACHED).count() as u64;
+        self.growth += growth;
+        if growth > MOST_ADOPTED as u64 {
+            self.calm_rounds = 0;
+        }
         self.wear = (self.wear + dearer).saturating_sub(cheaper.len());
         let is_worn = self.wear > 64 + stats.open / 200;
         self.wear *= usize::from(!is_worn);
@@ -77,13 +82,21 @@ impl Landmarks {
             cheaper.iter().for_each(|&cell| self.adopt(rules, cell));
         }
         eased.extend(cheaper);
+        eased.retain(|&cell| rules.is_open(cell) && !self.is_amid_new_ground(rules, cell));
         eased.sort_unstable();
         eased.dedup();
-        eased.retain(|&cell| rules.is_open(cell));
         eased.iter().for_each(|&cell| self.check(rules, cell, &eased));
         if self.columns.iter().any(|column| column.breaks.len() > 4096 + self.rows.len() / 16) {
             self.start_over();
         }
+    }
+
+    /// A quick test for most cells of a new chunk, which break nothing.
+    fn is_amid_new_ground(&self, rules: &StepRules, cell: Cell) -> bool {
+        let is_unreached = |cell: Cell| self.rows[cell.index()] == Row::UNREACHED;
+        is_unreached(cell)
+            && !(cell.is_on_rim() || rules.exits(cell).is_linked() || rules.layout().level_of(cell).wraps())
+            && Direction::ALL.into_iter().all(|side| is_unreached(cell.beside(side)))
     }
 
     /// Brings a cell that has just opened in line with its neighbours.
@@ -118,8 +131,7 @@ impl Landmarks {
                 if own.abs_diff(others) > step && (lower == cell || !is_checked_there) {
                     breaks.extend((breaks.last() != Some(&lower)).then_some(lower));
                     gain[column] = gain[column].max(own.abs_diff(others) - step);
-                    // New ground is mended once and for all, whereas shortcuts may keep coming.
-                    if own.max(others) < FAR && busy != Some(column) {
+                    if busy != Some(column) {
                         self.calm_rounds = 0;
                     }
                 }

@@ -14,7 +14,7 @@ use crate::{Budget, Direction};
 
 /// A bucket holds this many bits of distances. A cell that is taken too early is simply taken again.
 const BUCKET_BITS: u32 = 3;
-const WORK: u64 = 24;
+const WORK: u64 = 28;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Flood {
