@@ -139,11 +139,15 @@ impl Soak {
             return Ok(());
         }
         let is_live = task.order.tracks(task.leg) || task.order.repeat.is_some();
-        let sightings = if is_live {
+        let mut sightings = if is_live {
             task.seen.iter().filter(|seen| seen.0.0 == task.leg).map(|seen| seen.0.1.clone()).collect()
         } else {
             task.pinned.clone()
         };
+        // A tour that has failed is not given again, so it waits for the places that were read last.
+        if !task.order.tracks(task.leg) && task.order.aims.len() > 1 {
+            sightings.extend(task.pinned.iter().cloned());
+        }
         let is_content = |(start, sighting)| {
             self.free_places(agent, aim, sighting, start).first().is_none_or(|&tile| tile == start)
         };

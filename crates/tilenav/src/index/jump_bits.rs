@@ -199,10 +199,6 @@ impl JumpBits {
 
     /// The tiles from a cell on in a straight direction.
     #[inline(always)]
-    #[expect(
-        clippy::inline_always,
-        reason = "the hottest call of a search, whose heading is then a constant"
-    )]
     pub fn lane(&self, from: Cell, heading: Direction) -> Lane {
         let (line, along) = place(from, heading);
         Lane { line: self.line(from.chunk(), heading, line), along }
@@ -212,7 +208,6 @@ impl JumpBits {
     ///
     /// For a sweep that scans to one side only, the other is its own heading, and it stops where a scan that way would.
     #[inline(always)]
-    #[expect(clippy::inline_always, reason = "the directions are then constants")]
     pub fn skip_quiet(
         &self,
         layout: &Layout,

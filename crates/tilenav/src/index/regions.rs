@@ -99,7 +99,7 @@ pub(crate) struct Regions {
     most_patches: usize,
     /// The one-way arcs between zones, in order, and the regions that they make of them.
     arcs: Vec<[u32; 2]>,
-    regions: Forest,
+    joined_zones: Forest,
 }
 
 impl Regions {
@@ -121,13 +121,13 @@ impl Regions {
     /// The region of an open cell. The regions must be ready.
     #[inline]
     pub fn of(&self, cell: Cell) -> Option<Region> {
-        Some(Region(self.regions.root(self.zone(cell)?)))
+        Some(Region(self.joined_zones.root(self.zone(cell)?)))
     }
 
     /// Whether a way leads from one open cell to another. The regions must be ready.
     pub fn leads(&self, from: Cell, to: Cell) -> Option<bool> {
         let (from, to) = (self.zone(from)?, self.zone(to)?);
-        if from == to || self.regions.root(from) != self.regions.root(to) {
+        if from == to || self.joined_zones.root(from) != self.joined_zones.root(to) {
             return Some(from == to);
         }
         let (mut seen, mut open) = (BTreeSet::from([from]), vec![from]);
@@ -209,7 +209,7 @@ impl Regions {
     }
 
     fn begin_joins(&mut self) -> u64 {
-        (self.zones, self.regions, self.arcs) = Default::default();
+        (self.zones, self.joined_zones, self.arcs) = Default::default();
         for chunk in &mut self.chunks {
             chunk.first_patch =
                 self.zones.extend(chunk.labels.as_ref().map_or(0, |labels| labels.patches.count.into()));
@@ -244,8 +244,8 @@ impl Regions {
         self.arcs.retain(|arc| arc[0] != arc[1]);
         self.arcs.sort_unstable();
         self.arcs.dedup();
-        self.regions.extend(self.arcs.iter().flatten().max().map_or(0, |last| last + 1));
-        self.arcs.iter().for_each(|arc| self.regions.join(arc[0], arc[1]));
+        self.joined_zones.extend(self.arcs.iter().flatten().max().map_or(0, |last| last + 1));
+        self.arcs.iter().for_each(|arc| self.joined_zones.join(arc[0], arc[1]));
         self.joins = Joins::Done;
         work
     }

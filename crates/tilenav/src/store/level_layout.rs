@@ -109,7 +109,6 @@ impl<'a> LevelLayout<'a> {
     }
 
     #[inline(always)]
-    #[expect(clippy::inline_always, reason = "out of line, all eight cells would go through memory")]
     pub fn around(self, cell: Cell) -> Around {
         let point = self.point(cell);
         let cells = if self.wraps() && self.is_at_edge(cell) {
