@@ -155,7 +155,9 @@ fn agents_walk_just_the_same_while_chunks_elsewhere_come_and_go() {
             let ends = (0..8).map(|y| [at(1, y), at(2 * SIDE - 1, y)]);
             let ends = ends.flat_map(|[west, east]| [[west, east], [east, west]]);
             let agents: Vec<Entity> = ends.map(|[from, to]| walker(&mut game, from, to)).collect();
-            agents.iter().for_each(|&agent| game.set_manners(agent, manners));
+            for &agent in &agents {
+                game.set_manners(agent, manners);
+            }
             let mut trails = Vec::new();
             for frame in 0..160 {
                 game.update();

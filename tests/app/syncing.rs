@@ -243,7 +243,9 @@ fn still_tilemap_is_not_scanned_but_notices_what_it_promises_to() {
     let retexture =
         |game: &mut Game, tile| game.world_mut().get_mut::<TileTextureIndex>(tile).unwrap().0 ^= 1;
     assert_eq!(open(&mut game), "......");
-    [tiles[0], other].into_iter().for_each(|tile| retexture(&mut game, tile));
+    for tile in [tiles[0], other] {
+        retexture(&mut game, tile);
+    }
     game.edit(tiles[1]).insert(NavTile::BLOCKED);
     game.edit(tiles[2]).despawn();
     game.edit(tiles[3]).insert(bevy::ecs::entity_disabling::Disabled);

@@ -78,7 +78,9 @@ impl Soak {
         match self.far_chunk.take() {
             Some(FarChunk::Inserted(corner)) => assert!(self.game.grid_mut().remove_chunk(corner)),
             Some(FarChunk::Spawned(entities)) => {
-                entities.into_iter().for_each(|entity| self.game.edit(entity).despawn())
+                for entity in entities {
+                    self.game.edit(entity).despawn();
+                }
             }
             // A level that wraps is as wide as its chunks reach, so another one would move the seam.
             None if self.model.is_round && pos.level.0 == 0 => {}

@@ -28,7 +28,9 @@ impl Crowd {
         }
         let Occupancy { layout: own, holders, homes, goals, flows, .. } = &mut self.occupancy;
         own.clone_from(layout);
-        [holders, homes, goals].into_iter().for_each(|claims| claims.resize(layout.len()));
+        for claims in [holders, homes, goals] {
+            claims.resize(layout.len());
+        }
         lengthen(flows, layout.len());
         moved.into_iter().zip(routes).for_each(|(id, route)| self.put_back(id, &route));
     }

@@ -105,7 +105,7 @@ impl PathBuilder {
             match arrival {
                 Arrival::Step(way) => sums[usize::from(way.is_diagonal())] += f64::from(graph.cost(to)),
                 Arrival::Link => {
-                    sums[0] += graph.link_between(from, to).unwrap_or(0) as f64 / cost::STRAIGHT as f64
+                    sums[0] += graph.link_between(from, to).unwrap_or(0) as f64 / cost::STRAIGHT as f64;
                 }
                 Arrival::Root => {}
             }

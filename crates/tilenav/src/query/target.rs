@@ -30,7 +30,7 @@ pub(crate) fn resolve(
         Goal::Tile(pos) => add(pos),
         Goal::AnyOf(ref tiles) => tiles.iter().copied().for_each(add),
         Goal::Beside { corner, width, height } => {
-            beside(graph, level_of(corner)?, corner, [width, height], add)
+            beside(graph, level_of(corner)?, corner, [width, height], add);
         }
         Goal::CheapestOf(ref goals) => {
             let mut listed = Vec::new();

@@ -111,7 +111,7 @@ impl Distance {
                 (None, _) => {}
                 (Some(cost), Span::BetweenLevels) => self.by_link = self.by_link.min(cost),
                 (Some(cost), Span::Tiles(span)) => {
-                    pace = pace.min(cost as f64 / Self::rough(self.rates, span))
+                    pace = pace.min(cost as f64 / Self::rough(self.rates, span));
                 }
             }
         }

@@ -48,7 +48,7 @@ impl OpenList {
             Entry { key: tolerance.key(0, estimate, false), cell, below: 0 }
         }));
         (self.shift, self.bound) = (width.max(1).ilog2(), Cost::MAX);
-        self.sort_in(least, 1..self.entries.len() as u32 + 1);
+        self.sort_in(least, 1..=(self.entries.len() as u32));
     }
 
     /// Empties the buckets and puts these entries into them. Keys below the first all share a bucket.

@@ -179,7 +179,9 @@ impl SearchTree {
     /// Cuts the nodes of a chunk that has been dropped and frees their cells. Returns how many there were.
     pub fn forget(&mut self, chunk: ChunkId) -> usize {
         let slots: Vec<Slot> = chunk.cells().filter_map(|cell| self.slot(cell)).collect();
-        slots.iter().for_each(|&slot| self.cut(slot));
+        for &slot in &slots {
+            self.cut(slot);
+        }
         self.slots[chunk.range()].fill(0);
         slots.len()
     }

@@ -149,7 +149,7 @@ fn paused_search_loses_no_work_to_far_edits() {
         let undisturbed = slices(|_, _| {});
         assert!(undisturbed > Some(10), "{undisturbed:?}");
         let door = |map: &mut Map, slice| {
-            map.set_tile(Pos::new(650, 650), [Tile::OPEN, Tile::BLOCKED][slice as usize % 2]).unwrap()
+            map.set_tile(Pos::new(650, 650), [Tile::OPEN, Tile::BLOCKED][slice as usize % 2]).unwrap();
         };
         assert_eq!(slices(door), undisturbed, "{has_costs}");
     }

@@ -142,7 +142,7 @@ fn agents_keep_apart_whatever_happens() {
             match soak.scene.rng.u8(0..24) {
                 // Moving joined edges would fold agents onto each other.
                 0 if seed % 3 == 2 && soak.scene.model.shapes[0].wrap == tilenav::Wrap::None => {
-                    soak.scene.stream()
+                    soak.scene.stream();
                 }
                 0 => soak.scene.edit(),
                 1 if !soak.members.is_empty() => soak.crowd.remove(soak.members.swap_remove(index).id),

@@ -254,13 +254,14 @@ impl Scene {
     pub fn stream(&mut self) {
         let (centre, side) = (self.pos(), self.rng.u32(8..70));
         let (old, is_aligned) = (self.model.shape(centre), self.rng.bool());
-        let part = match is_aligned {
-            true => Shape::new(32, 32).at(Pos { x: centre.x & !31, y: centre.y & !31, ..centre }),
-            false => Shape::new(side, side).at(Pos {
+        let part = if is_aligned {
+            Shape::new(32, 32).at(Pos { x: centre.x & !31, y: centre.y & !31, ..centre })
+        } else {
+            Shape::new(side, side).at(Pos {
                 x: centre.x - side as i32 / 2,
                 y: centre.y - side as i32 / 2,
                 ..centre
-            }),
+            })
         };
         let (filled, is_dropped): (Vec<Pos>, bool) = if self.rng.u8(0..3) == 0 {
             let [x, y] = [(); 2].map(|()| 2 * self.rng.i32(-17..18));

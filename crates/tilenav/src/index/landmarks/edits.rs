@@ -1,6 +1,6 @@
 //! Finds what edits have done to the landmarks' distances.
 
-use super::{COLUMNS, Column, Distance, Epoch, FAR, Landmarks, Row};
+use super::{COLUMNS, Column, Distance, Epoch, Landmarks, Row};
 use crate::Direction;
 use crate::index::CostStats;
 use crate::rules::StepRules;
@@ -79,13 +79,17 @@ impl Landmarks {
         self.wear *= usize::from(!is_worn);
         self.columns.iter_mut().for_each(|column| column.is_worn |= is_worn || self.growth > column.worn_at);
         if cheaper.len() <= MOST_ADOPTED {
-            cheaper.iter().for_each(|&cell| self.adopt(rules, cell));
+            for &cell in &cheaper {
+                self.adopt(rules, cell);
+            }
         }
         eased.extend(cheaper);
         eased.retain(|&cell| rules.is_open(cell) && !self.is_amid_new_ground(rules, cell));
         eased.sort_unstable();
         eased.dedup();
-        eased.iter().for_each(|&cell| self.check(rules, cell, &eased));
+        for &cell in &eased {
+            self.check(rules, cell, &eased);
+        }
         if self.columns.iter().any(|column| column.breaks.len() > 4096 + self.rows.len() / 16) {
             self.start_over();
         }
