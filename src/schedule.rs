@@ -12,7 +12,7 @@ pub(crate) struct NavSchedule(pub InternedScheduleLabel);
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum NavSystems {
-    /// Brings [`NavGrid`](crate::NavGrid) and every [`FlowField`](crate::FlowField) up to date with the world.
+    /// Brings [`NavGrid`](crate::NavGrid) up to date with the world, and builds and mends [`FlowField`](crate::FlowField)s.
     Sync,
     /// Answers requests and plans again for agents whose paths an edit has touched.
     Plan,
@@ -27,8 +27,8 @@ pub enum NavSystems {
 #[derive(Resource, Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct NavSettings {
-    /// For searches, on all threads together. The default is 2 ms. Writing the paths to their entities,
-    /// running observers and moving agents are not part of it.
+    /// For searches, handing out their paths and building flow fields, on all threads together. The default is 2 ms.
+    /// Running observers and moving agents are not part of it.
     pub plan_budget: Duration,
     /// For building and mending indexes, which also get what searches left unused. The default is 1 ms.
     pub index_budget: Duration,

@@ -229,3 +229,16 @@ fn a_tour_that_is_ordered_every_frame_stays_on_its_leg_when_loaded() {
     }
     assert_near(loaded.position(agent).x, 9.0);
 }
+
+#[test]
+fn options_for_speed_are_saved() {
+    let (request, config) = (PathRequest::to(at(1, 1)).tolerance(0.05), NavTilemap::default().still());
+    let field = FlowField::new(four_way(), at(1, 1)).max_cost(9.0).at_once();
+    let (mut game, mut loaded) = (new_game(), new_game());
+    game.spawn((Name::new("all"), request.clone(), config.clone(), field));
+    load(&mut loaded, &save(&mut game));
+    let all = named(&mut loaded, "all");
+    assert_eq!((loaded.get(all), loaded.get(all)), (Some(&request), Some(&config)));
+    let field = loaded.get::<FlowField>(all).unwrap();
+    assert_eq!((field.get_max_cost(), field.is_at_once()), (Some(9.0), true));
+}

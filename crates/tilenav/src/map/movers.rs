@@ -36,7 +36,7 @@ impl Map {
     }
 
     /// Does what [`set_movers`](Self::set_movers) does, but the default mover has no landmarks unless it is
-    /// listed too. Those are nine tenths of its indexes' size.
+    /// listed too. Those are three quarters of its indexes' size.
     pub fn index_only<'a>(&mut self, movers: impl IntoIterator<Item = &'a Mover>) {
         let (mut old, mut lists_default) = (self.movers.split_off(1), false);
         for mover in movers.into_iter().filter(|mover| mover.check().is_ok()) {

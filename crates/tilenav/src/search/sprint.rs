@@ -1,7 +1,7 @@
 //! A\* to one tile by plain steps, stripped of all that it can do without.
 //!
 //! Nearly all the time of a search on varied costs goes into single steps, and the general loop of
-//! [`SearchTree`](super::SearchTree) takes three times the instructions for each. This one keeps no nodes, only a
+//! [`SearchTree`](super::SearchTree) takes half as long again for each. This one keeps no nodes, only a
 //! word for each cell, and takes the entries of a bucket in any order. What it takes too early it takes again.
 
 use super::onward::Onward;

@@ -141,7 +141,7 @@ fn paused_search_loses_no_work_to_far_edits() {
                 Shape::new(200, 200).tiles().filter(|pos| has_costs && pos.x % 8 == 0 && pos.y % 3 == 0);
             map.set_tiles(mud.map(|pos| (pos, Tile::cost(2.0)))).unwrap();
             let mut search = Search::new(Query::new(Pos::new(1, 30), Pos::new(199, 150)));
-            (1..).find(|&slice| {
+            (1..100_000).find(|&slice| {
                 edit(&mut map, slice);
                 search.run(&map, &mut Budget::new(2000)).is_some()
             })
