@@ -123,12 +123,14 @@ pub(crate) fn update_fields(
     let mut budget = Budget::new(units(settings.plan_budget) / share);
     let mut waiting =
         fields.iter().filter(|(_, field)| !field.is_ready() && field.error.is_none()).count() as u64;
+    // One that is built at once may use up the budget, but must not starve the others.
+    let least = if waiting == 0 { 0 } else { budget.left() / (2 * waiting) };
     for (entity, mut field) in &mut fields {
         waiting -= u64::from(!field.is_ready() && field.error.is_none());
         let update = |part: &mut Budget| {
             field.bypass_change_detection().update(&grid, Some(&locator), locator.level(entity), part)
         };
-        if budget.lend(budget.left() / (waiting + 1), update) {
+        if budget.lend((budget.left() / (waiting + 1)).max(least), update) {
             field.set_changed();
         }
     }

@@ -147,7 +147,9 @@ fn for_each_chunk(corners: &[Corner], size: i32, mut visit: impl FnMut(Chunk)) {
             if is_continuous { corner.lattice.coordinates(corners[index - 1].pos).into() } else { end };
         let pieces = ((end - start).abs().max_element() >> CHUNK_BITS) + 1;
         for piece in 0..pieces {
-            let [a, b] = [piece, piece + 1].map(|piece| start + (end - start) * piece / pieces);
+            let [a, b] = [piece, piece + 1].map(|piece| {
+                start + ((end - start).as_i64vec2() * i64::from(piece) / i64::from(pieces)).as_ivec2()
+            });
             let area = IRect { min: (a.min(b) - 2) >> CHUNK_BITS, max: (a.max(b) + size + 1) >> CHUNK_BITS };
             let chunks = (area.min.y..=area.max.y)
                 .flat_map(|y| (area.min.x..=area.max.x).map(move |x| IVec2::new(x, y)));

@@ -1,7 +1,8 @@
 //! Notices every change to a tile entity, and combines the layers into the grid.
 
+use bevy::ecs::change_detection::Tick;
 use bevy::ecs::entity_disabling::Disabled;
-use bevy::ecs::system::SystemParam;
+use bevy::ecs::system::{SystemChangeTick, SystemParam};
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 use tilenav::{MapError, Pos, Shape, Tile};
@@ -33,6 +34,7 @@ pub(super) struct Changes<'w, 's> {
     overrides: Query<'w, 's, (Entity, Ref<'static, NavTile>), (With<TilePos>, Without<StillTile>)>,
     disabled: Query<'w, 's, Entity, (With<TilePos>, With<Disabled>, Added<Disabled>)>,
     repainted: ResMut<'w, RepaintedTiles>,
+    tick: SystemChangeTick,
 }
 
 /// Removals are kept for two frames only, and a fixed schedule may skip more than that.
@@ -82,8 +84,8 @@ pub(super) fn follow_tiles(
         layers.refresh(tile, &places);
     }
     if !layers.stilled.is_empty() {
-        commands
-            .try_insert_batch(std::mem::take(&mut layers.stilled).into_iter().map(|tile| (tile, StillTile)));
+        let (tiles, read_at) = (std::mem::take(&mut layers.stilled), changes.tick.this_run());
+        commands.queue(move |world: &mut World| mark_still(world, tiles, read_at));
     }
     for tile in layers.woken.drain(..) {
         commands.entity(tile).try_remove::<StillTile>();
@@ -93,6 +95,20 @@ pub(super) fn follow_tiles(
     }
     layers.write_tiles(&mut grid, &looks);
     layers.release_bases();
+}
+
+/// Other commands may have painted or despawned a tile since it was read.
+fn mark_still(world: &mut World, mut tiles: Vec<Entity>, read_at: Tick) {
+    let (now, mut repainted) = (world.change_tick(), Vec::new());
+    tiles.retain(|&tile| {
+        let Ok(entity) = world.get_entity(tile) else { return false };
+        let is_repainted =
+            entity.get_change_ticks::<NavTile>().is_some_and(|ticks| ticks.is_changed(read_at, now));
+        repainted.extend(is_repainted.then_some(tile));
+        true
+    });
+    world.insert_batch(tiles.into_iter().map(|tile| (tile, StillTile)));
+    world.resource_mut::<RepaintedTiles>().0.extend(repainted);
 }
 
 impl Layers {

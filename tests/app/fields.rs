@@ -79,3 +79,16 @@ fn field_with_a_limit_keeps_up_with_its_goal() {
         Some(PathError::InvalidCostLimit(-1.0))
     );
 }
+
+#[test]
+fn field_that_is_built_at_once_in_every_frame_does_not_starve_another() {
+    let mut game = Game::from_fn(UVec2::splat(250), |_| NavTile::OPEN);
+    let target = game.spawn(centre(at(0, 0)));
+    game.spawn(FlowField::new(four_way(), target).at_once());
+    let patient = game.spawn(FlowField::new(four_way(), at(0, 0)));
+    for x in 0..12 {
+        game.edit(target).insert(centre(at(x, 0)));
+        game.update();
+    }
+    assert!(is_ready(&game, patient));
+}

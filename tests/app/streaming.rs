@@ -214,3 +214,17 @@ fn flow_field_reaches_into_new_chunks_and_lets_go_of_dropped_ones() {
     load(&mut game, 9, 9);
     assert_eq!([-50, -30, -10, 10].map(|x| cost(&mut game, x)), [None, None, Some(10.0), Some(10.0)]);
 }
+
+#[test]
+fn edit_at_the_far_end_of_a_very_long_leg_is_noticed() {
+    const LENGTH: i32 = 16_384;
+    let mut game = Game::empty();
+    for chunk in 0..18 {
+        let (corner, size) = (IVec2::new(chunk * LENGTH, 0), UVec2::new(LENGTH as u32, 1));
+        game.grid_mut().insert_chunk(LAYOUT, corner, size, |_| NavTile::OPEN).unwrap();
+    }
+    let agent = walker(&mut game, at(0, 0), at(18 * LENGTH - 1, 0));
+    game.run_until(|game| game.answer(agent).is_some());
+    game.grid_mut().set_tile(at(18 * LENGTH - 100, 0), NavTile::BLOCKED).unwrap();
+    game.run_until(|game| game.answer(agent) == Some(Err(PathError::Unreachable)));
+}

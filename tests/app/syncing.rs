@@ -261,3 +261,14 @@ fn still_tilemap_is_not_scanned_but_notices_what_it_promises_to() {
     retexture(&mut game, tiles[4]);
     assert_eq!(open(&mut game), "#...##");
 }
+
+#[test]
+fn still_tile_that_is_painted_in_the_frame_of_its_first_sync_is_noticed() {
+    let mut game = Game::empty();
+    game.tilemap = game.spawn_tilemap("..", NavTilemap::default().still());
+    let tile = game.tile(at(0, 0));
+    let paint = move |mut commands: Commands| _ = commands.entity(tile).insert(NavTile::BLOCKED);
+    game.add_systems(Update, paint.run_if(run_once).before_ignore_deferred(NavSystems::Sync));
+    game.run(2);
+    assert_eq!(game.grid().tile(at(0, 0)), Some(NavTile::BLOCKED));
+}

@@ -12,6 +12,7 @@ mod square_jumps;
 mod steps;
 mod tolerance;
 mod tree;
+mod two_way;
 
 pub(crate) use distance::DistanceEstimate;
 pub(crate) use estimate::{CombinedEstimate, Stamp};
@@ -24,3 +25,4 @@ pub(crate) use tolerance::Tolerance;
 pub(crate) use tree::{
     Edge, Estimate, Node, Outcome, RunOptions, SearchTree, Slot, Successors, ZeroEstimate,
 };
+pub(crate) use two_way::TwoWay;

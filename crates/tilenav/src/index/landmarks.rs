@@ -99,12 +99,12 @@ pub(crate) struct Landmarks {
     /// The tiles that have been opened on ground that no landmark reached.
     growth: u64,
     calm_rounds: u32,
-    pub epoch: Epoch,
+    epoch: Epoch,
 }
 
 /// Is replaced whenever a bound that was handed out may have stopped holding. No two are equal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Epoch(u64);
+struct Epoch(u64);
 
 impl Default for Epoch {
     fn default() -> Self {
@@ -113,10 +113,23 @@ impl Default for Epoch {
     }
 }
 
+/// Tells the bounds of one moment from others, also from those that are just as true but tighter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Edition(Epoch, Row);
+
 impl Landmarks {
+    pub fn edition(&self) -> Edition {
+        Edition(self.epoch, self.slacks())
+    }
+
     pub fn is_settled(&self, open_tiles: usize) -> bool {
         open_tiles < MIN_OPEN_TILES
             || self.task.column().is_none() && self.columns.iter().all(Column::is_sound)
+    }
+
+    /// Whether every column is either exact to the rule or left out.
+    pub fn has_no_slack(&self) -> bool {
+        self.slacks().0.iter().all(|&slack| slack == 0 || slack == FAR)
     }
 
     /// What has to be taken off each column's estimates; `FAR` if it cannot be used.

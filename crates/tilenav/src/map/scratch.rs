@@ -1,14 +1,15 @@
 use std::sync::{Mutex, PoisonError};
 
 use crate::path::PathBuilder;
-use crate::search::{SearchTree, Sprint};
+use crate::search::{SearchTree, Sprint, TwoWay};
 use crate::store::Cell;
 
 /// The buffers of one search.
 #[derive(Debug, Default)]
 pub(crate) struct Scratch {
     pub tree: SearchTree,
-    pub sprint: Sprint,
+    /// A lone sprint uses the first of the two.
+    pub two_way: TwoWay,
     /// The cells at which it may end.
     pub members: Vec<Cell>,
     /// Those from which it sets out.
@@ -42,7 +43,9 @@ impl ScratchPool {
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
             .iter()
-            .map(|scratch| scratch.tree.bytes() + scratch.sprint.bytes())
+            .map(|scratch| {
+                scratch.tree.bytes() + scratch.two_way.sprints.iter().map(Sprint::bytes).sum::<usize>()
+            })
             .sum()
     }
 }

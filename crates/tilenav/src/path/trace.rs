@@ -120,6 +120,20 @@ impl PathBuilder {
         work
     }
 
+    /// Reads the way through the cell at which two sprints have met, and returns the work.
+    pub fn read_two_way(&mut self, graph: &Graph, [forward, backward]: [&Sprint; 2], middle: Cell) -> u64 {
+        let mut work = self.read_sprint(graph, backward, middle, true);
+        self.reverse();
+        std::mem::swap(&mut self.corners, &mut self.spare);
+        let rest = self.total;
+        work += self.read_sprint(graph, forward, middle, false);
+        for &corner in &self.spare[1..] {
+            append(&mut self.corners, corner);
+        }
+        self.total = self.total.zip(rest).map(|(first, rest)| first + rest);
+        work
+    }
+
     /// Turns round a path that was searched from its end.
     pub fn reverse(&mut self) {
         self.corners.reverse();

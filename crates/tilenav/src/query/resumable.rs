@@ -3,6 +3,7 @@
 mod begin;
 mod expand;
 mod mend;
+mod sprinting;
 mod visited;
 
 use visited::Visited;
@@ -45,12 +46,27 @@ pub(super) struct Attempt {
     aim: Aim,
     method: Method,
     extent: Option<Extent>,
-    stamp: Stamp,
+    keys: Keys,
     /// Whether the tree holds ways from before an edit.
     is_mended: bool,
     /// Whether it runs from the goal to the start, which then is the only member.
     is_reversed: bool,
     pub last_expanded: Option<Slot>,
+}
+
+/// Which estimate the keys of the open list have come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Keys {
+    Unknown,
+    Of(Stamp),
+    /// Several, as indexes were built or dropped while the search was paused.
+    Mixed,
+}
+
+impl Keys {
+    fn add(&mut self, stamp: Stamp) {
+        *self = if [Self::Unknown, Self::Of(stamp)].contains(self) { Self::Of(stamp) } else { Self::Mixed };
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -66,9 +82,26 @@ enum Aim {
 enum Method {
     Jumps,
     Sprint,
+    /// Two sprints, from both ends.
+    TwoWay,
     Canonical,
     /// Every step of every tile, which leaves a tree that can be mended after an edit.
     Plain,
+}
+
+impl Method {
+    /// Those of a search's two sprints that it uses.
+    fn sprints(self) -> std::ops::Range<usize> {
+        0..match self {
+            Self::Sprint => 1,
+            Self::TwoWay => 2,
+            Self::Jumps | Self::Canonical | Self::Plain => 0,
+        }
+    }
+
+    fn has_tree(self) -> bool {
+        self.sprints().is_empty()
+    }
 }
 
 type Answer = Result<Path, PathError>;
@@ -87,9 +120,14 @@ impl Map {
     /// # Errors
     /// The reason why there is none.
     pub fn find_cost(&self, query: &Query) -> Result<f32, PathError> {
-        Search { finish: Finish::AsFound, ..Search::new(query.clone()) }
-            .run_to_end(self)
-            .map(|path| path.cost)
+        // Straightening can make a path cheaper only if it is not the cheapest.
+        let is_exact = query.tolerance == 0.0 && query.heuristic.is_none();
+        Search {
+            finish: if is_exact { Finish::AsFound } else { Finish::Straightened },
+            ..Search::new(query.clone())
+        }
+        .run_to_end(self)
+        .map(|path| path.cost)
     }
 }
 
@@ -218,18 +256,21 @@ impl Search {
         &self,
         attempt: Attempt,
         graph: &Graph,
-        Scratch { tree, sprint, trace, .. }: &mut Scratch,
+        Scratch { tree, two_way, trace, .. }: &mut Scratch,
         end: Cell,
         budget: &mut Budget,
     ) -> Result<Option<Path>, PathError> {
-        let (planned, expanded) =
-            if let Some(slot) = tree.slot(end).filter(|_| attempt.method != Method::Sprint) {
-                trace.read_forward(graph, tree, slot, attempt.method == Method::Jumps);
-                (tree.node(slot).cost, tree.expanded)
-            } else {
-                budget.spend(trace.read_sprint(graph, sprint, end, attempt.is_reversed));
-                (0, sprint.expanded)
-            };
+        let (planned, expanded) = if let Some(slot) = tree.slot(end).filter(|_| attempt.method.has_tree()) {
+            trace.read_forward(graph, tree, slot, attempt.method == Method::Jumps);
+            (tree.node(slot).cost, tree.expanded)
+        } else {
+            let sprints = &two_way.sprints[attempt.method.sprints()];
+            budget.spend(match sprints {
+                [forward, backward] => trace.read_two_way(graph, [forward, backward], end),
+                _ => trace.read_sprint(graph, &sprints[0], end, attempt.is_reversed),
+            });
+            (0, sprints.iter().map(|sprint| sprint.expanded).sum())
+        };
         if planned >= cost::OVERFLOW {
             return Err(PathError::CostOverflow);
         }

@@ -31,7 +31,7 @@ pub(super) struct Distance {
     discount: Cost,
     by_other_level: Cost,
     /// Whether the box is one tile and only the first rates matter, as they do for most searches.
-    is_simple: bool,
+    pub is_simple: bool,
 }
 
 fn at(rates: Rates, [long, short]: [u32; 2]) -> Cost {

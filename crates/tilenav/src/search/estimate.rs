@@ -4,13 +4,13 @@ use super::Estimate;
 use super::distance::Distance;
 use crate::cost::Cost;
 use crate::geometry::Extent;
-use crate::index::{Bounds, Epoch, Graph};
+use crate::index::{Bounds, Edition, Graph, Landmarks};
 use crate::rules::End;
 use crate::store::Cell;
 
-/// While this stays the same, earlier estimates still hold.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Stamp(Distance, Option<Epoch>);
+/// While this stays the same, so do the estimates of cells that have not been edited.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Stamp(Distance, Option<Edition>);
 
 /// The better of the distance and the landmarks.
 pub(crate) struct CombinedEstimate<'a> {
@@ -44,8 +44,13 @@ impl<'a> CombinedEstimate<'a> {
             .filter(|bounds| bounds.estimate(start) / 5 * 4 > self.distance.from(self.graph.layout(), start))
     }
 
+    /// Whether the distance never falls by more than a step costs, as long as there are no links.
+    pub fn has_steady_distance(&self) -> bool {
+        self.distance.is_simple
+    }
+
     pub fn stamp(&self) -> Stamp {
-        Stamp(self.distance, self.graph.landmarks.map(|landmarks| landmarks.epoch))
+        Stamp(self.distance, self.graph.landmarks.map(Landmarks::edition))
     }
 }
 

@@ -108,6 +108,11 @@ impl OpenList {
         self.bound = cost;
     }
 
+    pub fn lowest_keys(&self) -> std::ops::Range<Cost> {
+        let key = |bucket: usize| self.first_key.saturating_add((bucket as Cost) << self.shift);
+        key(self.lowest)..key(self.lowest + 1)
+    }
+
     pub fn is_closing(&self) -> bool {
         self.bound < Cost::MAX
     }

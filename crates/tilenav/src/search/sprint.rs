@@ -4,6 +4,8 @@
 //! [`SearchTree`](super::SearchTree) takes half as long again for each. This one keeps no nodes, only a
 //! word for each cell, and takes the entries of a bucket in any order. What it takes too early it takes again.
 
+use std::ops::Range;
+
 use super::onward::Onward;
 use super::open_list::OpenList;
 use super::{Edge, Estimate, Forward, Outcome, SearchTree, Tolerance};
@@ -49,6 +51,26 @@ impl Label {
     #[inline]
     fn is_closed(self) -> bool {
         self.0 & Self::CLOSED != 0
+    }
+}
+
+/// What a sprint looks out for.
+pub(crate) trait Lookout {
+    /// The cell at which it ends.
+    fn goal(&self) -> Cell;
+
+    /// Is told of each cheaper way to a cell.
+    #[inline]
+    fn note(&mut self, _cell: Cell, _cost: Cost) {}
+
+    #[inline]
+    fn prefetch(&self, _index: usize) {}
+}
+
+impl Lookout for Cell {
+    #[inline]
+    fn goal(&self) -> Cell {
+        *self
     }
 }
 
@@ -99,8 +121,28 @@ impl Sprint {
         lengthen(&mut self.labels, cells);
     }
 
-    pub fn has_reached(&self, cell: Cell) -> bool {
-        self.labels.get(cell.index()).is_some_and(|&label| label != 0)
+    #[inline]
+    pub fn cost_to(&self, cell: Cell) -> Option<Cost> {
+        self.labels.get(cell.index()).filter(|&&label| label != 0).map(|&label| Label(label).cost())
+    }
+
+    #[inline]
+    pub fn prefetch(&self, index: usize) {
+        prefetch(&self.labels, index);
+    }
+
+    /// The keys of the bucket that is being emptied. No open cell has a lower one.
+    pub fn lowest_keys(&self) -> Range<Cost> {
+        self.open.lowest_keys()
+    }
+
+    /// Has it go on only from cells whose keys are lower than this.
+    pub fn close_at(&mut self, key: Cost) {
+        self.open.close_at(key);
+    }
+
+    pub fn is_closing(&self) -> bool {
+        self.open.is_closing()
     }
 
     /// The cells that have been reached, with repeats, less so many that were listed before.
@@ -133,7 +175,7 @@ impl Sprint {
         &mut self,
         steps: &Forward,
         estimate: &E,
-        goal: Cell,
+        lookout: &mut impl Lookout,
         tolerance: Tolerance,
         budget: &mut Budget,
     ) -> Option<Outcome<Cell>> {
@@ -141,9 +183,9 @@ impl Sprint {
         let work = SearchTree::slowed(WORK + E::WORK, self.labels.len());
         let (before, allowed) = (self.expanded, budget.left().div_ceil(work).min(1 << 30) as u32);
         let outcome = if steps.is_reversed {
-            self.expand::<E, true>(steps, table, estimate, goal, tolerance, before + allowed)
+            self.expand::<E, true>(steps, table, estimate, lookout, tolerance, before + allowed)
         } else {
-            self.expand::<E, false>(steps, table, estimate, goal, tolerance, before + allowed)
+            self.expand::<E, false>(steps, table, estimate, lookout, tolerance, before + allowed)
         };
         budget.spend(u64::from(self.expanded - before) * work);
         outcome
@@ -155,16 +197,16 @@ impl Sprint {
         steps: &Forward,
         table: &StepTable,
         estimate: &E,
-        goal: Cell,
+        lookout: &mut impl Lookout,
         tolerance: Tolerance,
         most_expanded: u32,
     ) -> Option<Outcome<Cell>> {
-        let layout = steps.graph.layout();
-        let is_hex = layout.level_of(goal).lattice().is_hex();
+        let (layout, goal) = (steps.graph.layout(), lookout.goal());
+        let is_hex = layout.levels()[0].lattice.is_hex();
         let (diagonals, onward) = (usize::from(!is_hex), Onward::for_steps(steps.prunes, is_hex));
         while self.expanded < most_expanded {
             let Some(cell) = self.open.pop() else {
-                return Some(if self.has_reached(goal) { Outcome::Found(goal) } else { Outcome::Exhausted });
+                return Some(self.cost_to(goal).map_or(Outcome::Exhausted, |_| Outcome::Found(goal)));
             };
             let label = Label(self.labels[cell.index()]);
             if label.is_closed() {
@@ -182,7 +224,7 @@ impl Sprint {
             let (Arrival::Step(heading), false) =
                 (label.arrival(), exits.is_near_edges() | exits.is_linked())
             else {
-                self.expand_slowly(steps, estimate, cell, tolerance);
+                self.expand_slowly(steps, estimate, lookout, cell, tolerance)?;
                 continue;
             };
             let across_rim;
@@ -200,6 +242,7 @@ impl Sprint {
                 let (old, new) = (Label(self.labels[to.index()]), Label::new(cost, Arrival::Step(direction)));
                 if new.is_cheaper_than(old) {
                     self.labels[to.index()] = new.0;
+                    lookout.note(to, cost);
                     if old.is_closed() {
                         self.reopen(estimate, to, tolerance)?;
                     } else {
@@ -213,12 +256,12 @@ impl Sprint {
                 estimate.prefetch(index);
                 prefetch(&self.labels, index);
                 table.prefetch(index);
+                lookout.prefetch(index);
             }
         }
         Some(Outcome::Paused)
     }
 
-    /// `None` if so much is done twice that the buckets must be too wide for the costs.
     #[inline(never)]
     fn reopen(&mut self, estimate: &impl Estimate, cell: Cell, tolerance: Tolerance) -> Option<()> {
         self.open.push(
@@ -226,12 +269,24 @@ impl Sprint {
             cell,
         );
         self.reopened += 1;
+        self.check_waste()
+    }
+
+    /// `None` if so much is done twice that the buckets must be too wide for the costs.
+    fn check_waste(&self) -> Option<()> {
         (self.reopened < 4096 + self.expanded - self.expanded / 4).then_some(())
     }
 
     /// For a seed, and a cell at which the table does not tell all.
     #[inline(never)]
-    fn expand_slowly(&mut self, steps: &Forward, estimate: &impl Estimate, cell: Cell, tolerance: Tolerance) {
+    fn expand_slowly(
+        &mut self,
+        steps: &Forward,
+        estimate: &impl Estimate,
+        lookout: &mut impl Lookout,
+        cell: Cell,
+        tolerance: Tolerance,
+    ) -> Option<()> {
         let label = Label(self.labels[cell.index()]);
         steps.fall_back(cell, label.arrival(), |Edge { to, arrival, cost }| {
             let (old, new) =
@@ -239,9 +294,12 @@ impl Sprint {
             if new.is_cheaper_than(old) {
                 self.labels[to.index()] = new.0;
                 self.open.push(tolerance.key(new.cost(), estimate.remaining(to), old.is_closed()), to);
+                lookout.note(to, new.cost());
+                self.reopened += u32::from(old.is_closed());
                 self.link_parents.extend((arrival == Arrival::Link).then_some((to, cell)));
             }
         });
+        self.check_waste()
     }
 }
 

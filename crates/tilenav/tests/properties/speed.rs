@@ -1,7 +1,7 @@
 //! The ways to a quicker answer, each held to Dijkstra's cost and shown to save work.
 
 use fastrand::Rng;
-use tilenav::{Budget, Goal, Heuristic, Map, PathError, Pos, Query, Search, Shape, Tile};
+use tilenav::{Budget, Direction, Goal, Heuristic, Lattice, Map, PathError, Pos, Query, Search, Shape, Tile};
 
 use crate::scene::{Mix, Scene};
 use crate::{is_close, seeds};
@@ -34,7 +34,7 @@ fn tolerance_bounds_the_cost_under_edits() {
                     "{mix:?} seed {seed}"
                 );
                 assert!(
-                    cost <= best * (1.000_02 + f64::from(tolerance)),
+                    cost <= best * (1.000_02 + f64::from(tolerance.min(0.3))),
                     "{mix:?} seed {seed}: {cost} for {best}"
                 );
                 dearer += u32::from(!is_close(cost, best));
@@ -66,7 +66,7 @@ fn cost_alone_is_that_of_the_path() {
         let mut scene = Scene::new(seed, [Mix::Everything, Mix::Sparse][seed as usize % 2], 4..30);
         scene.churn();
         let mut query = Query::new(scene.place(), scene.goal()).by(scene.mover.clone());
-        query.any_angle = seed % 5 == 0;
+        (query.any_angle, query.tolerance) = (seed % 5 == 0, if seed % 3 == 0 { 0.3 } else { 0.0 });
         match (scene.map.find_cost(&query), scene.map.find_path(&query)) {
             (Ok(cost), Ok(path)) => assert!(is_close(cost.into(), path.cost().into()), "seed {seed}"),
             (cost, path) => assert_eq!(cost.err(), path.err(), "seed {seed}"),
@@ -140,5 +140,65 @@ fn illegal_tolerance_is_refused() {
     for tolerance in [-0.1, f32::NAN] {
         query.tolerance = tolerance;
         assert!(matches!(map.find_path(&query), Err(PathError::InvalidTolerance(_))));
+    }
+}
+
+#[test]
+fn cheap_ground_among_dear_is_not_searched_over_and_over() {
+    let mut rng = Rng::with_seed(2);
+    let map = settled(160, |pos| match pos.x {
+        0..60 if rng.u8(..3) == 0 => Tile::cost(0.001 + rng.f32() / 100.0).with_wall(Direction::North),
+        0..60 => Tile::cost(0.001 + rng.f32() / 100.0),
+        _ => Tile::cost(1000.0),
+    });
+    let query = Query::new(Pos::new(0, 0), Pos::new(59, 159));
+    assert!(Search::new(query).run(&map, &mut Budget::new(20_000_000)).is_some_and(|answer| answer.is_ok()));
+}
+
+/// Searches from both ends need varied costs, landmarks and a long way. These pause while the landmarks are built.
+#[test]
+fn long_searches_on_varied_costs_match_dijkstra_while_indexes_change() {
+    for seed in seeds(12) {
+        let mut rng = Rng::with_seed(seed);
+        let patches: Vec<u8> = (0..400).map(|_| rng.u8(..10)).collect();
+        let tile = |pos: Pos| match patches[(pos.x / 8 + pos.y / 8 * 20) as usize] {
+            _ if rng.u8(..20) == 0 => Tile::BLOCKED,
+            0 => Tile::BLOCKED,
+            1 if seed % 2 == 0 => Tile::OPEN.with_wall(Direction::East),
+            kind => Tile::cost([0.5, 1.0, 1.0, 1.3, 5.0][usize::from(kind % 5)]),
+        };
+        let lattice = if seed % 3 == 0 { Lattice::HexRowOdd } else { Lattice::Square };
+        let mut map = Map::from_fn(Shape::new(160, 160).lattice(lattice), tile).unwrap();
+        for round in 0..30 {
+            let [start, goal] = [0, 120].map(|low| Pos::new(low + rng.i32(0..40), rng.i32(0..160)));
+            let mut query = Query::new(start, goal);
+            let mut search = Search::new(query.clone());
+            let answer = loop {
+                if let Some(answer) = search.run(&map, &mut Budget::new(20_000)) {
+                    break answer;
+                }
+                map.maintain(&mut Budget::new(150_000), u64::MAX);
+                if round > 15 && rng.u8(..8) == 0 {
+                    map.set_tile(Pos::new(rng.i32(0..160), rng.i32(0..160)), Tile::OPEN).unwrap();
+                }
+            };
+            query.heuristic = Some(Heuristic::NONE);
+            match (answer, map.find_cost(&query)) {
+                (Ok(path), Ok(best)) => {
+                    let price = map.price(&query.mover, &path).unwrap();
+                    assert!(
+                        is_close(price.into(), best.into()) && is_close(path.cost().into(), best.into()),
+                        "seed {seed}"
+                    );
+                    assert_eq!((path.start().pos(), path.end()), (start, goal), "seed {seed}");
+                }
+                (answer, best) => assert_eq!(answer.err(), best.err(), "seed {seed}"),
+            }
+        }
+        let labels_of_two_sprints = 2 * 8 * 160 * 160;
+        assert!(
+            map.memory().scratch > labels_of_two_sprints + 4 * 160 * 160,
+            "seed {seed}: no search ran from both ends"
+        );
     }
 }

@@ -1,6 +1,7 @@
 //! Chooses how to search, and adds the start.
 
-use super::{Aim, Attempt, Method, PRUNED_ATTEMPTS, Search, Visited};
+use super::sprinting::Estimates;
+use super::{Aim, Attempt, Keys, Method, PRUNED_ATTEMPTS, Search, Visited};
 use crate::cost::{self, Cost};
 use crate::geometry::Extent;
 use crate::index::Graph;
@@ -8,7 +9,7 @@ use crate::map::Scratch;
 use crate::query::remoteness::{Remoteness, measured_body};
 use crate::query::{SightTest, nearby, range_rim, target};
 use crate::queue::QueueOrder;
-use crate::search::{Jumps, Sprint, Stamp, Tolerance};
+use crate::search::{Jumps, Sprint, Tolerance};
 use crate::store::Cell;
 use crate::{Budget, Map, PathError};
 
@@ -30,7 +31,7 @@ impl Search {
         if !(0.0..).contains(&query.tolerance) {
             return Err(PathError::InvalidTolerance(query.tolerance));
         }
-        let Scratch { tree, sprint, members, seeds, .. } = scratch;
+        let Scratch { tree, two_way, members, seeds, .. } = scratch;
         let steps_out = self.find_seeds(graph, seeds)?;
         let (aim, mut extent) = match aim {
             Some(aim) => (aim, None),
@@ -42,9 +43,14 @@ impl Search {
         let is_free = may_prune
             && query.max_cost.is_none()
             && (aim == Aim::Substitutes || aim == Aim::Goal && target::is_listed_whole(&query.goal, members));
+        let is_direct = is_free && steps_out == 0;
+        let may_meet = is_direct && members.len() == 1 && query.tolerance == 0.0 && self.restarts == 0;
+        let estimates = (may_meet && !Jumps::pay_off(graph, members[0]) && Sprint::fits(graph))
+            .then(|| Estimates::between(graph, [seeds[0], members[0]]))
+            .flatten();
         // They also head for one tile, so a goal of many is where they set out from.
-        let is_reversed = is_free
-            && steps_out == 0
+        let is_reversed = is_direct
+            && estimates.is_none()
             && (members.len() > 1
                 || graph.landmarks.is_some_and(|landmarks| landmarks.favour_reversal(seeds[0], members[0])));
         if is_reversed {
@@ -54,6 +60,7 @@ impl Search {
             extent = graph.layout().extent_of(members);
         }
         let method = match is_free && members.len() == 1 {
+            _ if estimates.is_some() => Method::TwoWay,
             true if Jumps::pay_off(graph, members[0]) => Method::Jumps,
             true if steps_out == 0 && Sprint::fits(graph) => Method::Sprint,
             _ if may_prune => Method::Canonical,
@@ -64,13 +71,15 @@ impl Search {
             aim,
             method,
             extent,
-            stamp: Stamp::default(),
+            keys: Keys::Unknown,
             is_mended: false,
             is_reversed,
             last_expanded: None,
         };
-        if method == Method::Sprint {
-            sprint.start(
+        if let Some(estimates) = estimates {
+            estimates.start(two_way, graph, [seeds[0], members[0]]);
+        } else if method == Method::Sprint {
+            two_way.sprints[0].start(
                 graph,
                 seeds,
                 Tolerance::new(query.tolerance),

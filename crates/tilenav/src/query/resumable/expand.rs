@@ -1,6 +1,6 @@
 //! Runs an attempt with the successors, the estimate and the goal test that it calls for.
 
-use super::{Aim, Attempt, Method, PRUNED_ATTEMPTS, Search};
+use super::{Aim, Attempt, Method, Search};
 use crate::index::Graph;
 use crate::map::Scratch;
 use crate::query::target;
@@ -22,7 +22,7 @@ impl Search {
         scratch: &mut Scratch,
         budget: &mut Budget,
     ) -> Result<Outcome<Cell>, PathError> {
-        if attempt.method == Method::Sprint {
+        if !attempt.method.has_tree() {
             return Ok(self.sprint(attempt, graph, scratch, budget));
         }
         let needs_slices = matches!(self.query.goal.around(), Some((_, Relation::InSight(_))));
@@ -34,28 +34,6 @@ impl Search {
                 return Ok(outcome.map(|slot| scratch.tree.node(slot).cell()));
             }
         }
-    }
-
-    fn sprint(
-        &mut self,
-        attempt: &mut Attempt,
-        graph: &Graph,
-        scratch: &mut Scratch,
-        budget: &mut Budget,
-    ) -> Outcome<Cell> {
-        let Scratch { sprint, members, seeds, .. } = scratch;
-        let steps = Forward::canonical(graph).reversed_if(attempt.is_reversed);
-        let estimate = CombinedEstimate::reversed_if(attempt.is_reversed, graph, attempt.extent, members);
-        let tolerance = Tolerance::new(self.query.tolerance);
-        attempt.stamp = estimate.stamp();
-        let outcome = match estimate.landmarks_alone(seeds[0]) {
-            Some(quicker) => sprint.run(&steps, &quicker, members[0], tolerance, budget),
-            None => sprint.run(&steps, &estimate, members[0], tolerance, budget),
-        };
-        outcome.unwrap_or_else(|| {
-            (attempt.revision, self.restarts) = (Revision::default(), self.restarts.max(PRUNED_ATTEMPTS));
-            Outcome::Paused
-        })
     }
 
     fn run_attempt(
@@ -113,7 +91,7 @@ impl Search {
             ));
         }
         let estimate = CombinedEstimate::reversed_if(attempt.is_reversed, graph, attempt.extent, members);
-        attempt.stamp = estimate.stamp();
+        attempt.keys.add(estimate.stamp());
         let rules = RunOptions { tolerance: Tolerance::new(self.query.tolerance), ..rules };
         Ok(if attempt.method != Method::Jumps {
             tree.run(&steps, &estimate, is_goal, rules, budget)

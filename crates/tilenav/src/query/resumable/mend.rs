@@ -1,6 +1,6 @@
 //! Lets a paused search go on after edits.
 
-use super::{Aim, Attempt, Method, Search};
+use super::{Aim, Attempt, Keys, Method, Search};
 use crate::Map;
 use crate::index::Graph;
 use crate::map::Scratch;
@@ -25,19 +25,19 @@ impl Search {
         let (changes, layout) = (map.changes_since(attempt.revision)?, graph.layout());
         let jump_bits = match attempt.method {
             Method::Jumps => Some(&graph.indexes.filter(|_| changes.size() <= MOST_TRACED)?.jump_bits),
-            Method::Sprint | Method::Canonical | Method::Plain => None,
+            Method::Sprint | Method::TwoWay | Method::Canonical | Method::Plain => None,
         };
         if !self.visited.holds_in(layout) || !self.has_same_ends(attempt, graph, scratch) {
             return None;
         }
-        let (Scratch { tree, sprint, members, .. }, mut touched, mut is_spoilt) =
+        let (Scratch { tree, two_way, members, .. }, mut touched, mut is_spoilt) =
             (scratch, Vec::new(), false);
-        let is_sprint = attempt.method == Method::Sprint;
+        let sprints = &mut two_way.sprints[attempt.method.sprints()];
         for edit in changes.extents(layout) {
             graph.near_edit(edit, |cell| {
-                touched.extend(tree.slot(cell).filter(|_| !is_sprint));
+                touched.extend(tree.slot(cell).filter(|_| attempt.method.has_tree()));
                 is_spoilt = is_spoilt
-                    || is_sprint && sprint.has_reached(cell)
+                    || sprints.iter().any(|sprint| sprint.cost_to(cell).is_some())
                     || members.binary_search(&cell).is_ok()
                     || jump_bits.is_some_and(|bits| self.visited.may_have_scanned(layout, bits, cell));
             });
@@ -49,15 +49,20 @@ impl Search {
         attempt.revision = map.revision();
         let stamp =
             CombinedEstimate::reversed_if(attempt.is_reversed, graph, attempt.extent, members).stamp();
-        if is_sprint {
-            sprint.make_room(layout.len());
-            let goes_on = stamp == attempt.stamp || sprint.rekey(self.estimator(attempt, graph, members));
+        let keys_hold = std::mem::replace(&mut attempt.keys, Keys::Of(stamp)) == Keys::Of(stamp);
+        if !sprints.is_empty() {
+            for sprint in &mut *sprints {
+                sprint.make_room(layout.len());
+            }
+            let goes_on = keys_hold
+                || attempt.method == Method::Sprint
+                    && sprints[0].rekey(self.estimator(attempt, graph, members));
             return (goes_on && Sprint::fits(graph)).then_some(attempt);
         }
         tree.make_room(layout.len());
         if !is_textbook {
             attempt.is_mended |= !touched.is_empty();
-            if stamp != attempt.stamp {
+            if !keys_hold {
                 touched.extend((0..tree.nodes.len() as Slot).filter(|&slot| !tree.node(slot).is_closed()));
             }
             let estimate = self.estimator(attempt, graph, members);

@@ -11,23 +11,24 @@ use crate::store::{CHUNK_SIDE, Cell, ChunkId, ChunkKey, FixedMap, Layout};
 #[derive(Debug, Default)]
 pub(in crate::query) struct Visited {
     chunks: FixedMap<ChunkId, ChunkKey>,
-    /// So many of the tree's nodes have been noted.
-    nodes: usize,
+    /// So many nodes have been noted of the tree, or else of each sprint.
+    nodes: [usize; 2],
 }
 
 impl Visited {
-    pub(super) fn note(&mut self, method: Method, Scratch { tree, sprint, .. }: &Scratch, layout: &Layout) {
+    pub(super) fn note(&mut self, method: Method, Scratch { tree, two_way, .. }: &Scratch, layout: &Layout) {
         let (noted, mut last) = (self.nodes, ChunkId::VOID);
-        let mut note = |cell: Cell| {
-            self.nodes += 1;
+        let mut note = |side: usize, cell: Cell| {
             if std::mem::replace(&mut last, cell.chunk()) != last {
                 self.chunks.entry(last).or_insert_with(|| layout.key(last));
             }
+            self.nodes[side] += 1;
         };
-        if method == Method::Sprint {
-            sprint.reached(noted).for_each(note);
-        } else {
-            tree.nodes[noted..].iter().for_each(|node| note(node.cell()));
+        for side in method.sprints() {
+            two_way.sprints[side].reached(noted[side]).for_each(|cell| note(side, cell));
+        }
+        if method.has_tree() {
+            tree.nodes[noted[0]..].iter().for_each(|node| note(0, node.cell()));
         }
     }
 
