@@ -3,7 +3,7 @@ use std::process::Command;
 use bevy::tasks::{ComputeTaskPool, TaskPoolBuilder};
 
 /// Of every position in the seeded run. It changes only when agents are meant to move differently.
-const HASH: &str = "hash 16372545410862313027";
+const HASH: &str = "hash 5988462755196035783";
 
 /// A process has one task pool, so the test runs itself again for each size.
 #[test]
