@@ -8,6 +8,7 @@ mod indexes;
 mod layer;
 mod layers;
 mod stack;
+mod stillness;
 mod suspects;
 mod tiles;
 

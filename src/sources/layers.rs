@@ -12,6 +12,7 @@ use tilenav::Shape;
 use super::base::Base;
 use super::layer::{DenseTiles, Geometry, Layer};
 use super::stack::Stack;
+use super::stillness::Stillness;
 use crate::grid::Locator;
 use crate::{NavGrid, NavLevel, NavTilemap};
 
@@ -30,9 +31,7 @@ pub(super) struct Layers {
     pub strays: EntityHashSet,
     pub needs_search: bool,
     pub removed_tiles: Vec<Entity>,
-    /// Tiles that are to get a `StillTile`, and to lose one.
-    pub stilled: Vec<Entity>,
-    pub woken: Vec<Entity>,
+    pub stillness: Stillness,
     /// Levels whose shape or place may have changed.
     pub unsettled: BTreeSet<NavLevel>,
     /// Areas whose every tile must be combined again.

@@ -1,6 +1,5 @@
 //! Notices every change to a tile entity, and combines the layers into the grid.
 
-use bevy::ecs::change_detection::Tick;
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::{SystemChangeTick, SystemParam};
 use bevy::prelude::*;
@@ -83,32 +82,12 @@ pub(super) fn follow_tiles(
     for tile in touched {
         layers.refresh(tile, &places);
     }
-    if !layers.stilled.is_empty() {
-        let (tiles, read_at) = (std::mem::take(&mut layers.stilled), changes.tick.this_run());
-        commands.queue(move |world: &mut World| mark_still(world, tiles, read_at));
-    }
-    for tile in layers.woken.drain(..) {
-        commands.entity(tile).try_remove::<StillTile>();
-    }
+    layers.stillness.apply(&mut commands, changes.tick.this_run());
     if !layers.unsettled.is_empty() {
         layers.settle_levels(&mut grid);
     }
     layers.write_tiles(&mut grid, &looks);
     layers.release_bases();
-}
-
-/// Other commands may have painted or despawned a tile since it was read.
-fn mark_still(world: &mut World, mut tiles: Vec<Entity>, read_at: Tick) {
-    let (now, mut repainted) = (world.change_tick(), Vec::new());
-    tiles.retain(|&tile| {
-        let Ok(entity) = world.get_entity(tile) else { return false };
-        let is_repainted =
-            entity.get_change_ticks::<NavTile>().is_some_and(|ticks| ticks.is_changed(read_at, now));
-        repainted.extend(is_repainted.then_some(tile));
-        true
-    });
-    world.insert_batch(tiles.into_iter().map(|tile| (tile, StillTile)));
-    world.resource_mut::<RepaintedTiles>().0.extend(repainted);
 }
 
 impl Layers {
@@ -150,9 +129,7 @@ impl Layers {
             Some((id, Some(cell), layer)) => {
                 self.unsettled.extend((layer.tile_count == 0).then_some(layer.level()));
                 layer.attach(cell, tile);
-                if is_still != layer.config.is_still() {
-                    if is_still { &mut self.woken } else { &mut self.stilled }.push(tile);
-                }
+                self.stillness.note(tile, is_still, layer.config.is_still());
                 self.dirty.extend((layer.dirty.len() == 1).then_some(id));
                 self.places.resize(self.places.len().max(index + 1), (0, 0));
                 self.places[index] = (id, cell);

@@ -126,7 +126,9 @@ impl MoverIndex {
 
     fn read_costs(&mut self, store: &Store, edit: Extent) {
         let rules = StepRules::new(store, &self.mover);
-        store.layout.cells_in(edit.grown(self.mover.size as i32 - 1, 0)).for_each(|cell| {
+        let Some(level) = store.layout.level(edit.level) else { return };
+        let Extent { low, high, .. } = edit.grown(self.mover.size as i32 - 1, 0);
+        level.for_each_cell(low, high, |cell| {
             let (old, new) = (self.table.cost(cell), rules.derive_cost(cell));
             if new != old {
                 self.table.set_cost(cell, new);
@@ -146,7 +148,7 @@ impl MoverIndex {
         let (rules, turns) =
             (StepRules::new(store, &self.mover), JumpBits::turns_for(&self.mover, level.lattice()));
         let Extent { low, high, .. } = edit.grown(self.mover.size as i32, 1);
-        level.cells_in(low, high).for_each(|cell: Cell| {
+        level.for_each_cell(low, high, |cell: Cell| {
             let (new, open) = rules.reading(&self.table).survey(cell);
             let old = self.table.set_exits(cell, new);
             self.cost_stats.count_exits(old, new);

@@ -5,6 +5,7 @@ mod estimate;
 mod heuristic;
 mod hex_jumps;
 mod jumps;
+mod label;
 mod onward;
 mod open_list;
 mod sprint;

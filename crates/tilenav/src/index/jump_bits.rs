@@ -91,8 +91,9 @@ static ON_HEXES: Turns = turns([[2, -1], [1, -2]], [[3, -2], [2, -3]]);
 pub(crate) struct JumpBits {
     /// By chunk, straight direction and line.
     lines: Vec<[[Line; SIDE as usize]; 4]>,
-    /// Chunks whose bits have been set since their neighbours were last told, with repeats.
+    /// Chunks whose bits have been set since their neighbours were last told, and by chunk the rows and columns.
     changed: Vec<ChunkId>,
+    changed_lines: Vec<[u32; 2]>,
     /// The tiles on which a scan to the east ends.
     pub stops: usize,
 }
@@ -121,38 +122,41 @@ impl JumpBits {
 
     pub fn resize(&mut self, chunks: usize) {
         self.lines.resize(chunks, Default::default());
+        self.changed_lines.resize(chunks, [0; 2]);
     }
 
     pub fn clear(&mut self, chunk: ChunkId) {
         let [east, ..] = std::mem::take(&mut self.lines[chunk.index()]);
+        self.changed_lines[chunk.index()] = [0; 2];
         self.stops -= east.iter().map(|line| line.ends.count_ones() as usize).sum::<usize>();
     }
 
     #[inline]
     pub fn set(&mut self, cell: Cell, is_open: bool, exits: Exits, turns: Directions) {
         let is_plain = is_open && !exits.is_irregular() && !exits.is_linked();
-        for (plane, number) in self.lines[cell.chunk().index()].iter_mut().zip(0..) {
-            let heading = Direction::from_index(2 * number);
-            let ((line, along), is_end) =
-                (place(cell, heading), is_open && (!is_plain || turns.has(heading)));
+        let [east, north, west, south] = &mut self.lines[cell.chunk().index()];
+        let set = |plane: &mut [Line; SIDE as usize], heading: Direction| {
+            let ((line, along), is_end) = (place(cell, heading), is_open & (!is_plain | turns.has(heading)));
             let with = |bits: u32, bit: bool| bits & !(1 << along) | u32::from(bit) << along;
             let Line { plain, ends, .. } = &mut plane[line];
-            if heading == Direction::East {
-                self.stops = self.stops + usize::from(is_end) - (*ends >> along & 1) as usize;
-            }
+            let was_end = *ends >> along & 1 == 1;
             (*plain, *ends) = (with(*plain, is_plain), with(*ends, is_end));
-        }
-        if !self.changed.iter().rev().take(4).any(|&chunk| chunk == cell.chunk()) {
+            isize::from(is_end) - isize::from(was_end)
+        };
+        self.stops = self.stops.wrapping_add_signed(set(east, Direction::East));
+        set(north, Direction::North);
+        set(west, Direction::West);
+        set(south, Direction::South);
+        let (Point { x, y }, [rows, columns]) = (cell.local(), &mut self.changed_lines[cell.chunk().index()]);
+        if *rows == 0 {
             self.changed.push(cell.chunk());
         }
+        (*rows, *columns) = (*rows | 1 << y, *columns | 1 << x);
     }
 
     /// Passes what has been set back to the lines that lead onto it.
     pub fn conclude(&mut self, layout: &Layout) {
         let mut changed = std::mem::take(&mut self.changed);
-        changed.sort_unstable();
-        changed.dedup();
-        changed.retain(|&chunk| layout.neighbour(chunk, Point::default()) == chunk);
         for heading in Directions::STRAIGHT {
             // With the furthest chunks first, each line is written about once.
             let Point { x, y } = heading.delta();
@@ -160,9 +164,17 @@ impl JumpBits {
                 -(layout.key(chunk).origin.x * x + layout.key(chunk).origin.y * y)
             });
             for &chunk in &changed {
-                (0..SIDE as usize).for_each(|line| self.pass_back(layout, chunk, heading, line));
+                let mut lines = self.changed_lines[chunk.index()][usize::from(y != 0)];
+                while lines != 0 {
+                    self.pass_back(layout, chunk, heading, lines.trailing_zeros() as usize);
+                    lines &= lines - 1;
+                }
             }
         }
+        for chunk in changed.drain(..) {
+            self.changed_lines[chunk.index()] = [0; 2];
+        }
+        self.changed = changed;
     }
 
     fn pass_back(&mut self, layout: &Layout, changed: ChunkId, heading: Direction, line: usize) {

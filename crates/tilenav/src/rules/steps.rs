@@ -261,7 +261,7 @@ impl<'a> StepRules<'a> {
         let level = self.layout().level_of(cell);
         let around = level.around(cell);
         let (mut open, mut alike) = (0, 0);
-        for direction in Direction::ALL {
+        for direction in (0..8).map(Direction::from_index) {
             let cost = self.cost(around.cell(direction));
             open |= u8::from(cost > 0.0) << direction as u8;
             alike |= u8::from(cost == own_cost) << direction as u8;

@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use super::label::Label;
 use super::onward::Onward;
 use super::open_list::OpenList;
 use super::{Edge, Estimate, Forward, Outcome, SearchTree, Tolerance};
@@ -19,40 +20,6 @@ use crate::{Budget, Direction, Wrap};
 const WORK: u64 = 22;
 /// Ways that cost this much do not fit into a label.
 const TOO_DEAR: Cost = 1 << 57;
-
-/// A cell's cost, closed flag and arrival. It is inverted, so that a cheaper way is greater and zero is none.
-#[derive(Clone, Copy, Debug)]
-struct Label(u64);
-
-impl Label {
-    const CLOSED: u64 = 16;
-    const FLAGS: u64 = 31;
-
-    #[inline]
-    fn new(cost: Cost, arrival: Arrival) -> Self {
-        Self(!cost << 5 | u64::from(arrival.code()))
-    }
-
-    #[inline]
-    fn cost(self) -> Cost {
-        !self.0 >> 5
-    }
-
-    #[inline]
-    fn arrival(self) -> Arrival {
-        Arrival::from_code(self.0 as u32)
-    }
-
-    #[inline]
-    fn is_cheaper_than(self, other: Self) -> bool {
-        self.0 > other.0 | Self::FLAGS
-    }
-
-    #[inline]
-    fn is_closed(self) -> bool {
-        self.0 & Self::CLOSED != 0
-    }
-}
 
 /// What a sprint looks out for.
 pub(crate) trait Lookout {

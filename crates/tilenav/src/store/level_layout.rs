@@ -1,6 +1,6 @@
 //! Turns the tiles of one level into cells, and back.
 
-use super::chunk::{Cell, ChunkId, ChunkKey};
+use super::chunk::{CHUNK_SIDE, Cell, ChunkId, ChunkKey};
 use super::layout::Layout;
 use crate::geometry::Point;
 use crate::{Direction, Lattice, Pos, Shape, Wrap};
@@ -91,6 +91,24 @@ impl<'a> LevelLayout<'a> {
             last.take_if(|last| last.0 != key);
             Some(last.get_or_insert_with(|| (key, self.layout.chunk(key))).1?.cell(point))
         })
+    }
+
+    /// Visits the same cells, and is quicker for a large box.
+    #[inline]
+    #[expect(clippy::range_plus_one, reason = "inclusive ranges compile to slower loops")]
+    pub fn for_each_cell(self, low: Point, high: Point, mut visit: impl FnMut(Cell)) {
+        for y in low.y..high.y + 1 {
+            let mut x = low.x;
+            while x <= high.x {
+                let last = if self.wraps() { x } else { high.x.min(x | (CHUNK_SIDE - 1)) };
+                if let Some(first) = self.cell_at(Point { x, y }) {
+                    for index in first.0..first.0 + (last - x) as u32 + 1 {
+                        visit(Cell(index));
+                    }
+                }
+                x = last + 1;
+            }
+        }
     }
 
     /// [`pos_at`](Self::pos_at) for each point of the box from `low` to `high`.

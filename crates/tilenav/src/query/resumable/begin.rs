@@ -31,7 +31,7 @@ impl Search {
         if !(0.0..).contains(&query.tolerance) {
             return Err(PathError::InvalidTolerance(query.tolerance));
         }
-        let Scratch { tree, two_way, members, seeds, .. } = scratch;
+        let Scratch { two_way, members, seeds, .. } = scratch;
         let steps_out = self.find_seeds(graph, seeds)?;
         let (aim, mut extent) = match aim {
             Some(aim) => (aim, None),
@@ -86,30 +86,43 @@ impl Search {
                 self.estimator(attempt, graph, members),
             );
         } else {
-            let step = cost::step(cost::STRAIGHT as f32, graph.cheapest());
-            tree.reset(
-                graph.layout().len(),
-                step / if method == Method::Jumps { 4 } else { 16 },
-                QueueOrder::Exact,
-            );
-            // A lone seed comes first whatever its estimate.
-            let estimate = (seeds.len() > 1).then(|| self.estimator(attempt, graph, members));
-            for &seed in &*seeds {
-                let cost = steps_out.checked_sub(1).map_or(0, |through_wall| {
-                    Cost::from(through_wall) * cost::STRAIGHT
-                        + cost::step(cost::STRAIGHT as f32, graph.cost(seed))
-                });
-                if cost <= limit {
-                    tree.add_start(seed, cost, estimate.as_ref().map_or(0, |estimate| estimate(seed)));
-                }
-                tree.hit_limit |= cost > limit;
-            }
+            self.plant_tree(attempt, graph, scratch, steps_out, limit);
         }
         (self.sight_test, self.visited) = (SightTest::default(), Visited::default());
         if matches!(aim, Aim::Flood(_)) {
             self.remoteness = Remoteness::new(graph, &self.query.goal);
         }
         Ok(attempt)
+    }
+
+    /// `steps_out` is how many steps through a wall lead to the seeds.
+    fn plant_tree(
+        &self,
+        attempt: Attempt,
+        graph: &Graph,
+        scratch: &mut Scratch,
+        steps_out: u32,
+        limit: Cost,
+    ) {
+        let Scratch { tree, members, seeds, .. } = scratch;
+        let step = cost::step(cost::STRAIGHT as f32, graph.cheapest());
+        tree.reset(
+            graph.layout().len(),
+            step / if attempt.method == Method::Jumps { 4 } else { 16 },
+            QueueOrder::Exact,
+        );
+        // A lone seed comes first whatever its estimate.
+        let estimate = (seeds.len() > 1).then(|| self.estimator(attempt, graph, members));
+        for &seed in &*seeds {
+            let cost = steps_out.checked_sub(1).map_or(0, |through_wall| {
+                Cost::from(through_wall) * cost::STRAIGHT
+                    + cost::step(cost::STRAIGHT as f32, graph.cost(seed))
+            });
+            if cost <= limit {
+                tree.add_start(seed, cost, estimate.as_ref().map_or(0, |estimate| estimate(seed)));
+            }
+            tree.hit_limit |= cost > limit;
+        }
     }
 
     /// Lists the start, or the nearest ways out of the wall that it is in, and returns the steps to them.
