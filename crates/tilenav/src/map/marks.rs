@@ -24,7 +24,7 @@ impl Map {
     /// different count as edited, so moving a large mark a little is cheap.
     ///
     /// # Errors
-    /// If an area, a level or a cost is outside the [`limits`]; nothing changes then.
+    /// If an area, a level or a cost is outside the [`limits`](crate::limits); nothing changes then.
     pub fn update_marks(&mut self, removed: &[Mark], added: &[Mark]) -> Result<(), MapError> {
         for mark in removed.iter().chain(added) {
             mark.level.check_as_bounds()?;
@@ -57,7 +57,7 @@ impl Map {
     /// Adds to what the tiles cost every mover.
     ///
     /// # Errors
-    /// If the cost is outside the [`limits`].
+    /// If the cost is outside the [`limits`](crate::limits).
     pub fn add_extra_cost(&mut self, tiles: &[Pos], cost: f32) -> Result<(), MapError> {
         self.add_effect(tiles, Effect::ExtraCost(checked_cost(cost)?));
         Ok(())
@@ -71,7 +71,7 @@ impl Map {
     /// Adds a link. It works whenever both its ends are on the map and open.
     ///
     /// # Errors
-    /// If its cost is outside the [`limits`].
+    /// If its cost is outside the [`limits`](crate::limits).
     pub fn add_link(&mut self, link: Link) -> Result<(), MapError> {
         checked_cost(link.cost)?;
         self.store.links.add(link);
