@@ -68,7 +68,7 @@ impl Field {
     pub fn all_varied(maps: &Path) -> impl Iterator<Item = Outcome<(&'static str, Self)>> {
         let patched = TEN_MAPS.into_iter().map(|name| Ok((name, Self::single(maps, name)?.with_costs())));
         let with_terrain = |name| Ok((name, Self::load(&maps.join(format!("terrain/{name}.map")), None)?));
-        let generators: [(_, fn(i32) -> Vec<u8>); 2] =
+        let generators: [(_, terrain::Generator); 2] =
             [("overworld", terrain::overworld), ("colony", terrain::colony)];
         let generated = generators.into_iter().map(|(name, generate)| {
             Ok((name, Self { size: IVec2::splat(1024), halves: generate(1024), problems: Vec::new() }))

@@ -52,6 +52,8 @@ pub fn horde(maps: &Path) -> Outcome {
     Ok(table)
 }
 
+type FieldOption = fn(FlowField) -> FlowField;
+
 /// The goal is an entity that moves to another open tile every ten frames.
 pub fn fields(maps: &Path) -> Outcome {
     const FRAMES: usize = 300;
@@ -62,7 +64,7 @@ pub fn fields(maps: &Path) -> Outcome {
         "Slowest frame, ms",
     ]);
     let field = Field::single(maps, "Berlin_0_1024")?;
-    let options: [(_, fn(FlowField) -> FlowField); 3] = [
+    let options: [(_, FieldOption); 3] = [
         ("Over the whole map", |flow| flow),
         ("With a `max_cost` of 60", |flow| flow.max_cost(60.0)),
         ("Over the whole map, `at_once`", FlowField::at_once),

@@ -101,7 +101,7 @@ fn paces(field: &Field) -> Outcome<Vec<(&'static str, f64)>> {
         })
     };
     let builds = [&mut equal, &mut varied].map(&mut build);
-    let goal = pairs(2).last().ok_or("no problems")?[1];
+    let goal = pairs(2).next_back().ok_or("no problems")?[1];
     Ok(vec![
         ("Jumps", searches(&equal, 400, |_| {})),
         ("Jumps, pulled taut", searches(&equal, 400, |query| query.any_angle = true)),

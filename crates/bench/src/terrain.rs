@@ -2,6 +2,9 @@
 
 use fastrand::Rng;
 
+/// Makes a square map of a given side.
+pub type Generator = fn(i32) -> Vec<u8>;
+
 /// Smooth random values from about 0 to 1, with features of about `size` tiles and three finer octaves.
 fn noise(seed: u64, x: i32, y: i32, size: f32) -> f32 {
     let octave = |number: u64| {
