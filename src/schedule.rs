@@ -61,3 +61,11 @@ pub(crate) struct Workload {
     pub answers: usize,
     pub expansions: u64,
 }
+
+/// Bevy lists a query's tables in the order of a hash map, which differs between platforms. So wherever the order
+/// of entities decides anything, they are sorted first.
+pub(crate) fn in_fixed_order(entities: impl IntoIterator<Item = Entity>) -> Vec<Entity> {
+    let mut entities: Vec<Entity> = entities.into_iter().collect();
+    entities.sort_unstable_by_key(|entity| entity.index_u32());
+    entities
+}

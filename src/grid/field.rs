@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use tilenav::{Budget, Field, Map, PathError};
 
 use crate::grid::{GoalContext, Locator};
-use crate::schedule::{Workload, units};
+use crate::schedule::{Workload, in_fixed_order, units};
 use crate::{FlowField, Goal, Mover, NavGrid, NavLevel, NavPos, NavSettings};
 
 impl FlowField {
@@ -125,7 +125,8 @@ pub(crate) fn update_fields(
         fields.iter().filter(|(_, field)| !field.is_ready() && field.error.is_none()).count() as u64;
     // One that is built at once may use up the budget, but must not starve the others.
     let least = if waiting == 0 { 0 } else { budget.left() / (2 * waiting) };
-    for (entity, mut field) in &mut fields {
+    for entity in in_fixed_order(fields.iter().map(|(entity, _)| entity)) {
+        let Ok((_, mut field)) = fields.get_mut(entity) else { continue };
         waiting -= u64::from(!field.is_ready() && field.error.is_none());
         let update = |part: &mut Budget| {
             field.bypass_change_detection().update(&grid, Some(&locator), locator.level(entity), part)

@@ -6,6 +6,7 @@ use super::meeting::Pursuers;
 use super::planner::{Cause, Planner};
 use crate::components::{LastRequest, RequestState, Stride};
 use crate::grid::Locator;
+use crate::schedule::in_fixed_order;
 use crate::{NavGrid, NoPath, Path, PathRequest};
 
 type Asker = (
@@ -24,6 +25,7 @@ pub(super) fn take_requests(
     mut askers: Query<Asker>,
 ) {
     planner.run += 1;
+    let mut to_queue = Vec::new();
     for (entity, request, mut request_state, path, failure, stride) in &mut askers {
         let goes_on = if request.is_changed() {
             if let Some(path) = path.filter(|path| path.is_loaded && request_state.last_request.is_none()) {
@@ -62,8 +64,12 @@ pub(super) fn take_requests(
             || request_state.queue_entry.is_none()
             || request_state.last_request.as_deref().is_some_and(has_settled)
         {
-            planner.enqueue(entity, &mut request_state, Cause::Request, &request.0);
-            stride.into_iter().filter(|_| request_state.is_held()).for_each(|mut stride| stride.interrupt());
+            to_queue.push(entity);
         }
+    }
+    for entity in in_fixed_order(to_queue) {
+        let Ok((_, request, mut request_state, _, _, stride)) = askers.get_mut(entity) else { continue };
+        planner.enqueue(entity, &mut request_state, Cause::Request, &request.0);
+        stride.into_iter().filter(|_| request_state.is_held()).for_each(|mut stride| stride.interrupt());
     }
 }

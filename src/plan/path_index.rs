@@ -11,7 +11,7 @@ use tilenav::{Corner, Cursor, Leg, Level, Pos, Revision, Shape, Wrap};
 use super::meeting::Pursuers;
 use crate::components::{Applied, ReplanCandidates, RequestState, Stride};
 use crate::grid::Locator;
-use crate::schedule::units;
+use crate::schedule::{in_fixed_order, units};
 use crate::{Mover, NavGrid, NavSettings, Path};
 
 /// A chunk is 2⁵ tiles across, in lattice coordinates.
@@ -91,7 +91,7 @@ pub(super) fn file_paths(
     mut paths: Paths,
 ) {
     let index = &mut *index;
-    for entity in &changed {
+    for entity in in_fixed_order(&changed) {
         let Ok((_, path, mut request_state, _)) = paths.agents.get_mut(entity) else { continue };
         request_state.adopt(path);
         if request_state.filing.is_some() {
@@ -189,7 +189,7 @@ pub(super) fn find_touched(
         for (area, lattice) in changes.areas() {
             let corner = area.anchor();
             if map.level(corner.level).is_some_and(|level| level.wrap != Wrap::None) {
-                doubts.extend(paths.agents.iter().map(|agent| agent.0));
+                doubts.extend(in_fixed_order(paths.agents.iter().map(|agent| agent.0)));
                 break;
             }
             // The area lies within one chunk, and paths are filed with a margin for what lies beside them.
@@ -222,7 +222,7 @@ pub(super) fn find_touched(
             }
         }
     } else {
-        doubts.extend(paths.agents.iter().map(|agent| agent.0));
+        doubts.extend(in_fixed_order(paths.agents.iter().map(|agent| agent.0)));
     }
     // In an endless world, agents keep coming to chunks that they never see again.
     if index.chunks.len() > index.most_chunks {

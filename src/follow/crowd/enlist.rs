@@ -12,6 +12,7 @@ use super::leash;
 use crate::components::{Applied, Body, Demands, Member, Phase, ReplanCandidates, RequestState, Stride};
 use crate::follow::events::{EventQueue, QueuedEvent};
 use crate::follow::tours::Stop;
+use crate::schedule::in_fixed_order;
 use crate::{
     AvoidOthers, FollowPath, HoldGround, MotionState, Mover, NavCrowd, NavGrid, NavLevel, NavMotion, Path,
     PathRequest,
@@ -51,8 +52,9 @@ pub(crate) fn enlist(mut frame: Frame, mut agents: Query<Agent, With<AvoidOthers
     }
     let moves = (frame.grid.identity, frame.grid.moves);
     let has_map_moved = std::mem::replace(&mut frame.crowd.grid_moves, moves) != moves;
-    for mut agent in &mut agents {
-        if has_map_moved || agent.has_changed(&frame.grid) {
+    let changed = agents.iter_mut().filter(|agent| has_map_moved || agent.has_changed(&frame.grid));
+    for entity in in_fixed_order(changed.map(|agent| agent.entity)) {
+        if let Ok(mut agent) = agents.get_mut(entity) {
             agent.enlist(&mut frame);
         }
     }
