@@ -30,6 +30,12 @@ impl EventQueue {
     pub fn push(&mut self, entity: Entity, events: QueuedEvent) {
         self.events.push((entity, events));
     }
+
+    /// Keeps the order of each agent's own events. See [`in_fixed_order`](crate::schedule::in_fixed_order).
+    pub fn put_in_fixed_order(&mut self) {
+        self.events.sort_by_key(|event| event.0.index_u32());
+        self.stops.sort_by_key(|stop| stop.entity.index_u32());
+    }
 }
 
 pub(super) fn trigger_all(world: &mut World) {

@@ -50,6 +50,7 @@ pub(super) fn walk(
             Walker::new(&grid, &mut event_queue, agent, seconds).run(&mut replan_candidates);
         }
     }
+    event_queue.put_in_fixed_order();
 }
 
 /// Lets agents that have reached a stop and got their next path walk for the rest of the frame.

@@ -13,9 +13,9 @@ const MOST_COUNTED: usize = 256;
 pub(super) fn follow_movers(
     mut grid: ResMut<NavGrid>,
     mut in_use: ResMut<MoversInUse>,
-    movers: Query<&Mover>,
+    movers: Query<(Entity, &Mover)>,
     changed: Query<(), Changed<Mover>>,
-    fields: Query<&FlowField>,
+    fields: Query<(Entity, &FlowField)>,
     plain_agents: Query<(), (With<RequestState>, Without<Mover>)>,
 ) {
     // Indexes change no answer, so the game is not told that the grid has changed.
@@ -29,15 +29,16 @@ pub(super) fn follow_movers(
     if !in_use.set_if_neq(now) && changed.is_empty() {
         return;
     }
-    let mut counts: Vec<(&Mover, usize)> =
-        now.has_plain_agents.then(|| (Mover::or_default(None), plain_agents.count())).into_iter().collect();
-    for mover in movers.iter().chain(fields.iter().map(|field| &field.mover)) {
-        match counts.iter().position(|entry| entry.0 == mover) {
-            Some(index) => counts[index].1 += 1,
-            None => counts.extend((counts.len() < MOST_COUNTED).then_some((mover, 1))),
+    // Of kinds that are equally common, the one with the first entity goes first on every platform.
+    let plain = now.has_plain_agents.then(|| (Mover::or_default(None), plain_agents.count(), 0));
+    let mut counts: Vec<(&Mover, usize, u32)> = plain.into_iter().collect();
+    for (entity, mover) in movers.iter().chain(fields.iter().map(|(entity, field)| (entity, &field.mover))) {
+        match counts.iter_mut().find(|entry| entry.0 == mover) {
+            Some((_, count, first)) => (*count, *first) = (*count + 1, entity.index_u32().min(*first)),
+            None => counts.extend((counts.len() < MOST_COUNTED).then_some((mover, 1, entity.index_u32()))),
         }
     }
-    counts.sort_by_key(|entry| std::cmp::Reverse(entry.1));
+    counts.sort_by_key(|entry| (std::cmp::Reverse(entry.1), entry.2));
     grid.set_movers_in_use(counts.into_iter().map(|entry| entry.0));
 }
 

@@ -1,9 +1,13 @@
 use std::process::Command;
 
+use bevy::prelude::*;
 use bevy::tasks::{ComputeTaskPool, TaskPoolBuilder};
+use bevy_tilenav::prelude::*;
+
+use crate::game::*;
 
 /// Of every position in the seeded run. It changes only when agents are meant to move differently.
-const HASH: &str = "hash 5988462755196035783";
+const HASH: &str = "hash 17755113156572320100";
 
 /// A process has one task pool, so the test runs itself again for each size.
 #[test]
@@ -23,4 +27,29 @@ fn results_are_the_same_on_any_number_of_threads() {
         text.lines().find(|line| line.starts_with("hash ")).expect(&text).to_owned()
     });
     assert_eq!(hashes, [HASH; 3]);
+}
+
+#[derive(Component)]
+struct Unrelated;
+
+/// Bevy lists tables in an order that differs between platforms.
+#[test]
+fn results_do_not_depend_on_the_table_that_an_agent_is_in() {
+    let play = |is_marked: fn(i32) -> bool| {
+        let mut game = Game::from_fn(UVec2::splat(12), |_| NavTile::OPEN);
+        let spawn = |row| {
+            let parts = (centre(at(0, row)), FollowPath::new(4.0), PathRequest::to(at(9, 5)));
+            let agent = game.spawn(parts);
+            game.set_manners(agent, MANNERS[usize::from(row < 8)]);
+            if is_marked(row) {
+                game.edit(agent).insert(Unrelated);
+            }
+            agent
+        };
+        let agents: Vec<Entity> = (0..12).map(spawn).collect();
+        game.run(120);
+        let places: Vec<Vec2> = agents.iter().map(|&agent| game.position(agent)).collect();
+        (places, game.world().resource::<Log>().0.clone())
+    };
+    assert_eq!(play(|_| false), play(|row| row % 2 == 0));
 }
