@@ -91,7 +91,7 @@ pub(super) fn file_paths(
     mut paths: Paths,
 ) {
     let index = &mut *index;
-    for entity in in_fixed_order(&changed) {
+    for entity in in_fixed_order(changed) {
         let Ok((_, path, mut request_state, _)) = paths.agents.get_mut(entity) else { continue };
         request_state.adopt(path);
         if request_state.filing.is_some() {
