@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 /// A module may use only those before it.
-const CORE: &str = "limits budget cost prefetch random queue geometry error store rules index search path map query crowd text";
+const CORE: &str = "limits budget cost prefetch random queue geometry error store rules index search path map query crowd steer formation text";
 const PLUGIN: &str = "schedule components grid sources editors plan follow debug diagnostics plugin";
 
 fn sources_of(module: &Path) -> Vec<PathBuf> {

@@ -7,6 +7,7 @@ mod lattice;
 mod line;
 mod pos;
 mod shape;
+mod vector;
 
 pub use area::Area;
 pub(crate) use area::RANGE_SLACK;
@@ -18,3 +19,4 @@ pub(crate) use lattice::Point;
 pub(crate) use line::{Line, Nudge};
 pub use pos::{Level, Pos};
 pub use shape::{Shape, Wrap};
+pub(crate) use vector::{HEX_ROW, Vector};

@@ -33,6 +33,7 @@ mod queue;
 mod random;
 mod rules;
 mod search;
+pub mod steer;
 mod store;
 pub mod text;
 

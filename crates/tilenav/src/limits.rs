@@ -30,3 +30,11 @@ pub const MAX_MEMBER_RANGE: f32 = 16.0;
 pub const MAX_STACKED_TERRAINS: usize = 6;
 /// Tiles in a list that is made into a path.
 pub const MAX_PATH_TILES: usize = 1 << 22;
+/// The least radius of a disc that steers, in tiles.
+pub const MIN_DISC_RADIUS: f32 = 0.05;
+/// The greatest radius of a disc that steers, in tiles.
+pub const MAX_DISC_RADIUS: f32 = MAX_UNIT_SIZE as f32 / 2.0;
+/// Tiles a second for a disc that steers. A faster one is held to this.
+pub const MAX_DISC_SPEED: f32 = 1000.0;
+/// The most tiles that a disc moves in one frame.
+pub const MAX_DISC_STEP: f32 = 4.0;

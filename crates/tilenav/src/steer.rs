@@ -1,0 +1,220 @@
+//! Discs that move freely along their paths, and keep clear of walls and of each other.
+//!
+//! A frame has three steps: [`Flock::want`] for each disc, [`Flock::avoid`] once, and [`Flock::apply`] for each.
+//! Vectors are in lattice coordinates, and the place of a big unit is that of its bottom-left tile.
+//!
+//! ```
+//! use tilenav::crowd::Place;
+//! use tilenav::steer::{Build, Errand, Event, Flock};
+//! use tilenav::{Map, Mover, Pos, Query, Shape, Tile};
+//!
+//! let (map, mut flock) = (Map::from_fn(Shape::new(8, 8), |_| Tile::OPEN)?, Flock::default());
+//! let (start, goal) = (Pos::new(0, 0), Pos::new(7, 3));
+//! let disc = flock.add(&map, Mover::DEFAULT, Place { pos: start, offset: [0.0; 2] }, Build::new(0.4, 4.0));
+//! flock.send(&map, disc, &map.find_path(&Query::new(start, goal))?, Errand::default());
+//! for _ in 0..60 {
+//!     flock.want(&map, disc, 0.05);
+//!     flock.avoid(&map, 0.05);
+//!     flock.apply(&map, disc, None, 0.05);
+//! }
+//! assert_eq!(flock.events().last(), Some((disc, Event::Arrived(goal))));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod avoid;
+mod body;
+mod contacts;
+mod detour;
+mod disc;
+mod dodge;
+mod drive;
+mod make_way;
+mod neighbours;
+mod orders;
+mod rest;
+mod route;
+mod spot;
+mod touch;
+mod walls;
+mod want;
+
+use disc::Disc;
+pub use disc::{Build, Control};
+use neighbours::Neighbours;
+pub use route::Errand;
+use want::Pilot;
+
+use crate::crowd::Place;
+use crate::geometry::Vector;
+use crate::index::Graph;
+use crate::limits::MAX_DISC_STEP;
+use crate::rules::StepRules;
+use crate::store::FixedMap;
+use crate::{Cursor, Map, Mover, Pos, Revision};
+
+/// The work that the discs' own searches may do in a frame, on average.
+const CREDIT: i64 = 300_000;
+
+/// A disc's number. It is given out again once the disc is removed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct DiscId(u32);
+
+impl DiscId {
+    /// A small number, for tables of your own.
+    pub const fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// What has happened to a disc.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event {
+    /// Its centre has crossed into a tile.
+    Entered(Pos),
+    /// It has gone through a link or across a joined edge, so a physics body has to be put on its place.
+    Jumped,
+    /// It has ended its walk on this tile.
+    Arrived(Pos),
+    /// It cannot get back to its path, and needs a new one.
+    Lost,
+    /// It [waits at a link](Build::waits_at_links).
+    #[expect(missing_docs, reason = "the ends of the link")]
+    AtLink { from: Pos, to: Pos },
+    /// It has made no progress for as long as its patience.
+    Stuck,
+    /// It makes progress again.
+    Unstuck,
+}
+
+/// All discs that mind each other. A method does nothing for a disc that was removed.
+#[derive(Debug, Default)]
+pub struct Flock {
+    discs: Vec<Option<Disc>>,
+    free: Vec<DiscId>,
+    /// Where they were in the last frame.
+    neighbours: Neighbours,
+    /// The summed squares of the radii of those who rest round each tile to which others are still coming.
+    gatherings: FixedMap<Pos, f32>,
+    scratch: avoid::Scratch,
+    events: Vec<(DiscId, Event)>,
+    credit: i64,
+    seen: Revision,
+}
+
+/// A mover that is invalid moves as the default one does.
+#[inline]
+fn graph_for<'a>(map: &'a Map, mover: &'a Mover) -> Graph<'a> {
+    map.graph(mover).unwrap_or_else(|_| Graph::bare(StepRules::new(&map.store, &Mover::DEFAULT)))
+}
+
+#[inline]
+fn rules_for<'a>(map: &'a Map, mover: &'a Mover) -> StepRules<'a> {
+    *graph_for(map, mover)
+}
+
+impl Flock {
+    #[inline]
+    fn disc(&self, id: DiscId) -> Option<&Disc> {
+        self.discs.get(id.index())?.as_ref()
+    }
+
+    #[inline]
+    fn disc_mut(&mut self, id: DiscId) -> Option<&mut Disc> {
+        self.discs.get_mut(id.index())?.as_mut()
+    }
+
+    /// Whether it has no discs.
+    pub fn is_empty(&self) -> bool {
+        self.discs.len() == self.free.len()
+    }
+
+    #[inline]
+    fn follow_map(&mut self, map: &Map) {
+        if std::mem::replace(&mut self.seen, map.revision()) != self.seen {
+            self.discs.iter_mut().flatten().for_each(|disc| disc.look_at_walls(map));
+            self.neighbours.follow_map(map);
+        }
+    }
+
+    /// Reads a disc's route, and returns the velocity that it wants for a frame of so many seconds.
+    #[inline]
+    pub fn want(&mut self, map: &Map, id: DiscId, seconds: f32) -> [f32; 2] {
+        self.follow_map(map);
+        let Self { discs, neighbours, gatherings, events, credit, .. } = self;
+        let Some(Some(disc)) = discs.get_mut(id.index()).filter(|_| seconds >= 0.0) else { return [0.0; 2] };
+        disc.wanted = Pilot { map, id, disc, neighbours, gatherings, events, credit, seconds }.want().or_zero();
+        disc.wanted.to_lattice(disc.spot.lattice)
+    }
+
+    /// Replaces the velocity that a disc wants in this frame.
+    pub fn set_wanted(&mut self, id: DiscId, velocity: [f32; 2]) {
+        if let Some(disc) = self.disc_mut(id) {
+            disc.wanted = Vector::from_lattice(disc.spot.lattice, velocity).or_zero();
+        }
+    }
+
+    /// Moves a disc by its velocity, or by `instead`, which only walls hold back. It returns the place of a disc
+    /// that has moved. For a physics body that is only when it has [jumped](Event::Jumped).
+    #[inline]
+    pub fn apply(&mut self, map: &Map, id: DiscId, instead: Option<[f32; 2]>, seconds: f32) -> Option<Place> {
+        self.follow_map(map);
+        let Self { discs, events, .. } = self;
+        let disc = discs.get_mut(id.index())?.as_mut().filter(|disc| disc.build.control == Control::Steered)?;
+        let mut next = disc.next;
+        let is_far = || {
+            let ([x, y], [next_x, next_y]) = (next.lattice.coordinates(disc.spot.pos), next.lattice.coordinates(next.pos));
+            (x - next_x).abs() + (y - next_y).abs() > 1
+        };
+        if instead.is_some() || next.pos != disc.spot.pos && is_far() {
+            let velocity = instead.map_or(disc.velocity, |velocity| Vector::from_lattice(next.lattice, velocity));
+            let (step, mut walked) = ((velocity * seconds).or_zero().at_most(MAX_DISC_STEP), disc.spot);
+            let mut entered = Vec::new();
+            walked.slide(&rules_for(map, &disc.mover), step, disc.clearance(), 0.0, |pos| entered.push(pos));
+            next = if instead.is_some() { walked } else { next };
+            events.extend(entered.into_iter().take_while(|&pos| pos != next.pos).map(|pos| (id, Event::Entered(pos))));
+        }
+        if (next.pos, next.offset) == disc.here() {
+            return None;
+        }
+        if next.pos != disc.spot.pos {
+            events.push((id, Event::Entered(next.pos)));
+        }
+        disc.move_to(map, next);
+        Some(next.place())
+    }
+
+    /// Takes what has happened since the last call.
+    pub fn events(&mut self) -> impl Iterator<Item = (DiscId, Event)> {
+        self.events.drain(..)
+    }
+
+    /// Where a disc is.
+    pub fn place(&self, id: DiscId) -> Option<Place> {
+        self.disc(id).map(|disc| disc.spot.place())
+    }
+
+    /// What [`avoid`](Self::avoid) has given a disc.
+    #[inline]
+    pub fn velocity(&self, id: DiscId) -> [f32; 2] {
+        self.disc(id).map_or([0.0; 2], |disc| disc.velocity.to_lattice(disc.spot.lattice))
+    }
+
+    /// The way that a disc faces, which a push does not change. It is zero until it has moved.
+    #[inline]
+    pub fn heading(&self, id: DiscId) -> [f32; 2] {
+        self.disc(id).map_or([0.0; 2], |disc| disc.heading.to_lattice(disc.spot.lattice))
+    }
+
+    /// The tiles that a disc has still to walk.
+    #[inline]
+    pub fn distance_left(&self, id: DiscId) -> f32 {
+        self.disc(id).filter(|disc| !disc.is_idle()).map_or(0.0, |disc| disc.left)
+    }
+
+    /// The last tile of its path that a disc has passed, on it or beside it.
+    #[inline]
+    pub fn reached(&self, id: DiscId) -> Option<Cursor> {
+        self.disc(id)?.route.as_ref()?.reached
+    }
+}

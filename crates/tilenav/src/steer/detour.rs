@@ -1,0 +1,115 @@
+//! Short searches of a disc's own: round those who will not move, back to its path or its place, and to a free place.
+
+use super::disc::Disc;
+use super::body::{Body, Stance};
+use super::neighbours::Neighbours;
+use crate::cost::{self, Cost};
+use crate::geometry::Vector;
+use crate::index::Graph;
+use crate::map::Scratch;
+use crate::query::{SightTest, target};
+use crate::queue::QueueOrder;
+use crate::rules::Arrival;
+use crate::search::{CombinedEstimate, Edge, Estimate, Forward, Node, Outcome, RunOptions, SearchTree, Successors, ZeroEstimate};
+use crate::store::Cell;
+use crate::{Budget, Goal, Map, Pos};
+
+/// The work of one search, and what it costs to look for discs on one step.
+const MOST_WORK: u64 = 1_000_000;
+const LOOK: u64 = 40;
+
+/// Whom a search goes round.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Avoiding {
+    Immovable,
+    Settled,
+    AllWhoRest,
+    All,
+}
+
+pub(super) struct Detour<'a> {
+    pub map: &'a Map,
+    pub graph: &'a Graph<'a>,
+    pub neighbours: &'a Neighbours,
+    pub disc: &'a Disc,
+    pub body: Body,
+    pub avoiding: Avoiding,
+}
+
+impl Successors for Detour<'_> {
+    fn expand(&self, node: Node, mut offer: impl FnMut(Edge)) -> u64 {
+        let (layout, mut looks) = (self.graph.layout(), 0);
+        let is_start = Some(node.cell()) == self.disc.spot.cell;
+        let work = Forward::all(self.graph).expand(node, |edge| {
+            let Arrival::Step(direction) = edge.arrival else { return };
+            let step = Vector::from_point(self.disc.spot.lattice, direction.delta());
+            let halfway = (if is_start { self.disc.spot.offset - step } else { -step }) * 0.5;
+            let is_taken = |offset| self.is_taken((layout.pos(edge.to), offset));
+            looks += 2;
+            if !is_taken(Vector::ZERO) && !is_taken(halfway) {
+                offer(edge);
+            }
+        });
+        work + LOOK * looks
+    }
+}
+
+impl Detour<'_> {
+    pub fn is_taken(&self, point: (Pos, Vector)) -> bool {
+        self.neighbours.overlaps(&self.body, self.disc.centre_at(point), |other| {
+            other.resists(&self.body)
+                || match self.avoiding {
+                    Avoiding::Immovable => false,
+                    Avoiding::Settled => other.stance == Stance::Settled,
+                    Avoiding::AllWhoRest => matches!(other.stance, Stance::Settled | Stance::Idle),
+                    Avoiding::All => true,
+                }
+        })
+    }
+
+    /// The tiles from the disc's own to another, if that takes no more than `limit` steps of its ground.
+    pub fn to_tile(&self, pos: Pos, limit: f32, credit: &mut i64) -> Option<Vec<Pos>> {
+        self.to_goal(&Goal::Tile(pos), limit, credit)
+    }
+
+    pub fn to_goal(&self, goal: &Goal, limit: f32, credit: &mut i64) -> Option<Vec<Pos>> {
+        let (graph, mut sight_test) = (self.graph, SightTest::default());
+        let tiles = self.map.scratch_pool.with(|Scratch { tree, members, .. }| {
+            let extent = target::resolve(graph, goal, members).ok()?;
+            *credit -= 20 * members.len().min(10_000) as i64;
+            let is_end = |cell| target::accepts(graph, goal, members, &mut sight_test, cell);
+            self.run(tree, &CombinedEstimate::new(graph, extent, members), is_end, limit, credit)
+        });
+        *credit -= sight_test.take_work() as i64;
+        tiles
+    }
+
+    pub fn to_nearest(&self, accepts: impl Fn(Pos, Cell) -> bool, limit: f32, credit: &mut i64) -> Option<Vec<Pos>> {
+        let is_end = |cell| accepts(self.graph.layout().pos(cell), cell);
+        self.map.scratch_pool.with(|scratch| self.run(&mut scratch.tree, &ZeroEstimate, is_end, limit, credit))
+    }
+
+    fn run(
+        &self,
+        tree: &mut SearchTree,
+        estimate: &impl Estimate,
+        mut is_end: impl FnMut(Cell) -> bool,
+        limit: f32,
+        credit: &mut i64,
+    ) -> Option<Vec<Pos>> {
+        let (graph, start, mut budget) = (self.graph, self.disc.spot.cell?, Budget::new(MOST_WORK));
+        let is_end = |_, node: Node| {
+            is_end(node.cell()) && (node.cell() != start || !self.is_taken((self.disc.spot.pos, Vector::ZERO)))
+        };
+        let limit = cost::step(cost::STRAIGHT as f32 * limit, graph.cost(start).max(1.0)).min(Cost::MAX / 4);
+        let bucket = cost::step(cost::STRAIGHT as f32, graph.cheapest()) / 8;
+        tree.reset(graph.layout().len(), bucket, QueueOrder::Exact);
+        tree.add_start(start, 0, 0);
+        let outcome = tree.run(self, estimate, is_end, RunOptions { limit, ..RunOptions::ONCE }, &mut budget);
+        *credit -= budget.spent() as i64;
+        let Outcome::Found(end) = outcome else { return None };
+        let mut tiles: Vec<Pos> = tree.ancestors(end).map(|node| graph.layout().pos(node.cell())).collect();
+        tiles.reverse();
+        Some(tiles)
+    }
+}

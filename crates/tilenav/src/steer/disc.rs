@@ -1,0 +1,274 @@
+//! One disc: what it is like, and what it is doing.
+
+use std::time::Duration;
+
+use super::make_way::Sidestep;
+use super::route::Route;
+use super::spot::Spot;
+use crate::geometry::Vector;
+use crate::limits::{MAX_DISC_RADIUS, MAX_DISC_SPEED, MIN_DISC_RADIUS};
+use crate::{Mover, Pos};
+
+/// Who moves a disc.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Control {
+    /// The flock does.
+    Steered,
+    /// The game does, by the velocity that the flock gives it.
+    Physics,
+    /// The game does as it likes. Others avoid it, and never push it.
+    Free,
+}
+
+/// What a disc is like. Lengths are in tiles and times in seconds. A value out of range is held to the range.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Build {
+    /// Its mover's size must be at least twice this, or it comes nearer to walls.
+    pub radius: f32,
+    /// Its top speed. At 0 it stands still and cannot be pushed.
+    pub speed: f32,
+    /// The most by which it changes its own velocity in a second, in any direction.
+    pub acceleration: f32,
+    /// Radians a second.
+    pub turn_rate: f32,
+    /// Who moves it.
+    pub control: Control,
+    /// Whether it makes no room while idle.
+    pub holds_ground: bool,
+    /// Its side. While idle it makes no room for another.
+    pub team: Option<u32>,
+    /// Whether its speed is divided by the cost of the tile that it is on.
+    pub slows_on_dear_tiles: bool,
+    /// Whether it stops at a link until it is [put](super::Flock::put) on the far side.
+    pub waits_at_links: bool,
+    /// How long it goes without progress before it reports being stuck.
+    pub patience: Duration,
+}
+
+impl Build {
+    /// A disc that reaches its speed in a fifth of a second, and turns twice round in a second.
+    pub const fn new(radius: f32, speed: f32) -> Self {
+        Self {
+            radius,
+            speed,
+            acceleration: 5.0 * speed,
+            turn_rate: 2.0 * std::f32::consts::TAU,
+            control: Control::Steered,
+            holds_ground: false,
+            team: None,
+            slows_on_dear_tiles: false,
+            waits_at_links: false,
+            patience: Duration::from_secs(3),
+        }
+    }
+
+    pub(super) fn in_range(self) -> Self {
+        let held = |value: f32, low: f32, high| if value > low { value.min(high) } else { low };
+        Self {
+            radius: held(self.radius, MIN_DISC_RADIUS, MAX_DISC_RADIUS),
+            speed: held(self.speed, 0.0, MAX_DISC_SPEED),
+            acceleration: held(self.acceleration, 1e-6, 1e6),
+            turn_rate: held(self.turn_rate, 1e-6, 1e6),
+            ..self
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Activity {
+    Resting,
+    Walking,
+    /// It goes back to where it made room.
+    Returning,
+    /// It has an order that it cannot carry on with: it has lost its way, or the game has it at a link.
+    Lost,
+    AtLink,
+}
+
+/// Where a disc heads, as its route was last read.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Aim {
+    /// From the middle of the disc's tile.
+    pub point: Vector,
+    /// The tiles that are left after it, and the speed at which to get there.
+    pub left: f32,
+    pub speed: f32,
+    pub kind: AimKind,
+    /// Seconds until the route is read again.
+    pub lasts: f32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum AimKind {
+    #[default]
+    OnTheWay,
+    Link,
+    Stop,
+    End,
+}
+
+/// What a disc has touched in the last frame.
+#[derive(Clone, Copy, Debug, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "independent facts")]
+pub(super) struct Touch {
+    pub anyone: bool,
+    pub count: u8,
+    pub walker: bool,
+    pub returner: bool,
+    /// One that it cannot push.
+    pub fixed: bool,
+    /// One that has the same place to go to, and one that rests there.
+    pub fellow: bool,
+    pub settled: bool,
+    /// The best rank of those who are held up with it, going its way.
+    pub rank: Option<f32>,
+}
+
+/// The claim of the disc that goes first where two meet head on. Those who give way pass it on.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct RightOfWay {
+    /// The lowest goes first.
+    pub rank: f32,
+    pub direction: Vector,
+    /// How long a disc goes on giving way to it.
+    pub lasts: f32,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Disc {
+    pub spot: Spot,
+    /// Where this frame's velocity takes it.
+    pub next: Spot,
+    pub build: Build,
+    pub activity: Activity,
+    pub aim: Aim,
+    /// Its speed on this ground.
+    pub pace: f32,
+    pub wanted: Vector,
+    /// What it adds to that to miss others, and the seconds until it looks at them again.
+    pub dodge: Vector,
+    pub dodge_lasts: f32,
+    pub velocity: Vector,
+    /// The unit vector that it faces; zero until it first moves.
+    pub heading: Vector,
+    pub touch: Touch,
+    pub gives_way_to: RightOfWay,
+    /// A whole queue claims the way with one rank, or parts of it would give way and others press on.
+    pub queue_rank: f32,
+    /// The tiles that it has left, the least that it has lately had left, and the seconds since that fell.
+    pub left: f32,
+    pub least_left: f32,
+    pub stall: f32,
+    pub is_stuck: bool,
+    /// The stall at which it next searches for a way round.
+    pub searches_at: f32,
+    /// The point that it was last sent to.
+    pub destination: Option<(Pos, Vector)>,
+    /// Where it returns to when it has made room, and how often it has tried since a walker last pushed it.
+    pub home: Option<(Pos, Vector)>,
+    pub tries: u8,
+    pub unrest: f32,
+    pub sidestep: Option<Box<Sidestep>>,
+    /// Seconds until it may ask another to make way again, and how often it has.
+    pub asks_in: f32,
+    pub times_asked: u8,
+    pub route: Option<Box<Route>>,
+    pub mover: Mover,
+}
+
+impl Disc {
+    pub fn new(spot: Spot, mover: Mover, build: Build) -> Self {
+        Self {
+            spot,
+            next: spot,
+            build,
+            activity: Activity::Resting,
+            aim: Aim::default(),
+            pace: build.speed,
+            wanted: Vector::ZERO,
+            dodge: Vector::ZERO,
+            dodge_lasts: 0.0,
+            velocity: Vector::ZERO,
+            heading: Vector::ZERO,
+            touch: Touch::default(),
+            gives_way_to: RightOfWay::default(),
+            queue_rank: f32::MAX,
+            left: 0.0,
+            least_left: f32::MAX,
+            stall: 0.0,
+            is_stuck: false,
+            searches_at: 0.0,
+            destination: None,
+            home: None,
+            tries: 0,
+            unrest: 0.0,
+            sidestep: None,
+            asks_in: 0.0,
+            times_asked: 0,
+            route: None,
+            mover,
+        }
+    }
+
+    /// The way from its spot to its centre, along each axis.
+    #[inline]
+    pub fn to_centre(&self) -> f32 {
+        (self.mover.size - 1) as f32 / 2.0
+    }
+
+    /// How far its spot keeps from walls. It stays under half a tile, so that a corridor has some room.
+    #[inline]
+    pub fn clearance(&self) -> f32 {
+        (self.build.radius - self.to_centre()).clamp(MIN_DISC_RADIUS, 0.495)
+    }
+
+    /// Whether it stands wherever the game puts it.
+    #[inline]
+    pub fn is_frozen(&self) -> bool {
+        self.build.control == Control::Free || self.build.speed == 0.0 || self.activity == Activity::AtLink
+    }
+
+    #[inline]
+    pub fn is_idle(&self) -> bool {
+        matches!(self.activity, Activity::Resting | Activity::Returning)
+    }
+
+    /// Whether it is making for somewhere, and so presses on against others.
+    #[inline]
+    pub fn is_under_way(&self) -> bool {
+        self.sidestep.as_ref().map_or(self.activity == Activity::Walking, |sidestep| sidestep.is_moving())
+    }
+
+    /// Whether it has a way to go back to its place, so that those who rest have to let it through.
+    #[inline]
+    pub fn is_far_from_home(&self) -> bool {
+        self.activity == Activity::Returning && self.left > 0.4
+    }
+
+    /// Whether it rests where it means to stay.
+    #[inline]
+    pub fn is_at_home(&self) -> bool {
+        self.activity == Activity::Resting
+            && self.home.is_none_or(|home| home.0 == self.spot.pos && (home.1 - self.spot.offset).length() < 0.1)
+    }
+
+    pub fn begin(&mut self, route: Route, activity: Activity) {
+        (self.route, self.activity, self.aim) = (Some(Box::new(route)), activity, Aim::default());
+    }
+
+    pub fn forget_progress(&mut self) {
+        (self.least_left, self.stall, self.searches_at) = (f32::MAX, 0.0, 0.0);
+    }
+
+    pub fn rest(&mut self, home: Option<(Pos, Vector)>) {
+        (self.route, self.activity, self.home, self.left) = (None, Activity::Resting, home, 0.0);
+        (self.dodge, self.gives_way_to) = Default::default();
+        self.forget_progress();
+    }
+
+    pub fn here(&self) -> (Pos, Vector) {
+        (self.spot.pos, self.spot.offset)
+    }
+}

@@ -1,0 +1,77 @@
+//! How fast a disc can speed up, brake and turn.
+
+use super::disc::{Build, Disc};
+use crate::geometry::Vector;
+
+/// A turn may carry a disc this many tiles off its line.
+const SWING: f32 = 0.4;
+/// Braking is planned with this share of the acceleration, which leaves some for turning.
+const BRAKING: f32 = 0.85;
+
+impl Build {
+    /// The fastest that it may go now, to be no faster than `end_speed` after a distance.
+    #[inline]
+    pub(super) fn speed_before(&self, distance: f32, end_speed: f32, seconds: f32) -> f32 {
+        let braking = BRAKING * self.acceleration;
+        let half_step = 0.5 * braking * seconds;
+        ((half_step * half_step + 2.0 * braking * distance + end_speed * end_speed).sqrt() - half_step).max(end_speed)
+    }
+
+    #[inline]
+    fn speed_on_circle(&self, radius: f32) -> f32 {
+        (self.turn_rate * radius).min((self.acceleration * radius).sqrt())
+    }
+
+    /// The fastest at which it can turn by an angle with this cosine.
+    #[inline]
+    pub(super) fn speed_in_turn(&self, cosine: f32) -> f32 {
+        self.speed_on_circle(SWING / (1.0 - cosine).max(1e-6))
+    }
+}
+
+impl Disc {
+    /// The velocity nearest to `desired` that it can reach in this frame. `reach` is how far off the point is that
+    /// it must not circle round.
+    #[inline]
+    pub(super) fn drive(&mut self, desired: Vector, reach: f32, seconds: f32) -> Vector {
+        let (change, along) = (desired - self.velocity, self.heading.dot(desired));
+        let slight = seconds * self.build.acceleration.min(0.5 * self.build.turn_rate * along);
+        if along > 0.0 && change.dot(change) < slight * slight && self.heading.left().dot(desired).abs() < slight {
+            self.heading = desired.unit();
+            return desired;
+        }
+        self.turn_or_brake(desired, reach, seconds)
+    }
+
+    fn turn_or_brake(&mut self, desired: Vector, reach: f32, seconds: f32) -> Vector {
+        let (build, speed, mut goal_speed) = (&self.build, self.velocity.length(), desired.length());
+        let most_change = build.acceleration * seconds;
+        if goal_speed < 1e-9 {
+            return self.velocity - self.velocity.at_most(most_change);
+        }
+        let direction = desired * goal_speed.recip();
+        if self.heading == Vector::ZERO {
+            self.heading = direction;
+        }
+        let is_rolling_true = self.velocity.dot(self.heading) >= 0.999_99 * speed;
+        // A rotation by way of the tangent of its half needs no trigonometry, which differs between platforms.
+        let half = 0.5 * (build.turn_rate * seconds).min(most_change / speed.max(1e-9)).min(1e3);
+        let (cosine, sine) = ((1.0 - half * half) / (1.0 + half * half), 2.0 * half / (1.0 + half * half));
+        let aside = self.heading.left().dot(direction);
+        if self.heading.dot(direction) > 0.0 && aside.abs() <= sine || cosine <= self.heading.dot(direction) && half > 0.5 {
+            self.heading = direction;
+        } else {
+            self.heading = (self.heading * cosine + self.heading.left() * sine.copysign(aside)).unit();
+            let (ahead, aside) = (self.heading.dot(direction), self.heading.left().dot(direction).abs());
+            let circle = 0.4 * reach / if ahead > 0.0 { aside.max(1e-6) } else { 1.0 };
+            goal_speed = goal_speed.min(build.speed_in_turn(ahead)).min(build.speed_on_circle(circle));
+        }
+        let change = self.heading * goal_speed - self.velocity;
+        let velocity = self.velocity + change.at_most(most_change);
+        // Else the velocity would lag, and then turn faster than the disc may.
+        if is_rolling_true && change.dot(change) > most_change * most_change && velocity.dot(self.heading) > 0.0 {
+            self.heading = velocity.unit();
+        }
+        velocity
+    }
+}

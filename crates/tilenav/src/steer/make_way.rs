@@ -1,0 +1,117 @@
+//! A disc that cannot be pushed out of another's way, as in a corner or a dead end, walks out of it.
+
+use super::detour::Avoiding;
+use super::disc::{Activity, Disc, RightOfWay};
+use super::want::Pilot;
+use super::walls::Walls;
+use super::{DiscId, Flock};
+use crate::geometry::Vector;
+use crate::{Map, Pos};
+
+/// Seconds that a walker is held up before it asks one who rests to make way, and one who walks.
+const ASKS_IDLE_AFTER: f32 = 0.8;
+const ASKS_WALKER_AFTER: f32 = 2.5;
+/// So many tiles of the walker's way are cleared, by a walk of at most so many.
+const CLEARED: usize = 8;
+const FURTHEST: f32 = 24.0;
+/// Seconds that it stays aside, and that it tries to get to the next tile.
+const STAYS: f32 = 1.0;
+const TRIES_FOR: f32 = 2.0;
+const BACKS_OFF_FOR: f32 = 0.7;
+
+/// A short walk that comes before whatever else a disc is doing.
+#[derive(Clone, Debug)]
+pub(super) struct Sidestep {
+    /// The last comes first.
+    tiles: Vec<Pos>,
+    lasts: f32,
+}
+
+impl Sidestep {
+    pub fn is_moving(&self) -> bool {
+        !self.tiles.is_empty()
+    }
+}
+
+impl Disc {
+    /// Whether it has pressed for too long against another, which lies in a direction.
+    pub(super) fn asks_way_of(&self, other: &Self, toward: Vector) -> bool {
+        let patience = if other.is_idle() { ASKS_IDLE_AFTER } else { ASKS_WALKER_AFTER };
+        self.stall > patience
+            && self.activity == Activity::Walking
+            && (other.is_idle() || other.stall > 0.5 * patience && self.left <= other.left)
+            && self.asks_in <= 0.0
+            && self.sidestep.is_none()
+            && other.sidestep.is_none()
+            && !self.touch.settled
+            && self.wanted.unit().dot(toward) > 0.0
+    }
+}
+
+impl Flock {
+    pub(super) fn ask_for_way(&mut self, map: &Map, walker: DiscId, id: DiscId) {
+        let Self { discs, neighbours, gatherings, events, credit, .. } = self;
+        let Ok([Some(walker), Some(disc)]) = discs.get_disjoint_mut([walker.index(), id.index()]) else { return };
+        // In a throng there is nowhere to step to, and it is right of way that decides.
+        if walker.asks_in > 0.0 || disc.sidestep.is_some() || !disc.is_idle() && disc.touch.count.max(walker.touch.count) > 3 {
+            return;
+        }
+        let mut pilot = Pilot { map, id, disc, neighbours, gatherings, events, credit, seconds: 0.0 };
+        let Some(tiles) = pilot.way_out_of(walker) else { return };
+        (walker.asks_in, walker.times_asked) = (ASKS_IDLE_AFTER, walker.times_asked.wrapping_add(1));
+        // The walker may be what pins the other down.
+        if tiles.is_some() && walker.stall > ASKS_WALKER_AFTER {
+            walker.gives_way_to = RightOfWay { rank: -1.0, direction: -walker.wanted.unit(), lasts: BACKS_OFF_FOR };
+        }
+        pilot.disc.sidestep = tiles.map(|mut tiles| {
+            tiles.reverse();
+            Box::new(Sidestep { tiles, lasts: TRIES_FOR })
+        });
+    }
+}
+
+impl Pilot<'_> {
+    /// `None` if this frame has no work left for a search.
+    #[expect(clippy::option_option, reason = "as every search of a pilot")]
+    fn way_out_of(&mut self, walker: &Disc) -> Option<Option<Vec<Pos>>> {
+        let ahead = walker.route.iter().flat_map(|route| route.ahead.iter().take(route.walkable().min(CLEARED)));
+        let line: Vec<_> = ahead.map(|next| (next.pos, next.offset)).chain([walker.here()]).map(|point| walker.centre_at(point)).collect();
+        let berth = f64::from(self.disc.build.radius + walker.build.radius).max(0.75);
+        let is_off_line = |disc: &Disc, pos: Pos, berth: f64| {
+            let [x, y] = disc.centre_at((pos, Vector::ZERO));
+            line.iter().all(|point| (point[0] - x).powi(2) + (point[1] - y).powi(2) >= berth * berth)
+        };
+        let free = self.search(Avoiding::All, |detour, credit| {
+            detour.to_nearest(|pos, _| is_off_line(detour.disc, pos, berth), FURTHEST, credit)
+        })?;
+        // Else it has to get out past the walker, to where there is room for both. Each try ends somewhere else.
+        let berth = berth + f64::from(walker.times_asked % 3);
+        self.search(Avoiding::Immovable, |detour, credit| {
+            let is_roomy = |pos, cell| is_off_line(detour.disc, pos, berth) && Walls::of(detour.graph, cell).is_junction();
+            free.or_else(|| detour.to_nearest(is_roomy, FURTHEST, credit))
+        })
+    }
+
+    /// The velocity that it wants, unless it is done.
+    #[cold]
+    pub(super) fn step_aside(&mut self) -> Option<Vector> {
+        let Disc { sidestep, spot, build, pace, .. } = &mut *self.disc;
+        let (walk, level) = (sidestep.as_mut()?, self.map.level(spot.pos.level));
+        walk.lasts -= self.seconds * if walk.is_moving() { pace.min(1.0) } else { 1.0 };
+        let Some(level) = level.filter(|_| walk.lasts > 0.0) else {
+            (*sidestep, self.disc.aim.lasts) = (None, 0.0);
+            return None;
+        };
+        if let Some(own) = walk.tiles.iter().position(|&tile| tile == spot.pos).filter(|&own| own > 0) {
+            walk.tiles.truncate(own);
+            walk.lasts = TRIES_FOR;
+        }
+        let Some(&next) = walk.tiles.last() else { return Some(Vector::ZERO) };
+        let way = spot.way_to(&level, next, Vector::ZERO);
+        if way.length() < 0.1 {
+            (walk.tiles, walk.lasts) = (Vec::new(), STAYS);
+        }
+        let left = way.length() + walk.tiles.len().saturating_sub(1) as f32;
+        Some(way.unit() * pace.min(build.speed_before(left, 0.0, self.seconds)).min(left / self.seconds.max(1e-6)))
+    }
+}

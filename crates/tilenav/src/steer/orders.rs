@@ -1,0 +1,156 @@
+//! What a game tells the flock: who is in it, where they are, and where they are to go.
+
+use super::disc::{Activity, Aim, Build, Control, Disc};
+use super::dodge::LOOKS_EVERY;
+use super::route::{Errand, Route};
+use super::spot::Spot;
+use super::{DiscId, Event, Flock, rules_for};
+use crate::crowd::Place;
+use crate::geometry::Vector;
+use crate::limits::{MAX_DISC_STEP, MAX_UNIT_SIZE};
+use crate::{Map, Mover, Path};
+
+/// A disc that the game moves further than this many tiles, beyond what it walks in two frames, was teleported.
+const LEAP: f32 = 1.5;
+
+impl Disc {
+    pub(super) fn look_at_walls(&mut self, map: &Map) {
+        let spot = Spot::new(&rules_for(map, &self.mover), self.spot.pos, self.spot.offset);
+        if (spot.walls, spot.cell.is_some()) != (self.spot.walls, self.spot.cell.is_some()) {
+            self.aim.lasts = 0.0;
+        }
+        (self.spot, self.next) = (spot, spot);
+    }
+
+    #[inline]
+    pub(super) fn move_to(&mut self, map: &Map, spot: Spot) {
+        if spot.pos != self.spot.pos {
+            if let Some(level) = map.level(spot.pos.level) {
+                self.aim.point -= Vector::from_point(spot.lattice, level.delta(self.spot.pos, spot.pos));
+            }
+            // With its aim far off on even ground, a new tile changes nothing.
+            if self.aim.point.length() < 4.0 || !spot.walls.is_empty() || self.build.slows_on_dear_tiles {
+                self.aim.lasts = 0.0;
+            }
+        }
+        (self.spot, self.next) = (spot, spot);
+    }
+}
+
+fn sized(mut mover: Mover) -> Mover {
+    mover.size = mover.size.clamp(1, MAX_UNIT_SIZE);
+    mover
+}
+
+impl Flock {
+    /// Adds a disc. If it overlaps others or a wall, they part.
+    pub fn add(&mut self, map: &Map, mover: Mover, place: Place, build: Build) -> DiscId {
+        let id = self.free.pop().unwrap_or_else(|| {
+            self.discs.push(None);
+            DiscId(self.discs.len() as u32 - 1)
+        });
+        let mover = sized(mover);
+        let mut disc = Disc::new(Spot::at(&rules_for(map, &mover), place), mover, build.in_range());
+        // Discs look round in turns, so that each frame has the same work.
+        disc.dodge_lasts = LOOKS_EVERY * (id.0 % 12) as f32 / 12.0;
+        self.discs[id.index()] = Some(disc);
+        self.neighbours.forget();
+        id
+    }
+
+    /// Removes a disc.
+    pub fn remove(&mut self, id: DiscId) {
+        if self.discs.get_mut(id.index()).and_then(Option::take).is_some() {
+            self.free.push(id);
+            self.neighbours.remove(id.index());
+            self.events.retain(|event| event.0 != id);
+        }
+    }
+
+    /// Changes what a disc is like.
+    pub fn set_build(&mut self, id: DiscId, build: Build) {
+        if let Some(disc) = self.disc_mut(id).filter(|disc| disc.build != build.in_range()) {
+            (disc.build, disc.pace, disc.aim.lasts) = (build.in_range(), build.in_range().speed, 0.0);
+        }
+    }
+
+    /// Changes what counts as a wall for a disc.
+    pub fn set_mover(&mut self, map: &Map, id: DiscId, mover: &Mover) {
+        if let Some(disc) = self.disc_mut(id).filter(|disc| disc.mover != *mover) {
+            disc.mover = sized(mover.clone());
+            disc.look_at_walls(map);
+        }
+    }
+
+    /// Turns a disc at once.
+    pub fn set_heading(&mut self, id: DiscId, direction: [f32; 2]) {
+        if let Some(disc) = self.disc_mut(id) {
+            disc.heading = Vector::from_lattice(disc.spot.lattice, direction).or_zero().unit();
+        }
+    }
+
+    /// Tells where the game has moved a disc in the last so many seconds. Call it every frame for one that the flock
+    /// does not move. It also ends the wait at a link, at whichever end.
+    pub fn put(&mut self, map: &Map, id: DiscId, place: Place, seconds: f32) {
+        self.follow_map(map);
+        let Self { discs, events, .. } = self;
+        let Some(Some(disc)) = discs.get_mut(id.index()) else { return };
+        let spot = Spot::at(&rules_for(map, &disc.mover), place);
+        let level = map.level(spot.pos.level).filter(|_| spot.pos.level == disc.spot.pos.level);
+        let way = level.map(|level| disc.spot.way_to(&level, spot.pos, spot.offset));
+        let walk = if disc.build.control == Control::Free { MAX_DISC_STEP } else { 2.0 * disc.pace * seconds };
+        let way = way.filter(|way| way.length() <= LEAP + walk);
+        let exit = disc.route.as_ref().and_then(|route| route.link_after_aim()).map(|exit| exit.pos);
+        let has_crossed = disc.activity == Activity::AtLink && exit == Some(spot.pos);
+        if spot.pos != disc.spot.pos && (has_crossed || way.is_some() && disc.build.control != Control::Free) {
+            events.push((id, Event::Entered(spot.pos)));
+        }
+        disc.move_to(map, spot);
+        if disc.activity == Activity::AtLink {
+            disc.activity = Activity::Walking;
+        }
+        match way {
+            _ if has_crossed => disc.leave_link(),
+            Some(way) if disc.build.control == Control::Free => disc.velocity = (way * seconds.recip()).or_zero(),
+            Some(_) if disc.build.control == Control::Physics => {}
+            // The game has meant it to be there.
+            Some(_) if disc.activity == Activity::Resting => disc.home = Some(disc.here()),
+            Some(_) => {}
+            None if disc.is_idle() => {
+                disc.rest(None);
+                (disc.velocity, disc.destination) = (Vector::ZERO, None);
+            }
+            None => {
+                (disc.velocity, disc.aim) = (Vector::ZERO, Aim::default());
+                disc.forget_progress();
+                let is_on_path = disc.route.as_mut().is_some_and(|route| route.restart(spot.pos));
+                disc.activity = if is_on_path { Activity::Walking } else { Activity::Lost };
+                events.extend((!is_on_path).then_some((id, Event::Lost)));
+            }
+        }
+    }
+
+    /// Sends a disc along a path, which it takes up where it is. It keeps its velocity.
+    pub fn send(&mut self, map: &Map, id: DiscId, path: &Path, errand: Errand) {
+        let Some(disc) = self.disc_mut(id) else { return };
+        let route = Route::new(&rules_for(map, &disc.mover), path.clone(), errand, disc.spot.pos, disc.clearance());
+        // An order that is given again and again must not hide that the disc gets nowhere.
+        if disc.is_idle() || disc.destination.is_none_or(|old| old.0 != route.end.0) {
+            disc.forget_progress();
+            disc.times_asked = 0;
+        }
+        disc.left = route.reached.map_or(0.0, |reached| path.length_after(reached) as f32);
+        (disc.destination, disc.tries, disc.unrest) = (Some(route.end), 0, 0.0);
+        disc.begin(route, if disc.activity == Activity::AtLink { Activity::AtLink } else { Activity::Walking });
+    }
+
+    /// Ends a disc's order. It brakes, and rests where it comes to a stop.
+    pub fn halt(&mut self, id: DiscId) {
+        if let Some(disc) = self.disc_mut(id) {
+            if !disc.is_idle() {
+                disc.rest(None);
+            }
+            (disc.destination, disc.is_stuck) = (None, false);
+        }
+    }
+}

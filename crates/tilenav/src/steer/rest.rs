@@ -1,0 +1,168 @@
+//! Where a disc comes to rest, alone or among others, and how it gets back there after making room.
+
+use super::detour::{Avoiding, Detour};
+use super::disc::{Activity, AimKind, Control, Disc};
+use super::route::Route;
+use super::want::Pilot;
+use super::{Event, graph_for};
+use crate::Goal;
+use crate::geometry::Vector;
+
+/// In tiles. A disc that is this near to a point is there, and a physics body if it is this near.
+const THERE: f32 = 0.004;
+const BODY_THERE: f32 = 0.03;
+/// One that is this near to its end, and gets no nearer for so many seconds, has arrived.
+const NEAR_ENOUGH: f32 = 0.45;
+const SETTLES_AFTER: f32 = 1.0;
+/// The share of the ground that discs cover when they gather.
+const PACKING: f32 = 0.7;
+/// It goes back when it is this many tiles from its place, and has been left alone for so many seconds.
+const DISPLACED: f32 = 0.05;
+const BODY_DISPLACED: f32 = 0.5;
+const LEFT_ALONE: f32 = 0.8;
+/// Until then it is drawn back from so many tiles, by so many times the distance in a second.
+const DRAWN_FROM: f32 = 2.0;
+const PULL: f32 = 8.0;
+/// Seconds of jostling with others who rest, after which it stays where it is.
+const MOST_UNREST: f32 = 8.0;
+/// A try that fails counts for four.
+const MOST_TRIES: u8 = 12;
+/// It looks for its place, or for another one in its goal, within this many tiles.
+const SEARCH_RANGE: f32 = 32.0;
+
+impl Pilot<'_> {
+    #[inline]
+    pub(super) fn has_arrived(&mut self, distance: f32) -> bool {
+        let disc = &*self.disc;
+        let is_near_end = matches!(disc.aim.kind, AimKind::End | AimKind::Stop) && distance < 1.0;
+        (is_near_end || disc.touch.settled || disc.activity == Activity::Returning) && self.try_to_rest(distance)
+    }
+
+    fn try_to_rest(&mut self, distance: f32) -> bool {
+        let Disc { aim, build, stall, touch, spot, velocity, .. } = *self.disc;
+        let Some(end) = self.disc.route.as_ref().map(|route| route.end) else { return false };
+        let is_there = match aim.kind {
+            AimKind::Stop => spot.pos == end.0 && (distance < 0.35 || stall > 0.2),
+            AimKind::End if build.control == Control::Physics => distance < BODY_THERE,
+            AimKind::End => distance < THERE && velocity.length() <= 2.0 * build.acceleration * self.seconds,
+            _ => false,
+        };
+        if self.disc.activity == Activity::Returning {
+            let gives_up = stall > SETTLES_AFTER || touch.walker;
+            if is_there || gives_up {
+                self.disc.tries = self.disc.tries.saturating_add(if is_there { 0 } else { 3 });
+                self.disc.rest(Some(end));
+            }
+            return is_there || gives_up;
+        }
+        let patience = if touch.fellow || build.control == Control::Physics { 0.3 } else { SETTLES_AFTER };
+        let is_near_enough = aim.kind == AimKind::End && distance < NEAR_ENOUGH && spot.pos == end.0 && stall > patience;
+        if !(is_there || is_near_enough || touch.settled && self.joins_gathering()) {
+            return false;
+        }
+        if std::mem::take(&mut self.disc.is_stuck) {
+            self.report(Event::Unstuck);
+        }
+        let is_own_place = is_there || !(touch.fellow || touch.settled);
+        self.disc.rest(Some(if is_own_place { end } else { self.disc.here() }));
+        if aim.kind != AimKind::Stop {
+            self.disc.velocity = Vector::ZERO;
+        }
+        self.report(Event::Arrived(spot.pos));
+        true
+    }
+
+    /// Whether it stops by those who rest where it was sent. If its goal has a free place, it heads for that.
+    fn joins_gathering(&mut self) -> bool {
+        let disc = &*self.disc;
+        let Some((route, level)) = disc.route.as_ref().zip(self.map.level(disc.spot.pos.level)) else { return false };
+        if let Some(goal) = route.errand.goal.clone().filter(|goal| !matches!(goal, Goal::Tile(_))) {
+            if self.map.satisfies(&disc.mover, &goal, disc.spot.pos) {
+                return true;
+            }
+            match self.search(Avoiding::AllWhoRest, |detour, credit| detour.to_goal(&goal, SEARCH_RANGE, credit)) {
+                Some(Some(tiles)) => self.disc.end_with(&tiles),
+                Some(None) => self.disc.route.iter_mut().for_each(|route| route.errand.goal = None),
+                None => {}
+            }
+            return false;
+        }
+        let covered = self.gatherings.get(&route.end.0).copied().unwrap_or(0.0);
+        let rim = (covered / PACKING).sqrt() + disc.build.radius;
+        let distance = disc.spot.way_to(&level, route.end.0, route.end.1).length();
+        // Through a wall, the gathering is further off than it seems.
+        let is_at_rim = distance <= rim && disc.left <= 1.5 * rim + 1.0;
+        is_at_rim || disc.stall > SETTLES_AFTER || disc.touch.fixed || route.errand.is_pursuit && covered == 0.0
+    }
+
+    /// Draws a disc that has made room back to its place. If that fails, it walks there or takes a new one.
+    #[inline]
+    pub(super) fn mind_home(&mut self) -> Vector {
+        let disc = &mut *self.disc;
+        let Some(home) = disc.home else {
+            disc.home = (disc.velocity == Vector::ZERO).then(|| disc.here());
+            return Vector::ZERO;
+        };
+        let allowed = match disc.build.control {
+            Control::Physics => BODY_DISPLACED,
+            _ if disc.stall > 0.0 && !disc.touch.anyone => THERE,
+            _ => DISPLACED,
+        };
+        if home.0 == disc.spot.pos && (home.1 - disc.spot.offset).length() <= allowed {
+            (disc.stall, disc.unrest) = (0.0, (disc.unrest - 0.1 * self.seconds).max(0.0));
+            return Vector::ZERO;
+        }
+        (disc.tries, disc.unrest) = if disc.touch.walker { (0, 0.0) } else { (disc.tries, disc.unrest + self.seconds) };
+        // A gathering closes up round its middle as it grows.
+        let is_gathering = disc.touch.fellow && disc.destination.is_some_and(|end| self.gatherings.contains_key(&end.0));
+        if is_gathering || disc.unrest > MOST_UNREST {
+            disc.home = Some(disc.here());
+            return Vector::ZERO;
+        }
+        disc.stall = self.seconds + if disc.touch.walker || disc.touch.returner { 0.0 } else { disc.stall };
+        if disc.stall > LEFT_ALONE {
+            self.go_home(home);
+            return Vector::ZERO;
+        }
+        let level = self.map.level(home.0.level).filter(|_| home.0.level == disc.spot.pos.level);
+        let way = level.map_or(Vector::ZERO, |level| disc.spot.way_to(&level, home.0, home.1));
+        if way.length() > DRAWN_FROM { Vector::ZERO } else { (way * PULL.min(self.seconds.recip())).at_most(disc.pace) }
+    }
+
+    #[cold]
+    fn go_home(&mut self, home: (crate::Pos, Vector)) {
+        let found = self.search(Avoiding::Settled, |detour, credit| {
+            let disc = detour.disc;
+            let level = detour.map.level(home.0.level).filter(|_| home.0.level == disc.spot.pos.level)?;
+            (disc.tries < MOST_TRIES && !detour.is_taken(home)).then_some(())?;
+            let way = disc.spot.way_to(&level, home.0, home.1);
+            let is_in_sight = way.length() < SEARCH_RANGE && disc.spot.sees(detour.graph, way, 0.0, f32::MAX);
+            let detour = Detour { avoiding: Avoiding::Immovable, ..*detour };
+            if is_in_sight { Some(vec![home.0]) } else { detour.to_tile(home.0, SEARCH_RANGE, credit) }
+        });
+        match found {
+            Some(Some(tiles)) => {
+                let walls = super::spot::Spot::new(&graph_for(self.map, &self.disc.mover), home.0, home.1).walls;
+                let mut route = Route::back_to((home.0, walls.push_out(home.1, self.disc.clearance())));
+                route.divert(&tiles, 0, true);
+                self.disc.begin(route, Activity::Returning);
+                self.disc.forget_progress();
+                self.disc.tries += 1;
+            }
+            Some(None) => self.disc.home = Some(self.disc.here()),
+            None => {}
+        }
+    }
+}
+
+impl Disc {
+    /// Sends it along some tiles to another end than its path's.
+    fn end_with(&mut self, tiles: &[crate::Pos]) {
+        if let Some((route, &last)) = self.route.as_mut().zip(tiles.last()) {
+            route.end = (last, Vector::ZERO);
+            route.divert(tiles, 0, true);
+            (self.destination, self.aim.lasts) = (Some(route.end), 0.0);
+            self.aim.kind = AimKind::OnTheWay;
+        }
+    }
+}

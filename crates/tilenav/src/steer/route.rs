@@ -1,0 +1,210 @@
+//! The next tiles of a disc's way, and which of them it heads straight for.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::spot::Spot;
+use crate::geometry::Vector;
+use crate::rules::StepRules;
+use crate::{Cursor, Goal, Leg, Path, Pos, Shape, Wrap};
+
+/// How many tiles of its way a disc looks ahead: freely, on a lane of a formation, and where it must keep to the tiles.
+const FREELY: usize = 24;
+const ON_LANE: usize = 4;
+const CLOSELY: usize = 2;
+/// A new aim leaves this much more than the clearance, for the turn. An old one may need only this share of it.
+const TURNING_ROOM: f32 = 0.1;
+const KEPT_SHARE: f32 = 0.3;
+
+/// What a disc is to do besides walking a path.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Errand {
+    /// The point to stop on, from the middle of the last tile, in lattice coordinates. Walls move it.
+    pub end: [f32; 2],
+    /// The same for each tile of the path, if it is a [lane](crate::formation::Lane).
+    pub offsets: Option<Arc<[[f32; 2]]>>,
+    /// Where else it may rest if the end is taken.
+    pub goal: Option<Goal>,
+    /// Whether the end is a stop of a tour, at which it need not come to rest.
+    pub is_stop: bool,
+    /// Whether it must not cut across bends of the path.
+    pub keeps_to_path: bool,
+    /// Whether it is after someone, so that it stops at a disc that stands on the end and does not push that away.
+    pub is_pursuit: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Waypoint {
+    pub pos: Pos,
+    pub offset: Vector,
+    /// `None` on a detour.
+    pub cursor: Option<Cursor>,
+    /// The tiles from here to the end.
+    pub left: f32,
+    pub cost: f32,
+    pub is_beyond_link: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Route {
+    /// `None` for the way back of a disc that has made room.
+    pub path: Option<Path>,
+    pub errand: Errand,
+    /// The first tile of the path that is not in `ahead` yet, with its number and what is left after it.
+    unread: Option<(Cursor, usize, f32)>,
+    /// From the first that it has not passed.
+    pub ahead: VecDeque<Waypoint>,
+    pub aim: usize,
+    /// The last tile of the path that it has passed.
+    pub reached: Option<Cursor>,
+    pub end: (Pos, Vector),
+}
+
+impl Route {
+    /// Begins on the disc's own tile, if that is on the path.
+    pub fn new(rules: &StepRules, path: Path, errand: Errand, here: Pos, clearance: f32) -> Self {
+        let end = Spot::at(rules, crate::crowd::Place { pos: path.end(), offset: errand.end });
+        // A point on the very border might be reached on the other side.
+        let inside = end.walls.outline().iter().map(|side| side.normal.dot(end.offset)).fold(0.48, f32::max);
+        let end = (end.pos, end.walls.push_out(end.offset * (0.48 / inside), clearance));
+        let mut route = Self { path: Some(path), errand, ..Self::back_to(end) };
+        route.restart(here);
+        route
+    }
+
+    pub fn back_to(end: (Pos, Vector)) -> Self {
+        Self { path: None, errand: Errand::default(), unread: None, ahead: VecDeque::new(), aim: 0, reached: None, end }
+    }
+
+    /// Takes up the path at a tile. If that is not on it, it starts over and returns `false`.
+    pub fn restart(&mut self, here: Pos) -> bool {
+        let Some(path) = &self.path else { return false };
+        let tiles = path.onward(path.start()).enumerate();
+        let onward = tiles.clone().skip_while(|tile| self.reached.is_some_and(|reached| reached != tile.1));
+        let found = onward.chain(tiles).find(|tile| tile.1.pos() == here);
+        let (number, cursor) = found.unwrap_or((0, path.start()));
+        (self.unread, self.reached) = (Some((cursor, number, path.length_after(cursor) as f32)), Some(cursor));
+        (self.aim, self.ahead) = (0, VecDeque::new());
+        found.is_some()
+    }
+
+    pub fn read_ahead(&mut self, rules: &StepRules, clearance: f32) {
+        let Some(path) = &self.path else { return };
+        while self.ahead.len() < FREELY + 2
+            && let Some((cursor, number, left)) = self.unread
+        {
+            let (corner, pos) = (path.corners()[cursor.corner()], cursor.pos());
+            let next = path.after(cursor);
+            self.unread = next.map(|next| (next, number + 1, left - path.step_length(cursor, next)));
+            let given = self.errand.offsets.as_ref().and_then(|offsets| offsets.get(number).copied());
+            let offset = Vector::from_lattice(corner.lattice, given.unwrap_or_else(|| path.offset(cursor)));
+            let offset = match next {
+                None if pos == self.end.0 => self.end.1,
+                Some(next) if offset != Vector::ZERO && path.corners()[next.corner()].leg != Leg::Link => {
+                    Spot::new(rules, pos, offset).walls.push_out(offset.or_zero().at_most(0.7), clearance)
+                }
+                _ => Vector::ZERO,
+            };
+            self.ahead.push_back(Waypoint {
+                pos,
+                offset,
+                cursor: Some(cursor),
+                left: if next.is_some() { left.max(0.0) } else { 0.0 },
+                cost: rules.open_cell(pos).map_or(0.0, |cell| rules.cost(cell)),
+                is_beyond_link: corner.leg == Leg::Link && self.reached != Some(cursor),
+            });
+        }
+    }
+
+    pub fn is_aiming_at_end(&self) -> bool {
+        self.unread.is_none() && self.aim + 1 >= self.ahead.len()
+    }
+
+    pub fn link_after_aim(&self) -> Option<Waypoint> {
+        self.ahead.get(self.aim + 1).copied().filter(|next| next.is_beyond_link)
+    }
+
+    /// How many of the tiles ahead come before a link.
+    pub fn walkable(&self) -> usize {
+        self.ahead.iter().skip(1).position(|next| next.is_beyond_link).map_or(self.ahead.len(), |last| last + 1)
+    }
+
+    pub fn pass(&mut self, count: usize) {
+        for passed in self.ahead.drain(..count) {
+            self.reached = passed.cursor.or(self.reached);
+        }
+        self.aim = self.aim.saturating_sub(count);
+    }
+
+    /// Puts tiles in the place of the first `count`. If `is_final`, the way ends with them.
+    pub fn divert(&mut self, tiles: &[Pos], count: usize, is_final: bool) {
+        if is_final {
+            (self.unread, self.ahead) = (None, VecDeque::new());
+        }
+        self.ahead.drain(..count.min(self.ahead.len()));
+        let mut left = self.ahead.front().map_or(0.0, |next| next.left + 1.0);
+        for &pos in tiles.iter().rev() {
+            let offset = if self.ahead.is_empty() { self.end.1 } else { Vector::ZERO };
+            self.ahead.push_front(Waypoint { pos, offset, cursor: None, left, cost: f32::MAX, is_beyond_link: false });
+            left += 1.0;
+        }
+        self.aim = 0;
+    }
+
+    /// The last tile ahead to which a straight line may stand in for the path, as it costs no more.
+    fn furthest_aim(&self, level: &Shape) -> usize {
+        let (first, walkable) = (self.ahead[0], self.walkable());
+        let mut sight = match &self.errand {
+            _ if first.cursor.is_none() => CLOSELY,
+            Errand { offsets: Some(_), .. } => ON_LANE,
+            Errand { keeps_to_path: true, .. } => CLOSELY,
+            _ => FREELY,
+        };
+        if level.wrap != Wrap::None {
+            // Further off, the way round the other side would be shorter.
+            sight = sight.min(level.width.min(level.height) as usize / 3).max(CLOSELY);
+        }
+        let last = walkable.min(sight) - 1;
+        (1..last).find(|&index| self.ahead[index + 1].cost != self.ahead[1].cost).unwrap_or(last)
+    }
+
+    /// Aims as far ahead as it can see. Returns whether that is as far as it looks, or `None` if it sees none of its way.
+    pub fn take_aim(&mut self, rules: &StepRules, level: &Shape, spot: &Spot, clearance: f32) -> Option<bool> {
+        if let Some(own) = self.ahead.iter().take(self.walkable().min(self.aim + 2)).position(|next| next.pos == spot.pos) {
+            self.pass(own);
+        }
+        self.read_ahead(rules, clearance);
+        let (first, walkable) = (*self.ahead.front().filter(|first| first.pos.level == spot.pos.level)?, self.walkable());
+        let way = |index: usize| spot.way_to(level, self.ahead[index].pos, self.ahead[index].offset);
+        let sees = |index, clearance, dearest| {
+            way(index).length() < 2.0 * FREELY as f32 && spot.sees(rules, way(index), clearance, dearest)
+        };
+        let dearest = self.ahead.get(1).unwrap_or(&first).cost;
+        let sees_well = |index| sees(index, (clearance + TURNING_ROOM).min(0.495), dearest);
+        let furthest = self.furthest_aim(level);
+        // From anywhere in a tile the next one can be reached, if only by sliding along a wall.
+        let is_near = first.pos == spot.pos && (!self.errand.keeps_to_path || way(0).length() < 0.45);
+        let surest = usize::from(is_near).min(walkable - 1);
+        let mut aim = furthest;
+        if spot.cell.is_none() {
+            aim = Some(surest).filter(|_| way(0).length() < 2.0)?;
+        } else if !sees_well(furthest) {
+            let kept = self.aim.clamp(surest, walkable - 1);
+            let mut choices = (surest..=kept).rev().chain(kept + 1..=furthest);
+            let is_sure = |index| first.pos == spot.pos && index == surest;
+            aim = choices.find(|&index| is_sure(index) || sees(index, clearance * KEPT_SHARE, f32::MAX))?;
+            let mut hidden = furthest;
+            let mut trial = aim + 1;
+            while aim + 1 < hidden {
+                if sees_well(trial) { aim = trial } else { hidden = trial }
+                trial = aim.midpoint(hidden);
+            }
+        }
+        let to_aim = way(aim);
+        let passed = (0..aim).take_while(|&index| (way(index) - to_aim).length() > to_aim.length() + 0.2).count();
+        self.aim = aim;
+        self.pass(passed);
+        Some(aim == furthest && self.aim > FREELY / 2)
+    }
+}

@@ -1,0 +1,147 @@
+//! A point on the map, and how a disc moves and looks from there.
+
+use super::walls::{Side, Walls};
+use crate::crowd::Place;
+use crate::geometry::{HEX_ROW, Vector};
+use crate::rules::StepRules;
+use crate::store::Cell;
+use crate::{Lattice, Pos, Shape};
+
+/// A move is made in pieces of at most so many tiles, so that none skips a tile.
+const PIECE: f32 = 0.25;
+/// A line may cross dear ground for so many tiles at its start, and for so many in each tile that it only clips.
+const FREE_START: f32 = 1.2;
+const FREE_CLIP: f32 = 0.3;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Spot {
+    pub pos: Pos,
+    pub lattice: Lattice,
+    /// From the middle of the tile.
+    pub offset: Vector,
+    /// `None` in a wall, where nothing holds a disc back.
+    pub cell: Option<Cell>,
+    pub walls: Walls,
+}
+
+impl Spot {
+    pub fn new(rules: &StepRules, pos: Pos, offset: Vector) -> Self {
+        let lattice = rules.layout().level(pos.level).map_or(Lattice::Square, |level| level.lattice());
+        let cell = rules.open_cell(pos);
+        let walls = cell.map_or(Walls::none(lattice.is_hex()), |cell| Walls::of(rules, cell));
+        Self { pos, lattice, offset, cell, walls }
+    }
+
+    pub fn at(rules: &StepRules, place: Place) -> Self {
+        let spot = Self::new(rules, place.pos, Vector::ZERO);
+        Self { offset: Vector::from_lattice(spot.lattice, place.offset).or_zero().at_most(1.0), ..spot }
+    }
+
+    pub fn place(&self) -> Place {
+        Place { pos: self.pos, offset: self.offset.to_lattice(self.lattice) }
+    }
+
+    /// From the level's (0, 0), which may be too far for an `f32`.
+    #[inline]
+    pub fn absolute(&self) -> [f64; 2] {
+        absolute(self.lattice, self.pos, self.offset)
+    }
+
+    /// The way to a point of a tile, across a joined edge if that is shorter.
+    #[inline]
+    pub fn way_to(&self, level: &Shape, pos: Pos, offset: Vector) -> Vector {
+        Vector::from_point(self.lattice, level.delta(self.pos, pos)) + offset - self.offset
+    }
+
+    /// Moves along the walls, and tells of each tile that it enters. One that lacks its clearance regains up to `relief`.
+    #[inline]
+    pub fn slide(&mut self, rules: &StepRules, way: Vector, clearance: f32, relief: f32, mut enter: impl FnMut(Pos)) {
+        let end = self.offset + way;
+        if self.walls.is_empty() && self.stays_on_tile(end) {
+            self.offset = end;
+            return;
+        }
+        let clearance = clearance.min(self.walls.clearance_at(self.offset, clearance) + relief);
+        let pieces = (way.length() / PIECE) as u32 + 1;
+        for _ in 0..pieces {
+            self.offset = self.walls.push_out(self.offset + way * (pieces as f32).recip(), clearance);
+            for _ in 0..3 {
+                let Some(side) = self.side_crossed() else { break };
+                *self = self.beyond(rules, side);
+                self.offset = self.walls.push_out(self.offset, clearance);
+                enter(self.pos);
+            }
+        }
+    }
+
+    #[inline]
+    pub fn stays_on_tile(&self, offset: Vector) -> bool {
+        if self.lattice.is_hex() { offset.dot(offset) <= 0.25 } else { offset.x.abs().max(offset.y.abs()) <= 0.5 }
+    }
+
+    fn side_crossed(&self) -> Option<&'static Side> {
+        let depth = |side: &Side| side.normal.dot(self.offset);
+        let crossed = self.walls.outline().iter().filter(|side| depth(side) > 0.5 && !self.walls.bars(side));
+        crossed.max_by(|a, b| depth(a).total_cmp(&depth(b)))
+    }
+
+    /// The same point, counted from the neighbour.
+    #[inline]
+    fn beyond(&self, rules: &StepRules, side: &Side) -> Self {
+        let offset = self.offset - side.normal;
+        let Some(cell) = self.cell else {
+            let pos = self.lattice.shifted(self.pos, side.direction.offset());
+            let level = rules.layout().level(pos.level);
+            return Self::new(rules, level.map_or(pos, |level| level.shape.wrapped(pos)), offset);
+        };
+        let level = rules.layout().level_of(cell);
+        let cell = level.around(cell).cell(side.direction);
+        Self { pos: level.pos(cell), offset, cell: Some(cell), walls: Walls::of(rules, cell), ..*self }
+    }
+
+    /// How far a disc gets along a straight line before a wall, or ground that costs more than `dearest`.
+    pub fn free_length(&self, rules: &StepRules, way: Vector, clearance: f32, dearest: f32) -> f32 {
+        let Some(mut cell) = self.cell else { return 0.0 };
+        let (level, length, direction) = (rules.layout().level_of(cell), way.length(), way.unit());
+        let clearance = self.walls.clearance_at(self.offset, clearance) - 0.02;
+        let (mut start, mut walls, mut entry) = (self.offset, self.walls, 0.0_f32);
+        loop {
+            let mut exit = (f32::INFINITY, &walls.outline()[0]);
+            for side in walls.outline() {
+                let rate = side.normal.dot(direction);
+                let at = (0.5 - side.normal.dot(start)) / rate;
+                if rate > 1e-6 && at < exit.0 {
+                    exit = (at, side);
+                }
+            }
+            let end = exit.0.min(length);
+            let is_dear = end > FREE_START && end - entry > FREE_CLIP && rules.cost(cell) > dearest;
+            if is_dear || !walls.corners_miss(start, direction, length, clearance) {
+                return entry.max(0.0);
+            }
+            if exit.0 >= length {
+                return length;
+            }
+            if walls.bars(exit.1) {
+                return exit.0.max(0.0);
+            }
+            cell = if cell.is_on_rim() || level.wraps() {
+                level.around(cell).cell(exit.1.direction)
+            } else {
+                cell.beside(exit.1.direction)
+            };
+            (start, walls, entry) = (start - exit.1.normal, Walls::of(rules, cell), exit.0);
+        }
+    }
+
+    pub fn sees(&self, rules: &StepRules, way: Vector, clearance: f32, dearest: f32) -> bool {
+        self.cell.is_some() && self.free_length(rules, way, clearance, dearest) >= way.length()
+    }
+}
+
+#[inline]
+pub(super) fn absolute(lattice: Lattice, pos: Pos, offset: Vector) -> [f64; 2] {
+    let [x, y] = lattice.coordinates(pos).map(f64::from);
+    let [x, y] = if lattice.is_hex() { [x + 0.5 * y, f64::from(HEX_ROW) * y] } else { [x, y] };
+    [x + f64::from(offset.x), y + f64::from(offset.y)]
+}
