@@ -14,14 +14,14 @@ mod schedule;
 mod sources;
 
 pub use components::{
-    Arrived, AvoidOthers, ExtraCost, FlowField, FollowPath, Footprint, Goal, GoalTarget, HoldGround,
-    LinkReached, MotionState, Mover, NavCommands, NavCrowd, NavLevel, NavLink, NavMotion, NavObstacle,
-    NavPos, NavTeam, NavTile, NavTilemap, NoPath, Path, PathFailed, PathFound, PathRequest, Stuck,
-    TileEntered, TourStopReached, Unstuck,
+    Arrived, AvoidOthers, ExtraCost, FlowField, FollowPath, Footprint, Formation, FormationMembers, Goal,
+    GoalTarget, HoldGround, InFormation, LinkReached, MotionState, Mover, NavCommands, NavCrowd, NavLevel,
+    NavLink, NavMotion, NavObstacle, NavPos, NavTeam, NavTile, NavTilemap, NavVelocity, NoPath, Path,
+    PathFailed, PathFound, PathRequest, Steering, Stuck, TileEntered, TourStopReached, Unstuck,
 };
 pub use grid::{GridLayout, MovementRange, NavGrid, NavQuery, SearchStepper};
 pub use plugin::TileNavPlugin;
-pub use schedule::{NavSettings, NavSystems};
+pub use schedule::{NavMoveSystems, NavSettings, NavSystems};
 pub use sources::NavTilesChanged;
 pub use tilenav::{
     Diagonals, Direction as NavDirection, Heuristic, MapError, Memory, Passage, PathError, Region, Terrain,
@@ -46,10 +46,11 @@ pub mod prelude {
     #[cfg(feature = "tiled")]
     pub use crate::editors::{NavTiled, TiledMatch};
     pub use crate::{
-        Arrived, AvoidOthers, Diagonals, ExtraCost, FlowField, FollowPath, Footprint, Goal, GridLayout,
-        Heuristic, HoldGround, LinkReached, MotionState, MovementRange, Mover, NavCommands, NavCrowd,
-        NavDirection, NavGrid, NavLevel, NavLink, NavMotion, NavObstacle, NavPos, NavQuery, NavSettings,
-        NavSystems, NavTeam, NavTile, NavTilemap, NavTilesChanged, NoPath, Path, PathError, PathFailed,
-        PathFound, PathRequest, Stuck, Terrain, TileEntered, TileNavPlugin, TourStopReached, Unstuck, Wrap,
+        Arrived, AvoidOthers, Diagonals, ExtraCost, FlowField, FollowPath, Footprint, Formation,
+        FormationMembers, Goal, GridLayout, Heuristic, HoldGround, InFormation, LinkReached, MotionState,
+        MovementRange, Mover, NavCommands, NavCrowd, NavDirection, NavGrid, NavLevel, NavLink, NavMotion,
+        NavMoveSystems, NavObstacle, NavPos, NavQuery, NavSettings, NavSystems, NavTeam, NavTile, NavTilemap,
+        NavTilesChanged, NavVelocity, NoPath, Path, PathError, PathFailed, PathFound, PathRequest, Steering,
+        Stuck, Terrain, TileEntered, TileNavPlugin, TourStopReached, Unstuck, Wrap,
     };
 }

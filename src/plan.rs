@@ -3,9 +3,11 @@
 mod agents;
 mod deliver;
 mod disabled;
+mod fitting;
 mod intake;
 mod legs;
 mod meeting;
+mod muster;
 mod path_index;
 mod planner;
 mod pool;
@@ -22,6 +24,8 @@ use crate::{NavSystems, NoPath, Path, PathRequest};
 
 pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
     let stages = disabled::wake_enabled
+        .pipe(fitting::fit_discs)
+        .pipe(muster::muster)
         .pipe(crate::sources::lift_from_agents)
         .pipe(path_index::file_paths)
         .pipe(path_index::find_touched)

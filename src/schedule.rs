@@ -20,6 +20,28 @@ pub enum NavSystems {
     Move,
 }
 
+/// The steps of [`NavSystems::Move`], which run in this order. Between them a game can add a force of its own to the
+/// [`NavVelocity`](crate::NavVelocity) of an agent with [`Steering`](crate::Steering).
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// fn wind(mut agents: Query<&mut NavVelocity>) {
+///     agents.iter_mut().for_each(|mut velocity| velocity.wanted.x += 8.0);
+/// }
+/// App::new().add_systems(Update, wind.after(NavMoveSystems::Want).before(NavMoveSystems::Avoid));
+/// ```
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum NavMoveSystems {
+    /// Hands the orders of groups to their members, and finds the velocity that each disc wants along its path.
+    Want,
+    /// Turns that into a velocity that the disc can reach, and that keeps it clear of walls and of other discs.
+    Avoid,
+    /// Moves all agents, and triggers their events.
+    Apply,
+}
+
 /// How much work one run of the schedule may do.
 ///
 /// The budgets are turned into counts of work at the pace of a desktop core, and are never

@@ -108,13 +108,18 @@ pub(crate) struct Body {
     pub(crate) arrival: Option<Pos>,
 }
 
-fn leave(mut world: DeferredWorld, context: HookContext) {
+pub(super) fn leave(mut world: DeferredWorld, context: HookContext) {
     let member = world.get_mut::<Member>(context.entity).map(|mut member| std::mem::take(&mut *member));
     if let Some((id, mut crowd)) =
         member.and_then(|member| member.id).zip(world.get_resource_mut::<NavCrowd>())
     {
         crowd.crowd.remove(id);
     }
+    walk_alone_again(world, context);
+}
+
+/// Forgets what only a crowd or a flock knew of an agent's walk.
+pub(super) fn walk_alone_again(mut world: DeferredWorld, context: HookContext) {
     if let Some(mut motion) = world.get_mut::<NavMotion>(context.entity) {
         motion.progress.next = None;
     }

@@ -153,14 +153,16 @@ impl FollowPath {
         self.crossing.map(Crossing::landing)
     }
 
-    /// The speed, unless the agent is paused or the speed is illegal. That is logged once.
+    /// The speed, unless the agent or its group is paused, or the speed is illegal. That is logged once.
     pub(crate) fn usable_speed(&self, entity: Entity, motion: &mut NavMotion) -> Option<f32> {
         let is_legal = self.speed.is_finite() && self.speed > 0.0;
-        motion.progress.speed = self.speed;
+        motion.progress.speed =
+            motion.pace_limit.filter(|&limit| limit > 0.0 && limit < self.speed).unwrap_or(self.speed);
         if !std::mem::replace(&mut motion.has_complained, !is_legal) && !is_legal {
             error!("{entity} stands still: the `FollowPath` speed {} is not positive and finite", self.speed);
         }
-        (is_legal && !self.paused).then_some(self.speed)
+        let speed = motion.pace_limit.map_or(self.speed, |limit| limit.min(self.speed));
+        (is_legal && !self.paused && speed > 0.0).then_some(speed)
     }
 }
 

@@ -119,6 +119,11 @@ impl Goal {
         if let Kind::CheapestOf(goals) = &self.0 { goals } else { std::slice::from_ref(self) }
     }
 
+    /// Whether it is the place of an entity, read or not.
+    pub(crate) const fn is_entity(&self) -> bool {
+        matches!(self.0, Kind::At(Spot::Entity(_) | Spot::Body(..)))
+    }
+
     /// The entity that it names, if that has not been read yet.
     pub(crate) fn entity(&self) -> Option<Entity> {
         if let Some(Spot::Entity(entity)) = self.spot() { Some(entity) } else { None }

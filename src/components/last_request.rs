@@ -108,6 +108,7 @@ impl RequestState {
         let whole = RequestOptions {
             goal: asked.goal.clone(),
             leg: 0,
+            end_offset: asked.end_offset,
             start: asked.start,
             max_total_cost: rest.max_total_cost.and(asked.max_total_cost),
             ..rest.clone()

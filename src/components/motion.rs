@@ -27,6 +27,8 @@ pub struct NavMotion {
     /// The parent's space in the world's plane, and its inverse.
     pub(crate) parent: Option<[Affine2; 2]>,
     pub(crate) has_complained: bool,
+    /// The most that its group lets it walk, in tiles a second.
+    pub(crate) pace_limit: Option<f32>,
 }
 
 /// Why an agent is moving or not.

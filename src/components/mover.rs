@@ -117,12 +117,20 @@ impl Mover {
 }
 
 fn note_removal(mut world: DeferredWorld, context: HookContext) {
+    let steering = world.get::<crate::Steering>(context.entity);
+    if let Some(mover) = steering.map(|steering| super::FittedMover::for_disc(None, steering)) {
+        super::FittedMover::set(&mut world, context.entity, mover);
+    }
+    note_change(&mut world, context.entity);
+}
+
+pub(super) fn note_change(world: &mut DeferredWorld, entity: Entity) {
     if let Some(mut in_use) = world.get_resource_mut::<MoversInUse>() {
         in_use.is_stale = true;
     }
-    if let Some(mut request_state) = world.get_mut::<RequestState>(context.entity) {
+    if let Some(mut request_state) = world.get_mut::<RequestState>(entity) {
         request_state.has_lost_mover = true;
-        consider_replan(&mut world, context.entity);
+        consider_replan(world, entity);
     }
 }
 

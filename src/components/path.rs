@@ -38,6 +38,8 @@ pub struct Path {
     pub(crate) costs: Option<Arc<[f32]>>,
     /// The member of the goal at which a crowd found room for the agent, if that was another one.
     pub(crate) member_reached: Option<usize>,
+    /// For a member of a group: the point of each tile over which its lane runs.
+    pub(crate) lane: Option<Arc<[[f32; 2]]>>,
 }
 
 impl Path {
@@ -55,12 +57,18 @@ impl Path {
             resolved: None,
             costs: None,
             member_reached: None,
+            lane: None,
         }
     }
 
     /// Whether anything but an edit on the path itself can call for a new one, while it is walked.
     pub(crate) fn needs_watching(&self) -> bool {
         self.order.is_standing(self.is_partial()) || self.order.shortcuts || self.order.goal.can_spoil()
+    }
+
+    /// The point of its last tile on which a disc stops.
+    pub(crate) fn end_offset(&self) -> [f32; 2] {
+        if self.is_partial() { [0.0; 2] } else { self.order.end_offset }
     }
 
     /// What the path cost when it was planned: each step's length times the cost of the tile entered.

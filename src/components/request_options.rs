@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 use tilenav::Heuristic;
 
-use crate::{Goal, NavPos};
+use crate::{Goal, NavPos, NoPath, Path, PathRequest};
 
 /// What an agent was asked to do. It travels from the request to the answer, to be planned again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,6 +31,10 @@ pub(crate) struct RequestOptions {
     pub max_total_cost: Option<f32>,
     pub shortcuts: bool,
     pub tolerance: f32,
+    /// Where the goal was a point: how far that lies from the middle of its tile, in lattice coordinates.
+    pub end_offset: [f32; 2],
+    /// Whether it is the agent's part in the order of its group.
+    pub for_group: bool,
 }
 
 impl Default for RequestOptions {
@@ -58,6 +62,8 @@ impl RequestOptions {
             max_total_cost: None,
             shortcuts: false,
             tolerance: 0.0,
+            end_offset: [0.0; 2],
+            for_group: false,
         }
     }
 
@@ -103,7 +109,13 @@ impl RequestOptions {
     /// The order for one waypoint, if it is a tour.
     pub fn at_leg(self, leg: u32) -> Self {
         match self.waypoints.get(leg as usize) {
-            Some(goal) => Self { goal: goal.clone(), leg, start: self.start.filter(|_| leg == 0), ..self },
+            Some(goal) => Self {
+                goal: goal.clone(),
+                leg,
+                start: self.start.filter(|_| leg == 0),
+                end_offset: [0.0; 2],
+                ..self
+            },
             None => self,
         }
     }
@@ -112,6 +124,18 @@ impl RequestOptions {
     pub fn is_standing(&self, is_partial: bool) -> bool {
         self.has_next() || self.is_tracking() || self.or_wait && is_partial
     }
+}
+
+/// The order that an agent is carrying out, or has last been given.
+pub(crate) fn latest_order<'a>(
+    request: Option<&'a PathRequest>,
+    path: Option<&'a Path>,
+    failure: Option<&'a NoPath>,
+) -> Option<&'a RequestOptions> {
+    request
+        .map(|request| &request.0)
+        .or(path.map(|path| &path.order))
+        .or(failure.map(|failure| &failure.order))
 }
 
 impl MapEntities for RequestOptions {

@@ -1,3 +1,4 @@
+use bevy::ecs::query::QueryFilter;
 use bevy::math::Affine2;
 use bevy::prelude::*;
 
@@ -6,17 +7,17 @@ use crate::grid::Locator;
 use crate::{FollowPath, NavGrid, NavLevel, NavMotion, Path};
 
 /// Interrupts agents whose order, settings, parent or map have changed under them.
-pub(super) fn notice_changes(
+pub(super) fn notice_changes<Who: QueryFilter>(
     grid: Res<NavGrid>,
     mut seen: Local<(u64, u64)>,
     mut agents: ParamSet<(
-        Query<&mut Stride, Or<(Changed<FollowPath>, Changed<Path>, Changed<NavLevel>)>>,
-        Query<(&mut Stride, &mut NavMotion, &Transform, &ChildOf)>,
+        Query<&mut Stride, (Who, Or<(Changed<FollowPath>, Changed<Path>, Changed<NavLevel>)>)>,
+        Query<(&mut Stride, &mut NavMotion, &Transform, &ChildOf), Who>,
         Query<(Entity, &mut Stride, &mut NavMotion), Without<ChildOf>>,
-        Query<&mut Stride>,
+        Query<&mut Stride, Who>,
     )>,
     mut children: Local<Vec<Entity>>,
-    child_agents: Query<Entity, (With<ChildOf>, With<Stride>)>,
+    child_agents: Query<Entity, (With<ChildOf>, With<Stride>, Who)>,
     locator: Locator,
 ) {
     let now = (grid.identity, grid.moves);

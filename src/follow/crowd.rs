@@ -1,7 +1,6 @@
 //! Agents that avoid each other. The core's crowd decides; this copies in and out.
 
 mod advance;
-mod arrival;
 mod enlist;
 mod errand;
 mod show;
@@ -11,7 +10,9 @@ use bevy::prelude::*;
 pub(super) use enlist::{enlist, enlist_again};
 
 use crate::components::{Member, RequestState};
-use crate::{NavCrowd, NavGrid, NavPos};
+use crate::{AvoidOthers, Formation, NavCrowd, NavGrid, NavPos, Steering};
+
+pub(super) type InCrowd = (With<AvoidOthers>, Without<Steering>, Without<Formation>);
 
 /// A physics body that is this many tiles from its place has been carried off.
 fn leash(speed: f32, seconds: f32) -> f32 {

@@ -5,9 +5,9 @@ use bevy::prelude::*;
 
 use super::events::{EventQueue, QueuedEvent};
 use crate::components::{Phase, RequestState, Stride};
-use crate::{AvoidOthers, FollowPath, NavMotion, NavPos};
+use crate::{AvoidOthers, FollowPath, Formation, NavMotion, NavPos, Steering};
 
-pub(super) type Alone = (With<FollowPath>, Without<AvoidOthers>);
+pub(super) type Alone = (With<FollowPath>, Without<AvoidOthers>, Without<Steering>, Without<Formation>);
 pub(super) type Cruiser =
     (Entity, &'static mut Stride, &'static mut Transform, &'static mut NavMotion, &'static mut RequestState);
 

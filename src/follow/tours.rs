@@ -4,7 +4,7 @@ use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy::prelude::*;
 
 use super::events::{self, EventQueue};
-use super::{crowd, walk};
+use super::{crowd, discs, walk};
 use crate::plan::begin_next_leg;
 use crate::{NavCrowd, Path};
 
@@ -36,7 +36,7 @@ pub(super) fn go_on_from_stops(world: &mut World) {
             *passed <= MOST_STOPS && begin_next_leg(world, stop.entity)
                 || world.get::<Path>(stop.entity).is_none()
         });
-        let go_on = walk::walk_on.pipe(crowd::enlist_again).pipe(crowd::resume);
+        let go_on = walk::walk_on.pipe(discs::enlist_again).pipe(crowd::enlist_again).pipe(crowd::resume);
         if let Err(error) = world.run_system_cached_with(go_on, stops) {
             return error!("agents could not go on from the stops of their tours: {error}");
         }

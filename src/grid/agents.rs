@@ -33,6 +33,22 @@ impl NextStand {
 }
 
 impl RequestState {
+    /// The rules by which the planner has found an agent's path, so that a detour keeps to them too.
+    pub fn rules<'a>(
+        &self,
+        grid: &NavGrid,
+        own: &'a Mover,
+        applied: Option<&Applied>,
+        path: Option<&Path>,
+    ) -> Cow<'a, Mover> {
+        let (mut mover, path) =
+            (Applied::mover_of(applied, own, grid), path.filter(|path| !self.has_finished(path)));
+        if let Some((threat, berth)) = path.and_then(|path| path.resolved.as_ref()?.shunned) {
+            mover.to_mut().0.shun(threat, berth);
+        }
+        mover
+    }
+
     /// The tile from which a new path has to start.
     pub fn stand(
         &self,

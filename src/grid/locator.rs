@@ -5,6 +5,7 @@ use bevy::math::Affine3A;
 use bevy::prelude::*;
 use tilenav::Pos;
 
+use crate::components::FittedMover;
 use crate::{FollowPath, Footprint, Mover, NavGrid, NavLevel, NavObstacle, NavPos};
 
 /// Deeper hierarchies are cut off, so that a cycle of parents cannot hang.
@@ -13,7 +14,8 @@ const DEEPEST: usize = 256;
 #[derive(SystemParam)]
 pub(crate) struct Locator<'w, 's> {
     nodes: Query<'w, 's, (Option<&'static Transform>, Option<&'static ChildOf>)>,
-    bodies: Query<'w, 's, (Option<&'static NavLevel>, Option<&'static Mover>, Option<&'static NavObstacle>)>,
+    bodies: Query<'w, 's, (Option<&'static NavLevel>, Option<&'static NavObstacle>)>,
+    movers: Query<'w, 's, AnyOf<(&'static FittedMover, &'static Mover)>>,
     followers: Query<'w, 's, &'static FollowPath>,
 }
 
@@ -41,7 +43,8 @@ impl Locator<'_, '_> {
     }
 
     pub fn mover(&self, entity: Entity) -> &Mover {
-        Mover::or_default(self.bodies.get(entity).ok().and_then(|body| body.1))
+        let (fitted, own) = self.movers.get(entity).unwrap_or_default();
+        FittedMover::or(fitted, own)
     }
 
     /// The anchor of a footprint centred on the entity. It may be off the map.
@@ -74,13 +77,15 @@ impl Locator<'_, '_> {
 
     /// The tiles that an entity covers, as an obstacle or else as an agent.
     pub fn body(&self, grid: &NavGrid, entity: Entity) -> Option<(NavPos, Footprint)> {
-        let (_, mover, obstacle) = self.bodies.get(entity).ok()?;
-        let size = Mover::or_default(mover).0.size.clamp(1, tilenav::limits::MAX_UNIT_SIZE);
+        let (_, obstacle) = self.bodies.get(entity).ok()?;
+        let size = self.mover(entity).0.size.clamp(1, tilenav::limits::MAX_UNIT_SIZE);
         let footprint = obstacle.map(NavObstacle::footprint).filter(|footprint| footprint.is_valid());
         let own = Footprint::rect(size, size);
         let footprint = footprint.unwrap_or(own);
         // An agent that cuts a corner is not in the wall that it touches.
-        if footprint == own && (self.followers.contains(entity) || mover.is_some() && obstacle.is_none()) {
+        if footprint == own
+            && (self.followers.contains(entity) || self.movers.contains(entity) && obstacle.is_none())
+        {
             return Some((self.tile(grid, entity)?, own));
         }
         Some((self.anchor(grid, entity, footprint.to_centre())?, footprint))

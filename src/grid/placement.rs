@@ -77,9 +77,15 @@ impl Placement {
         self.plane.transform_vector2(lattice)
     }
 
+    /// A world vector as a lattice vector.
+    #[inline]
+    pub fn lattice_vector(&self, world: Vec2) -> Vec2 {
+        self.inverse.transform_vector2(world)
+    }
+
     /// The length of a world vector, in tiles.
     pub fn tiles(&self, world: Vec2) -> f32 {
-        self.lattice.length(self.inverse.transform_vector2(world).into())
+        self.lattice.length(self.lattice_vector(world).into())
     }
 
     /// The anchor of a footprint whose centre is at a world position. It may be off the map.

@@ -131,6 +131,11 @@ impl RequestOptions {
         if self.waypoints.len() > MAX_GOALS {
             return Err(PathError::TooManyGoals);
         }
+        if let Kind::At(Spot::Point(x, y)) = self.goal.0 {
+            let placement = context.grid.placement(context.start.level);
+            let place = placement.and_then(|level| level.locate(Vec2::new(x, y), context.mover.to_centre()));
+            self.end_offset = place.map_or([0.0; 2], |place| place.offset);
+        }
         if !self.is_tracking() {
             self.goal.pin(context)?;
         }

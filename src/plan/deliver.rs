@@ -5,10 +5,8 @@ use tilenav::{PathError, Revision};
 
 use super::agents::order_of;
 use super::planner::{Answer, Cause, QueueEntry, SearchContext};
-use crate::components::{Applied, Detours, Progress, RequestState, SearchState};
-use crate::{
-    ExtraCost, FollowPath, Mover, NavGrid, NavMotion, NoPath, Path, PathFailed, PathFound, PathRequest,
-};
+use crate::components::{Applied, Detours, FittedMover, Progress, RequestState, SearchState};
+use crate::{ExtraCost, FollowPath, NavGrid, NavMotion, NoPath, Path, PathFailed, PathFound, PathRequest};
 
 /// Gives an answer to its agent, unless other commands or observers have changed its order meanwhile.
 pub(super) fn deliver(world: &mut World, Answer { context, result }: Answer, revision: Revision) {
@@ -82,7 +80,7 @@ fn measure_new_path(world: &mut World, entity: Entity) {
         let (follow, mut progress) = (agent.get::<FollowPath>()?, Progress::default());
         let mover = follow
             .slows_on_dear_tiles
-            .then(|| Applied::mover_of(agent.get(), Mover::or_default(agent.get()), grid));
+            .then(|| Applied::mover_of(agent.get(), FittedMover::or(agent.get(), agent.get()), grid));
         progress.measure_whole(agent.get()?, &grid.map, mover.as_ref().map(|mover| &mover.0), follow.speed());
         Some(progress)
     });
@@ -101,7 +99,7 @@ fn choose(
     detours: &mut Detours,
 ) -> Option<Path> {
     let SearchContext { queue_entry, order, resolved, .. } = context;
-    let mover = Applied::mover_of(agent.get(), Mover::or_default(agent.get()), grid);
+    let mover = Applied::mover_of(agent.get(), FittedMover::or(agent.get(), agent.get()), grid);
     let (is_shortcut, has_extra_cost) =
         (matches!(queue_entry.cause, Cause::Shortcut(_)), agent.contains::<ExtraCost>());
     let old = agent.get::<Path>().filter(|old| {

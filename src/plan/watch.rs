@@ -4,9 +4,9 @@ use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 
 use super::planner::{Cause, Planner};
-use crate::components::{Applied, ReplanCandidates, RequestState, Stride};
+use crate::components::{Applied, FittedMover, ReplanCandidates, RequestState, Stride};
 use crate::grid::Locator;
-use crate::{FollowPath, Mover, NavGrid, NavPos, NoPath, Path, PathRequest, TourStopReached};
+use crate::{FollowPath, Formation, Mover, NavGrid, NavPos, NoPath, Path, PathRequest, TourStopReached};
 
 /// A tracked target may drift by this share of its distance, up to so many tiles, before a new plan.
 const DRIFT_SHARE: f64 = 0.25;
@@ -23,6 +23,7 @@ pub(super) struct Agent {
     request: Option<Ref<'static, PathRequest>>,
     applied: Option<&'static Applied>,
     follows: Has<FollowPath>,
+    is_group: Has<Formation>,
 }
 
 struct Watcher<'a, 'w, 's> {
@@ -60,7 +61,7 @@ impl Watcher<'_, '_, '_> {
     }
 
     fn is_at_end(&self, path: &Path) -> bool {
-        if self.agent.follows {
+        if self.agent.follows || self.agent.is_group {
             self.agent.request_state.has_finished(path)
         } else {
             self.tile() == Some(path.end())
@@ -117,7 +118,7 @@ impl Watcher<'_, '_, '_> {
             return false;
         };
         let request_state = &mut *self.agent.request_state;
-        if self.agent.follows {
+        if self.agent.follows || self.agent.is_group {
             let is_off =
                 request_state.next_stand.map_or(tile != path.end(), |next| !next.holds_for(self.grid, tile));
             return request_state.is_finished && is_off;
@@ -186,7 +187,7 @@ pub(super) fn watch(
     (mut replan_candidates, mut planner): (ResMut<ReplanCandidates>, ResMut<Planner>),
     (failed, changed_movers): (
         Query<Entity, Changed<NoPath>>,
-        Query<Entity, (Changed<Mover>, With<RequestState>)>,
+        Query<Entity, (Or<(Changed<Mover>, Changed<FittedMover>)>, With<RequestState>)>,
     ),
     mut agents: Query<Agent>,
     locator: Locator,

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use tilenav::Budget;
 
-use crate::components::{MoversInUse, RequestState};
+use crate::components::{FittedMover, MoversInUse, RequestState};
 use crate::schedule::{Workload, units};
 use crate::{FlowField, Mover, NavGrid, NavSettings};
 
@@ -13,10 +13,10 @@ const MOST_COUNTED: usize = 256;
 pub(super) fn follow_movers(
     mut grid: ResMut<NavGrid>,
     mut in_use: ResMut<MoversInUse>,
-    movers: Query<(Entity, &Mover)>,
-    changed: Query<(), Changed<Mover>>,
+    movers: Query<(Entity, AnyOf<(&FittedMover, &Mover)>)>,
+    changed: Query<(), Or<(Changed<Mover>, Changed<FittedMover>)>>,
     fields: Query<(Entity, &FlowField)>,
-    plain_agents: Query<(), (With<RequestState>, Without<Mover>)>,
+    plain_agents: Query<(), (With<RequestState>, Without<Mover>, Without<FittedMover>)>,
 ) {
     // Indexes change no answer, so the game is not told that the grid has changed.
     let grid = grid.bypass_change_detection();
@@ -32,7 +32,8 @@ pub(super) fn follow_movers(
     // Of kinds that are equally common, the one with the first entity goes first on every platform.
     let plain = now.has_plain_agents.then(|| (Mover::or_default(None), plain_agents.count(), 0));
     let mut counts: Vec<(&Mover, usize, u32)> = plain.into_iter().collect();
-    for (entity, mover) in movers.iter().chain(fields.iter().map(|(entity, field)| (entity, &field.mover))) {
+    let movers = movers.iter().map(|(entity, (fitted, own))| (entity, FittedMover::or(fitted, own)));
+    for (entity, mover) in movers.chain(fields.iter().map(|(entity, field)| (entity, &field.mover))) {
         match counts.iter_mut().find(|entry| entry.0 == mover) {
             Some((_, count, first)) => (*count, *first) = (*count + 1, entity.index_u32().min(*first)),
             None => counts.extend((counts.len() < MOST_COUNTED).then_some((mover, 1, entity.index_u32()))),

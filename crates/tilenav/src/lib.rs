@@ -22,6 +22,7 @@ mod budget;
 mod cost;
 pub mod crowd;
 mod error;
+pub mod formation;
 mod geometry;
 mod index;
 pub mod limits;

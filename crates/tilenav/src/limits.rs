@@ -38,3 +38,9 @@ pub const MAX_DISC_RADIUS: f32 = MAX_UNIT_SIZE as f32 / 2.0;
 pub const MAX_DISC_SPEED: f32 = 1000.0;
 /// The most tiles that a disc moves in one frame.
 pub const MAX_DISC_STEP: f32 = 4.0;
+/// Members of a group that take slots in its formation. Any more go to its goal on their own.
+pub const MAX_GROUP: usize = 1024;
+/// Tiles between two slots of a formation.
+pub const MAX_SPACING: f32 = 16.0;
+/// Tiles across a formation. A wider row is broken into several.
+pub const MAX_FORMATION_WIDTH: f32 = 128.0;

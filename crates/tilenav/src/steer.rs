@@ -42,6 +42,7 @@ use disc::Disc;
 pub use disc::{Build, Control};
 use neighbours::Neighbours;
 pub use route::Errand;
+pub(crate) use spot::Spot;
 use want::Pilot;
 
 use crate::crowd::Place;
@@ -109,7 +110,7 @@ fn graph_for<'a>(map: &'a Map, mover: &'a Mover) -> Graph<'a> {
 }
 
 #[inline]
-fn rules_for<'a>(map: &'a Map, mover: &'a Mover) -> StepRules<'a> {
+pub(crate) fn rules_for<'a>(map: &'a Map, mover: &'a Mover) -> StepRules<'a> {
     *graph_for(map, mover)
 }
 
@@ -143,7 +144,8 @@ impl Flock {
         self.follow_map(map);
         let Self { discs, neighbours, gatherings, events, credit, .. } = self;
         let Some(Some(disc)) = discs.get_mut(id.index()).filter(|_| seconds >= 0.0) else { return [0.0; 2] };
-        disc.wanted = Pilot { map, id, disc, neighbours, gatherings, events, credit, seconds }.want().or_zero();
+        disc.wanted =
+            Pilot { map, id, disc, neighbours, gatherings, events, credit, seconds }.want().or_zero();
         disc.wanted.to_lattice(disc.spot.lattice)
     }
 
@@ -160,19 +162,24 @@ impl Flock {
     pub fn apply(&mut self, map: &Map, id: DiscId, instead: Option<[f32; 2]>, seconds: f32) -> Option<Place> {
         self.follow_map(map);
         let Self { discs, events, .. } = self;
-        let disc = discs.get_mut(id.index())?.as_mut().filter(|disc| disc.build.control == Control::Steered)?;
+        let disc =
+            discs.get_mut(id.index())?.as_mut().filter(|disc| disc.build.control == Control::Steered)?;
         let mut next = disc.next;
         let is_far = || {
-            let ([x, y], [next_x, next_y]) = (next.lattice.coordinates(disc.spot.pos), next.lattice.coordinates(next.pos));
+            let ([x, y], [next_x, next_y]) =
+                (next.lattice.coordinates(disc.spot.pos), next.lattice.coordinates(next.pos));
             (x - next_x).abs() + (y - next_y).abs() > 1
         };
         if instead.is_some() || next.pos != disc.spot.pos && is_far() {
-            let velocity = instead.map_or(disc.velocity, |velocity| Vector::from_lattice(next.lattice, velocity));
+            let velocity =
+                instead.map_or(disc.velocity, |velocity| Vector::from_lattice(next.lattice, velocity));
             let (step, mut walked) = ((velocity * seconds).or_zero().at_most(MAX_DISC_STEP), disc.spot);
             let mut entered = Vec::new();
             walked.slide(&rules_for(map, &disc.mover), step, disc.clearance(), 0.0, |pos| entered.push(pos));
             next = if instead.is_some() { walked } else { next };
-            events.extend(entered.into_iter().take_while(|&pos| pos != next.pos).map(|pos| (id, Event::Entered(pos))));
+            events.extend(
+                entered.into_iter().take_while(|&pos| pos != next.pos).map(|pos| (id, Event::Entered(pos))),
+            );
         }
         if (next.pos, next.offset) == disc.here() {
             return None;
@@ -215,6 +222,6 @@ impl Flock {
     /// The last tile of its path that a disc has passed, on it or beside it.
     #[inline]
     pub fn reached(&self, id: DiscId) -> Option<Cursor> {
-        self.disc(id)?.route.as_ref()?.reached
+        self.disc(id)?.route.as_ref().filter(|route| !route.is_outdated)?.reached
     }
 }

@@ -1,15 +1,15 @@
 //! Lets the crowd move, and passes on what has happened.
 
-use bevy::ecs::entity::Entities;
 use bevy::ecs::query::QueryData;
-use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use tilenav::Pos;
 use tilenav::crowd::{AgentId, Crowd, Event};
 
-use crate::components::{Crossing, Member, ReplanCandidates, RequestState};
-use crate::follow::events::{EventQueue, QueuedEvent};
-use crate::{AvoidOthers, FollowPath, MotionState, NavCrowd, NavGrid, NavLevel, NavMotion, NavPos, Path};
+use super::InCrowd;
+use crate::components::{Member, RequestState};
+use crate::follow::events::QueuedEvent;
+use crate::follow::report::{Frame, Report};
+use crate::{FollowPath, NavCrowd, NavGrid, NavLevel, NavMotion, NavPos, Path};
 
 /// An agent that has gone round some tiles of its path is looked for on this many.
 const TILES_AHEAD: usize = 8;
@@ -27,17 +27,7 @@ pub(crate) struct Agent {
     pub(super) path: Option<&'static mut Path>,
 }
 
-/// What every agent's report reads and writes.
-#[derive(SystemParam)]
-pub(crate) struct Frame<'w> {
-    pub(super) grid: Res<'w, NavGrid>,
-    pub(super) time: Res<'w, Time>,
-    pub(super) event_queue: ResMut<'w, EventQueue>,
-    pub(super) replan_candidates: ResMut<'w, ReplanCandidates>,
-    pub(super) entities: &'w Entities,
-}
-
-type Agents<'w, 's> = Query<'w, 's, Agent, With<AvoidOthers>>;
+type Agents<'w, 's> = Query<'w, 's, Agent, InCrowd>;
 
 pub(crate) fn advance(mut frame: Frame, mut crowd: ResMut<NavCrowd>, mut agents: Agents) {
     if !crowd.is_unused() && frame.grid.has_levels() {
@@ -86,36 +76,33 @@ impl AgentItem<'_, '_> {
             }
             Event::Arrived(pos) => match &mut self.member.body {
                 Some(body) => body.arrival = Some(pos),
-                None => self.arrive(frame, pos),
+                None => self.report().arrive(frame, pos),
             },
-            Event::Stuck => self.set_stuck(frame, true),
-            Event::Unstuck if !self.motion.is_body_stuck() => self.set_stuck(frame, false),
-            Event::Lost => self.plan_again(frame),
+            Event::Stuck => self.report().set_stuck(frame, true),
+            Event::Unstuck if !self.motion.is_body_stuck() => self.report().set_stuck(frame, false),
+            Event::Lost => self.report().plan_again(frame),
             Event::AtLink { from, to } => {
-                let (from, to) = (NavPos::of(from), NavPos::of(to));
-                (self.follow.crossing, self.motion.state) =
-                    (Some(Crossing::new(from, to)), MotionState::AtLink);
-                frame.event_queue.push(self.entity, QueuedEvent::AtLink(from, to));
+                self.follow.crossing = Some(self.report().wait_at_link(frame, from, to))
             }
             _ => {}
         }
     }
 
-    pub(super) fn set_stuck(&mut self, frame: &mut Frame, is_stuck: bool) {
-        if is_stuck != (self.motion.state == MotionState::Stuck) {
-            self.motion.state = if is_stuck { MotionState::Stuck } else { MotionState::Walking };
-            frame
-                .event_queue
-                .push(self.entity, if is_stuck { QueuedEvent::Stuck } else { QueuedEvent::Unstuck });
+    pub(super) fn report(&mut self) -> Report<'_> {
+        Report {
+            entity: self.entity,
+            mover: &self.member.mover,
+            motion: &mut self.motion,
+            request_state: &mut self.request_state,
+            path: self.path.as_mut().map(DetectChangesMut::bypass_change_detection),
         }
     }
 
-    pub(super) fn plan_again(&mut self, frame: &mut Frame) {
-        let is_over =
-            |path: &Path| self.request_state.is_finished && !path.order.is_standing(path.is_partial());
-        if self.path.as_deref().is_some_and(|path| !is_over(path)) {
-            (self.request_state.needs_replan, self.motion.state) = (true, MotionState::Waiting);
-            frame.replan_candidates.insert(self.entity);
+    /// An agent that has arrived may trade its home with a latecomer.
+    fn note_new_home(&mut self, frame: &Frame, home: Option<Pos>) {
+        let known = self.path.as_ref().and_then(|path| path.rested_on);
+        if let Some(home) = home.filter(|&home| known.is_some_and(|known| known.core() != home)) {
+            self.report().note_resting_place(frame, home);
         }
     }
 

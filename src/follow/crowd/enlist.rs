@@ -1,21 +1,19 @@
 //! Tells the crowd of new agents, and of whatever the game has changed about the others.
 
-use std::borrow::Cow;
-
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::query::QueryData;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use tilenav::crowd::{AgentId, Conduct, Place};
 
-use super::leash;
+use super::{InCrowd, leash};
 use crate::components::{Applied, Body, Demands, Member, Phase, ReplanCandidates, RequestState, Stride};
 use crate::follow::events::{EventQueue, QueuedEvent};
 use crate::follow::tours::Stop;
 use crate::schedule::in_fixed_order;
 use crate::{
-    AvoidOthers, FollowPath, HoldGround, MotionState, Mover, NavCrowd, NavGrid, NavLevel, NavMotion, NavTeam,
-    Path, PathRequest,
+    FollowPath, HoldGround, MotionState, Mover, NavCrowd, NavGrid, NavLevel, NavMotion, NavTeam, Path,
+    PathRequest,
 };
 
 #[derive(QueryData)]
@@ -47,7 +45,7 @@ pub(crate) struct Frame<'w> {
     event_queue: ResMut<'w, EventQueue>,
 }
 
-pub(crate) fn enlist(mut frame: Frame, mut agents: Query<Agent, With<AvoidOthers>>) {
+pub(crate) fn enlist(mut frame: Frame, mut agents: Query<Agent, InCrowd>) {
     if !frame.grid.has_levels() {
         return;
     }
@@ -62,11 +60,7 @@ pub(crate) fn enlist(mut frame: Frame, mut agents: Query<Agent, With<AvoidOthers
 }
 
 /// Gives their next orders to those who have reached a stop of their tour.
-pub(crate) fn enlist_again(
-    In(stops): In<Vec<Stop>>,
-    mut frame: Frame,
-    mut agents: Query<Agent, With<AvoidOthers>>,
-) {
+pub(crate) fn enlist_again(In(stops): In<Vec<Stop>>, mut frame: Frame, mut agents: Query<Agent, InCrowd>) {
     for stop in stops {
         if let Ok(mut agent) = agents.get_mut(stop.entity) {
             agent.enlist(&mut frame);
@@ -74,7 +68,7 @@ pub(crate) fn enlist_again(
     }
 }
 
-impl<'w> AgentItem<'w, '_> {
+impl AgentItem<'_, '_> {
     #[inline]
     fn has_changed(&self, grid: &NavGrid) -> bool {
         self.stride.phase == Phase::Interrupted
@@ -120,7 +114,7 @@ impl<'w> AgentItem<'w, '_> {
         frame.crowd.crowd.set_conduct(id, conduct);
         self.take_order(&frame.grid, &mut frame.crowd.crowd, id);
         self.leave_link(frame, id);
-        self.tell_state();
+        self.motion.tell_state(self.path, self.follow.as_deref(), &self.request_state);
     }
 
     pub(super) fn conduct(&mut self) -> Conduct {
@@ -136,19 +130,10 @@ impl<'w> AgentItem<'w, '_> {
         conduct
     }
 
-    /// The rules by which the planner has found its path, so that a detour keeps to them too.
-    fn rules(&self, grid: &NavGrid) -> Cow<'w, Mover> {
-        let mut mover = Applied::mover_of(self.applied, Mover::or_default(self.mover), grid);
-        let path = self.path.filter(|path| !self.request_state.has_finished(path));
-        if let Some((threat, berth)) = path.and_then(|path| path.resolved.as_ref()?.shunned) {
-            mover.to_mut().0.shun(threat, berth);
-        }
-        mover
-    }
-
     /// Puts the agent where it stands, unless the crowd has it there already.
     fn take_place(&mut self, frame: &mut Frame) -> Option<AgentId> {
-        let (level, mover) = (self.level.copied().unwrap_or_default(), self.rules(&frame.grid));
+        let (level, own) = (self.level.copied().unwrap_or_default(), Mover::or_default(self.mover));
+        let mover = self.request_state.rules(&frame.grid, own, self.applied, self.path);
         let local = self.transform.translation.truncate();
         let was_shown = std::mem::replace(&mut self.member.shown, local) == local;
         let place = frame
@@ -229,24 +214,5 @@ impl<'w> AgentItem<'w, '_> {
     fn plan_again(&mut self, frame: &mut Frame) {
         (self.request_state.needs_replan, self.motion.state) = (self.path.is_some(), MotionState::Waiting);
         frame.replan_candidates.insert(self.entity);
-    }
-
-    fn tell_state(&mut self) {
-        let (Some(path), Some(follow)) = (self.path, &self.follow) else {
-            let is_at_link = self.follow.as_ref().is_some_and(|follow| follow.crossing.is_some());
-            (self.motion.progress.next, self.motion.headway) = (None, None);
-            self.motion.state = if is_at_link { MotionState::AtLink } else { MotionState::Idle };
-            return;
-        };
-        self.motion.state = match self.motion.state {
-            _ if follow.crossing.is_some() => MotionState::AtLink,
-            MotionState::Waiting if self.request_state.needs_replan => MotionState::Waiting,
-            _ if self.request_state.is_finished => MotionState::at_end_of(path),
-            _ if follow.is_paused() || self.motion.has_complained => MotionState::Paused,
-            MotionState::Stuck => MotionState::Stuck,
-            _ if self.motion.is_body_stuck() => MotionState::Stuck,
-            _ if self.request_state.is_held() => MotionState::Waiting,
-            _ => MotionState::Walking,
-        };
     }
 }

@@ -4,9 +4,10 @@ use bevy::prelude::*;
 use tilenav::Wrap;
 use tilenav::crowd::{AgentId, Crowd, Place};
 
-use super::advance::{AgentItem, Frame};
+use super::advance::AgentItem;
 use super::leash;
 use crate::components::{Body, NextStand, ON_TILE, PASSING};
+use crate::follow::report::Frame;
 use crate::grid::Placement;
 use crate::{MotionState, NavPos};
 
@@ -88,7 +89,7 @@ impl AgentItem<'_, '_> {
         let Some(Body { is_apart, is_lagging, arrival, .. }) = &mut self.member.body else { return };
         (*is_apart, *is_lagging) = (gap > ON_TILE, gap > MOST_LAG + speed * seconds);
         if let Some(pos) = arrival.take_if(|_| gap <= ON_TILE) {
-            return self.arrive(frame, pos);
+            return self.report().arrive(frame, pos);
         }
         if matches!(self.motion.state, MotionState::Walking | MotionState::Stuck) {
             let was_stuck = self.motion.is_body_stuck();
@@ -103,7 +104,7 @@ impl AgentItem<'_, '_> {
             );
             self.motion.progress.stride = if gap > ON_TILE { gap } else { 0.0 };
             if self.motion.is_body_stuck() != was_stuck {
-                self.set_stuck(frame, !was_stuck);
+                self.report().set_stuck(frame, !was_stuck);
             }
         }
     }

@@ -45,6 +45,11 @@ impl Vector {
         Self::new(-self.y, self.x)
     }
 
+    /// How far it leads along a unit vector, and to the left of that.
+    pub fn seen_along(self, heading: Self) -> Self {
+        Self::new(self.dot(heading), self.dot(heading.left()))
+    }
+
     #[inline]
     pub fn length(self) -> f32 {
         self.dot(self).sqrt()

@@ -44,7 +44,9 @@ impl Disc {
         }
         self.gives_way_to.lasts -= seconds;
         let desired = match stance {
-            Stance::GivingWay if self.gives_way_to.rank < 0.0 => (self.wanted + self.wanted.left() * 0.5) * -0.6,
+            Stance::GivingWay if self.gives_way_to.rank < 0.0 => {
+                (self.wanted + self.wanted.left() * 0.5) * -0.6
+            }
             // To step to the right sorts two throngs into lanes.
             Stance::GivingWay => self.wanted.left() * -0.5,
             _ if self.dodge == Vector::ZERO => self.wanted,
@@ -56,7 +58,11 @@ impl Disc {
             return desired;
         }
         let is_aiming = self.route.is_some() && self.aim.kind != AimKind::OnTheWay;
-        self.drive(desired, if is_aiming { (self.aim.point - self.spot.offset).length() } else { 1e3 }, seconds)
+        self.drive(
+            desired,
+            if is_aiming { (self.aim.point - self.spot.offset).length() } else { 1e3 },
+            seconds,
+        )
     }
 
     /// Works out where a step ends, and returns what the walls leave of it.
@@ -106,7 +112,8 @@ impl Flock {
         contacts::relax(&self.neighbours.bodies, contacts, cornered, velocities, seconds);
         for &number in &*crowded {
             if let Some(disc) = &mut self.discs[number] {
-                velocities[number] = disc.take_step(map, velocities[number].at_most(disc.fastest(seconds)), seconds);
+                velocities[number] =
+                    disc.take_step(map, velocities[number].at_most(disc.fastest(seconds)), seconds);
             }
         }
         contacts::guard(contacts, velocities, |number, step| {
@@ -140,8 +147,12 @@ impl Flock {
         for (number, body) in self.neighbours.bodies.iter().enumerate() {
             let Some(disc) = &self.discs[number] else { continue };
             let is_due = disc.dodge_lasts <= 0.0;
-            let is_fellow = |other: &Body| self.disc(other.id).is_some_and(|it| disc.settles_by(it, other.resists(body)));
-            let looks = is_due && disc.route.is_some() && disc.sidestep.is_none() && disc.wanted.dot(disc.wanted) > 1e-8;
+            let is_fellow =
+                |other: &Body| self.disc(other.id).is_some_and(|it| disc.settles_by(it, other.resists(body)));
+            let looks = is_due
+                && disc.route.is_some()
+                && disc.sidestep.is_none()
+                && disc.wanted.dot(disc.wanted) > 1e-8;
             let dodge = looks.then(|| dodge(&self.neighbours, body, disc, is_fellow));
             let Some(disc) = &mut self.discs[number] else { continue };
             if is_due {
@@ -168,7 +179,8 @@ impl Flock {
 
     fn count_gatherings(&mut self, crowded: &[usize]) {
         self.gatherings.clear();
-        let fellows = crowded.iter().filter_map(|&number| self.discs[number].as_ref()).filter(|disc| disc.touch.fellow);
+        let fellows =
+            crowded.iter().filter_map(|&number| self.discs[number].as_ref()).filter(|disc| disc.touch.fellow);
         let coming = fellows.filter(|disc| disc.activity == Activity::Walking && disc.touch.settled);
         self.gatherings.extend(coming.filter_map(|disc| Some((disc.destination?.0, 0.0))));
         if self.gatherings.is_empty() {

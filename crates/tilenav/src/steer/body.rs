@@ -42,9 +42,23 @@ impl Body {
             _ if disc.is_at_home() => Stance::Settled,
             _ => Stance::Idle,
         };
-        let velocity = if disc.is_frozen() && disc.build.control != Control::Free { Vector::ZERO } else { disc.velocity };
+        let velocity = if disc.is_frozen() && disc.build.control != Control::Free {
+            Vector::ZERO
+        } else {
+            disc.velocity
+        };
         let (centre, level) = (disc.spot.absolute().map(|axis| axis + to_centre), disc.spot.pos.level);
-        Self { centre, level, stance, id, radius: disc.build.radius, reach, velocity, wanted: disc.wanted, team: disc.build.team }
+        Self {
+            centre,
+            level,
+            stance,
+            id,
+            radius: disc.build.radius,
+            reach,
+            velocity,
+            wanted: disc.wanted,
+            team: disc.build.team,
+        }
     }
 
     #[inline]
@@ -56,7 +70,7 @@ impl Body {
     #[inline]
     pub fn resists(&self, other: &Self) -> bool {
         self.stance == Stance::Fixed
-            || matches!(self.stance, Stance::Settled | Stance::Idle) && self.team.zip(other.team).is_some_and(|(own, theirs)| own != theirs)
+            || matches!(self.stance, Stance::Settled | Stance::Idle)
+                && self.team.zip(other.team).is_some_and(|(own, theirs)| own != theirs)
     }
 }
-

@@ -45,7 +45,11 @@ fn mobility(body: &Body, other: &Body, toward: Vector) -> f32 {
     match (body.stance, other.stance) {
         _ if body.resists(other) => 0.0,
         // Those behind wait, or a queue would pack itself tight.
-        (Stance::Walking, Stance::Walking) if body.wanted.dot(toward) > 0.0 && other.wanted.dot(toward) > 0.0 => LIGHTNESS,
+        (Stance::Walking, Stance::Walking)
+            if body.wanted.dot(toward) > 0.0 && other.wanted.dot(toward) > 0.0 =>
+        {
+            LIGHTNESS
+        }
         (Stance::Walking, _) => 1.0,
         _ => LIGHTNESS,
     }
@@ -55,20 +59,22 @@ fn mobility(body: &Body, other: &Body, toward: Vector) -> f32 {
 pub(super) fn find(neighbours: &Neighbours, seconds: f32, contacts: &mut Vec<Contact>) {
     contacts.clear();
     for pair in &neighbours.pairs {
-            let [first, second] = pair.ends.map(|end| end as usize);
-            let (own, other) = (&neighbours.bodies[first], &neighbours.bodies[second]);
-            let (way, reach) = (other.way_from(own.centre) + pair.lap, own.reach + other.reach);
-            if way.dot(way) > reach * reach || own.reach * other.reach == 0.0 {
-                continue;
-            }
-            let (distance, radii) = (way.length(), own.radius + other.radius);
-            let normal = if distance > 1e-5 { way * distance.recip() } else { any_direction(own.id.0 + 7 * other.id.0) };
-            let (gap, slop) = (distance - radii, SLOP * radii);
-            let parting = || ((gap + 0.5 * slop) * PARTING.min(seconds.recip())).max(-FASTEST_PARTING);
-            let limit = if gap < -slop { parting() } else { gap.max(0.0) / seconds };
-            let weights = [mobility(own, other, normal) * other.radius, mobility(other, own, -normal) * own.radius];
-            let share = (weights != [0.0; 2]).then(|| weights[0] / (weights[0] + weights[1]));
-            contacts.push(Contact { ends: [first, second], normal, gap, radii, limit, share });
+        let [first, second] = pair.ends.map(|end| end as usize);
+        let (own, other) = (&neighbours.bodies[first], &neighbours.bodies[second]);
+        let (way, reach) = (other.way_from(own.centre) + pair.lap, own.reach + other.reach);
+        if way.dot(way) > reach * reach || own.reach * other.reach == 0.0 {
+            continue;
+        }
+        let (distance, radii) = (way.length(), own.radius + other.radius);
+        let normal =
+            if distance > 1e-5 { way * distance.recip() } else { any_direction(own.id.0 + 7 * other.id.0) };
+        let (gap, slop) = (distance - radii, SLOP * radii);
+        let parting = || ((gap + 0.5 * slop) * PARTING.min(seconds.recip())).max(-FASTEST_PARTING);
+        let limit = if gap < -slop { parting() } else { gap.max(0.0) / seconds };
+        let weights =
+            [mobility(own, other, normal) * other.radius, mobility(other, own, -normal) * own.radius];
+        let share = (weights != [0.0; 2]).then(|| weights[0] / (weights[0] + weights[1]));
+        contacts.push(Contact { ends: [first, second], normal, gap, radii, limit, share });
     }
 }
 
@@ -78,7 +84,13 @@ fn any_direction(seed: u32) -> Vector {
     Vector::new(f32::from((bits >> 16) as u8) - 127.5, f32::from((bits >> 24) as u8) - 127.5).unit()
 }
 
-pub(super) fn relax(bodies: &[Body], contacts: &[Contact], cornered: &[Cornered], velocities: &mut [Vector], seconds: f32) {
+pub(super) fn relax(
+    bodies: &[Body],
+    contacts: &[Contact],
+    cornered: &[Cornered],
+    velocities: &mut [Vector],
+    seconds: f32,
+) {
     for _ in 0..ROUNDS {
         let mut worst = 0.0_f32;
         for &Contact { ends: [first, second], normal, limit, share, .. } in contacts {
@@ -112,11 +124,16 @@ pub(super) fn relax(bodies: &[Body], contacts: &[Contact], cornered: &[Cornered]
 }
 
 /// Cuts this frame's steps until no two discs come too near. `retake` returns what the walls leave of a new step.
-pub(super) fn guard(contacts: &[Contact], steps: &mut [Vector], mut retake: impl FnMut(usize, Vector) -> Vector) {
+pub(super) fn guard(
+    contacts: &[Contact],
+    steps: &mut [Vector],
+    mut retake: impl FnMut(usize, Vector) -> Vector,
+) {
     for round in 0.. {
         let mut is_safe = true;
         for &Contact { ends: [first, second], normal, gap, radii, .. } in contacts {
-            let excess = (steps[first] - steps[second]).dot(normal) - (gap + (1.0 - NEAREST) * radii).max(0.0);
+            let excess =
+                (steps[first] - steps[second]).dot(normal) - (gap + (1.0 - NEAREST) * radii).max(0.0);
             if excess <= 1e-6 {
                 continue;
             }
@@ -124,7 +141,8 @@ pub(super) fn guard(contacts: &[Contact], steps: &mut [Vector], mut retake: impl
             let closing = [steps[first].dot(normal).max(0.0), -steps[second].dot(normal).min(0.0)];
             for (end, normal, own) in [(first, normal, closing[0]), (second, -normal, closing[1])] {
                 if own > 0.0 {
-                    let cut = steps[end] - normal * (own * (1.2 * excess / (closing[0] + closing[1])).min(1.0));
+                    let cut =
+                        steps[end] - normal * (own * (1.2 * excess / (closing[0] + closing[1])).min(1.0));
                     steps[end] = retake(end, if round < ROUNDS { cut } else { Vector::ZERO });
                 }
             }

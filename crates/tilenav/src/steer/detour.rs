@@ -1,7 +1,7 @@
 //! Short searches of a disc's own: round those who will not move, back to its path or its place, and to a free place.
 
-use super::disc::Disc;
 use super::body::{Body, Stance};
+use super::disc::Disc;
 use super::neighbours::Neighbours;
 use crate::cost::{self, Cost};
 use crate::geometry::Vector;
@@ -10,7 +10,10 @@ use crate::map::Scratch;
 use crate::query::{SightTest, target};
 use crate::queue::QueueOrder;
 use crate::rules::Arrival;
-use crate::search::{CombinedEstimate, Edge, Estimate, Forward, Node, Outcome, RunOptions, SearchTree, Successors, ZeroEstimate};
+use crate::search::{
+    CombinedEstimate, Edge, Estimate, Forward, Node, Outcome, RunOptions, SearchTree, Successors,
+    ZeroEstimate,
+};
 use crate::store::Cell;
 use crate::{Budget, Goal, Map, Pos};
 
@@ -84,9 +87,16 @@ impl Detour<'_> {
         tiles
     }
 
-    pub fn to_nearest(&self, accepts: impl Fn(Pos, Cell) -> bool, limit: f32, credit: &mut i64) -> Option<Vec<Pos>> {
+    pub fn to_nearest(
+        &self,
+        accepts: impl Fn(Pos, Cell) -> bool,
+        limit: f32,
+        credit: &mut i64,
+    ) -> Option<Vec<Pos>> {
         let is_end = |cell| accepts(self.graph.layout().pos(cell), cell);
-        self.map.scratch_pool.with(|scratch| self.run(&mut scratch.tree, &ZeroEstimate, is_end, limit, credit))
+        self.map
+            .scratch_pool
+            .with(|scratch| self.run(&mut scratch.tree, &ZeroEstimate, is_end, limit, credit))
     }
 
     fn run(
@@ -99,7 +109,8 @@ impl Detour<'_> {
     ) -> Option<Vec<Pos>> {
         let (graph, start, mut budget) = (self.graph, self.disc.spot.cell?, Budget::new(MOST_WORK));
         let is_end = |_, node: Node| {
-            is_end(node.cell()) && (node.cell() != start || !self.is_taken((self.disc.spot.pos, Vector::ZERO)))
+            is_end(node.cell())
+                && (node.cell() != start || !self.is_taken((self.disc.spot.pos, Vector::ZERO)))
         };
         let limit = cost::step(cost::STRAIGHT as f32 * limit, graph.cost(start).max(1.0)).min(Cost::MAX / 4);
         let bucket = cost::step(cost::STRAIGHT as f32, graph.cheapest()) / 8;

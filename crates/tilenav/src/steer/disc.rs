@@ -251,7 +251,9 @@ impl Disc {
     #[inline]
     pub fn is_at_home(&self) -> bool {
         self.activity == Activity::Resting
-            && self.home.is_none_or(|home| home.0 == self.spot.pos && (home.1 - self.spot.offset).length() < 0.1)
+            && self
+                .home
+                .is_none_or(|home| home.0 == self.spot.pos && (home.1 - self.spot.offset).length() < 0.1)
     }
 
     pub fn begin(&mut self, route: Route, activity: Activity) {

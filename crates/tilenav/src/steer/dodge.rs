@@ -2,8 +2,8 @@
 //!
 //! Each collision to come asks for the sideways speed that would just avoid it, after Guy and Karamouzas 2015.
 
-use super::disc::Disc;
 use super::body::{Body, Stance};
+use super::disc::Disc;
 use super::neighbours::Neighbours;
 use crate::geometry::Vector;
 
@@ -18,7 +18,12 @@ const KEEP_RIGHT: f32 = 0.6;
 pub(super) const LOOKS_EVERY: f32 = 0.1;
 
 /// What to add to the wanted velocity. `is_fellow` tells those with whom it is to come to rest.
-pub(super) fn dodge(neighbours: &Neighbours, own: &Body, disc: &Disc, is_fellow: impl Fn(&Body) -> bool) -> Vector {
+pub(super) fn dodge(
+    neighbours: &Neighbours,
+    own: &Body,
+    disc: &Disc,
+    is_fellow: impl Fn(&Body) -> bool,
+) -> Vector {
     let (speed, direction) = (disc.wanted.length(), disc.wanted.unit());
     let horizon = HORIZON.min(disc.left / speed);
     let sight = (2.0 * speed * horizon).min(SIGHT) + own.radius;
@@ -36,18 +41,24 @@ pub(super) fn dodge(neighbours: &Neighbours, own: &Body, disc: &Disc, is_fellow:
         }
         let closing_speed = rate.sqrt();
         let (aside, nearest_in) = (aside / closing_speed, approach / rate);
-        let touches_in = (nearest_in - (berth * berth - aside * aside).max(0.0).sqrt() / closing_speed).max(0.0);
+        let touches_in =
+            (nearest_in - (berth * berth - aside * aside).max(0.0).sqrt() / closing_speed).max(0.0);
         let is_standing = other.velocity.dot(other.velocity) < 0.01 * speed * speed;
         // What stands beyond the end of its way is not in it.
         let is_beyond = is_standing && way.dot(direction) > disc.left + 0.5 * berth;
-        if other.id == own.id || touches_in >= horizon || is_beyond || other.stance != Stance::Walking && is_fellow(other) {
+        if other.id == own.id
+            || touches_in >= horizon
+            || is_beyond
+            || other.stance != Stance::Walking && is_fellow(other)
+        {
             return;
         }
         let is_oncoming = other.velocity.dot(direction) < -0.2 * speed;
         let passes_right = aside > if is_oncoming { -KEEP_RIGHT * berth } else { -1e-3 };
         let shift = if passes_right { aside - berth } else { aside + berth };
         let share = if other.stance == Stance::Walking && !is_standing { 0.7 } else { 1.2 };
-        let needed = (closing.left() * (share * shift / (closing_speed * touches_in.max(0.15)))).at_most(2.0 * speed);
+        let needed =
+            (closing.left() * (share * shift / (closing_speed * touches_in.max(0.15)))).at_most(2.0 * speed);
         let urgency = 1.0 - touches_in / horizon;
         (sum, weights) = (sum + needed * urgency, weights + urgency);
     });

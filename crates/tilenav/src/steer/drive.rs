@@ -14,7 +14,8 @@ impl Build {
     pub(super) fn speed_before(&self, distance: f32, end_speed: f32, seconds: f32) -> f32 {
         let braking = BRAKING * self.acceleration;
         let half_step = 0.5 * braking * seconds;
-        ((half_step * half_step + 2.0 * braking * distance + end_speed * end_speed).sqrt() - half_step).max(end_speed)
+        ((half_step * half_step + 2.0 * braking * distance + end_speed * end_speed).sqrt() - half_step)
+            .max(end_speed)
     }
 
     #[inline]
@@ -36,7 +37,10 @@ impl Disc {
     pub(super) fn drive(&mut self, desired: Vector, reach: f32, seconds: f32) -> Vector {
         let (change, along) = (desired - self.velocity, self.heading.dot(desired));
         let slight = seconds * self.build.acceleration.min(0.5 * self.build.turn_rate * along);
-        if along > 0.0 && change.dot(change) < slight * slight && self.heading.left().dot(desired).abs() < slight {
+        if along > 0.0
+            && change.dot(change) < slight * slight
+            && self.heading.left().dot(desired).abs() < slight
+        {
             self.heading = desired.unit();
             return desired;
         }
@@ -58,7 +62,9 @@ impl Disc {
         let half = 0.5 * (build.turn_rate * seconds).min(most_change / speed.max(1e-9)).min(1e3);
         let (cosine, sine) = ((1.0 - half * half) / (1.0 + half * half), 2.0 * half / (1.0 + half * half));
         let aside = self.heading.left().dot(direction);
-        if self.heading.dot(direction) > 0.0 && aside.abs() <= sine || cosine <= self.heading.dot(direction) && half > 0.5 {
+        if self.heading.dot(direction) > 0.0 && aside.abs() <= sine
+            || cosine <= self.heading.dot(direction) && half > 0.5
+        {
             self.heading = direction;
         } else {
             self.heading = (self.heading * cosine + self.heading.left() * sine.copysign(aside)).unit();
@@ -69,7 +75,10 @@ impl Disc {
         let change = self.heading * goal_speed - self.velocity;
         let velocity = self.velocity + change.at_most(most_change);
         // Else the velocity would lag, and then turn faster than the disc may.
-        if is_rolling_true && change.dot(change) > most_change * most_change && velocity.dot(self.heading) > 0.0 {
+        if is_rolling_true
+            && change.dot(change) > most_change * most_change
+            && velocity.dot(self.heading) > 0.0
+        {
             self.heading = velocity.unit();
         }
         velocity

@@ -2,8 +2,8 @@
 
 use super::detour::Avoiding;
 use super::disc::{Activity, Disc, RightOfWay};
-use super::want::Pilot;
 use super::walls::Walls;
+use super::want::Pilot;
 use super::{DiscId, Flock};
 use crate::geometry::Vector;
 use crate::{Map, Pos};
@@ -51,9 +51,14 @@ impl Disc {
 impl Flock {
     pub(super) fn ask_for_way(&mut self, map: &Map, walker: DiscId, id: DiscId) {
         let Self { discs, neighbours, gatherings, events, credit, .. } = self;
-        let Ok([Some(walker), Some(disc)]) = discs.get_disjoint_mut([walker.index(), id.index()]) else { return };
+        let Ok([Some(walker), Some(disc)]) = discs.get_disjoint_mut([walker.index(), id.index()]) else {
+            return;
+        };
         // In a throng there is nowhere to step to, and it is right of way that decides.
-        if walker.asks_in > 0.0 || disc.sidestep.is_some() || !disc.is_idle() && disc.touch.count.max(walker.touch.count) > 3 {
+        if walker.asks_in > 0.0
+            || disc.sidestep.is_some()
+            || !disc.is_idle() && disc.touch.count.max(walker.touch.count) > 3
+        {
             return;
         }
         let mut pilot = Pilot { map, id, disc, neighbours, gatherings, events, credit, seconds: 0.0 };
@@ -61,7 +66,8 @@ impl Flock {
         (walker.asks_in, walker.times_asked) = (ASKS_IDLE_AFTER, walker.times_asked.wrapping_add(1));
         // The walker may be what pins the other down.
         if tiles.is_some() && walker.stall > ASKS_WALKER_AFTER {
-            walker.gives_way_to = RightOfWay { rank: -1.0, direction: -walker.wanted.unit(), lasts: BACKS_OFF_FOR };
+            walker.gives_way_to =
+                RightOfWay { rank: -1.0, direction: -walker.wanted.unit(), lasts: BACKS_OFF_FOR };
         }
         pilot.disc.sidestep = tiles.map(|mut tiles| {
             tiles.reverse();
@@ -74,8 +80,13 @@ impl Pilot<'_> {
     /// `None` if this frame has no work left for a search.
     #[expect(clippy::option_option, reason = "as every search of a pilot")]
     fn way_out_of(&mut self, walker: &Disc) -> Option<Option<Vec<Pos>>> {
-        let ahead = walker.route.iter().flat_map(|route| route.ahead.iter().take(route.walkable().min(CLEARED)));
-        let line: Vec<_> = ahead.map(|next| (next.pos, next.offset)).chain([walker.here()]).map(|point| walker.centre_at(point)).collect();
+        let ahead =
+            walker.route.iter().flat_map(|route| route.ahead.iter().take(route.walkable().min(CLEARED)));
+        let line: Vec<_> = ahead
+            .map(|next| (next.pos, next.offset))
+            .chain([walker.here()])
+            .map(|point| walker.centre_at(point))
+            .collect();
         let berth = f64::from(self.disc.build.radius + walker.build.radius).max(0.75);
         let is_off_line = |disc: &Disc, pos: Pos, berth: f64| {
             let [x, y] = disc.centre_at((pos, Vector::ZERO));
@@ -87,7 +98,9 @@ impl Pilot<'_> {
         // Else it has to get out past the walker, to where there is room for both. Each try ends somewhere else.
         let berth = berth + f64::from(walker.times_asked % 3);
         self.search(Avoiding::Immovable, |detour, credit| {
-            let is_roomy = |pos, cell| is_off_line(detour.disc, pos, berth) && Walls::of(detour.graph, cell).is_junction();
+            let is_roomy = |pos, cell| {
+                is_off_line(detour.disc, pos, berth) && Walls::of(detour.graph, cell).is_junction()
+            };
             free.or_else(|| detour.to_nearest(is_roomy, FURTHEST, credit))
         })
     }
@@ -112,6 +125,9 @@ impl Pilot<'_> {
             (walk.tiles, walk.lasts) = (Vec::new(), STAYS);
         }
         let left = way.length() + walk.tiles.len().saturating_sub(1) as f32;
-        Some(way.unit() * pace.min(build.speed_before(left, 0.0, self.seconds)).min(left / self.seconds.max(1e-6)))
+        Some(
+            way.unit()
+                * pace.min(build.speed_before(left, 0.0, self.seconds)).min(left / self.seconds.max(1e-6)),
+        )
     }
 }

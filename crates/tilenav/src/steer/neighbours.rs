@@ -80,7 +80,11 @@ impl Neighbours {
             (self.widest, self.slack) = (self.widest.max(body.radius), self.slack.max(range - body.radius));
             self.listings.push((body.level, Listing { centre: body.centre, range, number }));
         }
-        self.laps = map.levels().filter(|level| level.wrap != Wrap::None).map(|level| (level, laps_of(level))).collect();
+        self.laps = map
+            .levels()
+            .filter(|level| level.wrap != Wrap::None)
+            .map(|level| (level, laps_of(level)))
+            .collect();
         self.fill_table();
         let mut pairs = std::mem::take(&mut self.pairs);
         pairs.clear();
@@ -102,14 +106,17 @@ impl Neighbours {
 
     fn fill_table(&mut self) {
         let listed = self.listings.iter().filter(|listed| listed.1.range > 0.0);
-        let (count, ranges) = listed.clone().fold((0, 0.0), |sum, listed| (sum.0 + 1, sum.1 + f64::from(listed.1.range)));
+        let (count, ranges) =
+            listed.clone().fold((0, 0.0), |sum, listed| (sum.0 + 1, sum.1 + f64::from(listed.1.range)));
         let size = usize::next_power_of_two(2 * count);
         self.squares_a_tile = (3.0 * ranges / count.max(1) as f64).max(1.0).recip();
         self.row_stride = size.isqrt() as i64 | 1;
         self.starts.clear();
         self.starts.resize(size + 1, 0);
-        let places: Vec<usize> =
-            listed.clone().map(|(level, listing)| self.place(*level, listing.centre.map(|axis| self.square(axis)))).collect();
+        let places: Vec<usize> = listed
+            .clone()
+            .map(|(level, listing)| self.place(*level, listing.centre.map(|axis| self.square(axis))))
+            .collect();
         places.iter().for_each(|&place| self.starts[place] += 1);
         let mut sum = 0;
         for start in &mut self.starts {
@@ -147,17 +154,27 @@ impl Neighbours {
 
     /// Listings of other levels are among them.
     #[inline]
-    fn listed_near(&self, level: Level, point: [f64; 2], range: f32, mut visit: impl FnMut(&Listing, Vector, Vector)) {
+    fn listed_near(
+        &self,
+        level: Level,
+        point: [f64; 2],
+        range: f32,
+        mut visit: impl FnMut(&Listing, Vector, Vector),
+    ) {
         let laps = self.laps.iter().find(|laps| laps.0.level() == level);
         let (wrap, [across, up]) = laps.map_or((Wrap::None, [[0.0; 2]; 2]), |laps| (laps.0.wrap, laps.1));
         let laps = |is_joined: bool| if is_joined { &[0.0, -1.0, 1.0][..] } else { &[0.0] };
         for x in laps(wrap.x()) {
             for y in laps(wrap.y()) {
                 let lap = [0, 1].map(|axis| x * across[axis] + y * up[axis]);
-                let (image, lap) = ([point[0] - lap[0], point[1] - lap[1]], Vector::new(lap[0] as f32, lap[1] as f32));
+                let (image, lap) =
+                    ([point[0] - lap[0], point[1] - lap[1]], Vector::new(lap[0] as f32, lap[1] as f32));
                 self.rows_near(level, image, range, |row| {
                     for listing in row {
-                        let way = Vector::new((listing.centre[0] - image[0]) as f32, (listing.centre[1] - image[1]) as f32);
+                        let way = Vector::new(
+                            (listing.centre[0] - image[0]) as f32,
+                            (listing.centre[1] - image[1]) as f32,
+                        );
                         if way.dot(way) <= range * range {
                             visit(listing, way, lap);
                         }
@@ -170,7 +187,8 @@ impl Neighbours {
     #[inline(always)]
     fn rows_near(&self, level: Level, [x, y]: [f64; 2], range: f32, mut scan: impl FnMut(&[Listing])) {
         let (range, size) = (f64::from(range), self.starts.len().saturating_sub(1));
-        let [left, right, bottom, top] = [x - range, x + range, y - range, y + range].map(|axis| self.square(axis));
+        let [left, right, bottom, top] =
+            [x - range, x + range, y - range, y + range].map(|axis| self.square(axis));
         // A box that would overlap itself in the table is no quicker than all of it.
         if right - left >= self.row_stride || (top - bottom + 1) * self.row_stride >= size as i64 {
             return scan(&self.table);
@@ -189,7 +207,8 @@ impl Neighbours {
     pub fn overlaps(&self, own: &Body, point: [f64; 2], test: impl Fn(&Body) -> bool) -> bool {
         let mut overlaps = false;
         self.near(own.level, point, own.radius + self.widest + self.slack, |other, way| {
-            overlaps |= other.id != own.id && way.length() < 0.97 * (own.radius + other.radius) && test(other);
+            overlaps |=
+                other.id != own.id && way.length() < 0.97 * (own.radius + other.radius) && test(other);
         });
         overlaps
     }

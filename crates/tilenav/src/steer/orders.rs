@@ -1,7 +1,9 @@
 //! What a game tells the flock: who is in it, where they are, and where they are to go.
 
+use super::body::Body;
 use super::disc::{Activity, Aim, Build, Control, Disc};
 use super::dodge::LOOKS_EVERY;
+use super::neighbours::Neighbours;
 use super::route::{Errand, Route};
 use super::spot::Spot;
 use super::{DiscId, Event, Flock, rules_for};
@@ -20,6 +22,20 @@ impl Disc {
             self.aim.lasts = 0.0;
         }
         (self.spot, self.next) = (spot, spot);
+    }
+
+    /// Whether it rests as near to the end of a route as it would get by taking it.
+    fn has_carried_out(&self, route: &Route, id: DiscId, neighbours: &Neighbours) -> bool {
+        let (is_on_end, body) = (self.spot.pos == route.end.0, Body::of(id, self, 0.0));
+        let is_taken = || neighbours.overlaps(&body, self.centre_at(route.end), |_| true);
+        let is_wide = route.errand.has_wide_goal();
+        self.is_idle()
+            && self.destination.is_some()
+            && if self.home == Some(route.end) || is_wide && is_on_end {
+                is_on_end
+            } else {
+                self.destination == Some(route.end) && is_taken()
+            }
     }
 
     #[inline]
@@ -98,11 +114,14 @@ impl Flock {
         let spot = Spot::at(&rules_for(map, &disc.mover), place);
         let level = map.level(spot.pos.level).filter(|_| spot.pos.level == disc.spot.pos.level);
         let way = level.map(|level| disc.spot.way_to(&level, spot.pos, spot.offset));
-        let walk = if disc.build.control == Control::Free { MAX_DISC_STEP } else { 2.0 * disc.pace * seconds };
+        let walk =
+            if disc.build.control == Control::Free { MAX_DISC_STEP } else { 2.0 * disc.pace * seconds };
         let way = way.filter(|way| way.length() <= LEAP + walk);
         let exit = disc.route.as_ref().and_then(|route| route.link_after_aim()).map(|exit| exit.pos);
         let has_crossed = disc.activity == Activity::AtLink && exit == Some(spot.pos);
-        if spot.pos != disc.spot.pos && (has_crossed || way.is_some() && disc.build.control != Control::Free) {
+        if spot.pos != disc.spot.pos
+            && (disc.activity == Activity::AtLink || way.is_some() && disc.build.control != Control::Free)
+        {
             events.push((id, Event::Entered(spot.pos)));
         }
         disc.move_to(map, spot);
@@ -111,7 +130,9 @@ impl Flock {
         }
         match way {
             _ if has_crossed => disc.leave_link(),
-            Some(way) if disc.build.control == Control::Free => disc.velocity = (way * seconds.recip()).or_zero(),
+            Some(way) if disc.build.control == Control::Free => {
+                disc.velocity = (way * seconds.recip()).or_zero()
+            }
             Some(_) if disc.build.control == Control::Physics => {}
             // The game has meant it to be there.
             Some(_) if disc.activity == Activity::Resting => disc.home = Some(disc.here()),
@@ -130,10 +151,23 @@ impl Flock {
         }
     }
 
-    /// Sends a disc along a path, which it takes up where it is. It keeps its velocity.
+    /// Sends a disc along a path, which it takes up where it is. It keeps its velocity. The same order may be given
+    /// in every frame: that neither ends a detour nor disturbs a disc that has arrived.
     pub fn send(&mut self, map: &Map, id: DiscId, path: &Path, errand: Errand) {
-        let Some(disc) = self.disc_mut(id) else { return };
-        let route = Route::new(&rules_for(map, &disc.mover), path.clone(), errand, disc.spot.pos, disc.clearance());
+        self.follow_map(map);
+        let Self { discs, neighbours, events, .. } = self;
+        let Some(Some(disc)) = discs.get_mut(id.index()) else { return };
+        let route =
+            Route::new(&rules_for(map, &disc.mover), path.clone(), errand, disc.spot.pos, disc.clearance());
+        if disc.has_carried_out(&route, id, neighbours) {
+            return events.push((id, Event::Arrived(disc.spot.pos)));
+        }
+        if let Some(old) = disc.route.as_mut().filter(|old| old.is_on_detour() && old.has_aim_of(&route))
+            && disc.activity == Activity::Walking
+        {
+            old.is_outdated = true;
+            return;
+        }
         // An order that is given again and again must not hide that the disc gets nowhere.
         if disc.is_idle() || disc.destination.is_none_or(|old| old.0 != route.end.0) {
             disc.forget_progress();
@@ -141,7 +175,10 @@ impl Flock {
         }
         disc.left = route.reached.map_or(0.0, |reached| path.length_after(reached) as f32);
         (disc.destination, disc.tries, disc.unrest) = (Some(route.end), 0, 0.0);
-        disc.begin(route, if disc.activity == Activity::AtLink { Activity::AtLink } else { Activity::Walking });
+        disc.begin(
+            route,
+            if disc.activity == Activity::AtLink { Activity::AtLink } else { Activity::Walking },
+        );
     }
 
     /// Ends a disc's order. It brakes, and rests where it comes to a stop.

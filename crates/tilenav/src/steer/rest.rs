@@ -5,7 +5,6 @@ use super::disc::{Activity, AimKind, Control, Disc};
 use super::route::Route;
 use super::want::Pilot;
 use super::{Event, graph_for};
-use crate::Goal;
 use crate::geometry::Vector;
 
 /// In tiles. A disc that is this near to a point is there, and a physics body if it is this near.
@@ -35,7 +34,8 @@ impl Pilot<'_> {
     pub(super) fn has_arrived(&mut self, distance: f32) -> bool {
         let disc = &*self.disc;
         let is_near_end = matches!(disc.aim.kind, AimKind::End | AimKind::Stop) && distance < 1.0;
-        (is_near_end || disc.touch.settled || disc.activity == Activity::Returning) && self.try_to_rest(distance)
+        (is_near_end || disc.touch.settled || disc.activity == Activity::Returning)
+            && self.try_to_rest(distance)
     }
 
     fn try_to_rest(&mut self, distance: f32) -> bool {
@@ -56,7 +56,8 @@ impl Pilot<'_> {
             return is_there || gives_up;
         }
         let patience = if touch.fellow || build.control == Control::Physics { 0.3 } else { SETTLES_AFTER };
-        let is_near_enough = aim.kind == AimKind::End && distance < NEAR_ENOUGH && spot.pos == end.0 && stall > patience;
+        let is_near_enough =
+            aim.kind == AimKind::End && distance < NEAR_ENOUGH && spot.pos == end.0 && stall > patience;
         if !(is_there || is_near_enough || touch.settled && self.joins_gathering()) {
             return false;
         }
@@ -68,19 +69,23 @@ impl Pilot<'_> {
         if aim.kind != AimKind::Stop {
             self.disc.velocity = Vector::ZERO;
         }
-        self.report(Event::Arrived(spot.pos));
+        self.report(Event::Arrived(if is_there { end.0 } else { spot.pos }));
         true
     }
 
     /// Whether it stops by those who rest where it was sent. If its goal has a free place, it heads for that.
     fn joins_gathering(&mut self) -> bool {
         let disc = &*self.disc;
-        let Some((route, level)) = disc.route.as_ref().zip(self.map.level(disc.spot.pos.level)) else { return false };
-        if let Some(goal) = route.errand.goal.clone().filter(|goal| !matches!(goal, Goal::Tile(_))) {
+        let Some((route, level)) = disc.route.as_ref().zip(self.map.level(disc.spot.pos.level)) else {
+            return false;
+        };
+        if let Some(goal) = route.errand.goal.clone().filter(|_| route.errand.has_wide_goal()) {
             if self.map.satisfies(&disc.mover, &goal, disc.spot.pos) {
                 return true;
             }
-            match self.search(Avoiding::AllWhoRest, |detour, credit| detour.to_goal(&goal, SEARCH_RANGE, credit)) {
+            match self
+                .search(Avoiding::AllWhoRest, |detour, credit| detour.to_goal(&goal, SEARCH_RANGE, credit))
+            {
                 Some(Some(tiles)) => self.disc.end_with(&tiles),
                 Some(None) => self.disc.route.iter_mut().for_each(|route| route.errand.goal = None),
                 None => {}
@@ -92,7 +97,10 @@ impl Pilot<'_> {
         let distance = disc.spot.way_to(&level, route.end.0, route.end.1).length();
         // Through a wall, the gathering is further off than it seems.
         let is_at_rim = distance <= rim && disc.left <= 1.5 * rim + 1.0;
-        is_at_rim || disc.stall > SETTLES_AFTER || disc.touch.fixed || route.errand.is_pursuit && covered == 0.0
+        is_at_rim
+            || disc.stall > SETTLES_AFTER
+            || disc.touch.fixed
+            || route.errand.is_pursuit && covered == 0.0
     }
 
     /// Draws a disc that has made room back to its place. If that fails, it walks there or takes a new one.
@@ -112,9 +120,11 @@ impl Pilot<'_> {
             (disc.stall, disc.unrest) = (0.0, (disc.unrest - 0.1 * self.seconds).max(0.0));
             return Vector::ZERO;
         }
-        (disc.tries, disc.unrest) = if disc.touch.walker { (0, 0.0) } else { (disc.tries, disc.unrest + self.seconds) };
+        (disc.tries, disc.unrest) =
+            if disc.touch.walker { (0, 0.0) } else { (disc.tries, disc.unrest + self.seconds) };
         // A gathering closes up round its middle as it grows.
-        let is_gathering = disc.touch.fellow && disc.destination.is_some_and(|end| self.gatherings.contains_key(&end.0));
+        let is_gathering =
+            disc.touch.fellow && disc.destination.is_some_and(|end| self.gatherings.contains_key(&end.0));
         if is_gathering || disc.unrest > MOST_UNREST {
             disc.home = Some(disc.here());
             return Vector::ZERO;
@@ -126,7 +136,11 @@ impl Pilot<'_> {
         }
         let level = self.map.level(home.0.level).filter(|_| home.0.level == disc.spot.pos.level);
         let way = level.map_or(Vector::ZERO, |level| disc.spot.way_to(&level, home.0, home.1));
-        if way.length() > DRAWN_FROM { Vector::ZERO } else { (way * PULL.min(self.seconds.recip())).at_most(disc.pace) }
+        if way.length() > DRAWN_FROM {
+            Vector::ZERO
+        } else {
+            (way * PULL.min(self.seconds.recip())).at_most(disc.pace)
+        }
     }
 
     #[cold]
@@ -142,7 +156,8 @@ impl Pilot<'_> {
         });
         match found {
             Some(Some(tiles)) => {
-                let walls = super::spot::Spot::new(&graph_for(self.map, &self.disc.mover), home.0, home.1).walls;
+                let walls =
+                    super::spot::Spot::new(&graph_for(self.map, &self.disc.mover), home.0, home.1).walls;
                 let mut route = Route::back_to((home.0, walls.push_out(home.1, self.disc.clearance())));
                 route.divert(&tiles, 0, true);
                 self.disc.begin(route, Activity::Returning);

@@ -15,6 +15,8 @@ const CLOSELY: usize = 2;
 /// A new aim leaves this much more than the clearance, for the turn. An old one may need only this share of it.
 const TURNING_ROOM: f32 = 0.1;
 const KEPT_SHARE: f32 = 0.3;
+/// An end is no further than this from the middle of its tile, or it might be reached on the next one.
+const INSIDE: f32 = 0.495;
 
 /// What a disc is to do besides walking a path.
 #[derive(Clone, Debug, Default)]
@@ -32,6 +34,12 @@ pub struct Errand {
     pub keeps_to_path: bool,
     /// Whether it is after someone, so that it stops at a disc that stands on the end and does not push that away.
     pub is_pursuit: bool,
+}
+
+impl Errand {
+    pub(super) fn has_wide_goal(&self) -> bool {
+        self.goal.as_ref().is_some_and(|goal| !matches!(goal, Goal::Tile(_)))
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -59,22 +67,34 @@ pub(super) struct Route {
     /// The last tile of the path that it has passed.
     pub reached: Option<Cursor>,
     pub end: (Pos, Vector),
+    /// Whether another path to the same end has come during a detour. The disc needs a new one after that.
+    pub is_outdated: bool,
 }
 
 impl Route {
     /// Begins on the disc's own tile, if that is on the path.
     pub fn new(rules: &StepRules, path: Path, errand: Errand, here: Pos, clearance: f32) -> Self {
         let end = Spot::at(rules, crate::crowd::Place { pos: path.end(), offset: errand.end });
-        // A point on the very border might be reached on the other side.
-        let inside = end.walls.outline().iter().map(|side| side.normal.dot(end.offset)).fold(0.48, f32::max);
-        let end = (end.pos, end.walls.push_out(end.offset * (0.48 / inside), clearance));
+        let inside =
+            end.walls.outline().iter().map(|side| side.normal.dot(end.offset)).fold(INSIDE, f32::max);
+        let end = (end.pos, end.walls.push_out(end.offset * (INSIDE / inside), clearance));
         let mut route = Self { path: Some(path), errand, ..Self::back_to(end) };
         route.restart(here);
         route
     }
 
     pub fn back_to(end: (Pos, Vector)) -> Self {
-        Self { path: None, errand: Errand::default(), unread: None, ahead: VecDeque::new(), aim: 0, reached: None, end }
+        let (errand, ahead) = Default::default();
+        Self { path: None, errand, unread: None, ahead, aim: 0, reached: None, end, is_outdated: false }
+    }
+
+    pub fn is_on_detour(&self) -> bool {
+        self.ahead.front().is_some_and(|next| next.cursor.is_none())
+    }
+
+    /// Whether both lead to the same point, or anywhere in the same goal.
+    pub fn has_aim_of(&self, other: &Self) -> bool {
+        self.end == other.end || self.errand.has_wide_goal() && self.errand.goal == other.errand.goal
     }
 
     /// Takes up the path at a tile. If that is not on it, it starts over and returns `false`.
@@ -84,7 +104,8 @@ impl Route {
         let onward = tiles.clone().skip_while(|tile| self.reached.is_some_and(|reached| reached != tile.1));
         let found = onward.chain(tiles).find(|tile| tile.1.pos() == here);
         let (number, cursor) = found.unwrap_or((0, path.start()));
-        (self.unread, self.reached) = (Some((cursor, number, path.length_after(cursor) as f32)), Some(cursor));
+        (self.unread, self.reached) =
+            (Some((cursor, number, path.length_after(cursor) as f32)), Some(cursor));
         (self.aim, self.ahead) = (0, VecDeque::new());
         found.is_some()
     }
@@ -127,7 +148,11 @@ impl Route {
 
     /// How many of the tiles ahead come before a link.
     pub fn walkable(&self) -> usize {
-        self.ahead.iter().skip(1).position(|next| next.is_beyond_link).map_or(self.ahead.len(), |last| last + 1)
+        self.ahead
+            .iter()
+            .skip(1)
+            .position(|next| next.is_beyond_link)
+            .map_or(self.ahead.len(), |last| last + 1)
     }
 
     pub fn pass(&mut self, count: usize) {
@@ -146,7 +171,14 @@ impl Route {
         let mut left = self.ahead.front().map_or(0.0, |next| next.left + 1.0);
         for &pos in tiles.iter().rev() {
             let offset = if self.ahead.is_empty() { self.end.1 } else { Vector::ZERO };
-            self.ahead.push_front(Waypoint { pos, offset, cursor: None, left, cost: f32::MAX, is_beyond_link: false });
+            self.ahead.push_front(Waypoint {
+                pos,
+                offset,
+                cursor: None,
+                left,
+                cost: f32::MAX,
+                is_beyond_link: false,
+            });
             left += 1.0;
         }
         self.aim = 0;
@@ -170,12 +202,21 @@ impl Route {
     }
 
     /// Aims as far ahead as it can see. Returns whether that is as far as it looks, or `None` if it sees none of its way.
-    pub fn take_aim(&mut self, rules: &StepRules, level: &Shape, spot: &Spot, clearance: f32) -> Option<bool> {
-        if let Some(own) = self.ahead.iter().take(self.walkable().min(self.aim + 2)).position(|next| next.pos == spot.pos) {
+    pub fn take_aim(
+        &mut self,
+        rules: &StepRules,
+        level: &Shape,
+        spot: &Spot,
+        clearance: f32,
+    ) -> Option<bool> {
+        if let Some(own) =
+            self.ahead.iter().take(self.walkable().min(self.aim + 2)).position(|next| next.pos == spot.pos)
+        {
             self.pass(own);
         }
         self.read_ahead(rules, clearance);
-        let (first, walkable) = (*self.ahead.front().filter(|first| first.pos.level == spot.pos.level)?, self.walkable());
+        let (first, walkable) =
+            (*self.ahead.front().filter(|first| first.pos.level == spot.pos.level)?, self.walkable());
         let way = |index: usize| spot.way_to(level, self.ahead[index].pos, self.ahead[index].offset);
         let sees = |index, clearance, dearest| {
             way(index).length() < 2.0 * FREELY as f32 && spot.sees(rules, way(index), clearance, dearest)
@@ -197,12 +238,17 @@ impl Route {
             let mut hidden = furthest;
             let mut trial = aim + 1;
             while aim + 1 < hidden {
-                if sees_well(trial) { aim = trial } else { hidden = trial }
+                if sees_well(trial) {
+                    aim = trial
+                } else {
+                    hidden = trial
+                }
                 trial = aim.midpoint(hidden);
             }
         }
         let to_aim = way(aim);
-        let passed = (0..aim).take_while(|&index| (way(index) - to_aim).length() > to_aim.length() + 0.2).count();
+        let passed =
+            (0..aim).take_while(|&index| (way(index) - to_aim).length() > to_aim.length() + 0.2).count();
         self.aim = aim;
         self.pass(passed);
         Some(aim == furthest && self.aim > FREELY / 2)

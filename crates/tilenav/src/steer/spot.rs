@@ -55,7 +55,14 @@ impl Spot {
 
     /// Moves along the walls, and tells of each tile that it enters. One that lacks its clearance regains up to `relief`.
     #[inline]
-    pub fn slide(&mut self, rules: &StepRules, way: Vector, clearance: f32, relief: f32, mut enter: impl FnMut(Pos)) {
+    pub fn slide(
+        &mut self,
+        rules: &StepRules,
+        way: Vector,
+        clearance: f32,
+        relief: f32,
+        mut enter: impl FnMut(Pos),
+    ) {
         let end = self.offset + way;
         if self.walls.is_empty() && self.stays_on_tile(end) {
             self.offset = end;
@@ -76,7 +83,11 @@ impl Spot {
 
     #[inline]
     pub fn stays_on_tile(&self, offset: Vector) -> bool {
-        if self.lattice.is_hex() { offset.dot(offset) <= 0.25 } else { offset.x.abs().max(offset.y.abs()) <= 0.5 }
+        if self.lattice.is_hex() {
+            offset.dot(offset) <= 0.25
+        } else {
+            offset.x.abs().max(offset.y.abs()) <= 0.5
+        }
     }
 
     fn side_crossed(&self) -> Option<&'static Side> {

@@ -23,7 +23,8 @@ impl Disc {
     fn is_kept_out_by(&self, other: &Self, point: (Pos, Vector)) -> bool {
         self.destination.filter(|own| own.0.level == point.0.level).is_some_and(|own| {
             let ([x, y], [other_x, other_y]) = (self.centre_at(own), other.centre_at(point));
-            Vector::new((x - other_x) as f32, (y - other_y) as f32).length() < 0.95 * (self.build.radius + other.build.radius)
+            Vector::new((x - other_x) as f32, (y - other_y) as f32).length()
+                < 0.95 * (self.build.radius + other.build.radius)
         })
     }
 
@@ -35,7 +36,8 @@ impl Disc {
     pub(super) fn settles_by(&self, other: &Self, resists: bool) -> bool {
         let is_pursuit = || self.route.as_ref().is_some_and(|route| route.errand.is_pursuit);
         other.is_idle() && self.shares_destination_with(other)
-            || (resists || other.is_idle() && self.times_asked >= 3 || is_pursuit()) && self.is_kept_out_by(other, other.here())
+            || (resists || other.is_idle() && self.times_asked >= 3 || is_pursuit())
+                && self.is_kept_out_by(other, other.here())
     }
 
     fn rank(&self) -> f32 {
@@ -45,7 +47,11 @@ impl Disc {
     /// One that gives way passes the claim on to those behind it, round corners too.
     fn claim(&self) -> RightOfWay {
         let own = RightOfWay { rank: self.rank(), direction: self.wanted.unit(), lasts: GIVES_WAY_FOR };
-        if self.gives_way_to.lasts > 0.0 { RightOfWay { direction: -own.direction, ..self.gives_way_to } } else { own }
+        if self.gives_way_to.lasts > 0.0 {
+            RightOfWay { direction: -own.direction, ..self.gives_way_to }
+        } else {
+            own
+        }
     }
 
     /// Notes that it touches another, which lies in a direction.
@@ -63,7 +69,11 @@ impl Disc {
         if !other.is_under_way() || other.is_frozen() {
             return;
         }
-        if self.stall > 0.1 && other.stall > 0.1 && other.sidestep.is_none() && self.wanted.unit().dot(other.wanted.unit()) > 0.5 {
+        if self.stall > 0.1
+            && other.stall > 0.1
+            && other.sidestep.is_none()
+            && self.wanted.unit().dot(other.wanted.unit()) > 0.5
+        {
             // The rank rises from disc to disc, so that it fades when the one who had it has gone.
             let rank = other.rank() + 0.02;
             self.touch.rank = Some(self.touch.rank.map_or(rank, |known| known.min(rank)));
@@ -73,9 +83,11 @@ impl Disc {
             || other.sidestep.is_some()
             || other.gives_way_to.lasts > 0.0
             || self.gives_way_to.lasts > 0.0;
-        let is_in_the_way = toward.dot(claim.direction) < -0.3 && self.wanted.unit().dot(claim.direction) < -0.3;
+        let is_in_the_way =
+            toward.dot(claim.direction) < -0.3 && self.wanted.unit().dot(claim.direction) < -0.3;
         // Of two that are equal, the first to be asked gives way.
-        let is_outranked = claim.rank < self.rank() || claim.rank == self.rank() && other.gives_way_to.lasts <= 0.0;
+        let is_outranked =
+            claim.rank < self.rank() || claim.rank == self.rank() && other.gives_way_to.lasts <= 0.0;
         if is_pressing && is_in_the_way && is_outranked && claim.rank <= own.rank + 0.5 {
             self.gives_way_to = claim;
         }
@@ -87,7 +99,8 @@ impl Flock {
     pub(super) fn note_touches(&mut self, contacts: &[Contact], in_the_way: &mut Vec<[DiscId; 2]>) {
         for contact in contacts.iter().filter(|contact| contact.gap < TOUCHING * contact.radii) {
             let [a, b] = contact.ends.map(|end| &self.neighbours.bodies[end]);
-            if let Ok([Some(first), Some(second)]) = self.discs.get_disjoint_mut([a.id.index(), b.id.index()]) {
+            if let Ok([Some(first), Some(second)]) = self.discs.get_disjoint_mut([a.id.index(), b.id.index()])
+            {
                 first.touch(second, contact.normal, b.resists(a));
                 second.touch(first, -contact.normal, a.resists(b));
                 if first.asks_way_of(second, contact.normal) && !b.resists(a) {

@@ -59,7 +59,9 @@ fn border(rules: &StepRules, cell: Cell, direction: Direction) -> Border {
     let level = rules.layout().level_of(cell);
     let around = level.around(cell);
     let mut footprint = Point::span(around.point, around.point + Point::splat(rules.mover.size as i32 - 1));
-    if !rules.is_open(around.cell(direction)) || footprint.any(|point| rules.is_walled(level, point, direction)) {
+    if !rules.is_open(around.cell(direction))
+        || footprint.any(|point| rules.is_walled(level, point, direction))
+    {
         return Border::Wall;
     }
     // A disc takes a diagonal one-way tile by way of its sides.
@@ -96,7 +98,11 @@ impl Walls {
     #[inline]
     pub fn of(rules: &StepRules, cell: Cell) -> Self {
         let exits = rules.exits(cell);
-        if exits.steps == Directions::ALL && !exits.is_near_edges() { Self::none(false) } else { Self::survey(rules, cell) }
+        if exits.steps == Directions::ALL && !exits.is_near_edges() {
+            Self::none(false)
+        } else {
+            Self::survey(rules, cell)
+        }
     }
 
     fn survey(rules: &StepRules, cell: Cell) -> Self {
@@ -111,11 +117,16 @@ impl Walls {
             }
         }
         let direction = |index: usize| outline[index % outline.len()].direction;
-        let is_wall = |from, toward| border(rules, around.cell(direction(from)), direction(toward)) == Border::Wall;
+        let is_wall =
+            |from, toward| border(rules, around.cell(direction(from)), direction(toward)) == Border::Wall;
         for index in 0..outline.len() {
             let is_free = !walls.sides.has(direction(index)) && !walls.sides.has(direction(index + 1));
             let ends_wall = || {
-                if walls.is_hex { is_wall(index, index + 2) } else { is_wall(index, index + 1) || is_wall(index + 1, index) }
+                if walls.is_hex {
+                    is_wall(index, index + 2)
+                } else {
+                    is_wall(index, index + 1) || is_wall(index + 1, index)
+                }
             };
             if is_free && ends_wall() {
                 walls.corners = walls.corners.with(direction(index));
@@ -162,7 +173,8 @@ impl Walls {
     pub fn each_gap(self, point: Vector, clearance: f32, mut visit: impl FnMut(Vector, f32)) {
         for side in if self.is_empty() { &[] } else { self.outline() } {
             if self.bars(side) {
-                let clearance = if self.gates.has(side.direction) { clearance.min(BEFORE_GATE) } else { clearance };
+                let clearance =
+                    if self.gates.has(side.direction) { clearance.min(BEFORE_GATE) } else { clearance };
                 visit(side.normal, 0.5 - side.normal.dot(point) - clearance);
             }
             if self.corners.has(side.direction) {

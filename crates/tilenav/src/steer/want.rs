@@ -1,8 +1,8 @@
 //! The step of a frame in which a disc reads its route, and finds the velocity that it wants.
 
+use super::body::Body;
 use super::detour::{Avoiding, Detour};
 use super::disc::{Activity, Aim, AimKind, Control, Disc};
-use super::body::Body;
 use super::neighbours::Neighbours;
 use super::route::Waypoint;
 use super::spot::Spot;
@@ -84,15 +84,22 @@ impl Pilot<'_> {
     }
 
     /// Runs a search, unless this frame has no work left for one.
-    pub fn search<T>(&mut self, avoiding: Avoiding, search: impl FnOnce(&Detour, &mut i64) -> T) -> Option<T> {
+    pub fn search<T>(
+        &mut self,
+        avoiding: Avoiding,
+        search: impl FnOnce(&Detour, &mut i64) -> T,
+    ) -> Option<T> {
         let (disc, graph) = (&*self.disc, graph_for(self.map, &self.disc.mover));
         let (map, neighbours, body) = (self.map, self.neighbours, Body::of(self.id, disc, 0.0));
-        (*self.credit > 0).then(|| search(&Detour { map, graph: &graph, neighbours, disc, body, avoiding }, self.credit))
+        (*self.credit > 0)
+            .then(|| search(&Detour { map, graph: &graph, neighbours, disc, body, avoiding }, self.credit))
     }
 
     /// Returns whether it has something to head for.
     pub fn read_route(&mut self) -> bool {
-        let has_aim = self.take_aim() || self.find_way_back() && self.take_aim();
+        let is_spent =
+            self.disc.route.as_ref().is_some_and(|route| route.is_outdated && !route.is_on_detour());
+        let has_aim = !is_spent && (self.take_aim() || self.find_way_back() && self.take_aim());
         if !has_aim && self.disc.activity == Activity::Returning {
             self.disc.rest(None);
         } else if !has_aim {
@@ -103,9 +110,12 @@ impl Pilot<'_> {
     }
 
     fn take_aim(&mut self) -> bool {
-        let (clearance, Disc { route, spot, build, mover, aim, pace, .. }) = (self.disc.clearance(), &mut *self.disc);
+        let (clearance, Disc { route, spot, build, mover, aim, pace, .. }) =
+            (self.disc.clearance(), &mut *self.disc);
         let graph = graph_for(self.map, mover);
-        let Some((route, level)) = route.as_mut().zip(graph.layout().level(spot.pos.level)) else { return false };
+        let Some((route, level)) = route.as_mut().zip(graph.layout().level(spot.pos.level)) else {
+            return false;
+        };
         let Some(sees_far) = route.take_aim(&graph, level.shape, spot, clearance) else { return false };
         let way_to = |next: &Waypoint| spot.way_to(level.shape, next.pos, next.offset);
         let (way, left) = (way_to(&route.ahead[route.aim]), route.ahead[route.aim].left);
@@ -134,10 +144,13 @@ impl Pilot<'_> {
     }
 
     fn find_way_back(&mut self) -> bool {
-        let Some(route) = self.disc.route.as_ref().filter(|route| !route.ahead.is_empty()) else { return false };
+        let Some(route) = self.disc.route.as_ref().filter(|route| !route.ahead.is_empty()) else {
+            return false;
+        };
         let (index, here) = (route.aim.min(2).min(route.walkable() - 1), self.disc.spot.pos);
         let next = route.ahead[index].pos;
-        let tiles = self.search(Avoiding::Immovable, |detour, credit| detour.to_tile(next, BACK_TO_PATH, credit));
+        let tiles =
+            self.search(Avoiding::Immovable, |detour, credit| detour.to_tile(next, BACK_TO_PATH, credit));
         self.disc.route.as_mut().is_some_and(|route| match tiles.flatten() {
             Some(tiles) => {
                 route.divert(&tiles[..tiles.len() - 1], index, false);
@@ -160,7 +173,8 @@ impl Pilot<'_> {
             }
             return;
         }
-        let is_turning = !disc.touch.anyone && disc.dodge == Vector::ZERO && disc.heading.dot(way) < 0.9 * way.length();
+        let is_turning =
+            !disc.touch.anyone && disc.dodge == Vector::ZERO && disc.heading.dot(way) < 0.9 * way.length();
         if is_turning && disc.build.control == Control::Steered {
             return;
         }
@@ -180,16 +194,21 @@ impl Pilot<'_> {
         if !is_barred || self.disc.stall < self.disc.searches_at || self.disc.touch.settled {
             return;
         }
-        let is_hopeless = self.disc.stall > GOES_ROUND_ALL_AFTER && self.disc.touch.count <= 3 && !self.disc.touch.fixed;
-        let found = self.search(if is_hopeless { Avoiding::All } else { Avoiding::Immovable }, |detour, credit| {
-            let (disc, route) = (detour.disc, detour.disc.route.as_ref()?);
-            // At first, only those who will not move are worth going round.
-            let wide = Body { radius: detour.body.radius + 1.5, ..detour.body };
-            detour.neighbours.overlaps(&wide, disc.centre_at(disc.here()), |other| is_hopeless || other.resists(&wide)).then_some(())?;
-            let is_free = |&index: &usize| !detour.is_taken((route.ahead[index].pos, Vector::ZERO));
-            let index = (0..route.walkable()).rev().find(is_free)?;
-            Some((detour.to_tile(route.ahead[index].pos, 1e4, credit)?, index))
-        });
+        let is_hopeless =
+            self.disc.stall > GOES_ROUND_ALL_AFTER && self.disc.touch.count <= 3 && !self.disc.touch.fixed;
+        let found =
+            self.search(if is_hopeless { Avoiding::All } else { Avoiding::Immovable }, |detour, credit| {
+                let (disc, route) = (detour.disc, detour.disc.route.as_ref()?);
+                // At first, only those who will not move are worth going round.
+                let wide = Body { radius: detour.body.radius + 1.5, ..detour.body };
+                detour
+                    .neighbours
+                    .overlaps(&wide, disc.centre_at(disc.here()), |other| is_hopeless || other.resists(&wide))
+                    .then_some(())?;
+                let is_free = |&index: &usize| !detour.is_taken((route.ahead[index].pos, Vector::ZERO));
+                let index = (0..route.walkable()).rev().find(is_free)?;
+                Some((detour.to_tile(route.ahead[index].pos, 1e4, credit)?, index))
+            });
         let Some(found) = found else { return };
         self.disc.searches_at = self.disc.stall + SEARCHES_EVERY;
         if let Some(((tiles, index), route)) = found.zip(self.disc.route.as_mut()) {
@@ -208,7 +227,9 @@ impl Pilot<'_> {
     /// Returns whether it has gone through, and has something to head for.
     #[cold]
     fn take_link(&mut self) -> bool {
-        let Some(exit) = self.disc.route.as_ref().and_then(|route| route.link_after_aim()) else { return false };
+        let Some(exit) = self.disc.route.as_ref().and_then(|route| route.link_after_aim()) else {
+            return false;
+        };
         let (from, to) = (self.disc.spot.pos, exit.pos);
         if !self.map.can_step(&self.disc.mover, from, to) {
             self.disc.activity = Activity::Lost;
@@ -220,7 +241,13 @@ impl Pilot<'_> {
             self.report(Event::AtLink { from, to });
             return false;
         }
-        let landed = Disc { spot: Spot::new(&graph_for(self.map, &self.disc.mover), to, Vector::ZERO), route: None, sidestep: None, mover: self.disc.mover.clone(), ..*self.disc };
+        let landed = Disc {
+            spot: Spot::new(&graph_for(self.map, &self.disc.mover), to, Vector::ZERO),
+            route: None,
+            sidestep: None,
+            mover: self.disc.mover.clone(),
+            ..*self.disc
+        };
         let body = Body::of(self.id, &landed, 0.0);
         if self.disc.stall < WAITS_FOR_EXIT && self.neighbours.overlaps(&body, body.centre, |_| true) {
             self.disc.stall += self.seconds;

@@ -1,0 +1,178 @@
+//! Turns one path into a way for each member of a group, so that they march in formation.
+//!
+//! A [`March`] pulls the path taut, measures the room on both sides, and gives each member a slot. The member's
+//! [`Lane`] runs beside the path at its slot's distance, moves over or closes up where the room is short, and ends on
+//! the slot. A lane is an ordinary path, which a crowd, a flock or a lone walker can follow.
+//!
+//! ```
+//! use tilenav::formation::{Figure, March, Marcher, Order};
+//! use tilenav::{Budget, Map, Mover, Pos, Query, Shape, Tile};
+//!
+//! let map = Map::from_fn(Shape::new(32, 9), |_| Tile::OPEN)?;
+//! let path = map.find_path(&Query::new(Pos::new(2, 4), Pos::new(28, 4)))?;
+//! let marchers = [-1.0, 0.0, 1.0].map(|y| Marcher::new([0.0, y]));
+//! let march = March::new(&map, &path, &Order::new(Figure::Line, 2.0), &marchers);
+//! let lane = march.lane(&map, 2, &Mover::DEFAULT, Pos::new(2, 5), &mut Budget::unlimited());
+//! assert_eq!(lane.map(|lane| lane.path.end()), Some(Pos::new(28, 6)));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod figure;
+mod lane;
+mod line;
+mod pace;
+mod pairing;
+mod places;
+
+pub use figure::Figure;
+pub use lane::Lane;
+use line::{Line, Point};
+pub use pace::{Standing, pace_shares};
+
+use crate::crowd::Place;
+use crate::geometry::Vector;
+use crate::limits::{MAX_GROUP, MAX_SPACING, MAX_UNIT_SIZE};
+use crate::{Cursor, Goal, Map, Mover, Path, Shape};
+
+/// A move of fewer tiles than this does not turn the formation.
+const SHORT_MOVE: f32 = 1.5;
+
+/// What a group is to do besides following its path. Vectors are in lattice coordinates.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Order {
+    /// The shape to take.
+    pub figure: Figure,
+    /// Tiles between two slots. It is widened to fit the members.
+    pub spacing: f32,
+    /// The one for which the path was found. No member may be bigger.
+    pub mover: Mover,
+    /// Where the middle of the group starts and ends, from the middles of the path's first and last tiles.
+    pub ends: [[f32; 2]; 2],
+    /// The way that it faces now, or zero.
+    pub heading: [f32; 2],
+    /// A goal over which the members spread, in place of ending in formation.
+    pub spread_over: Option<Goal>,
+}
+
+impl Order {
+    /// For members that cover one tile each.
+    pub const fn new(figure: Figure, spacing: f32) -> Self {
+        Self {
+            figure,
+            spacing,
+            mover: Mover::DEFAULT,
+            ends: [[0.0; 2]; 2],
+            heading: [0.0; 2],
+            spread_over: None,
+        }
+    }
+}
+
+/// A member of a group.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Marcher {
+    /// The way from the middle of the group to its own, in lattice coordinates.
+    pub stance: [f32; 2],
+    /// How it moves.
+    pub mover: Mover,
+    /// Its radius if it is a disc, which can stand anywhere. Others stand on the middles of tiles.
+    pub radius: Option<f32>,
+}
+
+impl Marcher {
+    /// One that covers one tile.
+    pub const fn new(stance: [f32; 2]) -> Self {
+        Self { stance, mover: Mover::DEFAULT, radius: None }
+    }
+
+    fn width(&self) -> f32 {
+        self.radius.map_or(size_of(&self.mover) as f32, |radius| (2.1 * radius).min(MAX_UNIT_SIZE as f32))
+    }
+}
+
+fn size_of(mover: &Mover) -> u32 {
+    mover.size.clamp(1, MAX_UNIT_SIZE)
+}
+
+/// The way from the bottom-left tile of a unit of some size to that of a mover with the same centre.
+fn to_corner(size: u32, mover: &Mover) -> Vector {
+    let half = (size as f32 - size_of(mover) as f32) / 2.0;
+    Vector::new(half, half)
+}
+
+/// The way from one place of a level to another in lattice coordinates, across a joined edge if that is shorter.
+pub fn way_between(level: &Shape, from: Place, to: Place) -> [f32; 2] {
+    let tiles = level.delta(level.wrapped(from.pos), level.wrapped(to.pos));
+    [tiles.x as f32 + to.offset[0] - from.offset[0], tiles.y as f32 + to.offset[1] - from.offset[1]]
+}
+
+/// The plan of one move of a group.
+#[derive(Clone, Debug)]
+pub struct March {
+    line: Line,
+    /// For each member: its slot, as tiles ahead of the middle and to the left of it, and where it ends.
+    slots: Vec<Vector>,
+    ends: Vec<Point>,
+    /// The rightmost and the leftmost slot.
+    flanks: [f32; 2],
+    /// How far the furthest member stood from the middle.
+    spread: f32,
+    size: u32,
+    heading: Vector,
+}
+
+impl March {
+    /// Plans for the first [`MAX_GROUP`] marchers, which are known by their places in the list from then on.
+    pub fn new(map: &Map, path: &Path, order: &Order, marchers: &[Marcher]) -> Self {
+        let (marchers, lattice) = (&marchers[..marchers.len().min(MAX_GROUP)], path.corners()[0].lattice);
+        let mut line = Line::new(map, &order.mover, path, order.ends);
+        let known = Vector::from_lattice(lattice, order.heading).or_zero().unit();
+        let is_short = line.length() < SHORT_MOVE;
+        let (first, last) =
+            line.headings().filter(|_| !is_short || known == Vector::ZERO).unwrap_or_else(|| {
+                let heading = if known == Vector::ZERO { Vector::new(1.0, 0.0) } else { known };
+                (heading, heading)
+            });
+        let stance =
+            |marcher: &Marcher| Vector::from_lattice(lattice, marcher.stance).or_zero().seen_along(first);
+        let stances: Vec<Vector> = marchers.iter().map(stance).collect();
+        let spacing = marchers.iter().map(Marcher::width).fold(order.spacing.min(MAX_SPACING), f32::max);
+        let slots = order.figure.slots(&stances, spacing);
+        let extent = |of: fn(&Vector) -> f32| {
+            slots.iter().map(of).fold([0.0; 2], |[low, high], at| [at.min(low), at.max(high)])
+        };
+        let (flanks, [rear, front]) = (extent(|slot| slot.y), extent(|slot| slot.x));
+        line.survey(map, &order.mover, flanks[1] - flanks[0], front - rear);
+        let keeps_to_tiles =
+            order.figure != Figure::AsTheyStand && marchers.iter().any(|it| it.radius.is_none());
+        let heading = if keeps_to_tiles { figure::along_lattice(line.end().lattice, last) } else { last };
+        let ideals: Vec<Vector> =
+            slots.iter().map(|slot| heading * slot.x + heading.left() * slot.y).collect();
+        let ends = places::choose(map, order, line.end(), marchers, &ideals);
+        let spread = stances.iter().map(|stance| stance.length()).fold(0.0, f32::max);
+        Self { line, slots, ends, flanks, spread, size: size_of(&order.mover), heading }
+    }
+
+    /// Where a member is to end.
+    pub fn end_of(&self, member: usize) -> Option<Place> {
+        self.ends.get(member).map(Point::place)
+    }
+
+    /// The way that the formation faces at the end, in lattice coordinates.
+    pub fn heading(&self) -> [f32; 2] {
+        self.heading.to_lattice(self.line.end().lattice)
+    }
+
+    /// The tiles that the middle of the formation walks.
+    pub fn length(&self) -> f32 {
+        self.line.length()
+    }
+
+    /// The last tile of the group's path that it has passed when it has come so far.
+    pub fn reached(&self, progress: f32) -> Cursor {
+        let passed = self.line.stations.partition_point(|station| station.along <= progress);
+        self.line.stations[passed.saturating_sub(1)].reached
+    }
+}

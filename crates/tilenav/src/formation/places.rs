@@ -1,0 +1,220 @@
+//! Where each member ends: on its slot, on the nearest free ground, or round a target.
+
+use super::line::Point;
+use super::pairing::uncross;
+use super::{Marcher, Order, size_of, to_corner};
+use crate::geometry::Vector;
+use crate::limits::MAX_FORMATION_WIDTH;
+use crate::store::FixedMap;
+use crate::{Goal, Map, Pos, Shape};
+
+/// A slot is out of reach if the way there is this many times the straight line, and so many tiles more.
+const ROUNDABOUT: f32 = 1.5;
+const SLACK: f32 = 3.0;
+
+/// A tile near the end of the group's path.
+#[derive(Clone, Copy)]
+struct Site {
+    point: Point,
+    /// From the end, in a straight line and in tiles of walking.
+    way: Vector,
+    walk: f32,
+}
+
+/// The ground round the end of the group's path, and who has taken which part.
+struct Ground<'a> {
+    map: &'a Map,
+    level: Shape,
+    /// The size of the group's mover, by whose bottom-left tile the sites count.
+    size: u32,
+    /// The nearest first.
+    sites: Vec<Site>,
+    taken: FixedMap<Pos, ()>,
+}
+
+/// `ideals` are the ways from the end of the group's line to the slots.
+pub(super) fn choose(
+    map: &Map,
+    order: &Order,
+    end: Point,
+    marchers: &[Marcher],
+    ideals: &[Vector],
+) -> Vec<Point> {
+    let Some(level) = map.level(end.pos.level) else { return vec![end; marchers.len()] };
+    let extent = ideals.iter().map(|ideal| ideal.length()).fold(0.0, f32::max);
+    let size = size_of(&order.mover);
+    let sites = survey(
+        map,
+        order,
+        &level,
+        end,
+        ROUNDABOUT * extent + SLACK,
+        6 * marchers.len() * (size * size) as usize,
+    );
+    let mut ground = Ground { map, level, size, sites, taken: FixedMap::default() };
+    let places = match &order.spread_over {
+        Some(goal) => ground.spread_over(goal, marchers, ideals),
+        None => ground.form_up(end, marchers, ideals),
+    };
+    // Those for whom there is no room at all crowd round the end.
+    places.into_iter().map(|place| place.unwrap_or(Point { offset: Vector::ZERO, ..end })).collect()
+}
+
+/// The sites within a walk of some tiles, or of more if that gives fewer than are `needed`.
+fn survey(map: &Map, order: &Order, level: &Shape, end: Point, mut walk: f32, needed: usize) -> Vec<Site> {
+    let step = map.cost(&order.mover, end.pos).unwrap_or(1.0) * order.mover.straight;
+    loop {
+        let reach = map.reach(&order.mover, end.pos, step * walk.min(MAX_FORMATION_WIDTH));
+        let tiles = reach.iter().flat_map(|reach| reach.iter()).filter(|tile| tile.0.level == end.pos.level);
+        let site = |(pos, cost): (Pos, f32)| {
+            let (point, own) =
+                (Point::middle(map, pos), map.cost(&order.mover, pos).unwrap_or(1.0) * order.mover.straight);
+            Site { point, way: end.way_to(level, &point), walk: cost / step.max(own) }
+        };
+        let mut sites: Vec<Site> = tiles.map(site).collect();
+        if sites.len() >= needed || walk >= MAX_FORMATION_WIDTH {
+            sites.sort_by(|a, b| a.walk.total_cmp(&b.walk));
+            return sites;
+        }
+        walk *= 2.0;
+    }
+}
+
+impl Ground<'_> {
+    /// Where a member stands whose centre is that of the group's mover on a point.
+    fn place_at(&self, marcher: &Marcher, point: Point) -> Point {
+        let place = point.moved(&self.level, to_corner(self.size, &marcher.mover));
+        Point { offset: if marcher.radius.is_some() { place.offset } else { Vector::ZERO }, ..place }
+    }
+
+    /// The tiles whose middles a member on a place leaves no room for another of one tile.
+    fn covered(&self, marcher: &Marcher, place: Point) -> impl Iterator<Item = Pos> + use<> {
+        let (size, level) = (size_of(&marcher.mover) as i32, self.level);
+        let lean = place
+            .offset
+            .to_lattice(place.lattice)
+            .map(|axis| (f32::abs(axis) > 0.2).then(|| axis.signum() as i32));
+        let [columns, rows] = lean.map(|lean| lean.unwrap_or(0)).map(|lean| lean.min(0)..size + lean.max(0));
+        rows.flat_map(move |y| {
+            columns.clone().map(move |x| level.wrapped(place.lattice.shifted(place.pos, [x, y])))
+        })
+    }
+
+    fn is_free(&self, marcher: &Marcher, place: Point) -> bool {
+        self.covered(marcher, place).all(|pos| !self.taken.contains_key(&pos))
+            && self.map.cost(&marcher.mover, place.pos).is_some()
+    }
+
+    fn take(&mut self, marcher: &Marcher, place: Point) -> Point {
+        self.taken.extend(self.covered(marcher, place).map(|pos| (pos, ())));
+        place
+    }
+
+    fn form_up(&mut self, end: Point, marchers: &[Marcher], ideals: &[Vector]) -> Vec<Option<Point>> {
+        let walks: FixedMap<Pos, f32> = self.sites.iter().map(|site| (site.point.pos, site.walk)).collect();
+        let on_slot = |(marcher, &ideal): (&Marcher, &Vector)| {
+            let point = end.moved(&self.level, ideal);
+            let place = self.place_at(marcher, point);
+            let is_in_reach =
+                walks.get(&point.pos).is_some_and(|&walk| walk <= ROUNDABOUT * ideal.length() + SLACK);
+            // Slots leave room for discs, but others are rounded to tiles.
+            let has_room = if marcher.radius.is_some() {
+                self.map.cost(&marcher.mover, place.pos).is_some()
+            } else {
+                self.is_free(marcher, place)
+            };
+            (is_in_reach && has_room).then(|| self.take(marcher, place))
+        };
+        let mut places: Vec<Option<Point>> = marchers.iter().zip(ideals).map(on_slot).collect();
+        for ((place, marcher), &ideal) in
+            places.iter_mut().zip(marchers).zip(ideals).filter(|entry| entry.0.0.is_none())
+        {
+            let mut best = (f32::MAX, None);
+            for site in &self.sites {
+                let miss = (site.way - ideal).length() + site.walk - 0.7 * site.way.length();
+                if miss < best.0 && self.is_free(marcher, self.place_at(marcher, site.point)) {
+                    best = (miss, Some(self.place_at(marcher, site.point)));
+                }
+            }
+            *place = best.1.map(|place| self.take(marcher, place));
+        }
+        self.uncross(end, marchers, ideals, &mut places);
+        places
+    }
+
+    /// Fills the rim of a goal first, then its inside, and then the ground nearest to it.
+    fn spread_over(&mut self, goal: &Goal, marchers: &[Marcher], ideals: &[Vector]) -> Vec<Option<Point>> {
+        let mut places = vec![None; marchers.len()];
+        let mut members: Vec<usize> = (0..marchers.len()).collect();
+        members.sort_by(|&a, &b| ideals[a].length().total_cmp(&ideals[b].length()));
+        members.sort_by_key(|&member| size_of(&marchers[member].mover));
+        for alike in members.chunk_by(|&a, &b| size_of(&marchers[a].mover) == size_of(&marchers[b].mover)) {
+            let mut choices = self.choices(goal, &marchers[alike[0]]).into_iter();
+            for &member in alike {
+                let place = choices.find(|&place| self.is_free(&marchers[member], place));
+                places[member] = place.map(|place| self.take(&marchers[member], place));
+            }
+        }
+        if let Some(end) = self.sites.first().map(|site| site.point) {
+            self.uncross(end, marchers, ideals, &mut places);
+        }
+        places
+    }
+
+    /// The places of a goal and round it for members like this one, the best first.
+    fn choices(&self, goal: &Goal, marcher: &Marcher) -> Vec<Point> {
+        let spare = self.size as i32 - size_of(&marcher.mover) as i32;
+        let mut seen = FixedMap::<Pos, bool>::default();
+        let mut sites = Vec::new();
+        // A small member fits into every corner of the group's footprint.
+        for (site, [x, y]) in self
+            .sites
+            .iter()
+            .flat_map(|site| [[0, 0], [spare, 0], [0, spare], [spare, spare]].map(|by| (site, by)))
+        {
+            let way = Vector::new(x as f32, y as f32);
+            let point = site.point.moved(&self.level, way);
+            seen.entry(point.pos).or_insert_with(|| {
+                sites.push(Site { point, way: site.way + way, ..*site });
+                self.map.satisfies(&marcher.mover, goal, point.pos)
+            });
+        }
+        let inside = sites.iter().filter(|site| seen[&site.point.pos]);
+        let middle = inside.clone().fold(Vector::ZERO, |sum, site| sum + site.way)
+            * (inside.count().max(1) as f32).recip();
+        let rank = |site: &Site| {
+            let beside = |way| seen.get(&site.point.moved(&self.level, way).pos) == Some(&false);
+            let is_on_rim = [[1.0, 0.0], [-1.0, 0.0], [0.0, 1.0], [0.0, -1.0]]
+                .into_iter()
+                .any(|by| beside(Vector::from_lattice(site.point.lattice, by)));
+            let distance = (site.way - middle).length();
+            match seen[&site.point.pos] {
+                true => (u8::from(!is_on_rim), site.walk),
+                // In the middle of a ring of places stands the target itself.
+                false => (if distance < 0.9 { 3 } else { 2 }, distance + 0.3 * site.walk),
+            }
+        };
+        let mut ranked: Vec<((u8, f32), Point)> = sites.iter().map(|site| (rank(site), site.point)).collect();
+        ranked.sort_by(|(a, _), (b, _)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+        ranked.into_iter().map(|entry| entry.1).collect()
+    }
+
+    /// Members that are alike trade places, so that none has to pass through the others.
+    fn uncross(&self, end: Point, marchers: &[Marcher], ideals: &[Vector], places: &mut [Option<Point>]) {
+        let mut left: Vec<usize> = (0..marchers.len()).filter(|&member| places[member].is_some()).collect();
+        while let Some(first) = left.first().map(|&member| &marchers[member]) {
+            let is_alike = |&mut member: &mut usize| {
+                std::ptr::eq(&marchers[member], first)
+                    || marchers[member].mover == first.mover
+                        && marchers[member].radius.is_some() == first.radius.is_some()
+            };
+            let alike: Vec<usize> = left.extract_if(.., is_alike).collect();
+            let starts: Vec<Vector> = alike.iter().map(|&member| ideals[member]).collect();
+            let ends = alike.iter().filter_map(|&member| places[member]);
+            let mut ends: Vec<(Vector, Point)> =
+                ends.map(|place| (end.way_to(&self.level, &place), place)).collect();
+            uncross(&starts, &mut ends, |end| end.0);
+            alike.into_iter().zip(ends).for_each(|(member, end)| places[member] = Some(end.1));
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! The components of agents that move freely as discs, and the flock that they are in.
+
+use bevy::ecs::lifecycle::HookContext;
+use bevy::ecs::world::DeferredWorld;
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+use tilenav::limits::{MAX_DISC_RADIUS, MIN_DISC_RADIUS};
+use tilenav::steer::{DiscId, Flock};
+
+use super::crowd::walk_alone_again;
+use crate::components::{Demands, FittedMover, RequestState, Stride, fit_mover};
+use crate::{Mover, NavLevel, NavMotion};
+
+/// Makes an agent a disc that moves freely along its path, and keeps clear of walls and of other discs.
+///
+/// It speeds up, rounds corners, and brakes to rest on its goal: on the very point, if the goal is a `Vec2`.
+/// While idle it makes room and returns, unless it has [`HoldGround`](crate::HoldGround). A disc that is wider
+/// than a tile plans through gaps that it fits.
+///
+/// Without a [`FollowPath`](crate::FollowPath) it is never moved, and others go round it. That suits the player's
+/// own body. It takes the place of [`AvoidOthers`](crate::AvoidOthers) on an agent that has both.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// let soldier = (FollowPath::new(4.0), Steering::new(0.35));
+/// let tank = (FollowPath::new(2.5), Steering::new(0.9).acceleration(3.0).turn_rate(1.5).facing(Dir2::Y));
+/// ```
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect, Serialize, Deserialize)]
+#[component(on_add = super::crowd::leave, on_insert = fit_mover, on_remove = leave)]
+#[require(Transform, NavLevel, NavMotion, NavVelocity, Stride, RequestState, Disc, FittedMover)]
+#[reflect(opaque, Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[type_path = "bevy_tilenav"]
+pub struct Steering {
+    radius: f32,
+    #[serde(default)]
+    acceleration: Option<f32>,
+    #[serde(default)]
+    turn_rate: Option<f32>,
+    #[serde(default)]
+    facing: Option<[f32; 2]>,
+}
+
+impl Steering {
+    /// A disc with this radius in tiles. One outside the [`limits`](crate::limits) logs an error, and counts as the
+    /// nearest that is legal.
+    pub const fn new(radius: f32) -> Self {
+        Self { radius, acceleration: None, turn_rate: None, facing: None }
+    }
+
+    /// The most by which it speeds up or brakes, in tiles a second². By default it takes a fifth of a second to
+    /// reach its speed. A value that is not positive logs an error and is ignored.
+    #[must_use]
+    pub const fn acceleration(self, acceleration: f32) -> Self {
+        Self { acceleration: Some(acceleration), ..self }
+    }
+
+    /// The fastest that it turns, in radians a second. It slows down for a bend that is too tight. The default is two
+    /// whole turns a second. A value that is not positive logs an error and is ignored.
+    #[must_use]
+    pub const fn turn_rate(self, turn_rate: f32) -> Self {
+        Self { turn_rate: Some(turn_rate), ..self }
+    }
+
+    /// Turns its `Transform` to face the way. `front` is where its sprite looks when it is not rotated.
+    #[must_use]
+    pub const fn facing(self, front: Dir2) -> Self {
+        Self { facing: Some(front.as_vec2().to_array()), ..self }
+    }
+
+    /// In tiles.
+    pub const fn radius(&self) -> f32 {
+        self.radius
+    }
+
+    /// The [`acceleration`](Self::acceleration), if it was set.
+    pub const fn get_acceleration(&self) -> Option<f32> {
+        self.acceleration
+    }
+
+    /// The [`turn_rate`](Self::turn_rate), if it was set.
+    pub const fn get_turn_rate(&self) -> Option<f32> {
+        self.turn_rate
+    }
+
+    /// The direction given to [`facing`](Self::facing).
+    pub fn front(&self) -> Option<Dir2> {
+        Dir2::new(self.facing?.into()).ok()
+    }
+
+    pub(crate) fn legal_radius(&self) -> f32 {
+        if self.radius > MIN_DISC_RADIUS { self.radius.min(MAX_DISC_RADIUS) } else { MIN_DISC_RADIUS }
+    }
+
+    pub(crate) fn fault(&self) -> Option<String> {
+        if self.radius != self.legal_radius() {
+            return Some(format!(
+                "the radius {} is not between {MIN_DISC_RADIUS} and {MAX_DISC_RADIUS}",
+                self.radius
+            ));
+        }
+        [("acceleration", self.acceleration), ("turn rate", self.turn_rate)].into_iter().find_map(
+            |(name, value)| {
+                let value = value.filter(|value| value.is_nan() || *value <= 0.0)?;
+                Some(format!("the {name} {value} is not positive"))
+            },
+        )
+    }
+}
+
+/// The velocity of an agent with [`Steering`] on its way through the [steps of a move](crate::NavMoveSystems), in
+/// world units a second. It is added for you, is written afresh in every frame, and is not saved.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct NavVelocity {
+    /// What its path asks for. Change this between `Want` and `Avoid`, and the agent still keeps to its
+    /// acceleration and turn rate, and clear of others.
+    pub wanted: Vec2,
+    /// What it is about to move at. Change this between `Avoid` and `Apply`, and only walls hold it back.
+    pub steered: Vec2,
+}
+
+/// All discs.
+#[derive(Resource, Debug, Default)]
+pub(crate) struct Discs {
+    pub flock: Flock,
+    /// By disc number. Those that stand in for a tile crowd have none.
+    pub owners: Vec<Option<(DiscId, Entity)>>,
+    pub grid_moves: (u64, u64),
+}
+
+impl Discs {
+    pub fn remove(&mut self, id: DiscId) {
+        self.flock.remove(id);
+        self.owners[id.index()] = None;
+    }
+}
+
+/// What the flock has been told of an entity.
+#[derive(Component, Default)]
+pub(crate) struct Disc {
+    pub id: Option<DiscId>,
+    /// The translation and rotation as last seen or written. Any other means that the game has changed it.
+    pub shown: Vec2,
+    pub rotation: Quat,
+    pub level: NavLevel,
+    pub path_id: Option<u64>,
+    pub demands: Demands,
+    /// The velocities as they were written, to tell whether the game has changed them.
+    pub given: NavVelocity,
+    /// Whether its `Transform` has to be put on its place, even if it is a physics body or has not moved.
+    pub has_jumped: bool,
+    pub mover: Mover,
+}
+
+fn leave(mut world: DeferredWorld, context: HookContext) {
+    let disc = world.get_mut::<Disc>(context.entity).map(|mut disc| std::mem::take(&mut *disc));
+    if let Some((id, mut discs)) = disc.and_then(|disc| disc.id).zip(world.get_resource_mut::<Discs>()) {
+        discs.remove(id);
+    }
+    FittedMover::set(&mut world, context.entity, None);
+    walk_alone_again(world, context);
+}

@@ -1,0 +1,139 @@
+//! Hands the path of each group to its members, and keeps them together on the way.
+
+mod dispatch;
+mod pace;
+
+use bevy::ecs::query::QueryData;
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+use tilenav::Budget;
+
+use super::report::{Frame, Report};
+use crate::components::{Applied, Duty, FittedMover, Group, RequestState, Stride, latest_order};
+use crate::grid::Locator;
+use crate::schedule::{in_fixed_order, units};
+use crate::{
+    FollowPath, Formation, InFormation, MotionState, NavCommands, NavMotion, NavSettings, NoPath, Path,
+    PathRequest,
+};
+
+#[derive(QueryData)]
+#[query_data(mutable)]
+struct Leader {
+    entity: Entity,
+    formation: &'static Formation,
+    group: &'static mut Group,
+    mover: &'static FittedMover,
+    motion: &'static mut NavMotion,
+    request_state: &'static mut RequestState,
+    follow: Option<&'static FollowPath>,
+    path: Option<&'static mut Path>,
+    has_request: Has<PathRequest>,
+}
+
+#[derive(QueryData)]
+#[query_data(mutable)]
+struct Member {
+    follow: &'static FollowPath,
+    motion: &'static mut NavMotion,
+    stride: &'static mut Stride,
+    request_state: &'static RequestState,
+    request: Option<&'static PathRequest>,
+    path: Option<&'static Path>,
+    failure: Option<&'static NoPath>,
+    applied: Option<&'static Applied>,
+}
+
+#[derive(SystemParam)]
+struct Members<'w, 's> {
+    agents: Query<'w, 's, Member, Without<Formation>>,
+    memberships: Query<'w, 's, &'static InFormation>,
+    locator: Locator<'w, 's>,
+    commands: Commands<'w, 's>,
+}
+
+impl LeaderItem<'_, '_> {
+    fn report(&mut self) -> Report<'_> {
+        Report {
+            entity: self.entity,
+            mover: FittedMover::or(Some(self.mover), None),
+            motion: &mut self.motion,
+            request_state: &mut self.request_state,
+            path: self.path.as_mut().map(DetectChangesMut::bypass_change_detection),
+        }
+    }
+}
+
+impl MemberItem<'_, '_> {
+    fn is_on_duty(&self) -> bool {
+        latest_order(self.request, self.path, self.failure).is_some_and(|order| order.for_group)
+    }
+
+    fn limit_pace(&mut self, limit: Option<f32>) {
+        let limit = limit.filter(|&limit| limit < self.follow.speed());
+        if self.motion.pace_limit != limit {
+            self.motion.pace_limit = limit;
+            self.stride.interrupt();
+        }
+    }
+}
+
+pub(super) fn has_groups(groups: Query<(), Or<(With<Formation>, With<Duty>)>>) -> bool {
+    !groups.is_empty()
+}
+
+/// It has the whole world so that members have their paths at once, with no sync point in games without groups.
+pub(super) fn lead_groups(world: &mut World) {
+    for outcome in [
+        world.run_system_cached(release),
+        world.run_system_cached(dispatch),
+        world.run_system_cached(keep_pace),
+    ] {
+        if let Err(error) = outcome {
+            error!("groups could not be led: {error}");
+        }
+    }
+}
+
+/// Stops those whose group has no order for them any more, and lets those who have their own go at their own pace.
+fn release(
+    mut members: Members,
+    duties: Query<(Entity, &Duty, Option<&InFormation>)>,
+    groups: Query<(), (With<Formation>, Or<(With<Path>, With<PathRequest>)>)>,
+) {
+    for (entity, duty, membership) in &duties {
+        let is_dismissed =
+            membership.is_none_or(|membership| membership.0 != duty.0) || !groups.contains(duty.0);
+        let is_on_duty = members.agents.get_mut(entity).is_ok_and(|mut member| {
+            if is_dismissed || !member.is_on_duty() {
+                member.limit_pace(None);
+            }
+            member.is_on_duty()
+        });
+        if is_dismissed {
+            members.commands.entity(entity).try_remove::<Duty>();
+        }
+        if is_dismissed && is_on_duty {
+            members.commands.entity(entity).stop_on_next_tile();
+        }
+    }
+}
+
+fn dispatch(mut frame: Frame, settings: Res<NavSettings>, mut leaders: Query<Leader>, mut members: Members) {
+    let mut budget = Budget::new(units(settings.plan_budget));
+    for entity in in_fixed_order(leaders.iter().map(|leader| leader.entity)) {
+        let Ok(mut leader) = leaders.get_mut(entity) else { continue };
+        if leader.path.is_none() {
+            (leader.group.orders, leader.group.path_id) = (None, None);
+            leader.group.is_ordered &= leader.has_request;
+            leader.motion.stop(MotionState::Idle);
+        } else if frame.grid.has_levels() {
+            leader.take_path(&mut frame, &mut members, &mut budget);
+            leader.send_members(&frame.grid, &mut members, &mut budget);
+        }
+    }
+}
+
+fn keep_pace(mut frame: Frame, mut leaders: Query<Leader>, mut members: Members) {
+    leaders.iter_mut().for_each(|mut leader| leader.keep_pace(&mut frame, &mut members));
+}

@@ -1,0 +1,165 @@
+//! Turns the path of a group into a path for each member.
+
+use bevy::prelude::*;
+use tilenav::formation::{Figure, March, Order};
+use tilenav::limits::MAX_GROUP;
+use tilenav::{Budget, Goal};
+
+use super::{LeaderItem, Members};
+use crate::components::{Aim, Applied, Duty, FittedMover, Orders, Post, RequestOptions};
+use crate::follow::report::Frame;
+use crate::{MotionState, NavGrid, NavPos, NoPath, Path, PathRequest};
+
+/// The work of planning a march, for each member.
+const MUSTERING: u64 = 5_000;
+/// A member that has arrived is still in its place within so many tiles.
+const IN_PLACE: f64 = 1.5;
+
+impl LeaderItem<'_, '_> {
+    /// Plans a march for a new path, unless the members are doing what it asks already.
+    pub(super) fn take_path(&mut self, frame: &mut Frame, members: &mut Members, budget: &mut Budget) {
+        let Some(path) = self.path.as_deref().filter(|path| self.group.path_id != Some(path.id)).cloned()
+        else {
+            return;
+        };
+        if self.group.marchers.len() != self.group.ranks.len() || budget.is_spent() {
+            return;
+        }
+        self.request_state.adopt(&path);
+        self.group.path_id = Some(path.id);
+        if path.is_loaded {
+            // The lanes were not saved, and the path starts where the group was when it was planned.
+            self.group
+                .ranks
+                .iter()
+                .for_each(|&member| _ = members.commands.entity(member).try_insert(Duty(self.entity)));
+            self.request_state.is_finished = path.rested_on.is_some();
+            self.motion.state = MotionState::at_end_of(&path);
+            return self.report().plan_again(frame);
+        }
+        let (grid, mover) = (&*frame.grid, FittedMover::or(Some(self.mover), None));
+        let goal = path.resolved(grid, mover).map(std::borrow::Cow::into_owned);
+        let aim =
+            Aim { goal, end_offset: path.end_offset(), partial_end: path.is_partial().then(|| path.end()) };
+        let is_same_way = !path.order.shortcuts && self.request_state.planned_path == Some(path.id);
+        let holds = |orders: &Orders| {
+            orders.aim == aim
+                && orders.posts.iter().all(|post| members.keeps_to(grid, post, &self.group.ranks))
+        };
+        let is_carried_out =
+            is_same_way && !self.group.has_changed && self.group.orders.as_ref().is_some_and(holds);
+        (self.group.is_ordered, self.group.has_changed) = (self.has_request, false);
+        if is_carried_out {
+            return;
+        }
+        let mut order = Order::new(self.formation.figure, self.formation.spacing());
+        (order.mover, order.heading) = (mover.0.clone(), self.group.heading);
+        let is_at_start = self.request_state.next_stand.is_some_and(|stand| stand.tile == path.start());
+        order.ends = [if is_at_start { self.group.offset } else { [0.0; 2] }, path.end_offset()];
+        order.spread_over = match aim.goal.as_ref().filter(|_| !path.is_partial()).map(|goal| &goal.goal) {
+            Some(&Goal::Tile(corner)) if path.order.goal.is_entity() => {
+                Some(Goal::Beside { corner, width: 1, height: 1 })
+            }
+            Some(Goal::Tile(_)) | None => None,
+            Some(goal) => Some(goal.clone()),
+        };
+        self.set_out(grid, &path, &order, aim);
+        budget.spend(MUSTERING * self.group.ranks.len() as u64);
+    }
+
+    fn set_out(&mut self, grid: &NavGrid, path: &Path, order: &Order, aim: Aim) {
+        let group = &mut *self.group;
+        // A shape that is squeezed through a door is not the one to keep.
+        let is_under_way = self.motion.state != MotionState::Arrived;
+        if let Some(old) =
+            group.orders.as_ref().filter(|_| order.figure == Figure::AsTheyStand && is_under_way)
+        {
+            for (marcher, member) in group.marchers.iter_mut().zip(&group.ranks) {
+                let post = old.posts.iter().find(|post| post.member == *member);
+                marcher.stance = post.map_or(marcher.stance, |post| post.stance);
+            }
+        }
+        if group.ranks.len() > MAX_GROUP {
+            error_once!(
+                "{} has more than {MAX_GROUP} members, so the others go to its goal on their own",
+                self.entity
+            );
+        }
+        let march = March::new(&grid.map, &path.core, order, &group.marchers);
+        let posts = group.ranks.iter().zip(&group.marchers);
+        let posts = posts
+            .map(|(&member, marcher)| Post { member, stance: marcher.stance, is_sent: false, lane: None })
+            .collect();
+        (group.heading, group.orders) =
+            (march.heading(), Some(Orders { march, path_id: path.id, aim, posts }));
+    }
+
+    /// Gives members their lanes, a budget's worth a frame.
+    pub(super) fn send_members(&mut self, grid: &NavGrid, members: &mut Members, budget: &mut Budget) {
+        let Some((Orders { march, posts, .. }, path)) = self.group.orders.as_mut().zip(self.path.as_deref())
+        else {
+            return;
+        };
+        for (number, post) in posts.iter_mut().enumerate().filter(|post| !post.1.is_sent) {
+            if budget.is_spent() {
+                return;
+            }
+            post.is_sent = true;
+            let Some(member) =
+                members.agents.get(post.member).ok().filter(|_| members.belongs(post.member, self.entity))
+            else {
+                continue;
+            };
+            let (tile, end_offset) =
+                march.end_of(number).map_or((path.end(), [0.0; 2]), |end| (NavPos::of(end.pos), end.offset));
+            let order = RequestOptions {
+                end_offset,
+                for_group: true,
+                or_closest: true,
+                leave_walls: true,
+                ..RequestOptions::to(tile.into())
+            };
+            let mover = Applied::mover_of(member.applied, members.locator.mover(post.member), grid);
+            let stand = member.request_state.stand(grid, &members.locator, post.member, member.path);
+            let lane = stand.and_then(|stand| march.lane(&grid.map, number, &mover.0, stand.core(), budget));
+            let mut member = members.commands.entity(post.member);
+            member.try_remove::<(PathRequest, NoPath)>().try_insert(Duty(self.entity));
+            if let Some(lane) = lane {
+                let path = Path {
+                    is_picked: true,
+                    lane: Some(lane.offsets.clone()),
+                    ..Path::new(lane.path.clone(), order)
+                };
+                post.lane = Some((path.id, lane));
+                member.try_insert(path);
+            } else {
+                member.try_insert(PathRequest(order));
+            }
+        }
+    }
+}
+
+impl Members<'_, '_> {
+    fn belongs(&self, member: Entity, group: Entity) -> bool {
+        self.memberships.get(member).is_ok_and(|membership| membership.0 == group)
+    }
+
+    /// Whether a member is doing what it was told, or has done it and is still there.
+    fn keeps_to(&self, grid: &NavGrid, post: &Post, ranks: &[Entity]) -> bool {
+        let Some(member) =
+            self.agents.get(post.member).ok().filter(|_| post.is_sent && ranks.contains(&post.member))
+        else {
+            return true;
+        };
+        let Some(path) = member.path.filter(|_| member.request.is_none()) else {
+            return member.request.is_some_and(|request| request.0.for_group);
+        };
+        let is_in_place = |tile| grid.range(tile, path.rested_on.unwrap_or(path.end())) <= IN_PLACE;
+        path.order.for_group
+            && if member.request_state.has_finished(path) {
+                self.locator.tile(grid, post.member).is_some_and(is_in_place)
+            } else {
+                post.lane.as_ref().is_none_or(|lane| lane.0 == path.id && !member.request_state.needs_replan)
+            }
+    }
+}

@@ -1,0 +1,190 @@
+//! Finds where each group stands and how it moves, from its members, so that it can be planned for like any agent.
+
+use bevy::ecs::query::QueryData;
+use bevy::prelude::*;
+use tilenav::formation::Marcher;
+
+use crate::components::{Duty, FittedMover, Group, NextStand, ReplanCandidates, RequestState, latest_order};
+use crate::grid::Locator;
+use crate::schedule::in_fixed_order;
+use crate::{
+    FollowPath, Formation, FormationMembers, Mover, NavGrid, NavLevel, NavPos, NoPath, Path, PathRequest,
+    Steering,
+};
+
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub(super) struct Leader {
+    entity: Entity,
+    formation: Ref<'static, Formation>,
+    group: &'static mut Group,
+    request_state: &'static mut RequestState,
+    members: Option<&'static FormationMembers>,
+    mover: Option<&'static Mover>,
+    request: Option<Ref<'static, PathRequest>>,
+    path: Option<&'static Path>,
+    parent: Option<&'static ChildOf>,
+    has_children: Has<Children>,
+}
+
+#[derive(QueryData)]
+pub(super) struct Member {
+    steering: Option<&'static Steering>,
+    duty: Option<&'static Duty>,
+    request: Option<&'static PathRequest>,
+    path: Option<&'static Path>,
+    failure: Option<&'static NoPath>,
+    parent: Option<&'static ChildOf>,
+}
+
+type Members<'w, 's> = Query<'w, 's, Member, (With<FollowPath>, Without<Formation>)>;
+
+/// What is to be written on a group. Its centre is in the space of its parent.
+struct Summary {
+    mover: Mover,
+    level: NavLevel,
+    centre: Option<Vec2>,
+}
+
+pub(super) fn muster(
+    grid: Res<NavGrid>,
+    mut replan_candidates: ResMut<ReplanCandidates>,
+    mut leaders: Query<Leader>,
+    members: Members,
+    mut places: ParamSet<(Locator, Query<(&mut FittedMover, &mut Transform, &mut NavLevel)>)>,
+) {
+    for mut leader in &mut leaders {
+        if let Some(fault) = leader.formation.fault().filter(|_| leader.formation.is_changed()) {
+            error!("the `Formation` of {} is illegal: {fault}", leader.entity);
+        }
+        leader.call_roll(&members, &mut replan_candidates);
+        let summary = leader.sum_up(&grid, &members, &places.p0());
+        if let Some((summary, (mut fitted, mut transform, mut level))) =
+            summary.zip(places.p1().get_mut(leader.entity).ok())
+        {
+            fitted.set_if_neq(FittedMover(Some(summary.mover)));
+            level.set_if_neq(summary.level);
+            if let Some(centre) = summary
+                .centre
+                .filter(|&centre| centre.is_finite() && centre != transform.translation.truncate())
+            {
+                transform.translation = centre.extend(transform.translation.z);
+            }
+        }
+    }
+}
+
+impl MemberItem<'_, '_> {
+    /// One that has just joined has no duty yet. Nor has one that was loaded, whose own order stands.
+    fn is_in_ranks(&self, group: Entity) -> bool {
+        let has_served = self.duty.is_some_and(|duty| duty.0 == group);
+        match latest_order(self.request, self.path, self.failure) {
+            Some(order) if order.for_group => true,
+            _ => !has_served && !self.path.is_some_and(|path| path.is_loaded),
+        }
+    }
+}
+
+impl LeaderItem<'_, '_> {
+    fn call_roll(&mut self, members: &Members, replan_candidates: &mut ReplanCandidates) {
+        let group = &mut *self.group;
+        let is_new_path = self.path.is_some_and(|path| {
+            group.path_id != Some(path.id)
+                && !path.is_loaded
+                && self.request_state.planned_path != Some(path.id)
+        });
+        group.is_ordered |= self.request.is_some() || is_new_path;
+        let takes_all = group.is_ordered || self.path.is_none();
+        let is_in_ranks =
+            |&member: &Entity| members.get(member).is_ok_and(|it| takes_all || it.is_in_ranks(self.entity));
+        let ranks =
+            in_fixed_order(self.members.into_iter().flat_map(RelationshipTarget::iter).filter(is_in_ranks));
+        let has_newcomer = || {
+            ranks.iter().any(|member| {
+                group
+                    .ranks
+                    .binary_search_by_key(&member.index_u32(), |known| known.index_u32())
+                    .map(|at| group.ranks[at])
+                    != Ok(*member)
+            })
+        };
+        // Those who have arrived do not shuffle up for each one that falls.
+        let is_finished = self.path.is_some_and(|path| self.request_state.has_finished(path));
+        let has_changed =
+            self.formation.is_changed() || ranks != group.ranks && (!is_finished || has_newcomer());
+        (group.ranks, group.has_changed) = (ranks, group.has_changed || has_changed);
+        if has_changed
+            && self.path.is_some_and(|path| group.path_id == Some(path.id))
+            && !group.ranks.is_empty()
+        {
+            (self.request_state.is_finished, self.request_state.needs_replan) = (false, true);
+            replan_candidates.insert(self.entity);
+        }
+    }
+
+    fn sum_up(&mut self, grid: &NavGrid, members: &Members, locator: &Locator) -> Option<Summary> {
+        self.request_state.next_stand = None;
+        self.group.marchers.clear();
+        let ranks = &self.group.ranks;
+        // If they are on several levels, the group is where the middle one of them is.
+        let mut levels: Vec<NavLevel> = ranks.iter().map(|&member| locator.level(member)).collect();
+        levels.sort_unstable();
+        let level = *levels.get(levels.len() / 2)?;
+        let place = |&member: &Entity| {
+            locator.position(member).filter(|it| it.is_finite() && locator.level(member) == level)
+        };
+        let (placement, places) = (grid.placement(level)?, ranks.iter().map(place).collect::<Vec<_>>());
+        let (first, shape) = (*places.iter().flatten().next()?, grid.map.level(level.core())?);
+        let tile = |point: Vec2| Some(shape.wrapped(placement.locate(point, Vec2::ZERO)?.pos));
+        // Across a joined edge, the way between two members is not the one on the screen.
+        let from_first = |point: Vec2| {
+            let [from, to] = [first, point].map(|point| placement.locate(point, Vec2::ZERO));
+            from.zip(to).map_or(Vec2::ZERO, |(from, to)| {
+                Vec2::from(tilenav::formation::way_between(&shape, from, to))
+            })
+        };
+        let ways: Vec<Option<Vec2>> = places.iter().map(|place| place.map(from_first)).collect();
+        let middle = ways.iter().flatten().sum::<Vec2>() / ways.iter().flatten().count() as f32;
+        let marchers: Vec<Marcher> = ranks
+            .iter()
+            .zip(&ways)
+            .map(|(&member, way)| {
+                let mut marcher = Marcher::new(way.map_or(Vec2::ZERO, |way| way - middle).into());
+                marcher.mover = locator.mover(member).0.clone();
+                marcher.radius =
+                    members.get(member).ok().and_then(|it| it.steering).map(Steering::legal_radius);
+                marcher
+            })
+            .collect();
+        let biggest = &marchers.iter().rev().max_by_key(|marcher| marcher.mover.size)?.mover;
+        let mover = self
+            .mover
+            .map_or_else(|| Mover(biggest.clone()), |own| own.clone().size(own.0.size.max(biggest.size)));
+        let centre = first + placement.vector(middle);
+        let near =
+            ways.iter().zip(&places).filter_map(|(way, place)| Some(((*way)?.distance(middle), (*place)?)));
+        let nearest = near.min_by(|a, b| a.0.total_cmp(&b.0))?.1;
+        // The middle may lie in a wall, or behind one.
+        let is_clear = tile(centre).zip(tile(nearest)).is_some_and(|(a, b)| {
+            grid.map.cost(&mover.0, a).is_some()
+                && grid.map.line_of_sight(a, b)
+                && grid.map.is_reachable(&mover.0, a, b)
+        });
+        let start = placement.locate(if is_clear { centre } else { nearest }, mover.to_centre())?;
+        let (own, offset) = (shape.wrapped(start.pos), start.offset);
+        let start = grid
+            .map
+            .nearest_open(&mover.0, own)
+            .filter(|&open| shape.range(open, own) <= f64::from(mover.0.size) + 0.5)
+            .unwrap_or(own);
+        let tile = NavPos::of(start);
+        self.request_state.next_stand = Some(NextStand { tile, from: tile, leash: f32::INFINITY });
+        // To move a group that carries its members as children would move them.
+        let carries =
+            self.has_children && ranks.iter().any(|&it| members.get(it).is_ok_and(|it| it.parent.is_some()));
+        (self.group.marchers, self.group.offset) = (marchers, if start == own { offset } else { [0.0; 2] });
+        let space = self.parent.map(|parent| locator.affine(parent.parent()).inverse());
+        let centre = space.map_or(centre, |space| space.transform_point3(centre.extend(0.0)).truncate());
+        Some(Summary { mover, level, centre: (!carries).then_some(centre) })
+    }
+}
