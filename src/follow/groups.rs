@@ -42,6 +42,7 @@ struct Member {
     path: Option<&'static Path>,
     failure: Option<&'static NoPath>,
     applied: Option<&'static Applied>,
+    crowd: Option<&'static crate::components::Member>,
 }
 
 #[derive(SystemParam)]
@@ -61,6 +62,12 @@ impl LeaderItem<'_, '_> {
             request_state: &mut self.request_state,
             path: self.path.as_mut().map(DetectChangesMut::bypass_change_detection),
         }
+    }
+}
+
+impl Members<'_, '_> {
+    fn belongs(&self, member: Entity, group: Entity) -> bool {
+        self.memberships.get(member).is_ok_and(|membership| membership.0 == group)
     }
 }
 

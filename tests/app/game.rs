@@ -28,9 +28,12 @@ pub enum Heard {
 pub enum Manners {
     Alone,
     Avoiding,
+    Steering,
 }
 
-pub const MANNERS: [Manners; 2] = [Manners::Alone, Manners::Avoiding];
+/// Those who walk from tile to tile at full speed, so that their times are exact.
+pub const ON_TILES: [Manners; 2] = [Manners::Alone, Manners::Avoiding];
+pub const MANNERS: [Manners; 3] = [Manners::Alone, Manners::Avoiding, Manners::Steering];
 
 #[derive(Resource, Default)]
 pub struct Log(pub Vec<(Entity, Heard)>);
@@ -53,6 +56,11 @@ pub fn four_way() -> Mover {
 
 pub fn centre(pos: NavPos) -> Transform {
     Transform::from_xyz(pos.x as f32 * TILE, pos.y as f32 * TILE, 1.0)
+}
+
+/// At a point that is given in tiles.
+pub fn placed(x: f32, y: f32) -> Transform {
+    Transform::from_xyz(x * TILE, y * TILE, 1.0)
 }
 
 #[track_caller]
@@ -122,6 +130,12 @@ impl Game {
         let mut game = Self::empty();
         game.insert_resource(NavGrid::from_fn(GridLayout::new(Vec2::splat(TILE)), size, tile).unwrap());
         game
+    }
+
+    /// A grid with no tilemap, of floor and walls.
+    pub fn walled(width: u32, height: u32, is_wall: impl Fn(i32, i32) -> bool) -> Self {
+        let tile = |pos: NavPos| if is_wall(pos.x, pos.y) { NavTile::BLOCKED } else { NavTile::OPEN };
+        Self::from_fn(UVec2::new(width, height), tile)
     }
 
     pub fn set_frame_rate(&mut self, frames: u32) {
@@ -228,8 +242,10 @@ impl Game {
     }
 
     pub fn set_manners(&mut self, agent: Entity, manners: Manners) {
-        if manners == Manners::Avoiding {
-            self.edit(agent).insert(AvoidOthers);
+        match manners {
+            Manners::Alone => {}
+            Manners::Avoiding => _ = self.edit(agent).insert(AvoidOthers),
+            Manners::Steering => _ = self.edit(agent).insert(Steering::new(0.35)),
         }
     }
 

@@ -20,7 +20,7 @@ fn walker(game: &mut Game, manners: Manners, follow: FollowPath) -> Entity {
 
 #[test]
 fn distance_and_time_count_down_as_the_agent_walks() {
-    for (manners, is_slowed) in MANNERS.into_iter().flat_map(|manners| [(manners, false), (manners, true)]) {
+    for (manners, is_slowed) in ON_TILES.into_iter().flat_map(|manners| [(manners, false), (manners, true)]) {
         let mut game = Game::new("###.G S.33.");
         let follow = if is_slowed { FollowPath::new(4.0).slowed_by_cost() } else { FollowPath::new(4.0) };
         let agent = walker(&mut game, manners, follow);

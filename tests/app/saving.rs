@@ -242,3 +242,40 @@ fn options_for_speed_are_saved() {
     let field = loaded.get::<FlowField>(all).unwrap();
     assert_eq!((field.get_max_cost(), field.is_at_once()), (Some(9.0), true));
 }
+
+#[test]
+fn a_group_of_discs_that_is_saved_on_its_way_ends_in_its_slots() {
+    let field = || {
+        let mut game = new_game();
+        game.spawn_tilemap(&[".............................."; 7].join(" "), NavTilemap::default());
+        game
+    };
+    let (mut game, names) = (field(), ["left", "right"]);
+    let goal = PathRequest::to(Vec2::new(25.3, 3.0) * TILE);
+    let group = game.spawn((Name::new("group"), Formation::line(1.5), goal));
+    for (name, y) in names.into_iter().zip([4.0, 2.0]) {
+        let steering = Steering::new(0.3).turn_rate(9.0).facing(Dir2::X);
+        game.spawn((Name::new(name), placed(2.0, y), FollowPath::new(4.0), steering, InFormation(group)));
+    }
+    for (frames, arrivals) in [(40, 1), (100, 0)] {
+        game.run(frames);
+        let mut loaded = field();
+        load(&mut loaded, &save(&mut game));
+        loaded.run(200);
+        for (name, y) in names.into_iter().zip([3.75, 2.25]) {
+            let member = named(&mut loaded, name);
+            assert!(
+                loaded.position(member).distance(Vec2::new(25.3, y)) < 0.02,
+                "{}",
+                loaded.position(member)
+            );
+            assert_eq!(loaded.get::<Steering>(member).unwrap().front(), Some(Dir2::X));
+        }
+        let group = named(&mut loaded, "group");
+        assert_eq!(loaded.state(group), MotionState::Arrived);
+        assert_eq!(
+            loaded.heard(group).iter().filter(|heard| matches!(heard, Heard::Arrived(_))).count(),
+            arrivals
+        );
+    }
+}

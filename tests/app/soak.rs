@@ -3,6 +3,7 @@
 
 mod agents;
 mod answers;
+mod groups;
 mod meddling;
 mod model;
 mod orders;

@@ -129,12 +129,12 @@ impl March {
         let (marchers, lattice) = (&marchers[..marchers.len().min(MAX_GROUP)], path.corners()[0].lattice);
         let mut line = Line::new(map, &order.mover, path, order.ends);
         let known = Vector::from_lattice(lattice, order.heading).or_zero().unit();
-        let is_short = line.length() < SHORT_MOVE;
-        let (first, last) =
-            line.headings().filter(|_| !is_short || known == Vector::ZERO).unwrap_or_else(|| {
-                let heading = if known == Vector::ZERO { Vector::new(1.0, 0.0) } else { known };
-                (heading, heading)
-            });
+        // A bend that is small beside the group does not decide which way it faces.
+        let own = line
+            .headings(3 + 2 * marchers.len().isqrt())
+            .filter(|_| line.length() >= SHORT_MOVE || known == Vector::ZERO);
+        let [first, last] =
+            own.unwrap_or([if known == Vector::ZERO { Vector::new(1.0, 0.0) } else { known }; 2]);
         let stance =
             |marcher: &Marcher| Vector::from_lattice(lattice, marcher.stance).or_zero().seen_along(first);
         let stances: Vec<Vector> = marchers.iter().map(stance).collect();

@@ -140,10 +140,6 @@ impl LeaderItem<'_, '_> {
 }
 
 impl Members<'_, '_> {
-    fn belongs(&self, member: Entity, group: Entity) -> bool {
-        self.memberships.get(member).is_ok_and(|membership| membership.0 == group)
-    }
-
     /// Whether a member is doing what it was told, or has done it and is still there.
     fn keeps_to(&self, grid: &NavGrid, post: &Post, ranks: &[Entity]) -> bool {
         let Some(member) =

@@ -43,11 +43,13 @@ impl Tally {
         match lane.filter(|_| is_walking && !is_stuck) {
             Some((id, lane)) => {
                 self.in_step.push(post.member);
-                self.standings.push(lane.standing(if is_measured(*id) {
+                let mut standing = lane.standing(if is_measured(*id) {
                     member.motion.remaining_distance()
                 } else {
                     lane.length()
-                }));
+                });
+                standing.claims_tiles = member.crowd.is_some_and(|crowd| crowd.id.is_some());
+                self.standings.push(standing);
             }
             None => member.limit_pace(None),
         }

@@ -28,6 +28,11 @@ pub enum Trait {
     WaitsAtLinks,
     HasAura,
     IsObstacle,
+    Steers,
+    /// It is a group, which has no body of its own.
+    Leads,
+    /// It is in that group, which gives it all its orders.
+    Marches,
 }
 
 #[derive(Debug)]
@@ -104,6 +109,15 @@ impl Kind {
         }
     }
 
+    /// A disc that fits this kind, which from now on cuts no corners.
+    pub fn make_disc(&mut self, rng: &mut Rng) -> Steering {
+        if self.diagonals != Diagonals::Never {
+            self.diagonals = Diagonals::Strict;
+        }
+        let steering = Steering::new(self.size as f32 / 2.0 - 0.1 - 0.2 * rng.f32());
+        if rng.bool() { steering.facing(Dir2::Y).turn_rate(6.0).acceleration(15.0) } else { steering }
+    }
+
     pub fn mover(&self) -> Mover {
         let plain = Mover::default().diagonals(self.diagonals).size(self.size as u32);
         self.rules.iter().fold(plain, |mover, &(terrain, rule)| match rule {
@@ -117,19 +131,32 @@ impl Kind {
 impl Agent {
     pub fn spawn(world: &mut World, rng: &mut Rng, may_be_big: bool) -> Self {
         use Trait::*;
-        let (kind, drift) = (Kind::draw(rng, may_be_big), Vec2::from_angle(rng.f32() * 7.0) * 0.6);
+        let (mut kind, drift) = (Kind::draw(rng, may_be_big), Vec2::from_angle(rng.f32() * 7.0) * 0.6);
         let drives = [Drive::Follower, Drive::Body(Vec2::ZERO), Drive::Body(drift), Drive::Nobody];
         let drive = drives[pick(rng, &[0, 0, 0, 0, 0, 0, 1, 1, 2, 3])];
-        let chances =
-            [(Avoids, 2), (HoldsGround, 5), (Slowed, 4), (WaitsAtLinks, 3), (HasAura, 6), (IsObstacle, 6)];
+        let chances = [
+            (Avoids, 2),
+            (HoldsGround, 5),
+            (Slowed, 4),
+            (WaitsAtLinks, 3),
+            (HasAura, 6),
+            (IsObstacle, 6),
+            (Steers, 3),
+        ];
         let mut traits: Vec<_> =
             chances.into_iter().filter(|chance| rng.u8(..chance.1) == 0).map(|chance| chance.0).collect();
         traits.retain(|&other| other != IsObstacle || drive != Drive::Nobody);
         let mut follow = FollowPath::new(4.0 + rng.f32() * 8.0);
         follow = if matches!(drive, Drive::Body(_)) { follow.velocity_only() } else { follow };
         let mut agent = world.spawn((kind.mover(), NavLevel(0), Transform::default()));
+        agent.insert(NavTeam(rng.u32(..2)));
+        if rng.u8(..3) > 0 {
+            agent.remove::<NavTeam>();
+        }
         for feature in &traits {
             match feature {
+                Steers => _ = agent.insert(kind.make_disc(rng)),
+                Leads | Marches => {}
                 Avoids => _ = agent.insert(AvoidOthers),
                 HoldsGround => _ = agent.insert(HoldGround),
                 Slowed => follow = follow.slowed_by_cost(),
@@ -143,7 +170,26 @@ impl Agent {
         if drive != Drive::Nobody {
             agent.insert(follow);
         }
-        let entity = agent.id();
+        Self::new(agent.id(), kind, drive, traits)
+    }
+
+    pub fn spawn_group(world: &mut World, rng: &mut Rng) -> Self {
+        let formations = [
+            Formation::block(2, 1.0),
+            Formation::line(1.5),
+            Formation::wedge(1.2),
+            Formation::as_they_stand(),
+        ];
+        let kind = Kind::draw(rng, false);
+        Self::new(
+            world.spawn((pick(rng, &formations), kind.mover())).id(),
+            kind,
+            Drive::Nobody,
+            vec![Trait::Leads],
+        )
+    }
+
+    fn new(entity: Entity, kind: Kind, drive: Drive, traits: Vec<Trait>) -> Self {
         Self {
             entity,
             kind,
@@ -157,6 +203,11 @@ impl Agent {
             stood: None,
             last_move: 0,
         }
+    }
+
+    /// Whether others can be in its way.
+    pub fn minds_others(&self) -> bool {
+        self.has(Trait::Avoids) || self.has(Trait::Steers)
     }
 
     pub fn has(&self, feature: Trait) -> bool {

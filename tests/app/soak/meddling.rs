@@ -119,13 +119,16 @@ impl Soak {
         self.lose_track_of(agent);
     }
 
-    fn lose_track_of(&mut self, agent: usize) {
+    pub fn lose_track_of(&mut self, agent: usize) {
         let agent = &mut self.agents[agent];
         agent.stood = None;
         agent.answered.iter_mut().for_each(|task| task.walked = None);
     }
 
     fn give(&mut self, agent: usize, order: Order) {
+        if self.agents[agent].has(Trait::Marches) {
+            return;
+        }
         let request = order.request(self.game.grid());
         self.game.edit(self.agents[agent].entity).insert(request);
         self.agents[agent].asked = Some(Task::new(order, self.frame));
@@ -163,6 +166,7 @@ impl Soak {
         while self.agents.len() < MOST_AGENTS {
             self.spawn_agent();
         }
+        (MOST_AGENTS - 3..MOST_AGENTS).for_each(|agent| self.join_or_leave(agent));
         self.order_to_meet(0, 1);
         self.order_group(2);
         for agent in 2 + GROUP..MOST_AGENTS {
@@ -208,7 +212,12 @@ impl Soak {
     }
 
     pub fn spawn_agent(&mut self) {
-        self.agents.push(Agent::spawn(self.game.world_mut(), &mut self.rng, !self.model.lattice.is_hex()));
+        let (needs_group, world) = (self.group().is_none() && self.rng.u8(..4) == 0, self.game.world_mut());
+        self.agents.push(if needs_group {
+            Agent::spawn_group(world, &mut self.rng)
+        } else {
+            Agent::spawn(world, &mut self.rng, !self.model.lattice.is_hex())
+        });
         let agent = self.agents.len() - 1;
         self.teleport(agent);
         let order = self.draw_order(agent);
@@ -249,7 +258,7 @@ impl Soak {
     fn meddle_with_agent(&mut self, index: usize) {
         let (entity, other) = (self.agents[index].entity, self.rng.usize(..self.agents.len()));
         let has_follower = self.agents[index].drive != Drive::Nobody;
-        match self.rng.u8(..24) {
+        match self.rng.u8(..28) {
             0 => self.game.edit(self.agents.swap_remove(index).entity).despawn(),
             1..4 => self.teleport(index),
             4 => self.order_group(index),
@@ -273,8 +282,23 @@ impl Soak {
                 let agent = &mut self.agents[index];
                 agent.kind = Kind { size: agent.kind.size, ..Kind::draw(&mut self.rng, false) };
                 self.game.edit(entity).insert(agent.kind.mover());
+                if agent.has(Trait::Steers) {
+                    self.game.edit(entity).insert(agent.kind.make_disc(&mut self.rng));
+                }
                 self.lose_track_of(index);
             }
+            14..19 if self.agents[index].has(Trait::Leads) => {}
+            15 if self.agents[index].has(Trait::Steers) => {
+                let agent = &mut self.agents[index];
+                agent.traits.retain(|&other| other != Trait::Steers);
+                self.game.edit(entity).remove::<Steering>().insert(agent.kind.mover());
+            }
+            15 => {
+                let agent = &mut self.agents[index];
+                agent.traits.push(Trait::Steers);
+                self.game.edit(entity).insert(agent.kind.make_disc(&mut self.rng));
+            }
+            16..19 => self.join_or_leave(index),
             14 if self.agents[index].has(Trait::Avoids) => {
                 self.agents[index].traits.retain(|&other| other != Trait::Avoids);
                 self.game.edit(entity).remove::<AvoidOthers>();

@@ -111,8 +111,9 @@ impl Soak {
             _ => {}
         }
         let Some(mut task) = agent.answered.take() else {
-            let is_expected =
-                agent.asked.is_some() || matches!(outcome, Outcome::Entered(_) | Outcome::AtLink(_));
+            let is_expected = agent.asked.is_some()
+                || agent.has(Trait::Marches)
+                || matches!(outcome, Outcome::Entered(_) | Outcome::AtLink(_));
             return require(is_expected, || "it has no order".into()).map(|()| None);
         };
         let judgement = match *outcome {
@@ -140,9 +141,13 @@ impl Soak {
         let is_there = agent.stands.iter().any(|stand| stand.0 == pos && stand.1 == self.frame);
         let is_held_elsewhere =
             agent.is_held && matches!(agent.drive, Drive::Body(_)) && !self.tiles_of(agent).contains(&pos);
-        require(is_there && !is_held_elsewhere, || "it is not where it has arrived".into())?;
+        if agent.has(Trait::Leads) {
+            self.judge_arrival_of_group(agent)?;
+        } else {
+            require(is_there && !is_held_elsewhere, || "it is not where it has arrived".into())?;
+        }
         if is_partial {
-            require(task.is_partial || agent.has(Trait::Avoids), || "a lone agent has stopped short".into())?;
+            require(task.is_partial || agent.minds_others(), || "a lone agent has stopped short".into())?;
             require(task.is_partial || !self.has_room_to_spare(agent, task, pos), || {
                 "it has stopped short of a free tile of its goal".into()
             })?;
@@ -268,7 +273,7 @@ impl Soak {
             && path.waypoints().len() <= 2 + ahead.len();
         let is_any_angle = agent.answered.as_ref().is_none_or(|task| task.order.has(Flag::AnyAngle));
         let is_measurable =
-            is_plain && !is_any_angle && motion.state() == MotionState::Walking && !agent.has(Trait::Avoids);
+            is_plain && !is_any_angle && motion.state() == MotionState::Walking && !agent.minds_others();
         let beyond: f32 = steps.sum();
         require(!is_measurable || (beyond - 1e-3..beyond + 2.2).contains(&left), || {
             format!("it has {beyond} and a step left, not {left}")
@@ -289,7 +294,7 @@ impl Soak {
             let mark = other.map_or(if has_edge { '|' } else { ' ' }, |other| {
                 if other == index {
                     '@'
-                } else if self.agents[other].has(Trait::Avoids) {
+                } else if self.agents[other].minds_others() {
                     'A'
                 } else {
                     'a'

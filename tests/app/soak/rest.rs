@@ -73,7 +73,7 @@ impl Soak {
             self.tile_of(agent).map_or(Vec::new(), |tile| self.model.square(tile, agent.kind.size))
         };
         let mut others =
-            self.agents.iter().filter(|other| other.entity != agent.entity && other.has(Trait::Avoids));
+            self.agents.iter().filter(|other| other.entity != agent.entity && other.minds_others());
         others.any(|other| body(other).iter().any(|tile| body(agent).contains(tile)))
     }
 
@@ -81,7 +81,7 @@ impl Soak {
     fn is_after_one_who_is_pushed(&self, agent: &Agent) -> bool {
         let is_pushed = |other: &Agent| {
             let is_idle = other.answered.as_ref().is_none_or(|task| !task.order.tracks(task.leg));
-            other.has(Trait::Avoids) && is_idle && other.last_move + STILL_FRAMES >= self.frame
+            other.minds_others() && is_idle && other.last_move + STILL_FRAMES >= self.frame
         };
         let mut targets = agent
             .answered
@@ -99,7 +99,7 @@ impl Soak {
         })?;
         let state = self.game.get::<NavMotion>(agent.entity).map(NavMotion::state);
         let is_jam = |other: &Agent| {
-            other.has(Trait::Avoids)
+            other.minds_others()
                 && (self.game.state(other.entity) == MotionState::Stuck || self.is_on_top_of_another(other))
         };
         let is_still = agent.last_move + STILL_FRAMES < self.frame;
@@ -110,11 +110,18 @@ impl Soak {
             return Ok(Verdict::Jammed);
         }
         require(is_still, || "it does not come to rest".into())?;
+        if agent.has(Trait::Marches) {
+            return self.judge_rest_of_member(agent);
+        }
         let Some(task) = &agent.answered else {
             return require(self.game.get::<Path>(agent.entity).is_none(), || "it has not stopped".into())
                 .map(|()| Verdict::AtRest);
         };
         let failure = self.game.get::<NoPath>(agent.entity);
+        if agent.has(Trait::Leads) && !has_request && self.has_to_arrive(agent) {
+            let is_held_up = self.agents.iter().any(|other| other.has(Trait::Marches) && is_jam(other));
+            require(is_held_up || state == Some(MotionState::Arrived), || format!("the group is {state:?}"))?;
+        }
         if agent.drive == Drive::Nobody && failure.is_none() || has_request {
             return Ok(Verdict::AtRest);
         }
@@ -135,7 +142,7 @@ impl Soak {
     fn judge_standing_order(&self, agent: &Agent, task: &Task) -> Judgement<()> {
         let aim = &task.order.aims[task.leg];
         // One that found the only tile of its goal taken stays where it has come to rest.
-        if agent.has(Trait::Avoids) && matches!(aim.0[..], [(Relation::At, _)]) && task.is_crowded_out {
+        if agent.minds_others() && matches!(aim.0[..], [(Relation::At, _)]) && task.is_crowded_out {
             return Ok(());
         }
         let is_live = task.order.tracks(task.leg) || task.order.repeat.is_some();
@@ -159,9 +166,9 @@ impl Soak {
     }
 
     fn rivals<'a>(&'a self, agent: &'a Agent) -> impl Iterator<Item = &'a Agent> {
-        self.agents.iter().filter(|other| {
-            other.entity != agent.entity && other.has(Trait::Avoids) && agent.has(Trait::Avoids)
-        })
+        self.agents
+            .iter()
+            .filter(|other| other.entity != agent.entity && other.minds_others() && agent.minds_others())
     }
 
     /// The tiles of a goal that an agent can reach without pushing anyone, the cheapest first.

@@ -193,6 +193,9 @@ impl Soak {
                     .collect::<Vec<_>>(),
             );
         }
+        if agent.has(Trait::Leads) {
+            tiles.extend(self.stands_of_group(agent));
+        }
         tiles.extend(self.crossings.get(&agent.entity).into_iter().flatten());
         let (frame, memory, agent) = (self.frame, self.memory, &mut self.agents[index]);
         agent.stands.retain(|stand| stand.1 + memory >= frame && !tiles.contains(&stand.0));

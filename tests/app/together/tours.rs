@@ -4,7 +4,7 @@ use crate::game::*;
 
 #[test]
 fn a_tour_takes_no_longer_than_the_straight_walk() {
-    for manners in MANNERS {
+    for manners in ON_TILES {
         let mut game = Game::new("S.a.b.c.d.e.G");
         game.set_frame_rate(8);
         let tour = PathRequest::through("abcdeG".chars().map(|mark| game.mark(mark)));
@@ -18,7 +18,7 @@ fn a_tour_takes_no_longer_than_the_straight_walk() {
 
 #[test]
 fn a_loop_loses_no_time_even_with_several_stops_in_a_frame() {
-    for (manners, speed) in MANNERS.into_iter().flat_map(|manners| [(manners, 5.0), (manners, 70.0)]) {
+    for (manners, speed) in ON_TILES.into_iter().flat_map(|manners| [(manners, 5.0), (manners, 70.0)]) {
         let mut game = Game::new("a..b");
         game.set_frame_rate(8);
         let patrol = PathRequest::through([game.mark('b'), game.mark('a')]).looping();

@@ -93,7 +93,10 @@ impl March {
         let here = stations[nearest].along + way.x;
         let first = here + MERGING * (way.y - self.aside(&stations[nearest], slot.y)).abs().max(1.0);
         let last = self.last_on_lane(map, slot, &end, to_corner);
-        trail.push(from, Standing { progress: here - slot.x, is_narrow: stations[nearest].is_narrow });
+        trail.push(
+            from,
+            Standing { progress: here - slot.x, is_narrow: stations[nearest].is_narrow, claims_tiles: false },
+        );
         for station in
             stations[nearest..].iter().filter(|it| it.is_at_link || (first..=last).contains(&it.along))
         {
@@ -108,11 +111,15 @@ impl March {
             if (station.is_at_link || is_ahead) && map.cost(trail.mover, point.pos).is_some() {
                 trail.extend(
                     point,
-                    Standing { progress: station.along - slot.x, is_narrow: station.is_narrow },
+                    Standing {
+                        progress: station.along - slot.x,
+                        is_narrow: station.is_narrow,
+                        claims_tiles: false,
+                    },
                 )?;
             }
         }
-        trail.extend(end, Standing { progress: self.length(), is_narrow: trail.last().1.is_narrow })
+        trail.extend(end, Standing { progress: self.length(), ..trail.last().1 })
     }
 
     /// How far along the line a member leaves its lane, to make straight for its end.

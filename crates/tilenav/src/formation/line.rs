@@ -161,10 +161,10 @@ impl Line {
     }
 
     /// The ways that it sets out and arrives; `None` if it has no length.
-    pub fn headings(&self) -> Option<(Vector, Vector)> {
-        let [first, last] = [0, self.stations.len() - 1].map(|index| self.heading_round(index, 3));
-        let either = [first, last].into_iter().find(|&heading| heading != Vector::ZERO)?;
-        Some([first, last].map(|heading| if heading == Vector::ZERO { either } else { heading }).into())
+    pub fn headings(&self, reach: usize) -> Option<[Vector; 2]> {
+        let ends = [0, self.stations.len() - 1].map(|index| self.heading_round(index, reach));
+        let either = ends.into_iter().find(|&heading| heading != Vector::ZERO)?;
+        Some(ends.map(|heading| if heading == Vector::ZERO { either } else { heading }))
     }
 
     /// Rounds the bends and measures the room, for a formation of a width and a depth.

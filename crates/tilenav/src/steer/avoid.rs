@@ -15,6 +15,8 @@ const RELIEF: f32 = 2.0;
 /// The lists of neighbours have room for so many seconds of walking, but for no more than so many tiles.
 const LISTED_FOR: f32 = 0.14;
 const MOST_SPARE: f32 = 1.0;
+/// Within so many tiles of its end, a disc moves there whichever way it faces.
+const CREEPS: f32 = 0.08;
 
 /// Buffers that are kept from frame to frame.
 #[derive(Debug, Default)]
@@ -56,6 +58,13 @@ impl Disc {
         let is_closing_up = self.activity == Activity::Resting && self.sidestep.is_none() && self.stall > 0.0;
         if is_closing_up || desired == Vector::ZERO && self.touch.anyone {
             return desired;
+        }
+        // It does not turn round for the last hair's breadth.
+        if self.route.is_some()
+            && self.aim.kind == AimKind::End
+            && (self.aim.point - self.spot.offset).length() < CREEPS
+        {
+            return self.velocity + (desired - self.velocity).at_most(self.build.acceleration * seconds);
         }
         let is_aiming = self.route.is_some() && self.aim.kind != AimKind::OnTheWay;
         self.drive(

@@ -1,7 +1,7 @@
 //! What discs learn by touching: that their place is taken, or that they have to give way.
 
 use super::contacts::Contact;
-use super::disc::{Activity, Disc, RightOfWay};
+use super::disc::{Disc, RightOfWay};
 use super::spot::absolute;
 use super::{DiscId, Flock};
 use crate::Pos;
