@@ -17,6 +17,7 @@ impl AgentItem<'_, '_> {
         let is_new = path.is_some() && self.request_state.cursor.is_none();
         let path_id = path.map(|path| path.id);
         if std::mem::replace(&mut self.disc.path_id, path_id) != path_id || is_new {
+            self.request_state.cursor = self.request_state.cursor.or(path.map(|path| path.core.start()));
             match path.filter(|_| !self.request_state.is_finished).cloned() {
                 Some(path) => self.set_out(&frame.grid, flock, id, &path, is_new),
                 None => flock.halt(id),

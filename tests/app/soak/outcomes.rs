@@ -185,8 +185,10 @@ impl Soak {
         let is_cheap = |tile| {
             self.model.for_agent(agent.entity, &agent.kind, &[]).of(tile).is_none_or(|cost| cost < 1.0)
         };
+        // A disc enters a tile on the side of each diagonal step too.
+        let least = if agent.has(Trait::Steers) { 0.7 } else { 1.0 };
         let paid = task.walked.map_or(0.0, |(last, paid)| {
-            paid + self.model.range(last, pos).min(1.0) * if is_cheap(pos) { 0.5 } else { 1.0 }
+            paid + self.model.range(last, pos).min(least) * if is_cheap(pos) { 0.5 } else { 1.0 }
         });
         task.walked = Some((pos, paid));
         require(paid <= COST_LIMIT + 0.5, || format!("it has walked for {paid}, past its limit"))
