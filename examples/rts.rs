@@ -1,4 +1,4 @@
-//! Two armies cross at a choke point. `AvoidOthers` is all that keeps them apart.
+//! Two armies march in formation, narrow at a bridge and form again. Each group takes one request.
 
 mod stage;
 
@@ -26,26 +26,41 @@ const MAP: &str = "
     TT....*.......~~........*...TT
     TTT...........~~...........TTT";
 const CAMPS: [NavPos; 2] = [NavPos::new(4, 8), NavPos::new(25, 8)];
+const FORMATIONS: [(KeyCode, Formation); 4] = [
+    (KeyCode::Digit1, Formation::block(5, 1.1)),
+    (KeyCode::Digit2, Formation::line(1.0)),
+    (KeyCode::Digit3, Formation::wedge(1.1)),
+    (KeyCode::Digit4, Formation::as_they_stand()),
+];
+const SOLDIER: Steering = Steering::new(0.36);
 
-/// The camp that a soldier was last sent to.
 #[derive(Component)]
-struct Soldier(usize);
+struct Soldier;
 
 #[derive(Component)]
 struct Selected;
 
+/// The formation for the next order.
+#[derive(Resource)]
+struct Chosen(Formation);
+
 fn main() {
-    let help =
-        "Left drag: select   Right click: send   H: hold ground or not   Space: the armies change sides";
+    let help = "Drag: select   Right click: send, or surround a soldier   1-4: block, line, wedge, as they stand\n\
+                H: hold ground or not   T: steer or keep to tiles   Space: the armies change sides";
     App::new()
         .add_plugins((Stage { help }, TileNavPlugin::default()))
+        .insert_resource(Chosen(FORMATIONS[0].1))
         .add_systems(Startup, spawn_map)
-        .add_systems(Update, (muster.run_if(stage::map_appeared), select, send, mark))
+        .add_systems(
+            Update,
+            ((muster, change_sides).chain().run_if(stage::map_appeared), select, send, choose, disband, mark),
+        )
         .add_systems(
             Update,
             (
                 change_sides.run_if(input_just_pressed(KeyCode::Space)),
                 hold.run_if(input_just_pressed(KeyCode::KeyH)),
+                steer.run_if(input_just_pressed(KeyCode::KeyT)),
             ),
         )
         .run();
@@ -60,27 +75,37 @@ fn spawn_map(mut commands: Commands, assets: Res<AssetServer>) {
 
 fn muster(mut commands: Commands, assets: Res<AssetServer>, grid: Res<NavGrid>) {
     for (side, color) in [BLUE, RED].into_iter().enumerate() {
-        for index in 0..30 {
-            let pos = NavPos::new(CAMPS[side].x + index % 5 - 2, CAMPS[side].y + index / 5 - 3);
-            let looks = (
-                Sprite { custom_size: Some(Vec2::splat(28.0)), ..stage::figure(&assets, color) },
-                stage::above(&grid, pos),
-            );
-            commands.spawn((
-                looks,
-                Soldier(1 - side),
-                FollowPath::new(3.5),
-                AvoidOthers,
-                PathRequest::to(CAMPS[1 - side]),
-            ));
+        for index in 0..15 {
+            let pos = NavPos::new(CAMPS[side].x + index % 3 - 1, CAMPS[side].y + index / 3 - 2);
+            let sprite = Sprite { custom_size: Some(Vec2::splat(26.0)), ..stage::figure(&assets, color) };
+            // `Steering` goes before `AvoidOthers`, which takes over when it is removed.
+            let movement = (FollowPath::new(3.5), SOLDIER, AvoidOthers, NavTeam(side as u32));
+            commands.spawn((Soldier, sprite, stage::above(&grid, pos), movement));
         }
     }
 }
 
-fn change_sides(mut commands: Commands, mut soldiers: Query<(Entity, &mut Soldier)>) {
-    for (entity, mut soldier) in &mut soldiers {
-        soldier.0 = 1 - soldier.0;
-        commands.entity(entity).insert(PathRequest::to(CAMPS[soldier.0]));
+/// This is all that it takes to move a group.
+fn order(
+    commands: &mut Commands,
+    members: impl Iterator<Item = Entity>,
+    formation: Formation,
+    request: PathRequest,
+) {
+    let group = commands.spawn((formation, request.or_closest().urgent())).id();
+    members.for_each(|member| _ = commands.entity(member).insert(InFormation(group)));
+}
+
+fn change_sides(mut commands: Commands, soldiers: Query<(Entity, &NavTeam, &Transform)>) {
+    for (side, formation) in [0, 2].into_iter().map(|key| FORMATIONS[key].1).enumerate() {
+        let army = || soldiers.iter().filter(|soldier| soldier.1.0 == side as u32);
+        let is_in_the_west = army().map(|soldier| soldier.2.translation.x).sum::<f32>() < 0.0;
+        order(
+            &mut commands,
+            army().map(|soldier| soldier.0),
+            formation,
+            PathRequest::to(CAMPS[usize::from(is_in_the_west)]),
+        );
     }
 }
 
@@ -102,13 +127,37 @@ fn select(
     }
 }
 
-/// Everyone gets the same goal, and they spread round it by themselves.
-fn send(mut commands: Commands, mouse: Mouse, selected: Query<Entity, With<Selected>>) {
-    if let Some(point) = mouse.clicked(MouseButton::Right) {
-        for entity in &selected {
-            commands.entity(entity).insert(PathRequest::to(point).or_closest().urgent());
-        }
+fn send(
+    mut commands: Commands,
+    (mouse, chosen): (Mouse, Res<Chosen>),
+    selected: Query<Entity, With<Selected>>,
+    others: Query<(Entity, &Transform), (With<Soldier>, Without<Selected>)>,
+) {
+    let Some(point) = mouse.clicked(MouseButton::Right) else { return };
+    let request =
+        match others.iter().find(|other| other.1.translation.truncate().distance(point) < TILE / 2.0) {
+            Some((target, _)) => PathRequest::to(Goal::within(target, 2.5)).tracking(),
+            None => PathRequest::to(point),
+        };
+    order(&mut commands, selected.iter(), chosen.0, request);
+}
+
+/// A group that is given another formation takes it up at once.
+fn choose(
+    (keys, mut chosen): (Res<ButtonInput<KeyCode>>, ResMut<Chosen>),
+    selected: Query<&InFormation, With<Selected>>,
+    mut groups: Query<&mut Formation>,
+) {
+    for (_, formation) in FORMATIONS.into_iter().filter(|choice| keys.just_pressed(choice.0)) {
+        chosen.0 = formation;
+        selected
+            .iter()
+            .for_each(|member| _ = groups.get_mut(member.0).map(|mut group| group.set_if_neq(formation)));
     }
+}
+
+fn disband(mut commands: Commands, empty: Query<Entity, (With<Formation>, Without<FormationMembers>)>) {
+    empty.iter().for_each(|group| commands.entity(group).despawn());
 }
 
 fn hold(mut commands: Commands, selected: Query<(Entity, Has<HoldGround>), With<Selected>>) {
@@ -117,10 +166,16 @@ fn hold(mut commands: Commands, selected: Query<(Entity, Has<HoldGround>), With<
     }
 }
 
+fn steer(mut commands: Commands, selected: Query<(Entity, Has<Steering>), With<Selected>>) {
+    for (entity, steers) in &selected {
+        commands.entity(entity).remove::<Steering>().insert_if(SOLDIER, || !steers);
+    }
+}
+
 fn mark(mut gizmos: Gizmos, soldiers: Query<(&Transform, Has<Selected>, Has<HoldGround>), With<Soldier>>) {
     for (transform, is_selected, holds) in &soldiers {
         if is_selected {
-            gizmos.circle_2d(transform.translation.truncate(), 15.0, Color::WHITE);
+            gizmos.circle_2d(transform.translation.truncate(), 14.0, Color::WHITE);
         }
         if holds {
             gizmos.rect_2d(transform.translation.truncate(), Vec2::splat(TILE - 2.0), Color::BLACK);

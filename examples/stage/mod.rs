@@ -2,8 +2,13 @@
 
 #![allow(dead_code, reason = "each example uses a part")]
 
+use std::path::PathBuf;
+use std::time::Duration;
+
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
+use bevy::render::view::screenshot::{Screenshot, save_to_disk};
+use bevy::time::TimeUpdateStrategy;
 use bevy_ecs_tilemap::prelude::*;
 use bevy_tilenav::prelude::*;
 
@@ -77,6 +82,9 @@ impl Plugin for Stage {
             TilemapPlugin,
         ))
         .insert_resource(ClearColor(Color::srgb_u8(30, 32, 41)));
+        if let Some(folder) = std::env::var_os("RECORD_TO") {
+            record(app, folder.into());
+        }
         let node = Node { position_type: PositionType::Absolute, left: px(32), right: px(16), ..default() };
         let font = TextFont::from_font_size(15.0);
         let world = app.world_mut();
@@ -84,6 +92,21 @@ impl Plugin for Stage {
         world.spawn((Text::new(self.help), font.clone(), Node { bottom: px(10), ..node.clone() }));
         world.spawn((Text::default(), font, Node { top: px(12), ..node }, Status));
     }
+}
+
+/// Saves every second frame of a game at 30 frames a second, however slowly it is drawn. The game waits for its art first.
+fn record(app: &mut App, folder: PathBuf) {
+    const LOADING: u32 = 60;
+    app.add_systems(Last, move |mut commands: Commands, mut frame: Local<u32>| {
+        *frame += 1;
+        let step = if *frame < LOADING { Duration::ZERO } else { Duration::from_secs(1) / 30 };
+        commands.insert_resource(TimeUpdateStrategy::ManualDuration(step));
+        if *frame >= LOADING && frame.is_multiple_of(2) {
+            commands
+                .spawn(Screenshot::primary_window())
+                .observe(save_to_disk(folder.join(format!("{:05}.png", *frame))));
+        }
+    });
 }
 
 /// How a tilemap is drawn.

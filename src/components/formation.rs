@@ -108,6 +108,8 @@ pub(crate) struct Group {
     /// The last path that was looked at.
     pub path_id: Option<u64>,
     pub heading: [f32; 2],
+    /// The tiles that its middle has still to walk.
+    pub left: f32,
     pub orders: Option<Orders>,
 }
 
@@ -115,6 +117,7 @@ pub(crate) struct Group {
 pub(crate) struct Orders {
     pub march: March,
     pub path_id: u64,
+    pub revision: tilenav::Revision,
     pub aim: Aim,
     pub posts: Vec<Post>,
 }

@@ -94,6 +94,7 @@ impl NavMotion {
     pub fn tiles_ahead<'a>(&self, path: &'a Path) -> impl Iterator<Item = NavPos> + Clone + use<'a> {
         let next = match self.progress.next {
             Some((id, next)) if id == path.id => (!self.has_arrived()).then_some(next),
+            None if self.has_arrived() => None,
             _ => path.core.after(path.core.start()),
         };
         next.into_iter().flat_map(|next| path.core.onward(next)).map(|tile| NavPos::of(tile.pos()))

@@ -160,10 +160,13 @@ impl LeaderItem<'_, '_> {
         let mover = self
             .mover
             .map_or_else(|| Mover(biggest.clone()), |own| own.clone().size(own.0.size.max(biggest.size)));
-        let centre = first + placement.vector(middle);
+        let centre = placement.locate(first + placement.vector(middle), Vec2::ZERO)?;
+        let is_on_map = shape.contains(shape.wrapped(centre.pos));
+        let centre = placement.world(shape.wrapped(centre.pos), centre.offset.into()).truncate();
         let near =
             ways.iter().zip(&places).filter_map(|(way, place)| Some(((*way)?.distance(middle), (*place)?)));
         let nearest = near.min_by(|a, b| a.0.total_cmp(&b.0))?.1;
+        let centre = if is_on_map { centre } else { nearest };
         // The middle may lie in a wall, or behind one.
         let is_clear = tile(centre).zip(tile(nearest)).is_some_and(|(a, b)| {
             grid.map.cost(&mover.0, a).is_some()

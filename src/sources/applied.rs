@@ -9,7 +9,10 @@ use tilenav::{Effect, MapError, Mark};
 use super::suspects::Suspects;
 use crate::components::{Applied, RequestState, Unapplied};
 use crate::grid::Locator;
-use crate::{ExtraCost, FollowPath, Footprint, NavGrid, NavLink, NavObstacle, NoPath, Path, PathRequest};
+use crate::{
+    ExtraCost, FollowPath, Footprint, Formation, InFormation, NavGrid, NavLink, NavObstacle, NoPath, Path,
+    PathRequest,
+};
 
 /// What is to come off the grid and go onto it, all at once.
 #[derive(Default)]
@@ -53,22 +56,30 @@ pub(crate) struct Source {
     follows: Has<FollowPath>,
     path: Option<(&'static Path, &'static RequestState)>,
     failure: Option<&'static NoPath>,
+    membership: Option<&'static InFormation>,
 }
 
+type Groups<'w, 's> = Query<'w, 's, Source, With<Formation>>;
+
 impl SourceItem<'_, '_> {
-    fn has_order(&self, applied: &mut Applied, grid: &NavGrid, locator: &Locator) -> bool {
+    /// An order to its group counts too, or the group would have to plan round its own members.
+    fn has_order(&self, applied: &mut Applied, grid: &NavGrid, locator: &Locator, groups: &Groups) -> bool {
         if let Some((path, _)) =
             self.path.filter(|(path, _)| !self.follows && locator.tile(grid, self.entity) == Some(path.end()))
         {
             applied.finished_path = Some(path.id);
         }
-        let is_under_way = |(path, request_state): (&Path, &RequestState)| match self.follows {
-            _ if path.order.is_standing(path.is_partial()) => true,
-            true => !request_state.has_finished(path),
-            false => applied.finished_path != Some(path.id),
-        };
+        let group = self.membership.and_then(|membership| groups.get(membership.0).ok());
+        self.is_busy(|path, state| {
+            if self.follows { state.has_finished(path) } else { applied.finished_path == Some(path.id) }
+        }) || group.is_some_and(|group| group.is_busy(|path, state| state.has_finished(path)))
+    }
+
+    fn is_busy(&self, has_finished: impl Fn(&Path, &RequestState) -> bool) -> bool {
         self.has_request
-            || self.path.is_some_and(is_under_way)
+            || self.path.is_some_and(|(path, state)| {
+                path.order.is_standing(path.is_partial()) || !has_finished(path, state)
+            })
             || self.failure.is_some_and(NoPath::is_waiting)
     }
 
@@ -91,14 +102,20 @@ impl SourceItem<'_, '_> {
         illegal.map(|cost| MapError::InvalidCost(cost).to_string())
     }
 
-    fn marks(&self, applied: &mut Applied, grid: &NavGrid, locator: &Locator) -> [Option<Mark>; 2] {
+    fn marks(
+        &self,
+        applied: &mut Applied,
+        grid: &NavGrid,
+        locator: &Locator,
+        groups: &Groups,
+    ) -> [Option<Mark>; 2] {
         let mark = |footprint: Footprint, effect| {
             let anchor = locator.anchor(grid, self.entity, footprint.to_centre())?.core();
             Some(Mark::new(footprint.area(anchor), grid.frame_for_marks(locator.level(self.entity))?, effect))
         };
         [
             self.obstacle
-                .filter(|_| !self.has_order(applied, grid, locator))
+                .filter(|_| !self.has_order(applied, grid, locator, groups))
                 .and_then(|obstacle| mark(obstacle.footprint(), obstacle.effect())),
             self.extra.and_then(|extra| mark(extra.footprint, Effect::ExtraCost(extra.cost))),
         ]
@@ -110,7 +127,7 @@ pub(super) fn apply_entities(
     mut unapplied: ResMut<Unapplied>,
     mut sources: Query<(Source, &mut Applied)>,
     mut suspects: Suspects,
-    locator: Locator,
+    (locator, groups): (Locator, Groups),
 ) {
     let (identity, mut changes) = (grid.identity, Changes::default());
     for applied in unapplied.0.drain(..).filter(|applied| applied.grid_identity == identity) {
@@ -128,7 +145,7 @@ pub(super) fn apply_entities(
         }
         applied.has_complained = fault.is_some();
         let counts = fault.is_none() && !source.is_disabled;
-        let marks = if counts { source.marks(&mut applied, &grid, &locator) } else { [None; 2] };
+        let marks = if counts { source.marks(&mut applied, &grid, &locator, &groups) } else { [None; 2] };
         applied
             .marks
             .iter_mut()
@@ -142,12 +159,12 @@ pub(super) fn apply_entities(
 /// An order that came after the sync must not be planned against the agent's own obstacle.
 pub(crate) fn lift_from_agents(
     mut grid: ResMut<NavGrid>,
-    mut agents: Query<(Source, &mut Applied), Or<(With<PathRequest>, Changed<Path>)>>,
-    locator: Locator,
+    mut agents: Query<(Source, &mut Applied), Or<(With<PathRequest>, Changed<Path>, With<InFormation>)>>,
+    (locator, groups): (Locator, Groups),
 ) {
     let mut changes = Changes::default();
     for (agent, mut applied) in &mut agents {
-        if applied.grid_identity == grid.identity && agent.has_order(&mut applied, &grid, &locator) {
+        if applied.grid_identity == grid.identity && agent.has_order(&mut applied, &grid, &locator, &groups) {
             note_change(&mut changes.marks, &mut applied.marks[0], None);
         }
     }

@@ -362,3 +362,21 @@ fn an_illegal_formation_or_an_empty_group_still_gets_an_answer() {
     game.run(5);
     assert_eq!((game.heard(group), game.state(group)), (vec![Heard::Found], MotionState::Idle));
 }
+
+#[test]
+fn members_that_are_obstacles_at_rest_are_not_in_the_way_of_their_group() {
+    for manners in MANNERS {
+        let mut army = Army::block(manners, open);
+        army.members
+            .clone()
+            .into_iter()
+            .for_each(|member| _ = army.edit(member).insert(NavObstacle::default()));
+        army.run(2);
+        for x in [8, 30] {
+            army.order(PathRequest::to(at(x, 15)));
+            army.march(|_| {});
+            army.assert_in_block(x as f32, 15.0);
+            assert_eq!(army.grid().cost(&Mover::default(), at(x, 15)), None);
+        }
+    }
+}

@@ -6,6 +6,7 @@
 mod angles;
 mod chart;
 mod crowds;
+mod discs;
 mod edits;
 mod field;
 mod flat_astar;
@@ -13,6 +14,7 @@ mod frames;
 mod game;
 mod growth;
 mod locality;
+mod orca;
 mod peers;
 mod queries;
 mod requests;
@@ -31,7 +33,7 @@ type Outcome<T = Table> = Result<T, Box<dyn Error>>;
 type Section = fn(&Path) -> Outcome;
 
 const DOCS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs");
-const SECTIONS: [(&str, Section); 18] = [
+const SECTIONS: [(&str, Section); 20] = [
     // First, because it reads the memory of the process, and freed memory would be used again.
     ("agents", growth::agents),
     ("equal", queries::equal_costs),
@@ -50,6 +52,8 @@ const SECTIONS: [(&str, Section); 18] = [
     ("frames", frames::overheads),
     ("crowds", crowds::arrivals),
     ("avoidance", crowds::frame_cost),
+    ("meetings", discs::meetings),
+    ("steering", discs::frame_cost),
     ("maps", growth::maps),
 ];
 

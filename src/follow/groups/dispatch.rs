@@ -6,7 +6,7 @@ use tilenav::limits::MAX_GROUP;
 use tilenav::{Budget, Goal};
 
 use super::{LeaderItem, Members};
-use crate::components::{Aim, Applied, Duty, FittedMover, Orders, Post, RequestOptions};
+use crate::components::{Aim, Applied, Duty, FittedMover, Orders, Post, RequestOptions, latest_order};
 use crate::follow::report::Frame;
 use crate::{MotionState, NavGrid, NavPos, NoPath, Path, PathRequest};
 
@@ -14,6 +14,8 @@ use crate::{MotionState, NavGrid, NavPos, NoPath, Path, PathRequest};
 const MUSTERING: u64 = 5_000;
 /// A member that has arrived is still in its place within so many tiles.
 const IN_PLACE: f64 = 1.5;
+/// Tiles that a new path to the same goal must save.
+const SHORTCUT: f64 = 4.0;
 
 impl LeaderItem<'_, '_> {
     /// Plans a march for a new path, unless the members are doing what it asks already.
@@ -41,10 +43,15 @@ impl LeaderItem<'_, '_> {
         let goal = path.resolved(grid, mover).map(std::borrow::Cow::into_owned);
         let aim =
             Aim { goal, end_offset: path.end_offset(), partial_end: path.is_partial().then(|| path.end()) };
-        let is_same_way = !path.order.shortcuts && self.request_state.planned_path == Some(path.id);
+        // A path that the game has picked, or a much shorter one, is worth new lanes.
+        let is_shortcut = path.order.shortcuts && !self.group.is_ordered
+            || path.core.length_after(path.core.start()) + SHORTCUT < self.group.left.into();
+        let is_same_way = !is_shortcut && self.request_state.planned_path == Some(path.id);
         let holds = |orders: &Orders| {
             orders.aim == aim
-                && orders.posts.iter().all(|post| members.keeps_to(grid, post, &self.group.ranks))
+                && orders.posts.iter().all(|post| {
+                    !self.group.ranks.contains(&post.member) || members.keeps_to(grid, orders, post)
+                })
         };
         let is_carried_out =
             is_same_way && !self.group.has_changed && self.group.orders.as_ref().is_some_and(holds);
@@ -90,8 +97,10 @@ impl LeaderItem<'_, '_> {
         let posts = posts
             .map(|(&member, marcher)| Post { member, stance: marcher.stance, is_sent: false, lane: None })
             .collect();
-        (group.heading, group.orders) =
-            (march.heading(), Some(Orders { march, path_id: path.id, aim, posts }));
+        (group.heading, group.orders) = (
+            march.heading(),
+            Some(Orders { march, path_id: path.id, revision: grid.map.revision(), aim, posts }),
+        );
     }
 
     /// Gives members their lanes, a budget's worth a frame.
@@ -141,19 +150,19 @@ impl LeaderItem<'_, '_> {
 
 impl Members<'_, '_> {
     /// Whether a member is doing what it was told, or has done it and is still there.
-    fn keeps_to(&self, grid: &NavGrid, post: &Post, ranks: &[Entity]) -> bool {
-        let Some(member) =
-            self.agents.get(post.member).ok().filter(|_| post.is_sent && ranks.contains(&post.member))
-        else {
-            return true;
-        };
+    fn keeps_to(&self, grid: &NavGrid, orders: &Orders, post: &Post) -> bool {
+        let Some(member) = self.agents.get(post.member).ok().filter(|_| post.is_sent) else { return true };
+        // One that was cut off tries again when the map has changed.
+        let is_hopeless = orders.revision == grid.map.revision();
         let Some(path) = member.path.filter(|_| member.request.is_none()) else {
-            return member.request.is_some_and(|request| request.0.for_group);
+            return latest_order(member.request, None, member.failure).is_some_and(|order| order.for_group)
+                && (member.request.is_some() || is_hopeless);
         };
         let is_in_place = |tile| grid.range(tile, path.rested_on.unwrap_or(path.end())) <= IN_PLACE;
         path.order.for_group
             && if member.request_state.has_finished(path) {
                 self.locator.tile(grid, post.member).is_some_and(is_in_place)
+                    && (is_hopeless || !path.is_partial())
             } else {
                 post.lane.as_ref().is_none_or(|lane| lane.0 == path.id && !member.request_state.needs_replan)
             }

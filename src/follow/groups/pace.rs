@@ -95,9 +95,10 @@ impl LeaderItem<'_, '_> {
             .unwrap_or(path.core.start());
         self.request_state.cursor = Some(reached);
         let (next, beyond) =
-            (path.core.after(reached).unwrap_or(reached), (orders.march.length() - progress).into());
+            (path.core.after(reached).unwrap_or(reached), f64::from(orders.march.length() - progress));
         self.motion.progress = Progress { next: Some((path.id, next)), beyond, speed: pace, ..default() };
         self.motion.set_velocity(tally.velocity / tally.on_duty.max(1) as f32);
+        self.group.left = beyond as f32;
         let end = path.core.end();
         self.tell_state(frame, &tally, pace, end);
     }

@@ -25,7 +25,9 @@ impl Soak {
         if agent.has(Trait::Marches) {
             agent.traits.retain(|&other| other != Trait::Marches);
             entity.remove::<InFormation>().stop_now();
-        } else if let Some(group) = group.filter(|_| agent.drive != Drive::Nobody && agent.kind.size == 1) {
+        } else if let Some(group) = group
+            .filter(|_| agent.drive != Drive::Nobody && agent.kind.size == 1 && !agent.has(Trait::IsObstacle))
+        {
             agent.traits.push(Trait::Marches);
             (agent.asked, agent.answered) = (None, None);
             entity.stop_now().insert(InFormation(group));

@@ -53,7 +53,15 @@ impl Soak {
                     });
             // Its obstacle is lifted with each repeat, so the map never settles.
             let blinks = agent.has(Trait::IsObstacle) && task.order.repeat.is_some();
-            flees || blinks || task.order.has(Flag::Looping) && task.order.aims.len() > 1
+            // A group and one who is in it, or after it, draw each other on.
+            let is_drawn = |target| {
+                is_agent(target)
+                    .is_some_and(|it| it.has(Trait::Marches) || it.answered.as_ref().is_some_and(follows))
+            };
+            let circles = agent.has(Trait::Leads)
+                && follows(task)
+                && task.order.aims.iter().any(|aim| aim.entities().any(is_drawn));
+            circles || flees || blinks || task.order.has(Flag::Looping) && task.order.aims.len() > 1
         })
     }
 
@@ -122,7 +130,7 @@ impl Soak {
             let is_held_up = self.agents.iter().any(|other| other.has(Trait::Marches) && is_jam(other));
             require(is_held_up || state == Some(MotionState::Arrived), || format!("the group is {state:?}"))?;
         }
-        if agent.drive == Drive::Nobody && failure.is_none() || has_request {
+        if agent.has(Trait::Leads) || agent.drive == Drive::Nobody && failure.is_none() || has_request {
             return Ok(Verdict::AtRest);
         }
         // Each repeat sends a body that has drifted back toward the middle of its tile.

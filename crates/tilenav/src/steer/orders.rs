@@ -34,7 +34,10 @@ impl Disc {
             && if self.home == Some(route.end) || is_wide && is_on_end {
                 is_on_end
             } else {
-                self.destination == Some(route.end) && is_taken()
+                let wide = Body { radius: body.radius + 0.3, ..body };
+                self.destination == Some(route.end)
+                    && is_taken()
+                    && neighbours.overlaps(&wide, body.centre, |_| true)
             }
     }
 

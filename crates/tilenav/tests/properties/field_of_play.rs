@@ -103,7 +103,9 @@ impl FieldOfPlay {
         discs.sort_by(|a, b| a.0[0].total_cmp(&b.0[0]));
         let widest = discs.iter().map(|disc| disc.1).fold(0.0, f32::max);
         for (index, &(centre, radius)) in discs.iter().enumerate() {
-            for other in discs[index + 1..].iter().take_while(|other| other.0[0] < centre[0] + radius + widest) {
+            for other in
+                discs[index + 1..].iter().take_while(|other| other.0[0] < centre[0] + radius + widest)
+            {
                 self.nearest = self.nearest.min(distance(centre, other.0) / (radius + other.1));
             }
             let span = |axis: f32| (axis - radius).round() as i32..=(axis + radius).round() as i32;
