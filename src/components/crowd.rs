@@ -23,7 +23,7 @@ use crate::{NavMotion, NavPos};
 #[type_path = "bevy_tilenav"]
 pub struct AvoidOthers;
 
-/// An idle agent with [`AvoidOthers`] does not step aside, so others route round it.
+/// An idle agent with [`AvoidOthers`] or [`Steering`](crate::Steering) does not step aside, so others route round it.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[component(on_add = note_change, on_remove = note_change)]
 #[reflect(Component, Clone, Debug, Default, PartialEq)]

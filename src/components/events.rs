@@ -47,6 +47,7 @@ pub struct Arrived {
 }
 
 /// The agent has reached the middle of another tile. None is skipped, however fast it moves.
+/// For an agent with [`Steering`](crate::Steering), it is enough that its centre has crossed into the tile.
 #[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct TileEntered {

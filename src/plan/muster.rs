@@ -1,5 +1,6 @@
 //! Finds where each group stands and how it moves, from its members, so that it can be planned for like any agent.
 
+use bevy::ecs::entity::EntityHashSet;
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 use tilenav::formation::Marcher;
@@ -59,10 +60,10 @@ pub(super) fn muster(
         }
         leader.call_roll(&members, &mut replan_candidates);
         let summary = leader.sum_up(&grid, &members, &places.p0());
-        if let Some((summary, (mut fitted, mut transform, mut level))) =
-            summary.zip(places.p1().get_mut(leader.entity).ok())
-        {
-            fitted.set_if_neq(FittedMover(Some(summary.mover)));
+        let mut writable = places.p1();
+        let Ok((mut fitted, mut transform, mut level)) = writable.get_mut(leader.entity) else { continue };
+        fitted.set_if_neq(FittedMover(summary.as_ref().map(|summary| summary.mover.clone())));
+        if let Some(summary) = summary {
             level.set_if_neq(summary.level);
             if let Some(centre) = summary
                 .centre
@@ -95,8 +96,13 @@ impl LeaderItem<'_, '_> {
         });
         group.is_ordered |= self.request.is_some() || is_new_path;
         let takes_all = group.is_ordered || self.path.is_none();
-        let is_in_ranks =
-            |&member: &Entity| members.get(member).is_ok_and(|it| takes_all || it.is_in_ranks(self.entity));
+        let posts = group.orders.iter().flat_map(|orders| &orders.posts);
+        let unsent: EntityHashSet = posts.filter(|post| !post.is_sent).map(|post| post.member).collect();
+        let is_in_ranks = |member: &Entity| {
+            members
+                .get(*member)
+                .is_ok_and(|it| takes_all || unsent.contains(member) || it.is_in_ranks(self.entity))
+        };
         let ranks =
             in_fixed_order(self.members.into_iter().flat_map(RelationshipTarget::iter).filter(is_in_ranks));
         let has_newcomer = || {

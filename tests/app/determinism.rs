@@ -37,10 +37,14 @@ struct Unrelated;
 fn results_do_not_depend_on_the_table_that_an_agent_is_in() {
     let play = |is_marked: fn(i32) -> bool| {
         let mut game = Game::from_fn(UVec2::splat(12), |_| NavTile::OPEN);
+        let group = game.spawn((Formation::line(1.0), PathRequest::to(at(9, 9))));
         let spawn = |row| {
             let parts = (centre(at(0, row)), FollowPath::new(4.0), PathRequest::to(at(9, 5)));
             let agent = game.spawn(parts);
-            game.set_manners(agent, MANNERS[usize::from(row < 8)]);
+            game.set_manners(agent, MANNERS[[1, 1, 2, 2, 1, 0][row as usize % 6]]);
+            if row > 7 {
+                game.edit(agent).insert(InFormation(group));
+            }
             if is_marked(row) {
                 game.edit(agent).insert(Unrelated);
             }

@@ -148,3 +148,11 @@ fn big_boat_chases_through_a_portal_on_a_wrapping_map() {
     game.run(40);
     assert_eq!((game.position(boat), game.get(boat)), (Vec2::new(3.5, 0.5), Some(&NavLevel(1))));
 }
+
+#[test]
+fn a_target_whose_every_side_is_walled_off_is_blocked_and_not_off_the_map() {
+    let mut game = Game::new("S.G");
+    game.paint(at(2, 0), NavTile::OPEN.with_wall(NavDirection::West));
+    let request = PathRequest::to(Goal::beside(at(2, 0))).starting_at(at(0, 0));
+    assert_eq!(game.ask(four_way(), request), Err(PathError::GoalBlocked));
+}

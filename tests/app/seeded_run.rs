@@ -24,7 +24,8 @@ pub fn play() -> u64 {
     let tiles: Vec<Entity> =
         app.world_mut().spawn_batch((0..SIDE * SIDE).map(tile).collect::<Vec<_>>()).collect();
 
-    let mut agents = Vec::new();
+    let order = PathRequest::to(TilePos::new(20, 60)).or_closest().leaving_walls();
+    let (group, mut agents) = (app.world_mut().spawn((Formation::wedge(1.5), order)).id(), Vec::new());
     for index in 0..400 {
         let [start, goal] = [(); 2].map(|()| TilePos::new(rng.u32(0..SIDE), rng.u32(0..SIDE)));
         let request = PathRequest::to(if index % 4 == 0 { TilePos::new(40, 40) } else { goal })
@@ -35,6 +36,12 @@ pub fn play() -> u64 {
         let mut agent = app.world_mut().spawn(parts);
         if index % 2 == 1 {
             agent.insert(AvoidOthers);
+        }
+        if index % 10 == 2 {
+            agent.insert(Steering::new(0.3).facing(Dir2::X));
+        }
+        if index % 50 == 2 || index % 100 == 3 {
+            agent.insert(InFormation(group));
         }
         agents.push(agent.id());
     }

@@ -22,28 +22,40 @@ pub struct Orca {
 impl Orca {
     /// The ways lie in a square with this side, from (0, 0).
     pub fn new(ways: impl Iterator<Item = [[f32; 2]; 2]>, radius: f32, speed: f32, side: f32) -> Self {
-        let agent = |position| Agent { position, velocity: Vec2::ZERO, radius, avoidance_responsibility: 1.0 };
+        let agent =
+            |position| Agent { position, velocity: Vec2::ZERO, radius, avoidance_responsibility: 1.0 };
         let (agents, goals) = ways.map(|[from, to]| (agent(from.into()), Vec2::from(to))).unzip();
         let columns = (side / RANGE) as usize + 3;
-        Self { agents, goals, speed, columns, squares: vec![Vec::new(); columns * columns], velocities: Vec::new() }
+        Self {
+            agents,
+            goals,
+            speed,
+            columns,
+            squares: vec![Vec::new(); columns * columns],
+            velocities: Vec::new(),
+        }
     }
 
     pub fn step(&mut self, seconds: f32) {
         let Self { agents, goals, speed, columns, squares, velocities } = self;
         let square = |agent: &Agent| {
-            let [x, y] = agent.position.to_array().map(|axis| ((axis / RANGE) as usize).min(*columns - 3) + 1);
+            let [x, y] =
+                agent.position.to_array().map(|axis| ((axis / RANGE) as usize).min(*columns - 3) + 1);
             y * *columns + x
         };
         squares.iter_mut().for_each(Vec::clear);
         (0..).zip(&*agents).for_each(|(number, agent)| squares[square(agent)].push(number));
-        let options = AvoidanceOptions { obstacle_margin: 0.0, time_horizon: HORIZON, obstacle_time_horizon: HORIZON };
+        let options =
+            AvoidanceOptions { obstacle_margin: 0.0, time_horizon: HORIZON, obstacle_time_horizon: HORIZON };
         let mut near: Vec<Cow<Agent>> = Vec::new();
         velocities.clear();
         for (number, (agent, goal)) in (0..).zip(agents.iter().zip(&*goals)) {
-            let (own, distance) = (square(agent), |other: &Agent| other.position.distance_squared(agent.position));
+            let (own, distance) =
+                (square(agent), |other: &Agent| other.position.distance_squared(agent.position));
             near.clear();
             for middle in [own - *columns, own, own + *columns] {
-                let others = squares[middle - 1..=middle + 1].iter().flatten().filter(|&&other| other != number);
+                let others =
+                    squares[middle - 1..=middle + 1].iter().flatten().filter(|&&other| other != number);
                 let others = others.map(|&other| &agents[other as usize]);
                 near.extend(others.filter(|other| distance(other) < RANGE * RANGE).map(Cow::Borrowed));
             }

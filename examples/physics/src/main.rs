@@ -51,20 +51,34 @@ fn spawn_map(mut commands: Commands, assets: Res<AssetServer>) {
 fn spawn_bodies(mut commands: Commands, assets: Res<AssetServer>, grid: Res<NavGrid>) {
     for (row, y) in MAP.split_whitespace().rev().zip(0..) {
         for (_, x) in row.chars().zip(0..).filter(|tile| tile.0 == '#') {
-            commands.spawn((RigidBody::Static, Collider::rectangle(TILE, TILE), stage::above(&grid, NavPos::new(x, y))));
+            commands.spawn((
+                RigidBody::Static,
+                Collider::rectangle(TILE, TILE),
+                stage::above(&grid, NavPos::new(x, y)),
+            ));
         }
     }
     // The grid knows nothing of the crates, so agents run into them.
     for (x, y) in [(10, 7), (11, 6), (11, 8), (15, 2), (15, 11), (12, 10)] {
         let sprite = Sprite { custom_size: Some(Vec2::splat(0.7 * TILE)), ..Art::Crate.sprite(&assets) };
-        let body = (RigidBody::Dynamic, Collider::rectangle(0.7 * TILE, 0.7 * TILE), LinearDamping(3.0), AngularDamping(3.0));
+        let body = (
+            RigidBody::Dynamic,
+            Collider::rectangle(0.7 * TILE, 0.7 * TILE),
+            LinearDamping(3.0),
+            AngularDamping(3.0),
+        );
         commands.spawn((sprite, stage::above(&grid, NavPos::new(x, y)), body, ColliderDensity(0.3)));
     }
     for index in 0..12 {
         let sprite = Sprite { custom_size: Some(Vec2::splat(26.0)), ..stage::figure(&assets, BLUE) };
         commands.spawn((
             (sprite, stage::above(&grid, NavPos::new(2 + index % 3, 5 + index / 3))),
-            (RigidBody::Dynamic, Collider::circle(RADIUS * TILE), LockedAxes::ROTATION_LOCKED, Friction::ZERO),
+            (
+                RigidBody::Dynamic,
+                Collider::circle(RADIUS * TILE),
+                LockedAxes::ROTATION_LOCKED,
+                Friction::ZERO,
+            ),
             (FollowPath::new(4.0).velocity_only(), Steering::new(RADIUS)),
             PathRequest::to(NavPos::new(22, 7)),
         ));

@@ -31,6 +31,7 @@ pub(crate) fn resolve(
         Goal::AnyOf(ref tiles) => tiles.iter().copied().for_each(add),
         Goal::Beside { corner, width, height } => {
             beside(graph, level_of(corner)?, corner, [width, height], add);
+            is_on_map |= layout.contains(corner);
         }
         Goal::CheapestOf(ref goals) => {
             let mut listed = Vec::new();

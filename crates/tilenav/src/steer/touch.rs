@@ -36,7 +36,9 @@ impl Disc {
     pub(super) fn settles_by(&self, other: &Self, resists: bool) -> bool {
         let is_pursuit = || self.route.as_ref().is_some_and(|route| route.errand.is_pursuit);
         other.is_idle() && self.shares_destination_with(other)
-            || (resists || other.is_idle() && self.times_asked >= 3 || is_pursuit())
+            || (resists && other.velocity == Vector::ZERO
+                || other.is_idle() && self.times_asked >= 3
+                || is_pursuit())
                 && self.is_kept_out_by(other, other.here())
     }
 
