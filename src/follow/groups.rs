@@ -13,8 +13,8 @@ use crate::components::{Applied, Duty, FittedMover, Group, RequestState, Stride,
 use crate::grid::Locator;
 use crate::schedule::{in_fixed_order, units};
 use crate::{
-    FollowPath, Formation, InFormation, MotionState, NavCommands, NavMotion, NavSettings, NoPath, Path,
-    PathRequest,
+    FollowPath, Formation, InFormation, MotionState, NavCommands, NavMotion, NavSettings, NavVelocity,
+    NoPath, Path, PathRequest,
 };
 
 #[derive(QueryData)]
@@ -42,6 +42,7 @@ struct Member {
     path: Option<&'static Path>,
     failure: Option<&'static NoPath>,
     applied: Option<&'static Applied>,
+    velocity: Option<&'static NavVelocity>,
     crowd: Option<&'static crate::components::Member>,
 }
 

@@ -380,3 +380,19 @@ fn members_that_are_obstacles_at_rest_are_not_in_the_way_of_their_group() {
         }
     }
 }
+
+#[test]
+fn two_groups_of_discs_that_meet_in_a_door_soon_pass_and_form_again() {
+    let mut army = Army::block(Manners::Steering, door);
+    let (own, rivals) = (army.group, army.spawn((Formation::wedge(1.2), PathRequest::to(at(6, 15)))));
+    army.group = rivals;
+    (0..15).for_each(|number| _ = army.enlist(Manners::Steering, at(43 + number % 3, 13 + number / 3)));
+    army.members.truncate(9);
+    army.group = own;
+    army.order(PathRequest::to(at(44, 15)));
+    let frames =
+        army.run_until(|game| [own, rivals].map(|group| game.state(group)) == [MotionState::Arrived; 2]);
+    // Alone, each would take 190.
+    assert!(frames < 290, "{frames} frames");
+    army.assert_in_block(44.0, 15.0);
+}

@@ -4,9 +4,9 @@ use bevy::prelude::*;
 use tilenav::formation::{Standing, pace_shares};
 
 use super::{LeaderItem, Members};
-use crate::MotionState;
 use crate::components::{Post, Progress};
 use crate::follow::report::Frame;
+use crate::{MotionState, NavVelocity};
 
 /// What the members of a group are doing.
 #[derive(Default)]
@@ -20,6 +20,11 @@ struct Tally {
     /// Those who are on their lanes.
     in_step: Vec<Entity>,
     standings: Vec<Standing>,
+}
+
+/// A disc that is in a throng has to get out of it, and not wait there for the rest.
+fn is_hindered(&NavVelocity { wanted, steered }: &NavVelocity) -> bool {
+    steered.distance(wanted) > 0.3 * wanted.length() && steered.length() <= 1.05 * wanted.length()
 }
 
 impl Tally {
@@ -49,6 +54,7 @@ impl Tally {
                     lane.length()
                 });
                 standing.claims_tiles = member.crowd.is_some_and(|crowd| crowd.id.is_some());
+                standing.is_narrow |= member.velocity.is_some_and(is_hindered);
                 self.standings.push(standing);
             }
             None => member.limit_pace(None),

@@ -37,7 +37,10 @@ impl Disc {
     /// Whether it has pressed for too long against another, which lies in a direction.
     pub(super) fn asks_way_of(&self, other: &Self, toward: Vector) -> bool {
         let patience = if other.is_idle() { ASKS_IDLE_AFTER } else { ASKS_WALKER_AFTER };
+        // In the open, two walkers get past each other sooner by pressing on.
+        let is_roomy = || !other.is_idle() && self.spot.walls.is_junction() && other.spot.walls.is_junction();
         self.stall > patience
+            && (self.stall > 3.0 * patience || !is_roomy())
             && self.activity == Activity::Walking
             && (other.is_idle() || other.stall > 0.5 * patience && self.left <= other.left)
             && self.asks_in <= 0.0

@@ -69,6 +69,8 @@ pub(super) struct Route {
     pub end: (Pos, Vector),
     /// Whether another path to the same end has come during a detour. The disc needs a new one after that.
     pub is_outdated: bool,
+    /// Whether others press on the disc, so that it does not insist on its lane.
+    pub is_jostled: bool,
 }
 
 impl Route {
@@ -85,7 +87,17 @@ impl Route {
 
     pub fn back_to(end: (Pos, Vector)) -> Self {
         let (errand, ahead) = Default::default();
-        Self { path: None, errand, unread: None, ahead, aim: 0, reached: None, end, is_outdated: false }
+        Self {
+            path: None,
+            errand,
+            unread: None,
+            ahead,
+            aim: 0,
+            reached: None,
+            end,
+            is_outdated: false,
+            is_jostled: false,
+        }
     }
 
     pub fn is_on_detour(&self) -> bool {
@@ -189,7 +201,7 @@ impl Route {
         let (first, walkable) = (self.ahead[0], self.walkable());
         let mut sight = match &self.errand {
             _ if first.cursor.is_none() => CLOSELY,
-            Errand { offsets: Some(_), .. } => ON_LANE,
+            Errand { offsets: Some(_), .. } if !self.is_jostled => ON_LANE,
             Errand { keeps_to_path: true, .. } => CLOSELY,
             _ => FREELY,
         };

@@ -23,6 +23,8 @@ const BACK_TO_PATH: f32 = 8.0;
 const SEARCHES_AFTER: f32 = 0.4;
 const SEARCHES_EVERY: f32 = 1.5;
 const GOES_ROUND_ALL_AFTER: f32 = 5.0;
+/// A disc that swerves by more than this share of its pace does not insist on its lane.
+const JOSTLED: f32 = 0.1;
 /// Seconds that it waits for the far end of a link to clear.
 const WAITS_FOR_EXIT: f32 = 1.0;
 /// A physics body answers late, so it is asked to take at least this many seconds over what is left.
@@ -110,12 +112,14 @@ impl Pilot<'_> {
     }
 
     fn take_aim(&mut self) -> bool {
+        let is_jostled = self.disc.touch.anyone || self.disc.dodge.length() > JOSTLED * self.disc.pace;
         let (clearance, Disc { route, spot, build, mover, aim, pace, .. }) =
             (self.disc.clearance(), &mut *self.disc);
         let graph = graph_for(self.map, mover);
         let Some((route, level)) = route.as_mut().zip(graph.layout().level(spot.pos.level)) else {
             return false;
         };
+        route.is_jostled = is_jostled;
         let Some(sees_far) = route.take_aim(&graph, level.shape, spot, clearance) else { return false };
         let way_to = |next: &Waypoint| spot.way_to(level.shape, next.pos, next.offset);
         let (way, left) = (way_to(&route.ahead[route.aim]), route.ahead[route.aim].left);
