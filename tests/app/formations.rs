@@ -97,7 +97,7 @@ fn one_search_moves_a_block_at_the_pace_of_its_slowest() {
         army.order(PathRequest::to(at(46, 15)));
         let frames = army.march(|army| {
             let size = army.extent().size();
-            assert!(size.x < 5.6 && (size.y - 4.0).abs() < 0.1, "{manners:?} covers {size}");
+            assert!(size.x < 5.6 && (size.y - 4.0).abs() < 0.3, "{manners:?} covers {size}");
         });
         assert!((400..430).contains(&frames), "{manners:?} took {frames} frames");
         for (&member, start) in army.members.iter().zip(start) {

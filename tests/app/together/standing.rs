@@ -84,6 +84,10 @@ fn an_agent_does_not_pay_its_own_extra_cost() {
             assert_eq!(game.entered(agent).len(), 5);
             frames
         });
-        assert_eq!(frames[0], frames[1], "{manners:?}");
+        // The two ways round are equally long, but a disc does not take their bends alike.
+        assert!(
+            frames[0].abs_diff(frames[1]) <= u32::from(manners == Manners::Steering),
+            "{manners:?}: {frames:?}"
+        );
     }
 }
