@@ -1,8 +1,11 @@
 //! Finds where each group stands and how it moves, from its members, so that it can be planned for like any agent.
 
+mod spread;
+
 use bevy::ecs::entity::EntityHashSet;
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
+use spread::Spread;
 use tilenav::formation::Marcher;
 
 use crate::components::{Duty, FittedMover, Group, NextStand, ReplanCandidates, RequestState, latest_order};
@@ -129,71 +132,29 @@ impl LeaderItem<'_, '_> {
     }
 
     fn sum_up(&mut self, grid: &NavGrid, members: &Members, locator: &Locator) -> Option<Summary> {
-        self.request_state.next_stand = None;
-        self.group.marchers.clear();
-        let ranks = &self.group.ranks;
-        // If they are on several levels, the group is where the middle one of them is.
-        let mut levels: Vec<NavLevel> = ranks.iter().map(|&member| locator.level(member)).collect();
-        levels.sort_unstable();
-        let level = *levels.get(levels.len() / 2)?;
-        let place = |&member: &Entity| {
-            locator.position(member).filter(|it| it.is_finite() && locator.level(member) == level)
+        (self.request_state.next_stand, self.group.marchers) = (None, Vec::new());
+        let (ranks, spread) = (&self.group.ranks, Spread::of(&self.group.ranks, grid, locator)?);
+        let marcher = |(&member, stance): (&Entity, &Vec2)| {
+            let mut marcher = Marcher::new(stance.to_array());
+            marcher.mover = locator.mover(member).0.clone();
+            marcher.radius = members.get(member).ok().and_then(|it| it.steering).map(Steering::legal_radius);
+            marcher
         };
-        let (placement, places) = (grid.placement(level)?, ranks.iter().map(place).collect::<Vec<_>>());
-        let (first, shape) = (*places.iter().flatten().next()?, grid.map.level(level.core())?);
-        let tile = |point: Vec2| Some(shape.wrapped(placement.locate(point, Vec2::ZERO)?.pos));
-        // Across a joined edge, the way between two members is not the one on the screen.
-        let from_first = |point: Vec2| {
-            let [from, to] = [first, point].map(|point| placement.locate(point, Vec2::ZERO));
-            from.zip(to).map_or(Vec2::ZERO, |(from, to)| {
-                Vec2::from(tilenav::formation::way_between(&shape, from, to))
-            })
-        };
-        let ways: Vec<Option<Vec2>> = places.iter().map(|place| place.map(from_first)).collect();
-        let middle = ways.iter().flatten().sum::<Vec2>() / ways.iter().flatten().count() as f32;
-        let marchers: Vec<Marcher> = ranks
-            .iter()
-            .zip(&ways)
-            .map(|(&member, way)| {
-                let mut marcher = Marcher::new(way.map_or(Vec2::ZERO, |way| way - middle).into());
-                marcher.mover = locator.mover(member).0.clone();
-                marcher.radius =
-                    members.get(member).ok().and_then(|it| it.steering).map(Steering::legal_radius);
-                marcher
-            })
-            .collect();
+        let marchers: Vec<Marcher> = ranks.iter().zip(&spread.stances).map(marcher).collect();
         let biggest = &marchers.iter().rev().max_by_key(|marcher| marcher.mover.size)?.mover;
         let mover = self
             .mover
             .map_or_else(|| Mover(biggest.clone()), |own| own.clone().size(own.0.size.max(biggest.size)));
-        let centre = placement.locate(first + placement.vector(middle), Vec2::ZERO)?;
-        let is_on_map = shape.contains(shape.wrapped(centre.pos));
-        let centre = placement.world(shape.wrapped(centre.pos), centre.offset.into()).truncate();
-        let near =
-            ways.iter().zip(&places).filter_map(|(way, place)| Some(((*way)?.distance(middle), (*place)?)));
-        let nearest = near.min_by(|a, b| a.0.total_cmp(&b.0))?.1;
-        let centre = if is_on_map { centre } else { nearest };
-        // The middle may lie in a wall, or behind one.
-        let is_clear = tile(centre).zip(tile(nearest)).is_some_and(|(a, b)| {
-            grid.map.cost(&mover.0, a).is_some()
-                && grid.map.line_of_sight(a, b)
-                && grid.map.is_reachable(&mover.0, a, b)
-        });
-        let start = placement.locate(if is_clear { centre } else { nearest }, mover.to_centre())?;
-        let (own, offset) = (shape.wrapped(start.pos), start.offset);
-        let start = grid
-            .map
-            .nearest_open(&mover.0, own)
-            .filter(|&open| shape.range(open, own) <= f64::from(mover.0.size) + 0.5)
-            .unwrap_or(own);
-        let tile = NavPos::of(start);
+        let start = spread.start(grid, &mover)?;
+        let tile = NavPos::of(start.pos);
         self.request_state.next_stand = Some(NextStand { tile, from: tile, leash: f32::INFINITY });
         // To move a group that carries its members as children would move them.
         let carries =
             self.has_children && ranks.iter().any(|&it| members.get(it).is_ok_and(|it| it.parent.is_some()));
-        (self.group.marchers, self.group.offset) = (marchers, if start == own { offset } else { [0.0; 2] });
+        (self.group.marchers, self.group.offset) = (marchers, start.offset);
         let space = self.parent.map(|parent| locator.affine(parent.parent()).inverse());
-        let centre = space.map_or(centre, |space| space.transform_point3(centre.extend(0.0)).truncate());
-        Some(Summary { mover, level, centre: (!carries).then_some(centre) })
+        let centre =
+            space.map_or(spread.middle, |space| space.transform_point3(spread.middle.extend(0.0)).truncate());
+        Some(Summary { mover, level: spread.level, centre: (!carries).then_some(centre) })
     }
 }
