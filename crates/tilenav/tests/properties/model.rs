@@ -58,7 +58,13 @@ impl Model {
             None => tile.cost,
             _ => None,
         };
-        let own = price(tile)?.max(self.upper.get(&pos).map_or(Some(0.0), price)?);
+        let own = match self.upper.get(&pos) {
+            // Of two layers with one terrain, a blocked one hides the other.
+            Some(upper) if upper.terrain == tile.terrain && tile.cost.and(upper.cost).is_none() => {
+                price(if tile.cost.is_none() { tile } else { upper })?
+            }
+            upper => price(tile)?.max(upper.map_or(Some(0.0), price)?),
+        };
         Some(f64::from(
             own + self.extras.iter().filter(|extra| extra.0 == pos).map(|extra| extra.1).sum::<f32>(),
         ))
