@@ -34,6 +34,7 @@ pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
         .pipe(crowd::enlist)
         .pipe(crowd::advance)
         .pipe(discs::apply)
+        .pipe(groups::note_arrivals)
         .pipe(finish_frame);
     let follow_map = crowd::follow_map.run_if(|crowd: Res<NavCrowd>| !crowd.is_unused());
     app.init_resource::<NavCrowd>()

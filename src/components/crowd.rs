@@ -120,6 +120,12 @@ pub(super) fn leave(mut world: DeferredWorld, context: HookContext) {
 
 /// Forgets what only a crowd or a flock knew of an agent's walk.
 pub(super) fn walk_alone_again(mut world: DeferredWorld, context: HookContext) {
+    // Off its path, it would be taken for one that has yet to be put on its given start.
+    if world.get::<RequestState>(context.entity).is_some_and(|request_state| request_state.cursor.is_some())
+        && let Some(mut path) = world.get_mut::<crate::Path>(context.entity)
+    {
+        path.bypass_change_detection().order.start = None;
+    }
     if let Some(mut motion) = world.get_mut::<NavMotion>(context.entity) {
         motion.progress.next = None;
     }

@@ -169,6 +169,7 @@ impl FollowPath {
 fn stand_still(mut world: DeferredWorld, context: HookContext) {
     if let Some(mut motion) = world.get_mut::<NavMotion>(context.entity) {
         motion.stop(MotionState::Idle);
+        motion.pace_limit = None;
     }
     if let Some(mut request_state) = world.get_mut::<RequestState>(context.entity) {
         request_state.next_stand = None;

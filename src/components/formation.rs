@@ -1,5 +1,6 @@
 //! The components of a group and its members.
 
+use bevy::ecs::entity::EntityHashSet;
 use bevy::ecs::lifecycle::HookContext;
 use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
@@ -102,9 +103,17 @@ pub(crate) struct Group {
     /// Each of them as it stands now, and the way from the middle of the group's tile to the middle of them all.
     pub marchers: Vec<Marcher>,
     pub offset: [f32; 2],
-    /// Whether the game has given an order that the members have not heard yet, and whether they need new slots.
+    /// Since the last path was looked at: whether there was a request, whether that was no mere repeat and so calls in
+    /// all members, and whether they need new slots.
+    pub was_asked: bool,
     pub is_ordered: bool,
     pub has_changed: bool,
+    /// The formation as it was last seen.
+    pub formation: Option<Formation>,
+    /// The members that have arrived for the present orders. The game may have done what it likes with them since.
+    pub done: EntityHashSet,
+    /// The frames for which other groups have had all the budget.
+    pub waited: u32,
     /// The last path that was looked at.
     pub path_id: Option<u64>,
     pub heading: [f32; 2],
@@ -141,6 +150,21 @@ pub(crate) struct Post {
 /// The group whose orders an agent has last carried out.
 #[derive(Component)]
 pub(crate) struct Duty(pub Entity);
+
+impl Group {
+    pub fn has_in_ranks(&self, member: Entity) -> bool {
+        let place = self.ranks.binary_search_by_key(&member.index_u32(), |known| known.index_u32());
+        place.is_ok_and(|place| self.ranks[place] == member)
+    }
+
+    pub fn unsent(&self) -> impl Iterator<Item = Entity> {
+        self.orders
+            .iter()
+            .flat_map(|orders| &orders.posts)
+            .filter(|post| !post.is_sent)
+            .map(|post| post.member)
+    }
+}
 
 fn disband(mut world: DeferredWorld, context: HookContext) {
     if let Some(mut group) = world.get_mut::<Group>(context.entity) {

@@ -94,6 +94,12 @@ impl RequestState {
             .is_some_and(|last_request| last_request.progress.is_some() && last_request.is_same_as(request))
     }
 
+    /// The same for one that a system keeps giving, unlike a player's second click.
+    pub fn is_steady_repeat(&self, request: &Ref<PathRequest>, run: u64) -> bool {
+        self.is_repeat(request)
+            && self.last_request.as_ref().is_some_and(|last_request| last_request.repeats.is_steady(run))
+    }
+
     /// Whether a request asks for something else than the one that was answered last.
     pub fn is_new_order(&self, request: &Ref<PathRequest>) -> bool {
         !self.last_request.as_ref().is_some_and(|last_request| {

@@ -8,13 +8,14 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use tilenav::Budget;
 
+use super::events::{EventQueue, QueuedEvent};
 use super::report::{Frame, Report};
 use crate::components::{Applied, Duty, FittedMover, Group, RequestState, Stride, latest_order};
 use crate::grid::Locator;
 use crate::schedule::{in_fixed_order, units};
 use crate::{
-    FollowPath, Formation, InFormation, MotionState, NavCommands, NavMotion, NavSettings, NavVelocity,
-    NoPath, Path, PathRequest,
+    FollowPath, Formation, FormationMembers, InFormation, MotionState, NavCommands, NavMotion, NavSettings,
+    NavVelocity, NoPath, Path, PathRequest,
 };
 
 #[derive(QueryData)]
@@ -28,6 +29,7 @@ struct Leader {
     request_state: &'static mut RequestState,
     follow: Option<&'static FollowPath>,
     path: Option<&'static mut Path>,
+    members: Option<&'static FormationMembers>,
     has_request: Has<PathRequest>,
 }
 
@@ -112,25 +114,51 @@ fn release(
     for (entity, duty, membership) in &duties {
         let is_dismissed =
             membership.is_none_or(|membership| membership.0 != duty.0) || !groups.contains(duty.0);
-        let is_on_duty = members.agents.get_mut(entity).is_ok_and(|mut member| {
-            if is_dismissed || !member.is_on_duty() {
-                member.limit_pace(None);
-            }
-            member.is_on_duty()
-        });
-        if is_dismissed {
-            members.commands.entity(entity).try_remove::<Duty>();
+        if let Ok(mut member) = members.agents.get_mut(entity)
+            && (is_dismissed || !member.is_on_duty())
+        {
+            member.limit_pace(None);
         }
-        if is_dismissed && is_on_duty {
-            members.commands.entity(entity).stop_on_next_tile();
+        if is_dismissed {
+            members.commands.entity(entity).queue_silenced(|mut member: EntityWorldMut| {
+                if latest_order(member.get(), member.get(), member.get()).is_some_and(|order| order.for_group)
+                {
+                    member.stop_on_next_tile();
+                }
+                member.remove::<Duty>();
+            });
+        }
+    }
+}
+
+/// Runs before the events are triggered, as an observer may despawn a member or give it another order.
+pub(super) fn note_arrivals(
+    event_queue: Res<EventQueue>,
+    members: Query<(&Duty, &Path)>,
+    mut groups: Query<&mut Group>,
+) {
+    if members.is_empty() {
+        return;
+    }
+    for &(member, _) in
+        event_queue.events.iter().filter(|event| matches!(event.1, QueuedEvent::Arrived { .. }))
+    {
+        let duty = members.get(member).ok().filter(|member| member.1.order.for_group);
+        if let Some(mut group) = duty.and_then(|(duty, _)| groups.get_mut(duty.0).ok()) {
+            group.done.insert(member);
         }
     }
 }
 
 fn dispatch(mut frame: Frame, settings: Res<NavSettings>, mut leaders: Query<Leader>, mut members: Members) {
     let mut budget = Budget::new(units(settings.plan_budget));
-    for entity in in_fixed_order(leaders.iter().map(|leader| leader.entity)) {
+    let mut turns = in_fixed_order(leaders.iter().map(|leader| leader.entity));
+    turns.sort_by_cached_key(|&entity| {
+        std::cmp::Reverse(leaders.get(entity).map_or(0, |leader| leader.group.waited))
+    });
+    for entity in turns {
         let Ok(mut leader) = leaders.get_mut(entity) else { continue };
+        leader.group.waited = if budget.is_spent() { leader.group.waited + 1 } else { 0 };
         if leader.path.is_none() {
             (leader.group.orders, leader.group.path_id) = (None, None);
             leader.group.is_ordered &= leader.has_request;

@@ -32,6 +32,11 @@ impl Locator<'_, '_> {
         affines.reduce(|child, parent| parent * child).unwrap_or(Affine3A::IDENTITY)
     }
 
+    pub fn is_below(&self, entity: Entity, ancestor: Entity) -> bool {
+        let parent_of = |&child: &Entity| Some(self.nodes.get(child).ok()?.1?.parent());
+        std::iter::successors(parent_of(&entity), parent_of).take(DEEPEST).any(|parent| parent == ancestor)
+    }
+
     pub fn position(&self, entity: Entity) -> Option<Vec2> {
         let (transform, parent) = self.nodes.get(entity).ok()?;
         let local = transform?.translation;

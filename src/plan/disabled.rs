@@ -3,7 +3,7 @@
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 
-use crate::components::{ReplanCandidates, RequestState, Stride};
+use crate::components::{Group, ReplanCandidates, RequestState, Stride};
 use crate::{Path, PathRequest};
 
 #[derive(Component)]
@@ -17,6 +17,7 @@ pub(super) fn wake_enabled(
         (Entity, &mut RequestState, Option<&mut PathRequest>, Option<&mut Path>, Option<&mut Stride>),
         With<WasDisabled>,
     >,
+    mut groups: Query<&mut Group>,
 ) {
     for agent in &disabled {
         commands.entity(agent).try_insert(WasDisabled);
@@ -29,6 +30,10 @@ pub(super) fn wake_enabled(
         path.iter_mut().for_each(DetectChangesMut::set_changed);
         if let Some(mut stride) = stride {
             stride.interrupt();
+        }
+        // Its members have stopped meanwhile.
+        if let Some(mut group) = groups.get_mut(agent).ok().filter(|_| !request_state.is_finished) {
+            (group.has_changed, request_state.needs_replan) = (true, true);
         }
         replan_candidates.insert(agent);
     }

@@ -8,6 +8,7 @@ use bevy::prelude::*;
 use spread::Spread;
 use tilenav::formation::Marcher;
 
+use super::planner::Planner;
 use crate::components::{Duty, FittedMover, Group, NextStand, ReplanCandidates, RequestState, latest_order};
 use crate::grid::Locator;
 use crate::schedule::in_fixed_order;
@@ -38,7 +39,6 @@ pub(super) struct Member {
     request: Option<&'static PathRequest>,
     path: Option<&'static Path>,
     failure: Option<&'static NoPath>,
-    parent: Option<&'static ChildOf>,
 }
 
 type Members<'w, 's> = Query<'w, 's, Member, (With<FollowPath>, Without<Formation>)>;
@@ -51,7 +51,7 @@ struct Summary {
 }
 
 pub(super) fn muster(
-    grid: Res<NavGrid>,
+    (grid, planner): (Res<NavGrid>, Res<Planner>),
     mut replan_candidates: ResMut<ReplanCandidates>,
     mut leaders: Query<Leader>,
     members: Members,
@@ -61,7 +61,7 @@ pub(super) fn muster(
         if let Some(fault) = leader.formation.fault().filter(|_| leader.formation.is_changed()) {
             error!("the `Formation` of {} is illegal: {fault}", leader.entity);
         }
-        leader.call_roll(&members, &mut replan_candidates);
+        leader.call_roll(&members, &mut replan_candidates, planner.run + 1);
         let summary = leader.sum_up(&grid, &members, &places.p0());
         let mut writable = places.p1();
         let Ok((mut fitted, mut transform, mut level)) = writable.get_mut(leader.entity) else { continue };
@@ -90,17 +90,18 @@ impl MemberItem<'_, '_> {
 }
 
 impl LeaderItem<'_, '_> {
-    fn call_roll(&mut self, members: &Members, replan_candidates: &mut ReplanCandidates) {
+    fn call_roll(&mut self, members: &Members, replan_candidates: &mut ReplanCandidates, run: u64) {
         let group = &mut *self.group;
         let is_new_path = self.path.is_some_and(|path| {
             group.path_id != Some(path.id)
                 && !path.is_loaded
                 && self.request_state.planned_path != Some(path.id)
         });
-        group.is_ordered |= self.request.is_some() || is_new_path;
-        let takes_all = group.is_ordered || self.path.is_none();
-        let posts = group.orders.iter().flat_map(|orders| &orders.posts);
-        let unsent: EntityHashSet = posts.filter(|post| !post.is_sent).map(|post| post.member).collect();
+        let is_repeat = |request| self.request_state.is_steady_repeat(request, run);
+        group.is_ordered |= self.request.as_ref().is_some_and(|request| !is_repeat(request)) || is_new_path;
+        group.was_asked |= self.request.is_some();
+        let (takes_all, unsent) =
+            (group.is_ordered || self.path.is_none(), group.unsent().collect::<EntityHashSet>());
         let is_in_ranks = |member: &Entity| {
             members
                 .get(*member)
@@ -108,20 +109,16 @@ impl LeaderItem<'_, '_> {
         };
         let ranks =
             in_fixed_order(self.members.into_iter().flat_map(RelationshipTarget::iter).filter(is_in_ranks));
-        let has_newcomer = || {
-            ranks.iter().any(|member| {
-                group
-                    .ranks
-                    .binary_search_by_key(&member.index_u32(), |known| known.index_u32())
-                    .map(|at| group.ranks[at])
-                    != Ok(*member)
-            })
-        };
-        // Those who have arrived do not shuffle up for each one that falls.
+        let before = std::mem::replace(&mut group.ranks, ranks);
+        let stayed = before.iter().filter(|&&member| group.has_in_ranks(member)).count();
+        // Those who have arrived do not shuffle up for each one that falls, and leave no gap on the way.
         let is_finished = self.path.is_some_and(|path| self.request_state.has_finished(path));
-        let has_changed =
-            self.formation.is_changed() || ranks != group.ranks && (!is_finished || has_newcomer());
-        (group.ranks, group.has_changed) = (ranks, group.has_changed || has_changed);
+        let has_gap =
+            !is_finished && before.iter().any(|it| !group.has_in_ranks(*it) && !group.done.contains(it));
+        let is_reformed =
+            self.formation.is_changed() && group.formation.replace(*self.formation) != Some(*self.formation);
+        let has_changed = is_reformed || has_gap || stayed < group.ranks.len();
+        group.has_changed |= has_changed;
         if has_changed
             && self.path.is_some_and(|path| group.path_id == Some(path.id))
             && !group.ranks.is_empty()
@@ -149,8 +146,7 @@ impl LeaderItem<'_, '_> {
         let tile = NavPos::of(start.pos);
         self.request_state.next_stand = Some(NextStand { tile, from: tile, leash: f32::INFINITY });
         // To move a group that carries its members as children would move them.
-        let carries =
-            self.has_children && ranks.iter().any(|&it| members.get(it).is_ok_and(|it| it.parent.is_some()));
+        let carries = self.has_children && ranks.iter().any(|&member| locator.is_below(member, self.entity));
         (self.group.marchers, self.group.offset) = (marchers, start.offset);
         let space = self.parent.map(|parent| locator.affine(parent.parent()).inverse());
         let centre =

@@ -396,3 +396,69 @@ fn two_groups_of_discs_that_meet_in_a_door_soon_pass_and_form_again() {
     assert!(frames < 290, "{frames} frames");
     army.assert_in_block(44.0, 15.0);
 }
+
+#[test]
+fn every_member_sets_out_although_the_goal_moves_in_every_frame() {
+    let mut army = Army::block(Manners::Alone, open);
+    army.world_mut().resource_mut::<NavSettings>().plan_budget = std::time::Duration::from_micros(80);
+    for frame in 0..100 {
+        army.order(PathRequest::to(Vec2::new(50.0, 15.0 + 0.01 * frame as f32) * TILE));
+        army.update();
+    }
+    assert!(army.extent().min.x > 12.0, "{:?}", army.places());
+}
+
+#[test]
+fn a_group_arrives_although_each_member_is_despawned_on_its_arrival() {
+    let mut army = Army::block(Manners::Steering, door);
+    army.add_observer(|event: On<Arrived>, members: Query<&InFormation>, mut commands: Commands| {
+        members.get(event.entity).into_iter().for_each(|_| commands.entity(event.entity).despawn());
+    });
+    army.order(PathRequest::to(at(30, 15)));
+    army.run(300);
+    assert_eq!(army.heard(army.group).last(), Some(&Heard::Arrived(at(30, 15))));
+}
+
+#[test]
+fn a_formation_and_an_order_in_every_frame_leave_a_member_its_own_order() {
+    let mut army = Army::block(Manners::Steering, open);
+    let (group, scout) = (army.group, army.members[8]);
+    for frame in 0..250 {
+        army.edit(group).insert((Formation::block(3, SPACING), PathRequest::to(at(30, 15))));
+        if frame == 20 {
+            army.edit(scout).insert(PathRequest::to(at(10, 28)));
+        }
+        army.update();
+    }
+    assert_eq!(army.state(group), MotionState::Arrived);
+    assert!(army.position(scout).distance(Vec2::new(10.0, 28.0)) < 0.01);
+}
+
+#[test]
+fn a_member_that_is_carried_off_keeps_neither_the_pace_nor_the_order() {
+    let mut army = Army::block(Manners::Alone, open);
+    let (group, member) = (army.group, army.members[0]);
+    army.edit(group).insert((FollowPath::new(0.5), PathRequest::to(at(30, 15))));
+    army.run(5);
+    army.edit(member).remove::<(FollowPath, InFormation)>();
+    army.run(2);
+    assert_eq!(army.get::<Path>(member), None);
+    army.edit(member).insert((FollowPath::new(4.0), PathRequest::to(at(4, 5))));
+    assert!(army.arrive(member) < 45);
+}
+
+#[test]
+fn a_group_that_was_disabled_marches_on_and_its_banner_goes_with_it() {
+    use bevy::ecs::entity_disabling::Disabled;
+    let mut army = Army::block(Manners::Alone, open);
+    let (group, world) = (army.group, army.spawn(Transform::default()));
+    army.spawn((Transform::default(), ChildOf(group)));
+    army.members.clone().into_iter().for_each(|member| _ = army.edit(member).insert(ChildOf(world)));
+    army.order(PathRequest::to(at(30, 15)));
+    army.run(20);
+    army.edit(group).insert(Disabled);
+    army.run(20);
+    army.edit(group).remove::<Disabled>();
+    army.march(|_| {});
+    assert!(army.position(group).distance(Vec2::new(30.0, 15.0)) < 0.2);
+}

@@ -279,3 +279,24 @@ fn a_group_of_discs_that_is_saved_on_its_way_ends_in_its_slots() {
         );
     }
 }
+
+#[test]
+fn a_loaded_member_keeps_an_order_of_its_own() {
+    let field = || {
+        let mut game = new_game();
+        game.spawn_tilemap(&[".............................."; 7].join(" "), NavTilemap::default());
+        game
+    };
+    let (mut game, mut loaded) = (field(), field());
+    let group = game.spawn((Name::new("group"), Formation::line(2.0), PathRequest::to(at(28, 2))));
+    let [_, scout] = [("guard", 1), ("scout", 3)].map(|(name, y)| {
+        game.spawn((Name::new(name), centre(at(2, y)), FollowPath::new(4.0), InFormation(group)))
+    });
+    game.run(5);
+    game.edit(scout).insert(PathRequest::through([at(4, 6), at(0, 6)]));
+    game.run(2);
+    load(&mut loaded, &save(&mut game));
+    loaded.run(200);
+    let scout = named(&mut loaded, "scout");
+    assert_eq!(loaded.position(scout), Vec2::new(0.0, 6.0));
+}

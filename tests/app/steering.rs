@@ -339,3 +339,34 @@ fn illegal_values_count_as_the_nearest_that_are_legal() {
     game.update();
     assert!(game.answer(giant).unwrap().is_err());
 }
+
+#[test]
+fn it_is_still_stuck_after_a_pause() {
+    let mut game = field(|x, y| x == 10 && y != 7);
+    let (_, agent) = (game.disc(10.0, 7.0, HoldGround), game.disc(6.0, 7.0, to(16, 7)));
+    game.run_until(|game| game.state(agent) == MotionState::Stuck);
+    for (is_paused, state) in [(true, MotionState::Paused), (false, MotionState::Stuck)] {
+        game.follow(agent).set_paused(is_paused);
+        game.run(2);
+        assert_eq!(game.state(agent), state);
+    }
+}
+
+#[test]
+fn a_teleport_with_a_new_order_takes_one_search() {
+    let mut game = open_field();
+    let agent = game.disc(2.0, 2.0, to(20, 2));
+    game.run(30);
+    game.edit(agent).insert((placed(2.0, 12.0), to(20, 12)));
+    game.arrive(agent);
+    assert_eq!(game.heard(agent), [Heard::Found, Heard::Found, Heard::Arrived(at(20, 12))]);
+}
+
+#[test]
+fn one_that_stops_steering_on_its_way_is_not_put_back_on_its_given_start() {
+    let mut game = open_field();
+    let agent = game.disc(0.0, 0.0, to(23, 12).starting_at(at(0, 0)));
+    game.run(200);
+    game.edit(agent).remove::<Steering>();
+    assert!(game.trail(agent).iter().all(|point| point.x > 9.0));
+}

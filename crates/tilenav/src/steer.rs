@@ -193,6 +193,9 @@ impl Flock {
 
     /// Takes what has happened since the last call.
     pub fn events(&mut self) -> impl Iterator<Item = (DiscId, Event)> {
+        // A disc may have been given a new way since it was lost.
+        let is_lost = |id: DiscId| matches!(&self.discs[id.index()], Some(disc) if disc.activity == disc::Activity::Lost);
+        self.events.retain(|&(id, event)| event != Event::Lost || is_lost(id));
         self.events.drain(..)
     }
 
@@ -211,6 +214,11 @@ impl Flock {
     #[inline]
     pub fn heading(&self, id: DiscId) -> [f32; 2] {
         self.disc(id).map_or([0.0; 2], |disc| disc.heading.to_lattice(disc.spot.lattice))
+    }
+
+    /// Whether a disc has [reported](Event::Stuck) being stuck, and has made no progress since.
+    pub fn is_stuck(&self, id: DiscId) -> bool {
+        self.disc(id).is_some_and(|disc| disc.is_stuck)
     }
 
     /// The tiles that a disc has still to walk.

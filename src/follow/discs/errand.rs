@@ -5,7 +5,7 @@ use tilenav::steer::{DiscId, Errand, Flock};
 
 use super::AgentItem;
 use crate::follow::report::Frame;
-use crate::{NavGrid, Path};
+use crate::{MotionState, NavGrid, Path};
 
 /// A loaded agent that is this near to the end of its path, in tiles, had arrived.
 const AT_END: f32 = 0.05;
@@ -24,6 +24,9 @@ impl AgentItem<'_, '_> {
             }
         }
         self.motion.tell_state(self.path.as_deref(), self.follow.as_deref(), &self.request_state);
+        if self.motion.state == MotionState::Walking && flock.is_stuck(id) {
+            self.motion.state = MotionState::Stuck;
+        }
     }
 
     fn set_out(&mut self, grid: &NavGrid, flock: &mut Flock, id: DiscId, path: &Path, is_new: bool) {

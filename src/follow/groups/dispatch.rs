@@ -1,5 +1,6 @@
 //! Turns the path of a group into a path for each member.
 
+use bevy::ecs::entity::EntityHashMap;
 use bevy::prelude::*;
 use tilenav::formation::{Figure, March, Order};
 use tilenav::limits::MAX_GROUP;
@@ -24,17 +25,18 @@ impl LeaderItem<'_, '_> {
         else {
             return;
         };
-        if self.group.marchers.len() != self.group.ranks.len() || budget.is_spent() {
+        // If the goal keeps moving, the last members would otherwise never be sent.
+        let is_sending = self.group.unsent().next().is_some();
+        if is_sending || self.group.marchers.len() != self.group.ranks.len() || budget.is_spent() {
             return;
         }
         self.request_state.adopt(&path);
         self.group.path_id = Some(path.id);
         if path.is_loaded {
             // The lanes were not saved, and the path starts where the group was when it was planned.
-            self.group
-                .ranks
-                .iter()
-                .for_each(|&member| _ = members.commands.entity(member).try_insert(Duty(self.entity)));
+            for member in self.members.into_iter().flat_map(RelationshipTarget::iter) {
+                members.commands.entity(member).try_insert(Duty(self.entity));
+            }
             self.request_state.is_finished = path.rested_on.is_some();
             self.motion.state = MotionState::at_end_of(&path);
             return self.report().plan_again(frame);
@@ -44,18 +46,19 @@ impl LeaderItem<'_, '_> {
         let aim =
             Aim { goal, end_offset: path.end_offset(), partial_end: path.is_partial().then(|| path.end()) };
         // A path that the game has picked, or a much shorter one, is worth new lanes.
-        let is_shortcut = path.order.shortcuts && !self.group.is_ordered
+        let is_shortcut = path.order.shortcuts && !self.group.was_asked
             || path.core.length_after(path.core.start()) + SHORTCUT < self.group.left.into();
         let is_same_way = !is_shortcut && self.request_state.planned_path == Some(path.id);
         let holds = |orders: &Orders| {
             orders.aim == aim
-                && orders.posts.iter().all(|post| {
-                    !self.group.ranks.contains(&post.member) || members.keeps_to(grid, orders, post)
-                })
+                && orders
+                    .posts
+                    .iter()
+                    .all(|post| !self.group.has_in_ranks(post.member) || members.keeps_to(grid, orders, post))
         };
         let is_carried_out =
             is_same_way && !self.group.has_changed && self.group.orders.as_ref().is_some_and(holds);
-        (self.group.is_ordered, self.group.has_changed) = (self.has_request, false);
+        (self.group.was_asked, self.group.is_ordered, self.group.has_changed) = (false, false, false);
         if is_carried_out {
             return;
         }
@@ -81,9 +84,9 @@ impl LeaderItem<'_, '_> {
         if let Some(old) =
             group.orders.as_ref().filter(|_| order.figure == Figure::AsTheyStand && is_under_way)
         {
+            let stances: EntityHashMap<_> = old.posts.iter().map(|post| (post.member, post.stance)).collect();
             for (marcher, member) in group.marchers.iter_mut().zip(&group.ranks) {
-                let post = old.posts.iter().find(|post| post.member == *member);
-                marcher.stance = post.map_or(marcher.stance, |post| post.stance);
+                marcher.stance = stances.get(member).copied().unwrap_or(marcher.stance);
             }
         }
         if group.ranks.len() > MAX_GROUP {
@@ -92,6 +95,7 @@ impl LeaderItem<'_, '_> {
                 self.entity
             );
         }
+        group.done.clear();
         let march = March::new(&grid.map, &path.core, order, &group.marchers);
         let posts = group.ranks.iter().zip(&group.marchers);
         let posts = posts

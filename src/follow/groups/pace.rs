@@ -112,7 +112,7 @@ impl LeaderItem<'_, '_> {
     fn tell_state(&mut self, frame: &mut Frame, tally: &Tally, pace: f32, end: tilenav::Pos) {
         self.report().set_stuck(frame, tally.stuck > 0 && tally.stuck == tally.under_way);
         match self.motion.state {
-            _ if tally.on_duty == 0 => self.motion.stop(MotionState::Idle),
+            _ if tally.on_duty == 0 && self.group.done.is_empty() => self.motion.stop(MotionState::Idle),
             _ if self.request_state.needs_replan => self.motion.state = MotionState::Waiting,
             _ if tally.under_way == 0 => {
                 self.motion.set_velocity(Vec2::ZERO);

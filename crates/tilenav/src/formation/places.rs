@@ -131,6 +131,10 @@ impl Ground<'_> {
         {
             let mut best = (f32::MAX, None);
             for site in &self.sites {
+                // No later site can miss by less.
+                if 0.3 * site.walk > best.0 {
+                    break;
+                }
                 let miss = (site.way - ideal).length() + site.walk - 0.7 * site.way.length();
                 if miss < best.0 && self.is_free(marcher, self.place_at(marcher, site.point)) {
                     best = (miss, Some(self.place_at(marcher, site.point)));
