@@ -177,7 +177,8 @@ fn members_may_join_leave_and_die_on_the_way() {
         army.edit(dead).despawn();
         army.edit(deserter).remove::<InFormation>();
         army.run(20);
-        [at(12, 28), at(18, 3)].into_iter().for_each(|tile| _ = army.enlist(manners, tile));
+        army.enlist(manners, at(12, 28));
+        army.enlist(manners, at(18, 3));
         army.march(|_| {});
         assert!(army.position(deserter).x < 22.0 && army.state(deserter) == MotionState::Idle);
         // The newcomers have drawn the group a little off its line.
@@ -325,9 +326,9 @@ fn members_stop_when_their_group_has_no_way_or_is_gone() {
         army.run(20);
         let group = army.group;
         if is_gone {
-            army.edit(group).despawn()
+            army.edit(group).despawn();
         } else {
-            army.order(PathRequest::to(at(99, 99)))
+            army.order(PathRequest::to(at(99, 99)));
         }
         army.run(40);
         assert!(army.extent().max.x < 13.0);
@@ -343,7 +344,7 @@ fn a_group_plans_for_its_widest_member_and_ends_on_open_ground() {
     army.edit(tank).insert(Steering::new(0.9));
     army.order(PathRequest::to(at(40, 15)));
     army.march(|army| {
-        assert!(army.places().iter().all(|place| (place.x - 25.0).abs() > 0.5 || place.y < 6.0))
+        assert!(army.places().iter().all(|place| (place.x - 25.0).abs() > 0.5 || place.y < 6.0));
     });
     assert!(army.places().iter().all(|place| place.x < 41.2 && place.distance(Vec2::new(40.5, 15.5)) < 6.0));
 }

@@ -244,7 +244,9 @@ fn a_throng_that_is_sent_to_one_point_in_every_frame_comes_to_rest_round_it() {
         (0..20).map(|number| game.disc((1 + number % 4) as f32, (4 + number / 4) as f32, ())).collect();
     let mut play = |frames| {
         for _ in 0..frames {
-            agents.iter().for_each(|&agent| _ = game.edit(agent).insert(to(16, 7)));
+            for &agent in &agents {
+                game.edit(agent).insert(to(16, 7));
+            }
             game.update();
         }
         agents.iter().map(|&agent| game.position(agent)).collect::<Vec<_>>()

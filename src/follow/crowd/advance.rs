@@ -82,7 +82,7 @@ impl AgentItem<'_, '_> {
             Event::Unstuck if !self.motion.is_body_stuck() => self.report().set_stuck(frame, false),
             Event::Lost => self.report().plan_again(frame),
             Event::AtLink { from, to } => {
-                self.follow.crossing = Some(self.report().wait_at_link(frame, from, to))
+                self.follow.crossing = Some(self.report().wait_at_link(frame, from, to));
             }
             _ => {}
         }

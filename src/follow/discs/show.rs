@@ -136,7 +136,7 @@ impl AgentItem<'_, '_> {
             Event::Lost if is_on_path => self.report().plan_again(frame),
             Event::Stuck if is_on_path => self.report().set_stuck(frame, true),
             Event::Unstuck if self.motion.state == MotionState::Stuck => {
-                self.report().set_stuck(frame, false)
+                self.report().set_stuck(frame, false);
             }
             Event::AtLink { from, to } if self.follow.is_some() => {
                 let crossing = self.report().wait_at_link(frame, from, to);

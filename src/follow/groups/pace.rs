@@ -86,12 +86,11 @@ impl LeaderItem<'_, '_> {
         }
         if pace == 0.0 {
             for post in &orders.posts {
-                members
-                    .agents
-                    .get_mut(post.member)
-                    .into_iter()
-                    .filter(|it| it.is_on_duty())
-                    .for_each(|mut it| it.limit_pace(Some(0.0)));
+                if let Ok(mut member) = members.agents.get_mut(post.member)
+                    && member.is_on_duty()
+                {
+                    member.limit_pace(Some(0.0));
+                }
             }
         }
         let progress = if tally.standings.is_empty() { orders.march.length() } else { progress.max(0.0) };

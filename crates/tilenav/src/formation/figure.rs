@@ -47,7 +47,9 @@ impl Figure {
             (rest, rows) = (others, rows + 1);
         }
         let to_middle = slots.iter().map(|slot| slot.x).sum::<f32>() / slots.len().max(1) as f32;
-        slots.iter_mut().for_each(|slot| slot.x -= to_middle);
+        for slot in &mut slots {
+            slot.x -= to_middle;
+        }
         uncross(stances, &mut slots, |&slot| slot);
         slots
     }

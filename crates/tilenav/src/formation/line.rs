@@ -202,7 +202,7 @@ fn taper<'a>(stations: impl Iterator<Item = &'a mut Station>) {
 /// A tile further on to which a straight line is clear and no dearer than the path.
 fn furthest_in_sight(rules: &StepRules, tiles: &[Tile], from: usize) -> usize {
     let (spot, cost) = (tiles[from].point.spot(rules), tiles[from + 1].cost);
-    let sees = |to: usize| {
+    let is_clear = |to: usize| {
         tiles[from + 1..=to].iter().all(|tile| tile.cost == cost)
             && spot.sees(rules, tiles[to].way - tiles[from].way, CLEARANCE, cost)
     };
@@ -210,7 +210,7 @@ fn furthest_in_sight(rules: &StepRules, tiles: &[Tile], from: usize) -> usize {
     while seen + 1 < hidden {
         let doubled = (2 * seen - from).min(tiles.len() - 1);
         let trial = if hidden == tiles.len() { doubled } else { seen.midpoint(hidden) };
-        if sees(trial) { seen = trial } else { hidden = trial }
+        if is_clear(trial) { seen = trial } else { hidden = trial }
     }
     seen
 }

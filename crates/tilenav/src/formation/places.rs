@@ -1,12 +1,14 @@
 //! Where each member ends: on its slot, on the nearest free ground, or round a target.
 
+use std::collections::BTreeSet;
+
 use super::line::Point;
 use super::pairing::uncross;
 use super::{Marcher, Order, size_of, to_corner};
 use crate::geometry::Vector;
 use crate::limits::MAX_FORMATION_WIDTH;
 use crate::store::FixedMap;
-use crate::{Goal, Map, Pos, Shape};
+use crate::{Goal, Map, Pos, Reach, Shape};
 
 /// A slot is out of reach if the way there is this many times the straight line, and so many tiles more.
 const ROUNDABOUT: f32 = 1.5;
@@ -29,7 +31,7 @@ struct Ground<'a> {
     size: u32,
     /// The nearest first.
     sites: Vec<Site>,
-    taken: FixedMap<Pos, ()>,
+    taken: BTreeSet<Pos>,
 }
 
 /// `ideals` are the ways from the end of the group's line to the slots.
@@ -51,7 +53,7 @@ pub(super) fn choose(
         ROUNDABOUT * extent + SLACK,
         6 * marchers.len() * (size * size) as usize,
     );
-    let mut ground = Ground { map, level, size, sites, taken: FixedMap::default() };
+    let mut ground = Ground { map, level, size, sites, taken: BTreeSet::new() };
     let places = match &order.spread_over {
         Some(goal) => ground.spread_over(goal, marchers, ideals),
         None => ground.form_up(end, marchers, ideals),
@@ -65,7 +67,7 @@ fn survey(map: &Map, order: &Order, level: &Shape, end: Point, mut walk: f32, ne
     let step = map.cost(&order.mover, end.pos).unwrap_or(1.0) * order.mover.straight;
     loop {
         let reach = map.reach(&order.mover, end.pos, step * walk.min(MAX_FORMATION_WIDTH));
-        let tiles = reach.iter().flat_map(|reach| reach.iter()).filter(|tile| tile.0.level == end.pos.level);
+        let tiles = reach.iter().flat_map(Reach::iter).filter(|tile| tile.0.level == end.pos.level);
         let site = |(pos, cost): (Pos, f32)| {
             let (point, own) =
                 (Point::middle(map, pos), map.cost(&order.mover, pos).unwrap_or(1.0) * order.mover.straight);
@@ -101,12 +103,12 @@ impl Ground<'_> {
     }
 
     fn is_free(&self, marcher: &Marcher, place: Point) -> bool {
-        self.covered(marcher, place).all(|pos| !self.taken.contains_key(&pos))
+        self.covered(marcher, place).all(|pos| !self.taken.contains(&pos))
             && self.map.cost(&marcher.mover, place.pos).is_some()
     }
 
     fn take(&mut self, marcher: &Marcher, place: Point) -> Point {
-        self.taken.extend(self.covered(marcher, place).map(|pos| (pos, ())));
+        self.taken.extend(self.covered(marcher, place));
         place
     }
 
@@ -192,11 +194,11 @@ impl Ground<'_> {
                 .into_iter()
                 .any(|by| beside(Vector::from_lattice(site.point.lattice, by)));
             let distance = (site.way - middle).length();
-            match seen[&site.point.pos] {
-                true => (u8::from(!is_on_rim), site.walk),
-                // In the middle of a ring of places stands the target itself.
-                false => (if distance < 0.9 { 3 } else { 2 }, distance + 0.3 * site.walk),
+            if seen[&site.point.pos] {
+                return (u8::from(!is_on_rim), site.walk);
             }
+            // In the middle of a ring of places stands the target itself.
+            (if distance < 0.9 { 3 } else { 2 }, distance + 0.3 * site.walk)
         };
         let mut ranked: Vec<((u8, f32), Point)> = sites.iter().map(|site| (rank(site), site.point)).collect();
         ranked.sort_by(|(a, _), (b, _)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
@@ -206,9 +208,9 @@ impl Ground<'_> {
     /// Members that are alike trade places, so that none has to pass through the others.
     fn uncross(&self, end: Point, marchers: &[Marcher], ideals: &[Vector], places: &mut [Option<Point>]) {
         let mut left: Vec<usize> = (0..marchers.len()).filter(|&member| places[member].is_some()).collect();
-        while let Some(first) = left.first().map(|&member| &marchers[member]) {
+        while let Some((number, first)) = left.first().map(|&member| (member, &marchers[member])) {
             let is_alike = |&mut member: &mut usize| {
-                std::ptr::eq(&marchers[member], first)
+                member == number
                     || marchers[member].mover == first.mover
                         && marchers[member].radius.is_some() == first.radius.is_some()
             };

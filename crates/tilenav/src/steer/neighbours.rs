@@ -117,7 +117,9 @@ impl Neighbours {
             .clone()
             .map(|(level, listing)| self.place(*level, listing.centre.map(|axis| self.square(axis))))
             .collect();
-        places.iter().for_each(|&place| self.starts[place] += 1);
+        for &place in &places {
+            self.starts[place] += 1;
+        }
         let mut sum = 0;
         for start in &mut self.starts {
             sum += *start;
@@ -193,6 +195,7 @@ impl Neighbours {
         if right - left >= self.row_stride || (top - bottom + 1) * self.row_stride >= size as i64 {
             return scan(&self.table);
         }
+        #[expect(clippy::range_plus_one, reason = "an inclusive range is slower")]
         for row in bottom..top + 1 {
             let first = self.place(level, [left, row]);
             let end = first + (right - left) as usize + 1;

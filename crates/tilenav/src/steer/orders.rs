@@ -134,7 +134,7 @@ impl Flock {
         match way {
             _ if has_crossed => disc.leave_link(),
             Some(way) if disc.build.control == Control::Free => {
-                disc.velocity = (way * seconds.recip()).or_zero()
+                disc.velocity = (way * seconds.recip()).or_zero();
             }
             Some(_) if disc.build.control == Control::Physics => {}
             // The game has meant it to be there.

@@ -251,9 +251,9 @@ impl Route {
             let mut trial = aim + 1;
             while aim + 1 < hidden {
                 if sees_well(trial) {
-                    aim = trial
+                    aim = trial;
                 } else {
-                    hidden = trial
+                    hidden = trial;
                 }
                 trial = aim.midpoint(hidden);
             }

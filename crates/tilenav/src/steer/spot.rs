@@ -4,7 +4,7 @@ use super::walls::{Side, Walls};
 use crate::crowd::Place;
 use crate::geometry::{HEX_ROW, Vector};
 use crate::rules::StepRules;
-use crate::store::Cell;
+use crate::store::{Cell, LevelLayout};
 use crate::{Lattice, Pos, Shape};
 
 /// A move is made in pieces of at most so many tiles, so that none skips a tile.
@@ -26,7 +26,7 @@ pub(crate) struct Spot {
 
 impl Spot {
     pub fn new(rules: &StepRules, pos: Pos, offset: Vector) -> Self {
-        let lattice = rules.layout().level(pos.level).map_or(Lattice::Square, |level| level.lattice());
+        let lattice = rules.layout().level(pos.level).map_or(Lattice::Square, LevelLayout::lattice);
         let cell = rules.open_cell(pos);
         let walls = cell.map_or(Walls::none(lattice.is_hex()), |cell| Walls::of(rules, cell));
         Self { pos, lattice, offset, cell, walls }

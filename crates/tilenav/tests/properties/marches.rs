@@ -8,7 +8,7 @@ use crate::seeds;
 
 #[test]
 fn every_member_gets_a_legal_lane_to_a_tile_of_its_own() {
-    let (mut lanes, mut marches) = (0, 0);
+    let (mut lanes, mut groups) = (0, 0);
     for seed in seeds(300) {
         let mut rng = Rng::with_seed(seed);
         let lattice = [Lattice::Square, Lattice::HexRowOdd, Lattice::Sheared][rng.usize(..3)];
@@ -50,7 +50,7 @@ fn every_member_gets_a_legal_lane_to_a_tile_of_its_own() {
             );
             lanes += 1;
         }
-        marches += 1;
+        groups += 1;
     }
-    assert!(marches > 150 && lanes > 1500);
+    assert!(groups > 150 && lanes > 1500);
 }
