@@ -30,7 +30,7 @@ mod tilemap;
 
 pub(crate) use applied::{Applied, Recheck, Unapplied, recheck};
 pub use commands::NavCommands;
-pub use crowd::{AvoidOthers, HoldGround, NavCrowd};
+pub use crowd::{AvoidOthers, HoldGround, NavCrowd, NavTeam};
 pub(crate) use crowd::{Body, Demands, Member};
 pub(crate) use detours::Detours;
 pub use events::{Arrived, LinkReached, PathFailed, PathFound, Stuck, TileEntered, TourStopReached, Unstuck};

@@ -11,7 +11,7 @@ mod walk;
 use bevy::ecs::schedule::InternedScheduleLabel;
 use bevy::prelude::*;
 
-use crate::{AvoidOthers, FollowPath, HoldGround, NavCrowd, NavSystems};
+use crate::{AvoidOthers, FollowPath, HoldGround, NavCrowd, NavSystems, NavTeam};
 
 pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
     let stages =
@@ -22,6 +22,7 @@ pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
         .register_type::<FollowPath>()
         .register_type::<AvoidOthers>()
         .register_type::<HoldGround>()
+        .register_type::<NavTeam>()
         .add_systems(schedule, follow_map.after(crate::schedule::ReadWorld).in_set(NavSystems::Sync))
         .add_systems(schedule, stages.in_set(NavSystems::Move));
 }

@@ -16,8 +16,8 @@ mod sources;
 pub use components::{
     Arrived, AvoidOthers, ExtraCost, FlowField, FollowPath, Footprint, Goal, GoalTarget, HoldGround,
     LinkReached, MotionState, Mover, NavCommands, NavCrowd, NavLevel, NavLink, NavMotion, NavObstacle,
-    NavPos, NavTile, NavTilemap, NoPath, Path, PathFailed, PathFound, PathRequest, Stuck, TileEntered,
-    TourStopReached, Unstuck,
+    NavPos, NavTeam, NavTile, NavTilemap, NoPath, Path, PathFailed, PathFound, PathRequest, Stuck,
+    TileEntered, TourStopReached, Unstuck,
 };
 pub use grid::{GridLayout, MovementRange, NavGrid, NavQuery, SearchStepper};
 pub use plugin::TileNavPlugin;
@@ -49,7 +49,7 @@ pub mod prelude {
         Arrived, AvoidOthers, Diagonals, ExtraCost, FlowField, FollowPath, Footprint, Goal, GridLayout,
         Heuristic, HoldGround, LinkReached, MotionState, MovementRange, Mover, NavCommands, NavCrowd,
         NavDirection, NavGrid, NavLevel, NavLink, NavMotion, NavObstacle, NavPos, NavQuery, NavSettings,
-        NavSystems, NavTile, NavTilemap, NavTilesChanged, NoPath, Path, PathError, PathFailed, PathFound,
-        PathRequest, Stuck, Terrain, TileEntered, TileNavPlugin, TourStopReached, Unstuck, Wrap,
+        NavSystems, NavTeam, NavTile, NavTilemap, NavTilesChanged, NoPath, Path, PathError, PathFailed,
+        PathFound, PathRequest, Stuck, Terrain, TileEntered, TileNavPlugin, TourStopReached, Unstuck, Wrap,
     };
 }

@@ -30,6 +30,16 @@ pub struct AvoidOthers;
 #[type_path = "bevy_tilenav"]
 pub struct HoldGround;
 
+/// The side that an agent is on. An idle agent makes room for its own side, and holds its ground against others.
+///
+/// An agent without one is nobody's rival: it makes room for everybody, and everybody makes room for it.
+/// To change sides, insert another.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
+#[component(immutable, on_insert = note_change, on_remove = note_change)]
+#[reflect(Component, Clone, Debug, Default, PartialEq, Hash)]
+#[type_path = "bevy_tilenav"]
+pub struct NavTeam(pub u32);
+
 /// Tells who is where, among agents with [`AvoidOthers`].
 #[derive(Resource, Debug, Default)]
 pub struct NavCrowd {

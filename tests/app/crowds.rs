@@ -94,6 +94,26 @@ fn others_route_round_one_that_holds_its_ground() {
 }
 
 #[test]
+fn idle_agent_makes_room_for_all_but_another_team() {
+    let (red, blue) = (Some(NavTeam(0)), Some(NavTeam(1)));
+    for (teams, passes) in
+        [([red, red], true), ([red, None], true), ([None, red], true), ([red, blue], false)]
+    {
+        let mut game = Game::new("###.### S..I..G");
+        let agents = [avoider(&mut game, 'S', 'G'), game.walker('I', AvoidOthers)];
+        for (agent, team) in agents.into_iter().zip(teams) {
+            team.map(|team| game.edit(agent).insert(team).id());
+        }
+        game.run(200);
+        assert_eq!(game.state(agents[0]), if passes { MotionState::Arrived } else { MotionState::Stuck });
+        assert_eq!(game.entered(agents[1]).is_empty(), !passes);
+        // A guard that changes sides lets it through.
+        game.edit(agents[1]).insert(NavTeam(0));
+        all_arrive(&mut game, &agents);
+    }
+}
+
+#[test]
 fn patience_is_settable_and_the_way_may_clear() {
     let mut game = Game::new("SI.G");
     let follow = FollowPath::new(4.0).stuck_after(Duration::from_millis(500));

@@ -16,7 +16,7 @@ fn no_name_collides_with_another_prelude() {
         Arrived AvoidOthers Diagonals EditorGrid ExtraCost FlowField FollowPath Footprint Goal GridLayout
         Heuristic HoldGround LdtkMatch LinkReached MotionState MovementRange Mover NavCrowd NavDebug
         NavDebugPlugin NavDirection NavGrid NavLdtk NavLevel NavLink NavMapFailed NavMotion NavObstacle
-        NavPos NavQuery NavTilesChanged NavSettings NavSystems NavTile NavTiled NavTilemap NoPath Path PathError PathFailed PathFound
+        NavPos NavQuery NavTilesChanged NavSettings NavSystems NavTeam NavTile NavTiled NavTilemap NoPath Path PathError PathFailed PathFound
         PathRequest Stuck Terrain TileEntered TileNavPlugin TiledMatch TourStopReached Unstuck Wrap
     );
     assert!(ours.iter().all(|path| path.contains("tilenav::")));

@@ -14,8 +14,8 @@ use crate::follow::events::{EventQueue, QueuedEvent};
 use crate::follow::tours::Stop;
 use crate::schedule::in_fixed_order;
 use crate::{
-    AvoidOthers, FollowPath, HoldGround, MotionState, Mover, NavCrowd, NavGrid, NavLevel, NavMotion, Path,
-    PathRequest,
+    AvoidOthers, FollowPath, HoldGround, MotionState, Mover, NavCrowd, NavGrid, NavLevel, NavMotion, NavTeam,
+    Path, PathRequest,
 };
 
 #[derive(QueryData)]
@@ -33,6 +33,7 @@ pub(crate) struct Agent {
     mover: Option<&'static Mover>,
     applied: Option<&'static Applied>,
     request: Option<Ref<'static, PathRequest>>,
+    team: Option<&'static NavTeam>,
     holds_ground: Has<HoldGround>,
     is_disabled: Has<Disabled>,
 }
@@ -131,6 +132,7 @@ impl<'w> AgentItem<'w, '_> {
             (follow.slows_on_dear_tiles, follow.waits_at_links);
         (conduct.holds_ground, conduct.expects_order, conduct.patience) =
             (self.holds_ground, demands.expects_order, follow.patience);
+        conduct.team = self.team.map(|team| team.0);
         conduct
     }
 

@@ -28,6 +28,8 @@ pub struct Conduct {
     pub expects_order: bool,
     /// How long it goes without progress before it reports being stuck.
     pub patience: Duration,
+    /// Its side. While idle it does not step aside for an agent of another. `None` is nobody's rival.
+    pub team: Option<u32>,
 }
 
 impl Conduct {
@@ -40,6 +42,7 @@ impl Conduct {
             waits_at_links: false,
             expects_order: false,
             patience: Duration::from_secs(3),
+            team: None,
         }
     }
 }
@@ -217,6 +220,20 @@ impl Agent {
     /// Whether it cannot be pushed.
     pub fn is_fixed(&self) -> bool {
         self.is_planted() || self.limit().is_some()
+    }
+
+    pub fn is_rival_of(&self, other: &Self) -> bool {
+        self.conduct.team.zip(other.conduct.team).is_some_and(|(own, theirs)| own != theirs)
+    }
+
+    /// Whether it is where it is to stay, and will not leave for that agent.
+    pub fn is_planted_for(&self, other: &Self) -> bool {
+        self.is_planted() || self.is_rival_of(other) && self.is_resting()
+    }
+
+    /// Whether that agent cannot push it.
+    pub fn is_fixed_for(&self, other: &Self) -> bool {
+        self.is_planted_for(other) || self.limit().is_some()
     }
 
     /// The cell so many steps along the route.

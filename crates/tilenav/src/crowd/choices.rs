@@ -55,12 +55,13 @@ struct Detours<'a> {
 
 impl Detours<'_> {
     fn toll(&self, anchor: Cell) -> Cost {
-        let size = self.crowd.agents[self.id.index()].size();
+        let agent = &self.crowd.agents[self.id.index()];
+        let size = agent.size();
         let holders =
             footprint(self.graph.layout(), anchor, size).filter_map(|cell| self.crowd.occupancy.holder(cell));
         let tolls =
             holders.filter(|&other| other != self.id).map(|other| match &self.crowd.agents[other.index()] {
-                other if other.is_fixed() => 1000 * self.step,
+                other if other.is_fixed_for(agent) => 1000 * self.step,
                 other if other.size() > 1 || size > 1 => 2 * self.step,
                 other if other.is_resting() => self.step,
                 _ => 0,

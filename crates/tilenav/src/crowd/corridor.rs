@@ -18,12 +18,13 @@ impl Crowd {
     /// The agent with which this one must change places before it moves to `best`.
     pub(super) fn partner(&self, graph: &Graph, id: AgentId, best: Cell) -> Option<AgentId> {
         let at = self.agents[id.index()].cell;
-        if self.agents[id.index()].size() > 1 || matches!(self.onward(graph, at, best), Onward::Junction) {
+        if self.agents[id.index()].size() > 1 || matches!(self.onward(graph, id, at, best), Onward::Junction)
+        {
             return None;
         }
         let is_able = |other: &AgentId| {
             let other = &self.agents[other.index()];
-            other.size() == 1 && !other.is_fixed() && other.cell != at
+            other.size() == 1 && !other.is_fixed_for(&self.agents[id.index()]) && other.cell != at
         };
         let is_ready = |other: &AgentId| {
             self.agents[other.index()].motion.end <= self.now && !self.agents[other.index()].is_in_chain
@@ -38,16 +39,16 @@ impl Crowd {
                 .filter(is_able);
             others.find(|&other| self.must_pass(graph, other, id, at, best))
         };
-        ahead.or_else(behind).filter(|_| self.can_back_out(graph, best, at))
+        ahead.or_else(behind).filter(|_| self.can_back_out(graph, id, best, at))
     }
 
     /// Whether pushing `other` along from `into` would leave it on the wrong side of `pusher`.
-    fn must_pass(&self, graph: &Graph, pusher: AgentId, other: AgentId, mut back: Cell, into: Cell) -> bool {
-        let (pusher, other) = (&self.agents[pusher.index()], &self.agents[other.index()]);
+    fn must_pass(&self, graph: &Graph, id: AgentId, other: AgentId, mut back: Cell, into: Cell) -> bool {
+        let (pusher, other) = (&self.agents[id.index()], &self.agents[other.index()]);
         let Some(first) = (1..=2).find(|&steps| pusher.ahead(steps) == Some(into)) else { return false };
         let mut here = into;
         for steps in first..LONGEST {
-            match self.onward(graph, back, here) {
+            match self.onward(graph, id, back, here) {
                 Onward::Junction => return false,
                 Onward::DeadEnd => return other.route[0].cell != here,
                 Onward::Corridor(next) if pusher.ahead(steps + 1) == Some(next) => {
@@ -61,9 +62,9 @@ impl Crowd {
         false
     }
 
-    fn can_back_out(&self, graph: &Graph, mut back: Cell, mut here: Cell) -> bool {
+    fn can_back_out(&self, graph: &Graph, id: AgentId, mut back: Cell, mut here: Cell) -> bool {
         for _ in 0..LONGEST {
-            match self.onward(graph, back, here) {
+            match self.onward(graph, id, back, here) {
                 Onward::Junction => return true,
                 Onward::DeadEnd => return false,
                 Onward::Corridor(next) => (back, here) = (here, next),
@@ -72,11 +73,12 @@ impl Crowd {
         false
     }
 
-    fn onward(&self, graph: &Graph, back: Cell, here: Cell) -> Onward {
+    fn onward(&self, graph: &Graph, id: AgentId, back: Cell, here: Cell) -> Onward {
         let is_filled = |cell| {
             let holder = self.occupancy.holder(cell).map(|id| &self.agents[id.index()]);
             holder.is_some_and(|holder| {
-                holder.is_fixed() || holder.is_resting() && sides(graph, cell).count() == 1
+                holder.is_fixed_for(&self.agents[id.index()])
+                    || holder.is_resting() && sides(graph, cell).count() == 1
             })
         };
         let mut ways = sides(graph, here).filter(|&cell| cell != back && !is_filled(cell));

@@ -1,6 +1,5 @@
 //! Every agent gets a place of its own to rest on.
 
-use super::agent::Agent;
 use super::occupancy::footprint;
 use super::{AgentId, Crowd};
 use crate::index::Graph;
@@ -27,8 +26,9 @@ impl Crowd {
             .filter_map(|cell| self.occupancy.holder(cell).filter(|&other| other != id))
             .map(|other| &self.agents[other.index()])
             .filter(|other| other.home.is_some() && other.group == agent.group);
-        let is_shut_out =
-            agent.has_order && agent.stall(self.now) >= SHUT_OUT && fellows.clone().any(Agent::is_planted);
+        let is_shut_out = agent.has_order
+            && agent.stall(self.now) >= SHUT_OUT
+            && fellows.clone().any(|other| other.is_planted_for(agent));
         if !is_shut_out && (agent.home.is_some() || agent.conduct.expects_order && agent.is_placed) {
             return;
         }
@@ -164,8 +164,10 @@ impl Crowd {
         };
         let Some(other_id) = self.occupancy.holder(next).filter(|&other| other != id) else { return };
         let other = &self.agents[other_id.index()];
-        let is_at_home =
-            other.is_resting() && other.home == Some(next) && !other.is_fixed() && !other.is_in_chain;
+        let is_at_home = other.is_resting()
+            && other.home == Some(next)
+            && !other.is_fixed_for(agent)
+            && !other.is_in_chain;
         let is_hopeless =
             [agent, other].iter().all(|agent| !agent.has_order && agent.progress.unrest > MOST_UNREST);
         let is_fellow = agent.group.is_some()

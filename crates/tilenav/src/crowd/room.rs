@@ -34,9 +34,9 @@ impl Successors for Passable<'_> {
 impl Crowd {
     /// Whether another agent holds a cell and will not leave it.
     pub(super) fn is_planted_on(&self, id: AgentId, cell: Cell) -> bool {
-        self.occupancy
-            .holder(cell)
-            .is_some_and(|other| other != id && self.agents[other.index()].is_planted())
+        self.occupancy.holder(cell).is_some_and(|other| {
+            other != id && self.agents[other.index()].is_planted_for(&self.agents[id.index()])
+        })
     }
 
     /// The cells from the agent to the nearest vacant place in its goal, if that has many tiles.

@@ -80,7 +80,7 @@ impl Traffic<'_> {
                 .filter(|&other| other != self.id)
                 .map(|other| &agents[other.index()])
             {
-                Some(other) if other.is_fixed() => IMMOVABLE,
+                Some(other) if other.is_fixed_for(&agents[self.id.index()]) => IMMOVABLE,
                 Some(other) => (other.stall(*now) as f32 * PER_STEP_STALLED).min(50.0),
                 None => 0.0,
             };

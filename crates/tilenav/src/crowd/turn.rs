@@ -216,8 +216,11 @@ impl Crowd {
                 && pusher.ahead(1) == Some(agent.cell)
                 && has_way_on
         };
+        // A rival cannot have it moved by pushing a third agent at it.
+        let first = self.chain.links.first().map_or(pusher, |link| &self.agents[link.0.index()]);
         !agent.is_in_chain
-            && !agent.is_fixed()
+            && !agent.is_fixed_for(pusher)
+            && !agent.is_fixed_for(first)
             && (agent.firm_until <= self.now || rank < agent.firm_rank || lets_through())
     }
 
