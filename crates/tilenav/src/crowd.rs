@@ -6,13 +6,18 @@
 //! is a straight motion with its own start and end, fitted between those already promised.
 
 mod agent;
+mod arena;
 mod choices;
 mod chunks;
 mod corridor;
 mod homes;
+mod knots;
 mod motion;
 mod occupancy;
 mod orders;
+mod plans;
+mod puzzle;
+mod queues;
 mod retreat;
 mod room;
 mod routes;
@@ -35,6 +40,8 @@ use crate::random::Random;
 use crate::store::Cell;
 use crate::{Map, Mover, Pos};
 
+
+pub(crate) fn tune(i: usize, d: f32) -> f32 { static T: std::sync::LazyLock<Vec<Option<f32>>> = std::sync::LazyLock::new(|| (0..40).map(|i| std::env::var(format!("T{i}")).ok().map(|s| s.parse().unwrap())).collect()); T[i].unwrap_or(d) }
 /// The most time that one call of [`Crowd::advance`] covers.
 const LONGEST_ADVANCE: Duration = Duration::from_mins(1);
 
@@ -87,6 +94,8 @@ pub struct Crowd {
     /// Counts the agents that have left a home for good.
     departures: u64,
     chain: turn::Chain,
+    knots: knots::Knots,
+    plans: plans::Plans,
     random: Random,
     events: Vec<(AgentId, Event)>,
 }
@@ -107,6 +116,8 @@ impl Default for Crowd {
             revision: crate::Revision::default(),
             departures: 0,
             chain: turn::Chain::default(),
+            knots: knots::Knots::default(),
+            plans: plans::Plans::default(),
             random: Random::default(),
             events: Vec::new(),
         }
@@ -135,6 +146,7 @@ impl Crowd {
     /// Takes an agent out, and frees its tiles.
     pub fn remove(&mut self, id: AgentId) {
         if self.has(id) {
+            self.leave_knot(id);
             self.set_route(id, &[]);
             self.depart(id);
             self.vacate(id);
@@ -151,6 +163,9 @@ impl Crowd {
                 agent.progress.restart(self.now);
             }
             agent.conduct = conduct;
+            if agent.is_planted() {
+ self.leave_knot(id);
+}
             if conduct.expects_order {
                 self.depart(id);
             }
@@ -218,6 +233,7 @@ impl Crowd {
         self.follow_map(map);
         let (until, mut batch) = (self.until, Vec::new());
         while !std::mem::take(&mut self.is_at_stop) {
+            self.untangle_some(map);
             self.reroute_some(map);
             let Some(&Reverse((time, _))) = self.wakes.peek().filter(|next| next.0.0 <= until) else {
                 self.now = until;
@@ -301,6 +317,7 @@ impl Crowd {
     }
 
     fn stay_here(&mut self, id: AgentId) {
+        self.leave_knot(id);
         let agent = &mut self.agents[id.index()];
         let cell = agent.cell;
         agent.group = (!agent.is_placed).then(|| Group::of(&agent.motion.to.into(), false));

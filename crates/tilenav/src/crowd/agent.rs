@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use super::AgentId;
-use super::motion::{Motion, SECOND, Time};
+use super::motion::{Gait, Motion, SECOND, Time};
 use super::orders::Group;
 use crate::cost::Cost;
 use crate::limits::{MAX_CROWD_SPEED, MAX_UNIT_SIZE};
@@ -10,6 +10,9 @@ use crate::{Direction, Goal, Mover, Pos, Revision};
 
 /// For how many steps an agent that was pushed or held up counts as being in a press.
 const PRESS_STEPS: u64 = 6;
+
+/// An idle agent that is pushed off its home this often in a row is in a dance.
+pub(super) const RESTLESS: u32 = 6;
 
 /// How an agent behaves in a crowd.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -56,7 +59,7 @@ pub(super) struct Rank(i64);
 pub(super) type Priority = (Rank, AgentId);
 
 impl Rank {
-    const FIRST: Self = Self(i64::MIN);
+    pub const FIRST: Self = Self(i64::MIN);
 
     pub fn new(ordered: Time, steps: usize, beat: Time) -> Self {
         Self((ordered as i64).saturating_sub((steps as i64).saturating_mul(beat as i64)).max(i64::MIN + 1))
@@ -77,7 +80,9 @@ pub(super) struct Progress {
     /// The fewest stops that the route has had, and since when.
     pub shortest: usize,
     pub since: Time,
-    /// Attempts to get free since then.
+    /// When it last came nearer to the goal of an order.
+pub gained_at: Time,
+/// Attempts to get free since then.
     pub remedies: u32,
     pub is_reported: bool,
     /// How often it has been moved off its home in quick succession.
@@ -88,6 +93,25 @@ impl Progress {
     pub fn restart(&mut self, now: Time) {
         (self.since, self.remedies) = (now, 0);
     }
+}
+
+/// Who chooses an agent's steps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    Free,
+    /// It stands still while a joint plan is searched for.
+    Held,
+    /// It follows the joint plan of that number.
+    InPlan(u64),
+}
+
+/// The joint searches that an agent has asked for.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Tangle {
+    pub is_waiting: bool,
+    /// How many it has been part of since its last order.
+    pub searches: u32,
+    pub next_search: Time,
 }
 
 #[derive(Clone, Debug)]
@@ -122,6 +146,8 @@ pub(super) struct Agent {
     pub may_escape: bool,
     pub rank: Rank,
     pub progress: Progress,
+    pub role: Role,
+    pub tangle: Tangle,
     pub wake: Option<Time>,
     /// Until then it has been told to wait, and only a better rank can push it.
     pub firm_until: Time,
@@ -164,6 +190,8 @@ impl Agent {
             may_escape: false,
             rank: Rank::new(now, 0, 0),
             progress: Progress { since: now, ..Progress::default() },
+            role: Role::Free,
+ tangle: Tangle::default(),
             wake: None,
             firm_until: 0,
             firm_rank: (Rank::FIRST, AgentId(0)),
@@ -234,6 +262,16 @@ impl Agent {
     /// Whether that agent cannot push it.
     pub fn is_fixed_for(&self, other: &Self) -> bool {
         self.is_planted_for(other) || self.limit().is_some()
+    }
+
+    /// Whether it can be moved by a joint plan that the other has asked for.
+    pub fn can_join(&self, leader: &Self) -> bool {
+        self.role == Role::Free && self.motion.gait != Gait::Jump && !self.is_fixed_for(leader)
+    }
+
+    /// Whether it is on its way, and has come nearer of late.
+    pub fn is_getting_on(&self, now: Time) -> bool {
+        self.has_order && !self.is_resting() && self.stall(now) < 4
     }
 
     /// The cell so many steps along the route.

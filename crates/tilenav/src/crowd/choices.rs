@@ -1,5 +1,6 @@
 //! The cells that an agent would take next, best first.
 
+use super::agent::Role;
 use super::occupancy::footprint;
 use super::{AgentId, Crowd, Event};
 use crate::cost::{self, Cost};
@@ -219,6 +220,10 @@ impl Crowd {
     /// Updates the route of an agent that has just taken a choice.
     pub(super) fn follow_choice(&mut self, id: AgentId, choice: Choice) {
         let agent = &mut self.agents[id.index()];
+        if agent.role != Role::Free {
+            agent.progress.unrest = 0;
+            return self.step_route(id, choice.cell);
+        }
         if agent.is_resting() {
             agent.rank = super::agent::Rank::new(self.now, 1, agent.beat());
             let was_calm = self.now - agent.progress.since > 8 * agent.beat();

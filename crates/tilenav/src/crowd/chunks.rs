@@ -22,6 +22,10 @@ impl Crowd {
             .filter(|&id| self.has(id) && (is_renumbered || self.is_affected(id, layout, &dropped)))
             .collect();
         moved.sort_by_key(|id| !self.agents[id.index()].is_placed);
+        if is_renumbered {
+            self.cancel_search();
+            self.cancel_plans();
+        }
         let routes: Vec<Vec<Pos>> = moved.iter().map(|&id| self.lift(id)).collect();
         if is_renumbered {
             self.occupancy = Occupancy { era: map.revision().era, ..Occupancy::default() };
@@ -63,6 +67,7 @@ impl Crowd {
     fn lift(&mut self, id: AgentId) -> Vec<Pos> {
         let stops = self.agents[id.index()].route.iter().rev();
         let route = stops.map(|stop| self.occupancy.layout.pos(stop.cell)).collect();
+        self.leave_knot(id);
         self.give_up_home(id);
         self.set_route(id, &[]);
         self.vacate(id);
@@ -94,6 +99,7 @@ impl Crowd {
         let own = self.agents[id.index()].cell;
         let is_short_of_it = own == Cell::OUTSIDE || way_out[..last].contains(&own);
         let Some(&cell) = way_out.get(last + 1).filter(|_| is_short_of_it) else { return };
+        self.leave_knot(id);
         self.set_route(id, &[]);
         self.vacate(id);
         let (agent, level) = (&mut self.agents[id.index()], self.occupancy.layout.level_of(cell));

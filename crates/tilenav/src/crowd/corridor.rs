@@ -91,7 +91,7 @@ impl Crowd {
 }
 
 /// The neighbours that count as separate ways out of a cell.
-fn sides(graph: &Graph, cell: Cell) -> impl Iterator<Item = Cell> {
+pub(super) fn sides(graph: &Graph, cell: Cell) -> impl Iterator<Item = Cell> {
     let (level, mut steps) = (graph.layout().level_of(cell), graph.exits(cell).steps);
     if graph.mover.diagonals == Diagonals::Strict {
         steps.0 &= level.lattice().sides().0;

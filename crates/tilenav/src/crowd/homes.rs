@@ -1,5 +1,6 @@
 //! Every agent gets a place of its own to rest on.
 
+use super::agent::Role;
 use super::occupancy::footprint;
 use super::{AgentId, Crowd};
 use crate::index::Graph;
@@ -167,6 +168,7 @@ impl Crowd {
         let is_at_home = other.is_resting()
             && other.home == Some(next)
             && !other.is_fixed_for(agent)
+            && other.role == Role::Free
             && !other.is_in_chain;
         let is_hopeless =
             [agent, other].iter().all(|agent| !agent.has_order && agent.progress.unrest > MOST_UNREST);

@@ -89,7 +89,12 @@ impl Crowd {
                 agent.progress.restart(self.now);
             }
             (agent.progress.shortest, agent.progress.unrest) = (agent.route.len(), 0);
+            agent.tangle.searches = 0;
         }
+        if !is_same_goal || agent.allowance.is_some() {
+ self.leave_knot(id);
+}
+ let agent = &self.agents[id.index()];
         let is_unchanged = had_order && is_same_map && agent.home.is_none();
         if may_repeat && is_same_goal && self.keeps_route_for(map, id, &cells, is_unchanged) {
             if !had_order {

@@ -63,6 +63,7 @@ impl Crowd {
         self.agents[id.index()].is_in_chain = false;
         let is_clear = self.is_clear(id, &reversed);
         if is_clear {
+            self.leave_knot(id);
             self.vacate(id);
             let agent = &mut self.agents[id.index()];
             (agent.cell, agent.motion, agent.firm_until) = (back, reversed, 0);

@@ -13,8 +13,8 @@ use crate::search::{CombinedEstimate, Edge, Forward, Node, Outcome, RunOptions, 
 use crate::store::Cell;
 use crate::{Budget, Map, cost};
 
-/// Rerouting may use this share of the time that passes, and save up this much work.
-const TIME_SHARE: u32 = 32;
+/// Rerouting and joint searches may use this share of the time that passes, and save up this much work.
+pub(super) const TIME_SHARE: u32 = 32;
 const MOST_CREDIT: i64 = 4_000_000;
 /// The work allowed for one new route. It doubles with each attempt to get unstuck, four times at most.
 const ROUTE_WORK: u64 = 400_000;
@@ -130,6 +130,14 @@ impl Crowd {
         self.occupancy.count_flow(stop, 1);
     }
 
+    /// Makes the route begin on a cell next to its present start: further along it, or else one step before.
+    pub(super) fn step_route(&mut self, id: AgentId, cell: Cell) {
+        match self.agents[id.index()].route.iter().rposition(|stop| stop.cell == cell) {
+            Some(index) => self.truncate_route(id, index + 1),
+            None => self.push_stop(id, cell),
+        }
+    }
+
     pub(super) fn count_step(&mut self, id: AgentId) {
         let agent = &mut self.agents[id.index()];
         agent.route_age += 1;
@@ -147,7 +155,13 @@ impl Crowd {
 
     pub(super) fn earn_credit(&mut self, elapsed: Duration) {
         let earned = (elapsed / TIME_SHARE).as_nanos().min(MOST_CREDIT as u128) as i64;
-        self.credit = self.credit.clamp(-16 * MOST_CREDIT, 0) + earned;
+        let for_knots = match (self.knots.has_work(), self.unrouted.is_empty()) {
+            (false, _) => 0,
+            (true, false) => earned / 2,
+            (true, true) => earned,
+        };
+        self.knots.credit = self.knots.credit.min(0) + for_knots;
+        self.credit = self.credit.clamp(-16 * MOST_CREDIT, 0) + earned - for_knots;
     }
 
     pub(super) fn reroute_some(&mut self, map: &Map) {

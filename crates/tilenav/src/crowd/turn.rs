@@ -1,6 +1,6 @@
 //! One agent's turn, and the chain of pushes that it starts.
 
-use super::agent::{Priority, Rank};
+use super::agent::{Priority, RESTLESS, Rank, Role};
 use super::choices::Choice;
 use super::motion::{Gait, Motion, SECOND, Time};
 use super::occupancy::footprint;
@@ -26,7 +26,7 @@ pub(super) struct Chain {
     links: Vec<(AgentId, Choice)>,
     wanted: Vec<Cell>,
     /// When those who cannot move should try again.
-    retry: Time,
+    pub retry: Time,
     /// Those who could not move.
     stayers: Vec<AgentId>,
     pub near: Vec<AgentId>,
@@ -46,8 +46,16 @@ impl Crowd {
         let (Ok(graph), false) = (map.graph(&mover), agent.is_frozen()) else {
             return self.reserve_home_in_place(id);
         };
+        match agent.role {
+            Role::Free => {}
+            Role::Held => return,
+            Role::InPlan(number) => return self.follow_plan(map, &graph, id, number),
+        }
         self.seek_home(map, &graph, id);
         self.note_progress(id);
+        if self.agents[id.index()].progress.unrest >= RESTLESS && !self.agents[id.index()].is_resting() {
+            self.ask_for_plan(id);
+        }
         if self.agents[id.index()].is_resting()
             && self.agents[id.index()].is_placed
             && self.rest(map, &graph, id)
@@ -62,6 +70,20 @@ impl Crowd {
         let rank = agent.priority(id);
         self.chain.retry = self.now + agent.beat();
         self.make_move(map, id, rank);
+        self.tell_stayers(id);
+    }
+
+    /// Takes a step of a joint plan, and pushes aside any who are no part of it. Tells whether it could.
+    pub(super) fn force_step(&mut self, map: &Map, graph: &Graph, id: AgentId, choice: Choice) -> bool {
+        self.agents[id.index()].is_in_chain = true;
+        let has_moved = self.try_choice(map, graph, id, choice, (Rank::FIRST, id));
+        self.agents[id.index()].is_in_chain = false;
+        self.tell_stayers(id);
+        has_moved
+    }
+
+    /// Has those who could not move in an agent's turn wait until there is a point in trying again.
+    fn tell_stayers(&mut self, id: AgentId) {
         while let Some(stayer) = self.chain.stayers.pop() {
             let agent = &mut self.agents[stayer.index()];
             agent.firm_until = self.chain.retry;
@@ -98,18 +120,25 @@ impl Crowd {
         true
     }
 
+    pub(super) fn note_headway(&mut self, id: AgentId) {
+        let agent = &mut self.agents[id.index()];
+        if agent.has_order {
+agent.progress.gained_at = self.now;
+}
+agent.progress.shortest = agent.route.len();
+agent.progress.restart(self.now);
+        if std::mem::take(&mut agent.progress.is_reported) {
+            self.events.push((id, Event::Unstuck));
+        }
+    }
+
     /// Reports an agent that gets nowhere, and tries other routes and a lower rank, ever more rarely.
     fn note_progress(&mut self, id: AgentId) {
         let agent = &mut self.agents[id.index()];
         // One that was put on top of another cannot arrive until they have parted.
         let is_done = agent.is_resting() && (agent.is_placed || !agent.has_order);
         if agent.route.len() < agent.progress.shortest || is_done {
-            agent.progress.shortest = agent.route.len();
-            agent.progress.restart(self.now);
-            if std::mem::take(&mut agent.progress.is_reported) {
-                self.events.push((id, Event::Unstuck));
-            }
-            return;
+            return self.note_headway(id);
         }
         let waited = u128::from(self.now.saturating_sub(agent.progress.since));
         if agent.has_order
@@ -129,6 +158,9 @@ impl Crowd {
             }
             if agent.has_order || remedies < HOMESICKNESS {
                 self.ask_for_route(id);
+                if remedies >= super::tune(3, 2.0) as u32 {
+                    self.ask_for_plan(id);
+                }
             } else {
                 self.stay_here(id);
             }
@@ -171,7 +203,13 @@ impl Crowd {
         let is_stacked = |cell| self.occupancy.stacked.contains_key(&cell);
         let is_tangled =
             !self.occupancy.stacked.is_empty() && footprint(layout, agent.cell, size).any(is_stacked);
+        // One that stands in the way of a plan has to get out of it somehow.
+        let keeps_off_plans = agent.role == Role::Free
+            && !footprint(layout, agent.cell, size).any(|cell| self.plans.has_booked(cell));
         for cell in cells.clone().filter(|&cell| self.occupancy.holder(cell) != Some(id)) {
+            if keeps_off_plans && self.plans.has_booked(cell) {
+                return false;
+            }
             if !is_tangled && (is_stacked(cell) || self.chain.wanted.contains(&cell)) {
                 return false;
             }
@@ -219,6 +257,7 @@ impl Crowd {
         // A rival cannot have it moved by pushing a third agent at it.
         let first = self.chain.links.first().map_or(pusher, |link| &self.agents[link.0.index()]);
         !agent.is_in_chain
+            && agent.role == Role::Free
             && !agent.is_fixed_for(pusher)
             && !agent.is_fixed_for(first)
             && (agent.firm_until <= self.now || rank < agent.firm_rank || lets_through())
@@ -247,8 +286,8 @@ impl Crowd {
     fn pull(&mut self, map: &Map, id: AgentId, cell: Cell) {
         let agent = &self.agents[id.index()];
         let mover = agent.mover.clone();
-        let is_able = agent.motion.end <= self.now && !agent.is_in_chain && agent.firm_until != Time::MAX;
-        let is_free = self.occupancy.holder(cell).is_none()
+        let is_able = agent.motion.end <= self.now && !agent.is_in_chain && agent.firm_until != Time::MAX && agent.role == Role::Free;
+        let is_free = self.occupancy.holder(cell).is_none() && !self.plans.has_booked(cell)
             && !self.chain.wanted.contains(&cell)
             && !self.occupancy.stacked.contains_key(&cell);
         if let Some(graph) = map.graph(&mover).ok().filter(|_| is_able && is_free)
@@ -263,7 +302,7 @@ impl Crowd {
         let mut ring = Vec::new();
         for &(id, choice) in self.chain.links.iter().chain(&[(last, choice)]) {
             let agent = &self.agents[id.index()];
-            let is_simple = agent.size() == 1 && agent.is_placed && choice.way.is_some() && !agent.is_fixed();
+            let is_simple = agent.size() == 1 && agent.is_placed && choice.way.is_some() && !agent.is_fixed() && agent.role == Role::Free;
             let Some(graph) = map.graph(&agent.mover).ok().filter(|_| is_simple) else { return false };
             ring.push((id, choice, self.free_motion(&graph, id, choice.cell, choice.way), agent.motion));
         }

@@ -1,0 +1,172 @@
+//! Cuts a puzzle out of the map round an agent that is stuck.
+
+use super::agent::Role;
+use super::corridor::sides;
+use super::occupancy::footprint;
+use super::puzzle::{Kind, Piece, Puzzle, Spot};
+use super::{AgentId, Crowd};
+use crate::index::Graph;
+use crate::rules::End;
+use crate::store::{Cell, FixedMap};
+use crate::{Budget, Map};
+
+/// The tiles of an arena at the least effort, and at the most.
+const FEWEST_TILES: usize = 128;
+const MOST_TILES: usize = 512;
+/// The most that its tiles times its agents may come to. Tables for all pairs grow with the square of that.
+const MOST_BULK: usize = 3072;
+/// The arena spreads from so many stops of the leader's route.
+const LEAD: usize = 4;
+
+/// The cell of each spot of a puzzle, and the agent of each piece.
+#[derive(Debug, Default)]
+pub(super) struct Arena {
+    pub cells: Vec<Cell>,
+    pub members: Vec<AgentId>,
+    spots: FixedMap<Cell, Spot>,
+}
+
+impl Arena {
+    pub fn has(&self, cell: Cell) -> bool {
+self.spots.contains_key(&cell)
+}
+
+fn add(&mut self, cell: Cell) {
+        self.spots.entry(cell).or_insert_with(|| {
+            self.cells.push(cell);
+            self.cells.len() as Spot - 1
+        });
+    }
+
+    fn kind(&self, graph: &Graph, size: i32) -> Kind {
+        let body = |&cell: &Cell| {
+            let tiles = footprint(graph.layout(), cell, size).map(|tile| self.spots.get(&tile).copied());
+            graph.is_open(cell).then(|| tiles.collect()).flatten().unwrap_or_default()
+        };
+        let bodies: Vec<Vec<Spot>> = self.cells.iter().map(body).collect();
+        let fits = |spot: &Spot| !bodies[usize::from(*spot)].is_empty();
+        let exits = self.cells.iter().zip(0..).map(|(&cell, spot)| {
+            let ways = fits(&spot).then(|| ways_out(graph, cell)).into_iter().flatten();
+            ways.filter_map(|to| self.spots.get(&to).copied()).filter(|to| *to != spot && fits(to)).collect()
+        });
+        Kind { exits: exits.collect(), bodies }
+    }
+}
+
+fn ways_out(graph: &Graph, cell: Cell) -> impl Iterator<Item = Cell> {
+    sides(graph, cell).chain(graph.links(cell, End::Entrance).map(|link| link.0))
+}
+
+impl Crowd {
+    /// `None` if there is nobody to make way, or the place is in use by another plan.
+    pub(super) fn cut_out(
+        &self,
+        map: &Map,
+        leader: AgentId,
+        effort: u32,
+        budget: &mut Budget,
+    ) -> Option<(Arena, Puzzle)> {
+        let flooded = self.flood(map, leader, effort, budget)?;
+        let is_inside = |id: AgentId| {
+            let agent = &self.agents[id.index()];
+            footprint(&self.occupancy.layout, agent.cell, agent.size()).all(|cell| flooded.spots.contains_key(&cell))
+        };
+        let agents = || flooded.members.iter().map(|id| &self.agents[id.index()]);
+        // A guard is not moved while a rival could slip past.
+        let is_guard = |id: AgentId| {
+            agents().any(|other| !other.is_resting() && self.agents[id.index()].is_fixed_for(other))
+        };
+        let mut arena = Arena::default();
+        arena.members.extend(flooded.members.iter().filter(|&&id| is_inside(id) && !is_guard(id)));
+        if arena.members.len() < 2 || arena.members[0] != leader {
+            return None;
+        }
+        arena.members[1..].sort_by_key(|&id| (!self.agents[id.index()].has_order, self.agents[id.index()].priority(id)));
+        for &cell in &flooded.cells {
+            let holder = self.occupancy.holder(cell).filter(|holder| flooded.members.contains(holder));
+            if holder.is_none_or(|holder| arena.members.contains(&holder)) {
+                arena.add(cell);
+            }
+        }
+        let mut puzzle = Puzzle { spots: arena.cells.len(), kinds: Vec::new(), pieces: Vec::new() };
+        for &id in &arena.members {
+            let agent = &self.agents[id.index()];
+            let mut earlier = arena.members.iter().zip(&puzzle.pieces);
+            let twin = earlier.find(|(other, _)| self.agents[other.index()].mover == agent.mover);
+            let kind = if let Some((_, twin)) = twin {
+twin.kind
+} else {
+let graph = map.graph(&agent.mover).ok()?;
+let kind = arena.kind(&graph, agent.size());
+budget.spend(puzzle.spots as u64 * (150 + 20 * agent.size().pow(2) as u64 + graph.surcharge()));
+// Movers that differ elsewhere may be alike here.
+puzzle.kinds.iter().position(|other| *other == kind).unwrap_or_else(|| {
+puzzle.kinds.push(kind);
+puzzle.kinds.len() - 1
+})
+};
+puzzle.pieces.push(Piece { kind, start: *arena.spots.get(&agent.cell)?, target: None });
+        }
+        self.set_targets(&arena, &mut puzzle);
+        Some((arena, puzzle))
+    }
+
+    /// The nearest tiles that are not held for good, and who is on them.
+    fn flood(&self, map: &Map, leader: AgentId, effort: u32, budget: &mut Budget) -> Option<Arena> {
+        let agent = &self.agents[leader.index()];
+        let mut mover = agent.mover.clone();
+        mover.size = 1;
+        let (graph, mut reached, mut arena) = (map.graph(&mover).ok()?, Arena::default(), Arena::default());
+        let route = (0..LEAD).filter_map(|steps| agent.ahead(steps));
+        route.flat_map(|stop| footprint(graph.layout(), stop, agent.size())).for_each(|cell| reached.add(cell));
+        let (most_tiles, mut done) = ((FEWEST_TILES << effort).min(MOST_TILES), 0);
+        while let Some(&cell) = reached.cells.get(done)
+            && arena.cells.len() < most_tiles
+            && arena.cells.len() * arena.members.len() < MOST_BULK
+        {
+            done += 1;
+            budget.spend(150 + graph.surcharge());
+            if self.plans.has_booked(cell) || self.occupancy.stacked.contains_key(&cell) {
+                return None;
+            }
+            let holder = self.occupancy.holder(cell).map(|id| (id, &self.agents[id.index()]));
+            if holder.is_some_and(|(_, other)| other.role != Role::Free) {
+return None;
+}
+if !graph.is_open(cell) || holder.is_some_and(|(_, other)| !other.can_join(agent)) {
+                continue;
+            }
+            // Only a first search, which is short, holds up a passer-by. A later plan pushes it aside if it has to.
+let holder = holder.filter(|(_, other)| effort == 0 || other.tangle.searches > 0 || !other.is_getting_on(self.now));
+            let newcomer = holder.map(|holder| holder.0).filter(|id| !arena.members.contains(id));
+            arena.members.extend(newcomer);
+            arena.add(cell);
+            ways_out(&graph, cell).for_each(|next| reached.add(next));
+        }
+        Some(arena)
+    }
+
+    /// Each is to get as far along its route as the arena reaches. Those that end there come first, and then
+    /// those with the least way to go, so that none has to overtake another.
+    fn set_targets(&self, arena: &Arena, puzzle: &mut Puzzle) {
+        let way_of = |piece: usize| {
+            let route = &self.agents[arena.members[piece].index()].route;
+            let spots = route.iter().rev().map_while(|stop| arena.spots.get(&stop.cell).copied());
+            let way: Vec<Spot> = spots.take_while(|&spot| !puzzle.body(piece, spot).is_empty()).collect();
+            (way.len() < route.len(), way, piece)
+        };
+        let mut ways: Vec<_> = (0..arena.members.len()).map(way_of).collect();
+        ways.sort_by_key(|(leaves, way, piece)| (*leaves, way.len(), *piece));
+        let mut is_taken = vec![false; puzzle.spots];
+        let leaders = ways.iter().position(|way| way.2 == 0).unwrap_or(0);
+        ways[..=leaders].rotate_right(1);
+        for (_, way, piece) in ways {
+            let is_free = |&spot: &Spot| puzzle.body(piece, spot).iter().all(|&tile| !is_taken[usize::from(tile)]);
+            let target = way.into_iter().rfind(is_free);
+            for &tile in target.map_or(&[][..], |spot| puzzle.body(piece, spot)) {
+                is_taken[usize::from(tile)] = true;
+            }
+            puzzle.pieces[piece].target = target;
+        }
+    }
+}

@@ -1,0 +1,305 @@
+//! A search in which only a few pieces have places. Of the loose ones, it keeps how many are in each room.
+//!
+//! That loses nothing, since pieces of one tile that need not be told apart can take any places in a room.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::estimate::{Estimate, distances};
+use super::rooms::Rooms;
+use super::{Kind, Puzzle, Spot, fingerprint};
+use crate::Budget;
+use crate::search::Outcome;
+use crate::store::FixedMap;
+
+/// A step counts as this many more for each time that one like it has been tried.
+const WEAR: u32 = 4;
+/// The most ways to share out the loose pieces that are tried for one step.
+const MOST_SHARES: usize = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Aim {
+    /// The placed pieces are on their targets.
+    Targets,
+    /// The first two loose pieces, which are told apart from the rest, are in one room that has a junction.
+    Meeting,
+    /// The second of two placed pieces is on a junction with two sidings, and the first is next to it.
+    Junction,
+}
+
+/// A move of a placed piece.
+#[derive(Clone, Debug)]
+pub(super) struct Step {
+    /// A piece of the kind that moves.
+pub piece: usize,
+pub from: Spot,
+ pub to: Spot,
+    /// For each loose piece, its room while the piece covers both its old tiles and its new ones.
+    pub rooms: Vec<Spot>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Node {
+    parent: u32,
+    depth: u32,
+    /// Which of the placed pieces moved last.
+    moved: u16,
+}
+
+/// A step that is yet to be tried. The newer of two equal ones comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Lead {
+    key: Reverse<u32>,
+    node: u32,
+    moved: u16,
+    to: Spot,
+}
+
+#[derive(Debug)]
+pub(super) struct Coarse {
+    aim: Aim,
+    placed: Vec<usize>,
+    /// The tiles of pieces that do not move in this search.
+    is_wall: Vec<bool>,
+    nodes: Vec<Node>,
+    /// For each node, the spots of the placed pieces, and then a tile in the room of each loose one.
+    states: Vec<Spot>,
+    width: usize,
+    open: BinaryHeap<Lead>,
+    seen: FixedMap<u64, ()>,
+    wear: FixedMap<u64, u32>,
+    /// By tile: the moves to it, once they have been asked for, and the moves from it to a junction.
+    distances: Vec<Vec<u16>>,
+    to_junction: Vec<u16>,
+}
+
+/// What a search reads.
+#[derive(Clone, Copy)]
+pub(super) struct Setting<'a> {
+    pub puzzle: &'a Puzzle,
+    /// How the loose pieces move.
+    pub floor: &'a Kind,
+    pub estimate: &'a Estimate,
+}
+
+impl Coarse {
+    pub fn new(aim: Aim, placed: Vec<usize>, state: Vec<Spot>, is_wall: Vec<bool>, floor: &Kind) -> Self {
+        let junctions = (0..is_wall.len() as Spot).filter(|&tile| is_junction(floor, &is_wall, tile));
+        Self {
+            aim,
+            placed,
+            nodes: Vec::new(),
+            width: state.len(),
+            states: state,
+            open: BinaryHeap::new(),
+            seen: FixedMap::default(),
+            wear: FixedMap::default(),
+            distances: vec![Vec::new(); is_wall.len()],
+            to_junction: distances(&floor.exits, junctions, |tile| !is_wall[usize::from(tile)]),
+            is_wall,
+        }
+    }
+
+    pub fn run(&mut self, setting: Setting, budget: &mut Budget) -> Outcome<Vec<Step>> {
+        let mut rooms = Rooms::default();
+        if self.nodes.is_empty() {
+            let (state, root) = (std::mem::take(&mut self.states), Node { parent: 0, depth: 0, moved: 0 });
+            rooms.survey(setting.floor, &self.blocked(setting.puzzle, &state));
+            if self.visit(setting, root, &state, |tile| rooms.of(tile).unwrap_or(tile), budget) {
+                return Outcome::Found(Vec::new());
+            }
+        }
+        while !budget.is_spent() {
+            let Some(lead) = self.open.pop() else { return Outcome::Exhausted };
+            if self.follow(setting, lead, &mut rooms, budget) {
+                return Outcome::Found(self.steps_to_last());
+            }
+        }
+        Outcome::Paused
+    }
+
+    fn state(&self, node: u32) -> &[Spot] {
+        &self.states[node as usize * self.width..][..self.width]
+    }
+
+    fn tagged(&self) -> usize {
+        if self.aim == Aim::Meeting { 2 } else { 0 }
+    }
+
+    fn blocked(&self, puzzle: &Puzzle, state: &[Spot]) -> Vec<bool> {
+        let mut is_blocked = self.is_wall.clone();
+        let tiles = self.placed.iter().zip(state).flat_map(|(&piece, &spot)| puzzle.body(piece, spot));
+        tiles.for_each(|&tile| is_blocked[usize::from(tile)] = true);
+        is_blocked
+    }
+
+    /// Visits every state to which a step can lead, and tells whether the last one meets the aim.
+    fn follow(&mut self, setting: Setting, lead: Lead, rooms: &mut Rooms, budget: &mut Budget) -> bool {
+        let (Setting { puzzle, floor, .. }, moved) = (setting, usize::from(lead.moved));
+        let mut state = self.state(lead.node).to_vec();
+        let mut is_blocked = self.blocked(puzzle, &state);
+        let [old, new] = [state[moved], lead.to].map(|spot| puzzle.body(self.placed[moved], spot));
+        let [entered, left] = [[new, old], [old, new]]
+            .map(|[these, those]| these.iter().copied().filter(|tile| !those.contains(tile)).collect::<Vec<_>>());
+        entered.iter().for_each(|&tile| is_blocked[usize::from(tile)] = true);
+        rooms.survey(floor, &is_blocked);
+        budget.spend(500 + 8 * puzzle.spots as u64);
+        let (before, after) = (rooms.with_free(floor, &entered), rooms.with_free(floor, &left));
+        let (placed, tagged) = (self.placed.len(), self.tagged());
+        let mut origins: Vec<Spot> = state[placed..].iter().map(|&tile| before(tile)).collect();
+        origins[tagged..].sort_unstable();
+        let parts: Vec<Part> =
+            rooms.names.iter().map(|&name| Part { name, origin: before(name), size: rooms.size(name) }).collect();
+        let mut sharing = Sharing { parts, origins, tagged, chosen: Vec::new(), shares: Vec::new(), tries: 0 };
+        sharing.go_on(0);
+        budget.spend(20 * sharing.tries as u64);
+        state[moved] = lead.to;
+        let node = Node { parent: lead.node, depth: self.nodes[lead.node as usize].depth + 1, moved: lead.moved };
+        sharing.shares.iter().any(|share| {
+            state[placed..].copy_from_slice(share);
+            self.visit(setting, node, &state, &after, budget)
+        })
+    }
+
+    /// Adds a state unless it is known, and tells whether it meets the aim.
+    fn visit(
+        &mut self,
+        setting: Setting,
+        node: Node,
+        state: &[Spot],
+        room_of: impl Fn(Spot) -> Spot,
+        budget: &mut Budget,
+    ) -> bool {
+        let (placed, mut plain) = (self.placed.len(), state.to_vec());
+        plain[placed..].iter_mut().for_each(|tile| *tile = room_of(*tile));
+        plain[placed + self.tagged()..].sort_unstable();
+        budget.spend(100 + 10 * state.len() as u64);
+        if self.seen.insert(fingerprint(plain.iter().copied()), ()).is_some() {
+            return false;
+        }
+        self.nodes.push(node);
+        self.states.extend(state);
+        if self.is_met(setting, &plain, budget) {
+            return true;
+        }
+        // Who shares a room with whom. When that changes, each step is worth trying anew.
+        let loose = &plain[placed..];
+        let company = fingerprint(loose.iter().map(|&room| loose.iter().filter(|&&other| other < room).count() as Spot));
+        let (is_blocked, mut spots) = (self.blocked(setting.puzzle, state), state[..placed].to_vec());
+        for moved in 0..placed {
+            let (piece, from) = (self.placed[moved], state[moved]);
+            for &to in setting.puzzle.exits(piece, from) {
+                let own = setting.puzzle.body(piece, from);
+                let is_free = |tile: &Spot| !is_blocked[usize::from(*tile)] || own.contains(tile);
+                if !setting.puzzle.body(piece, to).iter().all(is_free) {
+                    continue;
+                }
+                spots[moved] = to;
+                let remaining = self.remaining(setting, &spots, budget);
+                let wear = self.wear.entry(company ^ fingerprint([moved as Spot, from, to])).or_default();
+                let key = Reverse((node.depth + 2 * remaining).saturating_add(WEAR.saturating_mul(*wear)));
+                *wear += 1;
+                self.open.push(Lead { key, node: self.nodes.len() as u32 - 1, moved: moved as u16, to });
+                budget.spend(100 + 3 * placed.pow(2) as u64);
+            }
+            spots[moved] = from;
+        }
+        false
+    }
+
+    fn remaining(&mut self, setting: Setting, spots: &[Spot], budget: &mut Budget) -> u32 {
+        match self.aim {
+            Aim::Targets => setting.estimate.of_some(&self.placed, spots),
+            Aim::Meeting => 0,
+            Aim::Junction => {
+                let row = &mut self.distances[usize::from(spots[1])];
+                if row.is_empty() {
+                    *row = distances(&setting.floor.exits, [spots[1]], |tile| !self.is_wall[usize::from(tile)]);
+                    budget.spend(12 * row.len() as u64);
+                }
+                let moves = [row[usize::from(spots[0])], self.to_junction[usize::from(spots[1])]];
+                moves.map(u32::from).iter().sum()
+            }
+        }
+    }
+
+    fn is_met(&self, Setting { puzzle, floor, .. }: Setting, state: &[Spot], budget: &mut Budget) -> bool {
+        let (spots, loose) = state.split_at(self.placed.len());
+        let mut survey = || {
+            let (mut rooms, is_blocked) = (Rooms::default(), self.blocked(puzzle, state));
+            rooms.survey(floor, &is_blocked);
+            budget.spend(200 + 12 * puzzle.spots as u64);
+            (rooms, is_blocked)
+        };
+        match self.aim {
+            Aim::Targets => (self.placed.iter().zip(spots))
+                .all(|(&piece, &spot)| puzzle.pieces[piece].target.is_none_or(|target| target == spot)),
+            Aim::Meeting if loose[0] == loose[1] => {
+                let (rooms, is_blocked) = survey();
+                let mut tiles = (0..puzzle.spots as Spot).filter(|&tile| rooms.of(tile) == Some(loose[0]));
+                rooms.holes(loose[0], loose) >= 2 && tiles.any(|tile| is_junction(floor, &is_blocked, tile))
+            }
+            Aim::Meeting => false,
+            Aim::Junction => {
+                let junction = usize::from(spots[1]);
+                self.to_junction[junction] == 0
+                    && floor.exits[junction].contains(&spots[0])
+                    && survey().0.sidings(floor, spots[1], loose).is_some()
+            }
+        }
+    }
+
+    /// The last step comes first.
+    fn steps_to_last(&self) -> Vec<Step> {
+        let last = self.nodes.len() as u32 - 1;
+        let line = std::iter::successors(Some(last), |&node| Some(self.nodes[node as usize].parent));
+        let step = |node: u32| {
+            let (moved, state) = (usize::from(self.nodes[node as usize].moved), self.state(node));
+            let from = self.state(self.nodes[node as usize].parent)[moved];
+Step { piece: self.placed[moved], from, to: state[moved], rooms: state[self.placed.len()..].to_vec() }
+        };
+        line.take_while(|&node| node > 0).map(step).collect()
+    }
+}
+
+fn is_junction(floor: &Kind, is_blocked: &[bool], tile: Spot) -> bool {
+    let ways = floor.exits[usize::from(tile)].iter().filter(|&&next| !is_blocked[usize::from(next)]);
+    !is_blocked[usize::from(tile)] && ways.count() > 2
+}
+
+/// A room while a step is under way, and the room of which it was a part before.
+struct Part {
+    name: Spot,
+    origin: Spot,
+    size: usize,
+}
+
+/// Lists the ways in which the loose pieces can go into the parts of their rooms.
+struct Sharing {
+    parts: Vec<Part>,
+    origins: Vec<Spot>,
+    tagged: usize,
+    chosen: Vec<Spot>,
+    shares: Vec<Vec<Spot>>,
+    tries: usize,
+}
+
+impl Sharing {
+    fn go_on(&mut self, last_part: usize) {
+        let piece = self.chosen.len();
+        let Some(&origin) = self.origins.get(piece) else { return self.shares.push(self.chosen.clone()) };
+        self.tries += 1;
+        // Those that are not told apart take the parts in order.
+        let first = if piece > self.tagged && self.origins[piece - 1] == origin { last_part } else { 0 };
+        for index in first..self.parts.len() {
+            let part = &self.parts[index];
+            if part.origin == origin && part.size > 0 && self.tries < MOST_SHARES * self.origins.len() {
+                self.chosen.push(part.name);
+                self.parts[index].size -= 1;
+                self.go_on(index);
+                self.parts[index].size += 1;
+                self.chosen.pop();
+            }
+        }
+    }
+}

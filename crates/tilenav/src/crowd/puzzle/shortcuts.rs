@@ -1,0 +1,33 @@
+//! Takes the wandering out of a solution.
+
+use super::{Move, Puzzle};
+use crate::Budget;
+
+
+
+/// Drops each trip from which a piece comes back to a spot that nobody has needed meanwhile.
+pub(super) fn take(puzzle: &Puzzle, moves: &mut Vec<Move>, budget: &mut Budget) {
+budget.spend(((10 * moves.len() + puzzle.spots) * puzzle.pieces.len()) as u64);
+(0..puzzle.pieces.len()).for_each(|piece| *moves = without_trips(puzzle, moves, piece));
+}
+
+fn without_trips(puzzle: &Puzzle, moves: &[Move], piece: usize) -> Vec<Move> {
+    let mut is_kept = vec![true; moves.len()];
+    // By tile, when another piece last stepped there; and this piece's moves that are kept so far.
+    let (mut needed_at, mut own) = (vec![None; puzzle.spots], Vec::<usize>::new());
+    for (time, step) in moves.iter().enumerate() {
+        let body = puzzle.body(step.piece.into(), step.to);
+        if usize::from(step.piece) != piece {
+            body.iter().for_each(|&tile| needed_at[usize::from(tile)] = Some(time));
+            continue;
+        }
+        let needed = body.iter().filter_map(|&tile| needed_at[usize::from(tile)]).max();
+        let since = own.partition_point(|&time| Some(time) < needed);
+        let departure = own[since..].iter().position(|&time| moves[time].from == step.to);
+        own.push(time);
+        if let Some(departure) = departure {
+            own.drain(since + departure..).for_each(|time| is_kept[time] = false);
+        }
+    }
+    moves.iter().zip(is_kept).filter_map(|(&step, is_kept)| is_kept.then_some(step)).collect()
+}
