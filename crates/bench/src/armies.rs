@@ -40,7 +40,8 @@ pub fn armies(_: &Path) -> Outcome {
 }
 
 pub fn manners(_: &Path) -> Outcome {
-    let mut table = Table::new(&["Scene", "Time over that of the best way alone", "Rows used", "Report `Stuck`"]);
+    let mut table =
+        Table::new(&["Scene", "Time over that of the best way alone", "Rows used", "Report `Stuck`"]);
     let scenes: [(_, fn() -> Outcome<(Throng, f64)>); 6] = [
         ("A block of 15 rows of 10 goes straight on", || block(10, 15)),
         ("A block of 10 rows of 15 does so", || block(15, 10)),
@@ -68,7 +69,8 @@ fn mover(size: u32) -> Mover {
 }
 
 fn field(width: u32, height: u32, is_wall: impl Fn(Pos) -> bool) -> Outcome<Throng> {
-    let map = Map::from_fn(Shape::new(width, height), |pos| if is_wall(pos) { Tile::BLOCKED } else { Tile::OPEN })?;
+    let map =
+        Map::from_fn(Shape::new(width, height), |pos| if is_wall(pos) { Tile::BLOCKED } else { Tile::OPEN })?;
     Ok(Throng::new(map, &[1, 2, 3].map(mover)))
 }
 

@@ -63,7 +63,8 @@ impl Maze {
         let (mut rng, mut open) = (Rng::with_seed(seed), BTreeSet::new());
         let mut trail = vec![[wall; 2]];
         while let Some(&[x, y]) = trail.last() {
-            let is_new = |room: &[i32; 2]| room.iter().all(|axis| (0..SIDE).contains(axis)) && !open.contains(room);
+            let is_new =
+                |room: &[i32; 2]| room.iter().all(|axis| (0..SIDE).contains(axis)) && !open.contains(room);
             let rooms = SIDES.map(|[dx, dy]| [x + dx * (width + 1), y + dy * (width + 1)]);
             let Some(next) = rng.choice(rooms.into_iter().filter(is_new).collect::<Vec<_>>()) else {
                 trail.pop();
@@ -102,7 +103,8 @@ impl Maze {
 
     fn has_room(&self, places: &[Pos], agent: usize, pos: Pos) -> bool {
         let size = self.sizes[agent];
-        let is_clear = |other: usize| other == agent || !overlap((pos, size), (places[other], self.sizes[other]));
+        let is_clear =
+            |other: usize| other == agent || !overlap((pos, size), (places[other], self.sizes[other]));
         let side = size as i32;
         (0..side * side).all(|tile| self.open.contains(&[pos.x + tile % side, pos.y + tile / side]))
             && (0..places.len()).all(is_clear)
@@ -137,7 +139,8 @@ impl Maze {
     fn can_arrive_among_nameless(&self, agent: usize) -> bool {
         let [start, goal] = self.ends.each_ref().map(|ends| {
             let tile = [ends[agent].x, ends[agent].y];
-            let count = |branch: Vec<[i32; 2]>| ends.iter().filter(|pos| branch.contains(&[pos.x, pos.y])).count();
+            let count =
+                |branch: Vec<[i32; 2]>| ends.iter().filter(|pos| branch.contains(&[pos.x, pos.y])).count();
             (tile, [0, 1, 2, 3].map(|side| count(self.branch(tile, side))))
         });
         let (mut seen, mut open) = (BTreeSet::from([start]), vec![start]);
@@ -151,9 +154,14 @@ impl Maze {
                         share[onward] = count;
                         share
                     };
-                    shares = shares.iter().flat_map(|&share| (0..=most).map(move |count| with(share, count))).collect();
+                    shares = shares
+                        .iter()
+                        .flat_map(|&share| (0..=most).map(move |count| with(share, count)))
+                        .collect();
                 }
-                for mut share in shares.into_iter().filter(|share| share.iter().sum::<usize>() == counts[side]) {
+                for mut share in
+                    shares.into_iter().filter(|share| share.iter().sum::<usize>() == counts[side])
+                {
                     share[back] = self.sizes.len() - 1 - counts[side];
                     open.extend(seen.insert((next, share)).then_some((next, share)));
                 }

@@ -39,7 +39,15 @@ impl Throng {
     pub fn add(&mut self, mover: &Mover, pos: Pos, conduct: Conduct) -> AgentId {
         let id = self.crowd.add(&self.map, mover.clone(), Place { pos, offset: [0.0; 2] }, conduct);
         let (mover, arrived_at) = (mover.clone(), Some(0.0));
-        self.units.push(Unit { id, mover, goal: pos, alone: 0.0, arrived_at, last_stepped_at: 0.0, was_stuck: false });
+        self.units.push(Unit {
+            id,
+            mover,
+            goal: pos,
+            alone: 0.0,
+            arrived_at,
+            last_stepped_at: 0.0,
+            was_stuck: false,
+        });
         id
     }
 

@@ -30,9 +30,9 @@ pub fn draws(maps: &Path) -> Outcome {
         let (mut mean, mut worst, mut stuck) = (0.0, 0.0_f64, 0.0);
         for seed in 0..DRAWS {
             let mut map = moving_ai::map(&text)?;
- map.settle();
-let pairs = draw(&map, count, seed);
-let (delay, throng) = delay(map, &pairs).map_err(|error| format!("{name}: {error}"))?;
+            map.settle();
+            let pairs = draw(&map, count, seed);
+            let (delay, throng) = delay(map, &pairs).map_err(|error| format!("{name}: {error}"))?;
             (mean, worst) = (mean + delay / DRAWS as f64, worst.max(delay));
             stuck += throng.count(|unit| unit.was_stuck) / DRAWS as f64;
         }

@@ -40,8 +40,12 @@ use crate::random::Random;
 use crate::store::Cell;
 use crate::{Map, Mover, Pos};
 
-
-pub(crate) fn tune(i: usize, d: f32) -> f32 { static T: std::sync::LazyLock<Vec<Option<f32>>> = std::sync::LazyLock::new(|| (0..40).map(|i| std::env::var(format!("T{i}")).ok().map(|s| s.parse().unwrap())).collect()); T[i].unwrap_or(d) }
+pub(crate) fn tune(i: usize, d: f32) -> f32 {
+    static T: std::sync::LazyLock<Vec<Option<f32>>> = std::sync::LazyLock::new(|| {
+        (0..40).map(|i| std::env::var(format!("T{i}")).ok().map(|s| s.parse().unwrap())).collect()
+    });
+    T[i].unwrap_or(d)
+}
 /// The most time that one call of [`Crowd::advance`] covers.
 const LONGEST_ADVANCE: Duration = Duration::from_mins(1);
 
@@ -164,8 +168,8 @@ impl Crowd {
             }
             agent.conduct = conduct;
             if agent.is_planted() {
- self.leave_knot(id);
-}
+                self.leave_knot(id);
+            }
             if conduct.expects_order {
                 self.depart(id);
             }

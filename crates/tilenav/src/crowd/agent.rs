@@ -81,8 +81,8 @@ pub(super) struct Progress {
     pub shortest: usize,
     pub since: Time,
     /// When it last came nearer to the goal of an order.
-pub gained_at: Time,
-/// Attempts to get free since then.
+    pub gained_at: Time,
+    /// Attempts to get free since then.
     pub remedies: u32,
     pub is_reported: bool,
     /// How often it has been moved off its home in quick succession.
@@ -191,7 +191,7 @@ impl Agent {
             rank: Rank::new(now, 0, 0),
             progress: Progress { since: now, ..Progress::default() },
             role: Role::Free,
- tangle: Tangle::default(),
+            tangle: Tangle::default(),
             wake: None,
             firm_until: 0,
             firm_rank: (Rank::FIRST, AgentId(0)),

@@ -28,10 +28,10 @@ pub(super) struct Arena {
 
 impl Arena {
     pub fn has(&self, cell: Cell) -> bool {
-self.spots.contains_key(&cell)
-}
+        self.spots.contains_key(&cell)
+    }
 
-fn add(&mut self, cell: Cell) {
+    fn add(&mut self, cell: Cell) {
         self.spots.entry(cell).or_insert_with(|| {
             self.cells.push(cell);
             self.cells.len() as Spot - 1
@@ -69,7 +69,8 @@ impl Crowd {
         let flooded = self.flood(map, leader, effort, budget)?;
         let is_inside = |id: AgentId| {
             let agent = &self.agents[id.index()];
-            footprint(&self.occupancy.layout, agent.cell, agent.size()).all(|cell| flooded.spots.contains_key(&cell))
+            footprint(&self.occupancy.layout, agent.cell, agent.size())
+                .all(|cell| flooded.spots.contains_key(&cell))
         };
         let agents = || flooded.members.iter().map(|id| &self.agents[id.index()]);
         // A guard is not moved while a rival could slip past.
@@ -81,7 +82,8 @@ impl Crowd {
         if arena.members.len() < 2 || arena.members[0] != leader {
             return None;
         }
-        arena.members[1..].sort_by_key(|&id| (!self.agents[id.index()].has_order, self.agents[id.index()].priority(id)));
+        arena.members[1..]
+            .sort_by_key(|&id| (!self.agents[id.index()].has_order, self.agents[id.index()].priority(id)));
         for &cell in &flooded.cells {
             let holder = self.occupancy.holder(cell).filter(|holder| flooded.members.contains(holder));
             if holder.is_none_or(|holder| arena.members.contains(&holder)) {
@@ -94,18 +96,19 @@ impl Crowd {
             let mut earlier = arena.members.iter().zip(&puzzle.pieces);
             let twin = earlier.find(|(other, _)| self.agents[other.index()].mover == agent.mover);
             let kind = if let Some((_, twin)) = twin {
-twin.kind
-} else {
-let graph = map.graph(&agent.mover).ok()?;
-let kind = arena.kind(&graph, agent.size());
-budget.spend(puzzle.spots as u64 * (150 + 20 * agent.size().pow(2) as u64 + graph.surcharge()));
-// Movers that differ elsewhere may be alike here.
-puzzle.kinds.iter().position(|other| *other == kind).unwrap_or_else(|| {
-puzzle.kinds.push(kind);
-puzzle.kinds.len() - 1
-})
-};
-puzzle.pieces.push(Piece { kind, start: *arena.spots.get(&agent.cell)?, target: None });
+                twin.kind
+            } else {
+                let graph = map.graph(&agent.mover).ok()?;
+                let kind = arena.kind(&graph, agent.size());
+                budget
+                    .spend(puzzle.spots as u64 * (150 + 20 * agent.size().pow(2) as u64 + graph.surcharge()));
+                // Movers that differ elsewhere may be alike here.
+                puzzle.kinds.iter().position(|other| *other == kind).unwrap_or_else(|| {
+                    puzzle.kinds.push(kind);
+                    puzzle.kinds.len() - 1
+                })
+            };
+            puzzle.pieces.push(Piece { kind, start: *arena.spots.get(&agent.cell)?, target: None });
         }
         self.set_targets(&arena, &mut puzzle);
         Some((arena, puzzle))
@@ -118,7 +121,9 @@ puzzle.pieces.push(Piece { kind, start: *arena.spots.get(&agent.cell)?, target: 
         mover.size = 1;
         let (graph, mut reached, mut arena) = (map.graph(&mover).ok()?, Arena::default(), Arena::default());
         let route = (0..LEAD).filter_map(|steps| agent.ahead(steps));
-        route.flat_map(|stop| footprint(graph.layout(), stop, agent.size())).for_each(|cell| reached.add(cell));
+        route
+            .flat_map(|stop| footprint(graph.layout(), stop, agent.size()))
+            .for_each(|cell| reached.add(cell));
         let (most_tiles, mut done) = ((FEWEST_TILES << effort).min(MOST_TILES), 0);
         while let Some(&cell) = reached.cells.get(done)
             && arena.cells.len() < most_tiles
@@ -131,13 +136,15 @@ puzzle.pieces.push(Piece { kind, start: *arena.spots.get(&agent.cell)?, target: 
             }
             let holder = self.occupancy.holder(cell).map(|id| (id, &self.agents[id.index()]));
             if holder.is_some_and(|(_, other)| other.role != Role::Free) {
-return None;
-}
-if !graph.is_open(cell) || holder.is_some_and(|(_, other)| !other.can_join(agent)) {
+                return None;
+            }
+            if !graph.is_open(cell) || holder.is_some_and(|(_, other)| !other.can_join(agent)) {
                 continue;
             }
             // Only a first search, which is short, holds up a passer-by. A later plan pushes it aside if it has to.
-let holder = holder.filter(|(_, other)| effort == 0 || other.tangle.searches > 0 || !other.is_getting_on(self.now));
+            let holder = holder.filter(|(_, other)| {
+                effort == 0 || other.tangle.searches > 0 || !other.is_getting_on(self.now)
+            });
             let newcomer = holder.map(|holder| holder.0).filter(|id| !arena.members.contains(id));
             arena.members.extend(newcomer);
             arena.add(cell);
@@ -161,7 +168,8 @@ let holder = holder.filter(|(_, other)| effort == 0 || other.tangle.searches > 0
         let leaders = ways.iter().position(|way| way.2 == 0).unwrap_or(0);
         ways[..=leaders].rotate_right(1);
         for (_, way, piece) in ways {
-            let is_free = |&spot: &Spot| puzzle.body(piece, spot).iter().all(|&tile| !is_taken[usize::from(tile)]);
+            let is_free =
+                |&spot: &Spot| puzzle.body(piece, spot).iter().all(|&tile| !is_taken[usize::from(tile)]);
             let target = way.into_iter().rfind(is_free);
             for &tile in target.map_or(&[][..], |spot| puzzle.body(piece, spot)) {
                 is_taken[usize::from(tile)] = true;

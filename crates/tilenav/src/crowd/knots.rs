@@ -71,42 +71,60 @@ impl Crowd {
         let agent = &mut self.agents[id.index()];
         let is_due = std::mem::take(&mut agent.tangle.is_waiting) && agent.tangle.next_search <= self.now;
         if !is_due || !agent.is_live || agent.is_resting() || agent.is_getting_on(self.now) {
-return;
-}
-if agent.stall(self.now) < tune(4, 64.0) as u64 && self.is_queueing(id, tune(5, 8.0) as u64 * agent.beat()) {
-return;
-}
-let agent = &self.agents[id.index()];
+            return;
+        }
+        let agent = &self.agents[id.index()];
+        if agent.stall(self.now) < tune(4, 64.0) as u64
+            && self.is_queueing(id, tune(5, 8.0) as u64 * agent.beat())
+        {
+            return;
+        }
+        let agent = &self.agents[id.index()];
         let effort = agent.tangle.searches.min(MOST_EFFORT);
         let Some((arena, puzzle)) = self.cut_out(map, id, effort, budget) else { return };
         let random = Random(self.random.below(u32::MAX).into());
         if puzzle.pieces[0].target == Some(puzzle.pieces[0].start) {
-return;
-}
-// One that has arrived must not drive another off its goal, or they would take turns for ever.
-let demand = if self.agents[id.index()].has_order { Demand::FirstTarget } else { Demand::AllTargets };
-let solver = Solver::new(puzzle, demand, SORTING_WORK << (2 * effort), random, budget);
-for id in &arena.members {
-let agent = &mut self.agents[id.index()];
-(agent.role, agent.tangle.searches) = (Role::Held, agent.tangle.searches.saturating_add(1));
-}
-self.knots.search = Some(Search { arena, solver, spent: 0 });
-}
+            return;
+        }
+        // One that has arrived must not drive another off its goal, or they would take turns for ever.
+        let demand = if self.agents[id.index()].has_order { Demand::FirstTarget } else { Demand::AllTargets };
+        let solver = Solver::new(puzzle, demand, SORTING_WORK << (2 * effort), random, budget);
+        for id in &arena.members {
+            let agent = &mut self.agents[id.index()];
+            (agent.role, agent.tangle.searches) = (Role::Held, agent.tangle.searches.saturating_add(1));
+        }
+        self.knots.search = Some(Search { arena, solver, spent: 0 });
+    }
 
-fn search_on(&mut self, mut search: Search, budget: &mut Budget) {
-let outcome = search.solver.run(budget);
-search.spent += budget.spent();
-let leader = &self.agents[search.arena.members[0].index()];
-if tune(9, 0.0) > 0.0 && !matches!(outcome, Outcome::Paused) { eprintln!("t {:.1} leader {:?} n {} tiles {} aims {} spent {} -> {:?}", (self.now - (1<<58)) as f64/1e9, search.arena.members[0], search.arena.members.len(), search.arena.cells.len(), search.solver.puzzle.pieces.iter().filter(|p| p.target.is_some()).count(), search.spent/1000, match &outcome { Outcome::Found(m) => m.len() as i64, _ => -1 }); }
-match outcome {
+    fn search_on(&mut self, mut search: Search, budget: &mut Budget) {
+        let outcome = search.solver.run(budget);
+        search.spent += budget.spent();
+        let leader = &self.agents[search.arena.members[0].index()];
+        if tune(9, 0.0) > 0.0 && !matches!(outcome, Outcome::Paused) {
+            eprintln!(
+                "t {:.1} leader {:?} n {} tiles {} aims {} spent {} -> {:?}",
+                (self.now - (1 << 58)) as f64 / 1e9,
+                search.arena.members[0],
+                search.arena.members.len(),
+                search.arena.cells.len(),
+                search.solver.puzzle.pieces.iter().filter(|p| p.target.is_some()).count(),
+                search.spent / 1000,
+                match &outcome {
+                    Outcome::Found(m) => m.len() as i64,
+                    _ => -1,
+                }
+            );
+        }
+        match outcome {
             Outcome::Found(moves) => self.adopt_plan(&search.arena, &search.solver.puzzle, &moves),
             Outcome::Paused => self.knots.search = Some(search),
-Outcome::Exhausted => {
+            Outcome::Exhausted => {
                 let respite: Time = RESPITE * search.spent * u64::from(TIME_SHARE);
                 let failures = leader.tangle.searches.saturating_sub(MOST_EFFORT).min(6);
                 for (index, &id) in search.arena.members.iter().enumerate() {
                     // Another leads the next search, as it may have better luck.
-                    self.agents[id.index()].tangle.next_search = self.now + (respite << (failures + u32::from(index == 0)));
+                    self.agents[id.index()].tangle.next_search =
+                        self.now + (respite << (failures + u32::from(index == 0)));
                     self.release(id);
                 }
             }

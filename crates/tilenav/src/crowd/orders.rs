@@ -92,9 +92,9 @@ impl Crowd {
             agent.tangle.searches = 0;
         }
         if !is_same_goal || agent.allowance.is_some() {
- self.leave_knot(id);
-}
- let agent = &self.agents[id.index()];
+            self.leave_knot(id);
+        }
+        let agent = &self.agents[id.index()];
         let is_unchanged = had_order && is_same_map && agent.home.is_none();
         if may_repeat && is_same_goal && self.keeps_route_for(map, id, &cells, is_unchanged) {
             if !had_order {

@@ -84,7 +84,12 @@ impl Crowd {
             return self.wake_at(id, self.chain.retry);
         }
         for cell in entered {
-            if self.plans.bookings.get_mut(&cell).is_some_and(|queue| queue.pop_front().is_some() && queue.is_empty()) {
+            if self
+                .plans
+                .bookings
+                .get_mut(&cell)
+                .is_some_and(|queue| queue.pop_front().is_some() && queue.is_empty())
+            {
                 self.plans.bookings.remove(&cell);
             }
         }
@@ -94,7 +99,9 @@ impl Crowd {
             }
         }
         self.note_headway(id);
-        let (agent, Some(plan)) = (&self.agents[id.index()], self.plans.by_number.get_mut(&number)) else { return };
+        let (agent, Some(plan)) = (&self.agents[id.index()], self.plans.by_number.get_mut(&number)) else {
+            return;
+        };
         // One that waits at a link for the game has no end to its step.
         let end = if agent.motion.end == Time::MAX { self.now } else { agent.motion.end };
         plan.deadline = plan.deadline.max(end + PATIENCE * agent.beat());

@@ -53,26 +53,28 @@ impl Puzzle {
     }
 
     /// Whether as many pieces as there are places given are on their targets.
-fn is_solved_by(&self, places: &[Spot]) -> bool {
-self.pieces.iter().zip(places).all(|(piece, &spot)| piece.target.is_none_or(|target| target == spot))
-}
+    fn is_solved_by(&self, places: &[Spot]) -> bool {
+        self.pieces.iter().zip(places).all(|(piece, &spot)| piece.target.is_none_or(|target| target == spot))
+    }
 
-fn drop_one_way_moves(&mut self) {
-for kind in &mut self.kinds {
-let all = kind.exits.clone();
-for (exits, from) in kind.exits.iter_mut().zip(0..) {
-exits.retain(|&to| all[usize::from(to)].contains(&from));
-}
-}
-}
+    fn drop_one_way_moves(&mut self) {
+        for kind in &mut self.kinds {
+            let all = kind.exits.clone();
+            for (exits, from) in kind.exits.iter_mut().zip(0..) {
+                exits.retain(|&to| all[usize::from(to)].contains(&from));
+            }
+        }
+    }
 
-#[inline]
-fn exits(&self, piece: usize, spot: Spot) -> &[Spot] {
+    #[inline]
+    fn exits(&self, piece: usize, spot: Spot) -> &[Spot] {
         &self.kinds[self.pieces[piece].kind].exits[usize::from(spot)]
     }
 }
 
 /// Two positions that share one are so rare that the second may go unvisited.
 fn fingerprint(spots: impl IntoIterator<Item = Spot>) -> u64 {
-spots.into_iter().fold(1, |hash: u64, spot| (hash.rotate_left(23) ^ u64::from(spot)).wrapping_mul(0x9E37_79B9_7F4A_7C15))
+    spots.into_iter().fold(1, |hash: u64, spot| {
+        (hash.rotate_left(23) ^ u64::from(spot)).wrapping_mul(0x9E37_79B9_7F4A_7C15)
+    })
 }

@@ -123,10 +123,10 @@ impl Crowd {
     pub(super) fn note_headway(&mut self, id: AgentId) {
         let agent = &mut self.agents[id.index()];
         if agent.has_order {
-agent.progress.gained_at = self.now;
-}
-agent.progress.shortest = agent.route.len();
-agent.progress.restart(self.now);
+            agent.progress.gained_at = self.now;
+        }
+        agent.progress.shortest = agent.route.len();
+        agent.progress.restart(self.now);
         if std::mem::take(&mut agent.progress.is_reported) {
             self.events.push((id, Event::Unstuck));
         }
@@ -286,8 +286,12 @@ agent.progress.restart(self.now);
     fn pull(&mut self, map: &Map, id: AgentId, cell: Cell) {
         let agent = &self.agents[id.index()];
         let mover = agent.mover.clone();
-        let is_able = agent.motion.end <= self.now && !agent.is_in_chain && agent.firm_until != Time::MAX && agent.role == Role::Free;
-        let is_free = self.occupancy.holder(cell).is_none() && !self.plans.has_booked(cell)
+        let is_able = agent.motion.end <= self.now
+            && !agent.is_in_chain
+            && agent.firm_until != Time::MAX
+            && agent.role == Role::Free;
+        let is_free = self.occupancy.holder(cell).is_none()
+            && !self.plans.has_booked(cell)
             && !self.chain.wanted.contains(&cell)
             && !self.occupancy.stacked.contains_key(&cell);
         if let Some(graph) = map.graph(&mover).ok().filter(|_| is_able && is_free)
@@ -302,7 +306,11 @@ agent.progress.restart(self.now);
         let mut ring = Vec::new();
         for &(id, choice) in self.chain.links.iter().chain(&[(last, choice)]) {
             let agent = &self.agents[id.index()];
-            let is_simple = agent.size() == 1 && agent.is_placed && choice.way.is_some() && !agent.is_fixed() && agent.role == Role::Free;
+            let is_simple = agent.size() == 1
+                && agent.is_placed
+                && choice.way.is_some()
+                && !agent.is_fixed()
+                && agent.role == Role::Free;
             let Some(graph) = map.graph(&agent.mover).ok().filter(|_| is_simple) else { return false };
             ring.push((id, choice, self.free_motion(&graph, id, choice.cell, choice.way), agent.motion));
         }

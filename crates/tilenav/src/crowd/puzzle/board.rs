@@ -62,14 +62,16 @@ impl Board {
         };
         self.work += body.len() as u64;
         let is_barred = |&tile: &Spot| {
-            self.is_wanted[usize::from(tile)] || other_on(self, tile).is_some_and(|other| self.is_tried[other])
+            self.is_wanted[usize::from(tile)]
+                || other_on(self, tile).is_some_and(|other| self.is_tried[other])
         };
         if body.iter().any(is_barred) {
             return false;
         }
         body.iter().for_each(|&tile| self.is_wanted[usize::from(tile)] = true);
-        let is_clear =
-            body.iter().all(|&tile| other_on(self, tile).is_none_or(|other| self.evict(puzzle, estimate, other)));
+        let is_clear = body
+            .iter()
+            .all(|&tile| other_on(self, tile).is_none_or(|other| self.evict(puzzle, estimate, other)));
         body.iter().for_each(|&tile| self.is_wanted[usize::from(tile)] = false);
         if is_clear {
             self.moves.push(Move { piece: piece as u16, from: self.places[piece], to });

@@ -31,9 +31,9 @@ pub(super) enum Aim {
 #[derive(Clone, Debug)]
 pub(super) struct Step {
     /// A piece of the kind that moves.
-pub piece: usize,
-pub from: Spot,
- pub to: Spot,
+    pub piece: usize,
+    pub from: Spot,
+    pub to: Spot,
     /// For each loose piece, its room while the piece covers both its old tiles and its new ones.
     pub rooms: Vec<Spot>,
 }
@@ -139,8 +139,9 @@ impl Coarse {
         let mut state = self.state(lead.node).to_vec();
         let mut is_blocked = self.blocked(puzzle, &state);
         let [old, new] = [state[moved], lead.to].map(|spot| puzzle.body(self.placed[moved], spot));
-        let [entered, left] = [[new, old], [old, new]]
-            .map(|[these, those]| these.iter().copied().filter(|tile| !those.contains(tile)).collect::<Vec<_>>());
+        let [entered, left] = [[new, old], [old, new]].map(|[these, those]| {
+            these.iter().copied().filter(|tile| !those.contains(tile)).collect::<Vec<_>>()
+        });
         entered.iter().for_each(|&tile| is_blocked[usize::from(tile)] = true);
         rooms.survey(floor, &is_blocked);
         budget.spend(500 + 8 * puzzle.spots as u64);
@@ -148,13 +149,18 @@ impl Coarse {
         let (placed, tagged) = (self.placed.len(), self.tagged());
         let mut origins: Vec<Spot> = state[placed..].iter().map(|&tile| before(tile)).collect();
         origins[tagged..].sort_unstable();
-        let parts: Vec<Part> =
-            rooms.names.iter().map(|&name| Part { name, origin: before(name), size: rooms.size(name) }).collect();
-        let mut sharing = Sharing { parts, origins, tagged, chosen: Vec::new(), shares: Vec::new(), tries: 0 };
+        let parts: Vec<Part> = rooms
+            .names
+            .iter()
+            .map(|&name| Part { name, origin: before(name), size: rooms.size(name) })
+            .collect();
+        let mut sharing =
+            Sharing { parts, origins, tagged, chosen: Vec::new(), shares: Vec::new(), tries: 0 };
         sharing.go_on(0);
         budget.spend(20 * sharing.tries as u64);
         state[moved] = lead.to;
-        let node = Node { parent: lead.node, depth: self.nodes[lead.node as usize].depth + 1, moved: lead.moved };
+        let node =
+            Node { parent: lead.node, depth: self.nodes[lead.node as usize].depth + 1, moved: lead.moved };
         sharing.shares.iter().any(|share| {
             state[placed..].copy_from_slice(share);
             self.visit(setting, node, &state, &after, budget)
@@ -184,7 +190,9 @@ impl Coarse {
         }
         // Who shares a room with whom. When that changes, each step is worth trying anew.
         let loose = &plain[placed..];
-        let company = fingerprint(loose.iter().map(|&room| loose.iter().filter(|&&other| other < room).count() as Spot));
+        let company = fingerprint(
+            loose.iter().map(|&room| loose.iter().filter(|&&other| other < room).count() as Spot),
+        );
         let (is_blocked, mut spots) = (self.blocked(setting.puzzle, state), state[..placed].to_vec());
         for moved in 0..placed {
             let (piece, from) = (self.placed[moved], state[moved]);
@@ -214,7 +222,8 @@ impl Coarse {
             Aim::Junction => {
                 let row = &mut self.distances[usize::from(spots[1])];
                 if row.is_empty() {
-                    *row = distances(&setting.floor.exits, [spots[1]], |tile| !self.is_wall[usize::from(tile)]);
+                    *row =
+                        distances(&setting.floor.exits, [spots[1]], |tile| !self.is_wall[usize::from(tile)]);
                     budget.spend(12 * row.len() as u64);
                 }
                 let moves = [row[usize::from(spots[0])], self.to_junction[usize::from(spots[1])]];
@@ -256,7 +265,12 @@ impl Coarse {
         let step = |node: u32| {
             let (moved, state) = (usize::from(self.nodes[node as usize].moved), self.state(node));
             let from = self.state(self.nodes[node as usize].parent)[moved];
-Step { piece: self.placed[moved], from, to: state[moved], rooms: state[self.placed.len()..].to_vec() }
+            Step {
+                piece: self.placed[moved],
+                from,
+                to: state[moved],
+                rooms: state[self.placed.len()..].to_vec(),
+            }
         };
         line.take_while(|&node| node > 0).map(step).collect()
     }

@@ -45,7 +45,8 @@ impl Estimate {
     /// Takes note of a piece's target, and forgets its pairs.
     pub fn aim(&mut self, puzzle: &Puzzle, piece: usize) {
         let (target, entries) = (puzzle.pieces[piece].target, &self.entries[puzzle.pieces[piece].kind]);
-        self.alone[piece] = target.map_or_else(|| vec![0; self.spots], |target| distances(entries, [target], |_| true));
+        self.alone[piece] =
+            target.map_or_else(|| vec![0; self.spots], |target| distances(entries, [target], |_| true));
         for other in (0..self.alone.len()).filter(|&other| other != piece) {
             self.together[pair(piece.min(other), piece.max(other))] = Vec::new();
         }
@@ -109,26 +110,27 @@ impl Estimate {
     /// The terms of the estimate in which a piece on that spot has a part.
     #[inline]
     pub fn share(&self, places: &[Spot], piece: usize, spot: Spot) -> i32 {
-        
         let earlier: i32 = (0..piece).map(|other| self.beyond(pair(other, piece), places[other], spot)).sum();
-        let later: i32 = (piece + 1..places.len()).map(|other| self.beyond(pair(piece, other), spot, places[other])).sum();
+        let later: i32 =
+            (piece + 1..places.len()).map(|other| self.beyond(pair(piece, other), spot, places[other])).sum();
         i32::from(self.alone(piece, spot)) + GIVING_WAY * (earlier + later)
-}
+    }
 
-/// The estimate for some pieces, in rising order, as if there were no others.
-pub fn of_some(&self, pieces: &[usize], spots: &[Spot]) -> u32 {
-let with_earlier = |index: usize| {
-let (piece, spot) = (pieces[index], spots[index]);
-let beyond: i32 = (0..index).map(|other| self.beyond(pair(pieces[other], piece), spots[other], spot)).sum();
-u32::from(self.alone(piece, spot)) + 2 * beyond as u32
-};
-(0..pieces.len()).map(with_earlier).sum()
-}
+    /// The estimate for some pieces, in rising order, as if there were no others.
+    pub fn of_some(&self, pieces: &[usize], spots: &[Spot]) -> u32 {
+        let with_earlier = |index: usize| {
+            let (piece, spot) = (pieces[index], spots[index]);
+            let beyond: i32 =
+                (0..index).map(|other| self.beyond(pair(pieces[other], piece), spots[other], spot)).sum();
+            u32::from(self.alone(piece, spot)) + 2 * beyond as u32
+        };
+        (0..pieces.len()).map(with_earlier).sum()
+    }
 
-#[inline]
-fn beyond(&self, pair: usize, a: Spot, b: Spot) -> i32 {
-self.together[pair].get(usize::from(a) * self.spots + usize::from(b)).map_or(0, |&moves| moves.into())
-}
+    #[inline]
+    fn beyond(&self, pair: usize, a: Spot, b: Spot) -> i32 {
+        self.together[pair].get(usize::from(a) * self.spots + usize::from(b)).map_or(0, |&moves| moves.into())
+    }
 }
 
 #[inline]
@@ -137,17 +139,21 @@ fn pair(first: usize, second: usize) -> usize {
 }
 
 /// By spot: the fewest moves from any of the starts.
-pub(super) fn distances(exits: &[Vec<Spot>], starts: impl IntoIterator<Item = Spot>, is_open: impl Fn(Spot) -> bool) -> Vec<u16> {
-let (mut moves, mut open, mut done) = (vec![NO_WAY; exits.len()], Vec::from_iter(starts), 0);
-open.iter().for_each(|&start| moves[usize::from(start)] = 0);
-while let Some(&spot) = open.get(done) {
-for &next in &exits[usize::from(spot)] {
-if moves[usize::from(next)] == NO_WAY && is_open(next) {
-moves[usize::from(next)] = moves[usize::from(spot)] + 1;
-open.push(next);
-}
-}
-done += 1;
-}
-moves
+pub(super) fn distances(
+    exits: &[Vec<Spot>],
+    starts: impl IntoIterator<Item = Spot>,
+    is_open: impl Fn(Spot) -> bool,
+) -> Vec<u16> {
+    let (mut moves, mut open, mut done) = (vec![NO_WAY; exits.len()], Vec::from_iter(starts), 0);
+    open.iter().for_each(|&start| moves[usize::from(start)] = 0);
+    while let Some(&spot) = open.get(done) {
+        for &next in &exits[usize::from(spot)] {
+            if moves[usize::from(next)] == NO_WAY && is_open(next) {
+                moves[usize::from(next)] = moves[usize::from(spot)] + 1;
+                open.push(next);
+            }
+        }
+        done += 1;
+    }
+    moves
 }

@@ -45,30 +45,37 @@ struct Tree {
 
 #[derive(Debug)]
 pub(super) struct Greedy {
-board: Board,
-tree: Tree,
+    board: Board,
+    tree: Tree,
 }
 
 impl Greedy {
-pub fn new(puzzle: &Puzzle, random: Random) -> Self {
-let mut tree = Tree { wear: vec![0; puzzle.pieces.len() * puzzle.spots], ..Tree::default() };
-tree.nodes.push(Node { parent: 0, moves: 0..0, score: 0 });
-tree.open.push((Reverse(0), 0));
-Self { board: Board::new(puzzle, random), tree }
-}
+    pub fn new(puzzle: &Puzzle, random: Random) -> Self {
+        let mut tree = Tree { wear: vec![0; puzzle.pieces.len() * puzzle.spots], ..Tree::default() };
+        tree.nodes.push(Node { parent: 0, moves: 0..0, score: 0 });
+        tree.open.push((Reverse(0), 0));
+        Self { board: Board::new(puzzle, random), tree }
+    }
 
-pub fn run(&mut self, puzzle: &Puzzle, estimate: &Estimate, budget: &mut Budget) -> Outcome<Vec<Move>> {
-while !budget.is_spent() {
-let Some((key, node)) = self.tree.open.pop() else { return Outcome::Exhausted };
-if self.visit(puzzle, estimate, key.0, node, budget) {
-return Outcome::Found(self.moves_to(node));
-}
-}
-Outcome::Paused
-}
+    pub fn run(&mut self, puzzle: &Puzzle, estimate: &Estimate, budget: &mut Budget) -> Outcome<Vec<Move>> {
+        while !budget.is_spent() {
+            let Some((key, node)) = self.tree.open.pop() else { return Outcome::Exhausted };
+            if self.visit(puzzle, estimate, key.0, node, budget) {
+                return Outcome::Found(self.moves_to(node));
+            }
+        }
+        Outcome::Paused
+    }
 
-/// Tells whether the node solves the puzzle, and else opens those that follow it.
-    fn visit(&mut self, puzzle: &Puzzle, estimate: &Estimate, key: i32, node: u32, budget: &mut Budget) -> bool {
+    /// Tells whether the node solves the puzzle, and else opens those that follow it.
+    fn visit(
+        &mut self,
+        puzzle: &Puzzle,
+        estimate: &Estimate,
+        key: i32,
+        node: u32,
+        budget: &mut Budget,
+    ) -> bool {
         let Self { board, tree } = self;
         let (count, &Node { parent, score, .. }) = (puzzle.pieces.len(), &tree.nodes[node as usize]);
         budget.spend(150 + 4 * count as u64);
@@ -82,7 +89,8 @@ Outcome::Paused
             None => puzzle.pieces.iter().map(|piece| piece.start).collect(),
         };
         tree.moves_of(node).iter().for_each(|step| places[usize::from(step.piece)] = step.to);
-        if puzzle.is_solved_by(&places) { return true;
+        if puzzle.is_solved_by(&places) {
+            return true;
         }
         if tree.seen.insert(fingerprint(places.iter().copied()), ()).is_some() {
             return false;
@@ -142,5 +150,3 @@ impl Tree {
         WEAR * self.moves_of(node).iter().map(wear).min().unwrap_or(0)
     }
 }
-
-

@@ -63,7 +63,8 @@ impl Record {
         is_spare: impl Fn(Spot) -> bool,
         is_wanted: impl Fn(Spot) -> bool,
     ) -> bool {
-        let spare = self.places.iter().copied().filter(|&spot| !is_blocked[usize::from(spot)] && is_spare(spot));
+        let spare =
+            self.places.iter().copied().filter(|&spot| !is_blocked[usize::from(spot)] && is_spare(spot));
         let (mut open, mut parents, mut done) = (Vec::from_iter(spare), vec![None; is_blocked.len()], 0);
         open.iter().for_each(|&spot| parents[usize::from(spot)] = Some(spot));
         while let Some(&tile) = open.get(done) {

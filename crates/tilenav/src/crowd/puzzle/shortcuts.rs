@@ -3,12 +3,10 @@
 use super::{Move, Puzzle};
 use crate::Budget;
 
-
-
 /// Drops each trip from which a piece comes back to a spot that nobody has needed meanwhile.
 pub(super) fn take(puzzle: &Puzzle, moves: &mut Vec<Move>, budget: &mut Budget) {
-budget.spend(((10 * moves.len() + puzzle.spots) * puzzle.pieces.len()) as u64);
-(0..puzzle.pieces.len()).for_each(|piece| *moves = without_trips(puzzle, moves, piece));
+    budget.spend(((10 * moves.len() + puzzle.spots) * puzzle.pieces.len()) as u64);
+    (0..puzzle.pieces.len()).for_each(|piece| *moves = without_trips(puzzle, moves, piece));
 }
 
 fn without_trips(puzzle: &Puzzle, moves: &[Move], piece: usize) -> Vec<Move> {

@@ -31,7 +31,10 @@ enum Stage {
     Sort(Sorter),
     /// A greedy search with no target but that of the first piece.
     Lone(Greedy),
-    Shorten { moves: Vec<Move>, passes: usize },
+    Shorten {
+        moves: Vec<Move>,
+        passes: usize,
+    },
 }
 
 #[derive(Debug)]
@@ -47,7 +50,13 @@ pub(in crate::crowd) struct Solver {
 }
 
 impl Solver {
-    pub fn new(puzzle: Puzzle, demand: Demand, sorting_work: u64, random: Random, budget: &mut Budget) -> Self {
+    pub fn new(
+        puzzle: Puzzle,
+        demand: Demand,
+        sorting_work: u64,
+        random: Random,
+        budget: &mut Budget,
+    ) -> Self {
         let (estimate, allowance) = (Estimate::new(&puzzle, budget), Budget::new(GLANCE_WORK));
         let stage = Stage::Glance(Greedy::new(&puzzle, random.clone()));
         let mut solver = Self { puzzle, estimate, demand, stage, allowance, sorting_work, random };
@@ -69,7 +78,9 @@ impl Solver {
             budget.spend(part.spent());
             self.allowance.spend(part.spent());
             match outcome {
-                Outcome::Found(moves) if matches!(self.stage, Stage::Shorten { .. }) => return Outcome::Found(moves),
+                Outcome::Found(moves) if matches!(self.stage, Stage::Shorten { .. }) => {
+                    return Outcome::Found(moves);
+                }
                 Outcome::Found(moves) => self.enter(Stage::Shorten { moves, passes: 0 }, u64::MAX),
                 Outcome::Paused if !self.allowance.is_spent() => {}
                 _ if self.move_on() => {}
@@ -82,12 +93,18 @@ impl Solver {
     fn work(&mut self, budget: &mut Budget) -> Outcome<Vec<Move>> {
         let Self { puzzle, estimate, .. } = self;
         match &mut self.stage {
-            Stage::Glance(search) | Stage::Greedy(search) | Stage::Lone(search) => search.run(puzzle, estimate, budget),
+            Stage::Glance(search) | Stage::Greedy(search) | Stage::Lone(search) => {
+                search.run(puzzle, estimate, budget)
+            }
             Stage::Pairs => {
                 let Some(pair) = estimate.missing_pair(puzzle) else { return Outcome::Exhausted };
                 if !estimate.add_pair(puzzle, pair, budget) {
                     let later = pair[usize::from(puzzle.pieces[pair[1]].target.is_some())];
-                    self.drop_target(if self.demand == Demand::AllTargets && pair[0] == 0 { 0 } else { later });
+                    self.drop_target(if self.demand == Demand::AllTargets && pair[0] == 0 {
+                        0
+                    } else {
+                        later
+                    });
                 }
                 Outcome::Paused
             }
@@ -97,7 +114,11 @@ impl Solver {
                 }
                 let (moves, places) = sorter.finish(puzzle);
                 let needed = if self.demand == Demand::AllTargets { places.len() } else { 1 };
-                if puzzle.is_solved_by(&places[..needed]) { Outcome::Found(moves) } else { Outcome::Exhausted }
+                if puzzle.is_solved_by(&places[..needed]) {
+                    Outcome::Found(moves)
+                } else {
+                    Outcome::Exhausted
+                }
             }
             Stage::Shorten { moves, passes } => {
                 let count = moves.len();

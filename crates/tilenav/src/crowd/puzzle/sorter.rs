@@ -61,7 +61,8 @@ impl Sorter {
         let is_small = |&kind: &usize| puzzle.kinds[kind].bodies.iter().all(|body| body.len() <= 1);
         let count = |&kind: &usize| puzzle.pieces.iter().filter(|piece| piece.kind == kind).count();
         let kind = (0..puzzle.kinds.len()).filter(is_small).max_by_key(count);
-        let nowhere = || Kind { bodies: vec![Vec::new(); puzzle.spots], exits: vec![Vec::new(); puzzle.spots] };
+        let nowhere =
+            || Kind { bodies: vec![Vec::new(); puzzle.spots], exits: vec![Vec::new(); puzzle.spots] };
         let (loose, bulky): (Vec<usize>, _) =
             (0..puzzle.pieces.len()).partition(|&piece| Some(puzzle.pieces[piece].kind) == kind);
         let mut sorter = Self {
@@ -100,7 +101,13 @@ impl Sorter {
     }
 
     /// `None` if it cannot be done.
-    fn perform(&mut self, puzzle: &Puzzle, estimate: &Estimate, task: Task, budget: &mut Budget) -> Option<()> {
+    fn perform(
+        &mut self,
+        puzzle: &Puzzle,
+        estimate: &Estimate,
+        task: Task,
+        budget: &mut Budget,
+    ) -> Option<()> {
         let count = self.record.moves.len();
         match task {
             Task::Gather => {
@@ -111,7 +118,9 @@ impl Sorter {
             Task::Place(piece) => self.place(puzzle, piece),
             Task::Search(mut search, cast) => {
                 match search.run(Setting { puzzle, floor: &self.floor, estimate }, budget) {
-                    Outcome::Found(steps) => self.tasks.extend(steps.into_iter().map(|step| Task::Step(step, cast))),
+                    Outcome::Found(steps) => {
+                        self.tasks.extend(steps.into_iter().map(|step| Task::Step(step, cast)))
+                    }
                     Outcome::Paused => self.tasks.push(Task::Search(search, cast)),
                     Outcome::Exhausted => return None,
                 }
@@ -121,7 +130,9 @@ impl Sorter {
                 self.tasks.push(Task::CrossAndReturn(pair, count));
                 self.begin_search(puzzle, Cast::Placed(pair));
             }
-            Task::ExchangeAndReturn(pair, since) => self.tasks.extend([Task::Retrace(since..count), Task::Exchange(pair)]),
+            Task::ExchangeAndReturn(pair, since) => {
+                self.tasks.extend([Task::Retrace(since..count), Task::Exchange(pair)])
+            }
             Task::CrossAndReturn(pair, since) => return self.cross(puzzle, pair, since),
             Task::Retrace(moves) => self.record.retrace(moves),
         }
@@ -132,7 +143,8 @@ impl Sorter {
         self.record.keep_pieces(puzzle.pieces.len());
         self.checkpoint = self.record.moves.len();
         let is_blocked = self.blocked(puzzle, Cast::Nobody);
-        let is_open = |&target: &Spot| target != self.record.places[piece] && !is_blocked[usize::from(target)];
+        let is_open =
+            |&target: &Spot| target != self.record.places[piece] && !is_blocked[usize::from(target)];
         let Some(target) = puzzle.pieces[piece].target.filter(is_open) else { return };
         // An empty target gets a piece that is only imagined, so that the way back is sure to be free.
         let other = self.record.piece_on(target).unwrap_or_else(|| {
@@ -151,7 +163,8 @@ impl Sorter {
             Cast::Placed([a, b]) => (Aim::Junction, vec![a.min(b); 2], self.blocked(puzzle, Cast::Nobody)),
         };
         let named = if let Cast::Placed(pair) = cast { pair.to_vec() } else { placed.clone() };
-        let state = named.into_iter().chain(self.loose(cast)).map(|piece| self.record.places[piece]).collect();
+        let state =
+            named.into_iter().chain(self.loose(cast)).map(|piece| self.record.places[piece]).collect();
         self.tasks.push(Task::Search(Box::new(Coarse::new(aim, placed, state, is_wall, &self.floor)), cast));
     }
 
@@ -162,7 +175,8 @@ impl Sorter {
             Cast::Tagged(pair) => (&pair[..], &pair[..]),
             Cast::Placed(pair) => (&[][..], &pair[..]),
         };
-        let rest = (0..self.record.places.len()).filter(|piece| !self.bulky.contains(piece) && !told_apart.contains(piece));
+        let rest = (0..self.record.places.len())
+            .filter(|piece| !self.bulky.contains(piece) && !told_apart.contains(piece));
         tagged.iter().copied().chain(rest).collect()
     }
 
@@ -189,7 +203,12 @@ impl Sorter {
             held.for_each(|room| surplus[usize::from(room)] += 1);
             step.rooms.iter().for_each(|&room| surplus[usize::from(room)] -= 1);
             let surplus = |tile| rooms.of(tile).map_or(1, |room| surplus[usize::from(room)]);
-            if !self.record.shift(&self.floor, &is_blocked, |tile| surplus(tile) > 0, |tile| surplus(tile) < 0) {
+            if !self.record.shift(
+                &self.floor,
+                &is_blocked,
+                |tile| surplus(tile) > 0,
+                |tile| surplus(tile) < 0,
+            ) {
                 break;
             }
         }
@@ -197,8 +216,11 @@ impl Sorter {
         if let Cast::Tagged(pair) = cast
             && let Some(astray) = (0..2).find(|&tag| room_of(pair[tag]) != Some(step.rooms[tag]))
         {
-            let is_settled = |piece| (0..2).any(|tag| pair[tag] == piece && room_of(piece) == Some(step.rooms[tag]));
-            let other = *loose.iter().find(|&&piece| room_of(piece) == Some(step.rooms[astray]) && !is_settled(piece))?;
+            let is_settled =
+                |piece| (0..2).any(|tag| pair[tag] == piece && room_of(piece) == Some(step.rooms[tag]));
+            let other = *loose
+                .iter()
+                .find(|&&piece| room_of(piece) == Some(step.rooms[astray]) && !is_settled(piece))?;
             self.tasks.extend([Task::Step(step, cast), Task::Exchange([pair[astray], other])]);
         } else {
             self.record.slide(step.from, step.to);
@@ -210,12 +232,15 @@ impl Sorter {
         let (is_blocked, mut rooms) = (self.blocked(puzzle, Cast::Placed(pair)), Rooms::default());
         rooms.survey(&self.floor, &is_blocked);
         let [behind, junction] = pair.map(|piece| self.record.places[piece]);
-        let loose: Vec<Spot> = self.loose(Cast::Placed(pair)).iter().map(|&piece| self.record.places[piece]).collect();
+        let loose: Vec<Spot> =
+            self.loose(Cast::Placed(pair)).iter().map(|&piece| self.record.places[piece]).collect();
         let sidings @ [left, right] = rooms.sidings(&self.floor, junction, &loose)?;
         let is_siding = |tile| sidings.contains(&tile);
         while self.record.shift(&self.floor, &is_blocked, is_siding, |tile| !is_siding(tile)) {}
         let led_here = since..self.record.moves.len();
-        for way in [&[junction, left][..], &[behind, junction, right], &[left, junction, behind], &[right, junction]] {
+        for way in
+            [&[junction, left][..], &[behind, junction, right], &[left, junction, behind], &[right, junction]]
+        {
             way.windows(2).for_each(|ends| self.record.slide(ends[0], ends[1]));
         }
         self.record.retrace(led_here);
