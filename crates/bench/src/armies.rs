@@ -5,7 +5,7 @@ use std::path::Path;
 
 use fastrand::Rng;
 use tilenav::crowd::Conduct;
-use tilenav::{Map, Mover, Pos, Shape, Tile};
+use tilenav::{Diagonals, Map, Mover, Pos, Shape, Tile};
 
 use crate::Outcome;
 use crate::table::{Table, percentile};
@@ -42,11 +42,15 @@ pub fn armies(_: &Path) -> Outcome {
 pub fn manners(_: &Path) -> Outcome {
     let mut table =
         Table::new(&["Scene", "Time over that of the best way alone", "Rows used", "Report `Stuck`"]);
-    let scenes: [(_, fn() -> Outcome<(Throng, f64)>); 6] = [
+    let scenes: [(_, fn() -> Outcome<(Throng, f64)>); 10] = [
         ("A block of 15 rows of 10 goes straight on", || block(10, 15)),
         ("A block of 10 rows of 15 does so", || block(15, 10)),
-        ("One is eight times as fast as the one ahead", || overtake(8.0)),
-        ("One is twice as fast as the one ahead", || overtake(2.0)),
+        ("One is eight times as fast as the one ahead", || overtake(8.0, 0, Diagonals::Strict)),
+        ("One is twice as fast as the one ahead", || overtake(2.0, 0, Diagonals::Strict)),
+("One is a quarter faster", || overtake(1.25, 0, Diagonals::Strict)),
+("Eight times as fast, on a diagonal", || overtake(8.0, 1, Diagonals::Strict)),
+("Eight times as fast, 4-way", || overtake(8.0, 0, Diagonals::Never)),
+("Twice as fast, 4-way", || overtake(2.0, 0, Diagonals::Never)),
         ("A guard holds a door, and the next is 60 tiles off", || guarded_door(60)),
         ("The next is 400 tiles off", || guarded_door(400)),
     ];
@@ -116,12 +120,15 @@ fn block(columns: i32, rows: i32) -> Outcome<(Throng, f64)> {
 }
 
 /// Only the fast one is timed.
-fn overtake(ratio: f32) -> Outcome<(Throng, f64)> {
-    let mut throng = field(80, 48, |_| false)?;
-    throng.send(&Mover::DEFAULT, [5, 70].map(|x| Pos::new(x, 24)), SPEED / ratio)?;
-    throng.units[0].alone = 0.0;
-    throng.send(&Mover::DEFAULT, [2, 62].map(|x| Pos::new(x, 24)), SPEED)?;
-    Ok((throng, 60.0 / f64::from(SPEED)))
+fn overtake(ratio: f32, slope: i32, diagonals: Diagonals) -> Outcome<(Throng, f64)> {
+let (mut throng, mut mover) = (field(80, 80, |_| false)?, Mover::DEFAULT);
+mover.diagonals = diagonals;
+let on_line = |x| Pos::new(x, 4 + slope * x);
+throng.send(&mover, [5, 70].map(on_line), SPEED / ratio)?;
+throng.units[0].alone = 0.0;
+throng.send(&mover, [2, 62].map(on_line), SPEED)?;
+let best = f64::from(throng.units[1].alone / SPEED);
+Ok((throng, best))
 }
 
 fn guarded_door(gap: i32) -> Outcome<(Throng, f64)> {

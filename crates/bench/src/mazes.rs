@@ -7,6 +7,7 @@ use fastrand::Rng;
 use tilenav::{Diagonals, Map, Mover, Pos, Shape, Tile};
 
 use crate::Outcome;
+use crate::solvable::is_hopeless;
 use crate::table::{Table, percentile};
 use crate::throng::{SPEED, Throng, overlap};
 
@@ -40,7 +41,9 @@ pub fn mazes_of(seeds: std::ops::Range<u64>, kinds: &[Kind]) -> Outcome {
         let (mut times, mut stuck, mut displaced) = (Vec::new(), 0, 0);
         for maze in seeds.clone().map(|seed| Maze::draw(kind, seed)).filter(Maze::is_solvable) {
             let mut throng = maze.throng()?;
-            times.push(throng.come_to_rest(MOST_SECONDS, |_| {}).min(MOST_SECONDS));
+            let time = throng.come_to_rest(MOST_SECONDS, |_| {});
+if throng.count(|unit| !throng.is_on_goal(unit)) > 0.0 && maze.is_hopeless() { continue; }
+times.push(time.min(MOST_SECONDS));
             stuck += u32::from(throng.count(|unit| unit.arrived_at.is_none()) > 0.0);
             displaced += u32::from(throng.count(|unit| !throng.is_on_goal(unit)) > 0.0);
         }
@@ -118,7 +121,13 @@ impl Maze {
         }
     }
 
-    /// Tries every joint position of the first so many agents.
+    /// A stricter and far slower check, for the mazes that the crowd has failed.
+pub fn is_hopeless(&self) -> bool {
+let big = self.sizes.iter().filter(|&&size| size > 1).count();
+big > 0 && is_hopeless(self.open.iter().map(|&[x, y]| Pos::new(x, y)), &self.ends, big)
+}
+
+/// Tries every joint position of the first so many agents.
     fn can_arrive_alone(&self, count: usize) -> bool {
         let [start, goal] = self.ends.clone().map(|ends| ends[..count].to_vec());
         let (mut seen, mut open) = (std::collections::HashSet::from([start.clone()]), vec![start]);

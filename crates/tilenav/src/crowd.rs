@@ -7,6 +7,7 @@
 
 mod agent;
 mod arena;
+mod bypass;
 mod choices;
 mod chunks;
 mod corridor;
@@ -15,12 +16,16 @@ mod knots;
 mod motion;
 mod occupancy;
 mod orders;
+mod overtaking;
 mod plans;
 mod puzzle;
 mod queues;
+mod remedies;
 mod retreat;
 mod room;
 mod routes;
+mod shove;
+mod surplus;
 mod timing;
 mod turn;
 
@@ -42,7 +47,7 @@ use crate::{Map, Mover, Pos};
 
 pub(crate) fn tune(i: usize, d: f32) -> f32 {
     static T: std::sync::LazyLock<Vec<Option<f32>>> = std::sync::LazyLock::new(|| {
-        (0..40).map(|i| std::env::var(format!("T{i}")).ok().map(|s| s.parse().unwrap())).collect()
+        (0..60).map(|i| std::env::var(format!("T{i}")).ok().map(|s| s.parse().unwrap())).collect()
     });
     T[i].unwrap_or(d)
 }
@@ -92,14 +97,15 @@ pub struct Crowd {
     /// An entry counts only while it matches its agent's `wake`.
     wakes: BinaryHeap<Reverse<(Time, AgentId)>>,
     unrouted: VecDeque<AgentId>,
-    /// Work that rerouting may still do; negative after a long search.
-    credit: i64,
+    credit: remedies::Credit,
     revision: crate::Revision,
     /// Counts the agents that have left a home for good.
     departures: u64,
     chain: turn::Chain,
     knots: knots::Knots,
     plans: plans::Plans,
+/// Agents that wait for a way to be cleared.
+shovers: VecDeque<AgentId>, bypasses: bypass::Bypasses,
     random: Random,
     events: Vec<(AgentId, Event)>,
 }
@@ -116,12 +122,12 @@ impl Default for Crowd {
             is_at_stop: false,
             wakes: BinaryHeap::new(),
             unrouted: VecDeque::new(),
-            credit: 0,
+            credit: remedies::Credit::default(),
             revision: crate::Revision::default(),
             departures: 0,
             chain: turn::Chain::default(),
             knots: knots::Knots::default(),
-            plans: plans::Plans::default(),
+            plans: plans::Plans::default(), shovers: VecDeque::new(), bypasses: bypass::Bypasses::default(),
             random: Random::default(),
             events: Vec::new(),
         }
@@ -237,7 +243,7 @@ impl Crowd {
         self.follow_map(map);
         let (until, mut batch) = (self.until, Vec::new());
         while !std::mem::take(&mut self.is_at_stop) {
-            self.untangle_some(map);
+            self.remedy_some(map);
             self.reroute_some(map);
             let Some(&Reverse((time, _))) = self.wakes.peek().filter(|next| next.0.0 <= until) else {
                 self.now = until;
@@ -325,7 +331,7 @@ impl Crowd {
         let agent = &mut self.agents[id.index()];
         let cell = agent.cell;
         agent.group = (!agent.is_placed).then(|| Group::of(&agent.motion.to.into(), false));
-        (agent.has_order, agent.area) = (false, None);
+        (agent.has_order, agent.area, agent.missed) = (false, None, None);
         self.give_up_home(id);
         self.set_route(id, Some(cell).filter(|&cell| cell != Cell::OUTSIDE).as_slice());
         self.wake_soon(id);

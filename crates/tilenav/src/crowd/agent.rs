@@ -82,6 +82,8 @@ pub(super) struct Progress {
     pub since: Time,
     /// When it last came nearer to the goal of an order.
     pub gained_at: Time,
+/// When one that it waits behind last did so, as far as it has heard.
+pub queue_moved_at: Time,
     /// Attempts to get free since then.
     pub remedies: u32,
     pub is_reported: bool,
@@ -90,6 +92,8 @@ pub(super) struct Progress {
 }
 
 impl Progress {
+pub fn is_queueing(&self, now: Time, within: Time) -> bool { self.queue_moved_at > 0 && now - self.queue_moved_at < within }
+
     pub fn restart(&mut self, now: Time) {
         (self.since, self.remedies) = (now, 0);
     }
@@ -105,13 +109,15 @@ pub(super) enum Role {
     InPlan(u64),
 }
 
-/// The joint searches that an agent has asked for.
+/// The remedies that an agent has asked for.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Tangle {
     pub is_waiting: bool,
     /// How many it has been part of since its last order.
     pub searches: u32,
     pub next_search: Time,
+/// `Time::MAX` while it waits for one.
+pub next_shove: Time, pub awaits_bypass: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -143,7 +149,8 @@ pub(super) struct Agent {
     pub departures_seen: u64,
     /// The cell reserved for it to rest on.
     pub home: Option<Cell>,
-    pub may_escape: bool,
+    /// The goal for which it came too late, so that it rests as near as it can.
+pub missed: Option<Pos>, pub may_escape: bool,
     pub rank: Rank,
     pub progress: Progress,
     pub role: Role,
@@ -187,7 +194,7 @@ impl Agent {
             keeps_to_path: false,
             departures_seen: 0,
             home: None,
-            may_escape: false,
+            missed: None, may_escape: false,
             rank: Rank::new(now, 0, 0),
             progress: Progress { since: now, ..Progress::default() },
             role: Role::Free,
@@ -254,10 +261,20 @@ impl Agent {
         self.conduct.team.zip(other.conduct.team).is_some_and(|(own, theirs)| own != theirs)
     }
 
-    /// Whether it is where it is to stay, and will not leave for that agent.
-    pub fn is_planted_for(&self, other: &Self) -> bool {
-        self.is_planted() || self.is_rival_of(other) && self.is_resting()
-    }
+/// Whether it is where it is to stay, and that agent has to find a way round.
+pub fn is_immovable_for(&self, other: &Self) -> bool {
+self.is_planted() || self.is_rival_of(other) && self.is_resting()
+}
+
+/// Whether it has arrived, and a latecomer of its group is to rest behind it. Two small ones trade homes instead.
+pub fn is_settled_for(&self, other: &Self) -> bool {
+other.missed.is_some() && other.is_placed && self.group == other.group && self.is_resting() && self.home.is_some() && self.size().max(other.size()) > 1
+}
+
+/// Whether it is where it is to stay, and will not leave for that agent.
+pub fn is_planted_for(&self, other: &Self) -> bool {
+self.is_immovable_for(other) || self.is_settled_for(other)
+}
 
     /// Whether that agent cannot push it.
     pub fn is_fixed_for(&self, other: &Self) -> bool {

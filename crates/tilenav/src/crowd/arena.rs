@@ -27,10 +27,6 @@ pub(super) struct Arena {
 }
 
 impl Arena {
-    pub fn has(&self, cell: Cell) -> bool {
-        self.spots.contains_key(&cell)
-    }
-
     fn add(&mut self, cell: Cell) {
         self.spots.entry(cell).or_insert_with(|| {
             self.cells.push(cell);

@@ -52,7 +52,8 @@ struct Detours<'a> {
     step: Cost,
     /// Diagonals that are to cost as much as two straight steps.
     shunned: Directions,
-}
+/// The tiles of one that it is overtaking.
+berth: Vec<Cell>, }
 
 impl Detours<'_> {
     fn toll(&self, anchor: Cell) -> Cost {
@@ -67,7 +68,8 @@ impl Detours<'_> {
                 other if other.is_resting() => self.step,
                 _ => 0,
             });
-        tolls.max().unwrap_or(0)
+        let is_in_berth = !self.berth.is_empty() && footprint(self.graph.layout(), anchor, size).any(|cell| self.berth.contains(&cell));
+tolls.max().unwrap_or(0) + if is_in_berth { self.step } else { 0 }
     }
 }
 
@@ -113,7 +115,7 @@ impl Crowd {
                 || !must_move
                     && next.way.is_none_or(|way| !shunned.has(way))
                     && self.occupancy.is_free(id, next.cell, agent.size())
-                    && self.partner(graph, id, next.cell).is_none())
+                    && self.slower_ahead(id).is_none() && self.partner(graph, id, next.cell).is_none())
         {
             return (vec![next], None);
         }
@@ -159,7 +161,8 @@ impl Crowd {
         neighbours
             .extend(edges.iter().map(|edge| edge.to).filter(|&cell| graph.layout().level_of(at).holds(cell)));
         let distance = DistanceEstimate::ignoring_links(graph, graph.layout().extent_of(neighbours));
-        let detours = Detours { crowd: self, graph, id, step, shunned };
+        let berth = self.slower_ahead(id).filter(|_| pusher.is_none()).map_or_else(Vec::new, |slow| self.berth_of(slow));
+let detours = Detours { crowd: self, graph, id, step, shunned, berth };
         tree.reset(graph.layout().len(), step / 4, QueueOrder::Exact);
         tree.add_start(agent.route[kept - 1].cell, 0, 0);
         let mut unweighed = edges.len() + 1;

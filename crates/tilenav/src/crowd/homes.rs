@@ -29,7 +29,7 @@ impl Crowd {
             .filter(|other| other.home.is_some() && other.group == agent.group);
         let is_shut_out = agent.has_order
             && agent.stall(self.now) >= SHUT_OUT
-            && fellows.clone().any(|other| other.is_planted_for(agent));
+            && fellows.clone().any(|other| other.is_immovable_for(agent));
         if !is_shut_out && (agent.home.is_some() || agent.conduct.expects_order && agent.is_placed) {
             return;
         }
@@ -41,6 +41,7 @@ impl Crowd {
             return self.reserve_home(id, goal);
         }
         let way = self.way_to_room(map, graph, id).or_else(|| {
+self.agents[id.index()].missed.get_or_insert(graph.layout().pos(goal));
             let stays = (is_shut_out || self.is_next_to_occupant(id, goal)) && self.is_vacant(id, here);
             if stays { Some(vec![here]) } else { self.way_to_overflow(map, graph, id, goal) }
         });
@@ -133,7 +134,7 @@ impl Crowd {
         tree.reset(graph.layout().len(), tie / 4, QueueOrder::Exact);
         tree.add_start(goal, 0, 0);
         tree.run(&Forward::all(graph), &ZeroEstimate, note, RunOptions::ONCE, &mut budget);
-        self.credit -= budget.spent() as i64;
+        self.credit.routes -= budget.spent() as i64;
         best.map(|(_, slot)| tree.ancestors(slot).map(Node::cell).collect())
     }
 
@@ -145,7 +146,7 @@ impl Crowd {
 
     /// Gives up a home in a way that may leave room for those who rest further out.
     pub(super) fn depart(&mut self, id: AgentId) {
-        self.departures += u64::from(self.agents[id.index()].home.is_some());
+        self.departures += u64::from(self.agents[id.index()].home.is_some()); self.agents[id.index()].missed = None;
         self.give_up_home(id);
     }
 

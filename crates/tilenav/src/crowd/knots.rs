@@ -5,11 +5,13 @@ use std::collections::VecDeque;
 use super::agent::Role;
 use super::arena::Arena;
 use super::motion::Time;
-use super::puzzle::{Demand, Solver};
-use super::routes::TIME_SHARE;
+use super::plans::{Purpose, Slide};
+use super::puzzle::{Demand, Move, Solver};
+use super::remedies::TIME_SHARE;
 use super::{AgentId, Crowd, tune};
 use crate::random::Random;
 use crate::search::Outcome;
+use crate::store::{Cell, ChunkId};
 use crate::{Budget, Map};
 
 /// The work allowed for sorting in an agent's first search. It grows fourfold with each that follows, up to a limit.
@@ -23,8 +25,7 @@ pub(super) struct Knots {
     /// Agents that have asked for a search.
     waiting: VecDeque<AgentId>,
     search: Option<Search>,
-    /// Work that searches may still do.
-    pub credit: i64,
+    
 }
 
 #[derive(Debug)]
@@ -48,17 +49,10 @@ impl Crowd {
         }
     }
 
-    pub(super) fn untangle_some(&mut self, map: &Map) {
-        while self.knots.credit > 0 && self.knots.has_work() {
-            let mut budget = Budget::new(self.knots.credit as u64);
-            if let Some(search) = self.knots.search.take() {
-                self.search_on(search, &mut budget);
-            } else if let Some(id) = self.knots.waiting.pop_front() {
-                self.begin_search(map, id, &mut budget);
-            }
-            self.knots.credit -= 100 + budget.spent() as i64;
-        }
-    }
+pub(super) fn untangle(&mut self, map: &Map, budget: &mut Budget) {
+if let Some(search) = self.knots.search.take() { self.search_on(search, budget); }
+else if let Some(id) = self.knots.waiting.pop_front() { self.begin_search(map, id, budget); }
+}
 
     /// Lets go of all who are held for the search.
     pub(super) fn cancel_search(&mut self) {
@@ -67,18 +61,18 @@ impl Crowd {
         }
     }
 
-    fn begin_search(&mut self, map: &Map, id: AgentId, budget: &mut Budget) {
+    pub(super) fn cancel_search_in(&mut self, chunks: &[ChunkId]) {
+let is_inside = |cell: &Cell| chunks.binary_search(&cell.chunk()).is_ok();
+if self.knots.search.as_ref().is_some_and(|search| search.arena.cells.iter().any(is_inside)) { self.cancel_search(); }
+}
+
+fn begin_search(&mut self, map: &Map, id: AgentId, budget: &mut Budget) {
         let agent = &mut self.agents[id.index()];
         let is_due = std::mem::take(&mut agent.tangle.is_waiting) && agent.tangle.next_search <= self.now;
         if !is_due || !agent.is_live || agent.is_resting() || agent.is_getting_on(self.now) {
             return;
         }
-        let agent = &self.agents[id.index()];
-        if agent.stall(self.now) < tune(4, 64.0) as u64
-            && self.is_queueing(id, tune(5, 8.0) as u64 * agent.beat())
-        {
-            return;
-        }
+if agent.progress.is_queueing(self.now, tune(5, 16.0) as u64 * agent.beat()) && agent.stall(self.now) < tune(4, 256.0) as u64 { return; }
         let agent = &self.agents[id.index()];
         let effort = agent.tangle.searches.min(MOST_EFFORT);
         let Some((arena, puzzle)) = self.cut_out(map, id, effort, budget) else { return };
@@ -116,7 +110,12 @@ impl Crowd {
             );
         }
         match outcome {
-            Outcome::Found(moves) => self.adopt_plan(&search.arena, &search.solver.puzzle, &moves),
+            Outcome::Found(moves) => {
+let Arena { cells, members, .. } = &search.arena;
+members.iter().for_each(|&id| self.release(id));
+let slide = |step: &Move| Slide { id: members[usize::from(step.piece)], from: cells[usize::from(step.from)], to: cells[usize::from(step.to)] };
+self.adopt_plan(&moves.iter().map(slide).collect::<Vec<_>>(), Purpose::Untangle);
+}
             Outcome::Paused => self.knots.search = Some(search),
             Outcome::Exhausted => {
                 let respite: Time = RESPITE * search.spent * u64::from(TIME_SHARE);

@@ -171,7 +171,7 @@ impl Crowd {
 }
 
 /// What the steps between cells cost; `None` if one is not legal.
-fn price(graph: &Graph, mut cells: impl Iterator<Item = Cell>) -> Option<Cost> {
+pub(super) fn price(graph: &Graph, mut cells: impl Iterator<Item = Cell>) -> Option<Cost> {
     let mut at = cells.next().filter(|&cell| graph.is_open(cell))?;
     cells.try_fold(0, |sum: Cost, next| {
         Some((sum + graph.way(std::mem::replace(&mut at, next), next)?.1).min(cost::OVERFLOW))

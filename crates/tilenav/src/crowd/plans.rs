@@ -1,4 +1,4 @@
-//! Carries out the solution of a puzzle.
+//! Carries out a list of moves that several agents are to make.
 //!
 //! Only the order in which agents come onto each tile is kept, so they move at once wherever they can, each
 //! at its own speed (Hönig et al. 2019).
@@ -6,11 +6,11 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::agent::Role;
-use super::arena::Arena;
+
 use super::choices::Choice;
 use super::motion::Time;
 use super::occupancy::footprint;
-use super::puzzle::{Move, Puzzle};
+
 use super::{AgentId, Crowd};
 use crate::Map;
 use crate::index::Graph;
@@ -18,6 +18,17 @@ use crate::store::Cell;
 
 /// A plan is given up when none of its agents has moved for this many steps.
 const PATIENCE: Time = 6;
+
+/// One step of one agent.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Slide { pub id: AgentId, pub from: Cell, pub to: Cell }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Purpose {
+/// It serves all who are in it, so each of its steps counts as progress.
+Untangle,
+Shove,
+}
 
 #[derive(Debug, Default)]
 pub(super) struct Plans {
@@ -32,7 +43,7 @@ struct Plan {
     /// For those who are not done: the cells to step to, the next one last.
     steps: BTreeMap<AgentId, Vec<Cell>>,
     cells: Vec<Cell>,
-    deadline: Time,
+    deadline: Time, purpose: Purpose,
 }
 
 impl Plans {
@@ -43,29 +54,26 @@ impl Plans {
 }
 
 impl Crowd {
-    pub(super) fn adopt_plan(&mut self, arena: &Arena, puzzle: &Puzzle, moves: &[Move]) {
-        let mut plan = Plan { steps: BTreeMap::new(), cells: arena.cells.clone(), deadline: self.now };
-        for step in moves.iter().rev() {
-            let id = arena.members[usize::from(step.piece)];
-            let [old, new] = [step.from, step.to].map(|spot| puzzle.body(step.piece.into(), spot));
-            for &tile in new.iter().filter(|tile| !old.contains(tile)) {
-                self.plans.bookings.entry(arena.cells[usize::from(tile)]).or_default().push_front(id);
-            }
-            plan.steps.entry(id).or_default().push(arena.cells[usize::from(step.to)]);
-        }
-        self.plans.count += 1;
-        for &id in &arena.members {
-            self.release(id);
-            let agent = &mut self.agents[id.index()];
-            plan.deadline = plan.deadline.max(self.now.max(agent.motion.end) + PATIENCE * agent.beat());
-            if plan.steps.contains_key(&id) {
-                agent.role = Role::InPlan(self.plans.count);
-            }
-        }
-        if !plan.steps.is_empty() {
-            self.plans.by_number.insert(self.plans.count, plan);
-        }
-    }
+pub(super) fn adopt_plan(&mut self, slides: &[Slide], purpose: Purpose) {
+let mut plan = Plan { steps: BTreeMap::new(), cells: Vec::new(), deadline: self.now, purpose };
+for &Slide { id, from, to } in slides.iter().rev() {
+let [old, new] = [from, to].map(|cell| footprint(&self.occupancy.layout, cell, self.agents[id.index()].size()));
+for cell in new.filter(|&cell| old.clone().all(|own| own != cell)) {
+let queue = self.plans.bookings.entry(cell).or_default();
+plan.cells.extend(queue.is_empty().then_some(cell));
+queue.push_front(id);
+}
+plan.steps.entry(id).or_default().push(to);
+}
+self.plans.count += 1;
+for &id in plan.steps.keys() {
+self.wake_soon(id);
+let agent = &mut self.agents[id.index()];
+plan.deadline = plan.deadline.max(self.now.max(agent.motion.end).saturating_add(PATIENCE * agent.beat()));
+agent.role = Role::InPlan(self.plans.count);
+}
+if !plan.steps.is_empty() { self.plans.by_number.insert(self.plans.count, plan); }
+}
 
     /// Takes the agent's next step of its plan, if its turn has come.
     pub(super) fn follow_plan(&mut self, map: &Map, graph: &Graph, id: AgentId, number: u64) {
@@ -78,7 +86,7 @@ impl Crowd {
         let body = footprint(graph.layout(), choice.cell, agent.size());
         let entered: Vec<Cell> = body.filter(|&cell| self.occupancy.holder(cell) != Some(id)).collect();
         let is_next = |cell| self.plans.bookings.get(cell).is_some_and(|queue| queue.front() == Some(&id));
-        let left = agent.cell;
+        let (left, is_headway) = (agent.cell, agent.is_resting() || plan.is_some_and(|plan| plan.purpose == Purpose::Untangle));
         self.chain.retry = self.now + agent.beat();
         if !(entered.iter().all(is_next) && self.force_step(map, graph, id, choice)) {
             return self.wake_at(id, self.chain.retry);
@@ -98,7 +106,8 @@ impl Crowd {
                 self.wake_soon(follower);
             }
         }
-        self.note_headway(id);
+        let agent = &self.agents[id.index()];
+if is_headway || agent.route.len() < agent.progress.shortest { self.note_headway(id); }
         let (agent, Some(plan)) = (&self.agents[id.index()], self.plans.by_number.get_mut(&number)) else {
             return;
         };

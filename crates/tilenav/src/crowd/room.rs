@@ -1,6 +1,6 @@
 //! Finds a free place in a goal of many tiles.
 
-use super::occupancy::footprint;
+
 use super::{AgentId, Crowd};
 use crate::cost::{self, Cost};
 use crate::index::Graph;
@@ -12,18 +12,14 @@ use crate::store::Cell;
 use crate::{Budget, Map};
 
 /// Steps that lead through nobody who is there to stay.
-struct Passable<'a> {
-    crowd: &'a Crowd,
-    graph: &'a Graph<'a>,
-    id: AgentId,
+pub(super) struct Passable<'a> { pub crowd: &'a Crowd, pub graph: &'a Graph<'a>, pub id: AgentId,
 }
 
 impl Successors for Passable<'_> {
     fn expand(&self, node: Node, mut offer: impl FnMut(Edge)) -> u64 {
-        let size = self.crowd.agents[self.id.index()].size();
+        
         Forward::all(self.graph).expand(node, |edge| {
-            if !footprint(self.graph.layout(), edge.to, size)
-                .any(|cell| self.crowd.is_planted_on(self.id, cell))
+            if !self.crowd.is_barred_at(self.id, edge.to)
             {
                 offer(edge);
             }
@@ -76,7 +72,7 @@ impl Crowd {
             cells.reverse();
             Some(cells)
         });
-        self.credit -= (budget.spent() + sight_test.take_work()) as i64;
+        self.credit.routes -= (budget.spent() + sight_test.take_work()) as i64;
         way
     }
 }

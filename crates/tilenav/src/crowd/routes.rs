@@ -1,10 +1,10 @@
 //! Routes, the traffic that they add up to, and new routes that price it.
 
-use std::time::Duration;
+
 
 use super::agent::{Agent, Stop};
 use super::occupancy::footprint;
-use super::{AgentId, Crowd};
+use super::{AgentId, Crowd, tune};
 use crate::geometry::Directions;
 use crate::index::Graph;
 use crate::queue::QueueOrder;
@@ -13,9 +13,6 @@ use crate::search::{CombinedEstimate, Edge, Forward, Node, Outcome, RunOptions, 
 use crate::store::Cell;
 use crate::{Budget, Map, cost};
 
-/// Rerouting and joint searches may use this share of the time that passes, and save up this much work.
-pub(super) const TIME_SHARE: u32 = 32;
-const MOST_CREDIT: i64 = 4_000_000;
 /// The work allowed for one new route. It doubles with each attempt to get unstuck, four times at most.
 const ROUTE_WORK: u64 = 400_000;
 
@@ -65,13 +62,13 @@ impl Traffic<'_> {
             if !self.sides.has(way) {
                 toll += head_on * WEAVING;
             }
-            let all: f32 = flows.iter().map(|&flow| u32::from(flow)).sum::<u32>() as f32;
-            toll += head_on * HEAD_ON * if is_narrow { 2.0 } else { 1.0 } + all * CROSSING;
+            let all: f32 = flows.iter().map(|&flow| u32::from(flow)).sum::<u32>() as f32 - flow(0) * tune(25, 0.0);
+            toll += head_on * tune(30, HEAD_ON) * if is_narrow { tune(37, 2.0) } else { 1.0 } + all * tune(31, CROSSING);
         }
         if let Some(other) = occupancy.goals.get(edge.to).filter(|&other| other != self.id) {
-            let late = when * WALKING_SHARE + 2.0 - agents[other.index()].route.len() as f32;
+            let late = when * tune(36, WALKING_SHARE) + 2.0 - agents[other.index()].route.len() as f32;
             if late > 0.0 {
-                toll += (DISTURBING + late * PER_STEP_RESTED).min(MOST_FOR_DISTURBING);
+                toll += (tune(32, DISTURBING) + late * tune(33, PER_STEP_RESTED)).min(tune(34, MOST_FOR_DISTURBING));
             }
         }
         for cell in footprint(&occupancy.layout, edge.to, self.size) {
@@ -81,7 +78,7 @@ impl Traffic<'_> {
                 .map(|other| &agents[other.index()])
             {
                 Some(other) if other.is_fixed_for(&agents[self.id.index()]) => IMMOVABLE,
-                Some(other) => (other.stall(*now) as f32 * PER_STEP_STALLED).min(50.0),
+                Some(other) => (other.stall(*now) as f32 * tune(35, PER_STEP_STALLED)).min(50.0),
                 None => 0.0,
             };
         }
@@ -141,7 +138,7 @@ impl Crowd {
     pub(super) fn count_step(&mut self, id: AgentId) {
         let agent = &mut self.agents[id.index()];
         agent.route_age += 1;
-        if agent.route_age >= ROUTE_LIFE {
+        if agent.route_age >= tune(38, 16.0) as u32 {
             self.ask_for_route(id);
         }
     }
@@ -153,19 +150,8 @@ impl Crowd {
         }
     }
 
-    pub(super) fn earn_credit(&mut self, elapsed: Duration) {
-        let earned = (elapsed / TIME_SHARE).as_nanos().min(MOST_CREDIT as u128) as i64;
-        let for_knots = match (self.knots.has_work(), self.unrouted.is_empty()) {
-            (false, _) => 0,
-            (true, false) => earned / 2,
-            (true, true) => earned,
-        };
-        self.knots.credit = self.knots.credit.min(0) + for_knots;
-        self.credit = self.credit.clamp(-16 * MOST_CREDIT, 0) + earned - for_knots;
-    }
-
     pub(super) fn reroute_some(&mut self, map: &Map) {
-        while self.credit > 0
+        while self.credit.routes > 0
             && let Some(id) = self.unrouted.pop_front()
         {
             if self.has(id) && std::mem::take(&mut self.agents[id.index()].awaits_route) {
@@ -174,7 +160,23 @@ impl Crowd {
         }
     }
 
-    /// Replaces the next stretch of the route with the cheapest way through the traffic.
+    /// Whether all who use the route beyond its first so many stops go the same way, and none of them is held up.
+fn has_clear_run(&self, id: AgentId, kept: usize) -> bool {
+let agent = &self.agents[id.index()];
+let is_one_way = |pair: &[Stop]| {
+let (flows, own) = (self.occupancy.flows[pair[0].cell.index()], pair[0].way.or(pair[1].way));
+own.is_some_and(|way| (1..8).all(|eighths| flows[way.turned(eighths) as usize] == 0))
+};
+let is_moving = |other: AgentId| self.agents[other.index()].is_getting_on(self.now);
+let is_left_free = |(steps, stop): (usize, &Stop)| {
+self.occupancy.goals.get(stop.cell).is_none_or(|other| other == id || self.agents[other.index()].route.len() > steps + 1)
+};
+agent.progress.remedies == 0 && agent.route[kept - 1..].windows(2).all(is_one_way)
+&& agent.route[kept - 1..].iter().rev().enumerate().all(is_left_free)
+&& self.others_ahead(id, agent.route.len() - kept).all(is_moving)
+}
+
+/// Replaces the next stretch of the route with the cheapest way through the traffic.
     pub(super) fn reroute(&mut self, map: &Map, id: AgentId) {
         let agent = &mut self.agents[id.index()];
         agent.route_age = 0;
@@ -189,9 +191,10 @@ impl Crowd {
         let effort = agent.progress.remedies.saturating_sub(1).min(4);
         let kept = old_len.saturating_sub(HORIZON << effort).max(1);
         let goal = [agent.route[kept - 1].cell];
+if tune(26, 1.0) > 0.0 && self.has_clear_run(id, kept) { self.credit.routes -= 20 * (old_len - kept) as i64; return; }
         let mut budget = Budget::new(ROUTE_WORK << effort);
         // Its own route is no traffic.
-        let old: Vec<Cell> = agent.route[kept..].iter().map(|stop| stop.cell).collect();
+        let old: Vec<Cell> = self.agents[id.index()].route[kept..].iter().map(|stop| stop.cell).collect();
         self.truncate_route(id, kept);
         let cells: Option<Vec<Cell>> = map.scratch_pool.with(|scratch| {
             let (tree, step) = (&mut scratch.tree, cost::step(cost::STRAIGHT as f32, graph.cost(start)));
@@ -217,7 +220,7 @@ impl Crowd {
             };
             Some(tree.ancestors(end).skip(1).map(Node::cell).collect())
         });
-        self.credit -= 2000 + budget.spent() as i64;
+        self.credit.routes -= 2000 + budget.spent() as i64;
         let rest = || self.agents[id.index()].route.iter().rev().map(|stop| stop.cell);
         let cells =
             cells.filter(|cells| self.can_afford(&graph, id, cells.iter().rev().copied().chain(rest())));

@@ -17,6 +17,9 @@ const SOFTENING: u64 = 8;
 /// Attempts after which an idle agent that cannot get back to its place takes another: 256 steps' worth.
 const HOMESICKNESS: u32 = 8;
 
+/// An agent in a queue that moves has this many times its patience.
+const QUEUEING: Time = 32;
+
 /// Steps between two looks for room, by an agent that rests outside its goal.
 const ROOM_POLL: Time = 4;
 
@@ -51,7 +54,7 @@ impl Crowd {
             Role::Held => return,
             Role::InPlan(number) => return self.follow_plan(map, &graph, id, number),
         }
-        self.seek_home(map, &graph, id);
+        self.seek_home(map, &graph, id); self.settle_behind_fellows(map, &graph, id);
         self.note_progress(id);
         if self.agents[id.index()].progress.unrest >= RESTLESS && !self.agents[id.index()].is_resting() {
             self.ask_for_plan(id);
@@ -69,8 +72,7 @@ impl Crowd {
         }
         let rank = agent.priority(id);
         self.chain.retry = self.now + agent.beat();
-        self.make_move(map, id, rank);
-        self.tell_stayers(id);
+        self.make_move(map, id, rank); self.tell_stayers(id); self.consider_shove(id);
     }
 
     /// Takes a step of a joint plan, and pushes aside any who are no part of it. Tells whether it could.
@@ -140,10 +142,13 @@ impl Crowd {
         if agent.route.len() < agent.progress.shortest || is_done {
             return self.note_headway(id);
         }
-        let waited = u128::from(self.now.saturating_sub(agent.progress.since));
+        self.hear_of_queue(id);
+let agent = &mut self.agents[id.index()];
+let (waited, patience) = (self.now.saturating_sub(agent.progress.since), agent.conduct.patience.as_nanos().clamp(1, Time::MAX.into()) as Time);
+let waits_its_turn = agent.progress.is_queueing(self.now, patience) && waited / QUEUEING < patience;
         if agent.has_order
             && !agent.progress.is_reported
-            && waited >= agent.conduct.patience.as_nanos().max(1)
+            && waited >= patience && !waits_its_turn
         {
             agent.progress.is_reported = true;
             self.events.push((id, Event::Stuck));
@@ -158,7 +163,8 @@ impl Crowd {
             }
             if agent.has_order || remedies < HOMESICKNESS {
                 self.ask_for_route(id);
-                if remedies >= super::tune(3, 2.0) as u32 {
+                if remedies >= 1 { self.consider_bypass(id); }
+if remedies >= super::tune(3, 4.0) as u32 {
                     self.ask_for_plan(id);
                 }
             } else {
@@ -258,7 +264,7 @@ impl Crowd {
         let first = self.chain.links.first().map_or(pusher, |link| &self.agents[link.0.index()]);
         !agent.is_in_chain
             && agent.role == Role::Free
-            && !agent.is_fixed_for(pusher)
+            && !agent.is_immovable_for(pusher)
             && !agent.is_fixed_for(first)
             && (agent.firm_until <= self.now || rank < agent.firm_rank || lets_through())
     }

@@ -122,7 +122,8 @@ impl Coarse {
         &self.states[node as usize * self.width..][..self.width]
     }
 
-    fn tagged(&self) -> usize {
+    pub fn len(&self) -> usize { self.nodes.len() } //DBG
+fn tagged(&self) -> usize {
         if self.aim == Aim::Meeting { 2 } else { 0 }
     }
 
@@ -188,12 +189,9 @@ impl Coarse {
         if self.is_met(setting, &plain, budget) {
             return true;
         }
-        // Who shares a room with whom. When that changes, each step is worth trying anew.
-        let loose = &plain[placed..];
-        let company = fingerprint(
-            loose.iter().map(|&room| loose.iter().filter(|&&other| other < room).count() as Spot),
-        );
-        let (is_blocked, mut spots) = (self.blocked(setting.puzzle, state), state[..placed].to_vec());
+let (is_blocked, mut spots) = (self.blocked(setting.puzzle, state), state[..placed].to_vec());
+let company = self.company(setting, &plain, &is_blocked, room_of);
+budget.spend(100 * placed as u64);
         for moved in 0..placed {
             let (piece, from) = (self.placed[moved], state[moved]);
             for &to in setting.puzzle.exits(piece, from) {
@@ -205,7 +203,7 @@ impl Coarse {
                 spots[moved] = to;
                 let remaining = self.remaining(setting, &spots, budget);
                 let wear = self.wear.entry(company ^ fingerprint([moved as Spot, from, to])).or_default();
-                let key = Reverse((node.depth + 2 * remaining).saturating_add(WEAR.saturating_mul(*wear)));
+                let key = Reverse((node.depth * crate::crowd::tune(0,4.0) as u32 / 4 + 2 * remaining).saturating_add((crate::crowd::tune(1,4.0) as u32).saturating_mul(*wear)));
                 *wear += 1;
                 self.open.push(Lead { key, node: self.nodes.len() as u32 - 1, moved: moved as u16, to });
                 budget.spend(100 + 3 * placed.pow(2) as u64);
@@ -215,7 +213,29 @@ impl Coarse {
         false
     }
 
-    fn remaining(&mut self, setting: Setting, spots: &[Spot], budget: &mut Budget) -> u32 {
+    /// Stands for who is next to whom, wherever they are. When that changes, each step is worth trying anew.
+fn company(&self, Setting { puzzle, floor, .. }: Setting, state: &[Spot], is_blocked: &[bool], room_of: impl Fn(Spot) -> Spot) -> u64 {
+let (spots, loose) = state.split_at(self.placed.len());
+// By room or covered tile, a bit for each placed piece that is on it or beside it.
+let mut borders = vec![0_u16; puzzle.spots];
+for (index, (&piece, &spot)) in self.placed.iter().zip(spots).enumerate() {
+for &next in puzzle.body(piece, spot).iter().flat_map(|&tile| &floor.exits[usize::from(tile)]) {
+let name = if is_blocked[usize::from(next)] { next } else { room_of(next) };
+borders[usize::from(name)] |= 1 << (index % 16);
+}
+}
+let mut neighbours = [0; 16];
+for &bits in borders.iter().filter(|bits| bits.count_ones() > 1) {
+(0..16).filter(|index| bits >> index & 1 == 1).for_each(|index| neighbours[index] |= bits);
+}
+let of_loose = |(index, &room): (usize, &Spot)| {
+let hash = fingerprint([borders[usize::from(room)], index.min(self.tagged()) as Spot, 0]);
+hash ^ hash >> 29
+};
+loose.iter().enumerate().map(of_loose).fold(fingerprint(neighbours), u64::wrapping_add)
+}
+
+fn remaining(&mut self, setting: Setting, spots: &[Spot], budget: &mut Budget) -> u32 {
         match self.aim {
             Aim::Targets => setting.estimate.of_some(&self.placed, spots),
             Aim::Meeting => 0,

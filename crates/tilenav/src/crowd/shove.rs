@@ -1,0 +1,227 @@
+//! Clears a way for a big agent, or past one.
+//!
+//! A push moves each agent one step, and only at a moment when all stand still. That seldom makes room for a
+//! big one. A shove plans several steps for each, and books the tiles so that nobody slips in meanwhile.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::agent::{Agent, Role};
+use super::corridor::sides;
+use super::occupancy::footprint;
+use super::plans::{Purpose, Slide};
+use super::{AgentId, Crowd, tune};
+use crate::store::{Cell, FixedMap};
+use crate::{Budget, Map};
+
+/// The work allowed for one shove, and that of looking at one tile.
+const SHOVE_WORK: u64 = 300_000;
+const TILE_WORK: u64 = 30;
+/// How many places an agent looks at to find a way aside, and how many such ways it tries.
+const MOST_PLACES: usize = 160;
+const MOST_TRIES: usize = 3;
+/// The most agents in a row that each clear a way for themselves.
+const DEEPEST: usize = 5;
+
+struct Shove<'a> {
+    crowd: &'a Crowd,
+    map: &'a Map,
+    leader: &'a Agent,
+    slides: Vec<Slide>,
+    /// Where the slides have changed the crowd.
+    holders: FixedMap<Cell, Option<AgentId>>,
+    places: FixedMap<AgentId, Cell>,
+    /// Those who wait for their ways to be cleared, and the tiles of those ways.
+    waiting: Vec<AgentId>,
+    wanted: Vec<Cell>,
+    budget: Budget,
+}
+
+impl Crowd {
+    /// Asks for a shove if the agent is held up, and it or one in its way is big.
+    pub(super) fn consider_shove(&mut self, id: AgentId) {
+        let agent = &self.agents[id.index()];
+        if agent.tangle.next_shove > self.now || agent.stall(self.now) < tune(10, 1.0) as u64 || !agent.is_placed || agent.is_fixed() {
+            return;
+        }
+        let is_big = |other: AgentId| self.agents[other.index()].size() > 1;
+        if self.others_ahead(id, 2).any(|other| is_big(id) || is_big(other) && agent.stall(self.now) >= tune(11, 8.0) as u64) {
+            self.agents[id.index()].tangle.next_shove = u64::MAX;
+            self.shovers.push_back(id);
+        }
+    }
+
+    pub(super) fn shove(&mut self, map: &Map, budget: &mut Budget) {
+        let Some(id) = self.shovers.pop_front() else { return };
+        let leader = &mut self.agents[id.index()];
+        // Where shoves lead nowhere they grow rare, which leaves the place to a joint search.
+        let is_in_vain = !leader.progress.is_queueing(self.now, 16 * leader.beat());
+        let pause = if is_in_vain { leader.stall(self.now).min(256) } else { 0 };
+        leader.tangle.next_shove = self.now + (tune(12, 2.0) as u64 + pause) * leader.beat();
+        let leader = &self.agents[id.index()];
+        if !leader.is_live || !leader.is_placed || !leader.can_join(leader) {
+            return;
+        }
+        let mut shove = Shove {
+            crowd: self, map, leader, slides: Vec::new(), holders: FixedMap::default(), places: FixedMap::default(),
+            waiting: Vec::new(), wanted: Vec::new(), budget: Budget::new(SHOVE_WORK),
+        };
+        let stops = leader.route.iter().rev().zip(leader.route.iter().rev().skip(1));
+        let lane: Vec<Cell> = stops
+            .map_while(|(stop, next)| stop.way.map(|_| next.cell))
+            .take(leader.size() as usize + tune(13, 3.0) as usize)
+            .take_while(|&cell| shove.toll(id, cell).is_some())
+            .collect();
+        let is_clear = !lane.is_empty() && shove.walk(id, &lane) || lane.len() > 2 && tune(14, 1.0) > 0.0 && shove.walk(id, &lane[..2]);
+        budget.spend(1000 + shove.budget.spent());
+        if is_clear {
+            let slides = shove.slides;
+            self.adopt_plan(&slides, Purpose::Shove);
+        }
+    }
+}
+
+impl<'a> Shove<'a> {
+    fn agent(&self, id: AgentId) -> &'a Agent {
+        &self.crowd.agents[id.index()]
+    }
+
+    fn place(&self, id: AgentId) -> Cell {
+        self.places.get(&id).copied().unwrap_or(self.agent(id).cell)
+    }
+
+    fn holder(&self, cell: Cell) -> Option<AgentId> {
+        self.holders.get(&cell).copied().unwrap_or_else(|| self.crowd.occupancy.holder(cell))
+    }
+
+    fn body(&self, id: AgentId, anchor: Cell) -> impl Iterator<Item = Cell> + use<'a> {
+        footprint(&self.crowd.occupancy.layout, anchor, self.agent(id).size())
+    }
+
+    /// How hard it is to clear a place for an agent; `None` if that cannot be done.
+    fn toll(&mut self, id: AgentId, anchor: Cell) -> Option<u32> {
+        self.budget.spend(TILE_WORK * (1 + self.agent(id).size().pow(2)) as u64);
+        let of_tile = |cell| {
+            if self.crowd.plans.has_booked(cell) || self.crowd.occupancy.stacked.contains_key(&cell) {
+                return None;
+            }
+            let Some(other) = self.holder(cell).filter(|&other| other != id) else { return Some(0) };
+            let agent = self.agent(other);
+            let is_senior = agent.size() > 1 && agent.has_order && agent.rank < self.leader.rank && self.leader.stall(self.crowd.now) < tune(15, 0.0) as u64;
+            let can_move = agent.role == Role::Free && agent.can_join(self.leader) && !self.waiting.contains(&other) && !is_senior;
+            can_move.then_some(if agent.size() > 1 { tune(16, 3.0) as u32 } else { 1 })
+        };
+        self.body(id, anchor).map(of_tile).sum()
+    }
+
+    /// Has an agent go along cells, after all who are on them have left. Tells whether it could.
+    fn walk(&mut self, id: AgentId, way: &[Cell]) -> bool {
+        let (kept, already_wanted) = (self.slides.len(), self.wanted.len());
+        for &anchor in way {
+            self.wanted.extend(self.body(id, anchor));
+        }
+        self.waiting.push(id);
+        let is_clear = (already_wanted..self.wanted.len()).all(|index| {
+            let cell = self.wanted[index];
+            self.holder(cell).is_none_or(|other| other == id || self.shift_from(other) || self.step_aside(other))
+        });
+        self.waiting.pop();
+        self.wanted.truncate(already_wanted);
+        let has_walked = is_clear && way.iter().all(|&to| self.slide(id, to));
+        if !has_walked {
+            self.undo(kept);
+        }
+        has_walked
+    }
+
+    /// Empties the tile of a small agent, by moving up those between it and the nearest tile that is to spare.
+    fn shift_from(&mut self, id: AgentId) -> bool {
+        let Some(graph) = self.map.graph(&self.agent(id).mover).ok().filter(|_| self.agent(id).size() == 1) else { return false };
+        let (mut found, mut done) = (vec![(self.place(id), 0)], 0);
+        while let Some(&(cell, _)) = found.get(done) && done < MOST_PLACES && !self.budget.is_spent() {
+            if self.holder(cell).is_none() && !self.wanted.contains(&cell) {
+                return self.move_up(&line_to(&found, done));
+            }
+            for next in sides(&graph, cell) {
+                let is_small = self.holder(next).is_none_or(|other| self.agent(other).size() == 1);
+                if is_small && found.iter().all(|entry| entry.0 != next) && self.toll(id, next).is_some() {
+                    found.push((next, done));
+                }
+            }
+            self.budget.spend(4 * TILE_WORK + found.len() as u64);
+            done += 1;
+        }
+        false
+    }
+
+    /// The last agent in a line goes to its end, and each other to where the next one was.
+    fn move_up(&mut self, line: &[Cell]) -> bool {
+        let (kept, mut hole) = (self.slides.len(), line.len() - 1);
+        for index in (0..hole).rev() {
+            let Some(id) = self.holder(line[index]) else { continue };
+            if !line[index + 1..=hole].iter().all(|&to| self.slide(id, to)) {
+                self.undo(kept);
+                return false;
+            }
+            hole = index;
+        }
+        true
+    }
+
+    /// Takes an agent off the wanted tiles by the way that disturbs others least.
+    fn step_aside(&mut self, id: AgentId) -> bool {
+        let Some(graph) = self.map.graph(&self.agent(id).mover).ok().filter(|_| self.waiting.len() < DEEPEST) else { return false };
+        let (mut found, mut tries) = (vec![(self.place(id), 0)], 0);
+        let mut open = BinaryHeap::from([Reverse((0, 0))]);
+        while let Some(Reverse((cost, index))) = open.pop() && tries < MOST_TRIES && found.len() < MOST_PLACES && !self.budget.is_spent() {
+            let anchor = found[index].0;
+            if self.body(id, anchor).all(|cell| !self.wanted.contains(&cell)) {
+                if self.walk(id, &line_to(&found, index)[1..]) {
+                    return true;
+                }
+                tries += 1;
+                continue;
+            }
+            for next in sides(&graph, anchor) {
+                if found.iter().all(|entry| entry.0 != next) && let Some(toll) = self.toll(id, next) {
+                    open.push(Reverse((cost + tune(17, 2.0) as u32 + toll, found.len())));
+                    found.push((next, index));
+                }
+            }
+            self.budget.spend(4 * TILE_WORK + (found.len() + self.wanted.len()) as u64);
+        }
+        false
+    }
+
+    /// Tells whether the agent's own rules allow the step.
+    fn slide(&mut self, id: AgentId, to: Cell) -> bool {
+        let from = self.place(id);
+        let is_legal = self.map.graph(&self.agent(id).mover).is_ok_and(|graph| graph.way(from, to).is_some());
+        if is_legal {
+            self.slides.push(Slide { id, from, to });
+            self.put(id, to);
+        }
+        is_legal
+    }
+
+    fn undo(&mut self, kept: usize) {
+        for slide in self.slides.split_off(kept).into_iter().rev() {
+            self.put(slide.id, slide.from);
+        }
+    }
+
+    fn put(&mut self, id: AgentId, anchor: Cell) {
+        self.budget.spend(TILE_WORK * (4 + 2 * self.agent(id).size().pow(2)) as u64);
+        self.holders.extend(self.body(id, self.place(id)).map(|cell| (cell, None)));
+        self.holders.extend(self.body(id, anchor).map(|cell| (cell, Some(id))));
+        self.places.insert(id, anchor);
+    }
+}
+
+/// The cells from the first that was found to another. Each entry has the index of the one before it.
+fn line_to(found: &[(Cell, usize)], last: usize) -> Vec<Cell> {
+    let indexes = std::iter::successors(Some(last), |&index| (index > 0).then(|| found[index].1));
+    let mut line: Vec<Cell> = indexes.map(|index| found[index].0).collect();
+    line.reverse();
+    line
+}
