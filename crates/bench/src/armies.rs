@@ -110,7 +110,7 @@ pub fn swap(counts: [usize; 3], seed: u64) -> Outcome<Throng> {
 }
 
 /// Each goes to the tile 60 ahead of it.
-fn block(columns: i32, rows: i32) -> Outcome<(Throng, f64)> {
+pub fn block(columns: i32, rows: i32) -> Outcome<(Throng, f64)> {
     let mut throng = field(80, 48, |_| false)?;
     for index in 0..columns * rows {
         let ends = [2, 62].map(|x| Pos::new(x + index % columns, 16 + index / columns));

@@ -268,7 +268,7 @@ self.is_planted() || self.is_rival_of(other) && self.is_resting()
 
 /// Whether it has arrived, and a latecomer of its group is to rest behind it. Two small ones trade homes instead.
 pub fn is_settled_for(&self, other: &Self) -> bool {
-other.missed.is_some() && other.is_placed && self.group == other.group && self.is_resting() && self.home.is_some() && self.size().max(other.size()) > 1
+other.missed.is_some() && other.is_placed && self.group == other.group && (self.is_resting() || !self.has_order && self.route.len() <= super::tune(23, 3.0) as usize) && self.home.is_some() && self.size().max(other.size()) > 1
 }
 
 /// Whether it is where it is to stay, and will not leave for that agent.

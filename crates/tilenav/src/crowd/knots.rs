@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::agent::Role;
+use super::agent::{Agent, RESTLESS, Role};
 use super::arena::Arena;
 use super::motion::Time;
 use super::plans::{Purpose, Slide};
@@ -19,6 +19,8 @@ const SORTING_WORK: u64 = 16_000_000;
 const MOST_EFFORT: u32 = 3;
 /// Agents stand still during a search. After one that fails, they are left alone for this many times as long.
 const RESPITE: u64 = 2;
+/// Steps between two attempts to begin a search.
+const RETRY: Time = 8;
 
 #[derive(Debug, Default)]
 pub(super) struct Knots {
@@ -35,6 +37,13 @@ struct Search {
     spent: u64,
 }
 
+/// Whether single steps have had their chance to get an agent on.
+fn is_knotted(agent: &Agent, now: Time) -> bool {
+if agent.is_resting() || agent.tangle.next_search > now || agent.role != Role::Free || !agent.is_placed { return false; }
+let (stall, is_queueing) = (agent.stall(now), agent.progress.is_queueing(now, tune(5, 16.0) as u64 * agent.beat()));
+stall >= tune(4, 256.0) as u64 || !is_queueing && (stall >= tune(3, 16.0) as u64 || agent.progress.unrest >= RESTLESS && !agent.has_order)
+}
+
 impl Knots {
     pub fn has_work(&self) -> bool {
         self.search.is_some() || !self.waiting.is_empty()
@@ -42,12 +51,12 @@ impl Knots {
 }
 
 impl Crowd {
-    pub(super) fn ask_for_plan(&mut self, id: AgentId) {
-        let agent = &mut self.agents[id.index()];
-        if agent.tangle.next_search <= self.now && !std::mem::replace(&mut agent.tangle.is_waiting, true) {
-            self.knots.waiting.push_back(id);
-        }
-    }
+pub(super) fn consider_search(&mut self, id: AgentId) {
+let agent = &mut self.agents[id.index()];
+if is_knotted(agent, self.now) && !std::mem::replace(&mut agent.tangle.is_waiting, true) {
+self.knots.waiting.push_back(id);
+}
+}
 
 pub(super) fn untangle(&mut self, map: &Map, budget: &mut Budget) {
 if let Some(search) = self.knots.search.take() { self.search_on(search, budget); }
@@ -68,12 +77,10 @@ if self.knots.search.as_ref().is_some_and(|search| search.arena.cells.iter().any
 
 fn begin_search(&mut self, map: &Map, id: AgentId, budget: &mut Budget) {
         let agent = &mut self.agents[id.index()];
-        let is_due = std::mem::take(&mut agent.tangle.is_waiting) && agent.tangle.next_search <= self.now;
-        if !is_due || !agent.is_live || agent.is_resting() || agent.is_getting_on(self.now) {
-            return;
-        }
-if agent.progress.is_queueing(self.now, tune(5, 16.0) as u64 * agent.beat()) && agent.stall(self.now) < tune(4, 256.0) as u64 { return; }
-        let agent = &self.agents[id.index()];
+agent.tangle.is_waiting = false;
+if !is_knotted(agent, self.now) { return; }
+// The place may be in use by another plan.
+agent.tangle.next_search = self.now + RETRY * agent.beat();
         let effort = agent.tangle.searches.min(MOST_EFFORT);
         let Some((arena, puzzle)) = self.cut_out(map, id, effort, budget) else { return };
         let random = Random(self.random.below(u32::MAX).into());

@@ -56,7 +56,13 @@ impl Traffic<'_> {
         let when = node.cost as f32 / self.step;
         let is_narrow = self.graph.exits(edge.to).steps.0.count_ones() <= 2;
         if let Arrival::Step(way) = edge.arrival {
-            let flows = &occupancy.flows[edge.to.index()];
+            let mut flows = occupancy.flows[edge.to.index()];
+if self.size > 1 && tune(27, 1.0) > 0.0 {
+for cell in footprint(&occupancy.layout, edge.to, self.size).skip(1) {
+flows.iter_mut().zip(occupancy.flows[cell.index()]).for_each(|(sum, flow)| *sum = sum.saturating_add(flow));
+}
+flows = flows.map(|flow| flow.div_ceil(self.size as u16));
+}
             let flow = |eighths| f32::from(flows[way.turned(eighths) as usize]);
             let head_on = flow(4) + SLANTING * (flow(3) + flow(5));
             if !self.sides.has(way) {
@@ -78,7 +84,7 @@ impl Traffic<'_> {
                 .map(|other| &agents[other.index()])
             {
                 Some(other) if other.is_fixed_for(&agents[self.id.index()]) => IMMOVABLE,
-                Some(other) => (other.stall(*now) as f32 * tune(35, PER_STEP_STALLED)).min(50.0),
+                Some(other) => (other.stall(*now) as f32 * tune(35, PER_STEP_STALLED)).min(50.0) / if tune(28, 1.0) > 0.0 { self.size.pow(2) as f32 } else { 1.0 },
                 None => 0.0,
             };
         }

@@ -107,7 +107,7 @@ impl<'a> Shove<'a> {
             }
             let Some(other) = self.holder(cell).filter(|&other| other != id) else { return Some(0) };
             let agent = self.agent(other);
-            let is_senior = agent.size() > 1 && agent.has_order && agent.rank < self.leader.rank && self.leader.stall(self.crowd.now) < tune(15, 0.0) as u64;
+            let is_senior = (agent.size() > 1 || tune(19, 0.0) > 0.0) && agent.has_order && !agent.is_resting() && agent.route.len() < self.leader.route.len() && self.leader.stall(self.crowd.now) < tune(15, 1000.0) as u64;
             let can_move = agent.role == Role::Free && agent.can_join(self.leader) && !self.waiting.contains(&other) && !is_senior;
             can_move.then_some(if agent.size() > 1 { tune(16, 3.0) as u32 } else { 1 })
         };

@@ -18,7 +18,9 @@ impl Crowd {
     pub(super) fn settle_behind_fellows(&mut self, map: &Map, graph: &Graph, id: AgentId) {
         let agent = &self.agents[id.index()];
         let Some(goal) = agent.missed else { return };
-        let is_settled = |other: AgentId| self.agents[other.index()].is_settled_for(agent);
+        if tune(24, 1.0) > 0.0 && agent.size() > 1 && agent.stall(self.now) >= tune(24, 1.0) as u64 && self.others_ahead(id, 1).any(|other| self.agents[other.index()].is_settled_for(agent)) && self.take_over(id) { return; }
+let agent = &self.agents[id.index()];
+let is_settled =  |other: AgentId| self.agents[other.index()].is_settled_for(agent);
         if agent.stall(self.now) >= tune(20, 1.0) as u64 && self.others_ahead(id, tune(21, 2.0) as usize).any(is_settled)
             && let Some(way) = map.scratch_pool.with(|scratch| self.way_to_fringe(graph, id, goal, scratch))
         {
@@ -26,7 +28,22 @@ impl Crowd {
         }
     }
 
-    /// The cells to a vacant place that is near both the agent and its goal.
+    /// Makes its home where it stands, unless that is another big agent's. Small ones find another more easily.
+fn take_over(&mut self, id: AgentId) -> bool {
+let agent = &self.agents[id.index()];
+let here = agent.cell;
+let homes = super::occupancy::footprint(&self.occupancy.layout, here, agent.size()).filter_map(|cell| self.occupancy.homes.get(cell));
+let owners: Vec<AgentId> = homes.filter(|&owner| owner != id).collect();
+let may_lose_it = |owner: &AgentId| self.agents[owner.index()].group == agent.group;
+let can_stay = owners.iter().all(may_lose_it);
+if can_stay {
+for owner in owners { self.give_up_home(owner); }
+self.move_home(id, &[here]);
+}
+can_stay
+}
+
+/// The cells to a vacant place that is near both the agent and its goal.
     fn way_to_fringe(&mut self, graph: &Graph, id: AgentId, goal: Pos, Scratch { tree, .. }: &mut Scratch) -> Option<Vec<Cell>> {
         let agent = &self.agents[id.index()];
         let step = cost::step(cost::STRAIGHT as f32, graph.cost(agent.cell).min(1e6));

@@ -1,6 +1,6 @@
 //! One agent's turn, and the chain of pushes that it starts.
 
-use super::agent::{Priority, RESTLESS, Rank, Role};
+use super::agent::{Priority,  Rank, Role};
 use super::choices::Choice;
 use super::motion::{Gait, Motion, SECOND, Time};
 use super::occupancy::footprint;
@@ -44,8 +44,9 @@ impl Crowd {
         let agent = &self.agents[id.index()];
         let mover = agent.mover.clone();
         if agent.motion.end > self.now || agent.cell == Cell::OUTSIDE {
-            return;
-        }
+// One that is pushed along its route never comes to take a step of its own.
+if agent.route.len() < agent.progress.shortest { self.note_headway(id); }
+return; }
         let (Ok(graph), false) = (map.graph(&mover), agent.is_frozen()) else {
             return self.reserve_home_in_place(id);
         };
@@ -56,9 +57,7 @@ impl Crowd {
         }
         self.seek_home(map, &graph, id); self.settle_behind_fellows(map, &graph, id);
         self.note_progress(id);
-        if self.agents[id.index()].progress.unrest >= RESTLESS && !self.agents[id.index()].is_resting() {
-            self.ask_for_plan(id);
-        }
+        self.consider_search(id);
         if self.agents[id.index()].is_resting()
             && self.agents[id.index()].is_placed
             && self.rest(map, &graph, id)
@@ -164,9 +163,7 @@ let waits_its_turn = agent.progress.is_queueing(self.now, patience) && waited / 
             if agent.has_order || remedies < HOMESICKNESS {
                 self.ask_for_route(id);
                 if remedies >= 1 { self.consider_bypass(id); }
-if remedies >= super::tune(3, 4.0) as u32 {
-                    self.ask_for_plan(id);
-                }
+
             } else {
                 self.stay_here(id);
             }
@@ -264,7 +261,7 @@ if remedies >= super::tune(3, 4.0) as u32 {
         let first = self.chain.links.first().map_or(pusher, |link| &self.agents[link.0.index()]);
         !agent.is_in_chain
             && agent.role == Role::Free
-            && !agent.is_immovable_for(pusher)
+            && !agent.is_immovable_for(pusher) && (agent.size() == 1 || !agent.has_order || agent.is_resting() || !pusher.is_placed || match super::tune(18, 0.0) as u32 { 0 => true, 1 => pusher.size() >= agent.size(), 2 => false, _ => self.chain.links.first().map_or(pusher, |link| &self.agents[link.0.index()]).route.len() < agent.route.len() })
             && !agent.is_fixed_for(first)
             && (agent.firm_until <= self.now || rank < agent.firm_rank || lets_through())
     }

@@ -71,6 +71,8 @@ pub(super) struct Coarse {
     /// By tile: the moves to it, once they have been asked for, and the moves from it to a junction.
     distances: Vec<Vec<u16>>,
     to_junction: Vec<u16>,
+/// Tiles that are far from each other, and so tell the branches of a maze apart.
+outposts: Vec<Spot>,
 }
 
 /// What a search reads.
@@ -96,9 +98,7 @@ impl Coarse {
             wear: FixedMap::default(),
             distances: vec![Vec::new(); is_wall.len()],
             to_junction: distances(&floor.exits, junctions, |tile| !is_wall[usize::from(tile)]),
-            is_wall,
-        }
-    }
+            outposts: outposts(floor), is_wall, } }
 
     pub fn run(&mut self, setting: Setting, budget: &mut Budget) -> Outcome<Vec<Step>> {
         let mut rooms = Rooms::default();
@@ -203,7 +203,7 @@ budget.spend(100 * placed as u64);
                 spots[moved] = to;
                 let remaining = self.remaining(setting, &spots, budget);
                 let wear = self.wear.entry(company ^ fingerprint([moved as Spot, from, to])).or_default();
-                let key = Reverse((node.depth * crate::crowd::tune(0,4.0) as u32 / 4 + 2 * remaining).saturating_add((crate::crowd::tune(1,4.0) as u32).saturating_mul(*wear)));
+                let key = Reverse((node.depth * crate::crowd::tune(0, 1.0) as u32 / 4 + 2 * remaining).saturating_add((crate::crowd::tune(1, 30.0) as u32).saturating_mul(*wear)));
                 *wear += 1;
                 self.open.push(Lead { key, node: self.nodes.len() as u32 - 1, moved: moved as u16, to });
                 budget.spend(100 + 3 * placed.pow(2) as u64);
@@ -232,7 +232,11 @@ let of_loose = |(index, &room): (usize, &Spot)| {
 let hash = fingerprint([borders[usize::from(room)], index.min(self.tagged()) as Spot, 0]);
 hash ^ hash >> 29
 };
-loose.iter().enumerate().map(of_loose).fold(fingerprint(neighbours), u64::wrapping_add)
+let outposts = self.outposts.iter().map(|&tile| {
+let is_covered = is_blocked[usize::from(tile)];
+borders[usize::from(if is_covered { tile } else { room_of(tile) })]
+});
+loose.iter().enumerate().map(of_loose).fold(fingerprint(neighbours.into_iter().chain(outposts)), u64::wrapping_add)
 }
 
 fn remaining(&mut self, setting: Setting, spots: &[Spot], budget: &mut Budget) -> u32 {
@@ -294,6 +298,15 @@ fn remaining(&mut self, setting: Setting, spots: &[Spot], budget: &mut Budget) -
         };
         line.take_while(|&node| node > 0).map(step).collect()
     }
+}
+
+fn outposts(floor: &Kind) -> Vec<Spot> {
+let mut tiles = vec![0];
+for _ in 0..crate::crowd::tune(2, 4.0) as usize {
+let moves = distances(&floor.exits, tiles[usize::from(tiles.len() > 1)..].iter().copied(), |_| true);
+tiles.extend((0..moves.len() as Spot).max_by_key(|&tile| moves[usize::from(tile)].wrapping_add(1)));
+}
+tiles.split_off(1)
 }
 
 fn is_junction(floor: &Kind, is_blocked: &[bool], tile: Spot) -> bool {
