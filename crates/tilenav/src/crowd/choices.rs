@@ -112,15 +112,15 @@ impl Crowd {
         if let Some(next) = next
             && (!graph.is_open(agent.cell)
                 || agent.limit().is_some() && agent.is_placed
-                || !must_move
-                    && next.way.is_none_or(|way| !shunned.has(way))
+                || (!must_move || super::tune(42, 1.0) > 0.0 && pusher.is_some() && agent.is_placed && agent.size() == 1 && agent.route.len() > LOOKAHEAD && self.is_sure(id, next.cell)) && next.way.is_none_or(|way| !shunned.has(way))
                     && self.occupancy.is_free(id, next.cell, agent.size())
                     && self.slower_ahead(id).is_none() && self.partner(graph, id, next.cell).is_none())
         {
             return (vec![next], None);
         }
-        let mut weigh =
-            |shunned| map.scratch_pool.with(|scratch| self.weigh(graph, id, pusher, shunned, scratch));
+        let may_back_off = must_move || self.may_need_partner(graph, id) || super::tune(40, 1.0) == 0.0;
+let mut weigh =
+            |shunned| map.scratch_pool.with(|scratch| self.weigh(graph, id, pusher, shunned, may_back_off, scratch));
         let (mut ranked, mut staying) = weigh(shunned);
         let has_diagonals = graph.exits(at).steps.0 & shunned.0 != 0;
         // Between two who rest, a diagonal may be the only way on.
@@ -141,18 +141,20 @@ impl Crowd {
         (ranked.into_iter().map(|entry| entry.1).collect(), partner)
     }
 
-    /// What each neighbour would cost on the way to a stop further on, and what waiting a step would.
+    fn is_sure(&self, _id: AgentId, cell: Cell) -> bool { !self.chain.wanted.contains(&cell) }
+
+/// What each neighbour would cost on the way to a stop further on, and what waiting a step would.
     fn weigh(
         &mut self,
         graph: &Graph,
         id: AgentId,
         pusher: Option<AgentId>,
-        shunned: Directions,
-        Scratch { tree, members: neighbours, .. }: &mut Scratch,
+        shunned: Directions, may_back_off: bool, Scratch { tree, members: neighbours, .. }: &mut Scratch,
     ) -> (Vec<(Cost, Choice)>, Cost) {
         let agent = &self.agents[id.index()];
         let (at, size) = (agent.cell, agent.size());
-        let kept = agent.route.len().saturating_sub(LOOKAHEAD + 2 * (size as usize - 1)).max(1);
+        let lookahead = if size == 1 && agent.stall(self.now) == 0 && agent.pressed_until <= self.now + if pusher.is_some() { 6 * agent.beat() } else { 0 } && self.slower_ahead(id).is_none() && self.others_ahead(id, 4).all(|other| self.agents[other.index()].size() == 1 && !self.agents[other.index()].is_resting()) { super::tune(41, 8.0) as usize } else { LOOKAHEAD };
+let kept = agent.route.len().saturating_sub(lookahead + 2 * (size as usize - 1)).max(1);
         let step = cost::step(cost::STRAIGHT as f32, graph.cost(at));
         let mut edges = Vec::new();
         Forward::all(graph).expand(Node::root(at), |edge| edges.push(edge));
@@ -169,8 +171,8 @@ let detours = Detours { crowd: self, graph, id, step, shunned, berth };
         let is_last = |_, node: Node| {
             unweighed -=
                 usize::from(node.cell() == at) + edges.iter().filter(|edge| edge.to == node.cell()).count();
-            unweighed == 0
-        };
+            // What is no nearer than where it stands is worse than waiting.
+unweighed == 0 || node.cell() == at && !may_back_off };
         tree.run(
             &detours,
             &distance,

@@ -51,14 +51,24 @@ pub(super) struct Occupancy {
 /// The cells under a unit.
 #[inline]
 pub(super) fn footprint(layout: &Layout, anchor: Cell, size: i32) -> impl Iterator<Item = Cell> + Clone {
-    let count = if anchor == Cell::OUTSIDE { 0 } else { size * size };
-    (0..count).filter_map(move |index| {
-        if index == 0 {
-            return Some(anchor);
-        }
-        let level = layout.level_of(anchor);
-        level.cell_at(level.point(anchor) + Point { x: index % size, y: index / size })
-    })
+let rows = if anchor == Cell::OUTSIDE { 0 } else { size };
+let mut next = Point::default();
+std::iter::from_fn(move || {
+while next.y < rows {
+let offset = next;
+next = if next.x + 1 < size { Point { x: next.x + 1, ..next } } else { Point { x: 0, y: next.y + 1 } };
+let cell = if offset == Point::default() { Some(anchor) } else { beside(layout, anchor, offset) };
+if cell.is_some() { return cell; }
+}
+None
+})
+}
+
+/// The stored cell that lies a few tiles from another, also past a joined edge.
+#[inline]
+pub(super) fn beside(layout: &Layout, cell: Cell, offset: Point) -> Option<Cell> {
+let level = layout.level_of(cell);
+if level.wraps() { level.cell_at(level.point(cell) + offset) } else { Some(layout.shifted(cell, offset)).filter(|cell| !cell.is_outside()) }
 }
 
 impl Occupancy {

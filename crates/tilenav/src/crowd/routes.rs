@@ -69,7 +69,7 @@ flows = flows.map(|flow| flow.div_ceil(self.size as u16));
                 toll += head_on * WEAVING;
             }
             let all: f32 = flows.iter().map(|&flow| u32::from(flow)).sum::<u32>() as f32 - flow(0) * tune(25, 0.0);
-            toll += head_on * tune(30, HEAD_ON) * if is_narrow { tune(37, 2.0) } else { 1.0 } + all * tune(31, CROSSING);
+            toll += head_on.min(tune(46, 1e9)) / (1.0 + when * tune(45, 0.0)) * tune(30, HEAD_ON) * if is_narrow { tune(37, 2.0) } else { 1.0 } + all * tune(31, CROSSING);
         }
         if let Some(other) = occupancy.goals.get(edge.to).filter(|&other| other != self.id) {
             let late = when * tune(36, WALKING_SHARE) + 2.0 - agents[other.index()].route.len() as f32;
@@ -195,7 +195,7 @@ agent.progress.remedies == 0 && agent.route[kept - 1..].windows(2).all(is_one_wa
             return;
         };
         let effort = agent.progress.remedies.saturating_sub(1).min(4);
-        let kept = old_len.saturating_sub(HORIZON << effort).max(1);
+        let kept = old_len.saturating_sub((tune(47, 96.0) as usize) << effort).max(1);
         let goal = [agent.route[kept - 1].cell];
 if tune(26, 1.0) > 0.0 && self.has_clear_run(id, kept) { self.credit.routes -= 20 * (old_len - kept) as i64; return; }
         let mut budget = Budget::new(ROUTE_WORK << effort);
@@ -219,14 +219,14 @@ if tune(26, 1.0) > 0.0 && self.has_clear_run(id, kept) { self.credit.routes -= 2
                 &traffic,
                 &estimate,
                 |_, node| node.cell() == goal[0],
-                RunOptions::ONCE,
+                RunOptions { tolerance: crate::search::Tolerance::new(tune(43, 0.0)), ..RunOptions::ONCE },
                 &mut budget,
             ) else {
                 return None;
             };
             Some(tree.ancestors(end).skip(1).map(Node::cell).collect())
         });
-        self.credit.routes -= 2000 + budget.spent() as i64;
+        self.credit.routes -= 2000 + tune(44, 0.0) as i64 * old.len() as i64 + budget.spent() as i64;
         let rest = || self.agents[id.index()].route.iter().rev().map(|stop| stop.cell);
         let cells =
             cells.filter(|cells| self.can_afford(&graph, id, cells.iter().rev().copied().chain(rest())));

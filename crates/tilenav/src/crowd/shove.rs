@@ -45,7 +45,7 @@ impl Crowd {
             return;
         }
         let is_big = |other: AgentId| self.agents[other.index()].size() > 1;
-        if self.others_ahead(id, 2).any(|other| is_big(id) || is_big(other) && agent.stall(self.now) >= tune(11, 8.0) as u64) {
+        if self.others_ahead(id, 2).any(|other| is_big(id) || is_big(other) && agent.stall(self.now) >= tune(11, 2.0) as u64) {
             self.agents[id.index()].tangle.next_shove = u64::MAX;
             self.shovers.push_back(id);
         }
@@ -107,7 +107,7 @@ impl<'a> Shove<'a> {
             }
             let Some(other) = self.holder(cell).filter(|&other| other != id) else { return Some(0) };
             let agent = self.agent(other);
-            let is_senior = (agent.size() > 1 || tune(19, 0.0) > 0.0) && agent.has_order && !agent.is_resting() && agent.route.len() < self.leader.route.len() && self.leader.stall(self.crowd.now) < tune(15, 1000.0) as u64;
+            let is_senior = (agent.size() > 1 || tune(19, 1.0) > 0.0) && agent.has_order && !agent.is_resting() && agent.route.len() < self.leader.route.len() && self.leader.stall(self.crowd.now) < tune(15, 1000.0) as u64;
             let can_move = agent.role == Role::Free && agent.can_join(self.leader) && !self.waiting.contains(&other) && !is_senior;
             can_move.then_some(if agent.size() > 1 { tune(16, 3.0) as u32 } else { 1 })
         };

@@ -20,6 +20,14 @@ impl Crowd {
         let Some(goal) = agent.missed else { return };
         if tune(24, 1.0) > 0.0 && agent.size() > 1 && agent.stall(self.now) >= tune(24, 1.0) as u64 && self.others_ahead(id, 1).any(|other| self.agents[other.index()].is_settled_for(agent)) && self.take_over(id) { return; }
 let agent = &self.agents[id.index()];
+if let Some(home) = agent.home.filter(|_| agent.size() > tune(49, 1.0) as i32 && !agent.is_resting()) {
+let level = graph.layout().level_of(agent.cell);
+let range = |cell| level.shape.range(level.pos(cell), goal);
+let point = level.point(agent.cell);
+let near = level.cells_in(point - crate::geometry::Point::splat(1), point + crate::geometry::Point::splat(agent.size()));
+if range(agent.cell) <= range(home) + f64::from(tune(48, 1.0)) && near.filter_map(|cell| self.occupancy.holder(cell)).any(|other| other != id && self.agents[other.index()].is_settled_for(agent)) && self.take_over(id) { return; }
+}
+let agent = &self.agents[id.index()];
 let is_settled =  |other: AgentId| self.agents[other.index()].is_settled_for(agent);
         if agent.stall(self.now) >= tune(20, 1.0) as u64 && self.others_ahead(id, tune(21, 2.0) as usize).any(is_settled)
             && let Some(way) = map.scratch_pool.with(|scratch| self.way_to_fringe(graph, id, goal, scratch))

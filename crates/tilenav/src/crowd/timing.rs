@@ -45,10 +45,9 @@ impl Crowd {
         near.clear();
         let Some(level) = self.occupancy.layout.level(motion.to.level) else { return };
         let (low, high) = swept(motion, level.lattice().point(motion.to), size);
-        for cell in level.cells_in(low - Point::splat(1), high + Point::splat(1)) {
+        level.for_each_cell(low - Point::splat(1), high + Point::splat(1), |cell| {
             let other = self.occupancy.holder(cell).filter(|&other| other != id && !near.contains(&other));
-            near.extend(other.filter(|other| self.agents[other.index()].motion.end > self.now));
-        }
+            near.extend(other.filter(|other| self.agents[other.index()].motion.end > self.now)); });
     }
 
     /// The earliest way to make the motion that keeps clear of everyone, or else when to try again.

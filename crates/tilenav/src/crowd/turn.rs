@@ -27,7 +27,7 @@ const ROOM_POLL: Time = 4;
 #[derive(Debug, Default)]
 pub(super) struct Chain {
     links: Vec<(AgentId, Choice)>,
-    wanted: Vec<Cell>,
+    pub wanted: Vec<Cell>,
     /// When those who cannot move should try again.
     pub retry: Time,
     /// Those who could not move.
@@ -261,7 +261,7 @@ let waits_its_turn = agent.progress.is_queueing(self.now, patience) && waited / 
         let first = self.chain.links.first().map_or(pusher, |link| &self.agents[link.0.index()]);
         !agent.is_in_chain
             && agent.role == Role::Free
-            && !agent.is_immovable_for(pusher) && (agent.size() == 1 || !agent.has_order || agent.is_resting() || !pusher.is_placed || match super::tune(18, 0.0) as u32 { 0 => true, 1 => pusher.size() >= agent.size(), 2 => false, _ => self.chain.links.first().map_or(pusher, |link| &self.agents[link.0.index()]).route.len() < agent.route.len() })
+            && !agent.is_immovable_for(pusher) && (agent.size() == 1 || !agent.has_order || agent.is_resting() || !pusher.is_placed || match super::tune(18, 3.0) as u32 { 0 => true, 1 => pusher.size() >= agent.size(), 2 => false, _ => self.chain.links.first().map_or(pusher, |link| &self.agents[link.0.index()]).route.len() < agent.route.len() })
             && !agent.is_fixed_for(first)
             && (agent.firm_until <= self.now || rank < agent.firm_rank || lets_through())
     }
