@@ -62,7 +62,7 @@ impl Rank {
     pub const FIRST: Self = Self(i64::MIN);
 
     pub fn new(ordered: Time, steps: usize, beat: Time) -> Self {
-        Self((ordered as i64).saturating_sub((steps as i64).saturating_mul(beat as i64)).max(i64::MIN + 1))
+        Self((ordered as i64).saturating_sub((steps as i64).saturating_mul((beat as f32 * super::tune(50, 1.0)) as i64)).max(i64::MIN + 1))
     }
 }
 

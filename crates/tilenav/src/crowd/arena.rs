@@ -3,7 +3,7 @@
 use super::agent::Role;
 use super::corridor::sides;
 use super::occupancy::footprint;
-use super::puzzle::{Kind, Piece, Puzzle, Spot};
+use super::puzzle::{Kind, MOST_SORTED, Piece, Puzzle, Spot};
 use super::{AgentId, Crowd};
 use crate::index::Graph;
 use crate::rules::End;
@@ -15,6 +15,7 @@ const FEWEST_TILES: usize = 128;
 const MOST_TILES: usize = 512;
 /// The most that its tiles times its agents may come to. Tables for all pairs grow with the square of that.
 const MOST_BULK: usize = 3072;
+const FEWEST_MEMBERS: usize = 12;
 /// The arena spreads from so many stops of the leader's route.
 const LEAD: usize = 4;
 
@@ -121,9 +122,11 @@ impl Crowd {
             .flat_map(|stop| footprint(graph.layout(), stop, agent.size()))
             .for_each(|cell| reached.add(cell));
         let (most_tiles, mut done) = ((FEWEST_TILES << effort).min(MOST_TILES), 0);
-        while let Some(&cell) = reached.cells.get(done)
+        // A few agents are the easiest to sort, but in a dense crowd they may have no room.
+let most_members = match agent.tangle.searches { 0 => FEWEST_MEMBERS, searches if searches % 3 == 2 => usize::MAX, _ => MOST_SORTED };
+while let Some(&cell) = reached.cells.get(done)
             && arena.cells.len() < most_tiles
-            && arena.cells.len() * arena.members.len() < MOST_BULK
+            && arena.cells.len() * arena.members.len() < MOST_BULK && arena.members.len() < most_members
         {
             done += 1;
             budget.spend(150 + graph.surcharge());

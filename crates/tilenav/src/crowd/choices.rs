@@ -203,12 +203,11 @@ unweighed == 0 || node.cell() == at && !may_back_off };
                 (choice.detour_len, choice.kept) = (length as u8, kept as u32);
             }
             let hindrances = [
-                (pushers_way.contains(&Some(edge.to)), IN_PUSHERS_WAY),
-                (!self.occupancy.is_free(id, edge.to, size), TAKEN),
-                (agent.ahead(1) != Some(edge.to), OFF_ROUTE),
+                (pushers_way.contains(&Some(edge.to)), super::tune(51, 0.8)),
+                (!self.occupancy.is_free(id, edge.to, size), super::tune(52, 0.02)),
+                (agent.ahead(1) != Some(edge.to), super::tune(54, 0.05)),
             ];
-            let share = hindrances.iter().filter(|entry| entry.0).map(|entry| entry.1).sum::<f32>()
-                + random.below(whim) as f32 / 1e3;
+            let share = hindrances.iter().filter(|entry| entry.0).map(|entry| entry.1).sum::<f32>() + choice.way.map_or(0.0, |way| { let f = &self.occupancy.flows[edge.to.index()]; let all: f32 = f.iter().map(|&f| f32::from(f)).sum(); super::tune(53, 0.0) * f32::from(f[way.turned(4) as usize]) / (all + 1.0) }) + random.below(whim) as f32 / 1e3;
             // Or to go there and back through a cheap link would seem better than waiting.
             let is_side_trip = choice.way.is_none() && agent.ahead(1) != Some(edge.to);
             let fare = if is_side_trip { edge.cost.max(step) } else { edge.cost };

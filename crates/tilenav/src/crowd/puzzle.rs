@@ -10,7 +10,7 @@ mod shortcuts;
 mod solver;
 mod sorter;
 
-pub(super) use solver::{Demand, Solver};
+pub(super) use solver::{Demand, MOST_SORTED, Solver};
 
 /// A tile of the puzzle, by number. A piece is on the spot of its anchor.
 pub(super) type Spot = u16;

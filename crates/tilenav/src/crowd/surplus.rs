@@ -1,8 +1,11 @@
 //! Where a group has big members, those who come late rest behind the others and do not push in.
 
+use super::agent::RESTLESS;
+use super::occupancy::footprint;
 use super::room::Passable;
 use super::{AgentId, Crowd, tune};
 use crate::cost::{self, Cost};
+use crate::geometry::Point;
 use crate::index::Graph;
 use crate::map::Scratch;
 use crate::queue::QueueOrder;
@@ -10,57 +13,71 @@ use crate::search::{Node, RunOptions, ZeroEstimate};
 use crate::store::Cell;
 use crate::{Budget, Map, Pos};
 
-/// The work allowed for looking at places, for each tile of the agent.
+/// The work allowed for looking at places, for each tile of the agent's side.
 const LOOKING: u64 = 40_000;
+/// What a step of walking counts against a place, in tiles from the goal.
+const WALKING: f64 = 0.3;
+/// A big agent does not go round its group to rest only this many tiles nearer.
+const NEAR_ENOUGH: f64 = 1.5;
 
 impl Crowd {
     /// Takes another home if the way to its own is closed by those of its group who have arrived.
     pub(super) fn settle_behind_fellows(&mut self, map: &Map, graph: &Graph, id: AgentId) {
         let agent = &self.agents[id.index()];
-        let Some(goal) = agent.missed else { return };
-        if tune(24, 1.0) > 0.0 && agent.size() > 1 && agent.stall(self.now) >= tune(24, 1.0) as u64 && self.others_ahead(id, 1).any(|other| self.agents[other.index()].is_settled_for(agent)) && self.take_over(id) { return; }
-let agent = &self.agents[id.index()];
-if let Some(home) = agent.home.filter(|_| agent.size() > tune(49, 1.0) as i32 && !agent.is_resting()) {
-let level = graph.layout().level_of(agent.cell);
-let range = |cell| level.shape.range(level.pos(cell), goal);
-let point = level.point(agent.cell);
-let near = level.cells_in(point - crate::geometry::Point::splat(1), point + crate::geometry::Point::splat(agent.size()));
-if range(agent.cell) <= range(home) + f64::from(tune(48, 1.0)) && near.filter_map(|cell| self.occupancy.holder(cell)).any(|other| other != id && self.agents[other.index()].is_settled_for(agent)) && self.take_over(id) { return; }
-}
-let agent = &self.agents[id.index()];
-let is_settled =  |other: AgentId| self.agents[other.index()].is_settled_for(agent);
-        if agent.stall(self.now) >= tune(20, 1.0) as u64 && self.others_ahead(id, tune(21, 2.0) as usize).any(is_settled)
+        let Some(goal) = agent.missed.filter(|_| !agent.is_resting() && agent.is_placed) else { return };
+        let is_closed_within = |stops| {
+            agent.stall(self.now) > 0 && self.others_ahead(id, stops).any(|other| self.agents[other.index()].is_settled_for(agent))
+        };
+        let is_dancing = !agent.has_order && (agent.progress.unrest >= RESTLESS || agent.stall(self.now) >= 2 * u64::from(RESTLESS));
+        let would_stay = is_dancing || agent.size() > 1 && (is_closed_within(1) || self.is_near_enough(graph, id, goal));
+        if would_stay && self.may_take_over(id) {
+            self.take_over(id);
+        } else if is_closed_within(2)
             && let Some(way) = map.scratch_pool.with(|scratch| self.way_to_fringe(graph, id, goal, scratch))
         {
             self.move_home(id, &way);
         }
     }
 
-    /// Makes its home where it stands, unless that is another big agent's. Small ones find another more easily.
-fn take_over(&mut self, id: AgentId) -> bool {
-let agent = &self.agents[id.index()];
-let here = agent.cell;
-let homes = super::occupancy::footprint(&self.occupancy.layout, here, agent.size()).filter_map(|cell| self.occupancy.homes.get(cell));
-let owners: Vec<AgentId> = homes.filter(|&owner| owner != id).collect();
-let may_lose_it = |owner: &AgentId| self.agents[owner.index()].group == agent.group;
-let can_stay = owners.iter().all(may_lose_it);
-if can_stay {
-for owner in owners { self.give_up_home(owner); }
-self.move_home(id, &[here]);
-}
-can_stay
-}
+    /// Whether it touches one who has arrived, about as near to the goal as its home is.
+    fn is_near_enough(&self, graph: &Graph, id: AgentId, goal: Pos) -> bool {
+        let agent = &self.agents[id.index()];
+        let level = graph.layout().level_of(agent.cell);
+        let (point, range) = (level.point(agent.cell), |cell| level.shape.range(graph.layout().pos(cell), goal));
+        let beside = level.cells_in(point - Point::splat(1), point + Point::splat(agent.size()));
+        let mut others = beside.filter_map(|cell| self.occupancy.holder(cell));
+        agent.home.is_some_and(|home| level.holds(home) && range(agent.cell) <= range(home) + f64::from(tune(48, 1.5)))
+            && others.any(|other| self.agents[other.index()].is_settled_for(agent))
+    }
 
-/// The cells to a vacant place that is near both the agent and its goal.
+    /// Those whose homes lie under an agent.
+    fn owners_under(&self, id: AgentId) -> impl Iterator<Item = AgentId> {
+        let agent = &self.agents[id.index()];
+        let body = footprint(&self.occupancy.layout, agent.cell, agent.size());
+        body.filter_map(|cell| self.occupancy.homes.get(cell)).filter(move |&owner| owner != id)
+    }
+
+    fn may_take_over(&self, id: AgentId) -> bool {
+        self.owners_under(id).all(|owner| self.agents[owner.index()].group == self.agents[id.index()].group)
+    }
+
+    /// Makes its home where it stands. Those who were bound there find others.
+    fn take_over(&mut self, id: AgentId) {
+        for owner in self.owners_under(id).collect::<Vec<_>>() {
+            self.give_up_home(owner);
+        }
+        self.move_home(id, &[self.agents[id.index()].cell]);
+    }
+
+    /// The cells to a vacant place that is near both the agent and its goal.
     fn way_to_fringe(&mut self, graph: &Graph, id: AgentId, goal: Pos, Scratch { tree, .. }: &mut Scratch) -> Option<Vec<Cell>> {
         let agent = &self.agents[id.index()];
         let step = cost::step(cost::STRAIGHT as f32, graph.cost(agent.cell).min(1e6));
         let (mut best, mut budget) = (None::<(f64, u32)>, Budget::new(LOOKING * agent.size() as u64));
         let note = |slot, node: Node| {
-            let walk = f64::from(tune(22, 0.3)) * node.cost as f64 / step as f64;
-            if self.is_vacant(id, node.cell()) {
-                let level = graph.layout().level_of(node.cell());
-                let score = walk + level.shape.range(level.pos(node.cell()), goal).min(1e9);
+            let level = graph.layout().level_of(node.cell());
+            if level.shape.level() == goal.level && self.is_vacant(id, node.cell()) {
+                let score = WALKING * node.cost as f64 / step as f64 + level.shape.range(level.pos(node.cell()), goal);
                 best = best.filter(|best| best.0 <= score).or(Some((score, slot)));
             }
             false

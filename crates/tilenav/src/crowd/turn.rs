@@ -253,7 +253,7 @@ let waits_its_turn = agent.progress.is_queueing(self.now, patience) && waited / 
         let lets_through = || {
             let has_way_on = pusher.ahead(2).is_none_or(|cell| self.occupancy.holder(cell).is_none());
             agent.firm_until != Time::MAX
-                && agent.stall(self.now) >= SOFTENING
+                && agent.stall(self.now) >= super::tune(55, 8.0) as u64
                 && pusher.ahead(1) == Some(agent.cell)
                 && has_way_on
         };

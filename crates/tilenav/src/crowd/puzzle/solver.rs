@@ -12,7 +12,7 @@ use crate::search::Outcome;
 const GLANCE_WORK: u64 = 500_000;
 const GREEDY_WORK: u64 = 2_000_000;
 /// More pieces than this are neither worked out in pairs nor sorted, as the plan would take too long.
-const MOST_SORTED: usize = 24;
+pub(in crate::crowd) const MOST_SORTED: usize = 24;
 const MOST_PASSES: usize = 12;
 
 /// What a solution has to achieve.
