@@ -28,6 +28,7 @@ mod shove;
 mod surplus;
 mod timing;
 mod turn;
+mod weighing;
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
@@ -104,8 +105,9 @@ pub struct Crowd {
     chain: turn::Chain,
     knots: knots::Knots,
     plans: plans::Plans,
-/// Agents that wait for a way to be cleared.
-shovers: VecDeque<AgentId>, bypasses: bypass::Bypasses,
+    /// Agents that wait for a way to be cleared.
+    shovers: VecDeque<AgentId>,
+    bypasses: bypass::Bypasses,
     random: Random,
     events: Vec<(AgentId, Event)>,
 }
@@ -127,7 +129,9 @@ impl Default for Crowd {
             departures: 0,
             chain: turn::Chain::default(),
             knots: knots::Knots::default(),
-            plans: plans::Plans::default(), shovers: VecDeque::new(), bypasses: bypass::Bypasses::default(),
+            plans: plans::Plans::default(),
+            shovers: VecDeque::new(),
+            bypasses: bypass::Bypasses::default(),
             random: Random::default(),
             events: Vec::new(),
         }

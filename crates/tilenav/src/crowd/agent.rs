@@ -62,7 +62,11 @@ impl Rank {
     pub const FIRST: Self = Self(i64::MIN);
 
     pub fn new(ordered: Time, steps: usize, beat: Time) -> Self {
-        Self((ordered as i64).saturating_sub((steps as i64).saturating_mul((beat as f32 * super::tune(50, 1.0)) as i64)).max(i64::MIN + 1))
+        Self(
+            (ordered as i64)
+.saturating_sub((steps as i64).saturating_mul(beat as i64))
+                .max(i64::MIN + 1),
+        )
     }
 }
 
@@ -82,8 +86,8 @@ pub(super) struct Progress {
     pub since: Time,
     /// When it last came nearer to the goal of an order.
     pub gained_at: Time,
-/// When one that it waits behind last did so, as far as it has heard.
-pub queue_moved_at: Time,
+    /// When one that it waits behind last did so, as far as it has heard.
+    pub queue_moved_at: Time,
     /// Attempts to get free since then.
     pub remedies: u32,
     pub is_reported: bool,
@@ -92,7 +96,9 @@ pub queue_moved_at: Time,
 }
 
 impl Progress {
-pub fn is_queueing(&self, now: Time, within: Time) -> bool { self.queue_moved_at > 0 && now - self.queue_moved_at < within }
+    pub fn is_queueing(&self, now: Time, within: Time) -> bool {
+        self.queue_moved_at > 0 && now - self.queue_moved_at < within
+    }
 
     pub fn restart(&mut self, now: Time) {
         (self.since, self.remedies) = (now, 0);
@@ -116,32 +122,37 @@ pub(super) struct Tangle {
     /// How many it has been part of since its last order.
     pub searches: u32,
     pub next_search: Time,
-/// `Time::MAX` while it waits for one.
-pub next_shove: Time, pub awaits_bypass: bool,
+    /// `Time::MAX` while it waits for one.
+    pub next_shove: Time,
+    pub awaits_bypass: bool,
 }
 
 #[derive(Clone, Debug)]
 #[expect(clippy::struct_excessive_bools, reason = "independent facts")]
-pub(super) struct Agent {
-    pub motion: Motion,
-    pub is_live: bool,
+// What every frame reads comes first, so that it shares two cache lines.
+#[repr(C, align(64))]
+pub(super) struct Agent { pub motion: Motion, pub is_live: bool,
     /// Whether it holds its tiles. One that was put on top of others does not yet.
     pub is_placed: bool,
+    /// The length of its motion, in tiles.
+    pub step_length: f32,
+    /// The distance of its last stop. Every frame asks for it, and reading the route would miss the cache.
+    pub route_length: f32,
+    pub allowance: Option<Cost>,
+    pub wake: Option<Time>,
+    pub rank: Rank,
     /// Where its motion ends.
     pub cell: Cell,
     pub mover: Mover,
     pub conduct: Conduct,
     /// A stack: the goal first and `cell` last.
     pub route: Vec<Stop>,
-    /// The distance of its last stop. Every frame asks for it, and reading the route would miss the cache.
-    pub route_length: f32,
     pub has_order: bool,
     pub group: Option<Group>,
     /// Its goal, if that has many tiles.
     pub area: Option<Goal>,
     /// The map for which its last path was planned.
     pub sent_at: Revision,
-    pub allowance: Option<Cost>,
     pub waits_for_room: bool,
     pub is_stop: bool,
     pub keeps_to_path: bool,
@@ -150,12 +161,11 @@ pub(super) struct Agent {
     /// The cell reserved for it to rest on.
     pub home: Option<Cell>,
     /// The goal for which it came too late, so that it rests as near as it can.
-pub missed: Option<Pos>, pub may_escape: bool,
-    pub rank: Rank,
+    pub missed: Option<Pos>,
+    pub may_escape: bool,
     pub progress: Progress,
     pub role: Role,
     pub tangle: Tangle,
-    pub wake: Option<Time>,
     /// Until then it has been told to wait, and only a better rank can push it.
     pub firm_until: Time,
     pub firm_rank: Priority,
@@ -168,8 +178,6 @@ pub missed: Option<Pos>, pub may_escape: bool,
     pub route_age: u32,
     /// The length of its route with each step times its tile's cost, once that has been asked for.
     pub route_toil: Option<f32>,
-    /// The length of its motion, in tiles.
-    pub step_length: f32,
     pub jumps: u32,
 }
 
@@ -194,7 +202,8 @@ impl Agent {
             keeps_to_path: false,
             departures_seen: 0,
             home: None,
-            missed: None, may_escape: false,
+            missed: None,
+            may_escape: false,
             rank: Rank::new(now, 0, 0),
             progress: Progress { since: now, ..Progress::default() },
             role: Role::Free,
@@ -261,20 +270,25 @@ impl Agent {
         self.conduct.team.zip(other.conduct.team).is_some_and(|(own, theirs)| own != theirs)
     }
 
-/// Whether it is where it is to stay, and that agent has to find a way round.
-pub fn is_immovable_for(&self, other: &Self) -> bool {
-self.is_planted() || self.is_rival_of(other) && self.is_resting()
-}
+    /// Whether it is where it is to stay, and that agent has to find a way round.
+    pub fn is_immovable_for(&self, other: &Self) -> bool {
+        self.is_planted() || self.is_rival_of(other) && self.is_resting()
+    }
 
-/// Whether it has arrived, and a latecomer of its group is to rest behind it. Two small ones trade homes instead.
-pub fn is_settled_for(&self, other: &Self) -> bool {
-other.missed.is_some() && other.is_placed && self.group == other.group && (self.is_resting() || !self.has_order && self.route.len() <= super::tune(23, 3.0) as usize) && self.home.is_some() && self.size().max(other.size()) > 1
-}
+    /// Whether it has arrived, and a latecomer of its group is to rest behind it. Two small ones trade homes instead.
+    pub fn is_settled_for(&self, other: &Self) -> bool {
+        other.missed.is_some()
+            && other.is_placed
+            && self.group == other.group
+            && (self.is_resting() || !self.has_order && self.route.len() <= 3)
+            && self.home.is_some()
+            && self.size().max(other.size()) > 1
+    }
 
-/// Whether it is where it is to stay, and will not leave for that agent.
-pub fn is_planted_for(&self, other: &Self) -> bool {
-self.is_immovable_for(other) || self.is_settled_for(other)
-}
+    /// Whether it is where it is to stay, and will not leave for that agent.
+    pub fn is_planted_for(&self, other: &Self) -> bool {
+        self.is_immovable_for(other) || self.is_settled_for(other)
+    }
 
     /// Whether that agent cannot push it.
     pub fn is_fixed_for(&self, other: &Self) -> bool {
@@ -286,7 +300,12 @@ self.is_immovable_for(other) || self.is_settled_for(other)
         self.role == Role::Free && self.motion.gait != Gait::Jump && !self.is_fixed_for(leader)
     }
 
-    /// Whether it is on its way, and has come nearer of late.
+    /// Where big agents crowd, the one that is nearer its goal goes first. It gets nearer still, so the jam drains.
+pub fn goes_before(&self, other: &Self) -> bool {
+self.has_order && !self.is_resting() && other.is_placed && self.route.len() < other.route.len()
+}
+
+/// Whether it is on its way, and has come nearer of late.
     pub fn is_getting_on(&self, now: Time) -> bool {
         self.has_order && !self.is_resting() && self.stall(now) < 4
     }

@@ -123,10 +123,15 @@ impl Crowd {
             .for_each(|cell| reached.add(cell));
         let (most_tiles, mut done) = ((FEWEST_TILES << effort).min(MOST_TILES), 0);
         // A few agents are the easiest to sort, but in a dense crowd they may have no room.
-let most_members = match agent.tangle.searches { 0 => FEWEST_MEMBERS, searches if searches % 3 == 2 => usize::MAX, _ => MOST_SORTED };
-while let Some(&cell) = reached.cells.get(done)
+        let most_members = match agent.tangle.searches {
+            0 => FEWEST_MEMBERS,
+            searches if searches % 3 == 2 => usize::MAX,
+            _ => MOST_SORTED,
+        };
+        while let Some(&cell) = reached.cells.get(done)
             && arena.cells.len() < most_tiles
-            && arena.cells.len() * arena.members.len() < MOST_BULK && arena.members.len() < most_members
+            && arena.cells.len() * arena.members.len() < MOST_BULK
+            && arena.members.len() < most_members
         {
             done += 1;
             budget.spend(150 + graph.surcharge());

@@ -62,7 +62,8 @@ impl Bypasses {
 
 impl Crowd {
     pub(super) fn is_barred_at(&self, id: AgentId, anchor: Cell) -> bool {
-        footprint(&self.occupancy.layout, anchor, self.agents[id.index()].size()).any(|cell| self.is_planted_on(id, cell))
+        footprint(&self.occupancy.layout, anchor, self.agents[id.index()].size())
+            .any(|cell| self.is_planted_on(id, cell))
     }
 
     /// Whether one who is no part of its group stands in the way for good.
@@ -72,7 +73,9 @@ impl Crowd {
     }
 
     pub(super) fn consider_bypass(&mut self, id: AgentId) {
-        if self.needs_bypass(id) && !std::mem::replace(&mut self.agents[id.index()].tangle.awaits_bypass, true) {
+        if self.needs_bypass(id)
+            && !std::mem::replace(&mut self.agents[id.index()].tangle.awaits_bypass, true)
+        {
             self.bypasses.waiting.push_back(id);
         }
     }
@@ -136,10 +139,17 @@ impl Crowd {
         let agent = &self.agents[id.index()];
         let is_alike = |other: &AgentId| {
             let other = &self.agents[other.index()];
-            other.route.first().is_some_and(|end| end.cell == goal) && other.mover == agent.mover && other.conduct.team == agent.conduct.team
+            other.route.first().is_some_and(|end| end.cell == goal)
+                && other.mover == agent.mover
+                && other.conduct.team == agent.conduct.team
         };
         // One that asks later needs a new tree, as the way may have cleared.
-        let next = self.bypasses.waiting.iter().position(is_alike).and_then(|index| self.bypasses.waiting.remove(index));
+        let next = self
+            .bypasses
+            .waiting
+            .iter()
+            .position(is_alike)
+            .and_then(|index| self.bypasses.waiting.remove(index));
         self.bypasses.search = next.map(|id| Search { id, ..search });
     }
 
@@ -149,7 +159,8 @@ impl Crowd {
         let leads_on = way.len() > 1;
         way.extend(agent.route[..joint].iter().rev().map(|stop| stop.cell));
         let is_walkable = map.graph(&agent.mover).is_ok_and(|graph| {
-            super::orders::price(&graph, way.iter().copied()).is_some_and(|price| agent.limit().is_none_or(|most| price <= most))
+            super::orders::price(&graph, way.iter().copied())
+                .is_some_and(|price| agent.limit().is_none_or(|most| price <= most))
         });
         if leads_on && is_walkable && self.needs_bypass(id) {
             self.agents[id.index()].progress.shortest = way.len();

@@ -17,9 +17,11 @@ impl Crowd {
         let (layout, is_renumbered) = (&map.store.layout, self.occupancy.era != map.revision().era);
         let mut dropped = self.occupancy.layout.dropped_in(layout);
         if is_renumbered || !dropped.is_empty() {
-// Their cells are about to stand for other tiles.
-self.bypasses.start_over(); self.cancel_search_in(&dropped); }
-dropped.retain(|&chunk| self.is_routed_through(chunk));
+            // Their cells are about to stand for other tiles.
+            self.bypasses.start_over();
+            self.cancel_search_in(&dropped);
+        }
+        dropped.retain(|&chunk| self.is_routed_through(chunk));
         let ids = (0..self.agents.len() as u32).map(AgentId);
         let mut moved: Vec<AgentId> = ids
             .filter(|&id| self.has(id) && (is_renumbered || self.is_affected(id, layout, &dropped)))

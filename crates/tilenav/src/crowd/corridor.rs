@@ -42,15 +42,7 @@ impl Crowd {
         ahead.or_else(behind).filter(|_| self.can_back_out(graph, id, best, at))
     }
 
-    /// Whether any step from where the agent stands leads into a corridor.
-pub(super) fn may_need_partner(&self, graph: &Graph, id: AgentId) -> bool {
-let agent = &self.agents[id.index()];
-let around = graph.layout().level_of(agent.cell).around(agent.cell);
-let exits = graph.exits(agent.cell);
-agent.size() == 1 && (exits.is_linked() || { exits.steps }.any(|way| !matches!(self.onward(graph, id, agent.cell, around.cell(way)), Onward::Junction)))
-}
-
-/// Whether pushing `other` along from `into` would leave it on the wrong side of `pusher`.
+    /// Whether pushing `other` along from `into` would leave it on the wrong side of `pusher`.
     fn must_pass(&self, graph: &Graph, id: AgentId, other: AgentId, mut back: Cell, into: Cell) -> bool {
         let (pusher, other) = (&self.agents[id.index()], &self.agents[other.index()]);
         let Some(first) = (1..=2).find(|&steps| pusher.ahead(steps) == Some(into)) else { return false };

@@ -41,7 +41,7 @@ impl Crowd {
             return self.reserve_home(id, goal);
         }
         let way = self.way_to_room(map, graph, id).or_else(|| {
-self.agents[id.index()].missed.get_or_insert(graph.layout().pos(goal));
+            self.agents[id.index()].missed.get_or_insert(graph.layout().pos(goal));
             let stays = (is_shut_out || self.is_next_to_occupant(id, goal)) && self.is_vacant(id, here);
             if stays { Some(vec![here]) } else { self.way_to_overflow(map, graph, id, goal) }
         });
@@ -146,7 +146,8 @@ self.agents[id.index()].missed.get_or_insert(graph.layout().pos(goal));
 
     /// Gives up a home in a way that may leave room for those who rest further out.
     pub(super) fn depart(&mut self, id: AgentId) {
-        self.departures += u64::from(self.agents[id.index()].home.is_some()); self.agents[id.index()].missed = None;
+        self.departures += u64::from(self.agents[id.index()].home.is_some());
+        self.agents[id.index()].missed = None;
         self.give_up_home(id);
     }
 

@@ -27,7 +27,6 @@ pub(super) struct Knots {
     /// Agents that have asked for a search.
     waiting: VecDeque<AgentId>,
     search: Option<Search>,
-    
 }
 
 #[derive(Debug)]
@@ -39,9 +38,14 @@ struct Search {
 
 /// Whether single steps have had their chance to get an agent on.
 fn is_knotted(agent: &Agent, now: Time) -> bool {
-if agent.is_resting() || agent.tangle.next_search > now || agent.role != Role::Free || !agent.is_placed { return false; }
-let (stall, is_queueing) = (agent.stall(now), agent.progress.is_queueing(now, tune(5, 16.0) as u64 * agent.beat()));
-stall >= tune(4, 256.0) as u64 || !is_queueing && (stall >= tune(3, 16.0) as u64 || agent.progress.unrest >= RESTLESS && !agent.has_order)
+    if agent.is_resting() || agent.tangle.next_search > now || agent.role != Role::Free || !agent.is_placed {
+        return false;
+    }
+    let (stall, is_queueing) =
+        (agent.stall(now), agent.progress.is_queueing(now, tune(5, 16.0) as u64 * agent.beat()));
+    stall >= tune(4, 256.0) as u64
+        || !is_queueing
+            && (stall >= tune(3, 16.0) as u64 || agent.progress.unrest >= RESTLESS && !agent.has_order)
 }
 
 impl Knots {
@@ -51,17 +55,20 @@ impl Knots {
 }
 
 impl Crowd {
-pub(super) fn consider_search(&mut self, id: AgentId) {
-let agent = &mut self.agents[id.index()];
-if is_knotted(agent, self.now) && !std::mem::replace(&mut agent.tangle.is_waiting, true) {
-self.knots.waiting.push_back(id);
-}
-}
+    pub(super) fn consider_search(&mut self, id: AgentId) {
+        let agent = &mut self.agents[id.index()];
+        if is_knotted(agent, self.now) && !std::mem::replace(&mut agent.tangle.is_waiting, true) {
+            self.knots.waiting.push_back(id);
+        }
+    }
 
-pub(super) fn untangle(&mut self, map: &Map, budget: &mut Budget) {
-if let Some(search) = self.knots.search.take() { self.search_on(search, budget); }
-else if let Some(id) = self.knots.waiting.pop_front() { self.begin_search(map, id, budget); }
-}
+    pub(super) fn untangle(&mut self, map: &Map, budget: &mut Budget) {
+        if let Some(search) = self.knots.search.take() {
+            self.search_on(search, budget);
+        } else if let Some(id) = self.knots.waiting.pop_front() {
+            self.begin_search(map, id, budget);
+        }
+    }
 
     /// Lets go of all who are held for the search.
     pub(super) fn cancel_search(&mut self) {
@@ -71,16 +78,20 @@ else if let Some(id) = self.knots.waiting.pop_front() { self.begin_search(map, i
     }
 
     pub(super) fn cancel_search_in(&mut self, chunks: &[ChunkId]) {
-let is_inside = |cell: &Cell| chunks.binary_search(&cell.chunk()).is_ok();
-if self.knots.search.as_ref().is_some_and(|search| search.arena.cells.iter().any(is_inside)) { self.cancel_search(); }
-}
+        let is_inside = |cell: &Cell| chunks.binary_search(&cell.chunk()).is_ok();
+        if self.knots.search.as_ref().is_some_and(|search| search.arena.cells.iter().any(is_inside)) {
+            self.cancel_search();
+        }
+    }
 
-fn begin_search(&mut self, map: &Map, id: AgentId, budget: &mut Budget) {
+    fn begin_search(&mut self, map: &Map, id: AgentId, budget: &mut Budget) {
         let agent = &mut self.agents[id.index()];
-agent.tangle.is_waiting = false;
-if !is_knotted(agent, self.now) { return; }
-// The place may be in use by another plan.
-agent.tangle.next_search = self.now + RETRY * agent.beat();
+        agent.tangle.is_waiting = false;
+        if !is_knotted(agent, self.now) {
+            return;
+        }
+        // The place may be in use by another plan.
+        agent.tangle.next_search = self.now + RETRY * agent.beat();
         let effort = agent.tangle.searches.min(MOST_EFFORT);
         let Some((arena, puzzle)) = self.cut_out(map, id, effort, budget) else { return };
         let random = Random(self.random.below(u32::MAX).into());
@@ -118,11 +129,15 @@ agent.tangle.next_search = self.now + RETRY * agent.beat();
         }
         match outcome {
             Outcome::Found(moves) => {
-let Arena { cells, members, .. } = &search.arena;
-members.iter().for_each(|&id| self.release(id));
-let slide = |step: &Move| Slide { id: members[usize::from(step.piece)], from: cells[usize::from(step.from)], to: cells[usize::from(step.to)] };
-self.adopt_plan(&moves.iter().map(slide).collect::<Vec<_>>(), Purpose::Untangle);
-}
+                let Arena { cells, members, .. } = &search.arena;
+                members.iter().for_each(|&id| self.release(id));
+                let slide = |step: &Move| Slide {
+                    id: members[usize::from(step.piece)],
+                    from: cells[usize::from(step.from)],
+                    to: cells[usize::from(step.to)],
+                };
+                self.adopt_plan(&moves.iter().map(slide).collect::<Vec<_>>(), Purpose::Untangle);
+            }
             Outcome::Paused => self.knots.search = Some(search),
             Outcome::Exhausted => {
                 let respite: Time = RESPITE * search.spent * u64::from(TIME_SHARE);

@@ -51,24 +51,34 @@ pub(super) struct Occupancy {
 /// The cells under a unit.
 #[inline]
 pub(super) fn footprint(layout: &Layout, anchor: Cell, size: i32) -> impl Iterator<Item = Cell> + Clone {
-let rows = if anchor == Cell::OUTSIDE { 0 } else { size };
-let mut next = Point::default();
-std::iter::from_fn(move || {
-while next.y < rows {
-let offset = next;
-next = if next.x + 1 < size { Point { x: next.x + 1, ..next } } else { Point { x: 0, y: next.y + 1 } };
-let cell = if offset == Point::default() { Some(anchor) } else { beside(layout, anchor, offset) };
-if cell.is_some() { return cell; }
-}
-None
-})
+    let rows = if anchor == Cell::OUTSIDE { 0 } else { size };
+    let mut next = Point::default();
+    std::iter::from_fn(move || {
+        while next.y < rows {
+            let offset = next;
+            next = if next.x + 1 < size {
+                Point { x: next.x + 1, ..next }
+            } else {
+                Point { x: 0, y: next.y + 1 }
+            };
+            let cell = if offset == Point::default() { Some(anchor) } else { beside(layout, anchor, offset) };
+            if cell.is_some() {
+                return cell;
+            }
+        }
+        None
+    })
 }
 
 /// The stored cell that lies a few tiles from another, also past a joined edge.
 #[inline]
 pub(super) fn beside(layout: &Layout, cell: Cell, offset: Point) -> Option<Cell> {
-let level = layout.level_of(cell);
-if level.wraps() { level.cell_at(level.point(cell) + offset) } else { Some(layout.shifted(cell, offset)).filter(|cell| !cell.is_outside()) }
+    let level = layout.level_of(cell);
+    if level.wraps() {
+        level.cell_at(level.point(cell) + offset)
+    } else {
+        Some(layout.shifted(cell, offset)).filter(|cell| !cell.is_outside())
+    }
 }
 
 impl Occupancy {

@@ -21,13 +21,17 @@ const PATIENCE: Time = 6;
 
 /// One step of one agent.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Slide { pub id: AgentId, pub from: Cell, pub to: Cell }
+pub(super) struct Slide {
+    pub id: AgentId,
+    pub from: Cell,
+    pub to: Cell,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Purpose {
-/// It serves all who are in it, so each of its steps counts as progress.
-Untangle,
-Shove,
+    /// It serves all who are in it, so each of its steps counts as progress.
+    Untangle,
+    Shove,
 }
 
 #[derive(Debug, Default)]
@@ -43,7 +47,8 @@ struct Plan {
     /// For those who are not done: the cells to step to, the next one last.
     steps: BTreeMap<AgentId, Vec<Cell>>,
     cells: Vec<Cell>,
-    deadline: Time, purpose: Purpose,
+    deadline: Time,
+    purpose: Purpose,
 }
 
 impl Plans {
@@ -54,26 +59,30 @@ impl Plans {
 }
 
 impl Crowd {
-pub(super) fn adopt_plan(&mut self, slides: &[Slide], purpose: Purpose) {
-let mut plan = Plan { steps: BTreeMap::new(), cells: Vec::new(), deadline: self.now, purpose };
-for &Slide { id, from, to } in slides.iter().rev() {
-let [old, new] = [from, to].map(|cell| footprint(&self.occupancy.layout, cell, self.agents[id.index()].size()));
-for cell in new.filter(|&cell| old.clone().all(|own| own != cell)) {
-let queue = self.plans.bookings.entry(cell).or_default();
-plan.cells.extend(queue.is_empty().then_some(cell));
-queue.push_front(id);
-}
-plan.steps.entry(id).or_default().push(to);
-}
-self.plans.count += 1;
-for &id in plan.steps.keys() {
-self.wake_soon(id);
-let agent = &mut self.agents[id.index()];
-plan.deadline = plan.deadline.max(self.now.max(agent.motion.end).saturating_add(PATIENCE * agent.beat()));
-agent.role = Role::InPlan(self.plans.count);
-}
-if !plan.steps.is_empty() { self.plans.by_number.insert(self.plans.count, plan); }
-}
+    pub(super) fn adopt_plan(&mut self, slides: &[Slide], purpose: Purpose) {
+        let mut plan = Plan { steps: BTreeMap::new(), cells: Vec::new(), deadline: self.now, purpose };
+        for &Slide { id, from, to } in slides.iter().rev() {
+            let [old, new] = [from, to]
+                .map(|cell| footprint(&self.occupancy.layout, cell, self.agents[id.index()].size()));
+            for cell in new.filter(|&cell| old.clone().all(|own| own != cell)) {
+                let queue = self.plans.bookings.entry(cell).or_default();
+                plan.cells.extend(queue.is_empty().then_some(cell));
+                queue.push_front(id);
+            }
+            plan.steps.entry(id).or_default().push(to);
+        }
+        self.plans.count += 1;
+        for &id in plan.steps.keys() {
+            self.wake_soon(id);
+            let agent = &mut self.agents[id.index()];
+            plan.deadline =
+                plan.deadline.max(self.now.max(agent.motion.end).saturating_add(PATIENCE * agent.beat()));
+            agent.role = Role::InPlan(self.plans.count);
+        }
+        if !plan.steps.is_empty() {
+            self.plans.by_number.insert(self.plans.count, plan);
+        }
+    }
 
     /// Takes the agent's next step of its plan, if its turn has come.
     pub(super) fn follow_plan(&mut self, map: &Map, graph: &Graph, id: AgentId, number: u64) {
@@ -86,7 +95,8 @@ if !plan.steps.is_empty() { self.plans.by_number.insert(self.plans.count, plan);
         let body = footprint(graph.layout(), choice.cell, agent.size());
         let entered: Vec<Cell> = body.filter(|&cell| self.occupancy.holder(cell) != Some(id)).collect();
         let is_next = |cell| self.plans.bookings.get(cell).is_some_and(|queue| queue.front() == Some(&id));
-        let (left, is_headway) = (agent.cell, agent.is_resting() || plan.is_some_and(|plan| plan.purpose == Purpose::Untangle));
+        let (left, is_headway) =
+            (agent.cell, agent.is_resting() || plan.is_some_and(|plan| plan.purpose == Purpose::Untangle));
         self.chain.retry = self.now + agent.beat();
         if !(entered.iter().all(is_next) && self.force_step(map, graph, id, choice)) {
             return self.wake_at(id, self.chain.retry);
@@ -107,7 +117,9 @@ if !plan.steps.is_empty() { self.plans.by_number.insert(self.plans.count, plan);
             }
         }
         let agent = &self.agents[id.index()];
-if is_headway || agent.route.len() < agent.progress.shortest { self.note_headway(id); }
+        if is_headway || agent.route.len() < agent.progress.shortest {
+            self.note_headway(id);
+        }
         let (agent, Some(plan)) = (&self.agents[id.index()], self.plans.by_number.get_mut(&number)) else {
             return;
         };

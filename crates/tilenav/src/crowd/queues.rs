@@ -26,9 +26,11 @@ impl Crowd {
         }
         let beside = (1..=NEAR).map_while(|steps| agent.ahead(steps)).flat_map(|stop| {
             let level = layout.level_of(stop);
-            level.cells_in(level.point(stop) - Point::splat(1), level.point(stop) + Point::splat(agent.size()))
+            level
+                .cells_in(level.point(stop) - Point::splat(1), level.point(stop) + Point::splat(agent.size()))
         });
-        let others = beside.filter_map(|cell| self.occupancy.holder(cell)).chain(self.others_ahead(id, FORESIGHT));
+        let others =
+            beside.filter_map(|cell| self.occupancy.holder(cell)).chain(self.others_ahead(id, FORESIGHT));
         let news = others.map(|other| {
             let progress = &self.agents[other.index()].progress;
             progress.queue_moved_at.max(if other == id { 0 } else { progress.gained_at })

@@ -32,7 +32,8 @@ impl Crowd {
     }
 
     pub(super) fn remedy_some(&mut self, map: &Map) {
-        const REMEDIES: [fn(&mut Crowd, &Map, &mut Budget); 3] = [Crowd::shove, Crowd::untangle, Crowd::seek_bypass];
+        const REMEDIES: [fn(&mut Crowd, &Map, &mut Budget); 3] =
+            [Crowd::shove, Crowd::untangle, Crowd::seek_bypass];
         while self.credit.remedies > 0 && self.needs_remedy() {
             let mut budget = Budget::new(self.credit.remedies.min(TURN_WORK) as u64);
             self.credit.turn = (self.credit.turn + 1) % REMEDIES.len();

@@ -1,6 +1,5 @@
 //! Finds a free place in a goal of many tiles.
 
-
 use super::{AgentId, Crowd};
 use crate::cost::{self, Cost};
 use crate::index::Graph;
@@ -12,15 +11,16 @@ use crate::store::Cell;
 use crate::{Budget, Map};
 
 /// Steps that lead through nobody who is there to stay.
-pub(super) struct Passable<'a> { pub crowd: &'a Crowd, pub graph: &'a Graph<'a>, pub id: AgentId,
+pub(super) struct Passable<'a> {
+    pub crowd: &'a Crowd,
+    pub graph: &'a Graph<'a>,
+    pub id: AgentId,
 }
 
 impl Successors for Passable<'_> {
     fn expand(&self, node: Node, mut offer: impl FnMut(Edge)) -> u64 {
-        
         Forward::all(self.graph).expand(node, |edge| {
-            if !self.crowd.is_barred_at(self.id, edge.to)
-            {
+            if !self.crowd.is_barred_at(self.id, edge.to) {
                 offer(edge);
             }
         })

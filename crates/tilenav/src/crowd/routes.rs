@@ -1,42 +1,46 @@
 //! Routes, the traffic that they add up to, and new routes that price it.
 
-
-
 use super::agent::{Agent, Stop};
 use super::occupancy::footprint;
-use super::{AgentId, Crowd, tune};
+use super::{AgentId, Crowd};
 use crate::geometry::Directions;
 use crate::index::Graph;
 use crate::queue::QueueOrder;
 use crate::rules::Arrival;
-use crate::search::{CombinedEstimate, Edge, Forward, Node, Outcome, RunOptions, Successors};
+use crate::search::{CombinedEstimate, Edge, Forward, Node, Outcome, RunOptions, Successors, Tolerance};
 use crate::store::Cell;
 use crate::{Budget, Map, cost};
 
 /// The work allowed for one new route. It doubles with each attempt to get unstuck, four times at most.
 const ROUTE_WORK: u64 = 400_000;
+/// The work of taking a stop off a route and putting one on.
+const STOP_WORK: i64 = 50;
+/// Tolls are guesses, so the very cheapest way is not worth its search.
+const TOLERANCE: f32 = 0.12;
 
 /// A route is priced again after this many steps, for this many steps ahead.
 const ROUTE_LIFE: u32 = 16;
-const HORIZON: usize = 96;
+const HORIZON: usize = 160;
 
-// Tolls, in steps. They were fitted to the multi-agent scenarios of Stern et al. 2019.
-/// For each route that comes the other way; twice that in a corridor.
-const HEAD_ON: f32 = 0.3;
+// Tolls, in steps. They were fitted to random draws on the maps of Stern et al. 2019.
+/// For each route that comes the other way.
+const HEAD_ON: f32 = 0.35;
+/// So many steps ahead, routes may have changed or be done with, and count half.
+const HALF_TRUST: f32 = 64.0;
 /// The share of a route that counts as head-on when it is 45° off.
 const SLANTING: f32 = 0.7;
 /// More for meeting one on a diagonal, so that lanes form.
 const WEAVING: f32 = 0.6;
-const CROSSING: f32 = 0.02;
+const CROSSING: f32 = 0.03;
 /// For moving someone off their goal, and for each step that they will have rested there.
-const DISTURBING: f32 = 3.0;
-const PER_STEP_RESTED: f32 = 0.5;
-const MOST_FOR_DISTURBING: f32 = 20.0;
+const DISTURBING: f32 = 2.5;
+const PER_STEP_RESTED: f32 = 0.4;
+const MOST_FOR_DISTURBING: f32 = 16.0;
 /// For each step that the agent on a tile has gone without progress.
 const PER_STEP_STALLED: f32 = 0.1;
 const IMMOVABLE: f32 = 1e5;
 /// The share of a way's cost that is walking rather than tolls.
-const WALKING_SHARE: f32 = 0.7;
+const WALKING_SHARE: f32 = 0.65;
 
 /// Steps that are dearer where others are, or are going to be.
 struct Traffic<'a> {
@@ -49,32 +53,36 @@ struct Traffic<'a> {
 }
 
 impl Traffic<'_> {
-    /// In steps.
-    #[inline]
-    fn toll(&self, node: Node, edge: &Edge) -> f32 {
+    /// For a big agent, those of all the rows that it takes up.
+#[inline]
+fn flows_under(&self, anchor: Cell) -> [u16; 8] {
+let occupancy = &self.crowd.occupancy;
+if self.size == 1 { return occupancy.flows[anchor.index()]; }
+let mut sums = [0_u16; 8];
+for cell in footprint(&occupancy.layout, anchor, self.size) {
+sums = std::array::from_fn(|way| sums[way].saturating_add(occupancy.flows[cell.index()][way]));
+}
+sums.map(|sum| sum.div_ceil(self.size as u16))
+}
+
+/// In steps.
+#[inline]
+fn toll(&self, node: Node, edge: &Edge) -> f32 {
         let (Crowd { agents, occupancy, now, .. }, mut toll) = (self.crowd, 0.0);
         let when = node.cost as f32 / self.step;
-        let is_narrow = self.graph.exits(edge.to).steps.0.count_ones() <= 2;
-        if let Arrival::Step(way) = edge.arrival {
-            let mut flows = occupancy.flows[edge.to.index()];
-if self.size > 1 && tune(27, 1.0) > 0.0 {
-for cell in footprint(&occupancy.layout, edge.to, self.size).skip(1) {
-flows.iter_mut().zip(occupancy.flows[cell.index()]).for_each(|(sum, flow)| *sum = sum.saturating_add(flow));
+if let Arrival::Step(way) = edge.arrival {
+let flows = self.flows_under(edge.to);
+let flow = |eighths| f32::from(flows[way.turned(eighths) as usize]);
+let head_on = flow(4) + SLANTING * (flow(3) + flow(5));
+if !self.sides.has(way) { toll += head_on * WEAVING; }
+let all = flows.iter().map(|&flow| u32::from(flow)).sum::<u32>() as f32;
+toll += head_on * HEAD_ON / (1.0 + when / HALF_TRUST) + (all - flow(0)) * CROSSING;
 }
-flows = flows.map(|flow| flow.div_ceil(self.size as u16));
-}
-            let flow = |eighths| f32::from(flows[way.turned(eighths) as usize]);
-            let head_on = flow(4) + SLANTING * (flow(3) + flow(5));
-            if !self.sides.has(way) {
-                toll += head_on * WEAVING;
-            }
-            let all: f32 = flows.iter().map(|&flow| u32::from(flow)).sum::<u32>() as f32 - flow(0) * tune(25, 0.0);
-            toll += head_on.min(tune(46, 1e9)) / (1.0 + when * tune(45, 0.0)) * tune(30, HEAD_ON) * if is_narrow { tune(37, 2.0) } else { 1.0 } + all * tune(31, CROSSING);
-        }
         if let Some(other) = occupancy.goals.get(edge.to).filter(|&other| other != self.id) {
-            let late = when * tune(36, WALKING_SHARE) + 2.0 - agents[other.index()].route.len() as f32;
+            let late = when * WALKING_SHARE + 2.0 - agents[other.index()].route.len() as f32;
             if late > 0.0 {
-                toll += (tune(32, DISTURBING) + late * tune(33, PER_STEP_RESTED)).min(tune(34, MOST_FOR_DISTURBING));
+                toll += (DISTURBING + late * PER_STEP_RESTED)
+                    .min(MOST_FOR_DISTURBING);
             }
         }
         for cell in footprint(&occupancy.layout, edge.to, self.size) {
@@ -84,7 +92,10 @@ flows = flows.map(|flow| flow.div_ceil(self.size as u16));
                 .map(|other| &agents[other.index()])
             {
                 Some(other) if other.is_fixed_for(&agents[self.id.index()]) => IMMOVABLE,
-                Some(other) => (other.stall(*now) as f32 * tune(35, PER_STEP_STALLED)).min(50.0) / if tune(28, 1.0) > 0.0 { self.size.pow(2) as f32 } else { 1.0 },
+                Some(other) => {
+                    (other.stall(*now) as f32 * PER_STEP_STALLED).min(50.0)
+                        / self.size.pow(2) as f32
+                }
                 None => 0.0,
             };
         }
@@ -144,7 +155,7 @@ impl Crowd {
     pub(super) fn count_step(&mut self, id: AgentId) {
         let agent = &mut self.agents[id.index()];
         agent.route_age += 1;
-        if agent.route_age >= tune(38, 16.0) as u32 {
+        if agent.route_age >= ROUTE_LIFE {
             self.ask_for_route(id);
         }
     }
@@ -167,22 +178,26 @@ impl Crowd {
     }
 
     /// Whether all who use the route beyond its first so many stops go the same way, and none of them is held up.
-fn has_clear_run(&self, id: AgentId, kept: usize) -> bool {
-let agent = &self.agents[id.index()];
-let is_one_way = |pair: &[Stop]| {
-let (flows, own) = (self.occupancy.flows[pair[0].cell.index()], pair[0].way.or(pair[1].way));
-own.is_some_and(|way| (1..8).all(|eighths| flows[way.turned(eighths) as usize] == 0))
-};
-let is_moving = |other: AgentId| self.agents[other.index()].is_getting_on(self.now);
-let is_left_free = |(steps, stop): (usize, &Stop)| {
-self.occupancy.goals.get(stop.cell).is_none_or(|other| other == id || self.agents[other.index()].route.len() > steps + 1)
-};
-agent.progress.remedies == 0 && agent.route[kept - 1..].windows(2).all(is_one_way)
-&& agent.route[kept - 1..].iter().rev().enumerate().all(is_left_free)
-&& self.others_ahead(id, agent.route.len() - kept).all(is_moving)
-}
+    fn has_clear_run(&self, id: AgentId, kept: usize) -> bool {
+        let agent = &self.agents[id.index()];
+        let is_one_way = |pair: &[Stop]| {
+            let (flows, own) = (self.occupancy.flows[pair[0].cell.index()], pair[0].way.or(pair[1].way));
+            own.is_some_and(|way| (1..8).all(|eighths| flows[way.turned(eighths) as usize] == 0))
+        };
+        let is_moving = |other: AgentId| self.agents[other.index()].is_getting_on(self.now);
+        let is_left_free = |(steps, stop): (usize, &Stop)| {
+            self.occupancy
+                .goals
+                .get(stop.cell)
+                .is_none_or(|other| other == id || self.agents[other.index()].route.len() > steps + 1)
+        };
+        agent.progress.remedies == 0
+            && agent.route[kept - 1..].windows(2).all(is_one_way)
+            && agent.route[kept - 1..].iter().rev().enumerate().all(is_left_free)
+            && self.others_ahead(id, agent.route.len() - kept).all(is_moving)
+    }
 
-/// Replaces the next stretch of the route with the cheapest way through the traffic.
+    /// Replaces the next stretch of the route with the cheapest way through the traffic.
     pub(super) fn reroute(&mut self, map: &Map, id: AgentId) {
         let agent = &mut self.agents[id.index()];
         agent.route_age = 0;
@@ -195,9 +210,12 @@ agent.progress.remedies == 0 && agent.route[kept - 1..].windows(2).all(is_one_wa
             return;
         };
         let effort = agent.progress.remedies.saturating_sub(1).min(4);
-        let kept = old_len.saturating_sub((tune(47, 96.0) as usize) << effort).max(1);
+        let kept = old_len.saturating_sub(HORIZON << effort).max(1);
         let goal = [agent.route[kept - 1].cell];
-if tune(26, 1.0) > 0.0 && self.has_clear_run(id, kept) { self.credit.routes -= 20 * (old_len - kept) as i64; return; }
+        if  self.has_clear_run(id, kept) {
+            self.credit.routes -= STOP_WORK * (old_len - kept) as i64;
+            return;
+        }
         let mut budget = Budget::new(ROUTE_WORK << effort);
         // Its own route is no traffic.
         let old: Vec<Cell> = self.agents[id.index()].route[kept..].iter().map(|stop| stop.cell).collect();
@@ -219,14 +237,14 @@ if tune(26, 1.0) > 0.0 && self.has_clear_run(id, kept) { self.credit.routes -= 2
                 &traffic,
                 &estimate,
                 |_, node| node.cell() == goal[0],
-                RunOptions { tolerance: crate::search::Tolerance::new(tune(43, 0.0)), ..RunOptions::ONCE },
+                RunOptions { tolerance: Tolerance::new(TOLERANCE), ..RunOptions::ONCE },
                 &mut budget,
             ) else {
                 return None;
             };
             Some(tree.ancestors(end).skip(1).map(Node::cell).collect())
         });
-        self.credit.routes -= 2000 + tune(44, 0.0) as i64 * old.len() as i64 + budget.spent() as i64;
+        self.credit.routes -= 2000 + STOP_WORK * old.len() as i64 + budget.spent() as i64;
         let rest = || self.agents[id.index()].route.iter().rev().map(|stop| stop.cell);
         let cells =
             cells.filter(|cells| self.can_afford(&graph, id, cells.iter().rev().copied().chain(rest())));

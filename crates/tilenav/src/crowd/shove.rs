@@ -41,11 +41,18 @@ impl Crowd {
     /// Asks for a shove if the agent is held up, and it or one in its way is big.
     pub(super) fn consider_shove(&mut self, id: AgentId) {
         let agent = &self.agents[id.index()];
-        if agent.tangle.next_shove > self.now || agent.stall(self.now) < tune(10, 1.0) as u64 || !agent.is_placed || agent.is_fixed() {
+        if agent.tangle.next_shove > self.now
+            || agent.stall(self.now) < tune(10, 1.0) as u64
+            || !agent.is_placed
+            || agent.is_fixed()
+        {
             return;
         }
         let is_big = |other: AgentId| self.agents[other.index()].size() > 1;
-        if self.others_ahead(id, 2).any(|other| is_big(id) || is_big(other) && agent.stall(self.now) >= tune(11, 2.0) as u64) {
+        if self
+            .others_ahead(id, 2)
+            .any(|other| is_big(id) || is_big(other) && agent.stall(self.now) >= tune(11, 2.0) as u64)
+        {
             self.agents[id.index()].tangle.next_shove = u64::MAX;
             self.shovers.push_back(id);
         }
@@ -63,8 +70,15 @@ impl Crowd {
             return;
         }
         let mut shove = Shove {
-            crowd: self, map, leader, slides: Vec::new(), holders: FixedMap::default(), places: FixedMap::default(),
-            waiting: Vec::new(), wanted: Vec::new(), budget: Budget::new(SHOVE_WORK),
+            crowd: self,
+            map,
+            leader,
+            slides: Vec::new(),
+            holders: FixedMap::default(),
+            places: FixedMap::default(),
+            waiting: Vec::new(),
+            wanted: Vec::new(),
+            budget: Budget::new(SHOVE_WORK),
         };
         let stops = leader.route.iter().rev().zip(leader.route.iter().rev().skip(1));
         let lane: Vec<Cell> = stops
@@ -72,7 +86,8 @@ impl Crowd {
             .take(leader.size() as usize + tune(13, 3.0) as usize)
             .take_while(|&cell| shove.toll(id, cell).is_some())
             .collect();
-        let is_clear = !lane.is_empty() && shove.walk(id, &lane) || lane.len() > 2 && tune(14, 1.0) > 0.0 && shove.walk(id, &lane[..2]);
+        let is_clear = !lane.is_empty() && shove.walk(id, &lane)
+            || lane.len() > 2 && tune(14, 1.0) > 0.0 && shove.walk(id, &lane[..2]);
         budget.spend(1000 + shove.budget.spent());
         if is_clear {
             let slides = shove.slides;
@@ -107,8 +122,8 @@ impl<'a> Shove<'a> {
             }
             let Some(other) = self.holder(cell).filter(|&other| other != id) else { return Some(0) };
             let agent = self.agent(other);
-            let is_senior = (agent.size() > 1 || tune(19, 1.0) > 0.0) && agent.has_order && !agent.is_resting() && agent.route.len() < self.leader.route.len() && self.leader.stall(self.crowd.now) < tune(15, 1000.0) as u64;
-            let can_move = agent.role == Role::Free && agent.can_join(self.leader) && !self.waiting.contains(&other) && !is_senior;
+let is_senior = agent.goes_before(self.leader) && self.leader.stall(self.crowd.now) < tune(15, 1000.0) as u64;
+let can_move = agent.can_join(self.leader) && !self.waiting.contains(&other) && !is_senior;
             can_move.then_some(if agent.size() > 1 { tune(16, 3.0) as u32 } else { 1 })
         };
         self.body(id, anchor).map(of_tile).sum()
@@ -123,7 +138,8 @@ impl<'a> Shove<'a> {
         self.waiting.push(id);
         let is_clear = (already_wanted..self.wanted.len()).all(|index| {
             let cell = self.wanted[index];
-            self.holder(cell).is_none_or(|other| other == id || self.shift_from(other) || self.step_aside(other))
+            self.holder(cell)
+                .is_none_or(|other| other == id || self.shift_from(other) || self.step_aside(other))
         });
         self.waiting.pop();
         self.wanted.truncate(already_wanted);
@@ -136,9 +152,15 @@ impl<'a> Shove<'a> {
 
     /// Empties the tile of a small agent, by moving up those between it and the nearest tile that is to spare.
     fn shift_from(&mut self, id: AgentId) -> bool {
-        let Some(graph) = self.map.graph(&self.agent(id).mover).ok().filter(|_| self.agent(id).size() == 1) else { return false };
+        let Some(graph) = self.map.graph(&self.agent(id).mover).ok().filter(|_| self.agent(id).size() == 1)
+        else {
+            return false;
+        };
         let (mut found, mut done) = (vec![(self.place(id), 0)], 0);
-        while let Some(&(cell, _)) = found.get(done) && done < MOST_PLACES && !self.budget.is_spent() {
+        while let Some(&(cell, _)) = found.get(done)
+            && done < MOST_PLACES
+            && !self.budget.is_spent()
+        {
             if self.holder(cell).is_none() && !self.wanted.contains(&cell) {
                 return self.move_up(&line_to(&found, done));
             }
@@ -170,10 +192,17 @@ impl<'a> Shove<'a> {
 
     /// Takes an agent off the wanted tiles by the way that disturbs others least.
     fn step_aside(&mut self, id: AgentId) -> bool {
-        let Some(graph) = self.map.graph(&self.agent(id).mover).ok().filter(|_| self.waiting.len() < DEEPEST) else { return false };
+        let Some(graph) = self.map.graph(&self.agent(id).mover).ok().filter(|_| self.waiting.len() < DEEPEST)
+        else {
+            return false;
+        };
         let (mut found, mut tries) = (vec![(self.place(id), 0)], 0);
         let mut open = BinaryHeap::from([Reverse((0, 0))]);
-        while let Some(Reverse((cost, index))) = open.pop() && tries < MOST_TRIES && found.len() < MOST_PLACES && !self.budget.is_spent() {
+        while let Some(Reverse((cost, index))) = open.pop()
+            && tries < MOST_TRIES
+            && found.len() < MOST_PLACES
+            && !self.budget.is_spent()
+        {
             let anchor = found[index].0;
             if self.body(id, anchor).all(|cell| !self.wanted.contains(&cell)) {
                 if self.walk(id, &line_to(&found, index)[1..]) {
@@ -183,7 +212,9 @@ impl<'a> Shove<'a> {
                 continue;
             }
             for next in sides(&graph, anchor) {
-                if found.iter().all(|entry| entry.0 != next) && let Some(toll) = self.toll(id, next) {
+                if found.iter().all(|entry| entry.0 != next)
+                    && let Some(toll) = self.toll(id, next)
+                {
                     open.push(Reverse((cost + tune(17, 2.0) as u32 + toll, found.len())));
                     found.push((next, index));
                 }

@@ -26,10 +26,13 @@ impl Crowd {
         let agent = &self.agents[id.index()];
         let Some(goal) = agent.missed.filter(|_| !agent.is_resting() && agent.is_placed) else { return };
         let is_closed_within = |stops| {
-            agent.stall(self.now) > 0 && self.others_ahead(id, stops).any(|other| self.agents[other.index()].is_settled_for(agent))
+            agent.stall(self.now) > 0
+                && self.others_ahead(id, stops).any(|other| self.agents[other.index()].is_settled_for(agent))
         };
-        let is_dancing = !agent.has_order && (agent.progress.unrest >= RESTLESS || agent.stall(self.now) >= 2 * u64::from(RESTLESS));
-        let would_stay = is_dancing || agent.size() > 1 && (is_closed_within(1) || self.is_near_enough(graph, id, goal));
+        let is_dancing = !agent.has_order
+            && (agent.progress.unrest >= RESTLESS || agent.stall(self.now) >= 2 * u64::from(RESTLESS));
+        let would_stay =
+            is_dancing || agent.size() > 1 && (is_closed_within(1) || self.is_near_enough(graph, id, goal));
         if would_stay && self.may_take_over(id) {
             self.take_over(id);
         } else if is_closed_within(2)
@@ -43,11 +46,13 @@ impl Crowd {
     fn is_near_enough(&self, graph: &Graph, id: AgentId, goal: Pos) -> bool {
         let agent = &self.agents[id.index()];
         let level = graph.layout().level_of(agent.cell);
-        let (point, range) = (level.point(agent.cell), |cell| level.shape.range(graph.layout().pos(cell), goal));
+        let (point, range) =
+            (level.point(agent.cell), |cell| level.shape.range(graph.layout().pos(cell), goal));
         let beside = level.cells_in(point - Point::splat(1), point + Point::splat(agent.size()));
         let mut others = beside.filter_map(|cell| self.occupancy.holder(cell));
-        agent.home.is_some_and(|home| level.holds(home) && range(agent.cell) <= range(home) + f64::from(tune(48, 1.5)))
-            && others.any(|other| self.agents[other.index()].is_settled_for(agent))
+        agent.home.is_some_and(|home| {
+            level.holds(home) && range(agent.cell) <= range(home) + f64::from(tune(48, NEAR_ENOUGH as f32))
+        }) && others.any(|other| self.agents[other.index()].is_settled_for(agent))
     }
 
     /// Those whose homes lie under an agent.
@@ -70,14 +75,21 @@ impl Crowd {
     }
 
     /// The cells to a vacant place that is near both the agent and its goal.
-    fn way_to_fringe(&mut self, graph: &Graph, id: AgentId, goal: Pos, Scratch { tree, .. }: &mut Scratch) -> Option<Vec<Cell>> {
+    fn way_to_fringe(
+        &mut self,
+        graph: &Graph,
+        id: AgentId,
+        goal: Pos,
+        Scratch { tree, .. }: &mut Scratch,
+    ) -> Option<Vec<Cell>> {
         let agent = &self.agents[id.index()];
         let step = cost::step(cost::STRAIGHT as f32, graph.cost(agent.cell).min(1e6));
         let (mut best, mut budget) = (None::<(f64, u32)>, Budget::new(LOOKING * agent.size() as u64));
         let note = |slot, node: Node| {
             let level = graph.layout().level_of(node.cell());
             if level.shape.level() == goal.level && self.is_vacant(id, node.cell()) {
-                let score = WALKING * node.cost as f64 / step as f64 + level.shape.range(level.pos(node.cell()), goal);
+                let score = WALKING * node.cost as f64 / step as f64
+                    + level.shape.range(level.pos(node.cell()), goal);
                 best = best.filter(|best| best.0 <= score).or(Some((score, slot)));
             }
             false

@@ -47,7 +47,8 @@ impl Crowd {
         let (low, high) = swept(motion, level.lattice().point(motion.to), size);
         level.for_each_cell(low - Point::splat(1), high + Point::splat(1), |cell| {
             let other = self.occupancy.holder(cell).filter(|&other| other != id && !near.contains(&other));
-            near.extend(other.filter(|other| self.agents[other.index()].motion.end > self.now)); });
+            near.extend(other.filter(|other| self.agents[other.index()].motion.end > self.now));
+        });
     }
 
     /// The earliest way to make the motion that keeps clear of everyone, or else when to try again.
@@ -99,21 +100,32 @@ impl Crowd {
             return false;
         }
         let apart = level.shape.delta(own.to, theirs.to);
-if sizes != [1, 1] || own.gait == Gait::Jump {
-let ((low, high), (their_low, their_high)) = (swept(own, Point::default(), sizes[0]), swept(theirs, apart, sizes[1]));
-let may_touch = low.max(their_low).min(high.min(their_high)) == low.max(their_low);
-if !may_touch || own.gait != Gait::Step || theirs.gait != Gait::Step { return may_touch; }
-}
-// The ways from a tile of one to a tile of the other, of those that a step of each can close.
-let span = |apart: i32| (apart + 1 - sizes[0]).max(-2)..=(apart + sizes[1] - 1).min(2);
-if sizes == [1, 1] { return self.tiles_clash(level, own, theirs, apart); }
-span(apart.x).any(|x| span(apart.y).any(|y| self.tiles_clash(level, own, theirs, Point { x, y })))
-}
+        if sizes != [1, 1] || own.gait == Gait::Jump {
+            let ((low, high), (their_low, their_high)) =
+                (swept(own, Point::default(), sizes[0]), swept(theirs, apart, sizes[1]));
+            let may_touch = low.max(their_low).min(high.min(their_high)) == low.max(their_low);
+            if !may_touch || own.gait != Gait::Step || theirs.gait != Gait::Step {
+                return may_touch;
+            }
+        }
+        // The ways from a tile of one to a tile of the other, of those that a step of each can close.
+        let span = |apart: i32| (apart + 1 - sizes[0]).max(-2)..=(apart + sizes[1] - 1).min(2);
+        if sizes == [1, 1] {
+            return self.tiles_clash(level, own, theirs, apart);
+        }
+        span(apart.x).any(|x| span(apart.y).any(|y| self.tiles_clash(level, own, theirs, Point { x, y })))
+    }
 
-/// Whether two tiles that move so, and end that far apart, come too close.
-fn tiles_clash(&self, level: LevelLayout, own: &Motion, theirs: &Motion, apart: Point) -> bool {
-let follows = [apart.x as f32, apart.y as f32] == theirs.delta || theirs.from == own.to;
-if theirs.gait == Gait::Step && own.gait == Gait::Step && follows && own.crossing() < theirs.crossing() { return true; }
+    /// Whether two tiles that move so, and end that far apart, come too close.
+    fn tiles_clash(&self, level: LevelLayout, own: &Motion, theirs: &Motion, apart: Point) -> bool {
+        let follows = [apart.x as f32, apart.y as f32] == theirs.delta || theirs.from == own.to;
+        if theirs.gait == Gait::Step
+            && own.gait == Gait::Step
+            && follows
+            && own.crossing() < theirs.crossing()
+        {
+            return true;
+        }
         let gap = |time: Time| {
             let (own_left, their_left) = (1.0 - own.share(time), 1.0 - theirs.share(time));
             [(apart.x, 0), (apart.y, 1)].map(|(ends, axis)| {

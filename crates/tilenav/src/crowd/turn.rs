@@ -1,6 +1,6 @@
 //! One agent's turn, and the chain of pushes that it starts.
 
-use super::agent::{Priority,  Rank, Role};
+use super::agent::{Priority, Rank, Role};
 use super::choices::Choice;
 use super::motion::{Gait, Motion, SECOND, Time};
 use super::occupancy::footprint;
@@ -44,9 +44,12 @@ impl Crowd {
         let agent = &self.agents[id.index()];
         let mover = agent.mover.clone();
         if agent.motion.end > self.now || agent.cell == Cell::OUTSIDE {
-// One that is pushed along its route never comes to take a step of its own.
-if agent.route.len() < agent.progress.shortest { self.note_headway(id); }
-return; }
+            // One that is pushed along its route never comes to take a step of its own.
+            if agent.route.len() < agent.progress.shortest {
+                self.note_headway(id);
+            }
+            return;
+        }
         let (Ok(graph), false) = (map.graph(&mover), agent.is_frozen()) else {
             return self.reserve_home_in_place(id);
         };
@@ -55,7 +58,8 @@ return; }
             Role::Held => return,
             Role::InPlan(number) => return self.follow_plan(map, &graph, id, number),
         }
-        self.seek_home(map, &graph, id); self.settle_behind_fellows(map, &graph, id);
+        self.seek_home(map, &graph, id);
+        self.settle_behind_fellows(map, &graph, id);
         self.note_progress(id);
         self.consider_search(id);
         if self.agents[id.index()].is_resting()
@@ -71,7 +75,9 @@ return; }
         }
         let rank = agent.priority(id);
         self.chain.retry = self.now + agent.beat();
-        self.make_move(map, id, rank); self.tell_stayers(id); self.consider_shove(id);
+        self.make_move(map, id, rank);
+        self.tell_stayers(id);
+        self.consider_shove(id);
     }
 
     /// Takes a step of a joint plan, and pushes aside any who are no part of it. Tells whether it could.
@@ -142,13 +148,13 @@ return; }
             return self.note_headway(id);
         }
         self.hear_of_queue(id);
-let agent = &mut self.agents[id.index()];
-let (waited, patience) = (self.now.saturating_sub(agent.progress.since), agent.conduct.patience.as_nanos().clamp(1, Time::MAX.into()) as Time);
-let waits_its_turn = agent.progress.is_queueing(self.now, patience) && waited / QUEUEING < patience;
-        if agent.has_order
-            && !agent.progress.is_reported
-            && waited >= patience && !waits_its_turn
-        {
+        let agent = &mut self.agents[id.index()];
+        let (waited, patience) = (
+            self.now.saturating_sub(agent.progress.since),
+            agent.conduct.patience.as_nanos().clamp(1, Time::MAX.into()) as Time,
+        );
+        let waits_its_turn = agent.progress.is_queueing(self.now, patience) && waited / QUEUEING < patience;
+        if agent.has_order && !agent.progress.is_reported && waited >= patience && !waits_its_turn {
             agent.progress.is_reported = true;
             self.events.push((id, Event::Stuck));
         }
@@ -162,8 +168,9 @@ let waits_its_turn = agent.progress.is_queueing(self.now, patience) && waited / 
             }
             if agent.has_order || remedies < HOMESICKNESS {
                 self.ask_for_route(id);
-                if remedies >= 1 { self.consider_bypass(id); }
-
+                if remedies >= 1 {
+                    self.consider_bypass(id);
+                }
             } else {
                 self.stay_here(id);
             }
@@ -253,7 +260,7 @@ let waits_its_turn = agent.progress.is_queueing(self.now, patience) && waited / 
         let lets_through = || {
             let has_way_on = pusher.ahead(2).is_none_or(|cell| self.occupancy.holder(cell).is_none());
             agent.firm_until != Time::MAX
-                && agent.stall(self.now) >= super::tune(55, 8.0) as u64
+                && agent.stall(self.now) >= SOFTENING
                 && pusher.ahead(1) == Some(agent.cell)
                 && has_way_on
         };
@@ -261,7 +268,8 @@ let waits_its_turn = agent.progress.is_queueing(self.now, patience) && waited / 
         let first = self.chain.links.first().map_or(pusher, |link| &self.agents[link.0.index()]);
         !agent.is_in_chain
             && agent.role == Role::Free
-            && !agent.is_immovable_for(pusher) && (agent.size() == 1 || !agent.has_order || agent.is_resting() || !pusher.is_placed || match super::tune(18, 3.0) as u32 { 0 => true, 1 => pusher.size() >= agent.size(), 2 => false, _ => self.chain.links.first().map_or(pusher, |link| &self.agents[link.0.index()]).route.len() < agent.route.len() })
+            && !agent.is_immovable_for(pusher)
+&& (agent.size() == 1 || !agent.goes_before(first))
             && !agent.is_fixed_for(first)
             && (agent.firm_until <= self.now || rank < agent.firm_rank || lets_through())
     }

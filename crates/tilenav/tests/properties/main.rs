@@ -4,6 +4,7 @@ mod allocation;
 mod areas;
 mod chunks;
 mod crowds;
+mod jams;
 mod model;
 mod paths;
 mod queries;

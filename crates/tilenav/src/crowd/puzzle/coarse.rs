@@ -71,8 +71,8 @@ pub(super) struct Coarse {
     /// By tile: the moves to it, once they have been asked for, and the moves from it to a junction.
     distances: Vec<Vec<u16>>,
     to_junction: Vec<u16>,
-/// Tiles that are far from each other, and so tell the branches of a maze apart.
-outposts: Vec<Spot>,
+    /// Tiles that are far from each other, and so tell the branches of a maze apart.
+    outposts: Vec<Spot>,
 }
 
 /// What a search reads.
@@ -98,7 +98,10 @@ impl Coarse {
             wear: FixedMap::default(),
             distances: vec![Vec::new(); is_wall.len()],
             to_junction: distances(&floor.exits, junctions, |tile| !is_wall[usize::from(tile)]),
-            outposts: outposts(floor), is_wall, } }
+            outposts: outposts(floor),
+            is_wall,
+        }
+    }
 
     pub fn run(&mut self, setting: Setting, budget: &mut Budget) -> Outcome<Vec<Step>> {
         let mut rooms = Rooms::default();
@@ -122,8 +125,10 @@ impl Coarse {
         &self.states[node as usize * self.width..][..self.width]
     }
 
-    pub fn len(&self) -> usize { self.nodes.len() } //DBG
-fn tagged(&self) -> usize {
+    pub fn len(&self) -> usize {
+        self.nodes.len()
+    } //DBG
+    fn tagged(&self) -> usize {
         if self.aim == Aim::Meeting { 2 } else { 0 }
     }
 
@@ -189,9 +194,9 @@ fn tagged(&self) -> usize {
         if self.is_met(setting, &plain, budget) {
             return true;
         }
-let (is_blocked, mut spots) = (self.blocked(setting.puzzle, state), state[..placed].to_vec());
-let company = self.company(setting, &plain, &is_blocked, room_of);
-budget.spend(100 * placed as u64);
+        let (is_blocked, mut spots) = (self.blocked(setting.puzzle, state), state[..placed].to_vec());
+        let company = self.company(setting, &plain, &is_blocked, room_of);
+        budget.spend(100 * placed as u64);
         for moved in 0..placed {
             let (piece, from) = (self.placed[moved], state[moved]);
             for &to in setting.puzzle.exits(piece, from) {
@@ -203,7 +208,10 @@ budget.spend(100 * placed as u64);
                 spots[moved] = to;
                 let remaining = self.remaining(setting, &spots, budget);
                 let wear = self.wear.entry(company ^ fingerprint([moved as Spot, from, to])).or_default();
-                let key = Reverse((node.depth * crate::crowd::tune(0, 1.0) as u32 / 4 + 2 * remaining).saturating_add((crate::crowd::tune(1, 30.0) as u32).saturating_mul(*wear)));
+                let key = Reverse(
+                    (node.depth * crate::crowd::tune(0, 1.0) as u32 / 4 + 2 * remaining)
+                        .saturating_add((crate::crowd::tune(1, 30.0) as u32).saturating_mul(*wear)),
+                );
                 *wear += 1;
                 self.open.push(Lead { key, node: self.nodes.len() as u32 - 1, moved: moved as u16, to });
                 budget.spend(100 + 3 * placed.pow(2) as u64);
@@ -214,32 +222,42 @@ budget.spend(100 * placed as u64);
     }
 
     /// Stands for who is next to whom, wherever they are. When that changes, each step is worth trying anew.
-fn company(&self, Setting { puzzle, floor, .. }: Setting, state: &[Spot], is_blocked: &[bool], room_of: impl Fn(Spot) -> Spot) -> u64 {
-let (spots, loose) = state.split_at(self.placed.len());
-// By room or covered tile, a bit for each placed piece that is on it or beside it.
-let mut borders = vec![0_u16; puzzle.spots];
-for (index, (&piece, &spot)) in self.placed.iter().zip(spots).enumerate() {
-for &next in puzzle.body(piece, spot).iter().flat_map(|&tile| &floor.exits[usize::from(tile)]) {
-let name = if is_blocked[usize::from(next)] { next } else { room_of(next) };
-borders[usize::from(name)] |= 1 << (index % 16);
-}
-}
-let mut neighbours = [0; 16];
-for &bits in borders.iter().filter(|bits| bits.count_ones() > 1) {
-(0..16).filter(|index| bits >> index & 1 == 1).for_each(|index| neighbours[index] |= bits);
-}
-let of_loose = |(index, &room): (usize, &Spot)| {
-let hash = fingerprint([borders[usize::from(room)], index.min(self.tagged()) as Spot, 0]);
-hash ^ hash >> 29
-};
-let outposts = self.outposts.iter().map(|&tile| {
-let is_covered = is_blocked[usize::from(tile)];
-borders[usize::from(if is_covered { tile } else { room_of(tile) })]
-});
-loose.iter().enumerate().map(of_loose).fold(fingerprint(neighbours.into_iter().chain(outposts)), u64::wrapping_add)
-}
+    fn company(
+        &self,
+        Setting { puzzle, floor, .. }: Setting,
+        state: &[Spot],
+        is_blocked: &[bool],
+        room_of: impl Fn(Spot) -> Spot,
+    ) -> u64 {
+        let (spots, loose) = state.split_at(self.placed.len());
+        // By room or covered tile, a bit for each placed piece that is on it or beside it.
+        let mut borders = vec![0_u16; puzzle.spots];
+        for (index, (&piece, &spot)) in self.placed.iter().zip(spots).enumerate() {
+            for &next in puzzle.body(piece, spot).iter().flat_map(|&tile| &floor.exits[usize::from(tile)]) {
+                let name = if is_blocked[usize::from(next)] { next } else { room_of(next) };
+                borders[usize::from(name)] |= 1 << (index % 16);
+            }
+        }
+        let mut neighbours = [0; 16];
+        for &bits in borders.iter().filter(|bits| bits.count_ones() > 1) {
+            (0..16).filter(|index| bits >> index & 1 == 1).for_each(|index| neighbours[index] |= bits);
+        }
+        let of_loose = |(index, &room): (usize, &Spot)| {
+            let hash = fingerprint([borders[usize::from(room)], index.min(self.tagged()) as Spot, 0]);
+            hash ^ hash >> 29
+        };
+        let outposts = self.outposts.iter().map(|&tile| {
+            let is_covered = is_blocked[usize::from(tile)];
+            borders[usize::from(if is_covered { tile } else { room_of(tile) })]
+        });
+        loose
+            .iter()
+            .enumerate()
+            .map(of_loose)
+            .fold(fingerprint(neighbours.into_iter().chain(outposts)), u64::wrapping_add)
+    }
 
-fn remaining(&mut self, setting: Setting, spots: &[Spot], budget: &mut Budget) -> u32 {
+    fn remaining(&mut self, setting: Setting, spots: &[Spot], budget: &mut Budget) -> u32 {
         match self.aim {
             Aim::Targets => setting.estimate.of_some(&self.placed, spots),
             Aim::Meeting => 0,
@@ -301,12 +319,12 @@ fn remaining(&mut self, setting: Setting, spots: &[Spot], budget: &mut Budget) -
 }
 
 fn outposts(floor: &Kind) -> Vec<Spot> {
-let mut tiles = vec![0];
-for _ in 0..crate::crowd::tune(2, 4.0) as usize {
-let moves = distances(&floor.exits, tiles[usize::from(tiles.len() > 1)..].iter().copied(), |_| true);
-tiles.extend((0..moves.len() as Spot).max_by_key(|&tile| moves[usize::from(tile)].wrapping_add(1)));
-}
-tiles.split_off(1)
+    let mut tiles = vec![0];
+    for _ in 0..crate::crowd::tune(2, 4.0) as usize {
+        let moves = distances(&floor.exits, tiles[usize::from(tiles.len() > 1)..].iter().copied(), |_| true);
+        tiles.extend((0..moves.len() as Spot).max_by_key(|&tile| moves[usize::from(tile)].wrapping_add(1)));
+    }
+    tiles.split_off(1)
 }
 
 fn is_junction(floor: &Kind, is_blocked: &[bool], tile: Spot) -> bool {
