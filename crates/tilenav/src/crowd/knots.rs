@@ -92,6 +92,11 @@ impl Crowd {
         }
         // The place may be in use by another plan.
         agent.tangle.next_search = self.now + RETRY * agent.beat();
+let stops = agent.route.len();
+budget.spend(10 * stops as u64);
+// To get to the head of a queue that is barred would only upset it.
+if self.is_barred_within(id, stops) { return; }
+let agent = &self.agents[id.index()];
         let effort = agent.tangle.searches.min(MOST_EFFORT);
         let Some((arena, puzzle)) = self.cut_out(map, id, effort, budget) else { return };
         let random = Random(self.random.below(u32::MAX).into());

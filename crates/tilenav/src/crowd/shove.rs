@@ -43,8 +43,7 @@ impl Crowd {
         let agent = &self.agents[id.index()];
         if agent.tangle.next_shove > self.now
             || agent.stall(self.now) < tune(10, 1.0) as u64
-            || !agent.is_placed
-            || agent.is_fixed()
+            || !agent.has_order || !agent.is_placed || agent.is_fixed()
         {
             return;
         }
