@@ -216,7 +216,8 @@ fn followers_stay_close_behind_a_leader() {
 #[test]
 fn agents_sort_themselves_out_in_a_packed_dead_end() {
     let mut game = Game::new("####.## ABCD... ####.##");
-    let agents = [('A', 'D'), ('B', 'C'), ('C', 'B'), ('D', 'A')].map(|(from, to)| avoider(&mut game, from, to));
+    let agents =
+        [('A', 'D'), ('B', 'C'), ('C', 'B'), ('D', 'A')].map(|(from, to)| avoider(&mut game, from, to));
     all_arrive(&mut game, &agents);
     assert_eq!(agents.map(|agent| game.position(agent).x), [3.0, 2.0, 1.0, 0.0]);
 }
@@ -233,10 +234,15 @@ fn fast_agent_overtakes_a_slow_one() {
 fn block_keeps_its_rows_and_is_never_stuck() {
     let mut game = Game::from_fn(UVec2::new(50, 12), |_| NavTile::OPEN);
     let places: Vec<NavPos> = (0..40).map(|index| at(index % 10, 4 + index / 10)).collect();
-    let spawn = |pos: &NavPos| game.spawn((centre(*pos), AvoidOthers, FollowPath::new(4.0), PathRequest::to(at(pos.x + 40, pos.y))));
+    let spawn = |pos: &NavPos| {
+        game.spawn((centre(*pos), AvoidOthers, FollowPath::new(4.0), PathRequest::to(at(pos.x + 40, pos.y))))
+    };
     let agents: Vec<Entity> = places.iter().map(spawn).collect();
     all_arrive(&mut game, &agents);
     for (&agent, start) in agents.iter().zip(places) {
-        assert!(game.entered(agent).iter().all(|tile| tile.y == start.y) && !game.heard(agent).contains(&Heard::Stuck));
+        assert!(
+            game.entered(agent).iter().all(|tile| tile.y == start.y)
+                && !game.heard(agent).contains(&Heard::Stuck)
+        );
     }
 }

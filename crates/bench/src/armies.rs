@@ -47,10 +47,10 @@ pub fn manners(_: &Path) -> Outcome {
         ("A block of 10 rows of 15 does so", || block(15, 10)),
         ("One is eight times as fast as the one ahead", || overtake(8.0, 0, Diagonals::Strict)),
         ("One is twice as fast as the one ahead", || overtake(2.0, 0, Diagonals::Strict)),
-("One is a quarter faster", || overtake(1.25, 0, Diagonals::Strict)),
-("Eight times as fast, on a diagonal", || overtake(8.0, 1, Diagonals::Strict)),
-("Eight times as fast, 4-way", || overtake(8.0, 0, Diagonals::Never)),
-("Twice as fast, 4-way", || overtake(2.0, 0, Diagonals::Never)),
+        ("One is a quarter faster", || overtake(1.25, 0, Diagonals::Strict)),
+        ("Eight times as fast, on a diagonal", || overtake(8.0, 1, Diagonals::Strict)),
+        ("Eight times as fast, 4-way", || overtake(8.0, 0, Diagonals::Never)),
+        ("Twice as fast, 4-way", || overtake(2.0, 0, Diagonals::Never)),
         ("A guard holds a door, and the next is 60 tiles off", || guarded_door(60)),
         ("The next is 400 tiles off", || guarded_door(400)),
     ];
@@ -121,14 +121,14 @@ pub fn block(columns: i32, rows: i32) -> Outcome<(Throng, f64)> {
 
 /// Only the fast one is timed.
 fn overtake(ratio: f32, slope: i32, diagonals: Diagonals) -> Outcome<(Throng, f64)> {
-let (mut throng, mut mover) = (field(80, 80, |_| false)?, Mover::DEFAULT);
-mover.diagonals = diagonals;
-let on_line = |x| Pos::new(x, 4 + slope * x);
-throng.send(&mover, [5, 70].map(on_line), SPEED / ratio)?;
-throng.units[0].alone = 0.0;
-throng.send(&mover, [2, 62].map(on_line), SPEED)?;
-let best = f64::from(throng.units[1].alone / SPEED);
-Ok((throng, best))
+    let (mut throng, mut mover) = (field(80, 80, |_| false)?, Mover::DEFAULT);
+    mover.diagonals = diagonals;
+    let on_line = |x| Pos::new(x, 4 + slope * x);
+    throng.send(&mover, [5, 70].map(on_line), SPEED / ratio)?;
+    throng.units[0].alone = 0.0;
+    throng.send(&mover, [2, 62].map(on_line), SPEED)?;
+    let best = f64::from(throng.units[1].alone / SPEED);
+    Ok((throng, best))
 }
 
 fn guarded_door(gap: i32) -> Outcome<(Throng, f64)> {

@@ -4,6 +4,7 @@
 //! `cargo run --release --manifest-path crates/bench/Cargo.toml -- MAPS_FOLDER [SECTION...]`
 
 mod angles;
+mod armies;
 mod chart;
 mod crowds;
 mod edits;
@@ -13,12 +14,16 @@ mod frames;
 mod game;
 mod growth;
 mod locality;
+mod mazes;
 mod peers;
 mod queries;
 mod requests;
+mod solvable;
 mod streaming;
 mod table;
 mod terrain;
+mod throng;
+mod traffic;
 mod upkeep;
 mod varied;
 
@@ -31,7 +36,7 @@ type Outcome<T = Table> = Result<T, Box<dyn Error>>;
 type Section = fn(&Path) -> Outcome;
 
 const DOCS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs");
-const SECTIONS: [(&str, Section); 18] = [
+const SECTIONS: [(&str, Section); 22] = [
     // First, because it reads the memory of the process, and freed memory would be used again.
     ("agents", growth::agents),
     ("equal", queries::equal_costs),
@@ -49,6 +54,10 @@ const SECTIONS: [(&str, Section); 18] = [
     ("units", requests::units),
     ("frames", frames::overheads),
     ("crowds", crowds::arrivals),
+    ("draws", traffic::draws),
+    ("mazes", mazes::mazes),
+    ("armies", armies::armies),
+    ("manners", armies::manners),
     ("avoidance", crowds::frame_cost),
     ("maps", growth::maps),
 ];

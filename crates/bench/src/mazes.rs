@@ -42,8 +42,10 @@ pub fn mazes_of(seeds: std::ops::Range<u64>, kinds: &[Kind]) -> Outcome {
         for maze in seeds.clone().map(|seed| Maze::draw(kind, seed)).filter(Maze::is_solvable) {
             let mut throng = maze.throng()?;
             let time = throng.come_to_rest(MOST_SECONDS, |_| {});
-if throng.count(|unit| !throng.is_on_goal(unit)) > 0.0 && maze.is_hopeless() { continue; }
-times.push(time.min(MOST_SECONDS));
+            if throng.count(|unit| !throng.is_on_goal(unit)) > 0.0 && maze.is_hopeless() {
+                continue;
+            }
+            times.push(time.min(MOST_SECONDS));
             stuck += u32::from(throng.count(|unit| unit.arrived_at.is_none()) > 0.0);
             displaced += u32::from(throng.count(|unit| !throng.is_on_goal(unit)) > 0.0);
         }
@@ -122,12 +124,12 @@ impl Maze {
     }
 
     /// A stricter and far slower check, for the mazes that the crowd has failed.
-pub fn is_hopeless(&self) -> bool {
-let big = self.sizes.iter().filter(|&&size| size > 1).count();
-big > 0 && is_hopeless(self.open.iter().map(|&[x, y]| Pos::new(x, y)), &self.ends, big)
-}
+    pub fn is_hopeless(&self) -> bool {
+        let big = self.sizes.iter().filter(|&&size| size > 1).count();
+        big > 0 && is_hopeless(self.open.iter().map(|&[x, y]| Pos::new(x, y)), &self.ends, big)
+    }
 
-/// Tries every joint position of the first so many agents.
+    /// Tries every joint position of the first so many agents.
     fn can_arrive_alone(&self, count: usize) -> bool {
         let [start, goal] = self.ends.clone().map(|ends| ends[..count].to_vec());
         let (mut seen, mut open) = (std::collections::HashSet::from([start.clone()]), vec![start]);

@@ -52,7 +52,9 @@ pub fn draw(map: &Map, count: usize, seed: u64) -> Vec<[Pos; 2]> {
     let is_open = |&pos: &Pos| map.cost(&Mover::DEFAULT, pos).is_some();
     let open: Vec<Pos> = map.levels().flat_map(|level| level.tiles()).filter(is_open).collect();
     let (mut ends, mut rng) = ([open.clone(), open], Rng::with_seed(seed));
-    ends.iter_mut().for_each(|tiles| rng.shuffle(tiles));
+    for tiles in &mut ends {
+        rng.shuffle(tiles);
+    }
     let pairs = ends[0].iter().zip(&ends[1]).map(|(&start, &goal)| [start, goal]);
     pairs.filter(|&[start, goal]| map.find_path(&Query::new(start, goal)).is_ok()).take(count).collect()
 }

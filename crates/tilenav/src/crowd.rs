@@ -4,6 +4,9 @@
 //! priority inheritance with backtracking and its swap rule (Okumura et al. 2022, Okumura 2023).
 //! Routes are bent round head-on traffic (Chen et al. 2024). There is no common tick: each step
 //! is a straight motion with its own start and end, fitted between those already promised.
+//!
+//! An agent that single steps do not get on asks for a remedy: a shove past big agents, a bypass round
+//! those who will not move, or a search of the joint moves of all who are near.
 
 mod agent;
 mod arena;
@@ -46,12 +49,6 @@ use crate::random::Random;
 use crate::store::Cell;
 use crate::{Map, Mover, Pos};
 
-pub(crate) fn tune(i: usize, d: f32) -> f32 {
-    static T: std::sync::LazyLock<Vec<Option<f32>>> = std::sync::LazyLock::new(|| {
-        (0..60).map(|i| std::env::var(format!("T{i}")).ok().map(|s| s.parse().unwrap())).collect()
-    });
-    T[i].unwrap_or(d)
-}
 /// The most time that one call of [`Crowd::advance`] covers.
 const LONGEST_ADVANCE: Duration = Duration::from_mins(1);
 

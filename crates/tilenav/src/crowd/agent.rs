@@ -62,11 +62,7 @@ impl Rank {
     pub const FIRST: Self = Self(i64::MIN);
 
     pub fn new(ordered: Time, steps: usize, beat: Time) -> Self {
-        Self(
-            (ordered as i64)
-.saturating_sub((steps as i64).saturating_mul(beat as i64))
-                .max(i64::MIN + 1),
-        )
+        Self((ordered as i64).saturating_sub((steps as i64).saturating_mul(beat as i64)).max(i64::MIN + 1))
     }
 }
 
@@ -131,7 +127,9 @@ pub(super) struct Tangle {
 #[expect(clippy::struct_excessive_bools, reason = "independent facts")]
 // What every frame reads comes first, so that it shares two cache lines.
 #[repr(C, align(64))]
-pub(super) struct Agent { pub motion: Motion, pub is_live: bool,
+pub(super) struct Agent {
+    pub motion: Motion,
+    pub is_live: bool,
     /// Whether it holds its tiles. One that was put on top of others does not yet.
     pub is_placed: bool,
     /// The length of its motion, in tiles.
@@ -301,11 +299,11 @@ impl Agent {
     }
 
     /// Where big agents crowd, the one that is nearer its goal goes first. It gets nearer still, so the jam drains.
-pub fn goes_before(&self, other: &Self) -> bool {
-self.has_order && !self.is_resting() && other.is_placed && self.route.len() < other.route.len()
-}
+    pub fn goes_before(&self, other: &Self) -> bool {
+        self.has_order && !self.is_resting() && other.is_placed && self.route.len() < other.route.len()
+    }
 
-/// Whether it is on its way, and has come nearer of late.
+    /// Whether it is on its way, and has come nearer of late.
     pub fn is_getting_on(&self, now: Time) -> bool {
         self.has_order && !self.is_resting() && self.stall(now) < 4
     }

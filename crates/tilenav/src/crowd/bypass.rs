@@ -67,9 +67,11 @@ impl Crowd {
     }
 
     /// Whether one who is no part of its group stands in the way for good.
-    pub(super) fn is_barred(&self, id: AgentId) -> bool { self.is_barred_within(id, FORESIGHT) }
+    pub(super) fn is_barred(&self, id: AgentId) -> bool {
+        self.is_barred_within(id, FORESIGHT)
+    }
 
-pub(super) fn is_barred_within(&self, id: AgentId, stops: usize) -> bool {
+    pub(super) fn is_barred_within(&self, id: AgentId, stops: usize) -> bool {
         let agent = &self.agents[id.index()];
         self.others_ahead(id, stops).any(|other| self.agents[other.index()].is_immovable_for(agent))
     }

@@ -30,15 +30,15 @@ impl Choice {
     }
 
     /// Notes the way back to the route, whose last cell is the last of the stops that are kept, unless it is too long.
-pub fn with_detour(mut self, mut way: impl Iterator<Item = Cell>, kept: usize) -> Self {
-let count = self.detour.iter_mut().zip(&mut way).map(|(slot, cell)| *slot = cell).count();
-if way.next().is_none() {
-(self.detour_len, self.kept) = (count as u8 - 1, kept as u32);
-}
-self
-}
+    pub fn with_detour(mut self, mut way: impl Iterator<Item = Cell>, kept: usize) -> Self {
+        let count = self.detour.iter_mut().zip(&mut way).map(|(slot, cell)| *slot = cell).count();
+        if way.next().is_none() {
+            (self.detour_len, self.kept) = (count as u8 - 1, kept as u32);
+        }
+        self
+    }
 
-pub fn toward(graph: &Graph, from: Cell, to: Cell) -> Option<Self> {
+    pub fn toward(graph: &Graph, from: Cell, to: Cell) -> Option<Self> {
         graph.way(from, to).map(|(arrival, _)| Self::new(to, arrival))
     }
 }
@@ -72,46 +72,55 @@ impl Crowd {
         if let Some(next) = next
             && (!graph.is_open(agent.cell)
                 || agent.limit().is_some() && agent.is_placed
-|| next.way.is_none_or(|way| !shunned.has(way)) && self.can_go_on(graph, id, next.cell, must_move))
-{
-return (vec![next], None);
-}
-let mut question = Question { id, pusher, shunned, may_back_off: must_move || graph.exits(at).is_linked() };
-loop {
-let (mut ranked, staying) = map.scratch_pool.with(|scratch| self.weigh(graph, question, scratch));
-ranked.sort_unstable_by_key(|entry| entry.0);
-let best = ranked.first().filter(|best| best.0 < staying);
-let partner = best.and_then(|best| self.partner(graph, id, best.1.cell));
-if best.is_none() && (!must_move || ranked.is_empty()) && graph.exits(at).steps.0 & question.shunned.0 != 0 {
-// Between two who rest, a diagonal may be the only way on.
-question.shunned = Directions::NONE;
-} else if ranked.is_empty() {
-return (next.into_iter().collect(), None);
-} else if partner.is_some() && !question.may_back_off {
-question.may_back_off = true;
-} else {
-if partner.is_some() {
-ranked.reverse();
-} else if !must_move {
-ranked.retain(|entry| entry.0 < staying);
-}
-return (ranked.into_iter().map(|entry| entry.1).collect(), partner);
-}
-}
-}
+                || next.way.is_none_or(|way| !shunned.has(way))
+                    && self.can_go_on(graph, id, next.cell, must_move))
+        {
+            return (vec![next], None);
+        }
+        let mut question =
+            Question { id, pusher, shunned, may_back_off: must_move || graph.exits(at).is_linked() };
+        loop {
+            let (mut ranked, staying) = map.scratch_pool.with(|scratch| self.weigh(graph, question, scratch));
+            ranked.sort_unstable_by_key(|entry| entry.0);
+            let best = ranked.first().filter(|best| best.0 < staying);
+            let partner = best.and_then(|best| self.partner(graph, id, best.1.cell));
+            if best.is_none()
+                && (!must_move || ranked.is_empty())
+                && graph.exits(at).steps.0 & question.shunned.0 != 0
+            {
+                // Between two who rest, a diagonal may be the only way on.
+                question.shunned = Directions::NONE;
+            } else if ranked.is_empty() {
+                return (next.into_iter().collect(), None);
+            } else if partner.is_some() && !question.may_back_off {
+                question.may_back_off = true;
+            } else {
+                if partner.is_some() {
+                    ranked.reverse();
+                } else if !must_move {
+                    ranked.retain(|entry| entry.0 < staying);
+                }
+                return (ranked.into_iter().map(|entry| entry.1).collect(), partner);
+            }
+        }
+    }
 
-/// Whether there is no need to look at any cell but the next of its route.
-fn can_go_on(&self, graph: &Graph, id: AgentId, next: Cell, must_move: bool) -> bool {
-let agent = &self.agents[id.index()];
-// One that is soon to stop had better leave the pusher's way.
-let makes_way = || {
-agent.is_placed && agent.size() == 1 && agent.route.len() > LOOKAHEAD && !self.chain.wanted.contains(&next) && !self.plans.has_booked(next)
-};
-(!must_move || makes_way())
-&& self.occupancy.is_free(id, next, agent.size())
-&& self.slower_ahead(id).is_none()
-&& self.partner(graph, id, next).is_none()
-}
+    /// Whether there is no need to look at any cell but the next of its route.
+    fn can_go_on(&self, graph: &Graph, id: AgentId, next: Cell, must_move: bool) -> bool {
+        let agent = &self.agents[id.index()];
+        // One that is soon to stop had better leave the pusher's way.
+        let makes_way = || {
+            agent.is_placed
+                && agent.size() == 1
+                && agent.route.len() > LOOKAHEAD
+                && !self.chain.wanted.contains(&next)
+                && !self.plans.has_booked(next)
+        };
+        (!must_move || makes_way())
+            && self.occupancy.is_free(id, next, agent.size())
+            && self.slower_ahead(id).is_none()
+            && self.partner(graph, id, next).is_none()
+    }
 
     /// Updates the route of an agent that has just taken a choice.
     pub(super) fn follow_choice(&mut self, id: AgentId, choice: Choice) {

@@ -8,7 +8,7 @@ use super::motion::Time;
 use super::plans::{Purpose, Slide};
 use super::puzzle::{Demand, Move, Solver};
 use super::remedies::TIME_SHARE;
-use super::{AgentId, Crowd, tune};
+use super::{AgentId, Crowd};
 use crate::random::Random;
 use crate::search::Outcome;
 use crate::store::{Cell, ChunkId};
@@ -17,8 +17,10 @@ use crate::{Budget, Map};
 /// The work allowed for sorting in an agent's first search. It grows fourfold with each that follows, up to a limit.
 const SORTING_WORK: u64 = 16_000_000;
 const MOST_EFFORT: u32 = 3;
-/// Agents stand still during a search. After one that fails, they are left alone for this many times as long.
-const RESPITE: u64 = 2;
+
+/// Steps without progress after which an agent asks for a search, and after which it does so even in a queue that moves.
+const KNOTTED: u64 = 16;
+const LONGEST_QUEUEING: u64 = 256;
 /// Steps between two attempts to begin a search.
 const RETRY: Time = 8;
 
@@ -41,11 +43,9 @@ fn is_knotted(agent: &Agent, now: Time) -> bool {
     if agent.is_resting() || agent.tangle.next_search > now || agent.role != Role::Free || !agent.is_placed {
         return false;
     }
-    let (stall, is_queueing) =
-        (agent.stall(now), agent.progress.is_queueing(now, tune(5, 16.0) as u64 * agent.beat()));
-    stall >= tune(4, 256.0) as u64
-        || !is_queueing
-            && (stall >= tune(3, 16.0) as u64 || agent.progress.unrest >= RESTLESS && !agent.has_order)
+    let (stall, is_queueing) = (agent.stall(now), agent.progress.is_queueing(now, KNOTTED * agent.beat()));
+    stall >= LONGEST_QUEUEING
+        || !is_queueing && (stall >= KNOTTED || agent.progress.unrest >= RESTLESS && !agent.has_order)
 }
 
 impl Knots {
@@ -92,11 +92,13 @@ impl Crowd {
         }
         // The place may be in use by another plan.
         agent.tangle.next_search = self.now + RETRY * agent.beat();
-let stops = agent.route.len();
-budget.spend(10 * stops as u64);
-// To get to the head of a queue that is barred would only upset it.
-if self.is_barred_within(id, stops) { return; }
-let agent = &self.agents[id.index()];
+        let stops = agent.route.len();
+        budget.spend(10 * stops as u64);
+        // To get to the head of a queue that is barred would only upset it.
+        if self.is_barred_within(id, stops) {
+            return;
+        }
+        let agent = &self.agents[id.index()];
         let effort = agent.tangle.searches.min(MOST_EFFORT);
         let Some((arena, puzzle)) = self.cut_out(map, id, effort, budget) else { return };
         let random = Random(self.random.below(u32::MAX).into());
@@ -117,21 +119,6 @@ let agent = &self.agents[id.index()];
         let outcome = search.solver.run(budget);
         search.spent += budget.spent();
         let leader = &self.agents[search.arena.members[0].index()];
-        if tune(9, 0.0) > 0.0 && !matches!(outcome, Outcome::Paused) {
-            eprintln!(
-                "t {:.1} leader {:?} n {} tiles {} aims {} spent {} -> {:?}",
-                (self.now - (1 << 58)) as f64 / 1e9,
-                search.arena.members[0],
-                search.arena.members.len(),
-                search.arena.cells.len(),
-                search.solver.puzzle.pieces.iter().filter(|p| p.target.is_some()).count(),
-                search.spent / 1000,
-                match &outcome {
-                    Outcome::Found(m) => m.len() as i64,
-                    _ => -1,
-                }
-            );
-        }
         match outcome {
             Outcome::Found(moves) => {
                 let Arena { cells, members, .. } = &search.arena;
@@ -145,7 +132,8 @@ let agent = &self.agents[id.index()];
             }
             Outcome::Paused => self.knots.search = Some(search),
             Outcome::Exhausted => {
-                let respite: Time = RESPITE * search.spent * u64::from(TIME_SHARE);
+                // They stood still during the search, so now they are left alone for as long.
+                let respite: Time = search.spent * u64::from(TIME_SHARE);
                 let failures = leader.tangle.searches.saturating_sub(MOST_EFFORT).min(6);
                 for (index, &id) in search.arena.members.iter().enumerate() {
                     // Another leads the next search, as it may have better luck.

@@ -54,35 +54,38 @@ struct Traffic<'a> {
 
 impl Traffic<'_> {
     /// For a big agent, those of all the rows that it takes up.
-#[inline]
-fn flows_under(&self, anchor: Cell) -> [u16; 8] {
-let occupancy = &self.crowd.occupancy;
-if self.size == 1 { return occupancy.flows[anchor.index()]; }
-let mut sums = [0_u16; 8];
-for cell in footprint(&occupancy.layout, anchor, self.size) {
-sums = std::array::from_fn(|way| sums[way].saturating_add(occupancy.flows[cell.index()][way]));
-}
-sums.map(|sum| sum.div_ceil(self.size as u16))
-}
+    #[inline]
+    fn flows_under(&self, anchor: Cell) -> [u16; 8] {
+        let occupancy = &self.crowd.occupancy;
+        if self.size == 1 {
+            return occupancy.flows[anchor.index()];
+        }
+        let mut sums = [0_u16; 8];
+        for cell in footprint(&occupancy.layout, anchor, self.size) {
+            sums = std::array::from_fn(|way| sums[way].saturating_add(occupancy.flows[cell.index()][way]));
+        }
+        sums.map(|sum| sum.div_ceil(self.size as u16))
+    }
 
-/// In steps.
-#[inline]
-fn toll(&self, node: Node, edge: &Edge) -> f32 {
+    /// In steps.
+    #[inline]
+    fn toll(&self, node: Node, edge: &Edge) -> f32 {
         let (Crowd { agents, occupancy, now, .. }, mut toll) = (self.crowd, 0.0);
         let when = node.cost as f32 / self.step;
-if let Arrival::Step(way) = edge.arrival {
-let flows = self.flows_under(edge.to);
-let flow = |eighths| f32::from(flows[way.turned(eighths) as usize]);
-let head_on = flow(4) + SLANTING * (flow(3) + flow(5));
-if !self.sides.has(way) { toll += head_on * WEAVING; }
-let all = flows.iter().map(|&flow| u32::from(flow)).sum::<u32>() as f32;
-toll += head_on * HEAD_ON / (1.0 + when / HALF_TRUST) + (all - flow(0)) * CROSSING;
-}
+        if let Arrival::Step(way) = edge.arrival {
+            let flows = self.flows_under(edge.to);
+            let flow = |eighths| f32::from(flows[way.turned(eighths) as usize]);
+            let head_on = flow(4) + SLANTING * (flow(3) + flow(5));
+            if !self.sides.has(way) {
+                toll += head_on * WEAVING;
+            }
+            let all = flows.iter().map(|&flow| u32::from(flow)).sum::<u32>() as f32;
+            toll += head_on * HEAD_ON / (1.0 + when / HALF_TRUST) + (all - flow(0)) * CROSSING;
+        }
         if let Some(other) = occupancy.goals.get(edge.to).filter(|&other| other != self.id) {
             let late = when * WALKING_SHARE + 2.0 - agents[other.index()].route.len() as f32;
             if late > 0.0 {
-                toll += (DISTURBING + late * PER_STEP_RESTED)
-                    .min(MOST_FOR_DISTURBING);
+                toll += (DISTURBING + late * PER_STEP_RESTED).min(MOST_FOR_DISTURBING);
             }
         }
         for cell in footprint(&occupancy.layout, edge.to, self.size) {
@@ -93,8 +96,7 @@ toll += head_on * HEAD_ON / (1.0 + when / HALF_TRUST) + (all - flow(0)) * CROSSI
             {
                 Some(other) if other.is_fixed_for(&agents[self.id.index()]) => IMMOVABLE,
                 Some(other) => {
-                    (other.stall(*now) as f32 * PER_STEP_STALLED).min(50.0)
-                        / self.size.pow(2) as f32
+                    (other.stall(*now) as f32 * PER_STEP_STALLED).min(50.0) / self.size.pow(2) as f32
                 }
                 None => 0.0,
             };
@@ -212,7 +214,7 @@ impl Crowd {
         let effort = agent.progress.remedies.saturating_sub(1).min(4);
         let kept = old_len.saturating_sub(HORIZON << effort).max(1);
         let goal = [agent.route[kept - 1].cell];
-        if  self.has_clear_run(id, kept) {
+        if self.has_clear_run(id, kept) {
             self.credit.routes -= STOP_WORK * (old_len - kept) as i64;
             return;
         }

@@ -6,11 +6,11 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::agent::{Agent, Role};
+use super::agent::Agent;
 use super::corridor::sides;
 use super::occupancy::footprint;
 use super::plans::{Purpose, Slide};
-use super::{AgentId, Crowd, tune};
+use super::{AgentId, Crowd};
 use crate::store::{Cell, FixedMap};
 use crate::{Budget, Map};
 
@@ -22,6 +22,15 @@ const MOST_PLACES: usize = 160;
 const MOST_TRIES: usize = 3;
 /// The most agents in a row that each clear a way for themselves.
 const DEEPEST: usize = 5;
+/// A shove takes its leader this many steps further than its own length.
+const LANE: usize = 3;
+/// The fewest steps between two shoves by one agent.
+const PAUSE: u64 = 2;
+/// Steps without progress after which an agent also shoves those who go before it.
+const DEFERENCE: u64 = 1000;
+/// What a step aside counts, and a tile of a big agent in the way, if that of a small one counts 1.
+const STEP: u32 = 2;
+const BIG_TILE: u32 = 3;
 
 struct Shove<'a> {
     crowd: &'a Crowd,
@@ -42,16 +51,15 @@ impl Crowd {
     pub(super) fn consider_shove(&mut self, id: AgentId) {
         let agent = &self.agents[id.index()];
         if agent.tangle.next_shove > self.now
-            || agent.stall(self.now) < tune(10, 1.0) as u64
-            || !agent.has_order || !agent.is_placed || agent.is_fixed()
+            || agent.stall(self.now) == 0
+            || !agent.has_order
+            || !agent.is_placed
+            || agent.is_fixed()
         {
             return;
         }
         let is_big = |other: AgentId| self.agents[other.index()].size() > 1;
-        if self
-            .others_ahead(id, 2)
-            .any(|other| is_big(id) || is_big(other) && agent.stall(self.now) >= tune(11, 2.0) as u64)
-        {
+        if self.others_ahead(id, 2).any(|other| is_big(id) || is_big(other) && agent.stall(self.now) > 1) {
             self.agents[id.index()].tangle.next_shove = u64::MAX;
             self.shovers.push_back(id);
         }
@@ -63,7 +71,7 @@ impl Crowd {
         // Where shoves lead nowhere they grow rare, which leaves the place to a joint search.
         let is_in_vain = !leader.progress.is_queueing(self.now, 16 * leader.beat());
         let pause = if is_in_vain { leader.stall(self.now).min(256) } else { 0 };
-        leader.tangle.next_shove = self.now + (tune(12, 2.0) as u64 + pause) * leader.beat();
+        leader.tangle.next_shove = self.now + (PAUSE + pause) * leader.beat();
         let leader = &self.agents[id.index()];
         if !leader.is_live || !leader.is_placed || !leader.can_join(leader) {
             return;
@@ -82,11 +90,11 @@ impl Crowd {
         let stops = leader.route.iter().rev().zip(leader.route.iter().rev().skip(1));
         let lane: Vec<Cell> = stops
             .map_while(|(stop, next)| stop.way.map(|_| next.cell))
-            .take(leader.size() as usize + tune(13, 3.0) as usize)
+            .take(leader.size() as usize + LANE)
             .take_while(|&cell| shove.toll(id, cell).is_some())
             .collect();
-        let is_clear = !lane.is_empty() && shove.walk(id, &lane)
-            || lane.len() > 2 && tune(14, 1.0) > 0.0 && shove.walk(id, &lane[..2]);
+        let is_clear =
+            !lane.is_empty() && shove.walk(id, &lane) || lane.len() > 2 && shove.walk(id, &lane[..2]);
         budget.spend(1000 + shove.budget.spent());
         if is_clear {
             let slides = shove.slides;
@@ -121,9 +129,9 @@ impl<'a> Shove<'a> {
             }
             let Some(other) = self.holder(cell).filter(|&other| other != id) else { return Some(0) };
             let agent = self.agent(other);
-let is_senior = agent.goes_before(self.leader) && self.leader.stall(self.crowd.now) < tune(15, 1000.0) as u64;
-let can_move = agent.can_join(self.leader) && !self.waiting.contains(&other) && !is_senior;
-            can_move.then_some(if agent.size() > 1 { tune(16, 3.0) as u32 } else { 1 })
+            let is_senior = agent.goes_before(self.leader) && self.leader.stall(self.crowd.now) < DEFERENCE;
+            let can_move = agent.can_join(self.leader) && !self.waiting.contains(&other) && !is_senior;
+            can_move.then_some(if agent.size() > 1 { BIG_TILE } else { 1 })
         };
         self.body(id, anchor).map(of_tile).sum()
     }
@@ -214,7 +222,7 @@ let can_move = agent.can_join(self.leader) && !self.waiting.contains(&other) && 
                 if found.iter().all(|entry| entry.0 != next)
                     && let Some(toll) = self.toll(id, next)
                 {
-                    open.push(Reverse((cost + tune(17, 2.0) as u32 + toll, found.len())));
+                    open.push(Reverse((cost + STEP + toll, found.len())));
                     found.push((next, index));
                 }
             }

@@ -3,7 +3,7 @@
 use super::agent::RESTLESS;
 use super::occupancy::footprint;
 use super::room::Passable;
-use super::{AgentId, Crowd, tune};
+use super::{AgentId, Crowd};
 use crate::cost::{self, Cost};
 use crate::geometry::Point;
 use crate::index::Graph;
@@ -50,9 +50,8 @@ impl Crowd {
             (level.point(agent.cell), |cell| level.shape.range(graph.layout().pos(cell), goal));
         let beside = level.cells_in(point - Point::splat(1), point + Point::splat(agent.size()));
         let mut others = beside.filter_map(|cell| self.occupancy.holder(cell));
-        agent.home.is_some_and(|home| {
-            level.holds(home) && range(agent.cell) <= range(home) + f64::from(tune(48, NEAR_ENOUGH as f32))
-        }) && others.any(|other| self.agents[other.index()].is_settled_for(agent))
+        agent.home.is_some_and(|home| level.holds(home) && range(agent.cell) <= range(home) + NEAR_ENOUGH)
+            && others.any(|other| self.agents[other.index()].is_settled_for(agent))
     }
 
     /// Those whose homes lie under an agent.

@@ -269,7 +269,7 @@ impl Crowd {
         !agent.is_in_chain
             && agent.role == Role::Free
             && !agent.is_immovable_for(pusher)
-&& (agent.size() == 1 || !agent.goes_before(first))
+            && (agent.size() == 1 || !agent.goes_before(first))
             && !agent.is_fixed_for(first)
             && (agent.firm_until <= self.now || rank < agent.firm_rank || lets_through())
     }

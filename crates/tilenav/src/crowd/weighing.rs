@@ -26,12 +26,12 @@ const TAKEN: f32 = 0.02;
 
 #[derive(Clone, Copy)]
 pub(super) struct Question {
-pub id: AgentId,
-pub pusher: Option<AgentId>,
-/// Diagonals that are not to be taken.
-pub shunned: Directions,
-/// Whether steps that are worse than waiting are of interest.
-pub may_back_off: bool,
+    pub id: AgentId,
+    pub pusher: Option<AgentId>,
+    /// Diagonals that are not to be taken.
+    pub shunned: Directions,
+    /// Whether steps that are worse than waiting are of interest.
+    pub may_back_off: bool,
 }
 
 /// Steps toward the route, dearer through agents that are hard to get past.
@@ -76,67 +76,90 @@ impl Successors for Detours<'_> {
 }
 
 impl Crowd {
-/// What each neighbour would cost on the way to a stop further on, and what waiting a step would.
-pub(super) fn weigh(&mut self, graph: &Graph, question: Question, Scratch { tree, members: neighbours, .. }: &mut Scratch) -> (Vec<(Cost, Choice)>, Cost) {
-let Question { id, pusher, shunned, may_back_off } = question;
-let agent = &self.agents[id.index()];
-let (at, size) = (agent.cell, agent.size());
-let slower = self.slower_ahead(id).filter(|_| pusher.is_none());
-let lookahead = if slower.is_none() && self.is_dodging(id, pusher) { DODGE } else { LOOKAHEAD };
-let kept = agent.route.len().saturating_sub(lookahead + 2 * (size as usize - 1)).max(1);
-let step = cost::step(cost::STRAIGHT as f32, graph.cost(at));
-let mut edges = Vec::with_capacity(8);
-Forward::all(graph).expand(Node::root(at), |edge| edges.push(edge));
-edges.retain(|edge| !matches!(edge.arrival, Arrival::Step(way) if shunned.has(way)));
-neighbours.clear();
-neighbours.extend(edges.iter().map(|edge| edge.to).filter(|&cell| graph.layout().level_of(at).holds(cell)));
-let distance = DistanceEstimate::ignoring_links(graph, graph.layout().extent_of(neighbours));
-let berth = slower.map_or_else(Vec::new, |slow| self.berth_of(slow));
-let detours = Detours { crowd: self, graph, id, step, shunned, berth };
-tree.reset(graph.layout().len(), step / 4, QueueOrder::Exact);
-tree.add_start(agent.route[kept - 1].cell, 0, 0);
-let mut unweighed = edges.len() + 1;
-let is_last = |_, node: Node| {
-unweighed -= usize::from(node.cell() == at) + edges.iter().filter(|edge| edge.to == node.cell()).count();
-unweighed == 0 || node.cell() == at && !may_back_off
-};
-let mut budget = Budget::new(WEIGHING * size as u64 + 40 * graph.surcharge());
-tree.run(&detours, &distance, is_last, RunOptions::ONCE, &mut budget);
-let Some(here) = tree.reached(at) else { return (Vec::new(), 0) };
-// Chance breaks the dances that fixed preferences keep up, and in the end outweighs dear ground.
-let unrest = agent.progress.unrest.saturating_sub(1) + agent.progress.remedies.saturating_sub(2);
-let whim = if pusher.is_some() { 10 + 400 * unrest.min(6) + 1000 * unrest.saturating_sub(10).min(30) } else { 10 };
-let (mut random, mut ranked) = (self.random.clone(), Vec::with_capacity(edges.len()));
-for (edge, slot) in edges.iter().filter_map(|edge| Some((edge, tree.slot(edge.to)?))) {
-let choice = Choice::new(edge.to, edge.arrival).with_detour(tree.ancestors(slot).map(Node::cell), kept);
-let share = self.hindrance(id, pusher, &choice) + random.below(whim) as f32 / 1e3;
-// Or to go there and back through a cheap link would seem better than waiting.
-let is_side_trip = choice.way.is_none() && agent.ahead(1) != Some(edge.to);
-let fare = if is_side_trip { edge.cost.max(step) } else { edge.cost };
-ranked.push((tree.node(slot).cost + fare + detours.toll(edge.to) + (step as f32 * share) as Cost, choice));
-}
-self.random = random;
-(ranked, here.cost + step - step / 32)
-}
+    /// What each neighbour would cost on the way to a stop further on, and what waiting a step would.
+    pub(super) fn weigh(
+        &mut self,
+        graph: &Graph,
+        question: Question,
+        Scratch { tree, members: neighbours, .. }: &mut Scratch,
+    ) -> (Vec<(Cost, Choice)>, Cost) {
+        let Question { id, pusher, shunned, may_back_off } = question;
+        let agent = &self.agents[id.index()];
+        let (at, size) = (agent.cell, agent.size());
+        let slower = self.slower_ahead(id).filter(|_| pusher.is_none());
+        let lookahead = if slower.is_none() && self.is_dodging(id, pusher) { DODGE } else { LOOKAHEAD };
+        let kept = agent.route.len().saturating_sub(lookahead + 2 * (size as usize - 1)).max(1);
+        let step = cost::step(cost::STRAIGHT as f32, graph.cost(at));
+        let mut edges = Vec::with_capacity(8);
+        Forward::all(graph).expand(Node::root(at), |edge| edges.push(edge));
+        edges.retain(|edge| !matches!(edge.arrival, Arrival::Step(way) if shunned.has(way)));
+        neighbours.clear();
+        neighbours
+            .extend(edges.iter().map(|edge| edge.to).filter(|&cell| graph.layout().level_of(at).holds(cell)));
+        let distance = DistanceEstimate::ignoring_links(graph, graph.layout().extent_of(neighbours));
+        let berth = slower.map_or_else(Vec::new, |slow| self.berth_of(slow));
+        let detours = Detours { crowd: self, graph, id, step, shunned, berth };
+        tree.reset(graph.layout().len(), step / 4, QueueOrder::Exact);
+        tree.add_start(agent.route[kept - 1].cell, 0, 0);
+        let mut unweighed = edges.len() + 1;
+        let is_last = |_, node: Node| {
+            unweighed -=
+                usize::from(node.cell() == at) + edges.iter().filter(|edge| edge.to == node.cell()).count();
+            unweighed == 0 || node.cell() == at && !may_back_off
+        };
+        let mut budget = Budget::new(WEIGHING * size as u64 + 40 * graph.surcharge());
+        tree.run(&detours, &distance, is_last, RunOptions::ONCE, &mut budget);
+        let Some(here) = tree.reached(at) else { return (Vec::new(), 0) };
+        // Chance breaks the dances that fixed preferences keep up, and in the end outweighs dear ground.
+        let unrest = agent.progress.unrest.saturating_sub(1) + agent.progress.remedies.saturating_sub(2);
+        let whim = if pusher.is_some() {
+            10 + 400 * unrest.min(6) + 1000 * unrest.saturating_sub(10).min(30)
+        } else {
+            10
+        };
+        let (mut random, mut ranked) = (self.random.clone(), Vec::with_capacity(edges.len()));
+        for (edge, slot) in edges.iter().filter_map(|edge| Some((edge, tree.slot(edge.to)?))) {
+            let choice =
+                Choice::new(edge.to, edge.arrival).with_detour(tree.ancestors(slot).map(Node::cell), kept);
+            let share = self.hindrance(id, pusher, &choice) + random.below(whim) as f32 / 1e3;
+            // Or to go there and back through a cheap link would seem better than waiting.
+            let is_side_trip = choice.way.is_none() && agent.ahead(1) != Some(edge.to);
+            let fare = if is_side_trip { edge.cost.max(step) } else { edge.cost };
+            ranked.push((
+                tree.node(slot).cost + fare + detours.toll(edge.to) + (step as f32 * share) as Cost,
+                choice,
+            ));
+        }
+        self.random = random;
+        (ranked, here.cost + step - step / 32)
+    }
 
-/// Whether it is small and has had no trouble, and only small ones on the move are ahead.
-fn is_dodging(&self, id: AgentId, pusher: Option<AgentId>) -> bool {
-let agent = &self.agents[id.index()];
-let is_passing = |other: AgentId| self.agents[other.index()].size() == 1 && !self.agents[other.index()].is_resting();
-agent.size() == 1 && (pusher.is_some() || agent.pressed_until <= self.now) && agent.stall(self.now) == 0 && self.others_ahead(id, DODGE).all(is_passing)
-}
+    /// Whether it is small and has had no trouble, and only small ones on the move are ahead.
+    fn is_dodging(&self, id: AgentId, pusher: Option<AgentId>) -> bool {
+        let agent = &self.agents[id.index()];
+        let is_passing = |other: AgentId| {
+            self.agents[other.index()].size() == 1 && !self.agents[other.index()].is_resting()
+        };
+        agent.size() == 1
+            && (pusher.is_some() || agent.pressed_until <= self.now)
+            && agent.stall(self.now) == 0
+            && self.others_ahead(id, DODGE).all(is_passing)
+    }
 
-/// In steps.
-fn hindrance(&self, id: AgentId, pusher: Option<AgentId>, choice: &Choice) -> f32 {
-let agent = &self.agents[id.index()];
-let is_ahead_of = |pusher: AgentId| (2..=3).any(|steps| self.agents[pusher.index()].ahead(steps) == Some(choice.cell));
-let hindrances = [
-(pusher.is_some_and(is_ahead_of), IN_PUSHERS_WAY),
-(!self.occupancy.is_free(id, choice.cell, agent.size()), TAKEN),
-(agent.ahead(1) != Some(choice.cell), OFF_ROUTE),
-];
-let flows = self.occupancy.flows[choice.cell.index()].map(f32::from);
-let oncoming = choice.way.map_or(0.0, |way| flows[way.opposite() as usize] / (flows.iter().sum::<f32>() + 1.0));
-hindrances.iter().filter(|entry| entry.0).map(|entry| entry.1).sum::<f32>() + WRONG_LANE * oncoming
-}
+    /// In steps.
+    fn hindrance(&self, id: AgentId, pusher: Option<AgentId>, choice: &Choice) -> f32 {
+        let agent = &self.agents[id.index()];
+        let is_ahead_of = |pusher: AgentId| {
+            (2..=3).any(|steps| self.agents[pusher.index()].ahead(steps) == Some(choice.cell))
+        };
+        let hindrances = [
+            (pusher.is_some_and(is_ahead_of), IN_PUSHERS_WAY),
+            (!self.occupancy.is_free(id, choice.cell, agent.size()), TAKEN),
+            (agent.ahead(1) != Some(choice.cell), OFF_ROUTE),
+        ];
+        let flows = self.occupancy.flows[choice.cell.index()].map(f32::from);
+        let oncoming =
+            choice.way.map_or(0.0, |way| flows[way.opposite() as usize] / (flows.iter().sum::<f32>() + 1.0));
+        hindrances.iter().filter(|entry| entry.0).map(|entry| entry.1).sum::<f32>() + WRONG_LANE * oncoming
+    }
 }

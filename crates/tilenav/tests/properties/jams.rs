@@ -26,14 +26,23 @@ struct Game {
 
 impl Game {
     fn new(shape: Shape, diagonals: Diagonals, is_open: impl Fn(Pos) -> bool) -> Self {
-        let mut map = Map::from_fn(shape, |pos| if is_open(pos) { Tile::OPEN } else { Tile::BLOCKED }).unwrap();
+        let mut map =
+            Map::from_fn(shape, |pos| if is_open(pos) { Tile::OPEN } else { Tile::BLOCKED }).unwrap();
         map.set_movers(&[1, 2, 3].map(|size| mover(diagonals, size)));
         map.settle();
-        Self { map, crowd: Crowd::default(), diagonals, units: Vec::new(), on_their_way: Vec::new(), stuck_reports: 0 }
+        Self {
+            map,
+            crowd: Crowd::default(),
+            diagonals,
+            units: Vec::new(),
+            on_their_way: Vec::new(),
+            stuck_reports: 0,
+        }
     }
 
     fn add(&mut self, (pos, size): Body, conduct: Conduct) -> AgentId {
-        let id = self.crowd.add(&self.map, mover(self.diagonals, size), Place { pos, offset: [0.0; 2] }, conduct);
+        let id =
+            self.crowd.add(&self.map, mover(self.diagonals, size), Place { pos, offset: [0.0; 2] }, conduct);
         self.units.push((id, size));
         id
     }
@@ -107,7 +116,8 @@ fn maze(side: i32, width: i32, counts: [usize; 3], rng: &mut Rng) -> (Game, Vec<
     let (mut open, mut trail) = (Vec::new(), vec![[0; 2]]);
     while let Some(&[x, y]) = trail.last() {
         let rooms = SIDES.map(|[dx, dy]| [x + dx * (width + 1), y + dy * (width + 1)]);
-        let is_new = |room: &[i32; 2]| room.iter().all(|axis| (0..side).contains(axis)) && !open.contains(room);
+        let is_new =
+            |room: &[i32; 2]| room.iter().all(|axis| (0..side).contains(axis)) && !open.contains(room);
         let Some(next) = rng.choice(rooms.into_iter().filter(is_new).collect::<Vec<_>>()) else {
             trail.pop();
             continue;
@@ -170,7 +180,8 @@ fn joint_plans_outlive_agents_that_leave_pause_or_halt() {
 #[test]
 fn a_group_takes_a_far_way_round_a_guard() {
     let is_open = |pos: Pos| pos.x != 256 || [10, 400].contains(&pos.y);
-    let (mut game, mut guard) = (Game::new(Shape::new(512, 512), Diagonals::Strict, is_open), Conduct::new(SPEED));
+    let (mut game, mut guard) =
+        (Game::new(Shape::new(512, 512), Diagonals::Strict, is_open), Conduct::new(SPEED));
     guard.holds_ground = true;
     game.add((Pos::new(256, 10), 1), guard);
     for y in 8..13 {
@@ -186,7 +197,11 @@ fn a_fast_agent_overtakes_a_slow_one() {
         let mut rng = Rng::with_seed(seed);
         let diagonals = if rng.bool() { Diagonals::Strict } else { Diagonals::Never };
         let mut game = Game::new(Shape::new(70, 11), diagonals, |_| true);
-        game.send((Pos::new(rng.i32(3..8), 4), rng.u32(1..=2)), Pos::new(66, 4), SPEED / (1.5 + 7.0 * rng.f32()));
+        game.send(
+            (Pos::new(rng.i32(3..8), 4), rng.u32(1..=2)),
+            Pos::new(66, 4),
+            SPEED / (1.5 + 7.0 * rng.f32()),
+        );
         let fast = game.send((Pos::new(0, 4), rng.u32(1..=2)), Pos::new(60, 4), SPEED);
         let time = game.time_until(200.0, |game| !game.on_their_way.contains(&fast));
         assert!(time < 1.2 * 60.0 / SPEED, "seed {seed}: {time}");
@@ -210,7 +225,8 @@ fn an_army_of_mixed_sizes_comes_to_rest_round_one_tile() {
 #[test]
 fn armies_of_mixed_sizes_swap_sides_through_a_gap() {
     for seed in seeds(2) {
-        let mut game = Game::new(Shape::new(50, 26), Diagonals::Strict, |pos| pos.x != 25 || (10..16).contains(&pos.y));
+        let mut game =
+            Game::new(Shape::new(50, 26), Diagonals::Strict, |pos| pos.x != 25 || (10..16).contains(&pos.y));
         let mut rng = Rng::with_seed(seed);
         for (camp, goal) in [(2, 42), (34, 8)] {
             for body in game.scatter([30, 8, 3], Pos::new(camp, 6), 14, &mut rng) {
@@ -220,7 +236,10 @@ fn armies_of_mixed_sizes_swap_sides_through_a_gap() {
         assert!(game.time_until(120.0, Game::is_at_rest).is_finite(), "seed {seed}");
         let bodies = game.bodies();
         let (east, west) = bodies.split_at(41);
-        assert!(east.iter().all(|body| body.0.x > 25) && west.iter().all(|body| body.0.x < 25), "seed {seed}");
+        assert!(
+            east.iter().all(|body| body.0.x > 25) && west.iter().all(|body| body.0.x < 25),
+            "seed {seed}"
+        );
     }
 }
 
@@ -234,7 +253,10 @@ fn a_block_keeps_its_rows() {
             game.send((pos, 1), Pos::new(pos.x + 60, pos.y), SPEED);
         }
         let time = game.time_until(20.0, |game| {
-            assert!(game.bodies().iter().zip(&places).all(|(body, start)| body.0.y == start.y), "seed {seed}");
+            assert!(
+                game.bodies().iter().zip(&places).all(|(body, start)| body.0.y == start.y),
+                "seed {seed}"
+            );
             game.is_at_rest()
         });
         assert!(time < 60.5 / SPEED && game.stuck_reports == 0, "seed {seed}: {time}");

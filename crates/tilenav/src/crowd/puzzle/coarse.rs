@@ -14,6 +14,7 @@ use crate::store::FixedMap;
 
 /// A step counts as this many more for each time that one like it has been tried.
 const WEAR: u32 = 4;
+const OUTPOSTS: usize = 14;
 /// The most ways to share out the loose pieces that are tried for one step.
 const MOST_SHARES: usize = 256;
 
@@ -125,9 +126,6 @@ impl Coarse {
         &self.states[node as usize * self.width..][..self.width]
     }
 
-    pub fn len(&self) -> usize {
-        self.nodes.len()
-    } //DBG
     fn tagged(&self) -> usize {
         if self.aim == Aim::Meeting { 2 } else { 0 }
     }
@@ -208,11 +206,8 @@ impl Coarse {
                 spots[moved] = to;
                 let remaining = self.remaining(setting, &spots, budget);
                 let wear = self.wear.entry(company ^ fingerprint([moved as Spot, from, to])).or_default();
-                let key = Reverse(
-                    (node.depth * crate::crowd::tune(0, 1.0) as u32 / 4 + 2 * remaining)
-                        .saturating_add((crate::crowd::tune(1, 30.0) as u32).saturating_mul(*wear)),
-                );
-                *wear += 1;
+                let key = Reverse((node.depth / 4 + 2 * remaining).saturating_add(*wear));
+                *wear = wear.saturating_add(WEAR);
                 self.open.push(Lead { key, node: self.nodes.len() as u32 - 1, moved: moved as u16, to });
                 budget.spend(100 + 3 * placed.pow(2) as u64);
             }
@@ -221,7 +216,8 @@ impl Coarse {
         false
     }
 
-    /// Stands for who is next to whom, wherever they are. When that changes, each step is worth trying anew.
+    /// Stands for how the pieces that are told apart lie among each other and the outposts. When that changes, each
+    /// step is worth trying anew. To count the nameless ones too would make nearly every state new.
     fn company(
         &self,
         Setting { puzzle, floor, .. }: Setting,
@@ -242,19 +238,13 @@ impl Coarse {
         for &bits in borders.iter().filter(|bits| bits.count_ones() > 1) {
             (0..16).filter(|index| bits >> index & 1 == 1).for_each(|index| neighbours[index] |= bits);
         }
-        let of_loose = |(index, &room): (usize, &Spot)| {
-            let hash = fingerprint([borders[usize::from(room)], index.min(self.tagged()) as Spot, 0]);
-            hash ^ hash >> 29
-        };
-        let outposts = self.outposts.iter().map(|&tile| {
-            let is_covered = is_blocked[usize::from(tile)];
-            borders[usize::from(if is_covered { tile } else { room_of(tile) })]
-        });
-        loose
+        let outposts = self
+            .outposts
             .iter()
-            .enumerate()
-            .map(of_loose)
-            .fold(fingerprint(neighbours.into_iter().chain(outposts)), u64::wrapping_add)
+            .map(|&tile| if is_blocked[usize::from(tile)] { tile } else { room_of(tile) });
+        let marks =
+            outposts.chain(loose[..self.tagged()].iter().copied()).map(|name| borders[usize::from(name)]);
+        fingerprint(neighbours.into_iter().chain(marks))
     }
 
     fn remaining(&mut self, setting: Setting, spots: &[Spot], budget: &mut Budget) -> u32 {
@@ -320,7 +310,7 @@ impl Coarse {
 
 fn outposts(floor: &Kind) -> Vec<Spot> {
     let mut tiles = vec![0];
-    for _ in 0..crate::crowd::tune(2, 4.0) as usize {
+    for _ in 0..OUTPOSTS {
         let moves = distances(&floor.exits, tiles[usize::from(tiles.len() > 1)..].iter().copied(), |_| true);
         tiles.extend((0..moves.len() as Spot).max_by_key(|&tile| moves[usize::from(tile)].wrapping_add(1)));
     }

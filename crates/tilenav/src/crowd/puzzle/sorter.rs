@@ -117,14 +117,7 @@ impl Sorter {
             }
             Task::Place(piece) => self.place(puzzle, piece),
             Task::Search(mut search, cast) => {
-                let n0 = search.len(); //DBG
-                let o = search.run(Setting { puzzle, floor: &self.floor, estimate }, budget);
-                if crate::crowd::tune(9, 0.0) > 1.0
-                    && (!matches!(o, Outcome::Paused) || search.len() / 20000 != n0 / 20000)
-                {
-                    eprintln!("  {cast:?} nodes {} {:?}", search.len(), o.clone().map(|s| s.len()));
-                } //DBG
-                match o {
+                match search.run(Setting { puzzle, floor: &self.floor, estimate }, budget) {
                     Outcome::Found(steps) => {
                         self.tasks.extend(steps.into_iter().map(|step| Task::Step(step, cast)))
                     }
