@@ -124,7 +124,6 @@ pub(super) struct Tangle {
 }
 
 #[derive(Clone, Debug)]
-#[expect(clippy::struct_excessive_bools, reason = "independent facts")]
 // What every frame reads comes first, so that it shares two cache lines.
 #[repr(C, align(64))]
 pub(super) struct Agent {

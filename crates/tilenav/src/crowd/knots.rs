@@ -122,7 +122,9 @@ impl Crowd {
         match outcome {
             Outcome::Found(moves) => {
                 let Arena { cells, members, .. } = &search.arena;
-                members.iter().for_each(|&id| self.release(id));
+                for &id in members {
+                    self.release(id);
+                }
                 let slide = |step: &Move| Slide {
                     id: members[usize::from(step.piece)],
                     from: cells[usize::from(step.from)],

@@ -72,6 +72,8 @@ impl Puzzle {
     }
 }
 
+type Fingerprints = std::collections::HashSet<u64, foldhash::fast::FixedState>;
+
 /// Two positions that share one are so rare that the second may go unvisited.
 fn fingerprint(spots: impl IntoIterator<Item = Spot>) -> u64 {
     spots.into_iter().fold(1, |hash: u64, spot| {

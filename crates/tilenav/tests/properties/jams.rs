@@ -133,8 +133,8 @@ fn maze(side: i32, width: i32, counts: [usize; 3], rng: &mut Rng) -> (Game, Vec<
     for _ in 0..100_000 {
         let (index, [dx, dy]) = (rng.usize(..goals.len()), SIDES[rng.usize(..4)]);
         let (pos, size) = goals.remove(index);
-        let moved = (Pos::new(pos.x + dx, pos.y + dy), size);
-        goals.insert(index, if game.has_room(&goals, moved) { moved } else { (pos, size) });
+        let next = (Pos::new(pos.x + dx, pos.y + dy), size);
+        goals.insert(index, if game.has_room(&goals, next) { next } else { (pos, size) });
     }
     for (&start, goal) in starts.iter().zip(&goals) {
         game.send(start, goal.0, SPEED);

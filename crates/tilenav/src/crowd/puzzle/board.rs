@@ -68,11 +68,15 @@ impl Board {
         if body.iter().any(is_barred) {
             return false;
         }
-        body.iter().for_each(|&tile| self.is_wanted[usize::from(tile)] = true);
+        for &tile in body {
+            self.is_wanted[usize::from(tile)] = true;
+        }
         let is_clear = body
             .iter()
             .all(|&tile| other_on(self, tile).is_none_or(|other| self.evict(puzzle, estimate, other)));
-        body.iter().for_each(|&tile| self.is_wanted[usize::from(tile)] = false);
+        for &tile in body {
+            self.is_wanted[usize::from(tile)] = false;
+        }
         if is_clear {
             self.moves.push(Move { piece: piece as u16, from: self.places[piece], to });
             self.put(puzzle, piece, to);
@@ -107,7 +111,9 @@ impl Board {
 
     fn mark(&mut self, puzzle: &Puzzle, piece: usize, holder: Option<u16>) {
         let body = puzzle.body(piece, self.places[piece]);
-        body.iter().for_each(|&tile| self.holders[usize::from(tile)] = holder);
+        for &tile in body {
+            self.holders[usize::from(tile)] = holder;
+        }
         self.work += body.len() as u64;
     }
 }

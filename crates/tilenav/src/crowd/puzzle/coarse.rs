@@ -7,7 +7,7 @@ use std::collections::BinaryHeap;
 
 use super::estimate::{Estimate, distances};
 use super::rooms::Rooms;
-use super::{Kind, Puzzle, Spot, fingerprint};
+use super::{Fingerprints, Kind, Puzzle, Spot, fingerprint};
 use crate::Budget;
 use crate::search::Outcome;
 use crate::store::FixedMap;
@@ -67,7 +67,7 @@ pub(super) struct Coarse {
     states: Vec<Spot>,
     width: usize,
     open: BinaryHeap<Lead>,
-    seen: FixedMap<u64, ()>,
+    seen: Fingerprints,
     wear: FixedMap<u64, u32>,
     /// By tile: the moves to it, once they have been asked for, and the moves from it to a junction.
     distances: Vec<Vec<u16>>,
@@ -95,7 +95,7 @@ impl Coarse {
             width: state.len(),
             states: state,
             open: BinaryHeap::new(),
-            seen: FixedMap::default(),
+            seen: Fingerprints::default(),
             wear: FixedMap::default(),
             distances: vec![Vec::new(); is_wall.len()],
             to_junction: distances(&floor.exits, junctions, |tile| !is_wall[usize::from(tile)]),
@@ -146,7 +146,9 @@ impl Coarse {
         let [entered, left] = [[new, old], [old, new]].map(|[these, those]| {
             these.iter().copied().filter(|tile| !those.contains(tile)).collect::<Vec<_>>()
         });
-        entered.iter().for_each(|&tile| is_blocked[usize::from(tile)] = true);
+        for &tile in &entered {
+            is_blocked[usize::from(tile)] = true;
+        }
         rooms.survey(floor, &is_blocked);
         budget.spend(500 + 8 * puzzle.spots as u64);
         let (before, after) = (rooms.with_free(floor, &entered), rooms.with_free(floor, &left));
@@ -184,7 +186,7 @@ impl Coarse {
         plain[placed..].iter_mut().for_each(|tile| *tile = room_of(*tile));
         plain[placed + self.tagged()..].sort_unstable();
         budget.spend(100 + 10 * state.len() as u64);
-        if self.seen.insert(fingerprint(plain.iter().copied()), ()).is_some() {
+        if !self.seen.insert(fingerprint(plain.iter().copied())) {
             return false;
         }
         self.nodes.push(node);

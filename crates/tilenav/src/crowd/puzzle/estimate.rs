@@ -26,7 +26,9 @@ impl Estimate {
         let entries = puzzle.kinds.iter().map(|kind| {
             let mut entries = vec![Vec::new(); puzzle.spots];
             for (exits, from) in kind.exits.iter().zip(0..) {
-                exits.iter().for_each(|&to| entries[usize::from(to)].push(from));
+                for &to in exits {
+                    entries[usize::from(to)].push(from);
+                }
             }
             entries
         });
@@ -85,7 +87,9 @@ impl Estimate {
         let ends = |piece: usize| puzzle.pieces[piece].target.map_or(0..spots as Spot, |spot| spot..spot + 1);
         let mut open: Vec<[Spot; 2]> = ends(first).flat_map(|a| ends(second).map(move |b| [a, b])).collect();
         open.retain(|&both| moves[index(both)] == UNSEEN);
-        open.iter().for_each(|&both| moves[index(both)] = 0);
+        for &both in &open {
+            moves[index(both)] = 0;
+        }
         let (entries, mut done) = ([first, second].map(|piece| &self.entries[puzzle.pieces[piece].kind]), 0);
         let mut beyond = vec![NO_WAY; spots * spots];
         while let Some(&[a, b]) = open.get(done) {
@@ -145,7 +149,9 @@ pub(super) fn distances(
     is_open: impl Fn(Spot) -> bool,
 ) -> Vec<u16> {
     let (mut moves, mut open, mut done) = (vec![NO_WAY; exits.len()], Vec::from_iter(starts), 0);
-    open.iter().for_each(|&start| moves[usize::from(start)] = 0);
+    for &start in &open {
+        moves[usize::from(start)] = 0;
+    }
     while let Some(&spot) = open.get(done) {
         for &next in &exits[usize::from(spot)] {
             if moves[usize::from(next)] == NO_WAY && is_open(next) {

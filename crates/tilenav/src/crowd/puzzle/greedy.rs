@@ -1,6 +1,6 @@
 //! A best-first search through the positions of a puzzle, which can pause.
 //!
-//! As in LaCAM (Okumura 2023), chains of pushes lead from one joint position to the next, and none is visited
+//! As in Okumura 2023, chains of pushes lead from one joint position to the next, and none is visited
 //! twice. A move counts as worse the more often it has been made, which leads out of dead ends of the
 //! estimate (Rosa and Lipovetzky 2024).
 
@@ -10,12 +10,11 @@ use std::ops::Range;
 
 use super::board::Board;
 use super::estimate::Estimate;
-use super::{Move, Puzzle, Spot, fingerprint};
+use super::{Fingerprints, Move, Puzzle, Spot, fingerprint};
 use crate::Budget;
 
 use crate::random::Random;
 use crate::search::Outcome;
-use crate::store::FixedMap;
 
 /// What a move counts for each time that it has been made since the last best position.
 const WEAR: i32 = 4;
@@ -37,7 +36,7 @@ struct Tree {
     /// The nodes that have been visited, and the spots of all pieces in each.
     visits: Vec<u32>,
     places: Vec<Spot>,
-    seen: FixedMap<u64, ()>,
+    seen: Fingerprints,
     /// By piece and spot: how many visits have moved it there.
     wear: Vec<i32>,
     best: i32,
@@ -92,7 +91,7 @@ impl Greedy {
         if puzzle.is_solved_by(&places) {
             return true;
         }
-        if tree.seen.insert(fingerprint(places.iter().copied()), ()).is_some() {
+        if !tree.seen.insert(fingerprint(places.iter().copied())) {
             return false;
         }
         if score < tree.best {

@@ -65,8 +65,10 @@ impl Record {
     ) -> bool {
         let spare =
             self.places.iter().copied().filter(|&spot| !is_blocked[usize::from(spot)] && is_spare(spot));
-        let (mut open, mut parents, mut done) = (Vec::from_iter(spare), vec![None; is_blocked.len()], 0);
-        open.iter().for_each(|&spot| parents[usize::from(spot)] = Some(spot));
+        let (mut open, mut parents, mut done) = (spare.collect::<Vec<_>>(), vec![None; is_blocked.len()], 0);
+        for &spot in &open {
+            parents[usize::from(spot)] = Some(spot);
+        }
         while let Some(&tile) = open.get(done) {
             if self.piece_on(tile).is_none() && is_wanted(tile) {
                 let parent = |&tile: &Spot| parents[usize::from(tile)].filter(|&parent| parent != tile);

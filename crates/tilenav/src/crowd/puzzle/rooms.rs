@@ -56,19 +56,19 @@ impl Rooms {
     /// Tells which room each tile would be in if some of the blocked ones were free, without a new survey.
     pub fn with_free(&self, floor: &Kind, freed: &[Spot]) -> impl Fn(Spot) -> Spot {
         let name = |tile| self.of(tile).unwrap_or(tile);
-        let renamed = |renames: &[[Spot; 2]], name: Spot| {
+        let follow = |renames: &[[Spot; 2]], name: Spot| {
             renames.iter().fold(name, |name, &[old, new]| if name == old { new } else { name })
         };
         let mut renames = Vec::new();
         for &tile in freed {
             for &next in &floor.exits[usize::from(tile)] {
-                let [a, b] = [tile, name(next)].map(|name| renamed(&renames, name));
+                let [a, b] = [tile, name(next)].map(|name| follow(&renames, name));
                 if a != b && (self.of(next).is_some() || freed.contains(&next)) {
                     renames.push([a.max(b), a.min(b)]);
                 }
             }
         }
-        move |tile| renamed(&renames, name(tile))
+        move |tile| follow(&renames, name(tile))
     }
 
     /// Two neighbours of a tile that can be free at once, so that two pieces can change places there.

@@ -16,7 +16,9 @@ fn without_trips(puzzle: &Puzzle, moves: &[Move], piece: usize) -> Vec<Move> {
     for (time, step) in moves.iter().enumerate() {
         let body = puzzle.body(step.piece.into(), step.to);
         if usize::from(step.piece) != piece {
-            body.iter().for_each(|&tile| needed_at[usize::from(tile)] = Some(time));
+            for &tile in body {
+                needed_at[usize::from(tile)] = Some(time);
+            }
             continue;
         }
         let needed = body.iter().filter_map(|&tile| needed_at[usize::from(tile)]).max();

@@ -119,7 +119,7 @@ impl Sorter {
             Task::Search(mut search, cast) => {
                 match search.run(Setting { puzzle, floor: &self.floor, estimate }, budget) {
                     Outcome::Found(steps) => {
-                        self.tasks.extend(steps.into_iter().map(|step| Task::Step(step, cast)))
+                        self.tasks.extend(steps.into_iter().map(|step| Task::Step(step, cast)));
                     }
                     Outcome::Paused => self.tasks.push(Task::Search(search, cast)),
                     Outcome::Exhausted => return None,
@@ -131,7 +131,7 @@ impl Sorter {
                 self.begin_search(puzzle, Cast::Placed(pair));
             }
             Task::ExchangeAndReturn(pair, since) => {
-                self.tasks.extend([Task::Retrace(since..count), Task::Exchange(pair)])
+                self.tasks.extend([Task::Retrace(since..count), Task::Exchange(pair)]);
             }
             Task::CrossAndReturn(pair, since) => return self.cross(puzzle, pair, since),
             Task::Retrace(moves) => self.record.retrace(moves),
@@ -186,7 +186,9 @@ impl Sorter {
         let tiles = self.bulky.iter().flat_map(|&piece| puzzle.body(piece, places[piece]));
         tiles.for_each(|&tile| is_blocked[usize::from(tile)] = true);
         if let Cast::Placed(pair) = cast {
-            pair.iter().for_each(|&piece| is_blocked[usize::from(places[piece])] = true);
+            for &piece in &pair {
+                is_blocked[usize::from(places[piece])] = true;
+            }
         }
         is_blocked
     }
