@@ -132,9 +132,9 @@ fn maze(side: i32, width: i32, counts: [usize; 3], rng: &mut Rng) -> (Game, Vec<
     let mut goals = starts.clone();
     for _ in 0..100_000 {
         let (index, [dx, dy]) = (rng.usize(..goals.len()), SIDES[rng.usize(..4)]);
-        let (pos, size) = goals.remove(index);
-        let next = (Pos::new(pos.x + dx, pos.y + dy), size);
-        goals.insert(index, if game.has_room(&goals, next) { next } else { (pos, size) });
+        let (pos, breadth) = goals.remove(index);
+        let next = (Pos::new(pos.x + dx, pos.y + dy), breadth);
+        goals.insert(index, if game.has_room(&goals, next) { next } else { (pos, breadth) });
     }
     for (&start, goal) in starts.iter().zip(&goals) {
         game.send(start, goal.0, SPEED);

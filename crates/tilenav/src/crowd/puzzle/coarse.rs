@@ -5,16 +5,17 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::estimate::{Estimate, distances};
+use super::estimate::{Estimate, NO_WAY, distances};
 use super::rooms::Rooms;
 use super::{Fingerprints, Kind, Puzzle, Spot, fingerprint};
 use crate::Budget;
+use crate::random::Random;
 use crate::search::Outcome;
 use crate::store::FixedMap;
 
 /// A step counts as this many more for each time that one like it has been tried.
 const WEAR: u32 = 4;
-const OUTPOSTS: usize = 14;
+const FEWEST_OUTPOSTS: usize = 10;
 /// The most ways to share out the loose pieces that are tried for one step.
 const MOST_SHARES: usize = 256;
 
@@ -72,8 +73,6 @@ pub(super) struct Coarse {
     /// By tile: the moves to it, once they have been asked for, and the moves from it to a junction.
     distances: Vec<Vec<u16>>,
     to_junction: Vec<u16>,
-    /// Tiles that are far from each other, and so tell the branches of a maze apart.
-    outposts: Vec<Spot>,
 }
 
 /// What a search reads.
@@ -83,6 +82,7 @@ pub(super) struct Setting<'a> {
     /// How the loose pieces move.
     pub floor: &'a Kind,
     pub estimate: &'a Estimate,
+    pub outposts: &'a [Spot],
 }
 
 impl Coarse {
@@ -99,7 +99,7 @@ impl Coarse {
             wear: FixedMap::default(),
             distances: vec![Vec::new(); is_wall.len()],
             to_junction: distances(&floor.exits, junctions, |tile| !is_wall[usize::from(tile)]),
-            outposts: outposts(floor),
+
             is_wall,
         }
     }
@@ -222,7 +222,7 @@ impl Coarse {
     /// step is worth trying anew. To count the nameless ones too would make nearly every state new.
     fn company(
         &self,
-        Setting { puzzle, floor, .. }: Setting,
+        Setting { puzzle, floor, outposts, .. }: Setting,
         state: &[Spot],
         is_blocked: &[bool],
         room_of: impl Fn(Spot) -> Spot,
@@ -240,10 +240,8 @@ impl Coarse {
         for &bits in borders.iter().filter(|bits| bits.count_ones() > 1) {
             (0..16).filter(|index| bits >> index & 1 == 1).for_each(|index| neighbours[index] |= bits);
         }
-        let outposts = self
-            .outposts
-            .iter()
-            .map(|&tile| if is_blocked[usize::from(tile)] { tile } else { room_of(tile) });
+        let outposts =
+            outposts.iter().map(|&tile| if is_blocked[usize::from(tile)] { tile } else { room_of(tile) });
         let marks =
             outposts.chain(loose[..self.tagged()].iter().copied()).map(|name| borders[usize::from(name)]);
         fingerprint(neighbours.into_iter().chain(marks))
@@ -310,13 +308,20 @@ impl Coarse {
     }
 }
 
-fn outposts(floor: &Kind) -> Vec<Spot> {
-    let mut tiles = vec![0];
-    for _ in 0..OUTPOSTS {
-        let moves = distances(&floor.exits, tiles[usize::from(tiles.len() > 1)..].iter().copied(), |_| true);
-        tiles.extend((0..moves.len() as Spot).max_by_key(|&tile| moves[usize::from(tile)].wrapping_add(1)));
+/// Tiles that are far from each other, and so tell the branches of a maze apart. Chance has a part, so that a search
+/// that is tried again takes another course.
+pub(super) fn outposts(floor: &Kind, random: &mut Random, budget: &mut Budget) -> Vec<Spot> {
+    let (spots, count) = (floor.exits.len(), FEWEST_OUTPOSTS + random.below(FEWEST_OUTPOSTS as u32) as usize);
+    let mut tiles = vec![random.below(spots as u32) as Spot];
+    while tiles.len() < count {
+        let moves = distances(&floor.exits, tiles.iter().copied(), |_| true);
+        let is_reached = |&tile: &Spot| moves[usize::from(tile)] != NO_WAY;
+        tiles.push(
+            (0..spots as Spot).filter(is_reached).max_by_key(|&tile| moves[usize::from(tile)]).unwrap_or(0),
+        );
     }
-    tiles.split_off(1)
+    budget.spend((15 * count * spots) as u64);
+    tiles
 }
 
 fn is_junction(floor: &Kind, is_blocked: &[bool], tile: Spot) -> bool {

@@ -83,7 +83,7 @@ impl Solver {
                 }
                 Outcome::Found(moves) => self.enter(Stage::Shorten { moves, passes: 0 }, u64::MAX),
                 Outcome::Paused if !self.allowance.is_spent() => {}
-                _ if self.move_on() => {}
+                _ if self.move_on(budget) => {}
                 _ => return Outcome::Exhausted,
             }
         }
@@ -131,7 +131,7 @@ impl Solver {
     }
 
     /// Tells whether there is anything left to try.
-    fn move_on(&mut self) -> bool {
+    fn move_on(&mut self, budget: &mut Budget) -> bool {
         let is_small = self.puzzle.pieces.len() <= MOST_SORTED;
         let greedy = || Greedy::new(&self.puzzle, self.random.clone());
         match self.stage {
@@ -139,7 +139,8 @@ impl Solver {
             Stage::Pairs => self.enter(Stage::Greedy(greedy()), GREEDY_WORK),
             Stage::Greedy(_) => {
                 self.puzzle.drop_one_way_moves();
-                self.enter(Stage::Sort(Sorter::new(&self.puzzle)), self.sorting_work);
+                let sorter = Sorter::new(&self.puzzle, &mut self.random, budget);
+                self.enter(Stage::Sort(sorter), self.sorting_work);
             }
             Stage::Glance(_) | Stage::Sort(_) if self.demand == Demand::FirstTarget => {
                 self.enter(Stage::Lone(greedy()), GREEDY_WORK);

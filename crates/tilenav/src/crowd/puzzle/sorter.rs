@@ -6,12 +6,13 @@
 
 use std::ops::Range;
 
-use super::coarse::{Aim, Coarse, Setting, Step};
+use super::coarse::{Aim, Coarse, Setting, Step, outposts};
 use super::estimate::Estimate;
 use super::record::Record;
 use super::rooms::Rooms;
 use super::{Kind, Move, Puzzle, Spot};
 use crate::Budget;
+use crate::random::Random;
 use crate::search::Outcome;
 
 type Pair = [usize; 2];
@@ -48,6 +49,7 @@ pub(super) struct Sorter {
     /// The commonest kind of one tile. Its pieces are the loose ones, and all others count as bulky.
     floor: Kind,
     bulky: Vec<usize>,
+    outposts: Vec<Spot>,
     record: Record,
     /// The next one comes last.
     tasks: Vec<Task>,
@@ -57,7 +59,7 @@ pub(super) struct Sorter {
 
 impl Sorter {
     /// Every move of the puzzle must have a move back.
-    pub fn new(puzzle: &Puzzle) -> Self {
+    pub fn new(puzzle: &Puzzle, random: &mut Random, budget: &mut Budget) -> Self {
         let is_small = |&kind: &usize| puzzle.kinds[kind].bodies.iter().all(|body| body.len() <= 1);
         let count = |&kind: &usize| puzzle.pieces.iter().filter(|piece| piece.kind == kind).count();
         let kind = (0..puzzle.kinds.len()).filter(is_small).max_by_key(count);
@@ -65,8 +67,10 @@ impl Sorter {
             || Kind { bodies: vec![Vec::new(); puzzle.spots], exits: vec![Vec::new(); puzzle.spots] };
         let (loose, bulky): (Vec<usize>, _) =
             (0..puzzle.pieces.len()).partition(|&piece| Some(puzzle.pieces[piece].kind) == kind);
+        let floor = kind.map_or_else(nowhere, |kind| puzzle.kinds[kind].clone());
         let mut sorter = Self {
-            floor: kind.map_or_else(nowhere, |kind| puzzle.kinds[kind].clone()),
+            outposts: outposts(&floor, random, budget),
+            floor,
             bulky,
             record: Record::new(puzzle),
             tasks: loose.into_iter().rev().map(Task::Place).chain([Task::Gather]).collect(),
@@ -117,7 +121,9 @@ impl Sorter {
             }
             Task::Place(piece) => self.place(puzzle, piece),
             Task::Search(mut search, cast) => {
-                match search.run(Setting { puzzle, floor: &self.floor, estimate }, budget) {
+                match search
+                    .run(Setting { puzzle, floor: &self.floor, estimate, outposts: &self.outposts }, budget)
+                {
                     Outcome::Found(steps) => {
                         self.tasks.extend(steps.into_iter().map(|step| Task::Step(step, cast)));
                     }
