@@ -61,15 +61,22 @@ impl Plans {
 impl Crowd {
     pub(super) fn adopt_plan(&mut self, slides: &[Slide], purpose: Purpose) {
         let mut plan = Plan { steps: BTreeMap::new(), cells: Vec::new(), deadline: self.now, purpose };
+        let mut bookings = BTreeMap::<Cell, VecDeque<AgentId>>::new();
         for &Slide { id, from, to } in slides.iter().rev() {
             let [old, new] = [from, to]
                 .map(|cell| footprint(&self.occupancy.layout, cell, self.agents[id.index()].size()));
             for cell in new.filter(|&cell| old.clone().all(|own| own != cell)) {
-                let queue = self.plans.bookings.entry(cell).or_default();
-                plan.cells.extend(queue.is_empty().then_some(cell));
-                queue.push_front(id);
+                bookings.entry(cell).or_default().push_front(id);
             }
             plan.steps.entry(id).or_default().push(to);
+        }
+        for (cell, queue) in bookings {
+            // A shove may have come here while this plan was searched for.
+            if let Some(&other) = self.plans.bookings.get(&cell).and_then(VecDeque::front) {
+                self.leave_knot(other);
+            }
+            self.plans.bookings.insert(cell, queue);
+            plan.cells.push(cell);
         }
         self.plans.count += 1;
         for &id in plan.steps.keys() {
