@@ -17,9 +17,13 @@ const MOST_SECONDS: f64 = 300.0;
 pub const MIXED: [usize; 3] = [120, 24, 6];
 pub const SMALL: [usize; 3] = [150, 0, 0];
 
+type Battle = fn(u64) -> Outcome<Throng>;
+/// With the seconds that the best way would take alone.
+type Walk = fn() -> Outcome<(Throng, f64)>;
+
 pub fn armies(_: &Path) -> Outcome {
     let mut table = Table::new(&["Scene", "Median time, s", "Longest, s", "Never arrive", "Report `Stuck`"]);
-    let scenes: [(_, fn(u64) -> Outcome<Throng>); 5] = [
+    let scenes: [(_, Battle); 5] = [
         ("120 small units go to one tile", |seed| rally([120, 0, 0], seed)),
         ("150 small units go to one tile", |seed| rally(SMALL, seed)),
         ("120 small, 24 2×2 and 6 3×3 go to one tile", |seed| rally(MIXED, seed)),
@@ -42,7 +46,7 @@ pub fn armies(_: &Path) -> Outcome {
 pub fn manners(_: &Path) -> Outcome {
     let mut table =
         Table::new(&["Scene", "Time over that of the best way alone", "Rows used", "Report `Stuck`"]);
-    let scenes: [(_, fn() -> Outcome<(Throng, f64)>); 10] = [
+    let scenes: [(_, Walk); 10] = [
         ("A block of 15 rows of 10 goes straight on", || block(10, 15)),
         ("A block of 10 rows of 15 does so", || block(15, 10)),
         ("One is eight times as fast as the one ahead", || overtake(8.0, 0, Diagonals::Strict)),

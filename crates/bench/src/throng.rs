@@ -12,7 +12,7 @@ const FRAME_RATE: u32 = 60;
 
 pub struct Unit {
     pub id: AgentId,
-    pub mover: Mover,
+
     pub goal: Pos,
     /// What its path costs.
     pub alone: f32,
@@ -38,10 +38,9 @@ impl Throng {
 
     pub fn add(&mut self, mover: &Mover, pos: Pos, conduct: Conduct) -> AgentId {
         let id = self.crowd.add(&self.map, mover.clone(), Place { pos, offset: [0.0; 2] }, conduct);
-        let (mover, arrived_at) = (mover.clone(), Some(0.0));
+        let arrived_at = Some(0.0);
         self.units.push(Unit {
             id,
-            mover,
             goal: pos,
             alone: 0.0,
             arrived_at,
