@@ -152,7 +152,7 @@ fn every_outcome_is_true_and_everyone_comes_to_rest() {
     for verdict in [Verdict::Cheapest, Verdict::Closest, Verdict::NoWay, Verdict::InGoal, Verdict::AtRest] {
         assert!(count(verdict) > 50, "too few outcomes were judged {verdict:?}");
     }
-    // A crowd's planner looks one step ahead, so a few jams on these cluttered maps are expected.
+    // Neither a crowd's joint search nor a disc's giving way is complete, so a few jams on these cluttered maps are expected.
     assert!(count(Verdict::Jammed) * 20 < count(Verdict::AtRest), "too many agents stay stuck");
 }
 

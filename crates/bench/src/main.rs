@@ -4,6 +4,7 @@
 //! `cargo run --release --manifest-path crates/bench/Cargo.toml -- MAPS_FOLDER [SECTION...]`
 
 mod angles;
+mod armies;
 mod chart;
 mod crowds;
 mod discs;
@@ -14,13 +15,17 @@ mod frames;
 mod game;
 mod growth;
 mod locality;
+mod mazes;
 mod orca;
 mod peers;
 mod queries;
 mod requests;
+mod solvable;
 mod streaming;
 mod table;
 mod terrain;
+mod throng;
+mod traffic;
 mod upkeep;
 mod varied;
 
@@ -33,7 +38,7 @@ type Outcome<T = Table> = Result<T, Box<dyn Error>>;
 type Section = fn(&Path) -> Outcome;
 
 const DOCS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs");
-const SECTIONS: [(&str, Section); 20] = [
+const SECTIONS: [(&str, Section); 24] = [
     // First, because it reads the memory of the process, and freed memory would be used again.
     ("agents", growth::agents),
     ("equal", queries::equal_costs),
@@ -51,6 +56,10 @@ const SECTIONS: [(&str, Section); 20] = [
     ("units", requests::units),
     ("frames", frames::overheads),
     ("crowds", crowds::arrivals),
+    ("draws", traffic::draws),
+    ("mazes", mazes::mazes),
+    ("armies", armies::armies),
+    ("manners", armies::manners),
     ("avoidance", crowds::frame_cost),
     ("meetings", discs::meetings),
     ("steering", discs::frame_cost),

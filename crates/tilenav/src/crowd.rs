@@ -4,20 +4,34 @@
 //! priority inheritance with backtracking and its swap rule (Okumura et al. 2022, Okumura 2023).
 //! Routes are bent round head-on traffic (Chen et al. 2024). There is no common tick: each step
 //! is a straight motion with its own start and end, fitted between those already promised.
+//!
+//! An agent that single steps do not get on asks for a remedy: a shove past big agents, a bypass round
+//! those who will not move, or a search of the joint moves of all who are near.
 
 mod agent;
+mod arena;
+mod bypass;
 mod choices;
 mod chunks;
 mod corridor;
 mod homes;
+mod knots;
 mod motion;
 mod occupancy;
 mod orders;
+mod overtaking;
+mod plans;
+mod puzzle;
+mod queues;
+mod remedies;
 mod retreat;
 mod room;
 mod routes;
+mod shove;
+mod surplus;
 mod timing;
 mod turn;
+mod weighing;
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
@@ -81,12 +95,16 @@ pub struct Crowd {
     /// An entry counts only while it matches its agent's `wake`.
     wakes: BinaryHeap<Reverse<(Time, AgentId)>>,
     unrouted: VecDeque<AgentId>,
-    /// Work that rerouting may still do; negative after a long search.
-    credit: i64,
+    credit: remedies::Credit,
     revision: crate::Revision,
     /// Counts the agents that have left a home for good.
     departures: u64,
     chain: turn::Chain,
+    knots: knots::Knots,
+    plans: plans::Plans,
+    /// Agents that wait for a way to be cleared.
+    shovers: VecDeque<AgentId>,
+    bypasses: bypass::Bypasses,
     random: Random,
     events: Vec<(AgentId, Event)>,
 }
@@ -103,10 +121,14 @@ impl Default for Crowd {
             is_at_stop: false,
             wakes: BinaryHeap::new(),
             unrouted: VecDeque::new(),
-            credit: 0,
+            credit: remedies::Credit::default(),
             revision: crate::Revision::default(),
             departures: 0,
             chain: turn::Chain::default(),
+            knots: knots::Knots::default(),
+            plans: plans::Plans::default(),
+            shovers: VecDeque::new(),
+            bypasses: bypass::Bypasses::default(),
             random: Random::default(),
             events: Vec::new(),
         }
@@ -135,6 +157,7 @@ impl Crowd {
     /// Takes an agent out, and frees its tiles.
     pub fn remove(&mut self, id: AgentId) {
         if self.has(id) {
+            self.leave_knot(id);
             self.set_route(id, &[]);
             self.depart(id);
             self.vacate(id);
@@ -151,6 +174,9 @@ impl Crowd {
                 agent.progress.restart(self.now);
             }
             agent.conduct = conduct;
+            if agent.is_planted() {
+                self.leave_knot(id);
+            }
             if conduct.expects_order {
                 self.depart(id);
             }
@@ -218,6 +244,7 @@ impl Crowd {
         self.follow_map(map);
         let (until, mut batch) = (self.until, Vec::new());
         while !std::mem::take(&mut self.is_at_stop) {
+            self.remedy_some(map);
             self.reroute_some(map);
             let Some(&Reverse((time, _))) = self.wakes.peek().filter(|next| next.0.0 <= until) else {
                 self.now = until;
@@ -301,10 +328,11 @@ impl Crowd {
     }
 
     fn stay_here(&mut self, id: AgentId) {
+        self.leave_knot(id);
         let agent = &mut self.agents[id.index()];
         let cell = agent.cell;
         agent.group = (!agent.is_placed).then(|| Group::of(&agent.motion.to.into(), false));
-        (agent.has_order, agent.area) = (false, None);
+        (agent.has_order, agent.area, agent.missed) = (false, None, None);
         self.give_up_home(id);
         self.set_route(id, Some(cell).filter(|&cell| cell != Cell::OUTSIDE).as_slice());
         self.wake_soon(id);

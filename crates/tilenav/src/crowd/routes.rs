@@ -1,7 +1,5 @@
 //! Routes, the traffic that they add up to, and new routes that price it.
 
-use std::time::Duration;
-
 use super::agent::{Agent, Stop};
 use super::occupancy::footprint;
 use super::{AgentId, Crowd};
@@ -9,37 +7,40 @@ use crate::geometry::Directions;
 use crate::index::Graph;
 use crate::queue::QueueOrder;
 use crate::rules::Arrival;
-use crate::search::{CombinedEstimate, Edge, Forward, Node, Outcome, RunOptions, Successors};
+use crate::search::{CombinedEstimate, Edge, Forward, Node, Outcome, RunOptions, Successors, Tolerance};
 use crate::store::Cell;
 use crate::{Budget, Map, cost};
 
-/// Rerouting may use this share of the time that passes, and save up this much work.
-const TIME_SHARE: u32 = 32;
-const MOST_CREDIT: i64 = 4_000_000;
 /// The work allowed for one new route. It doubles with each attempt to get unstuck, four times at most.
 const ROUTE_WORK: u64 = 400_000;
+/// The work of taking a stop off a route and putting one on.
+const STOP_WORK: i64 = 50;
+/// Tolls are guesses, so the very cheapest way is not worth its search.
+const TOLERANCE: f32 = 0.12;
 
 /// A route is priced again after this many steps, for this many steps ahead.
 const ROUTE_LIFE: u32 = 16;
-const HORIZON: usize = 96;
+const HORIZON: usize = 160;
 
-// Tolls, in steps. They were fitted to the multi-agent scenarios of Stern et al. 2019.
-/// For each route that comes the other way; twice that in a corridor.
-const HEAD_ON: f32 = 0.3;
+// Tolls, in steps. They were fitted to random draws on the maps of Stern et al. 2019.
+/// For each route that comes the other way.
+const HEAD_ON: f32 = 0.35;
+/// So many steps ahead, routes may have changed or be done with, and count half.
+const HALF_TRUST: f32 = 64.0;
 /// The share of a route that counts as head-on when it is 45° off.
 const SLANTING: f32 = 0.7;
 /// More for meeting one on a diagonal, so that lanes form.
 const WEAVING: f32 = 0.6;
-const CROSSING: f32 = 0.02;
+const CROSSING: f32 = 0.03;
 /// For moving someone off their goal, and for each step that they will have rested there.
-const DISTURBING: f32 = 3.0;
-const PER_STEP_RESTED: f32 = 0.5;
-const MOST_FOR_DISTURBING: f32 = 20.0;
+const DISTURBING: f32 = 2.5;
+const PER_STEP_RESTED: f32 = 0.4;
+const MOST_FOR_DISTURBING: f32 = 16.0;
 /// For each step that the agent on a tile has gone without progress.
 const PER_STEP_STALLED: f32 = 0.1;
 const IMMOVABLE: f32 = 1e5;
 /// The share of a way's cost that is walking rather than tolls.
-const WALKING_SHARE: f32 = 0.7;
+const WALKING_SHARE: f32 = 0.65;
 
 /// Steps that are dearer where others are, or are going to be.
 struct Traffic<'a> {
@@ -52,21 +53,34 @@ struct Traffic<'a> {
 }
 
 impl Traffic<'_> {
+    /// For a big agent, those of all the rows that it takes up.
+    #[inline]
+    fn flows_under(&self, anchor: Cell) -> [u16; 8] {
+        let occupancy = &self.crowd.occupancy;
+        if self.size == 1 {
+            return occupancy.flows[anchor.index()];
+        }
+        let mut sums = [0_u16; 8];
+        for cell in footprint(&occupancy.layout, anchor, self.size) {
+            sums = std::array::from_fn(|way| sums[way].saturating_add(occupancy.flows[cell.index()][way]));
+        }
+        sums.map(|sum| sum.div_ceil(self.size as u16))
+    }
+
     /// In steps.
     #[inline]
     fn toll(&self, node: Node, edge: &Edge) -> f32 {
         let (Crowd { agents, occupancy, now, .. }, mut toll) = (self.crowd, 0.0);
         let when = node.cost as f32 / self.step;
-        let is_narrow = self.graph.exits(edge.to).steps.0.count_ones() <= 2;
         if let Arrival::Step(way) = edge.arrival {
-            let flows = &occupancy.flows[edge.to.index()];
+            let flows = self.flows_under(edge.to);
             let flow = |eighths| f32::from(flows[way.turned(eighths) as usize]);
             let head_on = flow(4) + SLANTING * (flow(3) + flow(5));
             if !self.sides.has(way) {
                 toll += head_on * WEAVING;
             }
-            let all: f32 = flows.iter().map(|&flow| u32::from(flow)).sum::<u32>() as f32;
-            toll += head_on * HEAD_ON * if is_narrow { 2.0 } else { 1.0 } + all * CROSSING;
+            let all = flows.iter().map(|&flow| u32::from(flow)).sum::<u32>() as f32;
+            toll += head_on * HEAD_ON / (1.0 + when / HALF_TRUST) + (all - flow(0)) * CROSSING;
         }
         if let Some(other) = occupancy.goals.get(edge.to).filter(|&other| other != self.id) {
             let late = when * WALKING_SHARE + 2.0 - agents[other.index()].route.len() as f32;
@@ -81,7 +95,9 @@ impl Traffic<'_> {
                 .map(|other| &agents[other.index()])
             {
                 Some(other) if other.is_fixed_for(&agents[self.id.index()]) => IMMOVABLE,
-                Some(other) => (other.stall(*now) as f32 * PER_STEP_STALLED).min(50.0),
+                Some(other) => {
+                    (other.stall(*now) as f32 * PER_STEP_STALLED).min(50.0) / self.size.pow(2) as f32
+                }
                 None => 0.0,
             };
         }
@@ -130,6 +146,14 @@ impl Crowd {
         self.occupancy.count_flow(stop, 1);
     }
 
+    /// Makes the route begin on a cell next to its present start: further along it, or else one step before.
+    pub(super) fn step_route(&mut self, id: AgentId, cell: Cell) {
+        match self.agents[id.index()].route.iter().rposition(|stop| stop.cell == cell) {
+            Some(index) => self.truncate_route(id, index + 1),
+            None => self.push_stop(id, cell),
+        }
+    }
+
     pub(super) fn count_step(&mut self, id: AgentId) {
         let agent = &mut self.agents[id.index()];
         agent.route_age += 1;
@@ -145,19 +169,34 @@ impl Crowd {
         }
     }
 
-    pub(super) fn earn_credit(&mut self, elapsed: Duration) {
-        let earned = (elapsed / TIME_SHARE).as_nanos().min(MOST_CREDIT as u128) as i64;
-        self.credit = self.credit.clamp(-16 * MOST_CREDIT, 0) + earned;
-    }
-
     pub(super) fn reroute_some(&mut self, map: &Map) {
-        while self.credit > 0
+        while self.credit.routes > 0
             && let Some(id) = self.unrouted.pop_front()
         {
             if self.has(id) && std::mem::take(&mut self.agents[id.index()].awaits_route) {
                 self.reroute(map, id);
             }
         }
+    }
+
+    /// Whether all who use the route beyond its first so many stops go the same way, and none of them is held up.
+    fn has_clear_run(&self, id: AgentId, kept: usize) -> bool {
+        let agent = &self.agents[id.index()];
+        let is_one_way = |pair: &[Stop]| {
+            let (flows, own) = (self.occupancy.flows[pair[0].cell.index()], pair[0].way.or(pair[1].way));
+            own.is_some_and(|way| (1..8).all(|eighths| flows[way.turned(eighths) as usize] == 0))
+        };
+        let is_moving = |other: AgentId| self.agents[other.index()].is_getting_on(self.now);
+        let is_left_free = |(steps, stop): (usize, &Stop)| {
+            self.occupancy
+                .goals
+                .get(stop.cell)
+                .is_none_or(|other| other == id || self.agents[other.index()].route.len() > steps + 1)
+        };
+        agent.progress.remedies == 0
+            && agent.route[kept - 1..].windows(2).all(is_one_way)
+            && agent.route[kept - 1..].iter().rev().enumerate().all(is_left_free)
+            && self.others_ahead(id, agent.route.len() - kept).all(is_moving)
     }
 
     /// Replaces the next stretch of the route with the cheapest way through the traffic.
@@ -175,9 +214,13 @@ impl Crowd {
         let effort = agent.progress.remedies.saturating_sub(1).min(4);
         let kept = old_len.saturating_sub(HORIZON << effort).max(1);
         let goal = [agent.route[kept - 1].cell];
+        if self.has_clear_run(id, kept) {
+            self.credit.routes -= STOP_WORK * (old_len - kept) as i64;
+            return;
+        }
         let mut budget = Budget::new(ROUTE_WORK << effort);
         // Its own route is no traffic.
-        let old: Vec<Cell> = agent.route[kept..].iter().map(|stop| stop.cell).collect();
+        let old: Vec<Cell> = self.agents[id.index()].route[kept..].iter().map(|stop| stop.cell).collect();
         self.truncate_route(id, kept);
         let cells: Option<Vec<Cell>> = map.scratch_pool.with(|scratch| {
             let (tree, step) = (&mut scratch.tree, cost::step(cost::STRAIGHT as f32, graph.cost(start)));
@@ -196,14 +239,14 @@ impl Crowd {
                 &traffic,
                 &estimate,
                 |_, node| node.cell() == goal[0],
-                RunOptions::ONCE,
+                RunOptions { tolerance: Tolerance::new(TOLERANCE), ..RunOptions::ONCE },
                 &mut budget,
             ) else {
                 return None;
             };
             Some(tree.ancestors(end).skip(1).map(Node::cell).collect())
         });
-        self.credit -= 2000 + budget.spent() as i64;
+        self.credit.routes -= 2000 + STOP_WORK * old.len() as i64 + budget.spent() as i64;
         let rest = || self.agents[id.index()].route.iter().rev().map(|stop| stop.cell);
         let cells =
             cells.filter(|cells| self.can_afford(&graph, id, cells.iter().rev().copied().chain(rest())));

@@ -6,6 +6,7 @@ mod chunks;
 mod crowds;
 mod discs;
 mod field_of_play;
+mod jams;
 mod marches;
 mod model;
 mod paths;
