@@ -150,6 +150,9 @@ pub(crate) struct Disc {
     pub given: NavVelocity,
     /// Whether its `Transform` has to be put on its place, even if it is a physics body or has not moved.
     pub has_jumped: bool,
+    pub is_moved_by_game: bool,
+    /// The tile on which its way was last measured in full. `None` calls for that again.
+    pub measured_on: Option<tilenav::Pos>,
     pub mover: Mover,
 }
 

@@ -12,37 +12,31 @@ use crate::table::{Table, percentile};
 use crate::throng::{SPEED, Throng, overlap};
 
 const SIDE: i32 = 11;
-const SEEDS: u64 = 10_000;
 const MOST_SECONDS: f64 = 300.0;
 const SIDES: [[i32; 2]; 4] = [[1, 0], [0, 1], [-1, 0], [0, -1]];
 
 /// A label, the width of the outer wall and of the passages, and how many of the ten are 2×2.
 pub type Kind = (&'static str, i32, i32, usize);
-pub const KINDS: [Kind; 3] = [
-    ("Passages one wide, 71 tiles", 0, 1, 0),
-    ("The same inside a wall, 49 tiles", 1, 1, 0),
-    ("Passages two wide, three agents 2×2", 0, 2, 3),
+/// Each with its number of seeds. One with big agents takes most of a second.
+const KINDS: [(Kind, u64); 3] = [
+    (("Passages one wide, 71 tiles", 0, 1, 0), 10_000),
+    (("The same inside a wall, 49 tiles", 1, 1, 0), 10_000),
+    (("Passages two wide, three agents 2×2", 0, 2, 3), 300),
 ];
 
 pub fn mazes(_: &Path) -> Outcome {
-    mazes_of(
-        0..std::env::var("MAZES").unwrap().parse()?,
-        &KINDS[std::env::var("KIND").unwrap().parse::<usize>()?..][..1],
-    )
-}
-
-pub fn mazes_of(seeds: std::ops::Range<u64>, kinds: &[Kind]) -> Outcome {
     let mut table = Table::new(&[
         "Maze",
+        "Seeds",
         "Solvable",
         "Of those, one never arrives",
         "One ends off its goal",
         "Median time, s",
         "99th percentile, s",
     ]);
-    for &kind in kinds {
+    for (kind, seeds) in KINDS {
         let (mut times, mut stuck, mut displaced) = (Vec::new(), 0, 0);
-        for maze in seeds.clone().map(|seed| Maze::draw(kind, seed)).filter(Maze::is_solvable) {
+        for maze in (0..seeds).map(|seed| Maze::draw(kind, seed)).filter(Maze::is_solvable) {
             let mut throng = maze.throng()?;
             let time = throng.come_to_rest(MOST_SECONDS, |_| {});
             if throng.count(|unit| !throng.is_on_goal(unit)) > 0.0 && maze.is_hopeless() {
@@ -53,7 +47,7 @@ pub fn mazes_of(seeds: std::ops::Range<u64>, kinds: &[Kind]) -> Outcome {
             displaced += u32::from(throng.count(|unit| !throng.is_on_goal(unit)) > 0.0);
         }
         let [median, slow] = [0.5, 0.99].map(|share| percentile(&times, share));
-        table.row(kind.0, [times.len() as f64, stuck.into(), displaced.into(), median, slow]);
+        table.row(kind.0, [seeds as f64, times.len() as f64, stuck.into(), displaced.into(), median, slow]);
     }
     Ok(table)
 }

@@ -62,12 +62,14 @@ impl RecruitItem<'_, '_> {
     fn has_changed(&self, grid: &NavGrid) -> bool {
         let AgentItem { disc, transform, steering, .. } = &self.agent;
         self.stride.phase == Phase::Interrupted
-            || disc.demands != self.demands()
+            || disc.demands.is_driven != self.agent.follow.is_some()
+            // The planner interrupts one that it holds, but may let it go unannounced.
+            || disc.demands.has_to_wait
             || disc.shown != transform.translation.truncate()
             || disc.id.is_none()
             || self.is_disabled
             || steering.is_changed()
-            || self.control() != Control::Steered
+            || disc.is_moved_by_game
             || disc.rotation != transform.rotation && steering.front().is_some()
             || self.applied.is_some()
                 && (disc.mover.0.has_exceptions() || Applied::own_marks(self.applied, grid).next().is_some())
@@ -113,6 +115,7 @@ impl RecruitItem<'_, '_> {
             return;
         }
         (self.stride.phase, self.agent.disc.demands) = (Phase::Resting, self.demands());
+        self.agent.disc.is_moved_by_game = self.control() != Control::Steered;
         // It was told to stop while it walked alone.
         if let Some(path) = self.agent.path.take_if(|_| self.agent.request_state.stops_on_next_tile) {
             frame.event_queue.push(self.agent.entity, QueuedEvent::Stopped(path.id));

@@ -12,6 +12,7 @@ const AT_END: f32 = 0.05;
 
 impl AgentItem<'_, '_> {
     pub(super) fn take_order(&mut self, frame: &mut Frame, flock: &mut Flock, id: DiscId) {
+        self.disc.measured_on = None;
         let path = self.path.as_deref().filter(|_| self.follow.is_some());
         path.inspect(|path| self.request_state.adopt(path));
         let is_new = path.is_some() && self.request_state.cursor.is_none();

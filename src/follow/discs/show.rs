@@ -60,7 +60,12 @@ impl AgentItem<'_, '_> {
             self.motion.velocity = if steered.is_finite() { steered } else { Vec2::ZERO };
             self.turn(level, flock.heading(id));
         }
-        self.measure(grid, flock, id);
+        // Within a tile only the distance changes, which spares a look at the path.
+        if self.disc.measured_on.is_none_or(|known| moved.is_some_and(|place| place.pos != known)) {
+            self.disc.measured_on = flock.place(id).map(|place| place.pos);
+            self.measure(grid, flock, id);
+        }
+        self.motion.progress.stride = flock.distance_left(id) - self.motion.progress.beyond as f32;
     }
 
     #[inline]
@@ -93,7 +98,6 @@ impl AgentItem<'_, '_> {
         }
     }
 
-    #[inline]
     fn measure(&mut self, grid: &NavGrid, flock: &Flock, id: DiscId) {
         let Some(path) = self.path.as_deref().filter(|path| Some(path.id) == self.disc.path_id) else {
             self.request_state.next_stand = None;
