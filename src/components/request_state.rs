@@ -62,6 +62,8 @@ pub(crate) struct NextStand {
     /// The tile that it was on, and how far from there its body may be without having been carried off.
     pub from: NavPos,
     pub leash: f32,
+    /// Whether a new path has to start on that tile. A disc sets out from wherever it is.
+    pub is_binding: bool,
 }
 
 impl RequestState {

@@ -63,9 +63,9 @@ impl RequestState {
             let body = locator.tile_among(grid, entity, step.map(Cursor::pos))?;
             // A physics body is not bound to follow its place into a new wall.
             let is_open = |tile: NavPos| grid.map.cost(&locator.mover(entity).0, tile.core()).is_some();
-            let next = self
-                .next_stand
-                .filter(|next| next.holds_for(grid, body) && (next.leash == 0.0 || is_open(next.tile)));
+            let next = self.next_stand.filter(|next| {
+                next.is_binding && next.holds_for(grid, body) && (next.leash == 0.0 || is_open(next.tile))
+            });
             Some(next.map_or(body, |next| next.tile))
         })
     }

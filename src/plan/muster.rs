@@ -144,7 +144,8 @@ impl LeaderItem<'_, '_> {
             .map_or_else(|| Mover(biggest.clone()), |own| own.clone().size(own.0.size.max(biggest.size)));
         let start = spread.start(grid, &mover)?;
         let tile = NavPos::of(start.pos);
-        self.request_state.next_stand = Some(NextStand { tile, from: tile, leash: f32::INFINITY });
+        self.request_state.next_stand =
+            Some(NextStand { tile, from: tile, leash: f32::INFINITY, is_binding: true });
         // To move a group that carries its members as children would move them.
         let carries = self.has_children && ranks.iter().any(|&member| locator.is_below(member, self.entity));
         (self.group.marchers, self.group.offset) = (marchers, start.offset);

@@ -22,8 +22,12 @@ impl AgentItem<'_, '_> {
         let Some((id, place)) = self.member.id.and_then(|id| Some((id, crowd.place(id)?))) else { return };
         let from = NavPos::of(place.pos);
         let leash = self.member.body.map_or(0.0, |_| leash(self.follow.speed(), frame.time.delta_secs()));
-        self.request_state.next_stand =
-            crowd.destination(id).map(|tile| NextStand { tile: NavPos::of(tile), from, leash });
+        self.request_state.next_stand = crowd.destination(id).map(|tile| NextStand {
+            tile: NavPos::of(tile),
+            from,
+            leash,
+            is_binding: true,
+        });
         self.measure(frame, crowd, id);
         // An observer may have moved it since it was enlisted.
         let is_undisturbed =

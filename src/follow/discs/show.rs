@@ -105,7 +105,8 @@ impl AgentItem<'_, '_> {
         };
         let is_standing = self.request_state.is_finished && path.order.is_standing(path.is_partial());
         let tile = is_standing.then(|| flock.place(id)).flatten().map(|place| NavPos::of(place.pos));
-        self.request_state.next_stand = tile.map(|tile| NextStand { tile, from: tile, leash: LEASH });
+        self.request_state.next_stand =
+            tile.map(|tile| NextStand { tile, from: tile, leash: LEASH, is_binding: false });
         let progress = &mut self.motion.progress;
         let reached =
             flock.reached(id).filter(|_| !self.request_state.is_finished).or(self.request_state.cursor);

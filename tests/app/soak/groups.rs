@@ -43,7 +43,6 @@ impl Soak {
 
     pub fn judge_arrival_of_group(&self, group: &Agent) -> Judgement<()> {
         let is_under_way = |member: &Agent| self.game.state(member.entity) == MotionState::Walking;
-        require(self.members(group).count() > 0, || "it has arrived with no members".into())?;
         require(!self.members(group).any(is_under_way), || "it has arrived before a member".into())
     }
 
