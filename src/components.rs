@@ -59,7 +59,7 @@ pub use pos::{NavLevel, NavPos};
 pub(crate) use progress::Progress;
 pub(crate) use replan_candidates::{ReplanCandidates, consider_replan};
 pub use request::PathRequest;
-pub(crate) use request_options::{RequestOptions, latest_order};
+pub(crate) use request_options::{RequestOptions, is_on_duty};
 pub(crate) use request_state::{NextStand, PlannedPlaces, RequestState};
 pub(crate) use steering::{Disc, Discs};
 pub use steering::{NavVelocity, Steering};

@@ -126,16 +126,14 @@ impl RequestOptions {
     }
 }
 
-/// The order that an agent is carrying out, or has last been given.
-pub(crate) fn latest_order<'a>(
-    request: Option<&'a PathRequest>,
-    path: Option<&'a Path>,
-    failure: Option<&'a NoPath>,
-) -> Option<&'a RequestOptions> {
-    request
-        .map(|request| &request.0)
-        .or(path.map(|path| &path.order))
-        .or(failure.map(|failure| &failure.order))
+/// Whether the order that an agent is carrying out, or has last been given, is its part in that of its group.
+pub(crate) fn is_on_duty(
+    request: Option<&PathRequest>,
+    path: Option<&Path>,
+    failure: Option<&NoPath>,
+) -> bool {
+    let order = request.map(|request| &request.0).or(path.map(|path| &path.order));
+    order.or(failure.map(|failure| &failure.order)).is_some_and(|order| order.for_group)
 }
 
 impl MapEntities for RequestOptions {

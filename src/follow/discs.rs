@@ -32,6 +32,12 @@ pub(crate) struct Agent {
 }
 
 impl AgentItem<'_, '_> {
+    /// Whether the game has left it where it was last seen or shown.
+    #[inline]
+    fn is_undisturbed(&self) -> bool {
+        (self.disc.shown, self.disc.level) == (self.transform.translation.truncate(), *self.level)
+    }
+
     fn report(&mut self) -> Report<'_> {
         Report {
             entity: self.entity,
@@ -69,8 +75,8 @@ pub(super) fn want(
     mut wanted: Local<Vec<[f32; 2]>>,
 ) {
     let (Discs { flock, owners, .. }, mut placements) = (&mut *discs, Placements::new(&grid));
-    // Discs share the work for their detours, so they go by their numbers and not in the order of the query.
     let seconds = if grid.has_levels() { time.delta_secs() } else { -1.0 };
+    // Discs share the work for their detours, so they go by their numbers and not in the order of the query.
     wanted.clear();
     wanted.extend(
         owners.iter().map(|owner| owner.map_or([0.0; 2], |(id, _)| flock.want(&grid.map, id, seconds))),

@@ -10,7 +10,7 @@ use tilenav::Budget;
 
 use super::events::{EventQueue, QueuedEvent};
 use super::report::{Frame, Report};
-use crate::components::{Applied, Duty, FittedMover, Group, RequestState, Stride, latest_order};
+use crate::components::{Applied, Duty, FittedMover, Group, RequestState, Stride, is_on_duty};
 use crate::grid::Locator;
 use crate::schedule::{in_fixed_order, units};
 use crate::{
@@ -76,7 +76,7 @@ impl Members<'_, '_> {
 
 impl MemberItem<'_, '_> {
     fn is_on_duty(&self) -> bool {
-        latest_order(self.request, self.path, self.failure).is_some_and(|order| order.for_group)
+        is_on_duty(self.request, self.path, self.failure)
     }
 
     fn limit_pace(&mut self, limit: Option<f32>) {
@@ -121,8 +121,7 @@ fn release(
         }
         if is_dismissed {
             members.commands.entity(entity).queue_silenced(|mut member: EntityWorldMut| {
-                if latest_order(member.get(), member.get(), member.get()).is_some_and(|order| order.for_group)
-                {
+                if is_on_duty(member.get(), member.get(), member.get()) {
                     member.stop_on_next_tile();
                 }
                 member.remove::<Duty>();

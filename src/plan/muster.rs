@@ -9,7 +9,7 @@ use spread::Spread;
 use tilenav::formation::Marcher;
 
 use super::planner::Planner;
-use crate::components::{Duty, FittedMover, Group, NextStand, ReplanCandidates, RequestState, latest_order};
+use crate::components::{Duty, FittedMover, Group, NextStand, ReplanCandidates, RequestState, is_on_duty};
 use crate::grid::Locator;
 use crate::schedule::in_fixed_order;
 use crate::{
@@ -82,10 +82,8 @@ impl MemberItem<'_, '_> {
     /// One that has just joined has no duty yet. Nor has one that was loaded, whose own order stands.
     fn is_in_ranks(&self, group: Entity) -> bool {
         let has_served = self.duty.is_some_and(|duty| duty.0 == group);
-        match latest_order(self.request, self.path, self.failure) {
-            Some(order) if order.for_group => true,
-            _ => !has_served && !self.path.is_some_and(|path| path.is_loaded),
-        }
+        is_on_duty(self.request, self.path, self.failure)
+            || !has_served && !self.path.is_some_and(|path| path.is_loaded)
     }
 }
 

@@ -197,9 +197,7 @@ impl AgentItem<'_, '_> {
         if self.follow.as_ref().is_some_and(|follow| follow.crossing.is_some()) {
             return;
         }
-        let was_shown =
-            (self.disc.shown, self.disc.level) == (self.transform.translation.truncate(), *self.level);
-        if was_shown && (control == Control::Steered || self.disc.has_jumped) {
+        if self.is_undisturbed() && (control == Control::Steered || self.disc.has_jumped) {
             // It goes along with a map that moves.
             self.disc.has_jumped = true;
             return;

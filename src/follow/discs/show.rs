@@ -35,12 +35,6 @@ pub(crate) fn apply(mut frame: Frame, mut discs: ResMut<Discs>, mut agents: Quer
 }
 
 impl AgentItem<'_, '_> {
-    /// The game may have moved it since the first step of this frame's move.
-    #[inline]
-    fn is_undisturbed(&self) -> bool {
-        (self.disc.shown, self.disc.level) == (self.transform.translation.truncate(), *self.level)
-    }
-
     #[inline]
     fn step(&mut self, placements: &mut Placements, flock: &mut Flock, id: DiscId, seconds: f32) {
         let (grid, steered) = (placements.grid, self.velocity.steered);

@@ -7,7 +7,7 @@ use tilenav::limits::MAX_GROUP;
 use tilenav::{Budget, Goal};
 
 use super::{LeaderItem, Members};
-use crate::components::{Aim, Applied, Duty, FittedMover, Orders, Post, RequestOptions, latest_order};
+use crate::components::{Aim, Applied, Duty, FittedMover, Orders, Post, RequestOptions, is_on_duty};
 use crate::follow::report::Frame;
 use crate::{MotionState, NavGrid, NavPos, NoPath, Path, PathRequest};
 
@@ -159,7 +159,7 @@ impl Members<'_, '_> {
         // One that was cut off tries again when the map has changed.
         let is_hopeless = orders.revision == grid.map.revision();
         let Some(path) = member.path.filter(|_| member.request.is_none()) else {
-            return latest_order(member.request, None, member.failure).is_some_and(|order| order.for_group)
+            return is_on_duty(member.request, None, member.failure)
                 && (member.request.is_some() || is_hopeless);
         };
         let is_in_place = |tile| grid.range(tile, path.rested_on.unwrap_or(path.end())) <= IN_PLACE;
