@@ -25,7 +25,7 @@ pub(crate) use levels::{MadeLevel, area};
 pub(crate) use locator::Locator;
 use movers::IndexedMovers;
 pub use nav_query::NavQuery;
-pub(crate) use placement::{Placement, lattice_of};
+pub(crate) use placement::{Placement, Placements, lattice_of};
 pub use range::MovementRange;
 pub(crate) use resolve::GoalContext;
 pub use stepper::SearchStepper;

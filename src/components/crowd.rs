@@ -82,6 +82,8 @@ pub(crate) struct Member {
     /// The translation as last seen or written. Any other means that the game has moved it.
     pub(crate) shown: Vec2,
     pub(crate) level: crate::NavLevel,
+    /// Its tile and the end of its step when it was last shown, if it only has to be moved on until they change.
+    pub(crate) step: Option<[Pos; 2]>,
     pub(crate) mover: crate::Mover,
     pub(crate) path_id: Option<u64>,
     pub(crate) demands: Demands,
@@ -94,6 +96,10 @@ pub(crate) struct Demands {
     pub(crate) is_driven: bool,
     pub(crate) expects_order: bool,
     pub(crate) has_to_wait: bool,
+}
+
+impl Demands {
+    pub(crate) const DRIVEN: Self = Self { is_driven: true, expects_order: false, has_to_wait: false };
 }
 
 /// A physics body, which follows the agent's place in the crowd as well as it can.

@@ -10,22 +10,24 @@ use crate::{NavPos, Path};
 
 /// How an agent with a [`FollowPath`](crate::FollowPath) is getting on. It is added for you, and is not saved.
 #[derive(Component, Debug, Default)]
+// What every frame touches comes first, so that it shares cache lines.
+#[repr(C)]
 pub struct NavMotion {
     pub(crate) state: MotionState,
     pub(crate) velocity: Vec2,
     pub(crate) heading: Option<Dir2>,
+    /// The parent's space in the world's plane, and its inverse.
+    pub(crate) parent: Option<Box<[Affine2; 2]>>,
+    pub(crate) progress: Progress,
     /// The tile of the path that it is heading for.
     pub(crate) aim: Option<Cursor>,
     pub(crate) straight: Option<Straight>,
     /// The corner of a wall at which the stride ends, short of that tile.
     pub(crate) corner: Option<Place>,
-    pub(crate) progress: Progress,
     /// Only for a body that the game moves.
     pub(crate) headway: Option<Box<Headway>>,
     /// The tile of the last [`TileEntered`](crate::TileEntered), or where it set out.
     pub(crate) entered: Option<NavPos>,
-    /// The parent's space in the world's plane, and its inverse.
-    pub(crate) parent: Option<[Affine2; 2]>,
     pub(crate) has_complained: bool,
     /// The most that its group lets it walk, in tiles a second.
     pub(crate) pace_limit: Option<f32>,
@@ -113,6 +115,7 @@ impl NavMotion {
         self.headway.as_ref().is_some_and(|headway| headway.is_stuck)
     }
 
+    #[inline]
     pub(crate) fn set_velocity(&mut self, velocity: Vec2) {
         if self.velocity != velocity {
             (self.velocity, self.heading) = (velocity, Dir2::new(velocity).ok().or(self.heading));
@@ -129,16 +132,16 @@ impl NavMotion {
 
     #[inline]
     pub(crate) fn to_world(&self, local: Vec2) -> Vec2 {
-        self.parent.map_or(local, |[forward, _]| forward.transform_point2(local))
+        self.parent.as_deref().map_or(local, |[forward, _]| forward.transform_point2(local))
     }
 
     #[inline]
     pub(crate) fn to_local(&self, world: Vec2) -> Vec2 {
-        self.parent.map_or(world, |[_, inverse]| inverse.transform_point2(world))
+        self.parent.as_deref().map_or(world, |[_, inverse]| inverse.transform_point2(world))
     }
 
     #[inline]
     pub(crate) fn to_local_vector(&self, world: Vec2) -> Vec2 {
-        self.parent.map_or(world, |[_, inverse]| inverse.transform_vector2(world))
+        self.parent.as_deref().map_or(world, |[_, inverse]| inverse.transform_vector2(world))
     }
 }

@@ -8,9 +8,8 @@ use crate::Path;
 
 /// Lengths are in tiles. Toil is length times the factor by which a dear tile slows the agent.
 #[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
 pub(crate) struct Progress {
-    /// The path that was measured, and its first tile that the agent has not reached.
-    pub next: Option<(u64, Cursor)>,
     /// The length of what is left of the present stride, and the factor on it.
     pub stride: f32,
     pub stride_factor: f32,
@@ -20,6 +19,8 @@ pub(crate) struct Progress {
     /// The part of that which lies before the next tile, if the stride ends short of it.
     pub before_next: f32,
     pub speed: f32,
+    /// The path that was measured, and its first tile that the agent has not reached.
+    pub next: Option<(u64, Cursor)>,
     /// Whether it is the whole of a path on which the follower has not placed the agent yet.
     pub is_whole_path: bool,
 }

@@ -153,6 +153,8 @@ pub(crate) struct Disc {
     pub is_moved_by_game: bool,
     /// The tile on which its way was last measured in full. `None` calls for that again.
     pub measured_on: Option<tilenav::Pos>,
+    /// The last tile of its path that it had passed then.
+    pub reached: Option<tilenav::Cursor>,
     pub mover: Mover,
 }
 

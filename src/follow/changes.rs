@@ -35,9 +35,9 @@ pub(super) fn notice_changes<Who: QueryFilter>(
         let space = locator.affine(child_of.parent());
         let origin = space.transform_point3(Vec3::Z * transform.translation.z).truncate();
         let plane = Affine2::from_cols(space.x_axis.truncate(), space.y_axis.truncate(), origin);
-        if motion.parent.is_none_or(|[known, _]| known != plane) {
+        if motion.parent.as_deref().is_none_or(|[known, _]| *known != plane) {
             let inverse = if plane.matrix2.determinant() == 0.0 { Affine2::NAN } else { plane.inverse() };
-            (motion.parent, stride.phase) = (Some([plane, inverse]), Phase::Interrupted);
+            (motion.parent, stride.phase) = (Some(Box::new([plane, inverse])), Phase::Interrupted);
         }
     }
 }

@@ -13,7 +13,7 @@ pub(super) use stand_ins::stand_in_for_crowd;
 
 use super::report::Report;
 use crate::components::{Disc, Discs, RequestState};
-use crate::grid::Placement;
+use crate::grid::Placements;
 use crate::{FollowPath, NavGrid, NavLevel, NavMotion, NavVelocity, Path, Steering};
 
 #[derive(QueryData)]
@@ -49,25 +49,6 @@ impl AgentItem<'_, '_> {
     }
 }
 
-/// Looks up the placement of a level, which for most discs is that of the last one.
-struct Placements<'a> {
-    grid: &'a NavGrid,
-    last: Option<(NavLevel, &'a Placement)>,
-}
-
-impl<'a> Placements<'a> {
-    const fn new(grid: &'a NavGrid) -> Self {
-        Self { grid, last: None }
-    }
-
-    #[inline]
-    fn of(&mut self, level: NavLevel) -> Option<&'a Placement> {
-        self.last =
-            self.last.filter(|last| last.0 == level).or_else(|| Some((level, self.grid.placement(level)?)));
-        self.last.map(|last| last.1)
-    }
-}
-
 pub(super) fn want(
     (grid, time): (Res<NavGrid>, Res<Time>),
     mut discs: ResMut<Discs>,
@@ -75,17 +56,20 @@ pub(super) fn want(
     mut wanted: Local<Vec<[f32; 2]>>,
 ) {
     let (Discs { flock, owners, .. }, mut placements) = (&mut *discs, Placements::new(&grid));
-    let seconds = if grid.has_levels() { time.delta_secs() } else { -1.0 };
+    let (seconds, has_map) = (time.delta_secs(), grid.has_levels());
     // Discs share the work for their detours, so they go by their numbers and not in the order of the query.
-    wanted.clear();
-    wanted.extend(
-        owners.iter().map(|owner| owner.map_or([0.0; 2], |(id, _)| flock.want(&grid.map, id, seconds))),
-    );
-    for (mut disc, mut velocity) in &mut agents {
+    wanted.resize(owners.len(), [0.0; 2]);
+    for (wanted, owner) in wanted.iter_mut().zip(&*owners) {
+        *wanted = match owner {
+            Some((id, _)) if has_map => flock.want(&grid.map, *id, seconds),
+            _ => [0.0; 2],
+        };
+    }
+    agents.iter_mut().for_each(|(mut disc, mut velocity)| {
         let way = disc.id.zip(placements.of(disc.level));
         disc.given.wanted = way.map_or(Vec2::ZERO, |(id, level)| level.vector(wanted[id.index()].into()));
         velocity.wanted = disc.given.wanted;
-    }
+    });
 }
 
 pub(super) fn avoid(
@@ -94,15 +78,17 @@ pub(super) fn avoid(
     mut agents: Query<(&mut Disc, &mut NavVelocity), With<Steering>>,
 ) {
     let (flock, mut placements) = (&mut discs.flock, Placements::new(&grid));
-    for (disc, velocity) in agents.iter().filter(|(disc, velocity)| velocity.wanted != disc.given.wanted) {
-        if let Some((id, level)) = disc.id.zip(placements.of(disc.level)) {
+    agents.iter().for_each(|(disc, velocity)| {
+        if velocity.wanted != disc.given.wanted
+            && let Some((id, level)) = disc.id.zip(placements.of(disc.level))
+        {
             flock.set_wanted(id, level.lattice_vector(velocity.wanted).into());
         }
-    }
+    });
     flock.avoid(&grid.map, if grid.has_levels() { time.delta_secs() } else { 0.0 });
-    for (mut disc, mut velocity) in &mut agents {
+    agents.iter_mut().for_each(|(mut disc, mut velocity)| {
         let way = disc.id.zip(placements.of(disc.level));
         disc.given.steered = way.map_or(Vec2::ZERO, |(id, level)| level.vector(flock.velocity(id).into()));
         velocity.steered = disc.given.steered;
-    }
+    });
 }

@@ -4,7 +4,7 @@ use bevy_ecs_tilemap::map::{HexCoordSystem, IsoCoordSystem, TilemapType};
 use tilenav::crowd::Place;
 use tilenav::{Lattice, Pos};
 
-use crate::NavPos;
+use crate::{NavGrid, NavLevel, NavPos};
 
 /// Where a level's lattice lies in the world.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -132,5 +132,25 @@ impl Placement {
                 && frame(self) == frame(other)
                 && self.disagreement(other, other.base) < 1e-3
                 && !self.is_coarser_than(other)
+    }
+}
+
+/// Looks up the placement of a level, which for most agents is that of the last one.
+pub(crate) struct Placements<'a> {
+    pub grid: &'a NavGrid,
+    last: Option<(NavLevel, &'a Placement)>,
+}
+
+impl<'a> Placements<'a> {
+    pub const fn new(grid: &'a NavGrid) -> Self {
+        Self { grid, last: None }
+    }
+
+    #[inline(always)]
+    pub fn of(&mut self, level: NavLevel) -> Option<&'a Placement> {
+        if self.last.is_none_or(|last| last.0 != level) {
+            self.last = Some((level, self.grid.placement(level)?));
+        }
+        self.last.map(|last| last.1)
     }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use bevy::prelude::*;
 use bevy_ecs_tilemap::map::TilemapType;
-use bevy_tilenav::prelude::{AvoidOthers, Diagonals, FollowPath, Mover, NavGrid, NavPos, PathRequest};
+use bevy_tilenav::prelude::{AvoidOthers, Diagonals, FollowPath, Mover, NavGrid, NavMotion, NavPos, PathRequest};
 
 use crate::field::{Field, nav};
 use crate::table::Table;
@@ -82,11 +82,11 @@ pub fn arrivals(maps: &Path) -> Outcome {
 /// The map grows with the crowd, so that one open tile in twenty is taken.
 pub fn frame_cost(_: &Path) -> Outcome {
     let mut table =
-        Table::new(&["Agents", "Frame with avoidance, µs", "Without, µs", "Ratio", "With, ns an agent"]);
-    for count in [1250, 5000, 20_000] {
+        Table::new(&["Agents", "Frame with avoidance, µs", "Without, µs", "Ratio", "With, ns an agent", "Way left with, over without"]);
+    for count in [1250, 5000, 10_000, 20_000] {
         let field = Field::town(((count * 25) as f64).sqrt() as i32);
-        let mut times = [0.0; 2];
-        for (time, avoids) in times.iter_mut().zip([true, false]) {
+        let (mut times, mut ways_left) = ([0.0; 2], [0.0; 2]);
+        for ((time, left), avoids) in times.iter_mut().zip(&mut ways_left).zip([true, false]) {
             let (mut app, mut rng) =
                 (game::new(field.grid(TilemapType::Square)?), fastrand::Rng::with_seed(4));
             game::settle(&mut app);
@@ -106,10 +106,13 @@ pub fn frame_cost(_: &Path) -> Outcome {
             }
             game::answer_all(&mut app, |_| {});
             *time = game::frame_time(&mut app, 60);
+            (0..1200).for_each(|_| app.update());
+            let mut motions = app.world_mut().query::<&NavMotion>();
+            *left = motions.iter(app.world()).map(|motion| f64::from(motion.remaining_distance())).sum();
         }
         table.row(
             &count.to_string(),
-            [times[0], times[1], times[0] / times[1], 1e3 * times[0] / count as f64],
+            [times[0], times[1], times[0] / times[1], 1e3 * times[0] / count as f64, ways_left[0] / ways_left[1]],
         );
     }
     Ok(table)

@@ -288,6 +288,7 @@ impl Crowd {
     }
 
     /// The tile on which an agent's present step ends.
+    #[inline]
     pub fn destination(&self, id: AgentId) -> Option<Pos> {
         self.agent(id).map(|agent| agent.motion.to)
     }

@@ -48,7 +48,6 @@ use want::Pilot;
 use crate::crowd::Place;
 use crate::geometry::Vector;
 use crate::index::Graph;
-use crate::limits::MAX_DISC_STEP;
 use crate::rules::StepRules;
 use crate::store::FixedMap;
 use crate::{Cursor, Map, Mover, Pos, Revision};
@@ -132,10 +131,16 @@ impl Flock {
 
     #[inline]
     fn follow_map(&mut self, map: &Map) {
-        if std::mem::replace(&mut self.seen, map.revision()) != self.seen {
-            self.discs.iter_mut().flatten().for_each(|disc| disc.look_at_walls(map));
-            self.neighbours.follow_map(map);
+        if self.seen != map.revision() {
+            self.catch_up(map);
         }
+    }
+
+    #[cold]
+    fn catch_up(&mut self, map: &Map) {
+        self.seen = map.revision();
+        self.discs.iter_mut().flatten().for_each(|disc| disc.look_at_walls(map));
+        self.neighbours.follow_map(map);
     }
 
     /// Reads a disc's route, and returns the velocity that it wants for a frame of so many seconds.
@@ -164,31 +169,11 @@ impl Flock {
         let Self { discs, events, .. } = self;
         let disc =
             discs.get_mut(id.index())?.as_mut().filter(|disc| disc.build.control == Control::Steered)?;
-        let mut next = disc.next;
-        let is_far = || {
-            let ([x, y], [next_x, next_y]) =
-                (next.lattice.coordinates(disc.spot.pos), next.lattice.coordinates(next.pos));
-            (x - next_x).abs() + (y - next_y).abs() > 1
-        };
-        if instead.is_some() || next.pos != disc.spot.pos && is_far() {
-            let velocity =
-                instead.map_or(disc.velocity, |velocity| Vector::from_lattice(next.lattice, velocity));
-            let (step, mut walked) = ((velocity * seconds).or_zero().at_most(MAX_DISC_STEP), disc.spot);
-            let mut entered = Vec::new();
-            walked.slide(&rules_for(map, &disc.mover), step, disc.clearance(), 0.0, |pos| entered.push(pos));
-            next = if instead.is_some() { walked } else { next };
-            events.extend(
-                entered.into_iter().take_while(|&pos| pos != next.pos).map(|pos| (id, Event::Entered(pos))),
-            );
+        if instead.is_none() && disc.next.pos == disc.spot.pos {
+            let has_moved = std::mem::replace(&mut disc.spot.offset, disc.next.offset) != disc.next.offset;
+            return has_moved.then(|| disc.spot.place());
         }
-        if (next.pos, next.offset) == disc.here() {
-            return None;
-        }
-        if next.pos != disc.spot.pos {
-            events.push((id, Event::Entered(next.pos)));
-        }
-        disc.move_to(map, next);
-        Some(next.place())
+        disc.cross(map, instead, seconds, |pos| events.push((id, Event::Entered(pos))))
     }
 
     /// Takes what has happened since the last call.
@@ -200,6 +185,7 @@ impl Flock {
     }
 
     /// Where a disc is.
+    #[inline]
     pub fn place(&self, id: DiscId) -> Option<Place> {
         self.disc(id).map(|disc| disc.spot.place())
     }

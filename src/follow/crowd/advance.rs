@@ -9,6 +9,7 @@ use super::InCrowd;
 use crate::components::{Member, RequestState};
 use crate::follow::events::QueuedEvent;
 use crate::follow::report::{Frame, Report};
+use crate::grid::Placements;
 use crate::{FollowPath, NavCrowd, NavGrid, NavLevel, NavMotion, NavPos, Path};
 
 /// An agent that has gone round some tiles of its path is looked for on this many.
@@ -59,12 +60,21 @@ fn report(
         }
     }
     if !*is_paused {
-        agents.iter_mut().for_each(|mut agent| agent.show(frame, crowd));
+        let (mut placements, mut busy) = (Placements::new(&frame.grid), Vec::new());
+        agents.iter_mut().for_each(|mut agent| {
+            if !agent.glide(&mut placements, crowd) {
+                busy.push(agent.entity);
+            }
+        });
+        for entity in busy {
+            agents.get_mut(entity).into_iter().for_each(|mut agent| agent.show(frame, crowd));
+        }
     }
 }
 
 impl AgentItem<'_, '_> {
     fn hear(&mut self, frame: &mut Frame, crowd: &Crowd, id: AgentId, event: Event) {
+        self.member.step.take_if(|_| !matches!(event, Event::Entered(_)));
         match event {
             Event::Entered(pos) => {
                 frame.event_queue.push(self.entity, QueuedEvent::Entered(NavPos::of(pos)));

@@ -51,8 +51,14 @@ pub(crate) fn enlist(mut frame: Frame, mut agents: Query<Agent, InCrowd>) {
     }
     let moves = (frame.grid.identity, frame.grid.moves);
     let has_map_moved = std::mem::replace(&mut frame.crowd.grid_moves, moves) != moves;
-    let changed = agents.iter_mut().filter(|agent| has_map_moved || agent.has_changed(&frame.grid));
-    for entity in in_fixed_order(changed.map(|agent| agent.entity)) {
+    let mut changed = Vec::new();
+    // Unlike `filter`, this lets the compiler leave out the parts of an agent that are not read.
+    agents.iter_mut().for_each(|agent| {
+        if has_map_moved || agent.has_changed(&frame.grid) {
+            changed.push(agent.entity);
+        }
+    });
+    for entity in in_fixed_order(changed) {
         if let Ok(mut agent) = agents.get_mut(entity) {
             agent.enlist(&mut frame);
         }
@@ -69,10 +75,15 @@ pub(crate) fn enlist_again(In(stops): In<Vec<Stop>>, mut frame: Frame, mut agent
 }
 
 impl AgentItem<'_, '_> {
-    #[inline]
+    #[inline(always)]
     fn has_changed(&self, grid: &NavGrid) -> bool {
+        // The planner interrupts one that it holds, so the state of a plain walker's request need not be read.
+        let is_plain = self.member.demands == Demands::DRIVEN
+            && self.follow.is_some()
+            && self.request.is_none()
+            && self.member.step.is_some();
         self.stride.phase == Phase::Interrupted
-            || self.member.demands != self.demands()
+            || !is_plain && self.member.demands != self.demands()
             || self.member.shown != self.transform.translation.truncate()
             || self.member.id.is_none()
             || self.is_disabled
@@ -81,7 +92,7 @@ impl AgentItem<'_, '_> {
             || self.applied.is_some() && Applied::own_marks(self.applied, grid).next().is_some()
     }
 
-    #[inline]
+    #[inline(always)]
     fn demands(&self) -> Demands {
         Demands {
             is_driven: self.follow.is_some(),
@@ -101,7 +112,7 @@ impl AgentItem<'_, '_> {
             }
             return;
         }
-        self.stride.phase = Phase::Resting;
+        (self.stride.phase, self.member.step) = (Phase::Resting, None);
         // It was told to stop while it walked alone.
         if let Some(path) = self.path.take_if(|_| self.request_state.stops_on_next_tile) {
             frame.event_queue.push(self.entity, QueuedEvent::Stopped(path.id));

@@ -1,14 +1,14 @@
 //! Puts each agent where the crowd has it, or steers its physics body there.
 
 use bevy::prelude::*;
-use tilenav::Wrap;
 use tilenav::crowd::{AgentId, Crowd, Place};
+use tilenav::{Pos, Wrap};
 
 use super::advance::AgentItem;
 use super::leash;
 use crate::components::{Body, NextStand, ON_TILE, PASSING};
 use crate::follow::report::Frame;
-use crate::grid::Placement;
+use crate::grid::{Placement, Placements};
 use crate::{MotionState, NavPos};
 
 /// A physics body closes this share of the gap to its place each second, on top of its pace.
@@ -17,17 +17,41 @@ const CATCHING_UP: f32 = 8.0;
 const MOST_LAG: f32 = 0.5;
 
 impl AgentItem<'_, '_> {
-    #[inline]
+    /// Shows a plain walker, which is nearly everyone in any frame, and tells whether it was one.
+    #[inline(always)]
+    pub(super) fn glide(&mut self, placements: &mut Placements, crowd: &Crowd) -> bool {
+        let member = self.member.bypass_change_detection();
+        let Some((id, known)) = member.id.zip(member.step) else { return false };
+        let Some((place, to)) = crowd.place(id).zip(crowd.destination(id)) else { return false };
+        let is_plain = member.shown == self.transform.translation.truncate()
+            && [*self.level, NavPos::of(place.pos).level] == [member.level; 2]
+            && self.motion.state == MotionState::Walking;
+        let Some(placement) = placements.of(member.level).filter(|_| is_plain) else { return false };
+        if known != [place.pos, to] {
+            member.step = Some([place.pos, to]);
+            self.request_state.next_stand = Some(stand(place.pos, to, 0.0));
+        }
+        self.motion.progress.beyond = crowd.distance_left(id).into();
+        let world = placement.world(place.pos, Vec2::from(place.offset) + member.mover.to_centre());
+        let local = self.motion.to_local(world.truncate());
+        if local != member.shown && local.is_finite() {
+            (self.transform.translation, member.shown) = (local.extend(self.transform.translation.z), local);
+        }
+        self.motion.set_velocity(placement.vector(crowd.velocity(id).into()));
+        true
+    }
+
     pub(super) fn show(&mut self, frame: &mut Frame, crowd: &mut Crowd) {
         let Some((id, place)) = self.member.id.and_then(|id| Some((id, crowd.place(id)?))) else { return };
         let from = NavPos::of(place.pos);
         let leash = self.member.body.map_or(0.0, |_| leash(self.follow.speed(), frame.time.delta_secs()));
-        self.request_state.next_stand = crowd.destination(id).map(|tile| NextStand {
-            tile: NavPos::of(tile),
-            from,
-            leash,
-            is_binding: true,
-        });
+        let to = crowd.destination(id);
+        self.request_state.next_stand = to.map(|to| stand(place.pos, to, leash));
+        let is_plain = self.member.body.is_none()
+            && self.member.path_id.is_some()
+            && !self.follow.slows_on_dear_tiles
+            && crowd.allowance(id).is_none();
+        self.member.step = to.filter(|_| is_plain).map(|to| [place.pos, to]);
         self.measure(frame, crowd, id);
         // An observer may have moved it since it was enlisted.
         let is_undisturbed =
@@ -130,4 +154,9 @@ impl AgentItem<'_, '_> {
                 (crowd.distance_left(id).into(), toil.map(|toil| toil.as_secs_f64()));
         }
     }
+}
+
+#[inline]
+const fn stand(from: Pos, to: Pos, leash: f32) -> NextStand {
+    NextStand { tile: NavPos::of(to), from: NavPos::of(from), leash, is_binding: true }
 }

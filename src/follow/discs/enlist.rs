@@ -32,8 +32,14 @@ pub(crate) fn enlist(mut frame: Frame, mut discs: ResMut<Discs>, mut recruits: Q
     }
     let moves = (frame.grid.identity, frame.grid.moves);
     let has_map_moved = std::mem::replace(&mut discs.grid_moves, moves) != moves;
-    let changed = recruits.iter_mut().filter(|recruit| has_map_moved || recruit.has_changed(&frame.grid));
-    for entity in in_fixed_order(changed.map(|recruit| recruit.agent.entity)) {
+    let mut changed = Vec::new();
+    // Unlike `filter`, this lets the compiler leave out the parts of a recruit that are not read.
+    recruits.iter_mut().for_each(|recruit| {
+        if has_map_moved || recruit.has_changed(&frame.grid) {
+            changed.push(recruit.agent.entity);
+        }
+    });
+    for entity in in_fixed_order(changed) {
         if let Ok(mut recruit) = recruits.get_mut(entity) {
             recruit.enlist(&mut frame, &mut discs);
         }
@@ -58,7 +64,7 @@ pub(crate) fn enlist_again(
 }
 
 impl RecruitItem<'_, '_> {
-    #[inline]
+    #[inline(always)]
     fn has_changed(&self, grid: &NavGrid) -> bool {
         let AgentItem { disc, transform, steering, .. } = &self.agent;
         self.stride.phase == Phase::Interrupted

@@ -4,11 +4,11 @@ use bevy::prelude::*;
 use tilenav::crowd::Place;
 use tilenav::steer::{DiscId, Event, Flock};
 
-use super::{Agent, AgentItem, Placements};
+use super::{Agent, AgentItem};
 use crate::components::{Discs, NextStand};
 use crate::follow::events::QueuedEvent;
 use crate::follow::report::Frame;
-use crate::grid::Placement;
+use crate::grid::{Placement, Placements};
 use crate::{MotionState, NavGrid, NavPos};
 
 /// A disc with a standing order sets out again when the game has moved it further than this from where it rests.
@@ -19,30 +19,40 @@ pub(crate) fn apply(mut frame: Frame, mut discs: ResMut<Discs>, mut agents: Quer
         return;
     }
     let (Discs { flock, owners, .. }, mut placements) = (&mut *discs, Placements::new(&frame.grid));
-    for mut agent in &mut agents {
-        if let Some(id) = agent.disc.id {
-            agent.step(&mut placements, flock, id, frame.time.delta_secs());
+    let (seconds, mut unmeasured) = (frame.time.delta_secs(), Vec::new());
+    agents.iter_mut().for_each(|mut agent| {
+        if let Some(id) = agent.disc.id
+            && agent.step(&mut placements, flock, id, seconds)
+        {
+            unmeasured.push((agent.entity, id));
         }
+    });
+    for (entity, id) in unmeasured {
+        agents.get_mut(entity).into_iter().for_each(|mut agent| agent.measure(&frame.grid, flock, id));
     }
     let mut events: Vec<(DiscId, Event)> = flock.events().collect();
     events.sort_by_key(|event| event.0.index());
     for (id, event) in events {
-        let owner = owners.get(id.index()).copied().flatten();
-        if let Some(mut agent) = owner.and_then(|owner| agents.get_mut(owner.1).ok()) {
+        let Some(&Some((_, entity))) = owners.get(id.index()) else { continue };
+        if let Event::Entered(pos) = event {
+            frame.event_queue.push(entity, QueuedEvent::Entered(NavPos::of(pos)));
+        } else if let Ok(mut agent) = agents.get_mut(entity) {
             agent.hear(&mut frame, flock, id, event);
         }
     }
 }
 
 impl AgentItem<'_, '_> {
-    #[inline]
-    fn step(&mut self, placements: &mut Placements, flock: &mut Flock, id: DiscId, seconds: f32) {
+    /// Tells whether its way has to be measured again.
+    #[inline(always)]
+    fn step(&mut self, placements: &mut Placements, flock: &mut Flock, id: DiscId, seconds: f32) -> bool {
         let (grid, steered) = (placements.grid, self.velocity.steered);
         let is_shown =
             self.is_undisturbed() && self.follow.as_ref().is_some_and(|follow| follow.crossing.is_none());
         let Some(level) = placements.of(self.disc.level).filter(|_| is_shown) else {
             let is_free = self.follow.is_none();
-            return self.motion.set_velocity(if is_free { steered } else { Vec2::ZERO });
+            self.motion.set_velocity(if is_free { steered } else { Vec2::ZERO });
+            return false;
         };
         let instead = (steered != self.disc.given.steered).then(|| level.lattice_vector(steered).into());
         let moved = flock.apply(&grid.map, id, instead, seconds);
@@ -54,15 +64,20 @@ impl AgentItem<'_, '_> {
             self.motion.velocity = if steered.is_finite() { steered } else { Vec2::ZERO };
             self.turn(level, flock.heading(id));
         }
-        // Within a tile only the distance changes, which spares a look at the path.
-        if self.disc.measured_on.is_none_or(|known| moved.is_some_and(|place| place.pos != known)) {
-            self.disc.measured_on = flock.place(id).map(|place| place.pos);
-            self.measure(grid, flock, id);
-        }
         self.motion.progress.stride = flock.distance_left(id) - self.motion.progress.beyond as f32;
+        // Within a tile only the distance changes, which spares a look at the path.
+        let has_left =
+            self.disc.measured_on.is_none_or(|known| moved.is_some_and(|place| place.pos != known));
+        if !has_left {
+            return false;
+        }
+        let was_measured = self.disc.measured_on.is_some();
+        self.disc.measured_on = flock.place(id).map(|place| place.pos);
+        let reached = flock.reached(id);
+        std::mem::replace(&mut self.disc.reached, reached) != reached || reached.is_none() || !was_measured
     }
 
-    #[inline]
+    #[inline(always)]
     fn show(&mut self, placements: &mut Placements, place: Place) {
         let level = NavPos::of(place.pos).level;
         let Some(placement) = placements.of(level) else { return };
@@ -76,9 +91,11 @@ impl AgentItem<'_, '_> {
         (disc.shown, disc.level, disc.has_jumped) = (self.transform.translation.truncate(), level, false);
     }
 
-    #[inline]
+    #[inline(always)]
     fn turn(&mut self, level: &Placement, heading: [f32; 2]) {
-        let Ok(heading) = Dir2::new(level.vector(heading.into())) else { return };
+        let Some(heading) = level.vector(heading.into()).try_normalize().map(Dir2::new_unchecked) else {
+            return;
+        };
         self.motion.heading = Some(heading);
         if let Some(front) = self.steering.front()
             && let Ok(local) = Dir2::new(self.motion.to_local_vector(*heading))
@@ -122,7 +139,6 @@ impl AgentItem<'_, '_> {
     fn hear(&mut self, frame: &mut Frame, flock: &Flock, id: DiscId, event: Event) {
         let is_on_path = self.path.as_ref().is_some_and(|path| Some(path.id) == self.disc.path_id);
         match event {
-            Event::Entered(pos) => frame.event_queue.push(self.entity, QueuedEvent::Entered(NavPos::of(pos))),
             Event::Jumped if self.is_undisturbed() => {
                 if let Some(place) = flock.place(id) {
                     self.show(&mut Placements::new(&frame.grid), place);

@@ -107,7 +107,7 @@ impl Crowd {
         agent.progress.shortest = (agent.progress.shortest + cells.len()).saturating_sub(agent.route.len());
         self.depart(id);
         self.set_route(id, &cells);
-        self.ask_for_route(id);
+        self.ask_for_better_route(id);
         self.wake_soon(id);
     }
 

@@ -21,6 +21,10 @@ const TOLERANCE: f32 = 0.12;
 /// A route is priced again after this many steps, for this many steps ahead.
 const ROUTE_LIFE: u32 = 16;
 const HORIZON: usize = 160;
+/// In a larger crowd each agent's turn would come once in many seconds, which gains nothing. There only those who are
+/// held up get a new route, and only for the next few steps.
+const MOST_ROUTED: usize = 4000;
+const NEAR_HORIZON: usize = 16;
 
 // Tolls, in steps. They were fitted to random draws on the maps of Stern et al. 2019.
 /// For each route that comes the other way.
@@ -158,6 +162,17 @@ impl Crowd {
         let agent = &mut self.agents[id.index()];
         agent.route_age += 1;
         if agent.route_age >= ROUTE_LIFE {
+            self.ask_for_better_route(id);
+        }
+    }
+
+    fn is_very_large(&self) -> bool {
+        self.agents.len() - self.vacant.len() > MOST_ROUTED
+    }
+
+    /// For one that is not badly held up. In a very large crowd it goes without.
+    pub(super) fn ask_for_better_route(&mut self, id: AgentId) {
+        if !self.is_very_large() {
             self.ask_for_route(id);
         }
     }
@@ -201,6 +216,7 @@ impl Crowd {
 
     /// Replaces the next stretch of the route with the cheapest way through the traffic.
     pub(super) fn reroute(&mut self, map: &Map, id: AgentId) {
+        let horizon = if self.is_very_large() { NEAR_HORIZON } else { HORIZON };
         let agent = &mut self.agents[id.index()];
         agent.route_age = 0;
         if agent.keeps_to_path && agent.has_order && agent.progress.remedies == 0 {
@@ -212,7 +228,7 @@ impl Crowd {
             return;
         };
         let effort = agent.progress.remedies.saturating_sub(1).min(4);
-        let kept = old_len.saturating_sub(HORIZON << effort).max(1);
+        let kept = old_len.saturating_sub(horizon << effort).max(1);
         let goal = [agent.route[kept - 1].cell];
         if self.has_clear_run(id, kept) {
             self.credit.routes -= STOP_WORK * (old_len - kept) as i64;

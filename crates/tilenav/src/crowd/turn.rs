@@ -167,8 +167,10 @@ impl Crowd {
                 agent.rank = Rank::new(self.now, agent.route.len(), agent.beat());
             }
             if agent.has_order || remedies < HOMESICKNESS {
-                self.ask_for_route(id);
-                if remedies >= 1 {
+                if remedies == 0 {
+                    self.ask_for_better_route(id);
+                } else {
+                    self.ask_for_route(id);
                     self.consider_bypass(id);
                 }
             } else {

@@ -41,6 +41,7 @@ impl Lattice {
     }
 
     /// A tile's lattice coordinates: axial on hexes. World positions are an affine image of these.
+    #[inline]
     pub fn coordinates(self, pos: Pos) -> [i32; 2] {
         let Point { x, y } = self.point(pos);
         [x, y]

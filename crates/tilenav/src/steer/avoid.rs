@@ -6,9 +6,10 @@ use super::disc::{Activity, AimKind, Control, Disc};
 use super::dodge::{LOOKS_EVERY, dodge};
 use super::touch::TOUCHING;
 use super::{CREDIT, DiscId, Flock, rules_for};
-use crate::Map;
+use crate::crowd::Place;
 use crate::geometry::Vector;
 use crate::limits::MAX_DISC_STEP;
+use crate::{Map, Pos};
 
 /// Tiles a second by which a disc that overlaps a wall gets clear of it.
 const RELIEF: f32 = 2.0;
@@ -75,17 +76,52 @@ impl Disc {
     }
 
     /// Works out where a step ends, and returns what the walls leave of it.
-    #[inline]
+    #[inline(always)]
     fn try_step(&mut self, map: &Map, step: Vector, relief: f32) -> Vector {
         self.next = self.spot;
         if self.spot.walls.is_empty() && self.spot.stays_on_tile(self.spot.offset + step) {
             self.next.offset += step;
             return step;
         }
+        self.slide(map, step, relief)
+    }
+
+    #[inline(never)]
+    fn slide(&mut self, map: &Map, step: Vector, relief: f32) -> Vector {
         let (rules, clearance) = (rules_for(map, &self.mover), self.clearance());
         self.next.slide(&rules, step, clearance, relief, |_| {});
         let level = rules.layout().level(self.spot.pos.level);
         level.map_or(step, |level| self.spot.way_to(level.shape, self.next.pos, self.next.offset))
+    }
+
+    /// Takes a step that may leave its tile, and tells of each tile that it enters. Returns its place if it has moved.
+    #[inline(never)]
+    pub(super) fn cross(
+        &mut self,
+        map: &Map,
+        instead: Option<[f32; 2]>,
+        seconds: f32,
+        mut enter: impl FnMut(Pos),
+    ) -> Option<Place> {
+        let mut next = self.next;
+        let [[x, y], [next_x, next_y]] = [self.spot.pos, next.pos].map(|pos| next.lattice.coordinates(pos));
+        if instead.is_some() || (x - next_x).abs() + (y - next_y).abs() > 1 {
+            let velocity =
+                instead.map_or(self.velocity, |velocity| Vector::from_lattice(next.lattice, velocity));
+            let (step, mut walked) = ((velocity * seconds).or_zero().at_most(MAX_DISC_STEP), self.spot);
+            let mut entered = Vec::new();
+            walked.slide(&rules_for(map, &self.mover), step, self.clearance(), 0.0, |pos| entered.push(pos));
+            next = if instead.is_some() { walked } else { next };
+            entered.into_iter().take_while(|&pos| pos != next.pos).for_each(&mut enter);
+        }
+        if (next.pos, next.offset) == self.here() {
+            return None;
+        }
+        if next.pos != self.spot.pos {
+            enter(next.pos);
+        }
+        self.move_to(map, next);
+        Some(next.place())
     }
 
     /// Returns the step that the walls leave of a velocity.

@@ -31,7 +31,7 @@ pub(super) enum Stance {
 }
 
 impl Body {
-    #[inline]
+    #[inline(always)]
     pub fn of(id: DiscId, disc: &Disc, reach: f32) -> Self {
         let (to_centre, RightOfWay { lasts, .. }) = (f64::from(disc.to_centre()), disc.gives_way_to);
         let stance = match disc.activity {

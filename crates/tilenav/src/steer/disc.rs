@@ -270,6 +270,7 @@ impl Disc {
         self.forget_progress();
     }
 
+    #[inline]
     pub fn here(&self) -> (Pos, Vector) {
         (self.spot.pos, self.spot.offset)
     }

@@ -37,6 +37,7 @@ impl Spot {
         Self { offset: Vector::from_lattice(spot.lattice, place.offset).or_zero().at_most(1.0), ..spot }
     }
 
+    #[inline]
     pub fn place(&self) -> Place {
         Place { pos: self.pos, offset: self.offset.to_lattice(self.lattice) }
     }
