@@ -1,11 +1,15 @@
 //! Maps from Tiled and LDtk. One component on the map entity makes it navigable.
 //!
-//! The grid is read from the editor's file, again whenever the loader reloads it. To change such a
-//! map in the running game, use obstacles, links, or a tilemap of your own on top.
+//! The grid is read again whenever the loader reloads the file, and follows what the game does to the loader's tiles and objects.
 
 #[cfg(feature = "ldtk")]
 mod ldtk;
+mod live;
+mod names;
+mod outline;
+mod progress;
 mod reading;
+mod sides;
 #[cfg(feature = "tiled")]
 mod tiled;
 
@@ -13,6 +17,7 @@ use bevy::ecs::schedule::InternedScheduleLabel;
 use bevy::prelude::*;
 #[cfg(feature = "ldtk")]
 pub use ldtk::{LdtkMatch, NavLdtk};
+pub use names::EditorNames;
 #[cfg(feature = "tiled")]
 pub use tiled::{NavTiled, TiledMatch};
 
@@ -45,7 +50,7 @@ impl EditorGrid {
     }
 }
 
-/// A map could not be loaded, or a rule names something that it lacks. The cause is logged, and
+/// A map could not be loaded or read. The cause is logged, and
 /// while there is no other map, requests fail with it.
 #[derive(Event, Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -56,18 +61,30 @@ pub struct NavMapFailed {
     pub cause: String,
 }
 
+/// A map has been read, but perhaps not as you meant: a rule names something that it lacks or can never match, or the
+/// loader draws it differently from the editor. Each message is logged and triggered once.
+#[derive(Event, Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct NavMapWarning {
+    /// The marked entity.
+    pub map: Entity,
+    /// What is doubtful, and what to do about it.
+    pub message: String,
+}
+
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 struct ReadEditors;
 
 pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
-    app.init_resource::<reading::Progress>()
+    let follow = (progress::publish, live::follow_edits.run_if(any_with_component::<live::LiveMap>));
+    app.init_resource::<progress::Progress>()
+        .init_resource::<live::KnownTiles>()
         .configure_sets(schedule, ReadEditors.in_set(NavSystems::Sync).before(ReadWorld))
-        .add_systems(
-            schedule,
-            reading::publish.after(ReadEditors).before(ReadWorld).in_set(NavSystems::Sync),
-        );
+        .add_systems(schedule, follow.after(ReadEditors).before(ReadWorld).in_set(NavSystems::Sync))
+        .add_systems(First, live::remember_removals.before(NavSystems::Sync));
     #[cfg(feature = "tiled")]
     app.register_type::<NavTiled>()
+        .add_systems(First, tiled::register_assets.run_if(tiled::lacks_assets).ambiguous_with_all())
         .add_systems(schedule, tiled::read_maps.in_set(ReadEditors).ambiguous_with(ReadEditors));
     #[cfg(feature = "ldtk")]
     app.register_type::<NavLdtk>()

@@ -16,8 +16,8 @@ mod sources;
 pub use components::{
     Arrived, AvoidOthers, ExtraCost, FlowField, FollowPath, Footprint, Formation, FormationMembers, Goal,
     GoalTarget, HoldGround, InFormation, LinkReached, MotionState, Mover, NavCommands, NavCrowd, NavLevel,
-    NavLink, NavMotion, NavObstacle, NavPos, NavTeam, NavTile, NavTilemap, NavVelocity, NoPath, Path,
-    PathFailed, PathFound, PathRequest, Steering, Stuck, TileEntered, TourStopReached, Unstuck,
+    NavLink, NavMotion, NavObstacle, NavPos, NavTeam, NavTile, NavTileArray, NavTilemap, NavVelocity, NoPath,
+    Path, PathFailed, PathFound, PathRequest, Steering, Stuck, TileEntered, TourStopReached, Unstuck,
 };
 pub use grid::{GridLayout, MovementRange, NavGrid, NavQuery, SearchStepper};
 pub use plugin::TileNavPlugin;
@@ -40,7 +40,7 @@ pub mod prelude {
     #[cfg(feature = "debug")]
     pub use crate::debug::{NavDebug, NavDebugPlugin};
     #[cfg(any(feature = "tiled", feature = "ldtk"))]
-    pub use crate::editors::{EditorGrid, NavMapFailed};
+    pub use crate::editors::{EditorGrid, EditorNames, NavMapFailed, NavMapWarning};
     #[cfg(feature = "ldtk")]
     pub use crate::editors::{LdtkMatch, NavLdtk};
     #[cfg(feature = "tiled")]
@@ -49,8 +49,9 @@ pub mod prelude {
         Arrived, AvoidOthers, Diagonals, ExtraCost, FlowField, FollowPath, Footprint, Formation,
         FormationMembers, Goal, GridLayout, Heuristic, HoldGround, InFormation, LinkReached, MotionState,
         MovementRange, Mover, NavCommands, NavCrowd, NavDirection, NavGrid, NavLevel, NavLink, NavMotion,
-        NavMoveSystems, NavObstacle, NavPos, NavQuery, NavSettings, NavSystems, NavTeam, NavTile, NavTilemap,
-        NavTilesChanged, NavVelocity, NoPath, Path, PathError, PathFailed, PathFound, PathRequest, Steering,
-        Stuck, Terrain, TileEntered, TileNavPlugin, TourStopReached, Unstuck, Wrap,
+        NavMoveSystems, NavObstacle, NavPos, NavQuery, NavSettings, NavSystems, NavTeam, NavTile,
+        NavTileArray, NavTilemap, NavTilesChanged, NavVelocity, NoPath, Path, PathError, PathFailed,
+        PathFound, PathRequest, Steering, Stuck, Terrain, TileEntered, TileNavPlugin, TourStopReached,
+        Unstuck, Wrap,
     };
 }

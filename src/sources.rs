@@ -4,6 +4,8 @@ mod announce;
 mod applied;
 mod base;
 mod changes;
+#[cfg(feature = "tilemap_chunk")]
+mod chunks;
 mod indexes;
 mod layer;
 mod layers;
@@ -17,7 +19,7 @@ pub(crate) use applied::lift_from_agents;
 use bevy::ecs::schedule::InternedScheduleLabel;
 use bevy::prelude::*;
 #[cfg(any(feature = "tiled", feature = "ldtk"))]
-pub(crate) use layer::{DenseTiles, Geometry};
+pub(crate) use changes::for_each_changed;
 
 use crate::components::{MoversInUse, RepaintedTiles, Unapplied};
 use crate::grid::update_fields;
@@ -47,4 +49,9 @@ pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
         .register_type::<FlowField>()
         .add_systems(schedule, stages.in_set(ReadWorld).in_set(NavSystems::Sync))
         .add_systems(First, tiles::remember_removals.before(NavSystems::Sync));
+    #[cfg(feature = "tilemap_chunk")]
+    app.add_systems(
+        schedule,
+        chunks::read_chunks.before(ReadWorld).in_set(NavSystems::Sync).ambiguous_with_all(),
+    );
 }

@@ -40,3 +40,7 @@ pub(crate) fn recheck(mut world: DeferredWorld, context: HookContext) {
         recheck.0.push(context.entity);
     }
 }
+
+/// Marks an obstacle or a link that stands for its parent, and so does not count while that is disabled.
+#[derive(Component)]
+pub(crate) struct PartOfParent;

@@ -1,91 +1,93 @@
 //! What both editors do with a map once they have read it.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use bevy::asset::{RecursiveDependencyLoadState, UntypedAssetId};
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::SystemParam;
 use bevy::math::Affine3A;
 use bevy::prelude::*;
+use tilenav::limits::MAX_FOOTPRINT;
+use tilenav::{MapError, Pos, Shape};
 
-use super::{EditorGrid, NavMapFailed};
-use crate::grid::Locator;
-use crate::grid::Placement;
-use crate::sources::DenseTiles;
-use crate::{Footprint, NavGrid, NavLink, NavObstacle, NavPos, NavTilemap};
+use super::live::{Cells, KnownTiles, LiveMap, ThinWalls, TileEntity};
+use super::outline::Cover;
+use super::progress::Progress;
+use super::sides::side_between;
+use super::{EditorGrid, EditorNames};
+use crate::components::{Geometry, PartOfParent};
+use crate::grid::{Locator, Placement};
+use crate::{Footprint, NavLevel, NavLink, NavObstacle, NavPos, NavTileArray, NavTilemap};
 
-/// One Tiled map or LDtk level.
+/// Where the cells of one Tiled map or LDtk level are, in the grid and in the space of its entity.
+#[derive(Clone, Copy)]
+pub(super) struct Frame {
+    pub geometry: Geometry,
+    pub shape: Shape,
+    pub placement: Placement,
+}
+
+impl Frame {
+    pub fn new(geometry: Geometry, corner: NavPos) -> Result<Self, String> {
+        let first_tile = Affine3A::from_translation(geometry.origin.extend(0.0));
+        let placement = Placement::new(geometry.map_type, geometry.grid_size, corner, first_tile)
+            .ok_or_else(|| MapError::InvalidPlacement.to_string())?;
+        let shape = Shape::new(geometry.size.x, geometry.size.y).at(corner.core()).lattice(placement.lattice);
+        shape.check().map_err(|error| error.to_string())?;
+        Ok(Self { geometry, shape, placement })
+    }
+
+    /// A point of the entity's space, in lattice coordinates from the first tile.
+    pub fn lattice_point(&self, point: Vec2) -> Vec2 {
+        self.placement.lattice_vector(point - self.geometry.origin)
+    }
+}
+
 pub(super) struct Reading {
-    pub dense_tiles: DenseTiles,
-    pub corner: NavPos,
-    pub cells: EditorGrid,
-    /// Each goes under the entity that the loader made for its object.
-    pub props: Vec<(Option<Entity>, Prop)>,
+    pub frame: Frame,
+    pub editor_grid: EditorGrid,
+    pub cells: Box<dyn Cells>,
+    /// The loader's tilemaps, and any other entities that the cells ask about.
+    pub wholes: Vec<Entity>,
+    /// The entity of each object, or the map's if the loader spawns none, and what it stands for.
+    pub objects: Vec<(Entity, Meaning)>,
 }
 
-pub(super) enum Prop {
-    /// By its bottom-left tile.
-    Obstacle(NavPos, UVec2),
-    Link(NavLink),
+#[derive(Default)]
+pub(super) struct Meaning {
+    pub cover: Cover,
+    pub links: Vec<NavLink>,
 }
 
-/// The props that were spawned for a map that has been read.
+/// The obstacles and links that were spawned for a map that has been read.
 #[derive(Component)]
 pub(super) struct Props(Vec<Entity>);
 
-#[derive(Resource, Default)]
-pub(super) struct Progress {
-    /// Whether any marked map was still loading in this run.
-    pub is_loading: bool,
-    /// A failure outlives its entity, until a map is marked or read.
-    failures: BTreeMap<Entity, String>,
-    unannounced: Vec<NavMapFailed>,
+/// What an object was given when its map was first read, which new rules go by although it has moved since.
+#[derive(Component, Clone, Copy)]
+struct FirstRead {
+    place: Affine3A,
+    level: NavLevel,
 }
 
-impl Progress {
-    pub fn fail(&mut self, map: Entity, cause: String) {
-        if self.failures.insert(map, cause.clone()).as_ref() != Some(&cause) {
-            error!("the map {map} is not navigable: {cause}");
-            self.unannounced.push(NavMapFailed { map, cause });
-        }
-    }
-
-    /// Whether an asset and all that it needs are there. A failure is recorded.
-    pub fn is_loaded(&mut self, server: &AssetServer, map: Entity, asset: impl Into<UntypedAssetId>) -> bool {
-        match server.get_recursive_dependency_load_state(asset) {
-            Some(RecursiveDependencyLoadState::Failed(error)) => {
-                self.fail(map, error.to_string());
-                false
-            }
-            state => state.is_none_or(|state| state.is_loaded()),
-        }
-    }
-
-    /// Makes requests wait for a map that has nothing in the grid yet.
-    pub fn wait_for(&mut self, map: Entity) {
-        self.is_loading |= !self.failures.contains_key(&map);
-    }
-}
-
-pub(super) fn publish(mut commands: Commands, mut grid: ResMut<NavGrid>, mut progress: ResMut<Progress>) {
-    let (is_loading, failure) = (std::mem::take(&mut progress.is_loading), progress.failures.values().next());
-    if (grid.is_loading, grid.load_failure.as_ref()) != (is_loading, failure) {
-        (grid.is_loading, grid.load_failure) = (is_loading, failure.cloned());
-    }
-    progress.unannounced.drain(..).for_each(|failure| commands.trigger(failure));
-}
+type Imported = (NavTileArray, NavTilemap, EditorGrid, LiveMap, Props);
 
 #[derive(SystemParam)]
 pub(super) struct Importer<'w, 's> {
     pub commands: Commands<'w, 's>,
     pub progress: ResMut<'w, Progress>,
-    locator: Locator<'w, 's>,
+    pub locator: Locator<'w, 's>,
+    pub children: Query<'w, 's, &'static Children, Allow<Disabled>>,
+    known: ResMut<'w, KnownTiles>,
     props: Query<'w, 's, &'static Props>,
-    all_dense_tiles: Query<'w, 's, (), With<DenseTiles>>,
+    tiles: Query<'w, 's, TileEntity>,
+    objects: Query<'w, 's, (Option<&'static FirstRead>, Option<&'static NavLevel>), Allow<Disabled>>,
 }
 
 impl Importer<'_, '_> {
     pub fn is_in_grid(&self, entity: Entity) -> bool {
-        self.all_dense_tiles.contains(entity)
+        self.props.contains(entity)
+    }
+
+    pub fn children_of(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        self.children.get(entity).into_iter().flatten().copied()
     }
 
     /// Drops the failures of maps that are gone, and this one's own.
@@ -93,45 +95,101 @@ impl Importer<'_, '_> {
         self.progress.failures.retain(|&map, _| map != marked && self.locator.exists(map));
     }
 
+    pub fn publish_names(&mut self, marked: Entity, names: EditorNames) {
+        self.progress.names.add_all(&names);
+        self.commands.entity(marked).try_insert(names);
+    }
+
     /// Puts a reading in place of the entity's last one. `marked` is the entity with the rules.
     pub fn import(&mut self, marked: Entity, entity: Entity, reading: Result<Reading, String>) {
+        let is_first = !self.is_in_grid(entity);
         for &prop in self.props.get(entity).into_iter().flat_map(|props| &props.0) {
             self.commands.entity(prop).try_despawn();
         }
-        let Reading { dense_tiles, corner, cells, props } = match reading {
+        let Reading { frame, editor_grid, cells, wholes, objects } = match reading {
             Ok(reading) => reading,
             Err(cause) => {
-                self.commands.entity(entity).try_remove::<(DenseTiles, NavTilemap, EditorGrid, Props)>();
+                self.commands.entity(entity).try_remove::<Imported>();
                 return self.progress.fail(marked, cause);
             }
         };
         self.start_over(marked);
-        let geometry = dense_tiles.geometry;
-        let frame = self.locator.affine(entity) * Affine3A::from_translation(geometry.origin.extend(0.0));
-        let placement = Placement::new(geometry.map_type, geometry.grid_size, corner, frame);
-        let spawn = |(owner, prop): (Option<Entity>, Prop)| {
-            let owner = owner.filter(|&owner| self.locator.exists(owner)).unwrap_or(entity);
-            Some(match prop {
-                Prop::Link(link) => self.commands.spawn((link, ChildOf(owner))).id(),
-                Prop::Obstacle(anchor, size) => {
-                    let (footprint, space) = (Footprint::rect(size.x, size.y), self.locator.affine(owner));
-                    let centre = placement?.world(anchor.core(), footprint.to_centre());
-                    let local = (space.matrix3.determinant() != 0.0)
-                        .then(|| space.inverse().transform_point3(centre))?;
-                    let parts = (
-                        NavObstacle::new(footprint),
-                        Transform::from_translation(local),
-                        anchor.level,
-                        ChildOf(owner),
-                    );
-                    self.commands.spawn(parts).id()
-                }
-            })
-        };
-        let props = Props(props.into_iter().filter_map(spawn).collect());
+        let (mut props, mut walls) = (Vec::new(), Vec::new());
+        for (owner, meaning) in objects {
+            self.import_object(&frame, [entity, owner], meaning, &mut props, &mut walls);
+        }
+        let mut tiles: Vec<Entity> = wholes.iter().flat_map(|&whole| self.children_of(whole)).collect();
+        // Tiles that the game has spawned need not be children of their tilemap.
+        if !is_first {
+            tiles.extend(self.known.maps.iter().filter(|entry| *entry.1 == entity).map(|entry| entry.0));
+        }
+        let mut live = LiveMap::new(cells, (frame.shape, frame.placement), wholes.into_iter(), walls);
+        for tile in tiles {
+            live.update(tile, self.tiles.get(tile).ok().as_ref());
+            if self.tiles.contains(tile) || self.locator.is_disabled(tile) {
+                self.known.maps.insert(tile, entity);
+            }
+        }
+        let (array, corner) =
+            (NavTileArray::of(frame.geometry, live.finish_reading()), NavPos::of(frame.shape.corner));
         let config = NavTilemap::default().offset(IVec2::new(corner.x, corner.y)).level(corner.level);
-        self.commands.entity(entity).try_insert((dense_tiles, config, cells, props));
+        self.commands.entity(entity).try_insert((array, config, editor_grid, live, Props(props)));
     }
+
+    fn import_object(
+        &mut self,
+        frame: &Frame,
+        [map, owner]: [Entity; 2],
+        Meaning { cover, links }: Meaning,
+        props: &mut Vec<Entity>,
+        walls: &mut Vec<ThinWalls>,
+    ) {
+        // The game has despawned it.
+        let Ok((first_read, own_level)) = self.objects.get(owner) else { return };
+        let level = NavPos::of(frame.shape.corner).level;
+        let place = first_read.map_or_else(|| self.locator.relative(owner, map), |first| first.place);
+        let given = first_read.map(|first| first.level).unwrap_or_default();
+        if owner != map {
+            self.commands.entity(owner).try_insert(FirstRead { place, level });
+            // One that the game has put on another level stays there.
+            if level != given && own_level.copied().unwrap_or_default() == given {
+                self.commands.entity(owner).try_insert(level);
+            }
+        }
+        let part = || (PartOfParent, ChildOf(owner));
+        props.extend(links.into_iter().map(|link| self.commands.spawn((link, part())).id()));
+        for (anchor, footprint) in footprints(&frame.shape, &cover) {
+            let centre = frame.placement.world(anchor, footprint.to_centre());
+            let local = Transform::from_translation(place.inverse().transform_point3(centre));
+            if local.is_finite() {
+                props.push(self.commands.spawn((NavObstacle::new(footprint), local, level, part())).id());
+            }
+        }
+        let both_ways = cover.walls.iter().flat_map(|&[a, b]| [[a, b], [b, a]]);
+        let sides: Vec<_> = both_ways
+            .filter_map(|beside| Some((beside[0], side_between(frame.shape.lattice, beside)?)))
+            .collect();
+        if !sides.is_empty() {
+            walls.push(ThinWalls { owner, rest: place.translation.truncate(), sides, shift: None });
+        }
+    }
+}
+
+/// Few rectangles that make up the covered tiles, each by its bottom-left tile. On hexes a row is not straight.
+fn footprints(map: &Shape, cover: &Cover) -> Vec<(Pos, Footprint)> {
+    let longest = if map.lattice.is_hex() { 1 } else { MAX_FOOTPRINT as i32 };
+    let (mut left, mut footprints) = (cover.tiles.clone(), Vec::new());
+    while let Some(&anchor) = left.first() {
+        let at = |x, y| Pos { x: anchor.x + x, y: anchor.y + y, ..anchor };
+        let width = (0..longest).take_while(|&x| left.contains(&at(x, 0))).count() as i32;
+        let height =
+            (0..longest).take_while(|&y| (0..width).all(|x| left.contains(&at(x, y)))).count() as i32;
+        for cell in 0..width * height {
+            left.remove(&at(cell % width, cell / width));
+        }
+        footprints.push((anchor, Footprint::rect(width as u32, height as u32)));
+    }
+    footprints
 }
 
 /// Takes an entity and its children out of the grid, when its rules are removed.
@@ -142,22 +200,10 @@ pub(super) fn withdraw(mut entity: EntityWorldMut) {
             let Some(props) = world.get_entity_mut(map).ok().and_then(|mut map| map.take::<Props>()) else {
                 continue;
             };
-            world.entity_mut(map).remove::<(DenseTiles, NavTilemap, EditorGrid)>();
+            world.entity_mut(map).remove::<Imported>();
             for prop in props.0 {
                 world.try_despawn(prop).ok();
             }
         }
     });
-}
-
-/// Checks that a file has something that a rule names.
-pub(super) fn require(kind: &str, name: &str, known: &BTreeSet<String>) -> Result<(), String> {
-    if known.contains(name) {
-        return Ok(());
-    }
-    let list: Vec<String> = known.iter().map(|name| format!("`{name}`")).collect();
-    Err(format!(
-        "a rule names the {kind} `{name}`, but the file has {}",
-        if list.is_empty() { "none".into() } else { list.join(", ") }
-    ))
 }

@@ -1,5 +1,6 @@
 //! Where entities are now. `GlobalTransform` is a frame late, and unset in the frame of a spawn.
 
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::SystemParam;
 use bevy::math::Affine3A;
 use bevy::prelude::*;
@@ -14,6 +15,8 @@ const DEEPEST: usize = 256;
 #[derive(SystemParam)]
 pub(crate) struct Locator<'w, 's> {
     nodes: Query<'w, 's, (Option<&'static Transform>, Option<&'static ChildOf>)>,
+    /// What is under a disabled parent is still where that puts it.
+    ancestors: Query<'w, 's, (Option<&'static Transform>, Option<&'static ChildOf>), Allow<Disabled>>,
     bodies: Query<'w, 's, (Option<&'static NavLevel>, Option<&'static NavObstacle>)>,
     movers: Query<'w, 's, AnyOf<(&'static FittedMover, &'static Mover)>>,
     followers: Query<'w, 's, &'static FollowPath>,
@@ -24,16 +27,27 @@ impl Locator<'_, '_> {
         self.nodes.contains(entity)
     }
 
+    pub fn is_disabled(&self, entity: Entity) -> bool {
+        !self.exists(entity) && self.ancestors.contains(entity)
+    }
+
     /// From the entity's space to the world's. A missing `Transform` changes nothing.
     pub fn affine(&self, entity: Entity) -> Affine3A {
-        let parent_of = |node: &(Option<&Transform>, Option<&ChildOf>)| self.nodes.get(node.1?.parent()).ok();
-        let lineage = std::iter::successors(self.nodes.get(entity).ok(), parent_of).take(DEEPEST);
+        let parent_of =
+            |node: &(Option<&Transform>, Option<&ChildOf>)| self.ancestors.get(node.1?.parent()).ok();
+        let lineage = std::iter::successors(self.ancestors.get(entity).ok(), parent_of).take(DEEPEST);
         let affines = lineage.filter_map(|node| node.0).map(Transform::compute_affine);
         affines.reduce(|child, parent| parent * child).unwrap_or(Affine3A::IDENTITY)
     }
 
+    /// From the entity's space to that of another, which need not be above it.
+    #[cfg(any(feature = "tiled", feature = "ldtk"))]
+    pub fn relative(&self, entity: Entity, other: Entity) -> Affine3A {
+        self.affine(other).inverse() * self.affine(entity)
+    }
+
     pub fn is_below(&self, entity: Entity, ancestor: Entity) -> bool {
-        let parent_of = |&child: &Entity| Some(self.nodes.get(child).ok()?.1?.parent());
+        let parent_of = |&child: &Entity| Some(self.ancestors.get(child).ok()?.1?.parent());
         std::iter::successors(parent_of(&entity), parent_of).take(DEEPEST).any(|parent| parent == ancestor)
     }
 

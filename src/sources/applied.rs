@@ -7,7 +7,7 @@ use tilenav::limits::{MAX_COST, MAX_FOOTPRINT, MIN_COST};
 use tilenav::{Effect, MapError, Mark};
 
 use super::suspects::Suspects;
-use crate::components::{Applied, RequestState, Unapplied};
+use crate::components::{Applied, PartOfParent, RequestState, Unapplied};
 use crate::grid::Locator;
 use crate::{
     ExtraCost, FollowPath, Footprint, Formation, InFormation, NavGrid, NavLink, NavObstacle, NoPath, Path,
@@ -52,6 +52,7 @@ pub(crate) struct Source {
     extra: Option<&'static ExtraCost>,
     link: Option<&'static NavLink>,
     is_disabled: Has<Disabled>,
+    whole: Option<(&'static PartOfParent, &'static ChildOf)>,
     has_request: Has<PathRequest>,
     follows: Has<FollowPath>,
     path: Option<(&'static Path, &'static RequestState)>,
@@ -144,7 +145,8 @@ pub(super) fn apply_entities(
             error!("{} is left out of the grid: {fault}", source.entity);
         }
         applied.has_complained = fault.is_some();
-        let counts = fault.is_none() && !source.is_disabled;
+        let is_part_of_disabled = source.whole.is_some_and(|whole| locator.is_disabled(whole.1.parent()));
+        let counts = fault.is_none() && !source.is_disabled && !is_part_of_disabled;
         let marks = if counts { source.marks(&mut applied, &grid, &locator, &groups) } else { [None; 2] };
         applied
             .marks

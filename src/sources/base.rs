@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use bevy::prelude::*;
 use tilenav::Shape;
 
-use super::layer::{Geometry, Layer};
+use super::layer::{Layer, Source};
 use super::layers::{LayerId, Layers};
+use crate::components::Geometry;
 use crate::grid::MadeLevel;
-use crate::{NavGrid, NavLevel, NavPos, NavTile, NavTilemap};
+use crate::{NavGrid, NavLevel, NavPos, NavTile, NavTileArray, NavTilemap};
 
 /// The layers that stand for such a level. The numbers are those of its [`MadeLevel`].
 pub(super) struct Base {
@@ -69,7 +70,7 @@ impl Layers {
 }
 
 fn copy_of(grid: &NavGrid, MadeLevel { layout, .. }: &MadeLevel, chunk: Shape) -> Layer {
-    let tiles = chunk.tiles().map(|pos| grid.tile(NavPos::of(pos)).unwrap_or(NavTile::BLOCKED)).collect();
+    let tiles = chunk.tiles().map(|pos| grid.tile(NavPos::of(pos)).or(Some(NavTile::BLOCKED))).collect();
     let geometry = Geometry {
         size: UVec2::new(chunk.width, chunk.height),
         map_type: layout.get_map_type(),
@@ -77,7 +78,8 @@ fn copy_of(grid: &NavGrid, MadeLevel { layout, .. }: &MadeLevel, chunk: Shape) -
         origin: layout.get_origin(),
     };
     let config = NavTilemap::default().level(layout.get_level()).wrap(layout.get_wrap());
-    let mut layer = Layer::new(Entity::PLACEHOLDER, 0, config, geometry, Some(tiles));
+    let mut layer =
+        Layer::new(Entity::PLACEHOLDER, 0, config, geometry, Source::Made(NavTileArray::of(geometry, tiles)));
     // Unlike a tilemap, a chunk counts its rows and columns from the level's first tile.
     (layer.shape.corner, layer.placement) = (chunk.corner, layout.placement().ok());
     layer

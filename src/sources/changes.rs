@@ -2,7 +2,7 @@ use bevy::prelude::*;
 
 /// Calls `visit` with each entity whose `T` has changed. It compares whole runs of change ticks at
 /// once, which makes an idle frame far cheaper than with a `Changed` filter.
-pub(super) fn for_each_changed<T: Component, F: bevy::ecs::query::ArchetypeFilter>(
+pub(crate) fn for_each_changed<T: Component, F: bevy::ecs::query::ArchetypeFilter>(
     query: &Query<(Entity, Ref<T>), F>,
     mut visit: impl FnMut(Entity),
 ) {

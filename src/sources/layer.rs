@@ -1,32 +1,23 @@
-//! One tilemap, or one map from an editor, as the sync knows it.
+//! One tilemap or array of tiles, as the sync knows it.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use bevy::math::Affine3A;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 use tilenav::{Pos, Shape};
 
-use crate::components::Role;
+use crate::components::{Geometry, Role};
 use crate::grid::{Placement, lattice_of};
-use crate::{NavLevel, NavTile, NavTilemap};
+use crate::{NavLevel, NavTileArray, NavTilemap};
 
-/// How a layer's tiles lie in its entity's space.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Geometry {
-    pub size: UVec2,
-    pub map_type: TilemapType,
-    pub grid_size: Vec2,
-    /// The centre of its first tile.
-    pub origin: Vec2,
-}
-
-/// Tiles that have no entities, row by row from the bottom. It goes beside a [`NavTilemap`].
-#[derive(Component, Clone, Debug)]
-pub(crate) struct DenseTiles {
-    pub geometry: Geometry,
-    pub tiles: Arc<[NavTile]>,
+/// Where a layer's tiles are.
+pub(super) enum Source {
+    Entities,
+    /// In the array on its entity.
+    Array,
+    /// A copy of a level that the game made itself.
+    Made(NavTileArray),
 }
 
 pub(super) struct Layer {
@@ -39,7 +30,7 @@ pub(super) struct Layer {
     frame: Affine3A,
     /// `None` if a size or the transform makes no sense.
     pub placement: Option<Placement>,
-    pub dense_tiles: Option<Arc<[NavTile]>>,
+    pub source: Source,
     /// Entity bits by cell, or 0. Empty for a layer that is invalid in itself.
     tiles: Vec<u64>,
     /// Further tiles on a cell that has one.
@@ -55,17 +46,14 @@ pub(super) struct Layer {
 const MOST_REPORTS: usize = 8;
 
 impl Layer {
-    pub fn new(
-        entity: Entity,
-        age: u64,
-        config: NavTilemap,
-        geometry: Geometry,
-        dense_tiles: Option<Arc<[NavTile]>>,
-    ) -> Self {
+    pub fn new(entity: Entity, age: u64, config: NavTilemap, geometry: Geometry, source: Source) -> Self {
         let lattice = lattice_of(geometry.map_type, config.corner);
         let shape = Shape::new(geometry.size.x, geometry.size.y).at(config.corner.core()).lattice(lattice);
-        let cells =
-            if shape.check().is_ok() && dense_tiles.is_none() { geometry.size.element_product() } else { 0 };
+        let cells = if shape.check().is_ok() && matches!(source, Source::Entities) {
+            geometry.size.element_product()
+        } else {
+            0
+        };
         Self {
             entity,
             age,
@@ -74,7 +62,7 @@ impl Layer {
             shape,
             frame: Affine3A::NAN,
             placement: None,
-            dense_tiles,
+            source,
             tiles: vec![0; cells as usize],
             doubles: BTreeMap::new(),
             tile_count: 0,
@@ -111,10 +99,10 @@ impl Layer {
 
     /// A floor whose tiles have yet to be spawned is no map yet.
     pub fn has_content(&self) -> bool {
-        self.tile_count > 0 || self.dense_tiles.is_some() || self.config.role == Role::Obstacles
+        self.tile_count > 0 || !matches!(self.source, Source::Entities) || self.config.role == Role::Obstacles
     }
 
-    /// Whether it is a tilemap's or an editor's, and no level that the game made itself.
+    /// Whether it is a tilemap's or an array's, and no level that the game made itself.
     pub fn is_tilemap(&self) -> bool {
         self.entity != Entity::PLACEHOLDER
     }

@@ -1,7 +1,6 @@
 //! The layers of every level, kept true to the marked tilemaps.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy::ecs::query::QueryData;
@@ -10,11 +9,12 @@ use bevy_ecs_tilemap::prelude::*;
 use tilenav::Shape;
 
 use super::base::Base;
-use super::layer::{DenseTiles, Geometry, Layer};
+use super::layer::{Layer, Source};
 use super::stack::Stack;
 use super::stillness::Stillness;
+use crate::components::Geometry;
 use crate::grid::Locator;
-use crate::{NavGrid, NavLevel, NavTilemap};
+use crate::{NavGrid, NavLevel, NavTileArray, NavTilemap};
 
 /// A layer's key, which is never used again.
 pub(super) type LayerId = u32;
@@ -47,7 +47,7 @@ pub(super) struct Layers {
 pub(super) struct Tilemap {
     entity: Entity,
     config: Ref<'static, NavTilemap>,
-    dense_tiles: Option<&'static DenseTiles>,
+    array: Option<&'static NavTileArray>,
     size: Option<&'static TilemapSize>,
     storage: Option<&'static TileStorage>,
     map_type: Option<&'static TilemapType>,
@@ -59,8 +59,8 @@ pub(super) struct Tilemap {
 impl TilemapItem<'_, '_> {
     /// `None` until the tilemap has a size.
     fn geometry(&self) -> Option<Geometry> {
-        if let Some(dense_tiles) = self.dense_tiles {
-            return Some(dense_tiles.geometry);
+        if let Some(array) = self.array {
+            return Some(array.geometry);
         }
         let size = self.size.copied().or(self.storage.map(|storage| storage.size))?;
         let (map_type, anchor) =
@@ -92,9 +92,7 @@ pub(super) fn follow_tilemaps(
         let Some(geometry) = tilemap.geometry() else { continue };
         let id = layers.ids.get(&tilemap.entity).copied().filter(|id| {
             let layer = &layers.all[id];
-            let has_same_sheet = layer.dense_tiles.as_ref().map(Arc::as_ptr)
-                == tilemap.dense_tiles.map(|dense_tiles| Arc::as_ptr(&dense_tiles.tiles));
-            has_same_sheet
+            matches!(layer.source, Source::Array) == tilemap.array.is_some()
                 && (layer.geometry.size, layer.geometry.map_type) == (geometry.size, geometry.map_type)
                 && (!tilemap.config.is_changed()
                     || layer.config == *tilemap.config && !layer.config.is_still())
@@ -125,16 +123,28 @@ impl Layers {
     fn replace(&mut self, tilemap: &TilemapItem, geometry: Geometry) -> LayerId {
         let age = self.remove(tilemap.entity).map_or(u64::from(self.last_id) + 1, |old| old.age);
         self.needs_search |= self.strays.remove(&tilemap.entity);
-        let dense_tiles = tilemap.dense_tiles.map(|dense_tiles| dense_tiles.tiles.clone());
-        let id = self.add(Layer::new(
-            tilemap.entity,
-            age,
-            NavTilemap::clone(&tilemap.config),
-            geometry,
-            dense_tiles,
-        ));
+        let source = if tilemap.array.is_some() { Source::Array } else { Source::Entities };
+        let id =
+            self.add(Layer::new(tilemap.entity, age, NavTilemap::clone(&tilemap.config), geometry, source));
         self.ids.insert(tilemap.entity, id);
         id
+    }
+
+    /// Has the tiles combined again that have changed in an array.
+    pub fn follow_array(&mut self, entity: Entity, array: &mut NavTileArray) {
+        let Some((id, layer)) = self.ids.get(&entity).and_then(|&id| Some((id, self.all.get_mut(&id)?)))
+        else {
+            return;
+        };
+        match array.take_changes(id) {
+            // A layer that is not in the grid is read whole when it gets in.
+            _ if !layer.is_accepted => {}
+            None => self.areas.push(layer.shape),
+            Some(cells) => {
+                self.dirty.extend((!cells.is_empty()).then_some(id));
+                layer.dirty.extend(cells);
+            }
+        }
     }
 
     pub fn add(&mut self, layer: Layer) -> LayerId {

@@ -36,8 +36,8 @@ struct LastRun {
     /// The grid, and its count of changes to levels.
     grid: (u64, u64),
     restless: Vec<Entity>,
-    /// By parent: where it was, and those of its children that are on the grid.
-    families: EntityHashMap<(Affine3A, EntityHashSet)>,
+    /// By parent: where it was, whether it was enabled, and those of its children that are on the grid.
+    families: EntityHashMap<((Affine3A, bool), EntityHashSet)>,
 }
 
 impl Suspects<'_, '_> {
@@ -50,8 +50,9 @@ impl Suspects<'_, '_> {
         if std::mem::replace(&mut last.grid, now) != now {
             suspects.extend(&self.all);
         }
-        let disturbed = last.families.extract_if(|&parent, (place, _)| {
-            locator.affine(parent) != *place
+        let state_of = |parent| (locator.affine(parent), locator.exists(parent));
+        let disturbed = last.families.extract_if(|&parent, (state, _)| {
+            state_of(parent) != *state
                 || self.parents.get(parent).ok().is_none_or(|children| children.is_changed())
         });
         suspects.extend(disturbed.flat_map(|(_, family)| family.1));
@@ -65,7 +66,7 @@ impl Suspects<'_, '_> {
         suspects.sort_unstable();
         suspects.dedup();
         for (child, child_of) in suspects.iter().filter_map(|&entity| self.parentage.get(entity).ok()) {
-            let family = || (locator.affine(child_of.parent()), EntityHashSet::new());
+            let family = || (state_of(child_of.parent()), EntityHashSet::new());
             last.families.entry(child_of.parent()).or_insert_with(family).1.insert(child);
         }
         suspects

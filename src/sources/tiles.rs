@@ -7,12 +7,13 @@ use bevy_ecs_tilemap::prelude::*;
 use tilenav::{MapError, Pos, Shape, Tile};
 
 use super::changes::for_each_changed;
-use super::layer::Layer;
+use super::layer::{Layer, Source};
 use super::layers::{LayerId, Layers};
 use crate::components::{RepaintedTiles, Role, StillTile};
-use crate::{NavGrid, NavLevel, NavTile};
+use crate::{NavGrid, NavLevel, NavTile, NavTileArray};
 
 type Looks<'w, 's> = Query<'w, 's, (Option<&'static NavTile>, Option<&'static TileTextureIndex>)>;
+type Arrays<'w, 's> = Query<'w, 's, (Entity, &'static mut NavTileArray)>;
 type Places<'w, 's> = Query<'w, 's, (Entity, &'static TilePos, &'static TilemapId, Has<StillTile>)>;
 
 #[derive(SystemParam)]
@@ -48,9 +49,12 @@ pub(super) fn follow_tiles(
     mut removals: Removals,
     mut changes: Changes,
     places: Places,
-    looks: Looks,
+    (looks, mut arrays): (Looks, Arrays),
 ) {
     let layers = &mut *layers;
+    for (entity, mut array) in &mut arrays {
+        layers.follow_array(entity, array.bypass_change_detection());
+    }
     layers.note_removals(&mut removals);
     for tile in std::mem::take(&mut layers.removed_tiles) {
         layers.refresh(tile, &places);
@@ -86,7 +90,7 @@ pub(super) fn follow_tiles(
     if !layers.unsettled.is_empty() {
         layers.settle_levels(&mut grid);
     }
-    layers.write_tiles(&mut grid, &looks);
+    layers.write_tiles(&mut grid, &looks, &arrays);
     layers.release_bases();
 }
 
@@ -144,7 +148,7 @@ impl Layers {
         }
     }
 
-    fn write_tiles(&mut self, grid: &mut ResMut<NavGrid>, looks: &Looks) {
+    fn write_tiles(&mut self, grid: &mut ResMut<NavGrid>, looks: &Looks, arrays: &Arrays) {
         self.areas.sort_unstable_by_key(|area| (area.corner, area.width, area.height));
         self.areas.dedup();
         let mut patches: Vec<(Shape, Option<Vec<Pos>>)> =
@@ -164,8 +168,8 @@ impl Layers {
         let tiles = patches.iter().flat_map(|(level, area, cells)| {
             let ids =
                 self.stacks.get(&NavLevel(area.level().0)).map(|stack| stack.over(area)).unwrap_or_default();
-            let stack: Vec<_> =
-                ids.into_iter().map(|id| (id, &self.all[&id])).filter(|entry| entry.1.is_accepted).collect();
+            let accepted = ids.into_iter().map(|id| (id, &self.all[&id])).filter(|entry| entry.1.is_accepted);
+            let stack: Vec<_> = accepted.map(|(id, layer)| (id, layer, array_of(layer, arrays))).collect();
             let places = cells
                 .is_none()
                 .then(|| area.tiles())
@@ -186,14 +190,22 @@ impl Layers {
     }
 }
 
+fn array_of<'a>(layer: &'a Layer, arrays: &'a Arrays) -> Option<&'a NavTileArray> {
+    match &layer.source {
+        Source::Entities => None,
+        Source::Array => arrays.get(layer.entity).ok().map(|entry| entry.1),
+        Source::Made(array) => Some(array),
+    }
+}
+
 fn combine(
-    stack: &[(LayerId, &Layer)],
+    stack: &[(LayerId, &Layer, Option<&NavTileArray>)],
     pos: Pos,
     looks: &Looks,
     faults: &mut Vec<(LayerId, MapError)>,
 ) -> Tile {
     let (mut below, mut above, mut gap) = (None::<Tile>, None::<Tile>, Tile::BLOCKED);
-    for &(id, layer) in stack {
+    for &(id, layer, array) in stack {
         let Some(cell) = layer.cell(pos) else { continue };
         if layer.config.role == Role::Obstacles {
             gap = Tile::OPEN;
@@ -208,9 +220,7 @@ fn combine(
                 .map_err(|fault| faults.extend((faults.len() < 256).then_some((id, fault))))
                 .map_or(Tile::BLOCKED, |()| tile)
         };
-        for NavTile(tile) in spawned
-            .chain(layer.dense_tiles.as_ref().and_then(|dense_tiles| dense_tiles.get(cell as usize)).copied())
-        {
+        for NavTile(tile) in spawned.chain(array.and_then(|array| array.at(cell))) {
             let tile = checked(tile);
             let combined = if layer.config.role == Role::Override { &mut above } else { &mut below };
             *combined = Some(combined.map_or(tile, |other| checked(other.stacked(tile))));

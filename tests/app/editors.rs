@@ -1,7 +1,12 @@
 //! Maps from Tiled and LDtk, through the real loaders.
 
 mod ldtk;
+mod ldtk_rules;
 mod tiled;
+mod tiled_edits;
+mod tiled_objects;
+mod tiled_places;
+mod tiled_rules;
 
 use std::time::{Duration, Instant};
 
@@ -16,7 +21,10 @@ use tempfile::TempDir;
 
 use crate::game::{Game, at};
 
-/// A game whose assets are a copy of the version 1 fixtures.
+#[derive(Resource, Default)]
+struct Warnings(Vec<String>);
+
+/// A game whose assets are a copy of the fixtures.
 #[derive(Deref, DerefMut)]
 struct Studio {
     #[deref]
@@ -27,8 +35,9 @@ struct Studio {
 impl Studio {
     fn new() -> Self {
         let (mut game, folder) = (Game::empty(), TempDir::new().unwrap());
+        let fixtures = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
         for file in
-            std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/v1")).unwrap().flatten()
+            ["v1", "small"].iter().flat_map(|name| std::fs::read_dir(fixtures.join(name)).unwrap().flatten())
         {
             std::fs::copy(file.path(), folder.path().join(file.file_name())).unwrap();
         }
@@ -41,6 +50,11 @@ impl Studio {
             .init_resource::<ClearColor>()
             .register_asset_loader(ImageLoader::new(CompressedImageFormats::NONE));
         game.remove_sub_app(RenderApp);
+        game.init_resource::<Warnings>().add_observer(
+            |warning: On<NavMapWarning>, mut all: ResMut<Warnings>| {
+                all.0.push(warning.message.clone());
+            },
+        );
         Self { game, folder }
     }
 
@@ -85,6 +99,32 @@ impl Studio {
             Err(PathError::MapFailed(cause)) => cause,
             other => panic!("{other:?}"),
         }
+    }
+
+    fn warnings(&self) -> String {
+        self.world().resource::<Warnings>().0.join("\n")
+    }
+
+    #[track_caller]
+    fn assert_warned(&self, words: &str) {
+        assert!(self.warnings().contains(words), "`{words}` is not in: {}", self.warnings());
+    }
+
+    /// The editor's first rows and columns: `#` is blocked, `.` costs 1, and a digit is another cost.
+    fn picture(&self, map: Entity, columns: i32, rows: i32) -> String {
+        let symbol = |column, row| match self.cost_of(map, column, row) {
+            None => '#',
+            Some(1.0) => '.',
+            Some(cost) => char::from_digit(cost as u32, 10).unwrap(),
+        };
+        let rows = (0..rows).map(|row| (0..columns).map(|column| symbol(column, row)).collect::<String>());
+        rows.collect::<Vec<_>>().join(" ")
+    }
+
+    /// The steps across sides from one of the editor's cells to another.
+    fn steps(&self, map: Entity, [a, b]: [i32; 2], [c, d]: [i32; 2]) -> Option<usize> {
+        let request = PathRequest::to(self.cell(map, c, d)).starting_at(self.cell(map, a, b));
+        self.grid().solve(&crate::game::four_way(), &request).ok().map(|path| path.tiles().count() - 1)
     }
 
     fn cell(&self, map: Entity, column: i32, row: i32) -> NavPos {

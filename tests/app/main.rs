@@ -24,6 +24,7 @@ mod schedules;
 mod searching;
 mod seeded_run;
 mod soak;
+mod sources;
 mod steering;
 mod streaming;
 mod syncing;

@@ -1,90 +1,212 @@
-//! Applies the rules to the tile layers of one map.
+//! The tiles of one map, and the cells that each bears on.
 
+use std::ops::Range;
+
+use bevy::ecs::entity::EntityHashMap;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
+use bevy_ecs_tiled::prelude::tiled::{LayerTile, Map, TileLayer};
 use bevy_ecs_tiled::prelude::*;
-use tilenav::Shape;
+use tilenav::Pos;
 
-use super::rules::{NavTiled, Subject, leaf_layers};
-use crate::editors::EditorGrid;
-use crate::editors::reading::Reading;
-use crate::sources::{DenseTiles, Geometry};
-use crate::{NavPos, NavTile};
+use super::layout::{Layout, top_left_cell};
+use super::looks::{Claim, Look, verdict};
+use super::rules::NavTiled;
+use super::subject::leaf_layers;
+use super::tilesets::Tilesets;
+use crate::NavTile;
+use crate::editors::live::{Cells, TileEntityItem, cell_of};
 
-/// What the tiles of a cell say: the last rule that one matches, and the topmost cost.
-#[derive(Clone, Copy, Default)]
-struct Verdict {
-    has_tile: bool,
-    rule: Option<u32>,
-    cost: Option<f32>,
+/// One tileset on one layer, by their numbers.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Tilemap {
+    pub layer: usize,
+    pub tileset: usize,
 }
 
-pub(super) fn read(
-    rules: &NavTiled,
+/// A tile entity as it was last seen.
+#[derive(Clone)]
+struct Seen {
+    pos: TilePos,
+    /// Its texture index and its `TiledTileId`. Whichever the game changes tells its new id.
+    marks: [Option<u32>; 2],
+    id: u32,
+    claims: Range<u32>,
+}
+
+pub(super) struct TiledCells {
+    rules: NavTiled,
+    map: Map,
+    tilesets: Tilesets,
+    layout: Layout,
+    tilemaps: EntityHashMap<Tilemap>,
+    /// The claims of each kind of tile that has come up, and by cell the numbers of those on it.
+    claims: Vec<Claim>,
+    looks: HashMap<(Tilemap, u32, TileFlip), Range<u32>>,
+    cells: Vec<Vec<u32>>,
+    seen: EntityHashMap<Seen>,
+    /// For a collection of pictures, the id of each texture index.
+    ids: Vec<Option<Vec<u32>>>,
+}
+
+/// Unlike the loader's, this leaves out tiles that lie outside its tilemaps.
+pub(super) fn for_each_tile<'a>(
     asset: &TiledMapAsset,
-    anchor: TilemapAnchor,
-    corner: NavPos,
-    storage: &TiledMapStorage,
-) -> Result<Reading, String> {
-    let (map, size) = (&asset.map, UVec2::from(asset.tilemap_size));
-    Shape::new(size.x, size.y).at(corner.core()).check().map_err(|error| error.to_string())?;
-    let (first, width) = (first_cell(map), size.x as usize);
-    let cells = EditorGrid {
-        origin: NavPos { x: corner.x - first.x, y: corner.y + size.y as i32 - 1 + first.y, ..corner },
-    };
-    let mut verdicts = vec![Verdict::default(); size.element_product() as usize];
-    for layers in leaf_layers(map) {
-        let Some(layer) = layers[layers.len() - 1].as_tile_layer() else { continue };
-        let mut known: HashMap<(usize, u32), Verdict> = HashMap::new();
-        for (index, verdict) in verdicts.iter_mut().enumerate() {
-            let cell = cells
-                .to_editor(NavPos::new(corner.x + (index % width) as i32, corner.y + (index / width) as i32));
-            let Some(tile) = layer.get_tile(cell.x, cell.y) else { continue };
-            let key = (tile.tileset_index(), tile.id());
-            if !known.contains_key(&key) {
-                let subject =
-                    Subject { layers: &layers, tile: Some((tile.get_tileset(), tile.id())), object: None };
-                let rule =
-                    rules.tiles.iter().rposition(|rule| rule.0.matches(&subject)).map(|rule| rule as u32);
-                known.insert(key, Verdict { has_tile: true, rule, cost: subject.cost(rules)? });
-            }
-            let own = known[&key];
-            *verdict =
-                Verdict { has_tile: true, rule: verdict.rule.max(own.rule), cost: own.cost.or(verdict.cost) };
+    layer: &TileLayer<'a>,
+    mut visit: impl FnMut(TilePos, LayerTile<'a>),
+) {
+    let (first, size) = (top_left_cell(&asset.map), asset.tilemap_size);
+    for pos in (0..size.y).flat_map(|y| (0..size.x).map(move |x| TilePos::new(x, y))) {
+        let tile = layer.get_tile(first.x + pos.x as i32, first.y + (size.y - 1 - pos.y) as i32);
+        if let Some(tile) = tile {
+            visit(pos, tile);
         }
     }
-    let tile = |verdict: &Verdict| {
-        let unruled =
-            rules.everywhere.unwrap_or(if verdict.has_tile { NavTile::OPEN } else { NavTile::BLOCKED });
-        let mut tile = verdict.rule.map_or(unruled, |rule| rules.tiles[rule as usize].1);
-        tile.0.cost = tile.0.cost.map(|own| verdict.cost.unwrap_or(own));
-        tile
-    };
-    let geometry = Geometry {
-        size,
-        map_type: tilemap_type_from_map(map),
-        grid_size: grid_size_from_map(map).into(),
-        origin: asset.tile_relative_position(&TilePos::new(0, 0), &asset.largest_tile_size, &anchor),
-    };
-    let bounds = IRect { min: first, max: first + size.as_ivec2() - 1 };
-    let props = super::objects::read(rules, map, cells, bounds, storage)?;
-    Ok(Reading {
-        dense_tiles: DenseTiles { geometry, tiles: verdicts.iter().map(tile).collect() },
-        corner,
-        cells,
-        props,
-    })
 }
 
-/// The editor's top-left cell. The loader shifts an infinite map to the first chunk of its
-/// ungrouped layers, and keeps that offset to itself.
-fn first_cell(map: &tiled::Map) -> IVec2 {
-    let chunks = map.layers().filter_map(|layer| match layer.as_tile_layer()? {
-        tiled::TileLayer::Infinite(layer) => {
-            layer.chunks().map(|(chunk, _)| IVec2::from(chunk)).reduce(IVec2::min)
+impl TiledCells {
+    pub fn new(
+        (rules, tilesets): (&NavTiled, &Tilesets),
+        (asset, storage): (&TiledMapAsset, &TiledMapStorage),
+        layout: &Layout,
+        tilemaps: EntityHashMap<Tilemap>,
+        faults: &mut Vec<String>,
+    ) -> Self {
+        // The loader numbers the pictures of a collection in the order of this very hash map.
+        let ids = asset.map.tilesets().iter().map(|tileset| {
+            let pictures = tileset.tiles().filter(|tile| tile.1.image.is_some());
+            tileset.image.is_none().then(|| pictures.map(|tile| tile.0).collect())
+        });
+        let mut cells = Self {
+            rules: rules.clone(),
+            map: asset.map.clone(),
+            tilesets: tilesets.clone(),
+            layout: *layout,
+            tilemaps,
+            claims: Vec::new(),
+            looks: HashMap::new(),
+            cells: vec![Vec::new(); layout.drawn.geometry.size.element_product() as usize],
+            seen: EntityHashMap::new(),
+            ids: ids.collect(),
+        };
+        let mut is_spawned = vec![false; cells.ids.len()];
+        for (&(tileset, _), _) in storage.tiles() {
+            is_spawned.get_mut(tileset as usize).into_iter().for_each(|is_spawned| *is_spawned = true);
         }
-        tiled::TileLayer::Finite(_) => None,
-    });
-    chunks.reduce(IVec2::min).unwrap_or_default()
-        * UVec2::new(tiled::ChunkData::WIDTH, tiled::ChunkData::HEIGHT).as_ivec2()
+        for (layer, layers) in leaf_layers(&asset.map).iter().enumerate() {
+            let Some(tiles) = layers[layers.len() - 1].as_tile_layer() else { continue };
+            for_each_tile(asset, &tiles, |pos, tile| {
+                let flip = TileFlip { x: tile.flip_h, y: tile.flip_v, d: tile.flip_d };
+                let claims = cells.claims_of(
+                    Tilemap { layer, tileset: tile.tileset_index() },
+                    tile.id(),
+                    flip,
+                    faults,
+                );
+                // The loader spawns no tiles of a collection whose pictures differ in size, but they count.
+                if !is_spawned[tile.tileset_index()] {
+                    cells.edit(pos, claims, &mut Vec::new(), Vec::push);
+                }
+            });
+        }
+        cells
+    }
+
+    fn claims_of(
+        &mut self,
+        tilemap: Tilemap,
+        id: u32,
+        flip: TileFlip,
+        faults: &mut Vec<String>,
+    ) -> Range<u32> {
+        let Self { rules, map, tilesets, layout, claims, looks, .. } = self;
+        let add = || {
+            let (leaves, first, tileset) =
+                (leaf_layers(map), claims.len() as u32, &*map.tilesets()[tilemap.tileset]);
+            let (layers, tilesets) =
+                ((&leaves[tilemap.layer][..], tilemap.layer), [tileset, tilesets.latest(tileset)]);
+            claims.extend(Look { rules, map, layout, layers, tilesets, id, flip }.claims(faults));
+            first..claims.len() as u32
+        };
+        looks.entry((tilemap, id, flip)).or_insert_with(add).clone()
+    }
+
+    fn cell(&self, pos: TilePos, claim: u32) -> Option<u32> {
+        let shape = &self.layout.drawn.shape;
+        let own = Pos { x: shape.corner.x + pos.x as i32, y: shape.corner.y + pos.y as i32, ..shape.corner };
+        cell_of(shape, shape.lattice.shifted(own, self.claims[claim as usize].offset.into()))
+    }
+
+    fn edit(
+        &mut self,
+        pos: TilePos,
+        claims: Range<u32>,
+        changed: &mut Vec<u32>,
+        edit: fn(&mut Vec<u32>, u32),
+    ) {
+        for claim in claims {
+            if let Some(cell) = self.cell(pos, claim) {
+                edit(&mut self.cells[cell as usize], claim);
+                changed.push(cell);
+            }
+        }
+    }
+
+    fn look_at(&mut self, tile: &TileEntityItem, before: Option<&Seen>) -> Option<Seen> {
+        let size = self.layout.drawn.geometry.size;
+        let tilemap =
+            *self.tilemaps.get(&tile.tilemap.0).filter(|_| tile.pos.x < size.x && tile.pos.y < size.y)?;
+        let marks @ [texture, own_id] = [tile.texture.map(|index| index.0), tile.tiled_id.map(|id| id.0)];
+        let drawn = texture.and_then(|index| match &self.ids[tilemap.tileset] {
+            Some(ids) => ids.get(index as usize).copied(),
+            None => Some(index),
+        });
+        let id = match before.filter(|before| before.marks[0] == texture) {
+            Some(before) if before.marks[1] == own_id => Some(before.id),
+            Some(_) => own_id.or(drawn),
+            None => drawn.or(own_id),
+        }?;
+        let mut faults = Vec::new();
+        let claims = self.claims_of(tilemap, id, tile.flip.copied().unwrap_or_default(), &mut faults);
+        for fault in faults {
+            error!("the tile {}: {fault}", tile.entity);
+        }
+        Some(Seen { pos: *tile.pos, marks, id, claims })
+    }
+}
+
+impl Cells for TiledCells {
+    fn update(&mut self, entity: Entity, tile: Option<&TileEntityItem>, changed: &mut Vec<u32>) {
+        let before = self.seen.remove(&entity);
+        let now = tile.and_then(|tile| self.look_at(tile, before.as_ref()));
+        let [old, new] =
+            [&before, &now].map(|seen| seen.as_ref().map(|seen| (seen.pos, seen.claims.clone())));
+        if old != new {
+            let take_off = |claims: &mut Vec<u32>, claim| {
+                claims.iter().position(|&known| known == claim).map(|index| claims.swap_remove(index));
+            };
+            if let Some((pos, claims)) = old {
+                self.edit(pos, claims, changed, take_off);
+            }
+            if let Some((pos, claims)) = new {
+                self.edit(pos, claims, changed, Vec::push);
+            }
+        }
+        self.seen.extend(now.map(|now| (entity, now)));
+    }
+
+    fn under(&self, tile: &TileEntityItem) -> Vec<u32> {
+        self.seen
+            .get(&tile.entity)
+            .and_then(|seen| self.cell(seen.pos, seen.claims.start))
+            .into_iter()
+            .collect()
+    }
+
+    fn tile(&self, cell: u32) -> NavTile {
+        verdict(
+            &self.rules,
+            self.cells[cell as usize].iter().map(|&claim| &self.claims[claim as usize].effect),
+        )
+    }
 }

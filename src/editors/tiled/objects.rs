@@ -1,157 +1,188 @@
-//! Objects as obstacles and links. Everything here is in the editor's pixels, y down.
+//! Objects as obstacles and links.
+
+use std::collections::BTreeMap;
 
 use bevy::prelude::*;
-use bevy_ecs_tiled::prelude::TiledMapStorage;
-use bevy_ecs_tiled::prelude::tiled::{
-    Map, ObjectData, ObjectShape, Orientation, PropertyValue, StaggerAxis, StaggerIndex,
-};
+use bevy_ecs_tiled::prelude::tiled::{Layer, Object, ObjectAlignment, ObjectShape, Orientation};
+use bevy_ecs_tiled::prelude::*;
 
-use super::rules::{NavTiled, Subject, leaf_layers};
-use crate::NavLink;
-use crate::editors::EditorGrid;
-use crate::editors::reading::Prop;
+use super::check::referred_objects;
+use super::layout::{Layout, in_view, offset_of, own_picture_size};
+use super::rules::{NavTiled, TiledMatch};
+use super::samples::Samples;
+use super::shapes::{collision_outline, outline_of, turn_of};
+use super::subject::{Subject, leaf_layers};
+use super::tilesets::Tilesets;
+use crate::editors::names::Findings;
+use crate::editors::outline::{Cover, Outline};
+use crate::editors::reading::{Frame, Meaning};
+use crate::{NavLink, NavPos};
 
-pub(super) fn read(
-    rules: &NavTiled,
-    map: &Map,
-    cells: EditorGrid,
-    bounds: IRect,
-    storage: &TiledMapStorage,
-) -> Result<Vec<(Option<Entity>, Prop)>, String> {
-    let (mut props, leaves) = (Vec::new(), leaf_layers(map));
-    let on_layers = leaves.iter().filter_map(|layers| Some((layers, layers.last()?.as_object_layer()?)));
-    let objects: Vec<_> =
-        on_layers.flat_map(|(layers, layer)| layer.objects().map(move |object| (layers, object))).collect();
-    for (layers, object) in &objects {
-        let tile = object.get_tile().map(|tile| (tile.get_tileset(), tile.id()));
-        let (subject, owner) =
-            (Subject { layers, tile, object: Some(object) }, storage.get_object_entity(object.id()));
-        let outline = Outline::of(map, object);
-        if rules.obstacles.iter().any(|matching| matching.matches(&subject)) {
-            let covered = outline.cells(map, bounds);
-            // Only on squares is a row of cells a straight footprint.
-            let runs =
-                covered.chunk_by(|a, b| *b == *a + IVec2::X && map.orientation != Orientation::Hexagonal);
-            let runs = runs.flat_map(|run| run.chunks(tilenav::limits::MAX_FOOTPRINT as usize));
-            props.extend(
-                runs.map(|run| {
-                    (owner, Prop::Obstacle(cells.to_nav(run[0]), UVec2::new(run.len() as u32, 1)))
-                }),
+/// A picture that is drawn further than this many cells from where it was put is worth a warning.
+const DISPLACED: f32 = 0.3;
+
+pub(super) struct Objects<'a> {
+    pub rules: &'a NavTiled,
+    pub asset: &'a TiledMapAsset,
+    pub tilesets: &'a Tilesets,
+    pub layout: &'a Layout,
+    pub findings: &'a mut Findings,
+}
+
+/// An object, with its layer and the groups round that.
+type Placed<'a> = (&'a [Layer<'a>], Object<'a>);
+
+/// The picture of a tile object, as the loader draws it in the map's space.
+struct Picture {
+    /// Its bottom-left corner before the tileset's offset, round which it is turned.
+    pivot: Vec2,
+    turn: Vec2,
+    offset: Vec2,
+    size: Vec2,
+    /// Its size in the tileset.
+    unscaled: Vec2,
+    flip: TileFlip,
+}
+
+impl Picture {
+    /// A point by its shares of the size, from the middle.
+    fn point(&self, share: Vec2) -> Vec2 {
+        self.pivot + self.turn.rotate(self.offset + (share + 0.5) * self.size)
+    }
+}
+
+impl Objects<'_> {
+    pub fn read(&mut self, storage: &TiledMapStorage) -> Vec<(Entity, Meaning)> {
+        let (rules, tilesets, leaves) = (self.rules, self.tilesets, leaf_layers(&self.asset.map));
+        let on_layers = leaves.iter().filter_map(|layers| Some((layers, layers.last()?.as_object_layer()?)));
+        let objects: Vec<Placed> = on_layers
+            .flat_map(|(layers, layer)| layer.objects().map(move |object| (&layers[..], object)))
+            .collect();
+        let by_id: BTreeMap<u32, &Placed> = objects.iter().map(|placed| (placed.1.id(), placed)).collect();
+        let mut meanings = Vec::new();
+        for placed @ (layers, object) in &objects {
+            let tile = object.get_tile().map(|tile| (tilesets.latest(tile.get_tileset()), tile.id()));
+            let (subject, mut meaning) =
+                (Subject { layers, tile, object: Some(object), shape: None }, Meaning::default());
+            for matching in rules.obstacles.iter().filter(|matching| matching.picks(&subject)) {
+                self.add_cover(placed, matching, &subject, &mut meaning.cover);
+            }
+            for (_, property) in rules.links.iter().filter(|rule| rule.0.picks(&subject)) {
+                // An exit is often of the same class as its entrance, and refers to nothing.
+                let Some(value) = subject.property(property) else { continue };
+                let Some(exits) = referred_objects(&value) else {
+                    self.findings.warn(format!(
+                        "the property `{property}` makes no link, because its type is not `object`"
+                    ));
+                    continue;
+                };
+                let cost =
+                    subject.cost(rules).map_err(|fault| self.findings.errors.push(fault)).ok().flatten();
+                for id in exits {
+                    match by_id.get(&id).and_then(|exit| self.middle(placed).zip(self.middle(exit))) {
+                        Some((from, to)) => meaning.links.push(NavLink::one_way(from, to).cost(cost.unwrap_or(1.0))),
+                        None => self.findings.warn(format!(
+                            "the `{property}` of object {} is object {id}, which is gone, so it makes no link",
+                            object.id()
+                        )),
+                    }
+                }
+            }
+            meanings.extend(storage.get_object_entity(object.id()).map(|owner| (owner, meaning)));
+        }
+        meanings
+    }
+
+    fn middle(&mut self, placed: &Placed) -> Option<NavPos> {
+        let (outline, frame) = self.outline(placed);
+        outline.middle(&frame.shape).map(NavPos::of)
+    }
+
+    fn add_cover(&mut self, placed: &Placed, matching: &TiledMatch, subject: &Subject, cover: &mut Cover) {
+        let mut add = |Cover { tiles, walls }| (cover.tiles.extend(tiles), cover.walls.extend(walls));
+        let Some((share, picture)) = matching.share().and_then(|share| Some((share, self.picture(placed)?)))
+        else {
+            let (outline, frame) = self.outline(placed);
+            add(outline.cover(&frame.shape));
+            return;
+        };
+        let (frame, mut cells) = (&self.layout.drawn, BTreeMap::new());
+        let own = frame.lattice_point(picture.point(Vec2::ZERO)).round();
+        for shape in matching.shapes(subject) {
+            let on_lattice = |share| frame.lattice_point(picture.point(share));
+            let mut outline = collision_outline(&shape, picture.unscaled, picture.flip, on_lattice);
+            if outline.is_closed {
+                outline.corners.iter_mut().for_each(|corner| *corner -= own);
+                Samples::add(&mut cells, &outline, frame.shape.lattice);
+            } else {
+                add(outline.cover(&frame.shape));
+            }
+        }
+        let covered = cells.into_iter().filter(|cell| cell.1.share() >= share);
+        let tile = |offset| {
+            frame
+                .shape
+                .lattice
+                .shifted(frame.shape.corner, (own + IVec2::from(offset).as_vec2()).as_ivec2().into())
+        };
+        cover.tiles.extend(covered.map(|cell| tile(cell.0)));
+    }
+
+    /// An object's outline, and the frame on whose lattice that lies.
+    fn outline(&mut self, placed @ (layers, object): &Placed) -> (Outline, Frame) {
+        let (map, Layout { drawn, authored, .. }) = (&self.asset.map, *self.layout);
+        let Some(picture) = self.picture(placed) else {
+            let on_lattice = |point| authored.lattice_point(point + offset_of(layers));
+            return (outline_of(object, |point| in_view(map, point), on_lattice), authored);
+        };
+        let shares = if map.orientation == Orientation::Isometric {
+            // It stands on a diamond that is as wide as it is. The rest of its picture is height.
+            let depth =
+                picture.size.x * map.tile_height as f32 / map.tile_width as f32 / picture.size.y.max(1.0);
+            [(0.0, 0.0), (0.5, 0.5), (0.0, 1.0), (-0.5, 0.5)].map(|(x, y)| Vec2::new(x, y * depth - 0.5))
+        } else {
+            Outline::corners_of(Rect::from_center_size(Vec2::ZERO, Vec2::ONE))
+        };
+        // On an isometric map the tileset's offset puts the foot of the picture on the object.
+        let picture = Picture {
+            offset: if map.orientation == Orientation::Isometric { Vec2::ZERO } else { picture.offset },
+            ..picture
+        };
+        (Outline::closed(shares.map(|share| drawn.lattice_point(picture.point(share)))), drawn)
+    }
+
+    fn picture(&mut self, (layers, object): &Placed) -> Option<Picture> {
+        let (Some(tile), &ObjectShape::Rect { width, height }) = (object.get_tile(), &object.shape) else {
+            return None;
+        };
+        let (map, tileset, layout) = (&self.asset.map, tile.get_tileset(), self.layout);
+        let is_isometric = map.orientation == Orientation::Isometric;
+        let drawn = self.asset.object_relative_position(object, &layout.anchor) + offset_of(layers);
+        let authored = in_view(map, Vec2::new(object.x, object.y)) + offset_of(layers);
+        let way = layout.drawn.lattice_point(drawn) - layout.authored.lattice_point(authored);
+        if layout.drawn.shape.lattice.length(way.into()) > DISPLACED {
+            self.findings.warn(
+                "the loader draws tile objects away from the cells that they are on in Tiled, and they block where they are \
+                 drawn; for a map with tiles of several sizes, `TilemapAnchor::Center` prevents that"
+                    .into(),
             );
         }
-        for (_, property) in rules.links.iter().filter(|rule| rule.0.matches(&subject)) {
-            // An exit is often of the same class as its entrance, and refers to nothing.
-            let Some(PropertyValue::ObjectValue(id @ 1..)) = subject.property(property) else { continue };
-            let exit = objects.iter().find(|other| other.1.id() == id);
-            let exit = exit.ok_or_else(|| {
-                format!("the `{property}` of object {} is object {id}, which is gone", object.id())
-            })?;
-            let [from, to] = [outline.middle(), Outline::of(map, &exit.1).middle()]
-                .map(|point| cells.to_nav(cell_at(map, point)));
-            props.push((
-                owner,
-                Prop::Link(NavLink::one_way(from, to).cost(subject.cost(rules)?.unwrap_or(1.0))),
+        let usual = if is_isometric { ObjectAlignment::Bottom } else { ObjectAlignment::BottomLeft };
+        if ![usual, ObjectAlignment::Unspecified].contains(&tileset.object_alignment) {
+            self.findings.warn(format!(
+                "the loader ignores the object alignment of the tileset `{}`, and its objects block where they are drawn; \
+                 set the alignment to Unspecified",
+                tileset.name
             ));
         }
+        let (size, unscaled) = (Vec2::new(width, height), own_picture_size(tileset, tile.id()));
+        Some(Picture {
+            pivot: drawn - if is_isometric { Vec2::X * width / 2.0 } else { Vec2::ZERO },
+            turn: turn_of(object),
+            offset: IVec2::new(tileset.offset_x, -tileset.offset_y).as_vec2() * size / unscaled,
+            size,
+            unscaled,
+            flip: TileFlip { x: tile.flip_h, y: tile.flip_v, d: false },
+        })
     }
-    Ok(props)
-}
-
-/// The way from one cell to the next along each axis. Isometric objects use the tile's height for both.
-fn pitch(map: &Map) -> Vec2 {
-    let (size, edge) =
-        (UVec2::new(map.tile_width, map.tile_height).as_vec2(), map.hex_side_length.unwrap_or(0) as f32);
-    match (map.orientation, map.stagger_axis) {
-        (Orientation::Isometric, _) => Vec2::splat(size.y),
-        (Orientation::Hexagonal, StaggerAxis::X) => size.with_x(f32::midpoint(size.x, edge)),
-        (Orientation::Hexagonal, StaggerAxis::Y) => size.with_y(f32::midpoint(size.y, edge)),
-        _ => size,
-    }
-}
-
-fn centre(map: &Map, cell: IVec2) -> Vec2 {
-    if map.orientation != Orientation::Hexagonal {
-        return (cell.as_vec2() + 0.5) * pitch(map);
-    }
-    let half = UVec2::new(map.tile_width, map.tile_height).as_vec2() / 2.0;
-    let (line, shift) =
-        if map.stagger_axis == StaggerAxis::X { (cell.x, Vec2::Y) } else { (cell.y, Vec2::X) };
-    let is_shifted = (line & 1 == 1) == (map.stagger_index == StaggerIndex::Odd);
-    cell.as_vec2() * pitch(map) + half + if is_shifted { shift * half } else { Vec2::ZERO }
-}
-
-fn cell_at(map: &Map, point: Vec2) -> IVec2 {
-    let guess = (point / pitch(map)).floor().clamp(Vec2::splat(-1e9), Vec2::splat(1e9)).as_ivec2();
-    let around = (0..9).map(|index| guess - IVec2::new((index + 1) % 3 - 1, (index / 3 + 1) % 3 - 1));
-    around
-        .min_by(|&a, &b| centre(map, a).distance(point).total_cmp(&centre(map, b).distance(point)))
-        .unwrap_or(guess)
-}
-
-struct Outline {
-    corners: Vec<Vec2>,
-    is_closed: bool,
-}
-
-impl Outline {
-    fn of(map: &Map, object: &ObjectData) -> Self {
-        let corners: Vec<Vec2> = match object.shape {
-            // A tile object hangs from its bottom left, or on isometric maps from its bottom corner.
-            ObjectShape::Rect { width, height } if object.tile_data().is_some() => match map.orientation {
-                Orientation::Isometric => boxed(-pitch(map)),
-                _ => boxed(Vec2::new(width, -height)),
-            },
-            ObjectShape::Rect { width, height }
-            | ObjectShape::Capsule { width, height }
-            | ObjectShape::Text { width, height, .. } => boxed(Vec2::new(width, height)),
-            ObjectShape::Ellipse { width, height } => {
-                let rim = (0..32).map(|step| Vec2::from_angle(step as f32 * std::f32::consts::TAU / 32.0));
-                rim.map(|point| (point + 1.0) * Vec2::new(width, height) / 2.0).collect()
-            }
-            ObjectShape::Polygon { ref points } | ObjectShape::Polyline { ref points } => {
-                points.iter().copied().map(Vec2::from).collect()
-            }
-            ObjectShape::Point(..) => vec![Vec2::ZERO],
-        };
-        let (origin, turn) = (Vec2::new(object.x, object.y), Vec2::from_angle(object.rotation.to_radians()));
-        let is_closed = !matches!(object.shape, ObjectShape::Polyline { .. });
-        Self { corners: corners.into_iter().map(|corner| origin + turn.rotate(corner)).collect(), is_closed }
-    }
-
-    fn bounds(&self) -> Rect {
-        self.corners.iter().fold(Rect::EMPTY, |bounds, &corner| bounds.union_point(corner))
-    }
-
-    fn middle(&self) -> Vec2 {
-        self.bounds().center()
-    }
-
-    /// A line covers what lies within half a cell of it.
-    fn covers(&self, point: Vec2, cell_size: f32) -> bool {
-        let edges = self.corners.iter().zip(self.corners.iter().cycle().skip(1));
-        if self.is_closed {
-            let crosses = |(a, b): &(&Vec2, &Vec2)| {
-                (a.y > point.y) != (b.y > point.y)
-                    && point.x < a.x + (point.y - a.y) / (b.y - a.y) * (b.x - a.x)
-            };
-            return edges.filter(crosses).count() % 2 == 1;
-        }
-        let mut segments =
-            edges.take(self.corners.len().saturating_sub(1)).map(|(&a, &b)| Segment2d::new(a, b));
-        segments.any(|segment| segment.closest_point(point).distance(point) <= cell_size / 2.0)
-    }
-
-    /// Row by row.
-    fn cells(&self, map: &Map, bounds: IRect) -> Vec<IVec2> {
-        let (low, high) = (cell_at(map, self.bounds().min) - 1, cell_at(map, self.bounds().max) + 1);
-        let (low, high) = (low.max(bounds.min), high.min(bounds.max));
-        let near = (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| IVec2::new(x, y)));
-        let covered: Vec<IVec2> =
-            near.filter(|&cell| self.covers(centre(map, cell), pitch(map).min_element())).collect();
-        if covered.is_empty() { vec![cell_at(map, self.middle())] } else { covered }
-    }
-}
-
-fn boxed(size: Vec2) -> Vec<Vec2> {
-    vec![Vec2::ZERO, size * Vec2::X, size, size * Vec2::Y]
 }

@@ -1,10 +1,8 @@
 use std::collections::BTreeSet;
 
 use bevy::prelude::*;
-use bevy_ecs_tiled::prelude::tiled::{self, Layer, LayerType, PropertyValue};
 use serde::{Deserialize, Serialize};
 
-use crate::editors::reading::require;
 use crate::{NavLevel, NavTile};
 
 /// Makes the `TiledMap` or `TiledWorld` on this entity navigable.
@@ -16,6 +14,7 @@ use crate::{NavLevel, NavTile};
 /// # use bevy_tilenav::prelude::*;
 /// let rules = NavTiled::default()
 ///     .tiles(TiledMatch::layer("Walls"), NavTile::BLOCKED)
+///     .tiles(TiledMatch::collision(0.5), NavTile::BLOCKED)
 ///     .tiles(TiledMatch::class("Water"), NavTile::BLOCKED)
 ///     .tiles(TiledMatch::layer("Bridges"), NavTile::OPEN)
 ///     .cost_property("cost")
@@ -34,20 +33,25 @@ pub struct NavTiled {
     pub(super) cost_property: Option<String>,
     pub(super) obstacles: Vec<TiledMatch>,
     pub(super) links: Vec<(TiledMatch, String)>,
+    pub(super) ground_offset: [f32; 2],
+    pub(super) ignores_layer_offsets: bool,
+    pub(super) allows_missing_names: bool,
 }
 
 /// Picks tiles or objects by the names that they have in Tiled.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct TiledMatch(Vec<Test>);
+pub struct TiledMatch(pub(super) Vec<Test>);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-enum Test {
+pub(super) enum Test {
     Layer(String),
     Tileset(String),
     Ids(BTreeSet<u32>),
     Class(String),
     Property(String, String),
+    Name(String),
+    Collision(f32),
 }
 
 impl NavTiled {
@@ -57,7 +61,8 @@ impl NavTiled {
         Self { everywhere: Some(tile), ..self }
     }
 
-    /// Adds a rule: cells with a tile that matches are like this.
+    /// Adds a rule: cells with a tile that matches are like this. Thin walls and a one-way heading are flipped with
+    /// the tile, unless the rule picks by layer alone.
     #[must_use]
     pub fn tiles(mut self, matching: TiledMatch, tile: NavTile) -> Self {
         self.tiles.push((matching, tile));
@@ -71,15 +76,16 @@ impl NavTiled {
         Self { cost_property: Some(name.into()), ..self }
     }
 
-    /// Objects that match block the cells whose centres they cover, and at least one. The obstacle
-    /// follows the object's entity, and goes with it.
+    /// Objects that match block the cells whose centres they cover, and at least one. A line or a thin shape blocks
+    /// the cells that it runs through, and is a thin wall where it lies between two. The obstacle follows the
+    /// object's entity, and goes with it.
     #[must_use]
     pub fn obstacles(mut self, matching: TiledMatch) -> Self {
         self.obstacles.push(matching);
         self
     }
 
-    /// Objects that match are one-way links to the object that this property of theirs refers to.
+    /// Objects that match are one-way links to each object that this property of theirs refers to.
     #[must_use]
     pub fn links(mut self, matching: TiledMatch, property: impl Into<String>) -> Self {
         self.links.push((matching, property.into()));
@@ -92,34 +98,24 @@ impl NavTiled {
         Self { level, ..self }
     }
 
-    /// Checks that each name in the rules is in one of the maps.
-    pub(super) fn check<'a>(&self, maps: impl Iterator<Item = &'a tiled::Map>) -> Result<(), String> {
-        let mut names = Names::default();
-        maps.for_each(|map| names.gather(map));
-        let matches = self
-            .tiles
-            .iter()
-            .map(|rule| &rule.0)
-            .chain(&self.obstacles)
-            .chain(self.links.iter().map(|rule| &rule.0));
-        for test in matches.flat_map(|matching| &matching.0) {
-            match test {
-                Test::Layer(name) => require("layer", name, &names.layers)?,
-                Test::Tileset(name) => require("tileset", name, &names.tilesets)?,
-                Test::Class(name) => require("class", name, &names.classes)?,
-                Test::Property(name, _) => require("property", name, &names.properties)?,
-                Test::Ids(ids) => {
-                    if let Some(id) = ids.last().filter(|&&id| id >= names.id_count) {
-                        return Err(format!(
-                            "a rule names the tile id {id}, but the file's ids are below {}",
-                            names.id_count
-                        ));
-                    }
-                }
-            }
-        }
-        let mut properties = self.cost_property.iter().chain(self.links.iter().map(|rule| &rule.1));
-        properties.try_for_each(|name| require("property", name, &names.properties))
+    /// Moves the centres of the cells by so many pixels, with y up. They are on the middle of the ground's pictures,
+    /// which is wrong for tall pictures that have the floor at their bottom.
+    #[must_use]
+    pub fn ground_offset(self, pixels: Vec2) -> Self {
+        Self { ground_offset: pixels.into(), ..self }
+    }
+
+    /// Counts each tile on its own cell, and not where the offset of its layer draws it. That suits an isometric map
+    /// whose offsets show height.
+    #[must_use]
+    pub fn ignore_layer_offsets(self) -> Self {
+        Self { ignores_layer_offsets: true, ..self }
+    }
+
+    /// Says nothing of a name that the map lacks, once you know that all are spelt right.
+    #[must_use]
+    pub fn allow_missing_names(self) -> Self {
+        Self { allows_missing_names: true, ..self }
     }
 }
 
@@ -139,14 +135,29 @@ impl TiledMatch {
         Self(vec![Test::Ids(ids.into_iter().take(1 << 16).collect())])
     }
 
-    /// Tiles and objects of this class, and whatever is on a layer of this class.
+    /// Tiles and objects of this class or with a property of it, and whatever is on a layer or from a tileset that is so.
     pub fn class(name: impl Into<String>) -> Self {
         Self(vec![Test::Class(name.into())])
     }
 
-    /// Those whose custom property, or whose layer's, has this value: a bool, a number or a string.
+    /// Those whose custom property, or whose layer's or tileset's, has this value: a bool, a number, a string, or a
+    /// colour as `#aarrggbb`. A member of a class-typed property is `outer.inner`, or just `inner`.
     pub fn property(name: impl Into<String>, value: impl ToString) -> Self {
         Self(vec![Test::Property(name.into(), value.to_string())])
+    }
+
+    /// Objects of this name.
+    pub fn name(name: impl Into<String>) -> Self {
+        Self(vec![Test::Name(name.into())])
+    }
+
+    /// The collision shapes of tiles, where they cover at least this share of a cell, from 0 for any part to 1 for all.
+    ///
+    /// The shapes of all layers add up, and those of a big tile reach the cells round it. A line on the side of a cell is
+    /// a thin wall, in a rule that blocks. With [`and`](Self::and), a shape's own class, name and properties count too.
+    /// In a rule for obstacles, a tile object blocks with its shapes and not with its whole picture.
+    pub fn collision(share: f32) -> Self {
+        Self(vec![Test::Collision(share)])
     }
 
     /// Those that both match.
@@ -156,109 +167,16 @@ impl TiledMatch {
         self
     }
 
-    pub(super) fn matches(&self, subject: &Subject) -> bool {
-        self.0.iter().all(|test| match test {
-            Test::Layer(name) => subject.layers.iter().any(|layer| layer.name == *name),
-            Test::Tileset(name) => subject.tile.is_some_and(|(tileset, _)| tileset.name == *name),
-            Test::Ids(ids) => subject.tile.is_some_and(|(_, id)| ids.contains(&id)),
-            Test::Class(name) => subject.find(|class, _| (class == name).then_some(())).is_some(),
-            Test::Property(name, value) => {
-                subject.property(name).and_then(text).is_some_and(|text| text == *value)
-            }
-        })
-    }
-}
-
-fn text(value: PropertyValue) -> Option<String> {
-    match value {
-        PropertyValue::BoolValue(value) => Some(value.to_string()),
-        PropertyValue::IntValue(value) => Some(value.to_string()),
-        PropertyValue::FloatValue(value) => Some(value.to_string()),
-        PropertyValue::StringValue(value) | PropertyValue::FileValue(value) => Some(value),
-        _ => None,
-    }
-}
-
-/// A tile or an object, with the layer that it is on and the groups round that, outermost first.
-pub(super) struct Subject<'a> {
-    pub layers: &'a [Layer<'a>],
-    pub tile: Option<(&'a tiled::Tileset, u32)>,
-    pub object: Option<&'a tiled::ObjectData>,
-}
-
-impl Subject<'_> {
-    /// Looks at the class and properties of the object, then its tile, then its layers from the inside out.
-    fn find<T>(&self, look: impl Fn(&str, &tiled::Properties) -> Option<T>) -> Option<T> {
-        let of_tile = || {
-            let tile = self.tile.and_then(|(tileset, id)| tileset.get_tile(id))?;
-            look(&tile.user_type, &tile.properties)
-        };
-        let of_layer = |layer: &Layer| look(&layer.user_type, &layer.properties);
-        let of_object = self.object.and_then(|object| look(&object.user_type, &object.properties));
-        of_object.or_else(of_tile).or_else(|| self.layers.iter().rev().find_map(of_layer))
+    /// The share of a cell that collision shapes must cover, if it picks those.
+    pub(super) fn share(&self) -> Option<f32> {
+        let shares = self
+            .0
+            .iter()
+            .filter_map(|test| if let Test::Collision(share) = test { Some(*share) } else { None });
+        shares.reduce(f32::max)
     }
 
-    pub fn property(&self, name: &str) -> Option<PropertyValue> {
-        self.find(|_, properties| properties.get(name).cloned())
-    }
-
-    pub fn cost(&self, rules: &NavTiled) -> Result<Option<f32>, String> {
-        let Some((name, value)) =
-            rules.cost_property.as_ref().and_then(|name| Some((name, self.property(name)?)))
-        else {
-            return Ok(None);
-        };
-        let number = text(value.clone()).and_then(|text| text.trim().parse().ok());
-        number.map(Some).ok_or_else(|| format!("the property `{name}` is {value:?}, which is not a number"))
-    }
-}
-
-/// Each layer that is not a group, after the groups that it is in, from the bottom up.
-pub(super) fn leaf_layers(map: &tiled::Map) -> Vec<Vec<Layer<'_>>> {
-    let (mut leaves, mut open): (Vec<_>, Vec<Vec<Layer>>) =
-        (Vec::new(), map.layers().map(|layer| vec![layer]).collect());
-    while let Some(lineage) = open.pop() {
-        match lineage[lineage.len() - 1].layer_type() {
-            LayerType::Group(group) => {
-                open.extend(group.layers().map(|layer| [&lineage[..], &[layer]].concat()));
-            }
-            _ => leaves.push(lineage),
-        }
-    }
-    leaves.reverse();
-    leaves
-}
-
-#[derive(Default)]
-struct Names {
-    layers: BTreeSet<String>,
-    tilesets: BTreeSet<String>,
-    classes: BTreeSet<String>,
-    properties: BTreeSet<String>,
-    id_count: u32,
-}
-
-impl Names {
-    fn note(&mut self, class: &str, properties: &tiled::Properties) {
-        self.classes.extend((!class.is_empty()).then(|| class.to_owned()));
-        self.properties.extend(properties.keys().cloned());
-    }
-
-    fn gather(&mut self, map: &tiled::Map) {
-        for tileset in map.tilesets() {
-            self.tilesets.insert(tileset.name.clone());
-            self.id_count = self.id_count.max(tileset.tilecount);
-            for (id, tile) in tileset.tiles() {
-                self.id_count = self.id_count.max(id.saturating_add(1));
-                self.note(&tile.user_type, &tile.properties);
-            }
-        }
-        for layer in leaf_layers(map).into_iter().flatten() {
-            self.layers.insert(layer.name.clone());
-            self.note(&layer.user_type, &layer.properties);
-            for object in layer.as_object_layer().iter().flat_map(tiled::ObjectLayer::objects) {
-                self.note(&object.user_type, &object.properties);
-            }
-        }
+    pub(super) fn is_by_layer_alone(&self) -> bool {
+        self.0.iter().all(|test| matches!(test, Test::Layer(_)))
     }
 }

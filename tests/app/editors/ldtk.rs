@@ -5,7 +5,7 @@ use bevy_tilenav::prelude::*;
 use super::Studio;
 use crate::game::{Game, Heard, at, four_way};
 
-fn keep_rules() -> NavLdtk {
+pub fn keep_rules() -> NavLdtk {
     NavLdtk::default()
         .tiles(LdtkMatch::tag("Mud"), NavTile::cost(4.0))
         .tiles(LdtkMatch::value_name("wall"), NavTile::BLOCKED)
@@ -19,13 +19,13 @@ fn bounds(game: &Game) -> Option<IRect> {
 }
 
 impl Studio {
-    fn spawn_ldtk(&mut self, file: &str, rules: NavLdtk) -> Entity {
+    pub(super) fn spawn_ldtk(&mut self, file: &str, rules: NavLdtk) -> Entity {
         let project = LdtkWorldBundle { ldtk_handle: self.load(file).into(), ..default() };
         self.insert_resource(LevelSelection::index(0));
         self.spawn((project, rules))
     }
 
-    fn lay_out_levels(&mut self, load_level_neighbors: bool) {
+    pub(super) fn lay_out_levels(&mut self, load_level_neighbors: bool) {
         let level_spawn_behavior = LevelSpawnBehavior::UseWorldTranslation { load_level_neighbors };
         self.insert_resource(LdtkSettings { level_spawn_behavior, ..default() });
     }
@@ -93,25 +93,6 @@ fn saving_the_file_sends_agents_a_new_way() {
     studio.follow(agent).set_speed(4.0);
     studio.arrive(agent);
     assert_eq!(studio.heard(agent), [Heard::Found, Heard::Found, Heard::Arrived(at(3, 14))]);
-}
-
-#[test]
-fn a_name_that_the_file_lacks_gets_the_ones_it_has() {
-    let blocking = |matching| NavLdtk::default().tiles(matching, NavTile::BLOCKED);
-    let rules = [
-        (blocking(LdtkMatch::layer("Walls")), "`Collisions`, `Ground`, `Things`"),
-        (blocking(LdtkMatch::value_name("lava")), "`wall`, `water`"),
-        (blocking(LdtkMatch::value(7)), "`1`, `2`"),
-        (blocking(LdtkMatch::tag("Ice")), "`Mud`"),
-        (NavLdtk::default().obstacles("Chest"), "`Crate`, `Portal`"),
-        (NavLdtk::default().links("Portal", "target"), "`exit`"),
-    ];
-    for (rules, expected) in rules {
-        let mut studio = Studio::new();
-        studio.spawn_ldtk("keep.ldtk", rules);
-        let cause = studio.failure();
-        assert!(cause.contains(expected), "{cause}");
-    }
 }
 
 #[test]

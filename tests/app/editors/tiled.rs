@@ -28,6 +28,39 @@ fn small_map(attributes: &str, cells: &str, objects: &str) -> String {
     )
 }
 
+pub const SIX_BY_FOUR: &str =
+    r#"orientation="orthogonal" width="6" height="4" tilewidth="16" tileheight="16""#;
+/// Its tile is number 5 on a layer.
+pub const TREES: &str = r#"<tileset firstgid="5" name="trees" tilewidth="48" tileheight="80" tilecount="1" columns="1">
+    <image source="tree.png" width="48" height="80"/></tileset>"#;
+
+/// Four tiles of 16 pixels, which are numbers 1 to 4 on a layer.
+pub fn tileset(content: &str) -> String {
+    format!(
+        r#"<tileset firstgid="1" name="t" tilewidth="16" tileheight="16" tilecount="4" columns="4">
+           <image source="t.png" width="64" height="16"/>{content}</tileset>"#
+    )
+}
+
+/// A layer of 6×4 cells, of which those that are not listed hold `rest`.
+pub fn layer(attributes: &str, rest: u32, cells: &[([u32; 2], u32)]) -> String {
+    let number =
+        |index: u32| cells.iter().find(|cell| cell.0 == [index % 6, index / 6]).map_or(rest, |cell| cell.1);
+    let numbers: Vec<_> = (0..24).map(|index| number(index).to_string()).collect();
+    format!(
+        r#"<layer {attributes} width="6" height="4"><data encoding="csv">{}</data></layer>"#,
+        numbers.join(",")
+    )
+}
+
+pub fn ground() -> String {
+    layer(r#"id="1" name="Ground""#, 1, &[])
+}
+
+pub fn blocking(matching: TiledMatch) -> NavTiled {
+    NavTiled::default().tiles(matching, NavTile::BLOCKED)
+}
+
 const SQUARES: &str = r#"orientation="orthogonal" tilewidth="32" tileheight="32""#;
 const FLOOR: &str = "1,1,1,1, 1,1,1,1, 1,1,1,1";
 
@@ -36,12 +69,18 @@ fn walls() -> NavTiled {
 }
 
 impl Studio {
-    fn spawn_tiled(&mut self, file: &str, extras: impl Bundle) -> Entity {
+    pub(super) fn spawn_tiled(&mut self, file: &str, extras: impl Bundle) -> Entity {
         let map = TiledMap(self.load(file));
         self.spawn((map, extras))
     }
 
-    fn open_tiled(&mut self, file: &str, extras: impl Bundle) -> Entity {
+    /// Opens a map of these attributes and this content.
+    pub(super) fn open_text(&mut self, attributes: &str, content: &str, extras: impl Bundle) -> Entity {
+        self.write("own.tmx", &format!(r#"<map version="1.10" {attributes} infinite="0">{content}</map>"#));
+        self.open_tiled("own.tmx", extras)
+    }
+
+    pub(super) fn open_tiled(&mut self, file: &str, extras: impl Bundle) -> Entity {
         let map = self.spawn_tiled(file, extras);
         self.wait_until(|game| game.get::<EditorGrid>(map).is_some());
         map
@@ -62,7 +101,7 @@ fn version_1_map_opens_whole() {
 }
 
 #[test]
-fn tiles_and_objects_are_where_the_loader_draws_them() {
+fn tiles_and_objects_are_on_their_cells_in_every_orientation() {
     let hexes = |axis, index| {
         format!(
             r#"orientation="hexagonal" tilewidth="32" tileheight="32" hexsidelength="16" staggeraxis="{axis}" staggerindex="{index}""#
@@ -91,27 +130,6 @@ fn tiles_and_objects_are_where_the_loader_draws_them() {
             [None, None, Some(1.0)],
             "{attributes}"
         );
-
-        let mut tiles = studio.world_mut().query::<(&TilePos, &TilemapId)>();
-        let mut tilemaps = studio.world_mut().query::<(
-            &GlobalTransform,
-            (&TilemapSize, &TilemapGridSize, &TilemapTileSize),
-            &TilemapType,
-            &TilemapAnchor,
-        )>();
-        assert_eq!(tiles.iter(studio.world()).len(), 12);
-        for (pos, id) in tiles.iter(studio.world()) {
-            let (transform, (size, grid_size, tile_size), map_type, anchor) =
-                tilemaps.get(studio.world(), id.0).unwrap();
-            let drawn = transform.transform_point(
-                pos.center_in_world(size, grid_size, tile_size, map_type, anchor).extend(0.0),
-            );
-            let ours = studio.grid().to_world(*pos).unwrap();
-            assert!(
-                ours.truncate().distance(drawn.truncate()) < 1e-2,
-                "{attributes}: {pos:?} is at {drawn}, not {ours}"
-            );
-        }
     }
 }
 
@@ -170,22 +188,6 @@ fn a_world_joins_its_maps() {
     let world = studio.spawn((world, walls()));
     assert_eq!(studio.first_answer(PathRequest::to(at(7, 0)).starting_at(at(0, 0))).unwrap().cost(), 11.0);
     assert_eq!(studio.cell(world, 7, 2), at(7, 0));
-}
-
-#[test]
-fn a_name_that_the_file_lacks_gets_the_ones_it_has() {
-    let rules = [
-        (TiledMatch::layer("walls"), "`Bridges`, `Ground`, `Things`, `Walls`"),
-        (TiledMatch::class("Lava"), "`Crate`, `Portal`, `Water`"),
-        (TiledMatch::property("solid", true), "`cost`, `exit`"),
-        (TiledMatch::ids([99]), "below 16"),
-    ];
-    for (matching, expected) in rules {
-        let mut studio = Studio::new();
-        studio.spawn_tiled("village.tmx", NavTiled::default().tiles(matching, NavTile::BLOCKED));
-        let cause = studio.failure();
-        assert!(cause.contains(expected), "{cause}");
-    }
 }
 
 #[test]

@@ -74,6 +74,10 @@ impl Soak {
         }
         let (look, tilemap) =
             (draw_look(&mut self.rng, self.is_plain, layer), self.tilemaps[usize::from(pos.level.0)][layer]);
+        self.model.layers[index(pos)][layer] = look;
+        if let Some(mut array) = self.game.world_mut().get_mut::<NavTileArray>(tilemap) {
+            return array.set(pos.tile_pos().unwrap().into(), look.map(Look::tile)).unwrap();
+        }
         let (tile_pos, mut storage) =
             (pos.tile_pos().unwrap(), self.game.world_mut().get_mut::<TileStorage>(tilemap).unwrap());
         match (storage.get(&tile_pos), look) {
@@ -87,7 +91,6 @@ impl Soak {
             }
             (None, None) => {}
         }
-        self.model.layers[index(pos)][layer] = look;
     }
 
     pub fn load_level(&mut self, level: u16) {
@@ -97,6 +100,11 @@ impl Soak {
             let config = if self.rng.bool() { config.still() } else { config };
             let parts = (tilemap_parts(TilemapSize::new(SIDE as u32, SIDE as u32)), config);
             let tilemap = self.game.world_mut().spawn(parts).insert(self.map_type).id();
+            if self.rng.get_seed().is_multiple_of(3) {
+                let gaps =
+                    NavTileArray::from_fn(UVec2::splat(SIDE as u32), Vec2::splat(TILE), |_| None).unwrap();
+                self.game.edit(tilemap).insert(gaps.map_type(self.map_type));
+            }
             let old = std::mem::replace(&mut self.tilemaps[usize::from(level)][layer], tilemap);
             if let Some(storage) = self.game.get::<TileStorage>(old).cloned() {
                 storage.iter().flatten().chain([&old]).for_each(|&entity| self.game.edit(entity).despawn());

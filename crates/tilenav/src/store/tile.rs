@@ -77,6 +77,18 @@ impl Tile {
         self.fences
     }
 
+    /// The same tile with its thin walls, fences and one-way heading on other sides, as when it is flipped.
+    #[must_use]
+    pub fn with_sides_moved(self, new_side: impl Fn(Direction) -> Direction) -> Self {
+        let moved = |sides: Directions| sides.map(&new_side).fold(Directions::NONE, Directions::with);
+        Self {
+            walls: moved(self.walls),
+            fences: moved(self.fences),
+            one_way: self.one_way.map(&new_side),
+            ..self
+        }
+    }
+
     /// Two layers as one tile. Each mover pays for the layer that is dearest at its own prices, and is
     /// stopped by any layer that stops it. The order does not matter.
     ///

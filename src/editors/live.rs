@@ -1,0 +1,281 @@
+//! Keeps a map that has been read true to what the game does with the loader's entities.
+
+use std::collections::BTreeMap;
+
+use bevy::ecs::entity::EntityHashMap;
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::ecs::query::QueryData;
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
+use tilenav::{Direction, Pos, Shape};
+
+use super::outline::whole_tiles;
+use crate::components::StillTile;
+use crate::grid::{Locator, Placement};
+use crate::sources::for_each_changed;
+use crate::{NavTile, NavTileArray};
+
+#[cfg(feature = "tiled")]
+type TiledId = bevy_ecs_tiled::prelude::TiledTileId;
+#[cfg(not(feature = "tiled"))]
+type TiledId = Absent;
+#[cfg(feature = "ldtk")]
+type IntGridCell = bevy_ecs_ldtk::IntGridCell;
+#[cfg(not(feature = "ldtk"))]
+type IntGridCell = Absent;
+
+/// Stands for a component of a loader that is not in use.
+#[cfg(not(all(feature = "tiled", feature = "ldtk")))]
+#[derive(Component)]
+pub(super) struct Absent;
+
+#[derive(QueryData)]
+#[allow(dead_code, reason = "each editor uses a part")]
+pub(super) struct TileEntity {
+    pub entity: Entity,
+    pub pos: &'static TilePos,
+    pub tilemap: &'static TilemapId,
+    pub texture: Option<&'static TileTextureIndex>,
+    pub flip: Option<&'static TileFlip>,
+    pub visible: Option<&'static TileVisible>,
+    pub tiled_id: Option<&'static TiledId>,
+    pub value: Option<&'static IntGridCell>,
+    own: Option<&'static NavTile>,
+}
+
+/// What an editor's rules make of the tiles of one map. Cells count row by row from the bottom left.
+pub(super) trait Cells: Send + Sync {
+    /// Takes a tile as it is now, or `None` if it is gone. Notes each cell that may have changed.
+    fn update(&mut self, entity: Entity, tile: Option<&TileEntityItem>, changed: &mut Vec<u32>);
+
+    /// The cells that a tile lies on.
+    fn under(&self, tile: &TileEntityItem) -> Vec<u32>;
+
+    /// Takes the news that one of the [`LiveMap`]'s `wholes` has come or gone.
+    fn set_present(&mut self, _whole: Entity, _is_present: bool, _changed: &mut Vec<u32>) {}
+
+    /// Every tile that there was when the map was read has been taken.
+    fn finish_reading(&mut self) {}
+
+    fn tile(&self, cell: u32) -> NavTile;
+}
+
+/// The thin walls that an object stands for.
+pub(super) struct ThinWalls {
+    pub owner: Entity,
+    /// Where the owner was in the map's space, when the walls were on these sides.
+    pub rest: Vec2,
+    pub sides: Vec<(Pos, Direction)>,
+    /// By how many tiles they are moved now; `None` while the owner is gone.
+    pub shift: Option<IVec2>,
+}
+
+#[derive(Component)]
+pub(super) struct LiveMap {
+    cells: Box<dyn Cells>,
+    shape: Shape,
+    /// In the map's own space.
+    placement: Placement,
+    /// The tilemaps and other entities that count only while they are there, and whether they were.
+    wholes: EntityHashMap<bool>,
+    thin_walls: Vec<ThinWalls>,
+    walls: BTreeMap<u32, Vec<Direction>>,
+    /// The tiles that have a [`NavTile`] of their own, by cell, and the cells of each.
+    painted: BTreeMap<u32, Vec<(Entity, NavTile)>>,
+    painters: EntityHashMap<Vec<u32>>,
+    changed: Vec<u32>,
+}
+
+pub(super) fn cell_of(shape: &Shape, pos: Pos) -> Option<u32> {
+    shape
+        .contains(pos)
+        .then(|| (pos.y - shape.corner.y) as u32 * shape.width + (pos.x - shape.corner.x) as u32)
+}
+
+impl LiveMap {
+    pub fn new(
+        cells: Box<dyn Cells>,
+        (shape, placement): (Shape, Placement),
+        wholes: impl Iterator<Item = Entity>,
+        thin_walls: Vec<ThinWalls>,
+    ) -> Self {
+        let (walls, painted, painters, changed) = default();
+        let wholes = wholes.map(|whole| (whole, true)).collect();
+        Self { cells, shape, placement, wholes, thin_walls, walls, painted, painters, changed }
+    }
+
+    pub fn update(&mut self, entity: Entity, tile: Option<&TileEntityItem>) {
+        let tile = tile.filter(|tile| self.wholes.get(&tile.tilemap.0) == Some(&true));
+        self.cells.update(entity, tile, &mut self.changed);
+        for cell in self.painters.remove(&entity).into_iter().flatten() {
+            self.painted.entry(cell).or_default().retain(|own| own.0 != entity);
+            self.changed.push(cell);
+        }
+        if let Some((tile, &own)) = tile.and_then(|tile| Some((tile, tile.own?))) {
+            let cells = self.cells.under(tile);
+            for &cell in &cells {
+                self.painted.entry(cell).or_default().push((entity, own));
+            }
+            self.changed.extend(&cells);
+            self.painters.insert(entity, cells);
+        }
+    }
+
+    /// Tells whether any has come or gone.
+    fn follow_wholes(&mut self, locator: &Locator) -> bool {
+        let mut has_changed = false;
+        for (&whole, is_present) in &mut self.wholes {
+            if std::mem::replace(is_present, locator.exists(whole)) != *is_present {
+                self.cells.set_present(whole, *is_present, &mut self.changed);
+                has_changed = true;
+            }
+        }
+        has_changed
+    }
+
+    fn follow_walls(&mut self, map: Entity, locator: &Locator) {
+        for ThinWalls { owner, rest, sides, shift } in &mut self.thin_walls {
+            let now = locator.exists(*owner).then(|| {
+                let way = locator.relative(*owner, map).translation.truncate() - *rest;
+                whole_tiles(&self.shape, self.placement.lattice_vector(way))
+            });
+            let before = std::mem::replace(shift, now);
+            for (shift, is_new) in [(before, false), (now, true)].into_iter().filter(|_| before != now) {
+                for (shift, &(pos, side)) in shift.into_iter().cycle().zip(&*sides) {
+                    let Some(cell) = cell_of(&self.shape, self.shape.lattice.shifted(pos, shift.into()))
+                    else {
+                        continue;
+                    };
+                    let walls = self.walls.entry(cell).or_default();
+                    match walls.iter().position(|&known| known == side) {
+                        Some(index) if !is_new => drop(walls.swap_remove(index)),
+                        _ => walls.push(side),
+                    }
+                    self.changed.push(cell);
+                }
+            }
+        }
+    }
+
+    fn tile(&self, cell: u32) -> NavTile {
+        let own =
+            self.painted.get(&cell).into_iter().flatten().map(|own| own.1.0).reduce(tilenav::Tile::stacked);
+        let tile = own.map_or_else(|| self.cells.tile(cell), NavTile);
+        self.walls.get(&cell).into_iter().flatten().fold(tile, |tile, &side| tile.with_wall(side))
+    }
+
+    /// Returns all its tiles.
+    pub fn finish_reading(&mut self) -> Vec<Option<NavTile>> {
+        self.cells.finish_reading();
+        self.changed = Vec::new();
+        (0..self.shape.width * self.shape.height).map(|cell| Some(self.tile(cell))).collect()
+    }
+}
+
+/// The map that each tile was last seen on.
+#[derive(Resource, Default)]
+pub(super) struct KnownTiles {
+    pub maps: EntityHashMap<Entity>,
+    removed: Vec<Entity>,
+}
+
+#[derive(SystemParam)]
+pub(super) struct Removals<'w, 's> {
+    positions: RemovedComponents<'w, 's, TilePos>,
+    tilemaps: RemovedComponents<'w, 's, TilemapId>,
+    flips: RemovedComponents<'w, 's, TileFlip>,
+    values: RemovedComponents<'w, 's, IntGridCell>,
+    own: RemovedComponents<'w, 's, NavTile>,
+    enabled: RemovedComponents<'w, 's, Disabled>,
+    tiles: Query<'w, 's, (), With<TilePos>>,
+}
+
+impl KnownTiles {
+    fn note(&mut self, Removals { positions, tilemaps, flips, values, own, enabled, tiles }: &mut Removals) {
+        let lost = positions.read().chain(tilemaps.read()).chain(flips.read()).chain(values.read());
+        self.removed.extend(lost.chain(own.read()).filter(|tile| self.maps.contains_key(tile)));
+        self.removed.extend(enabled.read().filter(|&entity| tiles.contains(entity)));
+    }
+}
+
+/// Removals are kept for two frames only, and a fixed schedule may skip more than that.
+pub(super) fn remember_removals(
+    mut known: ResMut<KnownTiles>,
+    mut removals: Removals,
+    maps: Query<(), (With<LiveMap>, Allow<Disabled>)>,
+) {
+    known.note(&mut removals);
+    if maps.is_empty() {
+        *known = default();
+    }
+}
+
+type Values<'w, 's, T> = Query<'w, 's, (Entity, Ref<'static, T>), (With<TilePos>, Without<StillTile>)>;
+
+#[derive(SystemParam)]
+pub(super) struct Changes<'w, 's> {
+    positions: Values<'w, 's, TilePos>,
+    tilemaps: Values<'w, 's, TilemapId>,
+    textures: Values<'w, 's, TileTextureIndex>,
+    flips: Values<'w, 's, TileFlip>,
+    tiled_ids: Values<'w, 's, TiledId>,
+    values: Values<'w, 's, IntGridCell>,
+    own: Values<'w, 's, NavTile>,
+    disabled: Query<'w, 's, Entity, (With<TilePos>, With<Disabled>, Added<Disabled>)>,
+}
+
+impl Changes<'_, '_> {
+    fn list(&self, tiles: &mut Vec<Entity>) {
+        let mut note = |tile| tiles.push(tile);
+        for_each_changed(&self.positions, &mut note);
+        for_each_changed(&self.tilemaps, &mut note);
+        for_each_changed(&self.textures, &mut note);
+        for_each_changed(&self.flips, &mut note);
+        for_each_changed(&self.tiled_ids, &mut note);
+        for_each_changed(&self.values, &mut note);
+        for_each_changed(&self.own, &mut note);
+        tiles.extend(&self.disabled);
+    }
+}
+
+pub(super) fn follow_edits(
+    mut maps: Query<(Entity, &mut LiveMap, &mut NavTileArray), Allow<Disabled>>,
+    mut known: ResMut<KnownTiles>,
+    (mut removals, changes): (Removals, Changes),
+    tiles: Query<TileEntity>,
+    locator: Locator,
+) {
+    known.note(&mut removals);
+    let mut touched = std::mem::take(&mut known.removed);
+    changes.list(&mut touched);
+    for (entity, mut map, _) in &mut maps {
+        if map.follow_wholes(&locator) {
+            touched.extend(known.maps.iter().filter(|entry| *entry.1 == entity).map(|entry| entry.0));
+        }
+        map.follow_walls(entity, &locator);
+    }
+    let mut owners = EntityHashMap::new();
+    for (entity, map, _) in maps.iter().filter(|_| !touched.is_empty()) {
+        owners.extend(map.wholes.keys().map(|&whole| (whole, entity)));
+    }
+    touched.sort_unstable();
+    touched.dedup();
+    for entity in touched {
+        let tile = tiles.get(entity).ok();
+        let now = tile.as_ref().and_then(|tile| owners.get(&tile.tilemap.0).copied());
+        let before = match now {
+            Some(map) => known.maps.insert(entity, map),
+            None if locator.is_disabled(entity) => known.maps.get(&entity).copied(),
+            None => known.maps.remove(&entity),
+        };
+        for map in before.filter(|&map| Some(map) != now).into_iter().chain(now) {
+            maps.get_mut(map).into_iter().for_each(|(_, mut map, _)| map.update(entity, tile.as_ref()));
+        }
+    }
+    for (_, mut map, mut array) in &mut maps {
+        for cell in std::mem::take(&mut map.changed) {
+            array.put(cell, Some(map.tile(cell)));
+        }
+    }
+}

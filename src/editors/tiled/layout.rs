@@ -1,0 +1,190 @@
+//! Where a map's cells are: as the loader draws them, and in the editor's pixels.
+
+use std::collections::BTreeMap;
+
+use bevy::prelude::*;
+use bevy_ecs_tiled::prelude::tiled::{Layer, Map, Orientation, StaggerAxis, StaggerIndex, Tileset};
+use bevy_ecs_tiled::prelude::*;
+
+use super::rules::NavTiled;
+use super::subject::leaf_layers;
+use crate::NavPos;
+use crate::components::Geometry;
+use crate::editors::EditorGrid;
+use crate::editors::names::Findings;
+use crate::editors::outline::whole_tiles;
+use crate::editors::reading::Frame;
+
+#[derive(Clone, Copy)]
+pub(super) struct Layout {
+    /// In the space of the map's entity, where the loader draws the ground.
+    pub drawn: Frame,
+    /// In the editor's view, with y up. Shapes have no picture, so they are where they were authored.
+    pub authored: Frame,
+    pub editor_grid: EditorGrid,
+    pub anchor: TilemapAnchor,
+    /// The offset of the ground's layer.
+    pub ground_offset: Vec2,
+}
+
+/// The offset of a layer together with its groups, with y up.
+pub(super) fn offset_of(layers: &[Layer]) -> Vec2 {
+    layers.iter().map(|layer| Vec2::new(layer.offset_x, -layer.offset_y)).sum()
+}
+
+pub(super) fn picture_size(tileset: &Tileset) -> Vec2 {
+    UVec2::new(tileset.tile_width, tileset.tile_height).as_vec2()
+}
+
+/// In a collection each tile has a size of its own.
+pub(super) fn own_picture_size(tileset: &Tileset, id: u32) -> Vec2 {
+    let image = tileset
+        .get_tile(id)
+        .and_then(|tile| tile.image.as_ref().map(|it| IVec2::new(it.width, it.height).as_vec2()));
+    image.unwrap_or_else(|| picture_size(tileset))
+}
+
+/// Where the loader draws the middle of a tileset's picture on the first cell of a layer with no offset.
+pub(super) fn first_picture(map: &Map, size: UVec2, tileset: &Tileset, anchor: TilemapAnchor) -> Vec2 {
+    let own = IVec2::new(tileset.offset_x, -tileset.offset_y).as_vec2();
+    first_cell(map, size, picture_size(tileset), anchor) + own
+}
+
+fn first_cell(map: &Map, size: UVec2, picture: Vec2, anchor: TilemapAnchor) -> Vec2 {
+    anchor.as_offset(&size.into(), &grid_size_from_map(map), &picture.into(), &tilemap_type_from_map(map))
+}
+
+fn geometry(map: &Map, size: UVec2, origin: Vec2) -> Geometry {
+    Geometry { size, map_type: tilemap_type_from_map(map), grid_size: grid_size_from_map(map).into(), origin }
+}
+
+impl Layout {
+    /// A map of a world has a `world_corner`: the tile of its first cell, if its ground has no offset.
+    pub fn new(
+        rules: &NavTiled,
+        asset: &TiledMapAsset,
+        anchor: TilemapAnchor,
+        world_corner: Option<NavPos>,
+        findings: &mut Findings,
+    ) -> Result<Self, String> {
+        let (map, size) = (&asset.map, UVec2::from(asset.tilemap_size));
+        let mut corner = world_corner.unwrap_or_default().on(rules.level);
+        let plain = Frame::new(geometry(map, size, Vec2::ZERO), corner)?;
+        let on_grid = (first_cell(map, size, plain.geometry.grid_size, anchor), Vec2::ZERO);
+        let (picture, ground_offset) = ground(asset, anchor).unwrap_or(on_grid);
+        if world_corner.is_some() {
+            let shift = whole_tiles(&plain.shape, plain.placement.lattice_vector(ground_offset));
+            corner = NavPos::of(plain.shape.lattice.shifted(corner.core(), shift.into()));
+        }
+        let drawn = Frame::new(
+            geometry(map, size, picture + ground_offset + Vec2::from(rules.ground_offset)),
+            corner,
+        )?;
+        let first = top_left_cell(map);
+        let origin = NavPos { x: corner.x - first.x, y: corner.y + size.y as i32 - 1 + first.y, ..corner };
+        let mut authored = authored_geometry(map, size, first + IVec2::Y * (size.y as i32 - 1));
+        authored.origin += ground_offset;
+        if authored.map_type != drawn.geometry.map_type {
+            findings.warn(
+                "the loader shifts the wrong rows of a hex map whose height is odd, so cells have other neighbours than \
+                 in Tiled, and the grid follows what is drawn; give the map an even height"
+                    .into(),
+            );
+        }
+        let authored = Frame::new(authored, corner)?;
+        Ok(Self { drawn, authored, editor_grid: EditorGrid { origin }, anchor, ground_offset })
+    }
+}
+
+/// The first picture and the offset of the ground. That is the layer and the size of picture with the most tiles, and
+/// the lowest of equals. A layer with parallax is only the ground if all have it.
+fn ground(asset: &TiledMapAsset, anchor: TilemapAnchor) -> Option<(Vec2, Vec2)> {
+    let (map, mut best) = (&asset.map, None);
+    let pictures: Vec<Vec2> = map
+        .tilesets()
+        .iter()
+        .map(|tileset| first_picture(map, asset.tilemap_size.into(), tileset, anchor))
+        .collect();
+    for layers in leaf_layers(map) {
+        let Some(layer) = layers[layers.len() - 1].as_tile_layer() else { continue };
+        let is_still = layers.iter().all(|layer| (layer.parallax_x, layer.parallax_y) == (1.0, 1.0));
+        let mut counts: BTreeMap<[u32; 2], usize> = BTreeMap::new();
+        super::cells::for_each_tile(asset, &layer, |_, tile| {
+            *counts.entry(pictures[tile.tileset_index()].to_array().map(f32::to_bits)).or_default() += 1;
+        });
+        for (picture, count) in counts {
+            if best.is_none_or(|(rank, _)| (is_still, count) > rank) {
+                best = Some(((is_still, count), (picture.map(f32::from_bits).into(), offset_of(&layers))));
+            }
+        }
+    }
+    best.map(|best| best.1)
+}
+
+/// The editor's top-left cell. The loader shifts an infinite map to the first chunk of its
+/// ungrouped layers, and keeps that offset to itself.
+pub(super) fn top_left_cell(map: &Map) -> IVec2 {
+    let chunks = map.layers().filter_map(|layer| match layer.as_tile_layer()? {
+        tiled::TileLayer::Infinite(layer) => {
+            layer.chunks().map(|(chunk, _)| IVec2::from(chunk)).reduce(IVec2::min)
+        }
+        tiled::TileLayer::Finite(_) => None,
+    });
+    chunks.reduce(IVec2::min).unwrap_or_default()
+        * UVec2::new(tiled::ChunkData::WIDTH, tiled::ChunkData::HEIGHT).as_ivec2()
+}
+
+/// A point of an object layer in the editor's view, with y up.
+pub(super) fn in_view(map: &Map, Vec2 { x, y }: Vec2) -> Vec2 {
+    match map.orientation {
+        Orientation::Isometric => {
+            Vec2::new((x - y) * map.tile_width as f32 / map.tile_height as f32, -x - y) / 2.0
+        }
+        _ => Vec2::new(x, -y),
+    }
+}
+
+/// `first` is the editor's cell at the bottom left.
+fn authored_geometry(map: &Map, size: UVec2, first: IVec2) -> Geometry {
+    let mut geometry = geometry(map, size, Vec2::ZERO);
+    let (cell, edge) = (geometry.grid_size, map.hex_side_length.unwrap_or(0) as f32);
+    let centre = match map.orientation {
+        Orientation::Isometric => (first.as_vec2() + 0.5) * cell.y,
+        Orientation::Hexagonal => {
+            let (across, along) =
+                if map.stagger_axis == StaggerAxis::X { (0, Vec2::Y) } else { (1, Vec2::X) };
+            let mut pitch = cell;
+            pitch[across] = cell[across].midpoint(edge);
+            geometry.grid_size[across] = pitch[across] / 0.75;
+            let is_shifted = (first[across] & 1 == 1) == (map.stagger_index == StaggerIndex::Odd);
+            if map.stagger_axis == StaggerAxis::Y {
+                let system = if is_shifted { HexCoordSystem::RowEven } else { HexCoordSystem::RowOdd };
+                geometry.map_type = TilemapType::Hexagon(system);
+            }
+            first.as_vec2() * pitch + cell / 2.0 + if is_shifted { along * cell / 2.0 } else { Vec2::ZERO }
+        }
+        _ => (first.as_vec2() + 0.5) * cell,
+    };
+    Geometry { origin: in_view(map, centre), ..geometry }
+}
+
+/// The tile of the first cell of each map of a world. It counts from where the first map's would be at the origin.
+pub(super) fn corner_in_world(
+    asset: &TiledMapAsset,
+    place: Rect,
+    first_map: &TiledMapAsset,
+) -> Option<NavPos> {
+    let first_cell = |asset: &TiledMapAsset, anchor| {
+        let (map, size) = (&asset.map, UVec2::from(asset.tilemap_size));
+        tilenav::Shape::new(size.x, size.y).check().ok()?;
+        Some(first_cell(map, size, grid_size_from_map(map).into(), anchor))
+    };
+    let centre = place.min.with_y(place.max.y) + first_cell(asset, TilemapAnchor::TopLeft)?;
+    tile_at(&asset.map, centre - first_cell(first_map, TilemapAnchor::BottomLeft)?)
+}
+
+/// The tile that a place in a world comes to, for a map of this kind.
+pub(super) fn tile_at(map: &Map, pixels: Vec2) -> Option<NavPos> {
+    let frame = Frame::new(geometry(map, UVec2::ONE, Vec2::ZERO), NavPos::default()).ok()?;
+    frame.placement.locate(pixels, Vec2::ZERO).map(|place| NavPos::of(place.pos))
+}

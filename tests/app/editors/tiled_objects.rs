@@ -1,0 +1,220 @@
+//! An object covers the cells that it is drawn on.
+
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::prelude::*;
+use bevy_ecs_tiled::prelude::*;
+use bevy_tilenav::prelude::*;
+
+use super::Studio;
+use super::tiled::{SIX_BY_FOUR, TREES, ground, layer, tileset};
+
+const OPEN: &str = "...... ...... ...... ......";
+const ISOMETRIC: &str = r#"orientation="isometric" width="6" height="4" tilewidth="32" tileheight="16""#;
+
+fn things() -> NavTiled {
+    NavTiled::default().obstacles(TiledMatch::layer("Things"))
+}
+
+impl Studio {
+    fn open_objects(&mut self, attributes: &str, objects: &str, extras: impl Bundle) -> Entity {
+        let shape = r#"<tile id="1"><objectgroup><object id="1" x="0" y="8" width="8" height="8"/></objectgroup></tile>"#;
+        let content = format!(
+            r#"{}{}<objectgroup id="9" name="Things">{objects}</objectgroup>"#,
+            tileset(shape),
+            ground()
+        );
+        self.open_text(attributes, &content, extras)
+    }
+
+    fn object(&self, map: Entity) -> Entity {
+        self.get::<TiledMapStorage>(map).unwrap().get_object_entity(1).unwrap()
+    }
+}
+
+#[test]
+fn shapes_and_pictures_cover_their_cells() {
+    let cases = [
+        (SIX_BY_FOUR, r#"x="16" y="0" width="32" height="16" rotation="90">"#, "#..... #..... ...... ......"),
+        (SIX_BY_FOUR, r#"x="8" y="8" width="16" height="16">"#, "#..... ...... ...... ......"),
+        (SIX_BY_FOUR, r#"x="28" y="28" width="7" height="7">"#, "...... .#.... ...... ......"),
+        (SIX_BY_FOUR, r#"x="16" y="17" width="48" height="4">"#, "...... .###.. ...... ......"),
+        (SIX_BY_FOUR, r#"x="0" y="0" width="64" height="64"><ellipse/>"#, ".##... ####.. ####.. .##..."),
+        (SIX_BY_FOUR, r#"x="0" y="0" width="96" height="64"><capsule/>"#, ".####. ###### ###### .####."),
+        (SIX_BY_FOUR, r#"x="8" y="8"><polyline points="0,0 32,0 32,32"/>"#, "###... ..#... ..#... ......"),
+        (SIX_BY_FOUR, r#"x="0" y="0"><polygon points="0,0 60,0 0,60"/>"#, "###... ##.... #..... ......"),
+        (SIX_BY_FOUR, r#"x="-1e6" y="16" width="2e6" height="16">"#, "...... ###### ...... ......"),
+        (SIX_BY_FOUR, r#"gid="1" x="32" y="32" width="32" height="16">"#, "...... ..##.. ...... ......"),
+        (
+            SIX_BY_FOUR,
+            r#"gid="1" x="32" y="32" width="32" height="16" rotation="90">"#,
+            "...... ...... ..#... ..#...",
+        ),
+        (ISOMETRIC, r#"x="16" y="16" width="32" height="16">"#, "...... .##... ...... ......"),
+        (ISOMETRIC, r#"x="64" y="48" width="32" height="16" rotation="180">"#, "...... ...... ..##.. ......"),
+        (ISOMETRIC, r#"gid="1" x="48" y="48" width="32" height="64">"#, "...... ...... ..#... ......"),
+        (ISOMETRIC, r#"gid="1" x="64" y="64" width="96" height="200">"#, "...... .###.. .###.. .###.."),
+    ];
+    for (attributes, object, expected) in cases {
+        let mut studio = Studio::new();
+        let map = studio.open_objects(attributes, &format!(r#"<object id="1" {object}</object>"#), things());
+        assert_eq!(
+            (studio.picture(map, 6, 4), studio.warnings()),
+            (expected.into(), String::new()),
+            "{object}"
+        );
+    }
+}
+
+#[test]
+fn a_tile_object_can_block_with_its_collision_shapes_and_they_flip_with_it() {
+    for (number, expected) in
+        [(2_u32, "...... ..#..."), (2 | 1 << 31, "...... ...#.."), (2 | 3 << 30, "...#.. ......")]
+    {
+        let mut studio = Studio::new();
+        let object = format!(r#"<object id="1" gid="{number}" x="32" y="32" width="32" height="32"/>"#);
+        let map = studio.open_objects(
+            SIX_BY_FOUR,
+            &object,
+            NavTiled::default().obstacles(TiledMatch::collision(0.5)),
+        );
+        assert_eq!(studio.picture(map, 6, 2), expected);
+    }
+}
+
+#[test]
+fn the_offset_of_an_object_layer_counts() {
+    let mut studio = Studio::new();
+    let map = studio.open_tiled("offset.tmx", things());
+    assert_eq!(studio.picture(map, 6, 4), "...... ...... ...... ..#...");
+}
+
+#[test]
+fn a_picture_that_the_loader_misplaces_blocks_where_it_is_drawn_with_a_warning() {
+    let mut studio = Studio::new();
+    let map = studio.open_tiled("align.tmx", things());
+    assert_eq!(studio.picture(map, 6, 4), "..##.. ..##.. ...... ......");
+    studio.assert_warned("ignores the object alignment");
+
+    let objects = r#"<object id="1" gid="1" x="16" y="64" width="16" height="16"/><object id="2" width="16" height="16"/>"#;
+    let trees = layer(r#"id="2" name="Trees""#, 0, &[([5, 3], 5)]);
+    let content = format!(
+        r#"{}{TREES}{}{trees}<objectgroup id="9" name="Things">{objects}</objectgroup>"#,
+        tileset(""),
+        ground()
+    );
+    let mut studio = Studio::new();
+    let map = studio.open_text(SIX_BY_FOUR, &content, (things(), TilemapAnchor::BottomLeft));
+    assert_eq!(studio.picture(map, 6, 4), "#..... ..#... ...... ......");
+    let corner = studio.get::<GlobalTransform>(studio.object(map)).unwrap().translation().truncate();
+    assert_eq!(studio.grid().tile_at(corner + 8.0), Some(studio.cell(map, 2, 1)));
+    studio.assert_warned("TilemapAnchor::Center");
+}
+
+#[test]
+fn a_thin_shape_between_cells_is_a_thin_wall() {
+    let mut studio = Studio::new();
+    let map = studio.open_tiled("fence.tmx", things());
+    assert_eq!((studio.picture(map, 6, 4), studio.steps(map, [0, 0], [0, 3])), (OPEN.into(), None));
+}
+
+#[test]
+fn a_line_on_an_edge_is_a_thin_wall_that_goes_with_its_object() {
+    let mut studio = Studio::new();
+    let map = studio.open_tiled("edge.tmx", things());
+    assert_eq!((studio.picture(map, 6, 4), studio.steps(map, [2, 0], [3, 0])), (OPEN.into(), Some(7)));
+
+    let wall = studio.object(map);
+    studio.edit(wall).get_mut::<Transform>().unwrap().translation.x += 16.0;
+    studio.update();
+    assert_eq!([studio.steps(map, [2, 0], [3, 0]), studio.steps(map, [3, 0], [4, 0])], [Some(1), Some(7)]);
+    studio.edit(wall).insert(Disabled);
+    studio.update();
+    assert_eq!(studio.steps(map, [3, 0], [4, 0]), Some(1));
+    studio.edit(wall).remove::<Disabled>();
+    studio.edit(map).insert(things());
+    studio.update();
+    assert_eq!(studio.steps(map, [3, 0], [4, 0]), Some(7));
+    studio.edit(wall).despawn();
+    studio.update();
+    assert_eq!(studio.steps(map, [3, 0], [4, 0]), Some(1));
+}
+
+/// However it is turned and wherever it lies, on any lattice.
+#[test]
+fn no_step_crosses_a_line_or_a_sliver() {
+    let hexes = |axis| {
+        format!(
+            r#"orientation="hexagonal" width="6" height="4" tilewidth="16" tileheight="16" hexsidelength="8" staggeraxis="{axis}" staggerindex="odd""#
+        )
+    };
+    let mut rng = fastrand::Rng::with_seed(3);
+    for attributes in [SIX_BY_FOUR.to_owned(), ISOMETRIC.to_owned(), hexes("x"), hexes("y")] {
+        for round in 0..12 {
+            let (x, lean) = (rng.i32(36..52), rng.i32(-60..60));
+            let shape = if round % 2 == 0 {
+                format!(r#"<polyline points="{},-200 {lean},200"/>"#, -lean)
+            } else {
+                format!(r#"<polygon points="{},-200 {lean},200 {},200 {},-200"/>"#, -lean, lean + 3, 3 - lean)
+            };
+            let mut studio = Studio::new();
+            let map = studio.open_objects(
+                &attributes,
+                &format!(r#"<object id="1" x="{x}" y="32">{shape}</object>"#),
+                things(),
+            );
+            let open = studio.picture(map, 6, 4).matches('.').count();
+            assert!(studio.steps(map, [0, 1], [5, 2]).is_none() && open >= 18, "{attributes} {x} {shape}");
+            assert!(
+                studio.steps(map, [0, 0], [0, 3]).is_some() && studio.steps(map, [5, 0], [5, 3]).is_some()
+            );
+        }
+    }
+}
+
+#[test]
+fn a_disabled_object_blocks_nothing_and_one_under_a_disabled_layer_stays() {
+    let mut studio = Studio::new();
+    let map = studio.open_tiled("door.tmx", (things(), TilemapAnchor::Center));
+    let (door, closed) = (studio.object(map), "...... ....#. ...... ......");
+    studio.edit(door).insert(Disabled);
+    studio.update();
+    assert_eq!(studio.picture(map, 6, 4), OPEN);
+
+    studio.edit(door).remove::<Disabled>();
+    studio.update();
+    assert_eq!(studio.picture(map, 6, 4), closed);
+
+    let layer = studio.get::<ChildOf>(door).unwrap().parent();
+    studio.edit(layer).insert(Disabled);
+    studio.run(2);
+    assert_eq!(studio.picture(map, 6, 4), closed);
+}
+
+#[test]
+fn new_rules_find_objects_as_the_game_has_left_them() {
+    let mut studio = Studio::new();
+    let map = studio.open_tiled("door.tmx", things());
+    let door = studio.object(map);
+    studio.edit(door).get_mut::<Transform>().unwrap().translation.x -= 32.0;
+    studio.edit(map).insert(things().level(NavLevel(2)));
+    studio.update();
+    assert_eq!((studio.picture(map, 6, 2), studio.get(door)), ("...... ..#...".into(), Some(&NavLevel(2))));
+
+    studio.edit(door).despawn();
+    studio.edit(map).insert(things());
+    studio.update();
+    assert_eq!(studio.picture(map, 6, 4), OPEN);
+}
+
+#[test]
+fn a_link_to_an_object_that_is_gone_is_only_a_warning() {
+    let portal = |id, x, exit| {
+        format!(
+            r#"<object id="{id}" x="{x}" y="8"><properties><property name="exit" type="object" value="{exit}"/></properties><point/></object>"#
+        )
+    };
+    let (mut studio, rules) = (Studio::new(), NavTiled::default().links(TiledMatch::layer("Things"), "exit"));
+    let map = studio.open_objects(SIX_BY_FOUR, &(portal(1, 8, 2) + &portal(2, 88, 7)), rules);
+    assert_eq!([studio.steps(map, [0, 0], [5, 0]), studio.steps(map, [5, 0], [0, 0])], [Some(1), Some(5)]);
+    studio.assert_warned("object 7, which is gone");
+}
