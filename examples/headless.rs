@@ -91,8 +91,9 @@ fn solve(map_file: &str, scenario_file: &str) -> Outcome {
     let shape = map.levels().next().ok_or("the map is empty")?;
     let problems = read(scenario_file, |text| moving_ai::scenario(text, shape))?;
     let mut app = new_game(TilemapSize::new(shape.width, shape.height), |pos| {
-        let cost = map.tile(tilenav::Pos::new(pos.x as i32, pos.y as i32)).and_then(|tile| tile.cost);
-        cost.map_or(NavTile::BLOCKED, NavTile::cost)
+        let tile = map.tile(tilenav::Pos::new(pos.x as i32, pos.y as i32)).unwrap_or(tilenav::Tile::BLOCKED);
+        let floor = tile.cost.map_or(NavTile::BLOCKED, NavTile::cost);
+        if tile.exit_only { floor.exit_only() } else { floor }
     });
     app.world_mut().resource_mut::<NavSettings>().plan_budget = Duration::from_millis(50);
 

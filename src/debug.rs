@@ -32,7 +32,7 @@ impl Plugin for NavDebugPlugin {
 #[non_exhaustive]
 #[expect(clippy::struct_excessive_bools, reason = "a switch for each part")]
 pub struct NavDebug {
-    /// Tiles on which the mover cannot stand, as red crosses; thin walls; one-way tiles.
+    /// Tiles on which the mover cannot stand, as red crosses; thin walls; one-way and exit-only tiles.
     pub blocked: bool,
     /// Tiles that do not cost 1: orange if dearer, green if cheaper, and larger the more they differ.
     pub costs: bool,

@@ -23,6 +23,8 @@ pub(crate) struct Tile {
     /// Empty unless the tile is stacked from several terrains.
     #[serde(default)]
     layers: Vec<(Terrain, Option<f32>)>,
+    #[serde(default)]
+    exit_only: bool,
 }
 
 impl From<crate::NavTile> for Tile {
@@ -38,6 +40,7 @@ impl From<crate::NavTile> for Tile {
             walls: tile.walls().collect(),
             fences: tile.fences().collect(),
             layers,
+            exit_only: tile.exit_only,
         }
     }
 }
@@ -48,6 +51,7 @@ impl From<Tile> for crate::NavTile {
         let mut tile = stored.fences.into_iter().fold(walled, tilenav::Tile::with_fence);
         (tile.cost, tile.terrain, tile.see_through, tile.one_way) =
             (stored.cost, stored.terrain, stored.see_through, stored.one_way);
+        tile.exit_only = stored.exit_only;
         let layer = |(terrain, cost): (Terrain, Option<f32>)| {
             cost.map_or(Self::BLOCKED, Self::cost).with_terrain(terrain).0
         };

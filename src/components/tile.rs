@@ -65,6 +65,14 @@ impl NavTile {
         self
     }
 
+    /// Can be left for any tile, but is entered only from another such tile or by a link. To an agent
+    /// elsewhere it is like a see-through wall. A big unit is on such tiles while it covers any.
+    #[must_use]
+    pub const fn exit_only(mut self) -> Self {
+        self.0.exit_only = true;
+        self
+    }
+
     /// What it costs to enter; `None` if it is blocked.
     pub const fn entry_cost(&self) -> Option<f32> {
         self.0.cost
@@ -83,6 +91,11 @@ impl NavTile {
     /// The heading of a [one-way](Self::one_way) tile.
     pub const fn get_one_way(&self) -> Option<Direction> {
         self.0.one_way
+    }
+
+    /// Whether it is [`exit_only`](Self::exit_only).
+    pub const fn is_exit_only(&self) -> bool {
+        self.0.exit_only
     }
 
     /// The sides on which it has put a thin wall.

@@ -26,6 +26,9 @@ pub(super) fn draw_tiles(mut canvas: Canvas) {
         let Some(tile) = canvas.grid.tile(pos).filter(|_| settings.blocked) else { continue };
         let vector = |way: NavDirection| IVec2::from(way.offset()).as_vec2();
         tile.0.one_way.into_iter().for_each(|heading| canvas.arrow(pos, vector(heading), RED_500));
+        if tile.is_exit_only() {
+            canvas.outline(pos, scale * 0.3, RED_500);
+        }
         for side in tile.0.walls().map(vector) {
             // Half of the side, at a right angle to its direction as that is drawn.
             let along = if canvas.is_hex(pos) {

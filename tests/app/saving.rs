@@ -79,6 +79,7 @@ fn mid_walk() -> Game {
             .with_terrain(DOOR)
             .see_through()
             .with_wall(NavDirection::North)
+            .exit_only()
             .one_way(NavDirection::East),
     ));
     game.spawn((Name::new("editors"), editor_rules()));

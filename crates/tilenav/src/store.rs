@@ -42,7 +42,7 @@ pub(crate) struct Store {
     layers: Vec<Sparse<Packed>>,
     edges: Sparse<Edges>,
     edged_tiles: usize,
-    one_way_tiles: usize,
+    directed_tiles: usize,
     pub overlays: Overlays,
     pub links: Links,
     /// The lowest cost that any tile has ever had.
@@ -57,7 +57,7 @@ impl Default for Store {
             layers: Vec::new(),
             edges: Sparse::default(),
             edged_tiles: 0,
-            one_way_tiles: 0,
+            directed_tiles: 0,
             overlays: Overlays::default(),
             links: Links::default(),
             lowest_cost: None,
@@ -115,7 +115,7 @@ impl Store {
 
     /// Whether every step and link can be taken back.
     pub fn is_two_way(&self) -> bool {
-        self.one_way_tiles == 0 && self.links.all_two_way()
+        self.directed_tiles == 0 && self.links.all_two_way()
     }
 
     /// Checks and stores a tile, and adds it to the batch if that changed anything.
@@ -153,8 +153,8 @@ impl Store {
         if edges != old_edges {
             self.edged_tiles += usize::from(edges != Edges::default());
             self.edged_tiles -= usize::from(old_edges != Edges::default());
-            self.one_way_tiles += usize::from(edges.one_way.is_some());
-            self.one_way_tiles -= usize::from(old_edges.one_way.is_some());
+            self.directed_tiles += usize::from(edges.is_directed());
+            self.directed_tiles -= usize::from(old_edges.is_directed());
         }
         let mut has_changed = edges != old_edges;
         let layers = tile.valid_stack().layers;

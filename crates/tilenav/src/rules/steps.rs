@@ -266,19 +266,23 @@ impl<'a> StepRules<'a> {
             open |= u8::from(cost > 0.0) << direction as u8;
             alike |= u8::from(cost == own_cost) << direction as u8;
         }
-        let (left, right) = (open.rotate_left(1), open.rotate_right(1));
+        let is_near_edges = self.store.may_have_edges_near(cell) && self.has_edges_round(level, around.point);
+        let enterable =
+            if is_near_edges { self.enterable(level, around.point, Directions(open)).0 } else { open };
+        let (left, right) = (enterable.rotate_left(1), enterable.rotate_right(1));
         let mut steps = Directions(
-            open & match self.mover.diagonals {
-                _ if level.lattice().is_hex() => Directions::HEX.0,
-                Diagonals::Never => Directions::STRAIGHT.0,
-                Diagonals::Strict => Directions::STRAIGHT.0 | left & right,
-                Diagonals::OneSide => Directions::STRAIGHT.0 | left | right,
-                Diagonals::Always => Directions::ALL.0,
-            },
+            enterable
+                & match self.mover.diagonals {
+                    _ if level.lattice().is_hex() => Directions::HEX.0,
+                    Diagonals::Never => Directions::STRAIGHT.0,
+                    Diagonals::Strict => Directions::STRAIGHT.0 | left & right,
+                    Diagonals::OneSide => Directions::STRAIGHT.0 | left | right,
+                    Diagonals::Always => Directions::ALL.0,
+                },
         );
-        let mut flags = if self.store.may_have_edges_near(cell) && self.has_edges_round(level, around.point) {
-            steps =
-                steps.keep(|direction| self.edges_allow(level, around.point, direction, Directions(open)));
+        let mut flags = if is_near_edges {
+            steps = steps
+                .keep(|direction| self.edges_allow(level, around.point, direction, Directions(enterable)));
             Exits::NEAR_EDGES
         } else if alike != open {
             Exits::MIXED
@@ -295,7 +299,20 @@ impl<'a> StepRules<'a> {
         (Exits { steps, flags }, Directions(open))
     }
 
-    /// Whether a tile under or beside the mover has a thin wall or is one-way.
+    /// The open neighbours that are no walls to a mover on this tile. Exit-only ones are, unless it is on one.
+    fn enterable(&self, level: LevelLayout, anchor: Point, open: Directions) -> Directions {
+        let covers_exit_only = |anchor: Point| {
+            let mut cells = level.cells_in(anchor, anchor + Point::splat(self.mover.size as i32 - 1));
+            cells.any(|cell| self.store.edges(cell).exit_only)
+        };
+        if covers_exit_only(anchor) {
+            open
+        } else {
+            open.keep(|side| !covers_exit_only(anchor + side.delta()))
+        }
+    }
+
+    /// Whether a tile under or beside the mover has a thin wall, or is one-way or exit-only.
     fn has_edges_round(&self, level: LevelLayout, anchor: Point) -> bool {
         let mut cells =
             level.cells_in(anchor - Point::splat(1), anchor + Point::splat(self.mover.size as i32));

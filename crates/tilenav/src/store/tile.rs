@@ -24,6 +24,8 @@ pub struct Tile {
     pub see_through: bool,
     /// The only heading in which it is entered and left.
     pub one_way: Option<Direction>,
+    /// Whether a step onto it has to come from another such tile.
+    pub exit_only: bool,
     walls: Directions,
     fences: Directions,
     pub(super) stack: Stack,
@@ -49,6 +51,7 @@ impl Tile {
             terrain: Terrain::GROUND,
             see_through: false,
             one_way: None,
+            exit_only: false,
             walls: Directions::NONE,
             fences: Directions::NONE,
             stack: Stack::EMPTY,
@@ -92,6 +95,7 @@ impl Tile {
             terrain: if shows_terrain_below { better.terrain } else { worse.terrain },
             see_through: worse.see_through && (better.see_through || better.cost.is_some()),
             one_way: self.one_way.into_iter().chain(other.one_way).min_by_key(|&heading| heading as u8),
+            exit_only: self.exit_only || other.exit_only,
             walls: Directions(self.walls.0 | other.walls.0),
             fences: Directions(self.fences.0 | other.fences.0),
             stack: Stack::EMPTY,
@@ -190,6 +194,7 @@ impl Packed {
             terrain: Terrain(self.0 as u8),
             see_through: self.0 >> 8 & 1 == 1,
             one_way: edges.one_way,
+            exit_only: edges.exit_only,
             walls: edges.walls,
             fences: edges.fences,
             stack: Stack::EMPTY,
@@ -203,10 +208,16 @@ pub(crate) struct Edges {
     pub walls: Directions,
     pub fences: Directions,
     pub one_way: Option<Direction>,
+    pub exit_only: bool,
 }
 
 impl Edges {
     pub fn new(tile: Tile) -> Self {
-        Self { walls: tile.walls, fences: tile.fences, one_way: tile.one_way }
+        Self { walls: tile.walls, fences: tile.fences, one_way: tile.one_way, exit_only: tile.exit_only }
+    }
+
+    /// Whether it may bar a step and not the step back.
+    pub fn is_directed(self) -> bool {
+        self.one_way.is_some() || self.exit_only
     }
 }

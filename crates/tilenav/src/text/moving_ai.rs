@@ -11,7 +11,7 @@ use crate::{Map, MapError, Pos, Shape, Terrain, Tile};
 
 /// The terrain of `S`, which is open.
 pub const SWAMP: Terrain = Terrain(1);
-/// The terrain of `W`, which is blocked.
+/// The terrain of `W`, which can be crossed and left, but [not entered from land](Tile::exit_only).
 pub const WATER: Terrain = Terrain(2);
 /// The terrain of `T`, which is blocked.
 pub const TREES: Terrain = Terrain(3);
@@ -24,7 +24,7 @@ pub struct Problem {
     pub start: Pos,
     /// The goal.
     pub goal: Pos,
-    /// The length; `None` if there is no path.
+    /// The length; `None` if there is no path, which a file gives as -1, or as 0 between different tiles.
     pub length: Option<f64>,
 }
 
@@ -52,11 +52,11 @@ fn legend(symbol: char) -> Option<Tile> {
         '.' | 'G' => (Tile::OPEN, Terrain::GROUND),
         '@' | 'O' => (Tile::BLOCKED, Terrain::GROUND),
         'S' => (Tile::OPEN, SWAMP),
-        'W' => (Tile::BLOCKED, WATER),
+        'W' => (Tile::OPEN, WATER),
         'T' => (Tile::BLOCKED, TREES),
         _ => return None,
     };
-    tile.terrain = terrain;
+    (tile.terrain, tile.exit_only) = (terrain, terrain == WATER);
     Some(tile)
 }
 
@@ -200,9 +200,7 @@ fn problem(line: Line, shape: Shape, [a, b, c, d, length]: [&str; 5]) -> Result<
     if !value.is_finite() {
         return Err(line.fault(format!("`{length}` is not a length")));
     }
-    Ok(Problem {
-        start: tile(line, shape, a, b)?,
-        goal: tile(line, shape, c, d)?,
-        length: (value >= 0.0).then_some(value),
-    })
+    let (start, goal) = (tile(line, shape, a, b)?, tile(line, shape, c, d)?);
+    let has_path = value > 0.0 || value == 0.0 && start == goal;
+    Ok(Problem { start, goal, length: has_path.then_some(value) })
 }

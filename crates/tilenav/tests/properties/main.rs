@@ -17,6 +17,7 @@ mod searches;
 mod sharing;
 mod speed;
 mod streaming;
+mod water;
 
 /// The seeds of a test. `SEEDS=20` in the environment runs twenty times as many.
 fn seeds(count: u64) -> std::ops::Range<u64> {

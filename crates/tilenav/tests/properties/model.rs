@@ -87,7 +87,13 @@ impl Model {
 
     pub fn step(&self, mover: &Mover, from: Pos, way: Direction) -> Option<(Pos, f64)> {
         let to = self.shift(from, way.offset());
-        let cost = self.cost(mover, to)?;
+        let is_afloat = |at| {
+            self.footprint(mover, at)
+                .iter()
+                .any(|tile| self.tiles.get(tile).is_some_and(|tile| tile.exit_only))
+        };
+        let entry_cost = |at| self.cost(mover, at).filter(|_| !is_afloat(at) || is_afloat(from));
+        let cost = entry_cost(to)?;
         let crosses =
             |at, side| self.footprint(mover, at).into_iter().all(|tile| !self.is_walled(tile, side));
         let mut covered = self.footprint(mover, from).into_iter().chain(self.footprint(mover, to));
@@ -100,7 +106,7 @@ impl Model {
         let (left, right) = (Direction::ALL[(way as usize + 1) % 8], Direction::ALL[(way as usize + 7) % 8]);
         let round = |first: Direction, second| {
             let beside = self.shift(from, first.offset());
-            let may_pass = mover.diagonals == Diagonals::Always || self.cost(mover, beside).is_some();
+            let may_pass = mover.diagonals == Diagonals::Always || entry_cost(beside).is_some();
             may_pass && crosses(from, first) && crosses(beside, second)
         };
         let is_allowed = match mover.diagonals {

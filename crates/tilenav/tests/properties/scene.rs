@@ -288,6 +288,18 @@ impl Scene {
         self.map.set_tiles(tiles).unwrap();
     }
 
+    /// Makes the tiles of a small rectangle exit-only, or ordinary again.
+    pub fn flood(&mut self) {
+        let (corner, exit_only) = (self.pos(), self.rng.u8(0..4) > 0);
+        for pos in Shape::new(self.rng.u32(1..7), self.rng.u32(1..7)).at(corner).tiles() {
+            if let Some(tile) = self.model.tiles.get_mut(&pos) {
+                tile.exit_only = exit_only;
+                self.model.upper.remove(&pos);
+                self.map.set_tile(pos, *tile).unwrap();
+            }
+        }
+    }
+
     /// Opens every tile of each third row and column, so that no wall is longer than two tiles.
     pub fn widen_passages(&mut self) {
         for shape in self.model.shapes.clone() {
