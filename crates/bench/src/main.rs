@@ -18,6 +18,7 @@ mod locality;
 mod mazes;
 mod orca;
 mod peers;
+mod platformer;
 mod queries;
 mod requests;
 mod solvable;
@@ -38,13 +39,14 @@ type Outcome<T = Table> = Result<T, Box<dyn Error>>;
 type Section = fn(&Path) -> Outcome;
 
 const DOCS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs");
-const SECTIONS: [(&str, Section); 24] = [
+const SECTIONS: [(&str, Section); 25] = [
     // First, because it reads the memory of the process, and freed memory would be used again.
     ("agents", growth::agents),
     ("equal", queries::equal_costs),
     ("varied", varied::varied_costs),
     ("kinds", queries::other_kinds),
     ("goals", requests::goals),
+    ("platformer", platformer::caves),
     ("changing", edits::changing),
     ("edit", edits::edit_to_answer),
     ("oddities", locality::oddities),

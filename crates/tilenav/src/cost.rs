@@ -16,6 +16,11 @@ pub(crate) fn is_legal(cost: f32) -> bool {
     (MIN_COST..=MAX_COST).contains(&cost)
 }
 
+/// Whether a cost may come on top of another.
+pub(crate) fn may_be_added(cost: f32) -> bool {
+    (0.0..=MAX_COST).contains(&cost)
+}
+
 /// The cost of a step of fixed-point `length` onto a tile.
 #[inline]
 pub(crate) fn step(length: f32, tile_cost: f32) -> Cost {

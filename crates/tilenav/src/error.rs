@@ -1,9 +1,11 @@
+use std::fmt;
+
 use thiserror::Error;
 
 use crate::Direction;
 use crate::limits::{
-    MAX_CHUNKS, MAX_COST, MAX_FOOTPRINT, MAX_GOALS, MAX_MEMBER_RANGE, MAX_OFFSET, MAX_PATH_TILES, MAX_SIDE,
-    MAX_STACKED_TERRAINS, MAX_STEP_RATIO, MAX_TILES, MAX_UNIT_SIZE, MIN_COST,
+    MAX_CHUNKS, MAX_COST, MAX_FOOTPRINT, MAX_GOALS, MAX_JUMP, MAX_MEMBER_RANGE, MAX_OFFSET, MAX_PATH_TILES,
+    MAX_SIDE, MAX_STACKED_TERRAINS, MAX_STEP_RATIO, MAX_TILES, MAX_UNIT_SIZE, MIN_COST,
 };
 
 /// Why there is no path.
@@ -88,6 +90,65 @@ pub enum PathError {
     /// A tolerance is negative or NaN.
     #[error("the tolerance {0} is negative or NaN")]
     InvalidTolerance(f32),
+    /// A platformer's jump or body is outside the limits.
+    #[error("a jump spans at most {MAX_JUMP} tiles, and a body is 1 to {MAX_UNIT_SIZE} tiles tall")]
+    InvalidJump,
+    /// A facing names a direction that hexes lack.
+    #[error("nothing faces {0:?} on hexes")]
+    InvalidFacing(Direction),
+    /// A cost of turning or climbing, or one that a hook returned, is negative, NaN or over the limit.
+    #[error("the added cost {0} is not between 0 and {MAX_COST}")]
+    InvalidAddedCost(f32),
+    /// Two features that do not work together were asked for.
+    #[error("{0} cannot be combined with {1}")]
+    Incompatible(Feature, Feature),
+}
+
+/// One half of a pairing that is [refused](PathError::Incompatible).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each is named as its feature is")]
+pub enum Feature {
+    Platformer,
+    TurnCost,
+    ClimbLimits,
+    ClimbCosts,
+    StepHook,
+    PassOnlyTiles,
+    MoveEndingTiles,
+    AnyAngle,
+    FlowField,
+    Stepper,
+    Hexes,
+    StaggeredTiles,
+    Wrap,
+    AvoidOthers,
+    Steering,
+    Formation,
+}
+
+impl fmt::Display for Feature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Platformer => "`platformer`",
+            Self::TurnCost => "`turn_cost`",
+            Self::ClimbLimits => "`climb`",
+            Self::ClimbCosts => "`climb_costs`",
+            Self::StepHook => "a step hook",
+            Self::PassOnlyTiles => "pass-only tiles",
+            Self::MoveEndingTiles => "move-ending tiles",
+            Self::AnyAngle => "`any_angle`",
+            Self::FlowField => "a flow field",
+            Self::Stepper => "a search stepper",
+            Self::Hexes => "hexes",
+            Self::StaggeredTiles => "staggered tiles",
+            Self::Wrap => "a level that wraps",
+            Self::AvoidOthers => "`AvoidOthers`",
+            Self::Steering => "`Steering`",
+            Self::Formation => "`Formation`",
+        })
+    }
 }
 
 /// Why a map or an edit was refused.
@@ -141,4 +202,7 @@ pub enum MapError {
     /// A chunk shares tiles with the one that has this corner.
     #[error("the chunk overlaps the one at ({x}, {y})")]
     ChunksOverlap { x: i32, y: i32 },
+    /// A value of a cost layer is negative, NaN, or finite and over the limit.
+    #[error("the layer's cost {0} is neither infinite nor between 0 and {MAX_COST}")]
+    InvalidLayerCost(f32),
 }

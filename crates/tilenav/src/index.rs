@@ -17,7 +17,7 @@ pub use regions::Region;
 pub(crate) use regions::Regions;
 
 use crate::geometry::{Directions, Extent};
-use crate::rules::{Exits, StepRules, StepTable};
+use crate::rules::{End, Exits, StepRules, StepTable};
 use crate::store::{Cell, ChunkId, Store};
 use crate::{Budget, Mover};
 
@@ -82,6 +82,9 @@ impl MoverIndex {
     /// Wipes a chunk that has been dropped, so that its id can be used again.
     pub fn forget(&mut self, chunk: ChunkId) {
         for cell in chunk.cells() {
+            if !self.table.leaps.of(cell, End::Entrance).is_empty() {
+                self.table.leaps.set(cell, &[]);
+            }
             self.cost_stats.remove(self.table.cost(cell));
             self.table.set_cost(cell, 0.0);
             self.cost_stats.count_exits(self.table.set_exits(cell, Exits::default()), Exits::default());
@@ -103,7 +106,18 @@ impl MoverIndex {
     }
 
     fn work_of(&self, edit: Extent) -> u64 {
-        edit.grown(self.mover.size as i32, 1).area() * (22 + 3 * u64::from(self.mover.size.pow(2)))
+        let each = 22 + 3 * u64::from(self.mover.size.pow(2));
+        match self.mover.jump() {
+            None => edit.grown(self.mover.size as i32, 1).area() * each,
+            // About one cell in ten is a standing place, from which every leap is tried.
+            Some(jump) => {
+                let tries = u64::from(jump.up() + 1) * jump.span() as u64;
+                edit.grown(jump.span(), jump.span()).area()
+                    * each
+                    * u64::from(jump.get_body_height())
+                    * (2 + tries / 2)
+            }
+        }
     }
 
     pub fn read_edits(&mut self, store: &Store, budget: &mut Budget) {
@@ -111,8 +125,10 @@ impl MoverIndex {
             return;
         }
         while let Some(edit) = self.unread.pop_front_if(|_| !budget.is_spent()) {
-            self.read_costs(store, edit);
-            self.read_exits(store, edit);
+            let places = StepRules::new(store, &self.mover).with_bodies_touching(edit);
+            self.read_costs(store, places);
+            self.read_exits(store, places);
+            self.read_leaps(store, edit);
             self.just_read += self.work_of(edit);
             budget.spend(self.work_of(edit));
         }
@@ -164,6 +180,26 @@ impl MoverIndex {
                 {
                     landmarks.note_new_steps(cell);
                 }
+            }
+        });
+    }
+
+    fn read_leaps(&mut self, store: &Store, edit: Extent) {
+        let rules = StepRules::new(store, &self.mover);
+        let Some((level, near)) = store.layout.level(edit.level).zip(rules.take_offs_near(edit)) else {
+            return;
+        };
+        level.for_each_cell(near.low, near.high, |cell| {
+            let (old, new) = (self.table.leaps.of(cell, End::Entrance), rules.derive_leaps(cell));
+            if *old != new {
+                old.iter()
+                    .chain(&new)
+                    .map(|leap| leap.cell)
+                    .chain([cell])
+                    .for_each(|end| self.regions.touch(end));
+                self.regions.doubt_joins();
+                self.landmarks.iter_mut().for_each(|landmarks| landmarks.note_new_steps(cell));
+                self.table.leaps.set(cell, &new);
             }
         });
     }

@@ -39,12 +39,14 @@ mod store;
 pub mod text;
 
 pub use budget::Budget;
-pub use error::{MapError, PathError};
+pub use error::{Feature, MapError, PathError};
 pub use geometry::{Area, Direction, Lattice, Level, Pos, Shape, Wrap};
 pub use index::Region;
 pub use map::{Map, Memory};
-pub use path::{Corner, Cursor, Leg, Path, Run};
-pub use query::{Expansion, Field, Goal, Query, Reach, Relation, Scores, Search, Stepper, TileState};
-pub use rules::{Diagonals, Mover, Passage};
+pub use path::{Corner, Cursor, Leg, Path, Run, Terms};
+pub use query::{
+    Expansion, Field, Flight, Goal, Query, Reach, ReachQuery, Relation, Scores, Search, Stepper, TileState,
+};
+pub use rules::{Diagonals, Jump, LayerRule, Mover, Passage, StepHook};
 pub use search::Heuristic;
-pub use store::{Changes, Effect, Link, Mark, Revision, Terrain, Tile};
+pub use store::{Changes, CostLayer, Effect, Link, Mark, Revision, Support, Terrain, Tile};

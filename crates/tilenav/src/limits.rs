@@ -44,3 +44,5 @@ pub const MAX_GROUP: usize = 1024;
 pub const MAX_SPACING: f32 = 16.0;
 /// Tiles across a formation. A wider row is broken into several.
 pub const MAX_FORMATION_WIDTH: f32 = 128.0;
+/// Tiles that a platformer jumps up, or across.
+pub const MAX_JUMP: u32 = 32;

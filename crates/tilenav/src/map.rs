@@ -1,5 +1,6 @@
 //! The store with its indexes, and every way to edit it. Later layers add the queries.
 
+mod cost_layers;
 mod levels;
 mod marks;
 mod movers;
@@ -143,6 +144,7 @@ impl Map {
     }
 
     /// The tiles edited since `revision`, with repeats; `None` if too much has changed to say.
+    /// Changes to cost layers are left out.
     pub fn edits_since(&self, revision: Revision) -> Option<&[Pos]> {
         self.changes_since(revision)?.only_tiles()
     }
@@ -152,6 +154,12 @@ impl Map {
     /// changed its lattice or its joined edges.
     pub fn changes_since(&self, revision: Revision) -> Option<Changes<'_>> {
         self.edit_log.since(revision)
+    }
+
+    /// The changes that matter to a mover; `None` if they cannot be listed.
+    pub(crate) fn changes_for(&self, mover: &Mover, revision: Revision) -> Option<Changes<'_>> {
+        let changes = self.changes_since(revision)?.on_layers(mover.layers().iter().map(|entry| entry.0));
+        (mover.jump().is_none() || !changes.has_new_bounds()).then_some(changes)
     }
 
     /// What the map takes now.

@@ -6,9 +6,11 @@ mod plain_ground;
 pub(crate) mod price;
 mod run;
 mod straighten;
+mod terms;
 mod trace;
 
 pub use run::Run;
+pub use terms::Terms;
 pub(crate) use trace::{Finish, PathBuilder, append};
 
 use crate::geometry::{Line, Nudge};
@@ -31,6 +33,22 @@ pub enum Leg {
     Line,
     /// Through the wall in which the path begins.
     Escape,
+    /// By a platformer's jump. The tiles that it flies through are no part of the path.
+    Jump,
+    /// By a platformer's fall: off a ledge, through a platform, or from where the path begins in the air.
+    Fall,
+}
+
+impl Leg {
+    /// Whether it is a jump or a fall.
+    pub const fn is_airborne(self) -> bool {
+        matches!(self, Self::Jump | Self::Fall)
+    }
+
+    /// The direction of its steps, if it is made of steps.
+    pub const fn heading(self) -> Option<Direction> {
+        if let Self::Walk(way) | Self::Wrap(way) = self { Some(way) } else { None }
+    }
 }
 
 /// An end or a turn of a path.
@@ -80,11 +98,13 @@ pub struct Path {
     pub(crate) expanded: u32,
     pub(crate) is_partial: bool,
     pub(crate) goal_index: Option<u32>,
+    /// `None` for the default ones.
+    terms: Option<Box<Terms>>,
 }
 
 impl Path {
     pub(crate) fn new(corners: &[Corner], cost: f32) -> Self {
-        Self { corners: corners.into(), cost, expanded: 0, is_partial: false, goal_index: None }
+        Self { corners: corners.into(), cost, expanded: 0, is_partial: false, goal_index: None, terms: None }
     }
 
     /// Puts a stored path together again; `None` if its legs do not join up.
@@ -106,7 +126,7 @@ impl Path {
                 Leg::Walk(direction) => {
                     is_flat && to.lattice.run(delta).is_some_and(|run| run.0 == direction)
                 }
-                Leg::Wrap(_) | Leg::Line | Leg::Escape => is_flat,
+                Leg::Wrap(_) | Leg::Line | Leg::Escape | Leg::Jump | Leg::Fall => is_flat,
             }
         };
         let is_placed = |corner: &Corner| {
@@ -179,7 +199,9 @@ impl Path {
             (self.corners.get(corner as usize)?, self.corners.get(corner.checked_sub(1)? as usize)?);
         let (lattice, at) = (end.lattice, end.lattice.point(cursor.pos));
         let direction = match end.leg {
-            Leg::Start | Leg::Wrap(_) | Leg::Link => return Some(Cursor { corner, pos: end.pos }),
+            Leg::Start | Leg::Wrap(_) | Leg::Link | Leg::Jump | Leg::Fall => {
+                return Some(Cursor { corner, pos: end.pos });
+            }
             Leg::Walk(direction) => {
                 lattice.run(lattice.point(end.pos) - at).filter(|run| run.0 == direction)?.0
             }

@@ -2,6 +2,7 @@
 
 mod connection;
 mod field;
+mod flight;
 mod goal;
 mod nearby;
 mod path_costs;
@@ -17,13 +18,14 @@ pub(crate) mod target;
 mod viewshed;
 
 pub use field::Field;
+pub use flight::Flight;
 pub use goal::{Goal, Relation};
-pub use reach::Reach;
+pub use reach::{Reach, ReachQuery};
 pub use resumable::Search;
 pub(crate) use sight::SightTest;
 pub use stepper::{Expansion, Scores, Stepper, TileState};
 
-use crate::{Heuristic, Mover, Pos};
+use crate::{Direction, Heuristic, Mover, Pos};
 
 /// A request for a path.
 #[derive(Clone, Debug, PartialEq)]
@@ -47,6 +49,10 @@ pub struct Query {
     pub max_cost: Option<f32>,
     /// The share by which the path may cost more than the cheapest, so that it is found sooner.
     pub tolerance: f32,
+    /// The way that the mover faces at first. Without one, its first step needs no [turn](Mover::set_turn_cost).
+    pub start_facing: Option<Direction>,
+    /// The way that it has to face at the goal. The last turn is paid for like any other.
+    pub end_facing: Option<Direction>,
 }
 
 impl Query {
@@ -62,6 +68,8 @@ impl Query {
             leave_walls: false,
             max_cost: None,
             tolerance: 0.0,
+            start_facing: None,
+            end_facing: None,
         }
     }
 

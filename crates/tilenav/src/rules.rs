@@ -2,11 +2,23 @@
 
 mod arrival;
 mod exceptions;
+mod gravity;
+mod heights;
+mod jump;
+mod leap_table;
+mod leaps;
 mod mover;
+mod options;
 mod steps;
 mod table;
+mod tolls;
 
 pub(crate) use arrival::Arrival;
+pub use jump::Jump;
+pub(crate) use leaps::{Leap, LeapKind};
 pub use mover::{Diagonals, Mover, Passage};
+pub use options::LayerRule;
 pub(crate) use steps::{End, StepRules};
 pub(crate) use table::{Exits, StepTable};
+pub(crate) use tolls::CheckedHook;
+pub use tolls::StepHook;

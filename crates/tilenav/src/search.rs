@@ -8,11 +8,13 @@ mod jumps;
 mod label;
 mod onward;
 mod open_list;
+mod platforming;
 mod sprint;
 mod square_jumps;
 mod steps;
 mod tolerance;
 mod tree;
+mod turning;
 mod two_way;
 
 pub(crate) use distance::DistanceEstimate;
@@ -20,10 +22,12 @@ pub(crate) use estimate::{CombinedEstimate, Stamp};
 pub use heuristic::Heuristic;
 pub(crate) use heuristic::NamedEstimate;
 pub(crate) use jumps::{Jumps, LONGEST_SWEEP};
+pub(crate) use platforming::Platforming;
 pub(crate) use sprint::Sprint;
 pub(crate) use steps::{Backward, Forward};
 pub(crate) use tolerance::Tolerance;
 pub(crate) use tree::{
     Edge, Estimate, Node, Outcome, RunOptions, SearchTree, Slot, Successors, ZeroEstimate,
 };
+pub(crate) use turning::Turning;
 pub(crate) use two_way::TwoWay;

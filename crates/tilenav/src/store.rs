@@ -1,6 +1,7 @@
 //! What the map holds, the same for every mover.
 
 mod chunk;
+mod cost_layers;
 mod edit_batch;
 mod edit_log;
 mod layout;
@@ -13,6 +14,8 @@ mod stack;
 mod tile;
 
 pub(crate) use chunk::{CHUNK_AREA, CHUNK_SIDE, Cell, ChunkId, ChunkKey, FixedMap, Sparse, lengthen};
+pub use cost_layers::CostLayer;
+use cost_layers::CostLayers;
 pub(crate) use edit_batch::EditBatch;
 pub use edit_log::{Changes, Revision};
 pub(crate) use edit_log::{EditLog, LargeEdit};
@@ -26,8 +29,8 @@ pub use overlay::{Effect, Mark};
 pub(crate) use overlay::{Overlay, OverlayBatch};
 use stack::Stack;
 pub(crate) use tile::Edges;
-use tile::Packed;
-pub use tile::{Terrain, Tile};
+use tile::{Packed, Relief};
+pub use tile::{Support, Terrain, Tile};
 
 use crate::geometry::Point;
 use crate::{Level, MapError, Pos, Shape};
@@ -43,6 +46,10 @@ pub(crate) struct Store {
     edges: Sparse<Edges>,
     edged_tiles: usize,
     directed_tiles: usize,
+    relief: Sparse<Relief>,
+    /// Those whose height is not 0.
+    raised_tiles: usize,
+    pub cost_layers: CostLayers,
     pub overlays: Overlays,
     pub links: Links,
     /// The lowest cost that any tile has ever had.
@@ -58,6 +65,9 @@ impl Default for Store {
             edges: Sparse::default(),
             edged_tiles: 0,
             directed_tiles: 0,
+            relief: Sparse::default(),
+            raised_tiles: 0,
+            cost_layers: CostLayers::default(),
             overlays: Overlays::default(),
             links: Links::default(),
             lowest_cost: None,
@@ -69,6 +79,7 @@ impl Store {
     pub fn tile(&self, cell: Cell) -> Tile {
         let packed = self.tiles[cell.index()];
         let mut tile = packed.unpack(self.edges(cell));
+        Relief { height: tile.height, support: tile.support } = self.relief.get(cell);
         if self.is_stacked(cell) {
             let layers =
                 std::array::from_fn(|depth| self.layers.get(depth).map_or(Packed(0), |all| all.get(cell)));
@@ -99,6 +110,26 @@ impl Store {
     #[inline]
     pub fn edges(&self, cell: Cell) -> Edges {
         self.edges.get(cell)
+    }
+
+    #[inline]
+    pub fn height(&self, cell: Cell) -> i32 {
+        self.relief.get(cell).height.into()
+    }
+
+    #[inline]
+    pub fn support(&self, cell: Cell) -> Option<Support> {
+        self.relief.get(cell).support
+    }
+
+    pub fn has_heights(&self) -> bool {
+        self.raised_tiles > 0
+    }
+
+    /// Whether it is blocked for every mover.
+    #[inline]
+    pub fn is_plain_wall(&self, cell: Cell) -> bool {
+        self.surface(cell) == (None, Terrain::GROUND)
     }
 
     pub fn has_edges(&self) -> bool {
@@ -156,7 +187,10 @@ impl Store {
             self.directed_tiles += usize::from(edges.is_directed());
             self.directed_tiles -= usize::from(old_edges.is_directed());
         }
-        let mut has_changed = edges != old_edges;
+        let (relief, old_relief) = (Relief::new(tile), self.relief.set(cell, Relief::new(tile)));
+        self.raised_tiles =
+            self.raised_tiles + usize::from(relief.height != 0) - usize::from(old_relief.height != 0);
+        let mut has_changed = edges != old_edges || relief != old_relief;
         let layers = tile.valid_stack().layers;
         while layers.get(self.layers.len()).is_some_and(|layer| layer.0 != 0) {
             self.layers.push(Sparse::default());
@@ -178,7 +212,9 @@ impl Store {
     /// Stops storing a chunk if it holds only plain walls, and returns the id that it had.
     pub fn drop_if_blank(&mut self, key: ChunkKey) -> Option<ChunkId> {
         let chunk = self.layout.chunk(key).filter(|&chunk| {
-            self.tiles[chunk.range()].iter().all(|tile| tile.0 == 0) && !self.edges.has_any_in(chunk)
+            self.tiles[chunk.range()].iter().all(|tile| tile.0 == 0)
+                && !self.edges.has_any_in(chunk)
+                && !self.relief.has_any_in(chunk)
         })?;
         self.layout.remove_chunk(chunk);
         Some(chunk)
@@ -197,7 +233,9 @@ impl Store {
         for chunk in level.chunks().filter(reaches_out).collect::<Vec<_>>() {
             let mut has_changed = false;
             for cell in chunk.cells() {
-                let is_wall = self.tiles[cell.index()].0 == 0 && self.edges(cell) == Edges::default();
+                let is_wall = self.tiles[cell.index()].0 == 0
+                    && self.edges(cell) == Edges::default()
+                    && self.relief.get(cell) == Relief::default();
                 has_changed |= !is_wall && !is_kept(self.layout.pos(cell)) && self.write(cell, Tile::BLOCKED);
             }
             if has_changed {
@@ -220,7 +258,8 @@ impl Store {
     /// Stores every tile anew in the fewest chunks, with one level given another shape.
     pub fn renumber(&mut self, changed: Option<Shape>) {
         let (overlays, links) = (std::mem::take(&mut self.overlays), std::mem::take(&mut self.links));
-        let old = std::mem::replace(self, Self { overlays, links, ..Self::default() });
+        let cost_layers = std::mem::take(&mut self.cost_layers);
+        let old = std::mem::replace(self, Self { cost_layers, overlays, links, ..Self::default() });
         old.layout.levels().iter().copied().chain(changed).for_each(|shape| self.set_level(shape));
         let mut unread = EditBatch::listing(0);
         for cell in old.layout.chunks().flat_map(ChunkId::cells) {
@@ -241,6 +280,8 @@ impl Store {
             + self.layout.bytes()
             + self.layers.iter().map(Sparse::bytes).sum::<usize>()
             + self.edges.bytes()
+            + self.relief.bytes()
+            + self.cost_layers.bytes()
             + self.overlays.bytes()
     }
 }

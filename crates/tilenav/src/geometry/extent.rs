@@ -22,6 +22,11 @@ impl Extent {
         Self { low: self.low - Point::splat(before), high: self.high + Point::splat(after), ..self }
     }
 
+    /// The same with a margin for each axis.
+    pub fn widened(self, before: Point, after: Point) -> Self {
+        Self { low: self.low - before, high: self.high + after, ..self }
+    }
+
     pub fn area(self) -> u64 {
         let Point { x, y } = self.high - self.low;
         (x as u64 + 1) * (y as u64 + 1)

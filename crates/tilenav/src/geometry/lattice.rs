@@ -115,6 +115,18 @@ impl Lattice {
         if self.is_hex() { Directions::HEX } else { Directions::ALL }
     }
 
+    /// The turn between two headings: in eighths of a circle on squares, and in sixths on hexes.
+    #[inline]
+    pub(crate) fn turns(self, from: Direction, to: Direction) -> u32 {
+        const SIXTHS: [u32; 8] = [0, 1, 1, 2, 3, 4, 4, 5];
+        let (circle, apart) = if self.is_hex() {
+            (6, SIXTHS[from as usize].abs_diff(SIXTHS[to as usize]))
+        } else {
+            (8, (from as u32).abs_diff(to as u32))
+        };
+        apart.min(circle - apart)
+    }
+
     /// Twice the dot product of two vectors as drawn, which is a whole number on both lattices.
     pub(crate) fn double_dot(self, a: Point, b: Point) -> i64 {
         let [ax, ay, bx, by] = [a.x, a.y, b.x, b.y].map(i64::from);

@@ -1,9 +1,9 @@
 use std::ops::Deref;
 
 use super::{JumpBits, Landmarks, MoverIndex, Region, Regions};
-use crate::Mover;
-use crate::rules::StepRules;
+use crate::rules::{CheckedHook, StepRules};
 use crate::store::{Cell, LevelLayout};
+use crate::{Feature, LayerRule, Mover};
 
 /// What a search runs on: a mover's step rules, with those of its indexes that are ready.
 #[derive(Clone, Copy)]
@@ -13,8 +13,10 @@ pub(crate) struct Graph<'a> {
     pub indexes: Option<&'a MoverIndex>,
     /// Its own, or those that it borrows.
     pub landmarks: Option<&'a Landmarks>,
-    /// For a mover with exceptions: the indexes that are true of it away from them.
+    /// For a mover with exceptions or cost layers: the indexes that would be true of it without them.
     base: Option<&'a MoverIndex>,
+    /// Where the mover stands, and so may stay.
+    home: Cell,
 }
 
 impl<'a> Deref for Graph<'a> {
@@ -29,12 +31,18 @@ impl<'a> Deref for Graph<'a> {
 impl<'a> Graph<'a> {
     #[inline]
     pub fn bare(rules: StepRules<'a>) -> Self {
-        Self { rules, indexes: None, landmarks: None, base: None }
+        Self { rules, indexes: None, landmarks: None, base: None, home: Cell::OUTSIDE }
     }
 
     #[inline]
     pub(super) fn indexed(rules: StepRules<'a>, indexes: &'a MoverIndex) -> Self {
-        Self { rules, indexes: Some(indexes), landmarks: indexes.landmarks.as_ref(), base: None }
+        Self {
+            rules,
+            indexes: Some(indexes),
+            landmarks: indexes.landmarks.as_ref(),
+            base: None,
+            home: Cell::OUTSIDE,
+        }
     }
 
     /// With the landmarks of a mover that is no dearer anywhere.
@@ -49,17 +57,44 @@ impl<'a> Graph<'a> {
         Self::bare(self.rules.supposing(walls))
     }
 
-    /// The graph of a mover that has the same rules, and exceptions to them.
-    pub fn patched_for(self, mover: &'a Mover) -> Self {
-        Self { base: self.indexes, ..Self::bare(self.rules.patched_for(mover)) }
+    /// The graph of a mover that shares these indexes, and has exceptions or options of its own.
+    pub fn adapted_to(mut self, mover: &'a Mover) -> Self {
+        if !mover.has_exceptions() && !mover.pays_layers() {
+            self.rules.mover = mover;
+            return self;
+        }
+        // Layers only raise costs, so the landmarks stay true.
+        let landmarks = self.landmarks.filter(|_| !mover.has_exceptions());
+        Self { base: self.indexes, landmarks, ..Self::bare(self.rules.patched_for(mover)) }
+    }
+
+    #[inline]
+    pub fn hooked(self, hook: Option<&'a CheckedHook<'a>>) -> Self {
+        Self { rules: self.rules.hooked(hook), ..self }
+    }
+
+    #[inline]
+    pub fn standing_on(self, home: Cell) -> Self {
+        Self { home, ..self }
+    }
+
+    /// Whether a path may end on an open cell.
+    #[inline]
+    pub fn may_end_on(&self, cell: Cell) -> bool {
+        !self.is_pass_only(cell) || cell == self.home
     }
 
     #[inline]
     fn regions(&self) -> Option<&'a Regions> {
-        let base = || {
-            self.base.filter(|_| self.mover.exceptions.as_ref().is_some_and(|own| own.change_only_costs()))
+        let has_base_steps = |_: &_| {
+            self.mover.exceptions.as_ref().is_none_or(|own| own.change_only_costs())
+                && !self
+                    .mover
+                    .layers_with(LayerRule::Cost)
+                    .any(|layer| self.store.cost_layers.blocks_any(layer))
         };
-        Some(&self.indexes.or_else(base)?.regions).filter(|regions| regions.is_ready())
+        let regions = &self.indexes.or_else(|| self.base.filter(has_base_steps))?.regions;
+        (regions.is_ready() && !self.mover.has(Feature::MoveEndingTiles)).then_some(regions)
     }
 
     /// `None` for a blocked cell, and for every cell while the regions are not ready.
@@ -81,7 +116,8 @@ impl<'a> Graph<'a> {
 
     /// No tile costs this mover less.
     pub fn cheapest(&self) -> f32 {
-        match self.indexes {
+        // A platformer's indexes know only the tiles on which it stands.
+        match self.indexes.filter(|_| !self.is_platformer()) {
             Some(indexes) => indexes.cost_stats.cheapest,
             None => self.mover.terrain_costs().fold(self.store.lowest_cost.unwrap_or(1.0), f32::min),
         }
@@ -95,8 +131,14 @@ impl<'a> Graph<'a> {
 
     /// The work of reading one cell's surroundings, beyond what tables would take.
     pub fn surcharge(&self) -> u64 {
+        if let Some(jump) = self.mover.jump() {
+            let tiles =
+                u64::from(jump.up() + 1) * jump.span() as u64 * (self.body().x * self.body().y) as u64;
+            return if self.indexes.is_some() { 60 } else { 300 + 150 * tiles };
+        }
         match (self.indexes, self.base) {
             (Some(_), _) => 0,
+            (None, Some(_)) if self.mover.pays_layers() => 200 * u64::from(self.mover.size.pow(2)),
             (None, Some(_)) => 60,
             (None, None) => 75 * u64::from(self.mover.size.pow(2)),
         }

@@ -190,7 +190,7 @@ impl Regions {
         let old = self.chunks[id.index()].labels.as_ref();
         let only_adds = self.joins == Joins::Done
             && self.arcs.is_empty()
-            && rules.store.is_two_way()
+            && rules.is_two_way()
             && self.zones.parents.len() < self.most_patches
             && !old.is_some_and(|old| patches.may_split(&old.patches));
         self.clock += 1;

@@ -1,8 +1,9 @@
 //! Adds, reshapes and removes levels.
 
 use super::Map;
+use crate::geometry::{Extent, Point};
 use crate::store::{EditBatch, LargeEdit};
-use crate::{Level, MapError, Shape, Wrap, limits};
+use crate::{Budget, Level, MapError, Shape, Wrap, limits};
 
 impl Map {
     /// The levels, in order.
@@ -53,9 +54,26 @@ impl Map {
                 }
                 self.store.set_level(shape);
                 self.edit_log.record_large(LargeEdit::Bounds);
+                if let Some(old) = old.filter(|old| old.corner.y != shape.corner.y) {
+                    self.move_bottom(shape.level(), old.corner.y.max(shape.corner.y));
+                }
             }
         }
         Ok(())
+    }
+
+    /// Has platformers read a row that has become, or has ceased to be, the one with no floor under it.
+    fn move_bottom(&mut self, level: Level, y: i32) {
+        let layout = &self.store.layout;
+        for indexed in self.movers.iter_mut().filter(|indexed| indexed.index.mover.jump().is_some()) {
+            let chunks = layout.chunks().map(|chunk| layout.key(chunk).extent());
+            let rows: Vec<Extent> = chunks
+                .filter(|chunk| chunk.level == level && (chunk.low.y..=chunk.high.y).contains(&y))
+                .map(|chunk| Extent { low: Point { y, ..chunk.low }, high: Point { y, ..chunk.high }, level })
+                .collect();
+            let work = indexed.index.note_edits(&self.store, &rows);
+            indexed.index.read_edits(&self.store, &mut Budget::new(work.min(super::MOST_AT_ONCE)));
+        }
     }
 
     /// Removes a level, if it exists.

@@ -40,12 +40,12 @@ impl Map {
     pub fn index_only<'a>(&mut self, movers: impl IntoIterator<Item = &'a Mover>) {
         let (mut old, mut lists_default) = (self.movers.split_off(1), false);
         for mover in movers.into_iter().filter(|mover| mover.check().is_ok()) {
-            let is_same = |indexed: &Indexed| indexed.index.mover.has_same_rules(mover);
+            let is_same = |indexed: &Indexed| indexed.index.mover.shares_indexes_with(mover);
             lists_default |= is_same(&self.movers[0]);
             if !self.movers.iter().any(is_same) {
                 self.movers.push(match old.iter().position(is_same) {
                     Some(place) => old.swap_remove(place),
-                    None => Indexed::new(MoverIndex::new(&self.store, mover.without_exceptions())),
+                    None => Indexed::new(MoverIndex::new(&self.store, mover.indexed_part())),
                 });
             }
         }
@@ -100,16 +100,18 @@ impl Map {
 
     #[inline]
     pub(crate) fn graph<'a>(&'a self, mover: &'a Mover) -> Result<Graph<'a>, PathError> {
-        let graph = match self.movers.iter().find(|indexed| indexed.index.mover.has_same_rules(mover)) {
-            Some(Indexed { index, .. }) if mover.has_exceptions() => {
-                index.graph(&self.store).patched_for(mover)
-            }
-            Some(Indexed { index, lender: Some(lender) }) => {
-                index.graph(&self.store).borrowing_from(&self.movers[*lender].index)
-            }
-            Some(Indexed { index, .. }) => index.graph(&self.store),
-            None => mover.check().map(|()| Graph::bare(StepRules::new(&self.store, mover)))?,
-        };
+        let mut graph =
+            match self.movers.iter().find(|indexed| indexed.index.mover.shares_indexes_with(mover)) {
+                Some(Indexed { index, lender: Some(lender) }) => {
+                    index.graph(&self.store).borrowing_from(&self.movers[*lender].index)
+                }
+                Some(Indexed { index, .. }) => index.graph(&self.store),
+                None => mover.check().map(|()| Graph::bare(StepRules::new(&self.store, mover)))?,
+            };
+        if mover.has_exceptions() || mover.has_options() {
+            mover.check()?;
+            graph = graph.adapted_to(mover);
+        }
         if self.store.layout.levels().is_empty() { Err(PathError::NoMap) } else { Ok(graph) }
     }
 }

@@ -3,13 +3,14 @@
 use super::{Cursor, Leg, Path};
 
 impl Path {
-    /// How many tiles of walking lie between a tile of the path and the next one. A link has no length.
+    /// How many tiles of walking lie between a tile of the path and the next one. A link has no length,
+    /// and a jump or a fall that of the straight line between its ends.
     pub fn step_length(&self, from: Cursor, to: Cursor) -> f32 {
         let Some(end) = self.corners.get(to.corner()) else { return 0.0 };
         match end.leg {
             Leg::Start | Leg::Link => 0.0,
             Leg::Walk(way) | Leg::Wrap(way) => end.lattice.length(way.offset().map(|axis| axis as f32)),
-            Leg::Line | Leg::Escape => {
+            Leg::Line | Leg::Escape | Leg::Jump | Leg::Fall => {
                 let delta = end.lattice.point(to.pos) - end.lattice.point(from.pos);
                 let (before, after) = (self.offset(from), self.offset(to));
                 end.lattice
@@ -40,7 +41,7 @@ impl Path {
                 } else {
                     delta.x.abs() + delta.y.abs()
                 }),
-                Leg::Walk(_) | Leg::Line => {
+                Leg::Walk(_) | Leg::Line | Leg::Jump | Leg::Fall => {
                     end.lattice.length([delta.x as f32 - offset[0], delta.y as f32 - offset[1]]).into()
                 }
             }

@@ -4,6 +4,7 @@ use super::plain_ground::{self, Ground};
 use super::{Corner, Leg};
 use crate::geometry::{Line, Nudge, Point};
 use crate::index::Graph;
+use crate::rules::LeapKind;
 use crate::store::{Cell, LevelLayout};
 use crate::{Direction, Lattice, Pos, cost};
 
@@ -83,6 +84,13 @@ pub(super) fn is_line_clear(
     }
 }
 
+pub(super) const fn leg_of(kind: LeapKind) -> Leg {
+    match kind {
+        LeapKind::Fall => Leg::Fall,
+        LeapKind::Jump => Leg::Jump,
+    }
+}
+
 pub(crate) fn leg_cost(graph: &Graph, from: Pos, to: Corner) -> Option<f64> {
     let level = graph.layout().level(to.pos.level).filter(|level| level.lattice() == to.lattice)?;
     let end = graph.open_cell(to.pos).filter(|_| graph.layout().contains(from))?;
@@ -93,7 +101,11 @@ pub(crate) fn leg_cost(graph: &Graph, from: Pos, to: Corner) -> Option<f64> {
         Leg::Escape => {
             Some(Line::new(to.lattice, b - a, Nudge::Left).count() as f64 - 1.0 + f64::from(tile_cost))
         }
-        Leg::Link => Some(graph.link_between(start()?, end)? as f64 / cost::STRAIGHT as f64),
+        Leg::Link => Some(graph.stored_link_between(start()?, end)? as f64 / cost::STRAIGHT as f64),
+        Leg::Jump | Leg::Fall => {
+            let leap = graph.leap_between(start()?, end).filter(|leap| leg_of(leap.kind) == to.leg)?;
+            Some(leap.cost as f64 / cost::STRAIGHT as f64)
+        }
         Leg::Walk(_) => run_cost(graph, level, a, b),
         Leg::Wrap(direction) => (graph.step(start()?, direction)? == end)
             .then(|| length(graph, level.lattice(), direction) * f64::from(tile_cost)),
@@ -103,7 +115,7 @@ pub(crate) fn leg_cost(graph: &Graph, from: Pos, to: Corner) -> Option<f64> {
 }
 
 pub(crate) fn checked(graph: &Graph, corners: &[Corner]) -> Option<f64> {
-    if corners.get(1).is_none_or(|second| second.leg != Leg::Escape) {
+    if corners.get(1).is_none_or(|second| !matches!(second.leg, Leg::Escape | Leg::Fall)) {
         graph.open_cell(corners.first()?.pos)?;
     }
     corners.windows(2).try_fold(0.0, |sum, pair| Some(sum + leg_cost(graph, pair[0].pos, pair[1])?))

@@ -48,11 +48,18 @@ impl PathBuilder {
         let wraps = |step: Direction| level.wraps() && level.point(from) + step.delta() != level.point(to);
         let leg = match arrival {
             Arrival::Root => Leg::Start,
+            Arrival::Link if graph.is_platformer() => Self::leap_or_link(graph, from, to),
             Arrival::Link => Leg::Link,
             Arrival::Step(direction) if wraps(direction) => Leg::Wrap(direction),
             Arrival::Step(direction) => Leg::Walk(direction),
         };
         Corner { pos: level.pos(to), lattice: level.lattice(), leg }
+    }
+
+    fn leap_or_link(graph: &Graph, from: Cell, to: Cell) -> Leg {
+        let link = graph.stored_link_between(from, to);
+        let leap = graph.leap_between(from, to).filter(|leap| link.is_none_or(|link| leap.cost <= link));
+        leap.map_or(Leg::Link, |leap| price::leg_of(leap.kind))
     }
 
     /// Adds a corner to a path that is being read from its end.
@@ -161,11 +168,11 @@ impl PathBuilder {
         tiles
     }
 
-    /// Makes the path begin at `start`, if that is a wall from which it escapes.
-    pub fn begin_at(&mut self, start: Pos) {
+    /// Makes the path begin at `start`, if that is a wall from which it escapes or the air from which it falls.
+    pub fn begin_at(&mut self, graph: &Graph, start: Pos) {
         if let Some(first) = self.corners.first_mut().filter(|first| first.pos != start) {
             let start = Corner { pos: start, ..*first };
-            first.leg = Leg::Escape;
+            first.leg = if graph.fall_from_pos(start.pos).is_some() { Leg::Fall } else { Leg::Escape };
             self.corners.insert(0, start);
         }
     }
@@ -178,7 +185,7 @@ impl PathBuilder {
     /// The path, which must be legal.
     pub fn finish(&mut self, graph: &Graph, finish: Finish) -> Path {
         self.spare.clear();
-        let total = match finish {
+        let total = match if graph.needs_every_step() { Finish::AsFound } else { finish } {
             Finish::AsFound => {
                 self.spare.append(&mut self.corners);
                 self.total

@@ -50,7 +50,9 @@ impl Connections<'_> {
         if let Some(answer) = known(graph, start, cell) {
             return answer;
         }
-        if self.is_forward_whole || self.is_backward_whole && self.backward.slot(cell).is_some() {
+        if self.is_forward_whole
+            || self.is_backward_whole && self.backward.slot(cell).is_some() && !graph.ends_move(cell)
+        {
             return self.is_forward_whole && self.forward.slot(cell).is_some();
         }
         let step = cost::step(cost::STRAIGHT as f32, graph.cheapest());
@@ -62,7 +64,10 @@ impl Connections<'_> {
             (Forward::all(graph), CombinedEstimate::new(graph, graph.layout().extent_of(&[cell]), &[cell]));
         loop {
             let (forward, backward) = (&mut *self.forward, &mut *self.backward);
-            let is_met = |other: &SearchTree, node: Node| other.slot(node.cell()).is_some();
+            let is_met = |other: &SearchTree, node: Node| {
+                other.slot(node.cell()).is_some()
+                    && ([start, cell].contains(&node.cell()) || !graph.ends_move(node.cell()))
+            };
             let ahead = forward.run(
                 &steps,
                 &estimate,
@@ -91,7 +96,7 @@ impl Connections<'_> {
 /// Whether a cell can be reached from an open one, if that takes no search.
 fn known(graph: &Graph, start: Cell, cell: Cell) -> Option<bool> {
     let is_apart = || graph.store.links.is_empty() && !graph.layout().level_of(start).holds(cell);
-    if graph.is_open(cell) {
+    if graph.is_open(cell) && (cell == start || !graph.is_pass_only(cell)) {
         graph.leads(start, cell).or_else(|| is_apart().then_some(false))
     } else {
         Some(false)
@@ -139,7 +144,10 @@ impl Map {
             if target::list_all(&supposed, goal, members).is_err() {
                 return !starts.is_empty();
             }
-            if let Some(indexes) = real.indexes.filter(|_| self.store.is_two_way()) {
+            if supposed.is_platformer() {
+                return starts.iter().any(|&start| !finds_any(&supposed, tree, start, members));
+            }
+            if let Some(indexes) = real.indexes.filter(|_| real.is_two_way() && !real.has_tolls()) {
                 let regions = relabelled(indexes.regions.clone(), &supposed, &cells);
                 let mut joined: Vec<_> = members.iter().map(|&cell| regions.of(cell)).collect();
                 joined.sort_unstable();
@@ -166,6 +174,15 @@ impl Map {
             })
         })
     }
+}
+
+/// Whether a way leads to one of some sorted cells. Without a table, leaps are far quicker to find forward.
+fn finds_any(graph: &Graph, tree: &mut SearchTree, start: Cell, members: &[Cell]) -> bool {
+    tree.reset_for_flood(graph);
+    tree.add_start(start, 0, 0);
+    let is_member = |_, node: Node| members.binary_search(&node.cell()).is_ok();
+    tree.run(&Forward::all(graph), &ZeroEstimate, is_member, RunOptions::ONCE, &mut Budget::unlimited())
+        != Outcome::Exhausted
 }
 
 fn relabelled(mut regions: Regions, supposed: &Graph, walls: &[Cell]) -> Regions {

@@ -7,7 +7,7 @@ use crate::search::{
     Backward, Forward, Node, Outcome, RunOptions, SearchTree, Slot, Successors, ZeroEstimate,
 };
 use crate::store::{Cell, Layout};
-use crate::{Budget, Changes, Goal, Map, Mover, Path, PathError, Pos, Revision, cost};
+use crate::{Budget, Changes, Feature, Goal, Map, Mover, Path, PathError, Pos, Revision, cost};
 
 /// The cost to a goal and the next tile toward it, from everywhere.
 ///
@@ -86,7 +86,7 @@ impl Field {
     /// Builds or mends the field within the budget. It answers nothing until it is complete.
     ///
     /// # Errors
-    /// If the mover, the goal or the limit is invalid, or the goal is blocked or off the map.
+    /// If the mover, the goal or the limit is invalid, the goal is blocked or off the map, or the mover pays for turns.
     pub fn update(&mut self, map: &Map, budget: &mut Budget) -> Result<(), PathError> {
         if self.is_current(map) {
             return Ok(());
@@ -94,6 +94,7 @@ impl Field {
         self.is_complete = false;
         let mover = self.mover.clone();
         let graph = map.graph(&mover)?;
+        mover.check_with(Feature::FlowField)?;
         let rules = RunOptions {
             limit: self.max_cost.map_or(Ok(Cost::MAX), |cost| mover.limit(cost))?,
             ..RunOptions::EXACT
@@ -129,7 +130,8 @@ impl Field {
             && roots.iter().all(|root| layout.has_at(root.chunk(), self.layout.key(root.chunk())));
         let seen = self.seen.replace(map.revision()).filter(|_| has_same_roots);
         let is_worth_mending = |changes: &Changes| changes.size() <= 4096 + layout.len() as u64 / 4;
-        let Some(changes) = seen.and_then(|seen| map.changes_since(seen)).filter(is_worth_mending) else {
+        let Some(changes) = seen.and_then(|seen| map.changes_for(&self.mover, seen)).filter(is_worth_mending)
+        else {
             self.tree.reset_for_flood(graph);
             for &cell in &roots {
                 self.tree.add_start(cell, 0, 0);
@@ -180,12 +182,15 @@ impl Field {
                 graph.step(cell, way).map(|onto| graph.step_cost(self.layout.level_of(cell), way, onto))
             }
         };
+        let step = step
+            .filter(|_| parent.arrival() == Arrival::Root || !graph.ends_move(parent.cell()))
+            .and_then(|step| Some(step + graph.toll(cell, parent.cell(), node.arrival())?));
         step.is_some_and(|step| parent.cost.saturating_add(step).min(cost::OVERFLOW) <= node.cost)
     }
 
     fn cut_children(&mut self, graph: &Graph, slot: Slot, budget: &mut Budget) {
         let node = self.tree.node(slot);
-        // A child whose step is gone lies next to an edit, and was cut there.
+        // A child whose step is gone, or leads where the move now ends, lies next to an edit and was cut there.
         budget.spend(Backward(graph).expand(node, |edge| {
             let is_child = |child: Node| child.parent == slot && child.arrival() != Arrival::Root;
             if let Some(child) =
@@ -213,13 +218,20 @@ impl Field {
         Some(self.layout.pos(self.tree.node(node.parent).cell()))
     }
 
-    /// The whole way from a tile. `None` if there is none, or the field is not current.
+    /// The whole way from a tile. `None` if there is none, the field is not current, or the mover
+    /// [cannot](Mover::check_with) go at any angle.
     pub fn path(&self, map: &Map, from: Pos, any_angle: bool, budget: &mut Budget) -> Option<Path> {
         let node = self.node(from).filter(|node| self.is_current(map) && node.cost < cost::OVERFLOW)?;
         let (graph, slot) = (map.graph(&self.mover).ok()?, self.tree.slot(node.cell())?);
+        if any_angle {
+            self.mover.check_with(Feature::AnyAngle).ok()?;
+        }
         let mut path = map.scratch_pool.with(|scratch| {
             budget.spend(400 + 30 * scratch.trace.read_backward(&graph, &self.tree, slot));
-            scratch.trace.finish(&graph, if any_angle { Finish::Taut } else { Finish::Straightened })
+            scratch
+                .trace
+                .finish(&graph, if any_angle { Finish::Taut } else { Finish::Straightened })
+                .under(&graph, [None; 2])
         });
         path.goal_index = target::index_of(&graph, &self.goal, path.end());
         Some(path)

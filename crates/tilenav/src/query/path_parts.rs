@@ -3,7 +3,7 @@
 use crate::limits::MAX_PATH_TILES;
 use crate::path::{Corner, Cursor, Leg, Path, PathBuilder, append, price};
 use crate::rules::Arrival;
-use crate::{Map, Mover, PathError, Pos};
+use crate::{Map, Mover, PathError, Pos, Terms};
 
 impl Map {
     /// The path through these tiles, each one step or link from the one before. A tile that is given
@@ -11,6 +11,7 @@ impl Map {
     ///
     /// # Errors
     /// If there are no tiles or too many, the mover is invalid or cannot stand on the first, or a step is not legal.
+    /// A last tile that is pass-only is a blocked goal.
     pub fn path_along(&self, mover: &Mover, tiles: impl IntoIterator<Item = Pos>) -> Result<Path, PathError> {
         let (graph, mut tiles) = (self.graph(mover)?, tiles.into_iter().enumerate());
         let mut at = graph.start(tiles.next().ok_or(PathError::EmptyGoal)?.1)?;
@@ -21,17 +22,19 @@ impl Map {
             }
             let next = graph.open_cell(pos).ok_or(PathError::IllegalStep(index))?;
             if next != at {
-                let (arrival, _) = graph.way(at, next).ok_or(PathError::IllegalStep(index))?;
+                let way = graph.way(at, next).filter(|_| corners.len() == 1 || !graph.ends_move(at));
+                let (arrival, _) = way.ok_or(PathError::IllegalStep(index))?;
                 append(
                     &mut corners,
                     PathBuilder::corner(&graph, std::mem::replace(&mut at, next), next, arrival),
                 );
             }
         }
-        Ok(Path::new(
-            &corners,
-            (price::trusted(&graph, &corners, graph.uniform_cost()) * f64::from(mover.straight)) as f32,
-        ))
+        if graph.is_pass_only(at) && graph.layout().pos(at) != corners[0].pos {
+            return Err(PathError::GoalBlocked);
+        }
+        let cost = price::trusted(&graph, &corners, graph.uniform_cost()) * f64::from(mover.straight);
+        Ok(Path::new(&corners, cost as f32).under(&graph, [None; 2]))
     }
 
     /// As much of a path as the mover can walk now for at most `max_cost`. If that is not all of it,
@@ -49,7 +52,9 @@ impl Map {
             let mut corners = path.corners[..=tile.corner()].to_vec();
             corners[tile.corner()].pos = tile.pos;
             let is_whole = *corners == *path.corners;
-            let mut cut = self.priced(mover, &corners).filter(|cut| cut.cost <= limit)?;
+            let terms =
+                Terms { end_facing: path.terms().end_facing.filter(|_| is_whole), ..path.terms().clone() };
+            let mut cut = self.priced(mover, &corners, terms).filter(|cut| cut.cost <= limit)?;
             (cut.is_partial, cut.goal_index) =
                 if is_whole { (path.is_partial, path.goal_index) } else { (true, None) };
             Some(cut)
@@ -62,12 +67,19 @@ impl Map {
         let end = *path.corners.get(cursor.corner())?;
         let rest = &path.corners[cursor.corner() + usize::from(end.pos == cursor.pos)..];
         let corners = [&[Corner { pos: cursor.pos, leg: Leg::Start, ..end }], rest].concat();
-        let rest = self.priced(mover, &corners)?;
-        Some(Path { is_partial: path.is_partial, goal_index: path.goal_index, ..rest })
+        let mut terms = path.terms().clone();
+        terms.start_facing = path.facing_at(cursor).filter(|_| mover.turn_cost() > 0.0);
+        let passed =
+            path.onward(path.start()).take(terms.hook_costs.len()).take_while(|&tile| tile != cursor);
+        terms.hook_costs.drain(..passed.count());
+        let mut rest = self.priced(mover, &corners, terms)?;
+        (rest.is_partial, rest.goal_index) = (path.is_partial, path.goal_index);
+        Some(rest)
     }
 
-    fn priced(&self, mover: &Mover, corners: &[Corner]) -> Option<Path> {
-        let path = Path::new(corners, 0.0);
-        Some(Path { cost: self.price(mover, &path)?, ..path })
+    fn priced(&self, mover: &Mover, corners: &[Corner], terms: Terms) -> Option<Path> {
+        let mut path = Path::new(corners, 0.0).with_terms(terms);
+        path.cost = self.price(mover, &path)?;
+        Some(path)
     }
 }

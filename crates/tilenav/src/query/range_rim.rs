@@ -4,7 +4,7 @@ use super::target::{box_round, is_within};
 use crate::geometry::{Extent, Point};
 use crate::index::Graph;
 use crate::store::Cell;
-use crate::{Goal, Relation};
+use crate::{Feature, Goal, Relation};
 
 /// The rim of a range that is more tiles across takes longer to list than it saves.
 const WIDEST: i32 = 1024;
@@ -19,7 +19,9 @@ pub(super) fn list(graph: &Graph, goal: &Goal, start: Cell, members: &mut Vec<Ce
     let (Extent { low, high, .. }, number) = (box_round(level, area, range), level.shape.level());
     let is_inside = |point| is_within(level, level.lattice().pos(point, number), area, range);
     let is_flat = graph.store.links.count_on(number) == 0 && !level.wraps() && area.anchor().level == number;
-    if !is_flat || (high - low).square_steps() > WIDEST || is_inside(level.point(start)) {
+    // Leaps come in anywhere, and a way may have to go on past a rim that it cannot end on.
+    let needs_inside = graph.needs_every_step() || graph.mover.has(Feature::PassOnlyTiles);
+    if !is_flat || needs_inside || (high - low).square_steps() > WIDEST || is_inside(level.point(start)) {
         return false;
     }
     // Each row of a range is one run through the middle column, and ends close to where the row before did.

@@ -4,6 +4,7 @@ mod begin;
 mod expand;
 mod mend;
 mod sprinting;
+mod turning;
 mod visited;
 
 use visited::Visited;
@@ -15,9 +16,10 @@ use crate::geometry::Extent;
 use crate::index::Graph;
 use crate::map::Scratch;
 use crate::path::Finish;
+use crate::rules::CheckedHook;
 use crate::search::{CombinedEstimate, Estimate, NamedEstimate, Outcome, Slot, Stamp};
 use crate::store::Cell;
-use crate::{Budget, Map, Path, PathError, Query, Revision};
+use crate::{Budget, Map, Path, PathError, Query, Revision, StepHook};
 
 /// After so many spoilt attempts a search takes plain steps, which no edit can spoil.
 const PRUNED_ATTEMPTS: u32 = 2;
@@ -52,6 +54,8 @@ pub(super) struct Attempt {
     /// Whether it runs from the goal to the start, which then is the only member.
     is_reversed: bool,
     pub last_expanded: Option<Slot>,
+    /// With turns: the best node on the goal so far, and its cost with the last turn.
+    best_end: Option<(Cost, Slot)>,
 }
 
 /// Which estimate the keys of the open list have come from.
@@ -87,6 +91,8 @@ enum Method {
     Canonical,
     /// Every step of every tile, which leaves a tree that can be mended after an edit.
     Plain,
+    /// The same for each heading.
+    Turning,
 }
 
 impl Method {
@@ -95,7 +101,7 @@ impl Method {
         0..match self {
             Self::Sprint => 1,
             Self::TwoWay => 2,
-            Self::Jumps | Self::Canonical | Self::Plain => 0,
+            Self::Jumps | Self::Canonical | Self::Plain | Self::Turning => 0,
         }
     }
 
@@ -113,6 +119,22 @@ impl Map {
     /// The reason why there is none.
     pub fn find_path(&self, query: &Query) -> Answer {
         Search::new(query.clone()).run_to_end(self)
+    }
+
+    /// The cheapest path when a hook adds to the cost of each step, or forbids it. The path remembers what was added.
+    ///
+    /// # Errors
+    /// The reason why there is none, or the first illegal cost that the hook gave.
+    pub fn find_path_with(&self, query: &Query, hook: StepHook) -> Answer {
+        let (mut search, hook) = (Search::new(query.clone()), CheckedHook::new(hook));
+        let answer = self.scratch_pool.with(|scratch| {
+            loop {
+                if let Some(path) = search.advance(self, scratch, Some(&hook), &mut Budget::unlimited())? {
+                    return Ok(path);
+                }
+            }
+        });
+        hook.check().and(answer)
     }
 
     /// What the cheapest path costs, which is a little quicker to find than the path.
@@ -171,7 +193,8 @@ impl Search {
     pub fn run(&mut self, map: &Map, budget: &mut Budget) -> Option<Answer> {
         let mut scratch = self.scratch.take().unwrap_or_else(|| map.scratch_pool.take());
         let allowance = budget.left().saturating_mul(1 << self.restarts.saturating_sub(3).min(32));
-        let answer = budget.lend(allowance, |budget| self.advance(map, &mut scratch, budget)).transpose();
+        let answer =
+            budget.lend(allowance, |budget| self.advance(map, &mut scratch, None, budget)).transpose();
         if answer.is_some() && !self.is_watched {
             self.attempt = None;
             map.scratch_pool.give(scratch);
@@ -188,10 +211,16 @@ impl Search {
         &mut self,
         map: &Map,
         scratch: &mut Scratch,
+        hook: Option<&CheckedHook>,
         budget: &mut Budget,
     ) -> Result<Option<Path>, PathError> {
         let mover = self.query.mover.clone();
-        let graph = map.graph(&mover)?;
+        let mut graph = map.graph(&mover)?;
+        if mover.has_options() || hook.is_some() {
+            graph = graph
+                .hooked(hook)
+                .standing_on(graph.layout().cell(self.query.start).unwrap_or(Cell::OUTSIDE));
+        }
         loop {
             let mut attempt = match self.attempt.take() {
                 None => self.begin(map, &graph, scratch, None, budget)?,
@@ -260,7 +289,12 @@ impl Search {
         end: Cell,
         budget: &mut Budget,
     ) -> Result<Option<Path>, PathError> {
-        let (planned, expanded) = if let Some(slot) = tree.slot(end).filter(|_| attempt.method.has_tree()) {
+        // With turns a cell has several nodes.
+        let slot = match attempt.aim {
+            Aim::Flood(closest) => closest.map(|best| best.1),
+            _ => attempt.best_end.map(|best| best.1).or_else(|| tree.slot(end)),
+        };
+        let (planned, expanded) = if let Some(slot) = slot.filter(|_| attempt.method.has_tree()) {
             trace.read_forward(graph, tree, slot, attempt.method == Method::Jumps);
             (tree.node(slot).cost, tree.expanded)
         } else {
@@ -277,14 +311,14 @@ impl Search {
         if attempt.is_reversed {
             trace.reverse();
         }
-        trace.begin_at(self.query.start);
+        trace.begin_at(graph, self.query.start);
         let most = planned as f64 / cost::STRAIGHT as f64 * (1.0 + 1e-5);
         if attempt.is_mended && trace.price(graph).is_none_or(|price| price > most) {
             return Ok(None);
         }
         let finish = if self.query.any_angle { Finish::Taut } else { self.finish };
         budget.spend(trace.corners.len() as u64 * finish.work());
-        let mut path = trace.finish(graph, finish);
+        let mut path = trace.finish(graph, finish).under(graph, self.facings(attempt, graph));
         path.expanded = expanded;
         path.is_partial = attempt.aim != Aim::Goal;
         path.goal_index = target::index_of(graph, &self.query.goal, path.end());

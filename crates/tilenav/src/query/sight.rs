@@ -4,7 +4,7 @@ use super::viewshed::Viewshed;
 use crate::geometry::{Line, Nudge, Point, RANGE_SLACK};
 use crate::index::Graph;
 use crate::store::{Cell, LevelLayout};
-use crate::{Area, Map, Mover, Pos};
+use crate::{Area, Map, Mover, PathError, Pos};
 
 /// The work of following a line through one tile.
 const STEP_WORK: u64 = 25;
@@ -104,5 +104,22 @@ impl Map {
         let level = on_level.filter(|level| level.shape.contains(from) && level.shape.contains(to));
         let graph = self.graph(&Mover::DEFAULT).ok();
         graph.zip(level).is_some_and(|(graph, level)| is_clear(&graph, level, from, to, &mut 0))
+    }
+
+    /// Every tile within `range` to which there is a [`line_of_sight`](Self::line_of_sight), in order. The walls that
+    /// bound the view are among them, and so is `from`. The range may be infinite.
+    ///
+    /// # Errors
+    /// If the range is negative or NaN, or the tile is off the map.
+    pub fn field_of_view(&self, from: Pos, range: f32) -> Result<Vec<Pos>, PathError> {
+        let graph = self.graph(&Mover::DEFAULT)?;
+        (range >= 0.0).then_some(()).ok_or(PathError::InvalidRange(range))?;
+        let level = graph.layout().level(from.level).filter(|level| level.shape.contains(from));
+        Ok(Viewshed::list(
+            &graph,
+            level.ok_or(PathError::StartOutOfBounds)?,
+            from,
+            f64::from(range) * RANGE_SLACK,
+        ))
     }
 }

@@ -23,7 +23,7 @@ pub(crate) fn resolve(
     members.clear();
     let mut is_on_map = false;
     let mut add = |pos: Pos| {
-        members.extend(graph.open_cell(pos));
+        members.extend(graph.open_cell(pos).filter(|&cell| graph.may_end_on(cell)));
         is_on_map = is_on_map || !members.is_empty() || layout.contains(pos);
     };
     match *goal {
@@ -58,6 +58,11 @@ pub(crate) fn resolve(
     members.dedup();
     match members.is_empty() {
         false => Ok(layout.extent_of(members)),
+        true if let Some(level) = goal.area().and_then(|area| layout.level(area.anchor().level))
+            && let Err(refusal) = graph.check_level(level) =>
+        {
+            Err(refusal)
+        }
         true if is_on_map => Err(PathError::GoalBlocked),
         true => Err(PathError::GoalOutOfBounds),
     }
@@ -120,6 +125,7 @@ pub(crate) fn accepts(
     let level = || graph.layout().level_of(cell);
     let is_listed = members.is_empty() || members.binary_search(&cell).is_ok();
     is_listed
+        && graph.may_end_on(cell)
         && match goal.around() {
             None | Some((_, Relation::At)) => true,
             Some((area, Relation::Within(range))) => is_within(level(), level().pos(cell), area, range),
@@ -153,6 +159,7 @@ pub(super) fn list_all(graph: &Graph, goal: &Goal, members: &mut Vec<Cell>) -> R
 /// Whether a path to a checked goal may end on one cell, without listing more of the others than it takes.
 pub(crate) fn is_met(graph: &Graph, goal: &Goal, cell: Cell) -> bool {
     let (level, mut members) = (graph.layout().level_of(cell), Vec::new());
+    let graph = &graph.standing_on(cell);
     graph.is_open(cell)
         && match (goal, goal.around()) {
             (Goal::Tile(pos), _) => *pos == level.pos(cell),

@@ -64,12 +64,33 @@ pub(super) struct Viewshed {
     beams: Vec<Beam>,
     /// A bit for each cell.
     seen: Vec<u64>,
+    /// Takes the place of the bits if the tiles are wanted, walls that are not stored among them.
+    listed: Option<Vec<Pos>>,
 }
 
 impl Viewshed {
     pub fn new(level: LevelLayout, eyes: Vec<Pos>, range: f64) -> Self {
         let seen = vec![0; level.stored_at_most().div_ceil(64) as usize];
-        Self { eye: Pos::default(), eyes, range, front: BinaryHeap::new(), beams: Vec::new(), seen }
+        Self {
+            eye: Pos::default(),
+            eyes,
+            range,
+            front: BinaryHeap::new(),
+            beams: Vec::new(),
+            seen,
+            listed: None,
+        }
+    }
+
+    /// The tiles that are seen from an eye, itself included, in order.
+    pub fn list(graph: &Graph, level: LevelLayout, eye: Pos, range: f64) -> Vec<Pos> {
+        let (front, beams, seen) = Default::default();
+        let mut viewshed = Self { eye, eyes: vec![eye], range, front, beams, seen, listed: Some(vec![eye]) };
+        viewshed.spread(graph, level, u64::MAX);
+        let mut tiles = viewshed.listed.unwrap_or_default();
+        tiles.sort_unstable();
+        tiles.dedup();
+        tiles
     }
 
     /// Whether a cell other than an eye is seen; `None` until that is known.
@@ -122,14 +143,17 @@ impl Viewshed {
 
     fn light(&mut self, graph: &Graph, level: LevelLayout, at: Point) {
         let lattice = level.lattice();
-        let Some(cell) = level.cell_at(lattice.point(self.eye) + at) else { return };
+        let Some(pos) = level.pos_at(lattice.point(self.eye) + at) else { return };
+        let cell = level.stored_cell(lattice.point(pos)).unwrap_or(Cell::OUTSIDE);
         let (ray, range) = ([at.x, at.y], lattice.range(at));
         let wraps = level.shape.wrap != Wrap::None;
-        let direct = if wraps { line_between(level, self.eye, level.pos(cell)) } else { at };
+        let direct = if wraps { line_between(level, self.eye, pos) } else { at };
         let is_lit = |beam: &Beam| turn(ray, beam.right).is_ge() && turn(beam.left, ray).is_ge();
         if range <= self.range && direct == at && self.beams.iter().any(is_lit) {
-            let index = cell.index();
-            self.seen[index / 64] |= 1 << (index % 64);
+            match &mut self.listed {
+                Some(tiles) => tiles.push(pos),
+                None => self.seen[cell.index() / 64] |= 1 << (cell.index() % 64),
+            }
         }
         // Past the far side of a wrapping level, every tile has a shorter line.
         let far_side = match lattice {

@@ -3,13 +3,12 @@
 use super::mover::Exceptions;
 use crate::geometry::{Point, RANGE_SLACK};
 use crate::store::{Cell, LevelLayout, Overlay};
-use crate::{Area, Effect};
+use crate::{Area, Effect, Pos};
 
 impl Exceptions {
     pub(super) fn applied_to(&self, overlay: Overlay, level: LevelLayout, cell: Cell) -> Overlay {
         let pos = level.pos(cell);
-        let ignored = self.ignored.iter().filter(|mark| mark.covers(pos));
-        let overlay = ignored.fold(overlay, |overlay, mark| overlay.minus(mark.effect.into()));
+        let overlay = self.without_ignored(overlay, pos);
         let is_shunned =
             |(area, range): (Area, f32)| area.range(level.shape, pos) * RANGE_SLACK < range.into();
         if self.shunned.is_some_and(is_shunned) {
@@ -17,6 +16,11 @@ impl Exceptions {
         } else {
             overlay
         }
+    }
+
+    pub(super) fn without_ignored(&self, overlay: Overlay, pos: Pos) -> Overlay {
+        let ignored = self.ignored.iter().filter(|mark| mark.covers(pos));
+        ignored.fold(overlay, |overlay, mark| overlay.minus(mark.effect.into()))
     }
 
     /// Whether they may change the cost or the steps of a cell, for a mover of this size.

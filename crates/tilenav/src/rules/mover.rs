@@ -1,6 +1,7 @@
 use std::f32::consts::SQRT_2;
 use std::sync::Arc;
 
+use super::options::Options;
 use crate::cost::{self, Cost};
 use crate::limits::{MAX_STEP_RATIO, MAX_UNIT_SIZE};
 use crate::{Area, Mark, PathError, Terrain, Tile};
@@ -57,6 +58,7 @@ pub struct Mover {
     pub listed_only: bool,
     terrains: Option<Arc<[(Terrain, Passage)]>>,
     pub(crate) exceptions: Option<Arc<Exceptions>>,
+    pub(super) options: Option<Arc<Options>>,
 }
 
 impl Default for Mover {
@@ -75,6 +77,7 @@ impl Mover {
         listed_only: false,
         terrains: None,
         exceptions: None,
+        options: None,
     };
 
     /// Sets the rule for a terrain.
@@ -113,9 +116,16 @@ impl Mover {
     /// Whether the two are equal, but for what they [ignore](Self::ignore) and [shun](Self::shun).
     #[inline]
     pub fn has_same_rules(&self, other: &Self) -> bool {
+        self.shares_indexes_with(other) && self.options == other.options
+    }
+
+    #[inline]
+    pub(crate) fn shares_indexes_with(&self, other: &Self) -> bool {
         let rules =
             |mover: &Self| (mover.diagonals, mover.straight, mover.diagonal, mover.size, mover.listed_only);
-        rules(self) == rules(other) && self.terrains() == other.terrains()
+        rules(self) == rules(other)
+            && self.terrains() == other.terrains()
+            && (self.climb(), self.jump()) == (other.climb(), other.jump())
     }
 
     /// Checks the rules against the [`limits`](crate::limits).
@@ -134,7 +144,7 @@ impl Mover {
         if !(1..=MAX_UNIT_SIZE).contains(&self.size) {
             return Err(PathError::InvalidSize(self.size));
         }
-        Ok(())
+        self.check_options()
     }
 
     pub(crate) fn terrain_costs(&self) -> impl Iterator<Item = f32> {
@@ -149,18 +159,17 @@ impl Mover {
     pub(crate) fn is_no_dearer_than(&self, other: &Self) -> bool {
         let gait = |mover: &Self| (mover.diagonals, mover.diagonal_length(), mover.size, mover.listed_only);
         let mut terrains = self.terrains().iter().chain(other.terrains()).map(|rule| rule.0);
+        // What one platformer passes through may be another's floor.
         gait(self) == gait(other)
+            && self.jump().or(other.jump()).is_none()
+            && (self.climb().is_none() || self.climb() == other.climb())
             && terrains.all(|terrain| match (self.passage(terrain), other.passage(terrain)) {
                 (Some(Passage::Cost(own)), Some(Passage::Cost(theirs))) => own <= theirs,
                 (own, theirs) => own == theirs || theirs == Some(Passage::Banned),
             })
     }
 
-    pub(crate) fn without_exceptions(&self) -> Self {
-        Self { exceptions: None, ..self.clone() }
-    }
-
-    fn passage(&self, terrain: Terrain) -> Option<Passage> {
+    pub(super) fn passage(&self, terrain: Terrain) -> Option<Passage> {
         self.terrains().iter().find(|rule| rule.0 == terrain).map(|rule| rule.1)
     }
 
@@ -200,6 +209,13 @@ impl Mover {
     /// Converts a fixed-point cost to the mover's own unit.
     pub(crate) fn report(&self, cost: Cost) -> f32 {
         (cost as f64 / cost::STRAIGHT as f64 * f64::from(self.straight)) as f32
+    }
+
+    /// Converts a cost in the mover's own unit to fixed point.
+    #[inline]
+    pub(crate) fn fixed(&self, cost: f32) -> Cost {
+        ((f64::from(cost) / f64::from(self.straight) * cost::STRAIGHT as f64).round() as Cost)
+            .min(cost::OVERFLOW)
     }
 
     /// Converts an inclusive limit to fixed point, with slack for the rounding of both.

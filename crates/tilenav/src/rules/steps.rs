@@ -1,10 +1,10 @@
 //! The map as one mover finds it: where it can stand and which steps it can take.
 
-use super::{Arrival, Exits, StepTable};
+use super::{Arrival, CheckedHook, Exits, StepTable};
 use crate::cost::{self, Cost};
 use crate::geometry::{Directions, Extent, Point};
 use crate::store::{Around, Cell, Edges, Layout, LevelLayout, Overlay, Store};
-use crate::{Diagonals, Direction, Mover, PathError, Pos, Terrain};
+use crate::{Diagonals, Direction, LayerRule, Link, Mover, Passage, PathError, Pos, Terrain};
 
 /// Which end of its links a cell is.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,17 +19,26 @@ pub(crate) struct StepRules<'a> {
     pub store: &'a Store,
     pub mover: &'a Mover,
     table: Option<&'a StepTable>,
-    /// For a mover with exceptions: the table that is true of it away from them.
-    base: Option<&'a StepTable>,
+    /// For a mover with exceptions or cost layers: the table that would be true of it without them.
+    pub(super) base: Option<&'a StepTable>,
     /// Sorted tiles that count as blocked although they are not.
-    supposed_walls: &'a [Cell],
+    pub(super) supposed_walls: &'a [Cell],
+    pub(super) hook: Option<&'a CheckedHook<'a>>,
     /// The fixed-point length of a diagonal step.
     pub diagonal: Cost,
 }
 
 impl<'a> StepRules<'a> {
     pub fn new(store: &'a Store, mover: &'a Mover) -> Self {
-        Self { store, mover, table: None, base: None, supposed_walls: &[], diagonal: mover.diagonal_length() }
+        Self {
+            store,
+            mover,
+            table: None,
+            base: None,
+            supposed_walls: &[],
+            hook: None,
+            diagonal: mover.diagonal_length(),
+        }
     }
 
     #[inline]
@@ -51,11 +60,31 @@ impl<'a> StepRules<'a> {
         Self { base: self.table, ..Self::new(self.store, mover) }
     }
 
-    /// The table that holds for a cell, if the mover has exceptions and none is near.
+    /// The table in which the landmarks' costs are found.
+    #[inline]
+    pub fn table_or_base(&self) -> Option<&'a StepTable> {
+        self.table.or(self.base)
+    }
+
+    /// The table that holds for a cell but for cost layers, if the mover has no exception near it.
     #[inline]
     fn base_at(&self, cell: Cell) -> Option<&'a StepTable> {
-        let (base, exceptions) = self.base.zip(self.mover.exceptions.as_deref())?;
-        (!exceptions.are_near(self.layout().level_of(cell), cell, self.mover.size as i32)).then_some(base)
+        let base = self.base.filter(|_| !self.is_platformer())?;
+        let exceptions = self.mover.exceptions.as_deref();
+        let level = self.layout().level_of(cell);
+        exceptions.is_none_or(|own| !own.are_near(level, cell, self.mover.size as i32)).then_some(base)
+    }
+
+    /// Whether every step, link and leap can be taken back.
+    #[inline]
+    pub fn is_two_way(&self) -> bool {
+        let has_cliffs = self.store.has_heights() && self.mover.climb().is_some_and(|[up, down]| up != down);
+        self.store.is_two_way() && !has_cliffs && !self.is_platformer()
+    }
+
+    /// Whether a way may lead to other cells than neighbours.
+    pub fn has_links(&self) -> bool {
+        !self.store.links.is_empty() || self.is_platformer()
     }
 
     #[inline]
@@ -88,7 +117,9 @@ impl<'a> StepRules<'a> {
     /// The cell on which a search may start.
     pub fn start(&self, pos: Pos) -> Result<Cell, PathError> {
         let level = self.layout().level(pos.level).filter(|level| level.shape.contains(pos));
-        if level.ok_or(PathError::StartOutOfBounds)?.lattice().is_hex() && self.mover.size > 1 {
+        let level = level.ok_or(PathError::StartOutOfBounds)?;
+        self.check_level(level)?;
+        if level.lattice().is_hex() && self.mover.size > 1 {
             return Err(PathError::BigUnitOnHexes);
         }
         self.open_cell(pos).ok_or(PathError::StartBlocked)
@@ -101,7 +132,8 @@ impl<'a> StepRules<'a> {
         let step = { exits.steps }.find(|&direction| around.cell(direction) == to);
         let step = step.map(|direction| (Arrival::Step(direction), self.step_cost(level, direction, to)));
         let link = exits.is_linked().then(|| self.link_between(from, to)).flatten();
-        step.into_iter().chain(link.map(|cost| (Arrival::Link, cost))).min_by_key(|way| way.1)
+        let ways = step.into_iter().chain(link.map(|cost| (Arrival::Link, cost)));
+        ways.filter_map(|(how, cost)| Some((how, cost + self.toll(from, to, how)?))).min_by_key(|way| way.1)
     }
 
     #[inline]
@@ -113,7 +145,7 @@ impl<'a> StepRules<'a> {
     #[inline]
     pub fn entries(&self, cell: Cell, around: &Around) -> Directions {
         let exits = self.exits(cell);
-        if !exits.is_near_edges() || self.store.is_two_way() {
+        if !exits.is_near_edges() || self.is_two_way() {
             return exits.steps;
         }
         Directions::ALL.keep(|side| self.exits(around.cell(side)).steps.has(side.opposite()))
@@ -144,22 +176,39 @@ impl<'a> StepRules<'a> {
             .then(|| self.layout().level_of(cell).around(cell).cell(direction))
     }
 
-    /// The far ends and the costs of the usable links of which an open cell is the given end.
+    /// The far ends and the costs of the usable links and leaps of which an open cell is the given end.
     pub fn links(&self, cell: Cell, end: End) -> impl Iterator<Item = (Cell, Cost)> {
+        let leaps = self.leaps(cell, end);
+        self.stored_links(cell, end)
+            .chain((0..leaps.len()).map(move |index| (leaps[index].cell, leaps[index].cost)))
+    }
+
+    /// The same without leaps.
+    pub fn stored_links(&self, cell: Cell, end: End) -> impl Iterator<Item = (Cell, Cost)> {
         let pos = self.layout().pos(cell);
         self.store.links.at(pos).iter().filter_map(move |link| {
             let (near, far) = if end == End::Entrance { (link.from, link.to) } else { (link.to, link.from) };
-            (near == pos).then(|| self.open_cell(far).zip(self.link_cost(link.terrain, link.cost)))?
+            (near == pos && self.may_take(link))
+                .then(|| self.open_cell(far).zip(self.link_cost(link.terrain, link.cost)))?
         })
+    }
+
+    fn may_take(&self, link: &Link) -> bool {
+        !link.is_restricted || self.mover.passage(link.terrain).is_some_and(|rule| rule != Passage::Banned)
     }
 
     pub fn links_either_way(&self, cell: Cell) -> impl Iterator<Item = (Cell, Cost)> {
         self.links(cell, End::Entrance).chain(self.links(cell, End::Exit))
     }
 
-    /// The cost of the cheapest usable link between two cells.
+    /// The cost of the cheapest usable link or leap between two cells.
     pub fn link_between(&self, from: Cell, to: Cell) -> Option<Cost> {
         let usable = self.links(from, End::Entrance).filter(|link| link.0 == to && self.is_open(from));
+        usable.map(|link| link.1).min()
+    }
+
+    pub fn stored_link_between(&self, from: Cell, to: Cell) -> Option<Cost> {
+        let usable = self.stored_links(from, End::Entrance).filter(|link| link.0 == to && self.is_open(from));
         usable.map(|link| link.1).min()
     }
 
@@ -174,7 +223,8 @@ impl<'a> StepRules<'a> {
     /// Calls `visit` with each cell whose cost, steps or links an edit in a box can change.
     pub fn near_edit(&self, edit: Extent, mut visit: impl FnMut(Cell)) {
         let Some(level) = self.layout().level(edit.level) else { return };
-        let Extent { low, high, .. } = edit.grown(self.mover.size as i32, 1);
+        let Extent { low, high, .. } =
+            self.take_offs_near(edit).unwrap_or_else(|| edit.grown(self.mover.size as i32, 1));
         level.cells_in(low, high).for_each(&mut visit);
         if self.store.links.count_on(edit.level) > 0 {
             let ends = level
@@ -204,7 +254,7 @@ impl<'a> StepRules<'a> {
         self.store.is_transparent(cell) && !self.overlay(cell).blocks_sight()
     }
 
-    fn tile_cost(&self, cell: Cell) -> Option<f32> {
+    pub(super) fn tile_cost(&self, cell: Cell) -> Option<f32> {
         let cost = if self.store.is_stacked(cell) {
             self.mover.cost_of_layers(self.store.tile(cell).layers())?
         } else {
@@ -212,16 +262,29 @@ impl<'a> StepRules<'a> {
             self.mover.cost_of(cost, terrain)?
         };
         let overlay = self.overlay(cell);
-        (!overlay.blocks_way()).then(|| cost + overlay.extra_cost())
+        self.with_layers((!overlay.blocks_way()).then(|| cost + overlay.extra_cost())?, cell)
+    }
+
+    /// Adds what the mover's cost layers ask for an open tile; `None` if one blocks it.
+    #[inline]
+    fn with_layers(&self, cost: f32, cell: Cell) -> Option<f32> {
+        let layers = self.mover.layers_with(LayerRule::Cost);
+        let sum =
+            layers.fold(cost, |sum, layer| sum + self.store.cost_layers.get(layer, self.layout().pos(cell)));
+        sum.is_finite().then_some(sum)
     }
 
     #[inline(never)]
     pub fn derive_cost(&self, cell: Cell) -> f32 {
-        match self.base_at(cell) {
-            _ if cell.is_outside() => None,
-            Some(base) => Some(base.cost(cell)),
-            None if self.mover.size == 1 => self.tile_cost(cell),
-            None => self.footprint_cost(cell),
+        if cell.is_outside() {
+            return 0.0;
+        }
+        match self.base_at(cell).map(|base| base.cost(cell)) {
+            Some(cost) if cost == 0.0 || !self.mover.pays_layers() => Some(cost),
+            Some(cost) if self.mover.size == 1 => self.with_layers(cost, cell),
+            _ if self.is_platformer() => self.standing_cost(cell),
+            _ if self.mover.size == 1 => self.tile_cost(cell),
+            _ => self.footprint_cost(cell),
         }
         .unwrap_or(0.0)
     }
@@ -248,7 +311,8 @@ impl<'a> StepRules<'a> {
 
     #[inline(never)]
     fn derive_exits(&self, cell: Cell) -> Exits {
-        self.base_at(cell).map_or_else(|| self.survey(cell).0, |base| base.exits(cell))
+        let base = self.base.filter(|_| !cell.is_outside() && !self.mover.pays_layers());
+        base.and_then(|_| self.base_at(cell)).map_or_else(|| self.survey(cell).0, |base| base.exits(cell))
     }
 
     /// Works out a cell's exits from the costs round it, and tells which neighbours are open.
@@ -257,6 +321,9 @@ impl<'a> StepRules<'a> {
         let own_cost = self.cost(cell);
         if own_cost == 0.0 {
             return Default::default();
+        } else if self.is_platformer() {
+            let steps = self.steps_under_gravity(cell);
+            return (Exits { steps, flags: Exits::NEAR_EDGES | Exits::LINKED }, steps);
         }
         let level = self.layout().level_of(cell);
         let around = level.around(cell);
@@ -280,7 +347,7 @@ impl<'a> StepRules<'a> {
                     Diagonals::Always => Directions::ALL.0,
                 },
         );
-        let mut flags = if is_near_edges {
+        let mut flags = if is_near_edges || self.has_cliff_round(level, around.point) {
             steps = steps
                 .keep(|direction| self.edges_allow(level, around.point, direction, Directions(enterable)));
             Exits::NEAR_EDGES
@@ -345,12 +412,14 @@ impl<'a> StepRules<'a> {
         let mut footprint = Point::span(anchor, anchor + Point::splat(self.mover.size as i32 - 1));
         let is_clear =
             |shift: Point, side| footprint.clone().all(|point| !self.is_walled(level, point + shift, side));
+        let climbs = |shift: Point, way| self.may_climb(level, anchor + shift, way);
         let passes_walls = if level.lattice().sides().has(direction) {
             is_clear(Point::default(), direction)
         } else {
             let (left, right) = (direction.turned(1), direction.turned(-1));
             let goes_round = |first: Direction, second| {
-                (open.has(first) || self.mover.diagonals == Diagonals::Always)
+                (self.mover.diagonals == Diagonals::Always
+                    || open.has(first) && climbs(Point::default(), first) && climbs(first.delta(), second))
                     && is_clear(Point::default(), first)
                     && is_clear(first.delta(), second)
             };
@@ -363,6 +432,8 @@ impl<'a> StepRules<'a> {
             let one_way = level.cell_at(point).and_then(|cell| self.store.edges(cell).one_way);
             one_way.is_none_or(|heading| heading == direction)
         };
-        passes_walls && footprint.all(|point| heads_right(point) && heads_right(point + direction.delta()))
+        passes_walls
+            && climbs(Point::default(), direction)
+            && footprint.all(|point| heads_right(point) && heads_right(point + direction.delta()))
     }
 }

@@ -1,5 +1,6 @@
 //! What each cell costs one mover and which steps leave it, worked out ahead.
 
+use super::leap_table::LeapTable;
 use crate::cost::{self, Cost};
 use crate::geometry::Directions;
 use crate::prefetch::prefetch;
@@ -29,7 +30,7 @@ impl Exits {
         self.flags & Self::SMOOTH != 0
     }
 
-    /// Whether a thin wall or a one-way tile may bar a step among the three by three cells round it.
+    /// Whether a thin wall, a one-way tile or a cliff may bar a step among the three by three cells round it.
     pub const fn is_near_edges(self) -> bool {
         self.flags & Self::NEAR_EDGES != 0
     }
@@ -39,7 +40,7 @@ impl Exits {
         self.flags & (Self::NEAR_EDGES | Self::MIXED) != 0
     }
 
-    /// Whether a link starts or ends here.
+    /// Whether a link starts or ends here, or a platformer's leap may.
     pub const fn is_linked(self) -> bool {
         self.flags & Self::LINKED != 0
     }
@@ -66,6 +67,7 @@ pub(crate) struct StepTable {
     lengths: [f32; 2],
     prices: usize,
     unlisted: Sparse<f32>,
+    pub leaps: LeapTable,
 }
 
 impl StepTable {
@@ -77,6 +79,7 @@ impl StepTable {
             lengths: [cost::STRAIGHT as f32, diagonal as f32],
             prices: 1,
             unlisted: Sparse::default(),
+            leaps: LeapTable::default(),
         }
     }
 
@@ -140,6 +143,6 @@ impl StepTable {
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&*self.entries) + self.unlisted.bytes()
+        size_of_val(&*self.entries) + self.unlisted.bytes() + self.leaps.bytes()
     }
 }

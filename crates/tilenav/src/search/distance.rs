@@ -65,12 +65,14 @@ impl Distance {
             match graph.mover.diagonals {
                 _ if level.lattice().is_hex() => [straight, 0],
                 Diagonals::Never => [straight, straight],
+                _ if graph.is_platformer() => [straight, straight],
                 _ => [straight.min(diagonal), diagonal.saturating_sub(straight).min(straight)],
             }
         };
-        let (usual, bargains) = graph.indexes.map_or((graph.cheapest(), 0.0), |indexes| {
-            (indexes.cost_stats.usual, indexes.cost_stats.bargains)
-        });
+        let (usual, bargains) =
+            graph.indexes.filter(|_| !graph.is_platformer()).map_or((graph.cheapest(), 0.0), |indexes| {
+                (indexes.cost_stats.usual, indexes.cost_stats.bargains)
+            });
         let lap = |joined: bool, side: u32, span: i32| if joined { side as i32 - span } else { i32::MAX };
         let (shape, span, wrap) = (level.shape, extent.high - extent.low, level.shape.wrap);
         Self {

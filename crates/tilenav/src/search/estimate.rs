@@ -32,8 +32,9 @@ impl<'a> CombinedEstimate<'a> {
         extent: Option<Extent>,
         goals: &[Cell],
     ) -> Self {
-        let landmarks =
-            graph.landmarks.and_then(|landmarks| landmarks.bounds(graph.table()?, goals, is_reversed));
+        let landmarks = graph
+            .landmarks
+            .and_then(|landmarks| landmarks.bounds(graph.table_or_base()?, goals, is_reversed));
         let distance = Distance::new(graph, extent, if is_reversed { End::Entrance } else { End::Exit });
         Self { distance, graph, landmarks }
     }

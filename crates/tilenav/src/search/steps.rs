@@ -13,18 +13,26 @@ use crate::store::Cell;
 const WORK: u64 = 28;
 /// Nothing is pruned on the way back.
 const BACKWARD_WORK: u64 = 36;
+const TOLL_WORK: u64 = 80;
 
 /// Every way out of a node.
 pub(crate) struct Forward<'a> {
     pub(super) graph: &'a Graph<'a>,
     pub(super) prunes: bool,
     pub(super) is_reversed: bool,
+    has_tolls: bool,
     work: u64,
 }
 
 impl<'a> Forward<'a> {
     pub fn all(graph: &'a Graph<'a>) -> Self {
-        Self { graph, prunes: false, is_reversed: false, work: WORK + graph.surcharge() }
+        Self {
+            graph,
+            prunes: false,
+            is_reversed: false,
+            has_tolls: graph.has_tolls(),
+            work: WORK + graph.surcharge(),
+        }
     }
 
     /// On smooth ground, skips the neighbours that another order of the same steps reaches, with the
@@ -54,7 +62,10 @@ impl Successors for Forward<'_> {
     const ARE_NEIGHBOURS: bool = true;
 
     #[inline]
-    fn expand(&self, node: Node, offer: impl FnMut(Edge)) -> u64 {
+    fn expand(&self, node: Node, mut offer: impl FnMut(Edge)) -> u64 {
+        if self.has_tolls {
+            return self.offer_with_tolls(node, &mut offer);
+        }
         self.offer_all(node.cell(), node.arrival(), offer)
     }
 
@@ -65,6 +76,21 @@ impl Successors for Forward<'_> {
 }
 
 impl Forward<'_> {
+    /// Such a search is never pruned or reversed.
+    #[inline(never)]
+    fn offer_with_tolls(&self, node: Node, offer: &mut dyn FnMut(Edge)) -> u64 {
+        let (graph, cell) = (self.graph, node.cell());
+        if node.arrival() != Arrival::Root && graph.ends_move(cell) {
+            return TOLL_WORK;
+        }
+        let with_toll = |edge: Edge| {
+            if let Some(toll) = graph.toll(cell, edge.to, edge.arrival) {
+                offer(Edge { cost: edge.cost + toll, ..edge });
+            }
+        };
+        TOLL_WORK + self.offer_all(cell, node.arrival(), with_toll)
+    }
+
     /// For successors that have a quicker way for most cells.
     #[inline(never)]
     pub(super) fn fall_back(&self, cell: Cell, arrival: Arrival, offer: impl FnMut(Edge)) -> u64 {
@@ -113,7 +139,32 @@ impl Successors for Backward<'_> {
 
     #[inline]
     fn expand(&self, node: Node, mut offer: impl FnMut(Edge)) -> u64 {
+        if self.0.has_tolls() {
+            self.offer_with_tolls(node, &mut offer)
+        } else {
+            self.offer_all(node.cell(), offer)
+        }
+    }
+}
+
+impl Backward<'_> {
+    #[inline(never)]
+    fn offer_with_tolls(&self, node: Node, offer: &mut dyn FnMut(Edge)) -> u64 {
         let (graph, cell) = (self.0, node.cell());
+        if node.arrival() != Arrival::Root && graph.ends_move(cell) {
+            return TOLL_WORK;
+        }
+        let with_toll = |edge: Edge| {
+            if let Some(toll) = graph.toll(edge.to, cell, edge.arrival) {
+                offer(Edge { cost: edge.cost + toll, ..edge });
+            }
+        };
+        TOLL_WORK + self.offer_all(cell, with_toll)
+    }
+
+    #[inline]
+    fn offer_all(&self, cell: Cell, mut offer: impl FnMut(Edge)) -> u64 {
+        let graph = self.0;
         let level = graph.layout().level_of(cell);
         let around = level.around(cell);
         let ([straight, diagonal], own) = (graph.lengths(level), graph.cost(cell));

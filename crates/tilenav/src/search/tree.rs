@@ -67,8 +67,17 @@ pub(crate) trait Successors {
     /// Whether the ways on from a node lead to its neighbours, so that those are worth loading ahead.
     const ARE_NEIGHBOURS: bool = false;
 
+    /// Whether a cell has a node for each way of arriving, because the ways on depend on that.
+    const HAS_HEADINGS: bool = false;
+
     /// Offers each way on from `node`, and returns the work done.
     fn expand(&self, node: Node, offer: impl FnMut(Edge)) -> u64;
+
+    /// With headings: the most that a way on from a node costs more than it would after another arrival.
+    #[inline]
+    fn handicap(&self, _node: Node, _other: Arrival) -> Cost {
+        0
+    }
 
     /// Warns that the cell of this index may soon be expanded.
     #[inline]
@@ -151,6 +160,8 @@ pub(crate) struct SearchTree {
     slots: Vec<u32>,
     base: u32,
     pub nodes: Vec<Node>,
+    /// With headings, by slot: an earlier node of the same cell. The table of slots has the latest.
+    siblings: Vec<Option<Slot>>,
     pub queue: Queue,
     /// The children of the node being expanded that have yet to be queued.
     opened: Vec<Opened>,
@@ -167,6 +178,7 @@ impl SearchTree {
         }
         self.make_room(cells);
         self.nodes.clear();
+        self.siblings.clear();
         self.queue.reset(bucket, order);
         (self.expanded, self.hit_limit) = (0, false);
     }
@@ -302,7 +314,12 @@ impl SearchTree {
                 node,
                 #[inline(always)]
                 |edge| {
-                    let Some(child) = self.improve(slot, node.cost, edge, rules) else { return };
+                    let child = if S::HAS_HEADINGS {
+                        self.improve_heading(successors, slot, node.cost, edge, rules)
+                    } else {
+                        self.improve(slot, node.cost, edge, rules)
+                    };
+                    let Some(child) = child else { return };
                     children += 1;
                     if S::ARE_NEIGHBOURS {
                         self.queue.push(child.key(estimate, rules.tolerance), child.slot);
@@ -328,6 +345,40 @@ impl SearchTree {
             }
         }
         Outcome::Paused
+    }
+
+    /// Notes the way over an edge, unless a node of its cell does as well from any heading.
+    fn improve_heading(
+        &mut self,
+        successors: &impl Successors,
+        parent: Slot,
+        so_far: Cost,
+        edge: Edge,
+        rules: RunOptions,
+    ) -> Option<Opened> {
+        let (cost, cell) = ((so_far + edge.cost).min(cost::OVERFLOW), edge.to);
+        let (latest, mut same) = (self.slot(cell), None);
+        for slot in std::iter::successors(latest, |&slot| *self.siblings.get(slot as usize)?) {
+            let old = self.node(slot);
+            let is_same = old.arrival() == edge.arrival;
+            if old.cost + successors.handicap(old, edge.arrival) <= cost
+                || is_same && old.is_closed() && !rules.reopen
+            {
+                return None;
+            }
+            same = same.or(is_same.then_some(slot));
+        }
+        if cost > rules.limit {
+            self.hit_limit = true;
+            return None;
+        }
+        let was_closed = same.is_some_and(|slot| self.node(slot).is_closed());
+        let slot = self.store(same, Node::new(cell, edge.arrival, cost, parent));
+        if same.is_none() {
+            self.siblings.resize(slot as usize, None);
+            self.siblings.push(latest);
+        }
+        Some(Opened { slot, cell, cost, was_closed })
     }
 
     /// Notes the way over an edge, if it is the cheapest so far.

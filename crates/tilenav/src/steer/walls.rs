@@ -61,6 +61,8 @@ fn border(rules: &StepRules, cell: Cell, direction: Direction) -> Border {
     let mut footprint = Point::span(around.point, around.point + Point::splat(rules.mover.size as i32 - 1));
     if !rules.is_open(around.cell(direction))
         || footprint.any(|point| rules.is_walled(level, point, direction))
+        || !rules.may_climb(level, around.point, direction)
+            && !rules.may_climb(level, around.point + direction.delta(), direction.opposite())
     {
         return Border::Wall;
     }

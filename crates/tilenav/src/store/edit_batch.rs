@@ -4,7 +4,7 @@ use super::chunk::{ChunkKey, FixedMap};
 use super::edit_log::{EditLog, LargeEdit};
 use super::layout::Layout;
 use crate::geometry::Extent;
-use crate::{Lattice, Pos};
+use crate::{CostLayer, Lattice, Pos};
 
 /// An edit of fewer tiles than this is always listed tile by tile, however small the map.
 const FEW: usize = 64;
@@ -94,6 +94,12 @@ impl EditBatch {
             (!is_whole(part)).then(|| Extent::at(pos.level, part.lattice.point(pos)))
         });
         self.parts.iter().filter(|part| is_whole(part)).map(|part| part.extent).chain(scattered).collect()
+    }
+
+    pub fn record_for_layer(&self, layer: CostLayer, log: &mut EditLog) {
+        self.parts
+            .iter()
+            .for_each(|part| log.record_large(LargeEdit::Layer(layer, part.extent, part.lattice)));
     }
 
     pub fn record_in(&self, log: &mut EditLog) {

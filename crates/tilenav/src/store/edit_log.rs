@@ -1,6 +1,6 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use super::{EditBatch, Layout};
+use super::{CostLayer, EditBatch, Layout};
 use crate::geometry::{Extent, Point};
 use crate::{Area, Lattice, Pos};
 
@@ -19,6 +19,8 @@ pub struct Revision {
 pub(crate) enum LargeEdit {
     /// Tiles in this part of one chunk have changed.
     Tiles(Extent, Lattice),
+    /// The costs of a layer have changed there.
+    Layer(CostLayer, Extent, Lattice),
     /// A level has come, gone or changed its bounds. Open tiles that went with that are logged apart.
     Bounds,
 }
@@ -28,6 +30,13 @@ pub(crate) enum LargeEdit {
 pub struct Changes<'a> {
     tiles: &'a [Pos],
     large_edits: &'a [LargeEdit],
+    /// The cost layers that count, by their [`bit`].
+    layers: u64,
+}
+
+/// Layers that share a bit are mistaken for each other, which only costs a second look.
+const fn bit(layer: CostLayer) -> u64 {
+    1 << (layer.0 % 64)
 }
 
 impl<'a> Changes<'a> {
@@ -36,7 +45,7 @@ impl<'a> Changes<'a> {
         self.tiles
     }
 
-    /// Boxes that hold the tiles of large edits, such as a chunk that has come or gone, each with
+    /// Boxes that hold the tiles of large edits, such as a chunk that has come or gone or a change to a cost layer, each with
     /// its level's lattice. Within one, the lattice coordinates divided by 32 and rounded down are all the same.
     pub fn areas(self) -> impl Iterator<Item = (Area, Lattice)> + use<'a> {
         self.large_extents().map(|(Extent { level, low, high }, lattice)| {
@@ -45,16 +54,29 @@ impl<'a> Changes<'a> {
         })
     }
 
+    /// Whether a level has come, gone or changed its bounds, which can take away a platformer's floor.
+    pub fn has_new_bounds(self) -> bool {
+        self.large_edits.iter().any(|edit| matches!(edit, LargeEdit::Bounds))
+    }
+
+    /// Without the changes to other cost layers than these.
+    pub(crate) fn on_layers(self, layers: impl Iterator<Item = CostLayer>) -> Self {
+        Self { layers: layers.map(bit).fold(0, |all, bit| all | bit), ..self }
+    }
+
     fn large_extents(self) -> impl Iterator<Item = (Extent, Lattice)> + use<'a> {
-        self.large_edits.iter().filter_map(|edit| match *edit {
+        self.large_edits.iter().filter_map(move |edit| match *edit {
             LargeEdit::Tiles(extent, lattice) => Some((extent, lattice)),
+            LargeEdit::Layer(layer, extent, lattice) => {
+                (self.layers & bit(layer) != 0).then_some((extent, lattice))
+            }
             LargeEdit::Bounds => None,
         })
     }
 
-    /// The tiles, if they say all.
+    /// The tiles, if they say all but for cost layers.
     pub(crate) fn only_tiles(self) -> Option<&'a [Pos]> {
-        self.large_edits.is_empty().then_some(self.tiles)
+        self.large_edits.iter().all(|edit| matches!(edit, LargeEdit::Layer(..))).then_some(self.tiles)
     }
 
     /// Boxes that hold all the changes.
@@ -124,6 +146,7 @@ impl EditLog {
         Some(Changes {
             tiles: self.tiles.get(usize::try_from(first_tile).ok()?..)?,
             large_edits: self.large_edits.get(first_large as usize..)?,
+            layers: u64::MAX,
         })
     }
 }

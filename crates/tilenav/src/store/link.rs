@@ -15,12 +15,14 @@ pub struct Link {
     pub cost: f32,
     /// A mover's rule for this terrain bans the link or multiplies its cost.
     pub terrain: Terrain,
+    /// Whether only movers with a rule that allows or prices its terrain may take it.
+    pub is_restricted: bool,
 }
 
 impl Link {
     /// A link that every mover can take.
     pub const fn new(from: Pos, to: Pos, cost: f32) -> Self {
-        Self { from, to, cost, terrain: Terrain::GROUND }
+        Self { from, to, cost, terrain: Terrain::GROUND, is_restricted: false }
     }
 }
 
@@ -79,7 +81,7 @@ impl Links {
 
     pub fn add(&mut self, link: Link) {
         // A fixed order makes paths independent of the order in which links were added.
-        let key = |link: &Link| (link.from, link.to, link.cost.to_bits(), link.terrain);
+        let key = |link: &Link| (link.from, link.to, link.cost.to_bits(), link.terrain, link.is_restricted);
         self.edit_ends(link, LinkKinds::add, |links| {
             links.insert(links.partition_point(|other| key(other) < key(&link)), link);
         });
@@ -116,7 +118,9 @@ impl Links {
 }
 
 fn count_unpaired(links: &[Link]) -> usize {
-    let undoes =
-        |back: &Link, link: &Link| (back.from, back.to, back.terrain) == (link.to, link.from, link.terrain);
+    let undoes = |back: &Link, link: &Link| {
+        (back.from, back.to, back.terrain, back.is_restricted)
+            == (link.to, link.from, link.terrain, link.is_restricted)
+    };
     links.iter().filter(|link| !links.iter().any(|back| undoes(back, link))).count()
 }

@@ -12,6 +12,17 @@ impl Terrain {
     pub const GROUND: Self = Self(0);
 }
 
+/// What an open tile offers a [platformer](crate::Jump). Other movers take no notice of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub enum Support {
+    /// Its top is a floor, which can be jumped up through and dropped down through.
+    Platform,
+    /// It can be stood in and climbed, and its top is a floor.
+    Ladder,
+}
+
 /// What one tile is like. Tiles that show the same are equal, whatever [layers](Self::layers) they are made of.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -26,6 +37,10 @@ pub struct Tile {
     pub one_way: Option<Direction>,
     /// Whether a step onto it has to come from another such tile.
     pub exit_only: bool,
+    /// How high it lies, for movers that [climb](crate::Mover::set_climb).
+    pub height: i16,
+    /// Whether it is a platform or a ladder.
+    pub support: Option<Support>,
     walls: Directions,
     fences: Directions,
     pub(super) stack: Stack,
@@ -33,7 +48,8 @@ pub struct Tile {
 
 impl PartialEq for Tile {
     fn eq(&self, other: &Self) -> bool {
-        let shown = |tile: &Self| (tile.cost, tile.terrain, tile.see_through, Edges::new(*tile));
+        let shown =
+            |tile: &Self| (tile.cost, tile.terrain, tile.see_through, Edges::new(*tile), Relief::new(*tile));
         shown(self) == shown(other)
     }
 }
@@ -52,6 +68,8 @@ impl Tile {
             see_through: false,
             one_way: None,
             exit_only: false,
+            height: 0,
+            support: None,
             walls: Directions::NONE,
             fences: Directions::NONE,
             stack: Stack::EMPTY,
@@ -83,7 +101,7 @@ impl Tile {
     /// Two layers as one tile. Each mover pays for the layer that is dearest at its own prices, and is
     /// stopped by any layer that stops it. The order does not matter.
     ///
-    /// The tile's fields show the layer that is worst for the default mover.
+    /// The tile's fields show the layer that is worst for the default mover. Its height is the greatest that is not 0.
     #[must_use]
     pub fn stacked(self, other: Self) -> Self {
         let severity =
@@ -96,6 +114,8 @@ impl Tile {
             see_through: worse.see_through && (better.see_through || better.cost.is_some()),
             one_way: self.one_way.into_iter().chain(other.one_way).min_by_key(|&heading| heading as u8),
             exit_only: self.exit_only || other.exit_only,
+            height: [self.height, other.height].into_iter().filter(|&height| height != 0).max().unwrap_or(0),
+            support: self.support.max(other.support),
             walls: Directions(self.walls.0 | other.walls.0),
             fences: Directions(self.fences.0 | other.fences.0),
             stack: Stack::EMPTY,
@@ -195,6 +215,8 @@ impl Packed {
             see_through: self.0 >> 8 & 1 == 1,
             one_way: edges.one_way,
             exit_only: edges.exit_only,
+            height: 0,
+            support: None,
             walls: edges.walls,
             fences: edges.fences,
             stack: Stack::EMPTY,
@@ -219,5 +241,18 @@ impl Edges {
     /// Whether it may bar a step and not the step back.
     pub fn is_directed(self) -> bool {
         self.one_way.is_some() || self.exit_only
+    }
+}
+
+/// The parts of a tile that matter only to movers that climb or jump, stored apart.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Relief {
+    pub height: i16,
+    pub support: Option<Support>,
+}
+
+impl Relief {
+    pub fn new(tile: Tile) -> Self {
+        Self { height: tile.height, support: tile.support }
     }
 }

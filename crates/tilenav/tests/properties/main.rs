@@ -10,6 +10,7 @@ mod jams;
 mod marches;
 mod model;
 mod paths;
+mod platformers;
 mod queries;
 mod readers;
 mod scene;
@@ -17,6 +18,7 @@ mod searches;
 mod sharing;
 mod speed;
 mod streaming;
+mod tactics;
 mod water;
 
 /// The seeds of a test. `SEEDS=20` in the environment runs twenty times as many.

@@ -3,7 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap, HashMap};
 
-use tilenav::{Diagonals, Direction, Goal, Leg, Link, Mover, Passage, Path, Pos, Shape, Terrain, Tile};
+use tilenav::{
+    CostLayer, Diagonals, Direction, Goal, LayerRule, Leg, Link, Mover, Passage, Path, Pos, Shape, Terrain,
+    Tile,
+};
 
 #[derive(Clone, Default)]
 pub struct Model {
@@ -14,6 +17,7 @@ pub struct Model {
     pub links: Vec<Link>,
     pub obstacles: Vec<Pos>,
     pub extras: Vec<(Pos, f32)>,
+    pub layers: HashMap<(CostLayer, Pos), f32>,
 }
 
 fn rule(mover: &Mover, terrain: Terrain) -> Option<Passage> {
@@ -50,7 +54,13 @@ impl Model {
         has(pos, side) || has(self.shift(pos, side.offset()), side.opposite())
     }
 
-    fn tile_cost(&self, mover: &Mover, pos: Pos) -> Option<f64> {
+    /// The values that the layers with one rule have on a tile.
+    pub fn layer_values(&self, mover: &Mover, rule: LayerRule, pos: Pos) -> impl Iterator<Item = f32> {
+        let layers = mover.layers().iter().filter(move |entry| entry.1 == rule);
+        layers.filter_map(move |entry| self.layers.get(&(entry.0, pos)).copied())
+    }
+
+    pub fn tile_cost(&self, mover: &Mover, pos: Pos) -> Option<f64> {
         let tile = self.tiles.get(&pos).filter(|_| !self.obstacles.contains(&pos))?;
         let price = |tile: &Tile| match rule(mover, tile.terrain) {
             Some(Passage::Cost(cost)) if tile.cost.is_some() || tile.terrain != Terrain::GROUND => Some(cost),
@@ -65,9 +75,9 @@ impl Model {
             }
             upper => price(tile)?.max(upper.map_or(Some(0.0), price)?),
         };
-        Some(f64::from(
-            own + self.extras.iter().filter(|extra| extra.0 == pos).map(|extra| extra.1).sum::<f32>(),
-        ))
+        let extras = self.extras.iter().filter(|extra| extra.0 == pos).map(|extra| extra.1);
+        let added: f32 = extras.chain(self.layer_values(mover, LayerRule::Cost, pos)).sum();
+        added.is_finite().then_some(f64::from(own + added))
     }
 
     pub fn cost(&self, mover: &Mover, pos: Pos) -> Option<f64> {
@@ -100,13 +110,25 @@ impl Model {
         if covered.any(|tile| self.tiles[&tile].one_way.is_some_and(|heading| heading != way)) {
             return None;
         }
+        let climbs = |at, way: Direction| {
+            mover.climb().is_none_or(|[up, down]| {
+                self.footprint(mover, at).into_iter().all(|tile| {
+                    let rise = self.tiles[&self.shift(tile, way.offset())].height - self.tiles[&tile].height;
+                    rise <= up as i16 && -rise <= down as i16
+                })
+            })
+        };
+        if !climbs(from, way) {
+            return None;
+        }
         if self.sides(from).contains(&way) {
             return crosses(from, way).then_some((to, cost * f64::from(mover.straight)));
         }
         let (left, right) = (Direction::ALL[(way as usize + 1) % 8], Direction::ALL[(way as usize + 7) % 8]);
         let round = |first: Direction, second| {
             let beside = self.shift(from, first.offset());
-            let may_pass = mover.diagonals == Diagonals::Always || entry_cost(beside).is_some();
+            let may_pass = mover.diagonals == Diagonals::Always
+                || entry_cost(beside).is_some() && climbs(from, first) && climbs(beside, second);
             may_pass && crosses(from, first) && crosses(beside, second)
         };
         let is_allowed = match mover.diagonals {
@@ -122,6 +144,9 @@ impl Model {
         let usable =
             self.links.iter().filter(move |link| link.from == from && self.cost(mover, link.to).is_some());
         usable.filter_map(|link| {
+            let is_listed =
+                mover.terrains().iter().any(|rule| rule.0 == link.terrain && rule.1 != Passage::Banned);
+            (is_listed || !link.is_restricted).then_some(())?;
             let factor = match rule(mover, link.terrain).filter(|_| link.terrain != Terrain::GROUND) {
                 Some(Passage::Cost(cost)) => cost,
                 None | Some(Passage::Allowed) => 1.0,

@@ -38,7 +38,7 @@ impl Scale {
     /// Of the units that reach far enough, the one that loses least in rounding the map's steps.
     fn reaching(range: f64, rules: &StepRules, stats: &CostStats) -> Self {
         let is_square = rules.layout().levels().iter().any(|level| !level.lattice.is_hex());
-        let has_diagonals = is_square && rules.mover.diagonals != Diagonals::Never;
+        let has_diagonals = is_square && rules.mover.diagonals != Diagonals::Never && !rules.is_platformer();
         let lengths = [cost::STRAIGHT, if has_diagonals { rules.diagonal } else { cost::STRAIGHT }];
         let steps = |tile_cost| lengths.map(|length| cost::step(length as f32, tile_cost));
         let loss = |unit: Cost| -> f64 {
@@ -59,7 +59,7 @@ impl Scale {
     }
 
     pub fn suits(self, rules: &StepRules, stats: &CostStats) -> bool {
-        if self.is_balanced { rules.store.links.is_empty() } else { !wants_balance(rules, stats) }
+        if self.is_balanced { !rules.has_links() } else { !wants_balance(rules, stats) }
     }
 
     #[inline]
@@ -97,5 +97,5 @@ impl Scale {
 
 /// A link's cost has no halves, and where few costs differ they are not worth looking up.
 fn wants_balance(rules: &StepRules, stats: &CostStats) -> bool {
-    stats.is_varied() && rules.store.links.is_empty() && rules.diagonal >= cost::STRAIGHT
+    stats.is_varied() && !rules.has_links() && rules.diagonal >= cost::STRAIGHT
 }

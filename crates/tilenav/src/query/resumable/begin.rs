@@ -11,7 +11,7 @@ use crate::query::{SightTest, nearby, range_rim, target};
 use crate::queue::QueueOrder;
 use crate::search::{Jumps, Sprint, Tolerance};
 use crate::store::Cell;
-use crate::{Budget, Map, PathError};
+use crate::{Budget, Feature, Map, PathError};
 
 /// How far round a goal the closest tile is looked for before the start's region is flooded.
 const NEARBY: i64 = 64;
@@ -31,6 +31,7 @@ impl Search {
         if !(0.0..).contains(&query.tolerance) {
             return Err(PathError::InvalidTolerance(query.tolerance));
         }
+        self.check_pairings(graph)?;
         let Scratch { two_way, members, seeds, .. } = scratch;
         let steps_out = self.find_seeds(graph, seeds)?;
         let (aim, mut extent) = match aim {
@@ -38,7 +39,10 @@ impl Search {
             None => self.take_aim(graph, seeds, members, budget)?,
         };
         budget.spend(400 + 20 * members.len() as u64);
-        let may_prune = query.heuristic.is_none() && self.restarts < PRUNED_ATTEMPTS && !self.is_watched;
+        let may_prune = query.heuristic.is_none()
+            && self.restarts < PRUNED_ATTEMPTS
+            && !self.is_watched
+            && !graph.needs_every_step();
         // The fast methods pass over a limit unseen, and could not tell it from a dead end.
         let is_free = may_prune
             && query.max_cost.is_none()
@@ -64,6 +68,7 @@ impl Search {
             true if Jumps::pay_off(graph, members[0]) => Method::Jumps,
             true if steps_out == 0 && Sprint::fits(graph) => Method::Sprint,
             _ if may_prune => Method::Canonical,
+            _ if query.mover.has(Feature::TurnCost) => Method::Turning,
             _ => Method::Plain,
         };
         let attempt = Attempt {
@@ -75,6 +80,7 @@ impl Search {
             is_mended: false,
             is_reversed,
             last_expanded: None,
+            best_end: None,
         };
         if let Some(estimates) = estimates {
             estimates.start(two_way, graph, [seeds[0], members[0]]);
@@ -95,6 +101,21 @@ impl Search {
         Ok(attempt)
     }
 
+    fn check_pairings(&self, graph: &Graph) -> Result<(), PathError> {
+        let query = &self.query;
+        if query.any_angle && graph.has_hook() {
+            return Err(PathError::Incompatible(Feature::StepHook, Feature::AnyAngle));
+        } else if query.any_angle {
+            query.mover.check_with(Feature::AnyAngle)?;
+        }
+        if self.is_watched {
+            query.mover.check_with(Feature::Stepper)?;
+        }
+        graph.check_facing(query.start, query.start_facing)?;
+        let end = || query.goal.area().map_or(query.start, |area| area.anchor());
+        query.end_facing.map_or(Ok(()), |facing| graph.check_facing(end(), Some(facing)))
+    }
+
     /// `steps_out` is how many steps through a wall lead to the seeds.
     fn plant_tree(
         &self,
@@ -113,8 +134,9 @@ impl Search {
         );
         // A lone seed comes first whatever its estimate.
         let estimate = (seeds.len() > 1).then(|| self.estimator(attempt, graph, members));
+        let fall = graph.fall_from_pos(self.query.start).map_or(0, |fall| fall.cost);
         for &seed in &*seeds {
-            let cost = steps_out.checked_sub(1).map_or(0, |through_wall| {
+            let cost = steps_out.checked_sub(1).map_or(fall, |through_wall| {
                 Cost::from(through_wall) * cost::STRAIGHT
                     + cost::step(cost::STRAIGHT as f32, graph.cost(seed))
             });
@@ -125,11 +147,15 @@ impl Search {
         }
     }
 
-    /// Lists the start, or the nearest ways out of the wall that it is in, and returns the steps to them.
+    /// Lists the start, where it falls to, or the nearest ways out of the wall that it is in. Returns the steps through that.
     fn find_seeds(&self, graph: &Graph, seeds: &mut Vec<Cell>) -> Result<u32, PathError> {
         let start = self.query.start;
         seeds.clear();
         match graph.start(start) {
+            Err(PathError::StartBlocked) if let Some(fall) = graph.fall_from_pos(start) => {
+                seeds.push(fall.cell);
+                Ok(0)
+            }
             Err(PathError::StartBlocked) if self.query.leave_walls => {
                 let found =
                     graph.layout().level(start.level).and_then(|level| nearby::ways_out(graph, level, start));
@@ -172,7 +198,7 @@ impl Search {
         let is_joined =
             |cell| may_reach(cell) && seeds.iter().any(|&seed| graph.region(seed) == graph.region(cell));
         let is_cut_off = |members: &[Cell]| match (seeds, members) {
-            _ if self.is_watched || self.query.or_closest || graph.store.is_two_way() => false,
+            _ if self.is_watched || self.query.or_closest || graph.is_two_way() => false,
             (&[start], &[goal]) => graph.leads(start, goal) == Some(false),
             _ => false,
         };
@@ -193,12 +219,12 @@ impl Search {
         members.clear();
         // Where ties are broken by an estimate, the answer must not depend on the state of the indexes.
         let may_look = self.query.heuristic.is_none() && graph.region(seeds[0]).is_some();
-        let goal = &self.query.goal;
+        let (goal, may_end) = (&self.query.goal, |cell| is_joined(cell) && graph.may_end_on(cell));
         if let Some(area) =
             goal.area().filter(|area| may_look && i64::from(area.bounds().1.hex_steps()) <= NEARBY)
             && let Some(level) = graph.layout().level(area.anchor().level).filter(|_| !goal.is_flight())
         {
-            nearby::nearest(level, (area, measured_body(graph, goal)), NEARBY, is_joined, members, budget);
+            nearby::nearest(level, (area, measured_body(graph, goal)), NEARBY, may_end, members, budget);
         }
         Ok((
             if members.is_empty() { Aim::Flood(None) } else { Aim::Substitutes },

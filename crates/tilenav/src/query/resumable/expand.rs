@@ -1,11 +1,13 @@
 //! Runs an attempt with the successors, the estimate and the goal test that it calls for.
 
+use super::turning::LastTurn;
 use super::{Aim, Attempt, Method, Search};
 use crate::index::Graph;
 use crate::map::Scratch;
 use crate::query::target;
 use crate::search::{
-    CombinedEstimate, Forward, Jumps, NamedEstimate, Node, Outcome, RunOptions, Tolerance, ZeroEstimate,
+    CombinedEstimate, Forward, Jumps, NamedEstimate, Node, Outcome, Platforming, RunOptions, Tolerance,
+    Turning, ZeroEstimate,
 };
 use crate::store::Cell;
 use crate::{Budget, PathError, Relation, Revision};
@@ -50,12 +52,14 @@ impl Search {
         } else {
             Forward::canonical(graph).reversed_if(attempt.is_reversed)
         };
+        let [start_facing, end_facing] = self.facings(*attempt, graph);
+        let turning = (attempt.method == Method::Turning).then(|| Turning::new(graph, start_facing));
         let last_expanded = &mut attempt.last_expanded;
         if let Aim::Flood(closest) = &mut attempt.aim {
             let note = |slot, node: Node| {
                 let remoteness =
                     self.remoteness.below(graph, node.cell(), closest.map_or(f64::INFINITY, |best| best.0));
-                if closest.is_none_or(|(best, _)| remoteness < best) {
+                if closest.is_none_or(|(best, _)| remoteness < best) && graph.may_end_on(node.cell()) {
                     *closest = Some((remoteness, slot));
                 }
                 *last_expanded = Some(slot);
@@ -63,7 +67,10 @@ impl Search {
             };
             let weight = 1 + self.remoteness.work() / 60;
             let mut share = Budget::new(budget.left().div_ceil(weight));
-            let outcome = tree.run(&steps, &ZeroEstimate, note, rules, &mut share);
+            let outcome = match &turning {
+                Some(turning) => tree.run(turning, &ZeroEstimate, note, rules, &mut share),
+                None => tree.run(&steps, &ZeroEstimate, note, rules, &mut share),
+            };
             budget.spend(share.spent().saturating_mul(weight));
             return Ok(outcome);
         }
@@ -80,20 +87,24 @@ impl Search {
                 None => target::accepts(graph, goal, members, &mut self.sight_test, node.cell()),
             }
         };
+        let last_turn =
+            turning.map(|steps| LastTurn { steps, facing: end_facing, best: &mut attempt.best_end });
         if let Some(heuristic) = self.query.heuristic {
             let textbook = NamedEstimate { heuristic, graph, extent: attempt.extent, goals: members };
-            return Ok(tree.run(
-                &steps,
-                &textbook,
-                is_goal,
-                RunOptions { reopen: heuristic.reopens(), ..rules },
-                budget,
-            ));
+            let rules = RunOptions { reopen: heuristic.reopens(), ..rules };
+            return Ok(match last_turn {
+                Some(last_turn) => last_turn.run(tree, &textbook, is_goal, rules, budget),
+                None => tree.run(&steps, &textbook, is_goal, rules, budget),
+            });
         }
         let estimate = CombinedEstimate::reversed_if(attempt.is_reversed, graph, attempt.extent, members);
         attempt.keys.add(estimate.stamp());
         let rules = RunOptions { tolerance: Tolerance::new(self.query.tolerance), ..rules };
-        Ok(if attempt.method != Method::Jumps {
+        Ok(if let Some(last_turn) = last_turn {
+            last_turn.run(tree, &estimate, is_goal, rules, budget)
+        } else if let Some(leaps) = Platforming::new(graph).filter(|_| !self.is_watched) {
+            tree.run(&leaps, &estimate, is_goal, rules, budget)
+        } else if attempt.method != Method::Jumps {
             tree.run(&steps, &estimate, is_goal, rules, budget)
         } else if let Some(jumps) = Jumps::new(graph, steps, members[0]) {
             tree.run(&jumps, &estimate, is_goal, rules, budget)

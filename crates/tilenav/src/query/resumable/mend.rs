@@ -22,10 +22,10 @@ impl Search {
         graph: &Graph,
         scratch: &mut Scratch,
     ) -> Option<Attempt> {
-        let (changes, layout) = (map.changes_since(attempt.revision)?, graph.layout());
+        let (changes, layout) = (map.changes_for(graph.mover, attempt.revision)?, graph.layout());
         let jump_bits = match attempt.method {
             Method::Jumps => Some(&graph.indexes.filter(|_| changes.size() <= MOST_TRACED)?.jump_bits),
-            Method::Sprint | Method::TwoWay | Method::Canonical | Method::Plain => None,
+            Method::Sprint | Method::TwoWay | Method::Canonical | Method::Plain | Method::Turning => None,
         };
         if !self.visited.holds_in(layout) || !self.has_same_ends(attempt, graph, scratch) {
             return None;
@@ -43,7 +43,8 @@ impl Search {
             });
         }
         let is_textbook = self.query.heuristic.is_some();
-        if is_spoilt || !touched.is_empty() && (is_textbook || attempt.method != Method::Plain) {
+        let can_reopen = attempt.method == Method::Plain && !is_textbook && !graph.needs_every_step();
+        if is_spoilt || !touched.is_empty() && !can_reopen {
             return None;
         }
         attempt.revision = map.revision();
