@@ -32,15 +32,17 @@ impl Plugin for NavDebugPlugin {
 #[non_exhaustive]
 #[expect(clippy::struct_excessive_bools, reason = "a switch for each part")]
 pub struct NavDebug {
-    /// Tiles on which the mover cannot stand, as red crosses; thin walls; one-way and exit-only tiles.
+    /// Tiles on which the mover cannot stand, as red crosses; thin walls; one-way and exit-only tiles; platforms and ladders, in
+    /// amber; and as amber lines, the sides that are too high for the mover to cross.
     pub blocked: bool,
-    /// Tiles that do not cost 1: orange if dearer, green if cheaper, and larger the more they differ.
+    /// Tiles that do not cost 1: orange if dearer, green if cheaper, and larger the more they differ. Those that
+    /// the mover may only pass are outlined in blue, and those that end its move in pink.
     pub costs: bool,
     /// Joined tiles, in a colour for each region. Off by default.
     pub regions: bool,
     /// Links, as violet arrows.
     pub links: bool,
-    /// Paths, in white, or in yellow if partial.
+    /// Paths with the arcs of their jumps, in white, or in yellow if partial.
     pub paths: bool,
     /// The end of each path, and the tiles that its goal names.
     pub goals: bool,

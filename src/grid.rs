@@ -2,6 +2,7 @@
 
 mod agents;
 mod batch;
+mod cost_layers;
 mod field;
 mod footing;
 mod layout;
@@ -26,7 +27,7 @@ pub(crate) use locator::Locator;
 use movers::IndexedMovers;
 pub use nav_query::NavQuery;
 pub(crate) use placement::{Placement, lattice_of};
-pub use range::MovementRange;
+pub use range::{MovementRange, RangeRequest};
 pub(crate) use resolve::GoalContext;
 pub use stepper::SearchStepper;
 use tilenav::{Map, MapError, Memory, PathError, text};

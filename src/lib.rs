@@ -15,17 +15,18 @@ mod sources;
 
 pub use components::{
     Arrived, AvoidOthers, ExtraCost, FlowField, FollowPath, Footprint, Formation, FormationMembers, Goal,
-    GoalTarget, HoldGround, InFormation, LinkReached, MotionState, Mover, NavCommands, NavCrowd, NavLevel,
-    NavLink, NavMotion, NavObstacle, NavPos, NavTeam, NavTile, NavTilemap, NavVelocity, NoPath, Path,
-    PathFailed, PathFound, PathRequest, Steering, Stuck, TileEntered, TourStopReached, Unstuck,
+    GoalTarget, HoldGround, InFormation, IntoPlatformer, JumpReached, LayerCosts, LegKind, LinkReached,
+    MotionState, Mover, NavCommands, NavCrowd, NavLevel, NavLink, NavMotion, NavObstacle, NavPos, NavTeam,
+    NavTile, NavTilemap, NavVelocity, NoPath, Path, PathFailed, PathFound, PathLeg, PathRequest, Steering,
+    Stuck, TileEntered, TourStopReached, Unstuck,
 };
-pub use grid::{GridLayout, MovementRange, NavGrid, NavQuery, SearchStepper};
+pub use grid::{GridLayout, MovementRange, NavGrid, NavQuery, RangeRequest, SearchStepper};
 pub use plugin::TileNavPlugin;
 pub use schedule::{NavMoveSystems, NavSettings, NavSystems};
 pub use sources::NavTilesChanged;
 pub use tilenav::{
-    Diagonals, Direction as NavDirection, Heuristic, MapError, Memory, Passage, PathError, Region, Terrain,
-    Wrap, limits,
+    CostLayer, Diagonals, Direction as NavDirection, Feature, Flight, Heuristic, Jump, LayerRule, MapError,
+    Memory, Passage, PathError, Region, Support, Terrain, Wrap, limits,
 };
 
 /// What one step of a [`SearchStepper`] did.
@@ -46,11 +47,12 @@ pub mod prelude {
     #[cfg(feature = "tiled")]
     pub use crate::editors::{NavTiled, TiledMatch};
     pub use crate::{
-        Arrived, AvoidOthers, Diagonals, ExtraCost, FlowField, FollowPath, Footprint, Formation,
-        FormationMembers, Goal, GridLayout, Heuristic, HoldGround, InFormation, LinkReached, MotionState,
-        MovementRange, Mover, NavCommands, NavCrowd, NavDirection, NavGrid, NavLevel, NavLink, NavMotion,
-        NavMoveSystems, NavObstacle, NavPos, NavQuery, NavSettings, NavSystems, NavTeam, NavTile, NavTilemap,
-        NavTilesChanged, NavVelocity, NoPath, Path, PathError, PathFailed, PathFound, PathRequest, Steering,
-        Stuck, Terrain, TileEntered, TileNavPlugin, TourStopReached, Unstuck, Wrap,
+        Arrived, AvoidOthers, CostLayer, Diagonals, ExtraCost, FlowField, FollowPath, Footprint, Formation,
+        FormationMembers, Goal, GridLayout, Heuristic, HoldGround, InFormation, IntoPlatformer, Jump,
+        JumpReached, LayerCosts, LegKind, LinkReached, MotionState, MovementRange, Mover, NavCommands,
+        NavCrowd, NavDirection, NavGrid, NavLevel, NavLink, NavMotion, NavMoveSystems, NavObstacle, NavPos,
+        NavQuery, NavSettings, NavSystems, NavTeam, NavTile, NavTilemap, NavTilesChanged, NavVelocity,
+        NoPath, Path, PathError, PathFailed, PathFound, PathRequest, RangeRequest, Steering, Stuck, Terrain,
+        TileEntered, TileNavPlugin, TourStopReached, Unstuck, Wrap,
     };
 }

@@ -4,6 +4,7 @@ mod announce;
 mod applied;
 mod base;
 mod changes;
+mod cost_layers;
 mod indexes;
 mod layer;
 mod layers;
@@ -22,13 +23,14 @@ pub(crate) use layer::{DenseTiles, Geometry};
 use crate::components::{MoversInUse, RepaintedTiles, Unapplied};
 use crate::grid::update_fields;
 use crate::schedule::ReadWorld;
-use crate::{ExtraCost, FlowField, NavLink, NavObstacle, NavSystems, NavTile, NavTilemap};
+use crate::{ExtraCost, FlowField, LayerCosts, NavLink, NavObstacle, NavSystems, NavTile, NavTilemap};
 
 pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
     // Piped into one system, because handing each to a thread costs more than most frames' work.
     let stages = layers::follow_tilemaps
         .pipe(tiles::follow_tiles)
         .pipe(applied::apply_entities)
+        .pipe(cost_layers::follow_cost_layers)
         .pipe(announce::announce_changes)
         .pipe(indexes::follow_movers)
         .pipe(update_fields)
@@ -43,6 +45,7 @@ pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
         .register_type::<NavTilemap>()
         .register_type::<NavObstacle>()
         .register_type::<ExtraCost>()
+        .register_type::<LayerCosts>()
         .register_type::<NavLink>()
         .register_type::<FlowField>()
         .add_systems(schedule, stages.in_set(ReadWorld).in_set(NavSystems::Sync))

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use tilenav::PathError;
 
-use crate::NavPos;
+use crate::{LegKind, NavPos};
 
 /// The agent has a new [`Path`](crate::Path), for a request or after an edit.
 #[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,6 +71,23 @@ pub struct LinkReached {
     pub from: NavPos,
     /// Where it will come out.
     pub to: NavPos,
+}
+
+/// A platformer [waits at a jump or a fall](crate::FollowPath::waiting_at_jumps). Let your controller make it, then
+/// call [`FollowPath::finish_jump`](crate::FollowPath::finish_jump).
+#[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct JumpReached {
+    /// The agent.
+    pub entity: Entity,
+    /// Where it is.
+    pub from: NavPos,
+    /// Where it should land.
+    pub to: NavPos,
+    /// [`LegKind::Jump`] or [`LegKind::Fall`].
+    pub kind: LegKind,
+    /// The rows that it has to rise by before it crosses. It is 0 for a fall.
+    pub apex: u32,
 }
 
 /// The agent has made no progress [for a while](crate::FollowPath::stuck_after), because other agents

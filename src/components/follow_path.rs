@@ -24,11 +24,13 @@ pub struct FollowPath {
     pub(crate) slows_on_dear_tiles: bool,
     pub(crate) velocity_only: bool,
     pub(crate) waits_at_links: bool,
+    #[serde(default)]
+    pub(crate) waits_at_jumps: bool,
     pub(crate) patience: Duration,
     pub(crate) crossing: Option<Crossing>,
 }
 
-/// A link through which the game is taking the agent.
+/// A link through which the game is taking the agent, or a platformer's way through the air.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Crossing {
     pub from: NavPos,
@@ -37,11 +39,24 @@ pub(crate) struct Crossing {
     /// Whether it has ended at the entrance.
     #[serde(default)]
     pub aborted: bool,
+    #[serde(default)]
+    pub means: Means,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Means {
+    #[default]
+    Link,
+    /// The game makes a jump or a fall.
+    Jump,
+    Fall,
+    /// The follower plays the arc, and has used this share of its time.
+    Flight(f32),
 }
 
 impl Crossing {
     pub const fn new(from: NavPos, to: NavPos) -> Self {
-        Self { from, to, finished: false, aborted: false }
+        Self { from, to, finished: false, aborted: false, means: Means::Link }
     }
 
     pub const fn landing(self) -> NavPos {
@@ -59,6 +74,7 @@ impl FollowPath {
             slows_on_dear_tiles: false,
             velocity_only: false,
             waits_at_links: false,
+            waits_at_jumps: false,
             patience: Duration::from_secs(3),
             crossing: None,
         }
@@ -84,6 +100,13 @@ impl FollowPath {
     #[must_use]
     pub const fn waiting_at_links(self) -> Self {
         Self { waits_at_links: true, ..self }
+    }
+
+    /// Hands a platformer over to the game at each jump and fall, with a [`JumpReached`](crate::JumpReached), in place of
+    /// playing the arc.
+    #[must_use]
+    pub const fn waiting_at_jumps(self) -> Self {
+        Self { waits_at_jumps: true, ..self }
     }
 
     /// Sets how long an agent that [avoids others](crate::AvoidOthers) or has a
@@ -126,6 +149,23 @@ impl FollowPath {
         if let Some(crossing) = &mut self.crossing {
             (crossing.finished, crossing.aborted) = (true, true);
         }
+    }
+
+    /// Ends the hand-over of a jump or a fall. The agent goes on from where it is, and plans again if it has missed.
+    pub const fn finish_jump(&mut self) {
+        if let Some(Crossing { means: Means::Jump | Means::Fall, .. }) = self.crossing {
+            self.crossing = None;
+        }
+    }
+
+    /// Whether it is in a jump or a fall, one that it plays or one that it has handed over.
+    pub const fn is_airborne(&self) -> bool {
+        matches!(self.crossing, Some(Crossing { means: Means::Jump | Means::Fall | Means::Flight(_), .. }))
+    }
+
+    /// Whether it is [`waiting_at_jumps`](Self::waiting_at_jumps).
+    pub const fn waits_at_jumps(&self) -> bool {
+        self.waits_at_jumps
     }
 
     /// Whether it is [`slowed_by_cost`](Self::slowed_by_cost).

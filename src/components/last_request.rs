@@ -116,6 +116,7 @@ impl RequestState {
             leg: 0,
             end_offset: asked.end_offset,
             start: asked.start,
+            start_facing: asked.start_facing,
             max_total_cost: rest.max_total_cost.and(asked.max_total_cost),
             ..rest.clone()
         };

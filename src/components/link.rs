@@ -17,12 +17,21 @@ pub struct NavLink {
     two_way: bool,
     cost: f32,
     terrain: Terrain,
+    #[serde(default)]
+    restricted: bool,
 }
 
 impl NavLink {
     /// A link that is taken only from `from` to `to`.
     pub fn one_way(from: impl Into<NavPos>, to: impl Into<NavPos>) -> Self {
-        Self { from: from.into(), to: to.into(), two_way: false, cost: 1.0, terrain: Terrain::GROUND }
+        Self {
+            from: from.into(),
+            to: to.into(),
+            two_way: false,
+            cost: 1.0,
+            terrain: Terrain::GROUND,
+            restricted: false,
+        }
     }
 
     /// A link that is taken in both directions.
@@ -40,6 +49,19 @@ impl NavLink {
     #[must_use]
     pub const fn with_terrain(self, terrain: Terrain) -> Self {
         Self { terrain, ..self }
+    }
+
+    /// Gives the link a terrain, and closes it to every [`Mover`](crate::Mover) that does not
+    /// [price](crate::Mover::terrain_cost) or [list](crate::Mover::only_on) that terrain.
+    #[doc(alias = "restricted")]
+    #[must_use]
+    pub const fn only_for(self, terrain: Terrain) -> Self {
+        Self { terrain, restricted: true, ..self }
+    }
+
+    /// Whether it is [only for](Self::only_for) some movers.
+    pub const fn is_restricted(&self) -> bool {
+        self.restricted
     }
 
     /// The two tiles, in the order given.
@@ -66,7 +88,7 @@ impl NavLink {
         [(self.from, self.to), (self.to, self.from)].into_iter().take(1 + usize::from(self.two_way)).map(
             move |(from, to)| {
                 let mut link = Link::new(from.core(), to.core(), self.cost);
-                link.terrain = self.terrain;
+                (link.terrain, link.is_restricted) = (self.terrain, self.restricted);
                 link
             },
         )

@@ -2,8 +2,8 @@ use std::time::Duration;
 
 use bevy::math::Affine2;
 use bevy::prelude::*;
-use tilenav::Cursor;
 use tilenav::crowd::Place;
+use tilenav::{Cursor, Flight, Revision};
 
 use crate::components::{Headway, Progress, Straight};
 use crate::{NavPos, Path};
@@ -29,6 +29,17 @@ pub struct NavMotion {
     pub(crate) has_complained: bool,
     /// The most that its group lets it walk, in tiles a second.
     pub(crate) pace_limit: Option<f32>,
+    pub(crate) airborne: Option<Box<Airborne>>,
+}
+
+/// The arc that a platformer is on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Airborne {
+    pub flight: Flight,
+    /// The map on which it was last known to be clear.
+    pub revision: Revision,
+    /// Where on it the agent was put or sent last, in the space of its parent.
+    pub shown: Vec2,
 }
 
 /// Why an agent is moving or not.
@@ -48,7 +59,7 @@ pub enum MotionState {
     Waiting,
     /// Other agents, or whatever holds its physics body, have kept it from making progress.
     Stuck,
-    /// The game is taking it through a link.
+    /// The game is taking it through a link, a jump or a fall.
     AtLink,
     /// It has reached the end of its path, and of its tour if it has one.
     Arrived,

@@ -2,7 +2,7 @@ use bevy::ecs::lifecycle::HookContext;
 use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
-use tilenav::{Diagonals, Passage, Terrain};
+use tilenav::{CostLayer, Diagonals, Jump, LayerRule, Passage, Terrain};
 
 use crate::components::{RequestState, consider_replan, stored};
 
@@ -26,7 +26,34 @@ pub struct Mover(pub(crate) tilenav::Mover);
 
 pub(crate) static DEFAULT_MOVER: Mover = Mover(tilenav::Mover::DEFAULT);
 
+/// Makes a [platformer](Mover::platformer) of a mover that you have: `mover.platformer(jump)`.
+pub trait IntoPlatformer: sealed::Sealed {
+    /// The same mover under gravity.
+    #[must_use]
+    fn platformer(self, jump: Jump) -> Mover;
+}
+
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for super::Mover {}
+}
+
+impl IntoPlatformer for Mover {
+    fn platformer(mut self, jump: Jump) -> Mover {
+        self.0.set_jump(jump);
+        self
+    }
+}
+
 impl Mover {
+    /// A mover under gravity, which pulls along -y. It walks on floors, falls off ledges, jumps, climbs
+    /// [ladders](crate::NavTile::LADDER) and passes [one-way platforms](crate::NavTile::PLATFORM).
+    ///
+    /// Blocked tiles and obstacles are floors, unless it has a rule for their terrain. Off the map there is no floor.
+    pub fn platformer(jump: Jump) -> Self {
+        IntoPlatformer::platformer(Self::default(), jump)
+    }
+
     /// When a diagonal step is allowed.
     #[must_use]
     pub fn diagonals(mut self, diagonals: Diagonals) -> Self {
@@ -77,6 +104,77 @@ impl Mover {
             }
         }
         self
+    }
+
+    /// Lets a step rise and drop by at most so much of the tiles' [heights](crate::NavTile::with_height). A cliff
+    /// counts as a wall for the rule on [`diagonals`](Self::diagonals). Without this, heights bar no step.
+    #[must_use]
+    pub fn climb(mut self, up: u16, down: u16) -> Self {
+        self.0.set_climb(up, down);
+        self
+    }
+
+    /// Adds so much to a step for each unit of height that it rises, and that it drops.
+    #[must_use]
+    pub fn climb_costs(mut self, up: f32, down: f32) -> Self {
+        self.0.set_climb_costs(up, down);
+        self
+    }
+
+    /// Adds so much for each 45° that the way turns, or 60° on hexes. The first step is free unless the request gives a
+    /// [facing](crate::PathRequest::start_facing), and so is the first after a link.
+    #[must_use]
+    pub fn turn_cost(mut self, cost: f32) -> Self {
+        self.0.set_turn_cost(cost);
+        self
+    }
+
+    /// Adds a [layer's values](crate::LayerCosts) to the costs of the tiles. An infinite one blocks its tile.
+    #[must_use]
+    pub fn cost_layer(mut self, layer: CostLayer) -> Self {
+        self.0.add_layer(layer, LayerRule::Cost);
+        self
+    }
+
+    /// Passes the tiles on which a [layer](crate::LayerCosts) is not 0, such as those of allies, but never ends a
+    /// move on one. It may stay where it stands.
+    #[must_use]
+    pub fn pass_only(mut self, layer: CostLayer) -> Self {
+        self.0.add_layer(layer, LayerRule::PassOnly);
+        self
+    }
+
+    /// Goes no further once it has entered a tile on which a [layer](crate::LayerCosts) is not 0, as in a zone of
+    /// control. It may leave the one on which it starts.
+    #[must_use]
+    pub fn ends_move_on(mut self, layer: CostLayer) -> Self {
+        self.0.add_layer(layer, LayerRule::EndsMove);
+        self
+    }
+
+    /// How it jumps, if it is a [`platformer`](Self::platformer).
+    pub fn jump(&self) -> Option<Jump> {
+        self.0.jump()
+    }
+
+    /// The limits given to [`climb`](Self::climb), up and down.
+    pub fn get_climb(&self) -> Option<(u16, u16)> {
+        self.0.climb().map(Into::into)
+    }
+
+    /// The [`climb_costs`](Self::climb_costs), up and down.
+    pub fn get_climb_costs(&self) -> (f32, f32) {
+        self.0.climb_costs().into()
+    }
+
+    /// The [`turn_cost`](Self::turn_cost).
+    pub fn get_turn_cost(&self) -> f32 {
+        self.0.turn_cost()
+    }
+
+    /// The cost layers that it heeds, each with what it means to it, in order.
+    pub fn layers(&self) -> &[(CostLayer, LayerRule)] {
+        self.0.layers()
     }
 
     /// The rule for [`diagonals`](Self::diagonals).

@@ -2,8 +2,8 @@ use std::sync::Arc;
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
-use tilenav::Heuristic;
 use tilenav::limits::MAX_GOALS;
+use tilenav::{Direction, Heuristic};
 
 use crate::components::{RequestOptions, RequestState};
 use crate::{Goal, NavPos};
@@ -63,6 +63,20 @@ impl PathRequest {
     #[must_use]
     pub fn starting_at(self, start: impl Into<NavPos>) -> Self {
         Self(RequestOptions { start: Some(start.into()), ..self.0 })
+    }
+
+    /// Says which way the agent faces, so that its first step pays for the [turn](crate::Mover::turn_cost). When it plans
+    /// again, it faces the way that it last stepped.
+    #[must_use]
+    pub fn start_facing(self, facing: Direction) -> Self {
+        Self(RequestOptions { start_facing: Some(facing), ..self.0 })
+    }
+
+    /// Has the agent face this way at the goal, or at the last one of a tour. The last [turn](crate::Mover::turn_cost) is
+    /// paid for like any other, and [`NavMotion::heading`](crate::NavMotion::heading) shows it on arrival.
+    #[must_use]
+    pub fn end_facing(self, facing: Direction) -> Self {
+        Self(RequestOptions { end_facing: Some(facing), ..self.0 })
     }
 
     /// Lets the path cost up to this share more than the cheapest, so that it is found sooner: 0.05 allows 5%.
@@ -145,6 +159,16 @@ impl PathRequest {
     /// The tile given to [`starting_at`](Self::starting_at).
     pub const fn start(&self) -> Option<NavPos> {
         self.0.start
+    }
+
+    /// The [`start_facing`](Self::start_facing), if it has one.
+    pub const fn get_start_facing(&self) -> Option<Direction> {
+        self.0.start_facing
+    }
+
+    /// The [`end_facing`](Self::end_facing), if it has one.
+    pub const fn get_end_facing(&self) -> Option<Direction> {
+        self.0.end_facing
     }
 
     /// The [`heuristic`](Self::heuristic), if one was named.

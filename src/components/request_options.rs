@@ -3,7 +3,7 @@ use std::sync::Arc;
 use bevy::ecs::entity::MapEntities;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
-use tilenav::Heuristic;
+use tilenav::{Direction, Heuristic};
 
 use crate::{Goal, NavPos, NoPath, Path, PathRequest};
 
@@ -35,6 +35,9 @@ pub(crate) struct RequestOptions {
     pub end_offset: [f32; 2],
     /// Whether it is the agent's part in the order of its group.
     pub for_group: bool,
+    /// The way that the agent faces at the start of the path, or of the search.
+    pub start_facing: Option<Direction>,
+    pub end_facing: Option<Direction>,
 }
 
 impl Default for RequestOptions {
@@ -64,6 +67,8 @@ impl RequestOptions {
             tolerance: 0.0,
             end_offset: [0.0; 2],
             for_group: false,
+            start_facing: None,
+            end_facing: None,
         }
     }
 

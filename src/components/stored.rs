@@ -2,7 +2,9 @@
 //! format, version 1: a field may be added with a default, but none may be renamed or removed.
 
 use serde::{Deserialize, Serialize};
-use tilenav::{Corner, Diagonals, Direction, Lattice, Leg, Passage, Terrain};
+use tilenav::{
+    Corner, CostLayer, Diagonals, Direction, Jump, Lattice, LayerRule, Leg, Passage, Support, Terms, Terrain,
+};
 
 use super::RequestOptions;
 use crate::NavPos;
@@ -25,6 +27,10 @@ pub(crate) struct Tile {
     layers: Vec<(Terrain, Option<f32>)>,
     #[serde(default)]
     exit_only: bool,
+    #[serde(default)]
+    height: i16,
+    #[serde(default)]
+    support: Option<Support>,
 }
 
 impl From<crate::NavTile> for Tile {
@@ -41,6 +47,8 @@ impl From<crate::NavTile> for Tile {
             fences: tile.fences().collect(),
             layers,
             exit_only: tile.exit_only,
+            height: tile.height,
+            support: tile.support,
         }
     }
 }
@@ -51,7 +59,7 @@ impl From<Tile> for crate::NavTile {
         let mut tile = stored.fences.into_iter().fold(walled, tilenav::Tile::with_fence);
         (tile.cost, tile.terrain, tile.see_through, tile.one_way) =
             (stored.cost, stored.terrain, stored.see_through, stored.one_way);
-        tile.exit_only = stored.exit_only;
+        (tile.exit_only, tile.height, tile.support) = (stored.exit_only, stored.height, stored.support);
         let layer = |(terrain, cost): (Terrain, Option<f32>)| {
             cost.map_or(Self::BLOCKED, Self::cost).with_terrain(terrain).0
         };
@@ -66,6 +74,16 @@ pub(crate) struct Mover {
     size: u32,
     terrains: Vec<(Terrain, Passage)>,
     listed_only: bool,
+    #[serde(default)]
+    climb: Option<(u16, u16)>,
+    #[serde(default)]
+    climb_costs: (f32, f32),
+    #[serde(default)]
+    turn_cost: f32,
+    #[serde(default)]
+    jump: Option<Jump>,
+    #[serde(default)]
+    layers: Vec<(CostLayer, LayerRule)>,
 }
 
 impl From<crate::Mover> for Mover {
@@ -77,6 +95,11 @@ impl From<crate::Mover> for Mover {
             size,
             terrains: mover.terrains().to_vec(),
             listed_only,
+            climb: mover.climb().map(Into::into),
+            climb_costs: mover.climb_costs().into(),
+            turn_cost: mover.turn_cost(),
+            jump: mover.jump(),
+            layers: mover.layers().to_vec(),
         }
     }
 }
@@ -88,7 +111,10 @@ impl From<Mover> for crate::Mover {
             Self::default().diagonals(stored.diagonals).step_costs(straight, diagonal).size(stored.size);
         mover.0.listed_only = stored.listed_only;
         stored.terrains.into_iter().for_each(|(terrain, passage)| mover.0.set_terrain(terrain, passage));
-        mover
+        stored.climb.into_iter().for_each(|(up, down)| mover.0.set_climb(up, down));
+        stored.jump.into_iter().for_each(|jump| mover.0.set_jump(jump));
+        stored.layers.into_iter().for_each(|(layer, rule)| mover.0.add_layer(layer, rule));
+        mover.climb_costs(stored.climb_costs.0, stored.climb_costs.1).turn_cost(stored.turn_cost)
     }
 }
 
@@ -105,6 +131,8 @@ pub(crate) struct Path {
     stopping: bool,
     #[serde(default)]
     rested_on: Option<NavPos>,
+    #[serde(default)]
+    terms: Terms,
 }
 
 impl From<crate::Path> for Path {
@@ -122,6 +150,7 @@ impl From<crate::Path> for Path {
             picked: path.is_picked,
             stopping: path.is_stopping,
             rested_on: path.rested_on,
+            terms: path.core.terms().clone(),
             order: path.order,
         }
     }
@@ -134,7 +163,10 @@ impl TryFrom<Path> for crate::Path {
         let corners: Vec<_> =
             stored.corners.iter().map(|&(pos, lattice, leg)| Corner::new(pos.core(), lattice, leg)).collect();
         let core = tilenav::Path::from_corners(&corners, stored.cost, stored.partial, stored.goal_index);
-        let mut path = Self::new(core.ok_or("the path's corners do not join up")?, stored.order);
+        let mut path = Self::new(
+            core.ok_or("the path's corners do not join up")?.with_terms(stored.terms),
+            stored.order,
+        );
         (path.is_loaded, path.is_picked) = (true, stored.picked);
         (path.is_stopping, path.rested_on) = (stored.stopping, stored.rested_on);
         Ok(path)

@@ -1,6 +1,6 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
-use tilenav::{Direction, Terrain, Tile};
+use tilenav::{Direction, Support, Terrain, Tile};
 
 use crate::components::stored;
 
@@ -26,6 +26,10 @@ impl NavTile {
     pub const OPEN: Self = Self(Tile::OPEN);
     /// A wall, which also stops sight.
     pub const BLOCKED: Self = Self(Tile::BLOCKED);
+    /// A one-way platform: a [platformer](crate::Mover::platformer) stands on its top, and jumps up and drops down through it.
+    pub const PLATFORM: Self = Self::OPEN.with_support(Support::Platform);
+    /// A ladder, which a [platformer](crate::Mover::platformer) climbs, and on whose top it stands.
+    pub const LADDER: Self = Self::OPEN.with_support(Support::Ladder);
 
     /// Floor that multiplies the cost of a step onto it. Costs below 1 are legal.
     pub const fn cost(cost: f32) -> Self {
@@ -71,6 +75,31 @@ impl NavTile {
     pub const fn exit_only(mut self) -> Self {
         self.0.exit_only = true;
         self
+    }
+
+    /// Sets how high it lies, for movers that [climb](crate::Mover::climb). Of stacked tiles, the greatest height
+    /// that is not 0 counts. Heights hide nothing from sight.
+    #[must_use]
+    pub const fn with_height(mut self, height: i16) -> Self {
+        self.0.height = height;
+        self
+    }
+
+    /// Makes it a [platform](Self::PLATFORM) or a [ladder](Self::LADDER).
+    #[must_use]
+    pub const fn with_support(mut self, support: Support) -> Self {
+        self.0.support = Some(support);
+        self
+    }
+
+    /// Its [height](Self::with_height), which is 0 unless set.
+    pub const fn height(&self) -> i16 {
+        self.0.height
+    }
+
+    /// Whether it is a platform or a ladder.
+    pub const fn support(&self) -> Option<Support> {
+        self.0.support
     }
 
     /// What it costs to enter; `None` if it is blocked.

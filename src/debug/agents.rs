@@ -26,7 +26,20 @@ pub(super) fn draw_paths(mut canvas: Canvas, paths: Query<(Entity, &Path)>, loca
                 [leg[0].pos, leg[1].pos].map(|pos| canvas.point(NavPos::of(pos), to_centre))
                 && !Rect::from_corners(from, to).inflate(1e-3).intersect(view).is_empty()
             {
-                canvas.gizmos.line_2d(from, to, color);
+                let (start, end) = (leg[0].pos, leg[1].pos);
+                match leg[1]
+                    .leg
+                    .is_airborne()
+                    .then(|| canvas.grid.map.flight(&locator.mover(entity).0, start, end))
+                    .flatten()
+                {
+                    Some(flight) => {
+                        let arc =
+                            (0..=24).map(|step| Vec2::from(flight.offset_at(step as f32 / 24.0)) + to_centre);
+                        canvas.strip(NavPos::of(start), arc, color);
+                    }
+                    None => canvas.gizmos.line_2d(from, to, color),
+                }
             }
         }
         if shows_goals {

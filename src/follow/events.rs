@@ -2,7 +2,7 @@ use bevy::ecs::entity::EntityHashSet;
 use bevy::prelude::*;
 
 use super::tours::Stop;
-use crate::{Arrived, LinkReached, NavLink, NavPos, Path, Stuck, TileEntered, Unstuck};
+use crate::{Arrived, JumpReached, LegKind, LinkReached, NavLink, NavPos, Path, Stuck, TileEntered, Unstuck};
 
 #[derive(Clone, Copy)]
 pub(super) enum QueuedEvent {
@@ -14,6 +14,11 @@ pub(super) enum QueuedEvent {
     /// It has stopped on the next tile of the path with this id.
     Stopped(u64),
     AtLink(NavPos, NavPos),
+    AtJump {
+        ends: [NavPos; 2],
+        kind: LegKind,
+        apex: u8,
+    },
     Stuck,
     Unstuck,
 }
@@ -70,6 +75,9 @@ fn trigger(world: &mut World, events: &mut Vec<(Entity, QueuedEvent)>) {
                 if world.get::<Path>(entity).is_some_and(|path| path.id == id) {
                     world.entity_mut(entity).remove::<Path>();
                 }
+            }
+            QueuedEvent::AtJump { ends: [from, to], kind, apex } => {
+                world.trigger(JumpReached { entity, from, to, kind, apex: apex.into() });
             }
             QueuedEvent::Stuck => world.trigger(Stuck { entity }),
             QueuedEvent::Unstuck => world.trigger(Unstuck { entity }),

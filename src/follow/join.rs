@@ -30,7 +30,8 @@ pub(super) fn join(
         let is_near = map
             .level(here.level)
             .is_some_and(|level| level.wrap(tilenav::Wrap::None).range(here, cursor.pos()) < 1.5);
-        is_near && cursor.pos().level == here.level && map.can_step(mover, here, cursor.pos())
+        let is_leap = mover.jump().is_some() && cursor.pos().y != here.y;
+        is_near && !is_leap && cursor.pos().level == here.level && map.can_step(mover, here, cursor.pos())
     };
     if let Some((last, aim)) = progress {
         // A line can pass a tile's centre while the agent is still in the tile before.

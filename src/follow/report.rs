@@ -44,6 +44,7 @@ impl Report<'_> {
             frame.event_queue.push(self.entity, QueuedEvent::Unstuck);
         }
         (self.request_state.is_finished, self.motion.state) = (true, MotionState::at_end_of(path));
+        self.motion.heading = frame.grid.end_heading(path).or(self.motion.heading);
         if path.order.has_next() {
             frame.event_queue.stops.push(Stop { entity: self.entity, seconds: 0.0 });
         } else {

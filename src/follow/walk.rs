@@ -1,5 +1,6 @@
 //! Agents that walk their paths without minding each other.
 
+mod leap;
 mod locate;
 mod steer;
 mod step;
@@ -8,13 +9,14 @@ use std::borrow::Cow;
 
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
+use leap::LeapStage;
 use tilenav::Cursor;
 use tilenav::crowd::Place;
 
 use super::cruise::{Alone, Cruiser, cruise};
 use super::events::{EventQueue, QueuedEvent};
 use super::tours::Stop;
-use crate::components::{Applied, DUE, Phase, ReplanCandidates, RequestState, Stride};
+use crate::components::{Applied, DUE, Means, Phase, ReplanCandidates, RequestState, Stride};
 use crate::grid::Placement;
 use crate::{FollowPath, MotionState, Mover, NavGrid, NavLevel, NavMotion, NavPos, Path};
 
@@ -78,6 +80,7 @@ struct Walker<'a, 'w, 's> {
     mover: Cow<'w, Mover>,
     /// What is left of the frame.
     seconds: f32,
+    leap: LeapStage,
 }
 
 impl<'a, 'w, 's> Walker<'a, 'w, 's> {
@@ -88,11 +91,21 @@ impl<'a, 'w, 's> Walker<'a, 'w, 's> {
         seconds: f32,
     ) -> Self {
         let mover = Applied::mover_of(agent.applied, Mover::or_default(agent.mover), grid);
-        Self { grid, event_queue, agent, mover, seconds }
+        Self { grid, event_queue, agent, mover, seconds, leap: LeapStage::Grounded }
     }
 
     fn run(mut self, replan_candidates: &mut ReplanCandidates) {
-        let Err(state) = self.walk() else { return };
+        let state = loop {
+            match self.walk() {
+                Ok(()) => return,
+                Err(MotionState::Walking) if self.leap == LeapStage::TakingOff => {
+                    self.leap = LeapStage::Grounded;
+                }
+                // It is in the air.
+                Err(MotionState::Walking) => return self.agent.stride.interrupt(),
+                Err(state) => break state,
+            }
+        };
         match self.agent.path {
             Some(path) => self.measure_at_rest(path),
             None => self.agent.motion.progress.next = None,
@@ -151,9 +164,13 @@ impl<'a, 'w, 's> Walker<'a, 'w, 's> {
     fn cross_link(&mut self) -> Going {
         let Some(crossing) = self.agent.follow.crossing else { return Ok(()) };
         if !crossing.finished {
-            if self.agent.motion.state != MotionState::AtLink {
-                self.event_queue.push(self.agent.entity, QueuedEvent::AtLink(crossing.from, crossing.to));
-            }
+            let event = match crossing.means {
+                Means::Flight(share) => return self.fly(crossing, share),
+                _ if self.agent.motion.state == MotionState::AtLink => return Err(MotionState::AtLink),
+                Means::Link => QueuedEvent::AtLink(crossing.from, crossing.to),
+                Means::Jump | Means::Fall => self.jump_reached(crossing),
+            };
+            self.event_queue.push(self.agent.entity, event);
             return Err(MotionState::AtLink);
         }
         self.agent.follow.crossing = None;
@@ -181,6 +198,7 @@ impl<'a, 'w, 's> Walker<'a, 'w, 's> {
             return MotionState::Waiting;
         }
         self.agent.request_state.is_finished = true;
+        self.agent.motion.heading = self.grid.end_heading(path).or(self.agent.motion.heading);
         if self.agent.motion.headway.take().is_some_and(|headway| headway.is_stuck) {
             self.event_queue.push(entity, QueuedEvent::Unstuck);
         }

@@ -26,6 +26,14 @@ impl Applied {
     }
 }
 
+impl NavGrid {
+    /// The world direction in which an agent was asked to face at the end of its path.
+    pub(crate) fn end_heading(&self, path: &Path) -> Option<Dir2> {
+        let way = IVec2::from(path.wanted_facing()?.offset()).as_vec2();
+        Dir2::new(self.placement(path.end().level)?.vector(way)).ok()
+    }
+}
+
 impl NextStand {
     pub fn holds_for(self, grid: &NavGrid, body: NavPos) -> bool {
         body == self.from || body == self.tile || grid.range(body, self.from) <= self.leash.into()
@@ -57,7 +65,12 @@ impl RequestState {
         entity: Entity,
         path: Option<&Path>,
     ) -> Option<NavPos> {
-        locator.landing(entity).or_else(|| {
+        // A platformer whose landing place is gone comes down from where it is.
+        let can_land = |&tile: &NavPos| {
+            let mover = locator.mover(entity);
+            mover.jump().is_none() || grid.cost(mover, tile).is_some()
+        };
+        locator.landing(entity).filter(can_land).or_else(|| {
             let step =
                 path.zip(self.cursor).into_iter().flat_map(|(path, last)| path.core.onward(last).take(2));
             let body = locator.tile_among(grid, entity, step.map(Cursor::pos))?;

@@ -3,10 +3,12 @@
 use bevy::ecs::system::SystemParam;
 use bevy::math::Affine3A;
 use bevy::prelude::*;
-use tilenav::Pos;
+use tilenav::{Feature, PathError, Pos};
 
 use crate::components::FittedMover;
-use crate::{FollowPath, Footprint, Mover, NavGrid, NavLevel, NavObstacle, NavPos};
+use crate::{
+    AvoidOthers, FollowPath, Footprint, Formation, Mover, NavGrid, NavLevel, NavObstacle, NavPos, Steering,
+};
 
 /// Deeper hierarchies are cut off, so that a cycle of parents cannot hang.
 const DEEPEST: usize = 256;
@@ -17,6 +19,7 @@ pub(crate) struct Locator<'w, 's> {
     bodies: Query<'w, 's, (Option<&'static NavLevel>, Option<&'static NavObstacle>)>,
     movers: Query<'w, 's, AnyOf<(&'static FittedMover, &'static Mover)>>,
     followers: Query<'w, 's, &'static FollowPath>,
+    manners: Query<'w, 's, (Has<Formation>, Has<Steering>, Has<AvoidOthers>)>,
 }
 
 impl Locator<'_, '_> {
@@ -50,6 +53,17 @@ impl Locator<'_, '_> {
     pub fn mover(&self, entity: Entity) -> &Mover {
         let (fitted, own) = self.movers.get(entity).unwrap_or_default();
         FittedMover::or(fitted, own)
+    }
+
+    /// Checks that an entity's mover works with the way in which it keeps clear of others.
+    pub fn check_manners(&self, entity: Entity) -> Result<(), PathError> {
+        let feature = match self.manners.get(entity) {
+            Ok((true, ..)) => Feature::Formation,
+            Ok((_, true, _)) => Feature::Steering,
+            Ok((.., true)) => Feature::AvoidOthers,
+            _ => return Ok(()),
+        };
+        self.mover(entity).0.check_with(feature)
     }
 
     /// The anchor of a footprint centred on the entity. It may be off the map.

@@ -66,6 +66,19 @@ impl NavQuery<'_, '_> {
         self.with_context(entity, request, RequestOptions::solve)
     }
 
+    /// The same with a hook, as for [`NavGrid::solve_with`].
+    ///
+    /// # Errors
+    /// The reason why there is no path, or the first illegal cost that the hook gave.
+    pub fn solve_with(
+        &self,
+        entity: Entity,
+        request: &PathRequest,
+        hook: impl Fn(NavPos, NavPos) -> Option<f32>,
+    ) -> Result<Path, PathError> {
+        self.with_context(entity, request, |order, context| order.solve_with(context, hook))
+    }
+
     /// What the path for a request would cost, which is a little quicker to find than the path.
     ///
     /// # Errors
@@ -78,8 +91,9 @@ impl NavQuery<'_, '_> {
         &self,
         entity: Entity,
         request: &PathRequest,
-        solve: fn(RequestOptions, &GoalContext) -> Result<T, PathError>,
+        solve: impl FnOnce(RequestOptions, &GoalContext) -> Result<T, PathError>,
     ) -> Result<T, PathError> {
+        self.locator.check_manners(entity)?;
         let start = request.0.start.map_or_else(|| self.start(entity), Ok)?;
         let context =
             GoalContext { grid: &self.grid, locator: Some(&self.locator), mover: &self.mover(entity), start };

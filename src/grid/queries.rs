@@ -1,9 +1,9 @@
 use bevy::log::error_once;
-use tilenav::{PathError, Region};
+use tilenav::{Flight, PathError, Region};
 
 use crate::components::{DEFAULT_MOVER, RequestOptions};
 use crate::grid::GoalContext;
-use crate::{Goal, MovementRange, Mover, NavGrid, NavPos, Path, PathRequest};
+use crate::{Goal, MovementRange, Mover, NavGrid, NavPos, Path, PathRequest, RangeRequest};
 
 /// Answers at once, outside the frame's budget. These know no entities: to ask for one, or with a goal
 /// that names one, use [`NavQuery`](crate::NavQuery).
@@ -25,6 +25,22 @@ impl NavGrid {
     /// The reason why there is no path.
     pub fn solve(&self, mover: &Mover, request: &PathRequest) -> Result<Path, PathError> {
         request.0.clone().solve(&self.surroundings(mover, request)?)
+    }
+
+    /// The answer to a request when a hook is asked about each step, link and jump: it returns what to add to the cost of going
+    /// from one tile to the other, which is 0 or more, or `None` to forbid it.
+    ///
+    /// The path keeps what was added, so an agent walks it as it is. If an edit cuts it, the agent plans without the hook.
+    ///
+    /// # Errors
+    /// The reason why there is no path, or the first illegal cost that the hook gave.
+    pub fn solve_with(
+        &self,
+        mover: &Mover,
+        request: &PathRequest,
+        hook: impl Fn(NavPos, NavPos) -> Option<f32>,
+    ) -> Result<Path, PathError> {
+        request.0.clone().solve_with(&self.surroundings(mover, request)?, hook)
     }
 
     /// What the path for a request would cost, which is a little quicker to find than the path.
@@ -77,10 +93,12 @@ impl NavGrid {
     pub fn path_up_to(&self, mover: &Mover, path: &Path, max_cost: f32) -> Result<Path, PathError> {
         self.status()?;
         let core = self.map.path_up_to(&mover.0, &path.core, max_cost)?;
-        let RequestOptions { start, any_angle, leave_walls, .. } = path.order;
+        let RequestOptions { start, start_facing, any_angle, leave_walls, .. } = path.order;
         let goal = NavPos::of(core.end()).into();
         let order = RequestOptions {
             start,
+            start_facing,
+            end_facing: core.terms().end_facing,
             any_angle,
             leave_walls,
             max_total_cost: Some(max_cost),
@@ -117,8 +135,7 @@ impl NavGrid {
         from: impl Into<NavPos>,
         max_cost: f32,
     ) -> Result<MovementRange, PathError> {
-        self.status()?;
-        self.map.reach(&mover.0, from.into().core(), max_cost).map(|reach| MovementRange { reach, max_cost })
+        self.solve_range(mover, &RangeRequest::new(from, max_cost))
     }
 
     /// Whether a path exists. It takes no search for a mover whose indexes are ready.
@@ -139,6 +156,32 @@ impl NavGrid {
     /// walls that meet. The answer is the same both ways.
     pub fn line_of_sight(&self, from: impl Into<NavPos>, to: impl Into<NavPos>) -> bool {
         self.map.line_of_sight(from.into().core(), to.into().core())
+    }
+
+    /// Every tile within `range` to which there is a [`line_of_sight`](Self::line_of_sight), in order. The walls that bound the
+    /// view are among them, and so is `from`. The range may be infinite.
+    ///
+    /// # Errors
+    /// If the range is negative or NaN, or the tile is off the map.
+    #[doc(alias = "fov")]
+    pub fn field_of_view(&self, from: impl Into<NavPos>, range: f32) -> Result<Vec<NavPos>, PathError> {
+        self.status()?;
+        let mut tiles: Vec<NavPos> =
+            self.map.field_of_view(from.into().core(), range)?.into_iter().map(NavPos::of).collect();
+        tiles.sort_unstable();
+        Ok(tiles)
+    }
+
+    /// The arc of a [platformer's](Mover::platformer) jump or fall between two tiles; `None` if it has no such move.
+    #[doc(alias = "arc")]
+    pub fn flight(&self, mover: &Mover, from: impl Into<NavPos>, to: impl Into<NavPos>) -> Option<Flight> {
+        self.map.flight(&mover.0, from.into().core(), to.into().core())
+    }
+
+    /// The tile itself if the mover can stand on it, or for a [platformer](Mover::platformer) in the air, the nearest floor
+    /// that it could come down on. `None` if it does not fit there.
+    pub fn foothold(&self, mover: &Mover, pos: impl Into<NavPos>) -> Option<NavPos> {
+        self.map.foothold(&mover.0, pos.into().core()).map(NavPos::of)
     }
 
     /// The nearest tile of the same level on which the mover can stand: `pos` itself, if it is open.

@@ -44,20 +44,25 @@ impl Goal {
 
     fn pin_spot(&mut self, context: &GoalContext) -> Result<(), PathError> {
         let to_centre = if matches!(self.0, Kind::At(_)) { context.mover.to_centre() } else { Vec2::ZERO };
+        // A platformer cannot go to a place in the air, so it goes to the floor below.
+        let needs_floor = context.mover.jump().is_some()
+            && matches!(self.0, Kind::At(_) | Kind::Beside(_) | Kind::Within(..));
+        let grounded =
+            |pos| needs_floor.then(|| context.grid.foothold(context.mover, pos)).flatten().unwrap_or(pos);
         let Some(spot) = self.spot_mut() else { return Ok(()) };
         match *spot {
             Spot::Point(x, y) => {
                 let placement =
                     context.grid.placement(context.start.level).ok_or(PathError::StartOutOfBounds)?;
                 let place = placement.locate(Vec2::new(x, y), to_centre).ok_or(PathError::GoalOutOfBounds)?;
-                *spot = Spot::Tile(NavPos::of(place.pos));
+                *spot = Spot::Tile(grounded(NavPos::of(place.pos)));
             }
             Spot::Entity(entity) => {
                 let locator = context.locator.ok_or(PathError::EntityNeedsNavQuery)?;
                 locator.position(entity).ok_or(PathError::TargetMissing)?;
                 let (anchor, footprint) =
                     locator.body(context.grid, entity).ok_or(PathError::GoalOutOfBounds)?;
-                *spot = Spot::Body(anchor, footprint);
+                *spot = Spot::Body(grounded(anchor), footprint);
             }
             Spot::Member(entity, ..) if context.locator.is_some_and(|locator| !locator.exists(entity)) => {
                 return Err(PathError::TargetMissing);
@@ -146,6 +151,8 @@ impl RequestOptions {
             (self.heuristic, self.cost_limit(), self.any_angle);
         (query.or_closest, query.leave_walls, query.tolerance) =
             (self.or_closest, self.leave_walls, self.tolerance);
+        (query.start_facing, query.end_facing) =
+            (self.start_facing, self.end_facing.filter(|_| !self.has_next()));
         Ok((query, resolved))
     }
 
@@ -155,10 +162,28 @@ impl RequestOptions {
     }
 
     /// Searches at once.
-    pub fn solve(mut self, context: &GoalContext) -> Result<Path, PathError> {
+    pub fn solve(self, context: &GoalContext) -> Result<Path, PathError> {
+        self.solve_by(context, |query| context.grid.map.find_path(query))
+    }
+
+    pub fn solve_with(
+        self,
+        context: &GoalContext,
+        hook: impl Fn(NavPos, NavPos) -> Option<f32>,
+    ) -> Result<Path, PathError> {
+        self.solve_by(context, |query| {
+            context.grid.map.find_path_with(query, &|from, to| hook(NavPos::of(from), NavPos::of(to)))
+        })
+    }
+
+    fn solve_by(
+        mut self,
+        context: &GoalContext,
+        search: impl FnOnce(&Query) -> Result<tilenav::Path, PathError>,
+    ) -> Result<Path, PathError> {
         context.grid.status()?;
         let (query, resolved) = self.query(context)?;
-        let path = context.grid.map.find_path(&query)?;
+        let path = search(&query)?;
         Ok(Path::planned(path, self, Some(resolved), context.grid, &query.mover))
     }
 }

@@ -90,6 +90,10 @@ impl AgentItem<'_, '_> {
         {
             order.start = None;
         }
+        if let Some(last) = self.request_state.cursor.filter(|_| mover.turn_cost() > 0.0) {
+            let here = path.core.onward(last).take(2).find(|tile| Some(NavPos::of(tile.pos())) == stand);
+            order.start_facing = path.core.facing_at(here.unwrap_or(last));
+        }
         if let Some(allowance) = &mut order.max_total_cost {
             let spent = || path.cost_up_to(grid, mover, self.request_state.cursor, stand);
             *allowance = self.request_state.allowance.unwrap_or_else(|| (*allowance - spent()).max(0.0));
@@ -164,7 +168,10 @@ impl PlannerAgents<'_, '_> {
             }
             (None, _) => Err(PathError::NoStart),
         };
-        let start = grid.status().and_then(|()| order.start.or(stand).map_or_else(unplaced, Ok));
+        let start = grid
+            .status()
+            .and(locator.check_manners(entity))
+            .and_then(|()| order.start.or(stand).map_or_else(unplaced, Ok));
         let query = start.and_then(|start| {
             order.query(&GoalContext { grid, locator: Some(locator), mover: &mover, start })
         });

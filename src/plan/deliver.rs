@@ -142,12 +142,13 @@ fn fail(world: &mut World, entity: Entity, cause: Cause, failure: NoPath) {
 /// A goal that cannot be reached is part of the game. These are mistakes in it.
 fn warn_of_bad_input(entity: Entity, error: &PathError) {
     use PathError::{
-        BigUnitOnHexes, InvalidCost, InvalidCostLimit, InvalidRange, InvalidSize, InvalidStepRatio,
-        InvalidTolerance, InvalidWeight, MemberTooWide, NoStart, TooManyGoals,
+        BigUnitOnHexes, Incompatible, InvalidAddedCost, InvalidCost, InvalidCostLimit, InvalidFacing,
+        InvalidJump, InvalidRange, InvalidSize, InvalidStepRatio, InvalidTolerance, InvalidWeight,
+        MemberTooWide, NoStart, TooManyGoals,
     };
     if let BigUnitOnHexes | InvalidCost(_) | InvalidCostLimit(_) | InvalidRange(_) | InvalidSize(_)
     | InvalidStepRatio(_) | InvalidTolerance(_) | InvalidWeight(_) | MemberTooWide | NoStart
-    | TooManyGoals = error
+    | TooManyGoals | Incompatible(..) | InvalidAddedCost(_) | InvalidFacing(_) | InvalidJump = error
     {
         warn!("no path for {entity}: {error}");
     }

@@ -6,6 +6,7 @@ use bevy::ecs::entity::EntityHashSet;
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 use spread::Spread;
+use tilenav::Feature;
 use tilenav::formation::Marcher;
 
 use super::planner::Planner;
@@ -140,6 +141,12 @@ impl LeaderItem<'_, '_> {
         let mover = self
             .mover
             .map_or_else(|| Mover(biggest.clone()), |own| own.clone().size(own.0.size.max(biggest.size)));
+        // The group is planned for as a member that cannot march, so that its request is refused.
+        if let Some(unfit) =
+            marchers.iter().find(|marcher| marcher.mover.check_with(Feature::Formation).is_err())
+        {
+            return Some(Summary { mover: Mover(unfit.mover.clone()), level: spread.level, centre: None });
+        }
         let start = spread.start(grid, &mover)?;
         let tile = NavPos::of(start.pos);
         self.request_state.next_stand =

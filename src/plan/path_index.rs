@@ -6,7 +6,8 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use bevy::ecs::system::SystemParam;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
-use tilenav::{Corner, Cursor, Leg, Level, Pos, Revision, Shape, Wrap};
+use tilenav::limits::MAX_JUMP;
+use tilenav::{Changes, Corner, Cursor, Leg, Level, Pos, Revision, Shape, Wrap};
 
 use super::meeting::Pursuers;
 use crate::components::{Applied, ReplanCandidates, RequestState, Stride};
@@ -33,6 +34,8 @@ pub(super) struct PathIndex {
     seen: Revision,
     /// Paths to be priced again, a budget's worth a frame. Meanwhile their steps are checked.
     doubted: VecDeque<Entity>,
+    /// Whether a platformer's path has ever been filed.
+    has_seen_gravity: bool,
 }
 
 #[derive(SystemParam)]
@@ -98,6 +101,7 @@ pub(super) fn file_paths(
             continue;
         }
         index.last_filing += 1;
+        index.has_seen_gravity |= path.core.terms().has_gravity;
         let filing = index.last_filing;
         request_state.filing = Some(filing);
         let place = entity.index_u32() as usize;
@@ -125,8 +129,13 @@ pub(super) fn file_paths(
             index.doubted.push_back(entity);
         }
         let Ok((_, path, ..)) = paths.agents.get(entity) else { continue };
-        let size = 2 * paths.locator.mover(entity).to_centre().ceil().x as i32 + 1;
-        for_each_chunk(path.core.corners(), size, |chunk| {
+        let mover = paths.locator.mover(entity);
+        let size = 2 * mover.to_centre().ceil().x as i32 + 1;
+        // A leap strays from the straight line between its ends.
+        let stray = mover
+            .jump()
+            .map_or(0, |jump| jump.up().max(jump.across()).max(jump.get_body_height()).min(MAX_JUMP));
+        for_each_chunk(path.core.corners(), size, 2 * stray as i32, |chunk| {
             let entries = index.chunks.entry(chunk).or_default();
             if entries.len() == entries.capacity() {
                 entries.retain(|(other, filing)| index.filings[other.index_u32() as usize] == *filing);
@@ -138,11 +147,12 @@ pub(super) fn file_paths(
 }
 
 /// Visits each chunk near the path at least once.
-fn for_each_chunk(corners: &[Corner], size: i32, mut visit: impl FnMut(Chunk)) {
+fn for_each_chunk(corners: &[Corner], size: i32, margin: i32, mut visit: impl FnMut(Chunk)) {
     let mut last: Option<(Level, IRect)> = None;
     for (index, corner) in corners.iter().enumerate() {
         let end = IVec2::from(corner.lattice.coordinates(corner.pos));
-        let is_continuous = matches!(corner.leg, Leg::Walk(_) | Leg::Line | Leg::Escape);
+        let is_continuous =
+            matches!(corner.leg, Leg::Walk(_) | Leg::Line | Leg::Escape | Leg::Jump | Leg::Fall);
         let start =
             if is_continuous { corner.lattice.coordinates(corners[index - 1].pos).into() } else { end };
         let pieces = ((end - start).abs().max_element() >> CHUNK_BITS) + 1;
@@ -150,7 +160,10 @@ fn for_each_chunk(corners: &[Corner], size: i32, mut visit: impl FnMut(Chunk)) {
             let [a, b] = [piece, piece + 1].map(|piece| {
                 start + ((end - start).as_i64vec2() * i64::from(piece) / i64::from(pieces)).as_ivec2()
             });
-            let area = IRect { min: (a.min(b) - 2) >> CHUNK_BITS, max: (a.max(b) + size + 1) >> CHUNK_BITS };
+            let area = IRect {
+                min: (a.min(b) - 2 - margin) >> CHUNK_BITS,
+                max: (a.max(b) + size + 1 + margin) >> CHUNK_BITS,
+            };
             let chunks = (area.min.y..=area.max.y)
                 .flat_map(|y| (area.min.x..=area.max.x).map(move |x| IVec2::new(x, y)));
             let is_new = |&chunk: &IVec2| {
@@ -172,6 +185,35 @@ fn chunks_of(level: Shape, pos: Pos) -> impl Iterator<Item = Chunk> {
     })
 }
 
+impl PathIndex {
+    /// Lists those to whom a change matters only because of their movers: one to a cost layer, or to where floors end.
+    fn find_by_rules(&self, grid: &NavGrid, changes: Changes, paths: &Paths, doubts: &mut Vec<Entity>) {
+        let mut wrapped = BTreeSet::new();
+        let heeds = |entity, layer| paths.locator.mover(entity).layers().iter().any(|entry| entry.0 == layer);
+        for (layer, area, lattice) in changes.layer_areas() {
+            let corner = area.anchor();
+            if grid.map.level(corner.level).is_some_and(|level| level.wrap != Wrap::None) {
+                wrapped.insert(layer);
+            }
+            let entries =
+                self.chunks.get(&(corner.level, lattice.coordinates(corner).map(|axis| axis >> CHUNK_BITS)));
+            let concerned = entries
+                .into_iter()
+                .flatten()
+                .filter(|entry| heeds(entry.0, layer) && paths.is_current(entry));
+            doubts.extend(concerned.map(|entry| entry.0));
+        }
+        let has_new_floors = self.has_seen_gravity && changes.has_new_bounds();
+        if has_new_floors || !wrapped.is_empty() {
+            let concerned = paths.agents.iter().filter(|&(entity, path, ..)| {
+                has_new_floors && path.core.terms().has_gravity
+                    || wrapped.iter().any(|&layer| heeds(entity, layer))
+            });
+            doubts.extend(in_fixed_order(concerned.map(|agent| agent.0)));
+        }
+    }
+}
+
 pub(super) fn find_touched(
     grid: Res<NavGrid>,
     settings: Res<NavSettings>,
@@ -185,6 +227,7 @@ pub(super) fn find_touched(
     let (index, map) = (&mut *index, &grid.map);
     let mut doubts = Vec::new();
     if let Some(changes) = map.changes_since(std::mem::replace(&mut index.seen, map.revision())) {
+        index.find_by_rules(&grid, changes, &paths, &mut doubts);
         let mut rewritten = BTreeSet::new();
         for (area, lattice) in changes.areas() {
             let corner = area.anchor();

@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 
 use bevy::platform::collections::HashMap;
-use tilenav::{Budget, Field, Goal, Map, Pos, Query, Relation};
+use tilenav::{Budget, Feature, Field, Goal, Map, Pos, Query, Relation};
 
 use super::planner::QueueEntry;
 use super::pool::Job;
@@ -39,7 +39,9 @@ pub(super) struct Sharing {
 /// A tile that stands for the goal of a query that a field can answer.
 fn key(query: &Query) -> Option<Pos> {
     let is_plain = query.heuristic.is_none() && query.max_cost.is_none() && !query.mover.has_exceptions();
-    landmark(&query.goal).filter(|_| is_plain)
+    // A field knows neither which way each agent faces, nor on which pass-only tile it may stay.
+    let is_personal = query.mover.has(Feature::TurnCost) || query.mover.has(Feature::PassOnlyTiles);
+    landmark(&query.goal).filter(|_| is_plain && !is_personal)
 }
 
 fn landmark(goal: &Goal) -> Option<Pos> {

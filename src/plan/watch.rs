@@ -76,12 +76,19 @@ impl Watcher<'_, '_, '_> {
         places.filter(|(_, then, now)| then != now)
     }
 
+    /// Whether the agent is a platformer, and would fall from a tile. It keeps its path until a target there has landed.
+    fn is_in_air(&self, tile: NavPos) -> bool {
+        let mover = self.locator.mover(self.agent.entity);
+        mover.jump().is_some() && self.grid.foothold(mover, tile).is_some_and(|floor| floor != tile)
+    }
+
     fn has_target_drifted(&self, path: &Path) -> bool {
         let (chosen, is_at_end) = (path.order.goal.member_entity(path.goal_index()), self.is_at_end(path));
         let is_unplanned = self.agent.request_state.planned_path != Some(path.id) && path.order.is_tracking();
         is_unplanned
             || self.moved_targets().any(|(target, then, now)| match (then, now, self.tile()) {
                 _ if is_at_end => chosen.is_none_or(|chosen| chosen == target),
+                (Some(_), Some(now), _) if self.is_in_air(now) => false,
                 (Some(then), Some(now), Some(own)) => {
                     self.grid.range(now, then) >= (self.grid.range(own, now) * DRIFT_SHARE).min(MOST_DRIFT)
                 }

@@ -5,7 +5,7 @@ use crate::{NavGrid, NavPos};
 
 /// Says which tiles have changed: in themselves, by an obstacle or an extra cost, or as the end of a link.
 ///
-/// [`NavSystems::Sync`](crate::NavSystems::Sync) writes one whenever the grid is not as it left it.
+/// [`NavSystems::Sync`](crate::NavSystems::Sync) writes one whenever the grid is not as it left it, but for cost layers.
 #[derive(Message, Clone, Debug, PartialEq, Eq)]
 pub struct NavTilesChanged {
     tiles: Option<Vec<NavPos>>,
@@ -38,6 +38,9 @@ pub(super) fn announce_changes(
             tiles.dedup();
             tiles
         });
-        changes.write(NavTilesChanged { tiles });
+        // There are none if only cost layers have changed.
+        if tiles.as_ref().is_none_or(|tiles| !tiles.is_empty()) {
+            changes.write(NavTilesChanged { tiles });
+        }
     }
 }

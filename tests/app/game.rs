@@ -68,7 +68,8 @@ pub fn assert_near(actual: f32, expected: f32) {
     assert!((actual - expected).abs() < 1e-3, "{actual} is not {expected}");
 }
 
-/// `#` is a wall, `~` water, `+` a door, `>` one-way, `r` a road, `_` no tile, and a digit a cost.
+/// `#` is a wall, `~` water, `+` a door, `>` one-way, `r` a road, `-` a platform, `|` a ladder, `^` a hill of height 2,
+/// `/` a slope of height 1, `_` no tile, and a digit a cost.
 fn legend(symbol: char) -> Option<NavTile> {
     Some(match symbol {
         '#' => NavTile::BLOCKED,
@@ -76,6 +77,10 @@ fn legend(symbol: char) -> Option<NavTile> {
         '+' => NavTile::BLOCKED.with_terrain(DOOR),
         '>' => NavTile::OPEN.one_way(NavDirection::East),
         'r' => NavTile::cost(0.25),
+        '-' => NavTile::PLATFORM,
+        '|' => NavTile::LADDER,
+        '/' => NavTile::OPEN.with_height(1),
+        '^' => NavTile::OPEN.with_height(2),
         _ => NavTile::cost(symbol.to_digit(10)? as f32),
     })
 }

@@ -301,3 +301,55 @@ fn a_loaded_member_keeps_an_order_of_its_own() {
     let scout = named(&mut loaded, "scout");
     assert_eq!(loaded.position(scout), Vec2::new(0.0, 6.0));
 }
+
+#[test]
+fn a_platformer_that_is_saved_in_the_air_lands_and_arrives() {
+    const GAP: &str = "...... S....G #....#";
+    let mut game = new_game();
+    game.spawn_tilemap(GAP, NavTilemap::default());
+    let jumper = Mover::platformer(Jump::new(1, 4).max_fall(3));
+    let agent = game.walker('S', (Name::new("jumper"), jumper.clone(), PathRequest::to(at(5, 1))));
+    game.run(9);
+    assert!(game.follow(agent).is_airborne());
+    let mut loaded = new_game();
+    loaded.spawn_tilemap(GAP, NavTilemap::default());
+    load(&mut loaded, &save(&mut game));
+    let twin = named(&mut loaded, "jumper");
+    assert_eq!(loaded.get::<Mover>(twin), Some(&jumper));
+    assert_eq!(game.arrive(agent), loaded.arrive(twin));
+    assert_eq!(loaded.heard(twin), [Heard::Arrived(at(5, 1))]);
+}
+
+#[test]
+fn the_rules_of_a_tactics_game_are_saved() {
+    let (layer, mut game) = (CostLayer(4), new_game());
+    game.spawn_tilemap(MAP, NavTilemap::default());
+    let mover = four_way()
+        .climb(1, 2)
+        .climb_costs(0.5, 0.25)
+        .turn_cost(2.0)
+        .cost_layer(layer)
+        .pass_only(CostLayer(5));
+    let request = PathRequest::to(at(2, 3)).start_facing(NavDirection::West).end_facing(NavDirection::North);
+    let agent = game.walker('A', (Name::new("knight"), mover.clone(), request));
+    let (tile, link) = (NavTile::LADDER.with_height(-3), NavLink::one_way(at(0, 0), at(9, 0)).only_for(DOOR));
+    game.spawn((
+        Name::new("things"),
+        tile,
+        link,
+        LayerCosts::new(layer, 2, [0.0, f32::INFINITY]).at(at(7, 2)),
+    ));
+    game.run(3);
+    let mut loaded = new_game();
+    loaded.spawn_tilemap(MAP, NavTilemap::default());
+    load(&mut loaded, &save(&mut game));
+    let [twin, things] = ["knight", "things"].map(|name| named(&mut loaded, name));
+    loaded.arrive(twin);
+    assert_eq!(
+        (loaded.get(twin), loaded.get(things), loaded.get(things)),
+        (Some(&mover), Some(&tile), Some(&link))
+    );
+    assert_eq!(loaded.grid().layer_cost(layer, at(8, 2)), f32::INFINITY);
+    assert_eq!(loaded.get::<Path>(twin), game.get::<Path>(agent));
+    assert_eq!(loaded.heard(twin), [Heard::Arrived(at(2, 3))], "its turns are priced as before");
+}

@@ -3,6 +3,7 @@
 mod changing;
 mod editor_files;
 mod loading;
+mod platformer;
 
 use std::path::PathBuf;
 
@@ -13,6 +14,7 @@ fn main() -> Result {
         PathBuf::from(std::env::args().nth(1).ok_or("give the folder that holds `maps` and `editors`")?)
             .canonicalize()?;
     editor_files::check_all(&data.join("editors"))?;
+    platformer::check(&data.join("editors"))?;
     ["dao_arena2", "switch_sc1_Aurora_TheFrozenSea"]
         .iter()
         .try_for_each(|name| changing::check(&data.join("maps/changing").join(name)))

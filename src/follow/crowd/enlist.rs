@@ -4,6 +4,7 @@ use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::query::QueryData;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
+use tilenav::Feature;
 use tilenav::crowd::{AgentId, Conduct, Place};
 
 use super::{InCrowd, leash};
@@ -106,6 +107,11 @@ impl AgentItem<'_, '_> {
         if let Some(path) = self.path.take_if(|_| self.request_state.stops_on_next_tile) {
             frame.event_queue.push(self.entity, QueuedEvent::Stopped(path.id));
         }
+        // The planner will refuse it.
+        if self.is_unfit() && self.path.is_some() {
+            self.plan_again(frame);
+            self.path = None;
+        }
         let is_steered = self.follow.as_ref().is_some_and(|follow| follow.velocity_only);
         self.member.body = is_steered.then(|| self.member.body.unwrap_or_default());
         let Some(id) = self.take_place(frame) else { return };
@@ -117,9 +123,15 @@ impl AgentItem<'_, '_> {
         self.motion.tell_state(self.path, self.follow.as_deref(), &self.request_state);
     }
 
+    fn is_unfit(&self) -> bool {
+        self.mover.is_some_and(|mover| mover.0.check_with(Feature::AvoidOthers).is_err())
+    }
+
     pub(super) fn conduct(&mut self) -> Conduct {
         let demands = self.demands();
-        let Some(follow) = &self.follow else { return Conduct::new(0.0) };
+        let Some(follow) = self.follow.as_ref().filter(|_| !self.is_unfit()) else {
+            return Conduct::new(0.0);
+        };
         let speed = follow.usable_speed(self.entity, &mut self.motion).filter(|_| !demands.has_to_wait);
         let mut conduct = Conduct::new(speed.unwrap_or(0.0));
         (conduct.slows_on_dear_tiles, conduct.waits_at_links) =

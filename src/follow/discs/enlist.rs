@@ -3,6 +3,7 @@
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
+use tilenav::Feature;
 use tilenav::crowd::Place;
 use tilenav::steer::{Build, Control, DiscId, Flock};
 
@@ -119,6 +120,12 @@ impl RecruitItem<'_, '_> {
         // It was told to stop while it walked alone.
         if let Some(path) = self.agent.path.take_if(|_| self.agent.request_state.stops_on_next_tile) {
             frame.event_queue.push(self.agent.entity, QueuedEvent::Stopped(path.id));
+        }
+        // The planner will refuse it.
+        let is_unfit = self.movers.1.is_some_and(|mover| mover.0.check_with(Feature::Steering).is_err());
+        if self.agent.path.take_if(|_| is_unfit).is_some() {
+            self.agent.request_state.needs_replan = true;
+            frame.replan_candidates.insert(self.agent.entity);
         }
         let (own, AgentItem { request_state, path, .. }) =
             (FittedMover::or(self.movers.0, self.movers.1), &self.agent);

@@ -4,12 +4,13 @@ use bevy::prelude::*;
 use tilenav::crowd::Place;
 use tilenav::{Cursor, Leg, Wrap};
 
+use super::leap::LeapStage;
 use super::{ARRIVING, Going, Walker};
 use crate::follow::join::{Joining, join};
 use crate::{MotionState, NavPos, Path};
 
 fn is_walked(path: &Path, tile: Cursor) -> bool {
-    !matches!(path.core.corners()[tile.corner()].leg, Leg::Link | Leg::Wrap(_))
+    !matches!(path.core.corners()[tile.corner()].leg, Leg::Link | Leg::Wrap(_) | Leg::Jump | Leg::Fall)
 }
 
 impl Walker<'_, '_, '_> {
@@ -65,7 +66,12 @@ impl Walker<'_, '_, '_> {
             }
         };
         let here = here?;
-        if path.is_loaded && step.is_none() && cursor.pos() == path.core.end() && is_centred {
+        if path.is_loaded
+            && step.is_none()
+            && cursor.pos() == path.core.end()
+            && is_centred
+            && self.leap == LeapStage::Grounded
+        {
             // It had arrived before it was saved.
             self.agent.request_state.is_finished = true;
             return Err(MotionState::at_end_of(path));

@@ -28,6 +28,7 @@ impl Walker<'_, '_, '_> {
                 self.measure(path, next, 0.0, 0.0);
                 self.cross_link()
             }
+            Leg::Jump | Leg::Fall => self.take_off(path, cursor, next),
             Leg::Wrap(_) if !self.agent.follow.velocity_only => self.wrap(path, here, next, speed),
             Leg::Link | Leg::Wrap(_) => {
                 self.jump(to)?;

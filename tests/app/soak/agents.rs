@@ -9,6 +9,7 @@ use super::orders::{Order, Sighting, pick};
 use crate::game::{DOOR, WATER};
 
 pub const MUD: Terrain = Terrain(3);
+pub const THREAT: CostLayer = CostLayer(0);
 pub const AURA: (f32, f32) = (3.0, 1.5);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -106,6 +107,8 @@ impl Kind {
             ),
             size: if may_be_big && rng.u8(..7) == 0 { 2 } else { 1 },
             rules: pick(rng, &rules),
+            climb: pick(rng, &[None, None, Some((1, 1)), Some((1, 2))]),
+            fears_threat: rng.u8(..3) == 0,
         }
     }
 
@@ -119,7 +122,13 @@ impl Kind {
     }
 
     pub fn mover(&self) -> Mover {
-        let plain = Mover::default().diagonals(self.diagonals).size(self.size as u32);
+        let mut plain = Mover::default().diagonals(self.diagonals).size(self.size as u32);
+        if let Some((up, down)) = self.climb {
+            plain = plain.climb(up, down);
+        }
+        if self.fears_threat {
+            plain = plain.cost_layer(THREAT);
+        }
         self.rules.iter().fold(plain, |mover, &(terrain, rule)| match rule {
             Rule::Price(price) => mover.terrain_cost(terrain, price),
             Rule::Ban => mover.ban(terrain),

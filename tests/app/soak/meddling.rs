@@ -7,7 +7,7 @@ use bevy_tilenav::prelude::*;
 use fastrand::Rng;
 
 use super::Soak;
-use super::agents::{Agent, Drive, MUD, Task, Trait};
+use super::agents::{Agent, Drive, MUD, THREAT, Task, Trait};
 use super::model::{Kind, Look, SIDE, all_tiles, index};
 use super::orders::{Aim, Flag, Order, Relation, Target, any_tile, pick};
 use super::streaming::CHUNKED;
@@ -16,8 +16,15 @@ use crate::game::*;
 const MOST_AGENTS: usize = 10;
 const GROUP: usize = 4;
 const MOST_PROPS: usize = 5;
-pub const FLOOR: Look =
-    Look { cost: Some(1.0), terrain: Terrain::GROUND, wall: None, fence: None, one_way: None };
+pub const FLOOR: Look = Look {
+    cost: Some(1.0),
+    terrain: Terrain::GROUND,
+    wall: None,
+    fence: None,
+    one_way: None,
+    is_exit_only: false,
+    height: 0,
+};
 
 /// A thing on the map, which agents may be sent to.
 #[derive(Clone, Copy, Debug)]
@@ -44,7 +51,8 @@ impl Look {
         let mut tile = self.cost.map_or(NavTile::BLOCKED, NavTile::cost).with_terrain(self.terrain);
         tile = self.wall.map_or(tile, |side| tile.with_wall(side));
         tile = self.fence.map_or(tile, |side| tile.with_fence(side));
-        self.one_way.map_or(tile, |heading| tile.one_way(heading))
+        tile = if self.is_exit_only { tile.exit_only() } else { tile };
+        self.one_way.map_or(tile, |heading| tile.one_way(heading)).with_height(self.height)
     }
 }
 
@@ -60,6 +68,8 @@ pub fn draw_look(rng: &mut Rng, is_plain: bool, layer: usize) -> Option<Look> {
         (0, 17) => Look { wall: side, ..FLOOR },
         (0, 18) => Look { fence: side, ..FLOOR },
         (0, 19) => Look { one_way: side, ..FLOOR },
+        (0, 20) => Look { is_exit_only: true, ..FLOOR },
+        (0, draw @ 21..26) => Look { height: 1 + i16::from(draw % 2), ..FLOOR },
         (0, _) => FLOOR,
         (_, 0..4) if !is_plain => Look { terrain: DOOR, ..FLOOR },
         (_, 4) if !is_plain => Look { cost: Some(4.0), ..FLOOR },
@@ -88,6 +98,14 @@ impl Soak {
             (None, None) => {}
         }
         self.model.layers[index(pos)][layer] = look;
+    }
+
+    fn threaten(&mut self, pos: NavPos) {
+        for tile in self.model.square(pos, 2) {
+            let cost = pick(&mut self.rng, &[0.0, 0.0, 2.0, 2.0, 5.0, f32::INFINITY]);
+            self.model.threat[index(tile)] = cost;
+            self.game.grid_mut().set_layer_costs(THREAT, [(tile, cost)]).unwrap();
+        }
     }
 
     pub fn load_level(&mut self, level: u16) {
@@ -322,6 +340,7 @@ impl Soak {
             4 | 5 => self.game.edit(self.props.swap_remove(prop).entity).despawn(),
             6..9 if !matches!(self.props[prop].shape, Shape::Link(..)) => self.move_prop(prop, pos),
             9 if self.rng.u8(..8) == 0 => self.load_level(pos.level.0),
+            30 | 31 => self.threaten(pos),
             28 | 29 => self.stream(pos),
             10..28 if !self.agents.is_empty() => {
                 let agent = self.rng.usize(..self.agents.len());

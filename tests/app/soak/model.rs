@@ -27,6 +27,8 @@ pub struct Look {
     pub wall: Option<NavDirection>,
     pub fence: Option<NavDirection>,
     pub one_way: Option<NavDirection>,
+    pub is_exit_only: bool,
+    pub height: i16,
 }
 
 /// What a terrain means to a mover.
@@ -42,6 +44,9 @@ pub struct Kind {
     pub diagonals: Diagonals,
     pub size: i32,
     pub rules: Vec<(Terrain, Rule)>,
+    /// How far a step may rise and drop.
+    pub climb: Option<(u16, u16)>,
+    pub fears_threat: bool,
 }
 
 impl Kind {
@@ -72,14 +77,23 @@ pub struct Model {
     pub layers: Vec<[Option<Look>; 2]>,
     pub patches: Vec<Patch>,
     pub links: Vec<(NavPos, NavPos, f32)>,
+    /// The values of the cost layer.
+    pub threat: Vec<f32>,
     neighbours: Vec<[Option<NavPos>; 8]>,
 }
 
 impl Model {
     pub fn new(lattice: Lattice, is_round: bool) -> Self {
         let layers = vec![[None; 2]; TILES];
-        let mut model =
-            Self { lattice, is_round, layers, patches: vec![], links: vec![], neighbours: vec![] };
+        let mut model = Self {
+            lattice,
+            is_round,
+            layers,
+            patches: vec![],
+            links: vec![],
+            threat: vec![0.0; TILES],
+            neighbours: vec![],
+        };
         model.neighbours =
             all_tiles().map(|pos| NavDirection::ALL.map(|way| model.shift(pos, way.offset()))).collect();
         model
@@ -138,6 +152,9 @@ impl Model {
                 costs[index(tile)] = costs[index(tile)].zip(*extra).map(|(cost, extra)| cost + extra);
             }
         }
+        for (cost, threat) in costs.iter_mut().zip(&self.threat).filter(|_| kind.fears_threat) {
+            *cost = cost.map(|cost| cost + threat).filter(|cost| cost.is_finite());
+        }
         for &tile in shunned {
             costs[index(tile)] = None;
         }
@@ -157,13 +174,14 @@ impl Model {
         if kind.size == 2 {
             costs = all_tiles().map(under_big_unit).collect();
         }
-        Costs { model: self, diagonals: kind.diagonals, size: kind.size, by_tile: costs }
+        Costs { model: self, diagonals: kind.diagonals, climb: kind.climb, size: kind.size, by_tile: costs }
     }
 }
 
 pub struct Costs<'a> {
     pub model: &'a Model,
     diagonals: Diagonals,
+    climb: Option<(u16, u16)>,
     pub size: i32,
     by_tile: Vec<Option<f32>>,
 }
@@ -176,15 +194,25 @@ impl Costs<'_> {
     fn step(&self, from: NavPos, way: NavDirection) -> Option<(NavPos, f32)> {
         let model = self.model;
         let to = model.next(from, way)?;
-        let cost = self.of(to)?;
         let all_under = |corner, test: &dyn Fn(NavPos) -> bool| {
             if self.size == 1 { test(corner) } else { model.square(corner, self.size).into_iter().all(test) }
+        };
+        let floor = |tile| model.layers[index(tile)][0];
+        let is_dry = |corner| all_under(corner, &|tile| !floor(tile).is_some_and(|look| look.is_exit_only));
+        let entry_cost = |corner| self.of(corner).filter(|_| is_dry(corner) || !is_dry(from));
+        let cost = entry_cost(to)?;
+        let height = |tile| floor(tile).map_or(0, |look| look.height);
+        let climbs = |corner, way| {
+            self.climb.is_none_or(|(up, down)| {
+                let rise = |tile| model.next(tile, way).map_or(0, height) - height(tile);
+                all_under(corner, &|tile| (-(down as i16)..=up as i16).contains(&rise(tile)))
+            })
         };
         let allows = |tile| {
             model.layers[index(tile)][0].and_then(|look| look.one_way).is_none_or(|heading| heading == way)
         };
         let crosses = |corner, side| all_under(corner, &|tile| !model.is_walled(tile, side));
-        if !all_under(from, &allows) || !all_under(to, &allows) {
+        if !all_under(from, &allows) || !all_under(to, &allows) || !climbs(from, way) {
             return None;
         }
         if model.is_side(way) {
@@ -193,8 +221,10 @@ impl Costs<'_> {
         let [left, right] = [1, 7].map(|turn| NavDirection::ALL[(way as usize + turn) % 8]);
         let round = |first, second| {
             let beside = model.next(from, first);
-            let is_free =
-                self.diagonals == Diagonals::Always || beside.is_some_and(|beside| self.of(beside).is_some());
+            let is_free = self.diagonals == Diagonals::Always
+                || beside.is_some_and(|beside| {
+                    entry_cost(beside).is_some() && climbs(from, first) && climbs(beside, second)
+                });
             is_free
                 && crosses(from, first)
                 && beside.map_or_else(

@@ -65,7 +65,9 @@ impl Field {
         let open =
             map.graph(mover).ok().and_then(|graph| graph.indexes).map(|indexes| indexes.cost_stats.open);
         let cells = map.store.layout.len();
-        SearchTree::slowed(44, cells) * open.unwrap_or(cells) as u64
+        let rules = map.graph(mover).ok().filter(|_| mover.has_options());
+        let each = 44 + rules.map_or(0, |graph| graph.surcharge() + if graph.has_tolls() { 80 } else { 0 });
+        SearchTree::slowed(each, cells) * open.unwrap_or(cells) as u64
     }
 
     /// Where the field leads.

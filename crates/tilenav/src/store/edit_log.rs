@@ -34,6 +34,11 @@ pub struct Changes<'a> {
     layers: u64,
 }
 
+fn area_of(Extent { level, low, high }: Extent, lattice: Lattice) -> Area {
+    let Point { x, y } = high - low + Point::splat(1);
+    Area::rect(lattice.pos(low, level), x as u32, y as u32)
+}
+
 /// Layers that share a bit are mistaken for each other, which only costs a second look.
 const fn bit(layer: CostLayer) -> u64 {
     1 << (layer.0 % 64)
@@ -45,12 +50,19 @@ impl<'a> Changes<'a> {
         self.tiles
     }
 
-    /// Boxes that hold the tiles of large edits, such as a chunk that has come or gone or a change to a cost layer, each with
+    /// Boxes that hold the tiles of large edits, such as a chunk that has come or gone, each with
     /// its level's lattice. Within one, the lattice coordinates divided by 32 and rounded down are all the same.
     pub fn areas(self) -> impl Iterator<Item = (Area, Lattice)> + use<'a> {
-        self.large_extents().map(|(Extent { level, low, high }, lattice)| {
-            let Point { x, y } = high - low + Point::splat(1);
-            (Area::rect(lattice.pos(low, level), x as u32, y as u32), lattice)
+        Self { layers: 0, ..self }
+            .large_extents()
+            .map(|(extent, lattice)| (area_of(extent, lattice), lattice))
+    }
+
+    /// Such boxes round the changes to cost layers, which are not among the others.
+    pub fn layer_areas(self) -> impl Iterator<Item = (CostLayer, Area, Lattice)> + use<'a> {
+        self.large_edits.iter().filter_map(|edit| match *edit {
+            LargeEdit::Layer(layer, extent, lattice) => Some((layer, area_of(extent, lattice), lattice)),
+            LargeEdit::Tiles(..) | LargeEdit::Bounds => None,
         })
     }
 

@@ -1,6 +1,7 @@
 //! Platformers against their rules written out plainly.
 
 use std::cmp::Reverse;
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BinaryHeap};
 
 use fastrand::Rng;
@@ -235,8 +236,8 @@ impl Cave {
     fn distances(&self, start: Pos) -> BTreeMap<Pos, f64> {
         let (mut best, mut open) = (BTreeMap::new(), BinaryHeap::from([Reverse((0, start))]));
         while let Some(Reverse((bits, pos))) = open.pop() {
-            if !best.contains_key(&pos) {
-                best.insert(pos, f64::from_bits(bits));
+            if let Entry::Vacant(entry) = best.entry(pos) {
+                entry.insert(f64::from_bits(bits));
                 open.extend(
                     self.moves(pos)
                         .into_iter()
@@ -283,7 +284,7 @@ impl Cave {
         let distances = self.distances(start);
         let mut check = |index: usize| {
             let near = distances.keys().nth(self.rng.usize(..=distances.len())).copied();
-            let goal = near.filter(|_| index % 4 > 0).unwrap_or_else(|| self.place());
+            let goal = near.filter(|_| !index.is_multiple_of(4)).unwrap_or_else(|| self.place());
             let path = self.map.find_path(&Query::new(start, goal).by(self.mover.clone())).ok();
             self.assert_costs(path.as_ref(), distances.get(&goal).copied(), seed);
             assert_eq!(
