@@ -79,7 +79,6 @@ fn mid_walk() -> Game {
             .with_terrain(DOOR)
             .see_through()
             .with_wall(NavDirection::North)
-            .exit_only()
             .one_way(NavDirection::East),
     ));
     game.spawn((Name::new("editors"), editor_rules()));
@@ -229,6 +228,15 @@ fn a_tour_that_is_ordered_every_frame_stays_on_its_leg_when_loaded() {
         loaded.update();
     }
     assert_near(loaded.position(agent).x, 9.0);
+}
+
+#[test]
+fn an_exit_only_tile_is_saved() {
+    let mut game = new_game();
+    game.spawn((Name::new("pond"), NavTile::OPEN.exit_only()));
+    let mut loaded = reloaded(&mut game);
+    let pond = named(&mut loaded, "pond");
+    assert!(loaded.get::<NavTile>(pond).unwrap().is_exit_only());
 }
 
 #[test]
