@@ -65,8 +65,11 @@ fn a_layer_turns_only_those_who_heed_it() {
                     && game.world().resource::<Messages<NavTilesChanged>>().len() <= usize::from(frame < 8)
             );
         }
-        game.run_until(|game| [wary, bold].map(|agent| game.state(agent)) == [MotionState::Arrived; 2]);
-        assert!(!game.entered(wary).contains(&at(4, 3)), "{manners:?}");
+        game.run_until(|game| {
+            // A disc may cut the tile's corner.
+            assert!(game.position(wary).distance(Vec2::new(4.0, 3.0)) > 0.5, "{manners:?}");
+            [wary, bold].map(|agent| game.state(agent)) == [MotionState::Arrived; 2]
+        });
         assert_eq!(game.heard(bold), [Heard::Found, Heard::Arrived(game.mark('B'))]);
     }
 }
