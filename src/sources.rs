@@ -6,6 +6,7 @@ mod base;
 mod changes;
 #[cfg(feature = "tilemap_chunk")]
 mod chunks;
+mod cost_layers;
 mod indexes;
 mod layer;
 mod layers;
@@ -24,13 +25,14 @@ pub(crate) use changes::for_each_changed;
 use crate::components::{MoversInUse, RepaintedTiles, Unapplied};
 use crate::grid::update_fields;
 use crate::schedule::ReadWorld;
-use crate::{ExtraCost, FlowField, NavLink, NavObstacle, NavSystems, NavTile, NavTilemap};
+use crate::{ExtraCost, FlowField, LayerCosts, NavLink, NavObstacle, NavSystems, NavTile, NavTilemap};
 
 pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
     // Piped into one system, because handing each to a thread costs more than most frames' work.
     let stages = layers::follow_tilemaps
         .pipe(tiles::follow_tiles)
         .pipe(applied::apply_entities)
+        .pipe(cost_layers::follow_cost_layers)
         .pipe(announce::announce_changes)
         .pipe(indexes::follow_movers)
         .pipe(update_fields)
@@ -45,6 +47,7 @@ pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
         .register_type::<NavTilemap>()
         .register_type::<NavObstacle>()
         .register_type::<ExtraCost>()
+        .register_type::<LayerCosts>()
         .register_type::<NavLink>()
         .register_type::<FlowField>()
         .add_systems(schedule, stages.in_set(ReadWorld).in_set(NavSystems::Sync))
