@@ -8,7 +8,8 @@ use bevy::prelude::*;
 
 use crate::{Mover, NavLevel};
 
-/// Draws the parts that [`NavDebug`] switches on, for every 2D camera's view.
+/// Draws the parts that [`NavDebug`] switches on, for every 2D camera's view, or on the [ground](crate::NavPlane::XZ)
+/// for every camera's.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct NavDebugPlugin;
 

@@ -4,6 +4,7 @@ mod changes;
 mod crowd;
 mod cruise;
 mod discs;
+mod elevation;
 mod events;
 mod groups;
 mod join;
@@ -34,6 +35,7 @@ pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
         .pipe(crowd::enlist)
         .pipe(crowd::advance)
         .pipe(discs::apply)
+        .pipe(elevation::follow_ground)
         .pipe(groups::note_arrivals)
         .pipe(finish_frame);
     let follow_map = crowd::follow_map.run_if(|crowd: Res<NavCrowd>| !crowd.is_unused());

@@ -5,6 +5,7 @@ mod batch;
 mod cost_layers;
 mod field;
 mod footing;
+mod ground;
 mod layout;
 mod levels;
 mod locator;
@@ -21,6 +22,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use bevy::prelude::*;
 pub(crate) use field::update_fields;
+pub(crate) use ground::keep_ground;
 pub use layout::GridLayout;
 pub(crate) use levels::{MadeLevel, area};
 pub(crate) use locator::Locator;
@@ -32,6 +34,7 @@ pub(crate) use resolve::GoalContext;
 pub use stepper::SearchStepper;
 use tilenav::{Map, MapError, Memory, PathError, text};
 
+use crate::components::Ground;
 use crate::{NavLevel, NavPos, NavTile};
 
 /// Every tile that agents can plan on.
@@ -53,7 +56,9 @@ use crate::{NavLevel, NavPos, NavTile};
 /// # Ok::<(), BevyError>(())
 /// ```
 #[derive(Resource, Debug)]
+#[component(on_insert = ground::adopt_ground)]
 pub struct NavGrid {
+    pub(crate) ground: Ground,
     pub(crate) map: Map,
     placements: BTreeMap<NavLevel, Placement>,
     /// The levels that the game made itself.
@@ -80,6 +85,7 @@ impl Default for NavGrid {
     fn default() -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(1);
         Self {
+            ground: Ground::default(),
             map: Map::default(),
             placements: BTreeMap::new(),
             made_levels: BTreeMap::new(),
@@ -171,11 +177,11 @@ impl NavGrid {
         })
     }
 
-    /// The world position of a tile's centre; `None` off the map.
+    /// The world position of a tile's centre; `None` off the map. On the [ground](crate::NavPlane::XZ), its height counts.
     pub fn to_world(&self, pos: impl Into<NavPos>) -> Option<Vec3> {
         let pos = pos.into();
-        self.map.tile(pos.core())?;
-        Some(self.placement(pos.level)?.world(pos.core(), Vec2::ZERO))
+        let centre = self.placement(pos.level)?.world(pos.core(), Vec2::ZERO);
+        Some(self.plane().lift(centre.truncate(), centre.z + self.rise(pos)?))
     }
 
     /// The tile of level 0 at a world position; `None` off the map.

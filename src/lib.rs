@@ -16,8 +16,8 @@ mod sources;
 pub use components::{
     Arrived, AvoidOthers, ExtraCost, FlowField, FollowPath, Footprint, Formation, FormationMembers, Goal,
     GoalTarget, HoldGround, InFormation, IntoPlatformer, JumpReached, LayerCosts, LegKind, LinkReached,
-    MotionState, Mover, NavCommands, NavCrowd, NavLevel, NavLink, NavMotion, NavObstacle, NavPos, NavTeam,
-    NavTile, NavTileArray, NavTilemap, NavVelocity, NoPath, Path, PathFailed, PathFound, PathLeg,
+    MotionState, Mover, NavCommands, NavCrowd, NavLevel, NavLink, NavMotion, NavObstacle, NavPlane, NavPos,
+    NavTeam, NavTile, NavTileArray, NavTilemap, NavVelocity, NoPath, Path, PathFailed, PathFound, PathLeg,
     PathRequest, Steering, Stuck, TileEntered, TourStopReached, Unstuck,
 };
 pub use grid::{GridLayout, MovementRange, NavGrid, NavQuery, RangeRequest, SearchStepper};
@@ -50,9 +50,9 @@ pub mod prelude {
         Arrived, AvoidOthers, CostLayer, Diagonals, ExtraCost, FlowField, FollowPath, Footprint, Formation,
         FormationMembers, Goal, GridLayout, Heuristic, HoldGround, InFormation, IntoPlatformer, Jump,
         JumpReached, LayerCosts, LegKind, LinkReached, MotionState, MovementRange, Mover, NavCommands,
-        NavCrowd, NavDirection, NavGrid, NavLevel, NavLink, NavMotion, NavMoveSystems, NavObstacle, NavPos,
-        NavQuery, NavSettings, NavSystems, NavTeam, NavTile, NavTileArray, NavTilemap, NavTilesChanged,
-        NavVelocity, NoPath, Path, PathError, PathFailed, PathFound, PathRequest, RangeRequest, Steering,
-        Stuck, Terrain, TileEntered, TileNavPlugin, TourStopReached, Unstuck, Wrap,
+        NavCrowd, NavDirection, NavGrid, NavLevel, NavLink, NavMotion, NavMoveSystems, NavObstacle, NavPlane,
+        NavPos, NavQuery, NavSettings, NavSystems, NavTeam, NavTile, NavTileArray, NavTilemap,
+        NavTilesChanged, NavVelocity, NoPath, Path, PathError, PathFailed, PathFound, PathRequest,
+        RangeRequest, Steering, Stuck, Terrain, TileEntered, TileNavPlugin, TourStopReached, Unstuck, Wrap,
     };
 }

@@ -23,13 +23,14 @@ use bevy::prelude::*;
 pub(crate) use changes::for_each_changed;
 
 use crate::components::{MoversInUse, RepaintedTiles, Unapplied};
-use crate::grid::update_fields;
+use crate::grid::{keep_ground, update_fields};
 use crate::schedule::ReadWorld;
 use crate::{ExtraCost, FlowField, LayerCosts, NavLink, NavObstacle, NavSystems, NavTile, NavTilemap};
 
 pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
     // Piped into one system, because handing each to a thread costs more than most frames' work.
-    let stages = layers::follow_tilemaps
+    let stages = keep_ground
+        .pipe(layers::follow_tilemaps)
         .pipe(tiles::follow_tiles)
         .pipe(applied::apply_entities)
         .pipe(cost_layers::follow_cost_layers)

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use tilenav::{Field, PathError};
 
 use crate::components::MoversInUse;
+use crate::components::fields::reflect_fields;
 use crate::{Goal, Mover, NavPos};
 
 /// The cost to a goal, and the next tile toward it, from everywhere.
@@ -15,9 +16,8 @@ use crate::{Goal, Mover, NavPos};
 /// moved leads to where the goal was. After an edit, the tiles whose way changed are mended in that frame.
 ///
 /// Agents need no field to share work: the planner builds its own when many ask for one goal.
-#[derive(Component, Clone, Debug, Reflect, Serialize, Deserialize)]
+#[derive(Component, Clone, Debug, TypePath, Serialize, Deserialize)]
 #[component(on_insert = note_mover, on_remove = note_mover)]
-#[reflect(opaque, Component, Clone, Debug, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]
 pub struct FlowField {
     #[entities]
@@ -36,6 +36,13 @@ pub struct FlowField {
     #[serde(skip)]
     pub(crate) error: Option<PathError>,
 }
+
+reflect_fields!(FlowField, WholeFlowField, [], [], |it| {
+    goal: Goal = it.goal,
+    mover: Mover = it.mover,
+    max_cost: Option<f32> = it.max_cost,
+    at_once: bool = it.at_once,
+});
 
 impl FlowField {
     /// An empty field to spawn as a component, for `Sync` to fill.

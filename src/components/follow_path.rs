@@ -5,6 +5,7 @@ use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::components::fields::reflect_fields;
 use crate::components::{RequestState, Stride};
 use crate::{MotionState, NavLevel, NavMotion, NavPos};
 
@@ -12,10 +13,9 @@ use crate::{MotionState, NavLevel, NavMotion, NavPos};
 /// rate. It keeps its z. [`NavMotion`] tells how it is getting on.
 ///
 /// You may move the agent yourself at any time: it goes on from where it finds itself, or plans again.
-#[derive(Component, Clone, Debug, PartialEq, Reflect, Serialize, Deserialize)]
+#[derive(Component, Clone, Debug, PartialEq, TypePath, Serialize, Deserialize)]
 #[component(on_remove = stand_still)]
 #[require(Transform, NavLevel, NavMotion, Stride, RequestState)]
-#[reflect(opaque, Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]
 #[expect(clippy::struct_excessive_bools, reason = "independent options")]
 pub struct FollowPath {
@@ -29,6 +29,16 @@ pub struct FollowPath {
     pub(crate) patience: Duration,
     pub(crate) crossing: Option<Crossing>,
 }
+
+reflect_fields!(FollowPath, WholeFollowPath, [PartialEq], [], |it| {
+    speed: f32 = it.speed,
+    paused: bool = it.paused,
+    slowed_by_cost: bool = it.slows_on_dear_tiles,
+    velocity_only: bool = it.velocity_only,
+    waits_at_links: bool = it.waits_at_links,
+    waits_at_jumps: bool = it.waits_at_jumps,
+    patience: Duration = it.patience,
+});
 
 /// A link through which the game is taking the agent, or a platformer's way through the air.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -3,13 +3,14 @@ use serde::{Deserialize, Serialize};
 use tilenav::{Area, Effect, Pos};
 
 use crate::components::Applied;
+use crate::components::fields::reflect_fields;
 
 /// The tiles that an entity covers, centred on its `Transform`. Rotation and scale are ignored.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Footprint(pub(crate) Outline);
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Reflect, Serialize, Deserialize)]
 pub(crate) enum Outline {
     Rect(u32, u32),
     Radius(f32),
@@ -70,16 +71,20 @@ impl Footprint {
 /// It follows the entity's `Transform`, and frees the tiles when it goes. On an agent it is lifted
 /// while that agent has an order, so that the agent does not block itself.
 /// [`NavQuery`](crate::NavQuery) leaves it out too, when it answers for that agent.
-#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, TypePath, Serialize, Deserialize)]
 #[component(on_remove = super::recheck)]
 #[require(Transform, Applied)]
-#[reflect(opaque, Component, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]
 pub struct NavObstacle {
     footprint: Footprint,
     #[serde(default)]
     see_through: bool,
 }
+
+reflect_fields!(NavObstacle, WholeNavObstacle, [PartialEq], [ReflectDefault], |it| {
+    footprint: Outline = it.footprint.0,
+    see_through: bool = it.see_through,
+});
 
 impl NavObstacle {
     /// An obstacle of this footprint. The default is one tile.
@@ -110,15 +115,19 @@ impl NavObstacle {
 
 /// Makes the tiles under an entity dearer for every mover while it is there: fire, danger, a crowd.
 /// Overlapping ones add up. An agent does not pay for its own.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, TypePath, Serialize, Deserialize)]
 #[component(on_remove = super::recheck)]
 #[require(Transform, Applied)]
-#[reflect(opaque, Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]
 pub struct ExtraCost {
     pub(crate) cost: f32,
     pub(crate) footprint: Footprint,
 }
+
+reflect_fields!(ExtraCost, WholeExtraCost, [PartialEq], [], |it| {
+    cost: f32 = it.cost,
+    footprint: Outline = it.footprint.0,
+});
 
 impl ExtraCost {
     /// Adds `cost` to each tile of the footprint.

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use tilenav::formation::{Figure, Lane, March, Marcher};
 use tilenav::limits::MAX_SPACING;
 
+use crate::components::fields::reflect_fields;
 use crate::components::{FittedMover, RequestState, ResolvedGoal, Stride};
 use crate::{NavLevel, NavMotion, NavPos};
 
@@ -30,15 +31,18 @@ use crate::{NavLevel, NavMotion, NavPos};
 ///     }
 /// }
 /// ```
-#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, TypePath, Serialize, Deserialize)]
 #[component(on_remove = disband)]
 #[require(Transform, NavLevel, NavMotion, Stride, RequestState, FittedMover, Group)]
-#[reflect(opaque, Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]
 pub struct Formation {
     pub(crate) figure: Figure,
     spacing: f32,
 }
+
+reflect_fields!(Formation, WholeFormation, [PartialEq], [], |it| {
+    spacing: f32 = it.spacing,
+});
 
 impl Formation {
     /// Rows of `columns` members, with `spacing` tiles between their middles.

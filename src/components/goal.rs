@@ -15,7 +15,9 @@ use crate::{Footprint, NavPos};
 /// place. Ranges are inclusive and run between tile centres: a straight line on squares, a count of
 /// steps on hexes. They count to any tile that the target covers, and from the bottom-left tile of a
 /// big unit that walks.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Reflect, Serialize, Deserialize)]
+#[reflect(opaque, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[type_path = "bevy_tilenav"]
 #[serde(transparent)]
 pub struct Goal(pub(crate) Kind);
 

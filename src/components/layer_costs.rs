@@ -3,6 +3,7 @@ use serde::{Deserialize, Serialize};
 use tilenav::CostLayer;
 
 use crate::NavPos;
+use crate::components::fields::reflect_fields;
 
 /// The values of a [`CostLayer`] on a rectangle of tiles: a threat map, the tiles of allies, a zone of control.
 ///
@@ -18,8 +19,7 @@ use crate::NavPos;
 /// threat.set(NavPos::new(10, 12), 5.0);
 /// let wary = Mover::default().cost_layer(THREAT);
 /// ```
-#[derive(Component, Clone, Debug, PartialEq, Reflect, Serialize, Deserialize)]
-#[reflect(opaque, Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Component, Clone, Debug, PartialEq, TypePath, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]
 pub struct LayerCosts {
     layer: CostLayer,
@@ -27,6 +27,11 @@ pub struct LayerCosts {
     width: u32,
     costs: Vec<f32>,
 }
+
+reflect_fields!(LayerCosts, WholeLayerCosts, [PartialEq], [], |it| {
+    corner: NavPos = it.corner,
+    costs: Vec<f32> = it.costs,
+});
 
 impl LayerCosts {
     /// From an array that holds rows of `width` values one after another, the bottom one first.

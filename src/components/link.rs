@@ -4,12 +4,12 @@ use tilenav::{Link, Terrain};
 
 use crate::NavPos;
 use crate::components::Applied;
+use crate::components::fields::reflect_fields;
 
 /// Joins two tiles on any levels: stairs, a ladder, a portal. It works while both ends are open.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, TypePath, Serialize, Deserialize)]
 #[component(on_remove = super::recheck)]
 #[require(Applied)]
-#[reflect(opaque, Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]
 pub struct NavLink {
     from: NavPos,
@@ -20,6 +20,15 @@ pub struct NavLink {
     #[serde(default)]
     restricted: bool,
 }
+
+reflect_fields!(NavLink, WholeNavLink, [PartialEq], [], |it| {
+    from: NavPos = it.from,
+    to: NavPos = it.to,
+    two_way: bool = it.two_way,
+    cost: f32 = it.cost,
+    terrain: u8 = it.terrain.0,
+    restricted: bool = it.restricted,
+});
 
 impl NavLink {
     /// A link that is taken only from `from` to `to`.

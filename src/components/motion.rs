@@ -1,19 +1,24 @@
 use std::time::Duration;
 
+use bevy::ecs::lifecycle::HookContext;
+use bevy::ecs::world::DeferredWorld;
 use bevy::math::Affine2;
 use bevy::prelude::*;
 use tilenav::crowd::Place;
 use tilenav::{Cursor, Flight, Revision};
 
-use crate::components::{Headway, Progress, Straight};
-use crate::{NavPos, Path};
+use crate::components::{Ground, Headway, Progress, Straight};
+use crate::{NavLevel, NavPlane, NavPos, Path};
 
 /// How an agent with a [`FollowPath`](crate::FollowPath) is getting on. It is added for you, and is not saved.
 #[derive(Component, Debug, Default)]
+#[component(on_add = take_plane)]
 // What every frame touches comes first, so that it shares cache lines.
 #[repr(C)]
 pub struct NavMotion {
     pub(crate) state: MotionState,
+    /// The two axes of its `Transform` along which it moves.
+    pub(crate) plane: NavPlane,
     pub(crate) velocity: Vec2,
     pub(crate) heading: Option<Dir2>,
     /// The parent's space in the world's plane, and its inverse.
@@ -28,6 +33,8 @@ pub struct NavMotion {
     pub(crate) headway: Option<Box<Headway>>,
     /// The tile of the last [`TileEntered`](crate::TileEntered), or where it set out.
     pub(crate) entered: Option<NavPos>,
+    /// Only on the ground of a 3D world.
+    pub(crate) stance: Option<Stance>,
     pub(crate) has_complained: bool,
     /// The most that its group lets it walk, in tiles a second.
     pub(crate) pace_limit: Option<f32>,
@@ -42,6 +49,15 @@ pub(crate) struct Airborne {
     pub revision: Revision,
     /// Where on it the agent was put or sent last, in the space of its parent.
     pub shown: Vec2,
+}
+
+/// How an agent was last put on the ground.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Stance {
+    pub translation: Vec3,
+    pub level: NavLevel,
+    /// How far its origin is above the ground.
+    pub clearance: f32,
 }
 
 /// Why an agent is moving or not.
@@ -141,6 +157,12 @@ impl NavMotion {
         self.progress.next.take_if(|_| state == MotionState::Idle);
     }
 
+    /// Where it is in its parent's space.
+    #[inline]
+    pub(crate) const fn local(&self, transform: &Transform) -> Vec2 {
+        self.plane.project(transform.translation)
+    }
+
     #[inline]
     pub(crate) fn to_world(&self, local: Vec2) -> Vec2 {
         self.parent.as_deref().map_or(local, |[forward, _]| forward.transform_point2(local))
@@ -154,5 +176,12 @@ impl NavMotion {
     #[inline]
     pub(crate) fn to_local_vector(&self, world: Vec2) -> Vec2 {
         self.parent.as_deref().map_or(world, |[_, inverse]| inverse.transform_vector2(world))
+    }
+}
+
+fn take_plane(mut world: DeferredWorld, context: HookContext) {
+    let plane = world.get_resource::<Ground>().map(|ground| ground.plane);
+    if let Some((plane, mut motion)) = plane.zip(world.get_mut::<NavMotion>(context.entity)) {
+        motion.plane = plane;
     }
 }

@@ -4,6 +4,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 use tilenav::{CostLayer, Diagonals, Jump, LayerRule, Passage, Terrain};
 
+use crate::components::fields::{DiagonalsField, reflect_fields};
 use crate::components::{RequestState, consider_replan, stored};
 
 /// How an agent moves. Without one, it covers one tile and takes diagonals that cut no corner.
@@ -17,12 +18,19 @@ use crate::components::{RequestState, consider_replan, stored};
 /// let barge = Mover::default().size(2).only_on([WATER]);
 /// let scout = Mover::default().diagonals(Diagonals::Never).terrain_cost(WATER, 3.0);
 /// ```
-#[derive(Component, Clone, Debug, Default, PartialEq, Reflect, Serialize, Deserialize)]
+#[derive(Component, Clone, Debug, Default, PartialEq, TypePath, Serialize, Deserialize)]
 #[component(on_remove = note_removal)]
-#[reflect(opaque, Component, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]
 #[serde(from = "stored::Mover", into = "stored::Mover")]
 pub struct Mover(pub(crate) tilenav::Mover);
+
+reflect_fields!(Mover, WholeMover, [PartialEq], [ReflectDefault], |it| {
+    diagonals: DiagonalsField = it.0.diagonals => wrapped,
+    straight_cost: f32 = it.0.straight,
+    diagonal_cost: f32 = it.0.diagonal,
+    size: u32 = it.0.size,
+    listed_terrains_only: bool = it.0.listed_only,
+});
 
 pub(crate) static DEFAULT_MOVER: Mover = Mover(tilenav::Mover::DEFAULT);
 

@@ -2,19 +2,25 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 use tilenav::PathError;
 
-use crate::Goal;
+use crate::components::fields::{ErrorField, reflect_fields};
 use crate::components::{RequestOptions, RequestState};
+use crate::{Goal, NavPos};
 
 /// Why the last request, or planning again after an edit, failed. The next request removes it.
-#[derive(Component, Clone, Debug, PartialEq, Reflect, Serialize, Deserialize)]
+#[derive(Component, Clone, Debug, PartialEq, TypePath, Serialize, Deserialize)]
 #[require(RequestState)]
-#[reflect(opaque, Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]
 pub struct NoPath {
     pub(crate) error: PathError,
     #[entities]
     pub(crate) order: RequestOptions,
 }
+
+reflect_fields!(NoPath, WholeNoPath, [PartialEq], [], |it| {
+    error: ErrorField = it.error => wrapped,
+    goal: Goal = it.order.goal,
+    start: Option<NavPos> = it.order.start,
+});
 
 impl NoPath {
     /// The cause.

@@ -6,6 +6,7 @@ use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::components::fields::reflect_fields;
 use crate::components::{RequestOptions, RequestState, ResolvedGoal, interrupt, stored};
 use crate::{Goal, NavPos};
 
@@ -13,10 +14,9 @@ use crate::{Goal, NavPos};
 ///
 /// It stays on the agent after arrival. While there is some left to walk, an edit that cuts or
 /// changes that part replaces it with a new one. You may insert a path yourself, to have it walked.
-#[derive(Component, Clone, Debug, Reflect, Serialize, Deserialize)]
+#[derive(Component, Clone, Debug, TypePath, Serialize, Deserialize)]
 #[component(on_insert = note_change, on_remove = note_change)]
 #[require(RequestState)]
-#[reflect(opaque, Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]
 #[serde(try_from = "stored::Path", into = "stored::Path")]
 pub struct Path {
@@ -41,6 +41,13 @@ pub struct Path {
     /// For a member of a group: the point of each tile over which its lane runs.
     pub(crate) lane: Option<Arc<[[f32; 2]]>>,
 }
+
+reflect_fields!(Path, WholePath, [PartialEq], [], |it| {
+    goal: Goal = it.order.goal,
+    start: Option<NavPos> = it.order.start,
+    leg: u32 = it.order.leg,
+    rested_on: Option<NavPos> = it.rested_on,
+});
 
 impl Path {
     pub(crate) fn new(core: tilenav::Path, order: RequestOptions) -> Self {

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use tilenav::limits::MAX_GOALS;
 use tilenav::{Direction, Heuristic};
 
+use crate::components::fields::reflect_fields;
 use crate::components::{RequestOptions, RequestState};
 use crate::{Goal, NavPos};
 
@@ -15,12 +16,23 @@ use crate::{Goal, NavPos};
 /// frame: its search goes on, a tour stays on its leg, and a cost limit is not renewed. Once the order has ended,
 /// an equal request starts it afresh, unless it goes on coming at the same steady pace. To stop an
 /// agent, use [`NavCommands`](crate::NavCommands).
-#[derive(Component, Clone, Debug, PartialEq, Reflect, Serialize, Deserialize)]
+#[derive(Component, Clone, Debug, PartialEq, TypePath, Serialize, Deserialize)]
 #[require(RequestState)]
-#[reflect(opaque, Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]
 #[serde(transparent)]
 pub struct PathRequest(#[entities] pub(crate) RequestOptions);
+
+reflect_fields!(PathRequest, WholePathRequest, [PartialEq], [], |it| {
+    goal: Goal = it.0.goal,
+    start: Option<NavPos> = it.0.start,
+    max_cost: Option<f32> = it.0.max_cost,
+    tolerance: f32 = it.0.tolerance,
+    any_angle: bool = it.0.any_angle,
+    or_closest: bool = it.0.or_closest,
+    or_wait: bool = it.0.or_wait,
+    tracking: bool = it.0.tracking,
+    urgent: bool = it.0.urgent,
+});
 
 impl PathRequest {
     /// The cheapest way from where the agent stands to a [`NavPos`], a `TilePos`, a world `Vec2` on

@@ -8,6 +8,7 @@ use tilenav::limits::{MAX_DISC_RADIUS, MIN_DISC_RADIUS};
 use tilenav::steer::{DiscId, Flock};
 
 use super::crowd::walk_alone_again;
+use crate::components::fields::reflect_fields;
 use crate::components::{Demands, FittedMover, RequestState, Stride, fit_mover};
 use crate::{Mover, NavLevel, NavMotion};
 
@@ -26,10 +27,9 @@ use crate::{Mover, NavLevel, NavMotion};
 /// let soldier = (FollowPath::new(4.0), Steering::new(0.35));
 /// let tank = (FollowPath::new(2.5), Steering::new(0.9).acceleration(3.0).turn_rate(1.5).facing(Dir2::Y));
 /// ```
-#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, TypePath, Serialize, Deserialize)]
 #[component(on_add = super::crowd::leave, on_insert = fit_mover, on_remove = leave)]
 #[require(Transform, NavLevel, NavMotion, NavVelocity, Stride, RequestState, Disc, FittedMover)]
-#[reflect(opaque, Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]
 pub struct Steering {
     radius: f32,
@@ -40,6 +40,13 @@ pub struct Steering {
     #[serde(default)]
     facing: Option<[f32; 2]>,
 }
+
+reflect_fields!(Steering, WholeSteering, [PartialEq], [], |it| {
+    radius: f32 = it.radius,
+    acceleration: Option<f32> = it.acceleration,
+    turn_rate: Option<f32> = it.turn_rate,
+    facing: Option<[f32; 2]> = it.facing,
+});
 
 impl Steering {
     /// A disc with this radius in tiles. One outside the [`limits`](crate::limits) logs an error, and counts as the
@@ -62,7 +69,8 @@ impl Steering {
         Self { turn_rate: Some(turn_rate), ..self }
     }
 
-    /// Turns its `Transform` to face the way. `front` is where its sprite looks when it is not rotated.
+    /// Turns its `Transform` to face the way. `front` is where its sprite looks when it is not rotated. A 3D model that looks
+    /// along -z has `Dir2::NEG_Y`.
     #[must_use]
     pub const fn facing(self, front: Dir2) -> Self {
         Self { facing: Some(front.as_vec2().to_array()), ..self }

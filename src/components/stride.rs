@@ -6,6 +6,8 @@ use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 use tilenav::{Cursor, Run};
 
+use crate::NavPlane;
+
 /// In tiles. Absorbs rounding, so that an agent that is due at a tile at the end of a frame is there.
 pub(crate) const DUE: f32 = 1e-4;
 
@@ -56,14 +58,13 @@ impl Stride {
     /// Walks on if that is all there is to do, and tells whether it was.
     #[inline]
     #[expect(clippy::needless_bitwise_bool, reason = "a branch here is often guessed wrong")]
-    pub(crate) fn cruise(&mut self, transform: &mut Transform, seconds: f32) -> bool {
-        let (advance, shown) = (self.pace * seconds, transform.translation.truncate());
+    pub(crate) fn cruise(&mut self, plane: NavPlane, transform: &mut Transform, seconds: f32) -> bool {
+        let (advance, shown) = (self.pace * seconds, plane.project(transform.translation));
         let is_plain = (self.phase == Phase::Cruising)
             & (self.left > advance + DUE)
             & shown.cmpeq(self.position()).all();
         self.left = select_unpredictable(is_plain, self.left - advance, self.left);
-        let Vec2 { x, y } = select_unpredictable(is_plain, self.position(), shown);
-        (transform.translation.x, transform.translation.y) = (x, y);
+        plane.put(&mut transform.translation, select_unpredictable(is_plain, self.position(), shown));
         is_plain
     }
 
@@ -72,18 +73,21 @@ impl Stride {
     pub(crate) fn carry_on(
         &mut self,
         straight: &mut Straight,
+        plane: NavPlane,
         transform: &mut Transform,
         seconds: f32,
     ) -> Option<Cursor> {
         let left = (self.left - self.pace * seconds).min(0.0) + straight.length;
-        if self.phase != Phase::Cruising || left <= DUE || transform.translation.truncate() != self.position()
+        if self.phase != Phase::Cruising
+            || left <= DUE
+            || plane.project(transform.translation) != self.position()
         {
             return None;
         }
         let aim = straight.tiles.next()?;
         self.target = straight.end - self.per_tile * (straight.length * straight.tiles.len() as f32);
         self.left = left;
-        transform.translation = self.position().extend(transform.translation.z);
+        plane.put(&mut transform.translation, self.position());
         Some(aim)
     }
 }

@@ -2,18 +2,27 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 use tilenav::{Direction, Support, Terrain, Tile};
 
+use crate::components::fields::{HeadingField, reflect_fields};
 use crate::components::stored;
 
 /// What a tile is like. On a tile entity it comes before the tilemap's rules.
 ///
 /// A cost must lie within the [`limits`](crate::limits); otherwise the tile is blocked and an error
 /// is logged.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, TypePath, Serialize, Deserialize)]
 #[component(on_insert = super::tilemap::note_repaint)]
-#[reflect(opaque, Component, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]
 #[serde(from = "stored::Tile", into = "stored::Tile")]
 pub struct NavTile(pub(crate) Tile);
+
+reflect_fields!(NavTile, WholeNavTile, [PartialEq], [ReflectDefault], |it| {
+    cost: Option<f32> = it.0.cost,
+    terrain: u8 = it.0.terrain.0,
+    height: i16 = it.0.height,
+    see_through: bool = it.0.see_through,
+    one_way: HeadingField = it.0.one_way => wrapped,
+    exit_only: bool = it.0.exit_only,
+});
 
 impl Default for NavTile {
     fn default() -> Self {

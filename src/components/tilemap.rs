@@ -6,6 +6,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 use tilenav::Wrap;
 
+use crate::components::fields::{WrapField, reflect_fields};
 use crate::{NavLevel, NavPos, NavTile};
 
 /// Makes a tilemap feed the [`NavGrid`](crate::NavGrid).
@@ -21,8 +22,7 @@ use crate::{NavLevel, NavPos, NavTile};
 /// let walls = NavTilemap::default().all(NavTile::BLOCKED);
 /// let bridges = NavTilemap::default().overriding();
 /// ```
-#[derive(Component, Clone, Debug, Default, PartialEq, Reflect, Serialize, Deserialize)]
-#[reflect(opaque, Component, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Component, Clone, Debug, Default, PartialEq, TypePath, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]
 #[serde(default)]
 pub struct NavTilemap {
@@ -34,7 +34,16 @@ pub struct NavTilemap {
     still: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+reflect_fields!(NavTilemap, WholeNavTilemap, [PartialEq], [ReflectDefault], |it| {
+    offset: NavPos = it.corner,
+    role: Role = it.role,
+    wrap: WrapField = it.wrap => wrapped,
+    all: NavTile = it.all,
+    textures: BTreeMap<u32, NavTile> = it.textures,
+    still: bool = it.still,
+});
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Reflect, Serialize, Deserialize)]
 pub(crate) enum Role {
     #[default]
     Floor,

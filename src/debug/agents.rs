@@ -2,16 +2,17 @@
 
 use bevy::color::palettes::tailwind::{AMBER_300, EMERALD_400, PINK_400, SKY_400};
 use bevy::prelude::*;
-use tilenav::Leg;
+use tilenav::{Leg, Pos};
 
 use super::canvas::Canvas;
 use crate::grid::Locator;
-use crate::{NavCrowd, NavPos, NoPath, Path};
+use crate::{Mover, NavCrowd, NavPlane, NavPos, NoPath, Path};
 
 /// More failures than this get no regions, which would only paint over each other.
 const MOST_EXPLAINED: usize = 2;
 
 pub(super) fn draw_paths(mut canvas: Canvas, paths: Query<(Entity, &Path)>, locator: Locator) {
+    let plane = canvas.grid.plane();
     let (view, shows_paths, shows_goals) = (canvas.view(), canvas.settings.paths, canvas.settings.goals);
     for (entity, path) in paths.iter().take_while(|_| shows_paths || shows_goals) {
         let (to_centre, color) =
@@ -24,7 +25,10 @@ pub(super) fn draw_paths(mut canvas: Canvas, paths: Query<(Entity, &Path)>, loca
         {
             if let [Some(from), Some(to)] =
                 [leg[0].pos, leg[1].pos].map(|pos| canvas.point(NavPos::of(pos), to_centre))
-                && !Rect::from_corners(from, to).inflate(1e-3).intersect(view).is_empty()
+                && !Rect::from_corners(plane.project(from), plane.project(to))
+                    .inflate(1e-3)
+                    .intersect(view)
+                    .is_empty()
             {
                 let (start, end) = (leg[0].pos, leg[1].pos);
                 match leg[1]
@@ -38,7 +42,10 @@ pub(super) fn draw_paths(mut canvas: Canvas, paths: Query<(Entity, &Path)>, loca
                             (0..=24).map(|step| Vec2::from(flight.offset_at(step as f32 / 24.0)) + to_centre);
                         canvas.strip(NavPos::of(start), arc, color);
                     }
-                    None => canvas.gizmos.line_2d(from, to, color),
+                    None if plane == NavPlane::XZ => {
+                        draw_over_ground(&mut canvas, locator.mover(entity), start, [from, to], color);
+                    }
+                    None => canvas.gizmos.line(from, to, color),
                 }
             }
         }
@@ -46,12 +53,27 @@ pub(super) fn draw_paths(mut canvas: Canvas, paths: Query<(Entity, &Path)>, loca
             for (pos, scale) in
                 path.order.goal.landmarks().into_iter().map(|pos| (pos, 0.8)).chain([(path.end(), 0.5)])
             {
-                if canvas.point(pos, Vec2::ZERO).is_some_and(|point| view.contains(point)) {
+                if canvas.place(pos).is_some_and(|point| view.contains(point)) {
                     canvas.outline(pos, scale, color);
                 }
             }
         }
     }
+}
+
+/// A straight leg that rises and falls with the tiles under it.
+fn draw_over_ground(canvas: &mut Canvas, mover: &Mover, start: Pos, [from, to]: [Vec3; 2], color: Srgba) {
+    let (grid, level) = (&canvas.grid, NavPos::of(start).level);
+    let Some(placement) = grid.placement(level) else { return };
+    let ground = |point: Vec3| grid.ground_at(mover, level, point.xz());
+    let (hover, steps) = (
+        from.y - ground(from).unwrap_or(from.y),
+        (2.0 * placement.tiles((to - from).xz())).clamp(1.0, 256.0).ceil(),
+    );
+    let points = (0..=steps as u32).map(|step| from.lerp(to, step as f32 / steps));
+    let points: Vec<Vec3> =
+        points.map(|point| point.with_y(ground(point).map_or(point.y, |ground| ground + hover))).collect();
+    canvas.gizmos.linestrip(points, color);
 }
 
 pub(super) fn draw_failures(mut canvas: Canvas, failures: Query<(Entity, &NoPath)>, locator: Locator) {

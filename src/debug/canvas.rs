@@ -4,28 +4,62 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
 use super::NavDebug;
-use crate::{NavGrid, NavPos};
+use crate::{NavGrid, NavPlane, NavPos};
 
 /// With more tiles in view, only every second, third and so on is drawn.
 const MOST_TILES: f32 = 16_000.0;
+
+/// The sine of the lowest angle at which the ground is looked at.
+const FLATTEST: f32 = 0.1;
+/// In tiles. Lines lie this far above the ground, so that it does not hide them.
+const HOVER: f32 = 0.03;
 
 #[derive(SystemParam)]
 pub(super) struct Canvas<'w, 's> {
     pub gizmos: Gizmos<'w, 's>,
     pub grid: Res<'w, NavGrid>,
     pub settings: Res<'w, NavDebug>,
-    cameras: Query<'w, 's, (&'static Camera, &'static GlobalTransform), With<Camera2d>>,
+    cameras: Query<'w, 's, (&'static Camera, &'static GlobalTransform, Has<Camera2d>)>,
 }
 
 impl Canvas<'_, '_> {
-    /// The part of the world that the cameras show.
+    /// The part of the plane that the cameras show.
     pub fn view(&self) -> Rect {
-        let corners =
-            self.cameras.iter().filter(|(camera, _)| camera.is_active).flat_map(|(camera, transform)| {
+        let mut view = Rect::EMPTY;
+        for (camera, transform, is_2d) in self.cameras.iter().filter(|camera| camera.0.is_active) {
+            let at_depth = |depth| {
                 corners(Rect::new(-1.0, -1.0, 1.0, 1.0))
-                    .map(|corner| camera.ndc_to_world(transform, corner.extend(0.5)))
-            });
-        corners.flatten().fold(Rect::EMPTY, |view, corner| view.union_point(corner.truncate()))
+                    .map(|corner| camera.ndc_to_world(transform, corner.extend(depth)))
+            };
+            let seen: Vec<Vec2> = match self.grid.plane() {
+                NavPlane::XY => {
+                    at_depth(0.5).into_iter().flatten().filter(|_| is_2d).map(Vec3::truncate).collect()
+                }
+                NavPlane::XZ => {
+                    let rays =
+                        at_depth(1.0).into_iter().zip(at_depth(0.01)).filter_map(|(near, far)| near.zip(far));
+                    self.ground_seen(
+                        &rays.map(|(near, far)| (near, (far - near).normalize_or_zero())).collect::<Vec<_>>(),
+                    )
+                }
+            };
+            view = seen.into_iter().fold(view, |view, point| view.union_point(point));
+        }
+        view
+    }
+
+    /// Where rays meet the lowest level, or give out toward the horizon, and where they start.
+    fn ground_seen(&self, rays: &[(Vec3, Vec3)]) -> Vec<Vec2> {
+        let floors = self.grid.levels().filter_map(|(level, area)| {
+            Some(self.grid.placement(level)?.world(NavPos::new(area.min.x, area.min.y).core(), Vec2::ZERO).z)
+        });
+        let Some(floor) = floors.reduce(f32::min).filter(|_| rays.iter().any(|ray| ray.1.y < 0.0)) else {
+            return Vec::new();
+        };
+        let ends = |&(from, way): &(Vec3, Vec3)| {
+            [from, from + way * (from.y - floor).abs() / (-way.y).max(FLATTEST)]
+        };
+        rays.iter().flat_map(ends).map(Vec3::xz).collect()
     }
 
     pub fn shows(&self, pos: NavPos) -> bool {
@@ -61,8 +95,21 @@ impl Canvas<'_, '_> {
     }
 
     /// The point `offset` from a tile's centre, in lattice coordinates.
-    pub fn point(&self, pos: NavPos, offset: Vec2) -> Option<Vec2> {
-        Some(self.grid.placement(pos.level).filter(|_| self.shows(pos))?.world(pos.core(), offset).truncate())
+    pub fn point(&self, pos: NavPos, offset: Vec2) -> Option<Vec3> {
+        let placement = self.grid.placement(pos.level).filter(|_| self.shows(pos))?;
+        let point = placement.world(pos.core(), offset);
+        let above = match self.grid.plane() {
+            NavPlane::XY => 0.0,
+            NavPlane::XZ => {
+                point.z + self.grid.rise(pos).unwrap_or(0.0) + HOVER * placement.vector(Vec2::X).length()
+            }
+        };
+        Some(self.grid.plane().lift(point.truncate(), above))
+    }
+
+    /// A tile's centre in the plane.
+    pub fn place(&self, pos: NavPos) -> Option<Vec2> {
+        self.point(pos, Vec2::ZERO).map(|point| self.grid.plane().project(point))
     }
 
     pub fn is_hex(&self, pos: NavPos) -> bool {
@@ -71,11 +118,8 @@ impl Canvas<'_, '_> {
 
     /// Joins points round a tile, given in lattice coordinates.
     pub fn strip(&mut self, pos: NavPos, offsets: impl IntoIterator<Item = Vec2>, color: impl Into<Color>) {
-        let Some(placement) = self.grid.placement(pos.level).filter(|_| self.shows(pos)) else { return };
-        self.gizmos.linestrip_2d(
-            offsets.into_iter().map(|offset| placement.world(pos.core(), offset).truncate()),
-            color,
-        );
+        let points: Vec<Vec3> = offsets.into_iter().filter_map(|offset| self.point(pos, offset)).collect();
+        self.gizmos.linestrip(points, color);
     }
 
     pub fn outline(&mut self, pos: NavPos, scale: f32, color: impl Into<Color>) {
@@ -95,8 +139,18 @@ impl Canvas<'_, '_> {
     /// An arrow through a tile's centre, along a lattice vector.
     pub fn arrow(&mut self, pos: NavPos, way: Vec2, color: impl Into<Color>) {
         if let Some((from, to)) = self.point(pos, way * -0.3).zip(self.point(pos, way * 0.3)) {
-            self.gizmos.arrow_2d(from, to, color).with_tip_length(from.distance(to) * 0.4);
+            self.arrow_between([from, to], from.distance(to) * 0.4, color);
         }
+    }
+
+    /// Its tip lies flat in the plane.
+    pub fn arrow_between(&mut self, [from, to]: [Vec3; 2], tip: f32, color: impl Into<Color>) {
+        let (plane, color) = (self.grid.plane(), color.into());
+        let back = (from - to).normalize_or_zero() * tip * std::f32::consts::FRAC_1_SQRT_2;
+        let aside =
+            plane.lift(plane.project(back).try_normalize().unwrap_or(Vec2::X).perp() * back.length(), 0.0);
+        self.gizmos.line(from, to, color);
+        self.gizmos.linestrip([to + back + aside, to, to + back - aside], color);
     }
 }
 

@@ -103,12 +103,12 @@ pub(super) fn draw_links(mut canvas: Canvas) {
         .collect();
     for ends in links {
         let points = ends.map(|end| canvas.point(end, Vec2::ZERO));
-        if points.iter().flatten().any(|&point| view.contains(point)) {
+        if ends.iter().filter_map(|&end| canvas.place(end)).any(|point| view.contains(point)) {
             for end in ends {
                 canvas.outline(end, 0.75, VIOLET_400);
             }
             if let ([Some(from), Some(to)], Some(beside)) = (points, canvas.point(ends[0], Vec2::X / 2.0)) {
-                canvas.gizmos.arrow_2d(from, to, VIOLET_400).with_tip_length(from.distance(beside));
+                canvas.arrow_between([from, to], from.distance(beside), VIOLET_400);
             }
         }
     }

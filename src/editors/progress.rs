@@ -36,13 +36,17 @@ impl Progress {
         }
     }
 
+    pub fn warn(&mut self, map: Entity, message: String) {
+        if self.warned.insert(message.clone()) {
+            warn!("the map {map}: {message}");
+            self.new_warnings.push(NavMapWarning { map, message });
+        }
+    }
+
     /// Passes on the warnings, and returns the first error.
     pub fn report(&mut self, map: Entity, findings: Findings) -> Result<(), String> {
         for message in findings.warnings {
-            if self.warned.insert(message.clone()) {
-                warn!("the map {map}: {message}");
-                self.new_warnings.push(NavMapWarning { map, message });
-            }
+            self.warn(map, message);
         }
         findings.errors.into_iter().next().map_or(Ok(()), Err)
     }

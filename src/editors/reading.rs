@@ -12,9 +12,9 @@ use super::outline::Cover;
 use super::progress::Progress;
 use super::sides::side_between;
 use super::{EditorGrid, EditorNames};
-use crate::components::{Geometry, PartOfParent};
+use crate::components::{Geometry, Ground, PartOfParent};
 use crate::grid::{Locator, Placement};
-use crate::{Footprint, NavLevel, NavLink, NavObstacle, NavPos, NavTileArray, NavTilemap};
+use crate::{Footprint, NavLevel, NavLink, NavObstacle, NavPlane, NavPos, NavTileArray, NavTilemap};
 
 /// Where the cells of one Tiled map or LDtk level are, in the grid and in the space of its entity.
 #[derive(Clone, Copy)]
@@ -75,6 +75,7 @@ pub(super) struct Importer<'w, 's> {
     pub progress: ResMut<'w, Progress>,
     pub locator: Locator<'w, 's>,
     pub children: Query<'w, 's, &'static Children, Allow<Disabled>>,
+    ground: Res<'w, Ground>,
     known: ResMut<'w, KnownTiles>,
     props: Query<'w, 's, &'static Props>,
     tiles: Query<'w, 's, TileEntity>,
@@ -114,6 +115,10 @@ impl Importer<'_, '_> {
             }
         };
         self.start_over(marked);
+        if self.ground.plane.within(self.locator.affine(entity)) == NavPlane::XZ {
+            let message = "its objects stand upright, but the plugin's plane is XZ; lay the map flat with `Transform::rotate_x(-FRAC_PI_2)`";
+            self.progress.warn(marked, message.into());
+        }
         let (mut props, mut walls) = (Vec::new(), Vec::new());
         for (owner, meaning) in objects {
             self.import_object(&frame, [entity, owner], meaning, &mut props, &mut walls);

@@ -36,7 +36,7 @@ pub(super) fn cruise(
             strides.iter_mut().zip(&mut *transforms).zip(&mut *changed).zip(&mut *motions).enumerate()
         {
             if stride.phase != Phase::Resting {
-                let has_moved = stride.cruise(transform, seconds);
+                let has_moved = stride.cruise(motion.plane, transform, seconds);
                 *tick = std::hint::select_unpredictable(has_moved, now, *tick);
                 motion.progress.stride = stride.left;
                 due[count] = row;
@@ -45,10 +45,9 @@ pub(super) fn cruise(
         }
         for &row in &due[..count] {
             let motion = &mut motions[row];
-            let next = motion
-                .straight
-                .as_mut()
-                .and_then(|straight| strides[row].carry_on(straight, &mut transforms[row], seconds));
+            let next = motion.straight.as_mut().and_then(|straight| {
+                strides[row].carry_on(straight, motion.plane, &mut transforms[row], seconds)
+            });
             if let Some((reached, next)) = motion.aim.zip(next) {
                 let pos = NavPos::of(reached.pos());
                 (request_states[row].cursor, motion.entered, motion.aim) =

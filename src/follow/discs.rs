@@ -35,7 +35,7 @@ impl AgentItem<'_, '_> {
     /// Whether the game has left it where it was last seen or shown.
     #[inline]
     fn is_undisturbed(&self) -> bool {
-        (self.disc.shown, self.disc.level) == (self.transform.translation.truncate(), *self.level)
+        (self.disc.shown, self.disc.level) == (self.motion.local(&self.transform), *self.level)
     }
 
     fn report(&mut self) -> Report<'_> {

@@ -131,7 +131,7 @@ impl<'a, 'w, 's> Walker<'a, 'w, 's> {
         if self.agent.request_state.is_held() {
             return Err(MotionState::Waiting);
         }
-        let is_undisturbed = self.agent.transform.translation.truncate() == self.shown(path);
+        let is_undisturbed = self.agent.motion.local(&self.agent.transform) == self.shown(path);
         if self.agent.stride.phase == Phase::Interrupted || !is_undisturbed {
             self.locate_on_path(path, speed)?;
         }
@@ -218,8 +218,8 @@ impl<'a, 'w, 's> Walker<'a, 'w, 's> {
     }
 
     fn show(&mut self, local: Vec2) {
-        if self.agent.transform.translation.truncate() != local {
-            self.agent.transform.translation = local.extend(self.agent.transform.translation.z);
+        if self.agent.motion.local(&self.agent.transform) != local {
+            self.agent.motion.plane.put(&mut self.agent.transform.translation, local);
         }
     }
 

@@ -11,6 +11,7 @@ use crate::{NavLevel, NavPos};
 pub struct GridLayout {
     tile_size: Vec2,
     origin: Vec2,
+    elevation: f32,
     map_type: TilemapType,
     level: NavLevel,
     wrap: Wrap,
@@ -29,6 +30,7 @@ impl GridLayout {
         Self {
             tile_size,
             origin: Vec2::ZERO,
+            elevation: 0.0,
             map_type: TilemapType::Square,
             level: NavLevel(0),
             wrap: Wrap::None,
@@ -39,6 +41,12 @@ impl GridLayout {
     #[must_use]
     pub const fn origin(self, origin: Vec2) -> Self {
         Self { origin, ..self }
+    }
+
+    /// Sets the world y of a level on the [ground](crate::NavPlane::XZ), or its z in 2D.
+    #[must_use]
+    pub const fn elevation(self, elevation: f32) -> Self {
+        Self { elevation, ..self }
     }
 
     /// Lays the tiles out as a tilemap of this type would.
@@ -69,6 +77,11 @@ impl GridLayout {
         self.origin
     }
 
+    /// The [`elevation`](Self::elevation).
+    pub const fn get_elevation(&self) -> f32 {
+        self.elevation
+    }
+
     /// The [`map_type`](Self::map_type).
     pub const fn get_map_type(&self) -> TilemapType {
         self.map_type
@@ -96,7 +109,7 @@ impl GridLayout {
     }
 
     pub(crate) fn placement(&self) -> Result<Placement, MapError> {
-        let frame = Affine3A::from_translation(self.origin.extend(0.0));
+        let frame = Affine3A::from_translation(self.origin.extend(self.elevation));
         Placement::new(self.map_type, self.tile_size, self.corner(), frame).ok_or(MapError::InvalidPlacement)
     }
 }

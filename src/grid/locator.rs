@@ -54,10 +54,15 @@ impl Locator<'_, '_> {
         std::iter::successors(parent_of(&entity), parent_of).take(DEEPEST).any(|parent| parent == ancestor)
     }
 
-    pub fn position(&self, entity: Entity) -> Option<Vec2> {
+    /// In its parent's space.
+    pub fn translation(&self, entity: Entity) -> Option<Vec3> {
+        Some(self.nodes.get(entity).ok()?.0?.translation)
+    }
+
+    pub fn position(&self, entity: Entity) -> Option<Vec3> {
         let (transform, parent) = self.nodes.get(entity).ok()?;
         let local = transform?.translation;
-        Some(parent.map_or(local, |parent| self.affine(parent.parent()).transform_point3(local)).truncate())
+        Some(parent.map_or(local, |parent| self.affine(parent.parent()).transform_point3(local)))
     }
 
     pub fn level(&self, entity: Entity) -> NavLevel {
@@ -82,7 +87,9 @@ impl Locator<'_, '_> {
 
     /// The anchor of a footprint centred on the entity. It may be off the map.
     pub fn anchor(&self, grid: &NavGrid, entity: Entity, to_centre: Vec2) -> Option<NavPos> {
-        let place = grid.placement(self.level(entity))?.locate(self.position(entity)?, to_centre)?;
+        let place = grid
+            .placement(self.level(entity))?
+            .locate(grid.plane().project(self.position(entity)?), to_centre)?;
         Some(NavPos::of(place.pos))
     }
 
@@ -99,7 +106,9 @@ impl Locator<'_, '_> {
         expected: impl Iterator<Item = Pos> + Clone,
     ) -> Option<NavPos> {
         let mover = self.mover(entity);
-        let place = grid.placement(self.level(entity))?.locate(self.position(entity)?, mover.to_centre())?;
+        let place = grid
+            .placement(self.level(entity))?
+            .locate(grid.plane().project(self.position(entity)?), mover.to_centre())?;
         Some(NavPos::of(grid.footing(mover, place, expected).pos))
     }
 

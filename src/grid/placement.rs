@@ -4,9 +4,9 @@ use bevy_ecs_tilemap::map::{HexCoordSystem, IsoCoordSystem, TilemapType};
 use tilenav::crowd::Place;
 use tilenav::{Lattice, Pos};
 
-use crate::{NavGrid, NavLevel, NavPos};
+use crate::{NavGrid, NavLevel, NavPlane, NavPos};
 
-/// Where a level's lattice lies in the world.
+/// Where a level's lattice lies in the world. Its x and y are those of the plane, and its z is the height above that.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Placement {
     pub lattice: Lattice,
@@ -53,13 +53,13 @@ impl Placement {
         let [x, y] = axes.map(|axis| frame.transform_vector3((Vec2::from(axis) * grid_size).extend(0.0)));
         let (origin, lattice) = (Vec3::from(frame.translation), lattice_of(map_type, corner));
         let plane = Affine2::from_cols(x.truncate(), y.truncate(), origin.truncate());
-        (grid_size.cmpgt(Vec2::ZERO).all() && plane.is_finite()).then(|| Self {
+        (grid_size.cmpgt(Vec2::ZERO).all() && plane.is_finite() && origin.is_finite()).then(|| Self {
             lattice,
             base: corner.core(),
             base_point: lattice.coordinates(corner.core()).into(),
             plane,
             // A map that is seen edge-on holds no point.
-            inverse: if plane.matrix2.determinant() == 0.0 { Affine2::NAN } else { plane.inverse() },
+            inverse: if NavPlane::XY.sees_edge_of(frame) { Affine2::NAN } else { plane.inverse() },
             depth: Vec3::new(x.z, y.z, origin.z),
         })
     }

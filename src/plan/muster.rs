@@ -48,7 +48,8 @@ type Members<'w, 's> = Query<'w, 's, Member, (With<FollowPath>, Without<Formatio
 struct Summary {
     mover: Mover,
     level: NavLevel,
-    centre: Option<Vec2>,
+    /// In its parent's space.
+    centre: Option<Vec3>,
 }
 
 pub(super) fn muster(
@@ -69,11 +70,10 @@ pub(super) fn muster(
         fitted.set_if_neq(FittedMover(summary.as_ref().map(|summary| summary.mover.clone())));
         if let Some(summary) = summary {
             level.set_if_neq(summary.level);
-            if let Some(centre) = summary
-                .centre
-                .filter(|&centre| centre.is_finite() && centre != transform.translation.truncate())
+            if let Some(centre) =
+                summary.centre.filter(|&centre| centre.is_finite() && centre != transform.translation)
             {
-                transform.translation = centre.extend(transform.translation.z);
+                transform.translation = centre;
             }
         }
     }
@@ -154,9 +154,12 @@ impl LeaderItem<'_, '_> {
         // To move a group that carries its members as children would move them.
         let carries = self.has_children && ranks.iter().any(|&member| locator.is_below(member, self.entity));
         (self.group.marchers, self.group.offset) = (marchers, start.offset);
-        let space = self.parent.map(|parent| locator.affine(parent.parent()).inverse());
-        let centre =
-            space.map_or(spread.middle, |space| space.transform_point3(spread.middle.extend(0.0)).truncate());
+        let (space, mut centre) =
+            (self.parent.map(|parent| locator.affine(parent.parent())), locator.translation(self.entity)?);
+        let (plane, own) = (grid.plane(), space.map_or(grid.plane(), |space| grid.plane().within(space)));
+        let local =
+            space.map(|space| own.project(space.inverse().transform_point3(plane.lift(spread.middle, 0.0))));
+        own.put(&mut centre, local.unwrap_or(spread.middle));
         Some(Summary { mover, level: spread.level, centre: (!carries).then_some(centre) })
     }
 }

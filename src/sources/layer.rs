@@ -9,7 +9,7 @@ use tilenav::{Pos, Shape};
 
 use crate::components::{Geometry, Role};
 use crate::grid::{Placement, lattice_of};
-use crate::{NavLevel, NavTileArray, NavTilemap};
+use crate::{NavLevel, NavPlane, NavTileArray, NavTilemap};
 
 /// Where a layer's tiles are.
 pub(super) enum Source {
@@ -89,6 +89,12 @@ impl Layer {
             let first_tile = frame * Affine3A::from_translation(origin.extend(0.0));
             self.placement = Placement::new(map_type, grid_size, self.config.corner, first_tile);
             (self.frame, self.geometry) = (frame, geometry);
+            if NavPlane::XY.sees_edge_of(frame) && frame.matrix3.determinant() != 0.0 {
+                self.report(
+                    "it is seen edge-on, so no agent can be found on it; for a map on the ground of a 3D world, add \
+                     `TileNavPlugin::default().plane(NavPlane::XZ)`",
+                );
+            }
         }
         has_moved
     }

@@ -98,7 +98,7 @@ pub(super) fn follow_tilemaps(
                     || layer.config == *tilemap.config && !layer.config.is_still())
         });
         let id = id.unwrap_or_else(|| layers.replace(&tilemap, geometry));
-        let frame = locator.affine(tilemap.entity);
+        let frame = grid.plane().frame_of(locator.affine(tilemap.entity));
         if layers.all.get_mut(&id).is_some_and(|layer| layer.place(frame, geometry)) {
             layers.unsettled.insert(tilemap.config.corner.level);
         }

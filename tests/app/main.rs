@@ -11,6 +11,8 @@ mod formations;
 mod game;
 mod geometry;
 mod goals;
+mod ground;
+mod inspecting;
 mod layers;
 mod maps;
 mod options;

@@ -17,7 +17,7 @@ fn no_name_collides_with_another_prelude() {
         Heuristic HoldGround LdtkMatch LinkReached MotionState MovementRange Mover NavCrowd NavDebug
         NavDebugPlugin NavDirection NavGrid NavLdtk NavLevel NavLink NavMapFailed NavMotion NavObstacle
         NavPos NavQuery NavTilesChanged NavSettings NavSystems NavTeam NavTile NavTiled NavTilemap NoPath Path PathError PathFailed PathFound
-        EditorNames NavMapWarning NavTileArray Formation FormationMembers InFormation NavMoveSystems NavVelocity Steering
+        NavPlane EditorNames NavMapWarning NavTileArray Formation FormationMembers InFormation NavMoveSystems NavVelocity Steering
         CostLayer Jump JumpReached LayerCosts LegKind RangeRequest
         PathRequest Stuck Terrain TileEntered TileNavPlugin TiledMatch TourStopReached Unstuck Wrap
     );

@@ -1,6 +1,7 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::components::fields::reflect_fields;
 use crate::{NavLevel, NavTile};
 
 /// Makes the levels of the LDtk project on this entity navigable, as they are spawned.
@@ -19,9 +20,8 @@ use crate::{NavLevel, NavTile};
 ///     .obstacles("Chest")
 ///     .links("Portal", "exit");
 /// ```
-#[derive(Component, Clone, Debug, Default, PartialEq, Reflect, Serialize, Deserialize)]
+#[derive(Component, Clone, Debug, Default, PartialEq, TypePath, Serialize, Deserialize)]
 #[component(on_remove = super::unmark)]
-#[reflect(opaque, Component, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]
 #[serde(default)]
 pub struct NavLdtk {
@@ -33,8 +33,18 @@ pub struct NavLdtk {
     pub(super) allows_missing_names: bool,
 }
 
+reflect_fields!(NavLdtk, WholeNavLdtk, [PartialEq], [ReflectDefault], |it| {
+    level: NavLevel = it.level,
+    everywhere: NavTile = it.everywhere,
+    tiles: Vec<(LdtkMatch, NavTile)> = it.tiles,
+    obstacles: Vec<String> = it.obstacles,
+    links: Vec<(String, String)> = it.links,
+});
+
 /// Picks cells by the names that they have in LDtk.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Reflect, Serialize, Deserialize)]
+#[reflect(opaque, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[type_path = "bevy_tilenav"]
 #[serde(transparent)]
 pub struct LdtkMatch(pub(super) Vec<Test>);
 

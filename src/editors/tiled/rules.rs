@@ -3,6 +3,7 @@ use std::collections::BTreeSet;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::components::fields::reflect_fields;
 use crate::{NavLevel, NavTile};
 
 /// Makes the `TiledMap` or `TiledWorld` on this entity navigable.
@@ -21,9 +22,8 @@ use crate::{NavLevel, NavTile};
 ///     .obstacles(TiledMatch::class("Crate"))
 ///     .links(TiledMatch::class("Portal"), "exit");
 /// ```
-#[derive(Component, Clone, Debug, Default, PartialEq, Reflect, Serialize, Deserialize)]
+#[derive(Component, Clone, Debug, Default, PartialEq, TypePath, Serialize, Deserialize)]
 #[component(on_remove = super::unmark)]
-#[reflect(opaque, Component, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]
 #[serde(default)]
 pub struct NavTiled {
@@ -38,8 +38,20 @@ pub struct NavTiled {
     pub(super) allows_missing_names: bool,
 }
 
+reflect_fields!(NavTiled, WholeNavTiled, [PartialEq], [ReflectDefault], |it| {
+    level: NavLevel = it.level,
+    everywhere: Option<NavTile> = it.everywhere,
+    tiles: Vec<(TiledMatch, NavTile)> = it.tiles,
+    cost_property: Option<String> = it.cost_property,
+    obstacles: Vec<TiledMatch> = it.obstacles,
+    links: Vec<(TiledMatch, String)> = it.links,
+    ground_offset: [f32; 2] = it.ground_offset,
+});
+
 /// Picks tiles or objects by the names that they have in Tiled.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Reflect, Serialize, Deserialize)]
+#[reflect(opaque, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[type_path = "bevy_tilenav"]
 #[serde(transparent)]
 pub struct TiledMatch(pub(super) Vec<Test>);
 

@@ -85,7 +85,7 @@ impl AgentItem<'_, '_> {
             && self.member.step.is_some();
         self.stride.phase == Phase::Interrupted
             || !is_plain && self.member.demands != self.demands()
-            || self.member.shown != self.transform.translation.truncate()
+            || self.member.shown != self.motion.local(self.transform)
             || self.member.id.is_none()
             || self.is_disabled
             || self.member.body.is_some_and(|body| body.is_apart)
@@ -157,7 +157,7 @@ impl AgentItem<'_, '_> {
     fn take_place(&mut self, frame: &mut Frame) -> Option<AgentId> {
         let (level, own) = (self.level.copied().unwrap_or_default(), Mover::or_default(self.mover));
         let mover = self.request_state.rules(&frame.grid, own, self.applied, self.path);
-        let local = self.transform.translation.truncate();
+        let local = self.motion.local(self.transform);
         let was_shown = std::mem::replace(&mut self.member.shown, local) == local;
         let place = frame
             .grid

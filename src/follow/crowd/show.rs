@@ -23,7 +23,7 @@ impl AgentItem<'_, '_> {
         let member = self.member.bypass_change_detection();
         let Some((id, known)) = member.id.zip(member.step) else { return false };
         let Some((place, to)) = crowd.place(id).zip(crowd.destination(id)) else { return false };
-        let is_plain = member.shown == self.transform.translation.truncate()
+        let is_plain = member.shown == self.motion.local(&self.transform)
             && [*self.level, NavPos::of(place.pos).level] == [member.level; 2]
             && self.motion.state == MotionState::Walking;
         let Some(placement) = placements.of(member.level).filter(|_| is_plain) else { return false };
@@ -35,7 +35,8 @@ impl AgentItem<'_, '_> {
         let world = placement.world(place.pos, Vec2::from(place.offset) + member.mover.to_centre());
         let local = self.motion.to_local(world.truncate());
         if local != member.shown && local.is_finite() {
-            (self.transform.translation, member.shown) = (local.extend(self.transform.translation.z), local);
+            self.motion.plane.put(&mut self.transform.translation, local);
+            member.shown = local;
         }
         self.motion.set_velocity(placement.vector(crowd.velocity(id).into()));
         true
@@ -55,7 +56,7 @@ impl AgentItem<'_, '_> {
         self.measure(frame, crowd, id);
         // An observer may have moved it since it was enlisted.
         let is_undisturbed =
-            self.member.shown == self.transform.translation.truncate() && self.member.level == *self.level;
+            self.member.shown == self.motion.local(&self.transform) && self.member.level == *self.level;
         let placement = frame.grid.placement(from.level);
         let Some(placement) =
             placement.filter(|_| is_undisturbed && self.motion.state != MotionState::AtLink)
@@ -78,9 +79,9 @@ impl AgentItem<'_, '_> {
         let gap = self.member.body.and_then(|_| self.gap(frame, placement, place, crowd.jumps(id), world));
         let local = self.motion.to_local(world);
         if gap.is_none() && local != self.member.shown && local.is_finite() {
-            self.transform.translation = local.extend(self.transform.translation.z);
+            self.motion.plane.put(&mut self.transform.translation, local);
         }
-        (self.member.shown, self.member.level) = (self.transform.translation.truncate(), from.level);
+        (self.member.shown, self.member.level) = (self.motion.local(&self.transform), from.level);
         self.level.set_if_neq(from.level);
         let (gap, tiles) = gap.unwrap_or_default();
         self.motion.set_velocity(velocity + gap * CATCHING_UP.min(frame.time.delta_secs().recip()));

@@ -67,12 +67,12 @@ pub(crate) fn enlist_again(
 impl RecruitItem<'_, '_> {
     #[inline(always)]
     fn has_changed(&self, grid: &NavGrid) -> bool {
-        let AgentItem { disc, transform, steering, .. } = &self.agent;
+        let AgentItem { disc, transform, steering, motion, .. } = &self.agent;
         self.stride.phase == Phase::Interrupted
             || disc.demands.is_driven != self.agent.follow.is_some()
             // The planner interrupts one that it holds, but may let it go unannounced.
             || disc.demands.has_to_wait
-            || disc.shown != transform.translation.truncate()
+            || disc.shown != motion.local(transform)
             || disc.id.is_none()
             || self.is_disabled
             || steering.is_changed()
@@ -160,7 +160,7 @@ impl AgentItem<'_, '_> {
     /// Where its `Transform` is. One that has been moved past a joined edge is to be shown on the far side.
     fn locate(&mut self, grid: &NavGrid) -> Option<Place> {
         let disc = &mut *self.disc;
-        (disc.shown, disc.level) = (self.transform.translation.truncate(), *self.level);
+        (disc.shown, disc.level) = (self.motion.local(&self.transform), *self.level);
         let place =
             grid.placement(disc.level)?.locate(self.motion.to_world(disc.shown), disc.mover.to_centre())?;
         disc.has_jumped |=
@@ -202,8 +202,7 @@ impl AgentItem<'_, '_> {
     pub(super) fn jump(&mut self, grid: &NavGrid, flock: &mut Flock, id: DiscId, pos: tilenav::Pos) {
         flock.put(&grid.map, id, Place { pos, offset: [0.0; 2] }, 0.0);
         let disc = &mut *self.disc;
-        (disc.shown, disc.level, disc.has_jumped) =
-            (self.transform.translation.truncate(), *self.level, true);
+        (disc.shown, disc.level, disc.has_jumped) = (self.motion.local(&self.transform), *self.level, true);
     }
 
     fn take_place(&mut self, frame: &mut Frame, flock: &mut Flock, id: DiscId, control: Control) {
@@ -229,7 +228,7 @@ impl AgentItem<'_, '_> {
         let is_turned = std::mem::replace(&mut self.disc.rotation, rotation) != rotation;
         let front = self.steering.front().filter(|_| is_new || is_turned);
         if let Some((front, level)) = front.zip(grid.placement(self.disc.level)) {
-            let local = (rotation * front.extend(0.0)).truncate();
+            let local = self.motion.plane.project(rotation * self.motion.plane.lift(*front, 0.0));
             let world = self.motion.to_world(local) - self.motion.to_world(Vec2::ZERO);
             flock.set_heading(id, level.lattice_vector(world).into());
         }

@@ -84,11 +84,11 @@ impl AgentItem<'_, '_> {
         let world = placement.world(place.pos, Vec2::from(place.offset) + self.disc.mover.to_centre());
         let local = self.motion.to_local(world.truncate());
         if local != self.disc.shown && local.is_finite() {
-            self.transform.translation = local.extend(self.transform.translation.z);
+            self.motion.plane.put(&mut self.transform.translation, local);
         }
         self.level.set_if_neq(level);
         let disc = &mut *self.disc;
-        (disc.shown, disc.level, disc.has_jumped) = (self.transform.translation.truncate(), level, false);
+        (disc.shown, disc.level, disc.has_jumped) = (self.motion.local(&self.transform), level, false);
     }
 
     #[inline(always)]
@@ -101,7 +101,7 @@ impl AgentItem<'_, '_> {
             && let Ok(local) = Dir2::new(self.motion.to_local_vector(*heading))
             && self.disc.rotation == self.transform.rotation
         {
-            self.disc.rotation = Quat::from_rotation_arc_2d(*front, *local);
+            self.disc.rotation = self.motion.plane.turn(front, local);
             self.transform
                 .reborrow()
                 .map_unchanged(|transform| &mut transform.rotation)

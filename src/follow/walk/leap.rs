@@ -51,7 +51,8 @@ impl Walker<'_, '_, '_> {
             .usable_speed(self.agent.entity, &mut self.agent.motion)
             .ok_or(MotionState::Paused)?;
         let Crossing { from, to, .. } = crossing;
-        let (placement, local) = (self.placement(from.level)?, self.agent.transform.translation.truncate());
+        let (placement, local) =
+            (self.placement(from.level)?, self.agent.motion.local(&self.agent.transform));
         let Some(flight) = self.flight(crossing, share).filter(|_| (0.0..=1.0).contains(&share)) else {
             (self.agent.follow.crossing, self.agent.request_state.needs_replan) =
                 (None, self.agent.path.is_some());
@@ -96,7 +97,7 @@ impl Walker<'_, '_, '_> {
             return self.grid.flight(&self.mover, from, to);
         };
         let (map, motion, local) =
-            (&self.grid.map, &self.agent.motion, self.agent.transform.translation.truncate());
+            (&self.grid.map, &self.agent.motion, self.agent.motion.local(&self.agent.transform));
         let tile = self.grid.placement(from.level)?.vector(Vec2::X).length();
         let slack = if self.agent.follow.velocity_only { STRAYING * tile } else { 0.0 };
         let is_on_it = motion.to_world(local).distance(motion.to_world(shown)) <= slack

@@ -16,7 +16,7 @@ fn is_walked(path: &Path, tile: Cursor) -> bool {
 impl Walker<'_, '_, '_> {
     /// Where the agent is. On the edge of the tile that it has left or is heading for, that tile counts.
     pub(super) fn here(&self, path: &Path) -> Going<Place> {
-        let world = self.agent.motion.to_world(self.agent.transform.translation.truncate());
+        let world = self.agent.motion.to_world(self.agent.motion.local(&self.agent.transform));
         let place = self.placement(*self.agent.level)?.locate(world, self.mover.to_centre());
         let last = self.agent.request_state.cursor;
         let expected =
@@ -101,7 +101,7 @@ impl Walker<'_, '_, '_> {
         let level = self.grid.map.level(self.agent.level.core()).filter(|level| level.wrap != Wrap::None);
         let Some(level) = level.filter(|_| self.agent.follow.velocity_only) else { return Ok(()) };
         let (placement, to_centre) = (self.placement(*self.agent.level)?, self.mover.to_centre());
-        let world = self.agent.motion.to_world(self.agent.transform.translation.truncate());
+        let world = self.agent.motion.to_world(self.agent.motion.local(&self.agent.transform));
         if let Some(place) =
             placement.locate(world, to_centre).filter(|place| level.wrapped(place.pos) != place.pos)
         {

@@ -32,7 +32,7 @@ impl Walker<'_, '_, '_> {
     }
 
     fn watch_body(&mut self, pace: f32) {
-        let (body, motion) = (self.agent.transform.translation.truncate(), &mut *self.agent.motion);
+        let (body, motion) = (self.agent.motion.local(&self.agent.transform), &mut *self.agent.motion);
         let headway = motion.headway.get_or_insert_default();
         let was_stuck = headway.is_stuck;
         headway.track(body, self.agent.stride.per_tile, pace, self.seconds, self.agent.follow.patience);

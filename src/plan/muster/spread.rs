@@ -24,7 +24,10 @@ impl Spread {
         let level = *levels.get(levels.len() / 2)?;
         let (placement, shape) = (grid.placement(level)?, grid.map.level(level.core())?);
         let place = |&member: &Entity| {
-            placement.locate(locator.position(member).filter(|_| locator.level(member) == level)?, Vec2::ZERO)
+            placement.locate(
+                grid.plane().project(locator.position(member).filter(|_| locator.level(member) == level)?),
+                Vec2::ZERO,
+            )
         };
         let places: Vec<Option<Place>> = members.iter().map(place).collect();
         let first = *places.iter().flatten().next()?;
