@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use bevy::ecs::entity::EntityHashMap;
+use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::query::QueryData;
 use bevy::ecs::system::SystemParam;
@@ -52,8 +52,11 @@ pub(super) trait Cells: Send + Sync {
     /// The cells that a tile lies on.
     fn under(&self, tile: &TileEntityItem) -> Vec<u32>;
 
-    /// Takes the news that one of the [`LiveMap`]'s `wholes` has come or gone.
-    fn set_present(&mut self, _whole: Entity, _is_present: bool, _changed: &mut Vec<u32>) {}
+    /// Takes the news that one of the [`LiveMap`]'s `wholes` has come or gone. Tells whether that is all there is
+    /// to do, which it is not for a tilemap.
+    fn set_present(&mut self, _whole: Entity, _is_present: bool, _changed: &mut Vec<u32>) -> bool {
+        false
+    }
 
     /// Every tile that there was when the map was read has been taken.
     fn finish_reading(&mut self) {}
@@ -79,6 +82,8 @@ pub(super) struct LiveMap {
     placement: Placement,
     /// The tilemaps and other entities that count only while they are there, and whether they were.
     wholes: EntityHashMap<bool>,
+    /// All tiles of its tilemaps.
+    pub tiles: EntityHashSet,
     thin_walls: Vec<ThinWalls>,
     walls: BTreeMap<u32, Vec<Direction>>,
     /// The tiles that have a [`NavTile`] of their own, by cell, and the cells of each.
@@ -100,9 +105,9 @@ impl LiveMap {
         wholes: impl Iterator<Item = Entity>,
         thin_walls: Vec<ThinWalls>,
     ) -> Self {
-        let (walls, painted, painters, changed) = default();
+        let (tiles, walls, painted, painters, changed) = default();
         let wholes = wholes.map(|whole| (whole, true)).collect();
-        Self { cells, shape, placement, wholes, thin_walls, walls, painted, painters, changed }
+        Self { cells, shape, placement, wholes, tiles, thin_walls, walls, painted, painters, changed }
     }
 
     pub fn update(&mut self, entity: Entity, tile: Option<&TileEntityItem>) {
@@ -122,13 +127,12 @@ impl LiveMap {
         }
     }
 
-    /// Tells whether any has come or gone.
+    /// Tells whether a tilemap has come or gone.
     fn follow_wholes(&mut self, locator: &Locator) -> bool {
         let mut has_changed = false;
         for (&whole, is_present) in &mut self.wholes {
             if std::mem::replace(is_present, locator.exists(whole)) != *is_present {
-                self.cells.set_present(whole, *is_present, &mut self.changed);
-                has_changed = true;
+                has_changed |= !self.cells.set_present(whole, *is_present, &mut self.changed);
             }
         }
         has_changed
@@ -251,7 +255,7 @@ pub(super) fn follow_edits(
     changes.list(&mut touched);
     for (entity, mut map, _) in &mut maps {
         if map.follow_wholes(&locator) {
-            touched.extend(known.maps.iter().filter(|entry| *entry.1 == entity).map(|entry| entry.0));
+            touched.extend(&map.tiles);
         }
         map.follow_walls(entity, &locator);
     }
@@ -269,8 +273,15 @@ pub(super) fn follow_edits(
             None if locator.is_disabled(entity) => known.maps.get(&entity).copied(),
             None => known.maps.remove(&entity),
         };
-        for map in before.filter(|&map| Some(map) != now).into_iter().chain(now) {
-            maps.get_mut(map).into_iter().for_each(|(_, mut map, _)| map.update(entity, tile.as_ref()));
+        let filed = known.maps.get(&entity).copied();
+        for id in before.filter(|&map| Some(map) != now).into_iter().chain(now) {
+            let Ok((_, mut map, _)) = maps.get_mut(id) else { continue };
+            map.update(entity, tile.as_ref());
+            if filed == Some(id) {
+                map.tiles.insert(entity)
+            } else {
+                map.tiles.remove(&entity)
+            };
         }
     }
     for (_, mut map, mut array) in &mut maps {

@@ -7,9 +7,11 @@ use tilenav::{Pos, Shape};
 
 /// In tiles. A closed shape that is smaller than this covers the one tile under its middle.
 const SMALL: f32 = 0.75;
-/// A line that is this near to a side of a tile stands on it, and a shape that is this thin is a line.
+/// A line that is this near to a side of a tile stands on it, and so does a shape this thin that touches it.
 const ON_SIDE: f32 = 0.125;
 const HAIR: f32 = 0.01;
+/// A shape counts for this many tiles beyond its map, where another may lie.
+const OVERHANG: u32 = 64;
 /// Shapes are moved by this, so that no corner or side lies exactly on a centre.
 const JITTER: Vec2 = Vec2::new(-1.3e-3, 0.7e-3);
 
@@ -85,7 +87,7 @@ impl Outline {
     }
 
     /// The tiles whose centres it covers, and whatever else keeps an agent from stepping across it. It is never
-    /// nothing, unless it is off the map.
+    /// nothing, unless it is far off the map.
     pub fn cover(&self, map: &Shape) -> Cover {
         let mut cover = Cover::default();
         let size = self.bounds().size();
@@ -100,10 +102,13 @@ impl Outline {
     }
 
     fn trace(&self, map: &Shape, cover: &mut Cover) {
+        let corner =
+            Pos { x: map.corner.x - OVERHANG as i32, y: map.corner.y - OVERHANG as i32, ..map.corner };
+        let near = Shape::new(map.width + 2 * OVERHANG, map.height + 2 * OVERHANG).at(corner);
         let tile = |axis: Axis, line, way: f32| map.lattice.shifted(map.corner, axis.point(line, way as i32));
         for (line, [from, to]) in self.spans(Axis::X, map).into_iter().filter(|_| self.is_closed) {
             let inside = (from.ceil() as i32..=to.floor() as i32).map(|way| tile(Axis::X, line, way as f32));
-            cover.tiles.extend(inside.filter(|&pos| map.contains(pos)));
+            cover.tiles.extend(inside.filter(|&pos| near.contains(pos)));
         }
         let is_thin = cover.tiles.is_empty();
         for &axis in &[Axis::X, Axis::Y, Axis::Slant][..2 + usize::from(map.lattice.is_hex())] {
@@ -113,28 +118,29 @@ impl Outline {
                 let is_on_side = if to - from < HAIR {
                     (middle - side).abs() <= ON_SIDE
                 } else {
-                    from < side - HAIR && to > side + HAIR
+                    let margin = if to - from <= ON_SIDE + HAIR { -HAIR } else { HAIR };
+                    from < side - margin && to > side + margin
                 };
                 if is_on_side || !is_thin {
                     let beside = [side - 0.5, side + 0.5].map(|way| tile(axis, line, way));
-                    cover.walls.extend(beside.iter().any(|&pos| map.contains(pos)).then_some(beside));
+                    cover.walls.extend(beside.iter().any(|&pos| near.contains(pos)).then_some(beside));
                 } else {
                     cover
                         .tiles
-                        .extend(Some(tile(axis, line, middle.round())).filter(|&pos| map.contains(pos)));
+                        .extend(Some(tile(axis, line, middle.round())).filter(|&pos| near.contains(pos)));
                 }
             }
         }
         // A line that ends on a centre need not cross any.
         for &end in self.corners.iter().filter(|_| !self.is_closed) {
             let is_near_centre = map.lattice.length((end - end.round()).into()) < 0.5 - ON_SIDE;
-            cover.tiles.extend(tile_at(map, end).filter(|&pos| is_near_centre && map.contains(pos)));
+            cover.tiles.extend(tile_at(map, end).filter(|&pos| is_near_centre && near.contains(pos)));
         }
     }
 
     /// From where to where it lies on each line of an axis, as far as that is near the map.
     fn spans(&self, axis: Axis, map: &Shape) -> Vec<(i32, [f32; 2])> {
-        let reach = (map.width + map.height + 1) as f32;
+        let reach = (map.width + map.height + 2 * OVERHANG) as f32;
         let mut crossings: BTreeMap<i32, Vec<f32>> = BTreeMap::new();
         for side in self.sides() {
             let [(a, from), (b, to)] = side.map(|corner| axis.line_and_way(corner + JITTER));

@@ -12,7 +12,10 @@ use crate::NavGrid;
 /// What a loader's error says, and the way round it.
 const HINTS: [(&str, &str); 2] = [
     ("missing field", "if the project is from before LDtk 1.5, open and save it there"),
-    ("panicked", "the Tiled loader does that on a staggered or oblique map"),
+    (
+        "panicked",
+        "the Tiled loader does that on a staggered or oblique map, and on an infinite one with no tiles",
+    ),
 ];
 
 #[derive(Resource, Default)]

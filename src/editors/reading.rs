@@ -78,6 +78,8 @@ pub(super) struct Importer<'w, 's> {
     ground: Res<'w, Ground>,
     known: ResMut<'w, KnownTiles>,
     props: Query<'w, 's, &'static Props>,
+    parts: Query<'w, 's, (), (With<PartOfParent>, Allow<Disabled>)>,
+    live: Query<'w, 's, &'static LiveMap>,
     tiles: Query<'w, 's, TileEntity>,
     objects: Query<'w, 's, (Option<&'static FirstRead>, Option<&'static NavLevel>), Allow<Disabled>>,
 }
@@ -89,6 +91,12 @@ impl Importer<'_, '_> {
 
     pub fn children_of(&self, entity: Entity) -> impl Iterator<Item = Entity> {
         self.children.get(entity).into_iter().flatten().copied()
+    }
+
+    /// Where an object was in a map's space when that was first read; `None` if the game has despawned it.
+    pub fn first_place(&self, object: Entity, map: Entity) -> Option<Affine3A> {
+        let (first_read, _) = self.objects.get(object).ok()?;
+        Some(first_read.map_or_else(|| self.locator.relative(object, map), |first| first.place))
     }
 
     /// Drops the failures of maps that are gone, and this one's own.
@@ -103,7 +111,6 @@ impl Importer<'_, '_> {
 
     /// Puts a reading in place of the entity's last one. `marked` is the entity with the rules.
     pub fn import(&mut self, marked: Entity, entity: Entity, reading: Result<Reading, String>) {
-        let is_first = !self.is_in_grid(entity);
         for &prop in self.props.get(entity).into_iter().flat_map(|props| &props.0) {
             self.commands.entity(prop).try_despawn();
         }
@@ -125,13 +132,12 @@ impl Importer<'_, '_> {
         }
         let mut tiles: Vec<Entity> = wholes.iter().flat_map(|&whole| self.children_of(whole)).collect();
         // Tiles that the game has spawned need not be children of their tilemap.
-        if !is_first {
-            tiles.extend(self.known.maps.iter().filter(|entry| *entry.1 == entity).map(|entry| entry.0));
-        }
+        tiles.extend(self.live.get(entity).into_iter().flat_map(|live| &live.tiles));
         let mut live = LiveMap::new(cells, (frame.shape, frame.placement), wholes.into_iter(), walls);
         for tile in tiles {
             live.update(tile, self.tiles.get(tile).ok().as_ref());
             if self.tiles.contains(tile) || self.locator.is_disabled(tile) {
+                live.tiles.insert(tile);
                 self.known.maps.insert(tile, entity);
             }
         }
@@ -149,12 +155,20 @@ impl Importer<'_, '_> {
         props: &mut Vec<Entity>,
         walls: &mut Vec<ThinWalls>,
     ) {
-        // The game has despawned it.
-        let Ok((first_read, own_level)) = self.objects.get(owner) else { return };
+        let Some((place, (first_read, own_level))) =
+            self.first_place(owner, map).zip(self.objects.get(owner).ok())
+        else {
+            return;
+        };
         let level = NavPos::of(frame.shape.corner).level;
-        let place = first_read.map_or_else(|| self.locator.relative(owner, map), |first| first.place);
         let given = first_read.map(|first| first.level).unwrap_or_default();
         if owner != map {
+            // One that has outlived its level still has what that gave it.
+            for &part in
+                self.children.get(owner).into_iter().flatten().filter(|&&child| self.parts.contains(child))
+            {
+                self.commands.entity(part).try_despawn();
+            }
             self.commands.entity(owner).try_insert(FirstRead { place, level });
             // One that the game has put on another level stays there.
             if level != given && own_level.copied().unwrap_or_default() == given {

@@ -89,7 +89,15 @@ pub(super) fn read_maps(
         members.sort_by_key(|member| member.1);
         let world = world.and_then(|(handle, _)| loader.world_assets.as_ref()?.get(&handle.0));
         if !members.is_empty() {
-            let check = loader.check(root, &rules, world, &watches, &mut importer);
+            // A map that streams into a world brings no new names.
+            let is_streaming = has_content
+                && !rules.is_changed()
+                && !members.iter().any(|member| importer.is_in_grid(member.0));
+            let check = if is_streaming {
+                Ok(())
+            } else {
+                loader.check(root, &rules, world, &watches, &mut importer)
+            };
             for &(entity, index) in &members {
                 let (place, mut findings) = (world.zip(index), Findings::default());
                 let reading = loader.read(
@@ -142,6 +150,10 @@ impl Loader<'_, '_> {
                 watch.tilesets.watch(&asset.map, server);
             }
             watch.is_read &= !watch.tilesets.update(&asset.map, files);
+            // The loader's copy may be stale, and lacks the grid.
+            if watch.tilesets.is_loading(server) {
+                return false;
+            }
         }
         !std::mem::replace(&mut watch.is_read, true)
     }
@@ -220,15 +232,16 @@ impl Loader<'_, '_> {
         let layout = Layout::new(rules, asset, *map.anchor, corner, findings)?;
         let tilemaps = self.tilemaps_of(entity, &asset.map, &map.storage, importer);
         let wholes = tilemaps.keys().copied().collect();
-        let cells = TiledCells::new(
-            (rules, tilesets),
-            (asset, &map.storage),
-            &layout,
-            tilemaps,
-            &mut findings.errors,
-        );
+        let cells = TiledCells::new((rules, tilesets), (asset, &map.storage), &layout, tilemaps, findings);
+        // The objects of an old file have no ids.
+        let place_of = |id| {
+            importer
+                .first_place(map.storage.get_object_entity(id).filter(|_| id != 0)?, entity)
+                .map(|place| place.translation.truncate())
+        };
         let objects =
-            objects::Objects { rules, asset, tilesets, layout: &layout, findings }.read(&map.storage);
+            objects::Objects { rules, asset, tilesets, layout: &layout, findings, place_of: &place_of }
+                .read(&map.storage);
         Ok(Reading {
             frame: layout.drawn,
             editor_grid: layout.editor_grid,

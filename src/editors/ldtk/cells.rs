@@ -32,6 +32,8 @@ pub(super) struct TileLayer {
     pieces: Vec<Vec<Piece>>,
     /// The file's values, until the level has been read. A game's own bundle may leave them off the entities.
     file_values: Vec<i32>,
+    /// Of stacked tiles, only those of this tilemap have values.
+    pub first_tilemap: Option<Entity>,
 }
 
 pub(super) enum Rule {
@@ -75,6 +77,7 @@ impl TileLayer {
             scale,
             shift,
             kind: instance.layer_instance_type,
+            first_tilemap: None,
             has_tileset: instance.tileset_def_uid.is_some(),
             pieces: vec![Vec::new(); size.element_product() as usize],
             file_values: (0..size.element_product())
@@ -137,8 +140,8 @@ impl LdtkCells {
         let (number, &TilePos { x, y }) = (*self.tilemaps.get(&tile.tilemap.0)?, tile.pos);
         let layer = &mut self.layers[number];
         let place = layer.place(UVec2::new(x, y).as_ivec2())?;
-        // Of stacked tiles the first holds the value.
-        let in_file = layer.file_values.get_mut(place).map_or(0, std::mem::take);
+        let holds_values = layer.first_tilemap == Some(tile.tilemap.0);
+        let in_file = layer.file_values.get_mut(place).filter(|_| holds_values).map_or(0, std::mem::take);
         let remembered = before.map(|before| if before.has_component { 0 } else { before.piece.value });
         let value = tile.value.map(|cell| cell.value).or(remembered).unwrap_or(in_file);
         let index = tile.texture.map(|index| index.0 as i32).filter(|_| layer.has_tileset);
@@ -180,7 +183,7 @@ impl Cells for LdtkCells {
         self.seen.get(&tile.entity).into_iter().flat_map(|seen| self.cells_of(seen)).collect()
     }
 
-    fn set_present(&mut self, whole: Entity, is_present: bool, changed: &mut Vec<u32>) {
+    fn set_present(&mut self, whole: Entity, is_present: bool, changed: &mut Vec<u32>) -> bool {
         for (rule, cells) in self.entities.get(&whole).into_iter().flatten() {
             let (Rule::Entities(counts), _) = &mut self.rules[*rule] else { continue };
             for &cell in cells {
@@ -190,6 +193,7 @@ impl Cells for LdtkCells {
                 changed.push(cell);
             }
         }
+        self.entities.contains_key(&whole)
     }
 
     fn finish_reading(&mut self) {

@@ -66,7 +66,7 @@ impl Reader<'_> {
         let (side, mut corner) = (self.cell_size.side as f32, NavPos::default().on(self.project.rules.level));
         if self.project.is_laid_out {
             let pixels = Vec2::new(level.world_x as f32, -(level.world_y as f32 + level.px_hei as f32));
-            let tile = (pixels / side).round().as_ivec2();
+            let tile = (pixels / side + 0.5).floor().as_ivec2();
             corner = NavPos::new(tile.x, tile.y)
                 .on(NavLevel(corner.level.0.wrapping_add_signed(level.world_depth as i16)));
         }
@@ -87,12 +87,11 @@ impl Reader<'_> {
     pub fn read(&self, findings: &mut Findings) -> Result<Reading, String> {
         let (frame, rules) = (self.frame(self.level)?, self.project.rules);
         let cells = self.cells(frame)?;
-        if self.level.px_hei % self.cell_size.side != 0
-            && !(rules.obstacles.is_empty() && rules.links.is_empty())
-        {
+        let is_uneven = |side: i32| self.level.px_hei.checked_rem(side) != Some(0);
+        if is_uneven(self.cell_size.side) || is_uneven(self.cell_size.coarsest) {
             findings.warn(format!(
                 "the height of `{}` is no whole number of cells, so the loader draws its tiles higher than LDtk does, and \
-                 entities count where they are drawn; resize the level",
+                 they count where they are drawn; resize the level",
                 self.level.identifier
             ));
         }
@@ -146,6 +145,7 @@ impl Reader<'_> {
                 tiles.fill_from_file(layer);
             }
             let own = self.spawned.tilemaps.iter().filter(|tilemap| tilemap.1 == layer.layer_def_uid);
+            tiles.first_tilemap = own.clone().next().map(|tilemap| tilemap.0);
             cells.tilemaps.extend(own.map(|tilemap| (tilemap.0, cells.layers.len())));
             cells.layers.push(tiles);
         }

@@ -20,6 +20,8 @@ pub(super) struct Project<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct CellSize {
     pub side: i32,
+    /// That of the coarsest layer that a rule can match.
+    pub coarsest: i32,
     /// The part of a cell by which the finest layer is offset, with y up.
     pub offset: Vec2,
 }
@@ -52,6 +54,7 @@ impl<'a> Project<'a> {
         if side <= 0 {
             return Err(format!("the grid size {side} is not positive"));
         }
+        let coarsest = used.clone().map(|layer| layer.grid_size).fold(side, i32::max);
         let finest = used.filter(|layer| layer.purple_type != Type::Entities).min_by_key(|layer| {
             (
                 layer.grid_size,
@@ -61,7 +64,7 @@ impl<'a> Project<'a> {
         });
         let offset = finest.map_or(Vec2::ZERO, |it| Vec2::new(it.px_offset_x as f32, -it.px_offset_y as f32));
         let whole = (offset / side as f32 - offset.signum() * 1e-3).round();
-        Ok(CellSize { side, offset: offset - whole * side as f32 })
+        Ok(CellSize { side, coarsest, offset: offset - whole * side as f32 })
     }
 
     pub fn names(&self) -> EditorNames {

@@ -1,5 +1,6 @@
 //! The tiles of one map, and the cells that each bears on.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use bevy::ecs::entity::EntityHashMap;
@@ -16,6 +17,7 @@ use super::subject::leaf_layers;
 use super::tilesets::Tilesets;
 use crate::NavTile;
 use crate::editors::live::{Cells, TileEntityItem, cell_of};
+use crate::editors::names::Findings;
 
 /// One tileset on one layer, by their numbers.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -47,6 +49,9 @@ pub(super) struct TiledCells {
     seen: EntityHashMap<Seen>,
     /// For a collection of pictures, the id of each texture index.
     ids: Vec<Option<Vec<u32>>>,
+    /// The loader spawns no tiles of a collection whose pictures differ in size. They count all the same.
+    drawn_tilesets: BTreeSet<usize>,
+    first_cell: IVec2,
 }
 
 /// Unlike the loader's, this leaves out tiles that lie outside its tilemaps.
@@ -70,7 +75,7 @@ impl TiledCells {
         (asset, storage): (&TiledMapAsset, &TiledMapStorage),
         layout: &Layout,
         tilemaps: EntityHashMap<Tilemap>,
-        faults: &mut Vec<String>,
+        findings: &mut Findings,
     ) -> Self {
         // The loader numbers the pictures of a collection in the order of this very hash map.
         let ids = asset.map.tilesets().iter().map(|tileset| {
@@ -88,26 +93,36 @@ impl TiledCells {
             cells: vec![Vec::new(); layout.drawn.geometry.size.element_product() as usize],
             seen: EntityHashMap::new(),
             ids: ids.collect(),
+            drawn_tilesets: BTreeSet::new(),
+            first_cell: top_left_cell(&asset.map),
         };
-        let mut is_spawned = vec![false; cells.ids.len()];
         for (&(tileset, _), _) in storage.tiles() {
-            is_spawned.get_mut(tileset as usize).into_iter().for_each(|is_spawned| *is_spawned = true);
+            cells.drawn_tilesets.insert(tileset as usize);
         }
         for (layer, layers) in leaf_layers(&asset.map).iter().enumerate() {
             let Some(tiles) = layers[layers.len() - 1].as_tile_layer() else { continue };
+            let mut is_cut_off = false;
             for_each_tile(asset, &tiles, |pos, tile| {
                 let flip = TileFlip { x: tile.flip_h, y: tile.flip_v, d: tile.flip_d };
                 let claims = cells.claims_of(
                     Tilemap { layer, tileset: tile.tileset_index() },
                     tile.id(),
                     flip,
-                    faults,
+                    findings,
                 );
-                // The loader spawns no tiles of a collection whose pictures differ in size, but they count.
-                if !is_spawned[tile.tileset_index()] {
+                is_cut_off |=
+                    cells.cell(pos, claims.start).is_none() && cells.claims[claims.start as usize].is_ruled();
+                if !cells.drawn_tilesets.contains(&tile.tileset_index()) {
                     cells.edit(pos, claims, &mut Vec::new(), Vec::push);
                 }
             });
+            if is_cut_off {
+                findings.warn(format!(
+                    "the offset of the layer `{}` puts tiles outside the map, where they do not count; if it shows height, add \
+                     `ignore_layer_offsets`",
+                    layers[layers.len() - 1].name
+                ));
+            }
         }
         cells
     }
@@ -117,15 +132,17 @@ impl TiledCells {
         tilemap: Tilemap,
         id: u32,
         flip: TileFlip,
-        faults: &mut Vec<String>,
+        findings: &mut Findings,
     ) -> Range<u32> {
-        let Self { rules, map, tilesets, layout, claims, looks, .. } = self;
+        let Self { rules, map, tilesets, layout, claims, looks, drawn_tilesets, .. } = self;
         let add = || {
             let (leaves, first, tileset) =
                 (leaf_layers(map), claims.len() as u32, &*map.tilesets()[tilemap.tileset]);
-            let (layers, tilesets) =
-                ((&leaves[tilemap.layer][..], tilemap.layer), [tileset, tilesets.latest(tileset)]);
-            claims.extend(Look { rules, map, layout, layers, tilesets, id, flip }.claims(faults));
+            let (layers, is_drawn) =
+                ((&leaves[tilemap.layer][..], tilemap.layer), drawn_tilesets.contains(&tilemap.tileset));
+            claims.extend(
+                Look { rules, map, layout, layers, tilesets, tileset, is_drawn, id, flip }.claims(findings),
+            );
             first..claims.len() as u32
         };
         looks.entry((tilemap, id, flip)).or_insert_with(add).clone()
@@ -152,6 +169,12 @@ impl TiledCells {
         }
     }
 
+    fn id_in_file(&self, tilemap: Tilemap, pos: TilePos) -> Option<u32> {
+        let cell =
+            self.first_cell + UVec2::new(pos.x, self.layout.drawn.geometry.size.y - 1 - pos.y).as_ivec2();
+        Some(leaf_layers(&self.map)[tilemap.layer].last()?.as_tile_layer()?.get_tile(cell.x, cell.y)?.id())
+    }
+
     fn look_at(&mut self, tile: &TileEntityItem, before: Option<&Seen>) -> Option<Seen> {
         let size = self.layout.drawn.geometry.size;
         let tilemap =
@@ -164,11 +187,19 @@ impl TiledCells {
         let id = match before.filter(|before| before.marks[0] == texture) {
             Some(before) if before.marks[1] == own_id => Some(before.id),
             Some(_) => own_id.or(drawn),
+            // The game changed it before the map was read.
+            None if before.is_none()
+                && own_id.is_some()
+                && own_id != drawn
+                && drawn == self.id_in_file(tilemap, *tile.pos) =>
+            {
+                own_id
+            }
             None => drawn.or(own_id),
         }?;
-        let mut faults = Vec::new();
-        let claims = self.claims_of(tilemap, id, tile.flip.copied().unwrap_or_default(), &mut faults);
-        for fault in faults {
+        let mut findings = Findings::default();
+        let claims = self.claims_of(tilemap, id, tile.flip.copied().unwrap_or_default(), &mut findings);
+        for fault in findings.errors {
             error!("the tile {}: {fault}", tile.entity);
         }
         Some(Seen { pos: *tile.pos, marks, id, claims })

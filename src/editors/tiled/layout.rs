@@ -7,6 +7,7 @@ use bevy_ecs_tiled::prelude::tiled::{Layer, Map, Orientation, StaggerAxis, Stagg
 use bevy_ecs_tiled::prelude::*;
 
 use super::rules::NavTiled;
+use super::shapes::along_diamond;
 use super::subject::leaf_layers;
 use crate::NavPos;
 use crate::components::Geometry;
@@ -14,6 +15,9 @@ use crate::editors::EditorGrid;
 use crate::editors::names::Findings;
 use crate::editors::outline::whole_tiles;
 use crate::editors::reading::Frame;
+
+/// A picture that is drawn further than this many cells from where it was put is worth a warning.
+pub(super) const DISPLACED: f32 = 0.3;
 
 #[derive(Clone, Copy)]
 pub(super) struct Layout {
@@ -25,6 +29,8 @@ pub(super) struct Layout {
     pub anchor: TilemapAnchor,
     /// The offset of the ground's layer.
     pub ground_offset: Vec2,
+    /// Where Tiled would put the bottom left of a picture on the first cell, beside the ground as it is drawn.
+    pub picture_corner: Vec2,
 }
 
 /// The offset of a layer together with its groups, with y up.
@@ -70,8 +76,11 @@ impl Layout {
         let (map, size) = (&asset.map, UVec2::from(asset.tilemap_size));
         let mut corner = world_corner.unwrap_or_default().on(rules.level);
         let plain = Frame::new(geometry(map, size, Vec2::ZERO), corner)?;
-        let on_grid = (first_cell(map, size, plain.geometry.grid_size, anchor), Vec2::ZERO);
-        let (picture, ground_offset) = ground(asset, anchor).unwrap_or(on_grid);
+        let (tileset, ground_offset) =
+            ground(asset).map_or((None, Vec2::ZERO), |ground| (Some(ground.0), ground.1));
+        let ground_size = tileset.map_or(plain.geometry.grid_size, picture_size);
+        let centre = first_cell(map, size, ground_size, anchor);
+        let picture = tileset.map_or(centre, |tileset| first_picture(map, size, tileset, anchor));
         if world_corner.is_some() {
             let shift = whole_tiles(&plain.shape, plain.placement.lattice_vector(ground_offset));
             corner = NavPos::of(plain.shape.lattice.shifted(corner.core(), shift.into()));
@@ -92,29 +101,37 @@ impl Layout {
             );
         }
         let authored = Frame::new(authored, corner)?;
-        Ok(Self { drawn, authored, editor_grid: EditorGrid { origin }, anchor, ground_offset })
+        Ok(Self {
+            drawn,
+            authored,
+            editor_grid: EditorGrid { origin },
+            anchor,
+            ground_offset,
+            picture_corner: centre - ground_size / 2.0,
+        })
     }
 }
 
-/// The first picture and the offset of the ground. That is the layer and the size of picture with the most tiles, and
-/// the lowest of equals. A layer with parallax is only the ground if all have it.
-fn ground(asset: &TiledMapAsset, anchor: TilemapAnchor) -> Option<(Vec2, Vec2)> {
+/// A tileset of the ground, and the offset of its layer. The ground is the layer and the size of picture with the most tiles, and
+/// the lowest of equals. Pictures of a cell's size count fourfold, and so do layers with no offset. Those with parallax come last.
+fn ground(asset: &TiledMapAsset) -> Option<(&Tileset, Vec2)> {
     let (map, mut best) = (&asset.map, None);
-    let pictures: Vec<Vec2> = map
-        .tilesets()
-        .iter()
-        .map(|tileset| first_picture(map, asset.tilemap_size.into(), tileset, anchor))
-        .collect();
     for layers in leaf_layers(map) {
         let Some(layer) = layers[layers.len() - 1].as_tile_layer() else { continue };
         let is_still = layers.iter().all(|layer| (layer.parallax_x, layer.parallax_y) == (1.0, 1.0));
-        let mut counts: BTreeMap<[u32; 2], usize> = BTreeMap::new();
+        let (mut counts, offset) = (BTreeMap::new(), offset_of(&layers));
         super::cells::for_each_tile(asset, &layer, |_, tile| {
-            *counts.entry(pictures[tile.tileset_index()].to_array().map(f32::to_bits)).or_default() += 1;
+            let tileset @ &Tileset { tile_width, tile_height, offset_x, offset_y, .. } = tile.get_tileset();
+            counts.entry((tile_width, tile_height, offset_x, offset_y)).or_insert((tileset, 0_u64)).1 += 1;
         });
-        for (picture, count) in counts {
-            if best.is_none_or(|(rank, _)| (is_still, count) > rank) {
-                best = Some(((is_still, count), (picture.map(f32::from_bits).into(), offset_of(&layers))));
+        for (tileset, count) in counts.into_values() {
+            let signs = [picture_size(tileset) == grid_size_from_map(map).into(), offset == Vec2::ZERO];
+            let rank = (
+                is_still,
+                signs.into_iter().fold(count, |count, holds| if holds { 4 * count } else { count }),
+            );
+            if best.is_none_or(|(best, _)| rank > best) {
+                best = Some((rank, (tileset, offset)));
             }
         }
     }
@@ -135,12 +152,10 @@ pub(super) fn top_left_cell(map: &Map) -> IVec2 {
 }
 
 /// A point of an object layer in the editor's view, with y up.
-pub(super) fn in_view(map: &Map, Vec2 { x, y }: Vec2) -> Vec2 {
+pub(super) fn in_view(map: &Map, point: Vec2) -> Vec2 {
     match map.orientation {
-        Orientation::Isometric => {
-            Vec2::new((x - y) * map.tile_width as f32 / map.tile_height as f32, -x - y) / 2.0
-        }
-        _ => Vec2::new(x, -y),
+        Orientation::Isometric => along_diamond(grid_size_from_map(map).into(), point),
+        _ => point * Vec2::new(1.0, -1.0),
     }
 }
 

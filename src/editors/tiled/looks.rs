@@ -1,29 +1,32 @@
 //! What the rules make of one kind of tile on one layer.
 
-use std::collections::BTreeMap;
-
 use bevy::prelude::*;
 use bevy_ecs_tiled::prelude::tiled::{Layer, Map, ObjectData, Tileset};
 use bevy_ecs_tilemap::tiles::TileFlip;
-use tilenav::{Direction, Lattice, Pos, Shape};
+use tilenav::{Direction, Pos};
 
-use super::layout::{Layout, first_picture, offset_of, own_picture_size, picture_size};
+use super::layout::{DISPLACED, Layout, first_picture, offset_of, own_picture_size};
 use super::rules::NavTiled;
-use super::samples::Samples;
-use super::shapes::collision_outline;
+use super::samples::{Coverage, Samples};
+use super::shapes::Backdrop;
 use super::subject::Subject;
+use super::tilesets::Tilesets;
 use crate::NavTile;
+use crate::editors::names::Findings;
 use crate::editors::outline::whole_tiles;
 use crate::editors::sides::{flipped_tile, side_between};
-
-/// Lines of a tile count for this many cells round it.
-const FURTHEST: i32 = 64;
 
 /// What a tile means for one cell.
 pub(super) struct Claim {
     /// From the tile's own cell, on the lattice.
     pub offset: IVec2,
     pub effect: Effect,
+}
+
+impl Claim {
+    pub const fn is_ruled(&self) -> bool {
+        matches!(self.effect, Effect::Tile { rule: Some(_), .. })
+    }
 }
 
 pub(super) enum Effect {
@@ -41,8 +44,10 @@ pub(super) struct Look<'a> {
     pub layout: &'a Layout,
     /// The layer with its groups, and its number from the bottom.
     pub layers: (&'a [Layer<'a>], usize),
-    /// As the loader draws it, and as it was last saved.
-    pub tilesets: [&'a Tileset; 2],
+    pub tilesets: &'a Tilesets,
+    /// As the loader has it, and whether that draws its tiles.
+    pub tileset: &'a Tileset,
+    pub is_drawn: bool,
     pub id: u32,
     pub flip: TileFlip,
 }
@@ -53,9 +58,11 @@ impl Look<'_> {
     }
 
     /// The first claim is that of the tile itself.
-    pub fn claims(&self, faults: &mut Vec<String>) -> Vec<Claim> {
-        let (frame, subject) =
-            (&self.layout.drawn, Subject::of_tile(self.layers.0, self.tilesets[1], self.id));
+    pub fn claims(&self, findings: &mut Findings) -> Vec<Claim> {
+        let (frame, subject) = (
+            &self.layout.drawn,
+            Subject::of_tile(self.layers.0, self.tilesets.latest(self.tileset), self.id),
+        );
         let (mut shapes, mut last) = (Vec::new(), None);
         for (rule, (matching, tile)) in self.rules.tiles.iter().enumerate() {
             let tile = if matching.is_by_layer_alone() {
@@ -64,53 +71,60 @@ impl Look<'_> {
                 flipped_tile(*tile, self.flip, &frame.placement)
             };
             if matching.share().is_some() {
-                self.claim_shapes(&matching.shapes(&subject), rule, tile, &mut shapes);
+                shapes.extend(self.claim_shapes(&matching.shapes(&subject), (rule, tile), findings));
             } else if matching.matches(&subject) {
                 last = Some((rule, tile));
             }
         }
-        let cost = subject.cost(self.rules).map_err(|fault| faults.push(fault)).ok().flatten();
+        let cost = subject.cost(self.rules).map_err(|fault| findings.errors.push(fault)).ok().flatten();
         let way = frame.placement.lattice_vector(self.offset() - self.layout.ground_offset);
         let effect = Effect::Tile { layer: self.layers.1, rule: last, cost };
         [Claim { offset: whole_tiles(&frame.shape, way), effect }].into_iter().chain(shapes).collect()
     }
 
-    fn claim_shapes(&self, shapes: &[ObjectData], rule: usize, tile: NavTile, claims: &mut Vec<Claim>) {
-        let (frame, tileset) = (&self.layout.drawn, self.tilesets[0]);
-        let size = own_picture_size(tileset, self.id);
-        // A smaller picture of a collection stands in the bottom left of the largest.
-        let middle = first_picture(self.map, frame.geometry.size, tileset, self.layout.anchor)
-            + self.offset()
-            + (size - picture_size(tileset)) / 2.0;
-        let axial = if frame.shape.lattice.is_hex() { Lattice::Hex } else { Lattice::Square };
-        let across = 2 * FURTHEST as u32;
-        let near = Shape::new(across, across).at(Pos::new(-FURTHEST, -FURTHEST)).lattice(axial);
-        let mut cells = BTreeMap::new();
-        for shape in shapes {
-            let mut outline =
-                collision_outline(shape, size, self.flip, |share| frame.lattice_point(middle + share * size));
-            if outline.is_closed {
-                Samples::add(&mut cells, &outline, axial);
-                continue;
-            }
-            outline.corners.iter_mut().for_each(|corner| *corner += FURTHEST as f32);
-            let cover = outline.cover(&near);
-            cells.extend(cover.tiles.iter().map(|pos| ([pos.x, pos.y], Samples::ALL)));
-            let walls = cover
-                .walls
-                .iter()
-                .flat_map(|&[a, b]| [[a, b], [b, a]])
-                .filter(|_| tile.entry_cost().is_none());
-            claims.extend(walls.filter_map(|beside @ [pos, _]| {
-                let effect = Effect::Wall { rule, side: side_between(axial, beside)? };
-                Some(Claim { offset: IVec2::new(pos.x, pos.y), effect })
-            }));
+    /// The middle of its picture on the first cell: where the loader draws it, or else where Tiled does.
+    fn middle(&self, findings: &mut Findings) -> Vec2 {
+        let (frame, tileset) = (&self.layout.drawn, self.tileset);
+        let own_offset = IVec2::new(tileset.offset_x, -tileset.offset_y).as_vec2();
+        let authored = self.layout.picture_corner + own_picture_size(tileset, self.id) / 2.0 + own_offset;
+        let drawn = first_picture(self.map, frame.geometry.size, tileset, self.layout.anchor);
+        if self.is_drawn && frame.placement.tiles(drawn - authored) > DISPLACED {
+            findings.warn(format!(
+                "the loader draws the tiles of `{}` away from where Tiled does, and their collision shapes count where they \
+                 are drawn; `TilemapAnchor::BottomLeft` prevents that",
+                tileset.name
+            ));
         }
-        let claim = |(offset, covered): ([i32; 2], _)| Claim {
-            offset: offset.into(),
-            effect: Effect::Shapes { rule, tile, covered },
-        };
-        claims.extend(cells.into_iter().map(claim));
+        self.offset() + if self.is_drawn { drawn } else { authored }
+    }
+
+    fn claim_shapes(
+        &self,
+        shapes: &[ObjectData],
+        (rule, tile): (usize, NavTile),
+        findings: &mut Findings,
+    ) -> Vec<Claim> {
+        if shapes.is_empty() {
+            return Vec::new();
+        }
+        let (frame, middle, size) =
+            (&self.layout.drawn, self.middle(findings), own_picture_size(self.tileset, self.id));
+        let backdrop = Backdrop { size, diamond: self.tilesets.diamond(self.tileset), flip: self.flip };
+        let outlines = shapes
+            .iter()
+            .map(|shape| backdrop.outline_of(shape, |share| frame.lattice_point(middle + share * size)));
+        let Coverage { lattice, cells, walls } = Coverage::of(outlines, frame.shape.lattice);
+        let claim = |pos: Pos, effect| Claim { offset: IVec2::new(pos.x, pos.y), effect };
+        let walls =
+            walls.into_iter().flat_map(|[a, b]| [[a, b], [b, a]]).filter(|_| tile.entry_cost().is_none());
+        let walls = walls.filter_map(|beside| {
+            Some(claim(beside[0], Effect::Wall { rule, side: side_between(lattice, beside)? }))
+        });
+        cells
+            .into_iter()
+            .map(|(pos, covered)| claim(pos, Effect::Shapes { rule, tile, covered }))
+            .chain(walls)
+            .collect()
     }
 }
 
@@ -132,7 +146,7 @@ pub(super) fn verdict<'a>(rules: &NavTiled, effects: impl Iterator<Item = &'a Ef
                     Effect::Shapes { rule: other, covered, .. } if other == rule => all.union(covered),
                     _ => all,
                 });
-                (Some(covered.share()) >= rules.tiles[rule].0.share()).then_some(((rule, 0), tile))
+                covered.reaches(rules.tiles[rule].0.share().unwrap_or(1.0)).then_some(((rule, 0), tile))
             }
             Effect::Wall { .. } => None,
         };

@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use bevy::prelude::*;
 use bevy_ecs_tiled::prelude::tiled::{Layer, Object, ObjectAlignment, ObjectShape, Orientation};
 use bevy_ecs_tiled::prelude::*;
+use tilenav::Pos;
 
 use super::check::referred_objects;
-use super::layout::{Layout, in_view, offset_of, own_picture_size};
+use super::layout::{DISPLACED, Layout, in_view, offset_of, own_picture_size};
 use super::rules::{NavTiled, TiledMatch};
-use super::samples::Samples;
-use super::shapes::{collision_outline, outline_of, turn_of};
+use super::samples::Coverage;
+use super::shapes::{Backdrop, outline_of, turn_of};
 use super::subject::{Subject, leaf_layers};
 use super::tilesets::Tilesets;
 use crate::editors::names::Findings;
@@ -18,15 +19,14 @@ use crate::editors::outline::{Cover, Outline};
 use crate::editors::reading::{Frame, Meaning};
 use crate::{NavLink, NavPos};
 
-/// A picture that is drawn further than this many cells from where it was put is worth a warning.
-const DISPLACED: f32 = 0.3;
-
 pub(super) struct Objects<'a> {
     pub rules: &'a NavTiled,
     pub asset: &'a TiledMapAsset,
     pub tilesets: &'a Tilesets,
     pub layout: &'a Layout,
     pub findings: &'a mut Findings,
+    /// Where the entity of the object with this id was in the map's space, when that was first read.
+    pub place_of: &'a dyn Fn(u32) -> Option<Vec2>,
 }
 
 /// An object, with its layer and the groups round that.
@@ -39,9 +39,7 @@ struct Picture {
     turn: Vec2,
     offset: Vec2,
     size: Vec2,
-    /// Its size in the tileset.
-    unscaled: Vec2,
-    flip: TileFlip,
+    backdrop: Backdrop,
 }
 
 impl Picture {
@@ -59,7 +57,7 @@ impl Objects<'_> {
             .flat_map(|(layers, layer)| layer.objects().map(move |object| (&layers[..], object)))
             .collect();
         let by_id: BTreeMap<u32, &Placed> = objects.iter().map(|placed| (placed.1.id(), placed)).collect();
-        let mut meanings = Vec::new();
+        let (mut meanings, mut has_property) = (Vec::new(), BTreeMap::<&str, bool>::new());
         for placed @ (layers, object) in &objects {
             let tile = object.get_tile().map(|tile| (tilesets.latest(tile.get_tileset()), tile.id()));
             let (subject, mut meaning) =
@@ -69,6 +67,7 @@ impl Objects<'_> {
             }
             for (_, property) in rules.links.iter().filter(|rule| rule.0.picks(&subject)) {
                 // An exit is often of the same class as its entrance, and refers to nothing.
+                *has_property.entry(property).or_default() |= subject.property(property).is_some();
                 let Some(value) = subject.property(property) else { continue };
                 let Some(exits) = referred_objects(&value) else {
                     self.findings.warn(format!(
@@ -90,6 +89,12 @@ impl Objects<'_> {
             }
             meanings.extend(storage.get_object_entity(object.id()).map(|owner| (owner, meaning)));
         }
+        for (property, _) in has_property.into_iter().filter(|entry| !entry.1 && !rules.allows_missing_names)
+        {
+            self.findings.warn(format!(
+                "a rule for links matches objects, but none of them has the property `{property}`"
+            ));
+        }
         meanings
     }
 
@@ -99,33 +104,28 @@ impl Objects<'_> {
     }
 
     fn add_cover(&mut self, placed: &Placed, matching: &TiledMatch, subject: &Subject, cover: &mut Cover) {
-        let mut add = |Cover { tiles, walls }| (cover.tiles.extend(tiles), cover.walls.extend(walls));
         let Some((share, picture)) = matching.share().and_then(|share| Some((share, self.picture(placed)?)))
         else {
             let (outline, frame) = self.outline(placed);
-            add(outline.cover(&frame.shape));
-            return;
+            let Cover { tiles, walls } = outline.cover(&frame.shape);
+            cover.tiles.extend(tiles);
+            return cover.walls.extend(walls);
         };
-        let (frame, mut cells) = (&self.layout.drawn, BTreeMap::new());
+        let (frame, shapes) = (&self.layout.drawn, matching.shapes(subject));
         let own = frame.lattice_point(picture.point(Vec2::ZERO)).round();
-        for shape in matching.shapes(subject) {
-            let on_lattice = |share| frame.lattice_point(picture.point(share));
-            let mut outline = collision_outline(&shape, picture.unscaled, picture.flip, on_lattice);
-            if outline.is_closed {
-                outline.corners.iter_mut().for_each(|corner| *corner -= own);
-                Samples::add(&mut cells, &outline, frame.shape.lattice);
-            } else {
-                add(outline.cover(&frame.shape));
-            }
-        }
-        let covered = cells.into_iter().filter(|cell| cell.1.share() >= share);
-        let tile = |offset| {
+        let on_lattice = |share| frame.lattice_point(picture.point(share)) - own;
+        let outlines = shapes.iter().map(|shape| picture.backdrop.outline_of(shape, on_lattice));
+        let Coverage { cells, walls, .. } = Coverage::of(outlines, frame.shape.lattice);
+        let tile = |pos: Pos| {
             frame
                 .shape
                 .lattice
-                .shifted(frame.shape.corner, (own + IVec2::from(offset).as_vec2()).as_ivec2().into())
+                .shifted(frame.shape.corner, own.as_ivec2().saturating_add(IVec2::new(pos.x, pos.y)).into())
         };
-        cover.tiles.extend(covered.map(|cell| tile(cell.0)));
+        let most = cells.iter().max_by_key(|cell| cell.1.count()).filter(|_| walls.is_empty());
+        let covered = cells.iter().filter(|cell| cell.1.reaches(share)).chain(most);
+        cover.tiles.extend(covered.map(|cell| tile(*cell.0)));
+        cover.walls.extend(walls.into_iter().map(|beside| beside.map(tile)));
     }
 
     /// An object's outline, and the frame on whose lattice that lies.
@@ -157,15 +157,24 @@ impl Objects<'_> {
         };
         let (map, tileset, layout) = (&self.asset.map, tile.get_tileset(), self.layout);
         let is_isometric = map.orientation == Orientation::Isometric;
-        let drawn = self.asset.object_relative_position(object, &layout.anchor) + offset_of(layers);
+        let loaded = self.asset.object_relative_position(object, &layout.anchor) + offset_of(layers);
+        let unscaled = own_picture_size(tileset, tile.id());
+        // An old file gives no size.
+        let size = if width * height == 0.0 { unscaled } else { Vec2::new(width, height) };
+        let to_foot = if is_isometric { Vec2::X * width / 2.0 } else { Vec2::ZERO };
+        let drawn = (self.place_of)(object.id()).map_or(loaded, |pivot| pivot + to_foot);
         let authored = in_view(map, Vec2::new(object.x, object.y)) + offset_of(layers);
         let way = layout.drawn.lattice_point(drawn) - layout.authored.lattice_point(authored);
         if layout.drawn.shape.lattice.length(way.into()) > DISPLACED {
-            self.findings.warn(
-                "the loader draws tile objects away from the cells that they are on in Tiled, and they block where they are \
-                 drawn; for a map with tiles of several sizes, `TilemapAnchor::Center` prevents that"
-                    .into(),
-            );
+            let back = -layout.drawn.placement.vector(way).round();
+            self.findings.warn(match map.orientation {
+                Orientation::Hexagonal => "the loader draws tile objects away from their cells, as it does when a hex's side is not half \
+                     of it, and they block where they are drawn; move their entities onto their cells".into(),
+                _ => format!(
+                    "the loader draws tile objects away from the cells that they are on in Tiled, and they block where they are \
+                     drawn; move their entities by {back} in the game"
+                ),
+            });
         }
         let usual = if is_isometric { ObjectAlignment::Bottom } else { ObjectAlignment::BottomLeft };
         if ![usual, ObjectAlignment::Unspecified].contains(&tileset.object_alignment) {
@@ -175,14 +184,13 @@ impl Objects<'_> {
                 tileset.name
             ));
         }
-        let (size, unscaled) = (Vec2::new(width, height), own_picture_size(tileset, tile.id()));
+        let flip = TileFlip { x: tile.flip_h, y: tile.flip_v, d: false };
         Some(Picture {
-            pivot: drawn - if is_isometric { Vec2::X * width / 2.0 } else { Vec2::ZERO },
+            pivot: drawn - if is_isometric { Vec2::X * size.x / 2.0 } else { Vec2::ZERO },
             turn: turn_of(object),
             offset: IVec2::new(tileset.offset_x, -tileset.offset_y).as_vec2() * size / unscaled,
             size,
-            unscaled,
-            flip: TileFlip { x: tile.flip_h, y: tile.flip_v, d: false },
+            backdrop: Backdrop { size: unscaled, diamond: self.tilesets.diamond(tileset), flip },
         })
     }
 }

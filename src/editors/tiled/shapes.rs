@@ -51,17 +51,28 @@ pub(super) fn turn_of(object: &ObjectData) -> Vec2 {
     Vec2::from_angle(-object.rotation.to_radians())
 }
 
-/// A collision shape of a picture of this size. `then` gets its points as shares of that size, from the middle.
-pub(super) fn collision_outline(
-    shape: &ObjectData,
-    size: Vec2,
-    flip: TileFlip,
-    then: impl Fn(Vec2) -> Vec2,
-) -> Outline {
-    let from_middle = |point: Vec2| point / size + Vec2::new(-0.5, 0.5);
-    outline_of(
-        shape,
-        |point| point * Vec2::new(1.0, -1.0),
-        |point| then(flipped_point(from_middle(point), flip)),
-    )
+/// The picture that a tile's collision shapes were drawn on.
+#[derive(Clone, Copy)]
+pub(super) struct Backdrop {
+    pub size: Vec2,
+    /// The size of the diamond at its bottom left, if its tileset is isometric. Shapes lie along that.
+    pub diamond: Option<Vec2>,
+    pub flip: TileFlip,
+}
+
+impl Backdrop {
+    /// `then` gets the shape's points as shares of the picture's size, from its middle.
+    pub fn outline_of(self, shape: &ObjectData, then: impl Fn(Vec2) -> Vec2) -> Outline {
+        let top_left = Vec2::new(-0.5, 0.5) * self.size;
+        let origin =
+            top_left + self.diamond.map_or(Vec2::ZERO, |cell| Vec2::new(cell.x / 2.0, cell.y - self.size.y));
+        let in_view =
+            |point| self.diamond.map_or(point * Vec2::new(1.0, -1.0), |cell| along_diamond(cell, point));
+        outline_of(shape, in_view, |point| then(flipped_point((origin + point) / self.size, self.flip)))
+    }
+}
+
+/// Isometric pixels in a view with y up. Both of their axes count a cell's height for a cell.
+pub(super) fn along_diamond(cell: Vec2, Vec2 { x, y }: Vec2) -> Vec2 {
+    Vec2::new((x - y) * cell.x / cell.y, -x - y) / 2.0
 }

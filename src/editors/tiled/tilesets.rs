@@ -1,16 +1,46 @@
-//! Tileset files as they were last saved. The loader parses each only once, and never sees it change.
+//! Tileset files as they were last saved. The loader parses each only once, never sees it change, and drops its `<grid>`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bevy::asset::io::Reader;
 use bevy::asset::{AssetLoader, AssetPath, LoadContext};
 use bevy::prelude::*;
-use bevy_ecs_tiled::prelude::tiled::{self, Map, Tileset};
+use bevy_ecs_tiled::prelude::tiled::{self, Map, Orientation, Tileset};
+use quick_xml::events::Event;
 
 #[derive(Asset, TypePath)]
-pub(crate) struct TilesetFile(Arc<Tileset>);
+pub(crate) struct TilesetFile(Arc<Saved>);
+
+struct Saved {
+    /// `None` for a map, which is read only for the diamonds of the tilesets in it.
+    tileset: Option<Tileset>,
+    /// The size of a cell of each isometric tileset, by its name.
+    diamonds: BTreeMap<String, Vec2>,
+}
+
+fn diamonds(xml: &[u8]) -> quick_xml::Result<BTreeMap<String, Vec2>> {
+    let (mut reader, mut diamonds, mut tileset) =
+        (quick_xml::Reader::from_reader(xml), BTreeMap::new(), String::new());
+    loop {
+        let tag = match reader.read_event()? {
+            Event::Start(tag) | Event::Empty(tag) => tag,
+            Event::Eof => return Ok(diamonds),
+            _ => continue,
+        };
+        let text = |name| Some(tag.try_get_attribute(name).ok()??.unescape_value().ok()?.into_owned());
+        let number = |name| text(name)?.parse::<f32>().ok().filter(|&number| number > 0.0);
+        match tag.name().as_ref() {
+            b"tileset" => tileset = text("name").unwrap_or_default(),
+            b"grid" if text("orientation").as_deref() == Some("isometric") => {
+                diamonds
+                    .extend(number("width").zip(number("height")).map(|size| (tileset.clone(), size.into())));
+            }
+            _ => {}
+        }
+    }
+}
 
 #[derive(Default, TypePath)]
 struct TilesetLoader;
@@ -28,6 +58,10 @@ impl AssetLoader for TilesetLoader {
     ) -> std::io::Result<TilesetFile> {
         let (own, mut files) = (context.path().path().to_owned(), BTreeMap::<PathBuf, Vec<u8>>::new());
         reader.read_to_end(files.entry(own.clone()).or_default()).await?;
+        let diamonds = diamonds(&files[&own]).map_err(std::io::Error::other)?;
+        if own.extension().is_none_or(|end| end != "tsx") {
+            return Ok(TilesetFile(Arc::new(Saved { tileset: None, diamonds })));
+        }
         // The parser cannot wait for a file, so it starts over for each template that it turns out to need.
         loop {
             let read = |path: &Path| {
@@ -38,7 +72,7 @@ impl AssetLoader for TilesetLoader {
                     .ok_or(std::io::Error::from(std::io::ErrorKind::NotFound))
             };
             let missing = match tiled::Loader::with_reader(read).load_tsx_tileset(&own) {
-                Ok(tileset) => return Ok(TilesetFile(Arc::new(tileset))),
+                Ok(tileset) => return Ok(TilesetFile(Arc::new(Saved { tileset: Some(tileset), diamonds }))),
                 Err(tiled::Error::ResourceLoadingError { path, .. }) if !files.contains_key(&path) => path,
                 Err(error) => return Err(std::io::Error::other(error.to_string())),
             };
@@ -73,31 +107,41 @@ fn asset_path(path: &Path) -> AssetPath<'static> {
 #[derive(Clone, Default)]
 pub(super) struct Tilesets {
     handles: BTreeMap<PathBuf, Handle<TilesetFile>>,
-    saved: BTreeMap<PathBuf, Arc<Tileset>>,
+    saved: BTreeMap<PathBuf, Arc<Saved>>,
 }
 
 impl Tilesets {
     /// Watches the tilesets of a map. Those that were watched already are loaded again, as the map has been.
     pub fn watch(&mut self, map: &Map, server: &AssetServer) {
-        for tileset in map.tilesets().iter().filter(|tileset| tileset.source != map.source) {
-            let path = asset_path(&tileset.source);
-            if self.handles.insert(tileset.source.clone(), server.load(&path)).is_some() {
+        let is_isometric = map.orientation == Orientation::Isometric;
+        let sources: BTreeSet<_> = map.tilesets().iter().map(|tileset| &tileset.source).collect();
+        for source in sources.into_iter().filter(|&source| *source != map.source || is_isometric) {
+            let path = asset_path(source);
+            if self.handles.insert(source.clone(), server.load(&path)).is_some() && *source != map.source {
                 server.reload(path);
             }
         }
+    }
+
+    /// Whether a file has yet to load for the first time.
+    pub fn is_loading(&self, server: &AssetServer) -> bool {
+        self.handles.iter().any(|(source, handle)| {
+            !self.saved.contains_key(source) && !server.load_state(handle).is_failed()
+        })
     }
 
     /// Takes up what has loaded, and tells whether any rule could tell it from what the map was read with.
     pub fn update(&mut self, map: &Map, files: &Assets<TilesetFile>) -> bool {
         let mut has_changed = false;
         for tileset in map.tilesets() {
-            let Some(TilesetFile(file)) =
-                self.handles.get(&tileset.source).and_then(|handle| files.get(handle))
-            else {
-                continue;
-            };
-            if self.saved.get(&tileset.source).is_none_or(|known| !Arc::ptr_eq(known, file)) {
-                has_changed |= !is_alike(self.latest(tileset), file);
+            let file = self.handles.get(&tileset.source).and_then(|handle| files.get(handle));
+            let known = self.saved.get(&tileset.source);
+            if let Some(TilesetFile(file)) =
+                file.filter(|file| known.is_none_or(|known| !Arc::ptr_eq(known, &file.0)))
+            {
+                has_changed |=
+                    file.tileset.as_ref().is_some_and(|saved| !is_alike(self.latest(tileset), saved))
+                        || known.map_or(!file.diamonds.is_empty(), |known| known.diamonds != file.diamonds);
                 self.saved.insert(tileset.source.clone(), file.clone());
             }
         }
@@ -105,7 +149,12 @@ impl Tilesets {
     }
 
     pub fn latest<'a>(&'a self, loaded: &'a Tileset) -> &'a Tileset {
-        self.saved.get(&loaded.source).map_or(loaded, |saved| saved)
+        self.saved.get(&loaded.source).and_then(|saved| saved.tileset.as_ref()).unwrap_or(loaded)
+    }
+
+    /// The size of a cell, if the tileset is isometric.
+    pub fn diamond(&self, loaded: &Tileset) -> Option<Vec2> {
+        self.saved.get(&loaded.source)?.diamonds.get(&self.latest(loaded).name).copied()
     }
 
     pub fn add_all(&mut self, other: &Self) {

@@ -173,6 +173,17 @@ fn offsets_of_layers_count() {
 }
 
 #[test]
+fn levels_that_touch_join_wherever_they_lie() {
+    let mut studio = Studio::new();
+    studio.open_keep(walls(), |project| {
+        (project["levels"][0]["worldX"], project["levels"][1]["worldX"]) = (json!(-464), json!(16));
+        project["levels"][1]["pxHei"] = json!(500);
+    });
+    assert_eq!(studio.grid().levels().next().unwrap().1.width() + 1, 30);
+    studio.assert_warned("the height of `Garden` is no whole number of cells");
+}
+
+#[test]
 fn a_thin_entity_between_cells_is_a_thin_wall() {
     let mut studio = Studio::new();
     let project = studio.open_keep(keep_rules(), |project| {

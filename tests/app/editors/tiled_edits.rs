@@ -126,6 +126,10 @@ fn a_new_tile_id_opens_a_door_and_a_disabled_tilemap_counts_for_nothing() {
     studio.update();
     assert_eq!(studio.picture(map, 3, 1), ".#.");
 
+    studio.edit(map).insert(blocking(TiledMatch::ids([1])));
+    studio.update();
+    assert_eq!(studio.picture(map, 3, 1), ".#.", "new rules keep the edit");
+
     studio.edit(tilemap.0).insert(Disabled);
     studio.update();
     assert_eq!(studio.picture(map, 3, 1), "...");

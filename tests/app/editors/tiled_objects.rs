@@ -43,6 +43,8 @@ fn shapes_and_pictures_cover_their_cells() {
         (SIX_BY_FOUR, r#"x="8" y="8"><polyline points="0,0 32,0 32,32"/>"#, "###... ..#... ..#... ......"),
         (SIX_BY_FOUR, r#"x="0" y="0"><polygon points="0,0 60,0 0,60"/>"#, "###... ##.... #..... ......"),
         (SIX_BY_FOUR, r#"x="-1e6" y="16" width="2e6" height="16">"#, "...... ###### ...... ......"),
+        (SIX_BY_FOUR, r#"x="0" y="30" width="96" height="2">"#, OPEN),
+        (SIX_BY_FOUR, r#"gid="1" x="32" y="32">"#, "...... ..#... ...... ......"),
         (SIX_BY_FOUR, r#"gid="1" x="32" y="32" width="32" height="16">"#, "...... ..##.. ...... ......"),
         (
             SIX_BY_FOUR,
@@ -82,6 +84,25 @@ fn a_tile_object_can_block_with_its_collision_shapes_and_they_flip_with_it() {
 }
 
 #[test]
+fn a_tile_object_whose_shapes_fill_no_cell_blocks_the_fullest() {
+    let (mut studio, object) =
+        (Studio::new(), r#"<object id="1" gid="2" x="37" y="28" width="16" height="16"/>"#);
+    let map =
+        studio.open_objects(SIX_BY_FOUR, object, NavTiled::default().obstacles(TiledMatch::collision(0.5)));
+    assert_eq!(studio.picture(map, 6, 2), "...... ..#...");
+}
+
+#[test]
+fn an_object_blocks_the_map_beside_its_own() {
+    let mut studio = Studio::new();
+    let map = studio.open_objects(SIX_BY_FOUR, r#"<object id="1" x="80" width="32" height="16"/>"#, things());
+    let beside = NavTileArray::from_fn(UVec2::new(2, 4), Vec2::splat(16.0), |_| NavTile::OPEN).unwrap();
+    studio.spawn((beside, NavTilemap::default().offset(IVec2::X * 6), Transform::from_xyz(96.0, 0.0, 0.0)));
+    studio.update();
+    assert_eq!(studio.picture(map, 8, 1), ".....##.");
+}
+
+#[test]
 fn the_offset_of_an_object_layer_counts() {
     let mut studio = Studio::new();
     let map = studio.open_tiled("offset.tmx", things());
@@ -107,7 +128,12 @@ fn a_picture_that_the_loader_misplaces_blocks_where_it_is_drawn_with_a_warning()
     assert_eq!(studio.picture(map, 6, 4), "#..... ..#... ...... ......");
     let corner = studio.get::<GlobalTransform>(studio.object(map)).unwrap().translation().truncate();
     assert_eq!(studio.grid().tile_at(corner + 8.0), Some(studio.cell(map, 2, 1)));
-    studio.assert_warned("TilemapAnchor::Center");
+    studio.assert_warned("move their entities by [-16, -32]");
+
+    let picture = studio.object(map);
+    studio.edit(picture).get_mut::<Transform>().unwrap().translation -= Vec3::new(16.0, 32.0, 0.0);
+    studio.update();
+    assert_eq!(studio.picture(map, 6, 4), "#..... ...... ...... .#....");
 }
 
 #[test]

@@ -138,11 +138,26 @@ fn a_layer_counts_where_its_offset_draws_it() {
     let (mut studio, rules) = (Studio::new(), blocking(TiledMatch::layer("Walls")));
     let map = studio.open_text(SIX_BY_FOUR, &content, rules.clone());
     assert_eq!(studio.picture(map, 6, 2), "...... ...#..");
+    studio.assert_warned("the layer `Walls` puts tiles outside the map");
 
     studio.edit(map).insert(rules.ignore_layer_offsets().ground_offset(Vec2::new(0.0, -5.0)));
     studio.update();
     assert_eq!(studio.picture(map, 6, 2), ".....# .#....");
     assert_eq!(studio.grid().to_world(at(0, 0)).unwrap().truncate(), Vec2::new(0.0, -5.0));
+}
+
+#[test]
+fn an_overlay_or_tall_walls_with_more_tiles_are_not_the_ground() {
+    let floor = layer(r#"id="1" name="Ground""#, 1, &[([0, 0], 0)]);
+    for more in [layer(r#"id="2" offsety="-32""#, 2, &[]), layer(r#"id="2""#, 5, &[])] {
+        let mut studio = Studio::new();
+        studio.open_text(
+            SIX_BY_FOUR,
+            &(tileset("") + TREES + &floor + &more),
+            (NavTiled::default(), TilemapAnchor::TopLeft),
+        );
+        studio.assert_ground_is_on_cells(23, &more);
+    }
 }
 
 #[test]

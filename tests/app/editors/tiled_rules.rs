@@ -78,6 +78,10 @@ fn the_shapes_of_a_big_tile_block_where_they_are_drawn() {
         let mut studio = Studio::new();
         let map = studio.open_text(SIX_BY_FOUR, &content, (blocking(TiledMatch::collision(0.5)), anchor));
         assert_eq!(studio.picture(map, 6, 4), trunk);
+        assert_eq!(
+            studio.warnings().contains("`TilemapAnchor::BottomLeft`"),
+            anchor == TilemapAnchor::Center
+        );
     }
 }
 
@@ -89,6 +93,57 @@ fn a_line_on_the_side_of_a_tile_is_a_thin_wall() {
     let map = studio.open_text(SIX_BY_FOUR, &content, blocking(TiledMatch::collision(0.5)));
     let steps = [0, 1, 2, 3, 4].map(|column| studio.steps(map, [column, 0], [column + 1, 0]).unwrap());
     assert_eq!(steps, [1, 3, 1, 3, 1]);
+}
+
+#[test]
+fn half_a_tile_is_half_however_it_is_flipped_and_a_sliver_on_its_side_is_a_wall() {
+    let shapes = shape(1, r#"x="0"><polygon points="0,0 16,16 0,16"/>"#)
+        + &shape(2, r#"y="14" width="16" height="2">"#);
+    let cells =
+        [([0, 0], 2), ([1, 0], 2 | 1 << 31), ([2, 0], 2 | 1 << 30), ([3, 0], 2 | 3 << 30), ([5, 1], 3)];
+    let (mut studio, content) = (Studio::new(), tileset(&shapes) + &layer(r#"id="1""#, 1, &cells));
+    let map = studio.open_text(SIX_BY_FOUR, &content, blocking(TiledMatch::collision(0.5)));
+    assert_eq!(
+        (studio.picture(map, 6, 2), studio.steps(map, [5, 1], [5, 2])),
+        ("####.. ......".into(), Some(3))
+    );
+}
+
+#[test]
+fn the_shapes_of_an_isometric_tileset_lie_along_its_grid() {
+    let tiles = format!(
+        r#"name="d" tilewidth="32" tileheight="16" tilecount="2" columns="2"><image source="t.png" width="64" height="16"/>
+           <grid orientation="isometric" width="32" height="16"/>{}</tileset>"#,
+        shape(1, r#"width="16" height="16">"#)
+    );
+    for listed in
+        [format!(r#"<tileset firstgid="1" {tiles}"#), r#"<tileset firstgid="1" source="d.tsx"/>"#.into()]
+    {
+        let (mut studio, isometric) =
+            (Studio::new(), r#"orientation="isometric" width="6" height="4" tilewidth="32" tileheight="16""#);
+        studio.write("d.tsx", &format!("<tileset {tiles}"));
+        let map = studio.open_text(
+            isometric,
+            &(listed + &layer(r#"id="1""#, 1, &[([2, 1], 2)])),
+            blocking(TiledMatch::collision(0.9)),
+        );
+        assert_eq!(studio.picture(map, 6, 3), "...... ..#... ......");
+    }
+}
+
+#[test]
+fn the_shapes_of_a_tile_that_the_loader_does_not_draw_are_where_tiled_has_them() {
+    let collection = r#"<tileset firstgid="5" name="c" tilewidth="64" tileheight="80" tilecount="2" columns="0">
+        <tile id="0"><image source="t.png" width="64" height="16"/><objectgroup><object id="1" width="16" height="16"/></objectgroup></tile>
+        <tile id="1"><image source="tree.png" width="48" height="80"/></tile></tileset>"#;
+    let (mut studio, content) =
+        (Studio::new(), tileset("") + collection + &ground() + &layer(r#"id="2""#, 0, &[([3, 1], 5)]));
+    let map = studio.open_text(
+        SIX_BY_FOUR,
+        &content,
+        (blocking(TiledMatch::collision(0.5)), TilemapAnchor::Center),
+    );
+    assert_eq!(studio.picture(map, 6, 2), "...... ...#..");
 }
 
 #[test]
@@ -162,6 +217,10 @@ fn a_doubtful_rule_gets_a_warning_with_the_cause() {
         (blocking(TiledMatch::collision(0.5)), "no tile has a collision shape"),
         (blocking(TiledMatch::layer("Things")), "give it to `obstacles`"),
         (blocking(TiledMatch::class("Crate")), "give it to `obstacles`"),
+        (
+            NavTiled::default().links(TiledMatch::class("Crate"), "exit"),
+            "none of them has the property `exit`",
+        ),
         (obstacles(TiledMatch::layer("Walls")), "give it to `tiles`"),
         (
             blocking(TiledMatch::layer("Walls").and(TiledMatch::layer("Ground"))),
