@@ -29,6 +29,12 @@ pub use tilenav::{
     Memory, Passage, PathError, Region, Support, Terrain, Wrap, limits,
 };
 
+/// Compiles and runs the snippets of the manual's other pages.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/tactics.md")]
+#[doc = include_str!("../docs/platformers.md")]
+struct GenrePages;
+
 /// What one step of a [`SearchStepper`] did.
 pub type Expansion = tilenav::Expansion<NavPos>;
 /// What a [`SearchStepper`] knows of a tile.

@@ -12,6 +12,7 @@ const WIDTH: i16 = 1024;
 const HEIGHT: i16 = 256;
 const QUERIES: usize = 200;
 const EDITS: usize = 200;
+const RUNS: usize = 5;
 
 type Node = (i16, i16);
 
@@ -83,6 +84,11 @@ fn astar<I: IntoIterator<Item = (Node, u32)>>(
     pathfinding::prelude::astar(&start, moves, estimate, |&node| node == goal).map(|found| found.1)
 }
 
+/// The result, and the microseconds of the quickest of several runs.
+fn quickest<T>(work: impl Fn() -> T) -> (T, f64) {
+    (1..RUNS).map(|_| timed(&work)).fold(timed(&work), |best, run| if run.1 < best.1 { run } else { best })
+}
+
 pub fn caves(_: &Path) -> Outcome {
     let mut table = Table::new(&[
         "Cave",
@@ -128,8 +134,8 @@ fn measure(cave: &Cave) -> Outcome<[f64; 7]> {
     let pairs: Vec<[Node; 2]> =
         draws.filter(|&[a, b]| map.is_reachable(&mover, pos(a), pos(b))).take(QUERIES).collect();
 
-    let (expected, theirs) = timed(|| pairs.iter().map(|&pair| astar(pair, fresh)).collect::<Vec<_>>());
-    let (_, with_baked) = timed(|| {
+    let (expected, theirs) = quickest(|| pairs.iter().map(|&pair| astar(pair, fresh)).collect::<Vec<_>>());
+    let (_, with_baked) = quickest(|| {
         pairs.iter().map(|&pair| astar(pair, |&node| baked[index(node)].iter().copied())).collect::<Vec<_>>()
     });
     let solve = |&[a, b]: &[Node; 2]| {
@@ -137,7 +143,7 @@ fn measure(cave: &Cave) -> Outcome<[f64; 7]> {
             .ok()
             .map(|path| path.cost().round() as u32)
     };
-    let (found, ours) = timed(|| pairs.iter().map(solve).collect::<Vec<_>>());
+    let (found, ours) = quickest(|| pairs.iter().map(solve).collect::<Vec<_>>());
     if found != expected {
         return Err("a platformer's path costs other than the peer's".into());
     }

@@ -1,6 +1,7 @@
 //! Everything that is derived from the store for one mover. All of it only adds speed.
 
 mod cost_stats;
+mod cycles;
 mod graph;
 mod jump_bits;
 mod landmarks;

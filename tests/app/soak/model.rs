@@ -188,7 +188,9 @@ pub struct Costs<'a> {
 
 impl Costs<'_> {
     pub fn of(&self, pos: NavPos) -> Option<f32> {
-        self.by_tile[index(pos)]
+        // A disc that is walled in at speed can coast past the edge.
+        self.by_tile
+            [index(Some(pos).filter(|pos| [pos.x, pos.y].iter().all(|axis| (0..SIDE).contains(axis)))?)]
     }
 
     fn step(&self, from: NavPos, way: NavDirection) -> Option<(NavPos, f32)> {

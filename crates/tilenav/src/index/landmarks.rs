@@ -8,8 +8,10 @@
 //!
 //! A step costs what the tile entered does, so it differs by direction. Taking half the cost of
 //! each end out of it leaves a length that is the same both ways, and one column then bounds
-//! paths toward and away from its landmark.
+//! paths toward and away from its landmark. A platformer's steps differ too much for that, so
+//! half of its columns hold only the distances from their landmark, or only those to it.
 
+mod bearing;
 mod bounds;
 mod build;
 mod edits;

@@ -10,6 +10,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::cycles::join_cycles;
 use super::patches::{Border, Patches, Way};
 use crate::Budget;
 use crate::rules::StepRules;
@@ -124,6 +125,11 @@ impl Regions {
         Some(Region(self.joined_zones.root(self.zone(cell)?)))
     }
 
+    /// How many patches the zone of an open cell has. The regions must be ready.
+    pub fn zone_size(&self, cell: Cell) -> u32 {
+        self.zone(cell).and_then(|zone| self.zones.sizes.get(zone as usize).copied()).unwrap_or(0)
+    }
+
     /// Whether a way leads from one open cell to another. The regions must be ready.
     pub fn leads(&self, from: Cell, to: Cell) -> Option<bool> {
         let (from, to) = (self.zone(from)?, self.zone(to)?);
@@ -168,7 +174,7 @@ impl Regions {
                     self.joins = Joins::Linking(chunk + 1);
                     self.link(chunk)
                 }
-                (None, Joins::Linking(_)) => self.finish_joins(),
+                (None, Joins::Linking(_)) => self.finish_joins(rules),
                 (None, Joins::Due | Joins::Done) => self.begin_joins(),
             };
             budget.spend(work);
@@ -238,12 +244,22 @@ impl Regions {
         10 + 6 * crossings.len() as u64
     }
 
-    fn finish_joins(&mut self) -> u64 {
-        let work = 30 * self.arcs.len() as u64;
+    fn tidy_arcs(&mut self) {
         self.arcs.iter_mut().flatten().for_each(|end| *end = self.zones.root(*end));
         self.arcs.retain(|arc| arc[0] != arc[1]);
         self.arcs.sort_unstable();
         self.arcs.dedup();
+    }
+
+    fn finish_joins(&mut self, rules: &StepRules) -> u64 {
+        let mut work = 30 * self.arcs.len() as u64;
+        self.tidy_arcs();
+        // A platformer has many one-way arcs, and most lie on a round trip.
+        if rules.is_platformer() {
+            work += 150 * self.arcs.len() as u64;
+            join_cycles(&self.arcs, |a, b| self.zones.join(a, b));
+            self.tidy_arcs();
+        }
         self.joined_zones.extend(self.arcs.iter().flatten().max().map_or(0, |last| last + 1));
         self.arcs.iter().for_each(|arc| self.joined_zones.join(arc[0], arc[1]));
         self.joins = Joins::Done;

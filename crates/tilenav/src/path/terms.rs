@@ -51,7 +51,7 @@ impl Path {
         if !graph.needs_every_step() {
             return self;
         }
-        let hooked = self.cell_pairs(graph).take_while(|_| graph.has_hook());
+        let hooked = graph.has_hook().then(|| self.cell_pairs(graph)).into_iter().flatten();
         let hook_costs =
             hooked.map(|(_, cells)| cells.and_then(|[from, to]| graph.hook_cost(from, to)).unwrap_or(0.0));
         let terms = Terms {
@@ -73,6 +73,10 @@ impl Path {
             (tile, std::mem::replace(&mut last, cell).zip(cell).map(<[Cell; 2]>::from))
         });
         pairs.skip(1)
+    }
+
+    pub(crate) fn has_tolls(&self, graph: &Graph) -> bool {
+        graph.has_tolls() || graph.mover.has(Feature::TurnCost) || !self.terms().hook_costs.is_empty()
     }
 
     /// What each step costs on top of its tile; `None` for one that goes on where the move has ended.
@@ -101,15 +105,15 @@ impl Path {
 
     /// The sum of all that; `None` if the path goes on where it must not, or ends where it must not.
     pub(crate) fn all_tolls(&self, graph: &Graph) -> Option<Cost> {
-        if self.terms.is_none() && !graph.mover.has_options() {
-            return Some(0);
-        }
         let has_moved = self.end() != self.start().pos;
         if has_moved
             && graph.mover.has(Feature::PassOnlyTiles)
             && graph.is_pass_only(graph.layout().cell(self.end())?)
         {
             return None;
+        }
+        if !self.has_tolls(graph) {
+            return Some(0);
         }
         self.tolls(graph).try_fold(self.last_turn(graph), |sum, toll| Some((sum + toll?).min(cost::OVERFLOW)))
     }

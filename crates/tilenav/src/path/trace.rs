@@ -57,7 +57,7 @@ impl PathBuilder {
     }
 
     fn leap_or_link(graph: &Graph, from: Cell, to: Cell) -> Leg {
-        let link = graph.stored_link_between(from, to);
+        let link = (!graph.store.links.is_empty()).then(|| graph.stored_link_between(from, to)).flatten();
         let leap = graph.leap_between(from, to).filter(|leap| link.is_none_or(|link| leap.cost <= link));
         leap.map_or(Leg::Link, |leap| price::leg_of(leap.kind))
     }
@@ -77,7 +77,9 @@ impl PathBuilder {
     /// Reads the way to a node of a forward search, whose edges may be jumps.
     pub fn read_forward(&mut self, graph: &Graph, tree: &SearchTree, end: Slot, has_jumps: bool) {
         self.corners.clear();
-        self.total = None;
+        // Pricing a platformer's many short legs again would take a good part of the time of its search.
+        let is_sum_exact = graph.is_platformer() && !graph.has_tolls();
+        self.total = is_sum_exact.then(|| tree.node(end).cost as f64 / cost::STRAIGHT as f64);
         // A jump that starts and ends on plain tiles stays on ground of one cost.
         let bits = graph.indexes.filter(|_| has_jumps).map(|indexes| &indexes.jump_bits);
         let is_even = |bits: &JumpBits| tree.ancestors(end).all(|node| bits.is_plain(node.cell()));

@@ -60,8 +60,7 @@ impl Map {
     pub fn costs_along(&self, mover: &Mover, path: &Path) -> Vec<f32> {
         let Ok(graph) = self.graph(mover) else { return Vec::new() };
         let (mut last, mut sum) = (path.start(), 0.0);
-        let has_tolls = graph.needs_every_step() || !path.terms().hook_costs.is_empty();
-        let mut tolls = has_tolls.then(|| path.tolls(&graph));
+        let mut tolls = path.has_tolls(&graph).then(|| path.tolls(&graph));
         let costs = path.steps_after(last).map_while(|(tile, length)| {
             let (from, end) = (std::mem::replace(&mut last, tile).pos, path.corners[tile.corner()]);
             sum += match end.leg {

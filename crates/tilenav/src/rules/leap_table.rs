@@ -1,6 +1,7 @@
 //! A platformer's leaps, worked out ahead and listed at both their ends.
 
-use super::{End, Leap};
+use super::{End, Leap, LeapKind};
+use crate::prefetch::prefetch;
 use crate::store::{Cell, Sparse};
 
 #[derive(Clone, Debug, Default)]
@@ -8,8 +9,40 @@ struct Lists {
     /// Each in order of the far ends.
     out: Box<[Leap]>,
     onto: Vec<Leap>,
-    /// Those of `out` that a search has to look at.
-    needed: Box<[Leap]>,
+}
+
+/// The leaps from a cell that a search has to look at. Most cells have so few that they fit into one cache line.
+#[derive(Clone, Debug)]
+#[repr(align(64))]
+enum Needed {
+    Few(u8, [Leap; FEW]),
+    Many(Box<[Leap]>),
+}
+
+const FEW: usize = 3;
+
+impl Needed {
+    const NONE: Self = Self::Few(
+        0,
+        [Leap { cell: Cell::OUTSIDE, cost: 0, kind: LeapKind::Fall, apex: 0, is_needless: false }; _],
+    );
+
+    fn of(leaps: &[Leap]) -> Self {
+        let needed: Box<[Leap]> = leaps.iter().copied().filter(|leap| !leap.is_needless).collect();
+        match needed.len() {
+            0 => Self::NONE,
+            count @ 1..=FEW => Self::Few(count as u8, std::array::from_fn(|index| needed[index % count])),
+            _ => Self::Many(needed),
+        }
+    }
+
+    #[inline]
+    fn as_slice(&self) -> &[Leap] {
+        match self {
+            Self::Few(count, leaps) => &leaps[..usize::from(*count)],
+            Self::Many(leaps) => leaps,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -17,23 +50,31 @@ pub(crate) struct LeapTable {
     /// By cell: the place of its lists, counted from 1.
     places: Sparse<u32>,
     lists: Vec<Lists>,
+    needed: Vec<Needed>,
     free_places: Vec<u32>,
 }
 
 impl LeapTable {
     #[inline]
-    fn lists(&self, cell: Cell) -> Option<&Lists> {
-        self.lists.get((self.places.get(cell) as usize).wrapping_sub(1))
+    fn place(&self, cell: Cell) -> usize {
+        (self.places.get(cell) as usize).wrapping_sub(1)
     }
 
     #[inline]
     pub fn of(&self, cell: Cell, end: End) -> &[Leap] {
-        self.lists(cell).map_or(&[], |lists| if end == End::Entrance { &lists.out } else { &lists.onto })
+        self.lists
+            .get(self.place(cell))
+            .map_or(&[], |lists| if end == End::Entrance { &lists.out } else { &lists.onto })
     }
 
     #[inline]
     pub fn needed_from(&self, cell: Cell) -> &[Leap] {
-        self.lists(cell).map_or(&[], |lists| &lists.needed)
+        self.needed.get(self.place(cell)).map_or(&[], Needed::as_slice)
+    }
+
+    #[inline]
+    pub fn prefetch(&self, cell: Cell) {
+        prefetch(&self.needed, self.place(cell));
     }
 
     /// Replaces the leaps from a cell.
@@ -46,8 +87,9 @@ impl LeapTable {
                 onto.insert(onto.partition_point(|other| other.cell < from), Leap { cell: from, ..leap });
             });
         }
-        let needed = leaps.iter().copied().filter(|leap| !leap.is_needless).collect();
-        self.edit(from, |lists| (lists.out, lists.needed) = (leaps.into(), needed));
+        self.edit(from, |lists| lists.out = leaps.into());
+        let place = self.place(from);
+        self.needed.get_mut(place).into_iter().for_each(|needed| *needed = Needed::of(leaps));
     }
 
     fn edit(&mut self, cell: Cell, edit: impl FnOnce(&mut Lists)) {
@@ -55,6 +97,7 @@ impl LeapTable {
         if place == 0 {
             place = self.free_places.pop().unwrap_or_else(|| {
                 self.lists.push(Lists::default());
+                self.needed.push(Needed::NONE);
                 self.lists.len() as u32
             });
             self.places.set(cell, place);
@@ -62,14 +105,16 @@ impl LeapTable {
         let lists = &mut self.lists[place as usize - 1];
         edit(lists);
         if lists.out.is_empty() && lists.onto.is_empty() {
-            *lists = Lists::default();
+            (*lists, self.needed[place as usize - 1]) = (Lists::default(), Needed::NONE);
             self.free_places.push(self.places.set(cell, 0));
         }
     }
 
     pub fn bytes(&self) -> usize {
-        let leaps =
-            self.lists.iter().map(|lists| lists.out.len() + lists.onto.capacity() + lists.needed.len());
-        self.places.bytes() + size_of_val(&*self.lists) + leaps.sum::<usize>() * size_of::<Leap>()
+        let leaps = self.lists.iter().map(|lists| lists.out.len() + lists.onto.capacity());
+        self.places.bytes()
+            + size_of_val(&*self.lists)
+            + size_of_val(&*self.needed)
+            + leaps.sum::<usize>() * size_of::<Leap>()
     }
 }

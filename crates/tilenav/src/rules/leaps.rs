@@ -56,8 +56,12 @@ impl<'a> StepRules<'a> {
 
     /// From a cell in the air, that is the fall straight down.
     pub fn leap_between(&self, from: Cell, to: Cell) -> Option<Leap> {
+        let find = |leaps: &[Leap]| leaps.iter().copied().find(|leap| leap.cell == to);
         if self.is_open(from) {
-            self.leaps(from, End::Entrance).iter().copied().find(|leap| leap.cell == to)
+            // A search has just read the short list.
+            self.table()
+                .and_then(|table| find(table.leaps.needed_from(from)))
+                .or_else(|| find(&self.leaps(from, End::Entrance)))
         } else {
             self.fall_from(from).filter(|fall| fall.cell == to)
         }

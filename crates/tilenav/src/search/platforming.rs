@@ -1,10 +1,13 @@
 //! A platformer's successors, read from its table without the leaps that a step and another leap match.
 
 use super::{Edge, Node, Successors};
+use crate::geometry::Directions;
 use crate::index::Graph;
 use crate::rules::{Arrival, End, StepTable};
+use crate::store::Cell;
 
-const WORK: u64 = 22;
+/// Its cells lie far apart in memory.
+const WORK: u64 = 70;
 
 pub(crate) struct Platforming<'a> {
     graph: &'a Graph<'a>,
@@ -24,7 +27,11 @@ impl Successors for Platforming<'_> {
     #[inline]
     fn expand(&self, node: Node, mut offer: impl FnMut(Edge)) -> u64 {
         let (cell, layout) = (node.cell(), self.graph.layout());
-        for direction in self.table.exits(cell).steps {
+        let mut steps = self.table.exits(cell).steps;
+        if let Arrival::Step(heading) = node.arrival() {
+            steps.0 &= !Directions::only(heading.opposite()).0;
+        }
+        for direction in steps {
             let to = if cell.is_on_rim() {
                 layout.shifted(cell, direction.delta())
             } else {
@@ -47,5 +54,6 @@ impl Successors for Platforming<'_> {
     #[inline]
     fn prefetch(&self, index: usize) {
         self.table.prefetch(index);
+        self.table.leaps.prefetch(Cell(index as u32));
     }
 }

@@ -318,14 +318,19 @@ fn landmarks_guide_the_search_and_stay_true_under_edits() {
     let [mut guided, mut unguided] = [0; 2];
     for seed in seeds(3) {
         let mut cave = Cave::new(seed, [300, 120]);
-        (cave.jump, cave.is_odd) = (Jump::new(3, 3), seed % 3 == 2);
+        (cave.jump, cave.is_odd) = (Jump::new(4, 3), seed % 3 == 2);
+        // Long walls make detours, which only landmarks can foresee.
+        for _ in 0..40 {
+            let corner = cave.pos();
+            cave.fill(Shape::new(1, 40).at(corner), Tile::BLOCKED);
+        }
         cave.mover = platformer(cave.jump);
         cave.mover.set_terrain(LAVA, Passage::Banned);
         cave.map.set_movers([&cave.mover]);
         cave.map.settle();
         let mut unindexed = cave.mover.clone();
         unindexed.set_terrain(Terrain(200), Passage::Banned);
-        for _ in 0..2 {
+        for round in 0..3 {
             for path in cave.check_paths(16, seed) {
                 guided += path.expanded();
                 unguided += cave
@@ -335,6 +340,7 @@ fn landmarks_guide_the_search_and_stay_true_under_edits() {
                     .expanded();
             }
             (0..12).for_each(|_| cave.edit());
+            cave.map.maintain(&mut Budget::new([0, 300_000, 5_000_000][round]), u64::MAX);
         }
     }
     assert!(4 * guided < 3 * unguided, "{guided} nodes against {unguided}");

@@ -1,6 +1,7 @@
 //! What the landmarks say of the way to some goals.
 
-use super::{Distance, Landmarks, Row};
+use super::bearing::Bearing;
+use super::{Distance, FAR, Landmarks, Row};
 use crate::cost::Cost;
 use crate::prefetch::prefetch;
 use crate::rules::StepTable;
@@ -36,9 +37,17 @@ impl Landmarks {
     ) -> Option<Bounds<'a>> {
         let slacks = Some(self.slacks()).filter(|&slacks| slacks != Row::UNREACHED && !goals.is_empty())?;
         let rows = goals.iter().map(|goal| self.rows[goal.index()]);
-        let (low, high) = rows.fold((Row::UNREACHED, Row([0; _])), |(low, high), row| {
+        let (mut low, mut high) = rows.fold((Row::UNREACHED, Row([0; _])), |(low, high), row| {
             (low.zip(row, Distance::min), high.zip(row, Distance::max))
         });
+        // A column that runs one way bounds only the ways that run with it.
+        for (column, bearing) in self.scale.bearings.into_iter().enumerate() {
+            match if is_reversed { bearing.reversed() } else { bearing } {
+                Bearing::Outward => high.0[column] = FAR,
+                Bearing::Inward => low.0[column] = 0,
+                Bearing::Both => {}
+            }
+        }
         let sign = if is_reversed { 1 } else { -1 };
         let of_goal = || goals.iter().map(|&goal| -sign * (table.step_cost(goal, 0) / 2) as i64).min();
         Some(Bounds {

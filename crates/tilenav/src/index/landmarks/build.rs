@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::bearing::Bearing;
 use super::{COLUMNS, Column, Epoch, FAR, Flood, Landmarks, Row, Scale};
 use crate::Budget;
 use crate::index::{CostStats, Region, Regions};
@@ -14,6 +15,9 @@ const SAMPLING: usize = 5;
 /// Rounds of upkeep for which a change that broke the columns slows their mending.
 const PATIENCE: u32 = 30;
 
+/// How large a cell's zone is, if that matters, and then how far it lies from the other landmarks.
+type Merit = (u32, f32);
+
 #[derive(Clone, Debug, Default)]
 pub(super) enum Task {
     #[default]
@@ -22,7 +26,7 @@ pub(super) enum Task {
     Choosing {
         column: usize,
         next: usize,
-        best: BTreeMap<Region, (f32, Cell)>,
+        best: BTreeMap<Region, (Merit, Cell)>,
     },
     Spreading {
         column: usize,
@@ -103,7 +107,7 @@ impl Landmarks {
         regions: &Regions,
         column: usize,
         cells: Range<usize>,
-        best: &mut BTreeMap<Region, (f32, Cell)>,
+        best: &mut BTreeMap<Region, (Merit, Cell)>,
     ) {
         let others: Vec<usize> = (0..COLUMNS).filter(|&other| self.columns[other].is_built).collect();
         self.rows[cells.clone()].iter_mut().for_each(|row| row.0[column] = FAR);
@@ -120,7 +124,9 @@ impl Landmarks {
             let logs = others
                 .iter()
                 .map(|&other| (f32::from(self.rows[index].0[other]) * discount).to_bits() as f32);
-            let score = logs.sum();
+            // Distances that run one way reach furthest from where every way leads back.
+            let is_directed = self.scale.bearings[column] != Bearing::Both;
+            let score = (if is_directed { regions.zone_size(cell) } else { 0 }, logs.sum());
             let leader = best.entry(region).or_insert((score, cell));
             if score > leader.0 {
                 *leader = (score, cell);

@@ -106,8 +106,10 @@ impl Landmarks {
     /// Brings a cell that has just opened in line with its neighbours.
     fn adopt(&mut self, rules: &StepRules, cell: Cell) {
         let mut row = self.rows[cell.index()];
-        self.scale.joins(rules, cell, |other, step| {
-            for column in (0..COLUMNS).filter(|&column| self.columns[column].is_built) {
+        self.scale.joins(rules, cell, |other, step, way| {
+            let spreads_here = |column: usize| self.scale.bearings[column].spreads_over(way.reversed());
+            for column in (0..COLUMNS).filter(|&column| self.columns[column].is_built && spreads_here(column))
+            {
                 row.0[column] = row.0[column].min(self.rows[other.index()].0[column].saturating_add(step));
             }
         });
@@ -121,7 +123,8 @@ impl Landmarks {
         let (row, busy) = (self.rows[cell.index()], self.task.column());
         // A way passes the cell once, so it gains from one step up to it and one step up from it at most.
         let [mut below, mut above] = [[0; COLUMNS]; 2];
-        self.scale.joins(rules, cell, |other, step| {
+        let bearings = self.scale.bearings;
+        self.scale.joins(rules, cell, |other, step, way| {
             let other_row = self.rows[other.index()];
             if row.zip(other_row, Distance::abs_diff).most() <= step {
                 return;
@@ -132,7 +135,8 @@ impl Landmarks {
             {
                 let (own, others) = (row.0[column], other_row.0[column]);
                 let (lower, gain) = if own < others { (cell, &mut above) } else { (other, &mut below) };
-                if own.abs_diff(others) > step && (lower == cell || !is_checked_there) {
+                let spreads = bearings[column].spreads_over(if lower == cell { way } else { way.reversed() });
+                if spreads && own.abs_diff(others) > step && (lower == cell || !is_checked_there) {
                     breaks.extend((breaks.last() != Some(&lower)).then_some(lower));
                     gain[column] = gain[column].max(own.abs_diff(others) - step);
                     if busy != Some(column) {

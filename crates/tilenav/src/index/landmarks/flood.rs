@@ -88,10 +88,10 @@ impl Flood {
                 prefetch(rows, index);
             }
             if exits.is_irregular() || exits.is_linked() {
-                budget.spend(2 * WORK);
-                scale.joins(rules, cell, |other, step| {
+                budget.spend(if rules.is_platformer() { 8 * WORK } else { 2 * WORK });
+                scale.joins(rules, cell, |other, step, way| {
                     let (old, offered) = (&mut rows[other.index()].0[column], distance.saturating_add(step));
-                    if offered < *old {
+                    if offered < *old && scale.bearings[column].spreads_over(way) {
                         *old = offered;
                         self.bucket(offered).push((other, offered));
                     }

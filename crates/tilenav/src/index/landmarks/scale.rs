@@ -1,10 +1,11 @@
 //! How the lengths of steps become the 16-bit numbers that landmarks add up.
 
-use super::{Distance, FAR};
+use super::bearing::{self, Bearing};
+use super::{COLUMNS, Distance, FAR};
 use crate::Diagonals;
 use crate::cost::{self, Cost};
 use crate::index::CostStats;
-use crate::rules::StepRules;
+use crate::rules::{End, StepRules};
 use crate::store::Cell;
 
 /// A straight step on the usual ground is at least so many units long.
@@ -16,6 +17,8 @@ pub(super) struct Scale {
     pub unit: Cost,
     /// Whether half of each end's cost is taken out of a step.
     pub is_balanced: bool,
+    /// By column.
+    pub bearings: [Bearing; COLUMNS],
 }
 
 fn usual_step(stats: &CostStats) -> Cost {
@@ -54,8 +57,9 @@ impl Scale {
         let dividing = |step: Cost| (step / finest / 2..=step / finest).map(move |parts| step / parts.max(1));
         let units = steps(stats.usual).into_iter().flat_map(dividing);
         let units = units.filter(|&unit| unit <= usual_step(stats) / COARSEST).map(|unit| (loss(unit), unit));
+        let bearings = if rules.is_platformer() { bearing::UNDER_GRAVITY } else { Default::default() };
         let best = units.min_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-        Self { unit: best.map_or(finest, |best| best.1), is_balanced: wants_balance(rules, stats) }
+        Self { unit: best.map_or(finest, |best| best.1), is_balanced: wants_balance(rules, stats), bearings }
     }
 
     pub fn suits(self, rules: &StepRules, stats: &CostStats) -> bool {
@@ -80,17 +84,43 @@ impl Scale {
         self.shrink(cost::step(length, low) + self.half(high) - self.half(low))
     }
 
-    /// Calls `visit` with each cell joined to `cell` and the most that their distances may differ by.
+    /// Calls `visit` with each cell joined to `cell`, the most that their distances may differ by, and which way that holds.
     #[inline]
-    pub fn joins(self, rules: &StepRules, cell: Cell, mut visit: impl FnMut(Cell, Distance)) {
+    pub fn joins(self, rules: &StepRules, cell: Cell, mut visit: impl FnMut(Cell, Distance, Bearing)) {
+        if rules.is_platformer() {
+            return self.arcs(rules, cell, &mut visit);
+        }
         let level = rules.layout().level_of(cell);
         let (around, lengths, own) = (level.around(cell), rules.lengths(level), rules.cost(cell));
         for side in rules.joins(cell, &around) {
             let other = around.cell(side);
-            visit(other, self.between(lengths[usize::from(side.is_diagonal())], own, rules.cost(other)));
+            visit(
+                other,
+                self.between(lengths[usize::from(side.is_diagonal())], own, rules.cost(other)),
+                Bearing::Both,
+            );
         }
         if rules.exits(cell).is_linked() {
-            rules.links_either_way(cell).for_each(|(far, cost)| visit(far, self.shrink(cost)));
+            rules.links_either_way(cell).for_each(|(far, cost)| visit(far, self.shrink(cost), Bearing::Both));
+        }
+    }
+
+    /// The same with each way out and each way in on its own.
+    fn arcs(self, rules: &StepRules, cell: Cell, visit: &mut dyn FnMut(Cell, Distance, Bearing)) {
+        let level = rules.layout().level_of(cell);
+        let around = level.around(cell);
+        for side in rules.exits(cell).steps {
+            visit(
+                around.cell(side),
+                self.shrink(rules.step_cost(level, side, around.cell(side))),
+                Bearing::Outward,
+            );
+        }
+        for side in rules.entries(cell, &around) {
+            visit(around.cell(side), self.shrink(rules.step_cost(level, side, cell)), Bearing::Inward);
+        }
+        for (end, bearing) in [(End::Entrance, Bearing::Outward), (End::Exit, Bearing::Inward)] {
+            rules.links(cell, end).for_each(|(far, cost)| visit(far, self.shrink(cost), bearing));
         }
     }
 }

@@ -129,7 +129,12 @@ impl Search {
         let step = cost::step(cost::STRAIGHT as f32, graph.cheapest());
         tree.reset(
             graph.layout().len(),
-            step / if attempt.method == Method::Jumps { 4 } else { 16 },
+            // A platformer's keys lie whole steps apart, and further.
+            step / match attempt.method {
+                Method::Jumps => 4,
+                _ if graph.is_platformer() => 1,
+                _ => 16,
+            },
             QueueOrder::Exact,
         );
         // A lone seed comes first whatever its estimate.
