@@ -10,6 +10,8 @@ mod follow;
 mod grid;
 mod plan;
 mod plugin;
+#[cfg(any(doc, doctest))]
+pub mod recipes;
 mod schedule;
 mod sources;
 
