@@ -31,6 +31,8 @@ pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
         .pipe(discs::stand_in_for_crowd)
         .pipe(discs::want);
     let apply = changes::notice_changes::<Without<Steering>>
+        // Once before the move too, to see at what clearance the game has put an agent.
+        .pipe(elevation::follow_ground)
         .pipe(walk::walk)
         .pipe(crowd::enlist)
         .pipe(crowd::advance)

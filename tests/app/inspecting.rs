@@ -23,6 +23,7 @@ fn no_component_is_opaque() {
 fn an_edit_to_a_field_takes_effect() {
     let mut game = Game::new("S...G");
     let (agent, tile) = (game.walker_to('S', 'G'), game.tile(at(3, 0)));
+    game.paint(at(3, 0), NavTile::OPEN);
     game.update();
     *game.world_mut().get_mut::<NavTile>(tile).unwrap().path_mut("cost").unwrap() = Some(5.0_f32);
     *game.follow(agent).path_mut("paused").unwrap() = true;
