@@ -3,7 +3,7 @@
 use super::body::{Body, Stance};
 use super::contacts::{self, Contact, Cornered};
 use super::disc::{Activity, AimKind, Control, Disc};
-use super::dodge::{LOOKS_EVERY, dodge};
+use super::dodge::{LOOKS_AT_EASE, LOOKS_EVERY, dodge};
 use super::touch::TOUCHING;
 use super::{CREDIT, DiscId, Flock, rules_for};
 use crate::crowd::Place;
@@ -204,7 +204,8 @@ impl Flock {
                 // Half of the old one stays, so that it does not waver between two sides.
                 disc.dodge = dodge.map_or(Vector::ZERO, |dodge| (disc.dodge + dodge) * 0.5);
                 disc.dodge = if disc.dodge.length() < 1e-2 { Vector::ZERO } else { disc.dodge };
-                disc.dodge_lasts = (disc.dodge_lasts + LOOKS_EVERY).max(0.0);
+                let pause = if looks && disc.dodge == Vector::ZERO { LOOKS_AT_EASE } else { LOOKS_EVERY };
+                disc.dodge_lasts = (disc.dodge_lasts + pause).max(0.0);
             }
             disc.dodge_lasts -= seconds;
             let velocity = disc.propose(body.stance, seconds);

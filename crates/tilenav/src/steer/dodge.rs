@@ -14,8 +14,9 @@ const SIGHT: f32 = 4.5;
 const BERTH: f32 = 1.2;
 /// Two that meet pass on the right, unless they would already miss on the left by this share of the berth.
 const KEEP_RIGHT: f32 = 0.6;
-/// Seconds between two looks.
+/// Seconds between two looks, and after one that found nobody in the way.
 pub(super) const LOOKS_EVERY: f32 = 0.1;
+pub(super) const LOOKS_AT_EASE: f32 = 0.2;
 
 /// What to add to the wanted velocity. `is_fellow` tells those with whom it is to come to rest.
 pub(super) fn dodge(

@@ -71,6 +71,8 @@ pub(super) struct Route {
     pub is_outdated: bool,
     /// Whether others press on the disc, so that it does not insist on its lane.
     pub is_jostled: bool,
+    /// Whether its aim was far off and in plain sight, on the map as it is.
+    pub saw_far: bool,
 }
 
 impl Route {
@@ -97,6 +99,7 @@ impl Route {
             end,
             is_outdated: false,
             is_jostled: false,
+            saw_far: false,
         }
     }
 
@@ -239,9 +242,13 @@ impl Route {
         // From anywhere in a tile the next one can be reached, if only by sliding along a wall.
         let is_near = first.pos == spot.pos && (!self.errand.keeps_to_path || way(0).length() < 0.45);
         let surest = usize::from(is_near).min(walkable - 1);
+        // Far from walls, an aim that was in sight is kept without a look until it is half as far.
+        let keeps_aim = self.saw_far && spot.walls.is_empty() && (FREELY / 2..=furthest).contains(&self.aim);
         let mut aim = furthest;
         if spot.cell.is_none() {
             aim = Some(surest).filter(|_| way(0).length() < 2.0)?;
+        } else if keeps_aim {
+            aim = self.aim;
         } else if !sees_well(furthest) {
             let kept = self.aim.clamp(surest, walkable - 1);
             let mut choices = (surest..=kept).rev().chain(kept + 1..=furthest);
@@ -263,6 +270,7 @@ impl Route {
             (0..aim).take_while(|&index| (way(index) - to_aim).length() > to_aim.length() + 0.2).count();
         self.aim = aim;
         self.pass(passed);
-        Some(aim == furthest && self.aim > FREELY / 2)
+        self.saw_far = (aim == furthest || keeps_aim) && self.aim > FREELY / 2;
+        Some(self.saw_far || keeps_aim)
     }
 }
