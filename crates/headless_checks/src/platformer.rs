@@ -24,7 +24,7 @@ pub fn check(folder: &std::path::Path) -> Result {
         .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(20)))
         .insert_resource(grid);
     let player =
-        (Transform::from_translation(start), Mover::platformer(Jump::new(3, 4)), FollowPath::new(8.0));
+        (Transform::from_translation(start), Mover::platformer(Jump::new(4, 4)), FollowPath::new(8.0));
     let player = app.world_mut().spawn(player).id();
     for goal in CHESTS.into_iter().chain([PLAYER]) {
         let path = walk(&mut app, player, cells.to_nav(goal))

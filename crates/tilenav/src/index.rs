@@ -113,7 +113,7 @@ impl MoverIndex {
             // About one cell in ten is a standing place, from which every leap is tried.
             Some(jump) => {
                 let tries = u64::from(jump.up() + 1) * jump.span() as u64;
-                edit.grown(jump.span(), jump.span()).area()
+                edit.grown(jump.span() + jump.up() as i32, jump.span()).area()
                     * each
                     * u64::from(jump.get_body_height())
                     * (2 + tries / 2)

@@ -59,7 +59,8 @@ impl Look {
 pub fn draw_look(rng: &mut Rng, is_plain: bool, layer: usize) -> Option<Look> {
     let side = Some(pick(rng, &[NavDirection::North, NavDirection::East, NavDirection::West]));
     Some(match (layer, rng.u8(..60)) {
-        (0, 0..7) => Look { cost: None, ..FLOOR },
+        // Cliffs and exit-only tiles take the place of some walls, so that the map is no more cramped for them.
+        (0, draw @ 0..7) if is_plain || draw < 5 => Look { cost: None, ..FLOOR },
         (0, _) if is_plain => FLOOR,
         (0, 7) => return None,
         (0, 8..10) => Look { cost: None, terrain: WATER, ..FLOOR },
@@ -68,8 +69,8 @@ pub fn draw_look(rng: &mut Rng, is_plain: bool, layer: usize) -> Option<Look> {
         (0, 17) => Look { wall: side, ..FLOOR },
         (0, 18) => Look { fence: side, ..FLOOR },
         (0, 19) => Look { one_way: side, ..FLOOR },
-        (0, 20) => Look { is_exit_only: true, ..FLOOR },
-        (0, draw @ 21..26) => Look { height: 1 + i16::from(draw % 2), ..FLOOR },
+        (0, 5) => Look { is_exit_only: true, ..FLOOR },
+        (0, draw @ (6 | 20..24)) => Look { height: 1 + i16::from(draw % 2), ..FLOOR },
         (0, _) => FLOOR,
         (_, 0..4) if !is_plain => Look { terrain: DOOR, ..FLOOR },
         (_, 4) if !is_plain => Look { cost: Some(4.0), ..FLOOR },
@@ -102,7 +103,7 @@ impl Soak {
 
     fn threaten(&mut self, pos: NavPos) {
         for tile in self.model.square(pos, 2) {
-            let cost = pick(&mut self.rng, &[0.0, 0.0, 2.0, 2.0, 5.0, f32::INFINITY]);
+            let cost = pick(&mut self.rng, &[0.0, 0.0, 0.0, 0.0, 2.0, 2.0, 2.0, 5.0, 5.0, f32::INFINITY]);
             self.model.threat[index(tile)] = cost;
             self.game.grid_mut().set_layer_costs(THREAT, [(tile, cost)]).unwrap();
         }

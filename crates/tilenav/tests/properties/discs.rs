@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use fastrand::Rng;
 use tilenav::steer::{Build, Event};
-use tilenav::{Mover, Pos};
+use tilenav::{CostLayer, LayerRule, Mover, Pos, Query, Shape, Tile};
 
 use crate::field_of_play::{FieldOfPlay, distance};
 use crate::seeds;
@@ -79,4 +79,39 @@ fn on_cluttered_maps_discs_of_any_build_keep_clear_and_either_arrive_or_say_that
         assert_kept_clear(&field);
     }
     assert!(jams * 30 <= seeds(60).end, "{jams} jams");
+}
+
+#[test]
+fn a_lone_disc_finds_its_way_among_cliffs_and_tiles_that_a_layer_blocks() {
+    let mut arrivals = 0;
+    for seed in seeds(150) {
+        let (mut rng, mut field, mut mover) =
+            (Rng::with_seed(seed), FieldOfPlay::new(14, 14, |_, _| false), Mover::DEFAULT);
+        mover.set_climb(1, 1 + rng.u16(..2));
+        mover.add_layer(CostLayer(0), LayerRule::Cost);
+        for pos in Shape::new(14, 14).tiles() {
+            let mut tile = Tile::OPEN;
+            (tile.height, tile.exit_only) = ([0, 0, 0, 1, 1, 2, 3][rng.usize(..7)], rng.u8(..20) == 0);
+            field.map.set_tile(pos, tile).unwrap();
+            field
+                .map
+                .set_layer_costs(CostLayer(0), (rng.u8(..15) == 0).then_some((pos, f32::INFINITY)))
+                .unwrap();
+        }
+        let ends = [(); 2].map(|()| Pos::new(rng.i32(0..14), rng.i32(0..14)));
+        if field.map.find_path(&Query::new(ends[0], ends[1]).by(mover.clone())).is_ok() {
+            let [from, to] = ends.map(|pos| [pos.x as f32, pos.y as f32]);
+            let number = field.add(from, Build::new(0.2 + 0.25 * rng.f32(), 4.0));
+            field.flock.set_mover(&field.map, field.players[number].id, &mover);
+            field.players[number].mover = mover;
+            field.send(number, to);
+            assert!(
+                field.comes_to_rest(30.0) && distance(field.centre(number), to) < 0.1,
+                "seed {seed}: {:?}",
+                field.events
+            );
+            arrivals += 1;
+        }
+    }
+    assert!(arrivals > 50, "only {arrivals} had a way");
 }

@@ -317,10 +317,10 @@ fn paths_are_the_cheapest_under_edits() {
 fn landmarks_guide_the_search_and_stay_true_under_edits() {
     let [mut guided, mut unguided] = [0; 2];
     for seed in seeds(3) {
-        let mut cave = Cave::new(seed, [300, 120]);
+        let mut cave = Cave::new(seed, [480, 170]);
         (cave.jump, cave.is_odd) = (Jump::new(4, 3), seed % 3 == 2);
         // Long walls make detours, which only landmarks can foresee.
-        for _ in 0..40 {
+        for _ in 0..90 {
             let corner = cave.pos();
             cave.fill(Shape::new(1, 40).at(corner), Tile::BLOCKED);
         }
@@ -330,8 +330,8 @@ fn landmarks_guide_the_search_and_stay_true_under_edits() {
         cave.map.settle();
         let mut unindexed = cave.mover.clone();
         unindexed.set_terrain(Terrain(200), Passage::Banned);
-        for round in 0..3 {
-            for path in cave.check_paths(16, seed) {
+        for upkeep in [0, 100_000_000, 5_000_000, 0] {
+            for path in cave.check_paths(100, seed).into_iter().step_by(8) {
                 guided += path.expanded();
                 unguided += cave
                     .map
@@ -339,8 +339,8 @@ fn landmarks_guide_the_search_and_stay_true_under_edits() {
                     .unwrap()
                     .expanded();
             }
-            (0..12).for_each(|_| cave.edit());
-            cave.map.maintain(&mut Budget::new([0, 300_000, 5_000_000][round]), u64::MAX);
+            (0..3).for_each(|_| cave.edit());
+            cave.map.maintain(&mut Budget::new(upkeep), u64::MAX);
         }
     }
     assert!(4 * guided < 3 * unguided, "{guided} nodes against {unguided}");
