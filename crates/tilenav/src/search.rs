@@ -24,7 +24,7 @@ pub(crate) use heuristic::NamedEstimate;
 pub(crate) use jumps::{Jumps, LONGEST_SWEEP};
 pub(crate) use platforming::Platforming;
 pub(crate) use sprint::Sprint;
-pub(crate) use steps::{Backward, Forward};
+pub(crate) use steps::{Backward, Forward, PlainBackward};
 pub(crate) use tolerance::Tolerance;
 pub(crate) use tree::{
     Edge, Estimate, Node, Outcome, RunOptions, SearchTree, Slot, Successors, ZeroEstimate,

@@ -130,7 +130,13 @@ impl<'a> Graph<'a> {
     }
 
     /// The work of reading one cell's surroundings, beyond what tables would take.
+    #[inline]
     pub fn surcharge(&self) -> u64 {
+        if self.indexes.is_some() && !self.mover.has_options() { 0 } else { self.surcharge_in_general() }
+    }
+
+    #[inline(never)]
+    fn surcharge_in_general(&self) -> u64 {
         if let Some(jump) = self.mover.jump() {
             let tiles =
                 u64::from(jump.up() + 1) * jump.span() as u64 * (self.body().x * self.body().y) as u64;

@@ -4,7 +4,7 @@ use crate::index::Graph;
 use crate::path::Finish;
 use crate::rules::Arrival;
 use crate::search::{
-    Backward, Forward, Node, Outcome, RunOptions, SearchTree, Slot, Successors, ZeroEstimate,
+    Backward, Forward, Node, Outcome, PlainBackward, RunOptions, SearchTree, Slot, Successors, ZeroEstimate,
 };
 use crate::store::{Cell, Layout};
 use crate::{Budget, Changes, Feature, Goal, Map, Mover, Path, PathError, Pos, Revision, cost};
@@ -113,7 +113,11 @@ impl Field {
                     self.tree.slot(edge.to).inspect(|&slot| self.tree.reopen_if_closed(slot));
                 }));
             } else {
-                let outcome = self.tree.run(&Backward(&graph), &ZeroEstimate, |_, _| false, rules, budget);
+                let outcome = if graph.needs_every_step() {
+                    self.tree.run(&Backward(&graph), &ZeroEstimate, |_, _| false, rules, budget)
+                } else {
+                    self.tree.run(&PlainBackward(&graph), &ZeroEstimate, |_, _| false, rules, budget)
+                };
                 self.is_complete = outcome == Outcome::Exhausted;
                 if self.is_complete && self.dropped_nodes > self.tree.nodes.len() / 2 {
                     self.tree.compact();

@@ -141,12 +141,15 @@ impl Map {
                 has_gravity: graph.is_platformer(),
                 hook_costs: steps.take_while(|_| hook.is_some()).map(hook_cost).collect(),
             };
-            let mut by_pos: Vec<u32> =
-                (0..entries.len() as u32).filter(|&slot| graph.may_end_on(tree.node(slot).cell())).collect();
-            by_pos.sort_unstable_by_key(|&slot| {
-                (entries[slot as usize].corner.pos, tree.node(slot).cost, slot)
-            });
-            by_pos.dedup_by_key(|slot| entries[*slot as usize].corner.pos);
+            let mut by_pos: Vec<u32> = (0..entries.len() as u32).collect();
+            let pos = |slot: u32| entries[slot as usize].corner.pos;
+            if mover.has_options() {
+                by_pos.retain(|&slot| graph.may_end_on(tree.node(slot).cell()));
+                by_pos.sort_unstable_by_key(|&slot| (pos(slot), tree.node(slot).cost, slot));
+                by_pos.dedup_by_key(|slot| pos(*slot));
+            } else {
+                by_pos.sort_unstable_by_key(|&slot| pos(slot));
+            }
             Reach { entries, by_pos, terms }
         });
         hook.as_ref().map_or(Ok(()), CheckedHook::check).map(|()| reach)

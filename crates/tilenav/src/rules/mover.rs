@@ -125,7 +125,8 @@ impl Mover {
             |mover: &Self| (mover.diagonals, mover.straight, mover.diagonal, mover.size, mover.listed_only);
         rules(self) == rules(other)
             && self.terrains() == other.terrains()
-            && (self.climb(), self.jump()) == (other.climb(), other.jump())
+            && (!self.has_options() && !other.has_options()
+                || (self.climb(), self.jump()) == (other.climb(), other.jump()))
     }
 
     /// Checks the rules against the [`limits`](crate::limits).

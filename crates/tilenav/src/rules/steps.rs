@@ -262,7 +262,8 @@ impl<'a> StepRules<'a> {
             self.mover.cost_of(cost, terrain)?
         };
         let overlay = self.overlay(cell);
-        self.with_layers((!overlay.blocks_way()).then(|| cost + overlay.extra_cost())?, cell)
+        let cost = (!overlay.blocks_way()).then(|| cost + overlay.extra_cost())?;
+        if self.mover.layers().is_empty() { Some(cost) } else { self.with_layers(cost, cell) }
     }
 
     /// Adds what the mover's cost layers ask for an open tile; `None` if one blocks it.

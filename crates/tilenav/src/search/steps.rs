@@ -139,10 +139,10 @@ impl Successors for Backward<'_> {
 
     #[inline]
     fn expand(&self, node: Node, mut offer: impl FnMut(Edge)) -> u64 {
-        if self.0.has_tolls() {
+        if self.0.needs_every_step() {
             self.offer_with_tolls(node, &mut offer)
         } else {
-            self.offer_all(node.cell(), offer)
+            PlainBackward(self.0).expand(node, offer)
         }
     }
 }
@@ -154,17 +154,26 @@ impl Backward<'_> {
         if node.arrival() != Arrival::Root && graph.ends_move(cell) {
             return TOLL_WORK;
         }
-        let with_toll = |edge: Edge| {
+        let mut with_toll = |edge: Edge| {
             if let Some(toll) = graph.toll(edge.to, cell, edge.arrival) {
                 offer(Edge { cost: edge.cost + toll, ..edge });
             }
         };
-        TOLL_WORK + self.offer_all(cell, with_toll)
+        let work = PlainBackward(graph).expand(node, &mut with_toll);
+        graph.leaps(cell, End::Exit).iter().for_each(|leap| with_toll(link_edge((leap.cell, leap.cost))));
+        work + if graph.has_tolls() { TOLL_WORK } else { 0 }
     }
+}
+
+/// The same without tolls and leaps. A long search is a sixth quicker if its loop has no test for those.
+pub(crate) struct PlainBackward<'a>(pub &'a Graph<'a>);
+
+impl Successors for PlainBackward<'_> {
+    const ARE_NEIGHBOURS: bool = true;
 
     #[inline]
-    fn offer_all(&self, cell: Cell, mut offer: impl FnMut(Edge)) -> u64 {
-        let graph = self.0;
+    fn expand(&self, node: Node, mut offer: impl FnMut(Edge)) -> u64 {
+        let (graph, cell) = (self.0, node.cell());
         let level = graph.layout().level_of(cell);
         let around = level.around(cell);
         let ([straight, diagonal], own) = (graph.lengths(level), graph.cost(cell));
@@ -174,7 +183,7 @@ impl Backward<'_> {
             offer(Edge { to, arrival: Arrival::Step(direction), cost });
         }
         if graph.exits(cell).is_linked() {
-            graph.links(cell, End::Exit).for_each(|link| offer(link_edge(link)));
+            graph.stored_links(cell, End::Exit).for_each(|link| offer(link_edge(link)));
         }
         BACKWARD_WORK + graph.surcharge()
     }

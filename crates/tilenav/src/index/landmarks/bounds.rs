@@ -41,7 +41,8 @@ impl Landmarks {
             (low.zip(row, Distance::min), high.zip(row, Distance::max))
         });
         // A column that runs one way bounds only the ways that run with it.
-        for (column, bearing) in self.scale.bearings.into_iter().enumerate() {
+        let is_directed = self.scale.bearings != [Bearing::Both; _];
+        for (column, bearing) in self.scale.bearings.into_iter().enumerate().take_while(|_| is_directed) {
             match if is_reversed { bearing.reversed() } else { bearing } {
                 Bearing::Outward => high.0[column] = FAR,
                 Bearing::Inward => low.0[column] = 0,
