@@ -64,7 +64,7 @@ impl Soak {
             _ => (TilemapType::Square, Lattice::Square),
         };
         let (mut game, (microseconds, memory)) =
-            (Game::empty(), pick(&mut rng, &[(15, 40), (60, 12), (2000, 0), (2000, 0)]));
+            (Game::empty(), pick(&mut rng, &[(15, 80), (60, 24), (2000, 0), (2000, 0)]));
         game.set_frame_rate(FRAME_RATE);
         game.world_mut().resource_mut::<NavSettings>().plan_budget = Duration::from_micros(microseconds);
         outcomes::listen(&mut game);
