@@ -238,7 +238,7 @@ fn everyone_comes_to_rest_in_a_cave_that_keeps_changing() {
                 0 | 1 => {
                     _ = game
                         .edit(agent)
-                        .insert(PathRequest::to(centre(tile).translation.truncate()).or_wait())
+                        .insert(PathRequest::to(centre(tile).translation.truncate()).or_wait());
                 }
                 2 if rng.u8(..4) == 0 => _ = game.edit(agent).insert(centre(tile)),
                 3..9 => game.grid_mut().set_tile(tile, draw(&mut rng)).unwrap(),

@@ -39,7 +39,9 @@ fn agents_of_every_manner_go_round_a_cliff_that_rises_in_their_way() {
         let agent = game.walker('S', (Mover::default().climb(1, 1), PathRequest::to(game.mark('G'))));
         game.set_manners(agent, manners);
         game.run(3);
-        [at(3, 0), at(3, 1)].into_iter().for_each(|tile| game.paint(tile, NavTile::OPEN.with_height(5)));
+        for tile in [at(3, 0), at(3, 1)] {
+            game.paint(tile, NavTile::OPEN.with_height(5));
+        }
         game.arrive(agent);
         assert!(
             game.entered(agent).contains(&at(3, 2)) && !game.entered(agent).contains(&at(3, 1)),
