@@ -1,12 +1,11 @@
 //! Cuts a puzzle out of the map round an agent that is stuck.
 
 use super::agent::Role;
-use super::corridor::sides;
+use super::corridor::ways_out;
 use super::occupancy::footprint;
 use super::puzzle::{Kind, MOST_SORTED, Piece, Puzzle, Spot};
 use super::{AgentId, Crowd};
 use crate::index::Graph;
-use crate::rules::End;
 use crate::store::{Cell, FixedMap};
 use crate::{Budget, Map};
 
@@ -48,10 +47,6 @@ impl Arena {
         });
         Kind { exits: exits.collect(), bodies }
     }
-}
-
-fn ways_out(graph: &Graph, cell: Cell) -> impl Iterator<Item = Cell> {
-    sides(graph, cell).chain(graph.links(cell, End::Entrance).map(|link| link.0))
 }
 
 impl Crowd {

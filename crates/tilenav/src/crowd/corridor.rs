@@ -3,6 +3,7 @@
 use super::{AgentId, Crowd};
 use crate::Diagonals;
 use crate::index::Graph;
+use crate::rules::End;
 use crate::store::Cell;
 
 /// Corridors are followed for this many tiles.
@@ -33,7 +34,7 @@ impl Crowd {
         let ahead = ahead.filter(|&other| self.must_pass(graph, id, other, at, best));
         // One that would settle in a corridor first lets in a neighbour who is going deeper.
         let behind = || {
-            let mut others = sides(graph, at)
+            let mut others = ways_out(graph, at)
                 .filter(|&cell| cell != best)
                 .filter_map(|cell| self.occupancy.holder(cell))
                 .filter(is_able);
@@ -78,10 +79,10 @@ impl Crowd {
             let holder = self.occupancy.holder(cell).map(|id| &self.agents[id.index()]);
             holder.is_some_and(|holder| {
                 holder.is_fixed_for(&self.agents[id.index()])
-                    || holder.is_resting() && sides(graph, cell).count() == 1
+                    || holder.is_resting() && ways_out(graph, cell).count() == 1
             })
         };
-        let mut ways = sides(graph, here).filter(|&cell| cell != back && !is_filled(cell));
+        let mut ways = ways_out(graph, here).filter(|&cell| cell != back && !is_filled(cell));
         match (ways.next(), ways.next()) {
             (None, _) => Onward::DeadEnd,
             (Some(next), None) => Onward::Corridor(next),
@@ -98,4 +99,9 @@ pub(super) fn sides(graph: &Graph, cell: Cell) -> impl Iterator<Item = Cell> {
     }
     let around = level.around(cell);
     steps.map(move |way| around.cell(way))
+}
+
+/// The same, and the far ends of its links.
+pub(super) fn ways_out(graph: &Graph, cell: Cell) -> impl Iterator<Item = Cell> {
+    sides(graph, cell).chain(graph.links(cell, End::Entrance).map(|link| link.0))
 }
