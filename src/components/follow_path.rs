@@ -14,7 +14,7 @@ use crate::{MotionState, NavLevel, NavMotion, NavPos};
 ///
 /// You may move the agent yourself at any time: it goes on from where it finds itself, or plans again.
 #[derive(Component, Clone, Debug, PartialEq, TypePath, Serialize, Deserialize)]
-#[component(on_remove = stand_still)]
+#[component(on_insert = stay_in_flight, on_remove = stand_still)]
 #[require(Transform, NavLevel, NavMotion, Stride, RequestState)]
 #[type_path = "bevy_tilenav"]
 #[expect(clippy::struct_excessive_bools, reason = "independent options")]
@@ -51,6 +51,9 @@ pub(crate) struct Crossing {
     pub aborted: bool,
     #[serde(default)]
     pub means: Means,
+    /// How far above the ground of a 3D world the agent was before, which a save would lose.
+    #[serde(default)]
+    pub clearance: Option<f32>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -66,7 +69,7 @@ pub(crate) enum Means {
 
 impl Crossing {
     pub const fn new(from: NavPos, to: NavPos) -> Self {
-        Self { from, to, finished: false, aborted: false, means: Means::Link }
+        Self { from, to, finished: false, aborted: false, means: Means::Link, clearance: None }
     }
 
     pub const fn landing(self) -> NavPos {
@@ -216,10 +219,19 @@ impl FollowPath {
     }
 }
 
+/// A game may insert the component again at any time, also in the middle of a jump.
+fn stay_in_flight(mut world: DeferredWorld, context: HookContext) {
+    let flight =
+        world.get::<NavMotion>(context.entity).and_then(|motion| Some(motion.airborne.as_ref()?.crossing));
+    if let Some((flight, mut follow)) = flight.zip(world.get_mut::<FollowPath>(context.entity)) {
+        follow.crossing.get_or_insert(flight);
+    }
+}
+
 fn stand_still(mut world: DeferredWorld, context: HookContext) {
     if let Some(mut motion) = world.get_mut::<NavMotion>(context.entity) {
         motion.stop(MotionState::Idle);
-        motion.pace_limit = None;
+        (motion.pace_limit, motion.airborne) = (None, None);
     }
     if let Some(mut request_state) = world.get_mut::<RequestState>(context.entity) {
         request_state.next_stand = None;

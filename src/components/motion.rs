@@ -45,6 +45,8 @@ pub struct NavMotion {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Airborne {
     pub flight: Flight,
+    /// A copy of the follower's.
+    pub crossing: super::Crossing,
     /// The map on which it was last known to be clear.
     pub revision: Revision,
     /// Where on it the agent was put or sent last, in the space of its parent.

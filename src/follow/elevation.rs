@@ -8,7 +8,6 @@ use crate::{FollowPath, Formation, Mover, NavGrid, NavLevel, NavMotion, NavPlane
 
 type Agent = (
     Entity,
-    &'static FollowPath,
     &'static NavLevel,
     &'static mut NavMotion,
     Option<&'static ChildOf>,
@@ -18,8 +17,8 @@ type Agent = (
 /// An agent keeps the clearance at which the game has put it, so that its origin need not be at its feet.
 pub(super) fn follow_ground(
     grid: Res<NavGrid>,
-    mut agents: Query<Agent, Without<Formation>>,
-    mut places: ParamSet<(Locator, Query<&mut Transform>)>,
+    mut agents: Query<Agent, (With<FollowPath>, Without<Formation>)>,
+    mut places: ParamSet<(Locator, Query<&mut Transform>, Query<&mut FollowPath>)>,
     mut seen: Local<(tilenav::Revision, u64)>,
 ) {
     if grid.plane() != NavPlane::XZ {
@@ -27,14 +26,18 @@ pub(super) fn follow_ground(
     }
     let now = (grid.map.revision(), grid.moves);
     let has_map_changed = std::mem::replace(&mut *seen, now) != now;
-    for (entity, follow, &level, mut motion, parent, (fitted, mover)) in &mut agents {
+    for (entity, &level, mut motion, parent, (fitted, mover)) in &mut agents {
+        let mut followers = places.p2();
+        let Ok(mut follow) = followers.get_mut(entity) else { continue };
         // The game moves a physics body, and one that it is taking through a link.
         if follow.velocity_only || follow.crossing.is_some() {
-            motion
-                .bypass_change_detection()
-                .stance
-                .iter_mut()
-                .for_each(|stance| stance.translation = Vec3::NAN);
+            let stance = &mut motion.bypass_change_detection().stance;
+            let mut clearance = stance.map(|stance| stance.clearance);
+            if let Some(crossing) = &mut follow.bypass_change_detection().crossing {
+                clearance = clearance.or(crossing.clearance);
+                crossing.clearance = clearance;
+            }
+            *stance = clearance.map(|clearance| Stance { translation: Vec3::NAN, level, clearance });
             continue;
         }
         let space = parent.map(|parent| places.p0().affine(parent.parent()));

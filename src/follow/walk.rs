@@ -173,7 +173,7 @@ impl<'a, 'w, 's> Walker<'a, 'w, 's> {
             self.event_queue.push(self.agent.entity, event);
             return Err(MotionState::AtLink);
         }
-        self.agent.follow.crossing = None;
+        (self.agent.follow.crossing, self.agent.motion.airborne) = (None, None);
         self.jump(crossing.landing())?;
         if crossing.aborted {
             self.agent.request_state.needs_replan = self.agent.path.is_some();

@@ -8,7 +8,8 @@ use tilenav::{Feature, PathError, Pos};
 
 use crate::components::FittedMover;
 use crate::{
-    AvoidOthers, FollowPath, Footprint, Formation, Mover, NavGrid, NavLevel, NavObstacle, NavPos, Steering,
+    AvoidOthers, FollowPath, Footprint, Formation, Mover, NavGrid, NavLevel, NavObstacle, NavPlane, NavPos,
+    Steering,
 };
 
 /// Deeper hierarchies are cut off, so that a cycle of parents cannot hang.
@@ -75,7 +76,10 @@ impl Locator<'_, '_> {
     }
 
     /// Checks that an entity's mover works with the way in which it keeps clear of others.
-    pub fn check_manners(&self, entity: Entity) -> Result<(), PathError> {
+    pub fn check_manners(&self, grid: &NavGrid, entity: Entity) -> Result<(), PathError> {
+        if grid.plane() == NavPlane::XZ {
+            self.mover(entity).0.check_with(Feature::GroundPlane)?;
+        }
         let feature = match self.manners.get(entity) {
             Ok((true, ..)) => Feature::Formation,
             Ok((_, true, _)) => Feature::Steering,

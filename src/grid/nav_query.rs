@@ -93,7 +93,7 @@ impl NavQuery<'_, '_> {
         request: &PathRequest,
         solve: impl FnOnce(RequestOptions, &GoalContext) -> Result<T, PathError>,
     ) -> Result<T, PathError> {
-        self.locator.check_manners(entity)?;
+        self.locator.check_manners(&self.grid, entity)?;
         let start = request.0.start.map_or_else(|| self.start(entity), Ok)?;
         let context =
             GoalContext { grid: &self.grid, locator: Some(&self.locator), mover: &self.mover(entity), start };

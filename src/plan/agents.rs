@@ -7,7 +7,7 @@ use tilenav::{PathError, Search};
 
 use super::planner::{Answer, Cause, QueueEntry, SearchContext};
 use super::pool::Job;
-use crate::components::{Applied, PlannedPlaces, RequestOptions, RequestState, SearchState};
+use crate::components::{Applied, Kind, PlannedPlaces, RequestOptions, RequestState, SearchState, Spot};
 use crate::grid::{GoalContext, Locator};
 use crate::{NavGrid, NavPos, NoPath, Path, PathRequest};
 
@@ -82,6 +82,15 @@ impl AgentItem<'_, '_> {
             order = RequestOptions { max_total_cost: allowance, ..order.at_leg(leg) };
         }
         let Some(path) = self.path_so_far(cause) else { return Some(order) };
+        // A point that is ordered again stays on its level while the path leads through another.
+        if matches!(order.goal.0, Kind::At(Spot::Point(..)))
+            && let Kind::At(Spot::Tile(pinned)) = path.order.goal.0
+            && order.leg == path.order.leg
+            && stand
+                .is_some_and(|stand| stand.level != pinned.level && path.tiles().any(|tile| tile == stand))
+        {
+            (order.goal, order.end_offset) = (path.order.goal.clone(), path.order.end_offset);
+        }
         // A given start holds until the agent has set foot on the path.
         if order.start.is_some()
             && stand.is_some()
@@ -170,7 +179,7 @@ impl PlannerAgents<'_, '_> {
         };
         let start = grid
             .status()
-            .and(locator.check_manners(entity))
+            .and(locator.check_manners(grid, entity))
             .and_then(|()| order.start.or(stand).map_or_else(unplaced, Ok));
         let query = start.and_then(|start| {
             order.query(&GoalContext { grid, locator: Some(locator), mover: &mover, start })

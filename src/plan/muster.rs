@@ -14,8 +14,8 @@ use crate::components::{Duty, FittedMover, Group, NextStand, ReplanCandidates, R
 use crate::grid::Locator;
 use crate::schedule::in_fixed_order;
 use crate::{
-    FollowPath, Formation, FormationMembers, Mover, NavGrid, NavLevel, NavPos, NoPath, Path, PathRequest,
-    Steering,
+    FollowPath, Formation, FormationMembers, Mover, NavGrid, NavLevel, NavPlane, NavPos, NoPath, Path,
+    PathRequest, Steering,
 };
 
 #[derive(QueryData)]
@@ -160,6 +160,12 @@ impl LeaderItem<'_, '_> {
         let local =
             space.map(|space| own.project(space.inverse().transform_point3(plane.lift(spread.middle, 0.0))));
         own.put(&mut centre, local.unwrap_or(spread.middle));
+        if plane == NavPlane::XZ {
+            let ranks = &self.group.ranks;
+            let heights = ranks.iter().filter_map(|&member| locator.position(member)).map(|place| place.y);
+            let middle = plane.lift(spread.middle, heights.sum::<f32>() / ranks.len() as f32);
+            centre = space.map_or(middle, |space| space.inverse().transform_point3(middle));
+        }
         Some(Summary { mover, level: spread.level, centre: (!carries).then_some(centre) })
     }
 }

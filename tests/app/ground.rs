@@ -3,6 +3,7 @@
 use std::f32::consts::FRAC_PI_2;
 
 use bevy::prelude::*;
+use bevy_tilenav::Feature;
 use bevy_tilenav::prelude::*;
 
 use crate::game::*;
@@ -186,8 +187,60 @@ fn a_formation_marches_over_the_ground() {
     });
     game.arrive(group);
     game.run(5);
-    assert!(game.translation(group).xz().distance(Vec2::new(6.0, 9.0)) < 0.8);
+    assert!(game.translation(group).distance(Vec3::new(6.0, 4.5, 9.0)) < 0.9);
     for place in members.map(|member| game.translation(member)) {
         assert!(place.z > 8.0 && (place.y - 0.5 * place.z).abs() < 0.1, "{place}");
     }
+}
+
+#[test]
+fn a_platformer_on_the_ground_is_refused() {
+    let mut game = field(|pos| if pos.y == 0 { NavTile::BLOCKED } else { NavTile::OPEN });
+    let jumper = (Transform::from_xyz(1.0, 0.0, 1.0), Mover::platformer(Jump::new(1, 1)));
+    let agent = game.spawn((jumper, PathRequest::to(at(5, 1))));
+    game.run(2);
+    assert_eq!(
+        game.answer(agent),
+        Some(Err(PathError::Incompatible(Feature::Platformer, Feature::GroundPlane)))
+    );
+}
+
+/// A river, with a deck one tile wide on another level.
+fn bridged() -> Game {
+    let (mut game, deck) = (on_ground(), NavLevel(1));
+    let bank = |pos: NavPos| if (10..15).contains(&pos.x) { NavTile::BLOCKED } else { NavTile::OPEN };
+    let mut grid = NavGrid::from_fn(GridLayout::default(), UVec2::new(22, 9), bank).unwrap();
+    let on_deck =
+        |pos: NavPos| if pos.y == 4 && (9..16).contains(&pos.x) { NavTile::OPEN } else { NavTile::BLOCKED };
+    grid.insert_level(GridLayout::default().level(deck), UVec2::new(22, 9), on_deck).unwrap();
+    game.insert_resource(grid);
+    for end in [at(9, 4), at(15, 4)] {
+        game.spawn(NavLink::two_way(end, end.on(deck)));
+    }
+    game
+}
+
+#[test]
+fn a_point_that_is_ordered_in_every_frame_stays_on_its_level_while_the_agent_crosses_another() {
+    for manners in MANNERS {
+        let mut game = bridged();
+        let agent = game.spawn((Transform::from_xyz(6.0, 0.0, 4.0), FollowPath::new(8.0)));
+        game.set_manners(agent, manners);
+        for _ in 0..80 {
+            game.edit(agent).insert(PathRequest::to(Vec2::new(19.0, 3.0)));
+            game.update();
+        }
+        game.assert_stands_at(agent, Vec3::new(19.0, 0.0, 3.0));
+    }
+}
+
+#[test]
+fn a_queue_crosses_a_short_bridge_without_milling_about() {
+    let mut game = bridged();
+    let agents = [2.0, 3.0, 5.0, 6.0].map(|z| {
+        let walker = (Transform::from_xyz(2.0, 0.0, z), FollowPath::new(8.0), AvoidOthers::default());
+        game.spawn((walker, PathRequest::to(at(19, 3))))
+    });
+    let frames = game.run_until(|game| agents.iter().all(|&agent| game.translation(agent).x > 16.0));
+    assert!(frames < 65, "{frames}");
 }

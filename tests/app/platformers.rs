@@ -268,3 +268,14 @@ fn everyone_comes_to_rest_in_a_cave_that_keeps_changing() {
     }
     assert!(arrivals > 40, "only {arrivals} arrivals");
 }
+
+#[test]
+fn a_follower_that_is_inserted_again_in_every_frame_finishes_its_jump() {
+    let mut game = Game::new(GAP);
+    let agent = send(&mut game, ());
+    for _ in 0..40 {
+        game.edit(agent).insert(FollowPath::new(4.0));
+        game.update();
+    }
+    assert_eq!(game.heard(agent), [Heard::Found, Heard::Arrived(game.mark('G'))]);
+}

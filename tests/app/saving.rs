@@ -361,3 +361,25 @@ fn the_rules_of_a_tactics_game_are_saved() {
     assert_eq!(loaded.get::<Path>(twin), game.get::<Path>(agent));
     assert_eq!(loaded.heard(twin), [Heard::Arrived(at(2, 3))], "its turns are priced as before");
 }
+
+#[test]
+fn an_agent_that_is_saved_high_on_a_link_of_a_3d_world_comes_down_to_its_clearance() {
+    let on_ground = || {
+        let mut game = Game::with_plugin(TileNavPlugin::default().plane(NavPlane::XZ));
+        game.register_type::<Name>().register_type::<Transform>();
+        game.insert_resource(NavGrid::from_text(GridLayout::default(), "..#..").unwrap());
+        game.spawn(NavLink::two_way(at(1, 0), at(3, 0)));
+        game
+    };
+    let (mut game, mut loaded) = (on_ground(), on_ground());
+    let follower = (Transform::from_xyz(0.0, 0.5, 0.0), FollowPath::new(4.0).waiting_at_links());
+    let agent = game.spawn((Name::new("flier"), follower, PathRequest::to(at(4, 0))));
+    game.run_until(|game| game.state(agent) == MotionState::AtLink);
+    game.edit(agent).insert(Transform::from_xyz(2.0, 3.0, 0.0));
+    load(&mut loaded, &save(&mut game));
+    let agent = named(&mut loaded, "flier");
+    loaded.update();
+    loaded.follow(agent).finish_link();
+    loaded.arrive(agent);
+    assert_eq!(loaded.get::<Transform>(agent).unwrap().translation, Vec3::new(4.0, 0.5, 0.0));
+}

@@ -126,6 +126,7 @@ pub enum Feature {
     AvoidOthers,
     Steering,
     Formation,
+    GroundPlane,
 }
 
 impl fmt::Display for Feature {
@@ -147,6 +148,7 @@ impl fmt::Display for Feature {
             Self::AvoidOthers => "`AvoidOthers`",
             Self::Steering => "`Steering`",
             Self::Formation => "`Formation`",
+            Self::GroundPlane => "`NavPlane::XZ`",
         })
     }
 }

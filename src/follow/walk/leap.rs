@@ -73,10 +73,12 @@ impl Walker<'_, '_, '_> {
         if self.seconds > 0.0 {
             motion.set_velocity((world - motion.to_world(local)) / self.seconds);
         }
-        motion.airborne =
-            (!is_due).then(|| Box::new(Airborne { flight, revision: self.grid.map.revision(), shown }));
-        self.agent.follow.crossing =
-            (!is_due).then_some(Crossing { means: Means::Flight(later), ..crossing });
+        let (rest, revision) = (
+            (!is_due).then_some(Crossing { means: Means::Flight(later), ..crossing }),
+            self.grid.map.revision(),
+        );
+        motion.airborne = rest.map(|crossing| Box::new(Airborne { flight, crossing, revision, shown }));
+        self.agent.follow.crossing = rest;
         if is_steered {
             return Err(MotionState::Walking);
         } else if !is_due {
@@ -91,7 +93,7 @@ impl Walker<'_, '_, '_> {
 
     /// The arc, unless an edit has cut the rest of it or something has moved the agent off it.
     fn flight(&mut self, Crossing { from, to, .. }: Crossing, share: f32) -> Option<Flight> {
-        let Some(Airborne { flight, revision, shown }) =
+        let Some(Airborne { flight, revision, shown, .. }) =
             self.agent.motion.airborne.take().map(|known| *known)
         else {
             return self.grid.flight(&self.mover, from, to);

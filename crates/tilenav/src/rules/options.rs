@@ -125,6 +125,7 @@ impl Mover {
             Feature::Hexes
             | Feature::StaggeredTiles
             | Feature::Wrap
+            | Feature::GroundPlane
             | TurnCost
             | Feature::ClimbLimits
             | ClimbCosts => &[Platformer],
