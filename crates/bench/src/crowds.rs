@@ -4,7 +4,9 @@ use std::path::Path;
 
 use bevy::prelude::*;
 use bevy_ecs_tilemap::map::TilemapType;
-use bevy_tilenav::prelude::{AvoidOthers, Diagonals, FollowPath, Mover, NavGrid, NavMotion, NavPos, PathRequest};
+use bevy_tilenav::prelude::{
+    AvoidOthers, Diagonals, FollowPath, Mover, NavGrid, NavMotion, NavPos, PathRequest,
+};
 
 use crate::field::{Field, nav};
 use crate::table::Table;
@@ -81,8 +83,14 @@ pub fn arrivals(maps: &Path) -> Outcome {
 
 /// The map grows with the crowd, so that one open tile in twenty is taken.
 pub fn frame_cost(_: &Path) -> Outcome {
-    let mut table =
-        Table::new(&["Agents", "Frame with avoidance, µs", "Without, µs", "Ratio", "With, ns an agent", "Way left with, over without"]);
+    let mut table = Table::new(&[
+        "Agents",
+        "Frame with avoidance, µs",
+        "Without, µs",
+        "Ratio",
+        "With, ns an agent",
+        "Way left with, over without",
+    ]);
     for count in [1250, 5000, 10_000, 20_000] {
         let field = Field::town(((count * 25) as f64).sqrt() as i32);
         let (mut times, mut ways_left) = ([0.0; 2], [0.0; 2]);
@@ -112,7 +120,13 @@ pub fn frame_cost(_: &Path) -> Outcome {
         }
         table.row(
             &count.to_string(),
-            [times[0], times[1], times[0] / times[1], 1e3 * times[0] / count as f64, ways_left[0] / ways_left[1]],
+            [
+                times[0],
+                times[1],
+                times[0] / times[1],
+                1e3 * times[0] / count as f64,
+                ways_left[0] / ways_left[1],
+            ],
         );
     }
     Ok(table)
