@@ -21,7 +21,6 @@ impl Disc {
         if (spot.walls, spot.cell.is_some()) != (self.spot.walls, self.spot.cell.is_some()) {
             self.aim.lasts = 0.0;
         }
-        self.route.iter_mut().for_each(|route| route.saw_far = false);
         (self.spot, self.next) = (spot, spot);
     }
 

@@ -71,7 +71,7 @@ pub(super) struct Route {
     pub is_outdated: bool,
     /// Whether others press on the disc, so that it does not insist on its lane.
     pub is_jostled: bool,
-    /// Whether its aim was far off and in plain sight, on the map as it is.
+    /// Whether its aim was far off and in plain sight. A wall that is built in between is noticed from next to it.
     pub saw_far: bool,
 }
 
