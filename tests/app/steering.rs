@@ -372,3 +372,14 @@ fn one_that_stops_steering_on_its_way_is_not_put_back_on_its_given_start() {
     game.edit(agent).remove::<Steering>();
     assert!(game.trail(agent).iter().all(|point| point.x > 9.0));
 }
+
+#[test]
+fn a_held_body_is_stuck_although_its_goal_keeps_changing() {
+    let mut game = Game::walled(12, 12, |_, _| false);
+    let agent = game.spawn((centre(at(1, 1)), FollowPath::new(4.0).velocity_only(), Steering::new(0.3)));
+    for y in 0..8 {
+        game.edit(agent).insert(PathRequest::to(at(10, y)));
+        game.run(10);
+    }
+    assert_eq!(game.state(agent), MotionState::Stuck);
+}

@@ -160,6 +160,8 @@ pub(super) struct Disc {
     /// The tiles that it has left, the least that it has lately had left, and the seconds since that fell.
     pub left: f32,
     pub least_left: f32,
+    /// Whether `least_left` was measured toward another destination.
+    pub is_redirected: bool,
     pub stall: f32,
     pub is_stuck: bool,
     /// The stall at which it next searches for a way round.
@@ -197,6 +199,7 @@ impl Disc {
             queue_rank: f32::MAX,
             left: 0.0,
             least_left: f32::MAX,
+            is_redirected: false,
             stall: 0.0,
             is_stuck: false,
             searches_at: 0.0,

@@ -172,7 +172,11 @@ impl Flock {
             return;
         }
         // An order that is given again and again must not hide that the disc gets nowhere.
-        if disc.is_idle() || disc.destination.is_none_or(|old| old.0 != route.end.0) {
+        let is_elsewhere = disc.destination.is_none_or(|old| old.0 != route.end.0);
+        // Nor must a target that moves, and a body that is held is held wherever it is sent.
+        if !disc.is_idle() && (route.errand.is_pursuit || disc.build.control == Control::Physics) {
+            disc.is_redirected |= is_elsewhere;
+        } else if disc.is_idle() || is_elsewhere {
             disc.forget_progress();
             disc.times_asked = 0;
         }

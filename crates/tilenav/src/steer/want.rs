@@ -168,6 +168,9 @@ impl Pilot<'_> {
     fn note_progress(&mut self, left: f32, way: Vector) {
         let disc = &mut *self.disc;
         let enough = PROGRESS.min(PROGRESS_SECONDS * disc.pace.min(disc.build.acceleration));
+        if std::mem::take(&mut disc.is_redirected) {
+            disc.least_left = left;
+        }
         // What it has lost by being pushed back does not have to be made up first.
         (disc.left, disc.least_left) = (left, disc.least_left.max(left - 2.0));
         if left < disc.least_left - enough {
