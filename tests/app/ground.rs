@@ -238,7 +238,7 @@ fn a_point_that_is_ordered_in_every_frame_stays_on_its_level_while_the_agent_cro
 fn a_queue_crosses_a_short_bridge_without_milling_about() {
     let mut game = bridged();
     let agents = [2.0, 3.0, 5.0, 6.0].map(|z| {
-        let walker = (Transform::from_xyz(2.0, 0.0, z), FollowPath::new(8.0), AvoidOthers::default());
+        let walker = (Transform::from_xyz(2.0, 0.0, z), FollowPath::new(8.0), AvoidOthers);
         game.spawn((walker, PathRequest::to(at(19, 3))))
     });
     let frames = game.run_until(|game| agents.iter().all(|&agent| game.translation(agent).x > 16.0));
