@@ -51,6 +51,8 @@ pub(crate) struct Airborne {
     pub revision: Revision,
     /// Where on it the agent was put or sent last, in the space of its parent.
     pub shown: Vec2,
+    /// How far from the middle of its tile it took off, in tiles.
+    pub off_centre: Vec2,
 }
 
 /// How an agent was last put on the ground.

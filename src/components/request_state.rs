@@ -95,6 +95,11 @@ impl RequestState {
         self.is_finished && self.path_id == Some(path.id)
     }
 
+    /// Whether nothing is left to do of the path's order.
+    pub fn is_done_with(&self, path: &Path) -> bool {
+        self.has_finished(path) && !path.order.is_standing(path.is_partial()) && !path.order.has_next()
+    }
+
     pub fn is_held(&self) -> bool {
         self.waits_for_meeting || self.waits_for_answer && self.queue_entry.is_some()
     }

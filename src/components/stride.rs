@@ -21,6 +21,8 @@ pub(crate) enum Phase {
     Wrapping,
     /// There is nothing to do until something changes.
     Resting,
+    /// A platformer rests, for as long as it has a floor.
+    Standing,
 }
 
 /// In the space of the agent's parent.

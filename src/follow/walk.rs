@@ -95,6 +95,9 @@ impl<'a, 'w, 's> Walker<'a, 'w, 's> {
     }
 
     fn run(mut self, replan_candidates: &mut ReplanCandidates) {
+        if self.agent.stride.phase == Phase::Standing && self.free_fall().is_none() {
+            return;
+        }
         let state = loop {
             match self.walk() {
                 Ok(()) => return,
@@ -114,6 +117,7 @@ impl<'a, 'w, 's> Walker<'a, 'w, 's> {
         agent.motion.stop(state);
         agent.stride.phase = if state == MotionState::Waiting { Phase::Interrupted } else { Phase::Resting };
         replan_candidates.extend(agent.request_state.needs_replan.then_some(agent.entity));
+        self.obey_gravity(state);
     }
 
     fn walk(&mut self) -> Going {

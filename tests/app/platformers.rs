@@ -155,6 +155,80 @@ fn one_that_is_spawned_in_the_air_falls_first_and_a_point_in_the_air_means_its_f
 }
 
 #[test]
+fn one_with_nowhere_to_go_falls_when_its_floor_is_dug_away() {
+    for order in [None, Some(at(0, 4)), Some(at(2, 3))] {
+        let mut game = Game::new("S.. ### ... ... ###");
+        let agent = game.walker('S', jumper());
+        order.map(|goal| game.edit(agent).insert(PathRequest::to(goal)).id());
+        game.run(3);
+        let (state, heard) = (game.state(agent), game.heard(agent));
+        game.paint(at(0, 3), NavTile::OPEN);
+        game.update();
+        assert!(game.follow(agent).is_airborne());
+        game.run(20);
+        assert_eq!((game.position(agent), game.state(agent)), (Vec2::new(0.0, 1.0), state));
+        assert_eq!((game.heard(agent), game.entered(agent)), (heard, vec![at(0, 1)]));
+    }
+}
+
+#[test]
+fn one_that_is_let_go_in_the_air_falls_from_that_very_point() {
+    let mut game = Game::new("S.. ... ... ... ##.");
+    let agent = game.walker('S', (jumper(), placed(0.4, 3.6)));
+    game.follow(agent).set_paused(true);
+    game.run(5);
+    assert_eq!(game.position(agent), Vec2::new(0.4, 3.6));
+    game.follow(agent).set_paused(false);
+    game.update();
+    assert!((0.001..0.05).contains(&game.position(agent).distance(Vec2::new(0.4, 3.6))));
+    game.run(20);
+    assert_eq!(game.position(agent), Vec2::new(0.0, 1.0));
+    for (column, row) in [(1, 1.0), (2, 4.0)] {
+        game.edit(agent).insert(centre(at(column, 4)));
+        game.run(20);
+        assert_eq!(game.position(agent).y, row, "only a bottomless pit leaves it hanging");
+    }
+}
+
+#[test]
+fn a_body_that_the_game_moves_is_left_to_the_games_own_gravity() {
+    for follow in [FollowPath::new(4.0).velocity_only(), FollowPath::new(4.0).waiting_at_jumps()] {
+        let mut game = Game::new("S . . #");
+        let agent = game.walker('S', (jumper(), follow));
+        game.run(20);
+        assert_eq!((game.position(agent).y, game.state(agent)), (3.0, MotionState::Idle));
+    }
+}
+
+#[test]
+fn one_that_loses_its_path_in_the_air_has_no_way_left() {
+    let mut game = Game::new("...... S....G #...##");
+    let agent = game.walker('S', (jumper(), PathRequest::to(at(5, 1))));
+    game.run(3);
+    game.edit(agent).insert(PathRequest::to(at(0, 0)));
+    game.run(2);
+    assert!(game.follow(agent).is_airborne());
+    let motion = game.get::<NavMotion>(agent).unwrap();
+    assert_eq!((motion.remaining_distance(), motion.eta()), (0.0, None));
+}
+
+#[test]
+fn one_that_has_arrived_stays_so_when_it_is_made_to_mind_others() {
+    for steers in [false, true] {
+        let mut game = Game::new("S.. ###");
+        let agent = game.walker('S', (jumper(), PathRequest::to(at(2, 1))));
+        game.run(20);
+        _ = if steers {
+            game.edit(agent).insert(Steering::new(0.3)).id()
+        } else {
+            game.edit(agent).insert(AvoidOthers).id()
+        };
+        game.run(3);
+        assert_eq!(game.state(agent), MotionState::Arrived, "steers: {steers}");
+    }
+}
+
+#[test]
 fn a_chaser_keeps_going_while_its_target_is_in_the_air() {
     let mut game = Game::walled(40, 6, |x, y| y == 0 && !(20..23).contains(&x));
     let target = game.spawn((centre(at(18, 1)), jumper(), FollowPath::new(2.0), PathRequest::to(at(30, 1))));

@@ -119,7 +119,7 @@ impl AgentItem<'_, '_> {
             frame.event_queue.push(self.entity, QueuedEvent::Stopped(path.id));
         }
         // The planner will refuse it.
-        if self.is_unfit() && self.path.is_some() {
+        if self.is_unfit() && self.path.is_some_and(|path| !self.request_state.is_done_with(path)) {
             self.plan_again(frame);
             self.path = None;
         }

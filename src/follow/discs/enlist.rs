@@ -129,7 +129,8 @@ impl RecruitItem<'_, '_> {
         }
         // The planner will refuse it.
         let is_unfit = self.movers.1.is_some_and(|mover| mover.0.check_with(Feature::Steering).is_err());
-        if self.agent.path.take_if(|_| is_unfit).is_some() {
+        if self.agent.path.take_if(|path| is_unfit && !self.agent.request_state.is_done_with(path)).is_some()
+        {
             self.agent.request_state.needs_replan = true;
             frame.replan_candidates.insert(self.agent.entity);
         }

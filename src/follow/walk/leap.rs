@@ -1,12 +1,13 @@
 //! Plays a platformer's jumps and falls, or hands them to the game.
 
 use bevy::prelude::*;
+use tilenav::crowd::Place;
 use tilenav::{Cursor, Flight, Leg};
 
 use super::{Going, Walker};
-use crate::components::{Airborne, Crossing, DUE, Means};
+use crate::components::{Airborne, Crossing, DUE, Means, Phase};
 use crate::follow::events::QueuedEvent;
-use crate::{LegKind, MotionState, NavPos, Path};
+use crate::{LegKind, MotionState, NavPlane, NavPos, Path};
 
 /// In tiles. A physics body that is further from its arc has been knocked off it.
 const STRAYING: f32 = 1.5;
@@ -34,6 +35,45 @@ impl Walker<'_, '_, '_> {
         Err(MotionState::Walking)
     }
 
+    /// Lets a platformer that has stopped fall if it is in the air, unless the game moves it there.
+    pub(super) fn obey_gravity(&mut self, state: MotionState) {
+        let follow = &*self.agent.follow;
+        if self.mover.jump().is_none()
+            || self.grid.plane() != NavPlane::XY
+            || follow.velocity_only
+            || follow.waits_at_jumps
+            || follow.crossing.is_some()
+            || follow.usable_speed(self.agent.entity, &mut self.agent.motion).is_none()
+        {
+            return;
+        }
+        if let Some(fall) = self.free_fall() {
+            self.agent.follow.crossing = Some(fall);
+            // The next frame finds out what it does once it is down.
+            _ = self.fly(fall, 0.0);
+            self.agent.stride.interrupt();
+        } else if state != MotionState::Waiting {
+            self.agent.stride.phase = Phase::Standing;
+        }
+    }
+
+    /// The way straight down from where the agent is, if that is in the air.
+    pub(super) fn free_fall(&self) -> Option<Crossing> {
+        let from = self.grid.footing(&self.mover, self.place()?, std::iter::empty()).pos;
+        let to = self.grid.map.landing(&self.mover.0, from)?;
+        Some(Crossing { means: Means::Flight(0.0), ..Crossing::new(NavPos::of(from), NavPos::of(to)) })
+    }
+
+    /// How far from the start of its arc the agent took off. The arc of a path starts in the middle of a tile.
+    fn off_centre(&self, from: NavPos, share: f32) -> Vec2 {
+        let is_taking_off =
+            |place: &Place| share == 0.0 && place.pos == from.core() && !self.agent.follow.velocity_only;
+        self.agent.motion.airborne.as_ref().map_or_else(
+            || self.place().filter(is_taking_off).map_or(Vec2::ZERO, |place| place.offset.into()),
+            |known| known.off_centre,
+        )
+    }
+
     pub(super) fn jump_reached(&self, Crossing { from, to, means, .. }: Crossing) -> QueuedEvent {
         let apex = self.grid.flight(&self.mover, from, to).map_or(0, |flight| flight.apex() as u8);
         QueuedEvent::AtJump {
@@ -53,6 +93,7 @@ impl Walker<'_, '_, '_> {
         let Crossing { from, to, .. } = crossing;
         let (placement, local) =
             (self.placement(from.level)?, self.agent.motion.local(&self.agent.transform));
+        let off_centre = self.off_centre(from, share);
         let Some(flight) = self.flight(crossing, share).filter(|_| (0.0..=1.0).contains(&share)) else {
             (self.agent.follow.crossing, self.agent.request_state.needs_replan) =
                 (None, self.agent.path.is_some());
@@ -63,13 +104,13 @@ impl Walker<'_, '_, '_> {
         let duration = length * factor.unwrap_or(1.0) / speed;
         let is_due = (share + self.seconds / duration) * length >= length - DUE;
         let later = if is_due { 1.0 } else { share + self.seconds / duration };
-        let world = placement
-            .world(from.core(), Vec2::from(flight.offset_at(later)) + self.mover.to_centre())
-            .truncate();
+        let offset = Vec2::from(flight.offset_at(later)) + off_centre * (1.0 - later * later);
+        let world = placement.world(from.core(), offset + self.mover.to_centre()).truncate();
         let (motion, is_steered) = (&mut *self.agent.motion, self.agent.follow.velocity_only);
         let shown =
             Some(motion.to_local(world)).filter(|shown| shown.is_finite()).ok_or(MotionState::Waiting)?;
         (motion.state, motion.progress.stride) = (MotionState::Walking, (1.0 - later) * length);
+        motion.progress.next.take_if(|_| self.agent.path.is_none());
         if self.seconds > 0.0 {
             motion.set_velocity((world - motion.to_world(local)) / self.seconds);
         }
@@ -77,7 +118,8 @@ impl Walker<'_, '_, '_> {
             (!is_due).then_some(Crossing { means: Means::Flight(later), ..crossing }),
             self.grid.map.revision(),
         );
-        motion.airborne = rest.map(|crossing| Box::new(Airborne { flight, crossing, revision, shown }));
+        motion.airborne =
+            rest.map(|crossing| Box::new(Airborne { flight, crossing, revision, shown, off_centre }));
         self.agent.follow.crossing = rest;
         if is_steered {
             return Err(MotionState::Walking);

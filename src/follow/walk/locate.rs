@@ -14,14 +14,18 @@ fn is_walked(path: &Path, tile: Cursor) -> bool {
 }
 
 impl Walker<'_, '_, '_> {
+    pub(super) fn place(&self) -> Option<Place> {
+        let world = self.agent.motion.to_world(self.agent.motion.local(&self.agent.transform));
+        self.grid.placement(*self.agent.level)?.locate(world, self.mover.to_centre())
+    }
+
     /// Where the agent is. On the edge of the tile that it has left or is heading for, that tile counts.
     pub(super) fn here(&self, path: &Path) -> Going<Place> {
-        let world = self.agent.motion.to_world(self.agent.motion.local(&self.agent.transform));
-        let place = self.placement(*self.agent.level)?.locate(world, self.mover.to_centre());
+        let place = self.place().ok_or(MotionState::Waiting)?;
         let last = self.agent.request_state.cursor;
         let expected =
             path.core.onward(last.unwrap_or(path.core.start())).take(1 + usize::from(last.is_some()));
-        Ok(self.grid.footing(&self.mover, place.ok_or(MotionState::Waiting)?, expected.map(Cursor::pos)))
+        Ok(self.grid.footing(&self.mover, place, expected.map(Cursor::pos)))
     }
 
     pub(super) fn locate_on_path(&mut self, path: &Path, speed: f32) -> Going {

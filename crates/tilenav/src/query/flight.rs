@@ -92,6 +92,12 @@ impl Map {
             .is_ok_and(|graph| graph.open_cell(flight.to).is_some() && flight.is_clear(&graph, share, 0.0))
     }
 
+    /// Where a platformer that is in the air lands if it comes straight down; `None` if it stands, or has no floor below.
+    pub fn landing(&self, mover: &Mover, pos: Pos) -> Option<Pos> {
+        let graph = self.graph(mover).ok()?;
+        graph.fall_from_pos(pos).map(|fall| graph.layout().pos(fall.cell))
+    }
+
     /// The standing place that stands for a tile: itself, or for a platformer in the air the nearest floor that it could
     /// come down on. Over a bottomless pit that is the nearest open tile. `None` if the body does not fit there.
     pub fn foothold(&self, mover: &Mover, pos: Pos) -> Option<Pos> {
