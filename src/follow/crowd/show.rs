@@ -87,7 +87,7 @@ impl AgentItem<'_, '_> {
         self.motion.set_velocity(velocity + gap * CATCHING_UP.min(frame.time.delta_secs().recip()));
         if self.member.body.is_some() {
             let tile = self.motion.velocity / placement.tiles(self.motion.velocity);
-            self.watch_body(frame, tiles, self.motion.to_local_vector(tile));
+            self.watch_body(frame, tiles, self.motion.to_local_vector(tile), placement.tiles(velocity));
         }
     }
 
@@ -112,8 +112,8 @@ impl AgentItem<'_, '_> {
         (!has_jumped && is_in_reach && NavPos::of(place.pos).level == *self.level).then_some((gap, tiles))
     }
 
-    /// `tile` is the way of one tile in the direction that the body should take.
-    fn watch_body(&mut self, frame: &mut Frame, gap: f32, tile: Vec2) {
+    /// `tile` is the way of one tile in the direction that the body should take, and `pace` is that of its place.
+    fn watch_body(&mut self, frame: &mut Frame, gap: f32, tile: Vec2, pace: f32) {
         let (seconds, speed) = (frame.time.delta_secs(), self.follow.speed());
         let Some(Body { is_apart, is_lagging, arrival, .. }) = &mut self.member.body else { return };
         (*is_apart, *is_lagging) = (gap > ON_TILE, gap > MOST_LAG + speed * seconds);
@@ -122,12 +122,13 @@ impl AgentItem<'_, '_> {
         }
         if matches!(self.motion.state, MotionState::Walking | MotionState::Stuck) {
             let was_stuck = self.motion.is_body_stuck();
-            // While the body keeps up, it is the crowd that tells whether the agent is stuck.
-            let seconds = if gap > ON_TILE { seconds } else { 0.0 };
+            // While the body waits at its place, it is the crowd that tells whether the agent is stuck.
+            let pace = if gap > ON_TILE { speed } else { pace };
+            let seconds = if pace > 0.0 { seconds } else { 0.0 };
             self.motion.headway.get_or_insert_default().track(
                 self.member.shown,
                 tile,
-                speed,
+                if pace > 0.0 { pace } else { speed },
                 seconds,
                 self.follow.patience,
             );

@@ -92,6 +92,20 @@ fn a_body_that_is_held_is_stuck_until_it_is_let_go() {
 }
 
 #[test]
+fn a_slow_body_that_is_held_is_stuck_as_soon() {
+    let places = [1.0, 1.45];
+    for (manners, x) in MANNERS.into_iter().flat_map(|manners| places.map(|x| (manners, x))) {
+        let mut game = Game::walled(8, 8, |_, _| false);
+        game.set_frame_rate(64);
+        let follow = FollowPath::new(0.5).velocity_only();
+        let agent = game.spawn((placed(x, 1.0), follow, PathRequest::to(at(6, 5))));
+        game.set_manners(agent, manners);
+        game.run(3 * 64 + 32);
+        assert_eq!(game.state(agent), MotionState::Stuck, "{manners:?} at {x}");
+    }
+}
+
+#[test]
 fn a_body_that_is_pushed_past_a_joined_edge_comes_round() {
     for manners in MANNERS {
         let mut game = Game::empty();
