@@ -3,11 +3,14 @@
 
 mod agents;
 mod answers;
+mod gravity;
 mod groups;
 mod meddling;
 mod model;
+mod moves;
 mod orders;
 mod outcomes;
+mod refusals;
 mod rest;
 mod streaming;
 mod watching;
@@ -15,7 +18,7 @@ mod watching;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use agents::Agent;
+use agents::{Agent, View};
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 use bevy_tilenav::prelude::*;
@@ -37,6 +40,8 @@ struct Soak {
     rng: Rng,
     model: Model,
     map_type: TilemapType,
+    plane: NavPlane,
+    view: View,
     /// Whether the map has only floor and walls, which is what the fastest searches need.
     is_plain: bool,
     /// The floor and the upper layer of each level.
@@ -63,15 +68,24 @@ impl Soak {
             3 => (TilemapType::Isometric(IsoCoordSystem::Staggered), Lattice::Sheared),
             _ => (TilemapType::Square, Lattice::Square),
         };
-        let (mut game, (microseconds, memory)) =
-            (Game::empty(), pick(&mut rng, &[(15, 80), (60, 24), (2000, 0), (2000, 0)]));
+        let plane = if seed % 4 == 1 { NavPlane::XZ } else { NavPlane::XY };
+        let view = if seed % 6 == 2 { View::FromTheSide } else { View::FromAbove };
+        let (mut game, (microseconds, memory)) = (
+            Game::with_plugin(TileNavPlugin::default().plane(plane)),
+            pick(&mut rng, &[(15, 80), (60, 24), (2000, 0), (2000, 0)]),
+        );
         game.set_frame_rate(FRAME_RATE);
         game.world_mut().resource_mut::<NavSettings>().plan_budget = Duration::from_micros(microseconds);
         outcomes::listen(&mut game);
         let mut soak = Self {
             game,
-            model: Model::new(lattice, lattice != Lattice::Sheared && rng.u8(..3) == 0),
+            model: Model::new(
+                lattice,
+                lattice != Lattice::Sheared && view == View::FromAbove && rng.u8(..3) == 0,
+            ),
             map_type,
+            plane,
+            view,
             is_plain: rng.u8(..4) == 0,
             tilemaps: [[Entity::PLACEHOLDER; 2]; 2],
             has_chunked_floor: rng.bool(),
@@ -149,7 +163,14 @@ fn every_outcome_is_true_and_everyone_comes_to_rest() {
         return;
     }
     let count = |verdict| verdicts.get(&verdict).copied().unwrap_or(0);
-    for verdict in [Verdict::Cheapest, Verdict::Closest, Verdict::NoWay, Verdict::InGoal, Verdict::AtRest] {
+    for verdict in [
+        Verdict::Cheapest,
+        Verdict::Closest,
+        Verdict::NoWay,
+        Verdict::Refused,
+        Verdict::InGoal,
+        Verdict::AtRest,
+    ] {
         assert!(count(verdict) > 50, "too few outcomes were judged {verdict:?}");
     }
     // Neither a crowd's joint search nor a disc's giving way is complete, so a few jams on these cluttered maps are expected.

@@ -1,6 +1,7 @@
 //! Agents, drawn at random, and what the model remembers of each.
 
 use bevy::prelude::*;
+use bevy_tilenav::Feature;
 use bevy_tilenav::prelude::*;
 use fastrand::Rng;
 
@@ -10,6 +11,8 @@ use crate::game::{DOOR, WATER};
 
 pub const MUD: Terrain = Terrain(3);
 pub const THREAT: CostLayer = CostLayer(0);
+pub const ALLIES: CostLayer = CostLayer(1);
+pub const ZONES: CostLayer = CostLayer(2);
 pub const AURA: (f32, f32) = (3.0, 1.5);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,6 +30,7 @@ pub enum Trait {
     HoldsGround,
     Slowed,
     WaitsAtLinks,
+    WaitsAtJumps,
     HasAura,
     IsObstacle,
     Steers,
@@ -92,14 +96,26 @@ impl Task {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum View {
+    FromAbove,
+    /// The map has platforms and ladders, and many of its agents are platformers.
+    FromTheSide,
+}
+
 impl Kind {
-    pub fn draw(rng: &mut Rng, may_be_big: bool) -> Self {
+    pub fn draw(rng: &mut Rng, may_be_big: bool, view: View) -> Self {
         let rules = [
             vec![],
             vec![(WATER, Rule::Price(0.5)), (DOOR, Rule::Price(2.0))],
             vec![(DOOR, Rule::Ban), (MUD, Rule::Price(1.5))],
             vec![(Terrain::GROUND, Rule::Allow), (WATER, Rule::Allow), (MUD, Rule::Allow)],
         ];
+        let jump = Jump::new(rng.u32(1..5), rng.u32(..4)).body_height(pick(rng, &[1, 1, 2]));
+        let jump = (rng.u8(..30) < if view == View::FromTheSide { 20 } else { 1 }).then_some(jump);
+        // These rule much else out, so they are rare, and mostly come together.
+        let is_tactical = rng.u8(..5) == 0;
+        let is_odd = jump.is_none() || rng.u8(..10) == 0;
         Self {
             diagonals: pick(
                 rng,
@@ -107,8 +123,12 @@ impl Kind {
             ),
             size: if may_be_big && rng.u8(..7) == 0 { 2 } else { 1 },
             rules: pick(rng, &rules),
-            climb: pick(rng, &[None, None, Some((1, 1)), Some((1, 2))]),
+            climb: pick(rng, &[None, None, Some((1, 1)), Some((1, 2))]).filter(|_| is_odd),
             fears_threat: rng.u8(..3) == 0,
+            passes_allies: is_tactical && rng.bool(),
+            is_held_by_zones: is_tactical && rng.bool(),
+            turn_cost: if is_tactical && is_odd && rng.bool() { 0.4 } else { 0.0 },
+            jump,
         }
     }
 
@@ -129,6 +149,18 @@ impl Kind {
         if self.fears_threat {
             plain = plain.cost_layer(THREAT);
         }
+        if self.passes_allies {
+            plain = plain.pass_only(ALLIES);
+        }
+        if self.is_held_by_zones {
+            plain = plain.ends_move_on(ZONES);
+        }
+        if self.turn_cost > 0.0 {
+            plain = plain.turn_cost(self.turn_cost);
+        }
+        if let Some(jump) = self.jump {
+            plain = plain.platformer(jump);
+        }
         self.rules.iter().fold(plain, |mover, &(terrain, rule)| match rule {
             Rule::Price(price) => mover.terrain_cost(terrain, price),
             Rule::Ban => mover.ban(terrain),
@@ -138,9 +170,9 @@ impl Kind {
 }
 
 impl Agent {
-    pub fn spawn(world: &mut World, rng: &mut Rng, may_be_big: bool) -> Self {
+    pub fn spawn(world: &mut World, rng: &mut Rng, may_be_big: bool, view: View) -> Self {
         use Trait::*;
-        let (mut kind, drift) = (Kind::draw(rng, may_be_big), Vec2::from_angle(rng.f32() * 7.0) * 0.6);
+        let (mut kind, drift) = (Kind::draw(rng, may_be_big, view), Vec2::from_angle(rng.f32() * 7.0) * 0.6);
         let drives = [Drive::Follower, Drive::Body(Vec2::ZERO), Drive::Body(drift), Drive::Nobody];
         let drive = drives[pick(rng, &[0, 0, 0, 0, 0, 0, 1, 1, 2, 3])];
         let chances = [
@@ -148,6 +180,7 @@ impl Agent {
             (HoldsGround, 5),
             (Slowed, 4),
             (WaitsAtLinks, 3),
+            (WaitsAtJumps, 4),
             (HasAura, 6),
             (IsObstacle, 6),
             (Steers, 3),
@@ -155,6 +188,9 @@ impl Agent {
         let mut traits: Vec<_> =
             chances.into_iter().filter(|chance| rng.u8(..chance.1) == 0).map(|chance| chance.0).collect();
         traits.retain(|&other| other != IsObstacle || drive != Drive::Nobody);
+        for (manners, feature) in [(Avoids, Feature::AvoidOthers), (Steers, Feature::Steering)] {
+            traits.retain(|&other| other != manners || kind.works_with(feature) || rng.u8(..6) == 0);
+        }
         let mut follow = FollowPath::new(4.0 + rng.f32() * 8.0);
         follow = if matches!(drive, Drive::Body(_)) { follow.velocity_only() } else { follow };
         let mut agent = world.spawn((kind.mover(), NavLevel(0), Transform::default()));
@@ -170,6 +206,7 @@ impl Agent {
                 HoldsGround => _ = agent.insert(HoldGround),
                 Slowed => follow = follow.slowed_by_cost(),
                 WaitsAtLinks => follow = follow.waiting_at_links(),
+                WaitsAtJumps => follow = follow.waiting_at_jumps(),
                 HasAura => _ = agent.insert(ExtraCost::new(AURA.0, Footprint::radius(AURA.1))),
                 IsObstacle => {
                     _ = agent.insert(NavObstacle::new(Footprint::rect(kind.size as u32, kind.size as u32)));
@@ -189,7 +226,7 @@ impl Agent {
             Formation::wedge(1.2),
             Formation::as_they_stand(),
         ];
-        let kind = Kind::draw(rng, false);
+        let kind = Kind::draw(rng, false, View::FromAbove);
         Self::new(
             world.spawn((pick(rng, &formations), kind.mover())).id(),
             kind,

@@ -4,8 +4,8 @@ use bevy_tilenav::prelude::*;
 
 use super::Soak;
 use super::agents::{Agent, Task, Trait};
-use super::model::Costs;
-use super::orders::{COST_LIMIT, Flag, Relation, Sighting, TOLERANCE};
+use super::moves::{Costs, Facing};
+use super::orders::{COST_LIMIT, FACINGS, Flag, Relation, Sighting, TOLERANCE};
 use super::outcomes::{Judgement, Verdict, require};
 
 /// One search, as the model does it.
@@ -42,6 +42,16 @@ impl Task {
         })
     }
 
+    /// The facings that a search can have started and ended with. One that plans again faces the way that it last stepped.
+    fn facings(&self, agent: &Agent) -> Vec<[Facing; 2]> {
+        let given = self.order.has(Flag::StartFacing).then_some(FACINGS[0]);
+        let last = (self.order.has(Flag::EndFacing) && self.order.leg_after(self.leg).is_none())
+            .then_some(FACINGS[1]);
+        let may_have_turned = agent.kind.turn_cost > 0.0 && (self.answers > 0 || self.order.repeat.is_some());
+        let others = NavDirection::ALL.map(Some).into_iter().chain([None]).filter(|_| may_have_turned);
+        others.chain([given]).map(|first| [first, last]).collect()
+    }
+
     /// Whether the model knows the limit, which it does not once part of a total may have been spent.
     pub fn knows_limit(&self) -> bool {
         !self.order.has(Flag::MaxTotalCost) || self.answers == 0
@@ -49,16 +59,31 @@ impl Task {
 }
 
 impl Soak {
-    pub fn trial(&self, agent: &Agent, task: &Task, sighting: &Sighting, start: NavPos) -> Trial<'_> {
+    fn trial(
+        &self,
+        agent: &Agent,
+        task: &Task,
+        sighting: &Sighting,
+        start: NavPos,
+        facings: [Facing; 2],
+    ) -> Trial<'_> {
         let aim = &task.order.aims[task.leg];
         let costs = self.model.for_agent(
             agent.entity,
             &agent.kind,
             &aim.shunned(sighting, &self.model, start, agent.kind.size),
         );
-        let mut reach = costs.reach(start);
-        reach.retain(|tile| !task.order.is_limited() || tile.1 <= COST_LIMIT);
-        let best = reach
+        let within_limit = |facings| {
+            let mut reach = costs.reach(start, facings);
+            reach.retain(|tile| !task.order.is_limited() || tile.1 <= COST_LIMIT);
+            reach
+        };
+        // A path that stops short of its goal makes no last turn.
+        let reach = within_limit([facings[0], None]);
+        let turned = (agent.kind.turn_cost > 0.0).then(|| within_limit(facings));
+        let best = turned
+            .as_ref()
+            .unwrap_or(&reach)
             .iter()
             .find(|tile| aim.is_met(sighting, self.game.grid(), &costs, tile.0))
             .map(|tile| tile.1);
@@ -70,10 +95,18 @@ impl Soak {
         require(agent.stands.iter().any(|stand| stand.0 == path.start()), || {
             "its path starts elsewhere".into()
         })?;
+        // A slow search may have begun before the agent took on its manners.
+        require(self.memory > 0 || self.refusals(agent, &task.order, path.start()).is_empty(), || {
+            "it is not refused".into()
+        })?;
         let (mut judgement, mut pinned) = (Err("no other target fits".to_owned()), Vec::new());
         for sighting in task.candidates().into_iter().filter(|sighting| sighting.iter().any(Option::is_some))
         {
-            let verdict = self.judge_path_for(agent, task, &sighting, path);
+            let verdicts = task
+                .facings(agent)
+                .into_iter()
+                .map(|facings| self.judge_path_for(agent, task, &sighting, path, facings));
+            let verdict = verdicts.reduce(Result::or).unwrap();
             pinned.extend(verdict.is_ok().then_some(sighting));
             judgement = judgement.or_else(|faults| verdict.map_err(|fault| format!("{fault}; {faults}")));
         }
@@ -82,20 +115,30 @@ impl Soak {
         judgement
     }
 
-    fn judge_path_for(&self, agent: &Agent, task: &Task, sighting: &Sighting, path: &Path) -> Judgement {
+    fn judge_path_for(
+        &self,
+        agent: &Agent,
+        task: &Task,
+        sighting: &Sighting,
+        path: &Path,
+        facings: [Facing; 2],
+    ) -> Judgement {
         let (order, Trial { costs, reach, best }) =
-            (&task.order, self.trial(agent, task, sighting, path.start()));
+            (&task.order, self.trial(agent, task, sighting, path.start(), facings));
         let (aim, tiles) = (&order.aims[task.leg], path.tiles().collect::<Vec<_>>());
         require(path.is_partial() != aim.is_met(sighting, self.game.grid(), &costs, path.end()), || {
             "its path ends outside its goal, or is partial within it".into()
         })?;
         require(!path.is_partial() || order.has(Flag::OrClosest), || "its path is partial, unasked".into())?;
         require(!order.is_limited() || path.cost() <= COST_LIMIT + 1e-3, || "its path is too dear".into())?;
-        if costs.of(path.start()).is_none() {
+        if costs.is_no_start(path.start()) {
             return require(order.has(Flag::LeavingWalls), || "its path starts in a wall".into())
                 .map(|()| Verdict::Legal);
         }
-        let steps: Option<f32> = tiles.windows(2).map(|pair| costs.of_move(pair[0], pair[1])).sum();
+        require(path.end() == path.start() || costs.may_end_on(path.end()), || {
+            "its path ends on an ally".into()
+        })?;
+        let steps = costs.of_way(&tiles, [facings[0], facings[1].filter(|_| !path.is_partial())]);
         let steps = steps.ok_or("its path has an illegal step")?;
         require(order.has(Flag::AnyAngle) || is_close(steps, path.cost()), || {
             format!("its path costs {steps}")
@@ -113,7 +156,7 @@ impl Soak {
         }
         require(best.is_none(), || "its path is partial, though there is a way".into())?;
         let (&[(Relation::At | Relation::Within(_) | Relation::InSight(_), _)], [Some(body)], 1) =
-            (&aim.0[..], &sighting[..], costs.size)
+            (&aim.0[..], &sighting[..], costs.kind.size)
         else {
             return Ok(Verdict::Legal);
         };
@@ -126,26 +169,32 @@ impl Soak {
     pub fn judge_failure(&self, index: usize, task: &mut Task, error: &PathError) -> Judgement {
         let (agent, mut pinned) = (&self.agents[index], task.candidates());
         pinned.retain(|sighting| {
-            agent.stands.iter().rev().any(|stand| self.is_true(error, agent, task, sighting, stand.0))
+            let is_true_from = |start| {
+                task.facings(agent)
+                    .into_iter()
+                    .any(|facings| self.is_true(error, agent, task, sighting, start, facings))
+            };
+            agent.stands.iter().rev().any(|stand| is_true_from(stand.0))
         });
         require(!pinned.is_empty(), || "the failure is not true".into())?;
         (task.pinned, task.has_arrived, task.answers) = (pinned, false, task.answers + 1);
-        Ok(Verdict::NoWay)
+        Ok(if matches!(error, PathError::Incompatible(..)) { Verdict::Refused } else { Verdict::NoWay })
     }
 
-    pub fn is_true(
+    fn is_true(
         &self,
         error: &PathError,
         agent: &Agent,
         task: &Task,
         sighting: &Sighting,
         start: NavPos,
+        facings: [Facing; 2],
     ) -> bool {
         let (aim, has_target) = (&task.order.aims[task.leg], sighting.iter().any(Option::is_some));
-        let Trial { costs, best, .. } = self.trial(agent, task, sighting, start);
-        let is_walled_in = costs.of(start).is_none();
+        let Trial { costs, best, .. } = self.trial(agent, task, sighting, start, facings);
+        let is_walled_in = costs.is_no_start(start);
         let is_goal_open = || {
-            let mut open = super::model::all_tiles().filter(|&tile| costs.of(tile).is_some());
+            let mut open = super::model::all_tiles().filter(|&tile| costs.may_end_on(tile));
             open.any(|tile| aim.is_met(sighting, self.game.grid(), &costs, tile))
         };
         // No tile is closer than another to a goal on another level.
@@ -159,7 +208,7 @@ impl Soak {
             PathError::OverCostLimit => {
                 may_fail && task.order.is_limited() && (best.is_none() || !task.knows_limit())
             }
-            _ => false,
+            _ => self.refusals(agent, &task.order, start).contains(error),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! One of the agents may be a group, which others join and leave.
 
 use bevy::prelude::*;
+use bevy_tilenav::Feature;
 use bevy_tilenav::prelude::*;
 
 use super::Soak;
@@ -12,7 +13,7 @@ impl Soak {
         self.agents.iter().find(|agent| agent.has(Trait::Leads))
     }
 
-    fn members(&self, group: &Agent) -> impl Iterator<Item = &Agent> {
+    pub fn members(&self, group: &Agent) -> impl Iterator<Item = &Agent> {
         let membership = InFormation(group.entity);
         self.agents.iter().filter(move |agent| {
             self.game.get(agent.entity) == Some(&membership) && !self.is_gone(agent.entity)
@@ -27,6 +28,7 @@ impl Soak {
             entity.remove::<InFormation>().stop_now();
         } else if let Some(group) = group
             .filter(|_| agent.drive != Drive::Nobody && agent.kind.size == 1 && !agent.has(Trait::IsObstacle))
+            .filter(|_| agent.kind.works_with(Feature::Formation) || self.rng.u8(..4) == 0)
         {
             agent.traits.push(Trait::Marches);
             (agent.asked, agent.answered) = (None, None);

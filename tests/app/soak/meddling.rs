@@ -3,11 +3,12 @@
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
+use bevy_tilenav::Support;
 use bevy_tilenav::prelude::*;
 use fastrand::Rng;
 
 use super::Soak;
-use super::agents::{Agent, Drive, MUD, THREAT, Task, Trait};
+use super::agents::{ALLIES, Agent, Drive, MUD, THREAT, Task, Trait, View, ZONES};
 use super::model::{Kind, Look, SIDE, all_tiles, index};
 use super::orders::{Aim, Flag, Order, Relation, Target, any_tile, pick};
 use super::streaming::CHUNKED;
@@ -24,6 +25,7 @@ pub const FLOOR: Look = Look {
     one_way: None,
     is_exit_only: false,
     height: 0,
+    support: None,
 };
 
 /// A thing on the map, which agents may be sent to.
@@ -43,7 +45,11 @@ pub enum Shape {
     /// With a radius of 1.
     Rock,
     Fire,
-    Link(NavPos, bool),
+    Link {
+        to: NavPos,
+        is_two_way: bool,
+        only_for: Option<Terrain>,
+    },
 }
 
 impl Look {
@@ -52,15 +58,18 @@ impl Look {
         tile = self.wall.map_or(tile, |side| tile.with_wall(side));
         tile = self.fence.map_or(tile, |side| tile.with_fence(side));
         tile = if self.is_exit_only { tile.exit_only() } else { tile };
+        tile = self.support.map_or(tile, |support| tile.with_support(support));
         self.one_way.map_or(tile, |heading| tile.one_way(heading)).with_height(self.height)
     }
 }
 
-pub fn draw_look(rng: &mut Rng, is_plain: bool, layer: usize) -> Option<Look> {
+pub fn draw_look(rng: &mut Rng, is_plain: bool, view: View, layer: usize) -> Option<Look> {
     let side = Some(pick(rng, &[NavDirection::North, NavDirection::East, NavDirection::West]));
     Some(match (layer, rng.u8(..60)) {
         // Cliffs and exit-only tiles take the place of some walls, so that the map is no more cramped for them.
         (0, draw @ 0..7) if is_plain || draw < 5 => Look { cost: None, ..FLOOR },
+        (0, 24..38) if view == View::FromTheSide => Look { support: Some(Support::Platform), ..FLOOR },
+        (0, 38..44) if view == View::FromTheSide => Look { support: Some(Support::Ladder), ..FLOOR },
         (0, _) if is_plain => FLOOR,
         (0, 7) => return None,
         (0, 8..10) => Look { cost: None, terrain: WATER, ..FLOOR },
@@ -83,8 +92,10 @@ impl Soak {
         if self.has_chunked_floor && (pos.level, layer) == (CHUNKED, 0) {
             return self.repaint_chunk(pos);
         }
-        let (look, tilemap) =
-            (draw_look(&mut self.rng, self.is_plain, layer), self.tilemaps[usize::from(pos.level.0)][layer]);
+        let (look, tilemap) = (
+            draw_look(&mut self.rng, self.is_plain, self.view, layer),
+            self.tilemaps[usize::from(pos.level.0)][layer],
+        );
         self.model.layers[index(pos)][layer] = look;
         if let Some(mut array) = self.game.world_mut().get_mut::<NavTileArray>(tilemap) {
             return array.set(pos.tile_pos().unwrap().into(), look.map(Look::tile)).unwrap();
@@ -104,11 +115,11 @@ impl Soak {
         }
     }
 
-    fn threaten(&mut self, pos: NavPos) {
+    fn mark(&mut self, pos: NavPos, layer: CostLayer) {
         for tile in self.model.square(pos, 2) {
             let cost = pick(&mut self.rng, &[0.0, 0.0, 0.0, 0.0, 2.0, 2.0, 2.0, 5.0, 5.0, f32::INFINITY]);
-            self.model.threat[index(tile)] = cost;
-            self.game.grid_mut().set_layer_costs(THREAT, [(tile, cost)]).unwrap();
+            self.model.marks[usize::from(layer.0)][index(tile)] = cost;
+            self.game.grid_mut().set_layer_costs(layer, [(tile, cost)]).unwrap();
         }
     }
 
@@ -133,15 +144,15 @@ impl Soak {
     }
 
     fn put(&mut self, entity: Entity, tile: NavPos, size: i32) {
-        let world = self.game.grid().to_world(tile).unwrap().truncate() + self.to_centre(size);
-        self.game.edit(entity).insert((Transform::from_translation(world.extend(1.0)), tile.level));
+        let world = self.plane.project(self.game.grid().to_world(tile).unwrap()) + self.to_centre(size);
+        self.game.edit(entity).insert((Transform::from_translation(self.plane.lift(world, 1.0)), tile.level));
     }
 
     fn teleport(&mut self, agent: usize) {
         let Agent { entity, ref kind, .. } = self.agents[agent];
         let (costs, size) = (self.model.for_agent(entity, kind, &[]), kind.size);
         let tiles = [(); 4].map(|()| any_tile(&mut self.rng));
-        let tile = tiles.into_iter().find(|&tile| costs.of(tile).is_some()).unwrap_or(at(4, 4));
+        let tile = tiles.into_iter().find(|&tile| costs.of_body(tile).is_some()).unwrap_or(at(4, 4));
         self.put(entity, tile, size);
         self.lose_track_of(agent);
     }
@@ -243,7 +254,7 @@ impl Soak {
         self.agents.push(if needs_group {
             Agent::spawn_group(world, &mut self.rng)
         } else {
-            Agent::spawn(world, &mut self.rng, !self.model.lattice.is_hex())
+            Agent::spawn(world, &mut self.rng, !self.model.lattice.is_hex(), self.view)
         });
         let agent = self.agents.len() - 1;
         self.teleport(agent);
@@ -254,7 +265,11 @@ impl Soak {
     pub fn spawn_prop(&mut self) {
         let (middle, link) = (
             any_tile(&mut self.rng),
-            Shape::Link(any_tile(&mut self.rng).on(NavLevel(self.rng.u16(..2))), self.rng.u8(..4) > 0),
+            Shape::Link {
+                to: any_tile(&mut self.rng).on(NavLevel(self.rng.u16(..2))),
+                is_two_way: self.rng.u8(..4) > 0,
+                only_for: (self.rng.u8(..4) == 0).then_some(DOOR),
+            },
         );
         let shape = pick(
             &mut self.rng,
@@ -267,8 +282,11 @@ impl Soak {
             Shape::Bench => prop.insert(NavObstacle::new(Footprint::rect(3, 1))),
             Shape::Rock => prop.insert(NavObstacle::new(Footprint::radius(1.0))),
             Shape::Fire => prop.insert(ExtraCost::new(2.0, Footprint::radius(1.0))),
-            Shape::Link(to, true) => prop.insert(NavLink::two_way(middle, to)),
-            Shape::Link(to, false) => prop.insert(NavLink::one_way(middle, to)),
+            Shape::Link { to, is_two_way, only_for } => {
+                let link =
+                    if is_two_way { NavLink::two_way(middle, to) } else { NavLink::one_way(middle, to) };
+                prop.insert(only_for.map_or(link, |terrain| link.only_for(terrain)))
+            }
         };
         self.props.push(Prop { entity: prop.id(), middle, shape });
         self.move_prop(self.props.len() - 1, middle);
@@ -307,7 +325,7 @@ impl Soak {
             }
             13 => {
                 let agent = &mut self.agents[index];
-                agent.kind = Kind { size: agent.kind.size, ..Kind::draw(&mut self.rng, false) };
+                agent.kind = Kind { size: agent.kind.size, ..Kind::draw(&mut self.rng, false, self.view) };
                 self.game.edit(entity).insert(agent.kind.mover());
                 if agent.has(Trait::Steers) {
                     self.game.edit(entity).insert(agent.kind.make_disc(&mut self.rng));
@@ -343,13 +361,15 @@ impl Soak {
 
     pub fn meddle(&mut self) {
         let (pos, prop) = (any_tile(&mut self.rng), self.rng.usize(..MOST_PROPS));
-        match self.rng.u8(..40) {
+        match self.rng.u8(..42) {
             0..4 if self.agents.len() < MOST_AGENTS => self.spawn_agent(),
             4..9 if prop >= self.props.len() => self.spawn_prop(),
             4 | 5 => self.game.edit(self.props.swap_remove(prop).entity).despawn(),
-            6..9 if !matches!(self.props[prop].shape, Shape::Link(..)) => self.move_prop(prop, pos),
+            6..9 if !matches!(self.props[prop].shape, Shape::Link { .. }) => self.move_prop(prop, pos),
             9 if self.rng.u8(..8) == 0 => self.load_level(pos.level.0),
-            30 | 31 => self.threaten(pos),
+            30 | 31 => self.mark(pos, THREAT),
+            40 => self.mark(pos, ALLIES),
+            41 => self.mark(pos, ZONES),
             28 | 29 => self.stream(pos),
             10..28 if !self.agents.is_empty() => {
                 let agent = self.rng.usize(..self.agents.len());
@@ -381,6 +401,7 @@ impl Soak {
             {
                 match self.rng.u8(..8) {
                     0 if may_abort => self.game.follow(entity).abort_link(),
+                    1 if may_abort => self.game.follow(entity).finish_jump(),
                     0..4 => self.game.follow(entity).finish_link(),
                     _ => {}
                 }
@@ -399,7 +420,7 @@ impl Soak {
                 let velocity = self.game.get::<NavMotion>(entity).unwrap().velocity()
                     + if is_adrift { drift * TILE } else { Vec2::ZERO };
                 self.game.world_mut().get_mut::<Transform>(entity).unwrap().translation +=
-                    velocity.extend(0.0) / super::FRAME_RATE as f32;
+                    self.plane.lift(velocity, 0.0) / super::FRAME_RATE as f32;
             }
         }
     }

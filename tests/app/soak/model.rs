@@ -1,6 +1,7 @@
-//! The world and the rules of movement, written out plainly. Only the lattices are the library's.
+//! The world, written out plainly. Only the lattices are the library's.
 
 use bevy::prelude::*;
+use bevy_tilenav::Support;
 use bevy_tilenav::prelude::*;
 use tilenav::{Lattice, Pos};
 
@@ -29,6 +30,7 @@ pub struct Look {
     pub one_way: Option<NavDirection>,
     pub is_exit_only: bool,
     pub height: i16,
+    pub support: Option<Support>,
 }
 
 /// What a terrain means to a mover.
@@ -47,12 +49,25 @@ pub struct Kind {
     /// How far a step may rise and drop.
     pub climb: Option<(u16, u16)>,
     pub fears_threat: bool,
+    pub passes_allies: bool,
+    pub is_held_by_zones: bool,
+    pub turn_cost: f32,
+    pub jump: Option<Jump>,
 }
 
 impl Kind {
-    fn price(&self, look: Look) -> Option<f32> {
+    pub fn rule(&self, terrain: Terrain) -> Option<Rule> {
+        self.rules.iter().find(|rule| rule.0 == terrain).map(|rule| rule.1)
+    }
+
+    /// The columns and rows that it covers.
+    pub fn body(&self) -> [i32; 2] {
+        [self.size, self.jump.map_or(1, |jump| jump.get_body_height() as i32).max(self.size)]
+    }
+
+    pub fn price(&self, look: Look) -> Option<f32> {
         let keeps_to_listed = self.rules.iter().any(|rule| rule.1 == Rule::Allow);
-        match self.rules.iter().find(|rule| rule.0 == look.terrain).map(|rule| rule.1) {
+        match self.rule(look.terrain) {
             Some(Rule::Ban) => None,
             Some(_) if look.terrain == Terrain::GROUND => look.cost,
             Some(Rule::Price(price)) => Some(price),
@@ -70,15 +85,24 @@ pub struct Patch {
     pub extra: Option<f32>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Link {
+    pub from: NavPos,
+    pub to: NavPos,
+    pub only_for: Option<Terrain>,
+}
+
 pub struct Model {
     pub lattice: Lattice,
     pub is_round: bool,
     /// The floor and what lies on it. There is no tile where both are missing.
     pub layers: Vec<[Option<Look>; 2]>,
     pub patches: Vec<Patch>,
-    pub links: Vec<(NavPos, NavPos, f32)>,
-    /// The values of the cost layer.
-    pub threat: Vec<f32>,
+    pub links: Vec<Link>,
+    /// The values of each cost layer.
+    pub marks: [Vec<f32>; 3],
+    /// The level that has a far chunk to the south. The gap between is solid, and so a floor.
+    pub reaches_lower: Option<NavLevel>,
     neighbours: Vec<[Option<NavPos>; 8]>,
 }
 
@@ -91,7 +115,8 @@ impl Model {
             layers,
             patches: vec![],
             links: vec![],
-            threat: vec![0.0; TILES],
+            marks: [(); 3].map(|()| vec![0.0; TILES]),
+            reaches_lower: None,
             neighbours: vec![],
         };
         model.neighbours =
@@ -111,10 +136,14 @@ impl Model {
 
     /// The tiles of a square that are on the map.
     pub fn square(&self, corner: NavPos, size: i32) -> Vec<NavPos> {
-        if size == 1 {
+        self.rectangle(corner, [size; 2])
+    }
+
+    pub fn rectangle(&self, corner: NavPos, [width, height]: [i32; 2]) -> Vec<NavPos> {
+        if width * height == 1 {
             return vec![corner];
         }
-        (0..size * size).filter_map(|tile| self.shift(corner, [tile % size, tile / size])).collect()
+        (0..width * height).filter_map(|tile| self.shift(corner, [tile % width, tile / width])).collect()
     }
 
     pub fn range(&self, from: NavPos, to: NavPos) -> f32 {
@@ -138,137 +167,5 @@ impl Model {
             self.layers[index(pos)][0].is_some_and(|look| look.wall == side || look.fence == side)
         };
         has(pos, Some(side)) || self.next(pos, side).is_some_and(|next| has(next, Some(side.opposite())))
-    }
-
-    /// The world as one agent finds it, which is without its own patches, and with some tiles `shunned`.
-    pub fn for_agent(&self, agent: Entity, kind: &Kind, shunned: &[NavPos]) -> Costs<'_> {
-        let price = |layers: &[Option<Look>; 2]| {
-            let prices = layers.iter().flatten().map(|&look| kind.price(look));
-            prices.reduce(|a, b| Some(a?.max(b?))).flatten()
-        };
-        let mut costs: Vec<Option<f32>> = self.layers.iter().map(price).collect();
-        for Patch { tiles, extra, .. } in self.patches.iter().filter(|patch| patch.owner != agent) {
-            for &tile in tiles {
-                costs[index(tile)] = costs[index(tile)].zip(*extra).map(|(cost, extra)| cost + extra);
-            }
-        }
-        for (cost, threat) in costs.iter_mut().zip(&self.threat).filter(|_| kind.fears_threat) {
-            *cost = cost.map(|cost| cost + threat).filter(|cost| cost.is_finite());
-        }
-        for &tile in shunned {
-            costs[index(tile)] = None;
-        }
-        let under_big_unit = |corner| {
-            let tiles = self.square(corner, 2);
-            let &[_, east, north, _] = &tiles[..] else { return None };
-            let inner = [
-                (corner, NavDirection::East),
-                (north, NavDirection::East),
-                (corner, NavDirection::North),
-                (east, NavDirection::North),
-            ];
-            let dearest =
-                tiles.iter().try_fold(0.0, |dearest: f32, &tile| Some(dearest.max(costs[index(tile)]?)));
-            dearest.filter(|_| !inner.iter().any(|&(tile, side)| self.is_walled(tile, side)))
-        };
-        if kind.size == 2 {
-            costs = all_tiles().map(under_big_unit).collect();
-        }
-        Costs { model: self, diagonals: kind.diagonals, climb: kind.climb, size: kind.size, by_tile: costs }
-    }
-}
-
-pub struct Costs<'a> {
-    pub model: &'a Model,
-    diagonals: Diagonals,
-    climb: Option<(u16, u16)>,
-    pub size: i32,
-    by_tile: Vec<Option<f32>>,
-}
-
-impl Costs<'_> {
-    pub fn of(&self, pos: NavPos) -> Option<f32> {
-        // A disc that is walled in at speed can coast past the edge.
-        self.by_tile
-            [index(Some(pos).filter(|pos| [pos.x, pos.y].iter().all(|axis| (0..SIDE).contains(axis)))?)]
-    }
-
-    fn step(&self, from: NavPos, way: NavDirection) -> Option<(NavPos, f32)> {
-        let model = self.model;
-        let to = model.next(from, way)?;
-        let all_under = |corner, test: &dyn Fn(NavPos) -> bool| {
-            if self.size == 1 { test(corner) } else { model.square(corner, self.size).into_iter().all(test) }
-        };
-        let floor = |tile| model.layers[index(tile)][0];
-        let is_dry = |corner| all_under(corner, &|tile| !floor(tile).is_some_and(|look| look.is_exit_only));
-        let entry_cost = |corner| self.of(corner).filter(|_| is_dry(corner) || !is_dry(from));
-        let cost = entry_cost(to)?;
-        let height = |tile| floor(tile).map_or(0, |look| look.height);
-        let climbs = |corner, way| {
-            self.climb.is_none_or(|(up, down)| {
-                let rise = |tile| model.next(tile, way).map_or(0, height) - height(tile);
-                all_under(corner, &|tile| (-(down as i16)..=up as i16).contains(&rise(tile)))
-            })
-        };
-        let allows = |tile| {
-            model.layers[index(tile)][0].and_then(|look| look.one_way).is_none_or(|heading| heading == way)
-        };
-        let crosses = |corner, side| all_under(corner, &|tile| !model.is_walled(tile, side));
-        if !all_under(from, &allows) || !all_under(to, &allows) || !climbs(from, way) {
-            return None;
-        }
-        if model.is_side(way) {
-            return crosses(from, way).then_some((to, cost));
-        }
-        let [left, right] = [1, 7].map(|turn| NavDirection::ALL[(way as usize + turn) % 8]);
-        let round = |first, second| {
-            let beside = model.next(from, first);
-            let is_free = self.diagonals == Diagonals::Always
-                || beside.is_some_and(|beside| {
-                    entry_cost(beside).is_some() && climbs(from, first) && climbs(beside, second)
-                });
-            is_free
-                && crosses(from, first)
-                && beside.map_or_else(
-                    || crosses(to, NavDirection::opposite(second)),
-                    |beside| crosses(beside, second),
-                )
-        };
-        let is_allowed = match self.diagonals {
-            _ if model.lattice.is_hex() => false,
-            Diagonals::Never => false,
-            Diagonals::Strict => round(left, right) && round(right, left),
-            Diagonals::OneSide | Diagonals::Always => round(left, right) || round(right, left),
-        };
-        is_allowed.then_some((to, cost * std::f32::consts::SQRT_2))
-    }
-
-    fn moves(&self, from: NavPos) -> impl Iterator<Item = (NavPos, f32)> {
-        let links = self.model.links.iter().filter(move |link| link.0 == from && self.of(link.1).is_some());
-        NavDirection::ALL
-            .into_iter()
-            .filter_map(move |way| self.step(from, way))
-            .chain(links.map(|link| (link.1, link.2)))
-    }
-
-    /// What it costs to go straight from one tile to another, if the agent can.
-    pub fn of_move(&self, from: NavPos, to: NavPos) -> Option<f32> {
-        self.moves(from).filter(|way| way.0 == to).map(|way| way.1).reduce(f32::min)
-    }
-
-    /// Plain Dijkstra: each tile that can be reached and its cost, the cheapest first.
-    pub fn reach(&self, start: NavPos) -> Vec<(NavPos, f32)> {
-        let (mut reached, mut is_closed) = (Vec::new(), [false; TILES]);
-        let mut open: std::collections::BTreeSet<_> =
-            self.of(start).map(|_| (0, start)).into_iter().collect();
-        while let Some((bits, pos)) = open.pop_first() {
-            if !std::mem::replace(&mut is_closed[index(pos)], true) {
-                let cost = f32::from_bits(bits);
-                reached.push((pos, cost));
-                let onward = self.moves(pos).filter(|way| !is_closed[index(way.0)]);
-                open.extend(onward.map(|(next, step)| ((cost + step).to_bits(), next)));
-            }
-        }
-        reached
     }
 }

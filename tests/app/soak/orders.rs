@@ -4,7 +4,8 @@ use bevy::prelude::*;
 use bevy_tilenav::prelude::*;
 use fastrand::Rng;
 
-use super::model::{Costs, Model, all_tiles};
+use super::model::{Model, all_tiles};
+use super::moves::Costs;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Target {
@@ -54,10 +55,13 @@ pub enum Flag {
     MaxCost,
     MaxTotalCost,
     Tolerance,
+    StartFacing,
+    EndFacing,
 }
 
 pub const COST_LIMIT: f32 = 9.5;
 pub const TOLERANCE: f32 = 0.25;
+pub const FACINGS: [NavDirection; 2] = [NavDirection::North, NavDirection::West];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Order {
@@ -99,7 +103,7 @@ impl Aim {
     fn goal(&self, grid: &NavGrid) -> Goal {
         let mut goals = self.0.iter().map(|&(relation, target)| match target {
             Target::Tile(pos) => relation.to(pos),
-            Target::Point(pos) => relation.to(grid.to_world(pos).unwrap().truncate()),
+            Target::Point(pos) => relation.to(grid.plane().project(grid.to_world(pos).unwrap())),
             Target::Entity(entity) => relation.to(entity),
         });
         let tile = |member: &(Relation, Target)| {
@@ -162,7 +166,7 @@ impl Relation {
 
     fn holds(self, body: &Body, grid: &NavGrid, costs: &Costs, pos: NavPos) -> bool {
         let model = costs.model;
-        let own = model.square(pos, costs.size);
+        let own = model.square(pos, costs.kind.size);
         let overlaps = own.iter().any(|tile| body.tiles.contains(tile));
         let touches = |&tile: &NavPos| {
             let mut sides = NavDirection::ALL
@@ -201,6 +205,8 @@ impl Order {
             (MaxCost, 8),
             (MaxTotalCost, 8),
             (Tolerance, 5),
+            (StartFacing, 3),
+            (EndFacing, 3),
         ];
         Self {
             aims: (0..pick(rng, &[1, 1, 1, 1, 3])).map(|_| Aim::draw(rng, props, agents, popular)).collect(),
@@ -246,6 +252,8 @@ impl Order {
             Flag::Dijkstra => request.heuristic(Heuristic::NONE),
             Flag::Shortcuts => request.taking_shortcuts(),
             Flag::Tolerance => request.tolerance(TOLERANCE),
+            Flag::StartFacing => request.start_facing(FACINGS[0]),
+            Flag::EndFacing => request.end_facing(FACINGS[1]),
             Flag::MaxCost => request.max_cost(COST_LIMIT),
             Flag::MaxTotalCost => request.max_total_cost(COST_LIMIT),
         })

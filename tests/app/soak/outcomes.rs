@@ -19,6 +19,7 @@ pub enum Verdict {
     Legal,
     Closest,
     NoWay,
+    Refused,
     InGoal,
     OutsideGoal,
     AtRest,
@@ -57,7 +58,8 @@ pub fn listen(app: &mut App) {
         TourStopReached: |event, paths| Outcome::Stop(event.index, paths.get(event.entity).unwrap().0.end()),
         Arrived: |event, _| Outcome::Arrived { pos: event.pos, is_partial: event.is_partial },
         TileEntered: |event, _| Outcome::Entered(event.pos),
-        LinkReached: |event, _| Outcome::AtLink([event.from, event.to])
+        LinkReached: |event, _| Outcome::AtLink([event.from, event.to]),
+        JumpReached: |event, _| Outcome::AtLink([event.from, event.to])
     );
     app.init_resource::<Outcomes>();
 }
@@ -237,7 +239,8 @@ impl Soak {
         // A wall may be built on an agent, but it must not walk into one.
         if let Some(before) = agent.stood.filter(|&before| Some(before) != self.tile_of(agent)) {
             let (costs, tiles) = (self.model.for_agent(agent.entity, &agent.kind, &[]), self.tiles_of(agent));
-            let is_out = costs.of(before).is_none() || tiles.iter().any(|&tile| costs.of(tile).is_some());
+            let is_out =
+                costs.of_body(before).is_none() || tiles.iter().any(|&tile| costs.of_body(tile).is_some());
             let has_jumped = tiles.iter().any(|&tile| self.model.range(before, tile) > 2.9)
                 || self.crossings.contains_key(&agent.entity);
             // In a crowd it may have no room to turn back.
@@ -277,7 +280,8 @@ impl Soak {
         let is_measurable =
             is_plain && !is_any_angle && motion.state() == MotionState::Walking && !agent.minds_others();
         let beyond: f32 = steps.sum();
-        require(!is_measurable || (beyond - 1e-3..beyond + 2.2).contains(&left), || {
+        let longest_step = if agent.kind.jump.is_some() { 11.0 } else { 2.2 };
+        require(!is_measurable || (beyond - 1e-3..beyond + longest_step).contains(&left), || {
             format!("it has {beyond} and a step left, not {left}")
         })
     }
@@ -302,7 +306,13 @@ impl Soak {
                     'a'
                 }
             });
-            format!("{:>4}{mark}", costs.of(pos).map_or("#".into(), |cost| cost.to_string()))
+            format!(
+                "{:>4}{mark}",
+                costs
+                    .of(pos)
+                    .map_or(if costs.of_body(pos).is_some() { "." } else { "#" }.into(), |cost| cost
+                        .to_string())
+            )
         };
         let side = 0..super::model::SIDE;
         let rows = side.clone().rev().map(|y| {

@@ -99,6 +99,18 @@ impl Soak {
         targets.any(|target| self.agents.iter().any(|other| other.entity == target && is_pushed(other)))
     }
 
+    fn hangs_in_air(&self, agent: &Agent) -> bool {
+        let costs = self.model.for_agent(agent.entity, &agent.kind, &[]);
+        let would_fall = |tile| costs.of(tile).is_none() && !costs.is_no_start(tile);
+        let is_left_alone =
+            agent.minds_others() || agent.has(Trait::Marches) || agent.has(Trait::WaitsAtJumps);
+        agent.kind.jump.is_some()
+            && agent.drive == Drive::Follower
+            && self.plane == NavPlane::XY
+            && !is_left_alone
+            && self.tiles_of(agent).into_iter().all(would_fall)
+    }
+
     fn judge_rest(&self, agent: &Agent) -> Judgement {
         let is_repeated = agent.answered.as_ref().is_some_and(|task| task.order.repeat.is_some());
         let has_request = self.game.get::<PathRequest>(agent.entity).is_some();
@@ -118,6 +130,7 @@ impl Soak {
             return Ok(Verdict::Jammed);
         }
         require(is_still, || "it does not come to rest".into())?;
+        require(!self.hangs_in_air(agent), || "it has not fallen".into())?;
         if agent.has(Trait::Marches) {
             return self.judge_rest_of_member(agent);
         }
@@ -190,7 +203,7 @@ impl Soak {
         let mut shunned = aim.shunned(sighting, &self.model, start, agent.kind.size);
         shunned.extend(self.rivals(agent).flat_map(body));
         let costs = self.model.for_agent(agent.entity, &agent.kind, &shunned);
-        let reach = costs.reach(start).into_iter().map(|tile| tile.0);
+        let reach = costs.reach(start, [None; 2]).into_iter().map(|tile| tile.0);
         reach.filter(|&tile| aim.is_met(sighting, self.game.grid(), &costs, tile)).collect()
     }
 

@@ -39,7 +39,8 @@ impl Soak {
         for tile in quarter(corner) {
             let look = &mut self.model.layers[index(tile)][0];
             if tile == pos || look.is_none() {
-                *look = draw_look(&mut self.rng, self.is_plain, 0).or(Some(Look { cost: None, ..FLOOR }));
+                *look = draw_look(&mut self.rng, self.is_plain, self.view, 0)
+                    .or(Some(Look { cost: None, ..FLOOR }));
             }
         }
         let tile = |pos| self.model.layers[index(pos)][0].unwrap().tile();
@@ -58,13 +59,17 @@ impl Soak {
     fn add_far_chunk(&mut self, level: NavLevel) -> FarChunk {
         let corner = IVec2::from([(); 2].map(|()| pick(&mut self.rng, &[-3000, -40, 30, 2000])));
         let pos = at(corner.x, corner.y).on(level);
+        self.model.reaches_lower = (corner.y < 0).then_some(level);
         if self.has_chunked_floor && level == CHUNKED {
             let layout = self.layout(level);
             self.game.grid_mut().insert_chunk(layout, corner, UVec2::splat(4), |_| NavTile::OPEN).unwrap();
             return FarChunk::Inserted(pos);
         }
-        let [east, north] = [at(2, 0), at(0, 2)].map(|pos| self.game.grid().to_world(pos).unwrap() / 2.0);
-        let place = Transform::from_translation(east * corner.x as f32 + north * corner.y as f32);
+        let [east, north] =
+            [at(2, 0), at(0, 2)].map(|pos| self.plane.project(self.game.grid().to_world(pos).unwrap()) / 2.0);
+        let place = Transform::from_translation(
+            self.plane.lift(east * corner.x as f32 + north * corner.y as f32, 0.0),
+        );
         let config = NavTilemap::default().level(level).offset(corner);
         let tilemap = self.game.spawn_tilemap("... ...", (config, place, self.map_type));
         let tiles = self.game.get::<TileStorage>(tilemap).unwrap().iter().flatten().copied();
@@ -75,6 +80,7 @@ impl Soak {
         if self.has_chunked_floor && self.rng.u8(..3) == 0 {
             return self.drop_chunk(pos.on(CHUNKED));
         }
+        self.model.reaches_lower = None;
         match self.far_chunk.take() {
             Some(FarChunk::Inserted(corner)) => assert!(self.game.grid_mut().remove_chunk(corner)),
             Some(FarChunk::Spawned(entities)) => {

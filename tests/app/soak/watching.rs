@@ -7,8 +7,8 @@ use bevy_tilenav::prelude::*;
 use super::Soak;
 use super::agents::{AURA, Agent, Task, Trait};
 use super::meddling::{Prop, Shape};
-use super::model::{Patch, SIDE, all_tiles};
-use super::orders::{Aim, Body, Flag, Sighting, Target};
+use super::model::{Link, Patch, SIDE, all_tiles};
+use super::orders::{Aim, Body, Flag, Relation, Sighting, Target};
 use crate::game::*;
 
 /// An agent may be this many tiles deep in a wall whose corner it passes.
@@ -18,7 +18,8 @@ impl Soak {
     /// A vector of the lattice in the world.
     fn vector(&self, [x, y]: [f32; 2]) -> Vec2 {
         let world = |offset| {
-            self.game.grid().to_world(self.model.shift(at(4, 4), offset).unwrap()).unwrap().truncate()
+            self.plane
+                .project(self.game.grid().to_world(self.model.shift(at(4, 4), offset).unwrap()).unwrap())
         };
         (world([1, 0]) - world([0, 0])) * x + (world([0, 1]) - world([0, 0])) * y
     }
@@ -32,8 +33,10 @@ impl Soak {
     }
 
     fn tile_near(&self, entity: Entity, offset: Vec2) -> Option<NavPos> {
-        let (level, point) =
-            (*self.game.get::<NavLevel>(entity)?, self.game.position(entity) * TILE + offset);
+        let (level, point) = (
+            *self.game.get::<NavLevel>(entity)?,
+            self.plane.project(self.game.get::<Transform>(entity)?.translation) + offset,
+        );
         let laps = if self.model.is_round && level.0 == 0 { &[0, -SIDE, SIDE][..] } else { &[0] };
         laps.iter().find_map(|&lap| self.game.grid().tile_on(level, point + Vec2::X * lap as f32 * TILE))
     }
@@ -47,8 +50,12 @@ impl Soak {
             ([[reach, 0.0], [0.0, reach]].map(|axis| self.vector(axis)), self.to_centre(agent.kind.size));
         let offsets = [4, 0, 1, 2, 3, 5, 6, 7, 8]
             .map(|at| axes[0] * (at % 3 - 1) as f32 + axes[1] * (at / 3 - 1) as f32);
+        // The tip of a hex lies between those.
+        let tips = [1.0, -1.0].map(|way| (axes[1] - axes[0] / 2.0) * way);
         let mut tiles = Vec::new();
-        for tile in offsets.map(|offset| self.tile_near(agent.entity, offset - to_centre)) {
+        for tile in
+            offsets.into_iter().chain(tips).map(|offset| self.tile_near(agent.entity, offset - to_centre))
+        {
             tiles.extend((!tiles.contains(&tile)).then_some(tile));
         }
         tiles
@@ -63,8 +70,7 @@ impl Soak {
     pub fn is_in_the_open(&self, agent: &Agent) -> bool {
         let (costs, tiles) =
             (self.model.for_agent(agent.entity, &agent.kind, &[]), self.tiles_round(agent, 0.4));
-        let is_free =
-            |(own, other)| costs.of(own).is_some() && (own == other || costs.of_move(own, other).is_some());
+        let is_free = |(own, other)| costs.of(own).is_some() && (own == other || costs.can_move(own, other));
         tiles.iter().all(|&tile| tiles[0].zip(tile).is_some_and(is_free))
     }
 
@@ -88,6 +94,19 @@ impl Soak {
             Shape::Rock => Body { tiles: self.disc(middle, 1.0), middle, radius: Some(1.0) },
             _ => Body { tiles: vec![middle], middle, radius: None },
         }
+    }
+
+    /// A platformer goes to the floor below a point or an entity. The core's own tests check which floor that is.
+    fn grounded(&self, agent: &Agent, (relation, target): (Relation, Target), body: Body) -> Body {
+        let needs_floor = agent.kind.jump.is_some()
+            && matches!(relation, Relation::At | Relation::Beside | Relation::Within(_))
+            && !matches!(target, Target::Tile(_));
+        let anchor = if body.radius.is_some() { body.middle } else { body.tiles[0] };
+        let floor = needs_floor.then(|| self.game.grid().foothold(&agent.kind.mover(), anchor)).flatten();
+        let Some(floor) = floor else { return body };
+        let moved =
+            |tile: NavPos| at(tile.x + floor.x - anchor.x, tile.y + floor.y - anchor.y).on(tile.level);
+        Body { tiles: body.tiles.into_iter().map(moved).collect(), middle: moved(body.middle), ..body }
     }
 
     /// Where the targets of a leg are. An agent on the border of two tiles may count as on either.
@@ -115,7 +134,11 @@ impl Soak {
             let with = |body: Option<Body>| {
                 sightings.iter().map(move |known| [&known[..], std::slice::from_ref(&body)].concat())
             };
-            bodies(member.1).into_iter().flat_map(with).collect()
+            bodies(member.1)
+                .into_iter()
+                .map(|body| Some(self.grounded(agent, *member, body?)))
+                .flat_map(with)
+                .collect()
         })
     }
 
@@ -143,8 +166,9 @@ impl Soak {
                     tiles: self.disc(prop.middle, 1.0),
                     extra: Some(2.0),
                 }),
-                Shape::Link(to, is_two_way) => links.extend(
-                    [(prop.middle, to, 1.0), (to, prop.middle, 1.0)]
+                Shape::Link { to, is_two_way, only_for } => links.extend(
+                    [(prop.middle, to), (to, prop.middle)]
+                        .map(|(from, to)| Link { from, to, only_for })
                         .into_iter()
                         .take(1 + usize::from(is_two_way)),
                 ),
@@ -173,9 +197,11 @@ impl Soak {
         if tiles.len() > 1 {
             let costs = self.model.for_agent(agent.entity, &agent.kind, &[]);
             let is_outside =
-                self.tiles_round(agent, 0.1).into_iter().flatten().any(|tile| costs.of(tile).is_some());
+                self.tiles_round(agent, 0.1).into_iter().flatten().any(|tile| costs.of_body(tile).is_some());
             tiles.retain(|&tile| {
-                !is_outside || costs.of(tile).is_some() || agent.stands.iter().any(|stand| stand.0 == tile)
+                !is_outside
+                    || costs.of_body(tile).is_some()
+                    || agent.stands.iter().any(|stand| stand.0 == tile)
             });
         }
         if agent.has(Trait::Avoids) {
@@ -186,11 +212,21 @@ impl Soak {
                 self.game.grid().tile(tile).is_some()
                     && tiles.iter().any(|&own| own.level == tile.level && (own.y - tile.y).abs() <= 4)
             });
-            let link_ends = self.model.links.iter().map(|link| link.1);
+            let link_ends = self.model.links.iter().map(|link| link.to);
             tiles.extend(
                 near.chain(link_ends)
                     .filter(|tile| is_own(tile) && !tiles.contains(tile))
                     .collect::<Vec<_>>(),
+            );
+        }
+        // One in the air plans from where it will land, which the model does not know.
+        if self.game.get::<FollowPath>(agent.entity).is_some_and(FollowPath::is_airborne) {
+            let (costs, level) =
+                (self.model.for_agent(agent.entity, &agent.kind, &[]), self.game.get(agent.entity));
+            let top = tiles.iter().map(|tile| tile.y + 4).max().unwrap_or(0);
+            tiles.extend(
+                all_tiles()
+                    .filter(|tile| Some(&tile.level) == level && tile.y <= top && costs.of(*tile).is_some()),
             );
         }
         if agent.has(Trait::Leads) {
