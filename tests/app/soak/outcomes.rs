@@ -112,6 +112,11 @@ impl Soak {
             Outcome::AtLink(ends) => _ = self.crossings.insert(agent.entity, ends),
             _ => {}
         }
+        // A point is on the level where its leg begins, and links can take an agent there and away again within a frame.
+        if matches!(outcome, Outcome::Stop(..)) {
+            self.note_sightings(index);
+        }
+        let agent = &mut self.agents[index];
         let Some(mut task) = agent.answered.take() else {
             let is_expected = agent.asked.is_some()
                 || agent.has(Trait::Marches)

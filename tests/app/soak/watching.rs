@@ -238,7 +238,7 @@ impl Soak {
         agent.stands.extend(tiles.into_iter().map(|tile| (tile, frame)));
     }
 
-    fn note_sightings(&mut self, index: usize) {
+    pub fn note_sightings(&mut self, index: usize) {
         let agent = &self.agents[index];
         let now = [&agent.asked, &agent.answered].map(|task| {
             let legs = task.as_ref()?.order.aims.iter().enumerate();
