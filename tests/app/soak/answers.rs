@@ -208,7 +208,9 @@ impl Soak {
             PathError::OverCostLimit => {
                 may_fail && task.order.is_limited() && (best.is_none() || !task.knows_limit())
             }
-            _ => self.refusals(agent, &task.order, start).contains(error),
+            // The goal's level can be the cause, as well as the start's.
+            _ => (sighting.iter().flatten().map(|body| body.middle).chain([start]))
+                .any(|place| self.refusals(agent, &task.order, place).contains(error)),
         }
     }
 }

@@ -52,7 +52,7 @@ impl Kind {
 }
 
 impl Soak {
-    pub fn refusals(&self, agent: &Agent, order: &Order, start: NavPos) -> Vec<PathError> {
+    pub fn refusals(&self, agent: &Agent, order: &Order, place: NavPos) -> Vec<PathError> {
         let (model, steers) = (&self.model, agent.has(Trait::Steers));
         let setting = [
             (order.has(Flag::AnyAngle), Feature::AnyAngle),
@@ -61,7 +61,7 @@ impl Soak {
             (agent.has(Trait::Avoids) && !steers, Feature::AvoidOthers),
             (model.lattice.is_hex(), Feature::Hexes),
             (model.lattice == Lattice::Sheared, Feature::StaggeredTiles),
-            (model.is_round && start.level.0 == 0, Feature::Wrap),
+            (model.is_round && place.level.0 == 0, Feature::Wrap),
             (self.plane == NavPlane::XZ, Feature::GroundPlane),
         ];
         let mut refusals = Vec::new();
