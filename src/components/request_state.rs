@@ -52,6 +52,8 @@ pub(crate) struct RequestState {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct PlannedPlaces {
     pub own: Option<NavPos>,
+    /// Whether it was only passing that tile.
+    pub was_passing: bool,
     pub targets: Vec<(Entity, Option<NavPos>)>,
 }
 

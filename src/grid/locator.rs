@@ -121,6 +121,10 @@ impl Locator<'_, '_> {
         self.followers.get(entity).ok()?.landing()
     }
 
+    pub fn has_active_follower(&self, entity: Entity) -> bool {
+        self.followers.get(entity).is_ok_and(|follow| !follow.is_paused())
+    }
+
     /// The tiles that an entity covers, as an obstacle or else as an agent.
     pub fn body(&self, grid: &NavGrid, entity: Entity) -> Option<(NavPos, Footprint)> {
         let (_, obstacle) = self.bodies.get(entity).ok()?;

@@ -3,7 +3,7 @@
 use bevy::ecs::query::QueryData;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
-use tilenav::{PathError, Search};
+use tilenav::{Feature, PathError, Search};
 
 use super::planner::{Answer, Cause, QueueEntry, SearchContext};
 use super::pool::Job;
@@ -110,6 +110,18 @@ impl AgentItem<'_, '_> {
         if self.request_state.has_reported_stop { order.next() } else { Some(order) }
     }
 
+    /// Whether the agent is crossing a tile on its way. One that is not being walked rests wherever a new order finds it.
+    fn is_passing(&self, cause: Cause, tile: NavPos, is_walked: bool) -> bool {
+        let path = self.path.filter(|_| is_walked).or(self.path_so_far(cause));
+        path.filter(|path| tile != path.end() && !self.request_state.has_finished(path)).is_some_and(|path| {
+            if tile == path.start() {
+                self.request_state.planned_places.was_passing
+            } else {
+                path.tiles().any(|other| other == tile)
+            }
+        })
+    }
+
     /// The answer to a repeated request, if nothing that it depends on has changed.
     fn known_answer(&self, grid: &NavGrid, cause: Cause, query: &tilenav::Query) -> Option<tilenav::Path> {
         let path = self.path_so_far(cause).filter(|path| {
@@ -169,7 +181,11 @@ impl PlannerAgents<'_, '_> {
         let mover = Applied::mover_of(agent.applied, locator.mover(entity), grid);
         let mut order = agent.rest_of_order(cause, grid, &mover.0, stand)?;
         let targets = order.tracked().map(|target| (target, locator.body(grid, target).map(|body| body.0)));
-        let planned_places = PlannedPlaces { own: stand, targets: targets.collect() };
+        let is_passing = mover.0.has(Feature::PassOnlyTiles)
+            && order.start.is_none()
+            && stand.is_some_and(|tile| agent.is_passing(cause, tile, locator.has_active_follower(entity)));
+        let planned_places =
+            PlannedPlaces { own: stand, was_passing: is_passing, targets: targets.collect() };
         let unplaced = || match (locator.position(entity), agent.path) {
             (Some(_), _) => Err(PathError::StartOutOfBounds),
             (None, Some(path)) if cause != Cause::Request => {
@@ -189,6 +205,7 @@ impl PlannerAgents<'_, '_> {
         let result = match query {
             Err(error) => Err(error),
             Ok((mut query, _)) => {
+                query.is_passing_start = is_passing;
                 let Some(path) = agent.known_answer(grid, cause, &query) else {
                     if let (Cause::Complete(_), Some(path)) = (cause, agent.path) {
                         // Finding the closest tile can take a flood, too dear to repeat after every edit.

@@ -129,6 +129,24 @@ fn a_walker_stops_short_when_an_ally_takes_its_place() {
 }
 
 #[test]
+fn a_walker_that_plans_again_on_an_ally_does_not_stay_there() {
+    for is_same_order in [true, false] {
+        let mut game = Game::new("S......G");
+        game.spawn(marking(&[at(3, 0), at(4, 0)], 1.0));
+        let agent = game.walker('S', four_way().pass_only(LAYER));
+        for frame in 0..60_u8 {
+            let range = if is_same_order { 4.0 } else { 4.0 + f32::from(frame) / 100.0 };
+            let order = PathRequest::to(Goal::within(game.mark('G'), range));
+            game.edit(agent).insert(order);
+            // An edit makes the old path no answer to the order.
+            game.paint(at(7, 0), NavTile::cost(1.0 + f32::from(frame % 2)));
+            game.update();
+        }
+        assert_eq!(game.position(agent), Vec2::new(5.0, 0.0), "same order: {is_same_order}");
+    }
+}
+
+#[test]
 fn turns_are_paid_from_the_start_facing_to_the_end_facing() {
     let mut game = Game::new("...G .... S...");
     let (tank, request) = (four_way().turn_cost(1.0), game.request());

@@ -30,6 +30,7 @@ use crate::{Direction, Heuristic, Mover, Pos};
 /// A request for a path.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
+#[expect(clippy::struct_excessive_bools, reason = "independent options")]
 pub struct Query {
     /// Where the path begins.
     pub start: Pos,
@@ -53,6 +54,8 @@ pub struct Query {
     pub start_facing: Option<Direction>,
     /// The way that it has to face at the goal. The last turn is paid for like any other.
     pub end_facing: Option<Direction>,
+    /// Whether the mover is only passing the start, and so cannot stay there if that tile is [pass-only](crate::LayerRule::PassOnly).
+    pub is_passing_start: bool,
 }
 
 impl Query {
@@ -70,6 +73,7 @@ impl Query {
             tolerance: 0.0,
             start_facing: None,
             end_facing: None,
+            is_passing_start: false,
         }
     }
 

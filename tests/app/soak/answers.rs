@@ -16,6 +16,13 @@ pub struct Trial<'a> {
     pub best: Option<f32>,
 }
 
+/// How a search begins and ends, apart from its tiles.
+#[derive(Clone, Copy)]
+struct Bearing {
+    facings: [Facing; 2],
+    is_passing_start: bool,
+}
+
 fn is_close(a: f32, b: f32) -> bool {
     (a - b).abs() <= 1e-3 * a.max(b)
 }
@@ -52,6 +59,14 @@ impl Task {
         others.chain([given]).map(|first| [first, last]).collect()
     }
 
+    /// The model does not follow old paths, so it cannot tell whether an agent rests on its start or crosses it.
+    fn bearings(&self, agent: &Agent) -> Vec<Bearing> {
+        let passing = if agent.kind.passes_allies { &[false, true][..] } else { &[false] };
+        let with =
+            |facings| passing.iter().map(move |&is_passing_start| Bearing { facings, is_passing_start });
+        self.facings(agent).into_iter().flat_map(with).collect()
+    }
+
     /// Whether the model knows the limit, which it does not once part of a total may have been spent.
     pub fn knows_limit(&self) -> bool {
         !self.order.has(Flag::MaxTotalCost) || self.answers == 0
@@ -65,7 +80,7 @@ impl Soak {
         task: &Task,
         sighting: &Sighting,
         start: NavPos,
-        facings: [Facing; 2],
+        Bearing { facings, is_passing_start }: Bearing,
     ) -> Trial<'_> {
         let aim = &task.order.aims[task.leg];
         let costs = self.model.for_agent(
@@ -75,6 +90,7 @@ impl Soak {
         );
         let within_limit = |facings| {
             let mut reach = costs.reach(start, facings);
+            reach.retain(|tile| !is_passing_start || costs.may_end_on(tile.0));
             reach.retain(|tile| !task.order.is_limited() || tile.1 <= COST_LIMIT);
             reach
         };
@@ -103,9 +119,9 @@ impl Soak {
         for sighting in task.candidates().into_iter().filter(|sighting| sighting.iter().any(Option::is_some))
         {
             let verdicts = task
-                .facings(agent)
+                .bearings(agent)
                 .into_iter()
-                .map(|facings| self.judge_path_for(agent, task, &sighting, path, facings));
+                .map(|bearing| self.judge_path_for(agent, task, &sighting, path, bearing));
             let verdict = verdicts.reduce(Result::or).unwrap();
             pinned.extend(verdict.is_ok().then_some(sighting));
             judgement = judgement.or_else(|faults| verdict.map_err(|fault| format!("{fault}; {faults}")));
@@ -121,10 +137,10 @@ impl Soak {
         task: &Task,
         sighting: &Sighting,
         path: &Path,
-        facings: [Facing; 2],
+        bearing @ Bearing { facings, .. }: Bearing,
     ) -> Judgement {
         let (order, Trial { costs, reach, best }) =
-            (&task.order, self.trial(agent, task, sighting, path.start(), facings));
+            (&task.order, self.trial(agent, task, sighting, path.start(), bearing));
         let (aim, tiles) = (&order.aims[task.leg], path.tiles().collect::<Vec<_>>());
         require(path.is_partial() != aim.is_met(sighting, self.game.grid(), &costs, path.end()), || {
             "its path ends outside its goal, or is partial within it".into()
@@ -170,9 +186,9 @@ impl Soak {
         let (agent, mut pinned) = (&self.agents[index], task.candidates());
         pinned.retain(|sighting| {
             let is_true_from = |start| {
-                task.facings(agent)
+                task.bearings(agent)
                     .into_iter()
-                    .any(|facings| self.is_true(error, agent, task, sighting, start, facings))
+                    .any(|bearing| self.is_true(error, agent, task, sighting, start, bearing))
             };
             agent.stands.iter().rev().any(|stand| is_true_from(stand.0))
         });
@@ -188,10 +204,10 @@ impl Soak {
         task: &Task,
         sighting: &Sighting,
         start: NavPos,
-        facings: [Facing; 2],
+        bearing: Bearing,
     ) -> bool {
         let (aim, has_target) = (&task.order.aims[task.leg], sighting.iter().any(Option::is_some));
-        let Trial { costs, best, .. } = self.trial(agent, task, sighting, start, facings);
+        let Trial { costs, best, .. } = self.trial(agent, task, sighting, start, bearing);
         let is_walled_in = costs.is_no_start(start);
         let is_goal_open = || {
             let mut open = super::model::all_tiles().filter(|&tile| costs.may_end_on(tile));

@@ -217,9 +217,8 @@ impl Search {
         let mover = self.query.mover.clone();
         let mut graph = map.graph(&mover)?;
         if mover.has_options() || hook.is_some() {
-            graph = graph
-                .hooked(hook)
-                .standing_on(graph.layout().cell(self.query.start).unwrap_or(Cell::OUTSIDE));
+            let home = graph.layout().cell(self.query.start).filter(|_| !self.query.is_passing_start);
+            graph = graph.hooked(hook).standing_on(home.unwrap_or(Cell::OUTSIDE));
         }
         loop {
             let mut attempt = match self.attempt.take() {

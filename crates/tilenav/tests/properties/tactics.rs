@@ -183,6 +183,7 @@ impl Battle {
     fn query(&mut self) -> Query {
         let mut query = Query::new(self.scene.place(), self.scene.goal()).by(self.scene.mover.clone());
         (query.start_facing, query.end_facing) = (self.facing(query.start), self.facing(query.start));
+        query.is_passing_start = self.scene.rng.bool();
         query
     }
 
@@ -197,7 +198,8 @@ impl Battle {
     #[track_caller]
     fn assert_best(&self, query: &Query, answer: Result<Path, PathError>, seed: u64) -> bool {
         let (facings, Scene { map, mover, .. }) = ([query.start_facing, query.end_facing], &self.scene);
-        let ends = self.ends(query.start, facings);
+        let mut ends = self.ends(query.start, facings);
+        ends.retain(|&pos, _| !(query.is_passing_start && self.is_marked(LayerRule::PassOnly, pos)));
         let on_goal = ends.iter().filter(|end| self.scene.satisfies(&query.goal, *end.0));
         let best = on_goal.map(|end| *end.1).reduce(f64::min);
         let path = answer.ok();
