@@ -58,13 +58,19 @@ pub(crate) fn resolve(
     members.dedup();
     match members.is_empty() {
         false => Ok(layout.extent_of(members)),
-        true if let Some(level) = goal.area().and_then(|area| layout.level(area.anchor().level))
-            && let Err(refusal) = graph.check_level(level) =>
-        {
-            Err(refusal)
-        }
+        true if let Err(refusal) = check_levels(graph, goal) => Err(refusal),
         true if is_on_map => Err(PathError::GoalBlocked),
         true => Err(PathError::GoalOutOfBounds),
+    }
+}
+
+/// Refuses a goal that names a level on which the mover cannot be.
+fn check_levels(graph: &Graph, goal: &Goal) -> Result<(), PathError> {
+    let check = |pos: Pos| graph.layout().level(pos.level).map_or(Ok(()), |level| graph.check_level(level));
+    match goal {
+        Goal::AnyOf(tiles) => tiles.iter().copied().try_for_each(check),
+        Goal::CheapestOf(goals) => goals.iter().try_for_each(|goal| check_levels(graph, goal)),
+        _ => goal.area().map_or(Ok(()), |area| check(area.anchor())),
     }
 }
 

@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BinaryHeap};
 
 use fastrand::Rng;
 use tilenav::{
-    Budget, CostLayer, Direction, Feature, Field, Goal, Jump, Lattice, LayerRule, Leg, Link, Map, Mover,
-    Passage, Path, PathError, Pos, Query, Search, Shape, Support, Terrain, Tile, Wrap, text,
+    Budget, CostLayer, Direction, Feature, Field, Goal, Jump, Lattice, LayerRule, Leg, Level, Link, Map,
+    Mover, Passage, Path, PathError, Pos, Query, Search, Shape, Support, Terrain, Tile, Wrap, text,
 };
 
 use crate::model::Model;
@@ -425,4 +425,24 @@ fn what_gravity_does_not_suit_is_refused_by_name() {
         solve(flat, |query| query.mover.set_jump(Jump::new(u32::MAX, 1))),
         Err(PathError::InvalidJump)
     );
+}
+
+#[test]
+fn every_kind_of_goal_on_a_level_that_gravity_does_not_suit_is_refused_by_name() {
+    let ground = |pos: Pos| if pos.y == 0 { Tile::BLOCKED } else { Tile::OPEN };
+    let (mut map, end) = (Map::from_fn(Shape::new(4, 4), ground).unwrap(), Pos::new(2, 1).on(Level(1)));
+    let round = Shape::new(4, 4).at(Pos::new(0, 0).on(Level(1))).wrap(Wrap::X);
+    map.set_level(round).unwrap();
+    round.tiles().for_each(|pos| _ = map.set_tile(pos, ground(pos)).unwrap());
+    let near = Goal::Within { centre: end, range: 1.0 };
+    for goal in
+        [end.into(), Goal::AnyOf([end].into()), near.clone(), Goal::CheapestOf([end.into(), near].into())]
+    {
+        let query = Query::new(Pos::new(0, 1), goal).by(platformer(Jump::new(1, 1)));
+        assert_eq!(
+            map.find_cost(&query),
+            Err(PathError::Incompatible(Feature::Platformer, Feature::Wrap)),
+            "{query:?}"
+        );
+    }
 }
