@@ -433,7 +433,7 @@ fn every_kind_of_goal_on_a_level_that_gravity_does_not_suit_is_refused_by_name()
     let (mut map, end) = (Map::from_fn(Shape::new(4, 4), ground).unwrap(), Pos::new(2, 1).on(Level(1)));
     let round = Shape::new(4, 4).at(Pos::new(0, 0).on(Level(1))).wrap(Wrap::X);
     map.set_level(round).unwrap();
-    round.tiles().for_each(|pos| _ = map.set_tile(pos, ground(pos)).unwrap());
+    round.tiles().for_each(|pos| map.set_tile(pos, ground(pos)).unwrap());
     let near = Goal::Within { centre: end, range: 1.0 };
     for goal in
         [end.into(), Goal::AnyOf([end].into()), near.clone(), Goal::CheapestOf([end.into(), near].into())]
