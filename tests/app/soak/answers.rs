@@ -74,6 +74,11 @@ impl Task {
 }
 
 impl Soak {
+    fn costs(&self, agent: &Agent, task: &Task, sighting: &Sighting, start: NavPos) -> Costs<'_> {
+        let shunned = task.order.aims[task.leg].shunned(sighting, &self.model, start, agent.kind.size);
+        self.model.for_agent(agent.entity, &agent.kind, &shunned)
+    }
+
     fn trial(
         &self,
         agent: &Agent,
@@ -82,12 +87,7 @@ impl Soak {
         start: NavPos,
         Bearing { facings, is_passing_start }: Bearing,
     ) -> Trial<'_> {
-        let aim = &task.order.aims[task.leg];
-        let costs = self.model.for_agent(
-            agent.entity,
-            &agent.kind,
-            &aim.shunned(sighting, &self.model, start, agent.kind.size),
-        );
+        let (aim, costs) = (&task.order.aims[task.leg], self.costs(agent, task, sighting, start));
         let within_limit = |facings| {
             let mut reach = costs.reach(start, facings);
             reach.retain(|tile| !is_passing_start || costs.may_end_on(tile.0));
@@ -96,7 +96,7 @@ impl Soak {
         };
         // A path that stops short of its goal makes no last turn.
         let reach = within_limit([facings[0], None]);
-        let turned = (agent.kind.turn_cost > 0.0).then(|| within_limit(facings));
+        let turned = (agent.kind.turn_cost > 0.0 && facings[1].is_some()).then(|| within_limit(facings));
         let best = turned
             .as_ref()
             .unwrap_or(&reach)
@@ -118,11 +118,9 @@ impl Soak {
         let (mut judgement, mut pinned) = (Err("no other target fits".to_owned()), Vec::new());
         for sighting in task.candidates().into_iter().filter(|sighting| sighting.iter().any(Option::is_some))
         {
-            let verdicts = task
-                .bearings(agent)
-                .into_iter()
-                .map(|bearing| self.judge_path_for(agent, task, &sighting, path, bearing));
-            let verdict = verdicts.reduce(Result::or).unwrap();
+            let verdict = task.bearings(agent).into_iter().fold(Err(String::new()), |verdict, bearing| {
+                verdict.or_else(|_| self.judge_path_for(agent, task, &sighting, path, bearing))
+            });
             pinned.extend(verdict.is_ok().then_some(sighting));
             judgement = judgement.or_else(|faults| verdict.map_err(|fault| format!("{fault}; {faults}")));
         }
@@ -207,7 +205,8 @@ impl Soak {
         bearing: Bearing,
     ) -> bool {
         let (aim, has_target) = (&task.order.aims[task.leg], sighting.iter().any(Option::is_some));
-        let Trial { costs, best, .. } = self.trial(agent, task, sighting, start, bearing);
+        let costs = self.costs(agent, task, sighting, start);
+        let has_no_way = || self.trial(agent, task, sighting, start, bearing).best.is_none();
         let is_walled_in = costs.is_no_start(start);
         let is_goal_open = || {
             let mut open = super::model::all_tiles().filter(|&tile| costs.may_end_on(tile));
@@ -220,9 +219,9 @@ impl Soak {
             PathError::TargetMissing | PathError::EmptyGoal => !has_target,
             PathError::StartBlocked => is_walled_in,
             PathError::GoalBlocked => may_fail && !is_goal_open(),
-            PathError::Unreachable => may_fail && best.is_none(),
+            PathError::Unreachable => may_fail && has_no_way(),
             PathError::OverCostLimit => {
-                may_fail && task.order.is_limited() && (best.is_none() || !task.knows_limit())
+                may_fail && task.order.is_limited() && (!task.knows_limit() || has_no_way())
             }
             // The goal's level can be the cause, as well as the start's.
             _ => (sighting.iter().flatten().map(|body| body.middle).chain([start]))

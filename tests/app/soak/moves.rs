@@ -1,6 +1,7 @@
 //! Where one agent can stand and go in the model, and for what.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 use bevy::prelude::*;
 use bevy_tilenav::prelude::*;
@@ -155,8 +156,8 @@ impl Costs<'_> {
         }
     }
 
-    /// Each move from a place, with the facing after it if that matters, and its whole cost.
-    fn moves(&self, from: NavPos, facing: Facing) -> Vec<(NavPos, Facing, f32)> {
+    /// Each move from a place, with the facing after it if that matters, and its cost without the turn.
+    fn moves(&self, from: NavPos) -> Vec<(NavPos, Facing, f32)> {
         let links = self.model.links.iter().filter(|link| link.from == from);
         let mut moves: Vec<_> = links.filter_map(|&link| Some((link.to, None, self.take(link)?))).collect();
         if let Some(jump) = self.kind.jump {
@@ -164,14 +165,14 @@ impl Costs<'_> {
         } else {
             moves.extend(NavDirection::ALL.into_iter().filter_map(|way| {
                 let (to, cost) = self.step(from, way)?;
-                Some((to, (self.kind.turn_cost > 0.0).then_some(way), cost + self.turn(facing, Some(way))))
+                Some((to, (self.kind.turn_cost > 0.0).then_some(way), cost))
             }));
         }
         moves
     }
 
     pub fn can_move(&self, from: NavPos, to: NavPos) -> bool {
-        self.moves(from, None).iter().any(|way| way.0 == to)
+        self.moves(from).iter().any(|way| way.0 == to)
     }
 
     /// What it costs to go along some tiles, if the agent may.
@@ -181,8 +182,8 @@ impl Costs<'_> {
         for (number, pair) in tiles.windows(2).enumerate() {
             (number == 0 || !self.is_in_zone(pair[0])).then_some(())?;
             let onward = |&(facing, paid): &(Facing, f32)| {
-                let moves = self.moves(pair[0], facing).into_iter().filter(|way| way.0 == pair[1]);
-                moves.map(move |(_, facing, cost)| (facing, paid + cost))
+                let moves = self.moves(pair[0]).into_iter().filter(|way| way.0 == pair[1]);
+                moves.map(move |(_, onward, cost)| (onward, paid + (cost + self.turn(facing, onward))))
             };
             ways = ways.iter().flat_map(onward).collect();
             ways.sort_by(|a, b| {
@@ -196,23 +197,34 @@ impl Costs<'_> {
     /// Plain Dijkstra: each tile that the agent can end on and its cost, the cheapest first.
     pub fn reach(&self, start: NavPos, [first, last]: [Facing; 2]) -> Vec<(NavPos, f32)> {
         let number = |facing: Facing| facing.map_or(8, |way| way as usize);
-        let (mut ends, mut is_closed) = ([f32::INFINITY; TILES], [[false; 9]; TILES]);
-        let mut open: BTreeSet<_> =
-            self.of_body(start).map(|_| (0, start, number(first))).into_iter().collect();
-        while let Some((bits, pos, facing)) = open.pop_first() {
-            if std::mem::replace(&mut is_closed[index(pos)][facing], true) {
+        let (mut ends, mut known) = ([f32::INFINITY; TILES], [[f32::INFINITY; 9]; TILES]);
+        // A tile is visited once for each facing, so its moves and the turns are worked out only once.
+        let mut moves = vec![None; TILES];
+        let facings: [Facing; 9] = std::array::from_fn(|number| NavDirection::ALL.get(number).copied());
+        let turns = facings.map(|from| facings.map(|to| self.turn(from, to)));
+        let mut open = BinaryHeap::new();
+        if self.of_body(start).is_some() {
+            known[index(start)][number(first)] = 0.0;
+            open.push(Reverse((0, index(start), number(first), start)));
+        }
+        while let Some(Reverse((bits, tile, facing, pos))) = open.pop() {
+            let cost = f32::from_bits(bits);
+            if cost > known[tile][facing] {
                 continue;
             }
-            let (cost, facing) = (f32::from_bits(bits), NavDirection::ALL.get(facing).copied());
             if self.may_end_on(pos) || pos == start && self.of(pos).is_some() {
-                ends[index(pos)] = ends[index(pos)].min(cost + self.turn(facing, last));
+                ends[tile] = ends[tile].min(cost + turns[facing][number(last)]);
             }
-            if bits == 0 || !self.is_in_zone(pos) {
-                let onward =
-                    self.moves(pos, facing).into_iter().filter(|way| !is_closed[index(way.0)][number(way.1)]);
-                open.extend(
-                    onward.map(|(next, facing, step)| ((cost + step).to_bits(), next, number(facing))),
-                );
+            if bits != 0 && self.is_in_zone(pos) {
+                continue;
+            }
+            for &(next, onward, step) in &*moves[tile].get_or_insert_with(|| self.moves(pos)) {
+                let (tile, onward) = (index(next), number(onward));
+                let total = cost + (step + turns[facing][onward]);
+                if total < known[tile][onward] {
+                    known[tile][onward] = total;
+                    open.push(Reverse((total.to_bits(), tile, onward, next)));
+                }
             }
         }
         let mut reached: Vec<_> = all_tiles().zip(ends).filter(|end| end.1.is_finite()).collect();

@@ -1,12 +1,14 @@
 //! The rules of movement written out plainly, sharing no code with the searches.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BinaryHeap, HashMap};
+use std::collections::{BTreeMap, BinaryHeap};
 
 use tilenav::{
     CostLayer, Diagonals, Direction, Goal, LayerRule, Leg, Link, Mover, Passage, Path, Pos, Shape, Terrain,
     Tile,
 };
+
+type HashMap<K, V> = std::collections::HashMap<K, V, foldhash::fast::FixedState>;
 
 #[derive(Clone, Default)]
 pub struct Model {
@@ -166,7 +168,9 @@ impl Model {
                 continue;
             }
             best.insert(pos, f64::from_bits(bits));
-            let steps = Direction::ALL.into_iter().filter_map(|way| self.step(mover, pos, way));
+            let is_onward = |way: &Direction| !best.contains_key(&self.shift(pos, way.offset()));
+            let steps =
+                Direction::ALL.into_iter().filter(is_onward).filter_map(|way| self.step(mover, pos, way));
             for (next, cost) in steps.chain(self.jumps(mover, pos)) {
                 open.push(Reverse(((f64::from_bits(bits) + cost).to_bits(), next)));
             }
