@@ -118,9 +118,10 @@ impl Soak {
         let (mut judgement, mut pinned) = (Err("no other target fits".to_owned()), Vec::new());
         for sighting in task.candidates().into_iter().filter(|sighting| sighting.iter().any(Option::is_some))
         {
-            let verdict = task.bearings(agent).into_iter().fold(Err(String::new()), |verdict, bearing| {
-                verdict.or_else(|_| self.judge_path_for(agent, task, &sighting, path, bearing))
-            });
+            let mut verdict = Err("no bearing fits".to_owned());
+            for bearing in task.bearings(agent) {
+                verdict = verdict.or_else(|_| self.judge_path_for(agent, task, &sighting, path, bearing));
+            }
             pinned.extend(verdict.is_ok().then_some(sighting));
             judgement = judgement.or_else(|faults| verdict.map_err(|fault| format!("{fault}; {faults}")));
         }
