@@ -24,6 +24,8 @@ mod pace;
 mod pairing;
 mod places;
 
+use std::sync::Arc;
+
 pub use figure::Figure;
 pub use lane::Lane;
 use line::{Line, Point};
@@ -111,10 +113,10 @@ pub fn way_between(level: &Shape, from: Place, to: Place) -> [f32; 2] {
 /// The plan of one move of a group.
 #[derive(Clone, Debug)]
 pub struct March {
-    line: Line,
+    line: Arc<Line>,
     /// For each member: its slot, as tiles ahead of the middle and to the left of it, and where it ends.
-    slots: Vec<Vector>,
-    ends: Vec<Point>,
+    slots: Arc<[Vector]>,
+    ends: Arc<[Point]>,
     /// The rightmost and the leftmost slot.
     flanks: [f32; 2],
     /// How far the furthest member stood from the middle.
@@ -152,7 +154,15 @@ impl March {
             slots.iter().map(|slot| heading * slot.x + heading.left() * slot.y).collect();
         let ends = places::choose(map, order, line.end(), marchers, &ideals);
         let spread = stances.iter().map(|stance| stance.length()).fold(0.0, f32::max);
-        Self { line, slots, ends, flanks, spread, size: size_of(&order.mover), heading }
+        Self {
+            line: line.into(),
+            slots: slots.into(),
+            ends: ends.into(),
+            flanks,
+            spread,
+            size: size_of(&order.mover),
+            heading,
+        }
     }
 
     /// Where a member is to end.

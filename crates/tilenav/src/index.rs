@@ -19,6 +19,7 @@ pub(crate) use regions::Regions;
 
 use crate::geometry::{Directions, Extent};
 use crate::rules::{End, Exits, StepRules, StepTable};
+use crate::store::rewind::rewind_fields;
 use crate::store::{Cell, ChunkId, Store};
 use crate::{Budget, Mover};
 
@@ -39,6 +40,8 @@ pub(crate) struct MoverIndex {
     /// The work of those that have been read since the last round of upkeep.
     just_read: u64,
 }
+
+rewind_fields!(MoverIndex { table, jump_bits, regions, landmarks; mover, cost_stats, unread, just_read });
 
 impl MoverIndex {
     pub fn new(store: &Store, mover: Mover) -> Self {

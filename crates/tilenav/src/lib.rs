@@ -42,7 +42,7 @@ pub use budget::Budget;
 pub use error::{Feature, MapError, PathError};
 pub use geometry::{Area, Direction, Lattice, Level, Pos, Shape, Wrap};
 pub use index::Region;
-pub use map::{Map, Memory};
+pub use map::{Map, MapSnapshot, Memory};
 pub use path::{Corner, Cursor, Leg, Path, Run, Terms};
 pub use query::{
     Expansion, Field, Flight, Goal, Query, Reach, ReachQuery, Relation, Scores, Search, Stepper, TileState,

@@ -5,12 +5,14 @@ mod levels;
 mod marks;
 mod movers;
 mod scratch;
+mod snapshot;
 
 use std::collections::BTreeMap;
 
 use movers::Indexed;
 pub(crate) use scratch::Scratch;
 use scratch::ScratchPool;
+pub use snapshot::MapSnapshot;
 
 use crate::index::MoverIndex;
 use crate::store::{Changes, EditBatch, EditLog, Store};
@@ -150,8 +152,8 @@ impl Map {
     }
 
     /// Where the map has changed since `revision`. Unlike [`edits_since`](Self::edits_since), it can tell of
-    /// chunks that come and go. It is `None` only for a revision that is very old, or from before a level
-    /// changed its lattice or its joined edges.
+    /// chunks that come and go. It is `None` only for a revision that is very old, from before a level
+    /// changed its lattice or its joined edges, or from a future that a [restore](Self::restore) has abandoned.
     pub fn changes_since(&self, revision: Revision) -> Option<Changes<'_>> {
         self.edit_log.since(revision)
     }

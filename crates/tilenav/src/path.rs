@@ -9,6 +9,8 @@ mod straighten;
 mod terms;
 mod trace;
 
+use std::sync::Arc;
+
 pub use run::Run;
 pub use terms::Terms;
 pub(crate) use trace::{Finish, PathBuilder, append};
@@ -93,13 +95,13 @@ impl Cursor {
 /// A way from a start to a goal. It holds both ends, so it is never empty.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Path {
-    pub(crate) corners: Box<[Corner]>,
+    pub(crate) corners: Arc<[Corner]>,
     pub(crate) cost: f32,
     pub(crate) expanded: u32,
     pub(crate) is_partial: bool,
     pub(crate) goal_index: Option<u32>,
     /// `None` for the default ones.
-    terms: Option<Box<Terms>>,
+    terms: Option<Arc<Terms>>,
 }
 
 impl Path {

@@ -30,4 +30,4 @@ pub(crate) use tree::{
     Edge, Estimate, Node, Outcome, RunOptions, SearchTree, Slot, Successors, ZeroEstimate,
 };
 pub(crate) use turning::Turning;
-pub(crate) use two_way::TwoWay;
+pub(crate) use two_way::{PackedTwoWay, TwoWay};

@@ -88,7 +88,7 @@ pub enum Event {
 }
 
 /// All discs that mind each other. A method does nothing for a disc that was removed.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Flock {
     discs: Vec<Option<Disc>>,
     free: Vec<DiscId>,

@@ -9,9 +9,12 @@ mod level_layout;
 mod link;
 mod link_kinds;
 mod overlay;
+pub(crate) mod rewind;
 mod shape_check;
 mod stack;
 mod tile;
+
+use std::sync::Arc;
 
 pub(crate) use chunk::{CHUNK_AREA, CHUNK_SIDE, Cell, ChunkId, ChunkKey, FixedMap, Sparse, lengthen};
 pub use cost_layers::CostLayer;
@@ -34,13 +37,14 @@ pub use tile::{Support, Terrain, Tile};
 
 use crate::geometry::Point;
 use crate::{Level, MapError, Pos, Shape};
+use rewind::{Table, rewind_fields};
 
 /// Tiles are stored in chunks. One that holds nothing but plain walls is not stored at all.
 #[derive(Clone, Debug)]
 pub(crate) struct Store {
-    pub layout: Layout,
+    pub layout: Arc<Layout>,
     /// By cell. Zero is a plain wall.
-    tiles: Vec<Packed>,
+    tiles: Table<Packed, CHUNK_AREA>,
     /// The first, second and further layers of stacked tiles, as far as any tile has them.
     layers: Vec<Sparse<Packed>>,
     edges: Sparse<Edges>,
@@ -49,27 +53,32 @@ pub(crate) struct Store {
     relief: Sparse<Relief>,
     /// Those whose height is not 0.
     raised_tiles: usize,
-    pub cost_layers: CostLayers,
-    pub overlays: Overlays,
-    pub links: Links,
+    pub cost_layers: Arc<CostLayers>,
+    pub overlays: Arc<Overlays>,
+    pub links: Arc<Links>,
     /// The lowest cost that any tile has ever had.
     pub lowest_cost: Option<f32>,
 }
 
+rewind_fields!(Store {
+    tiles, layers, edges, relief;
+    layout, edged_tiles, directed_tiles, raised_tiles, cost_layers, overlays, links, lowest_cost
+});
+
 impl Default for Store {
     fn default() -> Self {
         Self {
-            layout: Layout::default(),
-            tiles: vec![Packed::default(); CHUNK_AREA],
+            layout: Arc::default(),
+            tiles: vec![Packed::default(); CHUNK_AREA].into(),
             layers: Vec::new(),
             edges: Sparse::default(),
             edged_tiles: 0,
             directed_tiles: 0,
             relief: Sparse::default(),
             raised_tiles: 0,
-            cost_layers: CostLayers::default(),
-            overlays: Overlays::default(),
-            links: Links::default(),
+            cost_layers: Arc::default(),
+            overlays: Arc::default(),
+            links: Arc::default(),
             lowest_cost: None,
         }
     }
@@ -168,8 +177,8 @@ impl Store {
     }
 
     fn add_chunk(&mut self, key: ChunkKey) -> Result<ChunkId, MapError> {
-        let chunk = self.layout.add_chunk(key).ok_or(MapError::TooManyChunks)?;
-        self.tiles.resize(self.layout.len(), Packed::default());
+        let chunk = Arc::make_mut(&mut self.layout).add_chunk(key).ok_or(MapError::TooManyChunks)?;
+        self.tiles.grow(self.layout.len(), Packed::default());
         Ok(chunk)
     }
 
@@ -198,7 +207,11 @@ impl Store {
         for (all, layer) in self.layers.iter_mut().zip(layers) {
             has_changed |= all.set(cell, layer) != layer;
         }
-        has_changed | (std::mem::replace(&mut self.tiles[cell.index()], packed) != packed)
+        if self.tiles[cell.index()] != packed {
+            *self.tiles.at_mut(cell.index()) = packed;
+            has_changed = true;
+        }
+        has_changed
     }
 
     #[inline]
@@ -216,7 +229,7 @@ impl Store {
                 && !self.edges.has_any_in(chunk)
                 && !self.relief.has_any_in(chunk)
         })?;
-        self.layout.remove_chunk(chunk);
+        Arc::make_mut(&mut self.layout).remove_chunk(chunk);
         Some(chunk)
     }
 
@@ -246,13 +259,15 @@ impl Store {
 
     /// Adds a level, or changes the bounds of one that has no tiles outside the new ones.
     pub fn set_level(&mut self, shape: Shape) {
-        self.layout.set_level(shape);
-        self.links.set_lattice(shape.level(), shape.lattice);
+        Arc::make_mut(&mut self.layout).set_level(shape);
+        if self.links.lattice_of(shape.level()) != shape.lattice {
+            Arc::make_mut(&mut self.links).set_lattice(shape.level(), shape.lattice);
+        }
     }
 
     /// Removes a level that has no chunks left.
     pub fn remove_level(&mut self, level: Level) {
-        self.layout.remove_level(level);
+        Arc::make_mut(&mut self.layout).remove_level(level);
     }
 
     /// Stores every tile anew in the fewest chunks, with one level given another shape.
@@ -276,7 +291,7 @@ impl Store {
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&*self.tiles)
+        self.tiles.bytes()
             + self.layout.bytes()
             + self.layers.iter().map(Sparse::bytes).sum::<usize>()
             + self.edges.bytes()

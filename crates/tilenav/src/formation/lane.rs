@@ -23,7 +23,7 @@ pub struct Lane {
     /// For each of them, the point over which a disc should pass, from the middle and in lattice coordinates.
     pub offsets: Arc<[[f32; 2]]>,
     /// For each tile, the tiles of walking that are left after it.
-    standings: Vec<(f32, Standing)>,
+    standings: Arc<[(f32, Standing)]>,
 }
 
 impl Lane {

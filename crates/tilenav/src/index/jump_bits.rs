@@ -5,6 +5,7 @@
 
 use crate::geometry::{Directions, Point};
 use crate::rules::Exits;
+use crate::store::rewind::{Table, rewind_fields};
 use crate::store::{CHUNK_SIDE, Cell, ChunkId, Layout};
 use crate::{Diagonals, Direction, Lattice, Mover};
 
@@ -90,13 +91,15 @@ static ON_HEXES: Turns = turns([[2, -1], [1, -2]], [[3, -2], [2, -3]]);
 #[derive(Clone, Debug, Default)]
 pub(crate) struct JumpBits {
     /// By chunk, straight direction and line.
-    lines: Vec<[[Line; SIDE as usize]; 4]>,
+    lines: Table<[[Line; SIDE as usize]; 4], 1>,
     /// Chunks whose bits have been set since their neighbours were last told, and by chunk the rows and columns.
     changed: Vec<ChunkId>,
-    changed_lines: Vec<[u32; 2]>,
+    changed_lines: Table<[u32; 2], 64>,
     /// The tiles on which a scan to the east ends.
     pub stops: usize,
 }
+
+rewind_fields!(JumpBits { lines, changed_lines; changed, stops });
 
 /// The line that a cell lies on for a scan in a direction, and how far along it.
 #[inline]
@@ -121,20 +124,20 @@ impl JumpBits {
     }
 
     pub fn resize(&mut self, chunks: usize) {
-        self.lines.resize(chunks, Default::default());
-        self.changed_lines.resize(chunks, [0; 2]);
+        self.lines.grow(chunks, Default::default());
+        self.changed_lines.grow(chunks, [0; 2]);
     }
 
     pub fn clear(&mut self, chunk: ChunkId) {
-        let [east, ..] = std::mem::take(&mut self.lines[chunk.index()]);
-        self.changed_lines[chunk.index()] = [0; 2];
+        let [east, ..] = std::mem::take(self.lines.at_mut(chunk.index()));
+        *self.changed_lines.at_mut(chunk.index()) = [0; 2];
         self.stops -= east.iter().map(|line| line.ends.count_ones() as usize).sum::<usize>();
     }
 
     #[inline]
     pub fn set(&mut self, cell: Cell, is_open: bool, exits: Exits, turns: Directions) {
         let is_plain = is_open && !exits.is_irregular() && !exits.is_linked();
-        let [east, north, west, south] = &mut self.lines[cell.chunk().index()];
+        let [east, north, west, south] = self.lines.at_mut(cell.chunk().index());
         let set = |plane: &mut [Line; SIDE as usize], heading: Direction| {
             let ((line, along), is_end) = (place(cell, heading), is_open & (!is_plain | turns.has(heading)));
             let with = |bits: u32, bit: bool| bits & !(1 << along) | u32::from(bit) << along;
@@ -147,7 +150,8 @@ impl JumpBits {
         set(north, Direction::North);
         set(west, Direction::West);
         set(south, Direction::South);
-        let (Point { x, y }, [rows, columns]) = (cell.local(), &mut self.changed_lines[cell.chunk().index()]);
+        let (Point { x, y }, [rows, columns]) =
+            (cell.local(), self.changed_lines.at_mut(cell.chunk().index()));
         if *rows == 0 {
             self.changed.push(cell.chunk());
         }
@@ -172,7 +176,7 @@ impl JumpBits {
             }
         }
         for chunk in changed.drain(..) {
-            self.changed_lines[chunk.index()] = [0; 2];
+            *self.changed_lines.at_mut(chunk.index()) = [0; 2];
         }
         self.changed = changed;
     }
@@ -181,7 +185,7 @@ impl JumpBits {
         let (mut chunk, mut ahead) =
             (changed, self.line(layout.neighbour(changed, heading.delta()), heading, line));
         while chunk != ChunkId::VOID {
-            let own = &mut self.lines[chunk.index()][heading as usize / 2][line];
+            let own = &mut self.lines.at_mut(chunk.index())[heading as usize / 2][line];
             let halt = ahead.seen_from_before();
             if std::mem::replace(&mut own.beyond, halt) == halt && chunk != changed {
                 return;
@@ -267,7 +271,7 @@ impl JumpBits {
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&*self.lines)
+        self.lines.bytes()
     }
 }
 

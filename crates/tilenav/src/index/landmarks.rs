@@ -18,6 +18,7 @@ mod edits;
 mod flood;
 mod scale;
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 pub(crate) use bounds::Bounds;
@@ -27,6 +28,7 @@ use flood::Flood;
 use scale::Scale;
 
 use crate::store::Cell;
+use crate::store::rewind::{Table, rewind_fields};
 
 const COLUMNS: usize = 8;
 /// Below this many open tiles a search is too short to gain from landmarks.
@@ -41,6 +43,9 @@ const FAR: Distance = Distance::MAX;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(align(16))]
 struct Row([Distance; COLUMNS]);
+
+/// A page is a quarter of a chunk, as a flood touches only a strip of each in one round.
+type Rows = Table<Row, 256>;
 
 impl Row {
     const UNREACHED: Self = Self([FAR; _]);
@@ -89,11 +94,11 @@ impl Column {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Landmarks {
     /// By cell. They are allocated in slices before the first column is built.
-    rows: Vec<Row>,
+    rows: Rows,
     has_rows: bool,
     columns: [Column; COLUMNS],
     task: Task,
-    flood: Flood,
+    flood: Arc<Flood>,
     scale: Scale,
     unchecked: Unchecked,
     /// Tiles made dearer, less tiles made cheaper.
@@ -103,6 +108,11 @@ pub(crate) struct Landmarks {
     calm_rounds: u32,
     epoch: Epoch,
 }
+
+rewind_fields!(Landmarks {
+    rows;
+    has_rows, columns, task, flood, scale, unchecked, wear, growth, calm_rounds, epoch
+});
 
 /// Is replaced whenever a bound that was handed out may have stopped holding. No two are equal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -156,6 +166,6 @@ impl Landmarks {
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&*self.rows)
+        self.rows.bytes()
     }
 }

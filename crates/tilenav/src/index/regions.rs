@@ -14,6 +14,7 @@ use super::cycles::join_cycles;
 use super::patches::{Border, Patches, Way};
 use crate::Budget;
 use crate::rules::StepRules;
+use crate::store::rewind::{Table, rewind_fields};
 use crate::store::{CHUNK_AREA, Cell, ChunkId};
 
 /// Tiles that are joined to each other. The numbers change when the map does.
@@ -47,16 +48,18 @@ struct Chunk {
 /// A union-find, whose trees stay shallow because the smaller one goes under the larger.
 #[derive(Clone, Debug, Default)]
 struct Forest {
-    parents: Vec<u32>,
-    sizes: Vec<u32>,
+    parents: Table<u32, 256>,
+    sizes: Table<u32, 256>,
 }
+
+rewind_fields!(Forest { parents, sizes; });
 
 impl Forest {
     /// Adds so many sets of one, and returns the first.
     fn extend(&mut self, count: u32) -> u32 {
         let first = self.parents.len() as u32;
-        self.parents.extend(first..first + count);
-        self.sizes.resize(self.parents.len(), 1);
+        (first..first + count).for_each(|item| self.parents.push(item));
+        self.sizes.grow(self.parents.len(), 1);
         first
     }
 
@@ -72,8 +75,8 @@ impl Forest {
         let [a, b] = [a, b].map(|item| self.root(item) as usize);
         if a != b {
             let (small, large) = if self.sizes[a] <= self.sizes[b] { (a, b) } else { (b, a) };
-            self.parents[small] = large as u32;
-            self.sizes[large] += self.sizes[small];
+            *self.parents.at_mut(small) = large as u32;
+            *self.sizes.at_mut(large) += self.sizes[small];
         }
     }
 }
@@ -91,7 +94,7 @@ enum Joins {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Regions {
     /// By id.
-    chunks: Vec<Chunk>,
+    chunks: Table<Chunk, 32>,
     stale: Vec<ChunkId>,
     clock: u64,
     joins: Joins,
@@ -99,13 +102,15 @@ pub(crate) struct Regions {
     zones: Forest,
     most_patches: usize,
     /// The one-way arcs between zones, in order, and the regions that they make of them.
-    arcs: Vec<[u32; 2]>,
+    arcs: Table<[u32; 2], 256>,
     joined_zones: Forest,
 }
 
+rewind_fields!(Regions { chunks, zones, arcs, joined_zones; stale, clock, joins, most_patches });
+
 impl Regions {
     pub fn resize(&mut self, chunks: usize) {
-        self.chunks.resize(chunks, Chunk::default());
+        self.chunks.grow(chunks, Chunk::default());
     }
 
     #[inline]
@@ -148,7 +153,7 @@ impl Regions {
     /// Has a cell's chunk labelled again.
     #[inline]
     pub fn touch(&mut self, cell: Cell) {
-        if !std::mem::replace(&mut self.chunks[cell.chunk().index()].is_stale, true) {
+        if !std::mem::replace(&mut self.chunks.at_mut(cell.chunk().index()).is_stale, true) {
             self.stale.push(cell.chunk());
         }
     }
@@ -161,7 +166,7 @@ impl Regions {
     pub fn forget(&mut self, chunk: ChunkId) {
         self.stale.retain(|&other| other != chunk);
         self.clock += 1;
-        self.chunks[chunk.index()] = Chunk { labelled_at: self.clock, ..Chunk::default() };
+        *self.chunks.at_mut(chunk.index()) = Chunk { labelled_at: self.clock, ..Chunk::default() };
         self.doubt_joins();
     }
 
@@ -200,7 +205,7 @@ impl Regions {
             && self.zones.parents.len() < self.most_patches
             && !old.is_some_and(|old| patches.may_split(&old.patches));
         self.clock += 1;
-        self.chunks[id.index()] = Chunk {
+        *self.chunks.at_mut(id.index()) = Chunk {
             first_patch: self.zones.extend(if only_adds { patches.count.into() } else { 0 }),
             labels: Some(Arc::new(Labels { patches, crossings: crossings.into() })),
             is_stale: false,
@@ -216,7 +221,7 @@ impl Regions {
 
     fn begin_joins(&mut self) -> u64 {
         (self.zones, self.joined_zones, self.arcs) = Default::default();
-        for chunk in &mut self.chunks {
+        for chunk in self.chunks.all_mut() {
             chunk.first_patch =
                 self.zones.extend(chunk.labels.as_ref().map_or(0, |labels| labels.patches.count.into()));
         }
@@ -245,10 +250,11 @@ impl Regions {
     }
 
     fn tidy_arcs(&mut self) {
-        self.arcs.iter_mut().flatten().for_each(|end| *end = self.zones.root(*end));
-        self.arcs.retain(|arc| arc[0] != arc[1]);
-        self.arcs.sort_unstable();
-        self.arcs.dedup();
+        let arcs = self.arcs.all_mut();
+        arcs.iter_mut().flatten().for_each(|end| *end = self.zones.root(*end));
+        arcs.retain(|arc| arc[0] != arc[1]);
+        arcs.sort_unstable();
+        arcs.dedup();
     }
 
     fn finish_joins(&mut self, rules: &StepRules) -> u64 {
@@ -271,7 +277,7 @@ impl Regions {
         labels
             .map(|labels| size_of::<Labels>() + labels.patches.bytes() + size_of_val(&*labels.crossings))
             .sum::<usize>()
-            + size_of_val(&*self.chunks)
-            + 2 * size_of_val(&*self.zones.parents)
+            + self.chunks.bytes()
+            + 2 * self.zones.parents.bytes()
     }
 }

@@ -1,7 +1,9 @@
 //! Edits to cost layers. No index reads those, so they are only logged.
 
+use std::sync::Arc;
+
 use super::Map;
-use crate::store::EditBatch;
+use crate::store::{EditBatch, Store};
 use crate::{CostLayer, MapError, Pos, cost};
 
 impl Map {
@@ -16,15 +18,19 @@ impl Map {
         costs: impl IntoIterator<Item = (Pos, f32)>,
     ) -> Result<(), MapError> {
         let (mut batch, mut outcome) = (EditBatch::listing(0), Ok(()));
-        for (pos, cost) in costs {
-            if !cost::may_be_added(cost) && cost != f32::INFINITY {
-                outcome = outcome.and(Err(MapError::InvalidLayerCost(cost)));
-            } else if self.store.cost_layers.set(layer, pos, cost)
-                && let Some(level) = self.level(pos.level).filter(|level| level.contains(pos))
-            {
-                batch.add(pos, level.lattice);
+        let legal = costs.into_iter().filter(|&(_, cost)| {
+            let is_legal = cost::may_be_added(cost) || cost == f32::INFINITY;
+            if !is_legal && outcome.is_ok() {
+                outcome = Err(MapError::InvalidLayerCost(cost));
             }
-        }
+            is_legal
+        });
+        let Store { cost_layers, layout, .. } = &mut self.store;
+        Arc::make_mut(cost_layers).set(layer, legal, |pos| {
+            if let Some(level) = layout.level(pos.level).filter(|level| level.shape.contains(pos)) {
+                batch.add(pos, level.lattice());
+            }
+        });
         batch.record_for_layer(layer, &mut self.edit_log);
         outcome
     }

@@ -1,5 +1,7 @@
 //! Edits that leave the tiles themselves as they are: obstacles, extra costs and links.
 
+use std::sync::Arc;
+
 use super::Map;
 use crate::store::{EditBatch, OverlayBatch};
 use crate::{Effect, Link, MapError, Mark, Pos, cost};
@@ -74,19 +76,19 @@ impl Map {
     /// If its cost is outside the [`limits`](crate::limits).
     pub fn add_link(&mut self, link: Link) -> Result<(), MapError> {
         checked_cost(link.cost)?;
-        self.store.links.add(link);
+        Arc::make_mut(&mut self.store.links).add(link);
         self.note_tiles([link.from, link.to]);
         Ok(())
     }
 
     /// Takes back one [`Map::add_link`].
     pub fn remove_link(&mut self, link: Link) {
-        self.store.links.remove(link);
+        Arc::make_mut(&mut self.store.links).remove(link);
         self.note_tiles([link.from, link.to]);
     }
 
     fn apply_overlays(&mut self, batch: OverlayBatch) {
-        let mut tiles = self.store.overlays.apply(batch);
+        let mut tiles = Arc::make_mut(&mut self.store.overlays).apply(batch);
         tiles.retain(|&pos| self.store.layout.contains(pos));
         self.note_tiles(tiles);
     }

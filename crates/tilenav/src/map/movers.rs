@@ -3,17 +3,20 @@
 use super::Map;
 use crate::index::{Graph, Landmarks, MoverIndex};
 use crate::rules::StepRules;
+use crate::store::rewind::rewind_fields;
 use crate::{Budget, Mover, PathError};
 
 /// Up to so many movers have landmarks of their own. With more, those that can borrow another's do.
 const MOST_UNSHARED: usize = 4;
 
 /// A mover's indexes, and the place in the list of the mover whose landmarks it borrows.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Indexed {
     pub index: MoverIndex,
     lender: Option<usize>,
 }
+
+rewind_fields!(Indexed { index; lender });
 
 impl Indexed {
     pub fn new(mut index: MoverIndex) -> Self {

@@ -1,5 +1,7 @@
 //! The part of a path's cost that its tiles do not tell: turns, climbs and what a hook has added.
 
+use std::sync::Arc;
+
 use super::{Cursor, Leg, Path};
 use crate::cost::{self, Cost};
 use crate::index::Graph;
@@ -34,7 +36,7 @@ impl Path {
     /// Gives a stored path its terms again.
     #[must_use]
     pub fn with_terms(self, terms: Terms) -> Self {
-        Self { terms: (terms != PLAIN).then(|| Box::new(terms)), ..self }
+        Self { terms: (terms != PLAIN).then(|| Arc::new(terms)), ..self }
     }
 
     /// The way that the mover faces when it has come to a tile of the path, if that is known.

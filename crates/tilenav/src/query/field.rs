@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use super::target;
 use crate::cost::Cost;
 use crate::index::Graph;
@@ -11,15 +13,16 @@ use crate::{Budget, Changes, Feature, Goal, Map, Mover, Path, PathError, Pos, Re
 
 /// The cost to a goal and the next tile toward it, from everywhere.
 ///
-/// After an edit, [`Field::update`] mends only the tiles whose way changed.
+/// After an edit, [`Field::update`] mends only the tiles whose way changed. Clones share their tiles, until one of
+/// them is mended and copies them all.
 #[derive(Clone, Debug)]
 pub struct Field {
     goal: Goal,
     mover: Mover,
     max_cost: Option<f32>,
-    tree: SearchTree,
-    layout: Layout,
-    roots: Vec<Cell>,
+    tree: Arc<SearchTree>,
+    layout: Arc<Layout>,
+    roots: Arc<[Cell]>,
     /// The map that the tree stands for.
     seen: Option<Revision>,
     /// Nodes that have lost their way, and whose children have yet to be told.
@@ -38,9 +41,9 @@ impl Field {
             goal,
             mover,
             max_cost: None,
-            tree: SearchTree::default(),
-            layout: Layout::default(),
-            roots: Vec::new(),
+            tree: Arc::default(),
+            layout: Arc::default(),
+            roots: Arc::default(),
             seen: None,
             orphans: Vec::new(),
             rim: Vec::new(),
@@ -104,23 +107,25 @@ impl Field {
         if self.seen != Some(map.revision()) {
             self.catch_up(map, &graph, budget)?;
         }
+        let tree = Arc::make_mut(&mut self.tree);
         while !budget.is_spent() {
             if let Some(slot) = self.orphans.pop() {
-                self.cut_children(&graph, slot, budget);
+                budget.spend(cut_children(&graph, tree, slot, &mut self.orphans));
+                self.rim.push(tree.node(slot).cell());
             } else if let Some(cell) = self.rim.pop() {
                 let node = Node::root(cell);
                 budget.spend(Forward::all(&graph).expand(node, |edge| {
-                    self.tree.slot(edge.to).inspect(|&slot| self.tree.reopen_if_closed(slot));
+                    tree.slot(edge.to).inspect(|&slot| tree.reopen_if_closed(slot));
                 }));
             } else {
                 let outcome = if graph.needs_every_step() {
-                    self.tree.run(&Backward(&graph), &ZeroEstimate, |_, _| false, rules, budget)
+                    tree.run(&Backward(&graph), &ZeroEstimate, |_, _| false, rules, budget)
                 } else {
-                    self.tree.run(&PlainBackward(&graph), &ZeroEstimate, |_, _| false, rules, budget)
+                    tree.run(&PlainBackward(&graph), &ZeroEstimate, |_, _| false, rules, budget)
                 };
                 self.is_complete = outcome == Outcome::Exhausted;
-                if self.is_complete && self.dropped_nodes > self.tree.nodes.len() / 2 {
-                    self.tree.compact();
+                if self.is_complete && self.dropped_nodes > tree.nodes.len() / 2 {
+                    tree.compact();
                     self.dropped_nodes = 0;
                 }
                 break;
@@ -132,29 +137,34 @@ impl Field {
     fn catch_up(&mut self, map: &Map, graph: &Graph, budget: &mut Budget) -> Result<(), PathError> {
         let (mut roots, layout) = (Vec::new(), graph.layout());
         target::list_all(graph, &self.goal, &mut roots)?;
-        let has_same_roots = roots == self.roots
+        let has_same_roots = *roots == *self.roots
             && roots.iter().all(|root| layout.has_at(root.chunk(), self.layout.key(root.chunk())));
         let seen = self.seen.replace(map.revision()).filter(|_| has_same_roots);
         let is_worth_mending = |changes: &Changes| changes.size() <= 4096 + layout.len() as u64 / 4;
         let Some(changes) = seen.and_then(|seen| map.changes_for(&self.mover, seen)).filter(is_worth_mending)
         else {
-            self.tree.reset_for_flood(graph);
-            for &cell in &roots {
-                self.tree.add_start(cell, 0, 0);
+            if Arc::strong_count(&self.tree) > 1 {
+                self.tree = Arc::default();
             }
-            (self.layout, self.roots, self.dropped_nodes) = (layout.clone(), roots, 0);
+            let tree = Arc::make_mut(&mut self.tree);
+            tree.reset_for_flood(graph);
+            for &cell in &roots {
+                tree.add_start(cell, 0, 0);
+            }
+            self.layout = map.store.layout.clone();
+            self.roots = roots.into();
+            self.dropped_nodes = 0;
             self.orphans.clear();
             self.rim.clear();
             return Ok(());
         };
-        self.follow_layout(layout);
-        self.tree.queue.rewind();
+        self.follow_layout(&map.store.layout);
+        let tree = Arc::make_mut(&mut self.tree);
+        tree.queue.rewind();
         for edit in changes.extents(layout) {
             graph.near_edit(edit, |cell| {
-                if let Some(slot) =
-                    self.tree.slot(cell).filter(|&slot| !self.holds(graph, self.tree.node(slot)))
-                {
-                    self.tree.cut(slot);
+                if let Some(slot) = tree.slot(cell).filter(|&slot| !holds(graph, tree, tree.node(slot))) {
+                    tree.cut(slot);
                     self.orphans.push(slot);
                 }
                 self.rim.push(cell);
@@ -165,48 +175,17 @@ impl Field {
     }
 
     /// Lets go of the chunks that have been dropped. Those who went through them lie next to an edit.
-    fn follow_layout(&mut self, layout: &Layout) {
+    fn follow_layout(&mut self, layout: &Arc<Layout>) {
         if self.layout.version != layout.version {
             let dropped = self.layout.dropped_in(layout);
             let is_kept = |cell: Cell| dropped.binary_search(&cell.chunk()).is_err();
             self.orphans.retain(|&slot| is_kept(self.tree.node(slot).cell()));
             self.rim.retain(|&cell| is_kept(cell));
-            self.dropped_nodes += dropped.iter().map(|&chunk| self.tree.forget(chunk)).sum::<usize>();
-            self.tree.make_room(layout.len());
+            let tree = Arc::make_mut(&mut self.tree);
+            self.dropped_nodes += dropped.iter().map(|&chunk| tree.forget(chunk)).sum::<usize>();
+            tree.make_room(layout.len());
             self.layout.clone_from(layout);
         }
-    }
-
-    /// Whether the step from a node to its parent still exists and is no dearer.
-    fn holds(&self, graph: &Graph, node: Node) -> bool {
-        let (cell, parent) = (node.cell(), self.tree.node(node.parent));
-        let step = match node.arrival().reversed() {
-            _ if node.is_cut() => return true,
-            Arrival::Root => return true,
-            Arrival::Link => graph.link_between(cell, parent.cell()),
-            Arrival::Step(way) => {
-                graph.step(cell, way).map(|onto| graph.step_cost(self.layout.level_of(cell), way, onto))
-            }
-        };
-        let step = step
-            .filter(|_| parent.arrival() == Arrival::Root || !graph.ends_move(parent.cell()))
-            .and_then(|step| Some(step + graph.toll(cell, parent.cell(), node.arrival())?));
-        step.is_some_and(|step| parent.cost.saturating_add(step).min(cost::OVERFLOW) <= node.cost)
-    }
-
-    fn cut_children(&mut self, graph: &Graph, slot: Slot, budget: &mut Budget) {
-        let node = self.tree.node(slot);
-        // A child whose step is gone, or leads where the move now ends, lies next to an edit and was cut there.
-        budget.spend(Backward(graph).expand(node, |edge| {
-            let is_child = |child: Node| child.parent == slot && child.arrival() != Arrival::Root;
-            if let Some(child) =
-                self.tree.slot(edge.to).filter(|_| self.tree.reached(edge.to).is_some_and(is_child))
-            {
-                self.tree.cut(child);
-                self.orphans.push(child);
-            }
-        }));
-        self.rim.push(node.cell());
     }
 
     fn node(&self, pos: Pos) -> Option<Node> {
@@ -242,4 +221,33 @@ impl Field {
         path.goal_index = target::index_of(&graph, &self.goal, path.end());
         Some(path)
     }
+}
+
+/// Whether the step from a node to its parent still exists and costs no more.
+fn holds(graph: &Graph, tree: &SearchTree, node: Node) -> bool {
+    let (cell, parent) = (node.cell(), tree.node(node.parent));
+    let step = match node.arrival().reversed() {
+        _ if node.is_cut() => return true,
+        Arrival::Root => return true,
+        Arrival::Link => graph.link_between(cell, parent.cell()),
+        Arrival::Step(way) => {
+            graph.step(cell, way).map(|onto| graph.step_cost(graph.layout().level_of(cell), way, onto))
+        }
+    };
+    let step = step
+        .filter(|_| parent.arrival() == Arrival::Root || !graph.ends_move(parent.cell()))
+        .and_then(|step| Some(step + graph.toll(cell, parent.cell(), node.arrival())?));
+    step.is_some_and(|step| parent.cost.saturating_add(step).min(cost::OVERFLOW) <= node.cost)
+}
+
+/// Returns the work done.
+fn cut_children(graph: &Graph, tree: &mut SearchTree, slot: Slot, orphans: &mut Vec<Slot>) -> u64 {
+    // A child whose step is gone, or leads where the move now ends, lies next to an edit and was cut there.
+    Backward(graph).expand(tree.node(slot), |edge| {
+        let is_child = |child: Node| child.parent == slot && child.arrival() != Arrival::Root;
+        if let Some(child) = tree.slot(edge.to).filter(|_| tree.reached(edge.to).is_some_and(is_child)) {
+            tree.cut(child);
+            orphans.push(child);
+        }
+    })
 }

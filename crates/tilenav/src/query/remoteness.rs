@@ -20,7 +20,7 @@ struct Place {
     high: Point,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Remoteness {
     /// In order of level. The middle of each run is the root of that run.
     places: Vec<Place>,

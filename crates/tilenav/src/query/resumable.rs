@@ -3,10 +3,14 @@
 mod begin;
 mod expand;
 mod mend;
+mod packed;
 mod sprinting;
 mod turning;
 mod visited;
 
+use std::sync::{Arc, OnceLock};
+
+use packed::Packed;
 use visited::Visited;
 
 use super::remoteness::Remoteness;
@@ -29,6 +33,8 @@ const PRUNED_ATTEMPTS: u32 = 2;
 pub struct Search {
     pub(super) query: Query,
     pub(super) scratch: Option<Box<Scratch>>,
+    /// What its clones share. A clone has only this until it runs.
+    packed: OnceLock<Arc<Packed>>,
     pub(super) attempt: Option<Attempt>,
     /// Attempts that edits have spoiled.
     restarts: u32,
@@ -167,6 +173,7 @@ impl Search {
         Self {
             query,
             scratch: None,
+            packed: OnceLock::new(),
             attempt: None,
             restarts: 0,
             is_watched: false,
@@ -191,7 +198,14 @@ impl Search {
     ///
     /// A search that edits keep spoiling overdraws its budget, by more each time, so it always ends.
     pub fn run(&mut self, map: &Map, budget: &mut Budget) -> Option<Answer> {
-        let mut scratch = self.scratch.take().unwrap_or_else(|| map.scratch_pool.take());
+        let packed = self.packed.take();
+        let mut scratch = self.scratch.take().unwrap_or_else(|| {
+            let mut scratch = map.scratch_pool.take();
+            if let Some(packed) = packed {
+                packed.unpack_into(&mut scratch);
+            }
+            scratch
+        });
         let allowance = budget.left().saturating_mul(1 << self.restarts.saturating_sub(3).min(32));
         let answer =
             budget.lend(allowance, |budget| self.advance(map, &mut scratch, None, budget)).transpose();

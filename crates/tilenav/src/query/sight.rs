@@ -39,7 +39,7 @@ fn is_clear(graph: &Graph, level: LevelLayout, from: Pos, to: Pos, work: &mut u6
 ///
 /// It follows a line for each, which is best for a few. Meanwhile it spends work in step with those
 /// lines on everything that the target sees, and looks the rest up once that is complete.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct SightTest {
     eyes: Option<Vec<Pos>>,
     viewshed: Option<Box<Viewshed>>,

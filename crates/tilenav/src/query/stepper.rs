@@ -136,7 +136,7 @@ impl Stepper {
             return TileState::Blocked;
         };
         let is_valid = |attempt: &Attempt| {
-            attempt.revision.era == map.revision().era && self.search.visited.holds_in(graph.layout())
+            map.changes_since(attempt.revision).is_some() && self.search.visited.holds_in(graph.layout())
         };
         let attempt = self.search.attempt.filter(is_valid);
         let Some((attempt, scratch)) = attempt.zip(self.search.scratch.as_ref()) else {

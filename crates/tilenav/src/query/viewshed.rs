@@ -53,7 +53,7 @@ impl Beam {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Viewshed {
     /// The eye whose beams are spreading, and those still to come.
     eye: Pos,

@@ -2,6 +2,7 @@
 
 use super::{End, Leap, LeapKind};
 use crate::prefetch::prefetch;
+use crate::store::rewind::{Table, rewind_fields};
 use crate::store::{Cell, Sparse};
 
 #[derive(Clone, Debug, Default)]
@@ -49,10 +50,12 @@ impl Needed {
 pub(crate) struct LeapTable {
     /// By cell: the place of its lists, counted from 1.
     places: Sparse<u32>,
-    lists: Vec<Lists>,
-    needed: Vec<Needed>,
+    lists: Table<Lists, 16>,
+    needed: Table<Needed, 32>,
     free_places: Vec<u32>,
 }
+
+rewind_fields!(LeapTable { places, lists, needed; free_places });
 
 impl LeapTable {
     #[inline]
@@ -89,7 +92,9 @@ impl LeapTable {
         }
         self.edit(from, |lists| lists.out = leaps.into());
         let place = self.place(from);
-        self.needed.get_mut(place).into_iter().for_each(|needed| *needed = Needed::of(leaps));
+        if place < self.needed.len() {
+            *self.needed.at_mut(place) = Needed::of(leaps);
+        }
     }
 
     fn edit(&mut self, cell: Cell, edit: impl FnOnce(&mut Lists)) {
@@ -102,10 +107,11 @@ impl LeapTable {
             });
             self.places.set(cell, place);
         }
-        let lists = &mut self.lists[place as usize - 1];
+        let lists = self.lists.at_mut(place as usize - 1);
         edit(lists);
         if lists.out.is_empty() && lists.onto.is_empty() {
-            (*lists, self.needed[place as usize - 1]) = (Lists::default(), Needed::NONE);
+            *lists = Lists::default();
+            *self.needed.at_mut(place as usize - 1) = Needed::NONE;
             self.free_places.push(self.places.set(cell, 0));
         }
     }
@@ -113,8 +119,8 @@ impl LeapTable {
     pub fn bytes(&self) -> usize {
         let leaps = self.lists.iter().map(|lists| lists.out.len() + lists.onto.capacity());
         self.places.bytes()
-            + size_of_val(&*self.lists)
-            + size_of_val(&*self.needed)
+            + self.lists.bytes()
+            + self.needed.bytes()
             + leaps.sum::<usize>() * size_of::<Leap>()
     }
 }

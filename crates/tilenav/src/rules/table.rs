@@ -4,7 +4,8 @@ use super::leap_table::LeapTable;
 use crate::cost::{self, Cost};
 use crate::geometry::Directions;
 use crate::prefetch::prefetch;
-use crate::store::{Cell, Sparse};
+use crate::store::rewind::{Table, rewind_fields};
+use crate::store::{CHUNK_AREA, Cell, Sparse};
 
 /// The steps that leave a cell, and what its surroundings are like.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -59,7 +60,7 @@ const UNLISTED: u8 = u8::MAX;
 #[derive(Clone, Debug)]
 pub(crate) struct StepTable {
     /// By cell.
-    entries: Vec<Entry>,
+    entries: Table<Entry, CHUNK_AREA>,
     /// The first different costs that were met, beginning with the 0 of a wall.
     palette: [f32; 256],
     /// What a straight and a diagonal step cost at each of those.
@@ -70,10 +71,12 @@ pub(crate) struct StepTable {
     pub leaps: LeapTable,
 }
 
+rewind_fields!(StepTable { entries, unlisted, leaps; palette, step_costs, lengths, prices });
+
 impl StepTable {
     pub fn new(diagonal: Cost) -> Self {
         Self {
-            entries: Vec::new(),
+            entries: Table::default(),
             palette: [0.0; _],
             step_costs: [[0; 2]; _],
             lengths: [cost::STRAIGHT as f32, diagonal as f32],
@@ -99,7 +102,7 @@ impl StepTable {
 
     /// New cells are walls.
     pub fn resize(&mut self, cells: usize) {
-        self.entries.resize(cells, Entry::default());
+        self.entries.grow(cells, Entry::default());
     }
 
     /// 0 where the mover cannot stand.
@@ -130,7 +133,7 @@ impl StepTable {
             self.step_costs[price] = self.lengths.map(|length| cost::step(length, cost));
             self.prices += 1;
         }
-        let old_price = std::mem::replace(&mut self.entries[cell.index()].price, price as u8);
+        let old_price = std::mem::replace(&mut self.entries.at_mut(cell.index()).price, price as u8);
         if price as u8 == UNLISTED || old_price == UNLISTED {
             self.unlisted.set(cell, if price as u8 == UNLISTED { cost } else { 0.0 });
         }
@@ -139,10 +142,10 @@ impl StepTable {
     /// Returns the exits that the cell had.
     #[inline]
     pub fn set_exits(&mut self, cell: Cell, exits: Exits) -> Exits {
-        std::mem::replace(&mut self.entries[cell.index()].exits, exits)
+        std::mem::replace(&mut self.entries.at_mut(cell.index()).exits, exits)
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&*self.entries) + self.unlisted.bytes() + self.leaps.bytes()
+        self.entries.bytes() + self.unlisted.bytes() + self.leaps.bytes()
     }
 }

@@ -16,7 +16,7 @@ struct Entry {
     below: u32,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct OpenList {
     /// All that were ever pushed, so that they also tell which cells have been reached.
     entries: Vec<Entry>,

@@ -45,6 +45,8 @@ impl Lookout for Cell {
 pub(crate) struct Sprint {
     /// By cell. They are plain numbers so that a new table takes no memory until it is touched.
     labels: Vec<u64>,
+    /// Those of the map. The table may be longer, from a map that has since been restored.
+    cells: usize,
     open: OpenList,
     /// Where those came from that were reached by a link.
     link_parents: FixedMap<Cell, Cell>,
@@ -68,7 +70,7 @@ impl Sprint {
         tolerance: Tolerance,
         estimate: impl Fn(Cell) -> Cost,
     ) {
-        self.open.cells_from(0).for_each(|cell| self.labels[cell.index()] = 0);
+        self.clear_labels();
         self.make_room(graph.layout().len());
         self.link_parents.clear();
         (self.expanded, self.reopened) = (0, 0);
@@ -86,6 +88,29 @@ impl Sprint {
     /// Lengthens the table of labels for chunks that have been added.
     pub fn make_room(&mut self, cells: usize) {
         lengthen(&mut self.labels, cells);
+        self.cells = cells;
+    }
+
+    fn clear_labels(&mut self) {
+        self.open.cells_from(0).for_each(|cell| self.labels[cell.index()] = 0);
+    }
+
+    fn with_labels(&self, labels: Vec<u64>) -> Self {
+        Self { labels, open: self.open.clone(), link_parents: self.link_parents.clone(), ..*self }
+    }
+
+    /// A copy for [`unpack`](Self::unpack), which has the labels of the reached cells in their order.
+    pub fn pack(&self) -> Self {
+        self.with_labels(self.reached(0).map(|cell| self.labels[cell.index()]).collect())
+    }
+
+    pub fn unpack(&mut self, packed: &Self) {
+        self.clear_labels();
+        self.make_room(packed.cells);
+        *self = packed.with_labels(std::mem::take(&mut self.labels));
+        for (cell, &label) in packed.reached(0).zip(&packed.labels) {
+            self.labels[cell.index()] = label;
+        }
     }
 
     #[inline]
@@ -147,7 +172,7 @@ impl Sprint {
         budget: &mut Budget,
     ) -> Option<Outcome<Cell>> {
         let table = steps.graph.table()?;
-        let work = SearchTree::slowed(WORK + E::WORK, self.labels.len());
+        let work = SearchTree::slowed(WORK + E::WORK, self.cells);
         let (before, allowed) = (self.expanded, budget.left().div_ceil(work).min(1 << 30) as u32);
         let outcome = if steps.is_reversed {
             self.expand::<E, true>(steps, table, estimate, lookout, tolerance, before + allowed)

@@ -159,6 +159,8 @@ pub(crate) struct SearchTree {
     /// By cell: `base` plus the slot. Raising `base` forgets every node at once.
     slots: Vec<u32>,
     base: u32,
+    /// Those of the map. The table may be longer, from a map that has since been restored.
+    cells: usize,
     pub nodes: Vec<Node>,
     /// With headings, by slot: an earlier node of the same cell. The table of slots has the latest.
     siblings: Vec<Option<Slot>>,
@@ -186,6 +188,27 @@ impl SearchTree {
     /// Lengthens the table of slots for chunks that have been added.
     pub fn make_room(&mut self, cells: usize) {
         lengthen(&mut self.slots, cells);
+        self.cells = cells;
+    }
+
+    /// A copy without the table of slots, for [`unpack`](Self::unpack). No chunk may have been forgotten.
+    pub fn pack(&self) -> Self {
+        Self {
+            slots: Vec::new(),
+            nodes: self.nodes.clone(),
+            siblings: self.siblings.clone(),
+            queue: self.queue.clone(),
+            opened: Vec::new(),
+            ..*self
+        }
+    }
+
+    pub fn unpack(&mut self, packed: &Self) {
+        self.reset(packed.cells, 1, QueueOrder::Exact);
+        *self = Self { slots: std::mem::take(&mut self.slots), base: self.base, ..packed.pack() };
+        for (node, slot) in self.nodes.iter().zip(0..) {
+            self.slots[node.cell().index()] = self.base + slot;
+        }
     }
 
     /// Cuts the nodes of a chunk that has been dropped and frees their cells. Returns how many there were.
@@ -336,7 +359,7 @@ impl SearchTree {
                     }
                 },
             );
-            budget.spend(Self::slowed(work + children * E::WORK, self.slots.len()));
+            budget.spend(Self::slowed(work + children * E::WORK, self.cells));
             // Estimates of far cells come afterwards, so that the waits for their memory overlap.
             if !S::ARE_NEIGHBOURS {
                 for child in self.opened.drain(..) {

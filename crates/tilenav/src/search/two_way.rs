@@ -42,7 +42,25 @@ pub(crate) struct TwoWay {
     best: Option<(Cost, Cell)>,
 }
 
+#[derive(Debug)]
+pub(crate) struct PackedTwoWay {
+    sprints: Vec<Sprint>,
+    best: Option<(Cost, Cell)>,
+}
+
 impl TwoWay {
+    /// Copies the first so many sprints without their tables.
+    pub fn pack(&self, count: usize) -> PackedTwoWay {
+        PackedTwoWay { sprints: self.sprints[..count].iter().map(Sprint::pack).collect(), best: self.best }
+    }
+
+    pub fn unpack(&mut self, packed: &PackedTwoWay) {
+        for (sprint, packed) in self.sprints.iter_mut().zip(&packed.sprints) {
+            sprint.unpack(packed);
+        }
+        self.best = packed.best;
+    }
+
     /// Each estimate heads for the other end. Neither may fall by more than a step costs.
     pub fn start(&mut self, graph: &Graph, ends: [Cell; 2], estimates: &[impl Estimate; 2]) {
         self.best = None;

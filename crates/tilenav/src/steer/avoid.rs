@@ -31,6 +31,13 @@ pub(super) struct Scratch {
     velocities: Vec<Vector>,
 }
 
+/// Nothing in them lasts from one frame to the next.
+impl Clone for Scratch {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
 impl Disc {
     /// The fastest that it may be moved in this frame.
     #[inline]

@@ -1,5 +1,6 @@
 //! One disc: what it is like, and what it is doing.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::make_way::Sidestep;
@@ -176,7 +177,8 @@ pub(super) struct Disc {
     /// Seconds until it may ask another to make way again, and how often it has.
     pub asks_in: f32,
     pub times_asked: u8,
-    pub route: Option<Box<Route>>,
+    /// Clones of the flock share it until it is next read.
+    pub route: Option<Arc<Route>>,
     pub mover: Mover,
 }
 
@@ -260,7 +262,11 @@ impl Disc {
     }
 
     pub fn begin(&mut self, route: Route, activity: Activity) {
-        (self.route, self.activity, self.aim) = (Some(Box::new(route)), activity, Aim::default());
+        (self.route, self.activity, self.aim) = (Some(Arc::new(route)), activity, Aim::default());
+    }
+
+    pub fn route_mut(&mut self) -> Option<&mut Route> {
+        self.route.as_mut().map(Arc::make_mut)
     }
 
     pub fn forget_progress(&mut self) {

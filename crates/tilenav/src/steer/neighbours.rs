@@ -22,7 +22,7 @@ pub(super) struct Pair {
     pub lap: Vector,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Neighbours {
     /// By the number of the disc. One that was removed leaves a body that reaches nowhere.
     pub bodies: Vec<Body>,

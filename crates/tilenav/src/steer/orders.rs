@@ -1,5 +1,7 @@
 //! What a game tells the flock: who is in it, where they are, and where they are to go.
 
+use std::sync::Arc;
+
 use super::body::Body;
 use super::disc::{Activity, Aim, Build, Control, Disc};
 use super::dodge::LOOKS_EVERY;
@@ -147,7 +149,7 @@ impl Flock {
             None => {
                 (disc.velocity, disc.aim) = (Vector::ZERO, Aim::default());
                 disc.forget_progress();
-                let is_on_path = disc.route.as_mut().is_some_and(|route| route.restart(spot.pos));
+                let is_on_path = disc.route_mut().is_some_and(|route| route.restart(spot.pos));
                 disc.activity = if is_on_path { Activity::Walking } else { Activity::Lost };
                 events.extend((!is_on_path).then_some((id, Event::Lost)));
             }
@@ -168,7 +170,7 @@ impl Flock {
         if let Some(old) = disc.route.as_mut().filter(|old| old.is_on_detour() && old.has_aim_of(&route))
             && disc.activity == Activity::Walking
         {
-            old.is_outdated = true;
+            Arc::make_mut(old).is_outdated = true;
             return;
         }
         // An order that is given again and again must not hide that the disc gets nowhere.

@@ -1,5 +1,7 @@
 //! Where a disc comes to rest, alone or among others, and how it gets back there after making room.
 
+use std::sync::Arc;
+
 use super::detour::{Avoiding, Detour};
 use super::disc::{Activity, AimKind, Control, Disc};
 use super::route::Route;
@@ -87,7 +89,7 @@ impl Pilot<'_> {
                 .search(Avoiding::AllWhoRest, |detour, credit| detour.to_goal(&goal, SEARCH_RANGE, credit))
             {
                 Some(Some(tiles)) => self.disc.end_with(&tiles),
-                Some(None) => self.disc.route.iter_mut().for_each(|route| route.errand.goal = None),
+                Some(None) => self.disc.route_mut().into_iter().for_each(|route| route.errand.goal = None),
                 None => {}
             }
             return false;
@@ -173,7 +175,7 @@ impl Pilot<'_> {
 impl Disc {
     /// Sends it along some tiles to another end than its path's.
     fn end_with(&mut self, tiles: &[crate::Pos]) {
-        if let Some((route, &last)) = self.route.as_mut().zip(tiles.last()) {
+        if let Some((route, &last)) = self.route.as_mut().map(Arc::make_mut).zip(tiles.last()) {
             route.end = (last, Vector::ZERO);
             route.divert(tiles, 0, true);
             (self.destination, self.aim.lasts) = (Some(route.end), 0.0);

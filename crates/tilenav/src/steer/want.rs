@@ -1,5 +1,7 @@
 //! The step of a frame in which a disc reads its route, and finds the velocity that it wants.
 
+use std::sync::Arc;
+
 use super::body::Body;
 use super::detour::{Avoiding, Detour};
 use super::disc::{Activity, Aim, AimKind, Control, Disc};
@@ -116,7 +118,9 @@ impl Pilot<'_> {
         let (clearance, Disc { route, spot, build, mover, aim, pace, .. }) =
             (self.disc.clearance(), &mut *self.disc);
         let graph = graph_for(self.map, mover);
-        let Some((route, level)) = route.as_mut().zip(graph.layout().level(spot.pos.level)) else {
+        let Some((route, level)) =
+            route.as_mut().map(Arc::make_mut).zip(graph.layout().level(spot.pos.level))
+        else {
             return false;
         };
         route.is_jostled = is_jostled;
@@ -155,7 +159,7 @@ impl Pilot<'_> {
         let next = route.ahead[index].pos;
         let tiles =
             self.search(Avoiding::Immovable, |detour, credit| detour.to_tile(next, BACK_TO_PATH, credit));
-        self.disc.route.as_mut().is_some_and(|route| match tiles.flatten() {
+        self.disc.route_mut().is_some_and(|route| match tiles.flatten() {
             Some(tiles) => {
                 route.divert(&tiles[..tiles.len() - 1], index, false);
                 true
@@ -218,7 +222,7 @@ impl Pilot<'_> {
             });
         let Some(found) = found else { return };
         self.disc.searches_at = self.disc.stall + SEARCHES_EVERY;
-        if let Some(((tiles, index), route)) = found.zip(self.disc.route.as_mut()) {
+        if let Some(((tiles, index), route)) = found.zip(self.disc.route_mut()) {
             route.divert(&tiles[..tiles.len() - 1], index, false);
             (self.disc.aim.lasts, self.disc.dodge) = (0.0, Vector::ZERO);
         }
@@ -271,7 +275,7 @@ impl Pilot<'_> {
 impl Disc {
     /// Strikes the entrance of a link off its route.
     pub(super) fn leave_link(&mut self) {
-        if let Some(route) = self.route.as_mut().filter(|route| route.link_after_aim().is_some()) {
+        if let Some(route) = self.route_mut().filter(|route| route.link_after_aim().is_some()) {
             route.pass(route.aim + 1);
             route.reached = route.ahead[0].cursor;
         }

@@ -1,7 +1,9 @@
 //! The squares in which tiles are stored, and the numbers by which tables refer to them.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
+use super::rewind::{Rewind, Table};
 use crate::geometry::{Extent, Point};
 use crate::{Direction, Level};
 
@@ -129,7 +131,17 @@ pub(crate) fn lengthen<T: Copy + Default>(table: &mut Vec<T>, len: usize) {
 
 /// A value for each cell, which takes memory only in the chunks where some value is not the default.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Sparse<T>(Vec<Option<Box<[T; CHUNK_AREA]>>>);
+pub(crate) struct Sparse<T>(Table<Option<Arc<[T; CHUNK_AREA]>>, 32>);
+
+impl<T: Clone> Rewind for Sparse<T> {
+    fn save(&mut self) -> Self {
+        Self(self.0.save())
+    }
+
+    fn restore(&mut self, saved: &Self) {
+        self.0.restore(&saved.0);
+    }
+}
 
 impl<T: Copy + Default + PartialEq> Sparse<T> {
     #[inline]
@@ -152,16 +164,16 @@ impl<T: Copy + Default + PartialEq> Sparse<T> {
     pub fn set(&mut self, cell: Cell, value: T) -> T {
         let (old, chunk) = (self.get(cell), cell.chunk().index());
         if old != value {
-            self.0.resize(self.0.len().max(chunk + 1), None);
-            self.0[chunk].get_or_insert_with(|| Box::new([T::default(); _]))[cell.place()] = value;
+            self.0.grow(chunk + 1, None);
+            let page = self.0.at_mut(chunk);
+            Arc::make_mut(page.get_or_insert_with(|| Arc::new([T::default(); _])))[cell.place()] = value;
             // From the back, so that clearing a chunk in order stops early until its last value.
-            self.0[chunk]
-                .take_if(|page| value == T::default() && page.iter().rev().all(|other| *other == value));
+            page.take_if(|page| value == T::default() && page.iter().rev().all(|other| *other == value));
         }
         old
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&*self.0) + self.0.iter().flatten().count() * size_of::<[T; CHUNK_AREA]>()
+        self.0.bytes() + self.0.iter().flatten().count() * size_of::<[T; CHUNK_AREA]>()
     }
 }

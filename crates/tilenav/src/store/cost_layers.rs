@@ -1,5 +1,7 @@
 //! Costs that count for some movers only.
 
+use std::sync::Arc;
+
 use super::chunk::{CHUNK_AREA, CHUNK_SIDE, FixedMap};
 use crate::{Level, Pos};
 
@@ -26,7 +28,7 @@ fn locate(layer: CostLayer, Pos { x, y, level }: Pos) -> (PageKey, usize) {
 /// Kept by position, so that they outlast the tiles beneath them.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct CostLayers {
-    pages: FixedMap<PageKey, Box<Page>>,
+    pages: FixedMap<PageKey, Arc<Page>>,
     /// How many tiles of each layer are infinitely dear.
     blocked: FixedMap<CostLayer, usize>,
 }
@@ -42,25 +44,36 @@ impl CostLayers {
         self.blocked.get(&layer).is_some_and(|&count| count > 0)
     }
 
-    /// Tells whether that changed anything.
-    #[inline]
-    pub fn set(&mut self, layer: CostLayer, pos: Pos, cost: f32) -> bool {
-        let old = self.get(layer, pos);
-        if old == cost {
-            return false;
+    /// Tells of each tile whose cost that changes.
+    pub fn set(
+        &mut self,
+        layer: CostLayer,
+        costs: impl Iterator<Item = (Pos, f32)>,
+        mut changed: impl FnMut(Pos),
+    ) {
+        let mut costs = costs.peekable();
+        while let Some(&(first, cost)) = costs.peek() {
+            // A page that a snapshot shares is copied only if it changes.
+            if self.get(layer, first) == cost {
+                costs.next();
+                continue;
+            }
+            let key = locate(layer, first).0;
+            let page = self.pages.entry(key).or_insert_with(|| Arc::new(Page { costs: [0.0; _], used: 0 }));
+            let (page, blocked) = (Arc::make_mut(page), self.blocked.entry(layer).or_default());
+            while let Some((pos, cost)) = costs.next_if(|next| locate(layer, next.0).0 == key) {
+                let old = &mut page.costs[locate(layer, pos).1];
+                if *old != cost {
+                    page.used = page.used + usize::from(cost != 0.0) - usize::from(*old != 0.0);
+                    *blocked = *blocked + usize::from(cost.is_infinite()) - usize::from(old.is_infinite());
+                    *old = cost;
+                    changed(pos);
+                }
+            }
+            if page.used == 0 {
+                self.pages.remove(&key);
+            }
         }
-        let (key, place) = locate(layer, pos);
-        let page = self.pages.entry(key).or_insert_with(|| Box::new(Page { costs: [0.0; _], used: 0 }));
-        page.costs[place] = cost;
-        page.used = page.used + usize::from(cost != 0.0) - usize::from(old != 0.0);
-        if page.used == 0 {
-            self.pages.remove(&key);
-        }
-        if old.is_infinite() != cost.is_infinite() {
-            let count = self.blocked.entry(layer).or_default();
-            *count = *count + usize::from(cost.is_infinite()) - usize::from(old.is_infinite());
-        }
-        true
     }
 
     /// The tiles of a layer whose cost is not 0, in a fixed order.

@@ -1,14 +1,17 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use super::rewind::{Table, rewind_fields};
 use super::{CostLayer, EditBatch, Layout};
 use crate::geometry::{Extent, Point};
 use crate::{Area, Lattice, Pos};
 
-/// A moment in a map's history of edits. No two maps share one.
+/// A moment in a map's history of edits. No other history has it, unless a snapshot has brought it there.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Revision {
     /// Changes whenever cells are renumbered.
     pub(crate) era: u32,
+    /// Changes with the first edit after a restore, which tells the new future from the abandoned one.
+    branch: u32,
     /// How many entries of each kind have been logged. The first count may wrap round.
     large_edits: u32,
     tiles: u64,
@@ -106,14 +109,33 @@ impl<'a> Changes<'a> {
     }
 }
 
+/// A number for an era or a branch that has not been used. No result may depend on its value.
+fn fresh_number() -> u32 {
+    static NEXT: AtomicU32 = AtomicU32::new(1);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
+impl Revision {
+    /// Whether it has no entry that another of the same history lacks.
+    fn is_no_later_than(self, other: Self) -> bool {
+        self.tiles <= other.tiles && other.large_edits.wrapping_sub(self.large_edits) < 1 << 31
+    }
+}
+
 /// The latest edits, so that searches, fields and paths can catch up.
 #[derive(Clone, Debug)]
 pub(crate) struct EditLog {
-    /// The revision before the first entry of each list.
+    /// The counts before the first entry of each list, with the present era and branch.
     oldest: Revision,
-    tiles: Vec<Pos>,
-    large_edits: Vec<LargeEdit>,
+    tiles: Table<Pos, 256>,
+    large_edits: Table<LargeEdit, 64>,
+    /// Where this history has left each of its earlier branches, in order.
+    forks: Table<Revision, 64>,
+    /// Whether the next entry begins a branch.
+    is_forking: bool,
 }
+
+rewind_fields!(EditLog { tiles, large_edits, forks; oldest, is_forking });
 
 impl EditLog {
     /// A reader that falls further behind than so many entries starts over.
@@ -122,11 +144,16 @@ impl EditLog {
 
     /// A log that no earlier revision can be compared with.
     pub fn new() -> Self {
-        static NEXT_ERA: AtomicU32 = AtomicU32::new(1);
-        let oldest = Revision { era: NEXT_ERA.fetch_add(1, Ordering::Relaxed), ..Revision::default() };
-        Self { oldest, tiles: Vec::new(), large_edits: Vec::new() }
+        Self {
+            oldest: Revision { era: fresh_number(), ..Revision::default() },
+            tiles: Table::default(),
+            large_edits: Table::default(),
+            forks: Table::default(),
+            is_forking: false,
+        }
     }
 
+    #[inline]
     pub fn revision(&self) -> Revision {
         Revision {
             large_edits: self.oldest.large_edits.wrapping_add(self.large_edits.len() as u32),
@@ -135,25 +162,56 @@ impl EditLog {
         }
     }
 
+    /// Says that other entries may already have followed the present revision.
+    pub fn fork(&mut self) {
+        self.is_forking = true;
+    }
+
+    fn begin_entry(&mut self) {
+        if std::mem::take(&mut self.is_forking) {
+            self.forks.push(self.revision());
+            self.oldest.branch = fresh_number();
+        }
+    }
+
     pub fn record(&mut self, pos: Pos) {
+        self.begin_entry();
         if self.tiles.len() == 2 * Self::KEPT_TILES {
-            self.tiles.drain(..Self::KEPT_TILES);
+            self.tiles.all_mut().drain(..Self::KEPT_TILES);
             self.oldest.tiles += Self::KEPT_TILES as u64;
+            self.forget_forks();
         }
         self.tiles.push(pos);
     }
 
     pub fn record_large(&mut self, edit: LargeEdit) {
+        self.begin_entry();
         if self.large_edits.len() == 2 * Self::KEPT_LARGE_EDITS {
-            self.large_edits.drain(..Self::KEPT_LARGE_EDITS);
+            self.large_edits.all_mut().drain(..Self::KEPT_LARGE_EDITS);
             self.oldest.large_edits = self.oldest.large_edits.wrapping_add(Self::KEPT_LARGE_EDITS as u32);
+            self.forget_forks();
         }
         self.large_edits.push(edit);
     }
 
+    /// Only those that are too old to read from go, so that no answer depends on how often the map was restored.
+    fn forget_forks(&mut self) {
+        self.forks.all_mut().retain(|&fork| self.oldest.is_no_later_than(fork));
+    }
+
+    /// Whether this history has passed through a revision.
+    fn has_passed(&self, revision: Revision) -> bool {
+        let fork = || self.forks.binary_search_by_key(&revision.branch, |fork| fork.branch);
+        revision.era == self.oldest.era
+            && (revision.branch == self.oldest.branch
+                || fork().is_ok_and(|place| revision.is_no_later_than(self.forks[place])))
+    }
+
     pub fn since(&self, revision: Revision) -> Option<Changes<'_>> {
-        let first_tile =
-            revision.tiles.checked_sub(self.oldest.tiles).filter(|_| revision.era == self.oldest.era)?;
+        if !self.has_passed(revision) {
+            return None;
+        }
+        let first_tile = revision.tiles.checked_sub(self.oldest.tiles)?;
         let first_large = revision.large_edits.wrapping_sub(self.oldest.large_edits);
         Some(Changes {
             tiles: self.tiles.get(usize::try_from(first_tile).ok()?..)?,

@@ -70,13 +70,15 @@ impl Links {
         self.kinds.get(&level).into_iter().flat_map(LinkKinds::iter)
     }
 
-    /// Says how the spans of a level's links are measured.
+    /// The one by which the spans of a level's links are measured.
+    pub fn lattice_of(&self, level: Level) -> Lattice {
+        self.kinds.get(&level).map(|kinds| kinds.lattice).unwrap_or_default()
+    }
+
     pub fn set_lattice(&mut self, level: Level, lattice: Lattice) {
-        if self.kinds.get(&level).map(|kinds| kinds.lattice).unwrap_or_default() != lattice {
-            let mut kinds = LinkKinds::new(lattice);
-            self.on(level).for_each(|link| kinds.add(link));
-            self.kinds.insert(level, kinds);
-        }
+        let mut kinds = LinkKinds::new(lattice);
+        self.on(level).for_each(|link| kinds.add(link));
+        self.kinds.insert(level, kinds);
     }
 
     pub fn add(&mut self, link: Link) {

@@ -1,6 +1,7 @@
 //! What stands on tiles for a while: obstacles and extra costs.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use crate::{Area, Level, Pos, Shape};
 
@@ -122,7 +123,7 @@ fn locate(pos: Pos) -> (SquareKey, usize) {
 
 /// Kept by position, so that overlays outlast the tiles beneath them.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Overlays(BTreeMap<SquareKey, Box<Square>>);
+pub(crate) struct Overlays(BTreeMap<SquareKey, Arc<Square>>);
 
 /// Changes to overlays that count as one, so that a tile which ends as it began was never edited.
 #[derive(Default)]
@@ -137,8 +138,8 @@ impl OverlayBatch {
     ) {
         let mut places = tiles.map(locate).peekable();
         while let Some(&(key, _)) = places.peek() {
-            let blank = || Box::new([Overlay::default(); _]);
-            let square = self.0.entry(key).or_insert_with(|| old.0.get(&key).cloned().unwrap_or_else(blank));
+            let copy = || Box::new(old.0.get(&key).map_or([Overlay::default(); _], |square| **square));
+            let square = self.0.entry(key).or_insert_with(copy);
             while let Some((_, index)) = places.next_if(|place| place.0 == key) {
                 square[index] = edit(square[index]);
             }
@@ -172,7 +173,7 @@ impl Overlays {
                 }
             }
             if new.iter().any(|&overlay| overlay != Overlay::default()) {
-                self.0.insert(key, new);
+                self.0.insert(key, new.into());
             }
         }
         changed

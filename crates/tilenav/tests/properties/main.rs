@@ -13,6 +13,7 @@ mod paths;
 mod platformers;
 mod queries;
 mod readers;
+mod rollback;
 mod scene;
 mod searches;
 mod sharing;

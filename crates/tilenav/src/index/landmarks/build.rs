@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::bearing::Bearing;
 use super::{COLUMNS, Column, Epoch, FAR, Flood, Landmarks, Row, Scale};
@@ -91,7 +92,7 @@ impl Landmarks {
     fn allocate_rows(&mut self, rules: &StepRules, stats: &CostStats, budget: &mut Budget) {
         let missing = rules.layout().len() - self.rows.len();
         self.rows.reserve(missing);
-        self.rows.resize(self.rows.len() + missing.min(CHUNK_AREA), Row::UNREACHED);
+        self.rows.grow(self.rows.len() + missing.min(CHUNK_AREA), Row::UNREACHED);
         (self.has_rows, self.calm_rounds) = (missing <= CHUNK_AREA, PATIENCE);
         if self.has_rows {
             self.scale = Scale::guess(rules, stats);
@@ -110,7 +111,7 @@ impl Landmarks {
         best: &mut BTreeMap<Region, (Merit, Cell)>,
     ) {
         let others: Vec<usize> = (0..COLUMNS).filter(|&other| self.columns[other].is_built).collect();
-        self.rows[cells.clone()].iter_mut().for_each(|row| row.0[column] = FAR);
+        self.rows.range_mut(cells.clone()).iter_mut().for_each(|row| row.0[column] = FAR);
         for index in cells.step_by(SAMPLING) {
             let cell = Cell(index as u32);
             // An even cell is never on the rim.
@@ -136,7 +137,7 @@ impl Landmarks {
 
     fn plant(&mut self, column: usize, landmarks: Vec<Cell>, open_tiles: usize) {
         for landmark in &landmarks {
-            self.rows[landmark.index()].0[column] = 0;
+            self.rows.at_mut(landmark.index()).0[column] = 0;
         }
         // Columns wear out at different paces, so that a moving world renews them one by one.
         let worn_at = self.growth + (open_tiles * (4 + column) / 8) as u64;
@@ -145,14 +146,15 @@ impl Landmarks {
     }
 
     fn spread(&mut self, rules: &StepRules, stats: &CostStats, column: usize, budget: &mut Budget) {
+        let flood = Arc::make_mut(&mut self.flood);
         for cell in std::mem::take(&mut self.columns[column].breaks) {
-            self.flood.add(cell, self.rows[cell.index()].0[column]);
+            flood.add(cell, self.rows[cell.index()].0[column]);
         }
-        if !self.flood.run(rules, self.scale, &mut self.rows, column, budget) {
+        if !flood.run(rules, self.scale, &mut self.rows, column, budget) {
             self.task = Task::Spreading { column };
             return;
         }
-        let Flood { taken, has_run_out, .. } = std::mem::take(&mut self.flood);
+        let Flood { taken, has_run_out, .. } = std::mem::take(flood);
         let Column { slack, is_new, .. } = &mut self.columns[column];
         *slack = 0;
         let share = taken as f64 / stats.open as f64;

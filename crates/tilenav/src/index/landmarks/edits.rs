@@ -27,12 +27,14 @@ impl Landmarks {
         if self.has_rows && cells > 2 * self.rows.len() + 16 * CHUNK_AREA {
             self.start_over();
         } else if self.has_rows {
-            self.rows.resize(cells, Row::UNREACHED);
+            self.rows.grow(cells, Row::UNREACHED);
         }
     }
 
     pub fn forget(&mut self, chunk: ChunkId) {
-        self.rows.get_mut(chunk.range()).into_iter().for_each(|rows| rows.fill(Row::UNREACHED));
+        if chunk.range().end <= self.rows.len() {
+            self.rows.range_mut(chunk.range()).fill(Row::UNREACHED);
+        }
     }
 
     #[inline]
@@ -113,7 +115,7 @@ impl Landmarks {
                 row.0[column] = row.0[column].min(self.rows[other.index()].0[column].saturating_add(step));
             }
         });
-        if std::mem::replace(&mut self.rows[cell.index()], row) != row {
+        if std::mem::replace(self.rows.at_mut(cell.index()), row) != row {
             self.epoch = Epoch::default();
         }
     }

@@ -6,7 +6,7 @@
 use std::hint::select_unpredictable;
 
 use super::scale::Scale;
-use super::{Distance, FAR, Row};
+use super::{Distance, FAR, Rows};
 use crate::prefetch::prefetch;
 use crate::rules::StepRules;
 use crate::store::{CHUNK_SIDE, Cell};
@@ -67,7 +67,7 @@ impl Flood {
         &mut self,
         rules: &StepRules,
         scale: Scale,
-        rows: &mut [Row],
+        rows: &mut Rows,
         column: usize,
         budget: &mut Budget,
     ) -> bool {
@@ -90,9 +90,9 @@ impl Flood {
             if exits.is_irregular() || exits.is_linked() {
                 budget.spend(if rules.is_platformer() { 8 * WORK } else { 2 * WORK });
                 scale.joins(rules, cell, |other, step, way| {
-                    let (old, offered) = (&mut rows[other.index()].0[column], distance.saturating_add(step));
-                    if offered < *old && scale.bearings[column].spreads_over(way) {
-                        *old = offered;
+                    let (old, offered) = (rows[other.index()].0[column], distance.saturating_add(step));
+                    if offered < old && scale.bearings[column].spreads_over(way) {
+                        rows.at_mut(other.index()).0[column] = offered;
                         self.bucket(offered).push((other, offered));
                     }
                 });
@@ -103,6 +103,12 @@ impl Flood {
             if (known.0, known.1) != (own, lengths) {
                 known = (own, lengths, lengths.map(|length| scale.between(length, own, own)));
             }
+            if rows.needs_marks() {
+                for side in exits.steps {
+                    rows.mark(around.cell(side).index());
+                }
+            }
+            let rows = rows.unmarked_mut();
             // Which neighbours gain cannot be foreseen, so this takes no branch on it.
             for (kind, step) in (0..2).zip(known.2) {
                 let offered = distance.saturating_add(step);

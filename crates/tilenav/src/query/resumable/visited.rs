@@ -8,7 +8,7 @@ use crate::map::Scratch;
 use crate::search::LONGEST_SWEEP;
 use crate::store::{CHUNK_SIDE, Cell, ChunkId, ChunkKey, FixedMap, Layout};
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(in crate::query) struct Visited {
     chunks: FixedMap<ChunkId, ChunkKey>,
     /// So many nodes have been noted of the tree, or else of each sprint.
