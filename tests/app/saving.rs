@@ -1,59 +1,15 @@
-use bevy::asset::{AssetPath, LoadFromPath, UntypedHandle};
-use bevy::ecs::entity::EntityHashMap;
+mod every_feature;
+pub mod files;
+mod hills;
+
 use bevy::prelude::*;
-use bevy::world_serialization::serde::WorldDeserializer;
-use bevy::world_serialization::{DynamicWorld, DynamicWorldBuilder};
 use bevy_tilenav::prelude::*;
-use serde::de::DeserializeSeed;
+use files::{load, named, new_game, save};
 
 use crate::game::*;
 
 const MAP: &str = "A......... B...#..... C...+..... D...#..... E...#..... F...#..... G.........";
 const FIXTURE: &str = include_str!("../fixtures/v1/mid_walk.scn.ron");
-
-struct NoAssets;
-
-impl LoadFromPath for NoAssets {
-    fn load_from_path_erased(&mut self, _: std::any::TypeId, path: AssetPath<'static>) -> UntypedHandle {
-        panic!("the save names the asset {path}")
-    }
-}
-
-fn new_game() -> Game {
-    let mut game = Game::empty();
-    game.register_type::<Name>().register_type::<Transform>();
-    game
-}
-
-fn save(game: &mut Game) -> String {
-    let named: Vec<Entity> =
-        game.world_mut().query_filtered::<Entity, With<Name>>().iter(game.world()).collect();
-    let registry = game.world().resource::<AppTypeRegistry>().read();
-    let builder =
-        DynamicWorldBuilder::from_world(game.world(), &registry).deny_component::<GlobalTransform>();
-    builder
-        .deny_component::<TransformTreeChanged>()
-        .extract_entities(named.into_iter())
-        .build()
-        .serialize(&registry)
-        .unwrap()
-}
-
-fn load(game: &mut Game, text: &str) {
-    let registry = game.world().resource::<AppTypeRegistry>().clone();
-    let reader = WorldDeserializer { type_registry: &registry.read(), load_from_path: &mut NoAssets };
-    let scene: DynamicWorld = reader.deserialize(&mut ron::Deserializer::from_str(text).unwrap()).unwrap();
-    scene.write_to_world_with(game.world_mut(), &mut EntityHashMap::default(), &registry.read()).unwrap();
-}
-
-fn named(game: &mut Game, name: &str) -> Entity {
-    game.world_mut()
-        .query::<(Entity, &Name)>()
-        .iter(game.world())
-        .find(|entry| entry.1.as_str() == name)
-        .unwrap()
-        .0
-}
 
 /// Every kind of saved component, in the middle of a game.
 fn mid_walk() -> Game {
