@@ -26,8 +26,10 @@ mod queues;
 mod remedies;
 mod retreat;
 mod room;
+mod route;
 mod routes;
 mod shove;
+mod snapshot;
 mod surplus;
 mod timing;
 mod turn;
@@ -44,6 +46,8 @@ use motion::{Gait, Motion, Time};
 use occupancy::Occupancy;
 pub use orders::Errand;
 use orders::Group;
+use slab::Slab;
+pub use snapshot::CrowdSnapshot;
 
 use crate::random::Random;
 use crate::store::Cell;
@@ -83,10 +87,9 @@ pub enum Event {
 }
 
 /// A set of agents that avoid each other. Calls that name a removed agent do nothing.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Crowd {
-    agents: Vec<Agent>,
-    vacant: Vec<AgentId>,
+    agents: Slab<Agent>,
     occupancy: Occupancy,
     now: Time,
     /// The end of the time that is being played, and whether an arrival has paused it.
@@ -112,8 +115,7 @@ pub struct Crowd {
 impl Default for Crowd {
     fn default() -> Self {
         Self {
-            agents: Vec::new(),
-            vacant: Vec::new(),
+            agents: Slab::new(),
             occupancy: Occupancy::default(),
             // A retreat is a step that began in the past, so there has to be one.
             now: 1 << 58,
@@ -139,16 +141,12 @@ impl Crowd {
     /// Adds an idle agent. If others are in the way, they part as soon as there is room.
     pub fn add(&mut self, map: &Map, mover: Mover, place: Place, conduct: Conduct) -> AgentId {
         self.follow_layout(map);
-        let id = self.vacant.pop().unwrap_or(AgentId(self.agents.len() as u32));
+
         let mut agent = Agent::new(mover, place.pos, conduct, self.now);
         agent.cell = self.occupancy.layout.cell(place.pos).unwrap_or(Cell::OUTSIDE);
         agent.motion = Motion::settling(place, self.now, agent.beat());
-        if id.index() == self.agents.len() {
-            self.agents.push(agent);
-        } else {
-            self.agents[id.index()] = agent;
-        }
-        self.agents[id.index()].step_length = crate::Lattice::Square.length(place.offset).min(1.0);
+        agent.step_length = crate::Lattice::Square.length(place.offset).min(1.0);
+        let id = AgentId(self.agents.insert(agent) as u32);
         self.occupy(id);
         self.stay_here(id);
         id
@@ -161,15 +159,14 @@ impl Crowd {
             self.set_route(id, &[]);
             self.depart(id);
             self.vacate(id);
-            self.agents[id.index()].retire();
-            self.vacant.push(id);
+            self.agents.remove(id.index());
         }
     }
 
     /// Changes how an agent behaves, from its next step on.
     pub fn set_conduct(&mut self, id: AgentId, conduct: Conduct) {
-        if self.has(id) && self.agents[id.index()].conduct != conduct {
-            let agent = &mut self.agents[id.index()];
+        if self.has(id) && self.agents[id].conduct != conduct {
+            let agent = &mut self.agents[id];
             if agent.is_frozen() {
                 agent.progress.restart(self.now);
             }
@@ -187,8 +184,8 @@ impl Crowd {
     /// Changes the rules by which an agent moves, but not its size.
     pub fn set_mover(&mut self, id: AgentId, mut mover: Mover) {
         if self.has(id) {
-            mover.size = self.agents[id.index()].mover.size;
-            self.agents[id.index()].mover = mover;
+            mover.size = self.agents[id].mover.size;
+            self.agents[id].mover = mover;
         }
     }
 
@@ -201,8 +198,8 @@ impl Crowd {
 
     /// Brings an agent out of the link at which it waits.
     pub fn finish_link(&mut self, id: AgentId) {
-        if self.has(id) && self.agents[id.index()].motion.end == Time::MAX {
-            self.agents[id.index()].motion.end = self.now;
+        if self.has(id) && self.agents[id].motion.end == Time::MAX {
+            self.agents[id].motion.end = self.now;
             self.wake_soon(id);
         }
     }
@@ -214,7 +211,7 @@ impl Crowd {
             .is_some_and(|agent| agent.motion.gait == Gait::Jump && agent.motion.end == Time::MAX)
         {
             self.vacate(id);
-            let agent = &mut self.agents[id.index()];
+            let agent = &mut self.agents[id];
             agent.motion = Motion::resting(agent.motion.from);
             agent.cell = self.occupancy.layout.cell(agent.motion.to).unwrap_or(Cell::OUTSIDE);
             self.occupy(id);
@@ -253,12 +250,17 @@ impl Crowd {
             self.now = time;
             while let Some(&Reverse((_, id))) = self.wakes.peek().filter(|next| next.0.0 == time) {
                 self.wakes.pop();
-                if self.agents[id.index()].wake.take_if(|wake| *wake == time).is_some() {
+                if self
+                    .agents
+                    .get_mut(id.index())
+                    .and_then(|agent| agent.wake.take_if(|wake| *wake == time))
+                    .is_some()
+                {
                     self.finish_step(id);
                     batch.push(id);
                 }
             }
-            batch.sort_unstable_by_key(|&id| self.agents[id.index()].priority(id));
+            batch.sort_unstable_by_key(|&id| self.agents[id].priority(id));
             batch.drain(..).for_each(|id| self.take_turn(map, id));
         }
         true
@@ -310,7 +312,7 @@ impl Crowd {
         let reach = crate::geometry::Point::splat(1);
         level.cells_in(point - reach, point + reach).filter_map(|cell| self.occupancy.holder(cell)).find(
             |&id| {
-                let agent = &self.agents[id.index()];
+                let agent = &self.agents[id];
                 let anchor = agent.motion.place(self.now).pos;
                 let offset = level.shape.delta(anchor, pos);
                 anchor.level == pos.level
@@ -321,7 +323,11 @@ impl Crowd {
 
     #[inline]
     fn agent(&self, id: AgentId) -> Option<&Agent> {
-        self.agents.get(id.index()).filter(|agent| agent.is_live)
+        self.agents.get(id.index())
+    }
+
+    fn ids(&self) -> impl Iterator<Item = AgentId> {
+        self.agents.iter().map(|(index, _)| AgentId(index as u32))
     }
 
     fn has(&self, id: AgentId) -> bool {
@@ -330,7 +336,7 @@ impl Crowd {
 
     fn stay_here(&mut self, id: AgentId) {
         self.leave_knot(id);
-        let agent = &mut self.agents[id.index()];
+        let agent = &mut self.agents[id];
         let cell = agent.cell;
         agent.group = (!agent.is_placed).then(|| Group::of(&agent.motion.to.into(), false));
         (agent.has_order, agent.area, agent.missed) = (false, None, None);
@@ -340,13 +346,13 @@ impl Crowd {
     }
 
     fn wake_at(&mut self, id: AgentId, time: Time) {
-        if self.agents[id.index()].wake.replace(time) != Some(time) && time != Time::MAX {
+        if self.agents[id].wake.replace(time) != Some(time) && time != Time::MAX {
             self.wakes.push(Reverse((time, id)));
         }
     }
 
     fn wake_soon(&mut self, id: AgentId) {
-        self.agents[id.index()].firm_until = 0;
-        self.wake_at(id, self.now.max(self.agents[id.index()].motion.end));
+        self.agents[id].firm_until = 0;
+        self.wake_at(id, self.now.max(self.agents[id].motion.end));
     }
 }

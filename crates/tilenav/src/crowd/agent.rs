@@ -1,12 +1,16 @@
+use std::ops::{Index, IndexMut};
 use std::time::Duration;
+
+use slab::Slab;
 
 use super::AgentId;
 use super::motion::{Gait, Motion, SECOND, Time};
 use super::orders::Group;
+use super::route::Route;
 use crate::cost::Cost;
 use crate::limits::{MAX_CROWD_SPEED, MAX_UNIT_SIZE};
 use crate::store::Cell;
-use crate::{Direction, Goal, Mover, Pos, Revision};
+use crate::{Goal, Mover, Pos, Revision};
 
 /// For how many steps an agent that was pushed or held up counts as being in a press.
 const PRESS_STEPS: u64 = 6;
@@ -66,15 +70,6 @@ impl Rank {
     }
 }
 
-/// A cell of a route, and the step that leaves it.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Stop {
-    pub cell: Cell,
-    pub way: Option<Direction>,
-    /// Tiles of walking from here to the end of the route.
-    pub distance: f32,
-}
-
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Progress {
     /// The fewest stops that the route has had, and since when.
@@ -128,7 +123,7 @@ pub(super) struct Tangle {
 #[repr(C, align(64))]
 pub(super) struct Agent {
     pub motion: Motion,
-    pub is_live: bool,
+
     /// Whether it holds its tiles. One that was put on top of others does not yet.
     pub is_placed: bool,
     /// The length of its motion, in tiles.
@@ -142,8 +137,7 @@ pub(super) struct Agent {
     pub cell: Cell,
     pub mover: Mover,
     pub conduct: Conduct,
-    /// A stack: the goal first and `cell` last.
-    pub route: Vec<Stop>,
+    pub route: Route,
     pub has_order: bool,
     pub group: Option<Group>,
     /// Its goal, if that has many tiles.
@@ -178,16 +172,32 @@ pub(super) struct Agent {
     pub jumps: u32,
 }
 
+impl Index<AgentId> for Slab<Agent> {
+    type Output = Agent;
+
+    #[inline]
+    fn index(&self, id: AgentId) -> &Agent {
+        &self[id.index()]
+    }
+}
+
+impl IndexMut<AgentId> for Slab<Agent> {
+    #[inline]
+    fn index_mut(&mut self, id: AgentId) -> &mut Agent {
+        &mut self[id.index()]
+    }
+}
+
 impl Agent {
     pub fn new(mover: Mover, pos: Pos, conduct: Conduct, now: Time) -> Self {
         Self {
             motion: Motion::resting(pos),
-            is_live: true,
+
             is_placed: false,
             cell: Cell::OUTSIDE,
             mover,
             conduct,
-            route: Vec::new(),
+            route: Route::default(),
             route_length: 0.0,
             has_order: false,
             group: None,
@@ -216,10 +226,6 @@ impl Agent {
             step_length: 0.0,
             jumps: 0,
         }
-    }
-
-    pub fn retire(&mut self) {
-        (self.is_live, self.wake, self.route) = (false, None, Vec::new());
     }
 
     pub fn size(&self) -> i32 {

@@ -19,7 +19,7 @@ const FEWEST_MEMBERS: usize = 12;
 const LEAD: usize = 4;
 
 /// The cell of each spot of a puzzle, and the agent of each piece.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Arena {
     pub cells: Vec<Cell>,
     pub members: Vec<AgentId>,
@@ -60,22 +60,20 @@ impl Crowd {
     ) -> Option<(Arena, Puzzle)> {
         let flooded = self.flood(map, leader, effort, budget)?;
         let is_inside = |id: AgentId| {
-            let agent = &self.agents[id.index()];
+            let agent = &self.agents[id];
             footprint(&self.occupancy.layout, agent.cell, agent.size())
                 .all(|cell| flooded.spots.contains_key(&cell))
         };
-        let agents = || flooded.members.iter().map(|id| &self.agents[id.index()]);
+        let agents = || flooded.members.iter().map(|&id| &self.agents[id]);
         // A guard is not moved while a rival could slip past.
-        let is_guard = |id: AgentId| {
-            agents().any(|other| !other.is_resting() && self.agents[id.index()].is_fixed_for(other))
-        };
+        let is_guard =
+            |id: AgentId| agents().any(|other| !other.is_resting() && self.agents[id].is_fixed_for(other));
         let mut arena = Arena::default();
         arena.members.extend(flooded.members.iter().filter(|&&id| is_inside(id) && !is_guard(id)));
         if arena.members.len() < 2 || arena.members[0] != leader {
             return None;
         }
-        arena.members[1..]
-            .sort_by_key(|&id| (!self.agents[id.index()].has_order, self.agents[id.index()].priority(id)));
+        arena.members[1..].sort_by_key(|&id| (!self.agents[id].has_order, self.agents[id].priority(id)));
         for &cell in &flooded.cells {
             let holder = self.occupancy.holder(cell).filter(|holder| flooded.members.contains(holder));
             if holder.is_none_or(|holder| arena.members.contains(&holder)) {
@@ -84,9 +82,9 @@ impl Crowd {
         }
         let mut puzzle = Puzzle { spots: arena.cells.len(), kinds: Vec::new(), pieces: Vec::new() };
         for &id in &arena.members {
-            let agent = &self.agents[id.index()];
+            let agent = &self.agents[id];
             let mut earlier = arena.members.iter().zip(&puzzle.pieces);
-            let twin = earlier.find(|(other, _)| self.agents[other.index()].mover == agent.mover);
+            let twin = earlier.find(|&(&other, _)| self.agents[other].mover == agent.mover);
             let kind = if let Some((_, twin)) = twin {
                 twin.kind
             } else {
@@ -108,7 +106,7 @@ impl Crowd {
 
     /// The nearest tiles that are not held for good, and who is on them.
     fn flood(&self, map: &Map, leader: AgentId, effort: u32, budget: &mut Budget) -> Option<Arena> {
-        let agent = &self.agents[leader.index()];
+        let agent = &self.agents[leader];
         let mut mover = agent.mover.clone();
         mover.size = 1;
         let (graph, mut reached, mut arena) = (map.graph(&mover).ok()?, Arena::default(), Arena::default());
@@ -133,7 +131,7 @@ impl Crowd {
             if self.plans.has_booked(cell) || self.occupancy.stacked.contains_key(&cell) {
                 return None;
             }
-            let holder = self.occupancy.holder(cell).map(|id| (id, &self.agents[id.index()]));
+            let holder = self.occupancy.holder(cell).map(|id| (id, &self.agents[id]));
             if holder.is_some_and(|(_, other)| other.role != Role::Free) {
                 return None;
             }
@@ -156,7 +154,7 @@ impl Crowd {
     /// those with the least way to go, so that none has to overtake another.
     fn set_targets(&self, arena: &Arena, puzzle: &mut Puzzle) {
         let way_of = |piece: usize| {
-            let route = &self.agents[arena.members[piece].index()].route;
+            let route = &self.agents[arena.members[piece]].route;
             let spots = route.iter().rev().map_while(|stop| arena.spots.get(&stop.cell).copied());
             let way: Vec<Spot> = spots.take_while(|&spot| !puzzle.body(piece, spot).is_empty()).collect();
             (way.len() < route.len(), way, piece)

@@ -17,7 +17,7 @@ use crate::{Budget, Map};
 /// An agent is barred by those on so many stops of its route.
 const FORESIGHT: usize = 12;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Bypasses {
     waiting: VecDeque<AgentId>,
     search: Option<Search>,
@@ -41,7 +41,7 @@ struct Unbarred<'a> {
 
 impl Successors for Unbarred<'_> {
     fn expand(&self, node: Node, mut offer: impl FnMut(Edge)) -> u64 {
-        let work = 10 * self.crowd.agents[self.id.index()].size().pow(2) as u64;
+        let work = 10 * self.crowd.agents[self.id].size().pow(2) as u64;
         if self.crowd.is_barred_at(self.id, node.cell()) {
             return work;
         }
@@ -62,7 +62,7 @@ impl Bypasses {
 
 impl Crowd {
     pub(super) fn is_barred_at(&self, id: AgentId, anchor: Cell) -> bool {
-        footprint(&self.occupancy.layout, anchor, self.agents[id.index()].size())
+        footprint(&self.occupancy.layout, anchor, self.agents[id].size())
             .any(|cell| self.is_planted_on(id, cell))
     }
 
@@ -72,14 +72,12 @@ impl Crowd {
     }
 
     pub(super) fn is_barred_within(&self, id: AgentId, stops: usize) -> bool {
-        let agent = &self.agents[id.index()];
-        self.others_ahead(id, stops).any(|other| self.agents[other.index()].is_immovable_for(agent))
+        let agent = &self.agents[id];
+        self.others_ahead(id, stops).any(|other| self.agents[other].is_immovable_for(agent))
     }
 
     pub(super) fn consider_bypass(&mut self, id: AgentId) {
-        if self.needs_bypass(id)
-            && !std::mem::replace(&mut self.agents[id.index()].tangle.awaits_bypass, true)
-        {
+        if self.needs_bypass(id) && !std::mem::replace(&mut self.agents[id].tangle.awaits_bypass, true) {
             self.bypasses.waiting.push_back(id);
         }
     }
@@ -92,9 +90,11 @@ impl Crowd {
         let mut tree = std::mem::take(&mut self.bypasses.tree);
         if let Some(search) = self.bypasses.search.take() {
             self.search_for_bypass(map, search, &mut tree, budget);
-        } else if let Some(id) = self.bypasses.waiting.pop_front() {
+        } else if let Some(id) = self.bypasses.waiting.pop_front()
+            && self.has(id)
+        {
             self.bypasses.search = self.begin_bypass(map, id, &mut tree);
-            self.agents[id.index()].tangle.awaits_bypass = self.bypasses.search.is_some();
+            self.agents[id].tangle.awaits_bypass = self.bypasses.search.is_some();
             budget.spend(1000);
         }
         if self.bypasses.has_work() {
@@ -114,10 +114,10 @@ impl Crowd {
 
     fn search_for_bypass(&mut self, map: &Map, search: Search, tree: &mut SearchTree, budget: &mut Budget) {
         let Search { id, goal, origin } = search;
-        let agent = &self.agents[id.index()];
+        let Some(agent) = self.agent(id) else { return };
         let is_wanted = agent.has_order && agent.route.first().is_some_and(|end| end.cell == goal);
         let Some(graph) = map.graph(&agent.mover).ok().filter(|_| is_wanted) else {
-            self.agents[id.index()].tangle.awaits_bypass = false;
+            self.agents[id].tangle.awaits_bypass = false;
             return;
         };
         tree.make_room(graph.layout().len());
@@ -138,11 +138,11 @@ impl Crowd {
             }
             Outcome::Exhausted => {}
         }
-        self.agents[id.index()].tangle.awaits_bypass = false;
+        self.agents[id].tangle.awaits_bypass = false;
         budget.spend(10 * self.bypasses.waiting.len() as u64);
-        let agent = &self.agents[id.index()];
+        let agent = &self.agents[id];
         let is_alike = |other: &AgentId| {
-            let other = &self.agents[other.index()];
+            let Some(other) = self.agent(*other) else { return false };
             other.route.first().is_some_and(|end| end.cell == goal)
                 && other.mover == agent.mover
                 && other.conduct.team == agent.conduct.team
@@ -158,7 +158,7 @@ impl Crowd {
     }
 
     fn take_bypass(&mut self, map: &Map, id: AgentId, mut way: Vec<Cell>) {
-        let agent = &self.agents[id.index()];
+        let agent = &self.agents[id];
         let Some(joint) = agent.route.iter().position(|stop| Some(&stop.cell) == way.last()) else { return };
         let leads_on = way.len() > 1;
         way.extend(agent.route[..joint].iter().rev().map(|stop| stop.cell));
@@ -167,7 +167,7 @@ impl Crowd {
                 .is_some_and(|price| agent.limit().is_none_or(|most| price <= most))
         });
         if leads_on && is_walkable && self.needs_bypass(id) {
-            self.agents[id.index()].progress.shortest = way.len();
+            self.agents[id].progress.shortest = way.len();
             self.set_route(id, &way);
             self.wake_soon(id);
         }

@@ -53,7 +53,7 @@ impl Crowd {
         pusher: Option<AgentId>,
     ) -> (Vec<Choice>, Option<AgentId>) {
         self.trade_homes(graph, id);
-        let agent = &self.agents[id.index()];
+        let agent = &self.agents[id];
         let next = agent.ahead(1).and_then(|cell| {
             if !graph.is_open(agent.cell) && agent.may_escape {
                 Some(Choice::new(cell, Arrival::Step(self.occupancy.way(agent.cell, cell)?)))
@@ -107,7 +107,7 @@ impl Crowd {
 
     /// Whether there is no need to look at any cell but the next of its route.
     fn can_go_on(&self, graph: &Graph, id: AgentId, next: Cell, must_move: bool) -> bool {
-        let agent = &self.agents[id.index()];
+        let agent = &self.agents[id];
         // One that is soon to stop had better leave the pusher's way.
         let makes_way = || {
             agent.is_placed
@@ -124,7 +124,7 @@ impl Crowd {
 
     /// Updates the route of an agent that has just taken a choice.
     pub(super) fn follow_choice(&mut self, id: AgentId, choice: Choice) {
-        let agent = &mut self.agents[id.index()];
+        let agent = &mut self.agents[id];
         if agent.role != Role::Free {
             agent.progress.unrest = 0;
             return self.step_route(id, choice.cell);
@@ -151,7 +151,6 @@ impl Crowd {
     /// Whether the route is as short as the choice's detour, and no harder to pass.
     fn keeps_route(&self, id: AgentId, choice: Choice) -> bool {
         choice.kept == 0
-            || self.agents[id.index()].route.len() - 1
-                == choice.kept as usize + usize::from(choice.detour_len)
+            || self.agents[id].route.len() - 1 == choice.kept as usize + usize::from(choice.detour_len)
     }
 }

@@ -1,10 +1,12 @@
 //! Keeps the crowd's cells true while chunks come and go.
 
+use std::sync::Arc;
+
 use super::motion::{Gait, Motion};
-use super::occupancy::{Occupancy, footprint};
+use super::occupancy::{Occupancy, Tables, footprint};
 use super::{AgentId, Crowd, Event};
 use crate::geometry::Point;
-use crate::store::{Cell, ChunkId, Layout, lengthen};
+use crate::store::{Cell, ChunkId, Layout};
 use crate::{Map, Pos};
 
 impl Crowd {
@@ -22,11 +24,9 @@ impl Crowd {
             self.cancel_search_in(&dropped);
         }
         dropped.retain(|&chunk| self.is_routed_through(chunk));
-        let ids = (0..self.agents.len() as u32).map(AgentId);
-        let mut moved: Vec<AgentId> = ids
-            .filter(|&id| self.has(id) && (is_renumbered || self.is_affected(id, layout, &dropped)))
-            .collect();
-        moved.sort_by_key(|id| !self.agents[id.index()].is_placed);
+        let mut moved: Vec<AgentId> =
+            self.ids().filter(|&id| is_renumbered || self.is_affected(id, layout, &dropped)).collect();
+        moved.sort_by_key(|id| !self.agents[*id].is_placed);
         if is_renumbered {
             self.cancel_search();
             self.cancel_plans();
@@ -35,24 +35,20 @@ impl Crowd {
         if is_renumbered {
             self.occupancy = Occupancy { era: map.revision().era, ..Occupancy::default() };
         }
-        let Occupancy { layout: own, holders, homes, goals, flows, .. } = &mut self.occupancy;
-        own.clone_from(layout);
-        for claims in [holders, homes, goals] {
-            claims.resize(layout.len());
-        }
-        lengthen(flows, layout.len());
+        self.occupancy.layout = Arc::new(layout.clone());
+        self.occupancy.tables.lengthen(layout.len());
         moved.into_iter().zip(routes).for_each(|(id, route)| self.put_back(id, &route));
     }
 
     fn is_routed_through(&self, chunk: ChunkId) -> bool {
-        let Occupancy { flows, goals, homes, .. } = &self.occupancy;
+        let Tables { flows, goals, homes, .. } = &self.occupancy.tables;
         chunk
             .cells()
             .any(|cell| flows[cell.index()] != [0; 8] || goals.get(cell).or(homes.get(cell)).is_some())
     }
 
     fn is_affected(&self, id: AgentId, layout: &Layout, dropped: &[ChunkId]) -> bool {
-        let (agent, old) = (&self.agents[id.index()], &self.occupancy.layout);
+        let (agent, old) = (&self.agents[id], &*self.occupancy.layout);
         let has_other_cells = |pos: Pos| {
             let cells = |layout| Self::cells_under(layout, pos, agent.size());
             !cells(old).eq(cells(layout))
@@ -60,6 +56,7 @@ impl Crowd {
         let is_dropped = |cell: Cell| dropped.binary_search(&cell.chunk()).is_ok();
         let home = agent.home.into_iter().flat_map(|home| footprint(old, home, agent.size()));
         has_other_cells(agent.motion.to)
+            || agent.size() > 1 && agent.home.is_some_and(|home| has_other_cells(old.pos(home)))
             || agent.motion.gait == Gait::Jump && has_other_cells(agent.motion.from)
             || !dropped.is_empty() && agent.route.iter().map(|stop| stop.cell).chain(home).any(is_dropped)
     }
@@ -70,7 +67,7 @@ impl Crowd {
 
     /// Frees all that an agent holds, and returns its route in walking order.
     fn lift(&mut self, id: AgentId) -> Vec<Pos> {
-        let stops = self.agents[id.index()].route.iter().rev();
+        let stops = self.agents[id].route.iter().rev();
         let route = stops.map(|stop| self.occupancy.layout.pos(stop.cell)).collect();
         self.leave_knot(id);
         self.give_up_home(id);
@@ -80,10 +77,10 @@ impl Crowd {
     }
 
     fn put_back(&mut self, id: AgentId, route: &[Pos]) {
-        let (agent, layout) = (&mut self.agents[id.index()], &self.occupancy.layout);
+        let (agent, layout) = (&mut self.agents[id], &self.occupancy.layout);
         let route: Option<Vec<Cell>> = route.iter().map(|&pos| layout.cell(pos)).collect();
         agent.cell = layout.cell(agent.motion.to).unwrap_or(Cell::OUTSIDE);
-        let entrance = layout.cell(agent.motion.from).filter(|_| agent.motion.gait == Gait::Jump);
+        let entrance = agent.motion.entrance(layout);
         let (size, has_order) = (agent.size(), agent.has_order);
         self.occupy(id);
         if let Some(cell) = entrance {
@@ -101,13 +98,13 @@ impl Crowd {
     /// Has an agent glide over the part of its way out of a wall that is not stored, and so has no cells to step through.
     pub(super) fn glide_past_void(&mut self, id: AgentId, way_out: &[Cell]) {
         let Some(last) = way_out.iter().rposition(|&cell| cell == Cell::OUTSIDE) else { return };
-        let own = self.agents[id.index()].cell;
+        let own = self.agents[id].cell;
         let is_short_of_it = own == Cell::OUTSIDE || way_out[..last].contains(&own);
         let Some(&cell) = way_out.get(last + 1).filter(|_| is_short_of_it) else { return };
         self.leave_knot(id);
         self.set_route(id, &[]);
         self.vacate(id);
-        let (agent, level) = (&mut self.agents[id.index()], self.occupancy.layout.level_of(cell));
+        let (agent, level) = (&mut self.agents[id], self.occupancy.layout.level_of(cell));
         let (place, to) = (agent.motion.place(self.now), level.pos(cell));
         let Point { x, y } = level.point(cell) - level.lattice().point(place.pos);
         let delta = [x as f32 - place.offset[0], y as f32 - place.offset[1]];

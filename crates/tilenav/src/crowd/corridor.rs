@@ -18,18 +18,16 @@ enum Onward {
 impl Crowd {
     /// The agent with which this one must change places before it moves to `best`.
     pub(super) fn partner(&self, graph: &Graph, id: AgentId, best: Cell) -> Option<AgentId> {
-        let at = self.agents[id.index()].cell;
-        if self.agents[id.index()].size() > 1 || matches!(self.onward(graph, id, at, best), Onward::Junction)
-        {
+        let at = self.agents[id].cell;
+        if self.agents[id].size() > 1 || matches!(self.onward(graph, id, at, best), Onward::Junction) {
             return None;
         }
         let is_able = |other: &AgentId| {
-            let other = &self.agents[other.index()];
-            other.size() == 1 && !other.is_fixed_for(&self.agents[id.index()]) && other.cell != at
+            let other = &self.agents[*other];
+            other.size() == 1 && !other.is_fixed_for(&self.agents[id]) && other.cell != at
         };
-        let is_ready = |other: &AgentId| {
-            self.agents[other.index()].motion.end <= self.now && !self.agents[other.index()].is_in_chain
-        };
+        let is_ready =
+            |other: &AgentId| self.agents[*other].motion.end <= self.now && !self.agents[*other].is_in_chain;
         let ahead = self.occupancy.holder(best).filter(is_able).filter(is_ready);
         let ahead = ahead.filter(|&other| self.must_pass(graph, id, other, at, best));
         // One that would settle in a corridor first lets in a neighbour who is going deeper.
@@ -45,7 +43,7 @@ impl Crowd {
 
     /// Whether pushing `other` along from `into` would leave it on the wrong side of `pusher`.
     fn must_pass(&self, graph: &Graph, id: AgentId, other: AgentId, mut back: Cell, into: Cell) -> bool {
-        let (pusher, other) = (&self.agents[id.index()], &self.agents[other.index()]);
+        let (pusher, other) = (&self.agents[id], &self.agents[other]);
         let Some(first) = (1..=2).find(|&steps| pusher.ahead(steps) == Some(into)) else { return false };
         let mut here = into;
         for steps in first..LONGEST {
@@ -76,9 +74,9 @@ impl Crowd {
 
     fn onward(&self, graph: &Graph, id: AgentId, back: Cell, here: Cell) -> Onward {
         let is_filled = |cell| {
-            let holder = self.occupancy.holder(cell).map(|id| &self.agents[id.index()]);
+            let holder = self.occupancy.holder(cell).map(|id| &self.agents[id]);
             holder.is_some_and(|holder| {
-                holder.is_fixed_for(&self.agents[id.index()])
+                holder.is_fixed_for(&self.agents[id])
                     || holder.is_resting() && ways_out(graph, cell).count() == 1
             })
         };

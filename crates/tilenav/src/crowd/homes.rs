@@ -21,11 +21,11 @@ impl Crowd {
     /// Reserves the end of the route once it is near, or else another tile of the goal, or else the
     /// nearest place that is not taken.
     pub(super) fn seek_home(&mut self, map: &Map, graph: &Graph, id: AgentId) {
-        let agent = &self.agents[id.index()];
+        let agent = &self.agents[id];
         let ahead = agent.ahead(1).into_iter().flat_map(|cell| footprint(graph.layout(), cell, agent.size()));
         let mut fellows = ahead
             .filter_map(|cell| self.occupancy.holder(cell).filter(|&other| other != id))
-            .map(|other| &self.agents[other.index()])
+            .map(|other| &self.agents[other])
             .filter(|other| other.home.is_some() && other.group == agent.group);
         let is_shut_out = agent.has_order
             && agent.stall(self.now) >= SHUT_OUT
@@ -41,7 +41,7 @@ impl Crowd {
             return self.reserve_home(id, goal);
         }
         let way = self.way_to_room(map, graph, id).or_else(|| {
-            self.agents[id.index()].missed.get_or_insert(graph.layout().pos(goal));
+            self.agents[id].missed.get_or_insert(graph.layout().pos(goal));
             let stays = (is_shut_out || self.is_next_to_occupant(id, goal)) && self.is_vacant(id, here);
             if stays { Some(vec![here]) } else { self.way_to_overflow(map, graph, id, goal) }
         });
@@ -53,7 +53,7 @@ impl Crowd {
 
     /// Sends an agent along cells, the last of which becomes its home.
     pub(super) fn move_home(&mut self, id: AgentId, way: &[Cell]) {
-        self.agents[id.index()].progress.shortest = way.len() + 1;
+        self.agents[id].progress.shortest = way.len() + 1;
         self.give_up_home(id);
         self.set_route(id, way);
         self.reserve_home(id, way[way.len() - 1]);
@@ -61,10 +61,10 @@ impl Crowd {
 
     /// Whether the agent's next step would take it onto the one who rests on its goal.
     fn is_next_to_occupant(&self, id: AgentId, goal: Cell) -> bool {
-        let agent = &self.agents[id.index()];
+        let agent = &self.agents[id];
         let residents = |anchor| {
             footprint(&self.occupancy.layout, anchor, agent.size())
-                .filter_map(|cell| self.occupancy.homes.get(cell))
+                .filter_map(|cell| self.occupancy.tables.homes.get(cell))
         };
         let next = agent.ahead(1).filter(|_| agent.route.last().is_some_and(|stop| stop.way.is_some()));
         next.is_some_and(|next| {
@@ -75,7 +75,7 @@ impl Crowd {
     /// The route to the vacant place nearest to a goal that is taken.
     fn way_to_overflow(&mut self, map: &Map, graph: &Graph, id: AgentId, goal: Cell) -> Option<Vec<Cell>> {
         let onward = map.scratch_pool.with(|scratch| self.way_to_vacancy(graph, id, goal, scratch))?;
-        let mut cells: Vec<Cell> = self.agents[id.index()].route.iter().rev().map(|stop| stop.cell).collect();
+        let mut cells: Vec<Cell> = self.agents[id].route.cells().collect();
         let planned = cells.len();
         match cells.iter().position(|&cell| cell == onward[0]) {
             Some(index) => cells.truncate(index + 1),
@@ -90,7 +90,7 @@ impl Crowd {
     /// For an agent that cannot move: if it has no order, where it stands is its home. If it has
     /// one, it keeps no place from others that it may never come to.
     pub(super) fn reserve_home_in_place(&mut self, id: AgentId) {
-        let agent = &self.agents[id.index()];
+        let agent = &self.agents[id];
         if !agent.is_resting() {
             self.give_up_home(id);
         } else if agent.home.is_none() && agent.is_placed {
@@ -99,10 +99,10 @@ impl Crowd {
     }
 
     pub(super) fn is_vacant(&self, id: AgentId, anchor: Cell) -> bool {
-        let agent = &self.agents[id.index()];
+        let agent = &self.agents[id];
         let is_others = |claim: Option<AgentId>| claim.is_some_and(|other| other != id);
         footprint(&self.occupancy.layout, anchor, agent.size()).all(|cell| {
-            !is_others(self.occupancy.homes.get(cell))
+            !is_others(self.occupancy.tables.homes.get(cell))
                 && !self.is_planted_on(id, cell)
                 && (agent.is_placed || !is_others(self.occupancy.holder(cell)) || anchor != agent.cell)
         })
@@ -116,7 +116,7 @@ impl Crowd {
         goal: Cell,
         Scratch { tree, .. }: &mut Scratch,
     ) -> Option<Vec<Cell>> {
-        let from = self.agents[id.index()].motion.to;
+        let from = self.agents[id].motion.to;
         let tie = cost::step(cost::STRAIGHT as f32 / 2.0, graph.cheapest());
         let (mut nearest, mut best, mut budget) = (None, None::<(f64, u32)>, Budget::unlimited());
         let note = |slot, node: Node| {
@@ -139,34 +139,35 @@ impl Crowd {
     }
 
     fn reserve_home(&mut self, id: AgentId, anchor: Cell) {
-        let (agent, occupancy) = (&mut self.agents[id.index()], &mut self.occupancy);
+        let (agent, occupancy) = (&mut self.agents[id], &mut self.occupancy);
         agent.home = Some(anchor);
-        footprint(&occupancy.layout, anchor, agent.size()).for_each(|cell| occupancy.homes.set(cell, id));
+        footprint(&occupancy.layout, anchor, agent.size())
+            .for_each(|cell| occupancy.tables.homes.set(cell, id));
     }
 
     /// Gives up a home in a way that may leave room for those who rest further out.
     pub(super) fn depart(&mut self, id: AgentId) {
-        self.departures += u64::from(self.agents[id.index()].home.is_some());
-        self.agents[id.index()].missed = None;
+        self.departures += u64::from(self.agents[id].home.is_some());
+        self.agents[id].missed = None;
         self.give_up_home(id);
     }
 
     pub(super) fn give_up_home(&mut self, id: AgentId) {
-        let (agent, occupancy) = (&mut self.agents[id.index()], &mut self.occupancy);
+        let (agent, occupancy) = (&mut self.agents[id], &mut self.occupancy);
         if let Some(home) = agent.home.take() {
             footprint(&occupancy.layout, home, agent.size())
-                .for_each(|cell| occupancy.homes.release(cell, id));
+                .for_each(|cell| occupancy.tables.homes.release(cell, id));
         }
     }
 
     /// Rather than squeeze past one of its own group, an agent takes that one's home and hands on its own.
     pub(super) fn trade_homes(&mut self, graph: &Graph, id: AgentId) {
-        let agent = &self.agents[id.index()];
+        let agent = &self.agents[id];
         let Some((next, home)) = agent.ahead(1).zip(agent.home) else {
             return;
         };
         let Some(other_id) = self.occupancy.holder(next).filter(|&other| other != id) else { return };
-        let other = &self.agents[other_id.index()];
+        let other = &self.agents[other_id];
         let is_at_home = other.is_resting()
             && other.home == Some(next)
             && !other.is_fixed_for(agent)
@@ -195,10 +196,10 @@ impl Crowd {
             self.set_route(other_id, &rest);
             self.reserve_home(id, next);
             self.reserve_home(other_id, home);
-            let other = &mut self.agents[other_id.index()];
+            let other = &mut self.agents[other_id];
             (other.rank, other.progress.shortest) = (rank, rest.len());
             other.progress.restart(self.now);
-            self.wake_at(other_id, (self.now + 1).max(self.agents[other_id.index()].motion.end));
+            self.wake_at(other_id, (self.now + 1).max(self.agents[other_id].motion.end));
         }
     }
 }

@@ -24,14 +24,14 @@ const LONGEST_QUEUEING: u64 = 256;
 /// Steps between two attempts to begin a search.
 const RETRY: Time = 8;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Knots {
     /// Agents that have asked for a search.
     waiting: VecDeque<AgentId>,
     search: Option<Search>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Search {
     arena: Arena,
     solver: Solver,
@@ -56,7 +56,7 @@ impl Knots {
 
 impl Crowd {
     pub(super) fn consider_search(&mut self, id: AgentId) {
-        let agent = &mut self.agents[id.index()];
+        let agent = &mut self.agents[id];
         if is_knotted(agent, self.now) && !std::mem::replace(&mut agent.tangle.is_waiting, true) {
             self.knots.waiting.push_back(id);
         }
@@ -85,7 +85,7 @@ impl Crowd {
     }
 
     fn begin_search(&mut self, map: &Map, id: AgentId, budget: &mut Budget) {
-        let agent = &mut self.agents[id.index()];
+        let Some(agent) = self.agents.get_mut(id.index()) else { return };
         agent.tangle.is_waiting = false;
         if !is_knotted(agent, self.now) {
             return;
@@ -98,7 +98,7 @@ impl Crowd {
         if self.is_barred_within(id, stops) {
             return;
         }
-        let agent = &self.agents[id.index()];
+        let agent = &self.agents[id];
         let effort = agent.tangle.searches.min(MOST_EFFORT);
         let Some((arena, puzzle)) = self.cut_out(map, id, effort, budget) else { return };
         let random = Random(self.random.below(u32::MAX).into());
@@ -106,10 +106,10 @@ impl Crowd {
             return;
         }
         // One that has arrived must not drive another off its goal, or they would take turns for ever.
-        let demand = if self.agents[id.index()].has_order { Demand::FirstTarget } else { Demand::AllTargets };
+        let demand = if self.agents[id].has_order { Demand::FirstTarget } else { Demand::AllTargets };
         let solver = Solver::new(puzzle, demand, SORTING_WORK << (2 * effort), random, budget);
-        for id in &arena.members {
-            let agent = &mut self.agents[id.index()];
+        for &id in &arena.members {
+            let agent = &mut self.agents[id];
             (agent.role, agent.tangle.searches) = (Role::Held, agent.tangle.searches.saturating_add(1));
         }
         self.knots.search = Some(Search { arena, solver, spent: 0 });
@@ -118,7 +118,7 @@ impl Crowd {
     fn search_on(&mut self, mut search: Search, budget: &mut Budget) {
         let outcome = search.solver.run(budget);
         search.spent += budget.spent();
-        let leader = &self.agents[search.arena.members[0].index()];
+        let leader = &self.agents[search.arena.members[0]];
         match outcome {
             Outcome::Found(moves) => {
                 let Arena { cells, members, .. } = &search.arena;
@@ -139,7 +139,7 @@ impl Crowd {
                 let failures = leader.tangle.searches.saturating_sub(MOST_EFFORT).min(6);
                 for (index, &id) in search.arena.members.iter().enumerate() {
                     // Another leads the next search, as it may have better luck.
-                    self.agents[id.index()].tangle.next_search =
+                    self.agents[id].tangle.next_search =
                         self.now + (respite << (failures + u32::from(index == 0)));
                     self.release(id);
                 }

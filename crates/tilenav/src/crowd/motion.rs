@@ -1,3 +1,4 @@
+use crate::store::{Cell, Layout};
 use crate::{Lattice, Pos};
 
 /// Nanoseconds. Whole numbers keep agents of one speed exactly in step.
@@ -63,6 +64,11 @@ impl Motion {
             delta: self.delta.map(|axis| -axis),
             ..back
         }
+    }
+
+    /// The cell that it holds besides the one on which it ends.
+    pub fn entrance(&self, layout: &Layout) -> Option<Cell> {
+        if self.gait == Gait::Jump { layout.cell(self.from) } else { None }
     }
 
     /// The share of the way that is done.

@@ -1,16 +1,16 @@
 //! Who holds each cell, and who means to.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use super::agent::Stop;
-use super::motion::Gait;
+use super::route::Stop;
 use super::{AgentId, Crowd};
 use crate::geometry::Point;
 use crate::store::{Cell, Layout, lengthen};
 use crate::{Direction, Map};
 
 /// An agent's number plus one, or 0 for none, because zeroed memory costs nothing until it is touched.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Claims(Vec<u32>);
 
 impl Claims {
@@ -23,8 +23,13 @@ impl Claims {
         self.0[cell.index()] = id.0 + 1;
     }
 
-    pub fn resize(&mut self, cells: usize) {
-        lengthen(&mut self.0, cells);
+    /// Those of some cells that an agent has.
+    pub fn owned_by(
+        &self,
+        id: AgentId,
+        cells: impl IntoIterator<Item = Cell>,
+    ) -> impl Iterator<Item = (Cell, AgentId)> {
+        cells.into_iter().filter(move |&cell| self.get(cell) == Some(id)).map(move |cell| (cell, id))
     }
 
     pub fn release(&mut self, cell: Cell, id: AgentId) {
@@ -34,16 +39,42 @@ impl Claims {
     }
 }
 
-#[derive(Debug, Default)]
-pub(super) struct Occupancy {
-    pub layout: Layout,
-    pub era: u32,
+/// What has an entry for each cell.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Tables {
     pub holders: Claims,
     pub homes: Claims,
     /// Whose route ends here.
     pub goals: Claims,
     /// How many routes leave each cell in each direction.
     pub flows: Vec<[u16; 8]>,
+}
+
+impl Tables {
+    pub fn claims(&mut self) -> [&mut Claims; 3] {
+        [&mut self.holders, &mut self.homes, &mut self.goals]
+    }
+
+    pub fn lengthen(&mut self, cells: usize) {
+        for claims in self.claims() {
+            lengthen(&mut claims.0, cells);
+        }
+        lengthen(&mut self.flows, cells);
+    }
+
+    pub fn count_flow(&mut self, stop: Stop, change: i16) {
+        if let Some(way) = stop.way {
+            let flow = &mut self.flows[stop.cell.index()][way as usize];
+            *flow = flow.wrapping_add_signed(change);
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Occupancy {
+    pub layout: Arc<Layout>,
+    pub era: u32,
+    pub tables: Tables,
     /// Counts of agents that are here without holding the cell.
     pub stacked: BTreeMap<Cell, u32>,
 }
@@ -89,26 +120,19 @@ impl Occupancy {
 
     #[inline]
     pub fn holder(&self, cell: Cell) -> Option<AgentId> {
-        self.holders.get(cell)
+        self.tables.holders.get(cell)
     }
 
     pub fn claim(&mut self, id: AgentId, anchor: Cell, size: i32) {
-        footprint(&self.layout, anchor, size).for_each(|cell| self.holders.set(cell, id));
+        footprint(&self.layout, anchor, size).for_each(|cell| self.tables.holders.set(cell, id));
     }
 
     pub fn release(&mut self, id: AgentId, anchor: Cell, size: i32) {
-        footprint(&self.layout, anchor, size).for_each(|cell| self.holders.release(cell, id));
+        footprint(&self.layout, anchor, size).for_each(|cell| self.tables.holders.release(cell, id));
     }
 
     pub fn is_free(&self, id: AgentId, anchor: Cell, size: i32) -> bool {
         footprint(&self.layout, anchor, size).all(|cell| self.holder(cell).is_none_or(|holder| holder == id))
-    }
-
-    pub fn count_flow(&mut self, stop: Stop, change: i16) {
-        if let Some(way) = stop.way {
-            let flow = &mut self.flows[stop.cell.index()][way as usize];
-            *flow = flow.wrapping_add_signed(change);
-        }
     }
 
     /// The direction of a neighbour.
@@ -122,7 +146,7 @@ impl Occupancy {
 impl Crowd {
     /// Takes the agent's tiles if they are free, and else notes that it is stacked on them.
     pub(super) fn occupy(&mut self, id: AgentId) {
-        let (agent, occupancy) = (&mut self.agents[id.index()], &mut self.occupancy);
+        let (agent, occupancy) = (&mut self.agents[id], &mut self.occupancy);
         agent.is_placed = occupancy.is_free(id, agent.cell, agent.size());
         if agent.is_placed {
             occupancy.claim(id, agent.cell, agent.size());
@@ -133,11 +157,9 @@ impl Crowd {
     }
 
     pub(super) fn vacate(&mut self, id: AgentId) {
-        let (agent, occupancy) = (&self.agents[id.index()], &mut self.occupancy);
+        let (agent, occupancy) = (&self.agents[id], &mut self.occupancy);
         occupancy.release(id, agent.cell, agent.size());
-        if let Some(entrance) =
-            occupancy.layout.cell(agent.motion.from).filter(|_| agent.motion.gait == Gait::Jump)
-        {
+        if let Some(entrance) = agent.motion.entrance(&occupancy.layout) {
             occupancy.release(id, entrance, agent.size());
         }
         for cell in footprint(&occupancy.layout, agent.cell, agent.size()).filter(|_| !agent.is_placed) {

@@ -61,7 +61,7 @@ impl Crowd {
             let length = path.onward(path.start()).take_while(|tile| tile.corner() <= 1).count();
             self.glide_past_void(id, &cells[..length]);
         }
-        let agent = &mut self.agents[id.index()];
+        let agent = &mut self.agents[id];
         match cells.iter().position(|&cell| cell == agent.cell) {
             Some(index) => drop(cells.drain(..index)),
             None => cells.insert(0, agent.cell),
@@ -94,7 +94,7 @@ impl Crowd {
         if !is_same_goal || agent.allowance.is_some() {
             self.leave_knot(id);
         }
-        let agent = &self.agents[id.index()];
+        let agent = &self.agents[id];
         let is_unchanged = had_order && is_same_map && agent.home.is_none();
         if may_repeat && is_same_goal && self.keeps_route_for(map, id, &cells, is_unchanged) {
             if !had_order {
@@ -102,7 +102,7 @@ impl Crowd {
             }
             return;
         }
-        let agent = &mut self.agents[id.index()];
+        let agent = &mut self.agents[id];
         agent.may_escape = may_escape;
         agent.progress.shortest = (agent.progress.shortest + cells.len()).saturating_sub(agent.route.len());
         self.depart(id);
@@ -113,10 +113,10 @@ impl Crowd {
 
     /// Whether the route that an agent is on is as good as a new path to the same goal.
     fn keeps_route_for(&mut self, map: &Map, id: AgentId, path: &[Cell], is_unchanged: bool) -> bool {
-        let (agent, end) = (&self.agents[id.index()], path[path.len() - 1]);
+        let (agent, end) = (&self.agents[id], path[path.len() - 1]);
         let mover = agent.mover.clone();
         let Ok(graph) = map.graph(&mover) else { return false };
-        let route = agent.route.iter().rev().map(|stop| stop.cell);
+        let route = agent.route.cells();
         if price(&graph, route).is_none_or(|price| agent.allowance.is_some_and(|most| price > most)) {
             return false;
         }
@@ -135,9 +135,7 @@ impl Crowd {
 
     /// Whether an agent may take a route, which it can unless its allowance is too small.
     pub(super) fn can_afford(&self, graph: &Graph, id: AgentId, route: impl Iterator<Item = Cell>) -> bool {
-        self.agents[id.index()]
-            .limit()
-            .is_none_or(|most| price(graph, route).is_some_and(|price| price <= most))
+        self.agents[id].limit().is_none_or(|most| price(graph, route).is_some_and(|price| price <= most))
     }
 
     /// What is left of an agent's [allowance](Errand::allowance) once its present step is done.
@@ -158,7 +156,7 @@ impl Crowd {
     #[inline]
     pub fn time_left(&mut self, map: &Map, id: AgentId, speed: f32) -> Option<Duration> {
         let mut toil = self.distance_left(id);
-        let agent = self.agents.get_mut(id.index()).filter(|agent| agent.is_live)?;
+        let agent = self.agents.get_mut(id.index())?;
         if agent.conduct.slows_on_dear_tiles {
             let graph = map.graph(&agent.mover).ok().filter(|_| self.occupancy.is_for(map))?;
             let (plain, cost) = (agent.route.last()?.distance, |cell| graph.cost(cell).min(1e4));

@@ -12,9 +12,9 @@ const WORTHWHILE: f32 = 3.0;
 impl Crowd {
     /// An agent just ahead that would hold this one up.
     pub(super) fn slower_ahead(&self, id: AgentId) -> Option<AgentId> {
-        let agent = &self.agents[id.index()];
-        self.others_ahead(id, 2).find(|other| {
-            let other = &self.agents[other.index()];
+        let agent = &self.agents[id];
+        self.others_ahead(id, 2).find(|&other| {
+            let other = &self.agents[other];
             let shared = other.route.len().min(agent.route.len()) as f32;
             other.conduct.speed < agent.conduct.speed
                 && !other.is_frozen()
@@ -25,7 +25,7 @@ impl Crowd {
 
     /// The tiles that a slow agent is leaving, is on, and is about to take.
     pub(super) fn berth_of(&self, id: AgentId) -> Vec<Cell> {
-        let (agent, layout) = (&self.agents[id.index()], &self.occupancy.layout);
+        let (agent, layout) = (&self.agents[id], &self.occupancy.layout);
         let stops = (0..=BERTH).map_while(|steps| agent.ahead(steps)).chain(layout.cell(agent.motion.from));
         stops.flat_map(|stop| footprint(layout, stop, agent.size())).collect()
     }

@@ -34,7 +34,7 @@ pub(super) enum Purpose {
     Shove,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Plans {
     /// Who is yet to come onto each cell, in order.
     bookings: BTreeMap<Cell, VecDeque<AgentId>>,
@@ -42,7 +42,7 @@ pub(super) struct Plans {
     count: u64,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Plan {
     /// For those who are not done: the cells to step to, the next one last.
     steps: BTreeMap<AgentId, Vec<Cell>>,
@@ -63,8 +63,8 @@ impl Crowd {
         let mut plan = Plan { steps: BTreeMap::new(), cells: Vec::new(), deadline: self.now, purpose };
         let mut bookings = BTreeMap::<Cell, VecDeque<AgentId>>::new();
         for &Slide { id, from, to } in slides.iter().rev() {
-            let [old, new] = [from, to]
-                .map(|cell| footprint(&self.occupancy.layout, cell, self.agents[id.index()].size()));
+            let [old, new] =
+                [from, to].map(|cell| footprint(&self.occupancy.layout, cell, self.agents[id].size()));
             for cell in new.filter(|&cell| old.clone().all(|own| own != cell)) {
                 bookings.entry(cell).or_default().push_front(id);
             }
@@ -81,7 +81,7 @@ impl Crowd {
         self.plans.count += 1;
         for &id in plan.steps.keys() {
             self.wake_soon(id);
-            let agent = &mut self.agents[id.index()];
+            let agent = &mut self.agents[id];
             plan.deadline =
                 plan.deadline.max(self.now.max(agent.motion.end).saturating_add(PATIENCE * agent.beat()));
             agent.role = Role::InPlan(self.plans.count);
@@ -93,7 +93,7 @@ impl Crowd {
 
     /// Takes the agent's next step of its plan, if its turn has come.
     pub(super) fn follow_plan(&mut self, map: &Map, graph: &Graph, id: AgentId, number: u64) {
-        let agent = &self.agents[id.index()];
+        let agent = &self.agents[id];
         let plan = self.plans.by_number.get(&number).filter(|plan| self.now <= plan.deadline);
         let next = plan.and_then(|plan| plan.steps.get(&id)?.last().copied());
         let Some(choice) = next.and_then(|next| Choice::toward(graph, agent.cell, next)) else {
@@ -118,16 +118,16 @@ impl Crowd {
                 self.plans.bookings.remove(&cell);
             }
         }
-        for cell in footprint(graph.layout(), left, self.agents[id.index()].size()) {
+        for cell in footprint(graph.layout(), left, self.agents[id].size()) {
             if let Some(&follower) = self.plans.bookings.get(&cell).and_then(VecDeque::front) {
                 self.wake_soon(follower);
             }
         }
-        let agent = &self.agents[id.index()];
+        let agent = &self.agents[id];
         if is_headway || agent.route.len() < agent.progress.shortest {
             self.note_headway(id);
         }
-        let (agent, Some(plan)) = (&self.agents[id.index()], self.plans.by_number.get_mut(&number)) else {
+        let (agent, Some(plan)) = (&self.agents[id], self.plans.by_number.get_mut(&number)) else {
             return;
         };
         // One that waits at a link for the game has no end to its step.
@@ -144,7 +144,7 @@ impl Crowd {
 
     /// Ends the search or the plan that an agent is part of, for all who are.
     pub(super) fn leave_knot(&mut self, id: AgentId) {
-        match self.agents[id.index()].role {
+        match self.agents[id].role {
             Role::Free => {}
             Role::Held => self.cancel_search(),
             Role::InPlan(number) => self.cancel_plan(number),
@@ -171,7 +171,7 @@ impl Crowd {
 
     /// Has an agent choose its own steps again.
     pub(super) fn release(&mut self, id: AgentId) {
-        self.agents[id.index()].role = Role::Free;
+        self.agents[id].role = Role::Free;
         self.ask_for_route(id);
         self.wake_soon(id);
     }

@@ -38,7 +38,7 @@ pub(super) struct Move {
     pub to: Spot,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Puzzle {
     pub spots: usize,
     pub kinds: Vec<Kind>,

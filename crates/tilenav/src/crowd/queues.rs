@@ -11,7 +11,7 @@ const NEAR: usize = 3;
 impl Crowd {
     /// Who holds the tiles of an agent's next stops. One that holds several comes as often.
     pub(super) fn others_ahead(&self, id: AgentId, stops: usize) -> impl Iterator<Item = AgentId> {
-        let agent = &self.agents[id.index()];
+        let agent = &self.agents[id];
         let stops = agent.route.iter().rev().skip(1).take(stops);
         let cells = stops.flat_map(|stop| footprint(&self.occupancy.layout, stop.cell, agent.size()));
         cells.filter_map(|cell| self.occupancy.holder(cell)).filter(move |&other| other != id)
@@ -20,7 +20,7 @@ impl Crowd {
     /// Passes back the news of when the queue last moved. Only real progress makes news, so a ring of agents
     /// that wait for each other hears none.
     pub(super) fn hear_of_queue(&mut self, id: AgentId) {
-        let (agent, layout) = (&self.agents[id.index()], &self.occupancy.layout);
+        let (agent, layout) = (&self.agents[id], &self.occupancy.layout);
         if agent.stall(self.now) == 0 || self.is_barred(id) {
             return;
         }
@@ -32,9 +32,9 @@ impl Crowd {
         let others =
             beside.filter_map(|cell| self.occupancy.holder(cell)).chain(self.others_ahead(id, FORESIGHT));
         let news = others.map(|other| {
-            let progress = &self.agents[other.index()].progress;
+            let progress = &self.agents[other].progress;
             progress.queue_moved_at.max(if other == id { 0 } else { progress.gained_at })
         });
-        self.agents[id.index()].progress.queue_moved_at = news.fold(agent.progress.queue_moved_at, u64::max);
+        self.agents[id].progress.queue_moved_at = news.fold(agent.progress.queue_moved_at, u64::max);
     }
 }

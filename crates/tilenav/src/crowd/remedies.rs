@@ -12,7 +12,7 @@ const MOST_CREDIT: i64 = 4_000_000;
 const TURN_WORK: i64 = 100_000;
 
 /// Work that may still be done; negative after a long search.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Credit {
     pub routes: i64,
     remedies: i64,

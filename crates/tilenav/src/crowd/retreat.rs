@@ -23,10 +23,10 @@ impl Crowd {
                     let cells = changes.extents(layout).flat_map(|edit| layout.cells_in(edit.grown(1, 1)));
                     cells.filter_map(|cell| self.occupancy.holder(cell)).collect()
                 }
-                None => (0..self.agents.len() as u32).map(AgentId).filter(|&id| self.has(id)).collect(),
+                None => self.ids().collect(),
             };
         heading_in.into_iter().fold(false, |has_turned, id| {
-            let agent = &self.agents[id.index()];
+            let agent = &self.agents[id];
             let is_open = |pos| map.cost(&agent.mover, pos).is_some();
             let is_walled_off = is_open(agent.motion.from) && !is_open(agent.motion.to);
             has_turned | (is_walled_off && self.turn_back(map, id, LONGEST_RETREAT))
@@ -35,16 +35,15 @@ impl Crowd {
 
     /// Undoes a step that is less than half done, after those of the agents that follow.
     fn turn_back(&mut self, map: &Map, id: AgentId, depth: u32) -> bool {
-        let agent = &self.agents[id.index()];
+        let agent = &self.agents[id];
         let (motion, size) = (agent.motion, agent.size());
         let may_turn =
             motion.gait == Gait::Step && self.now < motion.crossing() && depth > 0 && !agent.is_in_chain;
         let Some(back) = self.occupancy.layout.cell(motion.from).filter(|_| may_turn) else { return false };
         for cell in footprint(&map.store.layout, back, size) {
             // One that did not walk there was put on top of this agent, and they part later.
-            let has_walked = |other: &AgentId| {
-                !matches!(self.agents[other.index()].motion.gait, Gait::Rest | Gait::Settle)
-            };
+            let has_walked =
+                |other: &AgentId| !matches!(self.agents[*other].motion.gait, Gait::Rest | Gait::Settle);
             let follower = self.occupancy.holder(cell).filter(|&other| other != id).filter(has_walked);
             if follower.is_some_and(|other| !self.turn_back(map, other, depth - 1)) {
                 return false;
@@ -54,18 +53,18 @@ impl Crowd {
         // Those who counted on its being gone, to cut the corner, turn back too.
         let (mut near, level) = (Vec::new(), map.store.layout.level_of(back));
         self.movers_near(id, &reversed, &mut near);
-        self.agents[id.index()].is_in_chain = true;
+        self.agents[id].is_in_chain = true;
         for other in near {
             if self.clash(level, id, &reversed, other) {
                 self.turn_back(map, other, depth - 1);
             }
         }
-        self.agents[id.index()].is_in_chain = false;
+        self.agents[id].is_in_chain = false;
         let is_clear = self.is_clear(id, &reversed);
         if is_clear {
             self.leave_knot(id);
             self.vacate(id);
-            let agent = &mut self.agents[id.index()];
+            let agent = &mut self.agents[id];
             (agent.cell, agent.motion, agent.firm_until) = (back, reversed, 0);
             self.occupy(id);
             self.wake_at(id, reversed.end);

@@ -30,14 +30,14 @@ impl Successors for Passable<'_> {
 impl Crowd {
     /// Whether another agent holds a cell and will not leave it.
     pub(super) fn is_planted_on(&self, id: AgentId, cell: Cell) -> bool {
-        self.occupancy.holder(cell).is_some_and(|other| {
-            other != id && self.agents[other.index()].is_planted_for(&self.agents[id.index()])
-        })
+        self.occupancy
+            .holder(cell)
+            .is_some_and(|other| other != id && self.agents[other].is_planted_for(&self.agents[id]))
     }
 
     /// The cells from the agent to the nearest vacant place in its goal, if that has many tiles.
     pub(super) fn way_to_room(&mut self, map: &Map, graph: &Graph, id: AgentId) -> Option<Vec<Cell>> {
-        let agent = &self.agents[id.index()];
+        let agent = &self.agents[id];
         let (goal, start) = (agent.area.as_ref().filter(|_| graph.is_open(agent.cell))?, agent.cell);
         let (mut sight_test, mut budget) = (SightTest::default(), Budget::unlimited());
         let way = map.scratch_pool.with(|Scratch { tree, members, .. }| {

@@ -1,7 +1,8 @@
 //! Routes, the traffic that they add up to, and new routes that price it.
 
-use super::agent::{Agent, Stop};
+use super::agent::Agent;
 use super::occupancy::footprint;
+use super::route::Stop;
 use super::{AgentId, Crowd};
 use crate::geometry::Directions;
 use crate::index::Graph;
@@ -62,11 +63,13 @@ impl Traffic<'_> {
     fn flows_under(&self, anchor: Cell) -> [u16; 8] {
         let occupancy = &self.crowd.occupancy;
         if self.size == 1 {
-            return occupancy.flows[anchor.index()];
+            return occupancy.tables.flows[anchor.index()];
         }
         let mut sums = [0_u16; 8];
         for cell in footprint(&occupancy.layout, anchor, self.size) {
-            sums = std::array::from_fn(|way| sums[way].saturating_add(occupancy.flows[cell.index()][way]));
+            sums = std::array::from_fn(|way| {
+                sums[way].saturating_add(occupancy.tables.flows[cell.index()][way])
+            });
         }
         sums.map(|sum| sum.div_ceil(self.size as u16))
     }
@@ -86,19 +89,16 @@ impl Traffic<'_> {
             let all = flows.iter().map(|&flow| u32::from(flow)).sum::<u32>() as f32;
             toll += head_on * HEAD_ON / (1.0 + when / HALF_TRUST) + (all - flow(0)) * CROSSING;
         }
-        if let Some(other) = occupancy.goals.get(edge.to).filter(|&other| other != self.id) {
-            let late = when * WALKING_SHARE + 2.0 - agents[other.index()].route.len() as f32;
+        if let Some(other) = occupancy.tables.goals.get(edge.to).filter(|&other| other != self.id) {
+            let late = when * WALKING_SHARE + 2.0 - agents[other].route.len() as f32;
             if late > 0.0 {
                 toll += (DISTURBING + late * PER_STEP_RESTED).min(MOST_FOR_DISTURBING);
             }
         }
         for cell in footprint(&occupancy.layout, edge.to, self.size) {
-            toll += match occupancy
-                .holder(cell)
-                .filter(|&other| other != self.id)
-                .map(|other| &agents[other.index()])
+            toll += match occupancy.holder(cell).filter(|&other| other != self.id).map(|other| &agents[other])
             {
-                Some(other) if other.is_fixed_for(&agents[self.id.index()]) => IMMOVABLE,
+                Some(other) if other.is_fixed_for(&agents[self.id]) => IMMOVABLE,
                 Some(other) => {
                     (other.stall(*now) as f32 * PER_STEP_STALLED).min(50.0) / self.size.pow(2) as f32
                 }
@@ -122,24 +122,25 @@ impl Successors for Traffic<'_> {
 impl Crowd {
     /// Replaces the route with cells in walking order.
     pub(super) fn set_route(&mut self, id: AgentId, cells: &[Cell]) {
-        if let Some(goal) = self.agents[id.index()].route.first() {
-            self.occupancy.goals.release(goal.cell, id);
+        if let Some(goal) = self.agents[id].route.first() {
+            self.occupancy.tables.goals.release(goal.cell, id);
         }
         self.truncate_route(id, 0);
         cells.iter().rev().for_each(|&cell| self.push_stop(id, cell));
-        cells.last().into_iter().for_each(|&goal| self.occupancy.goals.set(goal, id));
+        cells.last().into_iter().for_each(|&goal| self.occupancy.tables.goals.set(goal, id));
     }
 
     pub(super) fn truncate_route(&mut self, id: AgentId, kept: usize) {
-        let Agent { route, route_length, route_toil, .. } = &mut self.agents[id.index()];
+        let Agent { route, route_length, route_toil, .. } = &mut self.agents[id];
         *route_toil = None;
-        route.drain(kept.min(route.len())..).for_each(|stop| self.occupancy.count_flow(stop, -1));
+        route.iter().skip(kept).for_each(|&stop| self.occupancy.tables.count_flow(stop, -1));
+        route.truncate(kept);
         *route_length = route.last().map_or(0.0, |stop| stop.distance);
     }
 
     /// Makes the route begin one cell earlier.
     pub(super) fn push_stop(&mut self, id: AgentId, cell: Cell) {
-        let Agent { route, route_length, route_toil, .. } = &mut self.agents[id.index()];
+        let Agent { route, route_length, route_toil, .. } = &mut self.agents[id];
         let way = route.last().and_then(|next| self.occupancy.way(cell, next.cell));
         let is_diagonal =
             way.is_some_and(|way| !self.occupancy.layout.level_of(cell).lattice().sides().has(way));
@@ -147,19 +148,19 @@ impl Crowd {
         let stop = Stop { cell, way, distance: route.last().map_or(0.0, |next| next.distance + length) };
         (*route_length, *route_toil) = (stop.distance, None);
         route.push(stop);
-        self.occupancy.count_flow(stop, 1);
+        self.occupancy.tables.count_flow(stop, 1);
     }
 
     /// Makes the route begin on a cell next to its present start: further along it, or else one step before.
     pub(super) fn step_route(&mut self, id: AgentId, cell: Cell) {
-        match self.agents[id.index()].route.iter().rposition(|stop| stop.cell == cell) {
+        match self.agents[id].route.iter().rposition(|stop| stop.cell == cell) {
             Some(index) => self.truncate_route(id, index + 1),
             None => self.push_stop(id, cell),
         }
     }
 
     pub(super) fn count_step(&mut self, id: AgentId) {
-        let agent = &mut self.agents[id.index()];
+        let agent = &mut self.agents[id];
         agent.route_age += 1;
         if agent.route_age >= ROUTE_LIFE {
             self.ask_for_better_route(id);
@@ -167,7 +168,7 @@ impl Crowd {
     }
 
     fn is_very_large(&self) -> bool {
-        self.agents.len() - self.vacant.len() > MOST_ROUTED
+        self.agents.len() > MOST_ROUTED
     }
 
     /// For one that is not badly held up. In a very large crowd it goes without.
@@ -178,7 +179,7 @@ impl Crowd {
     }
 
     pub(super) fn ask_for_route(&mut self, id: AgentId) {
-        let agent = &mut self.agents[id.index()];
+        let agent = &mut self.agents[id];
         if !std::mem::replace(&mut agent.awaits_route, true) {
             self.unrouted.push_back(id);
         }
@@ -188,7 +189,7 @@ impl Crowd {
         while self.credit.routes > 0
             && let Some(id) = self.unrouted.pop_front()
         {
-            if self.has(id) && std::mem::take(&mut self.agents[id.index()].awaits_route) {
+            if self.has(id) && std::mem::take(&mut self.agents[id].awaits_route) {
                 self.reroute(map, id);
             }
         }
@@ -196,17 +197,19 @@ impl Crowd {
 
     /// Whether all who use the route beyond its first so many stops go the same way, and none of them is held up.
     fn has_clear_run(&self, id: AgentId, kept: usize) -> bool {
-        let agent = &self.agents[id.index()];
+        let agent = &self.agents[id];
         let is_one_way = |pair: &[Stop]| {
-            let (flows, own) = (self.occupancy.flows[pair[0].cell.index()], pair[0].way.or(pair[1].way));
+            let (flows, own) =
+                (self.occupancy.tables.flows[pair[0].cell.index()], pair[0].way.or(pair[1].way));
             own.is_some_and(|way| (1..8).all(|eighths| flows[way.turned(eighths) as usize] == 0))
         };
-        let is_moving = |other: AgentId| self.agents[other.index()].is_getting_on(self.now);
+        let is_moving = |other: AgentId| self.agents[other].is_getting_on(self.now);
         let is_left_free = |(steps, stop): (usize, &Stop)| {
             self.occupancy
+                .tables
                 .goals
                 .get(stop.cell)
-                .is_none_or(|other| other == id || self.agents[other.index()].route.len() > steps + 1)
+                .is_none_or(|other| other == id || self.agents[other].route.len() > steps + 1)
         };
         agent.progress.remedies == 0
             && agent.route[kept - 1..].windows(2).all(is_one_way)
@@ -217,7 +220,7 @@ impl Crowd {
     /// Replaces the next stretch of the route with the cheapest way through the traffic.
     pub(super) fn reroute(&mut self, map: &Map, id: AgentId) {
         let horizon = if self.is_very_large() { NEAR_HORIZON } else { HORIZON };
-        let agent = &mut self.agents[id.index()];
+        let agent = &mut self.agents[id];
         agent.route_age = 0;
         if agent.keeps_to_path && agent.has_order && agent.progress.remedies == 0 {
             return;
@@ -236,7 +239,7 @@ impl Crowd {
         }
         let mut budget = Budget::new(ROUTE_WORK << effort);
         // Its own route is no traffic.
-        let old: Vec<Cell> = self.agents[id.index()].route[kept..].iter().map(|stop| stop.cell).collect();
+        let old: Vec<Cell> = self.agents[id].route[kept..].iter().map(|stop| stop.cell).collect();
         self.truncate_route(id, kept);
         let cells: Option<Vec<Cell>> = map.scratch_pool.with(|scratch| {
             let (tree, step) = (&mut scratch.tree, cost::step(cost::STRAIGHT as f32, graph.cost(start)));
@@ -263,11 +266,11 @@ impl Crowd {
             Some(tree.ancestors(end).skip(1).map(Node::cell).collect())
         });
         self.credit.routes -= 2000 + STOP_WORK * old.len() as i64 + budget.spent() as i64;
-        let rest = || self.agents[id.index()].route.iter().rev().map(|stop| stop.cell);
+        let rest = || self.agents[id].route.cells();
         let cells =
             cells.filter(|cells| self.can_afford(&graph, id, cells.iter().rev().copied().chain(rest())));
         cells.unwrap_or(old).into_iter().for_each(|cell| self.push_stop(id, cell));
-        let agent = &mut self.agents[id.index()];
+        let agent = &mut self.agents[id];
         agent.progress.shortest = (agent.progress.shortest + agent.route.len()).saturating_sub(old_len);
     }
 }

@@ -49,7 +49,7 @@ struct Shove<'a> {
 impl Crowd {
     /// Asks for a shove if the agent is held up, and it or one in its way is big.
     pub(super) fn consider_shove(&mut self, id: AgentId) {
-        let agent = &self.agents[id.index()];
+        let agent = &self.agents[id];
         if agent.tangle.next_shove > self.now
             || agent.stall(self.now) == 0
             || !agent.has_order
@@ -58,22 +58,22 @@ impl Crowd {
         {
             return;
         }
-        let is_big = |other: AgentId| self.agents[other.index()].size() > 1;
+        let is_big = |other: AgentId| self.agents[other].size() > 1;
         if self.others_ahead(id, 2).any(|other| is_big(id) || is_big(other) && agent.stall(self.now) > 1) {
-            self.agents[id.index()].tangle.next_shove = u64::MAX;
+            self.agents[id].tangle.next_shove = u64::MAX;
             self.shovers.push_back(id);
         }
     }
 
     pub(super) fn shove(&mut self, map: &Map, budget: &mut Budget) {
         let Some(id) = self.shovers.pop_front() else { return };
-        let leader = &mut self.agents[id.index()];
+        let Some(leader) = self.agents.get_mut(id.index()) else { return };
         // Where shoves lead nowhere they grow rare, which leaves the place to a joint search.
         let is_in_vain = !leader.progress.is_queueing(self.now, 16 * leader.beat());
         let pause = if is_in_vain { leader.stall(self.now).min(256) } else { 0 };
         leader.tangle.next_shove = self.now + (PAUSE + pause) * leader.beat();
-        let leader = &self.agents[id.index()];
-        if !leader.is_live || !leader.is_placed || !leader.can_join(leader) {
+        let leader = &self.agents[id];
+        if !leader.is_placed || !leader.can_join(leader) {
             return;
         }
         let mut shove = Shove {
@@ -105,7 +105,7 @@ impl Crowd {
 
 impl<'a> Shove<'a> {
     fn agent(&self, id: AgentId) -> &'a Agent {
-        &self.crowd.agents[id.index()]
+        &self.crowd.agents[id]
     }
 
     fn place(&self, id: AgentId) -> Cell {

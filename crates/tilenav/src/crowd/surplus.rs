@@ -23,11 +23,11 @@ const NEAR_ENOUGH: f64 = 1.5;
 impl Crowd {
     /// Takes another home if the way to its own is closed by those of its group who have arrived.
     pub(super) fn settle_behind_fellows(&mut self, map: &Map, graph: &Graph, id: AgentId) {
-        let agent = &self.agents[id.index()];
+        let agent = &self.agents[id];
         let Some(goal) = agent.missed.filter(|_| !agent.is_resting() && agent.is_placed) else { return };
         let is_closed_within = |stops| {
             agent.stall(self.now) > 0
-                && self.others_ahead(id, stops).any(|other| self.agents[other.index()].is_settled_for(agent))
+                && self.others_ahead(id, stops).any(|other| self.agents[other].is_settled_for(agent))
         };
         let is_dancing = !agent.has_order
             && (agent.progress.unrest >= RESTLESS || agent.stall(self.now) >= 2 * u64::from(RESTLESS));
@@ -44,25 +44,25 @@ impl Crowd {
 
     /// Whether it touches one who has arrived, about as near to the goal as its home is.
     fn is_near_enough(&self, graph: &Graph, id: AgentId, goal: Pos) -> bool {
-        let agent = &self.agents[id.index()];
+        let agent = &self.agents[id];
         let level = graph.layout().level_of(agent.cell);
         let (point, range) =
             (level.point(agent.cell), |cell| level.shape.range(graph.layout().pos(cell), goal));
         let beside = level.cells_in(point - Point::splat(1), point + Point::splat(agent.size()));
         let mut others = beside.filter_map(|cell| self.occupancy.holder(cell));
         agent.home.is_some_and(|home| level.holds(home) && range(agent.cell) <= range(home) + NEAR_ENOUGH)
-            && others.any(|other| self.agents[other.index()].is_settled_for(agent))
+            && others.any(|other| self.agents[other].is_settled_for(agent))
     }
 
     /// Those whose homes lie under an agent.
     fn owners_under(&self, id: AgentId) -> impl Iterator<Item = AgentId> {
-        let agent = &self.agents[id.index()];
+        let agent = &self.agents[id];
         let body = footprint(&self.occupancy.layout, agent.cell, agent.size());
-        body.filter_map(|cell| self.occupancy.homes.get(cell)).filter(move |&owner| owner != id)
+        body.filter_map(|cell| self.occupancy.tables.homes.get(cell)).filter(move |&owner| owner != id)
     }
 
     fn may_take_over(&self, id: AgentId) -> bool {
-        self.owners_under(id).all(|owner| self.agents[owner.index()].group == self.agents[id.index()].group)
+        self.owners_under(id).all(|owner| self.agents[owner].group == self.agents[id].group)
     }
 
     /// Makes its home where it stands. Those who were bound there find others.
@@ -70,7 +70,7 @@ impl Crowd {
         for owner in self.owners_under(id).collect::<Vec<_>>() {
             self.give_up_home(owner);
         }
-        self.move_home(id, &[self.agents[id.index()].cell]);
+        self.move_home(id, &[self.agents[id].cell]);
     }
 
     /// The cells to a vacant place that is near both the agent and its goal.
@@ -81,7 +81,7 @@ impl Crowd {
         goal: Pos,
         Scratch { tree, .. }: &mut Scratch,
     ) -> Option<Vec<Cell>> {
-        let agent = &self.agents[id.index()];
+        let agent = &self.agents[id];
         let step = cost::step(cost::STRAIGHT as f32, graph.cost(agent.cell).min(1e6));
         let (mut best, mut budget) = (None::<(f64, u32)>, Budget::new(LOOKING * agent.size() as u64));
         let note = |slot, node: Node| {

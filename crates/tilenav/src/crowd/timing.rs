@@ -17,7 +17,7 @@ const JUMP_LENGTH: f32 = 0.125;
 impl Crowd {
     /// The motion onto a cell if nobody were near. Without a direction it is a jump.
     pub(super) fn free_motion(&self, graph: &Graph, id: AgentId, to: Cell, way: Option<Direction>) -> Motion {
-        let (agent, level) = (&self.agents[id.index()], self.occupancy.layout.level_of(to));
+        let (agent, level) = (&self.agents[id], self.occupancy.layout.level_of(to));
         let delta = way.map_or([0.0; 2], |way| way.offset().map(|axis| axis as f32));
         let toil = if agent.conduct.slows_on_dear_tiles && graph.is_open(to) {
             graph.cost(to).min(1e4)
@@ -41,13 +41,13 @@ impl Crowd {
 
     /// The others that are still moving near the motion.
     pub(super) fn movers_near(&self, id: AgentId, motion: &Motion, near: &mut Vec<AgentId>) {
-        let size = self.agents[id.index()].size();
+        let size = self.agents[id].size();
         near.clear();
         let Some(level) = self.occupancy.layout.level(motion.to.level) else { return };
         let (low, high) = swept(motion, level.lattice().point(motion.to), size);
         level.for_each_cell(low - Point::splat(1), high + Point::splat(1), |cell| {
             let other = self.occupancy.holder(cell).filter(|&other| other != id && !near.contains(&other));
-            near.extend(other.filter(|other| self.agents[other.index()].motion.end > self.now));
+            near.extend(other.filter(|other| self.agents[*other].motion.end > self.now));
         });
     }
 
@@ -58,7 +58,7 @@ impl Crowd {
         let level = self.occupancy.layout.level(free.to.level).ok_or(Time::MAX)?;
         let last_clash = |motion: &Motion| {
             let clashes = near.iter().filter(|&&other| self.clash(level, id, motion, other));
-            clashes.map(|other| self.agents[other.index()].motion.end).max()
+            clashes.map(|other| self.agents[*other].motion.end).max()
         };
         let fitted = match last_clash(&free) {
             None => Ok(free),
@@ -93,8 +93,7 @@ impl Crowd {
     }
 
     pub(super) fn clash(&self, level: LevelLayout, id: AgentId, own: &Motion, other: AgentId) -> bool {
-        let (sizes, theirs) =
-            ([id, other].map(|id| self.agents[id.index()].size()), &self.agents[other.index()].motion);
+        let (sizes, theirs) = ([id, other].map(|id| self.agents[id].size()), &self.agents[other].motion);
         // A jumper stands still on cells that it holds.
         if theirs.gait == Gait::Jump || theirs.end <= own.start {
             return false;
@@ -148,7 +147,7 @@ impl Crowd {
     /// Promises a motion, whose end must be free.
     pub(super) fn commit(&mut self, id: AgentId, to: Cell, mut motion: Motion) {
         self.vacate(id);
-        let agent = &mut self.agents[id.index()];
+        let agent = &mut self.agents[id];
         if motion.gait == Gait::Jump {
             self.occupancy.claim(id, agent.cell, agent.size());
             if agent.conduct.waits_at_links {
@@ -163,12 +162,11 @@ impl Crowd {
     }
 
     pub(super) fn finish_step(&mut self, id: AgentId) {
-        let agent = &mut self.agents[id.index()];
+        let agent = &mut self.agents[id];
         let (motion, size) = (agent.motion, agent.size());
         agent.motion = Motion::resting(motion.to);
         agent.jumps = agent.jumps.wrapping_add((motion.gait == Gait::Jump).into());
-        if let Some(entrance) = self.occupancy.layout.cell(motion.from).filter(|_| motion.gait == Gait::Jump)
-        {
+        if let Some(entrance) = motion.entrance(&self.occupancy.layout) {
             self.occupancy.release(id, entrance, size);
             self.occupancy.claim(id, agent.cell, size);
         }

@@ -24,7 +24,7 @@ const QUEUEING: Time = 32;
 const ROOM_POLL: Time = 4;
 
 /// The agents that are waiting to hear whether the next one makes way.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Chain {
     links: Vec<(AgentId, Choice)>,
     pub wanted: Vec<Cell>,
@@ -37,11 +37,11 @@ pub(super) struct Chain {
 
 impl Crowd {
     pub(super) fn take_turn(&mut self, map: &Map, id: AgentId) {
-        if !self.agents[id.index()].is_placed {
+        if !self.agents[id].is_placed {
             self.vacate(id);
             self.occupy(id);
         }
-        let agent = &self.agents[id.index()];
+        let agent = &self.agents[id];
         let mover = agent.mover.clone();
         if agent.motion.end > self.now || agent.cell == Cell::OUTSIDE {
             // One that is pushed along its route never comes to take a step of its own.
@@ -62,13 +62,10 @@ impl Crowd {
         self.settle_behind_fellows(map, &graph, id);
         self.note_progress(id);
         self.consider_search(id);
-        if self.agents[id.index()].is_resting()
-            && self.agents[id.index()].is_placed
-            && self.rest(map, &graph, id)
-        {
+        if self.agents[id].is_resting() && self.agents[id].is_placed && self.rest(map, &graph, id) {
             return;
         }
-        let agent = &self.agents[id.index()];
+        let agent = &self.agents[id];
         if agent.firm_until > self.now {
             let time = agent.firm_until;
             return self.wake_at(id, time);
@@ -82,9 +79,9 @@ impl Crowd {
 
     /// Takes a step of a joint plan, and pushes aside any who are no part of it. Tells whether it could.
     pub(super) fn force_step(&mut self, map: &Map, graph: &Graph, id: AgentId, choice: Choice) -> bool {
-        self.agents[id.index()].is_in_chain = true;
+        self.agents[id].is_in_chain = true;
         let has_moved = self.try_choice(map, graph, id, choice, (Rank::FIRST, id));
-        self.agents[id.index()].is_in_chain = false;
+        self.agents[id].is_in_chain = false;
         self.tell_stayers(id);
         has_moved
     }
@@ -92,7 +89,7 @@ impl Crowd {
     /// Has those who could not move in an agent's turn wait until there is a point in trying again.
     fn tell_stayers(&mut self, id: AgentId) {
         while let Some(stayer) = self.chain.stayers.pop() {
-            let agent = &mut self.agents[stayer.index()];
+            let agent = &mut self.agents[stayer];
             agent.firm_until = self.chain.retry;
             if stayer == id || !agent.is_resting() && agent.wake.is_none() {
                 self.wake_at(stayer, self.chain.retry);
@@ -102,7 +99,7 @@ impl Crowd {
 
     /// Ends the order of an agent at the end of its route, unless it finds room that is better than that.
     fn rest(&mut self, map: &Map, graph: &Graph, id: AgentId) -> bool {
-        let agent = &self.agents[id.index()];
+        let agent = &self.agents[id];
         let is_outside = (agent.has_order || agent.waits_for_room)
             && agent.area.as_ref().is_some_and(|area| !target::is_met(graph, area, agent.cell));
         match (agent.has_order, is_outside.then(|| self.way_to_room(map, graph, id)).flatten()) {
@@ -112,7 +109,7 @@ impl Crowd {
             }
             (false, Some(_)) => self.events.push((id, Event::Lost)),
             (had_order, None) => {
-                let agent = &mut self.agents[id.index()];
+                let agent = &mut self.agents[id];
                 self.events.extend(had_order.then_some((id, Event::Arrived(agent.motion.to))));
                 self.is_at_stop |= had_order && agent.is_stop;
                 if std::mem::take(&mut agent.has_order) {
@@ -128,7 +125,7 @@ impl Crowd {
     }
 
     pub(super) fn note_headway(&mut self, id: AgentId) {
-        let agent = &mut self.agents[id.index()];
+        let agent = &mut self.agents[id];
         if agent.has_order {
             agent.progress.gained_at = self.now;
         }
@@ -141,14 +138,14 @@ impl Crowd {
 
     /// Reports an agent that gets nowhere, and tries other routes and a lower rank, ever more rarely.
     fn note_progress(&mut self, id: AgentId) {
-        let agent = &mut self.agents[id.index()];
+        let agent = &mut self.agents[id];
         // One that was put on top of another cannot arrive until they have parted.
         let is_done = agent.is_resting() && (agent.is_placed || !agent.has_order);
         if agent.route.len() < agent.progress.shortest || is_done {
             return self.note_headway(id);
         }
         self.hear_of_queue(id);
-        let agent = &mut self.agents[id.index()];
+        let agent = &mut self.agents[id];
         let (waited, patience) = (
             self.now.saturating_sub(agent.progress.since),
             agent.conduct.patience.as_nanos().clamp(1, Time::MAX.into()) as Time,
@@ -181,17 +178,17 @@ impl Crowd {
 
     /// Moves the agent to the best cell that it can get. Tells whether it moved.
     fn make_move(&mut self, map: &Map, id: AgentId, rank: Priority) -> bool {
-        let mover = self.agents[id.index()].mover.clone();
+        let mover = self.agents[id].mover.clone();
         let pusher = self.chain.links.last().map(|link| link.0);
         let has_moved = map.graph(&mover).is_ok_and(|graph| {
             if pusher.is_some() {
-                self.agents[id.index()].note_press(self.now);
+                self.agents[id].note_press(self.now);
             }
-            self.agents[id.index()].is_in_chain = true;
+            self.agents[id].is_in_chain = true;
             let (choices, partner) = self.choices(map, &graph, id, pusher);
-            let left = self.agents[id.index()].cell;
+            let left = self.agents[id].cell;
             let taken = choices.iter().position(|&choice| self.try_choice(map, &graph, id, choice, rank));
-            self.agents[id.index()].is_in_chain = false;
+            self.agents[id].is_in_chain = false;
             if let Some(partner) = partner.filter(|&partner| {
                 taken.is_some_and(|index| index + 1 < choices.len()) && Some(partner) != pusher
             }) {
@@ -200,7 +197,7 @@ impl Crowd {
             taken.is_some()
         });
         if !has_moved {
-            let agent = &mut self.agents[id.index()];
+            let agent = &mut self.agents[id];
             agent.note_press(self.now);
             (agent.firm_until, agent.firm_rank) = (Time::MAX, rank);
             self.chain.stayers.push(id);
@@ -209,7 +206,7 @@ impl Crowd {
     }
 
     fn try_choice(&mut self, map: &Map, graph: &Graph, id: AgentId, choice: Choice, rank: Priority) -> bool {
-        let (agent, layout) = (&self.agents[id.index()], graph.layout());
+        let (agent, layout) = (&self.agents[id], graph.layout());
         let (size, depth) = (agent.size(), self.chain.links.len());
         let cells = footprint(layout, choice.cell, size);
         let is_stacked = |cell| self.occupancy.stacked.contains_key(&cell);
@@ -229,7 +226,7 @@ impl Crowd {
             if depth >= 2 && self.chain.links[0].0 == holder {
                 return self.rotate(map, id, choice);
             }
-            let other = &self.agents[holder.index()];
+            let other = &self.agents[holder];
             if other.motion.end > self.now {
                 self.chain.retry = self.chain.retry.min(other.motion.end);
                 return false;
@@ -244,7 +241,7 @@ impl Crowd {
         let is_vacated =
             cells.into_iter().all(|cell| match self.occupancy.holder(cell).filter(|&holder| holder != id) {
                 Some(holder) => {
-                    self.agents[holder.index()].motion.end <= self.now
+                    self.agents[holder].motion.end <= self.now
                         && self.gives_way(holder, id, rank)
                         && self.make_move(map, holder, rank)
                 }
@@ -252,13 +249,13 @@ impl Crowd {
             });
         self.chain.links.pop();
         self.chain.wanted.truncate(already_wanted);
-        let has_rotated = self.agents[id.index()].motion.end > self.now;
+        let has_rotated = self.agents[id].motion.end > self.now;
         has_rotated
             || is_vacated && self.occupancy.is_free(id, choice.cell, size) && self.step(graph, id, choice)
     }
 
     fn gives_way(&self, id: AgentId, pusher: AgentId, rank: Priority) -> bool {
-        let (agent, pusher) = (&self.agents[id.index()], &self.agents[pusher.index()]);
+        let (agent, pusher) = (&self.agents[id], &self.agents[pusher]);
         let lets_through = || {
             let has_way_on = pusher.ahead(2).is_none_or(|cell| self.occupancy.holder(cell).is_none());
             agent.firm_until != Time::MAX
@@ -267,7 +264,7 @@ impl Crowd {
                 && has_way_on
         };
         // A rival cannot have it moved by pushing a third agent at it.
-        let first = self.chain.links.first().map_or(pusher, |link| &self.agents[link.0.index()]);
+        let first = self.chain.links.first().map_or(pusher, |link| &self.agents[link.0]);
         !agent.is_in_chain
             && agent.role == Role::Free
             && !agent.is_immovable_for(pusher)
@@ -279,7 +276,7 @@ impl Crowd {
     fn step(&mut self, graph: &Graph, id: AgentId, choice: Choice) -> bool {
         match self.fit(id, self.free_motion(graph, id, choice.cell, choice.way)) {
             Ok(motion) => {
-                let agent = &mut self.agents[id.index()];
+                let agent = &mut self.agents[id];
                 if let Some(limit) = agent.limit() {
                     let fare = graph.way(agent.cell, choice.cell).map_or(crate::cost::STRAIGHT, |way| way.1);
                     agent.allowance = Some(limit.saturating_sub(fare));
@@ -297,7 +294,7 @@ impl Crowd {
 
     /// Has a partner follow into the cell that was just left.
     fn pull(&mut self, map: &Map, id: AgentId, cell: Cell) {
-        let agent = &self.agents[id.index()];
+        let agent = &self.agents[id];
         let mover = agent.mover.clone();
         let is_able = agent.motion.end <= self.now
             && !agent.is_in_chain
@@ -318,7 +315,7 @@ impl Crowd {
     fn rotate(&mut self, map: &Map, last: AgentId, choice: Choice) -> bool {
         let mut ring = Vec::new();
         for &(id, choice) in self.chain.links.iter().chain(&[(last, choice)]) {
-            let agent = &self.agents[id.index()];
+            let agent = &self.agents[id];
             let is_simple = agent.size() == 1
                 && agent.is_placed
                 && choice.way.is_some()
@@ -330,8 +327,8 @@ impl Crowd {
         let end = ring.iter().map(|member| member.2.end).max().unwrap_or(self.now);
         for (id, choice, motion, _) in &mut ring {
             motion.end = end;
-            self.agents[id.index()].motion = *motion;
-            self.occupancy.holders.set(choice.cell, *id);
+            self.agents[*id].motion = *motion;
+            self.occupancy.tables.holders.set(choice.cell, *id);
         }
         let is_clear = ring.iter().all(|(id, _, motion, _)| self.is_clear(*id, motion));
         for (id, choice, motion, before) in ring {
@@ -339,8 +336,8 @@ impl Crowd {
                 self.commit(id, choice.cell, Motion { gait: Gait::Step, ..motion });
                 self.follow_choice(id, choice);
             } else {
-                self.agents[id.index()].motion = before;
-                self.occupancy.holders.set(self.agents[id.index()].cell, id);
+                self.agents[id].motion = before;
+                self.occupancy.tables.holders.set(self.agents[id].cell, id);
             }
         }
         is_clear

@@ -48,17 +48,16 @@ struct Detours<'a> {
 
 impl Detours<'_> {
     fn toll(&self, anchor: Cell) -> Cost {
-        let agent = &self.crowd.agents[self.id.index()];
+        let agent = &self.crowd.agents[self.id];
         let size = agent.size();
         let holders =
             footprint(self.graph.layout(), anchor, size).filter_map(|cell| self.crowd.occupancy.holder(cell));
-        let tolls =
-            holders.filter(|&other| other != self.id).map(|other| match &self.crowd.agents[other.index()] {
-                other if other.is_fixed_for(agent) => 1000 * self.step,
-                other if other.size() > 1 || size > 1 => 2 * self.step,
-                other if other.is_resting() => self.step,
-                _ => 0,
-            });
+        let tolls = holders.filter(|&other| other != self.id).map(|other| match &self.crowd.agents[other] {
+            other if other.is_fixed_for(agent) => 1000 * self.step,
+            other if other.size() > 1 || size > 1 => 2 * self.step,
+            other if other.is_resting() => self.step,
+            _ => 0,
+        });
         let is_in_berth = !self.berth.is_empty()
             && footprint(self.graph.layout(), anchor, size).any(|cell| self.berth.contains(&cell));
         tolls.max().unwrap_or(0) + if is_in_berth { self.step } else { 0 }
@@ -84,7 +83,7 @@ impl Crowd {
         Scratch { tree, members: neighbours, .. }: &mut Scratch,
     ) -> (Vec<(Cost, Choice)>, Cost) {
         let Question { id, pusher, shunned, may_back_off } = question;
-        let agent = &self.agents[id.index()];
+        let agent = &self.agents[id];
         let (at, size) = (agent.cell, agent.size());
         let slower = self.slower_ahead(id).filter(|_| pusher.is_none());
         let lookahead = if slower.is_none() && self.is_dodging(id, pusher) { DODGE } else { LOOKAHEAD };
@@ -136,10 +135,8 @@ impl Crowd {
 
     /// Whether it is small and has had no trouble, and only small ones on the move are ahead.
     fn is_dodging(&self, id: AgentId, pusher: Option<AgentId>) -> bool {
-        let agent = &self.agents[id.index()];
-        let is_passing = |other: AgentId| {
-            self.agents[other.index()].size() == 1 && !self.agents[other.index()].is_resting()
-        };
+        let agent = &self.agents[id];
+        let is_passing = |other: AgentId| self.agents[other].size() == 1 && !self.agents[other].is_resting();
         agent.size() == 1
             && (pusher.is_some() || agent.pressed_until <= self.now)
             && agent.stall(self.now) == 0
@@ -148,16 +145,15 @@ impl Crowd {
 
     /// In steps.
     fn hindrance(&self, id: AgentId, pusher: Option<AgentId>, choice: &Choice) -> f32 {
-        let agent = &self.agents[id.index()];
-        let is_ahead_of = |pusher: AgentId| {
-            (2..=3).any(|steps| self.agents[pusher.index()].ahead(steps) == Some(choice.cell))
-        };
+        let agent = &self.agents[id];
+        let is_ahead_of =
+            |pusher: AgentId| (2..=3).any(|steps| self.agents[pusher].ahead(steps) == Some(choice.cell));
         let hindrances = [
             (pusher.is_some_and(is_ahead_of), IN_PUSHERS_WAY),
             (!self.occupancy.is_free(id, choice.cell, agent.size()), TAKEN),
             (agent.ahead(1) != Some(choice.cell), OFF_ROUTE),
         ];
-        let flows = self.occupancy.flows[choice.cell.index()].map(f32::from);
+        let flows = self.occupancy.tables.flows[choice.cell.index()].map(f32::from);
         let oncoming =
             choice.way.map_or(0.0, |way| flows[way.opposite() as usize] / (flows.iter().sum::<f32>() + 1.0));
         hindrances.iter().filter(|entry| entry.0).map(|entry| entry.1).sum::<f32>() + WRONG_LANE * oncoming

@@ -177,8 +177,7 @@ fn joint_plans_outlive_agents_that_leave_pause_or_halt() {
     }
 }
 
-#[test]
-fn a_group_takes_a_far_way_round_a_guard() {
+fn guarded_door() -> Game {
     let is_open = |pos: Pos| pos.x != 256 || [10, 400].contains(&pos.y);
     let (mut game, mut guard) =
         (Game::new(Shape::new(512, 512), Diagonals::Strict, is_open), Conduct::new(SPEED));
@@ -187,6 +186,12 @@ fn a_group_takes_a_far_way_round_a_guard() {
     for y in 8..13 {
         game.send((Pos::new(250, y), 1), Pos::new(262, 10), SPEED);
     }
+    game
+}
+
+#[test]
+fn a_group_takes_a_far_way_round_a_guard() {
+    let mut game = guarded_door();
     assert!(game.time_until(1.1 * 790.0 / SPEED, Game::is_at_rest).is_finite());
     assert_eq!(game.bodies()[0].0, Pos::new(256, 10));
 }
@@ -275,4 +280,28 @@ fn a_queue_is_stuck_only_once_its_door_is_barred() {
     game.time_until(10.0, |_| false);
     let behind = game.bodies().iter().filter(|body| body.0.x < 15).count();
     assert!(behind > 10 && game.stuck_reports >= behind, "{} of {behind}", game.stuck_reports);
+}
+
+#[test]
+fn remedies_under_way_are_rolled_back() {
+    for seed in seeds(4) {
+        let mut rng = Rng::with_seed(seed);
+        let (mut game, _) = maze(8, 2, [4, 2, 0], &mut rng);
+        if seed % 2 == 0 {
+            game = guarded_door();
+        }
+        let play = |game: &mut Game, frames| {
+            let frame = |_| {
+                game.frame();
+                game.units.iter().map(|unit| game.crowd.place(unit.0)).collect::<Vec<_>>()
+            };
+            (0..frames).map(frame).collect::<Vec<_>>()
+        };
+        for _ in 0..40 {
+            let (snapshot, frames) = (game.crowd.snapshot(), rng.usize(1..20));
+            let first = play(&mut game, 2 * frames);
+            game.crowd.restore(&snapshot);
+            assert_eq!(play(&mut game, frames), first[..frames], "seed {seed}");
+        }
+    }
 }

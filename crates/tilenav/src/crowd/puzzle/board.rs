@@ -4,7 +4,7 @@ use super::estimate::Estimate;
 use super::{Move, Puzzle, Spot};
 use crate::random::Random;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Board {
     pub places: Vec<Spot>,
     /// The moves since the position was set up.

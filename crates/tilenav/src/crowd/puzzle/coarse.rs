@@ -57,7 +57,7 @@ struct Lead {
     to: Spot,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Coarse {
     aim: Aim,
     placed: Vec<usize>,

@@ -10,7 +10,7 @@ pub(super) const NO_WAY: u16 = u16::MAX;
 /// A move that one piece makes for another counts this many times, since all else is easy to undo.
 const GIVING_WAY: i32 = 4;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Estimate {
     /// By kind and spot: the spots from which one move leads there.
     entries: Vec<Vec<Vec<Spot>>>,

@@ -19,7 +19,7 @@ use crate::search::Outcome;
 /// What a move counts for each time that it has been made since the last best position.
 const WEAR: i32 = 4;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Node {
     /// The number of the visit that found it.
     parent: u32,
@@ -28,7 +28,7 @@ struct Node {
     score: i32,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct Tree {
     nodes: Vec<Node>,
     moves: Vec<Move>,
@@ -42,7 +42,7 @@ struct Tree {
     best: i32,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Greedy {
     board: Board,
     tree: Tree,

@@ -5,7 +5,7 @@ use super::{Kind, Spot};
 const NO_ROOM: Spot = Spot::MAX;
 
 /// A room is named by its lowest tile.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Rooms {
     by_tile: Vec<Spot>,
     sizes: Vec<u16>,

@@ -23,7 +23,7 @@ pub(in crate::crowd) enum Demand {
     FirstTarget,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 enum Stage {
     Glance(Greedy),
     Pairs,
@@ -37,7 +37,7 @@ enum Stage {
     },
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(in crate::crowd) struct Solver {
     pub puzzle: Puzzle,
     estimate: Estimate,

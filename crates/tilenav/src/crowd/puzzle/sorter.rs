@@ -17,7 +17,7 @@ use crate::search::Outcome;
 
 type Pair = [usize; 2];
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 enum Task {
     /// Fill the targets of the loose pieces, as far as their rooms allow.
     Gather,
@@ -44,7 +44,7 @@ enum Cast {
     Placed(Pair),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Sorter {
     /// The commonest kind of one tile. Its pieces are the loose ones, and all others count as bulky.
     floor: Kind,
