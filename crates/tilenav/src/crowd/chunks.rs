@@ -35,7 +35,7 @@ impl Crowd {
         if is_renumbered {
             self.occupancy = Occupancy { era: map.revision().era, ..Occupancy::default() };
         }
-        self.occupancy.layout = Arc::new(layout.clone());
+        self.occupancy.layout = Arc::clone(layout);
         self.occupancy.tables.lengthen(layout.len());
         moved.into_iter().zip(routes).for_each(|(id, route)| self.put_back(id, &route));
     }
