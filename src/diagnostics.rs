@@ -1,7 +1,6 @@
 //! The planner's figures as Bevy diagnostics.
 
 use bevy::diagnostic::{Diagnostic, DiagnosticPath, Diagnostics, RegisterDiagnostic};
-use bevy::ecs::schedule::ScheduleLabel;
 use bevy::platform::time::Instant;
 use bevy::prelude::*;
 
@@ -33,8 +32,7 @@ impl Plugin for NavDiagnosticsPlugin {
         }
         app.register_diagnostic(Diagnostic::new(Self::PLAN_TIME).with_suffix("ms"))
             .init_resource::<Started>();
-        let schedule =
-            app.world().get_resource::<NavSchedule>().map_or(Update.intern(), |schedule| schedule.0);
+        let schedule = NavSchedule::of(app);
         let before = start.after(NavSystems::Sync).before(NavSystems::Plan);
         app.add_systems(schedule, (before, record.after(NavSystems::Plan).before(NavSystems::Move)));
     }

@@ -13,7 +13,6 @@ mod sides;
 #[cfg(feature = "tiled")]
 mod tiled;
 
-use bevy::ecs::schedule::InternedScheduleLabel;
 use bevy::prelude::*;
 #[cfg(feature = "ldtk")]
 pub use ldtk::{LdtkMatch, NavLdtk};
@@ -21,7 +20,7 @@ pub use names::EditorNames;
 #[cfg(feature = "tiled")]
 pub use tiled::{NavTiled, TiledMatch};
 
-use crate::schedule::ReadWorld;
+use crate::schedule::{NavSchedule, ReadWorld};
 use crate::{NavPos, NavSystems};
 
 /// Converts between the editor's cells, whose rows count downward, and [`NavPos`].
@@ -75,7 +74,11 @@ pub struct NavMapWarning {
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 struct ReadEditors;
 
-pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
+pub(crate) struct EditorsPlugin;
+
+impl Plugin for EditorsPlugin {
+fn build(&self, app: &mut App) {
+let schedule = NavSchedule::of(app);
     let follow = (progress::publish, live::follow_edits.run_if(any_with_component::<live::LiveMap>));
     app.init_resource::<progress::Progress>()
         .init_resource::<live::KnownTiles>()
@@ -89,4 +92,5 @@ pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
     #[cfg(feature = "ldtk")]
     app.register_type::<NavLdtk>()
         .add_systems(schedule, ldtk::read_projects.in_set(ReadEditors).ambiguous_with(ReadEditors));
+}
 }

@@ -1,79 +1,63 @@
-//! Moves agents along their paths.
+//! All that is the same for every way of moving along a path: settings, links, jumps, tours, being stuck and arriving.
+//!
+//! A way of moving implements [`Locomotion`], and reaches each of its agents as a [`Follower`].
 
+mod body;
 mod changes;
-mod crowd;
-mod cruise;
-mod discs;
+mod crossing;
 mod elevation;
+mod event_queue;
 mod events;
-mod groups;
-mod join;
-mod report;
+mod flight;
+mod follow_path;
+mod follower;
+mod headway;
+mod locomotion;
+mod meeting;
+mod motion;
+mod pose;
+mod progress;
+mod roster;
+mod teams;
 mod tours;
-mod walk;
 
-use bevy::ecs::schedule::InternedScheduleLabel;
 use bevy::prelude::*;
+pub(crate) use body::{Body, Leader, change_way};
+pub(crate) use changes::{SeenGrid, notice_changes};
+pub(crate) use crossing::{Crossing, Means};
+pub(crate) use event_queue::{EventQueue, QueuedEvent};
+pub use events::{Arrived, JumpReached, LinkReached, Stuck, TileEntered, Unstuck};
+pub use follow_path::FollowPath;
+pub(crate) use follower::{Follower, FollowerItem, Frame, FrameParams};
+pub(crate) use headway::{ON_TILE, PASSING};
+pub(crate) use locomotion::{Agents, Locomotion, Parts, Shift, add_locomotion, copy_in};
+pub use motion::{MotionState, NavMotion};
+pub(crate) use pose::Pose;
+pub(crate) use progress::Progress;
+pub(crate) use roster::Roster;
+pub use teams::{HoldGround, NavTeam};
 
-use crate::components::Discs;
-use crate::{
-    AvoidOthers, FollowPath, Formation, FormationMembers, HoldGround, InFormation, NavCrowd, NavMoveSystems,
-    NavSystems, NavTeam, Steering,
-};
+use crate::schedule::{Stage, Step};
 
-pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
-    // A game without discs pays for one system, not three.
-    let has_discs = |discs: Res<Discs>, steering: Query<(), With<Steering>>| {
-        !discs.flock.is_empty() || !steering.is_empty()
-    };
-    let want = changes::notice_changes::<With<Steering>>
-        .pipe(discs::enlist)
-        .pipe(discs::stand_in_for_crowd)
-        .pipe(discs::want);
-    let apply = changes::notice_changes::<Without<Steering>>
+/// In tiles. Absorbs rounding, so that an agent that is due at a tile at the end of a frame is there.
+pub(crate) const DUE: f32 = 1e-4;
+
+pub(crate) struct FollowPlugin;
+
+impl Plugin for FollowPlugin {
+    fn build(&self, app: &mut App) {
         // Once before the move too, to see at what clearance the game has put an agent.
-        .pipe(elevation::follow_ground)
-        .pipe(walk::walk)
-        .pipe(crowd::enlist)
-        .pipe(crowd::advance)
-        .pipe(discs::apply)
-        .pipe(elevation::follow_ground)
-        .pipe(groups::note_arrivals)
-        .pipe(finish_frame);
-    let follow_map = crowd::follow_map.run_if(|crowd: Res<NavCrowd>| !crowd.is_unused());
-    app.init_resource::<NavCrowd>()
-        .init_resource::<Discs>()
-        .register_type::<Steering>()
-        .register_type::<Formation>()
-        .register_type::<InFormation>()
-        .register_type::<FormationMembers>()
-        .init_resource::<events::EventQueue>()
-        .register_type::<FollowPath>()
-        .register_type::<AvoidOthers>()
-        .register_type::<HoldGround>()
-        .register_type::<NavTeam>()
-        .add_systems(schedule, follow_map.after(crate::schedule::ReadWorld).in_set(NavSystems::Sync))
-        .configure_sets(
-            schedule,
-            (NavMoveSystems::Want, NavMoveSystems::Avoid, NavMoveSystems::Apply)
-                .chain()
-                .in_set(NavSystems::Move),
-        )
-        .add_systems(
-            schedule,
-            (groups::lead_groups.run_if(groups::has_groups), want.run_if(has_discs))
-                .chain()
-                .in_set(NavMoveSystems::Want),
-        )
-        .add_systems(schedule, discs::avoid.run_if(has_discs).in_set(NavMoveSystems::Avoid))
-        .add_systems(schedule, apply.in_set(NavMoveSystems::Apply));
-}
-
-fn finish_frame(mut commands: Commands, event_queue: Res<events::EventQueue>, crowd: Res<NavCrowd>) {
-    if !event_queue.events.is_empty() || !event_queue.stops.is_empty() || crowd.is_paused() {
-        commands.queue(|world: &mut World| {
-            tours::go_on_from_stops(world);
-            events::trigger_all(world);
-        });
+        let before = (notice_changes(), elevation::follow_ground).chain();
+        app.init_resource::<EventQueue>()
+            .init_resource::<SeenGrid>()
+            .register_type::<FollowPath>()
+            .register_type::<HoldGround>()
+            .register_type::<NavTeam>()
+            .add_observer(motion::measure_new_path)
+            .add_systems(Stage::Plan, changes::notice_settings.in_set(Step::Notice))
+            .add_systems(Stage::Plan, meeting::let_pursuers_meet.in_set(Step::CopyIn))
+            .add_systems(Stage::Move, before.in_set(Step::Notice))
+            .add_systems(Stage::Move, elevation::follow_ground.in_set(Step::Finish))
+            .add_systems(Stage::Move, (tours::go_on_from_stops, event_queue::trigger_all).chain().in_set(Step::Report));
     }
 }

@@ -1,41 +1,59 @@
-//! The map that agents plan on, and what can be asked of it at once.
+//! The map that agents plan on, where it lies in the world, and who can move on it.
 
-mod agents;
-mod batch;
 mod cost_layers;
-mod field;
+mod fit;
 mod footing;
 mod ground;
+mod indexed_movers;
 mod layout;
 mod levels;
-mod locator;
-mod movers;
-mod nav_query;
+mod mover;
+mod notices;
 mod placement;
-mod queries;
-mod range;
-mod resolve;
-mod stepper;
+mod plane;
+mod pos;
+mod saved;
+mod stored;
+mod tile;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use bevy::prelude::*;
-pub(crate) use field::update_fields;
-pub(crate) use ground::keep_ground;
+pub(crate) use fit::Fit;
+use indexed_movers::IndexedMovers;
 pub use layout::GridLayout;
 pub(crate) use levels::{MadeLevel, area};
-pub(crate) use locator::Locator;
-use movers::IndexedMovers;
-pub use nav_query::NavQuery;
+pub(crate) use mover::DEFAULT_MOVER;
+pub use mover::{IntoPlatformer, Mover};
+pub(crate) use notices::{Notices, StillTile, recheck, recount_movers};
 pub(crate) use placement::{Placement, Placements, lattice_of};
-pub use range::{MovementRange, RangeRequest};
-pub(crate) use resolve::GoalContext;
-pub use stepper::SearchStepper;
+pub(crate) use plane::Ground;
+pub use plane::NavPlane;
+pub use pos::{NavLevel, NavPos};
+pub(crate) use saved::SavedGrid;
+pub(crate) use stored::shared;
+pub use tile::NavTile;
 use tilenav::{Map, MapError, Memory, PathError, text};
 
-use crate::components::Ground;
-use crate::{NavLevel, NavPos, NavTile};
+use crate::id::LastSerial;
+use crate::schedule::{Stage, Step};
+
+pub(crate) struct GridPlugin(pub Ground);
+
+impl Plugin for GridPlugin {
+    fn build(&self, app: &mut App) {
+        app.insert_resource(self.0)
+            .init_resource::<NavGrid>()
+            .init_resource::<Notices>()
+            .init_resource::<LastSerial>()
+            .register_type::<Mover>()
+            .register_type::<NavLevel>()
+            .register_type::<NavTile>()
+            .add_systems(Stage::Sync, ground::keep_ground.in_set(Step::Notice));
+        app.world_mut().resource_mut::<NavGrid>().ground = self.0;
+    }
+}
 
 /// Every tile that agents can plan on.
 ///

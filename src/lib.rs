@@ -1,31 +1,47 @@
 #![doc = include_str!("../docs/guide.md")]
 
-mod components;
+mod crowd;
 #[cfg(feature = "debug")]
 pub mod debug;
 pub mod diagnostics;
 #[cfg(any(feature = "tiled", feature = "ldtk"))]
 pub mod editors;
+mod fields;
 mod follow;
+mod formation;
 mod grid;
+mod id;
+mod order;
 mod plan;
 mod plugin;
+mod query;
 #[cfg(any(doc, doctest))]
 pub mod recipes;
 mod schedule;
+mod snapshot;
 mod sources;
+mod steering;
+mod walking;
 
-pub use components::{
-    Arrived, AvoidOthers, ExtraCost, FlowField, FollowPath, Footprint, Formation, FormationMembers, Goal,
-    GoalTarget, HoldGround, InFormation, IntoPlatformer, JumpReached, LayerCosts, LegKind, LinkReached,
-    MotionState, Mover, NavCommands, NavCrowd, NavLevel, NavLink, NavMotion, NavObstacle, NavPlane, NavPos,
-    NavTeam, NavTile, NavTileArray, NavTilemap, NavVelocity, NoPath, Path, PathFailed, PathFound, PathLeg,
-    PathRequest, Steering, Stuck, TileEntered, TourStopReached, Unstuck,
+pub use crowd::{AvoidOthers, CrowdPlugin, NavCrowd};
+pub use follow::{
+    Arrived, FollowPath, HoldGround, JumpReached, LinkReached, MotionState, NavMotion, NavTeam, Stuck,
+    TileEntered, Unstuck,
 };
-pub use grid::{GridLayout, MovementRange, NavGrid, NavQuery, RangeRequest, SearchStepper};
+pub use formation::{Formation, FormationMembers, FormationPlugin, InFormation};
+pub use grid::{GridLayout, IntoPlatformer, Mover, NavGrid, NavLevel, NavPlane, NavPos, NavTile};
+pub use order::{
+    Goal, GoalTarget, LegKind, NavCommands, NoPath, Path, PathFailed, PathFound, PathLeg, PathRequest,
+    TourStopReached,
+};
 pub use plugin::TileNavPlugin;
+pub use query::{FlowField, MovementRange, NavQuery, RangeRequest, SearchStepper};
 pub use schedule::{NavMoveSystems, NavSettings, NavSystems};
-pub use sources::NavTilesChanged;
+pub use snapshot::NavSnapshot;
+pub use sources::{
+    ExtraCost, Footprint, LayerCosts, NavLink, NavObstacle, NavTileArray, NavTilemap, NavTilesChanged,
+};
+pub use steering::{NavVelocity, Steering, SteeringPlugin};
 pub use tilenav::{
     CostLayer, Diagonals, Direction as NavDirection, Feature, Flight, Heuristic, Jump, LayerRule, MapError,
     Memory, Passage, PathError, Region, Support, Terrain, Wrap, limits,
@@ -53,7 +69,7 @@ pub mod prelude {
         FormationMembers, Goal, GridLayout, Heuristic, HoldGround, InFormation, IntoPlatformer, Jump,
         JumpReached, LayerCosts, LegKind, LinkReached, MotionState, MovementRange, Mover, NavCommands,
         NavCrowd, NavDirection, NavGrid, NavLevel, NavLink, NavMotion, NavMoveSystems, NavObstacle, NavPlane,
-        NavPos, NavQuery, NavSettings, NavSystems, NavTeam, NavTile, NavTileArray, NavTilemap,
+        NavPos, NavQuery, NavSettings, NavSnapshot, NavSystems, NavTeam, NavTile, NavTileArray, NavTilemap,
         NavTilesChanged, NavVelocity, NoPath, Path, PathError, PathFailed, PathFound, PathRequest,
         RangeRequest, Steering, Stuck, Terrain, TileEntered, TileNavPlugin, TourStopReached, Unstuck, Wrap,
     };

@@ -1,45 +1,34 @@
-//! Turns requests into paths, and keeps the paths true.
+//! Turns requests into paths within the budget, and tells an order when its path is stale.
 
 mod agents;
 mod deliver;
-mod disabled;
-mod fitting;
-mod intake;
+mod indexes;
 mod legs;
-mod meeting;
-mod muster;
 mod path_index;
 mod planner;
 mod pool;
 mod sharing;
 mod watch;
 
-use bevy::ecs::schedule::InternedScheduleLabel;
 use bevy::prelude::*;
 pub(crate) use legs::begin_next_leg;
+pub(crate) use path_index::PathIndex;
+pub(crate) use planner::Planner;
 
-use crate::components::ReplanCandidates;
-use crate::schedule::Workload;
-use crate::{NavSystems, NoPath, Path, PathRequest};
+use crate::schedule::{Stage, Step};
 
-pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
-    let stages = disabled::wake_enabled
-        .pipe(fitting::fit_discs)
-        .pipe(muster::muster)
-        .pipe(crate::sources::lift_from_agents)
-        .pipe(path_index::file_paths)
-        .pipe(path_index::find_touched)
-        .pipe(intake::take_requests)
-        .pipe(meeting::let_pursuers_meet)
-        .pipe(watch::watch)
-        .pipe(planner::plan);
-    app.init_resource::<planner::Planner>()
-        .init_resource::<Workload>()
-        .init_resource::<ReplanCandidates>()
-        .init_resource::<meeting::Pursuers>()
-        .init_resource::<path_index::PathIndex>()
-        .register_type::<PathRequest>()
-        .register_type::<Path>()
-        .register_type::<NoPath>()
-        .add_systems(schedule, stages.in_set(NavSystems::Plan));
+pub(crate) struct PlanPlugin;
+
+impl Plugin for PlanPlugin {
+    fn build(&self, app: &mut App) {
+        let watchers = (path_index::file_paths, path_index::find_touched, watch::watch);
+        app.init_resource::<Planner>()
+            .init_resource::<PathIndex>()
+            .add_systems(Stage::Sync, indexes::follow_movers.in_set(Step::Watch))
+            .add_systems(Stage::Sync, indexes::maintain.in_set(Step::Finish))
+            .add_systems(Stage::Plan, watchers.chain().in_set(Step::Watch))
+            .add_systems(Stage::Plan, (planner::enqueue, planner::plan).chain().in_set(Step::Work))
+            // Filed before the map can change again, the new paths need no second look.
+            .add_systems(Stage::Plan, path_index::file_paths.in_set(Step::Finish));
+    }
 }

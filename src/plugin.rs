@@ -1,12 +1,22 @@
+use bevy::app::{NoopPluginGroup, PluginGroupBuilder};
 use bevy::ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
 use bevy::prelude::*;
 
-use crate::components::Ground;
-use crate::schedule::NavSchedule;
-use crate::{Mover, NavGrid, NavLevel, NavPlane, NavSettings, NavSystems};
-use crate::{follow, plan, sources};
+use crate::crowd::CrowdPlugin;
+use crate::follow::FollowPlugin;
+use crate::formation::FormationPlugin;
+use crate::grid::{GridPlugin, Ground};
+use crate::order::OrderPlugin;
+use crate::plan::PlanPlugin;
+use crate::query::QueryPlugin;
+use crate::schedule::SchedulePlugin;
+use crate::sources::SourcesPlugin;
+use crate::steering::SteeringPlugin;
+use crate::walking::WalkingPlugin;
+use crate::NavPlane;
 
-/// Adds [`NavGrid`] and the three [`NavSystems`]. It needs no renderer and adds no other plugin.
+/// Adds [`NavGrid`](crate::NavGrid) and the three [`NavSystems`](crate::NavSystems). It needs no renderer, and adds no
+/// plugin of another crate.
 #[derive(Clone, Debug)]
 pub struct TileNavPlugin {
     schedule: InternedScheduleLabel,
@@ -39,23 +49,36 @@ impl TileNavPlugin {
         self.ground.height_step = if units.is_finite() { units } else { 0.0 };
         self
     }
+
+    /// The plugins that it is made of. A game may leave out [`CrowdPlugin`], [`SteeringPlugin`] or [`FormationPlugin`] if it
+    /// does not use their components.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_tilenav::{SteeringPlugin, prelude::*};
+    /// App::new().add_plugins(TileNavPlugin::default().parts().disable::<SteeringPlugin>()).update();
+    /// ```
+    pub fn parts(&self) -> PluginGroupBuilder {
+        let parts = PluginGroupBuilder::start::<NoopPluginGroup>()
+            .add(SchedulePlugin(self.schedule))
+            .add(GridPlugin(self.ground))
+            .add(SourcesPlugin)
+            .add(OrderPlugin)
+            .add(QueryPlugin)
+            .add(PlanPlugin)
+            .add(FollowPlugin)
+            .add(SteeringPlugin)
+            .add(CrowdPlugin)
+            .add(WalkingPlugin)
+            .add(FormationPlugin);
+        #[cfg(any(feature = "tiled", feature = "ldtk"))]
+        let parts = parts.add(crate::editors::EditorsPlugin);
+        parts
+    }
 }
 
 impl Plugin for TileNavPlugin {
     fn build(&self, app: &mut App) {
-        app.insert_resource(self.ground)
-            .init_resource::<NavGrid>()
-            .init_resource::<NavSettings>()
-            .init_resource::<Time>()
-            .insert_resource(NavSchedule(self.schedule))
-            .register_type::<Mover>()
-            .register_type::<NavLevel>()
-            .configure_sets(self.schedule, (NavSystems::Sync, NavSystems::Plan, NavSystems::Move).chain());
-        app.world_mut().resource_mut::<NavGrid>().ground = self.ground;
-        sources::build(app, self.schedule);
-        plan::build(app, self.schedule);
-        follow::build(app, self.schedule);
-        #[cfg(any(feature = "tiled", feature = "ldtk"))]
-        crate::editors::build(app, self.schedule);
+        app.add_plugins(self.parts());
     }
 }

@@ -2,11 +2,18 @@
 
 use std::time::Duration;
 
-use bevy::ecs::schedule::InternedScheduleLabel;
+use bevy::ecs::schedule::{InternedScheduleLabel, ScheduleLabel, SingleThreadedExecutor};
 use bevy::prelude::*;
 
+/// The game's schedule in which the plugin runs.
 #[derive(Resource)]
-pub(crate) struct NavSchedule(pub InternedScheduleLabel);
+pub(crate) struct NavSchedule(InternedScheduleLabel);
+
+impl NavSchedule {
+    pub fn of(app: &App) -> InternedScheduleLabel {
+        app.world().get_resource::<Self>().map_or(Update.intern(), |schedule| schedule.0)
+    }
+}
 
 /// The stages, which run in this order. Order your systems round them, or give them run conditions.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -84,10 +91,84 @@ pub(crate) struct Workload {
     pub expansions: u64,
 }
 
-/// Bevy lists a query's tables in the order of a hash map, which differs between platforms. So wherever the order
-/// of entities decides anything, they are sorted first.
-pub(crate) fn in_fixed_order(entities: impl IntoIterator<Item = Entity>) -> Vec<Entity> {
-    let mut entities: Vec<Entity> = entities.into_iter().collect();
-    entities.sort_unstable_by_key(|entity| entity.index_u32());
-    entities
+/// The plugin's own schedules. Each runs on one thread as one system of the game's schedule, because handing every step to a
+/// thread would cost more than most frames' work.
+#[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Stage {
+    Sync,
+    Plan,
+    /// What [`NavMoveSystems::Want`] does.
+    Want,
+    /// What [`NavMoveSystems::Apply`] does.
+    Move,
+    /// Plays the rest of a frame for agents that have reached a stop of their tour, and got their next path.
+    Resume,
+}
+
+/// The steps of each [`Stage`], in this order. Most stages have only some of them.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Step {
+    /// Finds out what the game has changed.
+    Notice,
+    /// Takes in requests.
+    Intake,
+    /// Groups find their members, and agents that have an order stop being obstacles.
+    Gather,
+    /// Copies the world into the grid, or agents into their ways of moving.
+    CopyIn,
+    /// Finds the orders that need a new path.
+    Watch,
+    /// Searches, builds or moves.
+    Work,
+    /// Sums up.
+    Finish,
+    /// Triggers events.
+    Report,
+}
+
+pub(crate) struct SchedulePlugin(pub InternedScheduleLabel);
+
+impl Plugin for SchedulePlugin {
+    fn build(&self, app: &mut App) {
+        use Step::{CopyIn, Finish, Gather, Intake, Notice, Report, Watch, Work};
+        for stage in [Stage::Sync, Stage::Plan, Stage::Want, Stage::Move, Stage::Resume] {
+            let mut schedule = Schedule::new(stage);
+            schedule
+                .set_executor(SingleThreadedExecutor::new())
+                .configure_sets((Notice, Intake, Gather, CopyIn, Watch, Work, Finish, Report).chain());
+            app.add_schedule(schedule);
+        }
+        let steps = (NavMoveSystems::Want, NavMoveSystems::Avoid, NavMoveSystems::Apply);
+        app.insert_resource(NavSchedule(self.0))
+            .init_resource::<NavSettings>()
+            .init_resource::<Workload>()
+            .init_resource::<Time>()
+            .configure_sets(self.0, (NavSystems::Sync, NavSystems::Plan, NavSystems::Move).chain())
+            .configure_sets(self.0, steps.chain().in_set(NavSystems::Move))
+            .add_systems(
+                self.0,
+                (
+                    run_sync.in_set(ReadWorld).in_set(NavSystems::Sync),
+                    run_plan.in_set(NavSystems::Plan),
+                    run_want.in_set(NavMoveSystems::Want),
+                    run_move.in_set(NavMoveSystems::Apply),
+                ),
+            );
+    }
+}
+
+fn run_sync(world: &mut World) {
+    world.run_schedule(Stage::Sync);
+}
+
+fn run_plan(world: &mut World) {
+    world.run_schedule(Stage::Plan);
+}
+
+fn run_want(world: &mut World) {
+    world.run_schedule(Stage::Want);
+}
+
+fn run_move(world: &mut World) {
+    world.run_schedule(Stage::Move);
 }

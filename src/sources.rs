@@ -1,4 +1,4 @@
-//! Keeps the grid true to the world.
+//! Keeps the grid true to the world: to tilemaps, arrays, obstacles, links and cost layers.
 
 mod announce;
 mod applied;
@@ -7,55 +7,65 @@ mod changes;
 #[cfg(feature = "tilemap_chunk")]
 mod chunks;
 mod cost_layers;
-mod indexes;
+mod edits;
+mod footprint;
 mod layer;
+mod layer_costs;
 mod layers;
+mod link;
+mod locator;
+mod marking;
 mod stack;
 mod stillness;
 mod suspects;
+mod tile_array;
+mod tilemap;
 mod tiles;
 
 pub use announce::NavTilesChanged;
-pub(crate) use applied::lift_from_agents;
-use bevy::ecs::schedule::InternedScheduleLabel;
+pub(crate) use announce::Announced;
+pub(crate) use applied::{Applied, PartOfParent, Unapplied};
 use bevy::prelude::*;
 #[cfg(any(feature = "tiled", feature = "ldtk"))]
 pub(crate) use changes::for_each_changed;
+pub(crate) use cost_layers::CopiedCosts;
+pub(crate) use edits::NextEdits;
+pub(crate) use footprint::Outline;
+pub use footprint::{ExtraCost, Footprint, NavObstacle};
+pub use layer_costs::LayerCosts;
+pub use link::NavLink;
+pub(crate) use locator::Locator;
+pub(crate) use tile_array::Geometry;
+pub use tile_array::NavTileArray;
+pub use tilemap::NavTilemap;
+use tilemap::Role;
 
-use crate::components::{MoversInUse, RepaintedTiles, Unapplied};
-use crate::grid::{keep_ground, update_fields};
-use crate::schedule::ReadWorld;
-use crate::{ExtraCost, FlowField, LayerCosts, NavLink, NavObstacle, NavSystems, NavTile, NavTilemap};
+use crate::NavSystems;
+use crate::schedule::{Stage, Step};
 
-pub(crate) fn build(app: &mut App, schedule: InternedScheduleLabel) {
-    // Piped into one system, because handing each to a thread costs more than most frames' work.
-    let stages = keep_ground
-        .pipe(layers::follow_tilemaps)
-        .pipe(tiles::follow_tiles)
-        .pipe(applied::apply_entities)
-        .pipe(cost_layers::follow_cost_layers)
-        .pipe(announce::announce_changes)
-        .pipe(indexes::follow_movers)
-        .pipe(update_fields)
-        .pipe(indexes::maintain);
-    app.init_resource::<layers::Layers>()
-        .init_resource::<RepaintedTiles>()
-        .init_resource::<Unapplied>()
-        .init_resource::<crate::components::Recheck>()
-        .init_resource::<MoversInUse>()
-        .add_message::<NavTilesChanged>()
-        .register_type::<NavTile>()
-        .register_type::<NavTilemap>()
-        .register_type::<NavObstacle>()
-        .register_type::<ExtraCost>()
-        .register_type::<LayerCosts>()
-        .register_type::<NavLink>()
-        .register_type::<FlowField>()
-        .add_systems(schedule, stages.in_set(ReadWorld).in_set(NavSystems::Sync))
-        .add_systems(First, tiles::remember_removals.before(NavSystems::Sync));
-    #[cfg(feature = "tilemap_chunk")]
-    app.add_systems(
-        schedule,
-        chunks::read_chunks.before(ReadWorld).in_set(NavSystems::Sync).ambiguous_with_all(),
-    );
+pub(crate) struct SourcesPlugin;
+
+impl Plugin for SourcesPlugin {
+    fn build(&self, app: &mut App) {
+        let follow_tiles = (layers::follow_tilemaps, tiles::follow_tiles);
+        let follow_rest =
+            (marking::apply_entities, cost_layers::follow_cost_layers, announce::announce_changes);
+        app.init_resource::<layers::Layers>()
+.init_resource::<NextEdits>()
+            .init_resource::<Unapplied>()
+            .init_resource::<CopiedCosts>()
+            .init_resource::<Announced>()
+            .add_message::<NavTilesChanged>()
+            .register_type::<NavTilemap>()
+            .register_type::<NavObstacle>()
+            .register_type::<ExtraCost>()
+            .register_type::<LayerCosts>()
+            .register_type::<NavLink>()
+            .add_systems(Stage::Sync, follow_tiles.chain().in_set(Step::Intake))
+            .add_systems(Stage::Sync, follow_rest.chain().in_set(Step::CopyIn))
+            .add_systems(Stage::Plan, marking::take_up_lifted.in_set(Step::CopyIn))
+            .add_systems(First, tiles::remember_removals.before(NavSystems::Sync));
+        #[cfg(feature = "tilemap_chunk")]
+        app.add_systems(Stage::Sync, chunks::read_chunks.in_set(Step::Notice));
+    }
 }

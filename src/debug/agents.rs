@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use tilenav::{Leg, Pos};
 
 use super::canvas::Canvas;
-use crate::grid::Locator;
+use crate::sources::Locator;
 use crate::{Mover, NavCrowd, NavPlane, NavPos, NoPath, Path};
 
 /// More failures than this get no regions, which would only paint over each other.
@@ -43,7 +43,7 @@ pub(super) fn draw_paths(mut canvas: Canvas, paths: Query<(Entity, &Path)>, loca
                         canvas.strip(NavPos::of(start), arc, color);
                     }
                     None if plane == NavPlane::XZ => {
-                        draw_over_ground(&mut canvas, locator.mover(entity), start, [from, to], color);
+                        draw_over_ground(&mut canvas, &locator.mover(entity), start, [from, to], color);
                     }
                     None => canvas.gizmos.line(from, to, color),
                 }
@@ -82,7 +82,7 @@ pub(super) fn draw_failures(mut canvas: Canvas, failures: Query<(Entity, &NoPath
     }
     let tiles = canvas.tiles();
     for (index, (entity, failure)) in failures.iter().enumerate() {
-        let (mover, goal) = (locator.mover(entity), &failure.order.goal);
+        let (mover, goal) = (&*locator.mover(entity), &failure.order.goal);
         let start = failure.order.start.or_else(|| locator.tile(&canvas.grid, entity));
         let goal = goal.landmarks().first().copied().or_else(|| locator.tile(&canvas.grid, goal.entity()?));
         for (end, color, scale) in [(start, SKY_400, 0.8), (goal, PINK_400, 0.6)] {
@@ -106,7 +106,7 @@ pub(super) fn draw_failures(mut canvas: Canvas, failures: Query<(Entity, &NoPath
 }
 
 pub(super) fn draw_claims(mut canvas: Canvas, crowd: Res<NavCrowd>) {
-    if !canvas.settings.claims || crowd.is_unused() {
+    if !canvas.settings.claims || crowd.is_empty() {
         return;
     }
     for (pos, _) in canvas.tiles() {

@@ -11,9 +11,8 @@ use bevy_ecs_tilemap::prelude::*;
 use tilenav::{Direction, Pos, Shape};
 
 use super::outline::whole_tiles;
-use crate::components::StillTile;
-use crate::grid::{Locator, Placement};
-use crate::sources::for_each_changed;
+use crate::grid::{Placement, StillTile};
+use crate::sources::{Locator, for_each_changed};
 use crate::{NavTile, NavTileArray};
 
 #[cfg(feature = "tiled")]

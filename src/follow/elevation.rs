@@ -1,62 +1,67 @@
 //! Keeps agents on the ground of a 3D world.
 
 use bevy::prelude::*;
+use tilenav::Revision;
 
-use crate::components::{FittedMover, Stance};
-use crate::grid::Locator;
-use crate::{FollowPath, Formation, Mover, NavGrid, NavLevel, NavMotion, NavPlane};
+use super::{Body, Leader, Pose};
+use crate::order::Order;
+use crate::sources::Locator;
+use crate::{FollowPath, NavGrid, NavLevel, NavPlane};
+
+/// How an agent was last put on the ground.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Stance {
+    translation: Vec3,
+    /// Its level, and the map with its count of moves.
+    ground: (NavLevel, Revision, u64),
+    /// How far its origin is above the ground.
+    clearance: f32,
+}
 
 type Agent = (
     Entity,
     &'static NavLevel,
-    &'static mut NavMotion,
+    &'static mut FollowPath,
+    (&'static Order, &'static Pose, &'static mut Body),
     Option<&'static ChildOf>,
-    (Option<&'static FittedMover>, Option<&'static Mover>),
 );
 
 /// An agent keeps the clearance at which the game has put it, so that its origin need not be at its feet.
 pub(super) fn follow_ground(
     grid: Res<NavGrid>,
-    mut agents: Query<Agent, (With<FollowPath>, Without<Formation>)>,
-    mut places: ParamSet<(Locator, Query<&mut Transform>, Query<&mut FollowPath>)>,
-    mut seen: Local<(tilenav::Revision, u64)>,
+    mut agents: Query<Agent, Without<Leader>>,
+    mut places: ParamSet<(Locator, Query<&mut Transform>)>,
 ) {
     if grid.plane() != NavPlane::XZ {
         return;
     }
-    let now = (grid.map.revision(), grid.moves);
-    let has_map_changed = std::mem::replace(&mut *seen, now) != now;
-    for (entity, &level, mut motion, parent, (fitted, mover)) in &mut agents {
-        let mut followers = places.p2();
-        let Ok(mut follow) = followers.get_mut(entity) else { continue };
+    for (entity, &level, mut follow, (order, pose, mut body), parent) in &mut agents {
+        let under = (level, grid.map.revision(), grid.moves);
         // The game moves a physics body, and one that it is taking through a link.
         if follow.velocity_only || follow.crossing.is_some() {
-            let stance = &mut motion.bypass_change_detection().stance;
-            let mut clearance = stance.map(|stance| stance.clearance);
+            let mut clearance = body.stance.map(|stance| stance.clearance);
             if let Some(crossing) = &mut follow.bypass_change_detection().crossing {
                 clearance = clearance.or(crossing.clearance);
                 crossing.clearance = clearance;
             }
-            *stance = clearance.map(|clearance| Stance { translation: Vec3::NAN, level, clearance });
+            body.stance = clearance.map(|clearance| Stance { translation: Vec3::NAN, ground: under, clearance });
             continue;
         }
         let space = parent.map(|parent| places.p0().affine(parent.parent()));
-        let (mut transforms, motion) = (places.p1(), motion.bypass_change_detection());
+        let mut transforms = places.p1();
         let Ok(mut transform) = transforms.get_mut(entity) else { continue };
-        let (local, plane) = (transform.translation, motion.plane);
-        let is_as_left =
-            motion.stance.is_some_and(|stance| (stance.translation, stance.level) == (local, level));
-        if is_as_left && !has_map_changed && space.is_none() {
+        let (local, plane) = (transform.translation, pose.plane);
+        if space.is_none() && body.stance.is_some_and(|stance| (stance.translation, stance.ground) == (local, under)) {
             continue;
         }
         let world = space.map_or(local, |space| space.transform_point3(local));
-        let Some(ground) = grid.ground_at(FittedMover::or(fitted, mover), level, world.xz()) else {
+        let Some(ground) = grid.ground_at(order.mover(), level, world.xz()) else {
             continue;
         };
         let is_put_by_game = |stance: &Stance| {
             stance.translation.is_finite() && plane.above(stance.translation) != plane.above(local)
         };
-        let kept = motion.stance.filter(|stance| !is_put_by_game(stance));
+        let kept = body.stance.filter(|stance| !is_put_by_game(stance));
         let clearance = kept.map_or((world.y - ground).max(0.0), |stance| stance.clearance);
         let above = match space {
             Some(space) => {
@@ -68,6 +73,6 @@ pub(super) fn follow_ground(
         if above.is_finite() && above != plane.above(local) {
             transform.translation = plane.lift(plane.project(local), above);
         }
-        motion.stance = Some(Stance { translation: transform.translation, level, clearance });
+        body.stance = Some(Stance { translation: transform.translation, ground: under, clearance });
     }
 }

@@ -1,98 +1,79 @@
-use bevy::ecs::entity::EntityHashSet;
+//! The entity events that tell how an agent gets on.
+
 use bevy::prelude::*;
 
-use super::tours::Stop;
-use crate::{Arrived, JumpReached, LegKind, LinkReached, NavLink, NavPos, Path, Stuck, TileEntered, Unstuck};
+use crate::{LegKind, NavPos};
 
-#[derive(Clone, Copy)]
-pub(super) enum QueuedEvent {
-    Entered(NavPos),
-    Arrived {
-        pos: NavPos,
-        is_partial: bool,
-    },
-    /// It has stopped on the next tile of the path with this id.
-    Stopped(u64),
-    AtLink(NavPos, NavPos),
-    AtJump {
-        ends: [NavPos; 2],
-        kind: LegKind,
-        apex: u8,
-    },
-    Stuck,
-    Unstuck,
+/// The agent has come to rest at the end of its path.
+#[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Arrived {
+    /// The agent.
+    pub entity: Entity,
+    /// Where it stands. In a crowd that may be a free tile near the goal.
+    pub pos: NavPos,
+    /// Whether that is outside its goal, because its path [is partial](crate::Path::is_partial) or others had
+    /// taken all the room.
+    pub is_partial: bool,
 }
 
-#[derive(Resource, Default)]
-pub(super) struct EventQueue {
-    /// This frame's events, in order.
-    pub events: Vec<(Entity, QueuedEvent)>,
-    pub stops: Vec<Stop>,
+/// The agent has reached the middle of another tile. None is skipped, however fast it moves.
+/// For an agent with [`Steering`](crate::Steering), it is enough that its centre has crossed into the tile.
+#[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TileEntered {
+    /// The agent.
+    pub entity: Entity,
+    /// The tile.
+    pub pos: NavPos,
 }
 
-impl EventQueue {
-    #[inline]
-    pub fn push(&mut self, entity: Entity, events: QueuedEvent) {
-        self.events.push((entity, events));
-    }
-
-    /// Keeps the order of each agent's own events. See [`in_fixed_order`](crate::schedule::in_fixed_order).
-    pub fn put_in_fixed_order(&mut self) {
-        self.events.sort_by_key(|event| event.0.index_u32());
-        self.stops.sort_by_key(|stop| stop.entity.index_u32());
-    }
+/// The agent [waits at a link](crate::FollowPath::waiting_at_links). Animate it as you like, then
+/// call [`FollowPath::finish_link`](crate::FollowPath::finish_link) or
+/// [`FollowPath::abort_link`](crate::FollowPath::abort_link).
+#[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LinkReached {
+    /// The agent.
+    pub entity: Entity,
+    /// The entity with the [`NavLink`](crate::NavLink), unless it is gone.
+    pub link: Option<Entity>,
+    /// Where the agent stands.
+    pub from: NavPos,
+    /// Where it will come out.
+    pub to: NavPos,
 }
 
-pub(super) fn trigger_all(world: &mut World) {
-    let mut events = std::mem::take(&mut world.resource_mut::<EventQueue>().events);
-    trigger(world, &mut events);
-    world.resource_mut::<EventQueue>().events = events;
+/// A platformer [waits at a jump or a fall](crate::FollowPath::waiting_at_jumps). Let your controller make it, then
+/// call [`FollowPath::finish_jump`](crate::FollowPath::finish_jump).
+#[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct JumpReached {
+    /// The agent.
+    pub entity: Entity,
+    /// Where it is.
+    pub from: NavPos,
+    /// Where it should land.
+    pub to: NavPos,
+    /// [`LegKind::Jump`] or [`LegKind::Fall`].
+    pub kind: LegKind,
+    /// The rows that it has to rise by before it crosses. It is 0 for a fall.
+    pub apex: u32,
 }
 
-pub(super) fn trigger_for(world: &mut World, agents: &EntityHashSet) {
-    let mut events = world
-        .resource_mut::<EventQueue>()
-        .events
-        .extract_if(.., |events| agents.contains(&events.0))
-        .collect();
-    trigger(world, &mut events);
+/// The agent has made no progress [for a while](crate::FollowPath::stuck_after), because other agents
+/// are in its way or something holds its [physics body](crate::FollowPath::velocity_only). It keeps trying.
+#[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stuck {
+    /// The agent.
+    pub entity: Entity,
 }
 
-fn trigger(world: &mut World, events: &mut Vec<(Entity, QueuedEvent)>) {
-    let observers = world.event_key::<TileEntered>().and_then(|key| world.observers().try_get_observers(key));
-    if observers.is_none() {
-        events.retain(|(_, events)| !matches!(events, QueuedEvent::Entered(_)));
-    }
-    for (entity, events) in events.drain(..) {
-        // An earlier observer may have despawned the agent.
-        if world.get_entity(entity).is_err() {
-            continue;
-        }
-        match events {
-            QueuedEvent::Entered(pos) => world.trigger(TileEntered { entity, pos }),
-            QueuedEvent::Arrived { pos, is_partial } => world.trigger(Arrived { entity, pos, is_partial }),
-            QueuedEvent::Stopped(id) => {
-                if world.get::<Path>(entity).is_some_and(|path| path.id == id) {
-                    world.entity_mut(entity).remove::<Path>();
-                }
-            }
-            QueuedEvent::AtJump { ends: [from, to], kind, apex } => {
-                world.trigger(JumpReached { entity, from, to, kind, apex: apex.into() });
-            }
-            QueuedEvent::Stuck => world.trigger(Stuck { entity }),
-            QueuedEvent::Unstuck => world.trigger(Unstuck { entity }),
-            QueuedEvent::AtLink(from, to) => {
-                let joins = |link: &NavLink| {
-                    link.directions().any(|way| (way.from, way.to) == (from.core(), to.core()))
-                };
-                let link = world
-                    .query::<(Entity, &NavLink)>()
-                    .iter(world)
-                    .find(|entry| joins(entry.1))
-                    .map(|entry| entry.0);
-                world.trigger(LinkReached { entity, link, from, to });
-            }
-        }
-        world.flush();
-    }
+/// An agent that was [`Stuck`] makes progress again.
+#[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Unstuck {
+    /// The agent.
+    pub entity: Entity,
 }

@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use tilenav::crowd::Place;
 use tilenav::{Direction, Pos};
 
-use crate::components::Ground;
+use super::Ground;
 use crate::{Mover, NavGrid, NavLevel, NavPlane, NavPos};
 
 pub(super) fn adopt_ground(mut world: DeferredWorld, context: HookContext) {
@@ -17,7 +17,7 @@ pub(super) fn adopt_ground(mut world: DeferredWorld, context: HookContext) {
 }
 
 /// A grid that is assigned to the resource runs no hook.
-pub(crate) fn keep_ground(ground: Res<Ground>, mut grid: ResMut<NavGrid>) {
+pub(super) fn keep_ground(ground: Res<Ground>, mut grid: ResMut<NavGrid>) {
     if grid.ground != *ground {
         grid.ground = *ground;
     }

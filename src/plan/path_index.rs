@@ -3,16 +3,18 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
+use bevy::ecs::entity::{EntityHashMap, MapEntities};
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::SystemParam;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use tilenav::limits::MAX_JUMP;
-use tilenav::{Changes, Corner, Cursor, Leg, Level, Pos, Revision, Shape, Wrap};
+use tilenav::{Changes, Corner, CostLayer, Cursor, Leg, Level, Pos, Revision, Shape, Wrap};
 
-use super::meeting::Pursuers;
-use crate::components::{Applied, ReplanCandidates, RequestState, Stride};
-use crate::grid::Locator;
-use crate::schedule::{in_fixed_order, units};
+use crate::id::{NavId, sorted};
+use crate::order::{Invalidation, Order, PathId, OrderState};
+use crate::schedule::units;
+use crate::sources::{Applied, Locator};
 use crate::{Mover, NavGrid, NavSettings, Path};
 
 /// A chunk is 2⁵ tiles across, in lattice coordinates.
@@ -22,15 +24,17 @@ const MOST_MATCHED: usize = 48;
 
 type Chunk = (Level, [i32; 2]);
 
-#[derive(Resource, Default)]
-pub(super) struct PathIndex {
-    /// Agents with the number of their filing. Old entries are dropped when a list is full.
-    chunks: HashMap<Chunk, Vec<(Entity, u64)>>,
-    /// With more chunks than this, those that have only old entries are dropped.
-    most_chunks: usize,
-    last_filing: u64,
-    /// The last of each agent, by entity index. This tells most old entries without a look at their agents.
-    filings: Vec<u64>,
+/// An agent, and the path for which it was filed.
+type Filing = (Entity, PathId);
+
+#[derive(Resource, Clone, Default)]
+pub(crate) struct PathIndex {
+    /// Old entries are dropped when a list is full.
+    chunks: HashMap<Chunk, Vec<Filing>>,
+    /// The last path of each agent. This tells most old entries without a look at their agents.
+    filed: EntityHashMap<PathId>,
+    /// With more chunks and agents than this, those that have only old entries are dropped.
+    most_keys: usize,
     seen: Revision,
     /// Paths to be priced again, a budget's worth a frame. Meanwhile their steps are checked.
     doubted: VecDeque<Entity>,
@@ -38,110 +42,88 @@ pub(super) struct PathIndex {
     has_seen_gravity: bool,
 }
 
+impl MapEntities for PathIndex {
+    fn map_entities<M: EntityMapper>(&mut self, mapper: &mut M) {
+        self.chunks.values_mut().flatten().for_each(|filing| filing.0.map_entities(mapper));
+        self.filed = self.filed.iter().map(|(&entity, &path)| (mapper.get_mapped(entity), path)).collect();
+        self.doubted.map_entities(mapper);
+    }
+}
+
+type Walker = (&'static NavId, &'static Path, &'static mut Order, Option<&'static Applied>);
+
+/// Disabled agents are among them, so that they miss no edit.
 #[derive(SystemParam)]
 pub(super) struct Paths<'w, 's> {
-    agents: Query<'w, 's, (Entity, &'static Path, &'static mut RequestState, Option<&'static mut Stride>)>,
-    stamps: Query<'w, 's, &'static Applied>,
+    agents: Query<'w, 's, Walker, Allow<Disabled>>,
     locator: Locator<'w, 's>,
 }
 
 impl Paths<'_, '_> {
-    fn mover(&self, grid: &NavGrid, entity: Entity) -> Cow<'_, Mover> {
-        Applied::mover_of(self.stamps.get(entity).ok(), self.locator.mover(entity), grid)
+    fn is_current(&self, &(entity, id): &Filing) -> bool {
+        self.agents.get(entity).is_ok_and(|(_, path, order, _)| path.id() == id && order.is_walking())
     }
 
-    fn is_current(&self, &(entity, filing): &(Entity, u64)) -> bool {
-        self.agents.get(entity).is_ok_and(|(_, path, request_state, _)| {
-            request_state.filing == Some(filing) && !request_state.has_finished(path)
-        })
+    fn heeds(&self, entity: Entity, layer: CostLayer) -> bool {
+        self.agents.get(entity).is_ok_and(|agent| agent.2.mover().layers().iter().any(|entry| entry.0 == layer))
     }
 
-    fn doubt(&mut self, entity: Entity) {
-        if let Ok((_, _, mut request_state, stride)) = self.agents.get_mut(entity) {
-            request_state.is_doubted = true;
-            if let Some(mut stride) = stride {
-                stride.interrupt();
-            }
-        }
-    }
-
-    fn condemn(&mut self, entity: Entity, replan_candidates: &mut ReplanCandidates) {
-        self.doubt(entity);
-        if let Ok((_, _, mut request_state, _)) = self.agents.get_mut(entity) {
-            request_state.needs_replan = true;
-            replan_candidates.insert(entity);
-        }
+    fn all(&self, is_concerned: impl Fn(Entity, &Path) -> bool) -> impl Iterator<Item = Entity> {
+        let concerned = self.agents.iter().filter(|agent| is_concerned(agent.0.entity, agent.1));
+        sorted(concerned.map(|agent| agent.0)).into_iter().map(|id| id.entity)
     }
 
     /// How far along its path an agent is.
-    fn cursor(&self, grid: &NavGrid, entity: Entity, path: &Path, request_state: &RequestState) -> Cursor {
+    fn cursor(&self, grid: &NavGrid, entity: Entity, path: &Path, order: &Order) -> Cursor {
         // A follower that has not set out may yet be put anywhere on the path.
-        let follows = self.agents.get(entity).is_ok_and(|(.., stride)| stride.is_some());
-        let (start, tile) = (path.core.start(), || self.locator.tile(grid, entity).filter(|_| !follows));
-        request_state
-            .cursor
+        let (start, tile) = (path.core.start(), || (!order.is_driven()).then(|| self.locator.tile(grid, entity))?);
+        order
+            .cursor(path)
             .or_else(|| tile().and_then(|tile| path.core.onward(start).find(|at| at.pos() == tile.core())))
             .unwrap_or(start)
     }
+
+    fn cut(&mut self, entity: Entity) {
+        if let Ok((_, _, mut order, _)) = self.agents.get_mut(entity) {
+            order.invalidate(Invalidation::Cut);
+        }
+    }
+}
+
+fn mover_of<'a>(order: &'a Order, applied: Option<&Applied>, grid: &NavGrid) -> Cow<'a, Mover> {
+    Applied::mover_of(applied, Cow::Borrowed(order.mover()), grid)
 }
 
 /// Files each new path under the chunks that it runs through.
 pub(super) fn file_paths(
     grid: Res<NavGrid>,
     mut index: ResMut<PathIndex>,
-    (mut replan_candidates, mut pursuers): (ResMut<ReplanCandidates>, ResMut<Pursuers>),
-    changed: Query<Entity, Changed<Path>>,
-    mut paths: Paths,
+    mut changed: Query<(&NavId, &Path, &mut Order), (Changed<Path>, Allow<Disabled>)>,
 ) {
-    let index = &mut *index;
-    for entity in in_fixed_order(changed) {
-        let Ok((_, path, mut request_state, _)) = paths.agents.get_mut(entity) else { continue };
-        request_state.adopt(path);
-        if request_state.filing.is_some() {
-            continue;
+    let PathIndex { chunks, filed, doubted, has_seen_gravity, .. } = &mut *index;
+    let is_new = |&(id, path, order): &(&NavId, &Path, &Order)| order.is_on(path) && filed.get(&id.entity) != Some(&path.id());
+    for NavId { entity, .. } in sorted(changed.iter().filter(is_new).map(|agent| agent.0)) {
+        let Ok((_, path, mut order)) = changed.get_mut(entity) else { continue };
+        let filing = (entity, path.id());
+        filed.insert(entity, path.id());
+        *has_seen_gravity |= path.core.terms().has_gravity;
+        if !order.is_planned_on(grid.map.revision()) {
+            order.invalidate(Invalidation::Doubt);
+            doubted.push_back(entity);
         }
-        index.last_filing += 1;
-        index.has_seen_gravity |= path.core.terms().has_gravity;
-        let filing = index.last_filing;
-        request_state.filing = Some(filing);
-        let place = entity.index_u32() as usize;
-        index.filings.resize(index.filings.len().max(place + 1), 0);
-        index.filings[place] = filing;
-        if path.needs_watching() {
-            replan_candidates.insert(entity);
-        }
-        let is_planned = request_state.planned_path == Some(path.id);
-        if !is_planned {
-            (request_state.planned_places, request_state.tried_for, request_state.waits_for_meeting) =
-                (default(), None, false);
-            request_state.last_request.iter_mut().for_each(|last_request| last_request.progress = None);
-        }
-        pursuers.note(
-            entity,
-            request_state
-                .last_request
-                .as_ref()
-                .filter(|_| is_planned)
-                .map_or(&path.order, |last_request| &last_request.order),
-        );
-        if !is_planned || request_state.planned_for != Some(grid.map.revision()) {
-            request_state.is_doubted = true;
-            index.doubted.push_back(entity);
-        }
-        let Ok((_, path, ..)) = paths.agents.get(entity) else { continue };
-        let mover = paths.locator.mover(entity);
-        let size = 2 * mover.to_centre().ceil().x as i32 + 1;
+        let size = 2 * order.mover().to_centre().ceil().x as i32 + 1;
         // A leap strays from the straight line between its ends.
-        let stray = mover
+        let stray = order
+            .mover()
             .jump()
             .map_or(0, |jump| jump.up().max(jump.across()).max(jump.get_body_height()).min(MAX_JUMP));
         for_each_chunk(path.core.corners(), size, 2 * stray as i32, |chunk| {
-            let entries = index.chunks.entry(chunk).or_default();
+            let entries = chunks.entry(chunk).or_default();
             if entries.len() == entries.capacity() {
-                entries.retain(|(other, filing)| index.filings[other.index_u32() as usize] == *filing);
+                entries.retain(|(other, path)| filed.get(other) == Some(path));
                 entries.reserve(entries.len());
             }
-            entries.extend((entries.last() != Some(&(entity, filing))).then_some((entity, filing)));
+            entries.extend((entries.last() != Some(&filing)).then_some(filing));
         });
     }
 }
@@ -189,7 +171,6 @@ impl PathIndex {
     /// Lists those to whom a change matters only because of their movers: one to a cost layer, or to where floors end.
     fn find_by_rules(&self, grid: &NavGrid, changes: Changes, paths: &Paths, doubts: &mut Vec<Entity>) {
         let mut wrapped = BTreeSet::new();
-        let heeds = |entity, layer| paths.locator.mover(entity).layers().iter().any(|entry| entry.0 == layer);
         for (layer, area, lattice) in changes.layer_areas() {
             let corner = area.anchor();
             if grid.map.level(corner.level).is_some_and(|level| level.wrap != Wrap::None) {
@@ -200,16 +181,82 @@ impl PathIndex {
             let concerned = entries
                 .into_iter()
                 .flatten()
-                .filter(|entry| heeds(entry.0, layer) && paths.is_current(entry));
+                .filter(|entry| paths.heeds(entry.0, layer) && paths.is_current(entry));
             doubts.extend(concerned.map(|entry| entry.0));
         }
         let has_new_floors = self.has_seen_gravity && changes.has_new_bounds();
         if has_new_floors || !wrapped.is_empty() {
-            let concerned = paths.agents.iter().filter(|&(entity, path, ..)| {
+            doubts.extend(paths.all(|entity, path| {
                 has_new_floors && path.core.terms().has_gravity
-                    || wrapped.iter().any(|&layer| heeds(entity, layer))
+                    || wrapped.iter().any(|&layer| paths.heeds(entity, layer))
+            }));
+        }
+    }
+
+    /// Cuts the paths that edits have touched, and lists those that they may have.
+    fn find_by_tiles(&self, grid: &NavGrid, changes: Changes, paths: &mut Paths, doubts: &mut Vec<Entity>) {
+        let (map, mut rewritten) = (&grid.map, BTreeSet::new());
+        for (area, lattice) in changes.areas() {
+            let corner = area.anchor();
+            if map.level(corner.level).is_some_and(|level| level.wrap != Wrap::None) {
+                doubts.extend(paths.all(|_, _| true));
+                break;
+            }
+            // The area lies within one chunk, and paths are filed with a margin for what lies beside them.
+            rewritten.insert((corner.level, lattice.coordinates(corner).map(|axis| axis >> CHUNK_BITS)));
+        }
+        let entries = rewritten.iter().filter_map(|chunk| self.chunks.get(chunk)).flatten();
+        doubts.extend(entries.filter(|entry| paths.is_current(entry)).map(|entry| entry.0));
+        let mut by_chunk: BTreeMap<Chunk, Vec<Pos>> = BTreeMap::new();
+        for (level, edit) in changes.tiles().iter().filter_map(|&edit| Some((map.level(edit.level)?, edit))) {
+            chunks_of(level, edit).for_each(|chunk| by_chunk.entry(chunk).or_default().push(edit));
+        }
+        for (chunk, edits) in by_chunk.into_iter().filter(|entry| !rewritten.contains(&entry.0)) {
+            for &(entity, id) in self.chunks.get(&chunk).into_iter().flatten() {
+                let Ok((_, path, order, applied)) = paths.agents.get(entity) else { continue };
+                if path.id() != id || !order.is_walking() {
+                    continue;
+                }
+                // The edits may be an agent's own extra cost, which it does not pay.
+                let mover = mover_of(order, applied, grid);
+                let is_sound = matches!(order.state(), OrderState::Following | OrderState::Checking);
+                if !is_sound || edits.len() > MOST_MATCHED || mover.0.has_exceptions() {
+                    doubts.push(entity);
+                } else if map.affects(&mover.0, &path.core, paths.cursor(grid, entity, path, order), &edits) {
+                    paths.cut(entity);
+                }
+            }
+        }
+    }
+
+    /// In an endless world, agents keep coming to chunks that they never see again.
+    fn drop_old_entries(&mut self, paths: &Paths) {
+        if self.chunks.len() + self.filed.len() > self.most_keys {
+            self.chunks.retain(|_, entries| {
+                entries.retain(|entry| paths.is_current(entry));
+                !entries.is_empty()
             });
-            doubts.extend(in_fixed_order(concerned.map(|agent| agent.0)));
+            self.filed.retain(|&entity, _| paths.agents.contains(entity));
+            self.most_keys = 1024 + 2 * (self.chunks.len() + self.filed.len());
+        }
+    }
+
+    fn price_doubted(&mut self, grid: &NavGrid, paths: &mut Paths, mut budget: u64) {
+        while budget > 0
+            && let Some(entity) = self.doubted.pop_front()
+        {
+            let Ok((_, path, order, applied)) = paths.agents.get(entity) else { continue };
+            if order.state() != OrderState::Checking {
+                continue;
+            }
+            let is_over = path.core.after(paths.cursor(grid, entity, path, order)).is_none();
+            let price = grid.map.price(&mover_of(order, applied, grid).0, &path.core);
+            budget = budget.saturating_sub(300 + 40 * path.tiles().count() as u64);
+            if !is_over && price.is_none_or(|price| (price - path.cost()).abs() > 1e-4 * price) {
+                paths.cut(entity);
+            } else if let Ok((_, _, mut order, _)) = paths.agents.get_mut(entity) {
+                order.confirm();
+            }
         }
     }
 }
@@ -218,99 +265,23 @@ pub(super) fn find_touched(
     grid: Res<NavGrid>,
     settings: Res<NavSettings>,
     mut index: ResMut<PathIndex>,
-    mut replan_candidates: ResMut<ReplanCandidates>,
     mut paths: Paths,
 ) {
     if grid.status() == Err(tilenav::PathError::NoMap) {
         return;
     }
-    let (index, map) = (&mut *index, &grid.map);
     let mut doubts = Vec::new();
-    if let Some(changes) = map.changes_since(std::mem::replace(&mut index.seen, map.revision())) {
+    if let Some(changes) = grid.map.changes_since(std::mem::replace(&mut index.seen, grid.map.revision())) {
         index.find_by_rules(&grid, changes, &paths, &mut doubts);
-        let mut rewritten = BTreeSet::new();
-        for (area, lattice) in changes.areas() {
-            let corner = area.anchor();
-            if map.level(corner.level).is_some_and(|level| level.wrap != Wrap::None) {
-                doubts.extend(in_fixed_order(paths.agents.iter().map(|agent| agent.0)));
-                break;
-            }
-            // The area lies within one chunk, and paths are filed with a margin for what lies beside them.
-            rewritten.insert((corner.level, lattice.coordinates(corner).map(|axis| axis >> CHUNK_BITS)));
-        }
-        let entries = rewritten.iter().filter_map(|chunk| index.chunks.get(chunk)).flatten();
-        doubts.extend(entries.filter(|entry| paths.is_current(entry)).map(|entry| entry.0));
-        let mut by_chunk: BTreeMap<Chunk, Vec<Pos>> = BTreeMap::new();
-        for (level, edit) in changes.tiles().iter().filter_map(|&edit| Some((map.level(edit.level)?, edit))) {
-            chunks_of(level, edit).for_each(|chunk| by_chunk.entry(chunk).or_default().push(edit));
-        }
-        for (chunk, edits) in by_chunk.into_iter().filter(|entry| !rewritten.contains(&entry.0)) {
-            for &(entity, filing) in index.chunks.get(&chunk).into_iter().flatten() {
-                let Ok((_, path, request_state, _)) = paths.agents.get(entity) else { continue };
-                if request_state.filing != Some(filing) || request_state.is_finished {
-                    continue;
-                }
-                // The edits may be an agent's own extra cost, which it does not pay.
-                let mover = paths.mover(&grid, entity);
-                if request_state.needs_replan || edits.len() > MOST_MATCHED || mover.0.has_exceptions() {
-                    doubts.push(entity);
-                } else if map.affects(
-                    &mover.0,
-                    &path.core,
-                    paths.cursor(&grid, entity, path, request_state),
-                    &edits,
-                ) {
-                    paths.condemn(entity, &mut replan_candidates);
-                }
-            }
-        }
+        index.find_by_tiles(&grid, changes, &mut paths, &mut doubts);
     } else {
-        doubts.extend(in_fixed_order(paths.agents.iter().map(|agent| agent.0)));
+        doubts.extend(paths.all(|_, _| true));
     }
-    // In an endless world, agents keep coming to chunks that they never see again.
-    if index.chunks.len() > index.most_chunks {
-        index.chunks.retain(|_, entries| {
-            entries.retain(|entry| paths.is_current(entry));
-            !entries.is_empty()
-        });
-        index.most_chunks = 1024 + 2 * index.chunks.len();
-    }
+    index.drop_old_entries(&paths);
     for entity in doubts {
-        let Ok((_, _, request_state, _)) = paths.agents.get(entity) else { continue };
-        if !request_state.is_finished {
-            index.doubted.extend((!request_state.is_doubted).then_some(entity));
-            // One that is doubted already must look again at the step that it is on.
-            paths.doubt(entity);
-        }
+        let Ok((_, _, mut order, _)) = paths.agents.get_mut(entity) else { continue };
+        index.doubted.extend((order.state() == OrderState::Following).then_some(entity));
+        order.invalidate(Invalidation::Doubt);
     }
-    price_doubted(
-        &grid,
-        &mut index.doubted,
-        &mut replan_candidates,
-        &mut paths,
-        units(settings.plan_budget) / 2,
-    );
-}
-
-fn price_doubted(
-    grid: &NavGrid,
-    doubted: &mut VecDeque<Entity>,
-    replan_candidates: &mut ReplanCandidates,
-    paths: &mut Paths,
-    mut budget: u64,
-) {
-    while budget > 0
-        && let Some(entity) = doubted.pop_front()
-    {
-        let Ok((_, path, request_state, _)) = paths.agents.get(entity) else { continue };
-        let is_over = request_state.is_finished
-            || path.core.after(paths.cursor(grid, entity, path, request_state)).is_none();
-        let price = grid.map.price(&paths.mover(grid, entity).0, &path.core);
-        budget = budget.saturating_sub(300 + 40 * path.tiles().count() as u64);
-        if !is_over && price.is_none_or(|price| (price - path.cost()).abs() > 1e-4 * price) {
-            paths.condemn(entity, replan_candidates);
-        } else if let Ok((_, _, mut request_state, _)) = paths.agents.get_mut(entity) {
-            request_state.is_doubted = request_state.needs_replan;
-        }
-    }
+    index.price_doubted(&grid, &mut paths, units(settings.plan_budget) / 2);
 }

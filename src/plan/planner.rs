@@ -1,7 +1,6 @@
 //! The queue of searches, and the handing out of their answers.
 
-use std::collections::VecDeque;
-
+use bevy::ecs::entity::MapEntities;
 use bevy::prelude::*;
 use tilenav::PathError;
 
@@ -9,71 +8,55 @@ use super::agents::PlannerAgents;
 use super::deliver::deliver;
 use super::pool::Pool;
 use super::sharing::Sharing;
-use crate::NavSettings;
-use crate::components::{PlannedPlaces, RequestOptions, RequestState, ResolvedGoal, SearchState};
+use crate::id::{NavId, sorted};
+use crate::order::{Asked, AskedItem, Order, Places, ResolvedGoal, Ticket};
 use crate::schedule::{Workload, units};
+use crate::{NavSettings, PathRequest};
 
-/// A place in the queue. It counts only while the agent's state holds its number.
-#[derive(Clone, Copy, Debug)]
+/// A place in the queue. It counts only while the agent's order holds its ticket.
+#[derive(Clone, Copy, Debug, MapEntities)]
 pub(super) struct QueueEntry {
+    #[entities]
     pub entity: Entity,
-    pub number: u64,
-    pub cause: Cause,
+    pub ticket: Ticket,
     /// Whether a search for it has already failed from a place that the agent had left.
     pub is_second_try: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Cause {
-    /// The agent has a request.
-    Request,
-    /// The path with this id is cut, its goal has changed, or it has reached a stop of its tour.
-    Replan(u64),
-    /// The path with this id may no longer be the cheapest.
-    Shortcut(u64),
-    /// The path with this id is partial, and one that goes further may exist now.
-    Complete(u64),
-    /// The agent waits for a route.
-    Retry,
-}
-
-#[derive(Resource, Default)]
-pub(super) struct Planner {
+#[derive(Resource, Clone, Default, MapEntities)]
+pub(crate) struct Planner {
+    #[entities]
     urgent: Pool,
+    #[entities]
     ordinary: Pool,
+    #[entities]
     sharing: Sharing,
-    last_number: u64,
-    /// How often the planner has run.
-    pub run: u64,
+    last_ticket: Ticket,
 }
 
 impl Planner {
-    pub fn enqueue(
-        &mut self,
-        entity: Entity,
-        request_state: &mut RequestState,
-        cause: Cause,
-        order: &RequestOptions,
-    ) -> QueueEntry {
-        self.last_number += 1;
-        let pool = if order.urgent { &mut self.urgent } else { &mut self.ordinary };
-        let queue_entry = QueueEntry { entity, number: self.last_number, cause, is_second_try: false };
-        pool.enqueue(queue_entry, request_state.queue_entry.replace(queue_entry.number));
-        request_state.waits_for_answer = order.max_total_cost.is_some();
-        request_state
-            .last_request
-            .iter_mut()
-            .for_each(|last_request| last_request.search = SearchState::Queued);
-        queue_entry
+    pub(super) fn enqueue(&mut self, entity: Entity, order: &mut Order, asked: &AskedItem) -> Option<QueueEntry> {
+        let is_urgent = asked.terms().is_some_and(|terms| terms.urgent);
+        self.last_ticket.0 += 1;
+        let ticket = order.take_ticket(self.last_ticket, is_urgent)?;
+        let entry = QueueEntry { entity, ticket, is_second_try: false };
+        if ticket == self.last_ticket {
+            (if is_urgent { &mut self.urgent } else { &mut self.ordinary }).enqueue(entry);
+        }
+        Some(entry)
     }
 }
 
 /// What a search is for.
+#[derive(Clone, MapEntities)]
 pub(super) struct SearchContext {
-    pub queue_entry: QueueEntry,
-    pub order: RequestOptions,
+    #[entities]
+    pub entry: QueueEntry,
+    #[entities]
+    pub terms: PathRequest,
     pub resolved: Option<ResolvedGoal>,
-    pub planned_places: PlannedPlaces,
+    #[entities]
+    pub places: Places,
     /// Whether a tracked entity has moved or gone since the search began.
     pub has_target_moved: bool,
 }
@@ -81,6 +64,14 @@ pub(super) struct SearchContext {
 pub(super) struct Answer {
     pub context: SearchContext,
     pub result: Result<tilenav::Path, PathError>,
+}
+
+pub(super) fn enqueue(mut planner: ResMut<Planner>, mut agents: Query<(&NavId, &mut Order, Asked), Changed<Order>>) {
+    for id in sorted(agents.iter().filter(|agent| agent.1.wants_ticket()).map(|agent| agent.0)) {
+        if let Ok((_, mut order, asked)) = agents.get_mut(id.entity) {
+            planner.enqueue(id.entity, &mut order, &asked);
+        }
+    }
 }
 
 pub(super) fn plan(
@@ -101,10 +92,10 @@ pub(super) fn plan(
         let share = if ordinary.len() + sharing.parked() == 0 { budget } else { budget / 4 * 3 };
         spent += urgent.run(&mut agents, None, share, &mut answers);
         let left = budget.saturating_sub(spent).max(budget / 4);
-        let mut released = VecDeque::new();
+        let mut released = Vec::new();
         let on_sharing =
             sharing.work(&agents.grid.map, if ordinary.len() == 0 { left } else { left / 2 }, &mut released);
-        ordinary.put_back(released.into_iter());
+        ordinary.put_back(&mut agents, &released);
         spent += on_sharing
             + ordinary.run(&mut agents, Some(sharing), left.saturating_sub(on_sharing), &mut answers);
     }
@@ -127,8 +118,6 @@ pub(super) fn plan(
             for answer in answers {
                 deliver(world, answer, revision);
             }
-            // Filed before the map can change again, the new paths need no second look.
-            world.run_system_cached(super::path_index::file_paths)
         });
     }
 }

@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 
-use bevy::platform::collections::HashMap;
+use bevy::ecs::entity::MapEntities;
 use bevy::tasks::{ComputeTaskPool, TaskPool};
 use tilenav::{Budget, Map, PathError, Search};
 
@@ -17,12 +17,14 @@ pub(super) const HANDLING: u64 = 4000;
 /// A lane with less than this is not worth a thread.
 const WORTH_A_THREAD: u64 = 40_000;
 
+#[derive(Clone, MapEntities)]
 pub(super) struct Job {
+    #[entities]
     pub context: SearchContext,
     pub search: Search,
     pub work: u64,
     /// Whether the agent has been moved since the search began, so that a failure may not be true of it.
-    is_start_stale: bool,
+    pub is_start_stale: bool,
     pub result: Option<Result<tilenav::Path, PathError>>,
 }
 
@@ -32,9 +34,10 @@ impl Job {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, MapEntities)]
 struct Lane {
     /// Between rounds, at most one search that has paused.
+    #[entities]
     jobs: Vec<Job>,
     spent: u64,
 }
@@ -56,13 +59,11 @@ impl Lane {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, MapEntities)]
 pub(super) struct Pool {
+    #[entities]
     queue: VecDeque<QueueEntry>,
-    /// Newer entries, by the number of the one whose place they take.
-    successors: HashMap<u64, QueueEntry>,
-    /// The first number of each such line of entries, by the last.
-    lines: HashMap<u64, u64>,
+    #[entities]
     lanes: [Lane; LANES],
     /// A running mean of the work of one search.
     typical: u64,
@@ -73,51 +74,32 @@ impl Pool {
         self.queue.len() + self.lanes.iter().map(|lane| lane.jobs.len()).sum::<usize>()
     }
 
-    /// An agent that changes its order keeps its place, so that asking every frame cannot starve it.
-    pub fn enqueue(&mut self, queue_entry: QueueEntry, replaced: Option<u64>) {
-        if let Some(first) = replaced.and_then(|number| self.lines.remove(&number)) {
-            self.successors.insert(first, queue_entry);
-            self.lines.insert(queue_entry.number, first);
-        } else {
-            self.queue.push_back(queue_entry);
-            self.lines.insert(queue_entry.number, queue_entry.number);
-        }
+    pub fn enqueue(&mut self, entry: QueueEntry) {
+        self.queue.push_back(entry);
     }
 
-    pub fn put_back(&mut self, queue_entries: impl DoubleEndedIterator<Item = QueueEntry>) {
-        for queue_entry in queue_entries.rev() {
-            self.queue.push_front(queue_entry);
-            self.lines.insert(queue_entry.number, queue_entry.number);
+    pub fn put_back(&mut self, agents: &mut PlannerAgents, entries: &[QueueEntry]) {
+        for &entry in entries.iter().rev() {
+            agents.put_back(entry);
+            self.queue.push_front(entry);
         }
-    }
-
-    fn pop(&mut self) -> Option<QueueEntry> {
-        let first = self.queue.pop_front()?;
-        let queue_entry = self.successors.remove(&first.number).unwrap_or(first);
-        self.lines.remove(&queue_entry.number);
-        Some(queue_entry)
     }
 
     /// Drops searches that nobody waits for. It also clears out cancelled entries, so that they
     /// do not pile up while there is no map.
     pub fn tidy(&mut self, agents: &mut PlannerAgents) {
         for index in 0..LANES {
-            if let Some(mut job) =
-                self.lanes[index].jobs.pop().filter(|job| agents.is_wanted(job.context.queue_entry))
-            {
-                job.is_start_stale = agents.has_left(&job.context);
+            let paused = self.lanes[index].jobs.pop();
+            if let Some(mut job) = paused.filter(|job| agents.claim(job.context.entry).is_some()) {
                 if agents.refresh(&mut job) {
                     self.lanes[index].jobs.push(job);
                 } else {
-                    self.put_back([job.context.queue_entry].into_iter());
+                    self.put_back(agents, &[job.context.entry]);
                 }
             }
         }
         if agents.grid.status() == Err(PathError::NoMap) {
-            let queue_entries: Vec<QueueEntry> = std::iter::from_fn(|| self.pop())
-                .filter(|&queue_entry| agents.is_wanted(queue_entry))
-                .collect();
-            self.put_back(queue_entries.into_iter());
+            self.queue.retain(|&entry| agents.claim(entry).is_some());
         }
     }
 
@@ -143,7 +125,7 @@ impl Pool {
             } else {
                 lanes.for_each(|lane| lane.run(map, shared, allowance));
             }
-            spent += self.collect(map, sharing.as_deref_mut(), answers);
+            spent += self.collect(agents, sharing.as_deref_mut(), answers);
         }
         spent
     }
@@ -161,9 +143,9 @@ impl Pool {
         for turn in 0..each * LANES {
             let lane = turn % LANES;
             while self.lanes[lane].jobs.len() <= turn / LANES && spent < budget {
-                let Some(queue_entry) = self.pop() else { return spent };
+                let Some(entry) = self.queue.pop_front() else { return spent };
                 let answered = answers.len();
-                let job = agents.prepare(queue_entry, answers);
+                let job = agents.prepare(entry, answers);
                 spent += 200 + HANDLING * (answers.len() - answered) as u64;
                 let is_parked = |job: &Job| {
                     sharing.as_deref_mut().is_some_and(|sharing| sharing.parks(&agents.grid.map, job))
@@ -175,30 +157,29 @@ impl Pool {
     }
 
     /// Takes the answers, and puts searches that never started back in the queue. Returns the work.
-    fn collect(&mut self, map: &Map, mut sharing: Option<&mut Sharing>, answers: &mut Vec<Answer>) -> u64 {
+    fn collect(&mut self, agents: &mut PlannerAgents, mut sharing: Option<&mut Sharing>, answers: &mut Vec<Answer>) -> u64 {
         let (mut spent, mut unstarted) = (0, Vec::new());
         for lane in &mut self.lanes {
             spent += std::mem::take(&mut lane.spent);
             for mut job in std::mem::take(&mut lane.jobs) {
                 match job.result.take() {
-                    Some(Err(_)) if job.is_start_stale && !job.context.queue_entry.is_second_try => {
-                        unstarted.push(QueueEntry { is_second_try: true, ..job.context.queue_entry });
+                    Some(Err(_)) if job.is_start_stale && !job.context.entry.is_second_try => {
+                        unstarted.push(QueueEntry { is_second_try: true, ..job.context.entry });
                     }
                     Some(result) => {
                         self.typical = (self.typical * 7 + job.work.min(1 << 24)) / 8;
-                        sharing
-                            .as_deref_mut()
-                            .into_iter()
-                            .for_each(|sharing| sharing.tally(map, &job, result.as_ref().ok()));
+                        if let Some(sharing) = &mut sharing {
+                            sharing.tally(&agents.grid.map, &job, result.as_ref().ok());
+                        }
                         answers.push(Answer { context: job.context, result });
                     }
                     None if job.work > 0 => lane.jobs.push(job),
-                    None => unstarted.push(job.context.queue_entry),
+                    None => unstarted.push(job.context.entry),
                 }
             }
         }
-        unstarted.sort_unstable_by_key(|queue_entry| queue_entry.number);
-        self.put_back(unstarted.into_iter());
+        unstarted.sort_unstable_by_key(|entry| entry.ticket);
+        self.put_back(agents, &unstarted);
         spent
     }
 }

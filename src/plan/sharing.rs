@@ -3,8 +3,9 @@
 //! A field is built once searches for its goal have cost half of what it will. So whether few or
 //! many ask, the total stays within a small factor of the better choice.
 
-use std::collections::VecDeque;
+use std::sync::Arc;
 
+use bevy::ecs::entity::MapEntities;
 use bevy::platform::collections::HashMap;
 use tilenav::{Budget, Feature, Field, Goal, Map, Pos, Query, Relation};
 
@@ -19,17 +20,21 @@ const KEPT_FOR: u32 = 120;
 /// The work of writing out one tile of a path, which a field does not save.
 const WRITING: u64 = 30;
 
+#[derive(Clone, MapEntities)]
 struct Shared {
-    field: Field,
+    /// Snapshots share it until it is mended.
+    field: Arc<Field>,
     /// Those who wait for the field to be complete.
+    #[entities]
     parked: Vec<QueueEntry>,
     /// Work done since the field last gave an answer.
     fruitless: u64,
     idle: u32,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, MapEntities)]
 pub(super) struct Sharing {
+    #[entities]
     fields: Vec<Shared>,
     /// Work that a field would have saved, by a tile of the goal.
     tallies: HashMap<Pos, u64>,
@@ -41,10 +46,10 @@ fn key(query: &Query) -> Option<Pos> {
     let is_plain = query.heuristic.is_none() && query.max_cost.is_none() && !query.mover.has_exceptions();
     // A field knows neither which way each agent faces, nor on which pass-only tile it may stay.
     let is_personal = query.mover.has(Feature::TurnCost) || query.mover.has(Feature::PassOnlyTiles);
-    landmark(&query.goal).filter(|_| is_plain && !is_personal)
+    if is_plain && !is_personal { anchor(&query.goal) } else { None }
 }
 
-fn landmark(goal: &Goal) -> Option<Pos> {
+fn anchor(goal: &Goal) -> Option<Pos> {
     match *goal {
         Goal::Tile(pos)
         | Goal::Within { centre: pos, .. }
@@ -53,7 +58,7 @@ fn landmark(goal: &Goal) -> Option<Pos> {
         Goal::Around { relation: Relation::Away(_), .. } => None,
         Goal::Around { area, .. } => Some(area.anchor()),
         Goal::AnyOf(ref tiles) => tiles.first().copied(),
-        Goal::CheapestOf(ref goals) => goals.iter().find_map(landmark),
+        Goal::CheapestOf(ref goals) => goals.iter().find_map(anchor),
         _ => None,
     }
 }
@@ -66,7 +71,7 @@ impl Sharing {
     fn find(&self, query: &Query) -> Option<usize> {
         let serves =
             |shared: &Shared| *shared.field.goal() == query.goal && *shared.field.mover() == query.mover;
-        self.fields.iter().position(serves).filter(|_| key(query).is_some())
+        key(query).and(self.fields.iter().position(serves))
     }
 
     pub fn path(&self, map: &Map, query: &Query, budget: &mut Budget) -> Option<tilenav::Path> {
@@ -82,14 +87,14 @@ impl Sharing {
         if shared.field.is_current(map) {
             shared.fruitless = 0;
         } else {
-            shared.parked.push(job.context.queue_entry);
+            shared.parked.push(job.context.entry);
         }
         !shared.field.is_current(map)
     }
 
     pub fn tally(&mut self, map: &Map, job: &Job, path: Option<&tilenav::Path>) {
         let query = job.search.query();
-        let Some(key) = key(query).filter(|_| self.find(query).is_none()) else { return };
+        let (Some(key), None) = (key(query), self.find(query)) else { return };
         let length = path
             .map_or(0, |path| path.end().x.abs_diff(query.start.x).max(path.end().y.abs_diff(query.start.y)));
         let saved = job.work.saturating_sub(5500 + WRITING * u64::from(length));
@@ -104,7 +109,7 @@ impl Sharing {
         if 2 * *tally > expected && self.fields.len() < MOST_FIELDS {
             self.tallies.remove(&key);
             self.fields.push(Shared {
-                field: Field::new(query.goal.clone(), query.mover.clone()),
+                field: Arc::new(Field::new(query.goal.clone(), query.mover.clone())),
                 parked: Vec::new(),
                 fruitless: 0,
                 idle: 0,
@@ -113,16 +118,17 @@ impl Sharing {
     }
 
     /// Builds and mends the fields that are in demand, releases who can go on, and returns the work.
-    pub fn work(&mut self, map: &Map, allowance: u64, released: &mut VecDeque<QueueEntry>) -> u64 {
+    pub fn work(&mut self, map: &Map, allowance: u64, released: &mut Vec<QueueEntry>) -> u64 {
         let mut budget = Budget::new(allowance);
         self.idle += u32::from(!self.tallies.is_empty());
         if self.idle > KEPT_FOR {
-            (self.tallies, self.idle) = (HashMap::new(), 0);
+            self.tallies = HashMap::new();
+            self.idle = 0;
         }
         self.fields.retain_mut(|shared| {
             shared.idle = if shared.parked.is_empty() { shared.idle + 1 } else { 0 };
             let before = budget.spent();
-            let is_broken = shared.idle <= 1 && shared.field.update(map, &mut budget).is_err();
+            let is_broken = shared.idle <= 1 && !shared.field.is_current(map) && Arc::make_mut(&mut shared.field).update(map, &mut budget).is_err();
             shared.fruitless += budget.spent() - before;
             // Edits can undo a field faster than it is mended.
             let is_hopeless =

@@ -24,14 +24,18 @@ impl NavTilesChanged {
     }
 }
 
+/// The map as the game was last told of it.
+#[derive(Resource, Clone, Default)]
+pub(crate) struct Announced(Option<Revision>);
+
 pub(super) fn announce_changes(
     grid: Res<NavGrid>,
-    mut seen: Local<Option<Revision>>,
+    mut seen: ResMut<Announced>,
     mut changes: MessageWriter<NavTilesChanged>,
 ) {
     let revision = grid.map.revision();
-    let last = std::mem::replace(&mut *seen, grid.has_levels().then_some(revision));
-    if last != *seen {
+    let last = std::mem::replace(&mut seen.0, grid.has_levels().then_some(revision));
+    if last != seen.0 {
         let tiles = last.and_then(|last| grid.map.edits_since(last)).map(|edits| {
             let mut tiles: Vec<NavPos> = edits.iter().copied().map(NavPos::of).collect();
             tiles.sort_unstable();

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use bevy::prelude::*;
 use tilenav::Shape;
 
+use super::Geometry;
 use super::layer::{Layer, Source};
 use super::layers::{LayerId, Layers};
-use crate::components::Geometry;
 use crate::grid::MadeLevel;
 use crate::{NavGrid, NavLevel, NavPos, NavTile, NavTileArray, NavTilemap};
 
@@ -61,7 +61,7 @@ impl Layers {
 
     /// Has every layer of a level let in and read again.
     fn rewrite(&mut self, level: NavLevel) {
-        self.unsettled.insert(level);
+        self.edits.levels.insert(level);
         self.all
             .values_mut()
             .filter(|layer| layer.level() == level)

@@ -1,19 +1,26 @@
 //! Copies the values of cost layers into the grid.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
+use bevy::ecs::entity::MapEntities;
 use bevy::prelude::*;
 use tilenav::{CostLayer, Shape};
 
-use crate::schedule::in_fixed_order;
+use crate::id::{NavId, sorted};
 use crate::{LayerCosts, NavGrid};
 
 /// The rectangles that have been copied, and the grid that they were copied into.
-#[derive(Default)]
-pub(super) struct Copied {
-    areas: BTreeMap<Entity, (CostLayer, Shape)>,
+#[derive(Resource, Clone, Default, MapEntities)]
+pub(crate) struct CopiedCosts {
+    #[entities]
+    rectangles: BTreeMap<NavId, Copied>,
     grid_identity: u64,
 }
+
+/// A change to the component's values gives it another `Arc`.
+#[derive(Clone, MapEntities)]
+struct Copied(LayerCosts);
 
 /// It has no rows unless the values fill whole ones.
 fn area_of(costs: &LayerCosts) -> (CostLayer, Shape) {
@@ -24,25 +31,24 @@ fn area_of(costs: &LayerCosts) -> (CostLayer, Shape) {
 
 pub(super) fn follow_cost_layers(
     mut grid: ResMut<NavGrid>,
-    mut copied: Local<Copied>,
-    layers: Query<(Entity, Ref<LayerCosts>)>,
+    mut copied: ResMut<CopiedCosts>,
+    layers: Query<(&NavId, &LayerCosts)>,
 ) {
     if std::mem::replace(&mut copied.grid_identity, grid.identity) != grid.identity {
-        copied.areas.clear();
+        copied.rectangles.clear();
     }
-    let has_left =
-        |entity: &Entity, area: &mut _| !layers.get(*entity).is_ok_and(|(_, costs)| area_of(&costs) == *area);
-    let left: Vec<(CostLayer, Shape)> = copied.areas.extract_if(.., has_left).map(|entry| entry.1).collect();
+    let has_left = |id: &NavId, old: &mut Copied| {
+        !layers.get(id.entity).is_ok_and(|(_, costs)| area_of(costs) == area_of(&old.0))
+    };
+    let left: Vec<_> = copied.rectangles.extract_if(.., has_left).map(|(_, old)| area_of(&old.0)).collect();
     for &(layer, area) in &left {
         // Zero is always legal.
         _ = grid.map.set_layer_costs(layer, area.tiles().map(|pos| (pos, 0.0)));
     }
-    for (entity, costs) in
-        in_fixed_order(layers.iter().map(|entry| entry.0)).into_iter().flat_map(|entity| layers.get(entity))
-    {
-        let (layer, area) = area_of(&costs);
-        let is_new = copied.areas.insert(entity, (layer, area)).is_none();
-        if is_new && area.height == 0 && !costs.costs().is_empty() {
+    for (&id, costs) in sorted(layers.iter().map(|entry| entry.0)).iter().flat_map(|id| layers.get(id.entity)) {
+        let (entity, (layer, area)) = (id.entity, area_of(costs));
+        let old = copied.rectangles.insert(id, Copied(costs.clone()));
+        if old.is_none() && area.height == 0 && !costs.costs().is_empty() {
             error!(
                 "the `LayerCosts` of {entity} are ignored: {} values make no whole rows of {}",
                 costs.costs().len(),
@@ -50,7 +56,8 @@ pub(super) fn follow_cost_layers(
             );
         }
         let was_wiped = left.iter().any(|other| other.0 == layer && other.1.overlaps(&area));
-        if (is_new || was_wiped || costs.is_changed())
+        let has_changed = old.is_none_or(|old| !Arc::ptr_eq(&old.0.costs, &costs.costs));
+        if (has_changed || was_wiped)
             && let Err(error) =
                 grid.map.set_layer_costs(layer, area.tiles().zip(costs.costs().iter().copied()))
         {

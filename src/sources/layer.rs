@@ -7,7 +7,7 @@ use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 use tilenav::{Pos, Shape};
 
-use crate::components::{Geometry, Role};
+use super::{Geometry, Role};
 use crate::grid::{Placement, lattice_of};
 use crate::{NavLevel, NavPlane, NavTileArray, NavTilemap};
 
@@ -38,7 +38,6 @@ pub(super) struct Layer {
     pub tile_count: usize,
     /// Whether it is part of the grid.
     pub is_accepted: bool,
-    pub dirty: Vec<u32>,
     reported: Vec<String>,
 }
 
@@ -67,7 +66,6 @@ impl Layer {
             doubles: BTreeMap::new(),
             tile_count: 0,
             is_accepted: false,
-            dirty: Vec::new(),
             reported: Vec::new(),
         }
     }
@@ -150,7 +148,6 @@ impl Layer {
             _ => self.doubles.entry(cell).or_default().push(tile),
         }
         self.tile_count += 1;
-        self.touch(cell);
     }
 
     /// Takes a tile that matches off a cell, and tells whether there was one.
@@ -163,15 +160,7 @@ impl Layer {
         }
         self.doubles.extend((!doubles.is_empty()).then_some((cell, doubles)));
         self.tile_count -= 1;
-        self.touch(cell);
         true
-    }
-
-    /// A layer that is not in the grid is read whole when it gets in.
-    fn touch(&mut self, cell: u32) {
-        if self.is_accepted {
-            self.dirty.push(cell);
-        }
     }
 }
 

@@ -1,19 +1,19 @@
 //! The layers of every level, kept true to the marked tilemaps.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
-use tilenav::Shape;
 
 use super::base::Base;
+use super::edits::Edits;
 use super::layer::{Layer, Source};
 use super::stack::Stack;
 use super::stillness::Stillness;
-use crate::components::Geometry;
-use crate::grid::Locator;
+use super::{Geometry, Locator};
+use crate::id::NavId;
 use crate::{NavGrid, NavLevel, NavTileArray, NavTilemap};
 
 /// A layer's key, which is never used again.
@@ -32,12 +32,7 @@ pub(super) struct Layers {
     pub needs_search: bool,
     pub removed_tiles: Vec<Entity>,
     pub stillness: Stillness,
-    /// Levels whose shape or place may have changed.
-    pub unsettled: BTreeSet<NavLevel>,
-    /// Areas whose every tile must be combined again.
-    pub areas: Vec<Shape>,
-    /// The layers whose cells have changed.
-    pub dirty: BTreeSet<LayerId>,
+    pub edits: Edits,
     pub stacks: BTreeMap<NavLevel, Stack>,
     pub bases: BTreeMap<NavLevel, Base>,
     pub refusals: BTreeMap<NavLevel, String>,
@@ -46,6 +41,7 @@ pub(super) struct Layers {
 #[derive(QueryData)]
 pub(super) struct Tilemap {
     entity: Entity,
+    _id: &'static NavId,
     config: Ref<'static, NavTilemap>,
     array: Option<&'static NavTileArray>,
     size: Option<&'static TilemapSize>,
@@ -88,7 +84,8 @@ pub(super) fn follow_tilemaps(
     {
         layers.remove(entity);
     }
-    for tilemap in &tilemaps {
+    // Older layers win, so new ones are taken in a fixed order.
+    for tilemap in tilemaps.iter().sort::<&NavId>() {
         let Some(geometry) = tilemap.geometry() else { continue };
         let id = layers.ids.get(&tilemap.entity).copied().filter(|id| {
             let layer = &layers.all[id];
@@ -100,7 +97,7 @@ pub(super) fn follow_tilemaps(
         let id = id.unwrap_or_else(|| layers.replace(&tilemap, geometry));
         let frame = grid.plane().frame_of(locator.affine(tilemap.entity));
         if layers.all.get_mut(&id).is_some_and(|layer| layer.place(frame, geometry)) {
-            layers.unsettled.insert(tilemap.config.corner.level);
+            layers.edits.levels.insert(tilemap.config.corner.level);
         }
     }
     layers.follow_made_levels(&grid);
@@ -139,17 +136,14 @@ impl Layers {
         match array.take_changes(id) {
             // A layer that is not in the grid is read whole when it gets in.
             _ if !layer.is_accepted => {}
-            None => self.areas.push(layer.shape),
-            Some(cells) => {
-                self.dirty.extend((!cells.is_empty()).then_some(id));
-                layer.dirty.extend(cells);
-            }
+            None => self.edits.add_area(layer.shape),
+            Some(cells) => cells.into_iter().for_each(|cell| self.edits.add_tile(layer.pos(cell))),
         }
     }
 
     pub fn add(&mut self, layer: Layer) -> LayerId {
         self.last_id += 1;
-        self.unsettled.insert(layer.level());
+        self.edits.levels.insert(layer.level());
         self.stacks.entry(layer.level()).or_default().add(self.last_id, &layer);
         self.all.insert(self.last_id, layer);
         self.last_id
@@ -158,8 +152,10 @@ impl Layers {
     /// Takes a layer out, and has the tiles that it covered combined again.
     pub fn take(&mut self, id: LayerId) -> Option<Layer> {
         let layer = self.all.remove(&id)?;
-        self.unsettled.insert(layer.level());
-        self.areas.extend(layer.is_accepted.then_some(layer.shape));
+        self.edits.levels.insert(layer.level());
+        if layer.is_accepted {
+            self.edits.add_area(layer.shape);
+        }
         if let Some(stack) = self.stacks.get_mut(&layer.level()) {
             stack.remove(id, &layer);
         }

@@ -7,7 +7,7 @@ use tilenav::{MapError, Pos, Shape, Wrap};
 
 use super::layer::Layer;
 use super::layers::{LayerId, Layers};
-use crate::components::Role;
+use super::Role;
 use crate::grid::{Placement, area};
 use crate::{NavGrid, NavLevel};
 
@@ -52,7 +52,7 @@ struct Fit {
 
 impl Layers {
     pub fn settle_levels(&mut self, grid: &mut NavGrid) {
-        for level in std::mem::take(&mut self.unsettled) {
+        for level in self.edits.levels.clone() {
             let ids: Vec<LayerId> = self.stacks.get(&level).into_iter().flat_map(Stack::ids).collect();
             if self.has_tilemap_on(level) {
                 grid.tilemap_levels.insert(level);
@@ -81,7 +81,7 @@ impl Layers {
             let joined = join(layer, fitted, new_tiles, room);
             let is_accepted = joined.is_ok() && layer.has_content();
             if std::mem::replace(&mut layer.is_accepted, is_accepted) != is_accepted {
-                self.areas.push(layer.shape);
+                self.edits.add_area(layer.shape);
             }
             match joined {
                 Ok(joined) if is_accepted => {

@@ -4,7 +4,7 @@ use bevy::ecs::change_detection::Tick;
 use bevy::prelude::*;
 
 use crate::NavTile;
-use crate::components::{RepaintedTiles, StillTile};
+use crate::grid::{Notices, StillTile};
 
 /// The tiles that are to get a [`StillTile`], and those that are to lose one.
 #[derive(Default)]
@@ -44,5 +44,5 @@ fn mark_still(world: &mut World, mut tiles: Vec<Entity>, read_at: Tick) {
         true
     });
     world.insert_batch(tiles.into_iter().map(|tile| (tile, StillTile)));
-    world.resource_mut::<RepaintedTiles>().0.extend(repainted);
+    world.resource_mut::<Notices>().repainted.extend(repainted);
 }

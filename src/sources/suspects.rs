@@ -7,18 +7,19 @@ use bevy::math::Affine3A;
 use bevy::prelude::*;
 
 use super::changes::for_each_changed;
-use crate::components::{Applied, Recheck, RequestState};
-use crate::grid::Locator;
+use super::{Applied, Locator};
+use crate::grid::{Fit, Notices};
+use crate::id::{NavId, sorted};
 use crate::{ExtraCost, NavGrid, NavLevel, NavLink, NavObstacle};
 
 type Values<'w, 's, T> = Query<'w, 's, (Entity, Ref<'static, T>), With<Applied>>;
 /// An agent's obstacle depends on its order, which changes in too many ways to follow.
-type Restless = Or<(With<RequestState>, With<Disabled>, Unplaced)>;
+type Restless = Or<(With<Fit>, With<Disabled>, Unplaced)>;
 type Unplaced = (Without<Transform>, Or<(With<NavObstacle>, With<ExtraCost>)>);
 
 #[derive(SystemParam)]
 pub(super) struct Suspects<'w, 's> {
-    all: Query<'w, 's, Entity, (With<Applied>, Allow<Disabled>)>,
+    all: Query<'w, 's, &'static NavId, (With<Applied>, Allow<Disabled>)>,
     restless: Query<'w, 's, Entity, (With<Applied>, Restless, Allow<Disabled>)>,
     transforms: Values<'w, 's, Transform>,
     levels: Values<'w, 's, NavLevel>,
@@ -27,7 +28,7 @@ pub(super) struct Suspects<'w, 's> {
     links: Values<'w, 's, NavLink>,
     parentage: Values<'w, 's, ChildOf>,
     parents: Query<'w, 's, Ref<'static, Children>, Allow<Disabled>>,
-    recheck: ResMut<'w, Recheck>,
+    notices: ResMut<'w, Notices>,
     last: Local<'s, LastRun>,
 }
 
@@ -42,13 +43,13 @@ struct LastRun {
 
 impl Suspects<'_, '_> {
     /// In order, each once.
-    pub fn list(&mut self, grid: &NavGrid, locator: &Locator) -> Vec<Entity> {
+    pub fn list(&mut self, grid: &NavGrid, locator: &Locator) -> Vec<NavId> {
         let last = &mut *self.last;
         let mut suspects = std::mem::replace(&mut last.restless, self.restless.iter().collect());
-        suspects.extend(last.restless.iter().copied().chain(self.recheck.0.drain(..)));
+        suspects.extend(last.restless.iter().copied().chain(self.notices.recheck.drain(..)));
         let now = (grid.identity, grid.level_changes);
         if std::mem::replace(&mut last.grid, now) != now {
-            suspects.extend(&self.all);
+            suspects.extend(self.all.iter().map(|id| id.entity));
         }
         let state_of = |parent| (locator.affine(parent), locator.exists(parent));
         let disturbed = last.families.extract_if(|&parent, (state, _)| {
@@ -63,9 +64,9 @@ impl Suspects<'_, '_> {
         for_each_changed(&self.extras, &mut note);
         for_each_changed(&self.links, &mut note);
         for_each_changed(&self.parentage, &mut note);
-        suspects.sort_unstable();
+        let mut suspects = sorted(suspects.into_iter().flat_map(|entity| self.all.get(entity)));
         suspects.dedup();
-        for (child, child_of) in suspects.iter().filter_map(|&entity| self.parentage.get(entity).ok()) {
+        for (child, child_of) in suspects.iter().flat_map(|id| self.parentage.get(id.entity)) {
             let family = || (state_of(child_of.parent()), EntityHashSet::new());
             last.families.entry(child_of.parent()).or_insert_with(family).1.insert(child);
         }

@@ -7,9 +7,11 @@ use bevy_ecs_tilemap::prelude::*;
 use tilenav::{MapError, Pos, Shape, Tile};
 
 use super::changes::for_each_changed;
+use super::edits::{Edits, NextEdits};
 use super::layer::{Layer, Source};
 use super::layers::{LayerId, Layers};
-use crate::components::{RepaintedTiles, Role, StillTile};
+use super::Role;
+use crate::grid::{Notices, StillTile};
 use crate::{NavGrid, NavLevel, NavTile, NavTileArray};
 
 type Looks<'w, 's> = Query<'w, 's, (Option<&'static NavTile>, Option<&'static TileTextureIndex>)>;
@@ -33,7 +35,7 @@ pub(super) struct Changes<'w, 's> {
     textures: Query<'w, 's, (Entity, Ref<'static, TileTextureIndex>), (With<TilePos>, Without<StillTile>)>,
     overrides: Query<'w, 's, (Entity, Ref<'static, NavTile>), (With<TilePos>, Without<StillTile>)>,
     disabled: Query<'w, 's, Entity, (With<TilePos>, With<Disabled>, Added<Disabled>)>,
-    repainted: ResMut<'w, RepaintedTiles>,
+    notices: ResMut<'w, Notices>,
     tick: SystemChangeTick,
 }
 
@@ -45,7 +47,7 @@ pub(super) fn remember_removals(mut layers: ResMut<Layers>, mut removals: Remova
 pub(super) fn follow_tiles(
     mut commands: Commands,
     mut grid: ResMut<NavGrid>,
-    mut layers: ResMut<Layers>,
+    (mut layers, mut next_edits): (ResMut<Layers>, ResMut<NextEdits>),
     mut removals: Removals,
     mut changes: Changes,
     places: Places,
@@ -72,7 +74,7 @@ pub(super) fn follow_tiles(
     for_each_changed(&changes.owners, &mut list);
     for_each_changed(&changes.overrides, &mut list);
     changes.disabled.iter().for_each(&mut list);
-    changes.repainted.0.drain(..).for_each(&mut list);
+    changes.notices.repainted.drain(..).for_each(&mut list);
     if reads_textures {
         for_each_changed(&changes.textures, &mut list);
     }
@@ -87,10 +89,13 @@ pub(super) fn follow_tiles(
         layers.refresh(tile, &places);
     }
     layers.stillness.apply(&mut commands, changes.tick.this_run());
-    if !layers.unsettled.is_empty() {
+    next_edits.add_replayed(&mut layers.edits);
+    if !layers.edits.levels.is_empty() {
         layers.settle_levels(&mut grid);
     }
-    layers.write_tiles(&mut grid, &looks, &arrays);
+    let edits = std::mem::take(&mut layers.edits);
+    layers.write_tiles(&edits, &mut grid, &looks, &arrays);
+    next_edits.record(edits);
     layers.release_bases();
 }
 
@@ -121,8 +126,7 @@ impl Layers {
             && layer.detach(cell, |known| known == tile || now.is_some() && known.index() == tile.index())
         {
             self.places[index] = (0, 0);
-            self.dirty.insert(id);
-            self.unsettled.extend((layer.tile_count == 0).then_some(layer.level()));
+            note_edit(&mut self.edits, layer, cell);
         }
         let Some((_, &pos, &TilemapId(owner), is_still)) = now else { return };
         let layer = self
@@ -131,10 +135,9 @@ impl Layers {
             .and_then(|id| Some((*id, self.all.get_mut(id).filter(|layer| layer.is_valid())?)));
         match layer.map(|(id, layer)| (id, layer.cell_of(pos), layer)) {
             Some((id, Some(cell), layer)) => {
-                self.unsettled.extend((layer.tile_count == 0).then_some(layer.level()));
+                note_edit(&mut self.edits, layer, cell);
                 layer.attach(cell, tile);
                 self.stillness.note(tile, is_still, layer.config.is_still());
-                self.dirty.extend((layer.dirty.len() == 1).then_some(id));
                 self.places.resize(self.places.len().max(index + 1), (0, 0));
                 self.places[index] = (id, cell);
             }
@@ -148,36 +151,20 @@ impl Layers {
         }
     }
 
-    fn write_tiles(&mut self, grid: &mut ResMut<NavGrid>, looks: &Looks, arrays: &Arrays) {
-        self.areas.sort_unstable_by_key(|area| (area.corner, area.width, area.height));
-        self.areas.dedup();
-        let mut patches: Vec<(Shape, Option<Vec<Pos>>)> =
-            self.areas.drain(..).map(|area| (area, None)).collect();
-        for id in std::mem::take(&mut self.dirty) {
-            let Some(layer) = self.all.get_mut(&id).filter(|layer| !layer.dirty.is_empty()) else { continue };
-            let cells = std::mem::take(&mut layer.dirty);
-            patches.push((layer.shape, Some(cells.into_iter().map(|cell| layer.pos(cell)).collect())));
-        }
-        let on_level = |(area, cells): (Shape, _)| Some((grid.map.level(area.level())?, area, cells));
-        let patches: Vec<_> =
-            patches.into_iter().filter_map(on_level).filter(|patch| patch.0.overlaps(&patch.1)).collect();
-        if patches.is_empty() {
+    fn write_tiles(&mut self, edits: &Edits, grid: &mut ResMut<NavGrid>, looks: &Looks, arrays: &Arrays) {
+        let on_level = |(block, tiles): (Shape, _)| Some((grid.map.level(block.level())?, block, tiles));
+        let blocks: Vec<_> = edits.blocks().filter_map(on_level).filter(|it| it.0.overlaps(&it.1)).collect();
+        if blocks.is_empty() {
             return;
         }
         let faults = std::cell::RefCell::new(Vec::new());
-        let tiles = patches.iter().flat_map(|(level, area, cells)| {
+        let tiles = blocks.into_iter().flat_map(|(level, block, tiles)| {
             let ids =
-                self.stacks.get(&NavLevel(area.level().0)).map(|stack| stack.over(area)).unwrap_or_default();
+                self.stacks.get(&NavLevel(block.level().0)).map(|stack| stack.over(&block)).unwrap_or_default();
             let accepted = ids.into_iter().map(|id| (id, &self.all[&id])).filter(|entry| entry.1.is_accepted);
             let stack: Vec<_> = accepted.map(|(id, layer)| (id, layer, array_of(layer, arrays))).collect();
-            let places = cells
-                .is_none()
-                .then(|| area.tiles())
-                .into_iter()
-                .flatten()
-                .chain(cells.iter().flatten().copied());
-            let (places, faults) = (places.filter(move |&pos| level.contains(pos)), &faults);
-            places.map(move |pos| (pos, combine(&stack, pos, looks, &mut faults.borrow_mut())))
+            let (tiles, faults) = (tiles.filter(move |&pos| level.contains(pos)), &faults);
+            tiles.map(move |pos| (pos, combine(&stack, pos, looks, &mut faults.borrow_mut())))
         });
         if let Err(error) = grid.map.set_tiles(tiles) {
             error!("{error}");
@@ -187,6 +174,17 @@ impl Layers {
                 .entry(id)
                 .and_modify(|layer| layer.report(format_args!("{fault}; such tiles are blocked")));
         }
+    }
+}
+
+/// `layer` is without the tile that comes or goes.
+fn note_edit(edits: &mut Edits, layer: &Layer, cell: u32) {
+    if layer.tile_count == 0 {
+        edits.levels.insert(layer.level());
+    }
+    // A layer that is not in the grid is read whole when it gets in.
+    if layer.is_accepted {
+        edits.add_tile(layer.pos(cell));
     }
 }
 

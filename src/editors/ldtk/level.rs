@@ -10,7 +10,7 @@ use tilenav::Shape;
 
 use super::cells::{LdtkCells, Rule, TileLayer};
 use super::project::{CellSize, Project};
-use crate::components::Geometry;
+use crate::sources::Geometry;
 use crate::editors::EditorGrid;
 use crate::editors::live::cell_of;
 use crate::editors::names::Findings;

@@ -1,7 +1,7 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::components::fields::reflect_fields;
+use crate::fields::reflect_fields;
 use crate::{NavLevel, NavTile};
 
 /// Makes the levels of the LDtk project on this entity navigable, as they are spawned.

@@ -10,7 +10,7 @@ use super::rules::NavTiled;
 use super::shapes::along_diamond;
 use super::subject::leaf_layers;
 use crate::NavPos;
-use crate::components::Geometry;
+use crate::sources::Geometry;
 use crate::editors::EditorGrid;
 use crate::editors::names::Findings;
 use crate::editors::outline::whole_tiles;

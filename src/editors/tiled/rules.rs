@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::components::fields::reflect_fields;
+use crate::fields::reflect_fields;
 use crate::{NavLevel, NavTile};
 
 /// Makes the `TiledMap` or `TiledWorld` on this entity navigable.

@@ -1,0 +1,38 @@
+//! Lets discs see the agents of a tile crowd, each as a disc that cannot be pushed.
+
+use bevy::prelude::*;
+use tilenav::steer::{Build, Control};
+
+use super::NavCrowd;
+use crate::follow::Body;
+use crate::steering::Discs;
+use crate::{NavGrid, Steering};
+
+/// Tile agents keep their centres twice this far apart.
+const RADIUS: f32 = 0.35;
+
+pub(super) fn stand_in_for_crowd(
+    (grid, time): (Res<NavGrid>, Res<Time>),
+    (mut crowd, mut discs): (ResMut<NavCrowd>, ResMut<Discs>),
+    (bodies, steering): (Query<&Body>, Query<(), With<Steering>>),
+) {
+    let NavCrowd { crowd, roster, stand_ins, .. } = &mut *crowd;
+    stand_ins.resize(roster.seats().len(), None);
+    let (flock, is_needed) = (&mut discs.flock, !steering.is_empty() && grid.has_levels());
+    for (stand_in, seat) in stand_ins.iter_mut().zip(roster.seats()) {
+        let seat = if is_needed { *seat } else { None };
+        let agent = seat.and_then(|(id, owner)| Some((crowd.place(id)?, &bodies.get(owner.entity).ok()?.mover)));
+        if let Some((id, _)) = stand_in.take_if(|known| agent.is_none_or(|agent| agent.1.0.size != known.1)) {
+            flock.remove(id);
+        }
+        match (agent, *stand_in) {
+            (Some((place, _)), Some((id, _))) => flock.put(&grid.map, id, place, time.delta_secs()),
+            (Some((place, mover)), None) => {
+                let mut build = Build::new(mover.to_centre().x + RADIUS, 0.0);
+                build.control = Control::Free;
+                *stand_in = Some((flock.add(&grid.map, mover.0.clone(), place, build), mover.0.size));
+            }
+            (None, _) => {}
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! Links, jumps and falls, during which an agent is out of the hands of its way of moving.
+
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+use tilenav::Pos;
+
+use super::{FollowerItem, Frame, QueuedEvent, Shift};
+use crate::{LegKind, NavPos};
+
+/// A link through which the game is taking the agent, or a platformer's way through the air.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Crossing {
+    pub from: NavPos,
+    pub to: NavPos,
+    pub finished: bool,
+    /// Whether it has ended at the entrance.
+    #[serde(default)]
+    pub aborted: bool,
+    #[serde(default)]
+    pub means: Means,
+    /// How far above the ground of a 3D world the agent was before, which a save would lose.
+    #[serde(default)]
+    pub clearance: Option<f32>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Means {
+    #[default]
+    Link,
+    /// The game makes a jump or a fall.
+    Jump,
+    Fall,
+    /// The follower plays the arc, and has used this share of its time.
+    Flight(f32),
+}
+
+impl Crossing {
+    pub const fn new(from: Pos, to: Pos, means: Means) -> Self {
+        Self { from: NavPos::of(from), to: NavPos::of(to), finished: false, aborted: false, means, clearance: None }
+    }
+
+    pub const fn landing(self) -> NavPos {
+        if self.aborted { self.from } else { self.to }
+    }
+}
+
+impl FollowerItem<'_, '_> {
+    /// Hands the agent over to the game at a link.
+    pub fn wait_at_link(&mut self, frame: &mut Frame, from: Pos, to: Pos) {
+        self.hand_over(frame, Crossing::new(from, to, Means::Link));
+    }
+
+    /// Begins a jump or a fall, and plays as much of it as is [left of the frame](super::Body::seconds). Tells whether the
+    /// agent is down again.
+    pub fn take_off(&mut self, frame: &mut Frame, from: Pos, to: Pos, kind: LegKind) -> bool {
+        if self.follow.as_ref().is_some_and(|follow| follow.waits_at_jumps) {
+            let means = if kind == LegKind::Jump { Means::Jump } else { Means::Fall };
+            self.hand_over(frame, Crossing::new(from, to, means));
+            return false;
+        }
+        let crossing = Crossing::new(from, to, Means::Flight(0.0));
+        self.set_crossing(Some(crossing));
+        self.pose.is_carried = self.fly(frame, crossing, 0.0).is_some();
+        self.publish(frame);
+        self.pose.is_carried
+    }
+
+    fn hand_over(&mut self, frame: &mut Frame, crossing: Crossing) {
+        let Crossing { from, to, means, .. } = crossing;
+        let event = if means == Means::Link {
+            QueuedEvent::AtLink(from, to)
+        } else {
+            let apex = frame.grid.flight(&self.body.mover, from, to).map_or(0, |flight| flight.apex() as u8);
+            let kind = if means == Means::Jump { LegKind::Jump } else { LegKind::Fall };
+            QueuedEvent::AtJump { ends: [from, to], kind, apex }
+        };
+        frame.events.push(*self.id, event);
+        self.set_crossing(Some(crossing));
+        self.set_velocity(Vec2::ZERO);
+        self.publish(frame);
+    }
+
+    pub(super) fn set_crossing(&mut self, crossing: Option<Crossing>) {
+        let Some(follow) = &mut self.follow else { return };
+        follow.crossing = crossing;
+        self.order.set_drive(follow.drive());
+        self.body.settings = Some(follow.clone());
+        self.body.crossing = crossing;
+        self.body.airborne = None;
+        if crossing.is_some() {
+            self.pose.is_carried = false;
+            self.pose.is_interrupted = true;
+        }
+    }
+
+    /// Goes on with any crossing. `None` while that lasts.
+    pub(super) fn cross(&mut self, frame: &mut Frame) -> Option<Shift> {
+        let (known, given) = (self.body.crossing, self.follow.as_ref().and_then(|follow| follow.crossing));
+        let landing = match given {
+            None if known.is_none() => return Some(Shift::None),
+            // The game has finished a jump, wherever the agent is.
+            None => None,
+            Some(crossing) if crossing.finished => Some(crossing.landing()),
+            Some(crossing @ Crossing { means: Means::Flight(share), .. }) => {
+                self.body.crossing = given;
+                return self.fly(frame, crossing, share);
+            }
+            Some(_) if known.is_some() => return None,
+            // Saved in the middle of a link, it starts that link again.
+            Some(crossing) if crossing.means == Means::Link => Some(crossing.from),
+            Some(crossing) => {
+                self.hand_over(frame, crossing);
+                return None;
+            }
+        };
+        self.set_crossing(None);
+        landing.inspect(|tile| self.jump(frame.grid, tile.core()));
+        if given.is_some_and(|crossing| crossing.aborted) {
+            self.lose_way(frame);
+        }
+        Some(Shift::Landed)
+    }
+}

@@ -1,0 +1,139 @@
+//! Holds a frame's events back until all agents have moved.
+
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::prelude::*;
+
+use crate::id::NavId;
+use crate::order::{Invalidation, Order, PathId};
+use crate::{
+    Arrived, JumpReached, LegKind, LinkReached, MotionState, NavLink, NavMotion, NavPos, Path, Stuck, TileEntered,
+    Unstuck,
+};
+
+#[derive(Clone, Copy)]
+pub(crate) enum QueuedEvent {
+    Entered(NavPos),
+    /// Where it rests, and at which member of its goal if that is not the path's. The path keeps both for a save.
+    Rested {
+        path: PathId,
+        pos: NavPos,
+        member: Option<usize>,
+    },
+    Arrived {
+        path: PathId,
+        pos: NavPos,
+        is_partial: bool,
+    },
+    /// It has stopped on the next tile.
+    Stopped(PathId),
+    AtLink(NavPos, NavPos),
+    AtJump {
+        ends: [NavPos; 2],
+        kind: LegKind,
+        apex: u8,
+    },
+    Stuck,
+    Unstuck,
+}
+
+/// It is empty between frames.
+#[derive(Resource, Default)]
+pub(crate) struct EventQueue {
+    events: Vec<(NavId, QueuedEvent)>,
+    /// The agents that have reached a stop of their tour, and those of them that have just been dealt with.
+    pub(super) stops: Vec<NavId>,
+    pub(super) resumed: Vec<NavId>,
+    /// Whether a way of moving has part of the frame still to play, once those have their next paths.
+    pub has_paused: bool,
+}
+
+impl EventQueue {
+    #[inline]
+    pub fn push(&mut self, id: NavId, event: QueuedEvent) {
+        self.events.push((id, event));
+    }
+
+    pub fn arrivals(&self) -> impl Iterator<Item = NavId> {
+        self.events.iter().filter(|event| matches!(event.1, QueuedEvent::Arrived { .. })).map(|event| event.0)
+    }
+}
+
+pub(super) fn trigger_all(world: &mut World) {
+    let mut events = std::mem::take(&mut world.resource_mut::<EventQueue>().events);
+    trigger(world, &mut events);
+    world.resource_mut::<EventQueue>().events = events;
+}
+
+/// The agents must be sorted.
+pub(super) fn trigger_for(world: &mut World, agents: &[NavId]) {
+    let is_theirs = |event: &mut (NavId, _)| agents.binary_search(&event.0).is_ok();
+    let mut events = world.resource_mut::<EventQueue>().events.extract_if(.., is_theirs).collect();
+    trigger(world, &mut events);
+}
+
+fn trigger(world: &mut World, events: &mut Vec<(NavId, QueuedEvent)>) {
+    let observers = world.event_key::<TileEntered>().and_then(|key| world.observers().try_get_observers(key));
+    if observers.is_none() {
+        events.retain(|(_, event)| !matches!(event, QueuedEvent::Entered(_)));
+    }
+    // Each agent's own events keep their order.
+    events.sort_by_key(|event| event.0);
+    for (NavId { entity, .. }, event) in events.drain(..) {
+        // An earlier observer may have despawned the agent.
+        let Ok(mut agent) = world.get_entity_mut(entity) else { continue };
+        match event {
+            QueuedEvent::Entered(pos) => world.trigger(TileEntered { entity, pos }),
+            QueuedEvent::Rested { path: id, pos, member } => {
+                if let Some(mut path) = agent.get_mut::<Path>().filter(|path| path.id() == id) {
+                    // That makes it no new path.
+                    let path = path.bypass_change_detection();
+                    path.rested_on = Some(pos);
+                    path.member_reached = member;
+                }
+            }
+            QueuedEvent::Arrived { path, pos, is_partial } => {
+                if !take_back_arrival(world, entity, path) {
+                    world.trigger(Arrived { entity, pos, is_partial });
+                }
+            }
+            QueuedEvent::Stopped(id) => {
+                if agent.get::<Path>().is_some_and(|path| path.id() == id) {
+                    agent.remove::<Path>();
+                }
+            }
+            QueuedEvent::AtJump { ends: [from, to], kind, apex } => {
+                world.trigger(JumpReached { entity, from, to, kind, apex: apex.into() });
+            }
+            QueuedEvent::Stuck => world.trigger(Stuck { entity }),
+            QueuedEvent::Unstuck => world.trigger(Unstuck { entity }),
+            QueuedEvent::AtLink(from, to) => {
+                let link = link_between(world, from, to);
+                world.trigger(LinkReached { entity, link, from, to });
+            }
+        }
+        world.flush();
+    }
+}
+
+/// The entity that an agent has reached may be gone, even by an observer of this frame. Tells whether it is.
+fn take_back_arrival(world: &mut World, entity: Entity, id: PathId) -> bool {
+    let path = world.get::<Path>(entity).filter(|path| path.id() == id);
+    let target = path.and_then(|path| path.chosen_member().or(path.order.tracked().next()));
+    let is_gone = target.is_some_and(|target| !world.get_entity(target).is_ok_and(|it| !it.contains::<Disabled>()));
+    if is_gone
+        && let Ok((mut order, mut motion, mut path)) =
+            world.entity_mut(entity).get_components_mut::<(&mut Order, &mut NavMotion, &mut Path)>()
+    {
+        order.note_goal(None);
+        order.invalidate(Invalidation::Void);
+        motion.state = MotionState::Waiting;
+        path.bypass_change_detection().rested_on = None;
+    }
+    is_gone
+}
+
+fn link_between(world: &mut World, from: NavPos, to: NavPos) -> Option<Entity> {
+    let joins = |link: &NavLink| link.directions().any(|way| (way.from, way.to) == (from.core(), to.core()));
+    let mut links = world.query::<(&NavId, &NavLink)>();
+    links.iter(world).filter(|entry| joins(entry.1)).map(|entry| entry.0).min().map(|id| id.entity)
+}

@@ -1,0 +1,221 @@
+//! Turns the path of a group into a path for each member.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use bevy::ecs::query::QueryData;
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+use tilenav::formation::{self, Figure, March};
+use tilenav::limits::MAX_GROUP;
+use tilenav::{Budget, Goal};
+
+use super::group::{Assignment, Destination, Post};
+use super::members::{Call, Members};
+use super::{Duty, Group};
+use crate::follow::Leader;
+use crate::id::NavId;
+use crate::order::{Invalidation, Order, Runs, OrderState};
+use crate::schedule::units;
+use crate::sources::{Applied, Locator};
+use crate::{Formation, MotionState, NavGrid, NavMotion, NavPos, NavSettings, NoPath, Path, PathRequest};
+
+/// The work of planning a march, for each member.
+const GATHERING: u64 = 5_000;
+/// A member that has arrived is still in its place within so many tiles.
+const IN_PLACE: f64 = 1.5;
+/// Tiles that a new path to the same goal must save.
+const SHORTCUT: f64 = 4.0;
+
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub(super) struct Sender {
+    id: &'static NavId,
+    formation: &'static Formation,
+    group: &'static mut Group,
+    order: &'static mut Order,
+    motion: &'static NavMotion,
+    path: Option<&'static Path>,
+}
+
+#[derive(SystemParam)]
+pub(super) struct Surroundings<'w, 's> {
+    grid: Res<'w, NavGrid>,
+    runs: Res<'w, Runs>,
+    members: Members<'w, 's>,
+    locator: Locator<'w, 's>,
+    commands: Commands<'w, 's>,
+}
+
+pub(super) fn dispatch(settings: Res<NavSettings>, mut leaders: Query<Sender, With<Leader>>, mut world: Surroundings) {
+    let mut budget = Budget::new(units(settings.plan_budget));
+    let mut turns: Vec<_> = leaders.iter().map(|leader| (Reverse(leader.group.waited), *leader.id)).collect();
+    turns.sort_unstable();
+    for (_, id) in turns {
+        let Ok(mut leader) = leaders.get_mut(id.entity) else { continue };
+        leader.group.waited = if budget.is_spent() { leader.group.waited + 1 } else { 0 };
+        match leader.path.filter(|path| leader.order.is_on(path) && leader.order.state() != OrderState::Stopping) {
+            None => {
+                leader.group.assignment = None;
+                leader.group.path = None;
+            }
+            Some(path) if world.grid.has_levels() => {
+                leader.take_path(path, &mut world, &mut budget);
+                leader.send_members(path, &mut world, &mut budget);
+            }
+            Some(_) => {}
+        }
+    }
+}
+
+impl SenderItem<'_, '_> {
+    /// Plans a march for a new path, unless the members are doing what it asks already.
+    fn take_path(&mut self, path: &Path, world: &mut Surroundings, budget: &mut Budget) {
+        let group = &mut *self.group;
+        // If the goal keeps moving, the last members would otherwise never be sent.
+        let is_sending = group.assignment.iter().flat_map(|it| &it.posts).any(|post| !post.is_sent);
+        let is_gathered = group.marchers.len() == group.ranks.len();
+        if group.path == Some(path.id()) || is_sending || !is_gathered || budget.is_spent() {
+            return;
+        }
+        group.path = Some(path.id());
+        if path.is_loaded {
+            return self.take_loaded_path(path, world);
+        }
+        let grid = &*world.grid;
+        let goal = path.resolved(grid, self.order.mover()).map(Cow::into_owned);
+        let partial_end = path.is_partial().then(|| path.end());
+        let destination = Destination { goal, end_offset: path.end_offset(), partial_end };
+        // A path that the game has picked, or a much shorter one, is worth new lanes.
+        let is_shortcut = path.order.shortcuts && !group.was_asked
+            || path.core.length_after(path.core.start()) + SHORTCUT < group.left.into();
+        let holds = |old: &Assignment| {
+            let mut posts = old.posts.iter().filter(|post| group.has_in_ranks(post.member));
+            old.destination == destination && posts.all(|post| world.keeps_to(old, post))
+        };
+        let is_carried_out = !is_shortcut
+            && self.order.has_planned()
+            && !group.has_changed
+            && group.assignment.as_ref().is_some_and(holds);
+        group.was_asked = false;
+        group.has_changed = false;
+        if !is_carried_out {
+            budget.spend(GATHERING * group.ranks.len() as u64);
+            self.set_out(grid, path, destination);
+        }
+    }
+
+    /// The lanes were not saved, and the path starts where the group was when it was planned.
+    fn take_loaded_path(&mut self, path: &Path, world: &mut Surroundings) {
+        for (member, call) in &mut self.group.roll {
+            world.commands.entity(member.entity).try_insert(Duty(self.id.entity));
+            *call = Call::Serving;
+        }
+        if path.rested_on.is_some() {
+            self.order.resume_at_end();
+        }
+        self.order.invalidate(Invalidation::Moved);
+    }
+
+    fn terms(&self, path: &Path, destination: &Destination) -> formation::Order {
+        let mut terms = formation::Order::new(self.formation.figure, self.formation.spacing());
+        terms.mover = self.order.mover().0.clone();
+        terms.heading = self.group.heading;
+        let is_at_start = self.order.next_stand().is_some_and(|stand| stand.tile == path.start());
+        terms.ends = [if is_at_start { self.group.offset } else { [0.0; 2] }, path.end_offset()];
+        terms.spread_over = match destination.goal.as_ref().map(|goal| &goal.goal) {
+            _ if path.is_partial() => None,
+            Some(&Goal::Tile(corner)) if path.order.goal.is_entity() => {
+                Some(Goal::Beside { corner, width: 1, height: 1 })
+            }
+            Some(Goal::Tile(_)) | None => None,
+            Some(goal) => Some(goal.clone()),
+        };
+        terms
+    }
+
+    fn set_out(&mut self, grid: &NavGrid, path: &Path, destination: Destination) {
+        let (terms, group) = (self.terms(path, &destination), &mut *self.group);
+        // A shape that is squeezed through a door is not the one to keep.
+        if terms.figure == Figure::AsTheyStand
+            && self.motion.state() != MotionState::Arrived
+            && let Some(old) = &group.assignment
+        {
+            let stances: BTreeMap<_, _> = old.posts.iter().map(|post| (post.member, post.stance)).collect();
+            for (marcher, member) in group.marchers.iter_mut().zip(&group.ranks) {
+                marcher.stance = stances.get(member).copied().unwrap_or(marcher.stance);
+            }
+        }
+        if group.ranks.len() > MAX_GROUP {
+            let entity = self.id.entity;
+            error_once!("{entity} has more than {MAX_GROUP} members, so the others go to its goal on their own");
+        }
+        group.done.clear();
+        let march = Arc::new(March::new(&grid.map, &path.core, &terms, &group.marchers));
+        let posts = group.ranks.iter().zip(&group.marchers);
+        let posts = posts
+            .map(|(&member, marcher)| Post { member, stance: marcher.stance, is_sent: false, lane: None })
+            .collect();
+        group.heading = march.heading();
+        group.assignment = Some(Assignment { march, path: path.id(), revision: grid.map.revision(), destination, posts });
+    }
+
+    /// Gives members their lanes, a budget's worth a frame.
+    fn send_members(&mut self, path: &Path, world: &mut Surroundings, budget: &mut Budget) {
+        let (group, Group { assignment, roll, .. }) = (self.id.entity, &mut *self.group);
+        let Some(Assignment { march, posts, .. }) = assignment else { return };
+        let Surroundings { grid, runs, members, locator, commands } = world;
+        for (number, post) in posts.iter_mut().enumerate().filter(|post| !post.1.is_sent) {
+            if budget.is_spent() {
+                return;
+            }
+            post.is_sent = true;
+            let entity = post.member.entity;
+            let (Ok(member), Some(call)) = (members.get(entity), roll.get_mut(&post.member)) else { continue };
+            if !member.belongs_to(group) || member.answer(*call, group, runs.0) == Call::Excused {
+                continue;
+            }
+            *call = Call::Serving;
+            let (tile, end_offset) =
+                march.end_of(number).map_or((path.end(), [0.0; 2]), |end| (NavPos::of(end.pos), end.offset));
+            let request = PathRequest { end_offset, for_group: true, ..PathRequest::to(tile).or_closest().leaving_walls() };
+            let mover = Applied::mover_of(member.applied, locator.mover(entity), grid);
+            let stand = member.order.stand(grid, locator, entity, member.asked.path);
+            let lane = stand.and_then(|stand| march.lane(&grid.map, number, &mover.0, stand.core(), budget));
+            let mut member = commands.entity(entity);
+            member.try_remove::<(PathRequest, NoPath)>().try_insert(Duty(group));
+            if let Some(lane) = lane {
+                let mut path = Path::new(lane.path.clone(), request).picked(true);
+                path.lane = Some(lane.offsets.clone());
+                post.lane = Some((path.id(), Arc::new(lane)));
+                member.try_insert(path);
+            } else {
+                member.try_insert(request);
+            }
+        }
+    }
+}
+
+impl Surroundings<'_, '_> {
+    /// Whether a member is doing what it was told, or has done it and is still there.
+    fn keeps_to(&self, assignment: &Assignment, post: &Post) -> bool {
+        let (grid, Ok(member)) = (&*self.grid, self.members.get(post.member.entity)) else { return true };
+        // One that was cut off tries again when the map has changed.
+        let is_hopeless = assignment.revision == grid.map.revision();
+        member.asked.is_for_group()
+            && match (member.asked.request, member.asked.path) {
+                (Some(_), _) => true,
+                (None, None) => is_hopeless,
+                (None, Some(path)) if member.order.has_finished(path) => {
+                    let is_in_place = |tile| grid.range(tile, path.rested_on.unwrap_or(path.end())) <= IN_PLACE;
+                    self.locator.tile(grid, post.member.entity).is_some_and(is_in_place)
+                        && (is_hopeless || !path.is_partial())
+                }
+                (None, Some(path)) => {
+                    post.lane.as_ref().is_none_or(|lane| lane.0 == path.id() && !member.order.needs_path())
+                }
+            }
+    }
+}

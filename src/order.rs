@@ -1,0 +1,56 @@
+//! What a game asks of an agent, the answers that it gets, and the life of an order in between.
+
+mod commands;
+mod detours;
+mod events;
+mod goal;
+mod intake;
+mod leg;
+mod no_path;
+mod path;
+mod path_on_grid;
+mod request;
+mod resolve;
+mod state;
+mod stored;
+mod terms;
+
+use bevy::prelude::*;
+pub use commands::NavCommands;
+pub(crate) use detours::Detours;
+pub(crate) use events::PathDelivered;
+pub use events::{PathFailed, PathFound, TourStopReached};
+pub use goal::{Goal, GoalTarget};
+pub(crate) use goal::ResolvedGoal;
+use goal::{Kind, Spot};
+pub(crate) use intake::{Asleep, Runs, lift_obstacles, notice_changes};
+pub use leg::{LegKind, PathLeg};
+pub use no_path::NoPath;
+pub use path::Path;
+pub(crate) use path::PathId;
+pub use request::PathRequest;
+pub(crate) use resolve::GoalContext;
+pub(crate) use state::{Cause, Drive, Invalidation, NextStand, Order, Places, OrderState, Ticket};
+pub(crate) use terms::{Asked, AskedItem};
+
+use crate::schedule::{Stage, Step};
+
+pub(crate) struct OrderPlugin;
+
+impl Plugin for OrderPlugin {
+    fn build(&self, app: &mut App) {
+        app.init_resource::<Runs>()
+            .register_type::<PathRequest>()
+            .register_type::<Path>()
+            .register_type::<NoPath>()
+            .add_systems(Stage::Sync, lift_obstacles.in_set(Step::Gather))
+            .add_systems(
+                Stage::Plan,
+                (
+                    (intake::wake_enabled, notice_changes).chain().in_set(Step::Notice),
+                    intake::take_requests.in_set(Step::Intake),
+                    lift_obstacles.in_set(Step::Gather),
+                ),
+            );
+    }
+}

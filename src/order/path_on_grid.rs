@@ -1,0 +1,84 @@
+//! What a path is worth on the grid as it is now.
+
+use std::borrow::Cow;
+
+use bevy::prelude::*;
+use tilenav::{Cursor, Leg, Pos};
+
+use super::{GoalContext, ResolvedGoal};
+use crate::{Mover, NavGrid, NavPos, Path, PathRequest};
+
+impl NavGrid {
+    /// The world direction in which an agent was asked to face at the end of its path.
+    pub(crate) fn end_heading(&self, path: &Path) -> Option<Dir2> {
+        let way = IVec2::from(path.wanted_facing()?.offset()).as_vec2();
+        Dir2::new(self.placement(path.end().level)?.vector(way)).ok()
+    }
+}
+
+impl Path {
+    pub(crate) fn planned(
+        core: tilenav::Path,
+        order: PathRequest,
+        resolved: Option<ResolvedGoal>,
+        grid: &NavGrid,
+        mover: &tilenav::Mover,
+    ) -> Self {
+        let costs = order.max_total_cost.map(|_| grid.map.costs_along(mover, &core).into());
+        let mut path = Self::new(core, order);
+        path.resolved = resolved;
+        path.costs = costs;
+        path
+    }
+
+    /// The goal in tiles; `None` for a tracked one that the planner has not read yet.
+    pub(crate) fn resolved(&self, grid: &NavGrid, mover: &Mover) -> Option<Cow<'_, ResolvedGoal>> {
+        let afresh =
+            || self.order.goal.resolve(&GoalContext { grid, locator: None, mover, start: self.start() });
+        self.resolved.as_ref().map(Cow::Borrowed).or_else(|| afresh().ok().map(Cow::Owned))
+    }
+
+    /// Whether a tile is still a place of the goal, or of the member that the path was meant to reach.
+    pub(crate) fn has_goal_on(&self, grid: &NavGrid, mover: &Mover, tile: NavPos) -> bool {
+        self.resolved(grid, mover).is_none_or(|resolved| {
+            let member = match &resolved.goal {
+                tilenav::Goal::CheapestOf(goals) => self.goal_index().and_then(|index| goals.get(index)),
+                _ => None,
+            };
+            grid.map.satisfies(&mover.0, member.unwrap_or(&resolved.goal), tile.core())
+        })
+    }
+
+    /// The path from one of its tiles on, if that is still legal.
+    pub(crate) fn rest_from(
+        &self,
+        grid: &NavGrid,
+        mover: &tilenav::Mover,
+        tile: Pos,
+    ) -> Option<tilenav::Path> {
+        let cursor = self.core.onward(self.core.start()).find(|cursor| cursor.pos() == tile)?;
+        let is_escaping =
+            self.core.after(cursor).is_some_and(|next| self.core.corners()[next.corner()].leg == Leg::Escape);
+        grid.map
+            .path_from(mover, &self.core, cursor)
+            .filter(|_| !is_escaping || grid.map.cost(mover, tile).is_none())
+    }
+
+    /// What an agent has paid that has reached `cursor`, and now stands on a tile that may be further on.
+    pub(crate) fn cost_up_to(
+        &self,
+        grid: &NavGrid,
+        mover: &tilenav::Mover,
+        cursor: Option<Cursor>,
+        tile: Option<NavPos>,
+    ) -> f32 {
+        let reached = self.core.onward(self.core.start()).position(|at| Some(at) == cursor).unwrap_or(0);
+        let steps = reached + self.tiles().skip(reached).position(|at| Some(at) == tile).unwrap_or(0);
+        let costs = self.costs.clone().unwrap_or_else(|| grid.map.costs_along(mover, &self.core).into());
+        // A path that was saved and then cut has lost its prices, and pays by its share of steps.
+        costs
+            .get(steps)
+            .copied()
+            .unwrap_or_else(|| self.cost() * steps as f32 / (self.tiles().count() - 1).max(1) as f32)
+    }
+}

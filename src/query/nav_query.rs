@@ -1,0 +1,133 @@
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+use tilenav::PathError;
+
+use crate::order::{GoalContext, Order};
+use crate::sources::{Applied, Locator};
+use crate::{Goal, MovementRange, Mover, NavGrid, NavPos, Path, PathRequest};
+
+/// Answers at once for an entity, as [`NavGrid`] does for a tile. It knows where the entity stands and
+/// how it moves, leaves out its own [`NavObstacle`](crate::NavObstacle) and
+/// [`ExtraCost`](crate::ExtraCost), and takes goals that name other entities.
+///
+/// It reads every `Transform` and the grid, so a system that also writes those needs a `ParamSet`.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// # #[derive(Resource)] struct Duel { knight: Entity, dragon: Entity }
+/// fn charge(mut commands: Commands, nav: NavQuery, duel: Res<Duel>) {
+///     if let Ok(path) = nav.find_path(duel.knight, Goal::beside(duel.dragon)) && path.cost() <= 6.0 {
+///         commands.entity(duel.knight).insert(path);
+///     }
+/// }
+/// ```
+#[derive(SystemParam)]
+pub struct NavQuery<'w, 's> {
+    grid: Res<'w, NavGrid>,
+    locator: Locator<'w, 's>,
+    agents: Query<'w, 's, (Option<&'static Applied>, Option<&'static Order>, Option<&'static Path>)>,
+}
+
+impl NavQuery<'_, '_> {
+    /// The grid, for the queries that have no method here. Give them [`mover`](Self::mover).
+    pub fn grid(&self) -> &NavGrid {
+        &self.grid
+    }
+
+    /// The tile from which an entity's next path would start; `None` if it has no place on any level.
+    pub fn tile(&self, entity: Entity) -> Option<NavPos> {
+        match self.agents.get(entity).ok()? {
+            (_, Some(order), path) => order.stand(&self.grid, &self.locator, entity, path),
+            (_, None, _) => self.locator.tile(&self.grid, entity),
+        }
+    }
+
+    /// The entity's mover, for which its own obstacle and extra cost do not count where they are now.
+    /// It is meant for this frame's queries, and not to be put on an entity.
+    pub fn mover(&self, entity: Entity) -> Mover {
+        let applied = self.agents.get(entity).ok().and_then(|agent| agent.0);
+        Applied::mover_of(applied, self.locator.mover(entity), &self.grid).into_owned()
+    }
+
+    /// The cheapest path from where an entity stands.
+    ///
+    /// # Errors
+    /// The reason why there is none.
+    pub fn find_path(&self, entity: Entity, to: impl Into<Goal>) -> Result<Path, PathError> {
+        self.solve(entity, &PathRequest::to(to))
+    }
+
+    /// The answer that a request would get on an entity.
+    ///
+    /// # Errors
+    /// The reason why there is no path.
+    pub fn solve(&self, entity: Entity, request: &PathRequest) -> Result<Path, PathError> {
+        self.with_context(entity, request, PathRequest::solve)
+    }
+
+    /// The same with a hook, as for [`NavGrid::solve_with`].
+    ///
+    /// # Errors
+    /// The reason why there is no path, or the first illegal cost that the hook gave.
+    pub fn solve_with(
+        &self,
+        entity: Entity,
+        request: &PathRequest,
+        hook: impl Fn(NavPos, NavPos) -> Option<f32>,
+    ) -> Result<Path, PathError> {
+        self.with_context(entity, request, |order, context| order.solve_with(context, hook))
+    }
+
+    /// What the path for a request would cost, which is a little quicker to find than the path.
+    ///
+    /// # Errors
+    /// The reason why there is no path.
+    pub fn path_cost(&self, entity: Entity, request: &PathRequest) -> Result<f32, PathError> {
+        self.with_context(entity, request, PathRequest::solve_for_cost)
+    }
+
+    fn with_context<T>(
+        &self,
+        entity: Entity,
+        request: &PathRequest,
+        solve: impl FnOnce(PathRequest, &GoalContext) -> Result<T, PathError>,
+    ) -> Result<T, PathError> {
+        self.locator.check_fit(&self.grid, entity)?;
+        let start = request.start.map_or_else(|| self.start(entity), Ok)?;
+        let context =
+            GoalContext { grid: &self.grid, locator: Some(&self.locator), mover: &self.mover(entity), start };
+        solve(request.clone(), &context)
+    }
+
+    /// Every tile that an entity can reach for at most `max_cost`, with its cost and path.
+    ///
+    /// # Errors
+    /// If the entity stands on a blocked tile or off the map, or its mover or the limit is invalid.
+    pub fn movement_range(&self, entity: Entity, max_cost: f32) -> Result<MovementRange, PathError> {
+        self.grid.movement_range(&self.mover(entity), self.start(entity)?, max_cost)
+    }
+
+    /// A goal with each entity in it replaced by the tiles that it covers now, so that [`NavGrid`] takes it.
+    /// A world point is read on the level of `asker`.
+    ///
+    /// # Errors
+    /// If the asker has no place, or the goal's entity is gone.
+    pub fn locate_goal(&self, asker: Entity, goal: impl Into<Goal>) -> Result<Goal, PathError> {
+        let (mut goal, start) = (goal.into(), self.start(asker)?);
+        goal.pin(&GoalContext {
+            grid: &self.grid,
+            locator: Some(&self.locator),
+            mover: &self.locator.mover(asker),
+            start,
+        })?;
+        Ok(goal)
+    }
+
+    fn start(&self, entity: Entity) -> Result<NavPos, PathError> {
+        self.grid.status()?;
+        let unplaced =
+            || self.locator.position(entity).map_or(PathError::NoStart, |_| PathError::StartOutOfBounds);
+        self.tile(entity).ok_or_else(unplaced)
+    }
+}

@@ -1,0 +1,148 @@
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+use tilenav::{Area, Effect, Pos};
+
+use super::Applied;
+use crate::fields::reflect_fields;
+use crate::grid::recheck;
+
+/// The tiles that an entity covers, centred on its `Transform`. Rotation and scale are ignored.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Footprint(pub(crate) Outline);
+
+#[derive(Clone, Copy, Debug, PartialEq, Reflect, Serialize, Deserialize)]
+pub(crate) enum Outline {
+    Rect(u32, u32),
+    Radius(f32),
+}
+
+impl Default for Footprint {
+    fn default() -> Self {
+        Self::TILE
+    }
+}
+
+impl Footprint {
+    /// The one tile on which it stands.
+    pub const TILE: Self = Self::rect(1, 1);
+
+    /// So many tiles along each axis of the map. On hexes that is a parallelogram.
+    pub const fn rect(width: u32, height: u32) -> Self {
+        Self(Outline::Rect(width, height))
+    }
+
+    /// Every tile within this range of the one on which it stands.
+    pub const fn radius(tiles: f32) -> Self {
+        Self(Outline::Radius(tiles))
+    }
+
+    /// The width and height of a [rectangle](Self::rect); `None` for a round footprint.
+    pub const fn get_rect(self) -> Option<UVec2> {
+        if let Outline::Rect(width, height) = self.0 { Some(UVec2::new(width, height)) } else { None }
+    }
+
+    /// The [`radius`](Self::radius) of a round footprint; `None` for a rectangle.
+    pub const fn get_radius(self) -> Option<f32> {
+        if let Outline::Radius(radius) = self.0 { Some(radius) } else { None }
+    }
+
+    pub(crate) fn is_valid(self) -> bool {
+        self.area(Pos::default()).is_valid()
+    }
+
+    /// The way from the anchor tile's centre to the footprint's.
+    pub(crate) fn to_centre(self) -> Vec2 {
+        match self.0 {
+            Outline::Rect(width, height) => (UVec2::new(width, height).as_vec2() - 1.0) / 2.0,
+            Outline::Radius(_) => Vec2::ZERO,
+        }
+    }
+
+    pub(crate) const fn area(self, anchor: Pos) -> Area {
+        match self.0 {
+            Outline::Rect(width, height) => Area::rect(anchor, width, height),
+            Outline::Radius(radius) => Area::disc(anchor, radius),
+        }
+    }
+}
+
+/// Blocks the tiles under an entity for every mover, and stops sight there.
+///
+/// It follows the entity's `Transform`, and frees the tiles when it goes. On an agent it is lifted
+/// while that agent has an order, so that the agent does not block itself.
+/// [`NavQuery`](crate::NavQuery) leaves it out too, when it answers for that agent.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, TypePath, Serialize, Deserialize)]
+#[component(on_remove = recheck)]
+#[require(Transform, Applied)]
+#[type_path = "bevy_tilenav"]
+pub struct NavObstacle {
+    footprint: Footprint,
+    #[serde(default)]
+    see_through: bool,
+}
+
+reflect_fields!(NavObstacle, WholeNavObstacle, [PartialEq], [ReflectDefault], |it| {
+    footprint: Outline = it.footprint.0,
+    see_through: bool = it.see_through,
+});
+
+impl NavObstacle {
+    /// An obstacle of this footprint. The default is one tile.
+    pub const fn new(footprint: Footprint) -> Self {
+        Self { footprint, see_through: false }
+    }
+
+    /// Lets sight pass, as a low crate or a unit does.
+    #[must_use]
+    pub const fn see_through(self) -> Self {
+        Self { see_through: true, ..self }
+    }
+
+    /// Whether sight passes it.
+    pub const fn is_see_through(&self) -> bool {
+        self.see_through
+    }
+
+    pub(crate) const fn effect(self) -> Effect {
+        if self.see_through { Effect::SeeThroughObstacle } else { Effect::Obstacle }
+    }
+
+    /// The tiles that it covers.
+    pub const fn footprint(&self) -> Footprint {
+        self.footprint
+    }
+}
+
+/// Makes the tiles under an entity dearer for every mover while it is there: fire, danger, a crowd.
+/// Overlapping ones add up. An agent does not pay for its own.
+#[derive(Component, Clone, Copy, Debug, PartialEq, TypePath, Serialize, Deserialize)]
+#[component(on_remove = recheck)]
+#[require(Transform, Applied)]
+#[type_path = "bevy_tilenav"]
+pub struct ExtraCost {
+    pub(crate) cost: f32,
+    pub(crate) footprint: Footprint,
+}
+
+reflect_fields!(ExtraCost, WholeExtraCost, [PartialEq], [], |it| {
+    cost: f32 = it.cost,
+    footprint: Outline = it.footprint.0,
+});
+
+impl ExtraCost {
+    /// Adds `cost` to each tile of the footprint.
+    pub const fn new(cost: f32, footprint: Footprint) -> Self {
+        Self { cost, footprint }
+    }
+
+    /// What it adds to each tile.
+    pub const fn cost(&self) -> f32 {
+        self.cost
+    }
+
+    /// The tiles that it covers.
+    pub const fn footprint(&self) -> Footprint {
+        self.footprint
+    }
+}

@@ -1,0 +1,126 @@
+//! Where entities are now. `GlobalTransform` is a frame late, and unset in the frame of a spawn.
+
+use std::borrow::Cow;
+
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::ecs::system::SystemParam;
+use bevy::math::Affine3A;
+use bevy::prelude::*;
+use tilenav::{Feature, PathError, Pos};
+
+use crate::grid::Fit;
+use crate::{Footprint, Mover, NavGrid, NavLevel, NavObstacle, NavPlane, NavPos};
+
+/// Deeper hierarchies are cut off, so that a cycle of parents cannot hang.
+const DEEPEST: usize = 256;
+
+#[derive(SystemParam)]
+pub(crate) struct Locator<'w, 's> {
+    nodes: Query<'w, 's, (Option<&'static Transform>, Option<&'static ChildOf>)>,
+    /// What is under a disabled parent is still where that puts it.
+    ancestors: Query<'w, 's, (Option<&'static Transform>, Option<&'static ChildOf>), Allow<Disabled>>,
+    bodies: Query<'w, 's, (Option<&'static NavLevel>, Option<&'static NavObstacle>)>,
+    movers: Query<'w, 's, AnyOf<(&'static Fit, &'static Mover)>>,
+}
+
+impl Locator<'_, '_> {
+    pub fn exists(&self, entity: Entity) -> bool {
+        self.nodes.contains(entity)
+    }
+
+    pub fn is_disabled(&self, entity: Entity) -> bool {
+        !self.exists(entity) && self.ancestors.contains(entity)
+    }
+
+    /// From the entity's space to the world's. A missing `Transform` changes nothing.
+    pub fn affine(&self, entity: Entity) -> Affine3A {
+        let parent_of =
+            |node: &(Option<&Transform>, Option<&ChildOf>)| self.ancestors.get(node.1?.parent()).ok();
+        let lineage = std::iter::successors(self.ancestors.get(entity).ok(), parent_of).take(DEEPEST);
+        let affines = lineage.filter_map(|node| node.0).map(Transform::compute_affine);
+        affines.reduce(|child, parent| parent * child).unwrap_or(Affine3A::IDENTITY)
+    }
+
+    /// From the entity's space to that of another, which need not be above it.
+    #[cfg(any(feature = "tiled", feature = "ldtk"))]
+    pub fn relative(&self, entity: Entity, other: Entity) -> Affine3A {
+        self.affine(other).inverse() * self.affine(entity)
+    }
+
+    pub fn is_below(&self, entity: Entity, ancestor: Entity) -> bool {
+        let parent_of = |&child: &Entity| Some(self.ancestors.get(child).ok()?.1?.parent());
+        std::iter::successors(parent_of(&entity), parent_of).take(DEEPEST).any(|parent| parent == ancestor)
+    }
+
+    /// In its parent's space.
+    pub fn translation(&self, entity: Entity) -> Option<Vec3> {
+        Some(self.nodes.get(entity).ok()?.0?.translation)
+    }
+
+    pub fn position(&self, entity: Entity) -> Option<Vec3> {
+        let (transform, parent) = self.nodes.get(entity).ok()?;
+        let local = transform?.translation;
+        Some(parent.map_or(local, |parent| self.affine(parent.parent()).transform_point3(local)))
+    }
+
+    pub fn level(&self, entity: Entity) -> NavLevel {
+        self.bodies.get(entity).ok().and_then(|body| body.0).copied().unwrap_or_default()
+    }
+
+    pub fn mover(&self, entity: Entity) -> Cow<'_, Mover> {
+        let (fit, own) = self.movers.get(entity).unwrap_or_default();
+        Fit::mover(fit, own)
+    }
+
+    /// Checks that an entity's mover works with its way of moving.
+    pub fn check_fit(&self, grid: &NavGrid, entity: Entity) -> Result<(), PathError> {
+        let (fit, own) = self.movers.get(entity).unwrap_or_default();
+        let mover = Fit::mover(fit, own);
+        if grid.plane() == NavPlane::XZ {
+            mover.0.check_with(Feature::GroundPlane)?;
+        }
+        fit.map_or(Ok(()), |fit| fit.check(&mover))
+    }
+
+    /// The anchor of a footprint centred on the entity. It may be off the map.
+    pub fn anchor(&self, grid: &NavGrid, entity: Entity, to_centre: Vec2) -> Option<NavPos> {
+        let place = grid
+            .placement(self.level(entity))?
+            .locate(grid.plane().project(self.position(entity)?), to_centre)?;
+        Some(NavPos::of(place.pos))
+    }
+
+    /// The tile on which an agent stands.
+    pub fn tile(&self, grid: &NavGrid, entity: Entity) -> Option<NavPos> {
+        self.tile_among(grid, entity, std::iter::empty())
+    }
+
+    /// The same for an agent that should be on one of some tiles, and is if it only just misses one.
+    pub fn tile_among(
+        &self,
+        grid: &NavGrid,
+        entity: Entity,
+        expected: impl Iterator<Item = Pos> + Clone,
+    ) -> Option<NavPos> {
+        let mover = self.mover(entity);
+        let place = grid
+            .placement(self.level(entity))?
+            .locate(grid.plane().project(self.position(entity)?), mover.to_centre())?;
+        Some(NavPos::of(grid.footing(&mover, place, expected).pos))
+    }
+
+    /// The tiles that an entity covers, as an obstacle or else as an agent.
+    pub fn body(&self, grid: &NavGrid, entity: Entity) -> Option<(NavPos, Footprint)> {
+        let (_, obstacle) = self.bodies.get(entity).ok()?;
+        let size = self.mover(entity).0.size.clamp(1, tilenav::limits::MAX_UNIT_SIZE);
+        let footprint = obstacle.map(NavObstacle::footprint).filter(|footprint| footprint.is_valid());
+        let own = Footprint::rect(size, size);
+        let footprint = footprint.unwrap_or(own);
+        // An agent that cuts a corner is not in the wall that it touches.
+        let is_agent = self.movers.get(entity).is_ok_and(|(fit, _)| fit.is_some() || obstacle.is_none());
+        if footprint == own && is_agent {
+            return Some((self.tile(grid, entity)?, own));
+        }
+        Some((self.anchor(grid, entity, footprint.to_centre())?, footprint))
+    }
+}

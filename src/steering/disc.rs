@@ -1,0 +1,189 @@
+//! The components of a disc.
+
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::ecs::lifecycle::HookContext;
+use bevy::ecs::world::DeferredWorld;
+use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
+use tilenav::limits::{MAX_DISC_RADIUS, MIN_DISC_RADIUS};
+use tilenav::steer::DiscId;
+use tilenav::{Cursor, Pos};
+
+use crate::NavMotion;
+use crate::fields::reflect_fields;
+use crate::follow::{Pose, change_way};
+use crate::grid::Fit;
+
+/// Makes an agent a disc that moves freely along its path, and keeps clear of walls and of other discs.
+///
+/// It speeds up, rounds corners, and brakes to rest on its goal: on the very point, if the goal is a `Vec2`.
+/// While idle it makes room and returns, unless it has [`HoldGround`](crate::HoldGround). A disc that is wider
+/// than a tile plans through gaps that it fits.
+///
+/// Without a [`FollowPath`](crate::FollowPath) it is never moved, and others go round it. That suits the player's
+/// own body. It takes the place of [`AvoidOthers`](crate::AvoidOthers) on an agent that has both.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilenav::prelude::*;
+/// let soldier = (FollowPath::new(4.0), Steering::new(0.35));
+/// let tank = (FollowPath::new(2.5), Steering::new(0.9).acceleration(3.0).turn_rate(1.5).facing(Dir2::Y));
+/// ```
+#[derive(Component, Clone, Copy, Debug, PartialEq, TypePath, Serialize, Deserialize)]
+#[component(on_add = change_way, on_insert = fit_mover, on_remove = unfit_mover)]
+#[require(NavMotion, NavVelocity, Disc)]
+#[type_path = "bevy_tilenav"]
+pub struct Steering {
+    radius: f32,
+    #[serde(default)]
+    acceleration: Option<f32>,
+    #[serde(default)]
+    turn_rate: Option<f32>,
+    #[serde(default)]
+    facing: Option<[f32; 2]>,
+}
+
+reflect_fields!(Steering, WholeSteering, [PartialEq], [], |it| {
+    radius: f32 = it.radius,
+    acceleration: Option<f32> = it.acceleration,
+    turn_rate: Option<f32> = it.turn_rate,
+    facing: Option<[f32; 2]> = it.facing,
+});
+
+impl Steering {
+    /// A disc with this radius in tiles. One outside the [`limits`](crate::limits) logs an error, and counts as the
+    /// nearest that is legal.
+    pub const fn new(radius: f32) -> Self {
+        Self { radius, acceleration: None, turn_rate: None, facing: None }
+    }
+
+    /// The most by which it speeds up or brakes, in tiles a second². By default it takes a fifth of a second to
+    /// reach its speed. A value that is not positive logs an error and is ignored.
+    #[must_use]
+    pub const fn acceleration(self, acceleration: f32) -> Self {
+        Self { acceleration: Some(acceleration), ..self }
+    }
+
+    /// The fastest that it turns, in radians a second. It slows down for a bend that is too tight. The default is two
+    /// whole turns a second. A value that is not positive logs an error and is ignored.
+    #[must_use]
+    pub const fn turn_rate(self, turn_rate: f32) -> Self {
+        Self { turn_rate: Some(turn_rate), ..self }
+    }
+
+    /// Turns its `Transform` to face the way. `front` is where its sprite looks when it is not rotated. A 3D model that looks
+    /// along -z has `Dir2::NEG_Y`.
+    #[must_use]
+    pub const fn facing(self, front: Dir2) -> Self {
+        Self { facing: Some(front.as_vec2().to_array()), ..self }
+    }
+
+    /// In tiles.
+    pub const fn radius(&self) -> f32 {
+        self.radius
+    }
+
+    /// The [`acceleration`](Self::acceleration), if it was set.
+    pub const fn get_acceleration(&self) -> Option<f32> {
+        self.acceleration
+    }
+
+    /// The [`turn_rate`](Self::turn_rate), if it was set.
+    pub const fn get_turn_rate(&self) -> Option<f32> {
+        self.turn_rate
+    }
+
+    /// The direction given to [`facing`](Self::facing).
+    pub fn front(&self) -> Option<Dir2> {
+        Dir2::new(self.facing?.into()).ok()
+    }
+
+    pub(crate) fn legal_radius(&self) -> f32 {
+        if self.radius > MIN_DISC_RADIUS { self.radius.min(MAX_DISC_RADIUS) } else { MIN_DISC_RADIUS }
+    }
+
+    fn fit(&self) -> Fit {
+        Fit::Disc((2.0 * self.legal_radius()).ceil() as u32)
+    }
+
+    fn fault(&self) -> Option<String> {
+        if self.radius != self.legal_radius() {
+            return Some(format!(
+                "the radius {} is not between {MIN_DISC_RADIUS} and {MAX_DISC_RADIUS}",
+                self.radius
+            ));
+        }
+        [("acceleration", self.acceleration), ("turn rate", self.turn_rate)].into_iter().find_map(
+            |(name, value)| {
+                let value = value.filter(|value| value.is_nan() || *value <= 0.0)?;
+                Some(format!("the {name} {value} is not positive"))
+            },
+        )
+    }
+}
+
+/// The velocity of an agent with [`Steering`] on its way through the [steps of a move](crate::NavMoveSystems), in
+/// world units a second. It is added for you, is written afresh in every frame, and is not saved.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct NavVelocity {
+    /// What its path asks for. Change this between `Want` and `Avoid`, and the agent still keeps to its
+    /// acceleration and turn rate, and clear of others.
+    pub wanted: Vec2,
+    /// What it is about to move at. Change this between `Avoid` and `Apply`, and only walls hold it back.
+    pub steered: Vec2,
+}
+
+/// What the flock keeps on an entity.
+#[derive(Component, Clone, Default)]
+#[component(clone_behavior = Ignore)]
+pub(crate) struct Disc {
+    pub(super) id: Option<DiscId>,
+    /// Its settings and its rotation as last seen or written. Any other means that the game has changed them.
+    pub(super) steering: Option<Steering>,
+    pub(super) rotation: Option<Quat>,
+    /// The velocities as they were written, to tell the same.
+    pub(super) given: NavVelocity,
+    /// That of its mover, kept at hand.
+    pub(super) to_centre: Vec2,
+    /// Whether its `Transform` has to be put on its place, even if it is a physics body or has not moved.
+    pub(super) has_jumped: bool,
+    /// The tile on which its way was last measured in full. `None` calls for that again.
+    pub(super) measured_on: Option<Pos>,
+    /// The last tile of its path that it had passed then.
+    pub(super) reached: Option<Cursor>,
+}
+
+impl Disc {
+    /// Its number, while the flock may move it.
+    #[inline]
+    pub(super) fn in_flock(&self, pose: &Pose) -> Option<DiscId> {
+        if pose.is_carried { self.id } else { None }
+    }
+}
+
+/// Makes a query in the frame of a spawn plan as the agent will.
+fn fit_mover(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    if let Some(fit) = world.get::<Steering>(entity).map(Steering::fit) {
+        fit.put_on(&mut world, entity);
+    }
+}
+
+fn unfit_mover(mut world: DeferredWorld, context: HookContext) {
+    Fit::AsGiven.put_on(&mut world, context.entity);
+    change_way(world, context);
+}
+
+pub(super) fn notice_changes(
+    mut discs: Query<(Entity, &Steering, &mut Disc, &mut Fit, &mut Pose), (Changed<Steering>, Allow<Disabled>)>,
+) {
+    for (entity, &steering, mut disc, mut fit, mut pose) in &mut discs {
+        if disc.steering.replace(steering) != Some(steering) {
+            if let Some(fault) = steering.fault() {
+                error!("the `Steering` of {entity} is illegal: {fault}");
+            }
+            fit.set_if_neq(steering.fit());
+            pose.is_interrupted = true;
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Tells the core's flock of its discs.
+
+use bevy::prelude::*;
+use tilenav::crowd::Place;
+use tilenav::steer::{Build, Control, Errand};
+
+use super::{Disc, Discs};
+use crate::follow::{Agents, FollowerItem, Frame, Locomotion, Parts, Shift};
+use crate::{NavGrid, NavVelocity, Path, Steering};
+
+impl Locomotion for Discs {
+    type Filter = With<Steering>;
+    type Parts = (&'static mut Disc, &'static Steering, &'static NavVelocity);
+
+    fn join(
+        &mut self,
+        frame: &mut Frame,
+        agent: &mut FollowerItem,
+        (disc, steering, _): &mut Parts<Self>,
+        place: Place,
+    ) -> usize {
+        self.remove_gone();
+        let id = self.flock.add(&frame.grid.map, agent.body.mover.0.clone(), place, build_of(agent, steering));
+        let has_jumped = is_past_edge(frame.grid, agent);
+        **disc = Disc { id: Some(id), has_jumped, steering: disc.steering, ..default() };
+        self.roster.seat(id.index(), id, *agent.id);
+        id.index()
+    }
+
+    fn leave(&mut self, seat: usize) {
+        self.roster.release(seat);
+    }
+
+    fn put(
+        &mut self,
+        frame: &mut Frame,
+        agent: &mut FollowerItem,
+        (disc, ..): &mut Parts<Self>,
+        place: Place,
+        shift: Shift,
+    ) -> bool {
+        let Some(id) = disc.id else { return false };
+        if shift == Shift::None && (control_of(agent) == Control::Steered || disc.has_jumped) {
+            // It goes along with a map that moves.
+            disc.has_jumped = true;
+        } else {
+            disc.has_jumped |= is_past_edge(frame.grid, agent);
+            self.flock.put(&frame.grid.map, id, place, if shift == Shift::Landed { 0.0 } else { frame.seconds });
+        }
+        true
+    }
+
+    fn configure(&mut self, frame: &mut Frame, agent: &mut FollowerItem, (disc, steering, _): &mut Parts<Self>) {
+        let Some(id) = disc.id else { return };
+        disc.measured_on = None;
+        disc.to_centre = agent.body.mover.to_centre();
+        agent.pose.is_interrupted |= control_of(agent) != Control::Steered;
+        self.flock.set_mover(&frame.grid.map, id, &agent.body.mover.0);
+        self.flock.set_build(id, build_of(agent, steering));
+        let (rotation, pose) = (agent.transform.rotation, &agent.pose);
+        if disc.rotation.replace(rotation) != Some(rotation)
+            && let Some((front, level)) = steering.front().zip(frame.grid.placement(*agent.level))
+        {
+            let local = pose.plane.project(rotation * pose.plane.lift(*front, 0.0));
+            let world = pose.to_world(local) - pose.to_world(Vec2::ZERO);
+            self.flock.set_heading(id, level.lattice_vector(world).into());
+        }
+    }
+
+    fn head_for(&mut self, frame: &mut Frame, agent: &mut FollowerItem, (disc, ..): &mut Parts<Self>, path: Option<&Path>) {
+        let Some(id) = disc.id else { return };
+        let Some(path) = path else { return self.flock.halt(id) };
+        let mut errand = Errand::default();
+        errand.end = path.end_offset();
+        errand.offsets = path.lane.clone();
+        if !path.is_partial() {
+            errand.goal = path.resolved(frame.grid, &agent.body.mover).map(|goal| goal.into_owned().goal);
+        }
+        errand.is_stop = path.order.has_next();
+        errand.is_pursuit = path.order.goal.pursues();
+        errand.keeps_to_path = path.is_picked && path.lane.is_none() || path.order.max_total_cost.is_some();
+        self.flock.send(&frame.grid.map, id, &path.core, errand);
+        agent.set_held_up(frame, self.flock.is_stuck(id));
+    }
+
+    fn advance(&mut self, frame: &mut Frame, agents: &mut Agents<Self>) {
+        if !self.flock.is_empty() {
+            self.apply(frame, agents);
+        }
+    }
+}
+
+fn control_of(agent: &FollowerItem) -> Control {
+    match &agent.follow {
+        Some(follow) if follow.velocity_only => Control::Physics,
+        Some(_) => Control::Steered,
+        None => Control::Free,
+    }
+}
+
+fn build_of(agent: &FollowerItem, steering: &Steering) -> Build {
+    let mut build = Build::new(steering.legal_radius(), agent.follow.as_ref().map_or(0.0, |follow| follow.speed()));
+    build.control = control_of(agent);
+    build.holds_ground = agent.holds_ground;
+    build.team = agent.team.map(|team| team.0);
+    let Some(follow) = &agent.follow else { return build };
+    build.speed = if agent.is_crossing() { 0.0 } else { agent.free_speed().unwrap_or(0.0) };
+    build.acceleration = steering.get_acceleration().filter(|&value| value > 0.0).unwrap_or(build.acceleration);
+    build.turn_rate = steering.get_turn_rate().filter(|&value| value > 0.0).unwrap_or(build.turn_rate);
+    build.slows_on_dear_tiles = follow.slowed_by_cost;
+    build.waits_at_links = follow.waits_at_links;
+    build.patience = follow.patience;
+    build
+}
+
+/// One that has been moved past a joined edge is to be shown on the far side.
+fn is_past_edge(grid: &NavGrid, agent: &FollowerItem) -> bool {
+    agent.place(grid).is_some_and(|Place { pos, .. }| grid.map.level(pos.level).is_some_and(|level| level.wrapped(pos) != pos))
+}
