@@ -34,7 +34,7 @@ pub use pace::{Standing, pace_shares};
 use crate::crowd::Place;
 use crate::geometry::Vector;
 use crate::limits::{MAX_GROUP, MAX_SPACING, MAX_UNIT_SIZE};
-use crate::{Cursor, Goal, Map, Mover, Path, Shape};
+use crate::{Cursor, Goal, Map, Mover, Path, Pos, Shape};
 
 /// A move of fewer tiles than this does not turn the formation.
 const SHORT_MOVE: f32 = 1.5;
@@ -104,6 +104,15 @@ fn to_corner(size: u32, mover: &Mover) -> Vector {
     Vector::new(half, half)
 }
 
+/// The end of a path, or the tile before it if the move ends there. Members cannot go on from that to their slots.
+fn last_free_tile(map: &Map, mover: &Mover, path: &Path) -> Pos {
+    if !map.is_move_ending(mover, path.end()) {
+        return path.end();
+    }
+    let before = path.tiles().take_while(|&pos| pos != path.end()).last();
+    before.filter(|before| before.level == path.end().level).unwrap_or(path.end())
+}
+
 /// The way from one place of a level to another in lattice coordinates, across a joined edge if that is shorter.
 pub fn way_between(level: &Shape, from: Place, to: Place) -> [f32; 2] {
     let tiles = level.delta(level.wrapped(from.pos), level.wrapped(to.pos));
@@ -152,7 +161,14 @@ impl March {
         let heading = if keeps_to_tiles { figure::along_lattice(line.end().lattice, last) } else { last };
         let ideals: Vec<Vector> =
             slots.iter().map(|slot| heading * slot.x + heading.left() * slot.y).collect();
-        let ends = places::choose(map, order, line.end(), marchers, &ideals);
+        let ends = places::choose(
+            map,
+            order,
+            line.end(),
+            last_free_tile(map, &order.mover, path),
+            marchers,
+            &ideals,
+        );
         let spread = stances.iter().map(|stance| stance.length()).fold(0.0, f32::max);
         Self {
             line: line.into(),

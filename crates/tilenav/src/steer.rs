@@ -33,6 +33,7 @@ mod neighbours;
 mod orders;
 mod rest;
 mod route;
+mod rules;
 mod spot;
 mod touch;
 mod walls;
@@ -42,15 +43,14 @@ use disc::Disc;
 pub use disc::{Build, Control};
 use neighbours::Neighbours;
 pub use route::Errand;
+pub(crate) use rules::DiscRules;
 pub(crate) use spot::Spot;
 use want::Pilot;
 
 use crate::crowd::Place;
 use crate::geometry::Vector;
-use crate::index::Graph;
-use crate::rules::StepRules;
 use crate::store::FixedMap;
-use crate::{Cursor, Map, Mover, Pos, Revision};
+use crate::{Cursor, Map, Pos, Revision};
 
 /// The work that the discs' own searches may do in a frame, on average.
 const CREDIT: i64 = 300_000;
@@ -100,17 +100,6 @@ pub struct Flock {
     events: Vec<(DiscId, Event)>,
     credit: i64,
     seen: Revision,
-}
-
-/// A mover that is invalid moves as the default one does.
-#[inline]
-fn graph_for<'a>(map: &'a Map, mover: &'a Mover) -> Graph<'a> {
-    map.graph(mover).unwrap_or_else(|_| Graph::bare(StepRules::new(&map.store, &Mover::DEFAULT)))
-}
-
-#[inline]
-pub(crate) fn rules_for<'a>(map: &'a Map, mover: &'a Mover) -> StepRules<'a> {
-    *graph_for(map, mover)
 }
 
 impl Flock {

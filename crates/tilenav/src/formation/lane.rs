@@ -52,7 +52,9 @@ struct Trail<'a> {
 
 impl March {
     /// The lane of a member that stands on a tile. `None` if it has none, or finding it takes too long: send the
-    /// member to [its end](Self::end_of) by a search of its own then.
+    /// member to [its end](Self::end_of) by a search of its own then. A platformer never has one.
+    ///
+    /// The cost of its path holds its turns, but not one before the first step.
     pub fn lane(
         &self,
         map: &Map,
@@ -61,6 +63,9 @@ impl March {
         from: Pos,
         budget: &mut Budget,
     ) -> Option<Lane> {
+        if mover.jump().is_some() {
+            return None;
+        }
         let (tiles, numbers) = Default::default();
         let mut trail = Trail { map, mover, tiles, numbers, searching: Budget::new(MOST_SEARCHING) };
         let outcome = self.lay(&mut trail, member, Point::middle(map, from));
@@ -108,15 +113,16 @@ impl March {
             };
             // On the inside of a bend, a lane would run backward.
             let is_ahead = trail.last().0.way_to(&level, &point).dot(station.heading) > 0.2;
-            if (station.is_at_link || is_ahead) && map.cost(trail.mover, point.pos).is_some() {
-                trail.extend(
-                    point,
-                    Standing {
-                        progress: station.along - slot.x,
-                        is_narrow: station.is_narrow,
-                        claims_tiles: false,
-                    },
-                )?;
+            if (station.is_at_link || is_ahead) && trail.may_pass(point.pos) {
+                let standing = Standing {
+                    progress: station.along - slot.x,
+                    is_narrow: station.is_narrow,
+                    claims_tiles: false,
+                };
+                // No search ends on a pass-only tile, so the next one has to get round it.
+                if trail.extend(point, standing).is_none() && map.may_stay_on(trail.mover, point.pos) {
+                    return None;
+                }
             }
         }
         trail.extend(end, Standing { progress: self.length(), ..trail.last().1 })
@@ -135,6 +141,10 @@ impl March {
 impl Trail<'_> {
     fn last(&self) -> (Point, Standing) {
         self.tiles[self.tiles.len() - 1]
+    }
+
+    fn may_pass(&self, pos: Pos) -> bool {
+        self.map.cost(self.mover, pos).is_some() && !self.map.is_move_ending(self.mover, pos)
     }
 
     /// Adds a tile that is one step from the last, and cuts out any loop or needless corner that this makes.
@@ -169,8 +179,10 @@ impl Trail<'_> {
         let level = self.map.level(from.pos.level).filter(|_| from.pos.level == to.pos.level)?;
         let (way, cost) = (from.way_to(&level, &to), |point: &Point| self.map.cost(self.mover, point.pos));
         let (pieces, dearest) = ((1.2 * way.length()) as u32 + 1, MOST_DEARER * cost(&from)?.max(cost(&to)?));
-        let may_step = |from: &Point, to: &Point| {
-            self.map.can_step(self.mover, from.pos, to.pos) && cost(to).is_some_and(|cost| cost <= dearest)
+        let may_step = |from: &Point, onto: &Point| {
+            self.map.can_step(self.mover, from.pos, onto.pos)
+                && cost(onto).is_some_and(|cost| cost <= dearest)
+                && (onto.pos == to.pos || !self.map.is_move_ending(self.mover, onto.pos))
         };
         let (mut points, mut last) = (Vec::new(), from);
         for piece in 1..=pieces {

@@ -2,8 +2,7 @@
 
 use crate::crowd::Place;
 use crate::geometry::Vector;
-use crate::rules::StepRules;
-use crate::steer::{Spot, rules_for};
+use crate::steer::{DiscRules, Spot};
 use crate::{Cursor, Lattice, Leg, Map, Mover, Path, Pos, Shape};
 
 /// The line keeps this far from the corners of walls.
@@ -50,7 +49,7 @@ impl Point {
         Vector::from_point(self.lattice, level.delta(self.pos, other.pos)) + other.offset - self.offset
     }
 
-    fn spot(&self, rules: &StepRules) -> Spot {
+    fn spot(&self, rules: &DiscRules) -> Spot {
         Spot::new(rules, self.pos, self.offset)
     }
 }
@@ -88,7 +87,7 @@ struct Tile {
 impl Line {
     pub fn new(map: &Map, mover: &Mover, path: &Path, [start, end]: [[f32; 2]; 2]) -> Self {
         let (rules, mut line, mut stretch) =
-            (rules_for(map, mover), Self { stations: Vec::new() }, Vec::<Tile>::new());
+            (DiscRules::new(map, mover, None), Self { stations: Vec::new() }, Vec::<Tile>::new());
         for cursor in path.onward(path.start()) {
             let (corner, is_first) = (path.corners()[cursor.corner()], cursor == path.start());
             let next = path.after(cursor).map(|next| path.corners()[next.corner()].leg);
@@ -110,7 +109,7 @@ impl Line {
         line
     }
 
-    fn pull_taut(&mut self, rules: &StepRules, level: &Shape, tiles: &[Tile], ends_at_link: bool) {
+    fn pull_taut(&mut self, rules: &DiscRules, level: &Shape, tiles: &[Tile], ends_at_link: bool) {
         let (mut from, mut along, mut heading) = (0, self.length(), Vector::ZERO);
         let station = |point, reached, along, heading| Station {
             point,
@@ -169,7 +168,7 @@ impl Line {
 
     /// Rounds the bends and measures the room, for a formation of a width and a depth.
     pub fn survey(&mut self, map: &Map, mover: &Mover, width: f32, depth: f32) {
-        let (rules, reach) = (rules_for(map, mover), 2 + (width as usize / 2).min(16));
+        let (rules, reach) = (DiscRules::new(map, mover, None), 2 + (width as usize / 2).min(16));
         let headings: Vec<Vector> =
             (0..self.stations.len()).map(|index| self.heading_round(index, reach)).collect();
         for (station, heading) in self.stations.iter_mut().zip(headings).filter(|entry| !entry.0.is_at_link) {
@@ -200,7 +199,7 @@ fn taper<'a>(stations: impl Iterator<Item = &'a mut Station>) {
 }
 
 /// A tile further on to which a straight line is clear and no dearer than the path.
-fn furthest_in_sight(rules: &StepRules, tiles: &[Tile], from: usize) -> usize {
+fn furthest_in_sight(rules: &DiscRules, tiles: &[Tile], from: usize) -> usize {
     let (spot, cost) = (tiles[from].point.spot(rules), tiles[from + 1].cost);
     let is_clear = |to: usize| {
         tiles[from + 1..=to].iter().all(|tile| tile.cost == cost)

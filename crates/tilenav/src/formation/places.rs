@@ -34,11 +34,12 @@ struct Ground<'a> {
     taken: BTreeSet<Pos>,
 }
 
-/// `ideals` are the ways from the end of the group's line to the slots.
+/// `ideals` are the ways from the end of the group's line to the slots. Sites are those that a walk from `origin` leads to.
 pub(super) fn choose(
     map: &Map,
     order: &Order,
     end: Point,
+    origin: Pos,
     marchers: &[Marcher],
     ideals: &[Vector],
 ) -> Vec<Point> {
@@ -50,6 +51,7 @@ pub(super) fn choose(
         order,
         &level,
         end,
+        origin,
         ROUNDABOUT * extent + SLACK,
         6 * marchers.len() * (size * size) as usize,
     );
@@ -59,14 +61,34 @@ pub(super) fn choose(
         None => ground.form_up(end, marchers, ideals),
     };
     // Those for whom there is no room at all crowd round the end.
-    places.into_iter().map(|place| place.unwrap_or(Point { offset: Vector::ZERO, ..end })).collect()
+    let fallback = |marcher: &Marcher| {
+        let end = Point { offset: Vector::ZERO, ..end };
+        let mut points = std::iter::once(end).chain(ground.sites.iter().map(|site| site.point));
+        points.find(|point| map.may_stay_on(&marcher.mover, point.pos)).unwrap_or(end)
+    };
+    places
+        .into_iter()
+        .zip(marchers)
+        .map(|(place, marcher)| place.unwrap_or_else(|| fallback(marcher)))
+        .collect()
 }
 
 /// The sites within a walk of some tiles, or of more if that gives fewer than are `needed`.
-fn survey(map: &Map, order: &Order, level: &Shape, end: Point, mut walk: f32, needed: usize) -> Vec<Site> {
+fn survey(
+    map: &Map,
+    order: &Order,
+    level: &Shape,
+    end: Point,
+    origin: Pos,
+    mut walk: f32,
+    needed: usize,
+) -> Vec<Site> {
     let step = map.cost(&order.mover, end.pos).unwrap_or(1.0) * order.mover.straight;
+    // Turns would make near tiles seem far.
+    let mut mover = order.mover.clone();
+    mover.set_turn_cost(0.0);
     loop {
-        let reach = map.reach(&order.mover, end.pos, step * walk.min(MAX_FORMATION_WIDTH));
+        let reach = map.reach(&mover, origin, step * walk.min(MAX_FORMATION_WIDTH));
         let tiles = reach.iter().flat_map(Reach::iter).filter(|tile| tile.0.level == end.pos.level);
         let site = |(pos, cost): (Pos, f32)| {
             let (point, own) =
@@ -104,7 +126,7 @@ impl Ground<'_> {
 
     fn is_free(&self, marcher: &Marcher, place: Point) -> bool {
         self.covered(marcher, place).all(|pos| !self.taken.contains(&pos))
-            && self.map.cost(&marcher.mover, place.pos).is_some()
+            && self.map.may_stay_on(&marcher.mover, place.pos)
     }
 
     fn take(&mut self, marcher: &Marcher, place: Point) -> Point {
@@ -121,7 +143,7 @@ impl Ground<'_> {
                 walks.get(&point.pos).is_some_and(|&walk| walk <= ROUNDABOUT * ideal.length() + SLACK);
             // Slots leave room for discs, but others are rounded to tiles.
             let has_room = if marcher.radius.is_some() {
-                self.map.cost(&marcher.mover, place.pos).is_some()
+                self.map.may_stay_on(&marcher.mover, place.pos)
             } else {
                 self.is_free(marcher, place)
             };

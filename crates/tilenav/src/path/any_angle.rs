@@ -1,4 +1,4 @@
-//! Pulls a grid path taut, one stretch of equally dear tiles at a time.
+//! Pulls a grid path taut, one stretch of equally costly tiles at a time. A step with a toll stays as it is.
 
 use super::price::is_line_clear;
 use super::trace::append;
@@ -15,11 +15,22 @@ const SCANNED_AREA: i32 = 64;
 pub(super) fn pull(graph: &Graph, corners: &[Corner], taut: &mut Vec<Corner>, bends: &mut [Vec<Point>; 2]) {
     let mut stretch: Option<Stretch> = None;
     let mut from = corners[0];
+    let has_tolls = graph.has_tolls();
     taut.push(from);
     for &to in &corners[1..] {
         if let (Leg::Walk(direction), Some(level)) = (to.leg, graph.layout().level(to.pos.level)) {
             let (mut at, end) = (to.lattice.point(from.pos), to.lattice.point(to.pos));
+            let is_toll_free = |at: Point| {
+                let cells = || level.cell_at(at).zip(level.cell_at(at + direction.delta()));
+                !has_tolls || cells().is_some_and(|(from, to)| graph.is_toll_free(from, to, direction))
+            };
             while at != end {
+                if !is_toll_free(at) {
+                    stretch.take().inspect(|stretch| stretch.finish(bends, taut));
+                    at = at + direction.delta();
+                    append(taut, Corner { pos: to.lattice.pos(at, to.pos.level), ..to });
+                    continue;
+                }
                 let cost_at = |point| level.cell_at(point).map_or(0.0, |cell| graph.cost(cell));
                 let tile_cost = cost_at(at + direction.delta());
                 if stretch.is_none_or(|stretch| stretch.tile_cost != tile_cost) {
@@ -28,8 +39,8 @@ pub(super) fn pull(graph: &Graph, corners: &[Corner], taut: &mut Vec<Corner>, be
                     bends[0].clear();
                     bends[0].push(at);
                 }
-                at = if graph.uniform_cost().is_some() { end } else { at + direction.delta() };
-                while at != end && cost_at(at + direction.delta()) == tile_cost {
+                at = if graph.uniform_cost().is_some() && !has_tolls { end } else { at + direction.delta() };
+                while at != end && cost_at(at + direction.delta()) == tile_cost && is_toll_free(at) {
                     at = at + direction.delta();
                 }
                 bends[0].push(at);
@@ -66,7 +77,7 @@ impl Stretch<'_> {
         let (lattice, level) = (self.level.lattice(), self.level.shape.level());
         for pair in spare.windows(2) {
             let leg = match lattice.run(pair[1] - pair[0]) {
-                // A mover whose own diagonal steps are dearer, or banned, takes a line instead.
+                // A mover whose own diagonal steps cost more, are banned or are up to a hook takes a line instead.
                 Some((direction, _)) if !direction.is_diagonal() || self.has_true_diagonals() => {
                     Leg::Walk(direction)
                 }
@@ -78,7 +89,9 @@ impl Stretch<'_> {
     }
 
     fn has_true_diagonals(&self) -> bool {
-        self.graph.diagonal == crate::cost::ROOT_TWO && self.graph.mover.diagonals != crate::Diagonals::Never
+        !self.graph.has_hook()
+            && self.graph.diagonal == crate::cost::ROOT_TWO
+            && self.graph.mover.diagonals != crate::Diagonals::Never
     }
 
     /// Drops each bend whose neighbours see each other.

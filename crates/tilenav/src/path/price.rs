@@ -62,7 +62,7 @@ fn step_inside(graph: &Graph, level: LevelLayout, from: Cell, way: Direction) ->
         .then(|| if from.is_on_rim() { graph.layout().shifted(from, way.delta()) } else { from.beside(way) })
 }
 
-/// Whether a line from an open tile touches only tiles that cost `tile_cost`, and no thin wall.
+/// Whether a line from an open tile touches only tiles that cost `tile_cost`, no thin wall, and no step with a toll.
 pub(super) fn is_line_clear(
     graph: &Graph,
     level: LevelLayout,
@@ -71,13 +71,18 @@ pub(super) fn is_line_clear(
     tile_cost: f32,
 ) -> bool {
     let Some(start) = cell_inside(level, from) else { return false };
+    let has_tolls = graph.has_tolls();
     match plain_ground::along_line(graph, level, start, to - from) {
         Ground::Blocked => false,
-        Ground::Plain(_) => graph.uniform_cost().unwrap_or_else(|| graph.cost(start)) == tile_cost,
-        Ground::Unknown => Nudge::BOTH.into_iter().all(|nudge| {
+        Ground::Plain(_) if !has_tolls => {
+            graph.uniform_cost().unwrap_or_else(|| graph.cost(start)) == tile_cost
+        }
+        Ground::Plain(_) | Ground::Unknown => Nudge::BOTH.into_iter().all(|nudge| {
             let mut line = Line::new(level.lattice(), to - from, nudge);
             let walked = line.try_fold(start, |cell, side| {
-                step_inside(graph, level, cell, side).filter(|&next| graph.cost(next) == tile_cost)
+                step_inside(graph, level, cell, side).filter(|&next| {
+                    graph.cost(next) == tile_cost && (!has_tolls || graph.is_toll_free(cell, next, side))
+                })
             });
             walked.is_some()
         }),

@@ -6,7 +6,7 @@ use crate::index::{Graph, JumpBits};
 use crate::rules::Arrival;
 use crate::search::{Jumps, Node, SearchTree, Slot, Sprint};
 use crate::store::Cell;
-use crate::{Direction, Pos, cost};
+use crate::{Direction, Feature, Pos, cost};
 
 /// What is done to a path once it has been read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,7 +78,7 @@ impl PathBuilder {
     pub fn read_forward(&mut self, graph: &Graph, tree: &SearchTree, end: Slot, has_jumps: bool) {
         self.corners.clear();
         // Pricing a platformer's many short legs again would take a good part of the time of its search.
-        let is_sum_exact = graph.is_platformer() && !graph.has_tolls();
+        let is_sum_exact = graph.is_platformer() && !graph.has_tolls() && !graph.mover.has(Feature::TurnCost);
         self.total = is_sum_exact.then(|| tree.node(end).cost as f64 / cost::STRAIGHT as f64);
         // A jump that starts and ends on plain tiles stays on ground of one cost.
         let bits = graph.indexes.filter(|_| has_jumps).map(|indexes| &indexes.jump_bits);
@@ -187,7 +187,12 @@ impl PathBuilder {
     /// The path, which must be legal.
     pub fn finish(&mut self, graph: &Graph, finish: Finish) -> Path {
         self.spare.clear();
-        let total = match if graph.needs_every_step() { Finish::AsFound } else { finish } {
+        let is_allowed = match finish {
+            // A platformer's walks are straight already.
+            Finish::Taut => !graph.is_platformer(),
+            Finish::AsFound | Finish::Straightened => !graph.needs_every_step(),
+        };
+        let total = match if is_allowed { finish } else { Finish::AsFound } {
             Finish::AsFound => {
                 self.spare.append(&mut self.corners);
                 self.total

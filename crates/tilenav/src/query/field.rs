@@ -6,10 +6,11 @@ use crate::index::Graph;
 use crate::path::Finish;
 use crate::rules::Arrival;
 use crate::search::{
-    Backward, Forward, Node, Outcome, PlainBackward, RunOptions, SearchTree, Slot, Successors, ZeroEstimate,
+    Backward, Forward, Node, Outcome, PlainBackward, RunOptions, SearchTree, Slot, Successors, Turning,
+    ZeroEstimate,
 };
 use crate::store::{Cell, Layout};
-use crate::{Budget, Changes, Feature, Goal, Map, Mover, Path, PathError, Pos, Revision, cost};
+use crate::{Budget, Changes, Direction, Feature, Goal, Map, Mover, Path, PathError, Pos, Revision, cost};
 
 /// The cost to a goal and the next tile toward it, from everywhere.
 ///
@@ -70,6 +71,8 @@ impl Field {
         let cells = map.store.layout.len();
         let rules = map.graph(mover).ok().filter(|_| mover.has_options());
         let each = 44 + rules.map_or(0, |graph| graph.surcharge() + if graph.has_tolls() { 80 } else { 0 });
+        // A tile has about three headings that no other beats.
+        let each = if mover.has(Feature::TurnCost) { 3 * (each + 70) } else { each };
         SearchTree::slowed(each, cells) * open.unwrap_or(cells) as u64
     }
 
@@ -91,7 +94,7 @@ impl Field {
     /// Builds or mends the field within the budget. It answers nothing until it is complete.
     ///
     /// # Errors
-    /// If the mover, the goal or the limit is invalid, the goal is blocked or off the map, or the mover pays for turns.
+    /// If the mover, the goal or the limit is invalid, or the goal is blocked or off the map.
     pub fn update(&mut self, map: &Map, budget: &mut Budget) -> Result<(), PathError> {
         if self.is_current(map) {
             return Ok(());
@@ -99,11 +102,7 @@ impl Field {
         self.is_complete = false;
         let mover = self.mover.clone();
         let graph = map.graph(&mover)?;
-        mover.check_with(Feature::FlowField)?;
-        let rules = RunOptions {
-            limit: self.max_cost.map_or(Ok(Cost::MAX), |cost| mover.limit(cost))?,
-            ..RunOptions::EXACT
-        };
+        let rules = RunOptions { limit: self.limit()?, ..RunOptions::EXACT };
         if self.seen != Some(map.revision()) {
             self.catch_up(map, &graph, budget)?;
         }
@@ -115,10 +114,12 @@ impl Field {
             } else if let Some(cell) = self.rim.pop() {
                 let node = Node::root(cell);
                 budget.spend(Forward::all(&graph).expand(node, |edge| {
-                    tree.slot(edge.to).inspect(|&slot| tree.reopen_if_closed(slot));
+                    tree.visit_slots_of(edge.to, SearchTree::reopen_if_closed);
                 }));
             } else {
-                let outcome = if graph.needs_every_step() {
+                let outcome = if mover.has(Feature::TurnCost) {
+                    tree.run(&Turning::backward(&graph), &ZeroEstimate, |_, _| false, rules, budget)
+                } else if graph.needs_every_step() {
                     tree.run(&Backward(&graph), &ZeroEstimate, |_, _| false, rules, budget)
                 } else {
                     tree.run(&PlainBackward(&graph), &ZeroEstimate, |_, _| false, rules, budget)
@@ -132,6 +133,10 @@ impl Field {
             }
         }
         Ok(())
+    }
+
+    fn limit(&self) -> Result<Cost, PathError> {
+        self.max_cost.map_or(Ok(Cost::MAX), |cost| self.mover.limit(cost))
     }
 
     fn catch_up(&mut self, map: &Map, graph: &Graph, budget: &mut Budget) -> Result<(), PathError> {
@@ -163,10 +168,12 @@ impl Field {
         tree.queue.rewind();
         for edit in changes.extents(layout) {
             graph.near_edit(edit, |cell| {
-                if let Some(slot) = tree.slot(cell).filter(|&slot| !holds(graph, tree, tree.node(slot))) {
-                    tree.cut(slot);
-                    self.orphans.push(slot);
-                }
+                tree.visit_slots_of(cell, |tree, slot| {
+                    if !holds(graph, tree, tree.node(slot)) {
+                        tree.cut(slot);
+                        self.orphans.push(slot);
+                    }
+                });
                 self.rim.push(cell);
                 budget.spend(40);
             });
@@ -188,26 +195,73 @@ impl Field {
         }
     }
 
-    fn node(&self, pos: Pos) -> Option<Node> {
-        self.tree.reached(self.layout.cell(pos)?).filter(|_| self.is_complete)
+    /// The node by which the cheapest way leaves a tile, and what it costs with the first turn.
+    fn way_from(&self, pos: Pos, facing: Option<Direction>) -> Option<(Slot, Cost)> {
+        let cell = self.layout.cell(pos)?;
+        if !self.is_complete {
+            return None;
+        }
+        let Some(facing) = facing else {
+            return self.tree.cheapest(cell).map(|slot| (slot, self.tree.node(slot).cost));
+        };
+        let (lattice, each_turn) =
+            (self.layout.level_of(cell).lattice(), self.mover.fixed(self.mover.turn_cost()));
+        if !lattice.directions().has(facing) {
+            return None;
+        }
+        let with_turn = |slot: Slot| {
+            let node = self.tree.node(slot);
+            let turns = node.arrival().reversed().heading().map_or(0, |way| lattice.turns(facing, way));
+            (!node.is_cut()).then(|| (slot, node.cost + each_turn * Cost::from(turns)))
+        };
+        let limit = self.limit().ok()?;
+        self.tree.slots_of(cell).filter_map(with_turn).min_by_key(|way| way.1).filter(|way| way.1 <= limit)
     }
 
-    /// What the way from a tile to the goal costs; `None` if there is none.
+    fn tile_after(&self, (slot, _): (Slot, Cost)) -> Option<Pos> {
+        self.tree.ancestors(slot).nth(1).map(|next| self.layout.pos(next.cell()))
+    }
+
+    /// What the way from a tile to the goal costs; `None` if there is none. The first step pays for no turn.
     pub fn cost(&self, from: Pos) -> Option<f32> {
-        self.node(from).map(|node| self.mover.report(node.cost))
+        self.way_from(from, None).map(|way| self.mover.report(way.1))
+    }
+
+    /// The same for a mover that faces one way. It is `None` too for a facing that the tile's lattice lacks.
+    pub fn cost_facing(&self, from: Pos, facing: Direction) -> Option<f32> {
+        self.way_from(from, Some(facing)).map(|way| self.mover.report(way.1))
     }
 
     /// The next tile on the way; `None` at the goal, and where there is no way.
     pub fn next(&self, from: Pos) -> Option<Pos> {
-        let node = self.node(from).filter(|node| node.arrival() != Arrival::Root)?;
-        Some(self.layout.pos(self.tree.node(node.parent).cell()))
+        self.tile_after(self.way_from(from, None)?)
+    }
+
+    /// The same for a mover that faces one way. One that pays for turns keeps to a cheapest path only if it asks
+    /// with the direction of its last step.
+    pub fn next_facing(&self, from: Pos, facing: Direction) -> Option<Pos> {
+        self.tile_after(self.way_from(from, Some(facing))?)
     }
 
     /// The whole way from a tile. `None` if there is none, the field is not current, or the mover
     /// [cannot](Mover::check_with) go at any angle.
     pub fn path(&self, map: &Map, from: Pos, any_angle: bool, budget: &mut Budget) -> Option<Path> {
-        let node = self.node(from).filter(|node| self.is_current(map) && node.cost < cost::OVERFLOW)?;
-        let (graph, slot) = (map.graph(&self.mover).ok()?, self.tree.slot(node.cell())?);
+        self.path_facing(map, from, None, any_angle, budget)
+    }
+
+    /// The same with a [start facing](crate::Query::start_facing).
+    pub fn path_facing(
+        &self,
+        map: &Map,
+        from: Pos,
+        facing: Option<Direction>,
+        any_angle: bool,
+        budget: &mut Budget,
+    ) -> Option<Path> {
+        let (slot, _) =
+            self.way_from(from, facing).filter(|way| self.is_current(map) && way.1 < cost::OVERFLOW)?;
+        let graph = map.graph(&self.mover).ok()?;
+        let facing = if self.mover.has(Feature::TurnCost) { facing } else { None };
         if any_angle {
             self.mover.check_with(Feature::AnyAngle).ok()?;
         }
@@ -216,7 +270,7 @@ impl Field {
             scratch
                 .trace
                 .finish(&graph, if any_angle { Finish::Taut } else { Finish::Straightened })
-                .under(&graph, [None; 2])
+                .under(&graph, [facing, None])
         });
         path.goal_index = target::index_of(&graph, &self.goal, path.end());
         Some(path)
@@ -234,9 +288,11 @@ fn holds(graph: &Graph, tree: &SearchTree, node: Node) -> bool {
             graph.step(cell, way).map(|onto| graph.step_cost(graph.layout().level_of(cell), way, onto))
         }
     };
+    let lattice = graph.layout().level_of(parent.cell()).lattice();
+    let turn = graph.turn_cost(lattice, node.arrival().heading(), parent.arrival().heading());
     let step = step
         .filter(|_| parent.arrival() == Arrival::Root || !graph.ends_move(parent.cell()))
-        .and_then(|step| Some(step + graph.toll(cell, parent.cell(), node.arrival())?));
+        .and_then(|step| Some(step + turn + graph.toll(cell, parent.cell(), node.arrival())?));
     step.is_some_and(|step| parent.cost.saturating_add(step).min(cost::OVERFLOW) <= node.cost)
 }
 
@@ -244,10 +300,12 @@ fn holds(graph: &Graph, tree: &SearchTree, node: Node) -> bool {
 fn cut_children(graph: &Graph, tree: &mut SearchTree, slot: Slot, orphans: &mut Vec<Slot>) -> u64 {
     // A child whose step is gone, or leads where the move now ends, lies next to an edit and was cut there.
     Backward(graph).expand(tree.node(slot), |edge| {
-        let is_child = |child: Node| child.parent == slot && child.arrival() != Arrival::Root;
-        if let Some(child) = tree.slot(edge.to).filter(|_| tree.reached(edge.to).is_some_and(is_child)) {
-            tree.cut(child);
-            orphans.push(child);
-        }
+        tree.visit_slots_of(edge.to, |tree, child| {
+            let node = tree.node(child);
+            if node.parent == slot && node.arrival() != Arrival::Root && !node.is_cut() {
+                tree.cut(child);
+                orphans.push(child);
+            }
+        });
     })
 }

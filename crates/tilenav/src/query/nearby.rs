@@ -6,7 +6,7 @@ use crate::geometry::{Line, Nudge, Point};
 use crate::index::Graph;
 use crate::search::{Forward, Node, Successors};
 use crate::store::{Cell, ChunkId, LevelLayout};
-use crate::{Area, Budget, Map, Mover, Pos, limits};
+use crate::{Area, Budget, Feature, Map, Mover, Pos, limits};
 
 /// The columns and rows of a level that lie at most `radius` from `centre`.
 pub(super) fn square(level: LevelLayout, centre: Pos, radius: i64) -> [RangeInclusive<i64>; 2] {
@@ -120,6 +120,21 @@ impl Map {
     pub fn can_step(&self, mover: &Mover, from: Pos, to: Pos) -> bool {
         let Ok(graph) = self.graph(mover) else { return false };
         graph.open_cell(from).zip(graph.open_cell(to)).is_some_and(|(from, to)| graph.way(from, to).is_some())
+    }
+
+    pub(crate) fn is_move_ending(&self, mover: &Mover, pos: Pos) -> bool {
+        mover.has(Feature::MoveEndingTiles)
+            && self
+                .store
+                .layout
+                .cell(pos)
+                .is_some_and(|cell| self.graph(mover).is_ok_and(|graph| graph.ends_move(cell)))
+    }
+
+    /// Whether the mover can stand on a tile, and that is not pass-only.
+    pub(crate) fn may_stay_on(&self, mover: &Mover, pos: Pos) -> bool {
+        self.graph(mover)
+            .is_ok_and(|graph| graph.open_cell(pos).is_some_and(|cell| !graph.is_pass_only(cell)))
     }
 
     /// The tiles that the mover can go straight to, by one step or one link, each once with what that costs.

@@ -4,6 +4,8 @@ use crate::search::{Forward, Node, Successors};
 use crate::{Budget, Map, Path, PathError, Pos, Query, Search};
 
 /// A search that is run one tile at a time, to be watched. It starts again if an edit spoils it.
+///
+/// For a mover that pays for turns a tile may be closed once for each heading. Its scores are those of the cheapest.
 #[derive(Debug)]
 pub struct Stepper {
     search: Search,
@@ -105,9 +107,9 @@ impl Stepper {
         Forward::all(&graph).expand(Node::root(cell), |edge| {
             let is_child =
                 |node: Node| node.parent == slot && node.arrival() == edge.arrival && !node.is_closed();
-            if let Some(child) = tree.slot(edge.to).filter(|&child| is_child(tree.node(child))) {
-                if child as usize >= known { &mut step.opened } else { &mut step.improved }
-                    .push(graph.layout().pos(edge.to));
+            if tree.slots_of(edge.to).any(|child| is_child(tree.node(child))) {
+                let is_new = tree.slots_of(edge.to).all(|child| child as usize >= known);
+                if is_new { &mut step.opened } else { &mut step.improved }.push(graph.layout().pos(edge.to));
             }
         });
         Some(step)
@@ -142,7 +144,9 @@ impl Stepper {
         let Some((attempt, scratch)) = attempt.zip(self.search.scratch.as_ref()) else {
             return TileState::Empty;
         };
-        let Some(node) = scratch.tree.reached(cell) else { return TileState::Empty };
+        let Some(node) = scratch.tree.cheapest(cell).map(|slot| scratch.tree.node(slot)) else {
+            return TileState::Empty;
+        };
         let estimate = self.search.estimator(attempt, &graph, &scratch.members)(cell);
         let scores = Scores {
             g: mover.report(node.cost),

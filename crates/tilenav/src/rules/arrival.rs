@@ -30,6 +30,12 @@ impl Arrival {
         }
     }
 
+    /// The direction of its last step, if it has one.
+    #[inline]
+    pub fn heading(self) -> Option<Direction> {
+        if let Self::Step(direction) = self { Some(direction) } else { None }
+    }
+
     /// The way from a node to its parent.
     #[inline]
     pub fn reversed(self) -> Self {

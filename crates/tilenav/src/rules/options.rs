@@ -56,7 +56,8 @@ impl Mover {
         self.options.as_ref().map_or([0.0; 2], |options| options.climb_costs)
     }
 
-    /// Adds to a path's cost for each 45° that it turns, or 60° on hexes. A link leaves it facing any way.
+    /// Adds to a path's cost for each 45° that it turns, or 60° on hexes. A link leaves it facing any way,
+    /// and so does a jump or a fall.
     pub fn set_turn_cost(&mut self, cost: f32) {
         self.edit_options(|options| options.turn_cost = cost);
     }
@@ -116,17 +117,13 @@ impl Mover {
     pub fn check_with(&self, other: Feature) -> Result<(), PathError> {
         use Feature::{ClimbCosts, MoveEndingTiles, PassOnlyTiles, Platformer, TurnCost};
         let rivals: &[Feature] = match other {
-            Feature::AnyAngle => &[Platformer, TurnCost, ClimbCosts, MoveEndingTiles],
-            Feature::FlowField | Feature::Stepper => &[TurnCost],
-            Feature::AvoidOthers | Feature::Formation => {
-                &[Platformer, TurnCost, PassOnlyTiles, MoveEndingTiles]
-            }
-            Feature::Steering => &[Platformer, PassOnlyTiles, MoveEndingTiles],
-            Feature::Hexes
+            Feature::AnyAngle => &[TurnCost],
+            Feature::AvoidOthers => &[Platformer, TurnCost, PassOnlyTiles, MoveEndingTiles],
+            Feature::Steering
+            | Feature::Hexes
             | Feature::StaggeredTiles
             | Feature::Wrap
             | Feature::GroundPlane
-            | TurnCost
             | Feature::ClimbLimits
             | ClimbCosts => &[Platformer],
             _ => &[],
@@ -169,7 +166,7 @@ impl Mover {
             return Err(PathError::InvalidAddedCost(illegal));
         }
         options.jump.map_or(Ok(()), Jump::check)?;
-        let others = [Feature::TurnCost, Feature::ClimbLimits, Feature::ClimbCosts];
+        let others = [Feature::ClimbLimits, Feature::ClimbCosts];
         others.into_iter().filter(|&other| self.has(other)).try_for_each(|other| self.check_with(other))
     }
 }

@@ -69,6 +69,11 @@ impl<'a> StepRules<'a> {
         Some((climb + self.mover.fixed(self.hook_cost(from, to)?)).min(cost::OVERFLOW))
     }
 
+    /// Whether a step costs nothing on top, and the move can go on after it.
+    pub fn is_toll_free(&self, from: Cell, to: Cell, direction: Direction) -> bool {
+        self.toll(from, to, Arrival::Step(direction)) == Some(0) && !self.ends_move(to)
+    }
+
     pub fn hook_cost(&self, from: Cell, to: Cell) -> Option<f32> {
         self.hook.map_or(Some(0.0), |hook| hook.cost(self.layout().pos(from), self.layout().pos(to)))
     }

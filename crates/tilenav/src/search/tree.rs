@@ -213,7 +213,7 @@ impl SearchTree {
 
     /// Cuts the nodes of a chunk that has been dropped and frees their cells. Returns how many there were.
     pub fn forget(&mut self, chunk: ChunkId) -> usize {
-        let slots: Vec<Slot> = chunk.cells().filter_map(|cell| self.slot(cell)).collect();
+        let slots: Vec<Slot> = chunk.cells().flat_map(|cell| self.slots_of(cell)).collect();
         for &slot in &slots {
             self.cut(slot);
         }
@@ -231,9 +231,13 @@ impl SearchTree {
         let new_slots: Vec<Slot> = self.nodes.iter().map(new_slot).collect();
         self.nodes.retain(|node| !node.is_cut());
         self.slots.fill(0);
+        let has_headings = !std::mem::take(&mut self.siblings).is_empty();
         for (node, slot) in self.nodes.iter_mut().zip(0..) {
             node.parent = new_slots[node.parent as usize];
-            self.slots[node.cell().index()] = self.base + slot;
+            let earlier = std::mem::replace(&mut self.slots[node.cell().index()], self.base + slot);
+            if has_headings {
+                self.siblings.push(earlier.checked_sub(self.base));
+            }
         }
     }
 
@@ -261,6 +265,33 @@ impl SearchTree {
     #[inline]
     pub fn node(&self, slot: Slot) -> Node {
         self.nodes[slot as usize]
+    }
+
+    #[inline]
+    fn sibling(&self, slot: Slot) -> Option<Slot> {
+        *self.siblings.get(slot as usize)?
+    }
+
+    /// All nodes of a cell, the latest first. Only with headings are there several.
+    #[inline]
+    pub fn slots_of(&self, cell: Cell) -> impl Iterator<Item = Slot> {
+        std::iter::successors(self.slot(cell), |&slot| self.sibling(slot))
+    }
+
+    /// The same for one who changes them.
+    #[inline]
+    pub fn visit_slots_of(&mut self, cell: Cell, mut visit: impl FnMut(&mut Self, Slot)) {
+        let mut next = self.slot(cell);
+        while let Some(slot) = next {
+            visit(self, slot);
+            next = self.sibling(slot);
+        }
+    }
+
+    /// The best node of a cell to which a way is known, whatever its heading.
+    #[inline]
+    pub fn cheapest(&self, cell: Cell) -> Option<Slot> {
+        self.slots_of(cell).min_by_key(|&slot| self.node(slot).cost).filter(|&slot| !self.node(slot).is_cut())
     }
 
     /// The node of a cell to which a way is known.
@@ -381,10 +412,10 @@ impl SearchTree {
     ) -> Option<Opened> {
         let (cost, cell) = ((so_far + edge.cost).min(cost::OVERFLOW), edge.to);
         let (latest, mut same) = (self.slot(cell), None);
-        for slot in std::iter::successors(latest, |&slot| *self.siblings.get(slot as usize)?) {
+        for slot in self.slots_of(cell) {
             let old = self.node(slot);
             let is_same = old.arrival() == edge.arrival;
-            if old.cost + successors.handicap(old, edge.arrival) <= cost
+            if old.cost.saturating_add(successors.handicap(old, edge.arrival)) <= cost
                 || is_same && old.is_closed() && !rules.reopen
             {
                 return None;

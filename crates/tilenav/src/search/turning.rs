@@ -1,6 +1,6 @@
 //! Successors for a mover that pays for turns. A node is a cell together with the heading in which it was entered.
 
-use super::{Edge, Forward, Node, Successors};
+use super::{Backward, Edge, Forward, Node, Successors};
 use crate::Direction;
 use crate::cost::Cost;
 use crate::index::Graph;
@@ -11,9 +11,9 @@ const WORK: u64 = 70;
 /// The widest turn, in eighths of a circle. On hexes it is less.
 const ABOUT_TURN: Cost = 4;
 
-pub(crate) struct Turning<'a> {
+pub(crate) struct Turning<'a, S = Forward<'a>> {
     graph: &'a Graph<'a>,
-    steps: Forward<'a>,
+    steps: S,
     /// The heading at the root, if it has one.
     facing: Option<Direction>,
     each_turn: Cost,
@@ -21,12 +21,20 @@ pub(crate) struct Turning<'a> {
 
 impl<'a> Turning<'a> {
     pub fn new(graph: &'a Graph<'a>, facing: Option<Direction>) -> Self {
-        Self {
-            graph,
-            steps: Forward::all(graph),
-            facing,
-            each_turn: graph.mover.fixed(graph.mover.turn_cost()),
-        }
+        Self::over(graph, Forward::all(graph), facing)
+    }
+}
+
+impl<'a> Turning<'a, Backward<'a>> {
+    /// For a search from the goal, where a node's heading is opposite to that in which the mover leaves its cell.
+    pub fn backward(graph: &'a Graph<'a>) -> Self {
+        Self::over(graph, Backward(graph), None)
+    }
+}
+
+impl<'a, S> Turning<'a, S> {
+    fn over(graph: &'a Graph<'a>, steps: S, facing: Option<Direction>) -> Self {
+        Self { graph, steps, facing, each_turn: graph.mover.fixed(graph.mover.turn_cost()) }
     }
 
     #[inline]
@@ -51,7 +59,7 @@ impl<'a> Turning<'a> {
     }
 }
 
-impl Successors for Turning<'_> {
+impl<S: Successors> Successors for Turning<'_, S> {
     const HAS_HEADINGS: bool = true;
 
     #[inline]

@@ -5,7 +5,7 @@ use super::contacts::{self, Contact, Cornered};
 use super::disc::{Activity, AimKind, Control, Disc};
 use super::dodge::{LOOKS_AT_EASE, LOOKS_EVERY, dodge};
 use super::touch::TOUCHING;
-use super::{CREDIT, DiscId, Flock, rules_for};
+use super::{CREDIT, DiscId, DiscRules, Flock};
 use crate::crowd::Place;
 use crate::geometry::Vector;
 use crate::limits::MAX_DISC_STEP;
@@ -95,7 +95,7 @@ impl Disc {
 
     #[inline(never)]
     fn slide(&mut self, map: &Map, step: Vector, relief: f32) -> Vector {
-        let (rules, clearance) = (rules_for(map, &self.mover), self.clearance());
+        let (rules, clearance) = (DiscRules::new(map, &self.mover, self.path_end), self.clearance());
         self.next.slide(&rules, step, clearance, relief, |_| {});
         let level = rules.layout().level(self.spot.pos.level);
         level.map_or(step, |level| self.spot.way_to(level.shape, self.next.pos, self.next.offset))
@@ -117,7 +117,7 @@ impl Disc {
                 instead.map_or(self.velocity, |velocity| Vector::from_lattice(next.lattice, velocity));
             let (step, mut walked) = ((velocity * seconds).or_zero().at_most(MAX_DISC_STEP), self.spot);
             let mut entered = Vec::new();
-            walked.slide(&rules_for(map, &self.mover), step, self.clearance(), 0.0, |pos| entered.push(pos));
+            walked.slide(&self.rules(map), step, self.clearance(), 0.0, |pos| entered.push(pos));
             next = if instead.is_some() { walked } else { next };
             entered.into_iter().take_while(|&pos| pos != next.pos).for_each(&mut enter);
         }

@@ -1,5 +1,6 @@
 //! Short searches of a disc's own: round those who will not move, back to its path or its place, and to a free place.
 
+use super::DiscRules;
 use super::body::{Body, Stance};
 use super::disc::Disc;
 use super::neighbours::Neighbours;
@@ -32,7 +33,7 @@ pub(super) enum Avoiding {
 
 pub(super) struct Detour<'a> {
     pub map: &'a Map,
-    pub graph: &'a Graph<'a>,
+    pub rules: &'a DiscRules<'a>,
     pub neighbours: &'a Neighbours,
     pub disc: &'a Disc,
     pub body: Body,
@@ -41,10 +42,13 @@ pub(super) struct Detour<'a> {
 
 impl Successors for Detour<'_> {
     fn expand(&self, node: Node, mut offer: impl FnMut(Edge)) -> u64 {
-        let (layout, mut looks) = (self.graph.layout(), 0);
+        let (layout, mut looks) = (self.rules.layout(), 0);
         let is_start = Some(node.cell()) == self.disc.spot.cell;
-        let work = Forward::all(self.graph).expand(node, |edge| {
+        let work = Forward::all(self.rules).expand(node, |edge| {
             let Arrival::Step(direction) = edge.arrival else { return };
+            if self.rules.forbids(node.cell(), edge.to) {
+                return;
+            }
             let step = Vector::from_point(self.disc.spot.lattice, direction.delta());
             let halfway = (if is_start { self.disc.spot.offset - step } else { -step }) * 0.5;
             let is_taken = |offset| self.is_taken((layout.pos(edge.to), offset));
@@ -72,11 +76,17 @@ impl Detour<'_> {
 
     /// The tiles from the disc's own to another, if that takes no more than `limit` steps of its ground.
     pub fn to_tile(&self, pos: Pos, limit: f32, credit: &mut i64) -> Option<Vec<Pos>> {
-        self.to_goal(&Goal::Tile(pos), limit, credit)
+        // It may only be passing there.
+        let graph = self.rules.standing_on(self.rules.layout().cell(pos)?);
+        self.search(&graph, &Goal::Tile(pos), limit, credit)
     }
 
     pub fn to_goal(&self, goal: &Goal, limit: f32, credit: &mut i64) -> Option<Vec<Pos>> {
-        let (graph, mut sight_test) = (self.graph, SightTest::default());
+        self.search(self.rules, goal, limit, credit)
+    }
+
+    fn search(&self, graph: &Graph, goal: &Goal, limit: f32, credit: &mut i64) -> Option<Vec<Pos>> {
+        let mut sight_test = SightTest::default();
         let tiles = self.map.scratch_pool.with(|Scratch { tree, members, .. }| {
             let extent = target::resolve(graph, goal, members).ok()?;
             *credit -= 20 * members.len().min(10_000) as i64;
@@ -87,13 +97,17 @@ impl Detour<'_> {
         tiles
     }
 
+    /// The tiles to the nearest one that passes a test, and on which the disc may rest.
     pub fn to_nearest(
         &self,
         accepts: impl Fn(Pos, Cell) -> bool,
         limit: f32,
         credit: &mut i64,
     ) -> Option<Vec<Pos>> {
-        let is_end = |cell| accepts(self.graph.layout().pos(cell), cell);
+        let is_end = |cell| {
+            let pos = self.rules.layout().pos(cell);
+            accepts(pos, cell) && self.disc.may_rest_on(self.map, pos)
+        };
         self.map
             .scratch_pool
             .with(|scratch| self.run(&mut scratch.tree, &ZeroEstimate, is_end, limit, credit))
@@ -107,7 +121,7 @@ impl Detour<'_> {
         limit: f32,
         credit: &mut i64,
     ) -> Option<Vec<Pos>> {
-        let (graph, start, mut budget) = (self.graph, self.disc.spot.cell?, Budget::new(MOST_WORK));
+        let (graph, start, mut budget) = (self.rules, self.disc.spot.cell?, Budget::new(MOST_WORK));
         let is_end = |_, node: Node| {
             is_end(node.cell())
                 && (node.cell() != start || !self.is_taken((self.disc.spot.pos, Vector::ZERO)))

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::DiscRules;
 use super::make_way::Sidestep;
 use super::route::Route;
 use super::spot::Spot;
 use crate::geometry::Vector;
 use crate::limits::{MAX_DISC_RADIUS, MAX_DISC_SPEED, MIN_DISC_RADIUS};
-use crate::{Mover, Pos};
+use crate::{Feature, Map, Mover, Pos};
 
 /// Who moves a disc.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -180,6 +181,10 @@ pub(super) struct Disc {
     /// Clones of the flock share it until it is next read.
     pub route: Option<Arc<Route>>,
     pub mover: Mover,
+    /// The one move-ending tile that it may enter, and then cannot leave.
+    pub path_end: Option<Pos>,
+    /// Where it began or last came to rest. It may rest there although the tile is pass-only.
+    pub rest_tile: Pos,
 }
 
 impl Disc {
@@ -214,7 +219,27 @@ impl Disc {
             times_asked: 0,
             route: None,
             mover,
+            path_end: None,
+            rest_tile: spot.pos,
         }
+    }
+
+    #[inline]
+    pub fn rules<'a>(&'a self, map: &'a Map) -> DiscRules<'a> {
+        DiscRules::new(map, &self.mover, self.path_end)
+    }
+
+    #[inline]
+    pub fn may_rest_on(&self, map: &Map, pos: Pos) -> bool {
+        !self.mover.has(Feature::PassOnlyTiles)
+            || pos == self.rest_tile
+            || map.store.layout.cell(pos).is_none_or(|cell| !self.rules(map).is_pass_only(cell))
+    }
+
+    /// Makes the point on which it stands its own.
+    pub fn stay(&mut self) {
+        self.home = Some(self.here());
+        self.rest_tile = self.spot.pos;
     }
 
     /// The way from its spot to its centre, along each axis.
@@ -276,6 +301,9 @@ impl Disc {
     pub fn rest(&mut self, home: Option<(Pos, Vector)>) {
         (self.route, self.activity, self.home, self.left) = (None, Activity::Resting, home, 0.0);
         (self.dodge, self.gives_way_to) = Default::default();
+        if let Some((pos, _)) = home {
+            self.rest_tile = pos;
+        }
         self.forget_progress();
     }
 

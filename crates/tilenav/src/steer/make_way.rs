@@ -102,7 +102,7 @@ impl Pilot<'_> {
         let berth = berth + f64::from(walker.times_asked % 3);
         self.search(Avoiding::Immovable, |detour, credit| {
             let is_roomy = |pos, cell| {
-                is_off_line(detour.disc, pos, berth) && Walls::of(detour.graph, cell).is_junction()
+                is_off_line(detour.disc, pos, berth) && Walls::of(detour.rules, cell).is_junction()
             };
             free.or_else(|| detour.to_nearest(is_roomy, FURTHEST, credit))
         })

@@ -8,18 +8,18 @@ use super::dodge::LOOKS_EVERY;
 use super::neighbours::Neighbours;
 use super::route::{Errand, Route};
 use super::spot::Spot;
-use super::{DiscId, Event, Flock, rules_for};
+use super::{DiscId, DiscRules, Event, Flock};
 use crate::crowd::Place;
 use crate::geometry::Vector;
 use crate::limits::{MAX_DISC_STEP, MAX_UNIT_SIZE};
-use crate::{Map, Mover, Path};
+use crate::{Feature, Map, Mover, Path, Revision};
 
 /// A disc that the game moves further than this many tiles, beyond what it walks in two frames, was teleported.
 const LEAP: f32 = 1.5;
 
 impl Disc {
     pub(super) fn look_at_walls(&mut self, map: &Map) {
-        let spot = Spot::new(&rules_for(map, &self.mover), self.spot.pos, self.spot.offset);
+        let spot = Spot::new(&self.rules(map), self.spot.pos, self.spot.offset);
         if (spot.walls, spot.cell.is_some()) != (self.spot.walls, self.spot.cell.is_some()) {
             self.aim.lasts = 0.0;
         }
@@ -71,7 +71,8 @@ impl Flock {
             DiscId(self.discs.len() as u32 - 1)
         });
         let mover = sized(mover);
-        let mut disc = Disc::new(Spot::at(&rules_for(map, &mover), place), mover, build.in_range());
+        let mut disc =
+            Disc::new(Spot::at(&DiscRules::new(map, &mover, None), place), mover, build.in_range());
         // Discs look round in turns, so that each frame has the same work.
         disc.dodge_lasts = LOOKS_EVERY * (id.0 % 12) as f32 / 12.0;
         self.discs[id.index()] = Some(disc);
@@ -116,7 +117,7 @@ impl Flock {
         self.follow_map(map);
         let Self { discs, events, .. } = self;
         let Some(Some(disc)) = discs.get_mut(id.index()) else { return };
-        let spot = Spot::at(&rules_for(map, &disc.mover), place);
+        let spot = Spot::at(&disc.rules(map), place);
         let level = map.level(spot.pos.level).filter(|_| spot.pos.level == disc.spot.pos.level);
         let way = level.map(|level| disc.spot.way_to(&level, spot.pos, spot.offset));
         let walk =
@@ -140,10 +141,11 @@ impl Flock {
             }
             Some(_) if disc.build.control == Control::Physics => {}
             // The game has meant it to be there.
-            Some(_) if disc.activity == Activity::Resting => disc.home = Some(disc.here()),
+            Some(_) if disc.activity == Activity::Resting => disc.stay(),
             Some(_) => {}
             None if disc.is_idle() => {
                 disc.rest(None);
+                disc.rest_tile = spot.pos;
                 (disc.velocity, disc.destination) = (Vector::ZERO, None);
             }
             None => {
@@ -162,9 +164,14 @@ impl Flock {
         self.follow_map(map);
         let Self { discs, neighbours, events, .. } = self;
         let Some(Some(disc)) = discs.get_mut(id.index()) else { return };
-        let route =
-            Route::new(&rules_for(map, &disc.mover), path.clone(), errand, disc.spot.pos, disc.clearance());
-        if disc.has_carried_out(&route, id, neighbours) {
+        let route = Route::new(
+            &DiscRules::new(map, &disc.mover, Some(path.end())),
+            path.clone(),
+            errand,
+            disc.spot.pos,
+            disc.clearance(),
+        );
+        if disc.has_carried_out(&route, id, neighbours) && disc.may_rest_on(map, disc.spot.pos) {
             return events.push((id, Event::Arrived(disc.spot.pos)));
         }
         if let Some(old) = disc.route.as_mut().filter(|old| old.is_on_detour() && old.has_aim_of(&route))
@@ -182,6 +189,10 @@ impl Flock {
             disc.forget_progress();
             disc.times_asked = 0;
         }
+        disc.path_end = Some(path.end());
+        if disc.mover.has(Feature::MoveEndingTiles) {
+            disc.look_at_walls(map);
+        }
         disc.left = route.reached.map_or(0.0, |reached| path.length_after(reached) as f32);
         (disc.destination, disc.tries, disc.unrest) = (Some(route.end), 0, 0.0);
         disc.begin(
@@ -190,11 +201,18 @@ impl Flock {
         );
     }
 
-    /// Ends a disc's order. It brakes, and rests where it comes to a stop.
+    /// Ends a disc's order. It brakes, and rests where it comes to a stop, or on the nearest tile that is not pass-only.
     pub fn halt(&mut self, id: DiscId) {
-        if let Some(disc) = self.disc_mut(id) {
+        if let Some(Some(disc)) = self.discs.get_mut(id.index()) {
             if !disc.is_idle() {
                 disc.rest(None);
+                let here = disc.spot.pos;
+                if disc.path_end.take_if(|end| *end != here).is_some()
+                    && disc.mover.has(Feature::MoveEndingTiles)
+                {
+                    // It has one more wall, which takes the map to find.
+                    self.seen = Revision::default();
+                }
             }
             (disc.destination, disc.is_stuck) = (None, false);
         }

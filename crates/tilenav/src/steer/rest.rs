@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use super::Event;
 use super::detour::{Avoiding, Detour};
 use super::disc::{Activity, AimKind, Control, Disc};
 use super::route::Route;
+use super::spot::Spot;
 use super::want::Pilot;
-use super::{Event, graph_for};
+use crate::Pos;
 use crate::geometry::Vector;
 
 /// In tiles. A disc that is this near to a point is there, and a physics body if it is this near.
@@ -60,8 +62,16 @@ impl Pilot<'_> {
         let patience = if touch.fellow || build.control == Control::Physics { 0.3 } else { SETTLES_AFTER };
         let is_near_enough =
             aim.kind == AimKind::End && distance < NEAR_ENOUGH && spot.pos == end.0 && stall > patience;
-        if !(is_there || is_near_enough || touch.settled && self.joins_gathering()) {
-            return false;
+        if !(is_there || is_near_enough) {
+            if !(touch.settled && self.joins_gathering()) {
+                return false;
+            }
+            if !self.disc.may_rest_on(self.map, spot.pos) {
+                if let Some(tiles) = self.way_to_rest() {
+                    self.disc.end_with(&tiles);
+                }
+                return false;
+            }
         }
         if std::mem::take(&mut self.disc.is_stuck) {
             self.report(Event::Unstuck);
@@ -110,7 +120,9 @@ impl Pilot<'_> {
     pub(super) fn mind_home(&mut self) -> Vector {
         let disc = &mut *self.disc;
         let Some(home) = disc.home else {
-            disc.home = (disc.velocity == Vector::ZERO).then(|| disc.here());
+            if disc.velocity == Vector::ZERO {
+                self.take_new_home();
+            }
             return Vector::ZERO;
         };
         let allowed = match disc.build.control {
@@ -127,8 +139,8 @@ impl Pilot<'_> {
         // A gathering closes up round its middle as it grows.
         let is_gathering =
             disc.touch.fellow && disc.destination.is_some_and(|end| self.gatherings.contains_key(&end.0));
-        if is_gathering || disc.unrest > MOST_UNREST {
-            disc.home = Some(disc.here());
+        if (is_gathering || disc.unrest > MOST_UNREST) && disc.may_rest_on(self.map, disc.spot.pos) {
+            disc.stay();
             return Vector::ZERO;
         }
         disc.stall = self.seconds + if disc.touch.walker || disc.touch.returner { 0.0 } else { disc.stall };
@@ -146,35 +158,60 @@ impl Pilot<'_> {
     }
 
     #[cold]
-    fn go_home(&mut self, home: (crate::Pos, Vector)) {
+    fn go_home(&mut self, home: (Pos, Vector)) {
         let found = self.search(Avoiding::Settled, |detour, credit| {
             let disc = detour.disc;
             let level = detour.map.level(home.0.level).filter(|_| home.0.level == disc.spot.pos.level)?;
             (disc.tries < MOST_TRIES && !detour.is_taken(home)).then_some(())?;
             let way = disc.spot.way_to(&level, home.0, home.1);
-            let is_in_sight = way.length() < SEARCH_RANGE && disc.spot.sees(detour.graph, way, 0.0, f32::MAX);
+            let is_in_sight = way.length() < SEARCH_RANGE && disc.spot.sees(detour.rules, way, 0.0, f32::MAX);
             let detour = Detour { avoiding: Avoiding::Immovable, ..*detour };
             if is_in_sight { Some(vec![home.0]) } else { detour.to_tile(home.0, SEARCH_RANGE, credit) }
         });
         match found {
-            Some(Some(tiles)) => {
-                let walls =
-                    super::spot::Spot::new(&graph_for(self.map, &self.disc.mover), home.0, home.1).walls;
-                let mut route = Route::back_to((home.0, walls.push_out(home.1, self.disc.clearance())));
-                route.divert(&tiles, 0, true);
-                self.disc.begin(route, Activity::Returning);
-                self.disc.forget_progress();
-                self.disc.tries += 1;
-            }
-            Some(None) => self.disc.home = Some(self.disc.here()),
+            Some(Some(tiles)) => self.walk_home(home, &tiles),
+            Some(None) => self.take_new_home(),
             None => {}
         }
+    }
+
+    fn walk_home(&mut self, (pos, offset): (Pos, Vector), tiles: &[Pos]) {
+        let walls = Spot::new(&self.disc.rules(self.map), pos, offset).walls;
+        let mut route = Route::back_to((pos, walls.push_out(offset, self.disc.clearance())));
+        route.divert(tiles, 0, true);
+        self.disc.begin(route, Activity::Returning);
+        self.disc.forget_progress();
+        self.disc.tries = self.disc.tries.saturating_add(1);
+    }
+
+    /// Stays where it is, or else walks off the pass-only tile.
+    #[cold]
+    fn take_new_home(&mut self) {
+        if self.disc.may_rest_on(self.map, self.disc.spot.pos) {
+            self.disc.stay();
+        } else if let Some(tiles) = self.way_to_rest() {
+            self.walk_home((tiles[tiles.len() - 1], Vector::ZERO), &tiles);
+        } else {
+            // It looks again once it has waited as long as one that was pushed from its place.
+            self.disc.home = Some((self.disc.rest_tile, Vector::ZERO));
+            self.disc.stall = 0.0;
+        }
+    }
+
+    /// The way to the nearest tile on which it may rest, and nobody does. If all are taken, it squeezes onto one.
+    fn way_to_rest(&mut self) -> Option<Vec<Pos>> {
+        self.search(Avoiding::Immovable, |detour, credit| {
+            let others = Detour { avoiding: Avoiding::AllWhoRest, ..*detour };
+            detour
+                .to_nearest(|pos, _| !others.is_taken((pos, Vector::ZERO)), SEARCH_RANGE, credit)
+                .or_else(|| detour.to_nearest(|_, _| true, SEARCH_RANGE, credit))
+        })?
     }
 }
 
 impl Disc {
     /// Sends it along some tiles to another end than its path's.
-    fn end_with(&mut self, tiles: &[crate::Pos]) {
+    fn end_with(&mut self, tiles: &[Pos]) {
         if let Some((route, &last)) = self.route.as_mut().map(Arc::make_mut).zip(tiles.last()) {
             route.end = (last, Vector::ZERO);
             route.divert(tiles, 0, true);

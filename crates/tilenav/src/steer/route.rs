@@ -3,9 +3,9 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use super::DiscRules;
 use super::spot::Spot;
 use crate::geometry::Vector;
-use crate::rules::StepRules;
 use crate::{Cursor, Goal, Leg, Path, Pos, Shape, Wrap};
 
 /// How many tiles of its way a disc looks ahead: freely, on a lane of a formation, and where it must keep to the tiles.
@@ -77,7 +77,7 @@ pub(super) struct Route {
 
 impl Route {
     /// Begins on the disc's own tile, if that is on the path.
-    pub fn new(rules: &StepRules, path: Path, errand: Errand, here: Pos, clearance: f32) -> Self {
+    pub fn new(rules: &DiscRules, path: Path, errand: Errand, here: Pos, clearance: f32) -> Self {
         let end = Spot::at(rules, crate::crowd::Place { pos: path.end(), offset: errand.end });
         let inside =
             end.walls.outline().iter().map(|side| side.normal.dot(end.offset)).fold(INSIDE, f32::max);
@@ -125,7 +125,7 @@ impl Route {
         found.is_some()
     }
 
-    pub fn read_ahead(&mut self, rules: &StepRules, clearance: f32) {
+    pub fn read_ahead(&mut self, rules: &DiscRules, clearance: f32) {
         let Some(path) = &self.path else { return };
         while self.ahead.len() < FREELY + 2
             && let Some((cursor, number, left)) = self.unread
@@ -219,7 +219,7 @@ impl Route {
     /// Aims as far ahead as it can see. Returns whether that is as far as it looks, or `None` if it sees none of its way.
     pub fn take_aim(
         &mut self,
-        rules: &StepRules,
+        rules: &DiscRules,
         level: &Shape,
         spot: &Spot,
         clearance: f32,

@@ -1,11 +1,11 @@
 //! A point on the map, and how a disc moves and looks from there.
 
+use super::DiscRules;
 use super::walls::{Side, Walls};
 use crate::crowd::Place;
 use crate::geometry::{HEX_ROW, Vector};
-use crate::rules::StepRules;
 use crate::store::{Cell, LevelLayout};
-use crate::{Lattice, Pos, Shape};
+use crate::{Direction, Lattice, Pos, Shape};
 
 /// A move is made in pieces of at most so many tiles, so that none skips a tile.
 const PIECE: f32 = 0.25;
@@ -25,14 +25,14 @@ pub(crate) struct Spot {
 }
 
 impl Spot {
-    pub fn new(rules: &StepRules, pos: Pos, offset: Vector) -> Self {
+    pub fn new(rules: &DiscRules, pos: Pos, offset: Vector) -> Self {
         let lattice = rules.layout().level(pos.level).map_or(Lattice::Square, LevelLayout::lattice);
         let cell = rules.open_cell(pos);
         let walls = cell.map_or(Walls::none(lattice.is_hex()), |cell| Walls::of(rules, cell));
         Self { pos, lattice, offset, cell, walls }
     }
 
-    pub fn at(rules: &StepRules, place: Place) -> Self {
+    pub fn at(rules: &DiscRules, place: Place) -> Self {
         let spot = Self::new(rules, place.pos, Vector::ZERO);
         Self { offset: Vector::from_lattice(spot.lattice, place.offset).or_zero().at_most(1.0), ..spot }
     }
@@ -58,7 +58,7 @@ impl Spot {
     #[inline]
     pub fn slide(
         &mut self,
-        rules: &StepRules,
+        rules: &DiscRules,
         way: Vector,
         clearance: f32,
         relief: f32,
@@ -75,7 +75,12 @@ impl Spot {
             self.offset = self.walls.push_out(self.offset + way * (pieces as f32).recip(), clearance);
             for _ in 0..3 {
                 let Some(side) = self.side_crossed() else { break };
-                *self = self.beyond(rules, side);
+                *self = self.beyond(rules, side.direction, side.normal);
+                self.offset = self.walls.push_out(self.offset, clearance);
+                enter(self.pos);
+            }
+            if let Some(diagonal) = self.walls.slit_at(self.offset, way) {
+                *self = self.beyond(rules, diagonal, Vector::from_point(self.lattice, diagonal.delta()));
                 self.offset = self.walls.push_out(self.offset, clearance);
                 enter(self.pos);
             }
@@ -97,22 +102,22 @@ impl Spot {
         crossed.max_by(|a, b| depth(a).total_cmp(&depth(b)))
     }
 
-    /// The same point, counted from the neighbour.
+    /// The same point, counted from a neighbour.
     #[inline]
-    fn beyond(&self, rules: &StepRules, side: &Side) -> Self {
-        let offset = self.offset - side.normal;
+    fn beyond(&self, rules: &DiscRules, direction: Direction, to_middle: Vector) -> Self {
+        let offset = self.offset - to_middle;
         let Some(cell) = self.cell else {
-            let pos = self.lattice.shifted(self.pos, side.direction.offset());
+            let pos = self.lattice.shifted(self.pos, direction.offset());
             let level = rules.layout().level(pos.level);
             return Self::new(rules, level.map_or(pos, |level| level.shape.wrapped(pos)), offset);
         };
         let level = rules.layout().level_of(cell);
-        let cell = level.around(cell).cell(side.direction);
+        let cell = level.around(cell).cell(direction);
         Self { pos: level.pos(cell), offset, cell: Some(cell), walls: Walls::of(rules, cell), ..*self }
     }
 
     /// How far a disc gets along a straight line before a wall, or ground that costs more than `dearest`.
-    pub fn free_length(&self, rules: &StepRules, way: Vector, clearance: f32, dearest: f32) -> f32 {
+    pub fn free_length(&self, rules: &DiscRules, way: Vector, clearance: f32, dearest: f32) -> f32 {
         let Some(mut cell) = self.cell else { return 0.0 };
         let (level, length, direction) = (rules.layout().level_of(cell), way.length(), way.unit());
         let clearance = self.walls.clearance_at(self.offset, clearance) - 0.02;
@@ -146,7 +151,7 @@ impl Spot {
         }
     }
 
-    pub fn sees(&self, rules: &StepRules, way: Vector, clearance: f32, dearest: f32) -> bool {
+    pub fn sees(&self, rules: &DiscRules, way: Vector, clearance: f32, dearest: f32) -> bool {
         self.cell.is_some() && self.free_length(rules, way, clearance, dearest) >= way.length()
     }
 }

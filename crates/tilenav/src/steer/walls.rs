@@ -3,15 +3,17 @@
 //! A big unit is treated as its bottom-left tile, on the map as its mover finds it. So no disc reaches further than
 //! half a tile, and the sides and corners of its own tile are all that matter.
 
+use super::DiscRules;
 use crate::Direction;
 use crate::geometry::{Directions, HEX_ROW, Point, Vector};
-use crate::rules::StepRules;
 use crate::store::Cell;
 
 /// Two hexes share a side that is 0.577 long, and a disc has to fit through it.
 const THROUGH_HEX_SIDE: f32 = 0.28;
 /// How far the centre of a disc stays from a side that is closed in its direction only.
 const BEFORE_GATE: f32 = 1e-3;
+/// A centre that is this near to a slit slips through it.
+const AT_SLIT: f32 = 0.01;
 
 /// One side of a tile, and the corner at its anticlockwise end.
 pub(crate) struct Side {
@@ -43,12 +45,12 @@ const HEX: [Side; 6] = [
 #[derive(PartialEq)]
 enum Border {
     Open,
-    /// A one-way tile forbids the crossing, but a disc may overlap it.
+    /// A one-way or a move-ending tile forbids the crossing, but a disc may overlap it.
     Gate,
     Wall,
 }
 
-fn border(rules: &StepRules, cell: Cell, direction: Direction) -> Border {
+fn border(rules: &DiscRules, cell: Cell, direction: Direction) -> Border {
     let exits = rules.exits(cell);
     if exits.steps.has(direction) {
         return Border::Open;
@@ -86,6 +88,8 @@ pub(crate) struct Walls {
     gates: Directions,
     /// Those where a wall ends that is no side of this tile.
     corners: Directions,
+    /// Those between two gates, through which a diagonal step leads all the same.
+    slits: Directions,
     is_hex: bool,
     /// Whether a way out leads between two walls that are nearer than a tile is wide.
     has_neck: bool,
@@ -98,16 +102,16 @@ impl Walls {
 
     /// The cell must be open.
     #[inline]
-    pub fn of(rules: &StepRules, cell: Cell) -> Self {
+    pub fn of(rules: &DiscRules, cell: Cell) -> Self {
         let exits = rules.exits(cell);
-        if exits.steps == Directions::ALL && !exits.is_near_edges() {
+        if exits.steps == Directions::ALL && !exits.is_near_edges() && !rules.ends_moves {
             Self::none(false)
         } else {
             Self::survey(rules, cell)
         }
     }
 
-    fn survey(rules: &StepRules, cell: Cell) -> Self {
+    fn survey(rules: &DiscRules, cell: Cell) -> Self {
         let level = rules.layout().level_of(cell);
         let (mut walls, around) = (Self::none(level.lattice().is_hex()), level.around(cell));
         let outline = walls.outline();
@@ -115,6 +119,9 @@ impl Walls {
             match border(rules, cell, direction) {
                 Border::Wall => walls.sides = walls.sides.with(direction),
                 Border::Gate => walls.gates = walls.gates.with(direction),
+                Border::Open if rules.forbids(cell, around.cell(direction)) => {
+                    walls.gates = walls.gates.with(direction);
+                }
                 Border::Open => {}
             }
         }
@@ -132,6 +139,15 @@ impl Walls {
             };
             if is_free && ends_wall() {
                 walls.corners = walls.corners.with(direction(index));
+            }
+            let diagonal = direction(index).turned(1);
+            if rules.ends_moves
+                && !walls.is_hex
+                && walls.gates.has(direction(index))
+                && walls.gates.has(direction(index + 1))
+                && rules.step(cell, diagonal).is_some_and(|beyond| !rules.forbids(cell, beyond))
+            {
+                walls.slits = walls.slits.with(direction(index));
             }
         }
         walls.has_neck = walls.is_hex
@@ -157,6 +173,17 @@ impl Walls {
     #[inline]
     pub fn bars(self, side: &Side) -> bool {
         self.sides.has(side.direction) || self.gates.has(side.direction)
+    }
+
+    /// The diagonal step that takes a point through a slit, if it has come to one and is moving that way.
+    #[inline]
+    pub fn slit_at(self, point: Vector, way: Vector) -> Option<Direction> {
+        let is_at = |side: &&Side| {
+            self.slits.has(side.direction)
+                && (side.corner - point).length() < AT_SLIT
+                && side.corner.dot(way) > 0.0
+        };
+        if self.slits.0 == 0 { None } else { SQUARE.iter().find(is_at).map(|side| side.direction.turned(1)) }
     }
 
     /// Whether it has more than two ways out.

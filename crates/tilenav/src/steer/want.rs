@@ -8,7 +8,7 @@ use super::disc::{Activity, Aim, AimKind, Control, Disc};
 use super::neighbours::Neighbours;
 use super::route::Waypoint;
 use super::spot::Spot;
-use super::{DiscId, Event, graph_for};
+use super::{DiscId, DiscRules, Event};
 use crate::geometry::Vector;
 use crate::store::FixedMap;
 use crate::{Map, Pos};
@@ -93,10 +93,10 @@ impl Pilot<'_> {
         avoiding: Avoiding,
         search: impl FnOnce(&Detour, &mut i64) -> T,
     ) -> Option<T> {
-        let (disc, graph) = (&*self.disc, graph_for(self.map, &self.disc.mover));
+        let (disc, rules) = (&*self.disc, self.disc.rules(self.map));
         let (map, neighbours, body) = (self.map, self.neighbours, Body::of(self.id, disc, 0.0));
         (*self.credit > 0)
-            .then(|| search(&Detour { map, graph: &graph, neighbours, disc, body, avoiding }, self.credit))
+            .then(|| search(&Detour { map, rules: &rules, neighbours, disc, body, avoiding }, self.credit))
     }
 
     /// Returns whether it has something to head for.
@@ -115,16 +115,16 @@ impl Pilot<'_> {
 
     fn take_aim(&mut self) -> bool {
         let is_jostled = self.disc.touch.anyone || self.disc.dodge.length() > JOSTLED * self.disc.pace;
-        let (clearance, Disc { route, spot, build, mover, aim, pace, .. }) =
+        let (clearance, Disc { route, spot, build, mover, aim, pace, path_end, .. }) =
             (self.disc.clearance(), &mut *self.disc);
-        let graph = graph_for(self.map, mover);
+        let rules = DiscRules::new(self.map, mover, *path_end);
         let Some((route, level)) =
-            route.as_mut().map(Arc::make_mut).zip(graph.layout().level(spot.pos.level))
+            route.as_mut().map(Arc::make_mut).zip(rules.layout().level(spot.pos.level))
         else {
             return false;
         };
         route.is_jostled = is_jostled;
-        let Some(sees_far) = route.take_aim(&graph, level.shape, spot, clearance) else { return false };
+        let Some(sees_far) = route.take_aim(&rules, level.shape, spot, clearance) else { return false };
         let way_to = |next: &Waypoint| spot.way_to(level.shape, next.pos, next.offset);
         let (way, left) = (way_to(&route.ahead[route.aim]), route.ahead[route.aim].left);
         let kind = match route.is_aiming_at_end() {
@@ -143,7 +143,7 @@ impl Pilot<'_> {
                 in_turn.min(build.speed_before(0.8 * left, 0.0, 0.0))
             }
         };
-        let cost = spot.cell.filter(|_| build.slows_on_dear_tiles).map_or(1.0, |cell| graph.cost(cell));
+        let cost = spot.cell.filter(|_| build.slows_on_dear_tiles).map_or(1.0, |cell| rules.cost(cell));
         *pace = build.speed / cost;
         let lasts = if sees_far || kind != AimKind::OnTheWay { IN_THE_OPEN } else { NEAR_CORNERS };
         let lasts = if kind == AimKind::OnTheWay { lasts.min(0.5 * way.length() / *pace) } else { lasts };
@@ -242,7 +242,9 @@ impl Pilot<'_> {
             return false;
         };
         let (from, to) = (self.disc.spot.pos, exit.pos);
-        if !self.map.can_step(&self.disc.mover, from, to) {
+        let rules = self.disc.rules(self.map);
+        let cells = rules.open_cell(from).zip(rules.open_cell(to));
+        if !cells.is_some_and(|(from, to)| rules.way(from, to).is_some() && !rules.forbids(from, to)) {
             self.disc.activity = Activity::Lost;
             self.report(Event::Lost);
             return false;
@@ -253,7 +255,7 @@ impl Pilot<'_> {
             return false;
         }
         let landed = Disc {
-            spot: Spot::new(&graph_for(self.map, &self.disc.mover), to, Vector::ZERO),
+            spot: Spot::new(&self.disc.rules(self.map), to, Vector::ZERO),
             route: None,
             sidestep: None,
             mover: self.disc.mover.clone(),

@@ -21,6 +21,7 @@ mod speed;
 mod streaming;
 mod tactics;
 mod water;
+mod zones;
 
 /// The seeds of a test. `SEEDS=20` in the environment runs twenty times as many.
 fn seeds(count: u64) -> std::ops::Range<u64> {

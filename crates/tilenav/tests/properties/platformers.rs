@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
 use fastrand::Rng;
 use tilenav::{
@@ -391,6 +391,42 @@ fn fields_ranges_and_paused_searches_follow_edits() {
 }
 
 #[test]
+fn walks_and_climbs_pay_for_turns_and_a_leap_lands_facing_any_way() {
+    const TURN: f64 = 0.4;
+    for seed in seeds(60) {
+        let mut cave = Cave::new(seed, [30, 20]);
+        cave.mover.set_turn_cost(TURN as f32);
+        cave.churn();
+        let start = if seed % 5 == 0 { cave.pos() } else { cave.place() };
+        let (mut best, mut seen) = (BTreeMap::new(), BTreeSet::new());
+        let mut open = BinaryHeap::from([Reverse((0, start, None::<usize>))]);
+        while let Some(Reverse((bits, pos, heading))) = open.pop() {
+            if seen.insert((pos, heading)) {
+                best.entry(pos).or_insert(f64::from_bits(bits));
+                for (to, cost, leg) in cave.moves(pos) {
+                    let way = leg.heading().map(|way| way as usize);
+                    let turn = heading.zip(way).map_or(0, |(a, b)| a.abs_diff(b).min(8 - a.abs_diff(b)));
+                    open.push(Reverse((
+                        (f64::from_bits(bits) + cost + TURN * turn as f64).to_bits(),
+                        to,
+                        way,
+                    )));
+                }
+            }
+        }
+        for (&goal, &cost) in best.iter().filter(|end| cave.stands(*end.0)).step_by(5) {
+            let path = cave.map.find_path(&Query::new(start, goal).by(cave.mover.clone())).unwrap();
+            let mut field = Field::new(goal.into(), cave.mover.clone());
+            field.update(&cave.map, &mut Budget::unlimited()).unwrap();
+            assert_eq!(field.cost(start).is_some(), cave.stands(start), "seed {seed}");
+            let prices = [path.cost(), cave.map.price(&cave.mover, &path).unwrap()];
+            let mut prices = prices.into_iter().chain(field.cost(start));
+            assert!(prices.all(|price| is_close(price.into(), cost)), "seed {seed}: {path:?} for {cost}");
+        }
+    }
+}
+
+#[test]
 fn a_jump_clears_just_its_height_and_its_gap() {
     let crosses = |drawing: &str, jump, [x, y]: [i32; 2]| {
         drawn(drawing).find_path(&Query::new(Pos::new(0, 1), Pos::new(x, y)).by(platformer(jump))).is_ok()
@@ -419,8 +455,8 @@ fn what_gravity_does_not_suit_is_refused_by_name() {
     assert_eq!(solve(flat, |_| {}), Ok(2.0));
     assert_eq!(solve(flat.lattice(Lattice::Hex), |_| {}), refused(Feature::Hexes));
     assert_eq!(solve(flat.wrap(Wrap::X), |_| {}), refused(Feature::Wrap));
-    assert_eq!(solve(flat, |query| query.any_angle = true), refused(Feature::AnyAngle));
-    assert_eq!(solve(flat, |query| query.mover.set_turn_cost(1.0)), refused(Feature::TurnCost));
+    assert_eq!(solve(flat, |query| query.any_angle = true), Ok(2.0));
+    assert_eq!(solve(flat, |query| query.mover.set_climb(1, 1)), refused(Feature::ClimbLimits));
     assert_eq!(
         solve(flat, |query| query.mover.set_jump(Jump::new(u32::MAX, 1))),
         Err(PathError::InvalidJump)

@@ -42,7 +42,7 @@ impl Game {
         if seed.is_multiple_of(3) {
             scene.map.settle();
         }
-        let field = Field::new(scene.place().into(), movers[1].clone());
+        let field = Field::new(scene.place().into(), movers[1 + usize::from(seed.is_multiple_of(5))].clone());
         Self { scene, movers, searches: Vec::new(), field }
     }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
 use tilenav::{
     Budget, CostLayer, Direction, Feature, Field, Goal, LayerRule, Leg, Link, Map, MapError, Mover, Path,
-    PathError, Pos, Query, ReachQuery, Search, Shape, Terrain, Tile, text,
+    PathError, Pos, Query, ReachQuery, Search, Shape, Stepper, Terrain, Tile, TileState, text,
 };
 
 use crate::scene::{Mix, Scene};
@@ -22,6 +22,11 @@ fn uneven_hook(from: Pos, to: Pos) -> Option<f32> {
         .get((from.x * 7 + to.y * 3 + to.x).rem_euclid(11) as usize)
         .copied()
         .unwrap_or(Some(0.0))
+}
+
+/// It leaves room for lines.
+fn sparse_hook(from: Pos, to: Pos) -> Option<f32> {
+    if (from.x + 3 * to.y) % 7 == 0 { uneven_hook(from, to) } else { Some(0.0) }
 }
 
 struct Battle {
@@ -317,11 +322,7 @@ fn fields_are_mended_after_edits_to_heights_and_layers() {
         let mut field = Field::new(goal.into(), battle.scene.mover.clone());
         for _ in 0..4 {
             battle.churn();
-            let outcome = field.update(&battle.scene.map, &mut Budget::unlimited());
-            if battle.scene.mover.turn_cost() > 0.0 {
-                assert_eq!(outcome, Err(PathError::Incompatible(Feature::TurnCost, Feature::FlowField)));
-                break;
-            }
+            _ = field.update(&battle.scene.map, &mut Budget::unlimited());
             for start in [(); 3].map(|()| battle.scene.place()).into_iter().filter(|&start| start != goal) {
                 let (best, path) = (
                     battle.ends(start, [None; 2]),
@@ -336,30 +337,118 @@ fn fields_are_mended_after_edits_to_heights_and_layers() {
 }
 
 #[test]
-fn any_angle_paths_keep_off_cliffs_and_layers_or_are_refused() {
-    let mut lines = 0;
-    for seed in seeds(300) {
-        let mut battle = Battle::new(seed, 8..22);
-        let mut query = battle.query();
-        query.any_angle = true;
-        let Scene { model, mover, .. } = &battle.scene;
-        let is_refused = battle.hook.is_some() || mover.check_with(Feature::AnyAngle).is_err();
-        let answer = battle.solve(&query);
-        assert_eq!(
-            matches!(answer, Err(PathError::Incompatible(_, Feature::AnyAngle))),
-            is_refused,
-            "seed {seed}"
-        );
-        let Ok(path) = answer else { continue };
-        let tiles: Vec<_> = path.onward(path.start()).collect();
-        for pair in tiles.windows(2).filter(|pair| path.corners()[pair[1].corner()].leg == Leg::Line) {
-            let mut steps =
-                Direction::ALL.into_iter().filter_map(|way| model.step(mover, pair[0].pos(), way));
-            assert!(steps.any(|step| step.0 == pair[1].pos()), "seed {seed}");
-            lines += 1;
+fn a_field_leads_a_mover_that_pays_for_turns_from_any_facing() {
+    let mut ways = 0;
+    for seed in seeds(120) {
+        let mut battle =
+            Battle { hook: None, ..Battle::new(seed, if seed % 8 == 0 { 34..40 } else { 5..15 }) };
+        let mover = &mut battle.scene.mover;
+        mover.set_turn_cost([0.1, 1.0, 6.0][seed as usize % 3] * mover.straight);
+        let goal = battle.scene.place();
+        let mut field = Field::new(goal.into(), battle.scene.mover.clone());
+        for _ in 0..5 {
+            battle.churn();
+            _ = field.update(&battle.scene.map, &mut Budget::new(5000));
+            battle.edit();
+            _ = field.update(&battle.scene.map, &mut Budget::unlimited());
+            let start = battle.scene.place();
+            let facing = battle.facing(start);
+            let best = battle.ends(start, [facing, None]).get(&goal).copied();
+            let cost = facing.map_or(field.cost(start), |facing| field.cost_facing(start, facing));
+            let path = field.path_facing(&battle.scene.map, start, facing, false, &mut Budget::unlimited());
+            if start == goal {
+                continue;
+            }
+            assert_eq!([cost.is_some(), path.is_some()], [best.is_some(); 2], "seed {seed}");
+            let (Some(best), Some(cost), Some(path)) = (best, cost, path) else { continue };
+            let costs = [cost.into(), path.cost().into(), battle.walk(&path, [facing, None])];
+            assert!(costs.into_iter().all(|cost| is_close(cost, best)), "seed {seed}: {costs:?} for {best}");
+            let next = facing.map_or(field.next(start), |facing| field.next_facing(start, facing));
+            assert_eq!(next, path.tiles().nth(1), "seed {seed}");
+            ways += 1;
         }
     }
-    assert!(lines > 50, "only {lines} steps on lines");
+    assert!(ways > 200, "only {ways} ways");
+}
+
+#[test]
+fn a_field_with_turns_stays_true_while_most_of_its_chunks_go() {
+    let mut map =
+        Map::from_fn(Shape::new(256, 64), |pos| Tile::cost(1.0 + (pos.x * pos.y % 3) as f32)).unwrap();
+    let (mut mover, goal) = (Mover::DEFAULT, Pos::new(3, 3));
+    mover.set_turn_cost(0.7);
+    let mut field = Field::new(goal.into(), mover.clone());
+    for x in (32..256).step_by(32).rev() {
+        map.set_tiles(Shape::new(32, 64).at(Pos::new(x, 0)).tiles().map(|pos| (pos, Tile::BLOCKED))).unwrap();
+        map.set_tile(Pos::new(4, x / 32), Tile::BLOCKED).unwrap();
+        field.update(&map, &mut Budget::unlimited()).unwrap();
+        for facing in Direction::ALL {
+            let mut query = Query::new(Pos::new(x - 1, 50), goal).by(mover.clone());
+            query.start_facing = Some(facing);
+            let costs = [field.cost_facing(query.start, facing).unwrap(), map.find_cost(&query).unwrap()];
+            assert!(is_close(costs[0].into(), costs[1].into()), "{costs:?}");
+        }
+    }
+}
+
+#[test]
+fn any_angle_paths_keep_every_rule_and_cost_no_more_unless_turns_cost() {
+    let [mut lines, mut tolled_lines] = [0; 2];
+    for seed in seeds(900) {
+        let mut battle = Battle::new(seed, 8..22);
+        battle.hook = battle.hook.and(Some([uneven_hook, sparse_hook][seed as usize % 2]));
+        let mut query = battle.query();
+        let on_grid = battle.solve(&query);
+        query.any_angle = true;
+        let (answer, Scene { map, model, mover, .. }) = (battle.solve(&query), &battle.scene);
+        if mover.turn_cost() > 0.0 {
+            assert_eq!(answer, Err(PathError::Incompatible(Feature::TurnCost, Feature::AnyAngle)));
+            continue;
+        }
+        assert_eq!(answer.as_ref().err(), on_grid.as_ref().err(), "seed {seed}");
+        let (Ok(path), Ok(on_grid)) = (answer, on_grid) else { continue };
+        let has_tolls =
+            battle.hook.is_some() || mover.has(Feature::ClimbCosts) || mover.has(Feature::MoveEndingTiles);
+        let (tiles, mut tolls): (Vec<_>, _) = (path.onward(path.start()).collect(), 0.0);
+        for (index, pair) in tiles.windows(2).enumerate() {
+            let (from, to, leg) = (pair[0].pos(), pair[1].pos(), path.corners()[pair[1].corner()].leg);
+            assert!(index == 0 || !battle.is_marked(LayerRule::EndsMove, from), "seed {seed}");
+            let is_taken = |way: Option<Direction>| way == leg.heading() || leg == Leg::Line && way.is_some();
+            let step = battle.moves(from, None).into_iter().find(|step| step.0 == to && is_taken(step.1));
+            let (_, way, cost) = step.unwrap_or_else(|| panic!("seed {seed}: {from} to {to} is not legal"));
+            let toll = way.map_or(0.0, |way| cost - model.step(mover, from, way).unwrap().1);
+            assert!(leg != Leg::Line || toll == 0.0, "seed {seed}");
+            tolls += toll;
+            lines += u32::from(leg == Leg::Line);
+            tolled_lines += u32::from(leg == Leg::Line && has_tolls);
+        }
+        assert!(is_close(path.cost().into(), map.price(mover, &path).unwrap().into()), "seed {seed}");
+        assert!(f64::from(path.cost()) >= tolls, "seed {seed}");
+        // A line costs its true length, which some movers' diagonal steps do not.
+        let has_short_diagonals = mover.diagonal < 1.414 * mover.straight;
+        assert!(has_short_diagonals || path.cost() <= 1.0001 * on_grid.cost(), "seed {seed}");
+    }
+    assert!(lines > 500 && tolled_lines > 250, "{lines} steps on lines, {tolled_lines} with tolls");
+}
+
+#[test]
+fn a_stepper_shows_every_tile_that_it_reaches_under_those_rules() {
+    for seed in seeds(150) {
+        let mut battle = Battle { hook: None, ..Battle::new(seed, 5..14) };
+        let (query, map) = (battle.query(), &battle.scene.map);
+        let (mut stepper, mut opened) = (Stepper::new(map, query.clone()), BTreeSet::from([query.start]));
+        while let Some(step) = stepper.step(map) {
+            assert!(opened.contains(&step.closed), "seed {seed}");
+            assert!(step.improved.iter().all(|tile| opened.contains(tile)), "seed {seed}");
+            assert!(step.opened.into_iter().all(|tile| opened.insert(tile)), "seed {seed}");
+        }
+        let answer = stepper.answer().unwrap().clone();
+        if let Some(path) = answer.as_ref().ok().filter(|_| query.end_facing.is_none()) {
+            let TileState::Closed(scores) = stepper.tile(map, path.end()) else { panic!("seed {seed}") };
+            assert!(is_close(scores.g.into(), path.cost().into()), "seed {seed}");
+        }
+        battle.assert_best(&query, answer, seed);
+    }
 }
 
 #[test]

@@ -103,13 +103,8 @@ impl Search {
 
     fn check_pairings(&self, graph: &Graph) -> Result<(), PathError> {
         let query = &self.query;
-        if query.any_angle && graph.has_hook() {
-            return Err(PathError::Incompatible(Feature::StepHook, Feature::AnyAngle));
-        } else if query.any_angle {
+        if query.any_angle {
             query.mover.check_with(Feature::AnyAngle)?;
-        }
-        if self.is_watched {
-            query.mover.check_with(Feature::Stepper)?;
         }
         graph.check_facing(query.start, query.start_facing)?;
         let end = || query.goal.area().map_or(query.start, |area| area.anchor());
