@@ -109,7 +109,12 @@ impl Stepper {
                 |node: Node| node.parent == slot && node.arrival() == edge.arrival && !node.is_closed();
             if tree.slots_of(edge.to).any(|child| is_child(tree.node(child))) {
                 let is_new = tree.slots_of(edge.to).all(|child| child as usize >= known);
-                if is_new { &mut step.opened } else { &mut step.improved }.push(graph.layout().pos(edge.to));
+                let (tiles, pos) =
+                    (if is_new { &mut step.opened } else { &mut step.improved }, graph.layout().pos(edge.to));
+                // A step and a link may each give the tile a heading.
+                if !tiles.contains(&pos) {
+                    tiles.push(pos);
+                }
             }
         });
         Some(step)

@@ -206,13 +206,12 @@ impl Flock {
         if let Some(Some(disc)) = self.discs.get_mut(id.index()) {
             if !disc.is_idle() {
                 disc.rest(None);
-                let here = disc.spot.pos;
-                if disc.path_end.take_if(|end| *end != here).is_some()
-                    && disc.mover.has(Feature::MoveEndingTiles)
-                {
-                    // It has one more wall, which takes the map to find.
-                    self.seen = Revision::default();
-                }
+            }
+            let here = disc.spot.pos;
+            if disc.path_end.take_if(|end| *end != here).is_some() && disc.mover.has(Feature::MoveEndingTiles)
+            {
+                // It has one more wall, which takes the map to find.
+                self.seen = Revision::default();
             }
             (disc.destination, disc.is_stuck) = (None, false);
         }

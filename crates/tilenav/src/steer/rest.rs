@@ -8,8 +8,8 @@ use super::disc::{Activity, AimKind, Control, Disc};
 use super::route::Route;
 use super::spot::Spot;
 use super::want::Pilot;
-use crate::Pos;
 use crate::geometry::Vector;
+use crate::{Feature, Map, Pos};
 
 /// In tiles. A disc that is this near to a point is there, and a physics body if it is this near.
 const THERE: f32 = 0.004;
@@ -68,7 +68,7 @@ impl Pilot<'_> {
             }
             if !self.disc.may_rest_on(self.map, spot.pos) {
                 if let Some(tiles) = self.way_to_rest() {
-                    self.disc.end_with(&tiles);
+                    self.disc.end_with(self.map, &tiles);
                 }
                 return false;
             }
@@ -98,7 +98,7 @@ impl Pilot<'_> {
             match self
                 .search(Avoiding::AllWhoRest, |detour, credit| detour.to_goal(&goal, SEARCH_RANGE, credit))
             {
-                Some(Some(tiles)) => self.disc.end_with(&tiles),
+                Some(Some(tiles)) => self.disc.end_with(self.map, &tiles),
                 Some(None) => self.disc.route_mut().into_iter().for_each(|route| route.errand.goal = None),
                 None => {}
             }
@@ -211,12 +211,17 @@ impl Pilot<'_> {
 
 impl Disc {
     /// Sends it along some tiles to another end than its path's.
-    fn end_with(&mut self, tiles: &[Pos]) {
+    fn end_with(&mut self, map: &Map, tiles: &[Pos]) {
         if let Some((route, &last)) = self.route.as_mut().map(Arc::make_mut).zip(tiles.last()) {
             route.end = (last, Vector::ZERO);
             route.divert(tiles, 0, true);
             (self.destination, self.aim.lasts) = (Some(route.end), 0.0);
             self.aim.kind = AimKind::OnTheWay;
+            // If it strayed onto the old end now, it could not get to the new one.
+            if self.path_end.take_if(|end| *end != last).is_some() && self.mover.has(Feature::MoveEndingTiles)
+            {
+                self.look_at_walls(map);
+            }
         }
     }
 }
