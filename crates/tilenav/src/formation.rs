@@ -28,7 +28,7 @@ use std::sync::Arc;
 
 pub use figure::Figure;
 pub use lane::Lane;
-use line::{Line, Point};
+use line::{Centreline, Location};
 pub use pace::{Standing, pace_shares};
 
 use crate::crowd::Place;
@@ -122,10 +122,10 @@ pub fn way_between(level: &Shape, from: Place, to: Place) -> [f32; 2] {
 /// The plan of one move of a group.
 #[derive(Clone, Debug)]
 pub struct March {
-    line: Arc<Line>,
+    line: Arc<Centreline>,
     /// For each member: its slot, as tiles ahead of the middle and to the left of it, and where it ends.
     slots: Arc<[Vector]>,
-    ends: Arc<[Point]>,
+    ends: Arc<[Location]>,
     /// The rightmost and the leftmost slot.
     flanks: [f32; 2],
     /// How far the furthest member stood from the middle.
@@ -138,12 +138,11 @@ impl March {
     /// Plans for the first [`MAX_GROUP`] marchers, which are known by their places in the list from then on.
     pub fn new(map: &Map, path: &Path, order: &Order, marchers: &[Marcher]) -> Self {
         let (marchers, lattice) = (&marchers[..marchers.len().min(MAX_GROUP)], path.corners()[0].lattice);
-        let mut line = Line::new(map, &order.mover, path, order.ends);
+        let mut line = Centreline::new(map, &order.mover, path, order.ends);
         let known = Vector::from_lattice(lattice, order.heading).or_zero().unit();
         // A bend that is small beside the group does not decide which way it faces.
-        let own = line
-            .headings(3 + 2 * marchers.len().isqrt())
-            .filter(|_| line.length() >= SHORT_MOVE || known == Vector::ZERO);
+        let turns = line.length() >= SHORT_MOVE || known == Vector::ZERO;
+        let own = if turns { line.headings(3 + 2 * marchers.len().isqrt()) } else { None };
         let [first, last] =
             own.unwrap_or([if known == Vector::ZERO { Vector::new(1.0, 0.0) } else { known }; 2]);
         let stance =
@@ -155,7 +154,7 @@ impl March {
             slots.iter().map(of).fold([0.0; 2], |[low, high], at| [at.min(low), at.max(high)])
         };
         let (flanks, [rear, front]) = (extent(|slot| slot.y), extent(|slot| slot.x));
-        line.survey(map, &order.mover, flanks[1] - flanks[0], front - rear);
+        line.measure_room(map, &order.mover, flanks[1] - flanks[0], front - rear);
         let keeps_to_tiles =
             order.figure != Figure::AsTheyStand && marchers.iter().any(|it| it.radius.is_none());
         let heading = if keeps_to_tiles { figure::along_lattice(line.end().lattice, last) } else { last };
@@ -183,7 +182,7 @@ impl March {
 
     /// Where a member is to end.
     pub fn end_of(&self, member: usize) -> Option<Place> {
-        self.ends.get(member).map(Point::place)
+        self.ends.get(member).map(Location::place)
     }
 
     /// The way that the formation faces at the end, in lattice coordinates.

@@ -216,7 +216,7 @@ impl MoverIndex {
 
     /// While the map churns, mending gets little more than `earned`, so that it does not outweigh the searches.
     pub fn mend_landmarks(&mut self, store: &Store, budget: &mut Budget, earned: u64) {
-        // A frame in which whole chunks came or went is dear enough already, unless the budget is a loading screen's.
+        // A frame in which whole chunks came or went is costly enough already, unless the budget is a loading screen's.
         let is_busy = std::mem::take(&mut self.just_read) > BUSY_FRAME.max(budget.left() / 64);
         let is_ready = !is_busy && self.is_current() && self.regions.is_ready();
         let Some(landmarks) = &mut self.landmarks else { return };

@@ -12,7 +12,7 @@ pub const MAX_OFFSET: u32 = 1 << 24;
 pub const MIN_COST: f32 = 0.001;
 /// The highest cost of a tile, a terrain, a link or a step.
 pub const MAX_COST: f32 = 1_000_000.0;
-/// How many times dearer or cheaper a diagonal step may be than a straight one.
+/// How many times costlier or cheaper a diagonal step may be than a straight one.
 pub const MAX_STEP_RATIO: f32 = 16.0;
 /// Tiles along one side of a big unit.
 pub const MAX_UNIT_SIZE: u32 = 16;

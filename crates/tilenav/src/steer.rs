@@ -44,8 +44,9 @@ pub use disc::{Build, Control};
 use neighbours::Neighbours;
 pub use route::Errand;
 pub(crate) use rules::DiscRules;
+use slab::Slab;
 pub(crate) use spot::Spot;
-use want::Pilot;
+use want::Controller;
 
 use crate::crowd::Place;
 use crate::geometry::Vector;
@@ -53,7 +54,7 @@ use crate::store::FixedMap;
 use crate::{Cursor, Map, Pos, Revision};
 
 /// The work that the discs' own searches may do in a frame, on average.
-const CREDIT: i64 = 300_000;
+const SEARCH_BUDGET: i64 = 300_000;
 
 /// A disc's number. It is given out again once the disc is removed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -90,32 +91,31 @@ pub enum Event {
 /// All discs that mind each other. A method does nothing for a disc that was removed.
 #[derive(Clone, Debug, Default)]
 pub struct Flock {
-    discs: Vec<Option<Disc>>,
-    free: Vec<DiscId>,
+    discs: Slab<Disc>,
     /// Where they were in the last frame.
     neighbours: Neighbours,
     /// The summed squares of the radii of those who rest round each tile to which others are still coming.
     gatherings: FixedMap<Pos, f32>,
     scratch: avoid::Scratch,
     events: Vec<(DiscId, Event)>,
-    credit: i64,
+    search_budget: i64,
     seen: Revision,
 }
 
 impl Flock {
     #[inline]
     fn disc(&self, id: DiscId) -> Option<&Disc> {
-        self.discs.get(id.index())?.as_ref()
+        self.discs.get(id.index())
     }
 
     #[inline]
     fn disc_mut(&mut self, id: DiscId) -> Option<&mut Disc> {
-        self.discs.get_mut(id.index())?.as_mut()
+        self.discs.get_mut(id.index())
     }
 
     /// Whether it has no discs.
     pub fn is_empty(&self) -> bool {
-        self.discs.len() == self.free.len()
+        self.discs.is_empty()
     }
 
     #[inline]
@@ -128,7 +128,9 @@ impl Flock {
     #[cold]
     fn catch_up(&mut self, map: &Map) {
         self.seen = map.revision();
-        self.discs.iter_mut().flatten().for_each(|disc| disc.look_at_walls(map));
+        for (_, disc) in &mut self.discs {
+            disc.refresh_walls(map);
+        }
         self.neighbours.follow_map(map);
     }
 
@@ -136,10 +138,11 @@ impl Flock {
     #[inline]
     pub fn want(&mut self, map: &Map, id: DiscId, seconds: f32) -> [f32; 2] {
         self.follow_map(map);
-        let Self { discs, neighbours, gatherings, events, credit, .. } = self;
-        let Some(Some(disc)) = discs.get_mut(id.index()).filter(|_| seconds >= 0.0) else { return [0.0; 2] };
-        disc.wanted =
-            Pilot { map, id, disc, neighbours, gatherings, events, credit, seconds }.want().or_zero();
+        let Self { discs, neighbours, gatherings, events, search_budget, .. } = self;
+        let (Some(disc), 0.0..) = (discs.get_mut(id.index()), seconds) else { return [0.0; 2] };
+        disc.wanted = Controller { map, id, disc, neighbours, gatherings, events, search_budget, seconds }
+            .want()
+            .or_zero();
         disc.wanted.to_lattice(disc.spot.lattice)
     }
 
@@ -156,8 +159,7 @@ impl Flock {
     pub fn apply(&mut self, map: &Map, id: DiscId, instead: Option<[f32; 2]>, seconds: f32) -> Option<Place> {
         self.follow_map(map);
         let Self { discs, events, .. } = self;
-        let disc =
-            discs.get_mut(id.index())?.as_mut().filter(|disc| disc.build.control == Control::Steered)?;
+        let disc = discs.get_mut(id.index()).filter(|disc| disc.build.control == Control::Steered)?;
         if instead.is_none() && disc.next.pos == disc.spot.pos {
             let has_moved = std::mem::replace(&mut disc.spot.offset, disc.next.offset) != disc.next.offset;
             return has_moved.then(|| disc.spot.place());
@@ -168,7 +170,7 @@ impl Flock {
     /// Takes what has happened since the last call.
     pub fn events(&mut self) -> impl Iterator<Item = (DiscId, Event)> {
         // A disc may have been given a new way since it was lost.
-        let is_lost = |id: DiscId| matches!(&self.discs[id.index()], Some(disc) if disc.activity == disc::Activity::Lost);
+        let is_lost = |id: DiscId| matches!(self.discs.get(id.index()), Some(disc) if disc.activity == disc::Activity::Lost);
         self.events.retain(|&(id, event)| event != Event::Lost || is_lost(id));
         self.events.drain(..)
     }

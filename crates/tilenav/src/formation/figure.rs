@@ -44,7 +44,8 @@ impl Figure {
             for (column, &member) in row.iter().enumerate() {
                 slots[member] = Vector::new(-(rows as f32), first + column as f32) * spacing;
             }
-            (rest, rows) = (others, rows + 1);
+            rest = others;
+            rows += 1;
         }
         let to_middle = slots.iter().map(|slot| slot.x).sum::<f32>() / slots.len().max(1) as f32;
         for slot in &mut slots {

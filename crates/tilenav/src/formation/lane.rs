@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::line::{MOST_DEARER, Point, Station};
+use super::line::{Location, MOST_COST_RATIO, Station};
 use super::{March, Standing, to_corner};
 use crate::geometry::Vector;
 use crate::store::FixedMap;
@@ -42,10 +42,10 @@ impl Lane {
 }
 
 /// A lane that is being laid.
-struct Trail<'a> {
+struct LaneBuilder<'a> {
     map: &'a Map,
     mover: &'a Mover,
-    tiles: Vec<(Point, Standing)>,
+    tiles: Vec<(Location, Standing)>,
     numbers: FixedMap<Pos, usize>,
     searching: Budget,
 }
@@ -67,12 +67,12 @@ impl March {
             return None;
         }
         let (tiles, numbers) = Default::default();
-        let mut trail = Trail { map, mover, tiles, numbers, searching: Budget::new(MOST_SEARCHING) };
-        let outcome = self.lay(&mut trail, member, Point::middle(map, from));
+        let mut builder = LaneBuilder { map, mover, tiles, numbers, searching: Budget::new(MOST_SEARCHING) };
+        let outcome = self.lay(&mut builder, member, Location::middle(map, from));
         budget.spend(
-            TILE_WORK * (self.line.stations.len() + trail.tiles.len()) as u64 + trail.searching.spent(),
+            TILE_WORK * (self.line.stations.len() + builder.tiles.len()) as u64 + builder.searching.spent(),
         );
-        outcome.and_then(|()| trail.into_lane())
+        outcome.and_then(|()| builder.into_lane())
     }
 
     /// How far to the left of a station a slot passes it. The formation moves over if it can, and closes up if it must.
@@ -85,10 +85,10 @@ impl March {
         }
     }
 
-    fn lay(&self, trail: &mut Trail, member: usize, from: Point) -> Option<()> {
-        let (map, &slot, &end) = (trail.map, self.slots.get(member)?, self.ends.get(member)?);
+    fn lay(&self, builder: &mut LaneBuilder, member: usize, from: Location) -> Option<()> {
+        let (map, &slot, &end) = (builder.map, self.slots.get(member)?, self.ends.get(member)?);
         let (level, to_corner, stations) =
-            (map.level(from.pos.level)?, to_corner(self.size, trail.mover), &self.line.stations);
+            (map.level(from.pos.level)?, to_corner(self.size, builder.mover), &self.line.stations);
         let near =
             stations.iter().enumerate().take_while(|station| station.1.along <= 2.0 * self.spread + 4.0);
         let ways = near.filter(|station| station.1.point.pos.level == from.pos.level);
@@ -98,7 +98,7 @@ impl March {
         let here = stations[nearest].along + way.x;
         let first = here + MERGING * (way.y - self.aside(&stations[nearest], slot.y)).abs().max(1.0);
         let last = self.last_on_lane(map, slot, &end, to_corner);
-        trail.push(
+        builder.push(
             from,
             Standing { progress: here - slot.x, is_narrow: stations[nearest].is_narrow, claims_tiles: false },
         );
@@ -112,24 +112,24 @@ impl March {
                 station.point.moved(&level, station.heading.left() * self.aside(station, slot.y) + to_corner)
             };
             // On the inside of a bend, a lane would run backward.
-            let is_ahead = trail.last().0.way_to(&level, &point).dot(station.heading) > 0.2;
-            if (station.is_at_link || is_ahead) && trail.may_pass(point.pos) {
+            let is_ahead = builder.last().0.way_to(&level, &point).dot(station.heading) > 0.2;
+            if (station.is_at_link || is_ahead) && builder.may_pass(point.pos) {
                 let standing = Standing {
                     progress: station.along - slot.x,
                     is_narrow: station.is_narrow,
                     claims_tiles: false,
                 };
                 // No search ends on a pass-only tile, so the next one has to get round it.
-                if trail.extend(point, standing).is_none() && map.may_stay_on(trail.mover, point.pos) {
+                if builder.extend(point, standing).is_none() && map.may_stay_on(builder.mover, point.pos) {
                     return None;
                 }
             }
         }
-        trail.extend(end, Standing { progress: self.length(), ..trail.last().1 })
+        builder.extend(end, Standing { progress: self.length(), ..builder.last().1 })
     }
 
     /// How far along the line a member leaves its lane, to make straight for its end.
-    fn last_on_lane(&self, map: &Map, slot: Vector, end: &Point, to_corner: Vector) -> f32 {
+    fn last_on_lane(&self, map: &Map, slot: Vector, end: &Location, to_corner: Vector) -> f32 {
         let last = &self.line.stations[self.line.stations.len() - 1];
         let way =
             map.level(last.point.pos.level).map_or(Vector::ZERO, |level| last.point.way_to(&level, end));
@@ -138,8 +138,8 @@ impl March {
     }
 }
 
-impl Trail<'_> {
-    fn last(&self) -> (Point, Standing) {
+impl LaneBuilder<'_> {
+    fn last(&self) -> (Location, Standing) {
         self.tiles[self.tiles.len() - 1]
     }
 
@@ -148,7 +148,7 @@ impl Trail<'_> {
     }
 
     /// Adds a tile that is one step from the last, and cuts out any loop or needless corner that this makes.
-    fn push(&mut self, point: Point, standing: Standing) {
+    fn push(&mut self, point: Location, standing: Standing) {
         let known = self.numbers.get(&point.pos).copied();
         let is_corner = |before: usize| self.map.can_step(self.mover, self.tiles[before].0.pos, point.pos);
         let kept = known.or_else(|| {
@@ -161,7 +161,7 @@ impl Trail<'_> {
         self.tiles.push((point, standing));
     }
 
-    fn extend(&mut self, to: Point, standing: Standing) -> Option<()> {
+    fn extend(&mut self, to: Location, standing: Standing) -> Option<()> {
         let (from, before) = self.last();
         if from.pos != to.pos && !self.map.can_step(self.mover, from.pos, to.pos) {
             let between =
@@ -175,13 +175,17 @@ impl Trail<'_> {
         Some(())
     }
 
-    fn straight_between(&self, from: Point, to: Point) -> Option<Vec<Point>> {
-        let level = self.map.level(from.pos.level).filter(|_| from.pos.level == to.pos.level)?;
-        let (way, cost) = (from.way_to(&level, &to), |point: &Point| self.map.cost(self.mover, point.pos));
-        let (pieces, dearest) = ((1.2 * way.length()) as u32 + 1, MOST_DEARER * cost(&from)?.max(cost(&to)?));
-        let may_step = |from: &Point, onto: &Point| {
+    fn straight_between(&self, from: Location, to: Location) -> Option<Vec<Location>> {
+        if from.pos.level != to.pos.level {
+            return None;
+        }
+        let level = self.map.level(from.pos.level)?;
+        let (way, cost) = (from.way_to(&level, &to), |point: &Location| self.map.cost(self.mover, point.pos));
+        let (pieces, costliest) =
+            ((1.2 * way.length()) as u32 + 1, MOST_COST_RATIO * cost(&from)?.max(cost(&to)?));
+        let may_step = |from: &Location, onto: &Location| {
             self.map.can_step(self.mover, from.pos, onto.pos)
-                && cost(onto).is_some_and(|cost| cost <= dearest)
+                && cost(onto).is_some_and(|cost| cost <= costliest)
                 && (onto.pos == to.pos || !self.map.is_move_ending(self.mover, onto.pos))
         };
         let (mut points, mut last) = (Vec::new(), from);
@@ -191,20 +195,28 @@ impl Trail<'_> {
             if next.pos != last.pos && !may_step(&last, &next) {
                 let step = level.delta(last.pos, next.pos);
                 let sides = [[step.x, 0], [0, step.y]]
-                    .map(|by| Point::middle(self.map, level.wrapped(last.lattice.shifted(last.pos, by))));
+                    .map(|by| Location::middle(self.map, level.wrapped(last.lattice.shifted(last.pos, by))));
                 points.push(sides.into_iter().find(|side| may_step(&last, side) && may_step(side, &next))?);
             }
-            points.extend((next.pos != last.pos && next.pos != to.pos).then_some(next));
+            if next.pos != last.pos && next.pos != to.pos {
+                points.push(next);
+            }
             last = next;
         }
         Some(points)
     }
 
-    fn search_between(&mut self, from: Pos, to: Pos) -> Option<Vec<Point>> {
+    fn search_between(&mut self, from: Pos, to: Pos) -> Option<Vec<Location>> {
         let path = Search::new(Query::new(from, to).by(self.mover.clone()))
             .run(self.map, &mut self.searching)?
             .ok()?;
-        Some(path.tiles().skip(1).filter(|&pos| pos != to).map(|pos| Point::middle(self.map, pos)).collect())
+        Some(
+            path.tiles()
+                .skip(1)
+                .filter(|&pos| pos != to)
+                .map(|pos| Location::middle(self.map, pos))
+                .collect(),
+        )
     }
 
     fn into_lane(self) -> Option<Lane> {

@@ -7,22 +7,22 @@ use crate::{Cursor, Lattice, Leg, Map, Mover, Path, Pos, Shape};
 
 /// The line keeps this far from the corners of walls.
 const CLEARANCE: f32 = 0.45;
-/// Members walk beside the line on ground that is up to so many times dearer.
-pub(super) const MOST_DEARER: f32 = 3.0;
+/// Members walk beside the line on ground that is up to so many times costlier.
+pub(super) const MOST_COST_RATIO: f32 = 3.0;
 /// The room changes by at most so many tiles for each tile of the line, so that a formation narrows before a door.
 const TAPER: f32 = 0.6;
 /// With less than this share of its width, a formation has to file through.
 const NARROW: f32 = 0.75;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Point {
+pub(super) struct Location {
     pub pos: Pos,
     pub lattice: Lattice,
     /// From the middle of the tile.
     pub offset: Vector,
 }
 
-impl Point {
+impl Location {
     pub fn middle(map: &Map, pos: Pos) -> Self {
         Self {
             pos,
@@ -57,7 +57,7 @@ impl Point {
 /// A point of the line. They lie about a tile apart.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Station {
-    pub point: Point,
+    pub point: Location,
     pub reached: Cursor,
     /// Tiles from the start.
     pub along: f32,
@@ -71,23 +71,23 @@ pub(super) struct Station {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Line {
+pub(super) struct Centreline {
     /// There is at least one.
     pub stations: Vec<Station>,
 }
 
 /// A tile of the path, with the way to it from the start of its stretch between two links.
-struct Tile {
+struct PathTile {
     cursor: Cursor,
-    point: Point,
+    point: Location,
     way: Vector,
     cost: f32,
 }
 
-impl Line {
+impl Centreline {
     pub fn new(map: &Map, mover: &Mover, path: &Path, [start, end]: [[f32; 2]; 2]) -> Self {
         let (rules, mut line, mut stretch) =
-            (DiscRules::new(map, mover, None), Self { stations: Vec::new() }, Vec::<Tile>::new());
+            (DiscRules::new(map, mover, None), Self { stations: Vec::new() }, Vec::<PathTile>::new());
         for cursor in path.onward(path.start()) {
             let (corner, is_first) = (path.corners()[cursor.corner()], cursor == path.start());
             let next = path.after(cursor).map(|next| path.corners()[next.corner()].leg);
@@ -97,11 +97,11 @@ impl Line {
                 Some(_) => [0.0; 2],
             };
             let offset = Vector::from_lattice(corner.lattice, offset).or_zero().at_most(0.71);
-            let point = Point { pos: cursor.pos(), lattice: corner.lattice, offset };
+            let point = Location { pos: cursor.pos(), lattice: corner.lattice, offset };
             let level = map.level(point.pos.level).unwrap_or(Shape::new(1, 1));
             let way =
                 stretch.last().map_or(Vector::ZERO, |last| last.way + last.point.way_to(&level, &point));
-            stretch.push(Tile { cursor, point, way, cost: map.cost(mover, point.pos).unwrap_or(0.0) });
+            stretch.push(PathTile { cursor, point, way, cost: map.cost(mover, point.pos).unwrap_or(0.0) });
             if next.is_none_or(|leg| leg == Leg::Link) {
                 line.pull_taut(&rules, &level, &std::mem::take(&mut stretch), next.is_some());
             }
@@ -109,7 +109,7 @@ impl Line {
         line
     }
 
-    fn pull_taut(&mut self, rules: &DiscRules, level: &Shape, tiles: &[Tile], ends_at_link: bool) {
+    fn pull_taut(&mut self, rules: &DiscRules, level: &Shape, tiles: &[PathTile], ends_at_link: bool) {
         let (mut from, mut along, mut heading) = (0, self.length(), Vector::ZERO);
         let station = |point, reached, along, heading| Station {
             point,
@@ -136,7 +136,8 @@ impl Line {
                     heading,
                 )
             }));
-            (from, along) = (to, along + way.length());
+            from = to;
+            along += way.length();
         }
         let last = station(tiles[from].point, tiles[from].cursor, along, heading);
         self.stations.push(Station { is_at_link: ends_at_link, ..last });
@@ -147,7 +148,7 @@ impl Line {
         self.stations.last().map_or(0.0, |last| last.along)
     }
 
-    pub fn end(&self) -> Point {
+    pub fn end(&self) -> Location {
         self.stations[self.stations.len() - 1].point
     }
 
@@ -167,7 +168,7 @@ impl Line {
     }
 
     /// Rounds the bends and measures the room, for a formation of a width and a depth.
-    pub fn survey(&mut self, map: &Map, mover: &Mover, width: f32, depth: f32) {
+    pub fn measure_room(&mut self, map: &Map, mover: &Mover, width: f32, depth: f32) {
         let (rules, reach) = (DiscRules::new(map, mover, None), 2 + (width as usize / 2).min(16));
         let headings: Vec<Vector> =
             (0..self.stations.len()).map(|index| self.heading_round(index, reach)).collect();
@@ -175,9 +176,10 @@ impl Line {
             let (spot, cost) =
                 (station.point.spot(&rules), map.cost(mover, station.point.pos).unwrap_or(0.0));
             let room = |side: f32| {
-                spot.free_length(&rules, heading.left() * (side * (width + 0.5)), 0.1, MOST_DEARER * cost)
+                spot.free_length(&rules, heading.left() * (side * (width + 0.5)), 0.1, MOST_COST_RATIO * cost)
             };
-            (station.heading, station.room) = (heading, [-1.0, 1.0].map(|side| (room(side) - 0.5).max(0.0)));
+            station.heading = heading;
+            station.room = [-1.0, 1.0].map(|side| (room(side) - 0.5).max(0.0));
         }
         taper(self.stations.iter_mut());
         taper(self.stations.iter_mut().rev());
@@ -198,8 +200,8 @@ fn taper<'a>(stations: impl Iterator<Item = &'a mut Station>) {
     });
 }
 
-/// A tile further on to which a straight line is clear and no dearer than the path.
-fn furthest_in_sight(rules: &DiscRules, tiles: &[Tile], from: usize) -> usize {
+/// A tile further on to which a straight line is clear and no costlier than the path.
+fn furthest_in_sight(rules: &DiscRules, tiles: &[PathTile], from: usize) -> usize {
     let (spot, cost) = (tiles[from].point.spot(rules), tiles[from + 1].cost);
     let is_clear = |to: usize| {
         tiles[from + 1..=to].iter().all(|tile| tile.cost == cost)

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::line::Point;
+use super::line::Location;
 use super::pairing::uncross;
 use super::{Marcher, Order, size_of, to_corner};
 use crate::geometry::Vector;
@@ -16,37 +16,37 @@ const SLACK: f32 = 3.0;
 
 /// A tile near the end of the group's path.
 #[derive(Clone, Copy)]
-struct Site {
-    point: Point,
+struct Candidate {
+    point: Location,
     /// From the end, in a straight line and in tiles of walking.
     way: Vector,
     walk: f32,
 }
 
 /// The ground round the end of the group's path, and who has taken which part.
-struct Ground<'a> {
+struct Surroundings<'a> {
     map: &'a Map,
     level: Shape,
-    /// The size of the group's mover, by whose bottom-left tile the sites count.
+    /// The size of the group's mover, by whose bottom-left tile the candidates count.
     size: u32,
     /// The nearest first.
-    sites: Vec<Site>,
+    candidates: Vec<Candidate>,
     taken: BTreeSet<Pos>,
 }
 
-/// `ideals` are the ways from the end of the group's line to the slots. Sites are those that a walk from `origin` leads to.
+/// `ideals` are the ways from the end of the group's line to the slots. Candidates are those that a walk from `origin` leads to.
 pub(super) fn choose(
     map: &Map,
     order: &Order,
-    end: Point,
+    end: Location,
     origin: Pos,
     marchers: &[Marcher],
     ideals: &[Vector],
-) -> Vec<Point> {
+) -> Vec<Location> {
     let Some(level) = map.level(end.pos.level) else { return vec![end; marchers.len()] };
     let extent = ideals.iter().map(|ideal| ideal.length()).fold(0.0, f32::max);
     let size = size_of(&order.mover);
-    let sites = survey(
+    let candidates = find_candidates(
         map,
         order,
         &level,
@@ -55,15 +55,16 @@ pub(super) fn choose(
         ROUNDABOUT * extent + SLACK,
         6 * marchers.len() * (size * size) as usize,
     );
-    let mut ground = Ground { map, level, size, sites, taken: BTreeSet::new() };
+    let mut surroundings = Surroundings { map, level, size, candidates, taken: BTreeSet::new() };
     let places = match &order.spread_over {
-        Some(goal) => ground.spread_over(goal, marchers, ideals),
-        None => ground.form_up(end, marchers, ideals),
+        Some(goal) => surroundings.spread_over(goal, marchers, ideals),
+        None => surroundings.form_up(end, marchers, ideals),
     };
     // Those for whom there is no room at all crowd round the end.
     let fallback = |marcher: &Marcher| {
-        let end = Point { offset: Vector::ZERO, ..end };
-        let mut points = std::iter::once(end).chain(ground.sites.iter().map(|site| site.point));
+        let end = Location { offset: Vector::ZERO, ..end };
+        let mut points =
+            std::iter::once(end).chain(surroundings.candidates.iter().map(|candidate| candidate.point));
         points.find(|point| map.may_stay_on(&marcher.mover, point.pos)).unwrap_or(end)
     };
     places
@@ -73,16 +74,16 @@ pub(super) fn choose(
         .collect()
 }
 
-/// The sites within a walk of some tiles, or of more if that gives fewer than are `needed`.
-fn survey(
+/// The candidates within a walk of some tiles, or of more if that gives fewer than are `needed`.
+fn find_candidates(
     map: &Map,
     order: &Order,
     level: &Shape,
-    end: Point,
+    end: Location,
     origin: Pos,
     mut walk: f32,
     needed: usize,
-) -> Vec<Site> {
+) -> Vec<Candidate> {
     let step = map.cost(&order.mover, end.pos).unwrap_or(1.0) * order.mover.straight;
     // Turns would make near tiles seem far.
     let mut mover = order.mover.clone();
@@ -90,29 +91,31 @@ fn survey(
     loop {
         let reach = map.reach(&mover, origin, step * walk.min(MAX_FORMATION_WIDTH));
         let tiles = reach.iter().flat_map(Reach::iter).filter(|tile| tile.0.level == end.pos.level);
-        let site = |(pos, cost): (Pos, f32)| {
-            let (point, own) =
-                (Point::middle(map, pos), map.cost(&order.mover, pos).unwrap_or(1.0) * order.mover.straight);
-            Site { point, way: end.way_to(level, &point), walk: cost / step.max(own) }
+        let candidate = |(pos, cost): (Pos, f32)| {
+            let (point, own) = (
+                Location::middle(map, pos),
+                map.cost(&order.mover, pos).unwrap_or(1.0) * order.mover.straight,
+            );
+            Candidate { point, way: end.way_to(level, &point), walk: cost / step.max(own) }
         };
-        let mut sites: Vec<Site> = tiles.map(site).collect();
-        if sites.len() >= needed || walk >= MAX_FORMATION_WIDTH {
-            sites.sort_by(|a, b| a.walk.total_cmp(&b.walk));
-            return sites;
+        let mut candidates: Vec<Candidate> = tiles.map(candidate).collect();
+        if candidates.len() >= needed || walk >= MAX_FORMATION_WIDTH {
+            candidates.sort_by(|a, b| a.walk.total_cmp(&b.walk));
+            return candidates;
         }
         walk *= 2.0;
     }
 }
 
-impl Ground<'_> {
+impl Surroundings<'_> {
     /// Where a member stands whose centre is that of the group's mover on a point.
-    fn place_at(&self, marcher: &Marcher, point: Point) -> Point {
+    fn place_at(&self, marcher: &Marcher, point: Location) -> Location {
         let place = point.moved(&self.level, to_corner(self.size, &marcher.mover));
-        Point { offset: if marcher.radius.is_some() { place.offset } else { Vector::ZERO }, ..place }
+        Location { offset: if marcher.radius.is_some() { place.offset } else { Vector::ZERO }, ..place }
     }
 
     /// The tiles whose middles a member on a place leaves no room for another of one tile.
-    fn covered(&self, marcher: &Marcher, place: Point) -> impl Iterator<Item = Pos> + use<> {
+    fn covered(&self, marcher: &Marcher, place: Location) -> impl Iterator<Item = Pos> + use<> {
         let (size, level) = (size_of(&marcher.mover) as i32, self.level);
         let lean = place
             .offset
@@ -124,18 +127,19 @@ impl Ground<'_> {
         })
     }
 
-    fn is_free(&self, marcher: &Marcher, place: Point) -> bool {
+    fn is_free(&self, marcher: &Marcher, place: Location) -> bool {
         self.covered(marcher, place).all(|pos| !self.taken.contains(&pos))
             && self.map.may_stay_on(&marcher.mover, place.pos)
     }
 
-    fn take(&mut self, marcher: &Marcher, place: Point) -> Point {
+    fn take(&mut self, marcher: &Marcher, place: Location) -> Location {
         self.taken.extend(self.covered(marcher, place));
         place
     }
 
-    fn form_up(&mut self, end: Point, marchers: &[Marcher], ideals: &[Vector]) -> Vec<Option<Point>> {
-        let walks: FixedMap<Pos, f32> = self.sites.iter().map(|site| (site.point.pos, site.walk)).collect();
+    fn form_up(&mut self, end: Location, marchers: &[Marcher], ideals: &[Vector]) -> Vec<Option<Location>> {
+        let walks: FixedMap<Pos, f32> =
+            self.candidates.iter().map(|candidate| (candidate.point.pos, candidate.walk)).collect();
         let on_slot = |(marcher, &ideal): (&Marcher, &Vector)| {
             let point = end.moved(&self.level, ideal);
             let place = self.place_at(marcher, point);
@@ -149,19 +153,19 @@ impl Ground<'_> {
             };
             (is_in_reach && has_room).then(|| self.take(marcher, place))
         };
-        let mut places: Vec<Option<Point>> = marchers.iter().zip(ideals).map(on_slot).collect();
+        let mut places: Vec<Option<Location>> = marchers.iter().zip(ideals).map(on_slot).collect();
         for ((place, marcher), &ideal) in
             places.iter_mut().zip(marchers).zip(ideals).filter(|entry| entry.0.0.is_none())
         {
             let mut best = (f32::MAX, None);
-            for site in &self.sites {
-                // No later site can miss by less.
-                if 0.3 * site.walk > best.0 {
+            for candidate in &self.candidates {
+                // No later candidate can miss by less.
+                if 0.3 * candidate.walk > best.0 {
                     break;
                 }
-                let miss = (site.way - ideal).length() + site.walk - 0.7 * site.way.length();
-                if miss < best.0 && self.is_free(marcher, self.place_at(marcher, site.point)) {
-                    best = (miss, Some(self.place_at(marcher, site.point)));
+                let miss = (candidate.way - ideal).length() + candidate.walk - 0.7 * candidate.way.length();
+                if miss < best.0 && self.is_free(marcher, self.place_at(marcher, candidate.point)) {
+                    best = (miss, Some(self.place_at(marcher, candidate.point)));
                 }
             }
             *place = best.1.map(|place| self.take(marcher, place));
@@ -171,7 +175,7 @@ impl Ground<'_> {
     }
 
     /// Fills the rim of a goal first, then its inside, and then the ground nearest to it.
-    fn spread_over(&mut self, goal: &Goal, marchers: &[Marcher], ideals: &[Vector]) -> Vec<Option<Point>> {
+    fn spread_over(&mut self, goal: &Goal, marchers: &[Marcher], ideals: &[Vector]) -> Vec<Option<Location>> {
         let mut places = vec![None; marchers.len()];
         let mut members: Vec<usize> = (0..marchers.len()).collect();
         members.sort_by(|&a, &b| ideals[a].length().total_cmp(&ideals[b].length()));
@@ -183,52 +187,59 @@ impl Ground<'_> {
                 places[member] = place.map(|place| self.take(&marchers[member], place));
             }
         }
-        if let Some(end) = self.sites.first().map(|site| site.point) {
+        if let Some(end) = self.candidates.first().map(|candidate| candidate.point) {
             self.uncross(end, marchers, ideals, &mut places);
         }
         places
     }
 
     /// The places of a goal and round it for members like this one, the best first.
-    fn choices(&self, goal: &Goal, marcher: &Marcher) -> Vec<Point> {
+    fn choices(&self, goal: &Goal, marcher: &Marcher) -> Vec<Location> {
         let spare = self.size as i32 - size_of(&marcher.mover) as i32;
         let mut seen = FixedMap::<Pos, bool>::default();
-        let mut sites = Vec::new();
+        let mut candidates = Vec::new();
         // A small member fits into every corner of the group's footprint.
-        for (site, [x, y]) in self
-            .sites
+        for (candidate, [x, y]) in self
+            .candidates
             .iter()
-            .flat_map(|site| [[0, 0], [spare, 0], [0, spare], [spare, spare]].map(|by| (site, by)))
+            .flat_map(|candidate| [[0, 0], [spare, 0], [0, spare], [spare, spare]].map(|by| (candidate, by)))
         {
             let way = Vector::new(x as f32, y as f32);
-            let point = site.point.moved(&self.level, way);
+            let point = candidate.point.moved(&self.level, way);
             seen.entry(point.pos).or_insert_with(|| {
-                sites.push(Site { point, way: site.way + way, ..*site });
+                candidates.push(Candidate { point, way: candidate.way + way, ..*candidate });
                 self.map.satisfies(&marcher.mover, goal, point.pos)
             });
         }
-        let inside = sites.iter().filter(|site| seen[&site.point.pos]);
-        let middle = inside.clone().fold(Vector::ZERO, |sum, site| sum + site.way)
+        let inside = candidates.iter().filter(|candidate| seen[&candidate.point.pos]);
+        let middle = inside.clone().fold(Vector::ZERO, |sum, candidate| sum + candidate.way)
             * (inside.count().max(1) as f32).recip();
-        let rank = |site: &Site| {
-            let beside = |way| seen.get(&site.point.moved(&self.level, way).pos) == Some(&false);
+        let rank = |candidate: &Candidate| {
+            let beside = |way| seen.get(&candidate.point.moved(&self.level, way).pos) == Some(&false);
             let is_on_rim = [[1.0, 0.0], [-1.0, 0.0], [0.0, 1.0], [0.0, -1.0]]
                 .into_iter()
-                .any(|by| beside(Vector::from_lattice(site.point.lattice, by)));
-            let distance = (site.way - middle).length();
-            if seen[&site.point.pos] {
-                return (u8::from(!is_on_rim), site.walk);
+                .any(|by| beside(Vector::from_lattice(candidate.point.lattice, by)));
+            let distance = (candidate.way - middle).length();
+            if seen[&candidate.point.pos] {
+                return (u8::from(!is_on_rim), candidate.walk);
             }
             // In the middle of a ring of places stands the target itself.
-            (if distance < 0.9 { 3 } else { 2 }, distance + 0.3 * site.walk)
+            (if distance < 0.9 { 3 } else { 2 }, distance + 0.3 * candidate.walk)
         };
-        let mut ranked: Vec<((u8, f32), Point)> = sites.iter().map(|site| (rank(site), site.point)).collect();
+        let mut ranked: Vec<((u8, f32), Location)> =
+            candidates.iter().map(|candidate| (rank(candidate), candidate.point)).collect();
         ranked.sort_by(|(a, _), (b, _)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
         ranked.into_iter().map(|entry| entry.1).collect()
     }
 
     /// Members that are alike trade places, so that none has to pass through the others.
-    fn uncross(&self, end: Point, marchers: &[Marcher], ideals: &[Vector], places: &mut [Option<Point>]) {
+    fn uncross(
+        &self,
+        end: Location,
+        marchers: &[Marcher],
+        ideals: &[Vector],
+        places: &mut [Option<Location>],
+    ) {
         let mut left: Vec<usize> = (0..marchers.len()).filter(|&member| places[member].is_some()).collect();
         while let Some((number, first)) = left.first().map(|&member| (member, &marchers[member])) {
             let is_alike = |&mut member: &mut usize| {
@@ -239,7 +250,7 @@ impl Ground<'_> {
             let alike: Vec<usize> = left.extract_if(.., is_alike).collect();
             let starts: Vec<Vector> = alike.iter().map(|&member| ideals[member]).collect();
             let ends = alike.iter().filter_map(|&member| places[member]);
-            let mut ends: Vec<(Vector, Point)> =
+            let mut ends: Vec<(Vector, Location)> =
                 ends.map(|place| (end.way_to(&self.level, &place), place)).collect();
             uncross(&starts, &mut ends, |end| end.0);
             alike.into_iter().zip(ends).for_each(|(member, end)| places[member] = Some(end.1));

@@ -45,7 +45,7 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// With the landmarks of a mover that is no dearer anywhere.
+    /// With the landmarks of a mover that is no costlier anywhere.
     #[inline]
     pub fn borrowing_from(self, lender: &'a MoverIndex) -> Self {
         let are_current = self.indexes.is_some() && lender.is_current();

@@ -2,7 +2,7 @@
 //! Harrelson 2005).
 //!
 //! A column need not hold true distances. It is a bound as long as no two joined cells differ by
-//! more than the step between them, which dearer and blocked tiles cannot undo. So a door costs one
+//! more than the step between them, which costlier and blocked tiles cannot undo. So a door costs one
 //! repair when it first opens, and nothing after that. Until a column is repaired, all that its
 //! cells differ by too much is taken off its estimates.
 //!
@@ -101,7 +101,7 @@ pub(crate) struct Landmarks {
     flood: Arc<Flood>,
     scale: Scale,
     unchecked: Unchecked,
-    /// Tiles made dearer, less tiles made cheaper.
+    /// Tiles made costlier, less tiles made cheaper.
     wear: usize,
     /// The tiles that have been opened on ground that no landmark reached.
     growth: u64,

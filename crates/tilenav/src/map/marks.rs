@@ -10,18 +10,6 @@ use crate::{Effect, Link, MapError, Mark, Pos, cost};
 const MANY_MARKED: usize = 4096;
 
 impl Map {
-    fn add_effect(&mut self, tiles: &[Pos], effect: Effect) {
-        let mut batch = OverlayBatch::default();
-        batch.edit(&self.store.overlays, tiles.iter().copied(), |overlay| overlay.plus(effect.into()));
-        self.apply_overlays(batch);
-    }
-
-    fn remove_effect(&mut self, tiles: &[Pos], effect: Effect) {
-        let mut batch = OverlayBatch::default();
-        batch.edit(&self.store.overlays, tiles.iter().copied(), |overlay| overlay.minus(effect.into()));
-        self.apply_overlays(batch);
-    }
-
     /// Takes some marks off the map and puts others on, as one edit. Only the tiles that end up
     /// different count as edited, so moving a large mark a little is cheap.
     ///
@@ -42,32 +30,10 @@ impl Map {
         for mark in added {
             batch.edit(&self.store.overlays, mark.tiles(), |overlay| overlay.plus(mark.effect.into()));
         }
-        self.apply_overlays(batch);
+        let mut tiles = Arc::make_mut(&mut self.store.overlays).apply(batch);
+        tiles.retain(|&pos| self.store.layout.contains(pos));
+        self.note_tiles(tiles);
         Ok(())
-    }
-
-    /// Blocks tiles for every mover until each obstacle on them is removed. They need not be on the map yet.
-    pub fn add_obstacle(&mut self, tiles: &[Pos]) {
-        self.add_effect(tiles, Effect::Obstacle);
-    }
-
-    /// Takes back one [`Map::add_obstacle`].
-    pub fn remove_obstacle(&mut self, tiles: &[Pos]) {
-        self.remove_effect(tiles, Effect::Obstacle);
-    }
-
-    /// Adds to what the tiles cost every mover.
-    ///
-    /// # Errors
-    /// If the cost is outside the [`limits`](crate::limits).
-    pub fn add_extra_cost(&mut self, tiles: &[Pos], cost: f32) -> Result<(), MapError> {
-        self.add_effect(tiles, Effect::ExtraCost(checked_cost(cost)?));
-        Ok(())
-    }
-
-    /// Takes back one [`Map::add_extra_cost`].
-    pub fn remove_extra_cost(&mut self, tiles: &[Pos], cost: f32) {
-        self.remove_effect(tiles, Effect::ExtraCost(cost));
     }
 
     /// Adds a link. It works whenever both its ends are on the map and open.
@@ -85,12 +51,6 @@ impl Map {
     pub fn remove_link(&mut self, link: Link) {
         Arc::make_mut(&mut self.store.links).remove(link);
         self.note_tiles([link.from, link.to]);
-    }
-
-    fn apply_overlays(&mut self, batch: OverlayBatch) {
-        let mut tiles = Arc::make_mut(&mut self.store.overlays).apply(batch);
-        tiles.retain(|&pos| self.store.layout.contains(pos));
-        self.note_tiles(tiles);
     }
 
     fn note_tiles(&mut self, tiles: impl IntoIterator<Item = Pos>) {

@@ -32,14 +32,13 @@ impl Indexed {
 }
 
 impl Map {
-    /// Keeps indexes for just these movers and the default one. Equal movers share them, and
-    /// invalid ones get none.
+    /// Does what [`index_only`](Self::index_only) does, with the default mover listed too.
     pub fn set_movers<'a>(&mut self, movers: impl IntoIterator<Item = &'a Mover>) {
         self.index_only(movers.into_iter().collect::<Vec<_>>().into_iter().chain([&Mover::DEFAULT]));
     }
 
-    /// Does what [`set_movers`](Self::set_movers) does, but the default mover has no landmarks unless it is
-    /// listed too. Those are three quarters of its indexes' size.
+    /// Keeps indexes for just these movers. Equal movers share them, and invalid ones get none. The default mover
+    /// always has some, but no landmarks unless it is listed. Those are three quarters of its indexes' size.
     pub fn index_only<'a>(&mut self, movers: impl IntoIterator<Item = &'a Mover>) {
         let (mut old, mut lists_default) = (self.movers.split_off(1), false);
         for mover in movers.into_iter().filter(|mover| mover.check().is_ok()) {
@@ -59,7 +58,7 @@ impl Map {
     fn share_landmarks(&mut self, wanting: std::ops::Range<usize>) {
         let mover = |place: usize| &self.movers[place].index.mover;
         let is_laxer = |a: usize, b: usize| {
-            mover(a).is_no_dearer_than(mover(b)) && (a < b || !mover(b).is_no_dearer_than(mover(a)))
+            mover(a).is_no_costlier_than(mover(b)) && (a < b || !mover(b).is_no_costlier_than(mover(a)))
         };
         let keeps_own = |&place: &usize| {
             wanting.len() <= MOST_UNSHARED || !wanting.clone().any(|other| is_laxer(other, place))
@@ -78,7 +77,7 @@ impl Map {
     /// Builds and mends indexes within the budget. Call it once a frame.
     ///
     /// `searched` is the work that searches did since the last call. While edits keep breaking the
-    /// dearest index, it gets only as much as that, or else a third of the budget.
+    /// costliest index, it gets only as much as that, or else a third of the budget.
     pub fn maintain(&mut self, budget: &mut Budget, searched: u64) {
         for Indexed { index, .. } in &mut self.movers {
             index.read_edits(&self.store, budget);

@@ -47,7 +47,7 @@ pub(super) fn straighten(
     saved
 }
 
-/// The turn between `from` and `to` with the two runs taken in the other order, and what that saves, if it is no dearer.
+/// The turn between `from` and `to` with the two runs taken in the other order, and what that saves, if it is no costlier.
 fn swapped(
     graph: &Graph,
     even_cost: Option<f32>,

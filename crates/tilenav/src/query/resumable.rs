@@ -293,7 +293,7 @@ impl Search {
         }
     }
 
-    /// The path to a cell that has been reached; `None` if an edit has made it dearer than the tree says.
+    /// The path to a cell that has been reached; `None` if an edit has made it costlier than the tree says.
     fn read(
         &self,
         attempt: Attempt,

@@ -43,7 +43,7 @@ impl StepRules<'_> {
         Point::span(Point::default(), self.body() - Point::splat(1))
     }
 
-    /// The dearest tile that the body covers, if it fits there. It need not stand.
+    /// The costliest tile that the body covers, if it fits there. It need not stand.
     pub fn body_cost(&self, anchor: Cell) -> Option<f32> {
         let (layout, body) = (self.layout(), self.body());
         if anchor.is_outside() || self.store.is_plain_wall(anchor) {
@@ -51,13 +51,13 @@ impl StepRules<'_> {
         }
         let (level, has_edges) = (layout.level_of(anchor), self.store.has_edges());
         Self::obstacle_to_gravity(level).is_none().then_some(())?;
-        self.body_offsets().try_fold(0.0, |dearest: f32, offset| {
+        self.body_offsets().try_fold(0.0, |costliest: f32, offset| {
             let is_walled = |side| self.is_walled(level, level.point(anchor) + offset, side);
             let is_split = has_edges
                 && (offset.x + 1 < body.x && is_walled(Direction::East)
                     || offset.y + 1 < body.y && is_walled(Direction::North));
             let cell = Some(layout.shifted(anchor, offset)).filter(|cell| !cell.is_outside() && !is_split)?;
-            Some(dearest.max(self.tile_cost(cell)?))
+            Some(costliest.max(self.tile_cost(cell)?))
         })
     }
 

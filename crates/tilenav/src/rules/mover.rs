@@ -157,7 +157,7 @@ impl Mover {
     }
 
     /// Whether it can take every step that another can, on any map, and for no more.
-    pub(crate) fn is_no_dearer_than(&self, other: &Self) -> bool {
+    pub(crate) fn is_no_costlier_than(&self, other: &Self) -> bool {
         let gait = |mover: &Self| (mover.diagonals, mover.diagonal_length(), mover.size, mover.listed_only);
         let mut terrains = self.terrains().iter().chain(other.terrains()).map(|rule| rule.0);
         // What one platformer passes through may be another's floor.
@@ -188,12 +188,12 @@ impl Mover {
         }
     }
 
-    /// The dearest of several layers, if none stops this mover.
+    /// The costliest of several layers, if none stops this mover.
     pub(crate) fn cost_of_layers(&self, mut layers: impl Iterator<Item = Tile>) -> Option<f32> {
-        layers.try_fold(0.0, |dearest: f32, Tile { cost, terrain, .. }| {
+        layers.try_fold(0.0, |costliest: f32, Tile { cost, terrain, .. }| {
             // One that keeps to roads is not stopped by the plain ground under them.
             let is_underlay = terrain == Terrain::GROUND && self.passage(terrain).is_none();
-            Some(dearest.max(if is_underlay { cost } else { self.cost_of(cost, terrain) }?))
+            Some(costliest.max(if is_underlay { cost } else { self.cost_of(cost, terrain) }?))
         })
     }
 

@@ -290,14 +290,14 @@ impl<'a> StepRules<'a> {
         .unwrap_or(0.0)
     }
 
-    /// The dearest tile under a big unit, if all are open and no thin wall runs between them.
+    /// The costliest tile under a big unit, if all are open and no thin wall runs between them.
     fn footprint_cost(&self, anchor: Cell) -> Option<f32> {
         let level = Some(self.layout().level_of(anchor)).filter(|level| !level.lattice().is_hex())?;
         // From a cell past a joined edge the footprint would fold back onto the level.
         let level = Some(level).filter(|level| !level.wraps() || level.shape.contains(level.pos(anchor)))?;
         let (low, last) = (level.point(anchor), self.mover.size as i32 - 1);
         let may_be_split = self.store.may_have_edges_near(anchor);
-        Point::span(Point::default(), Point::splat(last)).try_fold(0.0, |dearest: f32, offset| {
+        Point::span(Point::default(), Point::splat(last)).try_fold(0.0, |costliest: f32, offset| {
             let is_split = may_be_split
                 && (offset.x < last && self.is_walled(level, low + offset, Direction::East)
                     || offset.y < last && self.is_walled(level, low + offset, Direction::North));
@@ -306,7 +306,7 @@ impl<'a> StepRules<'a> {
             } else {
                 self.layout().shifted(anchor, offset)
             };
-            self.tile_cost(cell).filter(|_| !is_split).map(|cost| cost.max(dearest))
+            self.tile_cost(cell).filter(|_| !is_split).map(|cost| cost.max(costliest))
         })
     }
 

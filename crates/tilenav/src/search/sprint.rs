@@ -19,7 +19,7 @@ use crate::{Budget, Direction, Wrap};
 
 const WORK: u64 = 22;
 /// Ways that cost this much do not fit into a label.
-const TOO_DEAR: Cost = 1 << 57;
+const TOO_COSTLY: Cost = 1 << 57;
 
 /// What a sprint looks out for.
 pub(crate) trait Lookout {
@@ -207,7 +207,7 @@ impl Sprint {
             self.labels[cell.index()] |= Label::CLOSED;
             self.expanded += 1;
             let (so_far, exits) = (label.cost(), table.exits(cell));
-            if so_far >= TOO_DEAR {
+            if so_far >= TOO_COSTLY {
                 return None;
             } else if cell == goal {
                 self.open.close_at(so_far);
@@ -282,7 +282,7 @@ impl Sprint {
         let label = Label(self.labels[cell.index()]);
         steps.fall_back(cell, label.arrival(), |Edge { to, arrival, cost }| {
             let (old, new) =
-                (Label(self.labels[to.index()]), Label::new(label.cost() + cost.min(TOO_DEAR), arrival));
+                (Label(self.labels[to.index()]), Label::new(label.cost() + cost.min(TOO_COSTLY), arrival));
             if new.is_cheaper_than(old) {
                 self.labels[to.index()] = new.0;
                 self.open.push(tolerance.key(new.cost(), estimate.remaining(to), old.is_closed()), to);

@@ -1,18 +1,18 @@
 //! The step of a frame in which discs mind each other.
 
-use super::body::{Body, Stance};
-use super::contacts::{self, Contact, Cornered};
-use super::disc::{Activity, AimKind, Control, Disc};
+use super::body::{Body, Role};
+use super::contacts::{self, Contact, NearWall};
+use super::disc::{Activity, Control, Disc, LookaheadKind};
 use super::dodge::{LOOKS_AT_EASE, LOOKS_EVERY, dodge};
 use super::touch::TOUCHING;
-use super::{CREDIT, DiscId, DiscRules, Flock};
+use super::{DiscId, DiscRules, Flock, SEARCH_BUDGET};
 use crate::crowd::Place;
 use crate::geometry::Vector;
 use crate::limits::MAX_DISC_STEP;
 use crate::{Map, Pos};
 
 /// Tiles a second by which a disc that overlaps a wall gets clear of it.
-const RELIEF: f32 = 2.0;
+const DEPENETRATION: f32 = 2.0;
 /// The lists of neighbours have room for so many seconds of walking, but for no more than so many tiles.
 const LISTED_FOR: f32 = 0.14;
 const MOST_SPARE: f32 = 1.0;
@@ -23,7 +23,7 @@ const CREEPS: f32 = 0.08;
 #[derive(Debug, Default)]
 pub(super) struct Scratch {
     contacts: Vec<Contact>,
-    cornered: Vec<Cornered>,
+    near_walls: Vec<NearWall>,
     in_the_way: Vec<[DiscId; 2]>,
     /// The numbers of the discs that have a contact, and by number whether a disc has and its velocity.
     crowded: Vec<usize>,
@@ -43,60 +43,61 @@ impl Disc {
     #[inline]
     fn fastest(&self, seconds: f32) -> f32 {
         let own = self.wanted.dot(self.wanted).max(self.velocity.dot(self.velocity)).sqrt();
-        own.max(self.pace).min(MAX_DISC_STEP * seconds.recip())
+        own.max(self.max_speed).min(MAX_DISC_STEP * seconds.recip())
     }
 
     /// The velocity that it would take if it touched nobody.
     #[inline]
-    fn propose(&mut self, stance: Stance, seconds: f32) -> Vector {
+    fn propose(&mut self, role: Role, seconds: f32) -> Vector {
         if self.is_frozen() {
             return if self.build.control == Control::Free { self.velocity } else { Vector::ZERO };
         }
         self.gives_way_to.lasts -= seconds;
-        let desired = match stance {
-            Stance::GivingWay if self.gives_way_to.rank < 0.0 => {
+        let desired = match role {
+            Role::GivingWay if self.gives_way_to.rank < 0.0 => {
                 (self.wanted + self.wanted.left() * 0.5) * -0.6
             }
             // To step to the right sorts two throngs into lanes.
-            Stance::GivingWay => self.wanted.left() * -0.5,
+            Role::GivingWay => self.wanted.left() * -0.5,
             _ if self.dodge == Vector::ZERO => self.wanted,
             _ => (self.wanted + self.dodge).at_most(self.wanted.length()),
         };
         // One that is pushed has no swing of its own, and does not turn round to close up again.
-        let is_closing_up = self.activity == Activity::Resting && self.sidestep.is_none() && self.stall > 0.0;
+        let is_closing_up =
+            self.activity == Activity::Resting && self.sidestep.is_none() && self.stalled_for > 0.0;
         if is_closing_up || desired == Vector::ZERO && self.touch.anyone {
             return desired;
         }
         // It does not turn round for the last hair's breadth.
         if self.route.is_some()
-            && self.aim.kind == AimKind::End
-            && (self.aim.point - self.spot.offset).length() < CREEPS
+            && self.lookahead.kind == LookaheadKind::End
+            && (self.lookahead.point - self.spot.offset).length() < CREEPS
         {
             return self.velocity + (desired - self.velocity).at_most(self.build.acceleration * seconds);
         }
-        let is_aiming = self.route.is_some() && self.aim.kind != AimKind::OnTheWay;
+        let is_approaching = self.route.is_some() && self.lookahead.kind != LookaheadKind::OnTheWay;
         self.drive(
             desired,
-            if is_aiming { (self.aim.point - self.spot.offset).length() } else { 1e3 },
+            if is_approaching { (self.lookahead.point - self.spot.offset).length() } else { 1e3 },
             seconds,
         )
     }
 
     /// Works out where a step ends, and returns what the walls leave of it.
     #[inline(always)]
-    fn try_step(&mut self, map: &Map, step: Vector, relief: f32) -> Vector {
+    fn try_step(&mut self, map: &Map, step: Vector, depenetration: f32) -> Vector {
         self.next = self.spot;
         if self.spot.walls.is_empty() && self.spot.stays_on_tile(self.spot.offset + step) {
             self.next.offset += step;
             return step;
         }
-        self.slide(map, step, relief)
+        self.slide(map, step, depenetration)
     }
 
     #[inline(never)]
-    fn slide(&mut self, map: &Map, step: Vector, relief: f32) -> Vector {
+    fn slide(&mut self, map: &Map, step: Vector, depenetration: f32) -> Vector {
         let (rules, clearance) = (DiscRules::new(map, &self.mover, self.path_end), self.clearance());
-        self.next.slide(&rules, step, clearance, relief, |_| {});
+        self.next.slide(&rules, step, clearance, depenetration, |_| {});
         let level = rules.layout().level(self.spot.pos.level);
         level.map_or(step, |level| self.spot.way_to(level.shape, self.next.pos, self.next.offset))
     }
@@ -139,7 +140,7 @@ impl Disc {
             self.velocity = if self.build.control == Control::Free { self.velocity } else { Vector::ZERO };
             return Vector::ZERO;
         }
-        let step = self.try_step(map, (velocity * seconds).at_most(MAX_DISC_STEP), RELIEF * seconds);
+        let step = self.try_step(map, (velocity * seconds).at_most(MAX_DISC_STEP), DEPENETRATION * seconds);
         self.velocity = step * seconds.recip();
         step
     }
@@ -151,25 +152,25 @@ impl Flock {
     pub fn avoid(&mut self, map: &Map, seconds: f32) {
         self.follow_map(map);
         if !(seconds > 1e-6 && seconds.is_finite()) {
-            return self.discs.iter_mut().flatten().for_each(|disc| disc.next = disc.spot);
+            return self.discs.iter_mut().for_each(|(_, disc)| disc.next = disc.spot);
         }
-        self.credit = (self.credit + CREDIT).min(CREDIT);
+        self.search_budget = (self.search_budget + SEARCH_BUDGET).min(SEARCH_BUDGET);
         self.find_neighbours(map, seconds);
         let mut scratch = std::mem::take(&mut self.scratch);
         contacts::find(&self.neighbours, seconds, &mut scratch.contacts);
         self.propose_all(map, seconds, &mut scratch);
-        let Scratch { contacts, cornered, velocities, in_the_way, crowded, .. } = &mut scratch;
+        let Scratch { contacts, near_walls, velocities, in_the_way, crowded, .. } = &mut scratch;
         self.note_touches(contacts, in_the_way);
         self.count_gatherings(crowded);
-        contacts::relax(&self.neighbours.bodies, contacts, cornered, velocities, seconds);
+        contacts::relax(&self.neighbours.bodies, contacts, near_walls, velocities, seconds);
         for &number in &*crowded {
-            if let Some(disc) = &mut self.discs[number] {
+            if let Some(disc) = self.discs.get_mut(number) {
                 velocities[number] =
                     disc.take_step(map, velocities[number].at_most(disc.fastest(seconds)), seconds);
             }
         }
         contacts::guard(contacts, velocities, |number, step| {
-            let Some(disc) = &mut self.discs[number] else { return Vector::ZERO };
+            let Some(disc) = self.discs.get_mut(number) else { return Vector::ZERO };
             disc.next = disc.spot;
             let step = if step == Vector::ZERO { step } else { disc.try_step(map, step, 0.0) };
             disc.velocity = step * seconds.recip();
@@ -180,9 +181,9 @@ impl Flock {
     }
 
     fn find_neighbours(&mut self, map: &Map, seconds: f32) {
-        for (id, disc) in (0..).zip(&self.discs).filter_map(|(id, disc)| Some((DiscId(id), disc.as_ref()?))) {
+        for (number, disc) in &self.discs {
             let reach = (1.0 + TOUCHING) * disc.build.radius + disc.fastest(seconds) * seconds;
-            self.neighbours.update(Body::of(id, disc, reach));
+            self.neighbours.update(Body::of(DiscId(number as u32), disc, reach));
         }
         let step = |body: &Body| body.reach - (1.0 + TOUCHING) * body.radius;
         self.neighbours.refresh(map, |body| (step(body) * LISTED_FOR / seconds + 0.01).min(MOST_SPARE));
@@ -190,23 +191,23 @@ impl Flock {
 
     /// A disc that can touch nobody takes its step at once, while it is in the cache.
     fn propose_all(&mut self, map: &Map, seconds: f32, scratch: &mut Scratch) {
-        let Scratch { contacts, cornered, velocities, crowded, is_crowded, .. } = scratch;
-        cornered.clear();
+        let Scratch { contacts, near_walls, velocities, crowded, is_crowded, .. } = scratch;
+        near_walls.clear();
         crowded.clear();
-        velocities.resize(self.discs.len(), Vector::ZERO);
-        is_crowded.resize(self.discs.len(), false);
+        velocities.resize(self.neighbours.bodies.len(), Vector::ZERO);
+        is_crowded.resize(self.neighbours.bodies.len(), false);
         contacts.iter().flat_map(|contact| contact.ends).for_each(|end| is_crowded[end] = true);
         for (number, body) in self.neighbours.bodies.iter().enumerate() {
-            let Some(disc) = &self.discs[number] else { continue };
+            let Some(disc) = self.discs.get(number) else { continue };
             let is_due = disc.dodge_lasts <= 0.0;
-            let is_fellow =
+            let settles_by =
                 |other: &Body| self.disc(other.id).is_some_and(|it| disc.settles_by(it, other.resists(body)));
             let looks = is_due
                 && disc.route.is_some()
                 && disc.sidestep.is_none()
                 && disc.wanted.dot(disc.wanted) > 1e-8;
-            let dodge = looks.then(|| dodge(&self.neighbours, body, disc, is_fellow));
-            let Some(disc) = &mut self.discs[number] else { continue };
+            let dodge = looks.then(|| dodge(&self.neighbours, body, disc, settles_by));
+            let Some(disc) = self.discs.get_mut(number) else { continue };
             if is_due {
                 // Half of the old one stays, so that it does not waver between two sides.
                 disc.dodge = dodge.map_or(Vector::ZERO, |dodge| (disc.dodge + dodge) * 0.5);
@@ -215,7 +216,7 @@ impl Flock {
                 disc.dodge_lasts = (disc.dodge_lasts + pause).max(0.0);
             }
             disc.dodge_lasts -= seconds;
-            let velocity = disc.propose(body.stance, seconds);
+            let velocity = disc.propose(body.role, seconds);
             disc.queue_rank = std::mem::take(&mut disc.touch).rank.unwrap_or(f32::MAX);
             if !std::mem::take(&mut is_crowded[number]) {
                 disc.take_step(map, velocity, seconds);
@@ -223,23 +224,26 @@ impl Flock {
             }
             velocities[number] = velocity;
             crowded.push(number);
-            if !disc.spot.walls.is_empty() && body.stance != Stance::Fixed {
+            if !disc.spot.walls.is_empty() && body.role != Role::Fixed {
                 let (walls, offset) = (disc.spot.walls, disc.spot.offset);
-                cornered.push(Cornered { body: number, walls, offset, clearance: disc.clearance() });
+                near_walls.push(NearWall { body: number, walls, offset, clearance: disc.clearance() });
             }
         }
     }
 
     fn count_gatherings(&mut self, crowded: &[usize]) {
         self.gatherings.clear();
-        let fellows =
-            crowded.iter().filter_map(|&number| self.discs[number].as_ref()).filter(|disc| disc.touch.fellow);
-        let coming = fellows.filter(|disc| disc.activity == Activity::Walking && disc.touch.settled);
+        let sharing_destination = crowded
+            .iter()
+            .filter_map(|&number| self.discs.get(number))
+            .filter(|disc| disc.touch.same_destination);
+        let coming =
+            sharing_destination.filter(|disc| disc.activity == Activity::Walking && disc.touch.settled);
         self.gatherings.extend(coming.filter_map(|disc| Some((disc.destination?.0, 0.0))));
         if self.gatherings.is_empty() {
             return;
         }
-        for disc in self.discs.iter().flatten().filter(|disc| disc.is_idle()) {
+        for (_, disc) in self.discs.iter().filter(|(_, disc)| disc.is_idle()) {
             if let Some(covered) = disc.destination.and_then(|end| self.gatherings.get_mut(&end.0)) {
                 *covered += disc.build.radius * disc.build.radius;
             }

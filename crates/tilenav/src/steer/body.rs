@@ -10,7 +10,7 @@ use crate::geometry::Vector;
 pub(super) struct Body {
     pub centre: [f64; 2],
     pub level: Level,
-    pub stance: Stance,
+    pub role: Role,
     pub id: DiscId,
     pub radius: f32,
     /// The radius and the furthest that it can move in this frame.
@@ -21,7 +21,7 @@ pub(super) struct Body {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Stance {
+pub(super) enum Role {
     Walking,
     GivingWay,
     /// It rests, in its own place or away from it.
@@ -34,13 +34,13 @@ impl Body {
     #[inline(always)]
     pub fn of(id: DiscId, disc: &Disc, reach: f32) -> Self {
         let (to_centre, RightOfWay { lasts, .. }) = (f64::from(disc.to_centre()), disc.gives_way_to);
-        let stance = match disc.activity {
-            _ if disc.is_frozen() || disc.spot.cell.is_none() => Stance::Fixed,
-            Activity::Resting | Activity::Returning if disc.build.holds_ground => Stance::Fixed,
-            _ if disc.is_under_way() && lasts > 0.0 => Stance::GivingWay,
-            _ if disc.is_under_way() || disc.is_far_from_home() => Stance::Walking,
-            _ if disc.is_at_home() => Stance::Settled,
-            _ => Stance::Idle,
+        let role = match disc.activity {
+            _ if disc.is_frozen() || disc.spot.cell.is_none() => Role::Fixed,
+            Activity::Resting | Activity::Returning if disc.build.holds_ground => Role::Fixed,
+            _ if disc.is_under_way() && lasts > 0.0 => Role::GivingWay,
+            _ if disc.is_under_way() || disc.is_far_from_home() => Role::Walking,
+            _ if disc.is_at_home() => Role::Settled,
+            _ => Role::Idle,
         };
         let velocity = if disc.is_frozen() && disc.build.control != Control::Free {
             Vector::ZERO
@@ -51,7 +51,7 @@ impl Body {
         Self {
             centre,
             level,
-            stance,
+            role,
             id,
             radius: disc.build.radius,
             reach,
@@ -69,8 +69,8 @@ impl Body {
     /// Whether another cannot push it.
     #[inline]
     pub fn resists(&self, other: &Self) -> bool {
-        self.stance == Stance::Fixed
-            || matches!(self.stance, Stance::Settled | Stance::Idle)
+        self.role == Role::Fixed
+            || matches!(self.role, Role::Settled | Role::Idle)
                 && self.team.zip(other.team).is_some_and(|(own, theirs)| own != theirs)
     }
 }

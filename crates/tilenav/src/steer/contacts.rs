@@ -3,7 +3,7 @@
 //! Touching discs share out what is too much, the lighter giving more, as in position-based dynamics (Müller et al. 2007).
 //! That need not converge, so a guard then stops those who would still come too near. Standing still is always safe.
 
-use super::body::{Body, Stance};
+use super::body::{Body, Role};
 use super::neighbours::Neighbours;
 use super::walls::Walls;
 use crate::geometry::Vector;
@@ -33,7 +33,7 @@ pub(super) struct Contact {
 
 /// A body that is near a wall.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Cornered {
+pub(super) struct NearWall {
     pub body: usize,
     pub walls: Walls,
     pub offset: Vector,
@@ -42,15 +42,13 @@ pub(super) struct Cornered {
 
 /// `toward` leads from the body to the other.
 fn mobility(body: &Body, other: &Body, toward: Vector) -> f32 {
-    match (body.stance, other.stance) {
+    match (body.role, other.role) {
         _ if body.resists(other) => 0.0,
         // Those behind wait, or a queue would pack itself tight.
-        (Stance::Walking, Stance::Walking)
-            if body.wanted.dot(toward) > 0.0 && other.wanted.dot(toward) > 0.0 =>
-        {
+        (Role::Walking, Role::Walking) if body.wanted.dot(toward) > 0.0 && other.wanted.dot(toward) > 0.0 => {
             LIGHTNESS
         }
-        (Stance::Walking, _) => 1.0,
+        (Role::Walking, _) => 1.0,
         _ => LIGHTNESS,
     }
 }
@@ -87,7 +85,7 @@ fn any_direction(seed: u32) -> Vector {
 pub(super) fn relax(
     bodies: &[Body],
     contacts: &[Contact],
-    cornered: &[Cornered],
+    near_walls: &[NearWall],
     velocities: &mut [Vector],
     seconds: f32,
 ) {
@@ -105,7 +103,7 @@ pub(super) fn relax(
             } else {
                 // Neither can be pushed by the other, but one that a third is pushing can be stopped.
                 for (end, normal) in [(first, normal), (second, -normal)] {
-                    if bodies[end].stance != Stance::Fixed {
+                    if bodies[end].role != Role::Fixed {
                         velocities[end] -= normal * velocities[end].dot(normal).clamp(0.0, excess);
                     }
                 }
@@ -114,7 +112,7 @@ pub(super) fn relax(
         if worst * seconds < 1e-3 {
             return;
         }
-        for &Cornered { body, walls, offset, clearance } in cornered {
+        for &NearWall { body, walls, offset, clearance } in near_walls {
             let velocity = &mut velocities[body];
             walls.each_gap(offset, walls.allow(clearance), |toward, gap| {
                 *velocity -= toward * (velocity.dot(toward) - gap.max(0.0) / seconds).max(0.0);

@@ -1,7 +1,7 @@
 //! Short searches of a disc's own: round those who will not move, back to its path or its place, and to a free place.
 
 use super::DiscRules;
-use super::body::{Body, Stance};
+use super::body::{Body, Role};
 use super::disc::Disc;
 use super::neighbours::Neighbours;
 use crate::cost::{self, Cost};
@@ -67,33 +67,33 @@ impl Detour<'_> {
             other.resists(&self.body)
                 || match self.avoiding {
                     Avoiding::Immovable => false,
-                    Avoiding::Settled => other.stance == Stance::Settled,
-                    Avoiding::AllWhoRest => matches!(other.stance, Stance::Settled | Stance::Idle),
+                    Avoiding::Settled => other.role == Role::Settled,
+                    Avoiding::AllWhoRest => matches!(other.role, Role::Settled | Role::Idle),
                     Avoiding::All => true,
                 }
         })
     }
 
     /// The tiles from the disc's own to another, if that takes no more than `limit` steps of its ground.
-    pub fn to_tile(&self, pos: Pos, limit: f32, credit: &mut i64) -> Option<Vec<Pos>> {
+    pub fn to_tile(&self, pos: Pos, limit: f32, search_budget: &mut i64) -> Option<Vec<Pos>> {
         // It may only be passing there.
         let graph = self.rules.standing_on(self.rules.layout().cell(pos)?);
-        self.search(&graph, &Goal::Tile(pos), limit, credit)
+        self.search(&graph, &Goal::Tile(pos), limit, search_budget)
     }
 
-    pub fn to_goal(&self, goal: &Goal, limit: f32, credit: &mut i64) -> Option<Vec<Pos>> {
-        self.search(self.rules, goal, limit, credit)
+    pub fn to_goal(&self, goal: &Goal, limit: f32, search_budget: &mut i64) -> Option<Vec<Pos>> {
+        self.search(self.rules, goal, limit, search_budget)
     }
 
-    fn search(&self, graph: &Graph, goal: &Goal, limit: f32, credit: &mut i64) -> Option<Vec<Pos>> {
+    fn search(&self, graph: &Graph, goal: &Goal, limit: f32, search_budget: &mut i64) -> Option<Vec<Pos>> {
         let mut sight_test = SightTest::default();
         let tiles = self.map.scratch_pool.with(|Scratch { tree, members, .. }| {
             let extent = target::resolve(graph, goal, members).ok()?;
-            *credit -= 20 * members.len().min(10_000) as i64;
+            *search_budget -= 20 * members.len().min(10_000) as i64;
             let is_end = |cell| target::accepts(graph, goal, members, &mut sight_test, cell);
-            self.run(tree, &CombinedEstimate::new(graph, extent, members), is_end, limit, credit)
+            self.run(tree, &CombinedEstimate::new(graph, extent, members), is_end, limit, search_budget)
         });
-        *credit -= sight_test.take_work() as i64;
+        *search_budget -= sight_test.take_work() as i64;
         tiles
     }
 
@@ -102,7 +102,7 @@ impl Detour<'_> {
         &self,
         accepts: impl Fn(Pos, Cell) -> bool,
         limit: f32,
-        credit: &mut i64,
+        search_budget: &mut i64,
     ) -> Option<Vec<Pos>> {
         let is_end = |cell| {
             let pos = self.rules.layout().pos(cell);
@@ -110,7 +110,7 @@ impl Detour<'_> {
         };
         self.map
             .scratch_pool
-            .with(|scratch| self.run(&mut scratch.tree, &ZeroEstimate, is_end, limit, credit))
+            .with(|scratch| self.run(&mut scratch.tree, &ZeroEstimate, is_end, limit, search_budget))
     }
 
     fn run(
@@ -119,7 +119,7 @@ impl Detour<'_> {
         estimate: &impl Estimate,
         mut is_end: impl FnMut(Cell) -> bool,
         limit: f32,
-        credit: &mut i64,
+        search_budget: &mut i64,
     ) -> Option<Vec<Pos>> {
         let (graph, start, mut budget) = (self.rules, self.disc.spot.cell?, Budget::new(MOST_WORK));
         let is_end = |_, node: Node| {
@@ -131,7 +131,7 @@ impl Detour<'_> {
         tree.reset(graph.layout().len(), bucket, QueueOrder::Exact);
         tree.add_start(start, 0, 0);
         let outcome = tree.run(self, estimate, is_end, RunOptions { limit, ..RunOptions::ONCE }, &mut budget);
-        *credit -= budget.spent() as i64;
+        *search_budget -= budget.spent() as i64;
         let Outcome::Found(end) = outcome else { return None };
         let mut tiles: Vec<Pos> = tree.ancestors(end).map(|node| graph.layout().pos(node.cell())).collect();
         tiles.reverse();

@@ -89,21 +89,21 @@ pub(super) enum Activity {
     AtLink,
 }
 
-/// Where a disc heads, as its route was last read.
+/// The point that a disc heads straight for, as its route was last read.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Aim {
+pub(super) struct Lookahead {
     /// From the middle of the disc's tile.
     pub point: Vector,
     /// The tiles that are left after it, and the speed at which to get there.
     pub left: f32,
     pub speed: f32,
-    pub kind: AimKind,
+    pub kind: LookaheadKind,
     /// Seconds until the route is read again.
     pub lasts: f32,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum AimKind {
+pub(super) enum LookaheadKind {
     #[default]
     OnTheWay,
     Link,
@@ -122,7 +122,7 @@ pub(super) struct Touch {
     /// One that it cannot push.
     pub fixed: bool,
     /// One that has the same place to go to, and one that rests there.
-    pub fellow: bool,
+    pub same_destination: bool,
     pub settled: bool,
     /// The best rank of those who are held up with it, going its way.
     pub rank: Option<f32>,
@@ -145,9 +145,9 @@ pub(super) struct Disc {
     pub next: Spot,
     pub build: Build,
     pub activity: Activity,
-    pub aim: Aim,
+    pub lookahead: Lookahead,
     /// Its speed on this ground.
-    pub pace: f32,
+    pub max_speed: f32,
     pub wanted: Vector,
     /// What it adds to that to miss others, and the seconds until it looks at them again.
     pub dodge: Vector,
@@ -164,7 +164,7 @@ pub(super) struct Disc {
     pub least_left: f32,
     /// Whether `least_left` was measured toward another destination.
     pub is_redirected: bool,
-    pub stall: f32,
+    pub stalled_for: f32,
     pub is_stuck: bool,
     /// The stall at which it next searches for a way round.
     pub searches_at: f32,
@@ -172,8 +172,8 @@ pub(super) struct Disc {
     pub destination: Option<(Pos, Vector)>,
     /// Where it returns to when it has made room, and how often it has tried since a walker last pushed it.
     pub home: Option<(Pos, Vector)>,
-    pub tries: u8,
-    pub unrest: f32,
+    pub return_attempts: u8,
+    pub displaced_for: f32,
     pub sidestep: Option<Box<Sidestep>>,
     /// Seconds until it may ask another to make way again, and how often it has.
     pub asks_in: f32,
@@ -194,8 +194,8 @@ impl Disc {
             next: spot,
             build,
             activity: Activity::Resting,
-            aim: Aim::default(),
-            pace: build.speed,
+            lookahead: Lookahead::default(),
+            max_speed: build.speed,
             wanted: Vector::ZERO,
             dodge: Vector::ZERO,
             dodge_lasts: 0.0,
@@ -207,13 +207,13 @@ impl Disc {
             left: 0.0,
             least_left: f32::MAX,
             is_redirected: false,
-            stall: 0.0,
+            stalled_for: 0.0,
             is_stuck: false,
             searches_at: 0.0,
             destination: None,
             home: None,
-            tries: 0,
-            unrest: 0.0,
+            return_attempts: 0,
+            displaced_for: 0.0,
             sidestep: None,
             asks_in: 0.0,
             times_asked: 0,
@@ -287,7 +287,9 @@ impl Disc {
     }
 
     pub fn begin(&mut self, route: Route, activity: Activity) {
-        (self.route, self.activity, self.aim) = (Some(Arc::new(route)), activity, Aim::default());
+        self.route = Some(Arc::new(route));
+        self.activity = activity;
+        self.lookahead = Lookahead::default();
     }
 
     pub fn route_mut(&mut self) -> Option<&mut Route> {
@@ -295,12 +297,18 @@ impl Disc {
     }
 
     pub fn forget_progress(&mut self) {
-        (self.least_left, self.stall, self.searches_at) = (f32::MAX, 0.0, 0.0);
+        self.least_left = f32::MAX;
+        self.stalled_for = 0.0;
+        self.searches_at = 0.0;
     }
 
     pub fn rest(&mut self, home: Option<(Pos, Vector)>) {
-        (self.route, self.activity, self.home, self.left) = (None, Activity::Resting, home, 0.0);
-        (self.dodge, self.gives_way_to) = Default::default();
+        self.route = None;
+        self.activity = Activity::Resting;
+        self.home = home;
+        self.left = 0.0;
+        self.dodge = Vector::ZERO;
+        self.gives_way_to = RightOfWay::default();
         if let Some((pos, _)) = home {
             self.rest_tile = pos;
         }

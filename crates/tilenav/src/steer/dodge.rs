@@ -2,7 +2,7 @@
 //!
 //! Each collision to come asks for the sideways speed that would just avoid it, after Guy and Karamouzas 2015.
 
-use super::body::{Body, Stance};
+use super::body::{Body, Role};
 use super::disc::Disc;
 use super::neighbours::Neighbours;
 use crate::geometry::Vector;
@@ -11,7 +11,7 @@ use crate::geometry::Vector;
 const HORIZON: f32 = 1.2;
 const SIGHT: f32 = 4.5;
 /// Discs try to pass at this many times their summed radii.
-const BERTH: f32 = 1.2;
+const SEPARATION: f32 = 1.2;
 /// Two that meet pass on the right, unless they would already miss on the left by this share of the berth.
 const KEEP_RIGHT: f32 = 0.6;
 /// Seconds between two looks, and after one that found nobody in the way.
@@ -23,7 +23,7 @@ pub(super) fn dodge(
     neighbours: &Neighbours,
     own: &Body,
     disc: &Disc,
-    is_fellow: impl Fn(&Body) -> bool,
+    settles_by: impl Fn(&Body) -> bool,
 ) -> Vector {
     let (speed, direction) = (disc.wanted.length(), disc.wanted.unit());
     let horizon = HORIZON.min(disc.left / speed);
@@ -35,33 +35,35 @@ pub(super) fn dodge(
         let way = way + ahead;
         let closing = disc.wanted - other.velocity;
         let (approach, rate) = (way.dot(closing), closing.dot(closing));
-        let berth = BERTH * (own.radius + other.radius);
+        let separation = SEPARATION * (own.radius + other.radius);
         let aside = closing.left().dot(way);
-        if (approach <= 0.0) | (aside * aside >= berth * berth * rate) | (way.dot(direction) <= 0.0) {
+        if (approach <= 0.0) | (aside * aside >= separation * separation * rate) | (way.dot(direction) <= 0.0)
+        {
             return;
         }
         let closing_speed = rate.sqrt();
         let (aside, nearest_in) = (aside / closing_speed, approach / rate);
         let touches_in =
-            (nearest_in - (berth * berth - aside * aside).max(0.0).sqrt() / closing_speed).max(0.0);
+            (nearest_in - (separation * separation - aside * aside).max(0.0).sqrt() / closing_speed).max(0.0);
         let is_standing = other.velocity.dot(other.velocity) < 0.01 * speed * speed;
         // What stands beyond the end of its way is not in it.
-        let is_beyond = is_standing && way.dot(direction) > disc.left + 0.5 * berth;
+        let is_beyond = is_standing && way.dot(direction) > disc.left + 0.5 * separation;
         if other.id == own.id
             || touches_in >= horizon
             || is_beyond
-            || other.stance != Stance::Walking && is_fellow(other)
+            || other.role != Role::Walking && settles_by(other)
         {
             return;
         }
         let is_oncoming = other.velocity.dot(direction) < -0.2 * speed;
-        let passes_right = aside > if is_oncoming { -KEEP_RIGHT * berth } else { -1e-3 };
-        let shift = if passes_right { aside - berth } else { aside + berth };
-        let share = if other.stance == Stance::Walking && !is_standing { 0.7 } else { 1.2 };
+        let passes_right = aside > if is_oncoming { -KEEP_RIGHT * separation } else { -1e-3 };
+        let shift = if passes_right { aside - separation } else { aside + separation };
+        let share = if other.role == Role::Walking && !is_standing { 0.7 } else { 1.2 };
         let needed =
             (closing.left() * (share * shift / (closing_speed * touches_in.max(0.15)))).at_most(2.0 * speed);
         let urgency = 1.0 - touches_in / horizon;
-        (sum, weights) = (sum + needed * urgency, weights + urgency);
+        sum += needed * urgency;
+        weights += urgency;
     });
     let dodge = sum * f32::max(weights, 0.5).recip();
     // It never turns back, or it would not press on where it must.

@@ -3,7 +3,7 @@
 use super::detour::Avoiding;
 use super::disc::{Activity, Disc, RightOfWay};
 use super::walls::Walls;
-use super::want::Pilot;
+use super::want::Controller;
 use super::{DiscId, Flock};
 use crate::geometry::Vector;
 use crate::{Map, Pos};
@@ -39,10 +39,10 @@ impl Disc {
         let patience = if other.is_idle() { ASKS_IDLE_AFTER } else { ASKS_WALKER_AFTER };
         // In the open, two walkers get past each other sooner by pressing on.
         let is_roomy = || !other.is_idle() && self.spot.walls.is_junction() && other.spot.walls.is_junction();
-        self.stall > patience
-            && (self.stall > 3.0 * patience || !is_roomy())
+        self.stalled_for > patience
+            && (self.stalled_for > 3.0 * patience || !is_roomy())
             && self.activity == Activity::Walking
-            && (other.is_idle() || other.stall > 0.5 * patience && self.left <= other.left)
+            && (other.is_idle() || other.stalled_for > 0.5 * patience && self.left <= other.left)
             && self.asks_in <= 0.0
             && self.sidestep.is_none()
             && other.sidestep.is_none()
@@ -53,8 +53,8 @@ impl Disc {
 
 impl Flock {
     pub(super) fn ask_for_way(&mut self, map: &Map, walker: DiscId, id: DiscId) {
-        let Self { discs, neighbours, gatherings, events, credit, .. } = self;
-        let Ok([Some(walker), Some(disc)]) = discs.get_disjoint_mut([walker.index(), id.index()]) else {
+        let Self { discs, neighbours, gatherings, events, search_budget, .. } = self;
+        let Ok([walker, disc]) = discs.get_disjoint_mut([walker.index(), id.index()]) else {
             return;
         };
         // In a throng there is nowhere to step to, and it is right of way that decides.
@@ -64,24 +64,26 @@ impl Flock {
         {
             return;
         }
-        let mut pilot = Pilot { map, id, disc, neighbours, gatherings, events, credit, seconds: 0.0 };
-        let Some(tiles) = pilot.way_out_of(walker) else { return };
-        (walker.asks_in, walker.times_asked) = (ASKS_IDLE_AFTER, walker.times_asked.wrapping_add(1));
+        let mut controller =
+            Controller { map, id, disc, neighbours, gatherings, events, search_budget, seconds: 0.0 };
+        let Some(tiles) = controller.way_out_of(walker) else { return };
+        walker.asks_in = ASKS_IDLE_AFTER;
+        walker.times_asked = walker.times_asked.wrapping_add(1);
         // The walker may be what pins the other down.
-        if tiles.is_some() && walker.stall > ASKS_WALKER_AFTER {
+        if tiles.is_some() && walker.stalled_for > ASKS_WALKER_AFTER {
             walker.gives_way_to =
                 RightOfWay { rank: -1.0, direction: -walker.wanted.unit(), lasts: BACKS_OFF_FOR };
         }
-        pilot.disc.sidestep = tiles.map(|mut tiles| {
+        controller.disc.sidestep = tiles.map(|mut tiles| {
             tiles.reverse();
             Box::new(Sidestep { tiles, lasts: TRIES_FOR })
         });
     }
 }
 
-impl Pilot<'_> {
+impl Controller<'_> {
     /// `None` if this frame has no work left for a search.
-    #[expect(clippy::option_option, reason = "as every search of a pilot")]
+    #[expect(clippy::option_option, reason = "as every search of a controller")]
     fn way_out_of(&mut self, walker: &Disc) -> Option<Option<Vec<Pos>>> {
         let ahead =
             walker.route.iter().flat_map(|route| route.ahead.iter().take(route.walkable().min(CLEARED)));
@@ -90,32 +92,34 @@ impl Pilot<'_> {
             .chain([walker.here()])
             .map(|point| walker.centre_at(point))
             .collect();
-        let berth = f64::from(self.disc.build.radius + walker.build.radius).max(0.75);
-        let is_off_line = |disc: &Disc, pos: Pos, berth: f64| {
+        let separation = f64::from(self.disc.build.radius + walker.build.radius).max(0.75);
+        let is_off_line = |disc: &Disc, pos: Pos, separation: f64| {
             let [x, y] = disc.centre_at((pos, Vector::ZERO));
-            line.iter().all(|point| (point[0] - x).powi(2) + (point[1] - y).powi(2) >= berth * berth)
+            line.iter()
+                .all(|point| (point[0] - x).powi(2) + (point[1] - y).powi(2) >= separation * separation)
         };
-        let free = self.search(Avoiding::All, |detour, credit| {
-            detour.to_nearest(|pos, _| is_off_line(detour.disc, pos, berth), FURTHEST, credit)
+        let free = self.search(Avoiding::All, |detour, search_budget| {
+            detour.to_nearest(|pos, _| is_off_line(detour.disc, pos, separation), FURTHEST, search_budget)
         })?;
         // Else it has to get out past the walker, to where there is room for both. Each try ends somewhere else.
-        let berth = berth + f64::from(walker.times_asked % 3);
-        self.search(Avoiding::Immovable, |detour, credit| {
+        let separation = separation + f64::from(walker.times_asked % 3);
+        self.search(Avoiding::Immovable, |detour, search_budget| {
             let is_roomy = |pos, cell| {
-                is_off_line(detour.disc, pos, berth) && Walls::of(detour.rules, cell).is_junction()
+                is_off_line(detour.disc, pos, separation) && Walls::of(detour.rules, cell).is_junction()
             };
-            free.or_else(|| detour.to_nearest(is_roomy, FURTHEST, credit))
+            free.or_else(|| detour.to_nearest(is_roomy, FURTHEST, search_budget))
         })
     }
 
     /// The velocity that it wants, unless it is done.
     #[cold]
     pub(super) fn step_aside(&mut self) -> Option<Vector> {
-        let Disc { sidestep, spot, build, pace, .. } = &mut *self.disc;
+        let Disc { sidestep, spot, build, max_speed, .. } = &mut *self.disc;
         let (walk, level) = (sidestep.as_mut()?, self.map.level(spot.pos.level));
-        walk.lasts -= self.seconds * if walk.is_moving() { pace.min(1.0) } else { 1.0 };
-        let Some(level) = level.filter(|_| walk.lasts > 0.0) else {
-            (*sidestep, self.disc.aim.lasts) = (None, 0.0);
+        walk.lasts -= self.seconds * if walk.is_moving() { max_speed.min(1.0) } else { 1.0 };
+        let (Some(level), true) = (level, walk.lasts > 0.0) else {
+            *sidestep = None;
+            self.disc.lookahead.lasts = 0.0;
             return None;
         };
         if let Some(own) = walk.tiles.iter().position(|&tile| tile == spot.pos).filter(|&own| own > 0) {
@@ -125,12 +129,15 @@ impl Pilot<'_> {
         let Some(&next) = walk.tiles.last() else { return Some(Vector::ZERO) };
         let way = spot.way_to(&level, next, Vector::ZERO);
         if way.length() < 0.1 {
-            (walk.tiles, walk.lasts) = (Vec::new(), STAYS);
+            walk.tiles = Vec::new();
+            walk.lasts = STAYS;
         }
         let left = way.length() + walk.tiles.len().saturating_sub(1) as f32;
         Some(
             way.unit()
-                * pace.min(build.speed_before(left, 0.0, self.seconds)).min(left / self.seconds.max(1e-6)),
+                * max_speed
+                    .min(build.speed_before(left, 0.0, self.seconds))
+                    .min(left / self.seconds.max(1e-6)),
         )
     }
 }

@@ -56,7 +56,9 @@ impl Neighbours {
     }
 
     pub fn remove(&mut self, number: usize) {
-        self.bodies.get_mut(number).into_iter().for_each(|body| body.reach = 0.0);
+        if let Some(body) = self.bodies.get_mut(number) {
+            body.reach = 0.0;
+        }
     }
 
     pub fn follow_map(&mut self, map: &Map) {
@@ -74,10 +76,12 @@ impl Neighbours {
             return;
         }
         self.listings.clear();
-        (self.widest, self.slack) = (0.0, 0.0);
+        self.widest = 0.0;
+        self.slack = 0.0;
         for (number, body) in (0..).zip(&self.bodies) {
             let range = if body.reach > 0.0 { body.reach + spare(body) } else { 0.0 };
-            (self.widest, self.slack) = (self.widest.max(body.radius), self.slack.max(range - body.radius));
+            self.widest = self.widest.max(body.radius);
+            self.slack = self.slack.max(range - body.radius);
             self.listings.push((body.level, Listing { centre: body.centre, range, number }));
         }
         self.laps = map

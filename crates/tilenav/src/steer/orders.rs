@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::body::Body;
-use super::disc::{Activity, Aim, Build, Control, Disc};
+use super::disc::{Activity, Build, Control, Disc, Lookahead};
 use super::dodge::LOOKS_EVERY;
 use super::neighbours::Neighbours;
 use super::route::{Errand, Route};
@@ -15,19 +15,20 @@ use crate::limits::{MAX_DISC_STEP, MAX_UNIT_SIZE};
 use crate::{Feature, Map, Mover, Path, Revision};
 
 /// A disc that the game moves further than this many tiles, beyond what it walks in two frames, was teleported.
-const LEAP: f32 = 1.5;
+const TELEPORT_DISTANCE: f32 = 1.5;
 
 impl Disc {
-    pub(super) fn look_at_walls(&mut self, map: &Map) {
+    pub(super) fn refresh_walls(&mut self, map: &Map) {
         let spot = Spot::new(&self.rules(map), self.spot.pos, self.spot.offset);
         if (spot.walls, spot.cell.is_some()) != (self.spot.walls, self.spot.cell.is_some()) {
-            self.aim.lasts = 0.0;
+            self.lookahead.lasts = 0.0;
         }
-        (self.spot, self.next) = (spot, spot);
+        self.spot = spot;
+        self.next = spot;
     }
 
     /// Whether it rests as near to the end of a route as it would get by taking it.
-    fn has_carried_out(&self, route: &Route, id: DiscId, neighbours: &Neighbours) -> bool {
+    fn has_arrived_for(&self, route: &Route, id: DiscId, neighbours: &Neighbours) -> bool {
         let (is_on_end, body) = (self.spot.pos == route.end.0, Body::of(id, self, 0.0));
         let is_taken = || neighbours.overlaps(&body, self.centre_at(route.end), |_| true);
         let is_wide = route.errand.has_wide_goal();
@@ -47,14 +48,17 @@ impl Disc {
     pub(super) fn move_to(&mut self, map: &Map, spot: Spot) {
         if spot.pos != self.spot.pos {
             if let Some(level) = map.level(spot.pos.level) {
-                self.aim.point -= Vector::from_point(spot.lattice, level.delta(self.spot.pos, spot.pos));
+                self.lookahead.point -=
+                    Vector::from_point(spot.lattice, level.delta(self.spot.pos, spot.pos));
             }
-            // With its aim far off on even ground, a new tile changes nothing.
-            if self.aim.point.length() < 4.0 || !spot.walls.is_empty() || self.build.slows_on_dear_tiles {
-                self.aim.lasts = 0.0;
+            // With its look-ahead point far off on even ground, a new tile changes nothing.
+            if self.lookahead.point.length() < 4.0 || !spot.walls.is_empty() || self.build.slows_on_dear_tiles
+            {
+                self.lookahead.lasts = 0.0;
             }
         }
-        (self.spot, self.next) = (spot, spot);
+        self.spot = spot;
+        self.next = spot;
     }
 }
 
@@ -66,24 +70,20 @@ fn sized(mut mover: Mover) -> Mover {
 impl Flock {
     /// Adds a disc. If it overlaps others or a wall, they part.
     pub fn add(&mut self, map: &Map, mover: Mover, place: Place, build: Build) -> DiscId {
-        let id = self.free.pop().unwrap_or_else(|| {
-            self.discs.push(None);
-            DiscId(self.discs.len() as u32 - 1)
-        });
+        let id = DiscId(self.discs.vacant_key() as u32);
         let mover = sized(mover);
         let mut disc =
             Disc::new(Spot::at(&DiscRules::new(map, &mover, None), place), mover, build.in_range());
         // Discs look round in turns, so that each frame has the same work.
         disc.dodge_lasts = LOOKS_EVERY * (id.0 % 12) as f32 / 12.0;
-        self.discs[id.index()] = Some(disc);
+        self.discs.insert(disc);
         self.neighbours.forget();
         id
     }
 
     /// Removes a disc.
     pub fn remove(&mut self, id: DiscId) {
-        if self.discs.get_mut(id.index()).and_then(Option::take).is_some() {
-            self.free.push(id);
+        if self.discs.try_remove(id.index()).is_some() {
             self.neighbours.remove(id.index());
             self.events.retain(|event| event.0 != id);
         }
@@ -92,7 +92,9 @@ impl Flock {
     /// Changes what a disc is like.
     pub fn set_build(&mut self, id: DiscId, build: Build) {
         if let Some(disc) = self.disc_mut(id).filter(|disc| disc.build != build.in_range()) {
-            (disc.build, disc.pace, disc.aim.lasts) = (build.in_range(), build.in_range().speed, 0.0);
+            disc.build = build.in_range();
+            disc.max_speed = disc.build.speed;
+            disc.lookahead.lasts = 0.0;
         }
     }
 
@@ -100,7 +102,7 @@ impl Flock {
     pub fn set_mover(&mut self, map: &Map, id: DiscId, mover: &Mover) {
         if let Some(disc) = self.disc_mut(id).filter(|disc| disc.mover != *mover) {
             disc.mover = sized(mover.clone());
-            disc.look_at_walls(map);
+            disc.refresh_walls(map);
         }
     }
 
@@ -116,14 +118,14 @@ impl Flock {
     pub fn put(&mut self, map: &Map, id: DiscId, place: Place, seconds: f32) {
         self.follow_map(map);
         let Self { discs, events, .. } = self;
-        let Some(Some(disc)) = discs.get_mut(id.index()) else { return };
+        let Some(disc) = discs.get_mut(id.index()) else { return };
         let spot = Spot::at(&disc.rules(map), place);
-        let level = map.level(spot.pos.level).filter(|_| spot.pos.level == disc.spot.pos.level);
+        let level = disc.spot.level_shared_with(map, spot.pos);
         let way = level.map(|level| disc.spot.way_to(&level, spot.pos, spot.offset));
         let walk =
-            if disc.build.control == Control::Free { MAX_DISC_STEP } else { 2.0 * disc.pace * seconds };
-        let way = way.filter(|way| way.length() <= LEAP + walk);
-        let exit = disc.route.as_ref().and_then(|route| route.link_after_aim()).map(|exit| exit.pos);
+            if disc.build.control == Control::Free { MAX_DISC_STEP } else { 2.0 * disc.max_speed * seconds };
+        let way = way.filter(|way| way.length() <= TELEPORT_DISTANCE + walk);
+        let exit = disc.route.as_ref().and_then(|route| route.link_after_lookahead()).map(|exit| exit.pos);
         let has_crossed = disc.activity == Activity::AtLink && exit == Some(spot.pos);
         if spot.pos != disc.spot.pos
             && (disc.activity == Activity::AtLink || way.is_some() && disc.build.control != Control::Free)
@@ -146,14 +148,18 @@ impl Flock {
             None if disc.is_idle() => {
                 disc.rest(None);
                 disc.rest_tile = spot.pos;
-                (disc.velocity, disc.destination) = (Vector::ZERO, None);
+                disc.velocity = Vector::ZERO;
+                disc.destination = None;
             }
             None => {
-                (disc.velocity, disc.aim) = (Vector::ZERO, Aim::default());
+                disc.velocity = Vector::ZERO;
+                disc.lookahead = Lookahead::default();
                 disc.forget_progress();
                 let is_on_path = disc.route_mut().is_some_and(|route| route.restart(spot.pos));
                 disc.activity = if is_on_path { Activity::Walking } else { Activity::Lost };
-                events.extend((!is_on_path).then_some((id, Event::Lost)));
+                if !is_on_path {
+                    events.push((id, Event::Lost));
+                }
             }
         }
     }
@@ -163,7 +169,7 @@ impl Flock {
     pub fn send(&mut self, map: &Map, id: DiscId, path: &Path, errand: Errand) {
         self.follow_map(map);
         let Self { discs, neighbours, events, .. } = self;
-        let Some(Some(disc)) = discs.get_mut(id.index()) else { return };
+        let Some(disc) = discs.get_mut(id.index()) else { return };
         let route = Route::new(
             &DiscRules::new(map, &disc.mover, Some(path.end())),
             path.clone(),
@@ -171,10 +177,10 @@ impl Flock {
             disc.spot.pos,
             disc.clearance(),
         );
-        if disc.has_carried_out(&route, id, neighbours) && disc.may_rest_on(map, disc.spot.pos) {
+        if disc.has_arrived_for(&route, id, neighbours) && disc.may_rest_on(map, disc.spot.pos) {
             return events.push((id, Event::Arrived(disc.spot.pos)));
         }
-        if let Some(old) = disc.route.as_mut().filter(|old| old.is_on_detour() && old.has_aim_of(&route))
+        if let Some(old) = disc.route.as_mut().filter(|old| old.is_on_detour() && old.has_same_end_as(&route))
             && disc.activity == Activity::Walking
         {
             Arc::make_mut(old).is_outdated = true;
@@ -191,10 +197,12 @@ impl Flock {
         }
         disc.path_end = Some(path.end());
         if disc.mover.has(Feature::MoveEndingTiles) {
-            disc.look_at_walls(map);
+            disc.refresh_walls(map);
         }
         disc.left = route.reached.map_or(0.0, |reached| path.length_after(reached) as f32);
-        (disc.destination, disc.tries, disc.unrest) = (Some(route.end), 0, 0.0);
+        disc.destination = Some(route.end);
+        disc.return_attempts = 0;
+        disc.displaced_for = 0.0;
         disc.begin(
             route,
             if disc.activity == Activity::AtLink { Activity::AtLink } else { Activity::Walking },
@@ -203,7 +211,7 @@ impl Flock {
 
     /// Ends a disc's order. It brakes, and rests where it comes to a stop, or on the nearest tile that is not pass-only.
     pub fn halt(&mut self, id: DiscId) {
-        if let Some(Some(disc)) = self.discs.get_mut(id.index()) {
+        if let Some(disc) = self.discs.get_mut(id.index()) {
             if !disc.is_idle() {
                 disc.rest(None);
             }
@@ -213,7 +221,8 @@ impl Flock {
                 // It has one more wall, which takes the map to find.
                 self.seen = Revision::default();
             }
-            (disc.destination, disc.is_stuck) = (None, false);
+            disc.destination = None;
+            disc.is_stuck = false;
         }
     }
 }

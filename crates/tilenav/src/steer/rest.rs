@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::Event;
 use super::detour::{Avoiding, Detour};
-use super::disc::{Activity, AimKind, Control, Disc};
+use super::disc::{Activity, Control, Disc, LookaheadKind};
 use super::route::Route;
 use super::spot::Spot;
-use super::want::Pilot;
+use super::want::Controller;
 use crate::geometry::Vector;
 use crate::{Feature, Map, Pos};
 
@@ -27,41 +27,48 @@ const LEFT_ALONE: f32 = 0.8;
 const DRAWN_FROM: f32 = 2.0;
 const PULL: f32 = 8.0;
 /// Seconds of jostling with others who rest, after which it stays where it is.
-const MOST_UNREST: f32 = 8.0;
+const LONGEST_DISPLACEMENT: f32 = 8.0;
 /// A try that fails counts for four.
-const MOST_TRIES: u8 = 12;
+const MOST_RETURN_ATTEMPTS: u8 = 12;
 /// It looks for its place, or for another one in its goal, within this many tiles.
 const SEARCH_RANGE: f32 = 32.0;
 
-impl Pilot<'_> {
+impl Controller<'_> {
     #[inline]
     pub(super) fn has_arrived(&mut self, distance: f32) -> bool {
         let disc = &*self.disc;
-        let is_near_end = matches!(disc.aim.kind, AimKind::End | AimKind::Stop) && distance < 1.0;
+        let is_near_end =
+            matches!(disc.lookahead.kind, LookaheadKind::End | LookaheadKind::Stop) && distance < 1.0;
         (is_near_end || disc.touch.settled || disc.activity == Activity::Returning)
             && self.try_to_rest(distance)
     }
 
     fn try_to_rest(&mut self, distance: f32) -> bool {
-        let Disc { aim, build, stall, touch, spot, velocity, .. } = *self.disc;
+        let Disc { lookahead, build, stalled_for, touch, spot, velocity, .. } = *self.disc;
         let Some(end) = self.disc.route.as_ref().map(|route| route.end) else { return false };
-        let is_there = match aim.kind {
-            AimKind::Stop => spot.pos == end.0 && (distance < 0.35 || stall > 0.2),
-            AimKind::End if build.control == Control::Physics => distance < BODY_THERE,
-            AimKind::End => distance < THERE && velocity.length() <= 2.0 * build.acceleration * self.seconds,
+        let is_there = match lookahead.kind {
+            LookaheadKind::Stop => spot.pos == end.0 && (distance < 0.35 || stalled_for > 0.2),
+            LookaheadKind::End if build.control == Control::Physics => distance < BODY_THERE,
+            LookaheadKind::End => {
+                distance < THERE && velocity.length() <= 2.0 * build.acceleration * self.seconds
+            }
             _ => false,
         };
         if self.disc.activity == Activity::Returning {
-            let gives_up = stall > SETTLES_AFTER || touch.walker;
+            let gives_up = stalled_for > SETTLES_AFTER || touch.walker;
             if is_there || gives_up {
-                self.disc.tries = self.disc.tries.saturating_add(if is_there { 0 } else { 3 });
+                self.disc.return_attempts =
+                    self.disc.return_attempts.saturating_add(if is_there { 0 } else { 3 });
                 self.disc.rest(Some(end));
             }
             return is_there || gives_up;
         }
-        let patience = if touch.fellow || build.control == Control::Physics { 0.3 } else { SETTLES_AFTER };
-        let is_near_enough =
-            aim.kind == AimKind::End && distance < NEAR_ENOUGH && spot.pos == end.0 && stall > patience;
+        let patience =
+            if touch.same_destination || build.control == Control::Physics { 0.3 } else { SETTLES_AFTER };
+        let is_near_enough = lookahead.kind == LookaheadKind::End
+            && distance < NEAR_ENOUGH
+            && spot.pos == end.0
+            && stalled_for > patience;
         if !(is_there || is_near_enough) {
             if !(touch.settled && self.joins_gathering()) {
                 return false;
@@ -76,9 +83,9 @@ impl Pilot<'_> {
         if std::mem::take(&mut self.disc.is_stuck) {
             self.report(Event::Unstuck);
         }
-        let is_own_place = is_there || !(touch.fellow || touch.settled);
+        let is_own_place = is_there || !(touch.same_destination || touch.settled);
         self.disc.rest(Some(if is_own_place { end } else { self.disc.here() }));
-        if aim.kind != AimKind::Stop {
+        if lookahead.kind != LookaheadKind::Stop {
             self.disc.velocity = Vector::ZERO;
         }
         self.report(Event::Arrived(if is_there { end.0 } else { spot.pos }));
@@ -91,15 +98,21 @@ impl Pilot<'_> {
         let Some((route, level)) = disc.route.as_ref().zip(self.map.level(disc.spot.pos.level)) else {
             return false;
         };
-        if let Some(goal) = route.errand.goal.clone().filter(|_| route.errand.has_wide_goal()) {
+        if route.errand.has_wide_goal()
+            && let Some(goal) = route.errand.goal.clone()
+        {
             if self.map.satisfies(&disc.mover, &goal, disc.spot.pos) {
                 return true;
             }
-            match self
-                .search(Avoiding::AllWhoRest, |detour, credit| detour.to_goal(&goal, SEARCH_RANGE, credit))
-            {
+            match self.search(Avoiding::AllWhoRest, |detour, search_budget| {
+                detour.to_goal(&goal, SEARCH_RANGE, search_budget)
+            }) {
                 Some(Some(tiles)) => self.disc.end_with(self.map, &tiles),
-                Some(None) => self.disc.route_mut().into_iter().for_each(|route| route.errand.goal = None),
+                Some(None) => {
+                    if let Some(route) = self.disc.route_mut() {
+                        route.errand.goal = None;
+                    }
+                }
                 None => {}
             }
             return false;
@@ -110,14 +123,14 @@ impl Pilot<'_> {
         // Through a wall, the gathering is further off than it seems.
         let is_at_rim = distance <= rim && disc.left <= 1.5 * rim + 1.0;
         is_at_rim
-            || disc.stall > SETTLES_AFTER
+            || disc.stalled_for > SETTLES_AFTER
             || disc.touch.fixed
             || route.errand.is_pursuit && covered == 0.0
     }
 
     /// Draws a disc that has made room back to its place. If that fails, it walks there or takes a new one.
     #[inline]
-    pub(super) fn mind_home(&mut self) -> Vector {
+    pub(super) fn hold_position(&mut self) -> Vector {
         let disc = &mut *self.disc;
         let Some(home) = disc.home else {
             if disc.velocity == Vector::ZERO {
@@ -127,46 +140,56 @@ impl Pilot<'_> {
         };
         let allowed = match disc.build.control {
             Control::Physics => BODY_DISPLACED,
-            _ if disc.stall > 0.0 && !disc.touch.anyone => THERE,
+            _ if disc.stalled_for > 0.0 && !disc.touch.anyone => THERE,
             _ => DISPLACED,
         };
         if home.0 == disc.spot.pos && (home.1 - disc.spot.offset).length() <= allowed {
-            (disc.stall, disc.unrest) = (0.0, (disc.unrest - 0.1 * self.seconds).max(0.0));
+            disc.stalled_for = 0.0;
+            disc.displaced_for = (disc.displaced_for - 0.1 * self.seconds).max(0.0);
             return Vector::ZERO;
         }
-        (disc.tries, disc.unrest) =
-            if disc.touch.walker { (0, 0.0) } else { (disc.tries, disc.unrest + self.seconds) };
+        if disc.touch.walker {
+            disc.return_attempts = 0;
+            disc.displaced_for = 0.0;
+        } else {
+            disc.displaced_for += self.seconds;
+        }
         // A gathering closes up round its middle as it grows.
-        let is_gathering =
-            disc.touch.fellow && disc.destination.is_some_and(|end| self.gatherings.contains_key(&end.0));
-        if (is_gathering || disc.unrest > MOST_UNREST) && disc.may_rest_on(self.map, disc.spot.pos) {
+        let is_gathering = disc.touch.same_destination
+            && disc.destination.is_some_and(|end| self.gatherings.contains_key(&end.0));
+        if (is_gathering || disc.displaced_for > LONGEST_DISPLACEMENT)
+            && disc.may_rest_on(self.map, disc.spot.pos)
+        {
             disc.stay();
             return Vector::ZERO;
         }
-        disc.stall = self.seconds + if disc.touch.walker || disc.touch.returner { 0.0 } else { disc.stall };
-        if disc.stall > LEFT_ALONE {
+        disc.stalled_for =
+            self.seconds + if disc.touch.walker || disc.touch.returner { 0.0 } else { disc.stalled_for };
+        if disc.stalled_for > LEFT_ALONE {
             self.go_home(home);
             return Vector::ZERO;
         }
-        let level = self.map.level(home.0.level).filter(|_| home.0.level == disc.spot.pos.level);
+        let level = disc.spot.level_shared_with(self.map, home.0);
         let way = level.map_or(Vector::ZERO, |level| disc.spot.way_to(&level, home.0, home.1));
         if way.length() > DRAWN_FROM {
             Vector::ZERO
         } else {
-            (way * PULL.min(self.seconds.recip())).at_most(disc.pace)
+            (way * PULL.min(self.seconds.recip())).at_most(disc.max_speed)
         }
     }
 
     #[cold]
     fn go_home(&mut self, home: (Pos, Vector)) {
-        let found = self.search(Avoiding::Settled, |detour, credit| {
+        let found = self.search(Avoiding::Settled, |detour, search_budget| {
             let disc = detour.disc;
-            let level = detour.map.level(home.0.level).filter(|_| home.0.level == disc.spot.pos.level)?;
-            (disc.tries < MOST_TRIES && !detour.is_taken(home)).then_some(())?;
+            let level = disc.spot.level_shared_with(detour.map, home.0)?;
+            if disc.return_attempts >= MOST_RETURN_ATTEMPTS || detour.is_taken(home) {
+                return None;
+            }
             let way = disc.spot.way_to(&level, home.0, home.1);
             let is_in_sight = way.length() < SEARCH_RANGE && disc.spot.sees(detour.rules, way, 0.0, f32::MAX);
             let detour = Detour { avoiding: Avoiding::Immovable, ..*detour };
-            if is_in_sight { Some(vec![home.0]) } else { detour.to_tile(home.0, SEARCH_RANGE, credit) }
+            if is_in_sight { Some(vec![home.0]) } else { detour.to_tile(home.0, SEARCH_RANGE, search_budget) }
         });
         match found {
             Some(Some(tiles)) => self.walk_home(home, &tiles),
@@ -181,7 +204,7 @@ impl Pilot<'_> {
         route.divert(tiles, 0, true);
         self.disc.begin(route, Activity::Returning);
         self.disc.forget_progress();
-        self.disc.tries = self.disc.tries.saturating_add(1);
+        self.disc.return_attempts = self.disc.return_attempts.saturating_add(1);
     }
 
     /// Stays where it is, or else walks off the pass-only tile.
@@ -194,17 +217,17 @@ impl Pilot<'_> {
         } else {
             // It looks again once it has waited as long as one that was pushed from its place.
             self.disc.home = Some((self.disc.rest_tile, Vector::ZERO));
-            self.disc.stall = 0.0;
+            self.disc.stalled_for = 0.0;
         }
     }
 
     /// The way to the nearest tile on which it may rest, and nobody does. If all are taken, it squeezes onto one.
     fn way_to_rest(&mut self) -> Option<Vec<Pos>> {
-        self.search(Avoiding::Immovable, |detour, credit| {
+        self.search(Avoiding::Immovable, |detour, search_budget| {
             let others = Detour { avoiding: Avoiding::AllWhoRest, ..*detour };
             detour
-                .to_nearest(|pos, _| !others.is_taken((pos, Vector::ZERO)), SEARCH_RANGE, credit)
-                .or_else(|| detour.to_nearest(|_, _| true, SEARCH_RANGE, credit))
+                .to_nearest(|pos, _| !others.is_taken((pos, Vector::ZERO)), SEARCH_RANGE, search_budget)
+                .or_else(|| detour.to_nearest(|_, _| true, SEARCH_RANGE, search_budget))
         })?
     }
 }
@@ -215,12 +238,13 @@ impl Disc {
         if let Some((route, &last)) = self.route.as_mut().map(Arc::make_mut).zip(tiles.last()) {
             route.end = (last, Vector::ZERO);
             route.divert(tiles, 0, true);
-            (self.destination, self.aim.lasts) = (Some(route.end), 0.0);
-            self.aim.kind = AimKind::OnTheWay;
+            self.destination = Some(route.end);
+            self.lookahead.lasts = 0.0;
+            self.lookahead.kind = LookaheadKind::OnTheWay;
             // If it strayed onto the old end now, it could not get to the new one.
             if self.path_end.take_if(|end| *end != last).is_some() && self.mover.has(Feature::MoveEndingTiles)
             {
-                self.look_at_walls(map);
+                self.refresh_walls(map);
             }
         }
     }

@@ -12,7 +12,7 @@ use crate::{Cursor, Goal, Leg, Path, Pos, Shape, Wrap};
 const FREELY: usize = 24;
 const ON_LANE: usize = 4;
 const CLOSELY: usize = 2;
-/// A new aim leaves this much more than the clearance, for the turn. An old one may need only this share of it.
+/// A new look-ahead point leaves this much more than the clearance, for the turn. An old one needs only this share.
 const TURNING_ROOM: f32 = 0.1;
 const KEPT_SHARE: f32 = 0.3;
 /// An end is no further than this from the middle of its tile, or it might be reached on the next one.
@@ -63,7 +63,8 @@ pub(super) struct Route {
     unread: Option<(Cursor, usize, f32)>,
     /// From the first that it has not passed.
     pub ahead: VecDeque<Waypoint>,
-    pub aim: usize,
+    /// The one among them that it heads straight for.
+    pub lookahead: usize,
     /// The last tile of the path that it has passed.
     pub reached: Option<Cursor>,
     pub end: (Pos, Vector),
@@ -71,7 +72,7 @@ pub(super) struct Route {
     pub is_outdated: bool,
     /// Whether others press on the disc, so that it does not insist on its lane.
     pub is_jostled: bool,
-    /// Whether its aim was far off and in plain sight. A wall that is built in between is noticed from next to it.
+    /// Whether that point was far off and in plain sight. A wall that is built in between is noticed from next to it.
     pub saw_far: bool,
 }
 
@@ -94,7 +95,7 @@ impl Route {
             errand,
             unread: None,
             ahead,
-            aim: 0,
+            lookahead: 0,
             reached: None,
             end,
             is_outdated: false,
@@ -108,7 +109,7 @@ impl Route {
     }
 
     /// Whether both lead to the same point, or anywhere in the same goal.
-    pub fn has_aim_of(&self, other: &Self) -> bool {
+    pub fn has_same_end_as(&self, other: &Self) -> bool {
         self.end == other.end || self.errand.has_wide_goal() && self.errand.goal == other.errand.goal
     }
 
@@ -119,9 +120,10 @@ impl Route {
         let onward = tiles.clone().skip_while(|tile| self.reached.is_some_and(|reached| reached != tile.1));
         let found = onward.chain(tiles).find(|tile| tile.1.pos() == here);
         let (number, cursor) = found.unwrap_or((0, path.start()));
-        (self.unread, self.reached) =
-            (Some((cursor, number, path.length_after(cursor) as f32)), Some(cursor));
-        (self.aim, self.ahead) = (0, VecDeque::new());
+        self.unread = Some((cursor, number, path.length_after(cursor) as f32));
+        self.reached = Some(cursor);
+        self.lookahead = 0;
+        self.ahead = VecDeque::new();
         found.is_some()
     }
 
@@ -153,12 +155,12 @@ impl Route {
         }
     }
 
-    pub fn is_aiming_at_end(&self) -> bool {
-        self.unread.is_none() && self.aim + 1 >= self.ahead.len()
+    pub fn is_heading_for_end(&self) -> bool {
+        self.unread.is_none() && self.lookahead + 1 >= self.ahead.len()
     }
 
-    pub fn link_after_aim(&self) -> Option<Waypoint> {
-        self.ahead.get(self.aim + 1).copied().filter(|next| next.is_beyond_link)
+    pub fn link_after_lookahead(&self) -> Option<Waypoint> {
+        self.ahead.get(self.lookahead + 1).copied().filter(|next| next.is_beyond_link)
     }
 
     /// How many of the tiles ahead come before a link.
@@ -174,13 +176,14 @@ impl Route {
         for passed in self.ahead.drain(..count) {
             self.reached = passed.cursor.or(self.reached);
         }
-        self.aim = self.aim.saturating_sub(count);
+        self.lookahead = self.lookahead.saturating_sub(count);
     }
 
     /// Puts tiles in the place of the first `count`. If `is_final`, the way ends with them.
     pub fn divert(&mut self, tiles: &[Pos], count: usize, is_final: bool) {
         if is_final {
-            (self.unread, self.ahead) = (None, VecDeque::new());
+            self.unread = None;
+            self.ahead = VecDeque::new();
         }
         self.ahead.drain(..count.min(self.ahead.len()));
         let mut left = self.ahead.front().map_or(0.0, |next| next.left + 1.0);
@@ -196,11 +199,11 @@ impl Route {
             });
             left += 1.0;
         }
-        self.aim = 0;
+        self.lookahead = 0;
     }
 
     /// The last tile ahead to which a straight line may stand in for the path, as it costs no more.
-    fn furthest_aim(&self, level: &Shape) -> usize {
+    fn furthest_lookahead(&self, level: &Shape) -> usize {
         let (first, walkable) = (self.ahead[0], self.walkable());
         let mut sight = match &self.errand {
             _ if first.cursor.is_none() => CLOSELY,
@@ -216,16 +219,20 @@ impl Route {
         (1..last).find(|&index| self.ahead[index + 1].cost != self.ahead[1].cost).unwrap_or(last)
     }
 
-    /// Aims as far ahead as it can see. Returns whether that is as far as it looks, or `None` if it sees none of its way.
-    pub fn take_aim(
+    /// Puts the look-ahead point as far on as it can see. Returns whether that is as far as it looks,
+    /// or `None` if it sees none of its way.
+    pub fn look_ahead(
         &mut self,
         rules: &DiscRules,
         level: &Shape,
         spot: &Spot,
         clearance: f32,
     ) -> Option<bool> {
-        if let Some(own) =
-            self.ahead.iter().take(self.walkable().min(self.aim + 2)).position(|next| next.pos == spot.pos)
+        if let Some(own) = self
+            .ahead
+            .iter()
+            .take(self.walkable().min(self.lookahead + 2))
+            .position(|next| next.pos == spot.pos)
         {
             self.pass(own);
         }
@@ -233,44 +240,50 @@ impl Route {
         let (first, walkable) =
             (*self.ahead.front().filter(|first| first.pos.level == spot.pos.level)?, self.walkable());
         let way = |index: usize| spot.way_to(level, self.ahead[index].pos, self.ahead[index].offset);
-        let sees = |index, clearance, dearest| {
-            way(index).length() < 2.0 * FREELY as f32 && spot.sees(rules, way(index), clearance, dearest)
+        let sees = |index, clearance, costliest| {
+            way(index).length() < 2.0 * FREELY as f32 && spot.sees(rules, way(index), clearance, costliest)
         };
-        let dearest = self.ahead.get(1).unwrap_or(&first).cost;
-        let sees_well = |index| sees(index, (clearance + TURNING_ROOM).min(0.495), dearest);
-        let furthest = self.furthest_aim(level);
+        let costliest = self.ahead.get(1).unwrap_or(&first).cost;
+        let sees_well = |index| sees(index, (clearance + TURNING_ROOM).min(0.495), costliest);
+        let furthest = self.furthest_lookahead(level);
         // From anywhere in a tile the next one can be reached, if only by sliding along a wall.
         let is_near = first.pos == spot.pos && (!self.errand.keeps_to_path || way(0).length() < 0.45);
         let surest = usize::from(is_near).min(walkable - 1);
-        // Far from walls, an aim that was in sight is kept without a look until it is half as far.
-        let keeps_aim = self.saw_far && spot.walls.is_empty() && (FREELY / 2..=furthest).contains(&self.aim);
-        let mut aim = furthest;
+        // Far from walls, a point that was in sight is kept without a look until it is half as far.
+        let keeps_lookahead =
+            self.saw_far && spot.walls.is_empty() && (FREELY / 2..=furthest).contains(&self.lookahead);
+        let mut lookahead = furthest;
         if spot.cell.is_none() {
-            aim = Some(surest).filter(|_| way(0).length() < 2.0)?;
-        } else if keeps_aim {
-            aim = self.aim;
+            if way(0).length() >= 2.0 {
+                return None;
+            }
+            lookahead = surest;
+        } else if keeps_lookahead {
+            lookahead = self.lookahead;
         } else if !sees_well(furthest) {
-            let kept = self.aim.clamp(surest, walkable - 1);
+            let kept = self.lookahead.clamp(surest, walkable - 1);
             let mut choices = (surest..=kept).rev().chain(kept + 1..=furthest);
             let is_sure = |index| first.pos == spot.pos && index == surest;
-            aim = choices.find(|&index| is_sure(index) || sees(index, clearance * KEPT_SHARE, f32::MAX))?;
+            lookahead =
+                choices.find(|&index| is_sure(index) || sees(index, clearance * KEPT_SHARE, f32::MAX))?;
             let mut hidden = furthest;
-            let mut trial = aim + 1;
-            while aim + 1 < hidden {
+            let mut trial = lookahead + 1;
+            while lookahead + 1 < hidden {
                 if sees_well(trial) {
-                    aim = trial;
+                    lookahead = trial;
                 } else {
                     hidden = trial;
                 }
-                trial = aim.midpoint(hidden);
+                trial = lookahead.midpoint(hidden);
             }
         }
-        let to_aim = way(aim);
-        let passed =
-            (0..aim).take_while(|&index| (way(index) - to_aim).length() > to_aim.length() + 0.2).count();
-        self.aim = aim;
+        let to_lookahead = way(lookahead);
+        let passed = (0..lookahead)
+            .take_while(|&index| (way(index) - to_lookahead).length() > to_lookahead.length() + 0.2)
+            .count();
+        self.lookahead = lookahead;
         self.pass(passed);
-        self.saw_far = (aim == furthest || keeps_aim) && self.aim > FREELY / 2;
-        Some(self.saw_far || keeps_aim)
+        self.saw_far = (lookahead == furthest || keeps_lookahead) && self.lookahead > FREELY / 2;
+        Some(self.saw_far || keeps_lookahead)
     }
 }

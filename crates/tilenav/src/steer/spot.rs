@@ -5,11 +5,11 @@ use super::walls::{Side, Walls};
 use crate::crowd::Place;
 use crate::geometry::{HEX_ROW, Vector};
 use crate::store::{Cell, LevelLayout};
-use crate::{Direction, Lattice, Pos, Shape};
+use crate::{Direction, Lattice, Map, Pos, Shape};
 
 /// A move is made in pieces of at most so many tiles, so that none skips a tile.
 const PIECE: f32 = 0.25;
-/// A line may cross dear ground for so many tiles at its start, and for so many in each tile that it only clips.
+/// A line may cross costly ground for so many tiles at its start, and for so many in each tile that it only clips.
 const FREE_START: f32 = 1.2;
 const FREE_CLIP: f32 = 0.3;
 
@@ -48,6 +48,12 @@ impl Spot {
         absolute(self.lattice, self.pos, self.offset)
     }
 
+    /// Its level, if a tile lies on that too.
+    #[inline]
+    pub fn level_shared_with(&self, map: &Map, pos: Pos) -> Option<Shape> {
+        if pos.level == self.pos.level { map.level(pos.level) } else { None }
+    }
+
     /// The way to a point of a tile, across a joined edge if that is shorter.
     #[inline]
     pub fn way_to(&self, level: &Shape, pos: Pos, offset: Vector) -> Vector {
@@ -61,7 +67,7 @@ impl Spot {
         rules: &DiscRules,
         way: Vector,
         clearance: f32,
-        relief: f32,
+        depenetration: f32,
         mut enter: impl FnMut(Pos),
     ) {
         let end = self.offset + way;
@@ -69,7 +75,7 @@ impl Spot {
             self.offset = end;
             return;
         }
-        let clearance = clearance.min(self.walls.clearance_at(self.offset, clearance) + relief);
+        let clearance = clearance.min(self.walls.clearance_at(self.offset, clearance) + depenetration);
         let pieces = (way.length() / PIECE) as u32 + 1;
         for _ in 0..pieces {
             self.offset = self.walls.push_out(self.offset + way * (pieces as f32).recip(), clearance);
@@ -116,8 +122,8 @@ impl Spot {
         Self { pos: level.pos(cell), offset, cell: Some(cell), walls: Walls::of(rules, cell), ..*self }
     }
 
-    /// How far a disc gets along a straight line before a wall, or ground that costs more than `dearest`.
-    pub fn free_length(&self, rules: &DiscRules, way: Vector, clearance: f32, dearest: f32) -> f32 {
+    /// How far a disc gets along a straight line before a wall, or ground that costs more than `costliest`.
+    pub fn free_length(&self, rules: &DiscRules, way: Vector, clearance: f32, costliest: f32) -> f32 {
         let Some(mut cell) = self.cell else { return 0.0 };
         let (level, length, direction) = (rules.layout().level_of(cell), way.length(), way.unit());
         let clearance = self.walls.clearance_at(self.offset, clearance) - 0.02;
@@ -132,8 +138,8 @@ impl Spot {
                 }
             }
             let end = exit.0.min(length);
-            let is_dear = end > FREE_START && end - entry > FREE_CLIP && rules.cost(cell) > dearest;
-            if is_dear || !walls.corners_miss(start, direction, length, clearance) {
+            let is_costly = end > FREE_START && end - entry > FREE_CLIP && rules.cost(cell) > costliest;
+            if is_costly || !walls.corners_miss(start, direction, length, clearance) {
                 return entry.max(0.0);
             }
             if exit.0 >= length {
@@ -147,12 +153,14 @@ impl Spot {
             } else {
                 cell.beside(exit.1.direction)
             };
-            (start, walls, entry) = (start - exit.1.normal, Walls::of(rules, cell), exit.0);
+            start -= exit.1.normal;
+            walls = Walls::of(rules, cell);
+            entry = exit.0;
         }
     }
 
-    pub fn sees(&self, rules: &DiscRules, way: Vector, clearance: f32, dearest: f32) -> bool {
-        self.cell.is_some() && self.free_length(rules, way, clearance, dearest) >= way.length()
+    pub fn sees(&self, rules: &DiscRules, way: Vector, clearance: f32, costliest: f32) -> bool {
+        self.cell.is_some() && self.free_length(rules, way, clearance, costliest) >= way.length()
     }
 }
 

@@ -59,11 +59,12 @@ impl Disc {
     /// Notes that it touches another, which lies in a direction.
     fn touch(&mut self, other: &Self, toward: Vector, resists: bool) {
         let is_walker = other.is_under_way() || other.velocity != Vector::ZERO && other.is_frozen();
-        (self.touch.anyone, self.touch.count) = (true, self.touch.count.saturating_add(1));
+        self.touch.anyone = true;
+        self.touch.count = self.touch.count.saturating_add(1);
         self.touch.walker |= is_walker;
         self.touch.returner |= other.is_far_from_home();
         self.touch.fixed |= resists;
-        self.touch.fellow |= self.shares_destination_with(other);
+        self.touch.same_destination |= self.shares_destination_with(other);
         if !self.is_under_way() {
             return;
         }
@@ -71,8 +72,8 @@ impl Disc {
         if !other.is_under_way() || other.is_frozen() {
             return;
         }
-        if self.stall > 0.1
-            && other.stall > 0.1
+        if self.stalled_for > 0.1
+            && other.stalled_for > 0.1
             && other.sidestep.is_none()
             && self.wanted.unit().dot(other.wanted.unit()) > 0.5
         {
@@ -81,7 +82,7 @@ impl Disc {
             self.touch.rank = Some(self.touch.rank.map_or(rank, |known| known.min(rank)));
         }
         let (claim, own) = (other.claim(), self.claim());
-        let is_pressing = other.stall > CLAIMS_AFTER
+        let is_pressing = other.stalled_for > CLAIMS_AFTER
             || other.sidestep.is_some()
             || other.gives_way_to.lasts > 0.0
             || self.gives_way_to.lasts > 0.0;
@@ -101,8 +102,7 @@ impl Flock {
     pub(super) fn note_touches(&mut self, contacts: &[Contact], in_the_way: &mut Vec<[DiscId; 2]>) {
         for contact in contacts.iter().filter(|contact| contact.gap < TOUCHING * contact.radii) {
             let [a, b] = contact.ends.map(|end| &self.neighbours.bodies[end]);
-            if let Ok([Some(first), Some(second)]) = self.discs.get_disjoint_mut([a.id.index(), b.id.index()])
-            {
+            if let Ok([first, second]) = self.discs.get_disjoint_mut([a.id.index(), b.id.index()]) {
                 first.touch(second, contact.normal, b.resists(a));
                 second.touch(first, -contact.normal, a.resists(b));
                 if first.asks_way_of(second, contact.normal) && !b.resists(a) {

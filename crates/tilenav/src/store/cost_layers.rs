@@ -29,7 +29,7 @@ fn locate(layer: CostLayer, Pos { x, y, level }: Pos) -> (PageKey, usize) {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct CostLayers {
     pages: FixedMap<PageKey, Arc<Page>>,
-    /// How many tiles of each layer are infinitely dear.
+    /// How many tiles of each layer are infinitely costly.
     blocked: FixedMap<CostLayer, usize>,
 }
 

@@ -8,7 +8,7 @@ use crate::{Terrain, Tile};
 pub(super) struct Stack {
     /// The cost and terrain that the tile showed for these layers. If a user sets others, those count.
     pub shown: Packed,
-    /// The dearest layer of each terrain, in order of terrain. Unused places are zero, which no layer
+    /// The costliest layer of each terrain, in order of terrain. Unused places are zero, which no layer
     /// is: a blocked tile of plain ground needs no stack.
     pub layers: [Packed; MAX_STACKED_TERRAINS],
     pub is_overfull: bool,

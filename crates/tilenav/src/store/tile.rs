@@ -110,7 +110,7 @@ impl Tile {
         }
     }
 
-    /// Two layers as one tile. Each mover pays for the layer that is dearest at its own prices, and is
+    /// Two layers as one tile. Each mover pays for the layer that is costliest at its own prices, and is
     /// stopped by any layer that stops it. The order does not matter.
     ///
     /// The tile's fields show the layer that is worst for the default mover. Its height is the greatest that is not 0.

@@ -87,13 +87,13 @@ impl Model {
             return self.tile_cost(mover, pos);
         }
         let size = mover.size as i32;
-        (0..size * size).try_fold(0.0, |dearest: f64, index| {
+        (0..size * size).try_fold(0.0, |costliest: f64, index| {
             let (x, y) = (index % size, index / size);
             let tile = self.shift(pos, [x, y]);
             let is_split = x + 1 < size && self.is_walled(tile, Direction::East)
                 || y + 1 < size && self.is_walled(tile, Direction::North);
             let is_legal = !is_split && !self.shape(pos).lattice.is_hex() && self.tiles.contains_key(&pos);
-            self.tile_cost(mover, tile).filter(|_| is_legal).map(|cost| cost.max(dearest))
+            self.tile_cost(mover, tile).filter(|_| is_legal).map(|cost| cost.max(costliest))
         })
     }
 

@@ -6,11 +6,12 @@ use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
 use fastrand::Rng;
 use tilenav::{
-    Budget, CostLayer, Direction, Feature, Field, Goal, Jump, Lattice, LayerRule, Leg, Level, Link, Map,
-    Mover, Passage, Path, PathError, Pos, Query, Search, Shape, Support, Terrain, Tile, Wrap, text,
+    Budget, CostLayer, Direction, Effect, Feature, Field, Goal, Jump, Lattice, LayerRule, Leg, Level, Link,
+    Map, Mover, Passage, Path, PathError, Pos, Query, Search, Shape, Support, Terrain, Tile, Wrap, text,
 };
 
 use crate::model::Model;
+use crate::scene::mark;
 use crate::{is_close, seeds};
 
 const LAVA: Terrain = Terrain(1);
@@ -67,7 +68,7 @@ impl Cave {
             Self { map: Map::from_fn(shape, |_| Tile::OPEN).unwrap(), model, mover, jump, rng, is_odd };
         (0..width * height / 22).for_each(|_| cave.edit());
         if cave.rng.u8(0..6) > 0 {
-            cave.map.set_movers([&cave.mover]);
+            cave.map.index_only([&cave.mover, &Mover::DEFAULT]);
         }
         cave
     }
@@ -109,9 +110,14 @@ impl Cave {
             12 => self.fill(one, Tile::OPEN.with_wall(Direction::ALL[length as usize % 4 * 2])),
             13 => {
                 self.model.obstacles.push(pos);
-                self.map.add_obstacle(&[pos]);
+                self.map.update_marks(&[], &[mark(pos, Effect::Obstacle)]).unwrap();
             }
-            14 => self.model.obstacles.pop().into_iter().for_each(|pos| self.map.remove_obstacle(&[pos])),
+            14 => self
+                .model
+                .obstacles
+                .pop()
+                .into_iter()
+                .for_each(|pos| self.map.update_marks(&[mark(pos, Effect::Obstacle)], &[]).unwrap()),
             15 if self.model.links.len() < 4 => {
                 let link = Link::new(self.place(), self.place(), 2.0);
                 self.map.add_link(link).unwrap();
@@ -155,12 +161,12 @@ impl Cave {
     }
 
     fn fit(&self, at: Pos) -> Option<f64> {
-        self.body(at).try_fold(0.0, |dearest: f64, tile| {
+        self.body(at).try_fold(0.0, |costliest: f64, tile| {
             let is_inner =
                 |side: &Direction| self.body(at).any(|other| other == self.model.shift(tile, side.offset()));
             let mut inner = [Direction::East, Direction::North].into_iter().filter(is_inner);
             (!inner.any(|side| self.model.is_walled(tile, side)))
-                .then_some(dearest.max(self.model.tile_cost(&self.mover, tile)?))
+                .then_some(costliest.max(self.model.tile_cost(&self.mover, tile)?))
         })
     }
 
@@ -326,7 +332,7 @@ fn landmarks_guide_the_search_and_stay_true_under_edits() {
         }
         cave.mover = platformer(cave.jump);
         cave.mover.set_terrain(LAVA, Passage::Banned);
-        cave.map.set_movers([&cave.mover]);
+        cave.map.index_only([&cave.mover, &Mover::DEFAULT]);
         cave.map.settle();
         let mut unindexed = cave.mover.clone();
         unindexed.set_terrain(Terrain(200), Passage::Banned);

@@ -1,6 +1,6 @@
-use tilenav::{Budget, Field, Pos, Query, Stepper, TileState};
+use tilenav::{Budget, Effect, Field, Pos, Query, Stepper, TileState};
 
-use crate::scene::{Mix, Scene};
+use crate::scene::{Mix, Scene, mark};
 use crate::{is_close, seeds};
 
 #[test]
@@ -93,7 +93,8 @@ fn what_if_agrees_with_building() {
         let walls: Vec<Pos> = (0..8).map(|_| scene.pos()).collect();
         let would_cut = scene.map.would_cut(&scene.mover, &walls, &starts, &goal);
         if matches!(goal, tilenav::Goal::InSight { .. }) {
-            scene.map.add_obstacle(&walls);
+            let marks: Vec<_> = walls.iter().map(|&pos| mark(pos, Effect::Obstacle)).collect();
+            scene.map.update_marks(&[], &marks).unwrap();
         }
         scene.model.obstacles.extend(&walls);
         assert_eq!(would_cut, starts.iter().any(|&start| scene.best(start, &goal).is_none()), "seed {seed}");

@@ -2,10 +2,16 @@
 
 use fastrand::Rng;
 use tilenav::{
-    Budget, Diagonals, Goal, Lattice, Level, Link, Map, Mover, Passage, Pos, Shape, Terrain, Tile, Wrap,
+    Area, Budget, Diagonals, Effect, Goal, Lattice, Level, Link, Map, Mark, Mover, Passage, Pos, Shape,
+    Terrain, Tile, Wrap,
 };
 
 use crate::model::Model;
+
+/// One on a single tile, whatever the bounds and the lattice of its level come to be.
+pub fn mark(pos: Pos, effect: Effect) -> Mark {
+    Mark::new(Area::rect(pos, 1, 1), Shape::new(1, 1).at(pos), effect)
+}
 
 /// Which features a scene may use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -82,7 +88,7 @@ impl Scene {
         }
         (0..4).for_each(|_| scene.add_link());
         if scene.rng.u8(0..8) > 0 {
-            scene.map.set_movers([&scene.mover]);
+            scene.map.index_only([&scene.mover, &Mover::DEFAULT]);
         }
         scene
     }
@@ -222,19 +228,21 @@ impl Scene {
             1 => self.model.links.pop().into_iter().for_each(|link| self.map.remove_link(link)),
             2 if self.has_overlays => {
                 self.model.obstacles.push(pos);
-                self.map.add_obstacle(&[pos]);
+                self.map.update_marks(&[], &[mark(pos, Effect::Obstacle)]).unwrap();
             }
-            3 => self.model.obstacles.pop().into_iter().for_each(|pos| self.map.remove_obstacle(&[pos])),
-            4 if self.has_overlays => {
-                self.model.extras.push((pos, 2.5));
-                self.map.add_extra_cost(&[pos], 2.5).unwrap();
-            }
-            5 => self
+            3 => self
                 .model
-                .extras
+                .obstacles
                 .pop()
                 .into_iter()
-                .for_each(|(pos, cost)| self.map.remove_extra_cost(&[pos], cost)),
+                .for_each(|pos| self.map.update_marks(&[mark(pos, Effect::Obstacle)], &[]).unwrap()),
+            4 if self.has_overlays => {
+                self.model.extras.push((pos, 2.5));
+                self.map.update_marks(&[], &[mark(pos, Effect::ExtraCost(2.5))]).unwrap();
+            }
+            5 => self.model.extras.pop().into_iter().for_each(|(pos, cost)| {
+                self.map.update_marks(&[mark(pos, Effect::ExtraCost(cost))], &[]).unwrap();
+            }),
             6..9 if self.has_terrain => {
                 let mut upper = if self.rng.u8(0..6) == 0 { Tile::BLOCKED } else { self.floor() };
                 upper.terrain = Terrain(self.rng.u8(0..3));

@@ -108,7 +108,7 @@ fn edit_at_any_stage_of_an_index_rebuild_leaves_answers_right() {
             Scene::new(seed, [Mix::Costs, Mix::Everything, Mix::Sparse][seed as usize % 3], 76..80);
         // A mover that is new to the map begins with no tables at all.
         scene.mover.set_terrain(Terrain(100), Passage::Banned);
-        scene.map.set_movers([&scene.mover]);
+        scene.map.index_only([&scene.mover, &tilenav::Mover::DEFAULT]);
         let (mut had_regions, mut slices) = (false, 0);
         while !scene.map.is_settled() {
             // The slices grow, so that the work overtakes the edits.

@@ -23,7 +23,7 @@ fn borrowed_landmarks_leave_paths_optimal_and_save_nodes() {
         }
         let passages = [3.0, 0.5, 1.5, 8.0].map(Passage::Cost).into_iter().chain([Passage::Banned]);
         let movers: Vec<Mover> = passages.map(|passage| pricing(&scene.mover, passage)).collect();
-        scene.map.set_movers(&movers);
+        scene.map.index_only(movers.iter().chain([&Mover::DEFAULT]));
         scene.map.settle();
         for mover in movers {
             scene.mover = mover;
@@ -45,7 +45,7 @@ fn further_movers_take_no_landmarks_of_their_own() {
         let mut map = Map::from_fn(Shape::new(128, 128), tile).unwrap();
         let movers: Vec<Mover> =
             (1..kinds).map(|kind| pricing(&Mover::DEFAULT, Passage::Cost(kind.into()))).collect();
-        map.set_movers(&movers);
+        map.index_only(movers.iter().chain([&Mover::DEFAULT]));
         map.settle();
         map.memory().grid + map.memory().indexes
     };

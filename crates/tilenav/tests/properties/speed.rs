@@ -8,7 +8,7 @@ use crate::{is_close, seeds};
 
 #[test]
 fn tolerance_bounds_the_cost_under_edits() {
-    let mut dearer = 0;
+    let mut costlier = 0;
     for (mix, sides, count) in
         [(Mix::Everything, 4..22, 150), (Mix::Sparse, 12..36, 80), (Mix::Costs, 76..90, 10)]
     {
@@ -37,11 +37,11 @@ fn tolerance_bounds_the_cost_under_edits() {
                     cost <= best * (1.000_02 + f64::from(tolerance.min(0.3))),
                     "{mix:?} seed {seed}: {cost} for {best}"
                 );
-                dearer += u32::from(!is_close(cost, best));
+                costlier += u32::from(!is_close(cost, best));
             }
         }
     }
-    assert!(dearer > 10, "only {dearer} paths made use of their tolerance");
+    assert!(costlier > 10, "only {costlier} paths made use of their tolerance");
 }
 
 #[test]
@@ -144,7 +144,7 @@ fn illegal_tolerance_is_refused() {
 }
 
 #[test]
-fn cheap_ground_among_dear_is_not_searched_over_and_over() {
+fn cheap_ground_among_costly_is_not_searched_over_and_over() {
     let mut rng = Rng::with_seed(2);
     let map = settled(160, |pos| match pos.x {
         0..60 if rng.u8(..3) == 0 => Tile::cost(0.001 + rng.f32() / 100.0).with_wall(Direction::North),

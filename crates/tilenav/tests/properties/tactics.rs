@@ -56,7 +56,7 @@ impl Battle {
             (is_pinned, ZONE, LayerRule::EndsMove),
         ];
         layers.into_iter().filter(|layer| layer.0).for_each(|(_, layer, rule)| mover.add_layer(layer, rule));
-        scene.map.set_movers([&scene.mover]);
+        scene.map.index_only([&scene.mover, &Mover::DEFAULT]);
         let mut battle = Self { scene, hook: is_hooked.then_some(uneven_hook) };
         (0..12).for_each(|_| battle.edit());
         battle
@@ -472,7 +472,7 @@ fn a_layer_rebuilds_no_index_and_spoils_no_other_search() {
     let mut map = Map::from_fn(shape, |pos| Tile::cost(1.0 + (pos.x * pos.y % 3) as f32)).unwrap();
     let mut wary = Mover::DEFAULT;
     wary.add_layer(THREAT, LayerRule::Cost);
-    map.set_movers([&wary]);
+    map.index_only([&wary, &Mover::DEFAULT]);
     map.settle();
     let (indexes, query) = (map.memory().indexes, Query::new(Pos::new(0, 0), Pos::new(95, 70)));
     let (mut search, mut frames) = (Search::new(query.clone()), 0);

@@ -119,7 +119,7 @@ impl Landmarks {
                 continue;
             }
             let Some(region) = regions.of(cell) else { continue };
-            // Dear ground only seems far: ways go round it, so a landmark there says little about them.
+            // Costly ground only seems far: ways go round it, so a landmark there says little about them.
             let discount = rules.cost(cell).max(1.0).recip();
             // The bits of a float grow as its logarithm does.
             let logs = others

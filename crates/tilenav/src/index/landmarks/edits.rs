@@ -14,7 +14,7 @@ const MOST_ADOPTED: usize = 64;
 pub(super) struct Unchecked {
     cheaper: Vec<Cell>,
     with_new_steps: Vec<Cell>,
-    dearer: usize,
+    costlier: usize,
 }
 
 impl Landmarks {
@@ -45,7 +45,7 @@ impl Landmarks {
         if old == 0.0 || new != 0.0 && new < old {
             self.unchecked.cheaper.push(cell);
         } else {
-            self.unchecked.dearer += 1;
+            self.unchecked.costlier += 1;
         }
         self.limit_unchecked();
     }
@@ -67,7 +67,7 @@ impl Landmarks {
 
     /// Looks at the noted cells, once the mover's table is up to date.
     pub fn catch_up(&mut self, rules: &StepRules, stats: &CostStats) {
-        let Unchecked { cheaper, with_new_steps: mut eased, dearer } = std::mem::take(&mut self.unchecked);
+        let Unchecked { cheaper, with_new_steps: mut eased, costlier } = std::mem::take(&mut self.unchecked);
         if self.has_rows && !self.scale.suits(rules, stats) {
             return self.start_over();
         }
@@ -76,7 +76,7 @@ impl Landmarks {
         if growth > MOST_ADOPTED as u64 {
             self.calm_rounds = 0;
         }
-        self.wear = (self.wear + dearer).saturating_sub(cheaper.len());
+        self.wear = (self.wear + costlier).saturating_sub(cheaper.len());
         let is_worn = self.wear > 64 + stats.open / 200;
         self.wear *= usize::from(!is_worn);
         self.columns.iter_mut().for_each(|column| column.is_worn |= is_worn || self.growth > column.worn_at);

@@ -13,7 +13,7 @@ impl Search {
     /// Brings a paused attempt up to date; `None` if it must start again.
     ///
     /// Any attempt goes on if it has read nothing that has changed. One that takes plain steps goes on even if it
-    /// has. Ways that got cheaper are then spread by reopening. Ways that got dearer are left in the tree, and
+    /// has. Ways that got cheaper are then spread by reopening. Ways that got costlier are left in the tree, and
     /// noticed only if the answer uses one.
     pub(super) fn mend(
         &self,
