@@ -17,6 +17,8 @@ pub(crate) enum End {
 #[derive(Clone, Copy)]
 pub(crate) struct StepRules<'a> {
     pub store: &'a Store,
+    /// The store's, which saves a load in every step.
+    layout: &'a Layout,
     pub mover: &'a Mover,
     table: Option<&'a StepTable>,
     /// For a mover with exceptions or cost layers: the table that would be true of it without them.
@@ -32,6 +34,7 @@ impl<'a> StepRules<'a> {
     pub fn new(store: &'a Store, mover: &'a Mover) -> Self {
         Self {
             store,
+            layout: &store.layout,
             mover,
             table: None,
             base: None,
@@ -89,7 +92,7 @@ impl<'a> StepRules<'a> {
 
     #[inline]
     pub fn layout(&self) -> &'a Layout {
-        &self.store.layout
+        self.layout
     }
 
     /// What it costs to enter the cell; 0 if the mover cannot stand there.

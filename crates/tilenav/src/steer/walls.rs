@@ -119,9 +119,6 @@ impl Walls {
             match border(rules, cell, direction) {
                 Border::Wall => walls.sides = walls.sides.with(direction),
                 Border::Gate => walls.gates = walls.gates.with(direction),
-                Border::Open if rules.forbids(cell, around.cell(direction)) => {
-                    walls.gates = walls.gates.with(direction);
-                }
                 Border::Open => {}
             }
         }
@@ -140,15 +137,6 @@ impl Walls {
             if is_free && ends_wall() {
                 walls.corners = walls.corners.with(direction(index));
             }
-            let diagonal = direction(index).turned(1);
-            if rules.ends_moves
-                && !walls.is_hex
-                && walls.gates.has(direction(index))
-                && walls.gates.has(direction(index + 1))
-                && rules.step(cell, diagonal).is_some_and(|beyond| !rules.forbids(cell, beyond))
-            {
-                walls.slits = walls.slits.with(direction(index));
-            }
         }
         walls.has_neck = walls.is_hex
             && (1..=6).any(|index| {
@@ -157,7 +145,28 @@ impl Walls {
                     && (walls.sides.has(before) || walls.corners.has(before))
                     && (walls.sides.has(after) || walls.corners.has(own))
             });
-        walls
+        if rules.ends_moves { walls.with_zones(rules, cell) } else { walls }
+    }
+
+    /// Adds the gates that move-ending tiles make, and the slits between them.
+    #[inline(never)]
+    fn with_zones(mut self, rules: &DiscRules, cell: Cell) -> Self {
+        let around = rules.layout().level_of(cell).around(cell);
+        for side in self.outline() {
+            if !self.bars(side) && rules.forbids(cell, around.cell(side.direction)) {
+                self.gates = self.gates.with(side.direction);
+            }
+        }
+        if self.is_hex {
+            return self;
+        }
+        for side in self.gates {
+            let beyond = rules.step(cell, side.turned(1));
+            if self.gates.has(side.turned(2)) && beyond.is_some_and(|beyond| !rules.forbids(cell, beyond)) {
+                self.slits = self.slits.with(side);
+            }
+        }
+        self
     }
 
     #[inline]

@@ -89,13 +89,18 @@ impl Flood {
             }
             if exits.is_irregular() || exits.is_linked() {
                 budget.spend(if rules.is_platformer() { 8 * WORK } else { 2 * WORK });
-                scale.joins(rules, cell, |other, step, way| {
-                    let (old, offered) = (rows[other.index()].0[column], distance.saturating_add(step));
-                    if offered < old && scale.bearings[column].spreads_over(way) {
-                        rows.at_mut(other.index()).0[column] = offered;
-                        self.bucket(offered).push((other, offered));
-                    }
-                });
+                scale.joins(
+                    rules,
+                    cell,
+                    #[inline(always)]
+                    |other, step, way| {
+                        let (old, offered) = (rows[other.index()].0[column], distance.saturating_add(step));
+                        if offered < old && scale.bearings[column].spreads_over(way) {
+                            rows.at_mut(other.index()).0[column] = offered;
+                            self.bucket(offered).push((other, offered));
+                        }
+                    },
+                );
                 continue;
             }
             budget.spend(WORK);

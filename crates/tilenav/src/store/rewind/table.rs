@@ -41,10 +41,15 @@ impl<T: Clone, const PAGE: usize> Table<T, PAGE> {
     /// Notes that an item may change.
     #[inline]
     pub fn mark(&mut self, index: usize) {
-        if let Some(is_clean @ true) = self.is_clean.get_mut(index / PAGE) {
-            *is_clean = false;
-            self.dirty.push(index / PAGE);
+        if self.is_clean.get(index / PAGE) == Some(&true) {
+            self.mark_page(index / PAGE);
         }
+    }
+
+    #[cold]
+    fn mark_page(&mut self, page: usize) {
+        self.is_clean[page] = false;
+        self.dirty.push(page);
     }
 
     /// Whether [`mark`](Self::mark) does anything.
