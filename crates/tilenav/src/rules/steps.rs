@@ -17,6 +17,8 @@ pub(crate) enum End {
 #[derive(Clone, Copy)]
 pub(crate) struct StepRules<'a> {
     pub store: &'a Store,
+    /// The store's, which saves a load in every step.
+    layout: &'a Layout,
     pub mover: &'a Mover,
     table: Option<&'a StepTable>,
     /// For a mover with exceptions or cost layers: the table that would be true of it without them.
@@ -32,6 +34,7 @@ impl<'a> StepRules<'a> {
     pub fn new(store: &'a Store, mover: &'a Mover) -> Self {
         Self {
             store,
+            layout: &store.layout,
             mover,
             table: None,
             base: None,
@@ -89,7 +92,7 @@ impl<'a> StepRules<'a> {
 
     #[inline]
     pub fn layout(&self) -> &'a Layout {
-        &self.store.layout
+        self.layout
     }
 
     /// What it costs to enter the cell; 0 if the mover cannot stand there.
@@ -290,14 +293,14 @@ impl<'a> StepRules<'a> {
         .unwrap_or(0.0)
     }
 
-    /// The dearest tile under a big unit, if all are open and no thin wall runs between them.
+    /// The costliest tile under a big unit, if all are open and no thin wall runs between them.
     fn footprint_cost(&self, anchor: Cell) -> Option<f32> {
         let level = Some(self.layout().level_of(anchor)).filter(|level| !level.lattice().is_hex())?;
         // From a cell past a joined edge the footprint would fold back onto the level.
         let level = Some(level).filter(|level| !level.wraps() || level.shape.contains(level.pos(anchor)))?;
         let (low, last) = (level.point(anchor), self.mover.size as i32 - 1);
         let may_be_split = self.store.may_have_edges_near(anchor);
-        Point::span(Point::default(), Point::splat(last)).try_fold(0.0, |dearest: f32, offset| {
+        Point::span(Point::default(), Point::splat(last)).try_fold(0.0, |costliest: f32, offset| {
             let is_split = may_be_split
                 && (offset.x < last && self.is_walled(level, low + offset, Direction::East)
                     || offset.y < last && self.is_walled(level, low + offset, Direction::North));
@@ -306,7 +309,7 @@ impl<'a> StepRules<'a> {
             } else {
                 self.layout().shifted(anchor, offset)
             };
-            self.tile_cost(cell).filter(|_| !is_split).map(|cost| cost.max(dearest))
+            self.tile_cost(cell).filter(|_| !is_split).map(|cost| cost.max(costliest))
         })
     }
 

@@ -1,6 +1,7 @@
 //! Short searches of a disc's own: round those who will not move, back to its path or its place, and to a free place.
 
-use super::body::{Body, Stance};
+use super::DiscRules;
+use super::body::{Body, Role};
 use super::disc::Disc;
 use super::neighbours::Neighbours;
 use crate::cost::{self, Cost};
@@ -32,7 +33,7 @@ pub(super) enum Avoiding {
 
 pub(super) struct Detour<'a> {
     pub map: &'a Map,
-    pub graph: &'a Graph<'a>,
+    pub rules: &'a DiscRules<'a>,
     pub neighbours: &'a Neighbours,
     pub disc: &'a Disc,
     pub body: Body,
@@ -41,10 +42,13 @@ pub(super) struct Detour<'a> {
 
 impl Successors for Detour<'_> {
     fn expand(&self, node: Node, mut offer: impl FnMut(Edge)) -> u64 {
-        let (layout, mut looks) = (self.graph.layout(), 0);
+        let (layout, mut looks) = (self.rules.layout(), 0);
         let is_start = Some(node.cell()) == self.disc.spot.cell;
-        let work = Forward::all(self.graph).expand(node, |edge| {
+        let work = Forward::all(self.rules).expand(node, |edge| {
             let Arrival::Step(direction) = edge.arrival else { return };
+            if self.rules.forbids(node.cell(), edge.to) {
+                return;
+            }
             let step = Vector::from_point(self.disc.spot.lattice, direction.delta());
             let halfway = (if is_start { self.disc.spot.offset - step } else { -step }) * 0.5;
             let is_taken = |offset| self.is_taken((layout.pos(edge.to), offset));
@@ -63,40 +67,50 @@ impl Detour<'_> {
             other.resists(&self.body)
                 || match self.avoiding {
                     Avoiding::Immovable => false,
-                    Avoiding::Settled => other.stance == Stance::Settled,
-                    Avoiding::AllWhoRest => matches!(other.stance, Stance::Settled | Stance::Idle),
+                    Avoiding::Settled => other.role == Role::Settled,
+                    Avoiding::AllWhoRest => matches!(other.role, Role::Settled | Role::Idle),
                     Avoiding::All => true,
                 }
         })
     }
 
     /// The tiles from the disc's own to another, if that takes no more than `limit` steps of its ground.
-    pub fn to_tile(&self, pos: Pos, limit: f32, credit: &mut i64) -> Option<Vec<Pos>> {
-        self.to_goal(&Goal::Tile(pos), limit, credit)
+    pub fn to_tile(&self, pos: Pos, limit: f32, search_budget: &mut i64) -> Option<Vec<Pos>> {
+        // It may only be passing there.
+        let graph = self.rules.standing_on(self.rules.layout().cell(pos)?);
+        self.search(&graph, &Goal::Tile(pos), limit, search_budget)
     }
 
-    pub fn to_goal(&self, goal: &Goal, limit: f32, credit: &mut i64) -> Option<Vec<Pos>> {
-        let (graph, mut sight_test) = (self.graph, SightTest::default());
+    pub fn to_goal(&self, goal: &Goal, limit: f32, search_budget: &mut i64) -> Option<Vec<Pos>> {
+        self.search(self.rules, goal, limit, search_budget)
+    }
+
+    fn search(&self, graph: &Graph, goal: &Goal, limit: f32, search_budget: &mut i64) -> Option<Vec<Pos>> {
+        let mut sight_test = SightTest::default();
         let tiles = self.map.scratch_pool.with(|Scratch { tree, members, .. }| {
             let extent = target::resolve(graph, goal, members).ok()?;
-            *credit -= 20 * members.len().min(10_000) as i64;
+            *search_budget -= 20 * members.len().min(10_000) as i64;
             let is_end = |cell| target::accepts(graph, goal, members, &mut sight_test, cell);
-            self.run(tree, &CombinedEstimate::new(graph, extent, members), is_end, limit, credit)
+            self.run(tree, &CombinedEstimate::new(graph, extent, members), is_end, limit, search_budget)
         });
-        *credit -= sight_test.take_work() as i64;
+        *search_budget -= sight_test.take_work() as i64;
         tiles
     }
 
+    /// The tiles to the nearest one that passes a test, and on which the disc may rest.
     pub fn to_nearest(
         &self,
         accepts: impl Fn(Pos, Cell) -> bool,
         limit: f32,
-        credit: &mut i64,
+        search_budget: &mut i64,
     ) -> Option<Vec<Pos>> {
-        let is_end = |cell| accepts(self.graph.layout().pos(cell), cell);
+        let is_end = |cell| {
+            let pos = self.rules.layout().pos(cell);
+            accepts(pos, cell) && self.disc.may_rest_on(self.map, pos)
+        };
         self.map
             .scratch_pool
-            .with(|scratch| self.run(&mut scratch.tree, &ZeroEstimate, is_end, limit, credit))
+            .with(|scratch| self.run(&mut scratch.tree, &ZeroEstimate, is_end, limit, search_budget))
     }
 
     fn run(
@@ -105,9 +119,9 @@ impl Detour<'_> {
         estimate: &impl Estimate,
         mut is_end: impl FnMut(Cell) -> bool,
         limit: f32,
-        credit: &mut i64,
+        search_budget: &mut i64,
     ) -> Option<Vec<Pos>> {
-        let (graph, start, mut budget) = (self.graph, self.disc.spot.cell?, Budget::new(MOST_WORK));
+        let (graph, start, mut budget) = (self.rules, self.disc.spot.cell?, Budget::new(MOST_WORK));
         let is_end = |_, node: Node| {
             is_end(node.cell())
                 && (node.cell() != start || !self.is_taken((self.disc.spot.pos, Vector::ZERO)))
@@ -117,7 +131,7 @@ impl Detour<'_> {
         tree.reset(graph.layout().len(), bucket, QueueOrder::Exact);
         tree.add_start(start, 0, 0);
         let outcome = tree.run(self, estimate, is_end, RunOptions { limit, ..RunOptions::ONCE }, &mut budget);
-        *credit -= budget.spent() as i64;
+        *search_budget -= budget.spent() as i64;
         let Outcome::Found(end) = outcome else { return None };
         let mut tiles: Vec<Pos> = tree.ancestors(end).map(|node| graph.layout().pos(node.cell())).collect();
         tiles.reverse();

@@ -1,15 +1,15 @@
 //! A point on the map, and how a disc moves and looks from there.
 
+use super::DiscRules;
 use super::walls::{Side, Walls};
 use crate::crowd::Place;
 use crate::geometry::{HEX_ROW, Vector};
-use crate::rules::StepRules;
 use crate::store::{Cell, LevelLayout};
-use crate::{Lattice, Pos, Shape};
+use crate::{Direction, Lattice, Map, Pos, Shape};
 
 /// A move is made in pieces of at most so many tiles, so that none skips a tile.
 const PIECE: f32 = 0.25;
-/// A line may cross dear ground for so many tiles at its start, and for so many in each tile that it only clips.
+/// A line may cross costly ground for so many tiles at its start, and for so many in each tile that it only clips.
 const FREE_START: f32 = 1.2;
 const FREE_CLIP: f32 = 0.3;
 
@@ -25,14 +25,14 @@ pub(crate) struct Spot {
 }
 
 impl Spot {
-    pub fn new(rules: &StepRules, pos: Pos, offset: Vector) -> Self {
+    pub fn new(rules: &DiscRules, pos: Pos, offset: Vector) -> Self {
         let lattice = rules.layout().level(pos.level).map_or(Lattice::Square, LevelLayout::lattice);
         let cell = rules.open_cell(pos);
         let walls = cell.map_or(Walls::none(lattice.is_hex()), |cell| Walls::of(rules, cell));
         Self { pos, lattice, offset, cell, walls }
     }
 
-    pub fn at(rules: &StepRules, place: Place) -> Self {
+    pub fn at(rules: &DiscRules, place: Place) -> Self {
         let spot = Self::new(rules, place.pos, Vector::ZERO);
         Self { offset: Vector::from_lattice(spot.lattice, place.offset).or_zero().at_most(1.0), ..spot }
     }
@@ -48,6 +48,12 @@ impl Spot {
         absolute(self.lattice, self.pos, self.offset)
     }
 
+    /// Its level, if a tile lies on that too.
+    #[inline]
+    pub fn level_shared_with(&self, map: &Map, pos: Pos) -> Option<Shape> {
+        if pos.level == self.pos.level { map.level(pos.level) } else { None }
+    }
+
     /// The way to a point of a tile, across a joined edge if that is shorter.
     #[inline]
     pub fn way_to(&self, level: &Shape, pos: Pos, offset: Vector) -> Vector {
@@ -58,10 +64,10 @@ impl Spot {
     #[inline]
     pub fn slide(
         &mut self,
-        rules: &StepRules,
+        rules: &DiscRules,
         way: Vector,
         clearance: f32,
-        relief: f32,
+        depenetration: f32,
         mut enter: impl FnMut(Pos),
     ) {
         let end = self.offset + way;
@@ -69,13 +75,18 @@ impl Spot {
             self.offset = end;
             return;
         }
-        let clearance = clearance.min(self.walls.clearance_at(self.offset, clearance) + relief);
+        let clearance = clearance.min(self.walls.clearance_at(self.offset, clearance) + depenetration);
         let pieces = (way.length() / PIECE) as u32 + 1;
         for _ in 0..pieces {
             self.offset = self.walls.push_out(self.offset + way * (pieces as f32).recip(), clearance);
             for _ in 0..3 {
                 let Some(side) = self.side_crossed() else { break };
-                *self = self.beyond(rules, side);
+                *self = self.beyond(rules, side.direction, side.normal);
+                self.offset = self.walls.push_out(self.offset, clearance);
+                enter(self.pos);
+            }
+            if let Some(diagonal) = self.walls.slit_at(self.offset, way) {
+                *self = self.beyond(rules, diagonal, Vector::from_point(self.lattice, diagonal.delta()));
                 self.offset = self.walls.push_out(self.offset, clearance);
                 enter(self.pos);
             }
@@ -97,22 +108,22 @@ impl Spot {
         crossed.max_by(|a, b| depth(a).total_cmp(&depth(b)))
     }
 
-    /// The same point, counted from the neighbour.
+    /// The same point, counted from a neighbour.
     #[inline]
-    fn beyond(&self, rules: &StepRules, side: &Side) -> Self {
-        let offset = self.offset - side.normal;
+    fn beyond(&self, rules: &DiscRules, direction: Direction, to_middle: Vector) -> Self {
+        let offset = self.offset - to_middle;
         let Some(cell) = self.cell else {
-            let pos = self.lattice.shifted(self.pos, side.direction.offset());
+            let pos = self.lattice.shifted(self.pos, direction.offset());
             let level = rules.layout().level(pos.level);
             return Self::new(rules, level.map_or(pos, |level| level.shape.wrapped(pos)), offset);
         };
         let level = rules.layout().level_of(cell);
-        let cell = level.around(cell).cell(side.direction);
+        let cell = level.around(cell).cell(direction);
         Self { pos: level.pos(cell), offset, cell: Some(cell), walls: Walls::of(rules, cell), ..*self }
     }
 
-    /// How far a disc gets along a straight line before a wall, or ground that costs more than `dearest`.
-    pub fn free_length(&self, rules: &StepRules, way: Vector, clearance: f32, dearest: f32) -> f32 {
+    /// How far a disc gets along a straight line before a wall, or ground that costs more than `costliest`.
+    pub fn free_length(&self, rules: &DiscRules, way: Vector, clearance: f32, costliest: f32) -> f32 {
         let Some(mut cell) = self.cell else { return 0.0 };
         let (level, length, direction) = (rules.layout().level_of(cell), way.length(), way.unit());
         let clearance = self.walls.clearance_at(self.offset, clearance) - 0.02;
@@ -127,8 +138,8 @@ impl Spot {
                 }
             }
             let end = exit.0.min(length);
-            let is_dear = end > FREE_START && end - entry > FREE_CLIP && rules.cost(cell) > dearest;
-            if is_dear || !walls.corners_miss(start, direction, length, clearance) {
+            let is_costly = end > FREE_START && end - entry > FREE_CLIP && rules.cost(cell) > costliest;
+            if is_costly || !walls.corners_miss(start, direction, length, clearance) {
                 return entry.max(0.0);
             }
             if exit.0 >= length {
@@ -142,12 +153,14 @@ impl Spot {
             } else {
                 cell.beside(exit.1.direction)
             };
-            (start, walls, entry) = (start - exit.1.normal, Walls::of(rules, cell), exit.0);
+            start -= exit.1.normal;
+            walls = Walls::of(rules, cell);
+            entry = exit.0;
         }
     }
 
-    pub fn sees(&self, rules: &StepRules, way: Vector, clearance: f32, dearest: f32) -> bool {
-        self.cell.is_some() && self.free_length(rules, way, clearance, dearest) >= way.length()
+    pub fn sees(&self, rules: &DiscRules, way: Vector, clearance: f32, costliest: f32) -> bool {
+        self.cell.is_some() && self.free_length(rules, way, clearance, costliest) >= way.length()
     }
 }
 

@@ -2,15 +2,16 @@
 
 use std::cmp::Reverse;
 use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
 use fastrand::Rng;
 use tilenav::{
-    Budget, CostLayer, Direction, Feature, Field, Goal, Jump, Lattice, LayerRule, Leg, Level, Link, Map,
-    Mover, Passage, Path, PathError, Pos, Query, Search, Shape, Support, Terrain, Tile, Wrap, text,
+    Budget, CostLayer, Direction, Effect, Feature, Field, Goal, Jump, Lattice, LayerRule, Leg, Level, Link,
+    Map, Mover, Passage, Path, PathError, Pos, Query, Search, Shape, Support, Terrain, Tile, Wrap, text,
 };
 
 use crate::model::Model;
+use crate::scene::mark;
 use crate::{is_close, seeds};
 
 const LAVA: Terrain = Terrain(1);
@@ -67,7 +68,7 @@ impl Cave {
             Self { map: Map::from_fn(shape, |_| Tile::OPEN).unwrap(), model, mover, jump, rng, is_odd };
         (0..width * height / 22).for_each(|_| cave.edit());
         if cave.rng.u8(0..6) > 0 {
-            cave.map.set_movers([&cave.mover]);
+            cave.map.index_only([&cave.mover, &Mover::DEFAULT]);
         }
         cave
     }
@@ -109,9 +110,14 @@ impl Cave {
             12 => self.fill(one, Tile::OPEN.with_wall(Direction::ALL[length as usize % 4 * 2])),
             13 => {
                 self.model.obstacles.push(pos);
-                self.map.add_obstacle(&[pos]);
+                self.map.update_marks(&[], &[mark(pos, Effect::Obstacle)]).unwrap();
             }
-            14 => self.model.obstacles.pop().into_iter().for_each(|pos| self.map.remove_obstacle(&[pos])),
+            14 => self
+                .model
+                .obstacles
+                .pop()
+                .into_iter()
+                .for_each(|pos| self.map.update_marks(&[mark(pos, Effect::Obstacle)], &[]).unwrap()),
             15 if self.model.links.len() < 4 => {
                 let link = Link::new(self.place(), self.place(), 2.0);
                 self.map.add_link(link).unwrap();
@@ -155,12 +161,12 @@ impl Cave {
     }
 
     fn fit(&self, at: Pos) -> Option<f64> {
-        self.body(at).try_fold(0.0, |dearest: f64, tile| {
+        self.body(at).try_fold(0.0, |costliest: f64, tile| {
             let is_inner =
                 |side: &Direction| self.body(at).any(|other| other == self.model.shift(tile, side.offset()));
             let mut inner = [Direction::East, Direction::North].into_iter().filter(is_inner);
             (!inner.any(|side| self.model.is_walled(tile, side)))
-                .then_some(dearest.max(self.model.tile_cost(&self.mover, tile)?))
+                .then_some(costliest.max(self.model.tile_cost(&self.mover, tile)?))
         })
     }
 
@@ -326,7 +332,7 @@ fn landmarks_guide_the_search_and_stay_true_under_edits() {
         }
         cave.mover = platformer(cave.jump);
         cave.mover.set_terrain(LAVA, Passage::Banned);
-        cave.map.set_movers([&cave.mover]);
+        cave.map.index_only([&cave.mover, &Mover::DEFAULT]);
         cave.map.settle();
         let mut unindexed = cave.mover.clone();
         unindexed.set_terrain(Terrain(200), Passage::Banned);
@@ -391,6 +397,42 @@ fn fields_ranges_and_paused_searches_follow_edits() {
 }
 
 #[test]
+fn walks_and_climbs_pay_for_turns_and_a_leap_lands_facing_any_way() {
+    const TURN: f64 = 0.4;
+    for seed in seeds(60) {
+        let mut cave = Cave::new(seed, [30, 20]);
+        cave.mover.set_turn_cost(TURN as f32);
+        cave.churn();
+        let start = if seed % 5 == 0 { cave.pos() } else { cave.place() };
+        let (mut best, mut seen) = (BTreeMap::new(), BTreeSet::new());
+        let mut open = BinaryHeap::from([Reverse((0, start, None::<usize>))]);
+        while let Some(Reverse((bits, pos, heading))) = open.pop() {
+            if seen.insert((pos, heading)) {
+                best.entry(pos).or_insert(f64::from_bits(bits));
+                for (to, cost, leg) in cave.moves(pos) {
+                    let way = leg.heading().map(|way| way as usize);
+                    let turn = heading.zip(way).map_or(0, |(a, b)| a.abs_diff(b).min(8 - a.abs_diff(b)));
+                    open.push(Reverse((
+                        (f64::from_bits(bits) + cost + TURN * turn as f64).to_bits(),
+                        to,
+                        way,
+                    )));
+                }
+            }
+        }
+        for (&goal, &cost) in best.iter().filter(|end| cave.stands(*end.0)).step_by(5) {
+            let path = cave.map.find_path(&Query::new(start, goal).by(cave.mover.clone())).unwrap();
+            let mut field = Field::new(goal.into(), cave.mover.clone());
+            field.update(&cave.map, &mut Budget::unlimited()).unwrap();
+            assert_eq!(field.cost(start).is_some(), cave.stands(start), "seed {seed}");
+            let prices = [path.cost(), cave.map.price(&cave.mover, &path).unwrap()];
+            let mut prices = prices.into_iter().chain(field.cost(start));
+            assert!(prices.all(|price| is_close(price.into(), cost)), "seed {seed}: {path:?} for {cost}");
+        }
+    }
+}
+
+#[test]
 fn a_jump_clears_just_its_height_and_its_gap() {
     let crosses = |drawing: &str, jump, [x, y]: [i32; 2]| {
         drawn(drawing).find_path(&Query::new(Pos::new(0, 1), Pos::new(x, y)).by(platformer(jump))).is_ok()
@@ -419,8 +461,8 @@ fn what_gravity_does_not_suit_is_refused_by_name() {
     assert_eq!(solve(flat, |_| {}), Ok(2.0));
     assert_eq!(solve(flat.lattice(Lattice::Hex), |_| {}), refused(Feature::Hexes));
     assert_eq!(solve(flat.wrap(Wrap::X), |_| {}), refused(Feature::Wrap));
-    assert_eq!(solve(flat, |query| query.any_angle = true), refused(Feature::AnyAngle));
-    assert_eq!(solve(flat, |query| query.mover.set_turn_cost(1.0)), refused(Feature::TurnCost));
+    assert_eq!(solve(flat, |query| query.any_angle = true), Ok(2.0));
+    assert_eq!(solve(flat, |query| query.mover.set_climb(1, 1)), refused(Feature::ClimbLimits));
     assert_eq!(
         solve(flat, |query| query.mover.set_jump(Jump::new(u32::MAX, 1))),
         Err(PathError::InvalidJump)
