@@ -16,6 +16,7 @@ mod chunks;
 mod corridor;
 mod homes;
 mod knots;
+mod leaps;
 mod motion;
 mod occupancy;
 mod orders;
@@ -34,6 +35,7 @@ mod surplus;
 mod timing;
 mod turn;
 mod weighing;
+mod zones;
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
@@ -42,7 +44,7 @@ use std::time::Duration;
 use agent::Agent;
 pub use agent::Conduct;
 pub use motion::Place;
-use motion::{Gait, Motion, Time};
+use motion::{Motion, Time};
 use occupancy::Occupancy;
 pub use orders::Errand;
 use orders::Group;
@@ -84,6 +86,10 @@ pub enum Event {
     /// It holds both ends of a link, until [`Crowd::finish_link`].
     #[expect(missing_docs, reason = "the link's ends")]
     AtLink { from: Pos, to: Pos },
+    /// It holds both ends of a platformer's jump or fall, until [`Crowd::finish_link`]. Meanwhile its
+    /// [place](Crowd::place) is the take-off, and the arc is yours to play: see [`Map::flight`].
+    #[expect(missing_docs, reason = "the leap's ends")]
+    AtLeap { from: Pos, to: Pos },
 }
 
 /// A set of agents that avoid each other. Calls that name a removed agent do nothing.
@@ -144,6 +150,7 @@ impl Crowd {
 
         let mut agent = Agent::new(mover, place.pos, conduct, self.now);
         agent.cell = self.occupancy.layout.cell(place.pos).unwrap_or(Cell::OUTSIDE);
+        agent.note_zone(map);
         agent.motion = Motion::settling(place, self.now, agent.beat());
         agent.step_length = crate::Lattice::Square.length(place.offset).min(1.0);
         let id = AgentId(self.agents.insert(agent) as u32);
@@ -185,18 +192,22 @@ impl Crowd {
     pub fn set_mover(&mut self, id: AgentId, mut mover: Mover) {
         if self.has(id) {
             mover.size = self.agents[id].mover.size;
+            let has_new_layers = mover.layers() != self.agents[id].mover.layers();
             self.agents[id].mover = mover;
+            if has_new_layers {
+                self.wake_soon(id);
+            }
         }
     }
 
-    /// Ends an agent's order. It finishes its step and is idle there.
+    /// Ends an agent's order. It finishes its step and is idle there, or on the nearest tile where it may stay.
     pub fn halt(&mut self, id: AgentId) {
         if self.has(id) {
             self.stay_here(id);
         }
     }
 
-    /// Brings an agent out of the link at which it waits.
+    /// Brings an agent out of the link or the leap at which it waits.
     pub fn finish_link(&mut self, id: AgentId) {
         if self.has(id) && self.agents[id].motion.end == Time::MAX {
             self.agents[id].motion.end = self.now;
@@ -204,12 +215,9 @@ impl Crowd {
         }
     }
 
-    /// Takes an agent out of the link at which it waits, back onto the entrance. Its order ends.
+    /// Takes an agent out of the link or the leap at which it waits, back onto the entrance. Its order ends.
     pub fn abort_link(&mut self, id: AgentId) {
-        if self
-            .agent(id)
-            .is_some_and(|agent| agent.motion.gait == Gait::Jump && agent.motion.end == Time::MAX)
-        {
+        if self.agent(id).is_some_and(|agent| agent.motion.end == Time::MAX) {
             self.vacate(id);
             let agent = &mut self.agents[id];
             agent.motion = Motion::resting(agent.motion.from);
@@ -283,7 +291,7 @@ impl Crowd {
         self.agent(id).map_or([0.0; 2], |agent| agent.motion.velocity(self.now))
     }
 
-    /// How many links an agent has come through.
+    /// How many links an agent has come through. Leaps do not count.
     #[inline]
     pub fn jumps(&self, id: AgentId) -> u32 {
         self.agent(id).map_or(0, |agent| agent.jumps)
@@ -340,6 +348,7 @@ impl Crowd {
         let cell = agent.cell;
         agent.group = (!agent.is_placed).then(|| Group::of(&agent.motion.to.into(), false));
         (agent.has_order, agent.area, agent.missed) = (false, None, None);
+        agent.zones.path_end = None;
         self.give_up_home(id);
         self.set_route(id, Some(cell).filter(|&cell| cell != Cell::OUTSIDE).as_slice());
         self.wake_soon(id);

@@ -4,13 +4,14 @@ use std::time::Duration;
 use slab::Slab;
 
 use super::AgentId;
-use super::motion::{Gait, Motion, SECOND, Time};
+use super::motion::{Motion, SECOND, Time};
 use super::orders::Group;
 use super::route::Route;
+use super::zones::Zones;
 use crate::cost::Cost;
 use crate::limits::{MAX_CROWD_SPEED, MAX_UNIT_SIZE};
 use crate::store::Cell;
-use crate::{Goal, Mover, Pos, Revision};
+use crate::{Direction, Goal, Mover, Pos, Revision};
 
 /// For how many steps an agent that was pushed or held up counts as being in a press.
 const PRESS_STEPS: u64 = 6;
@@ -170,6 +171,10 @@ pub(super) struct Agent {
     /// The length of its route with each step times its tile's cost, once that has been asked for.
     pub route_toil: Option<f32>,
     pub jumps: u32,
+    pub zones: Zones,
+    /// The way that it faces once its step is done, and the way that it has to face at its goal.
+    pub facing: Option<Direction>,
+    pub end_facing: Option<Direction>,
 }
 
 impl Index<AgentId> for Slab<Agent> {
@@ -225,6 +230,9 @@ impl Agent {
             route_toil: None,
             step_length: 0.0,
             jumps: 0,
+            zones: Zones::new(pos),
+            facing: None,
+            end_facing: None,
         }
     }
 
@@ -261,7 +269,7 @@ impl Agent {
 
     /// Whether it is where it is to stay, and cannot be pushed.
     pub fn is_planted(&self) -> bool {
-        self.is_frozen() || self.conduct.holds_ground && self.is_resting()
+        self.is_frozen() || self.conduct.holds_ground && self.is_resting() || self.is_held_by_zone()
     }
 
     /// Whether it cannot be pushed.
@@ -300,7 +308,7 @@ impl Agent {
 
     /// Whether it can be moved by a joint plan that the other has asked for.
     pub fn can_join(&self, leader: &Self) -> bool {
-        self.role == Role::Free && self.motion.gait != Gait::Jump && !self.is_fixed_for(leader)
+        self.role == Role::Free && !self.motion.gait.holds_both_ends() && !self.is_fixed_for(leader)
     }
 
     /// Where big agents crowd, the one that is nearer its goal goes first. It gets nearer still, so the jam drains.

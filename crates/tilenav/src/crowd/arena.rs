@@ -112,6 +112,7 @@ impl Crowd {
         let (graph, mut reached, mut arena) = (map.graph(&mover).ok()?, Arena::default(), Arena::default());
         let route = (0..LEAD).filter_map(|steps| agent.ahead(steps));
         route
+            .filter(|&stop| stop == agent.cell || !graph.ends_move(stop))
             .flat_map(|stop| footprint(graph.layout(), stop, agent.size()))
             .for_each(|cell| reached.add(cell));
         let (most_tiles, mut done) = ((FEWEST_TILES << effort).min(MOST_TILES), 0);

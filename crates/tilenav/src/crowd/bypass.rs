@@ -45,7 +45,11 @@ impl Successors for Unbarred<'_> {
         if self.crowd.is_barred_at(self.id, node.cell()) {
             return work;
         }
-        work + Backward(self.graph).expand(node, &mut offer)
+        work + Backward(self.graph).expand(node, |edge| {
+            if !self.crowd.jumps_through_other(self.graph, self.id, [edge.to, node.cell()], edge.arrival) {
+                offer(edge);
+            }
+        })
     }
 }
 
@@ -163,7 +167,8 @@ impl Crowd {
         let leads_on = way.len() > 1;
         way.extend(agent.route[..joint].iter().rev().map(|stop| stop.cell));
         let is_walkable = map.graph(&agent.mover).is_ok_and(|graph| {
-            super::orders::price(&graph, way.iter().copied())
+            agent
+                .price(&graph, way.iter().copied())
                 .is_some_and(|price| agent.limit().is_none_or(|most| price <= most))
         });
         if leads_on && is_walkable && self.needs_bypass(id) {

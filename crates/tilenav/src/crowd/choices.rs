@@ -57,6 +57,10 @@ impl Crowd {
         let next = agent.ahead(1).and_then(|cell| {
             if !graph.is_open(agent.cell) && agent.may_escape {
                 Some(Choice::new(cell, Arrival::Step(self.occupancy.way(agent.cell, cell)?)))
+            } else if !graph.is_open(agent.cell) {
+                graph.leap_between(agent.cell, cell).map(|_| Choice::new(cell, Arrival::Link))
+            } else if agent.is_held_by_zone() || graph.ends_move(cell) && agent.route.len() > 2 {
+                None
             } else {
                 Choice::toward(graph, agent.cell, cell)
             }
@@ -73,6 +77,7 @@ impl Crowd {
             && (!graph.is_open(agent.cell)
                 || agent.limit().is_some() && agent.is_placed
                 || next.way.is_none_or(|way| !shunned.has(way))
+                    && self.may_take(graph, id, next)
                     && self.can_go_on(graph, id, next.cell, must_move))
         {
             return (vec![next], None);
@@ -103,6 +108,13 @@ impl Crowd {
                 return (ranked.into_iter().map(|entry| entry.1).collect(), partner);
             }
         }
+    }
+
+    /// Whether an agent may take a step that the map allows, if its end is free.
+    pub(super) fn may_take(&self, graph: &Graph, id: AgentId, choice: Choice) -> bool {
+        let (agent, arrival) = (&self.agents[id], choice.way.map_or(Arrival::Link, Arrival::Step));
+        agent.may_enter(graph, choice.cell)
+            && !self.jumps_through_other(graph, id, [agent.cell, choice.cell], arrival)
     }
 
     /// Whether there is no need to look at any cell but the next of its route.

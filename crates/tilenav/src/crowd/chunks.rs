@@ -57,7 +57,7 @@ impl Crowd {
         let home = agent.home.into_iter().flat_map(|home| footprint(old, home, agent.size()));
         has_other_cells(agent.motion.to)
             || agent.size() > 1 && agent.home.is_some_and(|home| has_other_cells(old.pos(home)))
-            || agent.motion.gait == Gait::Jump && has_other_cells(agent.motion.from)
+            || agent.motion.gait.holds_both_ends() && has_other_cells(agent.motion.from)
             || !dropped.is_empty() && agent.route.iter().map(|stop| stop.cell).chain(home).any(is_dropped)
     }
 

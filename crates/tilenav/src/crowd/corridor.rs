@@ -1,6 +1,6 @@
 //! Where pushing cannot get two agents past each other, one backs out and pulls the other along.
 
-use super::{AgentId, Crowd};
+use super::{AgentId, Crowd, leaps};
 use crate::Diagonals;
 use crate::index::Graph;
 use crate::rules::End;
@@ -89,17 +89,22 @@ impl Crowd {
     }
 }
 
-/// The neighbours that count as separate ways out of a cell.
+/// The neighbours that count as separate ways out of a cell. Nobody makes way into a zone.
 pub(super) fn sides(graph: &Graph, cell: Cell) -> impl Iterator<Item = Cell> {
     let (level, mut steps) = (graph.layout().level_of(cell), graph.exits(cell).steps);
     if graph.mover.diagonals == Diagonals::Strict {
         steps.0 &= level.lattice().sides().0;
     }
     let around = level.around(cell);
-    steps.map(move |way| around.cell(way))
+    steps.map(move |way| around.cell(way)).filter(|&next| !graph.ends_move(next))
 }
 
-/// The same, and the far ends of its links.
+/// The same, and the far ends of its links, and of those leaps that can be undone and pass nobody.
 pub(super) fn ways_out(graph: &Graph, cell: Cell) -> impl Iterator<Item = Cell> {
-    sides(graph, cell).chain(graph.links(cell, End::Entrance).map(|link| link.0))
+    let is_safe = move |&end: &Cell| {
+        !graph.ends_move(end)
+            && leaps::can_return(graph, cell, end)
+            && !leaps::flies_through(graph, cell, end, |cell| graph.is_open(cell))
+    };
+    sides(graph, cell).chain(graph.links(cell, End::Entrance).map(|link| link.0).filter(is_safe))
 }

@@ -2,7 +2,7 @@
 
 use super::agent::Role;
 use super::occupancy::footprint;
-use super::{AgentId, Crowd};
+use super::{AgentId, Crowd, leaps};
 use crate::index::Graph;
 use crate::map::Scratch;
 use crate::query::target;
@@ -22,6 +22,16 @@ impl Crowd {
     /// nearest place that is not taken.
     pub(super) fn seek_home(&mut self, map: &Map, graph: &Graph, id: AgentId) {
         let agent = &self.agents[id];
+        if agent.is_held_by_zone() {
+            if agent.is_resting() && agent.home != Some(agent.cell) {
+                self.take_over(id);
+            }
+            return;
+        }
+        if agent.home.is_some_and(|home| !agent.may_rest_on(graph, home)) {
+            self.give_up_home(id);
+        }
+        let agent = &self.agents[id];
         let ahead = agent.ahead(1).into_iter().flat_map(|cell| footprint(graph.layout(), cell, agent.size()));
         let mut fellows = ahead
             .filter_map(|cell| self.occupancy.holder(cell).filter(|&other| other != id))
@@ -37,13 +47,14 @@ impl Crowd {
             return;
         }
         let (here, goal) = (agent.cell, agent.route[0].cell);
-        if !is_shut_out && self.is_vacant(id, goal) {
+        if !is_shut_out && self.is_vacant(graph, id, goal) {
             return self.reserve_home(id, goal);
         }
         let way = self.way_to_room(map, graph, id).or_else(|| {
             self.agents[id].missed.get_or_insert(graph.layout().pos(goal));
-            let stays = (is_shut_out || self.is_next_to_occupant(id, goal)) && self.is_vacant(id, here);
-            if stays { Some(vec![here]) } else { self.way_to_overflow(map, graph, id, goal) }
+            let stays =
+                (is_shut_out || self.is_next_to_occupant(id, goal)) && self.is_vacant(graph, id, here);
+            if stays { Some(vec![here]) } else { self.way_to_overflow(map, graph, id) }
         });
         if let Some(way) = way {
             self.move_home(id, &way);
@@ -73,16 +84,24 @@ impl Crowd {
     }
 
     /// The route to the vacant place nearest to a goal that is taken.
-    fn way_to_overflow(&mut self, map: &Map, graph: &Graph, id: AgentId, goal: Cell) -> Option<Vec<Cell>> {
-        let onward = map.scratch_pool.with(|scratch| self.way_to_vacancy(graph, id, goal, scratch))?;
-        let mut cells: Vec<Cell> = self.agents[id].route.cells().collect();
-        let planned = cells.len();
-        match cells.iter().position(|&cell| cell == onward[0]) {
-            Some(index) => cells.truncate(index + 1),
-            None => cells.extend(onward.iter().rev().skip(1)),
+    fn way_to_overflow(&mut self, map: &Map, graph: &Graph, id: AgentId) -> Option<Vec<Cell>> {
+        let agent = &self.agents[id];
+        let mut cells: Vec<Cell> = agent.route.cells().collect();
+        // No way leads on through a zone.
+        if cells.len() > 1 && graph.ends_move(cells[cells.len() - 1]) {
+            cells.pop();
         }
-        if !self.can_afford(graph, id, cells.iter().copied()) {
-            cells.truncate(cells.iter().take(planned).rposition(|&cell| self.is_vacant(id, cell))? + 1);
+        let (planned, goal) = (cells.len(), *cells.last()?);
+        let onward = map.scratch_pool.with(|scratch| self.way_to_vacancy(graph, id, goal, scratch));
+        if let Some(onward) = &onward {
+            match cells.iter().position(|&cell| cell == onward[0]) {
+                Some(index) => cells.truncate(index + 1),
+                None => cells.extend(onward.iter().rev().skip(1)),
+            }
+        }
+        if onward.is_none() || !self.can_afford(graph, id, cells.iter().copied()) {
+            cells
+                .truncate(cells.iter().take(planned).rposition(|&cell| self.is_vacant(graph, id, cell))? + 1);
         }
         Some(cells)
     }
@@ -98,14 +117,15 @@ impl Crowd {
         }
     }
 
-    pub(super) fn is_vacant(&self, id: AgentId, anchor: Cell) -> bool {
+    pub(super) fn is_vacant(&self, graph: &Graph, id: AgentId, anchor: Cell) -> bool {
         let agent = &self.agents[id];
         let is_others = |claim: Option<AgentId>| claim.is_some_and(|other| other != id);
-        footprint(&self.occupancy.layout, anchor, agent.size()).all(|cell| {
-            !is_others(self.occupancy.tables.homes.get(cell))
-                && !self.is_planted_on(id, cell)
-                && (agent.is_placed || !is_others(self.occupancy.holder(cell)) || anchor != agent.cell)
-        })
+        agent.may_rest_on(graph, anchor)
+            && footprint(&self.occupancy.layout, anchor, agent.size()).all(|cell| {
+                !is_others(self.occupancy.tables.homes.get(cell))
+                    && !self.is_planted_on(id, cell)
+                    && (agent.is_placed || !is_others(self.occupancy.holder(cell)) || anchor != agent.cell)
+            })
     }
 
     /// The cells from the nearest vacant place back to `goal`. Ties go to the agent's side.
@@ -116,14 +136,17 @@ impl Crowd {
         goal: Cell,
         Scratch { tree, .. }: &mut Scratch,
     ) -> Option<Vec<Cell>> {
-        let from = self.agents[id].motion.to;
+        let (from, at) = (self.agents[id].motion.to, self.agents[id].cell);
         let tie = cost::step(cost::STRAIGHT as f32 / 2.0, graph.cheapest());
         let (mut nearest, mut best, mut budget) = (None, None::<(f64, u32)>, Budget::unlimited());
         let note = |slot, node: Node| {
             if nearest.is_some_and(|nearest| node.cost > nearest + tie) {
                 return true;
             }
-            if self.is_vacant(id, node.cell()) {
+            // A zone is entered from the agent's route or not at all, and no ledge is left for good.
+            let is_within_reach =
+                |cell| cell == at || !graph.ends_move(cell) && leaps::can_return(graph, goal, cell);
+            if self.is_vacant(graph, id, node.cell()) && is_within_reach(node.cell()) {
                 let level = graph.layout().level_of(node.cell());
                 let range = level.shape.range(level.pos(node.cell()), from);
                 nearest = nearest.or(Some(node.cost));
@@ -186,7 +209,11 @@ impl Crowd {
                 .as_ref()
                 .is_none_or(|area| target::is_met(graph, area, home) || !target::is_met(graph, area, next))
         };
-        if is_at_home && (is_fellow && keeps_its_goal() || is_hopeless && other.size() == agent.size()) {
+        let may_stay = || agent.may_rest_on(graph, next) && other.may_rest_on(graph, home);
+        if is_at_home
+            && may_stay()
+            && (is_fellow && keeps_its_goal() || is_hopeless && other.size() == agent.size())
+        {
             let (here, rank) = (agent.cell, agent.rank);
             let rest: Vec<Cell> = agent.route.iter().rev().skip(1).map(|stop| stop.cell).collect();
             for id in [id, other_id] {

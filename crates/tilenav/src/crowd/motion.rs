@@ -23,7 +23,15 @@ pub(super) enum Gait {
     /// Back to the centre of the tile that it had not yet left.
     Retreat,
     /// Through a link, at the end. Until then both ends are held.
-    Jump,
+    Link,
+    /// The same for a platformer's jump or fall, which ends when the game says so.
+    Leap,
+}
+
+impl Gait {
+    pub fn holds_both_ends(self) -> bool {
+        matches!(self, Self::Link | Self::Leap)
+    }
 }
 
 /// A promise to move in a straight line at an even pace, and to stay put before and after.
@@ -68,7 +76,7 @@ impl Motion {
 
     /// The cell that it holds besides the one on which it ends.
     pub fn entrance(&self, layout: &Layout) -> Option<Cell> {
-        if self.gait == Gait::Jump { layout.cell(self.from) } else { None }
+        if self.gait.holds_both_ends() { layout.cell(self.from) } else { None }
     }
 
     /// The share of the way that is done.
@@ -87,7 +95,7 @@ impl Motion {
         // Exactly on a border, rounding could put a leader and its follower on one tile.
         let (has_crossed, share) = match self.gait {
             Gait::Step if time < self.crossing() => (false, share.min(0.498)),
-            Gait::Jump => (time >= self.end, share),
+            Gait::Link | Gait::Leap => (time >= self.end, share),
             Gait::Retreat => (true, share.max(0.502)),
             Gait::Step | Gait::Rest | Gait::Settle => (true, share),
         };

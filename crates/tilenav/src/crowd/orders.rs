@@ -3,14 +3,15 @@
 use std::hash::{DefaultHasher, Hasher};
 use std::time::Duration;
 
-use super::agent::Rank;
-use super::motion::Gait;
+use super::agent::{Agent, Rank};
+
 use super::{AgentId, Crowd, Event};
 use crate::cost::{self, Cost};
 use crate::index::Graph;
 use crate::query::target;
+use crate::rules::Arrival;
 use crate::store::Cell;
-use crate::{Goal, Leg, Map, Path};
+use crate::{Direction, Feature, Goal, Leg, Map, Path};
 
 /// What an agent is to do, beyond walking its path.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -18,7 +19,7 @@ use crate::{Goal, Leg, Map, Path};
 pub struct Errand {
     /// The goal of the path. If the path's end is taken, the agent rests on another tile of it.
     pub goal: Option<Goal>,
-    /// The most that the agent's steps may cost in all. It then takes no detour that it cannot
+    /// The most that the agent's steps and turns may cost in all. It then takes no detour that it cannot
     /// afford, and makes way for nobody until it has arrived.
     pub allowance: Option<f32>,
     /// Whether an agent that has had to rest outside its goal reports [`Event::Lost`] once there is room.
@@ -26,6 +27,7 @@ pub struct Errand {
     /// Whether its arrival pauses [`Crowd::advance_until_stop`], so that its next order loses no time.
     pub is_stop: bool,
     /// Whether it leaves its path only when it is held up, and not for a way that is shorter or less busy.
+    /// One that pays for turns always does.
     pub keeps_to_path: bool,
 }
 
@@ -63,7 +65,10 @@ impl Crowd {
         }
         let agent = &mut self.agents[id];
         match cells.iter().position(|&cell| cell == agent.cell) {
-            Some(index) => drop(cells.drain(..index)),
+            Some(index) => {
+                cells.drain(..index);
+                agent.facing = path.onward(path.start()).nth(index).and_then(|tile| path.facing_at(tile));
+            }
             None => cells.insert(0, agent.cell),
         }
         if cells.contains(&Cell::OUTSIDE) {
@@ -71,7 +76,7 @@ impl Crowd {
             return self.halt(id);
         }
         // Only a list of tiles from the game has no goal, and it may differ from another with the same end.
-        let may_repeat = errand.goal.is_some();
+        let may_repeat = errand.goal.is_some() && agent.end_facing == path.terms().end_facing;
         let goal = errand.goal.filter(|goal| goal.check().is_ok()).unwrap_or(Goal::Tile(path.end()));
         let group = Some(Group::of(&goal, path.is_partial()));
         let (is_same_goal, had_order) = (agent.group == group, agent.has_order);
@@ -79,7 +84,10 @@ impl Crowd {
         agent.area = Some(goal).filter(|goal| !path.is_partial() && !goal.is_one_place());
         agent.allowance = errand.allowance.map(|allowance| agent.mover.limit(allowance).unwrap_or(0));
         (agent.waits_for_room, agent.is_stop) = (errand.waits_for_room, errand.is_stop);
-        agent.keeps_to_path = errand.keeps_to_path;
+        agent.keeps_to_path = errand.keeps_to_path || agent.mover.has(Feature::TurnCost);
+        agent.end_facing = path.terms().end_facing;
+        agent.zones.path_end = Some(path.end());
+        agent.zones.is_setting_out = cells.len() > 1;
         (agent.has_order, agent.group) = (true, group);
         // A new path to the same goal is no new order, and keeps its seniority.
         if !(had_order && is_same_goal) {
@@ -116,8 +124,10 @@ impl Crowd {
         let (agent, end) = (&self.agents[id], path[path.len() - 1]);
         let mover = agent.mover.clone();
         let Ok(graph) = map.graph(&mover) else { return false };
-        let route = agent.route.cells();
-        if price(&graph, route).is_none_or(|price| agent.allowance.is_some_and(|most| price > most)) {
+        if agent
+            .price(&graph, agent.route.cells())
+            .is_none_or(|price| agent.allowance.is_some_and(|most| price > most))
+        {
             return false;
         }
         let Some(home) = agent.home else { return is_unchanged };
@@ -130,12 +140,14 @@ impl Crowd {
         } else {
             &path[path.len() - 1..]
         };
-        nearer.iter().all(|&cell| !self.is_vacant(id, cell)) && self.way_to_room(map, &graph, id).is_none()
+        nearer.iter().all(|&cell| !self.is_vacant(&graph, id, cell))
+            && self.way_to_room(map, &graph, id).is_none()
     }
 
     /// Whether an agent may take a route, which it can unless its allowance is too small.
     pub(super) fn can_afford(&self, graph: &Graph, id: AgentId, route: impl Iterator<Item = Cell>) -> bool {
-        self.agents[id].limit().is_none_or(|most| price(graph, route).is_some_and(|price| price <= most))
+        let agent = &self.agents[id];
+        agent.limit().is_none_or(|most| agent.price(graph, route).is_some_and(|price| price <= most))
     }
 
     /// What is left of an agent's [allowance](Errand::allowance) once its present step is done.
@@ -147,8 +159,7 @@ impl Crowd {
     #[inline]
     pub fn distance_left(&self, id: AgentId) -> f32 {
         self.agent(id).map_or(0.0, |agent| {
-            let step = if agent.motion.gait == Gait::Jump { 0.0 } else { agent.step_length };
-            agent.route_length + step * (1.0 - agent.motion.share(self.now))
+            agent.route_length + agent.step_length * (1.0 - agent.motion.share(self.now))
         })
     }
 
@@ -168,10 +179,37 @@ impl Crowd {
     }
 }
 
-/// What the steps between cells cost; `None` if one is not legal.
-pub(super) fn price(graph: &Graph, mut cells: impl Iterator<Item = Cell>) -> Option<Cost> {
-    let mut at = cells.next().filter(|&cell| graph.is_open(cell))?;
-    cells.try_fold(0, |sum: Cost, next| {
-        Some((sum + graph.way(std::mem::replace(&mut at, next), next)?.1).min(cost::OVERFLOW))
-    })
+impl Agent {
+    /// What a route from its cell costs it, with the turn at the end; `None` if a step is not legal.
+    pub fn price(&self, graph: &Graph, mut cells: impl Iterator<Item = Cell>) -> Option<Cost> {
+        let mut at = cells.next().filter(|&cell| graph.is_open(cell))?;
+        let (mut facing, mut sum) = (self.facing, 0);
+        for next in cells {
+            if at != self.cell && graph.ends_move(at) {
+                return None;
+            }
+            let (arrival, fare) = graph.way(at, next)?;
+            let way = if let Arrival::Step(way) = arrival { Some(way) } else { None };
+            sum = (sum + fare + turn_cost(graph, at, facing, way)).min(cost::OVERFLOW);
+            facing = way;
+            at = next;
+        }
+        Some(sum + turn_cost(graph, at, facing, self.end_facing))
+    }
+
+    /// Turns on its cell, and takes that and a fare off its allowance.
+    pub fn turn_and_pay(&mut self, graph: &Graph, way: Option<Direction>, fare: impl FnOnce() -> Cost) {
+        if let Some(limit) = self.limit() {
+            self.allowance =
+                Some(limit.saturating_sub(fare() + turn_cost(graph, self.cell, self.facing, way)));
+        }
+        self.facing = way;
+    }
+}
+
+fn turn_cost(graph: &Graph, cell: Cell, from: Option<Direction>, to: Option<Direction>) -> Cost {
+    if !graph.mover.has(Feature::TurnCost) {
+        return 0;
+    }
+    graph.turn_cost(graph.layout().level_of(cell).lattice(), from, to)
 }

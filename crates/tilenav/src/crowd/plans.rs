@@ -130,8 +130,12 @@ impl Crowd {
         let (agent, Some(plan)) = (&self.agents[id], self.plans.by_number.get_mut(&number)) else {
             return;
         };
-        // One that waits at a link for the game has no end to its step.
-        let end = if agent.motion.end == Time::MAX { self.now } else { agent.motion.end };
+        // The game says when a link or a leap ends.
+        let end = if agent.motion.end == Time::MAX {
+            self.now + agent.step_length as Time * agent.beat()
+        } else {
+            agent.motion.end
+        };
         plan.deadline = plan.deadline.max(end + PATIENCE * agent.beat());
         if plan.steps.get_mut(&id).is_some_and(|steps| steps.pop().is_some() && steps.is_empty()) {
             plan.steps.remove(&id);

@@ -26,7 +26,8 @@ impl Crowd {
                 None => self.ids().collect(),
             };
         heading_in.into_iter().fold(false, |has_turned, id| {
-            let agent = &self.agents[id];
+            let agent = &mut self.agents[id];
+            agent.note_zone(map);
             let is_open = |pos| map.cost(&agent.mover, pos).is_some();
             let is_walled_off = is_open(agent.motion.from) && !is_open(agent.motion.to);
             has_turned | (is_walled_off && self.turn_back(map, id, LONGEST_RETREAT))
@@ -66,6 +67,7 @@ impl Crowd {
             self.vacate(id);
             let agent = &mut self.agents[id];
             (agent.cell, agent.motion, agent.firm_until) = (back, reversed, 0);
+
             self.occupy(id);
             self.wake_at(id, reversed.end);
             self.push_stop(id, back);

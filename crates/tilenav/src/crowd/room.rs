@@ -38,7 +38,10 @@ impl Crowd {
     /// The cells from the agent to the nearest vacant place in its goal, if that has many tiles.
     pub(super) fn way_to_room(&mut self, map: &Map, graph: &Graph, id: AgentId) -> Option<Vec<Cell>> {
         let agent = &self.agents[id];
-        let (goal, start) = (agent.area.as_ref().filter(|_| graph.is_open(agent.cell))?, agent.cell);
+        let (goal, start) = (agent.area.as_ref()?, agent.cell);
+        if !graph.is_open(start) || agent.is_held_by_zone() {
+            return None;
+        }
         let (mut sight_test, mut budget) = (SightTest::default(), Budget::unlimited());
         let way = map.scratch_pool.with(|Scratch { tree, members, .. }| {
             let mut extent = target::resolve(graph, goal, members).ok()?;
@@ -46,14 +49,14 @@ impl Crowd {
             if !members.is_empty() {
                 members.retain(|&cell| {
                     graph.region(cell) == graph.region(start)
-                        && self.is_vacant(id, cell)
+                        && self.is_vacant(graph, id, cell)
                         && target::accepts(graph, goal, &[], &mut sight_test, cell)
                 });
                 members.first()?;
                 extent = graph.layout().extent_of(members);
             }
             let is_room = |_, node: Node| {
-                self.is_vacant(id, node.cell())
+                self.is_vacant(graph, id, node.cell())
                     && target::accepts(graph, goal, members, &mut sight_test, node.cell())
             };
             let (steps, estimate) =

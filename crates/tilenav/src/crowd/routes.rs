@@ -3,14 +3,18 @@
 use super::agent::Agent;
 use super::occupancy::footprint;
 use super::route::Stop;
-use super::{AgentId, Crowd};
+use super::{AgentId, Crowd, leaps};
+use crate::cost::{self, Cost};
 use crate::geometry::Directions;
 use crate::index::Graph;
+use crate::map::Scratch;
 use crate::queue::QueueOrder;
 use crate::rules::Arrival;
-use crate::search::{CombinedEstimate, Edge, Forward, Node, Outcome, RunOptions, Successors, Tolerance};
+use crate::search::{
+    CombinedEstimate, Edge, Forward, Node, Outcome, RunOptions, Successors, Tolerance, Turning,
+};
 use crate::store::Cell;
-use crate::{Budget, Map, cost};
+use crate::{Budget, Feature, Map};
 
 /// The work allowed for one new route. It doubles with each attempt to get unstuck, four times at most.
 const ROUTE_WORK: u64 = 400_000;
@@ -48,7 +52,8 @@ const IMMOVABLE: f32 = 1e5;
 const WALKING_SHARE: f32 = 0.65;
 
 /// Steps that are dearer where others are, or are going to be.
-struct Traffic<'a> {
+struct Traffic<'a, S> {
+    steps: S,
     crowd: &'a Crowd,
     graph: &'a Graph<'a>,
     id: AgentId,
@@ -57,7 +62,7 @@ struct Traffic<'a> {
     sides: Directions,
 }
 
-impl Traffic<'_> {
+impl<S> Traffic<'_, S> {
     /// For a big agent, those of all the rows that it takes up.
     #[inline]
     fn flows_under(&self, anchor: Cell) -> [u16; 8] {
@@ -109,13 +114,22 @@ impl Traffic<'_> {
     }
 }
 
-impl Successors for Traffic<'_> {
+impl<S: Successors> Successors for Traffic<'_, S> {
+    const HAS_HEADINGS: bool = S::HAS_HEADINGS;
+
+    #[inline]
+    fn handicap(&self, node: Node, other: Arrival) -> Cost {
+        self.steps.handicap(node, other)
+    }
+
     #[inline]
     fn expand(&self, node: Node, mut offer: impl FnMut(Edge)) -> u64 {
         let priced = |edge: Edge| {
-            offer(Edge { cost: edge.cost + cost::step(self.step, self.toll(node, &edge)), ..edge });
+            if !self.crowd.jumps_through_other(self.graph, self.id, [node.cell(), edge.to], edge.arrival) {
+                offer(Edge { cost: edge.cost + cost::step(self.step, self.toll(node, &edge)), ..edge });
+            }
         };
-        Forward::all(self.graph).expand(node, priced) + 50 * self.size.pow(2) as u64
+        self.steps.expand(node, priced) + 50 * self.size.pow(2) as u64
     }
 }
 
@@ -140,11 +154,15 @@ impl Crowd {
 
     /// Makes the route begin one cell earlier.
     pub(super) fn push_stop(&mut self, id: AgentId, cell: Cell) {
-        let Agent { route, route_length, route_toil, .. } = &mut self.agents[id];
+        let Agent { route, route_length, route_toil, mover, .. } = &mut self.agents[id];
         let way = route.last().and_then(|next| self.occupancy.way(cell, next.cell));
-        let is_diagonal =
-            way.is_some_and(|way| !self.occupancy.layout.level_of(cell).lattice().sides().has(way));
-        let length = if is_diagonal { std::f32::consts::SQRT_2 } else { way.map_or(0.0, |_| 1.0) };
+        let layout = &self.occupancy.layout;
+        let length = match (way, route.last().zip(mover.jump())) {
+            (Some(way), _) if layout.level_of(cell).lattice().sides().has(way) => 1.0,
+            (Some(_), _) => std::f32::consts::SQRT_2,
+            (None, Some((next, jump))) => leaps::length(jump, layout.pos(cell), layout.pos(next.cell)),
+            (None, None) => 0.0,
+        };
         let stop = Stop { cell, way, distance: route.last().map_or(0.0, |next| next.distance + length) };
         (*route_length, *route_toil) = (stop.distance, None);
         route.push(stop);
@@ -217,6 +235,34 @@ impl Crowd {
             && self.others_ahead(id, agent.route.len() - kept).all(is_moving)
     }
 
+    /// The cells from where what is left of the route begins back to the agent, without the first.
+    fn way_through_traffic(
+        &self,
+        map: &Map,
+        graph: &Graph,
+        id: AgentId,
+        steps: impl Successors,
+        budget: &mut Budget,
+    ) -> Option<Vec<Cell>> {
+        let agent = &self.agents[id];
+        let (goal, step) =
+            ([agent.route.last()?.cell], cost::step(cost::STRAIGHT as f32, graph.cost(agent.cell)));
+        let sides = graph.layout().level_of(agent.cell).lattice().sides();
+        let traffic = Traffic { steps, crowd: self, graph, id, size: agent.size(), step: step as f32, sides };
+        let estimate = CombinedEstimate::new(graph, graph.layout().extent_of(&goal), &goal);
+        let rules = RunOptions { tolerance: Tolerance::new(TOLERANCE), ..RunOptions::ONCE };
+        map.scratch_pool.with(|Scratch { tree, .. }| {
+            tree.reset(graph.layout().len(), step / 8, QueueOrder::Exact);
+            tree.add_start(agent.cell, 0, 0);
+            let Outcome::Found(end) =
+                tree.run(&traffic, &estimate, |_, node| node.cell() == goal[0], rules, budget)
+            else {
+                return None;
+            };
+            Some(tree.ancestors(end).skip(1).map(Node::cell).collect())
+        })
+    }
+
     /// Replaces the next stretch of the route with the cheapest way through the traffic.
     pub(super) fn reroute(&mut self, map: &Map, id: AgentId) {
         let horizon = if self.is_very_large() { NEAR_HORIZON } else { HORIZON };
@@ -225,14 +271,13 @@ impl Crowd {
         if agent.keeps_to_path && agent.has_order && agent.progress.remedies == 0 {
             return;
         }
-        let (mover, size, start, old_len) =
-            (agent.mover.clone(), agent.size(), agent.cell, agent.route.len());
+        let (mover, start, old_len) = (agent.mover.clone(), agent.cell, agent.route.len());
         let Some(graph) = map.graph(&mover).ok().filter(|graph| old_len > 2 && graph.is_open(start)) else {
             return;
         };
         let effort = agent.progress.remedies.saturating_sub(1).min(4);
         let kept = old_len.saturating_sub(horizon << effort).max(1);
-        let goal = [agent.route[kept - 1].cell];
+
         if self.has_clear_run(id, kept) {
             self.credit.routes -= STOP_WORK * (old_len - kept) as i64;
             return;
@@ -241,30 +286,17 @@ impl Crowd {
         // Its own route is no traffic.
         let old: Vec<Cell> = self.agents[id].route[kept..].iter().map(|stop| stop.cell).collect();
         self.truncate_route(id, kept);
-        let cells: Option<Vec<Cell>> = map.scratch_pool.with(|scratch| {
-            let (tree, step) = (&mut scratch.tree, cost::step(cost::STRAIGHT as f32, graph.cost(start)));
-            let traffic = Traffic {
-                crowd: self,
-                graph: &graph,
+        let cells = if mover.has(Feature::TurnCost) {
+            self.way_through_traffic(
+                map,
+                &graph,
                 id,
-                size,
-                step: step as f32,
-                sides: graph.layout().level_of(start).lattice().sides(),
-            };
-            let estimate = CombinedEstimate::new(&graph, graph.layout().extent_of(&goal), &goal);
-            tree.reset(graph.layout().len(), step / 8, QueueOrder::Exact);
-            tree.add_start(start, 0, 0);
-            let Outcome::Found(end) = tree.run(
-                &traffic,
-                &estimate,
-                |_, node| node.cell() == goal[0],
-                RunOptions { tolerance: Tolerance::new(TOLERANCE), ..RunOptions::ONCE },
+                Turning::new(&graph, self.agents[id].facing),
                 &mut budget,
-            ) else {
-                return None;
-            };
-            Some(tree.ancestors(end).skip(1).map(Node::cell).collect())
-        });
+            )
+        } else {
+            self.way_through_traffic(map, &graph, id, Forward::all(&graph), &mut budget)
+        };
         self.credit.routes -= 2000 + STOP_WORK * old.len() as i64 + budget.spent() as i64;
         let rest = || self.agents[id].route.cells();
         let cells =

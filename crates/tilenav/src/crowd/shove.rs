@@ -234,7 +234,10 @@ impl<'a> Shove<'a> {
     /// Tells whether the agent's own rules allow the step.
     fn slide(&mut self, id: AgentId, to: Cell) -> bool {
         let from = self.place(id);
-        let is_legal = self.map.graph(&self.agent(id).mover).is_ok_and(|graph| graph.way(from, to).is_some());
+        let is_legal = self
+            .map
+            .graph(&self.agent(id).mover)
+            .is_ok_and(|graph| graph.way(from, to).is_some() && !graph.ends_move(to));
         if is_legal {
             self.slides.push(Slide { id, from, to });
             self.put(id, to);

@@ -33,7 +33,7 @@ impl Crowd {
             && (agent.progress.unrest >= RESTLESS || agent.stall(self.now) >= 2 * u64::from(RESTLESS));
         let would_stay =
             is_dancing || agent.size() > 1 && (is_closed_within(1) || self.is_near_enough(graph, id, goal));
-        if would_stay && self.may_take_over(id) {
+        if would_stay && agent.may_rest_on(graph, agent.cell) && self.may_take_over(id) {
             self.take_over(id);
         } else if is_closed_within(2)
             && let Some(way) = map.scratch_pool.with(|scratch| self.way_to_fringe(graph, id, goal, scratch))
@@ -66,7 +66,7 @@ impl Crowd {
     }
 
     /// Makes its home where it stands. Those who were bound there find others.
-    fn take_over(&mut self, id: AgentId) {
+    pub(super) fn take_over(&mut self, id: AgentId) {
         for owner in self.owners_under(id).collect::<Vec<_>>() {
             self.give_up_home(owner);
         }
@@ -86,7 +86,7 @@ impl Crowd {
         let (mut best, mut budget) = (None::<(f64, u32)>, Budget::new(LOOKING * agent.size() as u64));
         let note = |slot, node: Node| {
             let level = graph.layout().level_of(node.cell());
-            if level.shape.level() == goal.level && self.is_vacant(id, node.cell()) {
+            if level.shape.level() == goal.level && self.is_vacant(graph, id, node.cell()) {
                 let score = WALKING * node.cost as f64 / step as f64
                     + level.shape.range(level.pos(node.cell()), goal);
                 best = best.filter(|best| best.0 <= score).or(Some((score, slot)));

@@ -1,7 +1,7 @@
 //! Fits a step in time between the motions that others have promised.
 
 use super::motion::{Gait, Motion, Time};
-use super::{AgentId, Crowd, Event};
+use super::{AgentId, Crowd, Event, leaps};
 use crate::Direction;
 use crate::geometry::Point;
 use crate::index::Graph;
@@ -11,11 +11,11 @@ use crate::store::{Cell, LevelLayout};
 const CLEARANCE: f32 = 0.706;
 /// A step that would end more than this many of its own lengths from now is not taken yet.
 const MOST_DELAY: Time = 4;
-/// A jump takes this share of a step, so that a ring of links cannot hold up a frame.
-const JUMP_LENGTH: f32 = 0.125;
+/// A link takes this share of a step, so that a ring of links cannot hold up a frame.
+const LINK_LENGTH: f32 = 0.125;
 
 impl Crowd {
-    /// The motion onto a cell if nobody were near. Without a direction it is a jump.
+    /// The motion onto a cell if nobody were near. Without a direction it is a link or a leap.
     pub(super) fn free_motion(&self, graph: &Graph, id: AgentId, to: Cell, way: Option<Direction>) -> Motion {
         let (agent, level) = (&self.agents[id], self.occupancy.layout.level_of(to));
         let delta = way.map_or([0.0; 2], |way| way.offset().map(|axis| axis as f32));
@@ -26,7 +26,8 @@ impl Crowd {
         };
         let (gait, length) = match way {
             Some(_) => (Gait::Step, level.lattice().length(delta) * toil),
-            None => (Gait::Jump, JUMP_LENGTH),
+            None if leaps::leap(graph, agent.cell, to).is_some() => (Gait::Leap, LINK_LENGTH),
+            None => (Gait::Link, LINK_LENGTH),
         };
         let time = (agent.beat() as f64 * f64::from(length)) as Time;
         Motion {
@@ -62,7 +63,7 @@ impl Crowd {
         };
         let fitted = match last_clash(&free) {
             None => Ok(free),
-            Some(clear) if free.gait == Gait::Jump || clear == Time::MAX => Err(clear),
+            Some(clear) if free.gait.holds_both_ends() || clear == Time::MAX => Err(clear),
             Some(clear) => {
                 let (length, wait) = (free.end - free.start, clear - self.now);
                 // Easing in behind a leader looks better than stopping, so starts come before ends.
@@ -94,12 +95,12 @@ impl Crowd {
 
     pub(super) fn clash(&self, level: LevelLayout, id: AgentId, own: &Motion, other: AgentId) -> bool {
         let (sizes, theirs) = ([id, other].map(|id| self.agents[id].size()), &self.agents[other].motion);
-        // A jumper stands still on cells that it holds.
-        if theirs.gait == Gait::Jump || theirs.end <= own.start {
+        // One in a link or a leap stands still on cells that it holds.
+        if theirs.gait.holds_both_ends() || theirs.end <= own.start {
             return false;
         }
         let apart = level.shape.delta(own.to, theirs.to);
-        if sizes != [1, 1] || own.gait == Gait::Jump {
+        if sizes != [1, 1] || own.gait.holds_both_ends() {
             let ((low, high), (their_low, their_high)) =
                 (swept(own, Point::default(), sizes[0]), swept(theirs, apart, sizes[1]));
             let may_touch = low.max(their_low).min(high.min(their_high)) == low.max(their_low);
@@ -148,14 +149,19 @@ impl Crowd {
     pub(super) fn commit(&mut self, id: AgentId, to: Cell, mut motion: Motion) {
         self.vacate(id);
         let agent = &mut self.agents[id];
-        if motion.gait == Gait::Jump {
-            self.occupancy.claim(id, agent.cell, agent.size());
-            if agent.conduct.waits_at_links {
-                motion.end = Time::MAX;
-                self.events.push((id, Event::AtLink { from: motion.from, to: motion.to }));
-            }
+        let (Motion { from, to: end, .. }, level) = (motion, self.occupancy.layout.level_of(to));
+        agent.step_length = level.lattice().length(motion.delta);
+        if motion.gait == Gait::Leap {
+            agent.step_length = level.shape.range(from, end) as f32;
+            motion.end = Time::MAX;
+            self.events.push((id, Event::AtLeap { from, to: end }));
+        } else if motion.gait == Gait::Link && agent.conduct.waits_at_links {
+            motion.end = Time::MAX;
+            self.events.push((id, Event::AtLink { from, to: end }));
         }
-        agent.step_length = self.occupancy.layout.level_of(to).lattice().length(motion.delta);
+        if motion.gait.holds_both_ends() {
+            self.occupancy.claim(id, agent.cell, agent.size());
+        }
         (agent.cell, agent.motion, agent.is_placed, agent.firm_until) = (to, motion, true, 0);
         self.occupancy.claim(id, to, agent.size());
         self.wake_at(id, motion.end);
@@ -165,12 +171,12 @@ impl Crowd {
         let agent = &mut self.agents[id];
         let (motion, size) = (agent.motion, agent.size());
         agent.motion = Motion::resting(motion.to);
-        agent.jumps = agent.jumps.wrapping_add((motion.gait == Gait::Jump).into());
+        agent.jumps = agent.jumps.wrapping_add((motion.gait == Gait::Link).into());
         if let Some(entrance) = motion.entrance(&self.occupancy.layout) {
             self.occupancy.release(id, entrance, size);
             self.occupancy.claim(id, agent.cell, size);
         }
-        if matches!(motion.gait, Gait::Step | Gait::Jump) {
+        if motion.gait == Gait::Step || motion.gait.holds_both_ends() {
             self.events.push((id, Event::Entered(motion.to)));
         }
     }

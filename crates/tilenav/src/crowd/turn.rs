@@ -2,9 +2,9 @@
 
 use super::agent::{Priority, Rank, Role};
 use super::choices::Choice;
-use super::motion::{Gait, Motion, SECOND, Time};
+use super::motion::{Motion, SECOND, Time};
 use super::occupancy::footprint;
-use super::{AgentId, Crowd, Event};
+use super::{AgentId, Crowd, Event, leaps};
 use crate::Map;
 use crate::index::Graph;
 use crate::query::target;
@@ -53,7 +53,8 @@ impl Crowd {
         let (Ok(graph), false) = (map.graph(&mover), agent.is_frozen()) else {
             return self.reserve_home_in_place(id);
         };
-        match agent.role {
+        self.agents[id].zones.is_inside = graph.ends_move(agent.cell);
+        match self.agents[id].role {
             Role::Free => {}
             Role::Held => return,
             Role::InPlan(number) => return self.follow_plan(map, &graph, id, number),
@@ -99,7 +100,16 @@ impl Crowd {
 
     /// Ends the order of an agent at the end of its route, unless it finds room that is better than that.
     fn rest(&mut self, map: &Map, graph: &Graph, id: AgentId) -> bool {
-        let agent = &self.agents[id];
+        let agent = &mut self.agents[id];
+        let next_look = self.now + ROOM_POLL * agent.beat().max(SECOND / 16);
+        if !agent.may_rest_on(graph, agent.cell) {
+            // It has found nowhere better, so far.
+            if std::mem::take(&mut agent.has_order) {
+                self.events.push((id, Event::Lost));
+            }
+            self.wake_at(id, next_look);
+            return true;
+        }
         let is_outside = (agent.has_order || agent.waits_for_room)
             && agent.area.as_ref().is_some_and(|area| !target::is_met(graph, area, agent.cell));
         match (agent.has_order, is_outside.then(|| self.way_to_room(map, graph, id)).flatten()) {
@@ -112,11 +122,13 @@ impl Crowd {
                 let agent = &mut self.agents[id];
                 self.events.extend(had_order.then_some((id, Event::Arrived(agent.motion.to))));
                 self.is_at_stop |= had_order && agent.is_stop;
-                if std::mem::take(&mut agent.has_order) {
+                agent.zones.origin = agent.motion.to;
+                if had_order {
+                    agent.turn_and_pay(graph, agent.end_facing, || 0);
+                    agent.has_order = false;
                     agent.departures_seen = self.departures;
                 }
                 if is_outside && agent.waits_for_room {
-                    let next_look = self.now + ROOM_POLL * agent.beat().max(SECOND / 16);
                     self.wake_at(id, next_look);
                 }
             }
@@ -208,6 +220,9 @@ impl Crowd {
     fn try_choice(&mut self, map: &Map, graph: &Graph, id: AgentId, choice: Choice, rank: Priority) -> bool {
         let (agent, layout) = (&self.agents[id], graph.layout());
         let (size, depth) = (agent.size(), self.chain.links.len());
+        if !self.may_take(graph, id, choice) {
+            return false;
+        }
         let cells = footprint(layout, choice.cell, size);
         let is_stacked = |cell| self.occupancy.stacked.contains_key(&cell);
         let is_tangled =
@@ -276,19 +291,28 @@ impl Crowd {
     fn step(&mut self, graph: &Graph, id: AgentId, choice: Choice) -> bool {
         match self.fit(id, self.free_motion(graph, id, choice.cell, choice.way)) {
             Ok(motion) => {
-                let agent = &mut self.agents[id];
-                if let Some(limit) = agent.limit() {
-                    let fare = graph.way(agent.cell, choice.cell).map_or(crate::cost::STRAIGHT, |way| way.1);
-                    agent.allowance = Some(limit.saturating_sub(fare));
-                }
-                self.commit(id, choice.cell, motion);
-                self.follow_choice(id, choice);
+                self.take(graph, id, choice, motion);
                 true
             }
             Err(clear) => {
                 self.chain.retry = self.chain.retry.min(clear.max(self.now + 1));
                 false
             }
+        }
+    }
+
+    fn take(&mut self, graph: &Graph, id: AgentId, choice: Choice, motion: Motion) {
+        let agent = &mut self.agents[id];
+        let from = agent.cell;
+        let fall = || graph.fall_from(from).map_or(crate::cost::STRAIGHT, |fall| fall.cost);
+        agent.turn_and_pay(graph, choice.way, || graph.way(from, choice.cell).map_or_else(fall, |way| way.1));
+        agent.zones.is_inside = graph.ends_move(choice.cell);
+        agent.zones.is_setting_out = agent.zones.is_setting_out && !graph.is_open(from);
+        self.commit(id, choice.cell, motion);
+        self.follow_choice(id, choice);
+        if self.agents[id].is_held_by_zone() {
+            // It may have come by a short cut.
+            self.set_route(id, &[choice.cell]);
         }
     }
 
@@ -304,8 +328,12 @@ impl Crowd {
             && !self.plans.has_booked(cell)
             && !self.chain.wanted.contains(&cell)
             && !self.occupancy.stacked.contains_key(&cell);
-        if let Some(graph) = map.graph(&mover).ok().filter(|_| is_able && is_free)
+        if is_able
+            && is_free
+            && let Ok(graph) = map.graph(&mover)
             && let Some(choice) = Choice::toward(&graph, agent.cell, cell)
+            && self.may_take(&graph, id, choice)
+            && leaps::can_return(&graph, agent.cell, cell)
         {
             self.step(&graph, id, choice);
         }
@@ -321,7 +349,7 @@ impl Crowd {
                 && choice.way.is_some()
                 && !agent.is_fixed()
                 && agent.role == Role::Free;
-            let Some(graph) = map.graph(&agent.mover).ok().filter(|_| is_simple) else { return false };
+            let (true, Ok(graph)) = (is_simple, map.graph(&agent.mover)) else { return false };
             ring.push((id, choice, self.free_motion(&graph, id, choice.cell, choice.way), agent.motion));
         }
         let end = ring.iter().map(|member| member.2.end).max().unwrap_or(self.now);
@@ -332,9 +360,9 @@ impl Crowd {
         }
         let is_clear = ring.iter().all(|(id, _, motion, _)| self.is_clear(*id, motion));
         for (id, choice, motion, before) in ring {
-            if is_clear {
-                self.commit(id, choice.cell, Motion { gait: Gait::Step, ..motion });
-                self.follow_choice(id, choice);
+            let mover = self.agents[id].mover.clone();
+            if is_clear && let Ok(graph) = map.graph(&mover) {
+                self.take(&graph, id, choice, motion);
             } else {
                 self.agents[id].motion = before;
                 self.occupancy.tables.holders.set(self.agents[id].cell, id);

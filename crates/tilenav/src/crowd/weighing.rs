@@ -68,6 +68,9 @@ impl Successors for Detours<'_> {
     fn expand(&self, node: Node, mut offer: impl FnMut(Edge)) -> u64 {
         let toll = self.toll(node.cell());
         Backward(self.graph).expand(node, |edge| {
+            if self.crowd.jumps_through_other(self.graph, self.id, [edge.to, node.cell()], edge.arrival) {
+                return;
+            }
             let is_shunned = matches!(edge.arrival, Arrival::Step(way) if self.shunned.has(way));
             offer(Edge { cost: edge.cost + toll + if is_shunned { self.step * 6 / 10 } else { 0 }, ..edge });
         })
@@ -91,7 +94,11 @@ impl Crowd {
         let step = cost::step(cost::STRAIGHT as f32, graph.cost(at));
         let mut edges = Vec::with_capacity(8);
         Forward::all(graph).expand(Node::root(at), |edge| edges.push(edge));
-        edges.retain(|edge| !matches!(edge.arrival, Arrival::Step(way) if shunned.has(way)));
+        edges.retain(|edge| {
+            !matches!(edge.arrival, Arrival::Step(way) if shunned.has(way))
+                && agent.may_enter(graph, edge.to)
+                && !self.jumps_through_other(graph, id, [at, edge.to], edge.arrival)
+        });
         neighbours.clear();
         neighbours
             .extend(edges.iter().map(|edge| edge.to).filter(|&cell| graph.layout().level_of(at).holds(cell)));

@@ -118,9 +118,7 @@ impl Mover {
         let rivals: &[Feature] = match other {
             Feature::AnyAngle => &[Platformer, TurnCost, ClimbCosts, MoveEndingTiles],
             Feature::FlowField | Feature::Stepper => &[TurnCost],
-            Feature::AvoidOthers | Feature::Formation => {
-                &[Platformer, TurnCost, PassOnlyTiles, MoveEndingTiles]
-            }
+            Feature::Formation => &[Platformer, TurnCost, PassOnlyTiles, MoveEndingTiles],
             Feature::Steering => &[Platformer, PassOnlyTiles, MoveEndingTiles],
             Feature::Hexes
             | Feature::StaggeredTiles

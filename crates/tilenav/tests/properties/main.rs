@@ -3,6 +3,7 @@
 mod allocation;
 mod areas;
 mod chunks;
+mod crowd_options;
 mod crowd_snapshots;
 mod crowds;
 mod discs;
