@@ -5,36 +5,36 @@
 //! Routes are bent round head-on traffic (Chen et al. 2024). There is no common tick: each step
 //! is a straight motion with its own start and end, fitted between those already promised.
 //!
-//! An agent that single steps do not get on asks for a remedy: a shove past big agents, a bypass round
-//! those who will not move, or a search of the joint moves of all who are near.
+//! An agent that single steps do not get on asks for a remedy, as `remedies` decides: a new route, a shove past
+//! big agents, a bypass round those who will not move, or a search of the joint moves of all who are near.
 
 mod agent;
-mod arena;
 mod bypass;
 mod choices;
 mod chunks;
 mod corridor;
+mod deadlocks;
 mod homes;
-mod knots;
+mod joint_search;
+mod latecomers;
 mod leaps;
 mod motion;
 mod occupancy;
 mod orders;
 mod overtaking;
 mod plans;
-mod puzzle;
-mod queues;
+mod progress;
 mod remedies;
 mod retreat;
 mod room;
 mod route;
-mod routes;
 mod shove;
 mod snapshot;
-mod surplus;
 mod timing;
+mod traffic;
 mod turn;
 mod weighing;
+mod window;
 mod zones;
 
 use std::cmp::Reverse;
@@ -109,7 +109,7 @@ pub struct Crowd {
     /// Counts the agents that have left a home for good.
     departures: u64,
     chain: turn::Chain,
-    knots: knots::Knots,
+    deadlocks: deadlocks::Deadlocks,
     plans: plans::Plans,
     /// Agents that wait for a way to be cleared.
     shovers: VecDeque<AgentId>,
@@ -133,7 +133,7 @@ impl Default for Crowd {
             revision: crate::Revision::default(),
             departures: 0,
             chain: turn::Chain::default(),
-            knots: knots::Knots::default(),
+            deadlocks: deadlocks::Deadlocks::default(),
             plans: plans::Plans::default(),
             shovers: VecDeque::new(),
             bypasses: bypass::Bypasses::default(),
@@ -151,7 +151,7 @@ impl Crowd {
         let mut agent = Agent::new(mover, place.pos, conduct, self.now);
         agent.cell = self.occupancy.layout.cell(place.pos).unwrap_or(Cell::OUTSIDE);
         agent.note_zone(map);
-        agent.motion = Motion::settling(place, self.now, agent.beat());
+        agent.motion = Motion::settling(place, self.now, agent.step_time());
         agent.step_length = crate::Lattice::Square.length(place.offset).min(1.0);
         let id = AgentId(self.agents.insert(agent) as u32);
         self.occupy(id);
@@ -162,7 +162,7 @@ impl Crowd {
     /// Takes an agent out, and frees its tiles.
     pub fn remove(&mut self, id: AgentId) {
         if self.has(id) {
-            self.leave_knot(id);
+            self.leave_joint_move(id);
             self.set_route(id, &[]);
             self.depart(id);
             self.vacate(id);
@@ -179,7 +179,7 @@ impl Crowd {
             }
             agent.conduct = conduct;
             if agent.is_planted() {
-                self.leave_knot(id);
+                self.leave_joint_move(id);
             }
             if conduct.expects_order {
                 self.depart(id);
@@ -342,12 +342,21 @@ impl Crowd {
         self.agent(id).is_some()
     }
 
+    fn lose_route(&mut self, id: AgentId) {
+        if self.agents[id].has_order {
+            self.events.push((id, Event::Lost));
+        }
+        self.stay_here(id);
+    }
+
     fn stay_here(&mut self, id: AgentId) {
-        self.leave_knot(id);
+        self.leave_joint_move(id);
         let agent = &mut self.agents[id];
         let cell = agent.cell;
         agent.group = (!agent.is_placed).then(|| Group::of(&agent.motion.to.into(), false));
-        (agent.has_order, agent.area, agent.missed) = (false, None, None);
+        agent.has_order = false;
+        agent.area = None;
+        agent.missed = None;
         agent.zones.path_end = None;
         self.give_up_home(id);
         self.set_route(id, Some(cell).filter(|&cell| cell != Cell::OUTSIDE).as_slice());

@@ -16,8 +16,8 @@ use crate::{Direction, Goal, Mover, Pos, Revision};
 /// For how many steps an agent that was pushed or held up counts as being in a press.
 const PRESS_STEPS: u64 = 6;
 
-/// An idle agent that is pushed off its home this often in a row is in a dance.
-pub(super) const RESTLESS: u32 = 6;
+/// An idle agent that is pushed off its home this often in a row is in a livelock.
+pub(super) const LIVELOCKED: u32 = 6;
 
 /// How an agent behaves in a crowd.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -66,8 +66,12 @@ pub(super) type Priority = (Rank, AgentId);
 impl Rank {
     pub const FIRST: Self = Self(i64::MIN);
 
-    pub fn new(ordered: Time, steps: usize, beat: Time) -> Self {
-        Self((ordered as i64).saturating_sub((steps as i64).saturating_mul(beat as i64)).max(i64::MIN + 1))
+    pub fn new(ordered: Time, steps: usize, step_time: Time) -> Self {
+        Self(
+            (ordered as i64)
+                .saturating_sub((steps as i64).saturating_mul(step_time as i64))
+                .max(i64::MIN + 1),
+        )
     }
 }
 
@@ -81,10 +85,10 @@ pub(super) struct Progress {
     /// When one that it waits behind last did so, as far as it has heard.
     pub queue_moved_at: Time,
     /// Attempts to get free since then.
-    pub remedies: u32,
+    pub retries: u32,
     pub is_reported: bool,
     /// How often it has been moved off its home in quick succession.
-    pub unrest: u32,
+    pub displacements: u32,
 }
 
 impl Progress {
@@ -93,7 +97,8 @@ impl Progress {
     }
 
     pub fn restart(&mut self, now: Time) {
-        (self.since, self.remedies) = (now, 0);
+        self.since = now;
+        self.retries = 0;
     }
 }
 
@@ -109,8 +114,9 @@ pub(super) enum Role {
 
 /// The remedies that an agent has asked for.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Tangle {
-    pub is_waiting: bool,
+pub(super) struct Requests {
+    pub awaits_route: bool,
+    pub awaits_search: bool,
     /// How many it has been part of since its last order.
     pub searches: u32,
     pub next_search: Time,
@@ -157,19 +163,21 @@ pub(super) struct Agent {
     pub may_escape: bool,
     pub progress: Progress,
     pub role: Role,
-    pub tangle: Tangle,
+    pub requests: Requests,
     /// Until then it has been told to wait, and only a better rank can push it.
     pub firm_until: Time,
     pub firm_rank: Priority,
+    /// For how long it will stand firm when it lands from a leap that it was pushed into. Its take-off comes free only
+    /// then, and it would be back before the pusher had tried again.
+    pub wait_on_landing: Time,
     /// Until then it keeps to straight steps. In a press a diagonal holds up two more tiles and puts
     /// neighbours out of step, which makes a jam last twice as long.
     pub pressed_until: Time,
     pub is_in_chain: bool,
-    pub awaits_route: bool,
     /// Steps since its route was last priced.
     pub route_age: u32,
     /// The length of its route with each step times its tile's cost, once that has been asked for.
-    pub route_toil: Option<f32>,
+    pub slowed_length: Option<f32>,
     pub jumps: u32,
     pub zones: Zones,
     /// The way that it faces once its step is done, and the way that it has to face at its goal.
@@ -219,15 +227,16 @@ impl Agent {
             rank: Rank::new(now, 0, 0),
             progress: Progress { since: now, ..Progress::default() },
             role: Role::Free,
-            tangle: Tangle::default(),
+            requests: Requests::default(),
             wake: None,
             firm_until: 0,
             firm_rank: (Rank::FIRST, AgentId(0)),
+            wait_on_landing: 0,
             pressed_until: 0,
             is_in_chain: false,
-            awaits_route: false,
+
             route_age: 0,
-            route_toil: None,
+            slowed_length: None,
             step_length: 0.0,
             jumps: 0,
             zones: Zones::new(pos),
@@ -241,7 +250,7 @@ impl Agent {
     }
 
     /// The time of one straight step.
-    pub fn beat(&self) -> Time {
+    pub fn step_time(&self) -> Time {
         let speed = if self.is_frozen() { 1.0 } else { self.conduct.speed.clamp(1e-3, MAX_CROWD_SPEED) };
         (SECOND as f64 / f64::from(speed)) as Time
     }
@@ -251,7 +260,7 @@ impl Agent {
     }
 
     pub fn note_press(&mut self, now: Time) {
-        self.pressed_until = now + PRESS_STEPS * self.beat();
+        self.pressed_until = now + PRESS_STEPS * self.step_time();
     }
 
     pub fn is_frozen(&self) -> bool {
@@ -264,7 +273,7 @@ impl Agent {
 
     /// The most that the rest of its order may cost.
     pub fn limit(&self) -> Option<Cost> {
-        self.allowance.filter(|_| self.has_order)
+        if self.has_order { self.allowance } else { None }
     }
 
     /// Whether it is where it is to stay, and cannot be pushed.
@@ -308,7 +317,7 @@ impl Agent {
 
     /// Whether it can be moved by a joint plan that the other has asked for.
     pub fn can_join(&self, leader: &Self) -> bool {
-        self.role == Role::Free && !self.motion.gait.holds_both_ends() && !self.is_fixed_for(leader)
+        self.role == Role::Free && !self.motion.kind.holds_both_ends() && !self.is_fixed_for(leader)
     }
 
     /// Where big agents crowd, the one that is nearer its goal goes first. It gets nearer still, so the jam drains.
@@ -328,6 +337,6 @@ impl Agent {
 
     /// Whole steps' worth of time without progress.
     pub fn stall(&self, now: Time) -> u64 {
-        if self.is_resting() { 0 } else { now.saturating_sub(self.progress.since) / self.beat() }
+        if self.is_resting() { 0 } else { now.saturating_sub(self.progress.since) / self.step_time() }
     }
 }

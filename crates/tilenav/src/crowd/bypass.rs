@@ -19,7 +19,7 @@ const FORESIGHT: usize = 12;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Bypasses {
-    waiting: VecDeque<AgentId>,
+    pub waiting: VecDeque<AgentId>,
     search: Option<Search>,
     tree: SearchTree,
 }
@@ -80,13 +80,7 @@ impl Crowd {
         self.others_ahead(id, stops).any(|other| self.agents[other].is_immovable_for(agent))
     }
 
-    pub(super) fn consider_bypass(&mut self, id: AgentId) {
-        if self.needs_bypass(id) && !std::mem::replace(&mut self.agents[id].tangle.awaits_bypass, true) {
-            self.bypasses.waiting.push_back(id);
-        }
-    }
-
-    fn needs_bypass(&self, id: AgentId) -> bool {
+    pub(super) fn needs_bypass(&self, id: AgentId) -> bool {
         self.agent(id).is_some_and(|agent| agent.has_order && agent.role == Role::Free) && self.is_barred(id)
     }
 
@@ -98,7 +92,7 @@ impl Crowd {
             && self.has(id)
         {
             self.bypasses.search = self.begin_bypass(map, id, &mut tree);
-            self.agents[id].tangle.awaits_bypass = self.bypasses.search.is_some();
+            self.agents[id].requests.awaits_bypass = self.bypasses.search.is_some();
             budget.spend(1000);
         }
         if self.bypasses.has_work() {
@@ -107,7 +101,10 @@ impl Crowd {
     }
 
     fn begin_bypass(&self, map: &Map, id: AgentId, tree: &mut SearchTree) -> Option<Search> {
-        let agent = self.agent(id).filter(|_| self.needs_bypass(id))?;
+        if !self.needs_bypass(id) {
+            return None;
+        }
+        let agent = &self.agents[id];
         let graph = map.graph(&agent.mover).ok()?;
         let last_free = agent.route.iter().find(|stop| !self.is_barred_at(id, stop.cell))?;
         let step = cost::step(cost::STRAIGHT as f32, graph.cheapest());
@@ -120,8 +117,8 @@ impl Crowd {
         let Search { id, goal, origin } = search;
         let Some(agent) = self.agent(id) else { return };
         let is_wanted = agent.has_order && agent.route.first().is_some_and(|end| end.cell == goal);
-        let Some(graph) = map.graph(&agent.mover).ok().filter(|_| is_wanted) else {
-            self.agents[id].tangle.awaits_bypass = false;
+        let (true, Ok(graph)) = (is_wanted, map.graph(&agent.mover)) else {
+            self.agents[id].requests.awaits_bypass = false;
             return;
         };
         tree.make_room(graph.layout().len());
@@ -142,7 +139,7 @@ impl Crowd {
             }
             Outcome::Exhausted => {}
         }
-        self.agents[id].tangle.awaits_bypass = false;
+        self.agents[id].requests.awaits_bypass = false;
         budget.spend(10 * self.bypasses.waiting.len() as u64);
         let agent = &self.agents[id];
         let is_alike = |other: &AgentId| {

@@ -1,8 +1,8 @@
 //! The cells that an agent would take next, best first.
 
 use super::agent::Role;
-use super::weighing::Question;
-use super::{AgentId, Crowd, Event};
+use super::weighing::Situation;
+use super::{AgentId, Crowd};
 use crate::geometry::Directions;
 use crate::index::Graph;
 use crate::rules::Arrival;
@@ -33,7 +33,8 @@ impl Choice {
     pub fn with_detour(mut self, mut way: impl Iterator<Item = Cell>, kept: usize) -> Self {
         let count = self.detour.iter_mut().zip(&mut way).map(|(slot, cell)| *slot = cell).count();
         if way.next().is_none() {
-            (self.detour_len, self.kept) = (count as u8 - 1, kept as u32);
+            self.detour_len = count as u8 - 1;
+            self.kept = kept as u32;
         }
         self
     }
@@ -66,39 +67,39 @@ impl Crowd {
             }
         });
         if next.is_none() && !agent.is_resting() {
-            self.events.extend(agent.has_order.then_some((id, Event::Lost)));
-            self.stay_here(id);
+            self.lose_route(id);
             return (Vec::new(), None);
         }
         let (at, must_move) = (agent.cell, pusher.is_some() || !agent.is_placed);
         let sides = graph.layout().level_of(agent.cell).lattice().sides();
-        let shunned = if agent.pressed_until > self.now { Directions(!sides.0) } else { Directions::NONE };
+        let avoided = if agent.pressed_until > self.now { Directions(!sides.0) } else { Directions::NONE };
         if let Some(next) = next
             && (!graph.is_open(agent.cell)
                 || agent.limit().is_some() && agent.is_placed
-                || next.way.is_none_or(|way| !shunned.has(way))
+                || next.way.is_none_or(|way| !avoided.has(way))
                     && self.may_take(graph, id, next)
                     && self.can_go_on(graph, id, next.cell, must_move))
         {
             return (vec![next], None);
         }
-        let mut question =
-            Question { id, pusher, shunned, may_back_off: must_move || graph.exits(at).is_linked() };
+        let mut situation =
+            Situation { id, pusher, avoided, may_back_off: must_move || graph.exits(at).is_linked() };
         loop {
-            let (mut ranked, staying) = map.scratch_pool.with(|scratch| self.weigh(graph, question, scratch));
+            let (mut ranked, staying) =
+                map.scratch_pool.with(|scratch| self.weigh(graph, situation, scratch));
             ranked.sort_unstable_by_key(|entry| entry.0);
             let best = ranked.first().filter(|best| best.0 < staying);
             let partner = best.and_then(|best| self.partner(graph, id, best.1.cell));
             if best.is_none()
                 && (!must_move || ranked.is_empty())
-                && graph.exits(at).steps.0 & question.shunned.0 != 0
+                && graph.exits(at).steps.0 & situation.avoided.0 != 0
             {
                 // Between two who rest, a diagonal may be the only way on.
-                question.shunned = Directions::NONE;
+                situation.avoided = Directions::NONE;
             } else if ranked.is_empty() {
                 return (next.into_iter().collect(), None);
-            } else if partner.is_some() && !question.may_back_off {
-                question.may_back_off = true;
+            } else if partner.is_some() && !situation.may_back_off {
+                situation.may_back_off = true;
             } else {
                 if partner.is_some() {
                     ranked.reverse();
@@ -138,13 +139,13 @@ impl Crowd {
     pub(super) fn follow_choice(&mut self, id: AgentId, choice: Choice) {
         let agent = &mut self.agents[id];
         if agent.role != Role::Free {
-            agent.progress.unrest = 0;
+            agent.progress.displacements = 0;
             return self.step_route(id, choice.cell);
         }
         if agent.is_resting() {
-            agent.rank = super::agent::Rank::new(self.now, 1, agent.beat());
-            let was_calm = self.now - agent.progress.since > 8 * agent.beat();
-            agent.progress.unrest = if was_calm { 0 } else { agent.progress.unrest + 1 };
+            agent.rank = super::agent::Rank::new(self.now, 1, agent.step_time());
+            let was_calm = self.now - agent.progress.since > 8 * agent.step_time();
+            agent.progress.displacements = if was_calm { 0 } else { agent.progress.displacements + 1 };
             agent.progress.restart(self.now);
             agent.progress.shortest = 2;
         }

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::motion::{Gait, Motion};
+use super::motion::{Motion, MotionKind};
 use super::occupancy::{Occupancy, Tables, footprint};
-use super::{AgentId, Crowd, Event};
+use super::{AgentId, Crowd};
 use crate::geometry::Point;
 use crate::store::{Cell, ChunkId, Layout};
 use crate::{Map, Pos};
@@ -57,7 +57,7 @@ impl Crowd {
         let home = agent.home.into_iter().flat_map(|home| footprint(old, home, agent.size()));
         has_other_cells(agent.motion.to)
             || agent.size() > 1 && agent.home.is_some_and(|home| has_other_cells(old.pos(home)))
-            || agent.motion.gait.holds_both_ends() && has_other_cells(agent.motion.from)
+            || agent.motion.kind.holds_both_ends() && has_other_cells(agent.motion.from)
             || !dropped.is_empty() && agent.route.iter().map(|stop| stop.cell).chain(home).any(is_dropped)
     }
 
@@ -69,7 +69,7 @@ impl Crowd {
     fn lift(&mut self, id: AgentId) -> Vec<Pos> {
         let stops = self.agents[id].route.iter().rev();
         let route = stops.map(|stop| self.occupancy.layout.pos(stop.cell)).collect();
-        self.leave_knot(id);
+        self.leave_joint_move(id);
         self.give_up_home(id);
         self.set_route(id, &[]);
         self.vacate(id);
@@ -81,7 +81,7 @@ impl Crowd {
         let route: Option<Vec<Cell>> = route.iter().map(|&pos| layout.cell(pos)).collect();
         agent.cell = layout.cell(agent.motion.to).unwrap_or(Cell::OUTSIDE);
         let entrance = agent.motion.entrance(layout);
-        let (size, has_order) = (agent.size(), agent.has_order);
+        let size = agent.size();
         self.occupy(id);
         if let Some(cell) = entrance {
             self.occupancy.claim(id, cell, size);
@@ -90,8 +90,7 @@ impl Crowd {
             self.set_route(id, &route);
             self.wake_soon(id);
         } else {
-            self.events.extend(has_order.then_some((id, Event::Lost)));
-            self.stay_here(id);
+            self.lose_route(id);
         }
     }
 
@@ -99,24 +98,27 @@ impl Crowd {
     pub(super) fn glide_past_void(&mut self, id: AgentId, way_out: &[Cell]) {
         let Some(last) = way_out.iter().rposition(|&cell| cell == Cell::OUTSIDE) else { return };
         let own = self.agents[id].cell;
-        let is_short_of_it = own == Cell::OUTSIDE || way_out[..last].contains(&own);
-        let Some(&cell) = way_out.get(last + 1).filter(|_| is_short_of_it) else { return };
-        self.leave_knot(id);
+        if own != Cell::OUTSIDE && !way_out[..last].contains(&own) {
+            return;
+        }
+        let Some(&cell) = way_out.get(last + 1) else { return };
+        self.leave_joint_move(id);
         self.set_route(id, &[]);
         self.vacate(id);
         let (agent, level) = (&mut self.agents[id], self.occupancy.layout.level_of(cell));
         let (place, to) = (agent.motion.place(self.now), level.pos(cell));
         let Point { x, y } = level.point(cell) - level.lattice().point(place.pos);
         let delta = [x as f32 - place.offset[0], y as f32 - place.offset[1]];
-        let time = (agent.beat() as f64 * f64::from(level.lattice().length(delta))) as u64;
+        let time = (agent.step_time() as f64 * f64::from(level.lattice().length(delta))) as u64;
         agent.motion = Motion {
             start: self.now,
             end: self.now + time + 1,
             delta,
-            gait: Gait::Settle,
+            kind: MotionKind::Settle,
             ..Motion::resting(to)
         };
-        (agent.cell, agent.step_length) = (cell, level.lattice().length(delta));
+        agent.cell = cell;
+        agent.step_length = level.lattice().length(delta);
         self.occupy(id);
     }
 }

@@ -19,7 +19,11 @@ impl Crowd {
     /// The agent with which this one must change places before it moves to `best`.
     pub(super) fn partner(&self, graph: &Graph, id: AgentId, best: Cell) -> Option<AgentId> {
         let at = self.agents[id].cell;
-        if self.agents[id].size() > 1 || matches!(self.onward(graph, id, at, best), Onward::Junction) {
+        // A platformer that backed out by a leap would hold the tile that its partner is to take.
+        if self.agents[id].size() > 1
+            || graph.is_platformer()
+            || matches!(self.onward(graph, id, at, best), Onward::Junction)
+        {
             return None;
         }
         let is_able = |other: &AgentId| {
@@ -38,7 +42,8 @@ impl Crowd {
                 .filter(is_able);
             others.find(|&other| self.must_pass(graph, other, id, at, best))
         };
-        ahead.or_else(behind).filter(|_| self.can_back_out(graph, id, best, at))
+        let partner = ahead.or_else(behind)?;
+        self.can_back_out(graph, id, best, at).then_some(partner)
     }
 
     /// Whether pushing `other` along from `into` would leave it on the wrong side of `pusher`.
@@ -51,7 +56,8 @@ impl Crowd {
                 Onward::Junction => return false,
                 Onward::DeadEnd => return other.route[0].cell != here,
                 Onward::Corridor(next) if pusher.ahead(steps + 1) == Some(next) => {
-                    (back, here) = (here, next);
+                    back = here;
+                    here = next;
                 }
                 Onward::Corridor(next) => {
                     return (1..steps + 4).all(|ahead| other.ahead(ahead) != Some(next));
@@ -66,7 +72,10 @@ impl Crowd {
             match self.onward(graph, id, back, here) {
                 Onward::Junction => return true,
                 Onward::DeadEnd => return false,
-                Onward::Corridor(next) => (back, here) = (here, next),
+                Onward::Corridor(next) => {
+                    back = here;
+                    here = next;
+                }
             }
         }
         false

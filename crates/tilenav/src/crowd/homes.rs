@@ -12,7 +12,7 @@ use crate::store::Cell;
 use crate::{Budget, Map, cost};
 
 /// Two idle agents that have pushed each other off their homes this often in a row trade them.
-const MOST_UNREST: u32 = 48;
+const MOST_DISPLACEMENTS: u32 = 48;
 
 /// Steps without progress after which an agent settles behind those of its group who hold their ground.
 const SHUT_OUT: u64 = 6;
@@ -77,10 +77,11 @@ impl Crowd {
             footprint(&self.occupancy.layout, anchor, agent.size())
                 .filter_map(|cell| self.occupancy.tables.homes.get(cell))
         };
-        let next = agent.ahead(1).filter(|_| agent.route.last().is_some_and(|stop| stop.way.is_some()));
-        next.is_some_and(|next| {
-            residents(next).any(|other| other != id && residents(goal).any(|at_goal| at_goal == other))
-        })
+        let is_step = agent.route.last().is_some_and(|stop| stop.way.is_some());
+        is_step
+            && agent.ahead(1).is_some_and(|next| {
+                residents(next).any(|other| other != id && residents(goal).any(|at_goal| at_goal == other))
+            })
     }
 
     /// The route to the vacant place nearest to a goal that is taken.
@@ -196,8 +197,9 @@ impl Crowd {
             && !other.is_fixed_for(agent)
             && other.role == Role::Free
             && !other.is_in_chain;
-        let is_hopeless =
-            [agent, other].iter().all(|agent| !agent.has_order && agent.progress.unrest > MOST_UNREST);
+        let is_hopeless = [agent, other]
+            .iter()
+            .all(|agent| !agent.has_order && agent.progress.displacements > MOST_DISPLACEMENTS);
         let is_fellow = agent.group.is_some()
             && other.group == agent.group
             && other.mover.has_same_rules(&agent.mover)
@@ -224,7 +226,8 @@ impl Crowd {
             self.reserve_home(id, next);
             self.reserve_home(other_id, home);
             let other = &mut self.agents[other_id];
-            (other.rank, other.progress.shortest) = (rank, rest.len());
+            other.rank = rank;
+            other.progress.shortest = rest.len();
             other.progress.restart(self.now);
             self.wake_at(other_id, (self.now + 1).max(self.agents[other_id].motion.end));
         }

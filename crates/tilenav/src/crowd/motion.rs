@@ -15,7 +15,7 @@ pub struct Place {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Gait {
+pub(super) enum MotionKind {
     Rest,
     /// To the centre of the tile that it was put on.
     Settle,
@@ -28,7 +28,7 @@ pub(super) enum Gait {
     Leap,
 }
 
-impl Gait {
+impl MotionKind {
     pub fn holds_both_ends(self) -> bool {
         matches!(self, Self::Link | Self::Leap)
     }
@@ -42,26 +42,32 @@ pub(super) struct Motion {
     pub from: Pos,
     pub to: Pos,
     pub delta: [f32; 2],
-    pub gait: Gait,
+    pub kind: MotionKind,
 }
 
 impl Motion {
     pub fn resting(pos: Pos) -> Self {
-        Self { start: 0, end: 0, from: pos, to: pos, delta: [0.0; 2], gait: Gait::Rest }
+        Self { start: 0, end: 0, from: pos, to: pos, delta: [0.0; 2], kind: MotionKind::Rest }
     }
 
-    pub fn settling(Place { pos, offset }: Place, now: Time, beat: Time) -> Self {
+    pub fn settling(Place { pos, offset }: Place, now: Time, step_time: Time) -> Self {
         let length = Lattice::Square.length(offset);
         if !(1e-3..=1.0).contains(&length) {
             return Self::resting(pos);
         }
-        let end = now + (beat as f32 * length) as Time + 1;
-        Self { start: now, end, delta: offset.map(|axis| -axis), gait: Gait::Settle, ..Self::resting(pos) }
+        let end = now + (step_time as f32 * length) as Time + 1;
+        Self {
+            start: now,
+            end,
+            delta: offset.map(|axis| -axis),
+            kind: MotionKind::Settle,
+            ..Self::resting(pos)
+        }
     }
 
     /// The way back from where the step has got to.
     pub fn reversed(&self, now: Time) -> Self {
-        let back = Self { from: self.to, gait: Gait::Retreat, ..Self::resting(self.from) };
+        let back = Self { from: self.to, kind: MotionKind::Retreat, ..Self::resting(self.from) };
         if now <= self.start {
             return Self { start: now, end: now, ..back };
         }
@@ -76,7 +82,7 @@ impl Motion {
 
     /// The cell that it holds besides the one on which it ends.
     pub fn entrance(&self, layout: &Layout) -> Option<Cell> {
-        if self.gait.holds_both_ends() { layout.cell(self.from) } else { None }
+        if self.kind.holds_both_ends() { layout.cell(self.from) } else { None }
     }
 
     /// The share of the way that is done.
@@ -93,11 +99,11 @@ impl Motion {
     pub fn place(&self, time: Time) -> Place {
         let share = self.share(time);
         // Exactly on a border, rounding could put a leader and its follower on one tile.
-        let (has_crossed, share) = match self.gait {
-            Gait::Step if time < self.crossing() => (false, share.min(0.498)),
-            Gait::Link | Gait::Leap => (time >= self.end, share),
-            Gait::Retreat => (true, share.max(0.502)),
-            Gait::Step | Gait::Rest | Gait::Settle => (true, share),
+        let (has_crossed, share) = match self.kind {
+            MotionKind::Step if time < self.crossing() => (false, share.min(0.498)),
+            MotionKind::Link | MotionKind::Leap => (time >= self.end, share),
+            MotionKind::Retreat => (true, share.max(0.502)),
+            MotionKind::Step | MotionKind::Rest | MotionKind::Settle => (true, share),
         };
         let (pos, share) = if has_crossed { (self.to, share - 1.0) } else { (self.from, share) };
         Place { pos, offset: self.delta.map(|axis| axis * share) }

@@ -162,7 +162,10 @@ impl Crowd {
         if let Some(entrance) = agent.motion.entrance(&occupancy.layout) {
             occupancy.release(id, entrance, agent.size());
         }
-        for cell in footprint(&occupancy.layout, agent.cell, agent.size()).filter(|_| !agent.is_placed) {
+        if agent.is_placed {
+            return;
+        }
+        for cell in footprint(&occupancy.layout, agent.cell, agent.size()) {
             match occupancy.stacked.get_mut(&cell) {
                 Some(count) if *count > 1 => *count -= 1,
                 _ => drop(occupancy.stacked.remove(&cell)),

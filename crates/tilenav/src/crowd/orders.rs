@@ -83,24 +83,27 @@ impl Crowd {
         let is_same_map = std::mem::replace(&mut agent.sent_at, map.revision()) == map.revision();
         agent.area = Some(goal).filter(|goal| !path.is_partial() && !goal.is_one_place());
         agent.allowance = errand.allowance.map(|allowance| agent.mover.limit(allowance).unwrap_or(0));
-        (agent.waits_for_room, agent.is_stop) = (errand.waits_for_room, errand.is_stop);
+        agent.waits_for_room = errand.waits_for_room;
+        agent.is_stop = errand.is_stop;
         agent.keeps_to_path = errand.keeps_to_path || agent.mover.has(Feature::TurnCost);
         agent.end_facing = path.terms().end_facing;
         agent.zones.path_end = Some(path.end());
         agent.zones.is_setting_out = cells.len() > 1;
-        (agent.has_order, agent.group) = (true, group);
+        agent.has_order = true;
+        agent.group = group;
         // A new path to the same goal is no new order, and keeps its seniority.
         if !(had_order && is_same_goal) {
-            agent.rank = Rank::new(self.now, cells.len(), agent.beat());
+            agent.rank = Rank::new(self.now, cells.len(), agent.step_time());
             // One that is held up at its next step stays so, wherever it is bound.
             if !(had_order && agent.ahead(1).is_some() && agent.ahead(1) == cells.get(1).copied()) {
                 agent.progress.restart(self.now);
             }
-            (agent.progress.shortest, agent.progress.unrest) = (agent.route.len(), 0);
-            agent.tangle.searches = 0;
+            agent.progress.shortest = agent.route.len();
+            agent.progress.displacements = 0;
+            agent.requests.searches = 0;
         }
         if !is_same_goal || agent.allowance.is_some() {
-            self.leave_knot(id);
+            self.leave_joint_move(id);
         }
         let agent = &self.agents[id];
         let is_unchanged = had_order && is_same_map && agent.home.is_none();
@@ -166,16 +169,20 @@ impl Crowd {
     /// The time that an agent's present route would take it alone, at a speed in tiles a second.
     #[inline]
     pub fn time_left(&mut self, map: &Map, id: AgentId, speed: f32) -> Option<Duration> {
-        let mut toil = self.distance_left(id);
+        let mut length = self.distance_left(id);
         let agent = self.agents.get_mut(id.index())?;
         if agent.conduct.slows_on_dear_tiles {
-            let graph = map.graph(&agent.mover).ok().filter(|_| self.occupancy.is_for(map))?;
+            if !self.occupancy.is_for(map) {
+                return None;
+            }
+            let graph = map.graph(&agent.mover).ok()?;
             let (plain, cost) = (agent.route.last()?.distance, |cell| graph.cost(cell).min(1e4));
             let steps =
                 agent.route.windows(2).map(|pair| (pair[1].distance - pair[0].distance) * cost(pair[0].cell));
-            toil = *agent.route_toil.get_or_insert_with(|| steps.sum()) + (toil - plain) * cost(agent.cell);
+            length =
+                *agent.slowed_length.get_or_insert_with(|| steps.sum()) + (length - plain) * cost(agent.cell);
         }
-        Duration::try_from_secs_f32(toil / speed).ok()
+        Duration::try_from_secs_f32(length / speed).ok()
     }
 }
 
@@ -188,20 +195,20 @@ impl Agent {
             if at != self.cell && graph.ends_move(at) {
                 return None;
             }
-            let (arrival, fare) = graph.way(at, next)?;
+            let (arrival, cost) = graph.way(at, next)?;
             let way = if let Arrival::Step(way) = arrival { Some(way) } else { None };
-            sum = (sum + fare + turn_cost(graph, at, facing, way)).min(cost::OVERFLOW);
+            sum = (sum + cost + turn_cost(graph, at, facing, way)).min(cost::OVERFLOW);
             facing = way;
             at = next;
         }
         Some(sum + turn_cost(graph, at, facing, self.end_facing))
     }
 
-    /// Turns on its cell, and takes that and a fare off its allowance.
-    pub fn turn_and_pay(&mut self, graph: &Graph, way: Option<Direction>, fare: impl FnOnce() -> Cost) {
+    /// Turns on its cell, and takes that and the cost of a step off its allowance.
+    pub fn turn_and_pay(&mut self, graph: &Graph, way: Option<Direction>, cost: impl FnOnce() -> Cost) {
         if let Some(limit) = self.limit() {
             self.allowance =
-                Some(limit.saturating_sub(fare() + turn_cost(graph, self.cell, self.facing, way)));
+                Some(limit.saturating_sub(cost() + turn_cost(graph, self.cell, self.facing, way)));
         }
         self.facing = way;
     }

@@ -5,7 +5,7 @@ use super::{AgentId, Crowd};
 use crate::store::Cell;
 
 /// How many of the slow one's next stops are kept off, so that the fast one does not cut in too soon.
-const BERTH: usize = 4;
+const STOPS_KEPT_OFF: usize = 4;
 /// Going round costs two steps, so it is not worth it unless trailing would lose more than this.
 const WORTHWHILE: f32 = 3.0;
 
@@ -24,9 +24,10 @@ impl Crowd {
     }
 
     /// The tiles that a slow agent is leaving, is on, and is about to take.
-    pub(super) fn berth_of(&self, id: AgentId) -> Vec<Cell> {
+    pub(super) fn tiles_kept_off(&self, id: AgentId) -> Vec<Cell> {
         let (agent, layout) = (&self.agents[id], &self.occupancy.layout);
-        let stops = (0..=BERTH).map_while(|steps| agent.ahead(steps)).chain(layout.cell(agent.motion.from));
+        let stops =
+            (0..=STOPS_KEPT_OFF).map_while(|steps| agent.ahead(steps)).chain(layout.cell(agent.motion.from));
         stops.flat_map(|stop| footprint(layout, stop, agent.size())).collect()
     }
 }

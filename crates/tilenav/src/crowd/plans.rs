@@ -21,7 +21,7 @@ const PATIENCE: Time = 6;
 
 /// One step of one agent.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Slide {
+pub(super) struct PlannedStep {
     pub id: AgentId,
     pub from: Cell,
     pub to: Cell,
@@ -30,7 +30,7 @@ pub(super) struct Slide {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Purpose {
     /// It serves all who are in it, so each of its steps counts as progress.
-    Untangle,
+    JointSearch,
     Shove,
 }
 
@@ -59,10 +59,10 @@ impl Plans {
 }
 
 impl Crowd {
-    pub(super) fn adopt_plan(&mut self, slides: &[Slide], purpose: Purpose) {
+    pub(super) fn adopt_plan(&mut self, steps: &[PlannedStep], purpose: Purpose) {
         let mut plan = Plan { steps: BTreeMap::new(), cells: Vec::new(), deadline: self.now, purpose };
         let mut bookings = BTreeMap::<Cell, VecDeque<AgentId>>::new();
-        for &Slide { id, from, to } in slides.iter().rev() {
+        for &PlannedStep { id, from, to } in steps.iter().rev() {
             let [old, new] =
                 [from, to].map(|cell| footprint(&self.occupancy.layout, cell, self.agents[id].size()));
             for cell in new.filter(|&cell| old.clone().all(|own| own != cell)) {
@@ -73,7 +73,7 @@ impl Crowd {
         for (cell, queue) in bookings {
             // A shove may have come here while this plan was searched for.
             if let Some(&other) = self.plans.bookings.get(&cell).and_then(VecDeque::front) {
-                self.leave_knot(other);
+                self.leave_joint_move(other);
             }
             self.plans.bookings.insert(cell, queue);
             plan.cells.push(cell);
@@ -82,8 +82,9 @@ impl Crowd {
         for &id in plan.steps.keys() {
             self.wake_soon(id);
             let agent = &mut self.agents[id];
-            plan.deadline =
-                plan.deadline.max(self.now.max(agent.motion.end).saturating_add(PATIENCE * agent.beat()));
+            plan.deadline = plan
+                .deadline
+                .max(self.now.max(agent.motion.end).saturating_add(PATIENCE * agent.step_time()));
             agent.role = Role::InPlan(self.plans.count);
         }
         if !plan.steps.is_empty() {
@@ -97,14 +98,14 @@ impl Crowd {
         let plan = self.plans.by_number.get(&number).filter(|plan| self.now <= plan.deadline);
         let next = plan.and_then(|plan| plan.steps.get(&id)?.last().copied());
         let Some(choice) = next.and_then(|next| Choice::toward(graph, agent.cell, next)) else {
-            return self.leave_knot(id);
+            return self.leave_joint_move(id);
         };
         let body = footprint(graph.layout(), choice.cell, agent.size());
         let entered: Vec<Cell> = body.filter(|&cell| self.occupancy.holder(cell) != Some(id)).collect();
         let is_next = |cell| self.plans.bookings.get(cell).is_some_and(|queue| queue.front() == Some(&id));
-        let (left, is_headway) =
-            (agent.cell, agent.is_resting() || plan.is_some_and(|plan| plan.purpose == Purpose::Untangle));
-        self.chain.retry = self.now + agent.beat();
+        let (left, is_gain) =
+            (agent.cell, agent.is_resting() || plan.is_some_and(|plan| plan.purpose == Purpose::JointSearch));
+        self.chain.retry = self.now + agent.step_time();
         if !(entered.iter().all(is_next) && self.force_step(map, graph, id, choice)) {
             return self.wake_at(id, self.chain.retry);
         }
@@ -124,19 +125,19 @@ impl Crowd {
             }
         }
         let agent = &self.agents[id];
-        if is_headway || agent.route.len() < agent.progress.shortest {
-            self.note_headway(id);
+        if is_gain || agent.route.len() < agent.progress.shortest {
+            self.note_gain(id);
         }
         let (agent, Some(plan)) = (&self.agents[id], self.plans.by_number.get_mut(&number)) else {
             return;
         };
         // The game says when a link or a leap ends.
         let end = if agent.motion.end == Time::MAX {
-            self.now + agent.step_length as Time * agent.beat()
+            self.now + agent.step_length as Time * agent.step_time()
         } else {
             agent.motion.end
         };
-        plan.deadline = plan.deadline.max(end + PATIENCE * agent.beat());
+        plan.deadline = plan.deadline.max(end + PATIENCE * agent.step_time());
         if plan.steps.get_mut(&id).is_some_and(|steps| steps.pop().is_some() && steps.is_empty()) {
             plan.steps.remove(&id);
             if plan.steps.is_empty() {
@@ -147,7 +148,7 @@ impl Crowd {
     }
 
     /// Ends the search or the plan that an agent is part of, for all who are.
-    pub(super) fn leave_knot(&mut self, id: AgentId) {
+    pub(super) fn leave_joint_move(&mut self, id: AgentId) {
         match self.agents[id].role {
             Role::Free => {}
             Role::Held => self.cancel_search(),

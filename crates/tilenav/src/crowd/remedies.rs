@@ -1,9 +1,18 @@
-//! Shares out the work that a crowd may do beyond its steps.
+//! Decides which remedy an agent asks for when it is held up, and shares out the work that remedies may do.
 
+use std::mem::replace;
 use std::time::Duration;
 
-use super::Crowd;
+use super::agent::{Agent, LIVELOCKED, Rank, Role};
+use super::motion::Time;
+use super::{AgentId, Crowd};
 use crate::{Budget, Map};
+
+/// Retries after which an idle agent that cannot get back to its home takes another: 256 steps' worth.
+const MOST_RETURN_ATTEMPTS: u32 = 8;
+/// Steps without progress after which an agent asks for a joint search, and after which it does so even in a queue that moves.
+const DEADLOCKED: u64 = 16;
+const LONGEST_QUEUEING: u64 = 256;
 
 /// New routes and remedies may together use this share of the time that passes, and this much work at once.
 pub(super) const TIME_SHARE: u32 = 32;
@@ -19,7 +28,70 @@ pub(super) struct Credit {
     turn: usize,
 }
 
+impl Agent {
+    /// Whether single steps have had their chance to get it on.
+    pub fn is_deadlocked(&self, now: Time) -> bool {
+        if self.is_resting() || self.requests.next_search > now || self.role != Role::Free || !self.is_placed
+        {
+            return false;
+        }
+        let (stall, is_queueing) =
+            (self.stall(now), self.progress.is_queueing(now, DEADLOCKED * self.step_time()));
+        stall >= LONGEST_QUEUEING
+            || !is_queueing
+                && (stall >= DEADLOCKED || self.progress.displacements >= LIVELOCKED && !self.has_order)
+    }
+}
+
 impl Crowd {
+    /// Asks for what an agent is to try next, the cheapest first. Each remedy is worked out later, as the budget allows.
+    pub(super) fn escalate(&mut self, id: AgentId) {
+        let stall = self.agents[id].stall(self.now);
+        if self.needs_shove(id, stall) {
+            self.agents[id].requests.next_shove = Time::MAX;
+            self.shovers.push_back(id);
+        }
+
+        // Retries come ever more rarely.
+        let agent = &mut self.agents[id];
+        let retries = agent.progress.retries;
+        let due = if retries < 6 { 2 << retries } else { 64 * u64::from(retries - 4) };
+        if stall >= due {
+            agent.progress.retries += 1;
+            // One that keeps moving and gets nowhere is in a livelock that its own rank may be leading.
+            if agent.route_age > 8 && retries >= 4 && (retries - 3).is_power_of_two() {
+                agent.rank = Rank::new(self.now, agent.route.len(), agent.step_time());
+            }
+            if retries == 0 {
+                self.ask_for_better_route(id);
+            } else if agent.has_order || retries < MOST_RETURN_ATTEMPTS {
+                self.ask_for_route(id);
+                if self.needs_bypass(id) && !replace(&mut self.agents[id].requests.awaits_bypass, true) {
+                    self.bypasses.waiting.push_back(id);
+                }
+            } else {
+                self.stay_here(id);
+            }
+        }
+
+        let agent = &mut self.agents[id];
+        if agent.is_deadlocked(self.now) && !replace(&mut agent.requests.awaits_search, true) {
+            self.deadlocks.waiting.push_back(id);
+        }
+    }
+
+    /// Whether it is held up, and it or one in its way is big.
+    fn needs_shove(&self, id: AgentId, stall: u64) -> bool {
+        let agent = &self.agents[id];
+        let is_big = |other: AgentId| self.agents[other].size() > 1;
+        stall > 0
+            && agent.requests.next_shove <= self.now
+            && agent.has_order
+            && agent.is_placed
+            && !agent.is_fixed()
+            && self.others_ahead(id, 2).any(|other| is_big(id) || is_big(other) && stall > 1)
+    }
+
     pub(super) fn earn_credit(&mut self, elapsed: Duration) {
         let earned = (elapsed / TIME_SHARE).as_nanos().min(MOST_CREDIT as u128) as i64;
         let for_remedies = match (self.needs_remedy(), self.unrouted.is_empty()) {
@@ -33,7 +105,7 @@ impl Crowd {
 
     pub(super) fn remedy_some(&mut self, map: &Map) {
         const REMEDIES: [fn(&mut Crowd, &Map, &mut Budget); 3] =
-            [Crowd::shove, Crowd::untangle, Crowd::seek_bypass];
+            [Crowd::shove, Crowd::resolve_deadlock, Crowd::seek_bypass];
         while self.credit.remedies > 0 && self.needs_remedy() {
             let mut budget = Budget::new(self.credit.remedies.min(TURN_WORK) as u64);
             self.credit.turn = (self.credit.turn + 1) % REMEDIES.len();
@@ -43,6 +115,6 @@ impl Crowd {
     }
 
     fn needs_remedy(&self) -> bool {
-        !self.shovers.is_empty() || self.knots.has_work() || self.bypasses.has_work()
+        !self.shovers.is_empty() || self.deadlocks.has_work() || self.bypasses.has_work()
     }
 }

@@ -1,6 +1,6 @@
 //! Turns back an agent whose next tile is walled off while it steps.
 
-use super::motion::Gait;
+use super::motion::MotionKind;
 use super::occupancy::footprint;
 use super::{AgentId, Crowd};
 use crate::Map;
@@ -38,13 +38,19 @@ impl Crowd {
     fn turn_back(&mut self, map: &Map, id: AgentId, depth: u32) -> bool {
         let agent = &self.agents[id];
         let (motion, size) = (agent.motion, agent.size());
-        let may_turn =
-            motion.gait == Gait::Step && self.now < motion.crossing() && depth > 0 && !agent.is_in_chain;
-        let Some(back) = self.occupancy.layout.cell(motion.from).filter(|_| may_turn) else { return false };
+        let may_turn = motion.kind == MotionKind::Step
+            && self.now < motion.crossing()
+            && depth > 0
+            && !agent.is_in_chain;
+        if !may_turn {
+            return false;
+        }
+        let Some(back) = self.occupancy.layout.cell(motion.from) else { return false };
         for cell in footprint(&map.store.layout, back, size) {
             // One that did not walk there was put on top of this agent, and they part later.
-            let has_walked =
-                |other: &AgentId| !matches!(self.agents[*other].motion.gait, Gait::Rest | Gait::Settle);
+            let has_walked = |other: &AgentId| {
+                !matches!(self.agents[*other].motion.kind, MotionKind::Rest | MotionKind::Settle)
+            };
             let follower = self.occupancy.holder(cell).filter(|&other| other != id).filter(has_walked);
             if follower.is_some_and(|other| !self.turn_back(map, other, depth - 1)) {
                 return false;
@@ -63,10 +69,12 @@ impl Crowd {
         self.agents[id].is_in_chain = false;
         let is_clear = self.is_clear(id, &reversed);
         if is_clear {
-            self.leave_knot(id);
+            self.leave_joint_move(id);
             self.vacate(id);
             let agent = &mut self.agents[id];
-            (agent.cell, agent.motion, agent.firm_until) = (back, reversed, 0);
+            agent.cell = back;
+            agent.motion = reversed;
+            agent.firm_until = 0;
 
             self.occupy(id);
             self.wake_at(id, reversed.end);

@@ -9,7 +9,7 @@ use std::collections::BinaryHeap;
 use super::agent::Agent;
 use super::corridor::sides;
 use super::occupancy::footprint;
-use super::plans::{Purpose, Slide};
+use super::plans::{PlannedStep, Purpose};
 use super::{AgentId, Crowd};
 use crate::store::{Cell, FixedMap};
 use crate::{Budget, Map};
@@ -27,7 +27,7 @@ const LANE: usize = 3;
 /// The fewest steps between two shoves by one agent.
 const PAUSE: u64 = 2;
 /// Steps without progress after which an agent also shoves those who go before it.
-const DEFERENCE: u64 = 1000;
+const LONGEST_YIELDING: u64 = 1000;
 /// What a step aside counts, and a tile of a big agent in the way, if that of a small one counts 1.
 const STEP: u32 = 2;
 const BIG_TILE: u32 = 3;
@@ -36,8 +36,8 @@ struct Shove<'a> {
     crowd: &'a Crowd,
     map: &'a Map,
     leader: &'a Agent,
-    slides: Vec<Slide>,
-    /// Where the slides have changed the crowd.
+    steps: Vec<PlannedStep>,
+    /// Where the steps have changed the crowd.
     holders: FixedMap<Cell, Option<AgentId>>,
     places: FixedMap<AgentId, Cell>,
     /// Those who wait for their ways to be cleared, and the tiles of those ways.
@@ -47,31 +47,13 @@ struct Shove<'a> {
 }
 
 impl Crowd {
-    /// Asks for a shove if the agent is held up, and it or one in its way is big.
-    pub(super) fn consider_shove(&mut self, id: AgentId) {
-        let agent = &self.agents[id];
-        if agent.tangle.next_shove > self.now
-            || agent.stall(self.now) == 0
-            || !agent.has_order
-            || !agent.is_placed
-            || agent.is_fixed()
-        {
-            return;
-        }
-        let is_big = |other: AgentId| self.agents[other].size() > 1;
-        if self.others_ahead(id, 2).any(|other| is_big(id) || is_big(other) && agent.stall(self.now) > 1) {
-            self.agents[id].tangle.next_shove = u64::MAX;
-            self.shovers.push_back(id);
-        }
-    }
-
     pub(super) fn shove(&mut self, map: &Map, budget: &mut Budget) {
         let Some(id) = self.shovers.pop_front() else { return };
         let Some(leader) = self.agents.get_mut(id.index()) else { return };
         // Where shoves lead nowhere they grow rare, which leaves the place to a joint search.
-        let is_in_vain = !leader.progress.is_queueing(self.now, 16 * leader.beat());
+        let is_in_vain = !leader.progress.is_queueing(self.now, 16 * leader.step_time());
         let pause = if is_in_vain { leader.stall(self.now).min(256) } else { 0 };
-        leader.tangle.next_shove = self.now + (PAUSE + pause) * leader.beat();
+        leader.requests.next_shove = self.now + (PAUSE + pause) * leader.step_time();
         let leader = &self.agents[id];
         if !leader.is_placed || !leader.can_join(leader) {
             return;
@@ -80,25 +62,24 @@ impl Crowd {
             crowd: self,
             map,
             leader,
-            slides: Vec::new(),
+            steps: Vec::new(),
             holders: FixedMap::default(),
             places: FixedMap::default(),
             waiting: Vec::new(),
             wanted: Vec::new(),
             budget: Budget::new(SHOVE_WORK),
         };
-        let stops = leader.route.iter().rev().zip(leader.route.iter().rev().skip(1));
-        let lane: Vec<Cell> = stops
+        let pairs = leader.route.iter().rev().zip(leader.route.iter().rev().skip(1)); let lane: Vec<Cell> = pairs
             .map_while(|(stop, next)| stop.way.map(|_| next.cell))
             .take(leader.size() as usize + LANE)
-            .take_while(|&cell| shove.toll(id, cell).is_some())
+            .take_while(|&cell| shove.extra_cost(id, cell).is_some())
             .collect();
         let is_clear =
             !lane.is_empty() && shove.walk(id, &lane) || lane.len() > 2 && shove.walk(id, &lane[..2]);
         budget.spend(1000 + shove.budget.spent());
         if is_clear {
-            let slides = shove.slides;
-            self.adopt_plan(&slides, Purpose::Shove);
+            let steps = shove.steps;
+            self.adopt_plan(&steps, Purpose::Shove);
         }
     }
 }
@@ -121,7 +102,7 @@ impl<'a> Shove<'a> {
     }
 
     /// How hard it is to clear a place for an agent; `None` if that cannot be done.
-    fn toll(&mut self, id: AgentId, anchor: Cell) -> Option<u32> {
+    fn extra_cost(&mut self, id: AgentId, anchor: Cell) -> Option<u32> {
         self.budget.spend(TILE_WORK * (1 + self.agent(id).size().pow(2)) as u64);
         let of_tile = |cell| {
             if self.crowd.plans.has_booked(cell) || self.crowd.occupancy.stacked.contains_key(&cell) {
@@ -129,7 +110,8 @@ impl<'a> Shove<'a> {
             }
             let Some(other) = self.holder(cell).filter(|&other| other != id) else { return Some(0) };
             let agent = self.agent(other);
-            let is_senior = agent.goes_before(self.leader) && self.leader.stall(self.crowd.now) < DEFERENCE;
+            let is_senior =
+                agent.goes_before(self.leader) && self.leader.stall(self.crowd.now) < LONGEST_YIELDING;
             let can_move = agent.can_join(self.leader) && !self.waiting.contains(&other) && !is_senior;
             can_move.then_some(if agent.size() > 1 { BIG_TILE } else { 1 })
         };
@@ -138,15 +120,14 @@ impl<'a> Shove<'a> {
 
     /// Has an agent go along cells, after all who are on them have left. Tells whether it could.
     fn walk(&mut self, id: AgentId, way: &[Cell]) -> bool {
-        let (kept, already_wanted) = (self.slides.len(), self.wanted.len());
+        let (kept, already_wanted) = (self.steps.len(), self.wanted.len());
         for &anchor in way {
             self.wanted.extend(self.body(id, anchor));
         }
         self.waiting.push(id);
         let is_clear = (already_wanted..self.wanted.len()).all(|index| {
             let cell = self.wanted[index];
-            self.holder(cell)
-                .is_none_or(|other| other == id || self.shift_from(other) || self.step_aside(other))
+            self.holder(cell).is_none_or(|other| other == id || self.step_aside(other))
         });
         self.waiting.pop();
         self.wanted.truncate(already_wanted);
@@ -157,52 +138,12 @@ impl<'a> Shove<'a> {
         has_walked
     }
 
-    /// Empties the tile of a small agent, by moving up those between it and the nearest tile that is to spare.
-    fn shift_from(&mut self, id: AgentId) -> bool {
-        let Some(graph) = self.map.graph(&self.agent(id).mover).ok().filter(|_| self.agent(id).size() == 1)
-        else {
-            return false;
-        };
-        let (mut found, mut done) = (vec![(self.place(id), 0)], 0);
-        while let Some(&(cell, _)) = found.get(done)
-            && done < MOST_PLACES
-            && !self.budget.is_spent()
-        {
-            if self.holder(cell).is_none() && !self.wanted.contains(&cell) {
-                return self.move_up(&line_to(&found, done));
-            }
-            for next in sides(&graph, cell) {
-                let is_small = self.holder(next).is_none_or(|other| self.agent(other).size() == 1);
-                if is_small && found.iter().all(|entry| entry.0 != next) && self.toll(id, next).is_some() {
-                    found.push((next, done));
-                }
-            }
-            self.budget.spend(4 * TILE_WORK + found.len() as u64);
-            done += 1;
-        }
-        false
-    }
-
-    /// The last agent in a line goes to its end, and each other to where the next one was.
-    fn move_up(&mut self, line: &[Cell]) -> bool {
-        let (kept, mut hole) = (self.slides.len(), line.len() - 1);
-        for index in (0..hole).rev() {
-            let Some(id) = self.holder(line[index]) else { continue };
-            if !line[index + 1..=hole].iter().all(|&to| self.slide(id, to)) {
-                self.undo(kept);
-                return false;
-            }
-            hole = index;
-        }
-        true
-    }
-
     /// Takes an agent off the wanted tiles by the way that disturbs others least.
     fn step_aside(&mut self, id: AgentId) -> bool {
-        let Some(graph) = self.map.graph(&self.agent(id).mover).ok().filter(|_| self.waiting.len() < DEEPEST)
-        else {
+        if self.waiting.len() >= DEEPEST {
             return false;
-        };
+        }
+        let Ok(graph) = self.map.graph(&self.agent(id).mover) else { return false };
         let (mut found, mut tries) = (vec![(self.place(id), 0)], 0);
         let mut open = BinaryHeap::from([Reverse((0, 0))]);
         while let Some(Reverse((cost, index))) = open.pop()
@@ -220,9 +161,9 @@ impl<'a> Shove<'a> {
             }
             for next in sides(&graph, anchor) {
                 if found.iter().all(|entry| entry.0 != next)
-                    && let Some(toll) = self.toll(id, next)
+                    && let Some(extra) = self.extra_cost(id, next)
                 {
-                    open.push(Reverse((cost + STEP + toll, found.len())));
+                    open.push(Reverse((cost + STEP + extra, found.len())));
                     found.push((next, index));
                 }
             }
@@ -239,14 +180,14 @@ impl<'a> Shove<'a> {
             .graph(&self.agent(id).mover)
             .is_ok_and(|graph| graph.way(from, to).is_some() && !graph.ends_move(to));
         if is_legal {
-            self.slides.push(Slide { id, from, to });
+            self.steps.push(PlannedStep { id, from, to });
             self.put(id, to);
         }
         is_legal
     }
 
     fn undo(&mut self, kept: usize) {
-        for slide in self.slides.split_off(kept).into_iter().rev() {
+        for slide in self.steps.split_off(kept).into_iter().rev() {
             self.put(slide.id, slide.from);
         }
     }

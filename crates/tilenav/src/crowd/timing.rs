@@ -1,6 +1,6 @@
 //! Fits a step in time between the motions that others have promised.
 
-use super::motion::{Gait, Motion, Time};
+use super::motion::{Motion, MotionKind, Time};
 use super::{AgentId, Crowd, Event, leaps};
 use crate::Direction;
 use crate::geometry::Point;
@@ -19,24 +19,24 @@ impl Crowd {
     pub(super) fn free_motion(&self, graph: &Graph, id: AgentId, to: Cell, way: Option<Direction>) -> Motion {
         let (agent, level) = (&self.agents[id], self.occupancy.layout.level_of(to));
         let delta = way.map_or([0.0; 2], |way| way.offset().map(|axis| axis as f32));
-        let toil = if agent.conduct.slows_on_dear_tiles && graph.is_open(to) {
+        let slowdown = if agent.conduct.slows_on_dear_tiles && graph.is_open(to) {
             graph.cost(to).min(1e4)
         } else {
             1.0
         };
-        let (gait, length) = match way {
-            Some(_) => (Gait::Step, level.lattice().length(delta) * toil),
-            None if leaps::leap(graph, agent.cell, to).is_some() => (Gait::Leap, LINK_LENGTH),
-            None => (Gait::Link, LINK_LENGTH),
+        let (kind, length) = match way {
+            Some(_) => (MotionKind::Step, level.lattice().length(delta) * slowdown),
+            None if leaps::leap(graph, agent.cell, to).is_some() => (MotionKind::Leap, LINK_LENGTH),
+            None => (MotionKind::Link, LINK_LENGTH),
         };
-        let time = (agent.beat() as f64 * f64::from(length)) as Time;
+        let time = (agent.step_time() as f64 * f64::from(length)) as Time;
         Motion {
             start: self.now,
             end: self.now + time.max(1000),
             from: agent.motion.to,
             to: level.pos(to),
             delta,
-            gait,
+            kind,
         }
     }
 
@@ -63,7 +63,7 @@ impl Crowd {
         };
         let fitted = match last_clash(&free) {
             None => Ok(free),
-            Some(clear) if free.gait.holds_both_ends() || clear == Time::MAX => Err(clear),
+            Some(clear) if free.kind.holds_both_ends() || clear == Time::MAX => Err(clear),
             Some(clear) => {
                 let (length, wait) = (free.end - free.start, clear - self.now);
                 // Easing in behind a leader looks better than stopping, so starts come before ends.
@@ -96,15 +96,15 @@ impl Crowd {
     pub(super) fn clash(&self, level: LevelLayout, id: AgentId, own: &Motion, other: AgentId) -> bool {
         let (sizes, theirs) = ([id, other].map(|id| self.agents[id].size()), &self.agents[other].motion);
         // One in a link or a leap stands still on cells that it holds.
-        if theirs.gait.holds_both_ends() || theirs.end <= own.start {
+        if theirs.kind.holds_both_ends() || theirs.end <= own.start {
             return false;
         }
         let apart = level.shape.delta(own.to, theirs.to);
-        if sizes != [1, 1] || own.gait.holds_both_ends() {
+        if sizes != [1, 1] || own.kind.holds_both_ends() {
             let ((low, high), (their_low, their_high)) =
                 (swept(own, Point::default(), sizes[0]), swept(theirs, apart, sizes[1]));
             let may_touch = low.max(their_low).min(high.min(their_high)) == low.max(their_low);
-            if !may_touch || own.gait != Gait::Step || theirs.gait != Gait::Step {
+            if !may_touch || own.kind != MotionKind::Step || theirs.kind != MotionKind::Step {
                 return may_touch;
             }
         }
@@ -119,8 +119,8 @@ impl Crowd {
     /// Whether two tiles that move so, and end that far apart, come too close.
     fn tiles_clash(&self, level: LevelLayout, own: &Motion, theirs: &Motion, apart: Point) -> bool {
         let follows = [apart.x as f32, apart.y as f32] == theirs.delta || theirs.from == own.to;
-        if theirs.gait == Gait::Step
-            && own.gait == Gait::Step
+        if theirs.kind == MotionKind::Step
+            && own.kind == MotionKind::Step
             && follows
             && own.crossing() < theirs.crossing()
         {
@@ -151,18 +151,21 @@ impl Crowd {
         let agent = &mut self.agents[id];
         let (Motion { from, to: end, .. }, level) = (motion, self.occupancy.layout.level_of(to));
         agent.step_length = level.lattice().length(motion.delta);
-        if motion.gait == Gait::Leap {
+        if motion.kind == MotionKind::Leap {
             agent.step_length = level.shape.range(from, end) as f32;
             motion.end = Time::MAX;
             self.events.push((id, Event::AtLeap { from, to: end }));
-        } else if motion.gait == Gait::Link && agent.conduct.waits_at_links {
+        } else if motion.kind == MotionKind::Link && agent.conduct.waits_at_links {
             motion.end = Time::MAX;
             self.events.push((id, Event::AtLink { from, to: end }));
         }
-        if motion.gait.holds_both_ends() {
+        if motion.kind.holds_both_ends() {
             self.occupancy.claim(id, agent.cell, agent.size());
         }
-        (agent.cell, agent.motion, agent.is_placed, agent.firm_until) = (to, motion, true, 0);
+        agent.cell = to;
+        agent.motion = motion;
+        agent.is_placed = true;
+        agent.firm_until = 0;
         self.occupancy.claim(id, to, agent.size());
         self.wake_at(id, motion.end);
     }
@@ -171,12 +174,15 @@ impl Crowd {
         let agent = &mut self.agents[id];
         let (motion, size) = (agent.motion, agent.size());
         agent.motion = Motion::resting(motion.to);
-        agent.jumps = agent.jumps.wrapping_add((motion.gait == Gait::Link).into());
+        if agent.wait_on_landing > 0 {
+            agent.firm_until = self.now + std::mem::take(&mut agent.wait_on_landing);
+        }
+        agent.jumps = agent.jumps.wrapping_add((motion.kind == MotionKind::Link).into());
         if let Some(entrance) = motion.entrance(&self.occupancy.layout) {
             self.occupancy.release(id, entrance, size);
             self.occupancy.claim(id, agent.cell, size);
         }
-        if motion.gait == Gait::Step || motion.gait.holds_both_ends() {
+        if motion.kind == MotionKind::Step || motion.kind.holds_both_ends() {
             self.events.push((id, Event::Entered(motion.to)));
         }
     }

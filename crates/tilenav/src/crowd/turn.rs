@@ -2,7 +2,7 @@
 
 use super::agent::{Priority, Rank, Role};
 use super::choices::Choice;
-use super::motion::{Motion, SECOND, Time};
+use super::motion::{Motion, MotionKind, SECOND, Time};
 use super::occupancy::footprint;
 use super::{AgentId, Crowd, Event, leaps};
 use crate::Map;
@@ -12,13 +12,6 @@ use crate::store::Cell;
 
 /// The most agents that one push moves.
 const LONGEST_CHAIN: usize = 200;
-/// Steps without progress after which a waiting agent lets others through.
-const SOFTENING: u64 = 8;
-/// Attempts after which an idle agent that cannot get back to its place takes another: 256 steps' worth.
-const HOMESICKNESS: u32 = 8;
-
-/// An agent in a queue that moves has this many times its patience.
-const QUEUEING: Time = 32;
 
 /// Steps between two looks for room, by an agent that rests outside its goal.
 const ROOM_POLL: Time = 4;
@@ -46,7 +39,7 @@ impl Crowd {
         if agent.motion.end > self.now || agent.cell == Cell::OUTSIDE {
             // One that is pushed along its route never comes to take a step of its own.
             if agent.route.len() < agent.progress.shortest {
-                self.note_headway(id);
+                self.note_gain(id);
             }
             return;
         }
@@ -62,7 +55,7 @@ impl Crowd {
         self.seek_home(map, &graph, id);
         self.settle_behind_fellows(map, &graph, id);
         self.note_progress(id);
-        self.consider_search(id);
+        self.escalate(id);
         if self.agents[id].is_resting() && self.agents[id].is_placed && self.rest(map, &graph, id) {
             return;
         }
@@ -72,10 +65,9 @@ impl Crowd {
             return self.wake_at(id, time);
         }
         let rank = agent.priority(id);
-        self.chain.retry = self.now + agent.beat();
+        self.chain.retry = self.now + agent.step_time();
         self.make_move(map, id, rank);
         self.tell_stayers(id);
-        self.consider_shove(id);
     }
 
     /// Takes a step of a joint plan, and pushes aside any who are no part of it. Tells whether it could.
@@ -101,7 +93,7 @@ impl Crowd {
     /// Ends the order of an agent at the end of its route, unless it finds room that is better than that.
     fn rest(&mut self, map: &Map, graph: &Graph, id: AgentId) -> bool {
         let agent = &mut self.agents[id];
-        let next_look = self.now + ROOM_POLL * agent.beat().max(SECOND / 16);
+        let next_look = self.now + ROOM_POLL * agent.step_time().max(SECOND / 16);
         if !agent.may_rest_on(graph, agent.cell) {
             // It has found nowhere better, so far.
             if std::mem::take(&mut agent.has_order) {
@@ -112,7 +104,8 @@ impl Crowd {
         }
         let is_outside = (agent.has_order || agent.waits_for_room)
             && agent.area.as_ref().is_some_and(|area| !target::is_met(graph, area, agent.cell));
-        match (agent.has_order, is_outside.then(|| self.way_to_room(map, graph, id)).flatten()) {
+        let way_in = if is_outside { self.way_to_room(map, graph, id) } else { None };
+        match (self.agents[id].has_order, way_in) {
             (true, Some(way)) => {
                 self.move_home(id, &way);
                 return false;
@@ -120,12 +113,13 @@ impl Crowd {
             (false, Some(_)) => self.events.push((id, Event::Lost)),
             (had_order, None) => {
                 let agent = &mut self.agents[id];
-                self.events.extend(had_order.then_some((id, Event::Arrived(agent.motion.to))));
-                self.is_at_stop |= had_order && agent.is_stop;
+
                 agent.zones.origin = agent.motion.to;
                 if had_order {
                     agent.turn_and_pay(graph, agent.end_facing, || 0);
                     agent.has_order = false;
+                    self.events.push((id, Event::Arrived(agent.motion.to)));
+                    self.is_at_stop |= agent.is_stop;
                     agent.departures_seen = self.departures;
                 }
                 if is_outside && agent.waits_for_room {
@@ -134,58 +128,6 @@ impl Crowd {
             }
         }
         true
-    }
-
-    pub(super) fn note_headway(&mut self, id: AgentId) {
-        let agent = &mut self.agents[id];
-        if agent.has_order {
-            agent.progress.gained_at = self.now;
-        }
-        agent.progress.shortest = agent.route.len();
-        agent.progress.restart(self.now);
-        if std::mem::take(&mut agent.progress.is_reported) {
-            self.events.push((id, Event::Unstuck));
-        }
-    }
-
-    /// Reports an agent that gets nowhere, and tries other routes and a lower rank, ever more rarely.
-    fn note_progress(&mut self, id: AgentId) {
-        let agent = &mut self.agents[id];
-        // One that was put on top of another cannot arrive until they have parted.
-        let is_done = agent.is_resting() && (agent.is_placed || !agent.has_order);
-        if agent.route.len() < agent.progress.shortest || is_done {
-            return self.note_headway(id);
-        }
-        self.hear_of_queue(id);
-        let agent = &mut self.agents[id];
-        let (waited, patience) = (
-            self.now.saturating_sub(agent.progress.since),
-            agent.conduct.patience.as_nanos().clamp(1, Time::MAX.into()) as Time,
-        );
-        let waits_its_turn = agent.progress.is_queueing(self.now, patience) && waited / QUEUEING < patience;
-        if agent.has_order && !agent.progress.is_reported && waited >= patience && !waits_its_turn {
-            agent.progress.is_reported = true;
-            self.events.push((id, Event::Stuck));
-        }
-        let remedies = agent.progress.remedies;
-        let due = if remedies < 6 { 2 << remedies } else { 64 * u64::from(remedies - 4) };
-        if agent.stall(self.now) >= due {
-            agent.progress.remedies += 1;
-            // One that keeps moving and gets nowhere is in a dance that its own rank may be leading.
-            if agent.route_age > 8 && remedies >= 4 && (remedies - 3).is_power_of_two() {
-                agent.rank = Rank::new(self.now, agent.route.len(), agent.beat());
-            }
-            if agent.has_order || remedies < HOMESICKNESS {
-                if remedies == 0 {
-                    self.ask_for_better_route(id);
-                } else {
-                    self.ask_for_route(id);
-                    self.consider_bypass(id);
-                }
-            } else {
-                self.stay_here(id);
-            }
-        }
     }
 
     /// Moves the agent to the best cell that it can get. Tells whether it moved.
@@ -211,7 +153,8 @@ impl Crowd {
         if !has_moved {
             let agent = &mut self.agents[id];
             agent.note_press(self.now);
-            (agent.firm_until, agent.firm_rank) = (Time::MAX, rank);
+            agent.firm_until = Time::MAX;
+            agent.firm_rank = rank;
             self.chain.stayers.push(id);
         }
         has_moved
@@ -225,7 +168,7 @@ impl Crowd {
         }
         let cells = footprint(layout, choice.cell, size);
         let is_stacked = |cell| self.occupancy.stacked.contains_key(&cell);
-        let is_tangled =
+        let is_on_stack =
             !self.occupancy.stacked.is_empty() && footprint(layout, agent.cell, size).any(is_stacked);
         // One that stands in the way of a plan has to get out of it somehow.
         let keeps_off_plans = agent.role == Role::Free
@@ -234,7 +177,7 @@ impl Crowd {
             if keeps_off_plans && self.plans.has_booked(cell) {
                 return false;
             }
-            if !is_tangled && (is_stacked(cell) || self.chain.wanted.contains(&cell)) {
+            if !is_on_stack && (is_stacked(cell) || self.chain.wanted.contains(&cell)) {
                 return false;
             }
             let Some(holder) = self.occupancy.holder(cell) else { continue };
@@ -271,13 +214,7 @@ impl Crowd {
 
     fn gives_way(&self, id: AgentId, pusher: AgentId, rank: Priority) -> bool {
         let (agent, pusher) = (&self.agents[id], &self.agents[pusher]);
-        let lets_through = || {
-            let has_way_on = pusher.ahead(2).is_none_or(|cell| self.occupancy.holder(cell).is_none());
-            agent.firm_until != Time::MAX
-                && agent.stall(self.now) >= SOFTENING
-                && pusher.ahead(1) == Some(agent.cell)
-                && has_way_on
-        };
+
         // A rival cannot have it moved by pushing a third agent at it.
         let first = self.chain.links.first().map_or(pusher, |link| &self.agents[link.0]);
         !agent.is_in_chain
@@ -285,7 +222,7 @@ impl Crowd {
             && !agent.is_immovable_for(pusher)
             && (agent.size() == 1 || !agent.goes_before(first))
             && !agent.is_fixed_for(first)
-            && (agent.firm_until <= self.now || rank < agent.firm_rank || lets_through())
+            && (agent.firm_until <= self.now || rank < agent.firm_rank)
     }
 
     fn step(&mut self, graph: &Graph, id: AgentId, choice: Choice) -> bool {
@@ -302,6 +239,12 @@ impl Crowd {
     }
 
     fn take(&mut self, graph: &Graph, id: AgentId, choice: Choice, motion: Motion) {
+        if motion.kind == MotionKind::Leap
+            && let Some(&(pusher, _)) = self.chain.links.first()
+        {
+            self.agents[id].wait_on_landing = self.agents[pusher].step_time() + 1;
+            self.agents[id].firm_rank = self.agents[pusher].priority(pusher);
+        }
         let agent = &mut self.agents[id];
         let from = agent.cell;
         let fall = || graph.fall_from(from).map_or(crate::cost::STRAIGHT, |fall| fall.cost);

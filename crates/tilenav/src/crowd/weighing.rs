@@ -23,56 +23,58 @@ const IN_PUSHERS_WAY: f32 = 0.8;
 const WRONG_LANE: f32 = 0.4;
 const OFF_ROUTE: f32 = 0.05;
 const TAKEN: f32 = 0.02;
+/// Chance breaks ties, by up to so many thousandths of a step. Fixed preferences would keep up a livelock.
+const NOISE: u32 = 10;
 
 #[derive(Clone, Copy)]
-pub(super) struct Question {
+pub(super) struct Situation {
     pub id: AgentId,
     pub pusher: Option<AgentId>,
     /// Diagonals that are not to be taken.
-    pub shunned: Directions,
+    pub avoided: Directions,
     /// Whether steps that are worse than waiting are of interest.
     pub may_back_off: bool,
 }
 
-/// Steps toward the route, dearer through agents that are hard to get past.
+/// Steps toward the route, costlier through agents that are hard to get past.
 struct Detours<'a> {
     crowd: &'a Crowd,
     graph: &'a Graph<'a>,
     id: AgentId,
     step: Cost,
     /// Diagonals that are to cost as much as two straight steps.
-    shunned: Directions,
+    avoided: Directions,
     /// The tiles of one that it is overtaking.
-    berth: Vec<Cell>,
+    kept_off: Vec<Cell>,
 }
 
 impl Detours<'_> {
-    fn toll(&self, anchor: Cell) -> Cost {
+    fn extra_cost(&self, anchor: Cell) -> Cost {
         let agent = &self.crowd.agents[self.id];
         let size = agent.size();
         let holders =
             footprint(self.graph.layout(), anchor, size).filter_map(|cell| self.crowd.occupancy.holder(cell));
-        let tolls = holders.filter(|&other| other != self.id).map(|other| match &self.crowd.agents[other] {
+        let costs = holders.filter(|&other| other != self.id).map(|other| match &self.crowd.agents[other] {
             other if other.is_fixed_for(agent) => 1000 * self.step,
             other if other.size() > 1 || size > 1 => 2 * self.step,
             other if other.is_resting() => self.step,
             _ => 0,
         });
-        let is_in_berth = !self.berth.is_empty()
-            && footprint(self.graph.layout(), anchor, size).any(|cell| self.berth.contains(&cell));
-        tolls.max().unwrap_or(0) + if is_in_berth { self.step } else { 0 }
+        let is_kept_off = !self.kept_off.is_empty()
+            && footprint(self.graph.layout(), anchor, size).any(|cell| self.kept_off.contains(&cell));
+        costs.max().unwrap_or(0) + if is_kept_off { self.step } else { 0 }
     }
 }
 
 impl Successors for Detours<'_> {
     fn expand(&self, node: Node, mut offer: impl FnMut(Edge)) -> u64 {
-        let toll = self.toll(node.cell());
+        let extra = self.extra_cost(node.cell());
         Backward(self.graph).expand(node, |edge| {
             if self.crowd.jumps_through_other(self.graph, self.id, [edge.to, node.cell()], edge.arrival) {
                 return;
             }
-            let is_shunned = matches!(edge.arrival, Arrival::Step(way) if self.shunned.has(way));
-            offer(Edge { cost: edge.cost + toll + if is_shunned { self.step * 6 / 10 } else { 0 }, ..edge });
+            let is_avoided = matches!(edge.arrival, Arrival::Step(way) if self.avoided.has(way));
+            offer(Edge { cost: edge.cost + extra + if is_avoided { self.step * 6 / 10 } else { 0 }, ..edge });
         })
     }
 }
@@ -82,20 +84,20 @@ impl Crowd {
     pub(super) fn weigh(
         &mut self,
         graph: &Graph,
-        question: Question,
+        situation: Situation,
         Scratch { tree, members: neighbours, .. }: &mut Scratch,
     ) -> (Vec<(Cost, Choice)>, Cost) {
-        let Question { id, pusher, shunned, may_back_off } = question;
+        let Situation { id, pusher, avoided, may_back_off } = situation;
         let agent = &self.agents[id];
         let (at, size) = (agent.cell, agent.size());
-        let slower = self.slower_ahead(id).filter(|_| pusher.is_none());
+        let slower = if pusher.is_none() { self.slower_ahead(id) } else { None };
         let lookahead = if slower.is_none() && self.is_dodging(id, pusher) { DODGE } else { LOOKAHEAD };
         let kept = agent.route.len().saturating_sub(lookahead + 2 * (size as usize - 1)).max(1);
         let step = cost::step(cost::STRAIGHT as f32, graph.cost(at));
         let mut edges = Vec::with_capacity(8);
         Forward::all(graph).expand(Node::root(at), |edge| edges.push(edge));
         edges.retain(|edge| {
-            !matches!(edge.arrival, Arrival::Step(way) if shunned.has(way))
+            !matches!(edge.arrival, Arrival::Step(way) if avoided.has(way))
                 && agent.may_enter(graph, edge.to)
                 && !self.jumps_through_other(graph, id, [at, edge.to], edge.arrival)
         });
@@ -103,8 +105,8 @@ impl Crowd {
         neighbours
             .extend(edges.iter().map(|edge| edge.to).filter(|&cell| graph.layout().level_of(at).holds(cell)));
         let distance = DistanceEstimate::ignoring_links(graph, graph.layout().extent_of(neighbours));
-        let berth = slower.map_or_else(Vec::new, |slow| self.berth_of(slow));
-        let detours = Detours { crowd: self, graph, id, step, shunned, berth };
+        let kept_off = slower.map_or_else(Vec::new, |slow| self.tiles_kept_off(slow));
+        let detours = Detours { crowd: self, graph, id, step, avoided, kept_off };
         tree.reset(graph.layout().len(), step / 4, QueueOrder::Exact);
         tree.add_start(agent.route[kept - 1].cell, 0, 0);
         let mut unweighed = edges.len() + 1;
@@ -116,23 +118,17 @@ impl Crowd {
         let mut budget = Budget::new(WEIGHING * size as u64 + 40 * graph.surcharge());
         tree.run(&detours, &distance, is_last, RunOptions::ONCE, &mut budget);
         let Some(here) = tree.reached(at) else { return (Vec::new(), 0) };
-        // Chance breaks the dances that fixed preferences keep up, and in the end outweighs dear ground.
-        let unrest = agent.progress.unrest.saturating_sub(1) + agent.progress.remedies.saturating_sub(2);
-        let whim = if pusher.is_some() {
-            10 + 400 * unrest.min(6) + 1000 * unrest.saturating_sub(10).min(30)
-        } else {
-            10
-        };
+
         let (mut random, mut ranked) = (self.random.clone(), Vec::with_capacity(edges.len()));
         for (edge, slot) in edges.iter().filter_map(|edge| Some((edge, tree.slot(edge.to)?))) {
             let choice =
                 Choice::new(edge.to, edge.arrival).with_detour(tree.ancestors(slot).map(Node::cell), kept);
-            let share = self.hindrance(id, pusher, &choice) + random.below(whim) as f32 / 1e3;
+            let share = self.hindrance(id, pusher, &choice) + random.below(NOISE) as f32 / 1e3;
             // Or to go there and back through a cheap link would seem better than waiting.
             let is_side_trip = choice.way.is_none() && agent.ahead(1) != Some(edge.to);
-            let fare = if is_side_trip { edge.cost.max(step) } else { edge.cost };
+            let cost = if is_side_trip { edge.cost.max(step) } else { edge.cost };
             ranked.push((
-                tree.node(slot).cost + fare + detours.toll(edge.to) + (step as f32 * share) as Cost,
+                tree.node(slot).cost + cost + detours.extra_cost(edge.to) + (step as f32 * share) as Cost,
                 choice,
             ));
         }

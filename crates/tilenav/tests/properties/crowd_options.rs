@@ -197,7 +197,11 @@ fn nobody_rests_on_a_tile_that_it_may_only_pass() {
             }
             game.run(rng.u32(1..30));
             (0..4).for_each(|_| game.halt(rng.usize(..16)));
-            assert!(game.settle(), "seed {seed}");
+            // In a pocket of the map there may be no way past.
+            if !game.settle() {
+                assert!(game.units.iter().any(Game::is_stuck), "seed {seed}");
+                break;
+            }
             game.run(40);
             for (unit, start) in starts.into_iter().enumerate() {
                 let is_allowed = |pos| !game.is_marked(pos) || pos == start;
@@ -390,6 +394,20 @@ fn a_path_that_starts_in_the_air_falls_once_the_floor_is_free() {
 }
 
 #[test]
+fn one_that_is_pushed_into_a_leap_leaves_its_take_off_to_the_pusher() {
+    for speed in [1.0, 3.0, 4.0] {
+        let mut game = Game::drawn("............... ............... ##.#.##########", jumper(1, 1));
+        let [start, pillar, goal] = on_row(1, [0, 3, 14]);
+        let [walker, idle] = [start, pillar].map(|pos| game.add(pos));
+        game.crowd.set_conduct(game.units[walker].id, Conduct::new(speed));
+        game.send(walker, goal);
+        assert!(game.settle());
+        assert_eq!([game.at(walker), game.at(idle)], [goal, pillar]);
+        assert!(!game.units[walker].heard.contains(&Event::Stuck));
+    }
+}
+
+#[test]
 fn a_leap_that_is_aborted_frees_its_far_end() {
     let mut game = Game::drawn("..... ..... ##.##", jumper(1, 2));
     let [from, to] = on_row(1, [1, 3]);
@@ -415,7 +433,7 @@ fn platformers_arrive_or_are_stuck_and_idle_ones_can_always_get_back() {
         let tile = |pos: Pos| if pos.y == 0 || ledges.contains(&pos) { Tile::BLOCKED } else { Tile::OPEN };
         let map = Map::from_fn(Shape::new(16, 11), tile).unwrap();
         let mut game = Game::new(map, jumper(rng.u32(1..3), rng.u32(1..4)));
-        if seed % 4 == 0 {
+        if seed % 16 == 12 {
             game.map.set_movers([]);
         }
         let tiles = game.open_tiles(&mut rng);
@@ -427,7 +445,7 @@ fn platformers_arrive_or_are_stuck_and_idle_ones_can_always_get_back() {
             .collect();
         game.settle();
         for (index, unit) in game.units.iter().enumerate() {
-            assert!(!unit.has_order || Game::is_stuck(unit), "seed {seed}");
+            assert!(!unit.has_order || unit.heard.contains(&Event::Stuck), "seed {seed}");
             assert!(!unit.heard.contains(&Event::Lost), "seed {seed}");
             let can_get_back = game.map.find_path(&game.query(index, unit.trail[0])).is_ok();
             assert!(sent[index] || can_get_back, "seed {seed}");

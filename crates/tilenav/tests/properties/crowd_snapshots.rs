@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use tilenav::crowd::{AgentId, Conduct, Crowd, CrowdSnapshot, Event, Place};
-use tilenav::{Map, Mover, Pos, Query, Wrap};
+use tilenav::{CostLayer, LayerRule, Map, Mover, Pos, Query, Wrap};
 
 use crate::scene::{Mix, Scene};
 use crate::seeds;
@@ -54,6 +54,11 @@ impl Player {
 fn a_restored_crowd_replays_bit_for_bit() {
     for seed in seeds(24) {
         let mut scene = Scene::new(seed, Mix::Everything, 8..20);
+        if seed % 4 == 1 {
+            scene.mover.add_layer(CostLayer(0), LayerRule::PassOnly);
+            scene.mover.add_layer(CostLayer(1), LayerRule::EndsMove);
+            scene.mover.set_turn_cost(0.5);
+        }
         let (mut crowd, mut twin) = (Crowd::default(), Crowd::default());
         let mut player = Player { rng: Rng::with_seed(seed), units: Vec::new() };
         let mut saves: Vec<(CrowdSnapshot, Player)> = Vec::new();
@@ -71,6 +76,10 @@ fn a_restored_crowd_replays_bit_for_bit() {
                 scene.map.set_tiles(tiles).unwrap();
             }
             let places: Vec<Pos> = (0..12).map(|_| scene.place()).collect();
+            for layer in [0, 1].map(CostLayer) {
+                let pos = scene.place();
+                scene.map.set_layer_costs(layer, [(pos, 1.0)]).unwrap();
+            }
             saves.push((crowd.snapshot(), player.clone()));
 
             // The twin goes astray from any earlier moment, or from this one, or begins anew.
@@ -94,7 +103,7 @@ fn a_restored_crowd_replays_bit_for_bit() {
                 let frame = player.play(&mut crowd, &scene.map, &scene.mover, &places);
                 assert_eq!(second.play(&mut twin, &scene.map, &scene.mover, &places), frame, "seed {seed}");
             }
-            for pos in scene.model.shapes.iter().flat_map(|shape| shape.tiles()) {
+            for pos in scene.model.shapes.iter().flat_map(|&shape| shape.tiles()) {
                 assert_eq!(twin.holder(pos), crowd.holder(pos), "seed {seed}");
             }
         }

@@ -107,7 +107,8 @@ impl Game {
 
 fn mover(diagonals: Diagonals, size: u32) -> Mover {
     let mut mover = Mover::DEFAULT;
-    (mover.diagonals, mover.size) = (diagonals, size);
+    mover.diagonals = diagonals;
+    mover.size = size;
     mover
 }
 

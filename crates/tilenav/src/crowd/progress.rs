@@ -1,14 +1,48 @@
-//! Tells an agent that waits its turn from one that is stuck.
+//! Tells whether an agent gets on, waits its turn, or is stuck.
 
+use super::motion::Time;
 use super::occupancy::footprint;
-use super::{AgentId, Crowd};
+use super::{AgentId, Crowd, Event};
 use crate::geometry::Point;
 
 /// How many stops of its route an agent looks along, and beside.
 const FORESIGHT: usize = 12;
 const NEAR: usize = 3;
+/// An agent in a queue that moves has this many times its patience.
+const QUEUEING: Time = 32;
 
 impl Crowd {
+    pub(super) fn note_gain(&mut self, id: AgentId) {
+        let agent = &mut self.agents[id];
+        if agent.has_order {
+            agent.progress.gained_at = self.now;
+        }
+        agent.progress.shortest = agent.route.len();
+        agent.progress.restart(self.now);
+        if std::mem::take(&mut agent.progress.is_reported) {
+            self.events.push((id, Event::Unstuck));
+        }
+    }
+
+    /// Reports an agent that gets nowhere.
+    pub(super) fn note_progress(&mut self, id: AgentId) {
+        let agent = &self.agents[id];
+        // One that was put on top of another cannot arrive until they have parted.
+        let is_done = agent.is_resting() && (agent.is_placed || !agent.has_order);
+        if agent.route.len() < agent.progress.shortest || is_done {
+            return self.note_gain(id);
+        }
+        self.hear_of_queue(id);
+        let agent = &mut self.agents[id];
+        let waited = self.now.saturating_sub(agent.progress.since);
+        let patience = agent.conduct.patience.as_nanos().clamp(1, Time::MAX.into()) as Time;
+        let waits_its_turn = agent.progress.is_queueing(self.now, patience) && waited / QUEUEING < patience;
+        if agent.has_order && !agent.progress.is_reported && waited >= patience && !waits_its_turn {
+            agent.progress.is_reported = true;
+            self.events.push((id, Event::Stuck));
+        }
+    }
+
     /// Who holds the tiles of an agent's next stops. One that holds several comes as often.
     pub(super) fn others_ahead(&self, id: AgentId, stops: usize) -> impl Iterator<Item = AgentId> {
         let agent = &self.agents[id];
@@ -19,7 +53,7 @@ impl Crowd {
 
     /// Passes back the news of when the queue last moved. Only real progress makes news, so a ring of agents
     /// that wait for each other hears none.
-    pub(super) fn hear_of_queue(&mut self, id: AgentId) {
+    fn hear_of_queue(&mut self, id: AgentId) {
         let (agent, layout) = (&self.agents[id], &self.occupancy.layout);
         if agent.stall(self.now) == 0 || self.is_barred(id) {
             return;

@@ -1,6 +1,6 @@
 //! Where a group has big members, those who come late rest behind the others and do not push in.
 
-use super::agent::RESTLESS;
+use super::agent::LIVELOCKED;
 use super::occupancy::footprint;
 use super::room::Passable;
 use super::{AgentId, Crowd};
@@ -24,15 +24,19 @@ impl Crowd {
     /// Takes another home if the way to its own is closed by those of its group who have arrived.
     pub(super) fn settle_behind_fellows(&mut self, map: &Map, graph: &Graph, id: AgentId) {
         let agent = &self.agents[id];
-        let Some(goal) = agent.missed.filter(|_| !agent.is_resting() && agent.is_placed) else { return };
+        let Some(goal) = agent.missed else { return };
+        if agent.is_resting() || !agent.is_placed {
+            return;
+        }
         let is_closed_within = |stops| {
             agent.stall(self.now) > 0
                 && self.others_ahead(id, stops).any(|other| self.agents[other].is_settled_for(agent))
         };
-        let is_dancing = !agent.has_order
-            && (agent.progress.unrest >= RESTLESS || agent.stall(self.now) >= 2 * u64::from(RESTLESS));
-        let would_stay =
-            is_dancing || agent.size() > 1 && (is_closed_within(1) || self.is_near_enough(graph, id, goal));
+        let is_livelocked = !agent.has_order
+            && (agent.progress.displacements >= LIVELOCKED
+                || agent.stall(self.now) >= 2 * u64::from(LIVELOCKED));
+        let would_stay = is_livelocked
+            || agent.size() > 1 && (is_closed_within(1) || self.is_near_enough(graph, id, goal));
         if would_stay && agent.may_rest_on(graph, agent.cell) && self.may_take_over(id) {
             self.take_over(id);
         } else if is_closed_within(2)

@@ -20,7 +20,7 @@ use crate::{Budget, Feature, Map};
 const ROUTE_WORK: u64 = 400_000;
 /// The work of taking a stop off a route and putting one on.
 const STOP_WORK: i64 = 50;
-/// Tolls are guesses, so the very cheapest way is not worth its search.
+/// Extra costs are guesses, so the very cheapest way is not worth its search.
 const TOLERANCE: f32 = 0.12;
 
 /// A route is priced again after this many steps, for this many steps ahead.
@@ -31,7 +31,7 @@ const HORIZON: usize = 160;
 const MOST_ROUTED: usize = 4000;
 const NEAR_HORIZON: usize = 16;
 
-// Tolls, in steps. They were fitted to random draws on the maps of Stern et al. 2019.
+// Extra costs, in steps. They were fitted to random draws on the maps of Stern et al. 2019.
 /// For each route that comes the other way.
 const HEAD_ON: f32 = 0.35;
 /// So many steps ahead, routes may have changed or be done with, and count half.
@@ -48,10 +48,10 @@ const MOST_FOR_DISTURBING: f32 = 16.0;
 /// For each step that the agent on a tile has gone without progress.
 const PER_STEP_STALLED: f32 = 0.1;
 const IMMOVABLE: f32 = 1e5;
-/// The share of a way's cost that is walking rather than tolls.
+/// The share of a way's cost that is walking rather than extra costs.
 const WALKING_SHARE: f32 = 0.65;
 
-/// Steps that are dearer where others are, or are going to be.
+/// Steps that cost more where others are, or are going to be.
 struct Traffic<'a, S> {
     steps: S,
     crowd: &'a Crowd,
@@ -81,36 +81,36 @@ impl<S> Traffic<'_, S> {
 
     /// In steps.
     #[inline]
-    fn toll(&self, node: Node, edge: &Edge) -> f32 {
-        let (Crowd { agents, occupancy, now, .. }, mut toll) = (self.crowd, 0.0);
+    fn extra_cost(&self, node: Node, edge: &Edge) -> f32 {
+        let (Crowd { agents, occupancy, now, .. }, mut extra) = (self.crowd, 0.0);
         let when = node.cost as f32 / self.step;
         if let Arrival::Step(way) = edge.arrival {
             let flows = self.flows_under(edge.to);
             let flow = |eighths| f32::from(flows[way.turned(eighths) as usize]);
             let head_on = flow(4) + SLANTING * (flow(3) + flow(5));
             if !self.sides.has(way) {
-                toll += head_on * WEAVING;
+                extra += head_on * WEAVING;
             }
             let all = flows.iter().map(|&flow| u32::from(flow)).sum::<u32>() as f32;
-            toll += head_on * HEAD_ON / (1.0 + when / HALF_TRUST) + (all - flow(0)) * CROSSING;
+            extra += head_on * HEAD_ON / (1.0 + when / HALF_TRUST) + (all - flow(0)) * CROSSING;
         }
         if let Some(other) = occupancy.tables.goals.get(edge.to).filter(|&other| other != self.id) {
             let late = when * WALKING_SHARE + 2.0 - agents[other].route.len() as f32;
             if late > 0.0 {
-                toll += (DISTURBING + late * PER_STEP_RESTED).min(MOST_FOR_DISTURBING);
+                extra += (DISTURBING + late * PER_STEP_RESTED).min(MOST_FOR_DISTURBING);
             }
         }
         for cell in footprint(&occupancy.layout, edge.to, self.size) {
-            toll += match occupancy.holder(cell).filter(|&other| other != self.id).map(|other| &agents[other])
-            {
-                Some(other) if other.is_fixed_for(&agents[self.id]) => IMMOVABLE,
-                Some(other) => {
-                    (other.stall(*now) as f32 * PER_STEP_STALLED).min(50.0) / self.size.pow(2) as f32
-                }
-                None => 0.0,
-            };
+            extra +=
+                match occupancy.holder(cell).filter(|&other| other != self.id).map(|other| &agents[other]) {
+                    Some(other) if other.is_fixed_for(&agents[self.id]) => IMMOVABLE,
+                    Some(other) => {
+                        (other.stall(*now) as f32 * PER_STEP_STALLED).min(50.0) / self.size.pow(2) as f32
+                    }
+                    None => 0.0,
+                };
         }
-        toll
+        extra
     }
 }
 
@@ -126,7 +126,7 @@ impl<S: Successors> Successors for Traffic<'_, S> {
     fn expand(&self, node: Node, mut offer: impl FnMut(Edge)) -> u64 {
         let priced = |edge: Edge| {
             if !self.crowd.jumps_through_other(self.graph, self.id, [node.cell(), edge.to], edge.arrival) {
-                offer(Edge { cost: edge.cost + cost::step(self.step, self.toll(node, &edge)), ..edge });
+                offer(Edge { cost: edge.cost + cost::step(self.step, self.extra_cost(node, &edge)), ..edge });
             }
         };
         self.steps.expand(node, priced) + 50 * self.size.pow(2) as u64
@@ -141,12 +141,14 @@ impl Crowd {
         }
         self.truncate_route(id, 0);
         cells.iter().rev().for_each(|&cell| self.push_stop(id, cell));
-        cells.last().into_iter().for_each(|&goal| self.occupancy.tables.goals.set(goal, id));
+        if let Some(&goal) = cells.last() {
+            self.occupancy.tables.goals.set(goal, id);
+        }
     }
 
     pub(super) fn truncate_route(&mut self, id: AgentId, kept: usize) {
-        let Agent { route, route_length, route_toil, .. } = &mut self.agents[id];
-        *route_toil = None;
+        let Agent { route, route_length, slowed_length, .. } = &mut self.agents[id];
+        *slowed_length = None;
         route.iter().skip(kept).for_each(|&stop| self.occupancy.tables.count_flow(stop, -1));
         route.truncate(kept);
         *route_length = route.last().map_or(0.0, |stop| stop.distance);
@@ -154,7 +156,7 @@ impl Crowd {
 
     /// Makes the route begin one cell earlier.
     pub(super) fn push_stop(&mut self, id: AgentId, cell: Cell) {
-        let Agent { route, route_length, route_toil, mover, .. } = &mut self.agents[id];
+        let Agent { route, route_length, slowed_length, mover, .. } = &mut self.agents[id];
         let way = route.last().and_then(|next| self.occupancy.way(cell, next.cell));
         let layout = &self.occupancy.layout;
         let length = match (way, route.last().zip(mover.jump())) {
@@ -164,7 +166,8 @@ impl Crowd {
             (None, None) => 0.0,
         };
         let stop = Stop { cell, way, distance: route.last().map_or(0.0, |next| next.distance + length) };
-        (*route_length, *route_toil) = (stop.distance, None);
+        *route_length = stop.distance;
+        *slowed_length = None;
         route.push(stop);
         self.occupancy.tables.count_flow(stop, 1);
     }
@@ -198,7 +201,7 @@ impl Crowd {
 
     pub(super) fn ask_for_route(&mut self, id: AgentId) {
         let agent = &mut self.agents[id];
-        if !std::mem::replace(&mut agent.awaits_route, true) {
+        if !std::mem::replace(&mut agent.requests.awaits_route, true) {
             self.unrouted.push_back(id);
         }
     }
@@ -207,7 +210,7 @@ impl Crowd {
         while self.credit.routes > 0
             && let Some(id) = self.unrouted.pop_front()
         {
-            if self.has(id) && std::mem::take(&mut self.agents[id].awaits_route) {
+            if self.has(id) && std::mem::take(&mut self.agents[id].requests.awaits_route) {
                 self.reroute(map, id);
             }
         }
@@ -229,7 +232,7 @@ impl Crowd {
                 .get(stop.cell)
                 .is_none_or(|other| other == id || self.agents[other].route.len() > steps + 1)
         };
-        agent.progress.remedies == 0
+        agent.progress.retries == 0
             && agent.route[kept - 1..].windows(2).all(is_one_way)
             && agent.route[kept - 1..].iter().rev().enumerate().all(is_left_free)
             && self.others_ahead(id, agent.route.len() - kept).all(is_moving)
@@ -268,14 +271,14 @@ impl Crowd {
         let horizon = if self.is_very_large() { NEAR_HORIZON } else { HORIZON };
         let agent = &mut self.agents[id];
         agent.route_age = 0;
-        if agent.keeps_to_path && agent.has_order && agent.progress.remedies == 0 {
+        if agent.keeps_to_path && agent.has_order && agent.progress.retries == 0 {
             return;
         }
         let (mover, start, old_len) = (agent.mover.clone(), agent.cell, agent.route.len());
         let Some(graph) = map.graph(&mover).ok().filter(|graph| old_len > 2 && graph.is_open(start)) else {
             return;
         };
-        let effort = agent.progress.remedies.saturating_sub(1).min(4);
+        let effort = agent.progress.retries.saturating_sub(1).min(4);
         let kept = old_len.saturating_sub(horizon << effort).max(1);
 
         if self.has_clear_run(id, kept) {

@@ -1,4 +1,4 @@
-//! A few agents in a small part of the map, as a sliding puzzle in which one piece moves at a time.
+//! The joint search: a few agents in a small part of the map, as a pebble motion problem in which one piece moves at a time.
 
 mod board;
 mod coarse;
@@ -12,7 +12,7 @@ mod sorter;
 
 pub(super) use solver::{Demand, MOST_SORTED, Solver};
 
-/// A tile of the puzzle, by number. A piece is on the spot of its anchor.
+/// A tile of the problem, by number. A piece is on the spot of its anchor.
 pub(super) type Spot = u16;
 
 /// How the pieces of one kind move. Each list has an entry for every spot.
@@ -39,14 +39,14 @@ pub(super) struct Move {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Puzzle {
+pub(super) struct Problem {
     pub spots: usize,
     pub kinds: Vec<Kind>,
     /// The first must reach its target. Of two others that cannot both reach theirs, the earlier does.
     pub pieces: Vec<Piece>,
 }
 
-impl Puzzle {
+impl Problem {
     #[inline]
     pub fn body(&self, piece: usize, spot: Spot) -> &[Spot] {
         &self.kinds[self.pieces[piece].kind].bodies[usize::from(spot)]

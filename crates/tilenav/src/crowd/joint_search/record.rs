@@ -1,8 +1,8 @@
-//! A position of a puzzle with all the moves that led to it, and the plain ways to move loose pieces.
+//! A position of a problem with all the moves that led to it, and the plain ways to move loose pieces.
 
 use std::ops::Range;
 
-use super::{Kind, Move, Puzzle, Spot};
+use super::{Kind, Move, Problem, Spot};
 
 #[derive(Clone, Debug)]
 pub(super) struct Record {
@@ -13,9 +13,9 @@ pub(super) struct Record {
 }
 
 impl Record {
-    pub fn new(puzzle: &Puzzle) -> Self {
-        let mut record = Self { places: Vec::new(), moves: Vec::new(), anchors: vec![None; puzzle.spots] };
-        puzzle.pieces.iter().for_each(|piece| record.add_piece(piece.start));
+    pub fn new(problem: &Problem) -> Self {
+        let mut record = Self { places: Vec::new(), moves: Vec::new(), anchors: vec![None; problem.spots] };
+        problem.pieces.iter().for_each(|piece| record.add_piece(piece.start));
         record
     }
 
@@ -37,7 +37,8 @@ impl Record {
     /// Moves whichever piece is on a spot.
     pub fn slide(&mut self, from: Spot, to: Spot) {
         if let Some(piece) = self.anchors[usize::from(from)].take() {
-            (self.anchors[usize::from(to)], self.places[usize::from(piece)]) = (Some(piece), to);
+            self.anchors[usize::from(to)] = Some(piece);
+            self.places[usize::from(piece)] = to;
             self.moves.push(Move { piece, from, to });
         }
     }

@@ -1,20 +1,20 @@
 //! Takes the wandering out of a solution.
 
-use super::{Move, Puzzle};
+use super::{Move, Problem};
 use crate::Budget;
 
 /// Drops each trip from which a piece comes back to a spot that nobody has needed meanwhile.
-pub(super) fn take(puzzle: &Puzzle, moves: &mut Vec<Move>, budget: &mut Budget) {
-    budget.spend(((10 * moves.len() + puzzle.spots) * puzzle.pieces.len()) as u64);
-    (0..puzzle.pieces.len()).for_each(|piece| *moves = without_trips(puzzle, moves, piece));
+pub(super) fn take(problem: &Problem, moves: &mut Vec<Move>, budget: &mut Budget) {
+    budget.spend(((10 * moves.len() + problem.spots) * problem.pieces.len()) as u64);
+    (0..problem.pieces.len()).for_each(|piece| *moves = without_trips(problem, moves, piece));
 }
 
-fn without_trips(puzzle: &Puzzle, moves: &[Move], piece: usize) -> Vec<Move> {
+fn without_trips(problem: &Problem, moves: &[Move], piece: usize) -> Vec<Move> {
     let mut is_kept = vec![true; moves.len()];
     // By tile, when another piece last stepped there; and this piece's moves that are kept so far.
-    let (mut needed_at, mut own) = (vec![None; puzzle.spots], Vec::<usize>::new());
+    let (mut needed_at, mut own) = (vec![None; problem.spots], Vec::<usize>::new());
     for (time, step) in moves.iter().enumerate() {
-        let body = puzzle.body(step.piece.into(), step.to);
+        let body = problem.body(step.piece.into(), step.to);
         if usize::from(step.piece) != piece {
             for &tile in body {
                 needed_at[usize::from(tile)] = Some(time);

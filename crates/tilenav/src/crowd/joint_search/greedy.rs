@@ -1,4 +1,4 @@
-//! A best-first search through the positions of a puzzle, which can pause.
+//! A best-first search through the positions of a problem, which can pause.
 //!
 //! As in Okumura 2023, chains of pushes lead from one joint position to the next, and none is visited
 //! twice. A move counts as worse the more often it has been made, which leads out of dead ends of the
@@ -10,14 +10,14 @@ use std::ops::Range;
 
 use super::board::Board;
 use super::estimate::Estimate;
-use super::{Fingerprints, Move, Puzzle, Spot, fingerprint};
+use super::{Fingerprints, Move, Problem, Spot, fingerprint};
 use crate::Budget;
 
 use crate::random::Random;
 use crate::search::Outcome;
 
 /// What a move counts for each time that it has been made since the last best position.
-const WEAR: i32 = 4;
+const REPEAT_PENALTY: i32 = 4;
 
 #[derive(Clone, Debug)]
 struct Node {
@@ -38,7 +38,7 @@ struct Tree {
     places: Vec<Spot>,
     seen: Fingerprints,
     /// By piece and spot: how many visits have moved it there.
-    wear: Vec<i32>,
+    repeats: Vec<i32>,
     best: i32,
 }
 
@@ -49,46 +49,46 @@ pub(super) struct Greedy {
 }
 
 impl Greedy {
-    pub fn new(puzzle: &Puzzle, random: Random) -> Self {
-        let mut tree = Tree { wear: vec![0; puzzle.pieces.len() * puzzle.spots], ..Tree::default() };
+    pub fn new(problem: &Problem, random: Random) -> Self {
+        let mut tree = Tree { repeats: vec![0; problem.pieces.len() * problem.spots], ..Tree::default() };
         tree.nodes.push(Node { parent: 0, moves: 0..0, score: 0 });
         tree.open.push((Reverse(0), 0));
-        Self { board: Board::new(puzzle, random), tree }
+        Self { board: Board::new(problem, random), tree }
     }
 
-    pub fn run(&mut self, puzzle: &Puzzle, estimate: &Estimate, budget: &mut Budget) -> Outcome<Vec<Move>> {
+    pub fn run(&mut self, problem: &Problem, estimate: &Estimate, budget: &mut Budget) -> Outcome<Vec<Move>> {
         while !budget.is_spent() {
             let Some((key, node)) = self.tree.open.pop() else { return Outcome::Exhausted };
-            if self.visit(puzzle, estimate, key.0, node, budget) {
+            if self.visit(problem, estimate, key.0, node, budget) {
                 return Outcome::Found(self.moves_to(node));
             }
         }
         Outcome::Paused
     }
 
-    /// Tells whether the node solves the puzzle, and else opens those that follow it.
+    /// Tells whether the node solves the problem, and else opens those that follow it.
     fn visit(
         &mut self,
-        puzzle: &Puzzle,
+        problem: &Problem,
         estimate: &Estimate,
         key: i32,
         node: u32,
         budget: &mut Budget,
     ) -> bool {
         let Self { board, tree } = self;
-        let (count, &Node { parent, score, .. }) = (puzzle.pieces.len(), &tree.nodes[node as usize]);
+        let (count, &Node { parent, score, .. }) = (problem.pieces.len(), &tree.nodes[node as usize]);
         budget.spend(150 + 4 * count as u64);
-        let worn = score + tree.wear_of(puzzle, node);
-        if worn > key {
-            tree.open.push((Reverse(worn), node));
+        let penalised = score + tree.penalty_of(problem, node);
+        if penalised > key {
+            tree.open.push((Reverse(penalised), node));
             return false;
         }
         let mut places = match tree.places.chunks(count).nth(parent as usize) {
             Some(places) => places.to_vec(),
-            None => puzzle.pieces.iter().map(|piece| piece.start).collect(),
+            None => problem.pieces.iter().map(|piece| piece.start).collect(),
         };
         tree.moves_of(node).iter().for_each(|step| places[usize::from(step.piece)] = step.to);
-        if puzzle.is_solved_by(&places) {
+        if problem.is_solved_by(&places) {
             return true;
         }
         if !tree.seen.insert(fingerprint(places.iter().copied())) {
@@ -96,19 +96,19 @@ impl Greedy {
         }
         if score < tree.best {
             tree.best = score;
-            tree.wear.fill(0);
+            tree.repeats.fill(0);
         }
         for index in tree.nodes[node as usize].moves.clone() {
             let step = tree.moves[index as usize];
-            tree.wear[usize::from(step.piece) * puzzle.spots + usize::from(step.to)] += 1;
+            tree.repeats[usize::from(step.piece) * problem.spots + usize::from(step.to)] += 1;
         }
         let parent = tree.visits.len() as u32;
         tree.visits.push(node);
         tree.places.extend(&places);
-        board.set_up(puzzle, &places);
+        board.set_up(problem, &places);
         for piece in 0..count {
-            for &to in puzzle.exits(piece, places[piece]) {
-                if !board.push(puzzle, estimate, piece, to) {
+            for &to in problem.exits(piece, places[piece]) {
+                if !board.push(problem, estimate, piece, to) {
                     continue;
                 }
                 let mut score = score;
@@ -122,8 +122,8 @@ impl Greedy {
                 let (first, child) = (tree.moves.len() as u32, tree.nodes.len() as u32);
                 tree.moves.extend(&board.moves);
                 tree.nodes.push(Node { parent, moves: first..tree.moves.len() as u32, score });
-                tree.open.push((Reverse(score + tree.wear_of(puzzle, child)), child));
-                board.undo(puzzle, 0);
+                tree.open.push((Reverse(score + tree.penalty_of(problem, child)), child));
+                board.undo(problem, 0);
             }
         }
         budget.spend(5 * std::mem::take(&mut board.work));
@@ -144,8 +144,9 @@ impl Tree {
         &self.moves[start as usize..end as usize]
     }
 
-    fn wear_of(&self, puzzle: &Puzzle, node: u32) -> i32 {
-        let wear = |step: &Move| self.wear[usize::from(step.piece) * puzzle.spots + usize::from(step.to)];
-        WEAR * self.moves_of(node).iter().map(wear).min().unwrap_or(0)
+    fn penalty_of(&self, problem: &Problem, node: u32) -> i32 {
+        let repeats =
+            |step: &Move| self.repeats[usize::from(step.piece) * problem.spots + usize::from(step.to)];
+        REPEAT_PENALTY * self.moves_of(node).iter().map(repeats).min().unwrap_or(0)
     }
 }

@@ -7,20 +7,20 @@ use std::collections::BinaryHeap;
 
 use super::estimate::{Estimate, NO_WAY, distances};
 use super::rooms::Rooms;
-use super::{Fingerprints, Kind, Puzzle, Spot, fingerprint};
+use super::{Fingerprints, Kind, Problem, Spot, fingerprint};
 use crate::Budget;
 use crate::random::Random;
 use crate::search::Outcome;
 use crate::store::FixedMap;
 
 /// A step counts as this many more for each time that one like it has been tried.
-const WEAR: u32 = 4;
-const FEWEST_OUTPOSTS: usize = 10;
+const REPEAT_PENALTY: u32 = 4;
+const FEWEST_LANDMARKS: usize = 10;
 /// The most ways to share out the loose pieces that are tried for one step.
 const MOST_SHARES: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Aim {
+pub(super) enum Objective {
     /// The placed pieces are on their targets.
     Targets,
     /// The first two loose pieces, which are told apart from the rest, are in one room that has a junction.
@@ -50,7 +50,7 @@ struct Node {
 
 /// A step that is yet to be tried. The newer of two equal ones comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Lead {
+struct OpenStep {
     key: Reverse<u32>,
     node: u32,
     moved: u16,
@@ -59,7 +59,7 @@ struct Lead {
 
 #[derive(Clone, Debug)]
 pub(super) struct Coarse {
-    aim: Aim,
+    objective: Objective,
     placed: Vec<usize>,
     /// The tiles of pieces that do not move in this search.
     is_wall: Vec<bool>,
@@ -67,9 +67,9 @@ pub(super) struct Coarse {
     /// For each node, the spots of the placed pieces, and then a tile in the room of each loose one.
     states: Vec<Spot>,
     width: usize,
-    open: BinaryHeap<Lead>,
+    open: BinaryHeap<OpenStep>,
     seen: Fingerprints,
-    wear: FixedMap<u64, u32>,
+    repeats: FixedMap<u64, u32>,
     /// By tile: the moves to it, once they have been asked for, and the moves from it to a junction.
     distances: Vec<Vec<u16>>,
     to_junction: Vec<u16>,
@@ -77,26 +77,32 @@ pub(super) struct Coarse {
 
 /// What a search reads.
 #[derive(Clone, Copy)]
-pub(super) struct Setting<'a> {
-    pub puzzle: &'a Puzzle,
+pub(super) struct Context<'a> {
+    pub problem: &'a Problem,
     /// How the loose pieces move.
     pub floor: &'a Kind,
     pub estimate: &'a Estimate,
-    pub outposts: &'a [Spot],
+    pub landmarks: &'a [Spot],
 }
 
 impl Coarse {
-    pub fn new(aim: Aim, placed: Vec<usize>, state: Vec<Spot>, is_wall: Vec<bool>, floor: &Kind) -> Self {
+    pub fn new(
+        objective: Objective,
+        placed: Vec<usize>,
+        state: Vec<Spot>,
+        is_wall: Vec<bool>,
+        floor: &Kind,
+    ) -> Self {
         let junctions = (0..is_wall.len() as Spot).filter(|&tile| is_junction(floor, &is_wall, tile));
         Self {
-            aim,
+            objective,
             placed,
             nodes: Vec::new(),
             width: state.len(),
             states: state,
             open: BinaryHeap::new(),
             seen: Fingerprints::default(),
-            wear: FixedMap::default(),
+            repeats: FixedMap::default(),
             distances: vec![Vec::new(); is_wall.len()],
             to_junction: distances(&floor.exits, junctions, |tile| !is_wall[usize::from(tile)]),
 
@@ -104,18 +110,18 @@ impl Coarse {
         }
     }
 
-    pub fn run(&mut self, setting: Setting, budget: &mut Budget) -> Outcome<Vec<Step>> {
+    pub fn run(&mut self, context: Context, budget: &mut Budget) -> Outcome<Vec<Step>> {
         let mut rooms = Rooms::default();
         if self.nodes.is_empty() {
             let (state, root) = (std::mem::take(&mut self.states), Node { parent: 0, depth: 0, moved: 0 });
-            rooms.survey(setting.floor, &self.blocked(setting.puzzle, &state));
-            if self.visit(setting, root, &state, |tile| rooms.of(tile).unwrap_or(tile), budget) {
+            rooms.survey(context.floor, &self.blocked(context.problem, &state));
+            if self.visit(context, root, &state, |tile| rooms.of(tile).unwrap_or(tile), budget) {
                 return Outcome::Found(Vec::new());
             }
         }
         while !budget.is_spent() {
-            let Some(lead) = self.open.pop() else { return Outcome::Exhausted };
-            if self.follow(setting, lead, &mut rooms, budget) {
+            let Some(open_step) = self.open.pop() else { return Outcome::Exhausted };
+            if self.follow(context, open_step, &mut rooms, budget) {
                 return Outcome::Found(self.steps_to_last());
             }
         }
@@ -127,22 +133,28 @@ impl Coarse {
     }
 
     fn tagged(&self) -> usize {
-        if self.aim == Aim::Meeting { 2 } else { 0 }
+        if self.objective == Objective::Meeting { 2 } else { 0 }
     }
 
-    fn blocked(&self, puzzle: &Puzzle, state: &[Spot]) -> Vec<bool> {
+    fn blocked(&self, problem: &Problem, state: &[Spot]) -> Vec<bool> {
         let mut is_blocked = self.is_wall.clone();
-        let tiles = self.placed.iter().zip(state).flat_map(|(&piece, &spot)| puzzle.body(piece, spot));
+        let tiles = self.placed.iter().zip(state).flat_map(|(&piece, &spot)| problem.body(piece, spot));
         tiles.for_each(|&tile| is_blocked[usize::from(tile)] = true);
         is_blocked
     }
 
-    /// Visits every state to which a step can lead, and tells whether the last one meets the aim.
-    fn follow(&mut self, setting: Setting, lead: Lead, rooms: &mut Rooms, budget: &mut Budget) -> bool {
-        let (Setting { puzzle, floor, .. }, moved) = (setting, usize::from(lead.moved));
-        let mut state = self.state(lead.node).to_vec();
-        let mut is_blocked = self.blocked(puzzle, &state);
-        let [old, new] = [state[moved], lead.to].map(|spot| puzzle.body(self.placed[moved], spot));
+    /// Visits every state to which a step can lead, and tells whether the last one meets the objective.
+    fn follow(
+        &mut self,
+        context: Context,
+        open_step: OpenStep,
+        rooms: &mut Rooms,
+        budget: &mut Budget,
+    ) -> bool {
+        let (Context { problem, floor, .. }, moved) = (context, usize::from(open_step.moved));
+        let mut state = self.state(open_step.node).to_vec();
+        let mut is_blocked = self.blocked(problem, &state);
+        let [old, new] = [state[moved], open_step.to].map(|spot| problem.body(self.placed[moved], spot));
         let [entered, left] = [[new, old], [old, new]].map(|[these, those]| {
             these.iter().copied().filter(|tile| !those.contains(tile)).collect::<Vec<_>>()
         });
@@ -150,7 +162,7 @@ impl Coarse {
             is_blocked[usize::from(tile)] = true;
         }
         rooms.survey(floor, &is_blocked);
-        budget.spend(500 + 8 * puzzle.spots as u64);
+        budget.spend(500 + 8 * problem.spots as u64);
         let (before, after) = (rooms.with_free(floor, &entered), rooms.with_free(floor, &left));
         let (placed, tagged) = (self.placed.len(), self.tagged());
         let mut origins: Vec<Spot> = state[placed..].iter().map(|&tile| before(tile)).collect();
@@ -164,19 +176,22 @@ impl Coarse {
             Sharing { parts, origins, tagged, chosen: Vec::new(), shares: Vec::new(), tries: 0 };
         sharing.go_on(0);
         budget.spend(20 * sharing.tries as u64);
-        state[moved] = lead.to;
-        let node =
-            Node { parent: lead.node, depth: self.nodes[lead.node as usize].depth + 1, moved: lead.moved };
+        state[moved] = open_step.to;
+        let node = Node {
+            parent: open_step.node,
+            depth: self.nodes[open_step.node as usize].depth + 1,
+            moved: open_step.moved,
+        };
         sharing.shares.iter().any(|share| {
             state[placed..].copy_from_slice(share);
-            self.visit(setting, node, &state, &after, budget)
+            self.visit(context, node, &state, &after, budget)
         })
     }
 
-    /// Adds a state unless it is known, and tells whether it meets the aim.
+    /// Adds a state unless it is known, and tells whether it meets the objective.
     fn visit(
         &mut self,
-        setting: Setting,
+        context: Context,
         node: Node,
         state: &[Spot],
         room_of: impl Fn(Spot) -> Spot,
@@ -191,26 +206,27 @@ impl Coarse {
         }
         self.nodes.push(node);
         self.states.extend(state);
-        if self.is_met(setting, &plain, budget) {
+        if self.is_met(context, &plain, budget) {
             return true;
         }
-        let (is_blocked, mut spots) = (self.blocked(setting.puzzle, state), state[..placed].to_vec());
-        let company = self.company(setting, &plain, &is_blocked, room_of);
+        let (is_blocked, mut spots) = (self.blocked(context.problem, state), state[..placed].to_vec());
+        let novelty_key = self.novelty_key(context, &plain, &is_blocked, room_of);
         budget.spend(100 * placed as u64);
         for moved in 0..placed {
             let (piece, from) = (self.placed[moved], state[moved]);
-            for &to in setting.puzzle.exits(piece, from) {
-                let own = setting.puzzle.body(piece, from);
+            for &to in context.problem.exits(piece, from) {
+                let own = context.problem.body(piece, from);
                 let is_free = |tile: &Spot| !is_blocked[usize::from(*tile)] || own.contains(tile);
-                if !setting.puzzle.body(piece, to).iter().all(is_free) {
+                if !context.problem.body(piece, to).iter().all(is_free) {
                     continue;
                 }
                 spots[moved] = to;
-                let remaining = self.remaining(setting, &spots, budget);
-                let wear = self.wear.entry(company ^ fingerprint([moved as Spot, from, to])).or_default();
-                let key = Reverse((node.depth / 4 + 2 * remaining).saturating_add(*wear));
-                *wear = wear.saturating_add(WEAR);
-                self.open.push(Lead { key, node: self.nodes.len() as u32 - 1, moved: moved as u16, to });
+                let remaining = self.remaining(context, &spots, budget);
+                let repeats =
+                    self.repeats.entry(novelty_key ^ fingerprint([moved as Spot, from, to])).or_default();
+                let key = Reverse((node.depth / 4 + 2 * remaining).saturating_add(*repeats));
+                *repeats = repeats.saturating_add(REPEAT_PENALTY);
+                self.open.push(OpenStep { key, node: self.nodes.len() as u32 - 1, moved: moved as u16, to });
                 budget.spend(100 + 3 * placed.pow(2) as u64);
             }
             spots[moved] = from;
@@ -218,20 +234,20 @@ impl Coarse {
         false
     }
 
-    /// Stands for how the pieces that are told apart lie among each other and the outposts. When that changes, each
+    /// Stands for how the pieces that are told apart lie among each other and the landmarks. When that changes, each
     /// step is worth trying anew. To count the nameless ones too would make nearly every state new.
-    fn company(
+    fn novelty_key(
         &self,
-        Setting { puzzle, floor, outposts, .. }: Setting,
+        Context { problem, floor, landmarks, .. }: Context,
         state: &[Spot],
         is_blocked: &[bool],
         room_of: impl Fn(Spot) -> Spot,
     ) -> u64 {
         let (spots, loose) = state.split_at(self.placed.len());
         // By room or covered tile, a bit for each placed piece that is on it or beside it.
-        let mut borders = vec![0_u16; puzzle.spots];
+        let mut borders = vec![0_u16; problem.spots];
         for (index, (&piece, &spot)) in self.placed.iter().zip(spots).enumerate() {
-            for &next in puzzle.body(piece, spot).iter().flat_map(|&tile| &floor.exits[usize::from(tile)]) {
+            for &next in problem.body(piece, spot).iter().flat_map(|&tile| &floor.exits[usize::from(tile)]) {
                 let name = if is_blocked[usize::from(next)] { next } else { room_of(next) };
                 borders[usize::from(name)] |= 1 << (index % 16);
             }
@@ -240,22 +256,22 @@ impl Coarse {
         for &bits in borders.iter().filter(|bits| bits.count_ones() > 1) {
             (0..16).filter(|index| bits >> index & 1 == 1).for_each(|index| neighbours[index] |= bits);
         }
-        let outposts =
-            outposts.iter().map(|&tile| if is_blocked[usize::from(tile)] { tile } else { room_of(tile) });
+        let landmarks =
+            landmarks.iter().map(|&tile| if is_blocked[usize::from(tile)] { tile } else { room_of(tile) });
         let marks =
-            outposts.chain(loose[..self.tagged()].iter().copied()).map(|name| borders[usize::from(name)]);
+            landmarks.chain(loose[..self.tagged()].iter().copied()).map(|name| borders[usize::from(name)]);
         fingerprint(neighbours.into_iter().chain(marks))
     }
 
-    fn remaining(&mut self, setting: Setting, spots: &[Spot], budget: &mut Budget) -> u32 {
-        match self.aim {
-            Aim::Targets => setting.estimate.of_some(&self.placed, spots),
-            Aim::Meeting => 0,
-            Aim::Junction => {
+    fn remaining(&mut self, context: Context, spots: &[Spot], budget: &mut Budget) -> u32 {
+        match self.objective {
+            Objective::Targets => context.estimate.of_some(&self.placed, spots),
+            Objective::Meeting => 0,
+            Objective::Junction => {
                 let row = &mut self.distances[usize::from(spots[1])];
                 if row.is_empty() {
                     *row =
-                        distances(&setting.floor.exits, [spots[1]], |tile| !self.is_wall[usize::from(tile)]);
+                        distances(&context.floor.exits, [spots[1]], |tile| !self.is_wall[usize::from(tile)]);
                     budget.spend(12 * row.len() as u64);
                 }
                 let moves = [row[usize::from(spots[0])], self.to_junction[usize::from(spots[1])]];
@@ -264,24 +280,24 @@ impl Coarse {
         }
     }
 
-    fn is_met(&self, Setting { puzzle, floor, .. }: Setting, state: &[Spot], budget: &mut Budget) -> bool {
+    fn is_met(&self, Context { problem, floor, .. }: Context, state: &[Spot], budget: &mut Budget) -> bool {
         let (spots, loose) = state.split_at(self.placed.len());
         let mut survey = || {
-            let (mut rooms, is_blocked) = (Rooms::default(), self.blocked(puzzle, state));
+            let (mut rooms, is_blocked) = (Rooms::default(), self.blocked(problem, state));
             rooms.survey(floor, &is_blocked);
-            budget.spend(200 + 12 * puzzle.spots as u64);
+            budget.spend(200 + 12 * problem.spots as u64);
             (rooms, is_blocked)
         };
-        match self.aim {
-            Aim::Targets => (self.placed.iter().zip(spots))
-                .all(|(&piece, &spot)| puzzle.pieces[piece].target.is_none_or(|target| target == spot)),
-            Aim::Meeting if loose[0] == loose[1] => {
+        match self.objective {
+            Objective::Targets => (self.placed.iter().zip(spots))
+                .all(|(&piece, &spot)| problem.pieces[piece].target.is_none_or(|target| target == spot)),
+            Objective::Meeting if loose[0] == loose[1] => {
                 let (rooms, is_blocked) = survey();
-                let mut tiles = (0..puzzle.spots as Spot).filter(|&tile| rooms.of(tile) == Some(loose[0]));
+                let mut tiles = (0..problem.spots as Spot).filter(|&tile| rooms.of(tile) == Some(loose[0]));
                 rooms.holes(loose[0], loose) >= 2 && tiles.any(|tile| is_junction(floor, &is_blocked, tile))
             }
-            Aim::Meeting => false,
-            Aim::Junction => {
+            Objective::Meeting => false,
+            Objective::Junction => {
                 let junction = usize::from(spots[1]);
                 self.to_junction[junction] == 0
                     && floor.exits[junction].contains(&spots[0])
@@ -310,8 +326,9 @@ impl Coarse {
 
 /// Tiles that are far from each other, and so tell the branches of a maze apart. Chance has a part, so that a search
 /// that is tried again takes another course.
-pub(super) fn outposts(floor: &Kind, random: &mut Random, budget: &mut Budget) -> Vec<Spot> {
-    let (spots, count) = (floor.exits.len(), FEWEST_OUTPOSTS + random.below(FEWEST_OUTPOSTS as u32) as usize);
+pub(super) fn landmarks(floor: &Kind, random: &mut Random, budget: &mut Budget) -> Vec<Spot> {
+    let (spots, count) =
+        (floor.exits.len(), FEWEST_LANDMARKS + random.below(FEWEST_LANDMARKS as u32) as usize);
     let mut tiles = vec![random.below(spots as u32) as Spot];
     while tiles.len() < count {
         let moves = distances(&floor.exits, tiles.iter().copied(), |_| true);

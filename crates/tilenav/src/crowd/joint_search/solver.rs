@@ -1,15 +1,15 @@
-//! Tries the ways to solve a puzzle, the cheapest first, and can pause at any time.
+//! Tries the ways to solve a problem, the cheapest first, and can pause at any time.
 
 use super::estimate::{Estimate, NO_WAY};
 use super::greedy::Greedy;
 use super::sorter::Sorter;
-use super::{Move, Puzzle, shortcuts};
+use super::{Move, Problem, shortcuts};
 use crate::Budget;
 use crate::random::Random;
 use crate::search::Outcome;
 
-/// The work of a greedy search before pairs are worked out, which most puzzles do not need, and after.
-const GLANCE_WORK: u64 = 500_000;
+/// The work of a greedy search before pairs are worked out, which most problems do not need, and after.
+const QUICK_WORK: u64 = 500_000;
 const GREEDY_WORK: u64 = 2_000_000;
 /// More pieces than this are neither worked out in pairs nor sorted, as the plan would take too long.
 pub(in crate::crowd) const MOST_SORTED: usize = 24;
@@ -25,7 +25,7 @@ pub(in crate::crowd) enum Demand {
 
 #[derive(Clone, Debug)]
 enum Stage {
-    Glance(Greedy),
+    QuickGreedy(Greedy),
     Pairs,
     Greedy(Greedy),
     Sort(Sorter),
@@ -39,7 +39,7 @@ enum Stage {
 
 #[derive(Clone, Debug)]
 pub(in crate::crowd) struct Solver {
-    pub puzzle: Puzzle,
+    pub problem: Problem,
     estimate: Estimate,
     demand: Demand,
     stage: Stage,
@@ -51,17 +51,17 @@ pub(in crate::crowd) struct Solver {
 
 impl Solver {
     pub fn new(
-        puzzle: Puzzle,
+        problem: Problem,
         demand: Demand,
         sorting_work: u64,
         random: Random,
         budget: &mut Budget,
     ) -> Self {
-        let (estimate, allowance) = (Estimate::new(&puzzle, budget), Budget::new(GLANCE_WORK));
-        let stage = Stage::Glance(Greedy::new(&puzzle, random.clone()));
-        let mut solver = Self { puzzle, estimate, demand, stage, allowance, sorting_work, random };
-        for piece in 0..solver.puzzle.pieces.len() {
-            if solver.estimate.alone(piece, solver.puzzle.pieces[piece].start) == NO_WAY {
+        let (estimate, allowance) = (Estimate::new(&problem, budget), Budget::new(QUICK_WORK));
+        let stage = Stage::QuickGreedy(Greedy::new(&problem, random.clone()));
+        let mut solver = Self { problem, estimate, demand, stage, allowance, sorting_work, random };
+        for piece in 0..solver.problem.pieces.len() {
+            if solver.estimate.alone(piece, solver.problem.pieces[piece].start) == NO_WAY {
                 solver.drop_target(piece);
             }
         }
@@ -70,7 +70,7 @@ impl Solver {
 
     pub fn run(&mut self, budget: &mut Budget) -> Outcome<Vec<Move>> {
         while !budget.is_spent() {
-            if self.puzzle.pieces[0].target.is_none() {
+            if self.problem.pieces[0].target.is_none() {
                 return Outcome::Exhausted;
             }
             let mut part = Budget::new(budget.left().min(self.allowance.left()));
@@ -91,15 +91,15 @@ impl Solver {
     }
 
     fn work(&mut self, budget: &mut Budget) -> Outcome<Vec<Move>> {
-        let Self { puzzle, estimate, .. } = self;
+        let Self { problem, estimate, .. } = self;
         match &mut self.stage {
-            Stage::Glance(search) | Stage::Greedy(search) | Stage::Lone(search) => {
-                search.run(puzzle, estimate, budget)
+            Stage::QuickGreedy(search) | Stage::Greedy(search) | Stage::Lone(search) => {
+                search.run(problem, estimate, budget)
             }
             Stage::Pairs => {
-                let Some(pair) = estimate.missing_pair(puzzle) else { return Outcome::Exhausted };
-                if !estimate.add_pair(puzzle, pair, budget) {
-                    let later = pair[usize::from(puzzle.pieces[pair[1]].target.is_some())];
+                let Some(pair) = estimate.missing_pair(problem) else { return Outcome::Exhausted };
+                if !estimate.add_pair(problem, pair, budget) {
+                    let later = pair[usize::from(problem.pieces[pair[1]].target.is_some())];
                     self.drop_target(if self.demand == Demand::AllTargets && pair[0] == 0 {
                         0
                     } else {
@@ -109,12 +109,12 @@ impl Solver {
                 Outcome::Paused
             }
             Stage::Sort(sorter) => {
-                if !sorter.run(puzzle, estimate, budget) && budget.spent() < self.allowance.left() {
+                if !sorter.run(problem, estimate, budget) && budget.spent() < self.allowance.left() {
                     return Outcome::Paused;
                 }
-                let (moves, places) = sorter.finish(puzzle);
+                let (moves, places) = sorter.finish(problem);
                 let needed = if self.demand == Demand::AllTargets { places.len() } else { 1 };
-                if puzzle.is_solved_by(&places[..needed]) {
+                if problem.is_solved_by(&places[..needed]) {
                     Outcome::Found(moves)
                 } else {
                     Outcome::Exhausted
@@ -122,7 +122,7 @@ impl Solver {
             }
             Stage::Shorten { moves, passes } => {
                 let count = moves.len();
-                shortcuts::take(puzzle, moves, budget);
+                shortcuts::take(problem, moves, budget);
                 *passes += 1;
                 let is_done = moves.len() == count || *passes == MOST_PASSES;
                 if is_done { Outcome::Found(std::mem::take(moves)) } else { Outcome::Paused }
@@ -132,19 +132,19 @@ impl Solver {
 
     /// Tells whether there is anything left to try.
     fn move_on(&mut self, budget: &mut Budget) -> bool {
-        let is_small = self.puzzle.pieces.len() <= MOST_SORTED;
-        let greedy = || Greedy::new(&self.puzzle, self.random.clone());
+        let is_small = self.problem.pieces.len() <= MOST_SORTED;
+        let greedy = || Greedy::new(&self.problem, self.random.clone());
         match self.stage {
-            Stage::Glance(_) if is_small => self.enter(Stage::Pairs, u64::MAX),
+            Stage::QuickGreedy(_) if is_small => self.enter(Stage::Pairs, u64::MAX),
             Stage::Pairs => self.enter(Stage::Greedy(greedy()), GREEDY_WORK),
             Stage::Greedy(_) => {
-                self.puzzle.drop_one_way_moves();
-                let sorter = Sorter::new(&self.puzzle, &mut self.random, budget);
+                self.problem.drop_one_way_moves();
+                let sorter = Sorter::new(&self.problem, &mut self.random, budget);
                 self.enter(Stage::Sort(sorter), self.sorting_work);
             }
-            Stage::Glance(_) | Stage::Sort(_) if self.demand == Demand::FirstTarget => {
+            Stage::QuickGreedy(_) | Stage::Sort(_) if self.demand == Demand::FirstTarget => {
                 self.enter(Stage::Lone(greedy()), GREEDY_WORK);
-                (1..self.puzzle.pieces.len()).for_each(|piece| self.drop_target(piece));
+                (1..self.problem.pieces.len()).for_each(|piece| self.drop_target(piece));
             }
             _ => return false,
         }
@@ -152,11 +152,12 @@ impl Solver {
     }
 
     fn enter(&mut self, stage: Stage, work: u64) {
-        (self.stage, self.allowance) = (stage, Budget::new(work));
+        self.stage = stage;
+        self.allowance = Budget::new(work);
     }
 
     fn drop_target(&mut self, piece: usize) {
-        self.puzzle.pieces[piece].target = None;
-        self.estimate.aim(&self.puzzle, piece);
+        self.problem.pieces[piece].target = None;
+        self.estimate.set_target(&self.problem, piece);
     }
 }

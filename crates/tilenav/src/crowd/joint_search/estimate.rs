@@ -3,7 +3,7 @@
 //! What a pair needs beyond its two lone ways tells that they must change places, and where they can.
 //! That is a pattern database (Culberson and Schaeffer 1998) for each pair.
 
-use super::{Puzzle, Spot};
+use super::{Problem, Spot};
 use crate::Budget;
 
 pub(super) const NO_WAY: u16 = u16::MAX;
@@ -22,9 +22,9 @@ pub(super) struct Estimate {
 }
 
 impl Estimate {
-    pub fn new(puzzle: &Puzzle, budget: &mut Budget) -> Self {
-        let entries = puzzle.kinds.iter().map(|kind| {
-            let mut entries = vec![Vec::new(); puzzle.spots];
+    pub fn new(problem: &Problem, budget: &mut Budget) -> Self {
+        let entries = problem.kinds.iter().map(|kind| {
+            let mut entries = vec![Vec::new(); problem.spots];
             for (exits, from) in kind.exits.iter().zip(0..) {
                 for &to in exits {
                     entries[usize::from(to)].push(from);
@@ -32,21 +32,21 @@ impl Estimate {
             }
             entries
         });
-        let count = puzzle.pieces.len();
+        let count = problem.pieces.len();
         let mut estimate = Self {
             entries: entries.collect(),
             alone: vec![Vec::new(); count],
             together: vec![Vec::new(); count * (count - 1) / 2],
-            spots: puzzle.spots,
+            spots: problem.spots,
         };
-        (0..count).for_each(|piece| estimate.aim(puzzle, piece));
-        budget.spend((puzzle.spots * (60 * puzzle.kinds.len() + 12 * count)) as u64);
+        (0..count).for_each(|piece| estimate.set_target(problem, piece));
+        budget.spend((problem.spots * (60 * problem.kinds.len() + 12 * count)) as u64);
         estimate
     }
 
     /// Takes note of a piece's target, and forgets its pairs.
-    pub fn aim(&mut self, puzzle: &Puzzle, piece: usize) {
-        let (target, entries) = (puzzle.pieces[piece].target, &self.entries[puzzle.pieces[piece].kind]);
+    pub fn set_target(&mut self, problem: &Problem, piece: usize) {
+        let (target, entries) = (problem.pieces[piece].target, &self.entries[problem.pieces[piece].kind]);
         self.alone[piece] =
             target.map_or_else(|| vec![0; self.spots], |target| distances(entries, [target], |_| true));
         for other in (0..self.alone.len()).filter(|&other| other != piece) {
@@ -60,37 +60,38 @@ impl Estimate {
     }
 
     /// The earliest two pieces, of which one has a target, that have not been worked out together.
-    pub fn missing_pair(&self, puzzle: &Puzzle) -> Option<[usize; 2]> {
-        let count = puzzle.pieces.len();
+    pub fn missing_pair(&self, problem: &Problem) -> Option<[usize; 2]> {
+        let count = problem.pieces.len();
         let mut pairs = (0..count).flat_map(|first| (first + 1..count).map(move |second| [first, second]));
         pairs.find(|&[first, second]| {
             self.together[pair(first, second)].is_empty()
-                && puzzle.pieces[first].target.or(puzzle.pieces[second].target).is_some()
+                && problem.pieces[first].target.or(problem.pieces[second].target).is_some()
         })
     }
 
     /// Searches back from the targets of two pieces, and tells whether they can get there with no others about.
-    pub fn add_pair(&mut self, puzzle: &Puzzle, [first, second]: [usize; 2], budget: &mut Budget) -> bool {
+    pub fn add_pair(&mut self, problem: &Problem, [first, second]: [usize; 2], budget: &mut Budget) -> bool {
         const UNSEEN: u16 = NO_WAY - 1;
         let spots = self.spots;
         let index = |[a, b]: [Spot; 2]| usize::from(a) * spots + usize::from(b);
         let (mut moves, mut covering) = (vec![UNSEEN; spots * spots], vec![Vec::new(); spots]);
         for spot in 0..spots as Spot {
-            puzzle.body(second, spot).iter().for_each(|&tile| covering[usize::from(tile)].push(spot));
+            problem.body(second, spot).iter().for_each(|&tile| covering[usize::from(tile)].push(spot));
         }
         for a in 0..spots as Spot {
-            for &b in puzzle.body(first, a).iter().flat_map(|&tile| &covering[usize::from(tile)]) {
+            for &b in problem.body(first, a).iter().flat_map(|&tile| &covering[usize::from(tile)]) {
                 moves[index([a, b])] = NO_WAY;
                 budget.spend(1);
             }
         }
-        let ends = |piece: usize| puzzle.pieces[piece].target.map_or(0..spots as Spot, |spot| spot..spot + 1);
+        let ends =
+            |piece: usize| problem.pieces[piece].target.map_or(0..spots as Spot, |spot| spot..spot + 1);
         let mut open: Vec<[Spot; 2]> = ends(first).flat_map(|a| ends(second).map(move |b| [a, b])).collect();
         open.retain(|&both| moves[index(both)] == UNSEEN);
         for &both in &open {
             moves[index(both)] = 0;
         }
-        let (entries, mut done) = ([first, second].map(|piece| &self.entries[puzzle.pieces[piece].kind]), 0);
+        let (entries, mut done) = ([first, second].map(|piece| &self.entries[problem.pieces[piece].kind]), 0);
         let mut beyond = vec![NO_WAY; spots * spots];
         while let Some(&[a, b]) = open.get(done) {
             let here = moves[index([a, b])];
@@ -106,7 +107,7 @@ impl Estimate {
             done += 1;
         }
         budget.spend((20 * done + 40 * spots + spots * spots / 4) as u64);
-        let is_possible = beyond[index([first, second].map(|piece| puzzle.pieces[piece].start))] != NO_WAY;
+        let is_possible = beyond[index([first, second].map(|piece| problem.pieces[piece].start))] != NO_WAY;
         self.together[pair(first, second)] = beyond;
         is_possible
     }

@@ -24,7 +24,8 @@ impl Rooms {
                 continue;
             }
             let name = first as Spot;
-            (self.by_tile[first], self.sizes[first]) = (name, 0);
+            self.by_tile[first] = name;
+            self.sizes[first] = 0;
             self.names.push(name);
             self.open.push(name);
             while let Some(tile) = self.open.pop() {

@@ -1,7 +1,7 @@
-//! One position of a puzzle, and the pushes that lead on from it.
+//! One position of a problem, and the pushes that lead on from it.
 
 use super::estimate::Estimate;
-use super::{Move, Puzzle, Spot};
+use super::{Move, Problem, Spot};
 use crate::random::Random;
 
 #[derive(Clone, Debug)]
@@ -20,43 +20,43 @@ pub(super) struct Board {
 }
 
 impl Board {
-    pub fn new(puzzle: &Puzzle, random: Random) -> Self {
+    pub fn new(problem: &Problem, random: Random) -> Self {
         Self {
             places: Vec::new(),
             moves: Vec::new(),
             work: 0,
-            holders: vec![None; puzzle.spots],
-            is_wanted: vec![false; puzzle.spots],
-            is_tried: vec![false; puzzle.pieces.len()],
+            holders: vec![None; problem.spots],
+            is_wanted: vec![false; problem.spots],
+            is_tried: vec![false; problem.pieces.len()],
             random,
         }
     }
 
-    pub fn set_up(&mut self, puzzle: &Puzzle, places: &[Spot]) {
-        (0..self.places.len()).for_each(|piece| self.mark(puzzle, piece, None));
+    pub fn set_up(&mut self, problem: &Problem, places: &[Spot]) {
+        (0..self.places.len()).for_each(|piece| self.mark(problem, piece, None));
         places.clone_into(&mut self.places);
-        (0..places.len()).for_each(|piece| self.mark(puzzle, piece, Some(piece as u16)));
+        (0..places.len()).for_each(|piece| self.mark(problem, piece, Some(piece as u16)));
         self.moves.clear();
     }
 
     /// Moves a piece to a spot beside it, after those in its way have each taken a step. Tells whether it could.
-    pub fn push(&mut self, puzzle: &Puzzle, estimate: &Estimate, piece: usize, to: Spot) -> bool {
+    pub fn push(&mut self, problem: &Problem, estimate: &Estimate, piece: usize, to: Spot) -> bool {
         self.is_tried.fill(false);
         self.is_tried[piece] = true;
-        self.step(puzzle, estimate, piece, to)
+        self.step(problem, estimate, piece, to)
     }
 
     /// Takes back all but the first so many moves.
-    pub fn undo(&mut self, puzzle: &Puzzle, kept: usize) {
+    pub fn undo(&mut self, problem: &Problem, kept: usize) {
         while self.moves.len() > kept
             && let Some(last) = self.moves.pop()
         {
-            self.put(puzzle, last.piece.into(), last.from);
+            self.put(problem, last.piece.into(), last.from);
         }
     }
 
-    fn step(&mut self, puzzle: &Puzzle, estimate: &Estimate, piece: usize, to: Spot) -> bool {
-        let (body, kept) = (puzzle.body(piece, to), self.moves.len());
+    fn step(&mut self, problem: &Problem, estimate: &Estimate, piece: usize, to: Spot) -> bool {
+        let (body, kept) = (problem.body(piece, to), self.moves.len());
         let other_on = |board: &Self, tile: Spot| {
             board.holders[usize::from(tile)].map(usize::from).filter(|&other| other != piece)
         };
@@ -73,44 +73,44 @@ impl Board {
         }
         let is_clear = body
             .iter()
-            .all(|&tile| other_on(self, tile).is_none_or(|other| self.evict(puzzle, estimate, other)));
+            .all(|&tile| other_on(self, tile).is_none_or(|other| self.evict(problem, estimate, other)));
         for &tile in body {
             self.is_wanted[usize::from(tile)] = false;
         }
         if is_clear {
             self.moves.push(Move { piece: piece as u16, from: self.places[piece], to });
-            self.put(puzzle, piece, to);
+            self.put(problem, piece, to);
         } else {
-            self.undo(puzzle, kept);
+            self.undo(problem, kept);
         }
         is_clear
     }
 
     /// Has a piece step off the wanted tiles: mostly onto free ones, and toward its target.
-    fn evict(&mut self, puzzle: &Puzzle, estimate: &Estimate, piece: usize) -> bool {
+    fn evict(&mut self, problem: &Problem, estimate: &Estimate, piece: usize) -> bool {
         if std::mem::replace(&mut self.is_tried[piece], true) {
             return false;
         }
         let mut ranked = [(u32::MAX, 0); 10];
-        let exits = puzzle.exits(piece, self.places[piece]);
+        let exits = problem.exits(piece, self.places[piece]);
         let ranked = &mut ranked[..exits.len().min(10)];
         for (entry, &to) in ranked.iter_mut().zip(exits) {
-            let holders = puzzle.body(piece, to).iter().filter_map(|&tile| self.holders[usize::from(tile)]);
+            let holders = problem.body(piece, to).iter().filter_map(|&tile| self.holders[usize::from(tile)]);
             let taken = holders.filter(|&other| usize::from(other) != piece).count() as u32;
             *entry = (4 * taken + u32::from(estimate.alone(piece, to)) + self.random.below(8), to);
         }
         ranked.sort_unstable();
-        ranked.iter().any(|&(_, to)| self.step(puzzle, estimate, piece, to))
+        ranked.iter().any(|&(_, to)| self.step(problem, estimate, piece, to))
     }
 
-    fn put(&mut self, puzzle: &Puzzle, piece: usize, spot: Spot) {
-        self.mark(puzzle, piece, None);
+    fn put(&mut self, problem: &Problem, piece: usize, spot: Spot) {
+        self.mark(problem, piece, None);
         self.places[piece] = spot;
-        self.mark(puzzle, piece, Some(piece as u16));
+        self.mark(problem, piece, Some(piece as u16));
     }
 
-    fn mark(&mut self, puzzle: &Puzzle, piece: usize, holder: Option<u16>) {
-        let body = puzzle.body(piece, self.places[piece]);
+    fn mark(&mut self, problem: &Problem, piece: usize, holder: Option<u16>) {
+        let body = problem.body(piece, self.places[piece]);
         for &tile in body {
             self.holders[usize::from(tile)] = holder;
         }
