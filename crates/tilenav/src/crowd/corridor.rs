@@ -1,6 +1,6 @@
 //! Where pushing cannot get two agents past each other, one backs out and pulls the other along.
 
-use super::{AgentId, Crowd};
+use super::{AgentId, Crowd, leaps};
 use crate::Diagonals;
 use crate::index::Graph;
 use crate::rules::End;
@@ -19,7 +19,11 @@ impl Crowd {
     /// The agent with which this one must change places before it moves to `best`.
     pub(super) fn partner(&self, graph: &Graph, id: AgentId, best: Cell) -> Option<AgentId> {
         let at = self.agents[id].cell;
-        if self.agents[id].size() > 1 || matches!(self.onward(graph, id, at, best), Onward::Junction) {
+        // A platformer that backed out by a leap would hold the tile that its partner is to take.
+        if self.agents[id].size() > 1
+            || graph.is_platformer()
+            || matches!(self.onward(graph, id, at, best), Onward::Junction)
+        {
             return None;
         }
         let is_able = |other: &AgentId| {
@@ -38,7 +42,8 @@ impl Crowd {
                 .filter(is_able);
             others.find(|&other| self.must_pass(graph, other, id, at, best))
         };
-        ahead.or_else(behind).filter(|_| self.can_back_out(graph, id, best, at))
+        let partner = ahead.or_else(behind)?;
+        self.can_back_out(graph, id, best, at).then_some(partner)
     }
 
     /// Whether pushing `other` along from `into` would leave it on the wrong side of `pusher`.
@@ -51,7 +56,8 @@ impl Crowd {
                 Onward::Junction => return false,
                 Onward::DeadEnd => return other.route[0].cell != here,
                 Onward::Corridor(next) if pusher.ahead(steps + 1) == Some(next) => {
-                    (back, here) = (here, next);
+                    back = here;
+                    here = next;
                 }
                 Onward::Corridor(next) => {
                     return (1..steps + 4).all(|ahead| other.ahead(ahead) != Some(next));
@@ -66,7 +72,10 @@ impl Crowd {
             match self.onward(graph, id, back, here) {
                 Onward::Junction => return true,
                 Onward::DeadEnd => return false,
-                Onward::Corridor(next) => (back, here) = (here, next),
+                Onward::Corridor(next) => {
+                    back = here;
+                    here = next;
+                }
             }
         }
         false
@@ -89,17 +98,22 @@ impl Crowd {
     }
 }
 
-/// The neighbours that count as separate ways out of a cell.
+/// The neighbours that count as separate ways out of a cell. Nobody makes way into a zone.
 pub(super) fn sides(graph: &Graph, cell: Cell) -> impl Iterator<Item = Cell> {
     let (level, mut steps) = (graph.layout().level_of(cell), graph.exits(cell).steps);
     if graph.mover.diagonals == Diagonals::Strict {
         steps.0 &= level.lattice().sides().0;
     }
     let around = level.around(cell);
-    steps.map(move |way| around.cell(way))
+    steps.map(move |way| around.cell(way)).filter(|&next| !graph.ends_move(next))
 }
 
-/// The same, and the far ends of its links.
+/// The same, and the far ends of its links, and of those leaps that can be undone and pass nobody.
 pub(super) fn ways_out(graph: &Graph, cell: Cell) -> impl Iterator<Item = Cell> {
-    sides(graph, cell).chain(graph.links(cell, End::Entrance).map(|link| link.0))
+    let is_safe = move |&end: &Cell| {
+        !graph.ends_move(end)
+            && leaps::can_return(graph, cell, end)
+            && !leaps::flies_through(graph, cell, end, |cell| graph.is_open(cell))
+    };
+    sides(graph, cell).chain(graph.links(cell, End::Entrance).map(|link| link.0).filter(is_safe))
 }

@@ -2,7 +2,7 @@
 
 use super::agent::Role;
 use super::occupancy::footprint;
-use super::{AgentId, Crowd};
+use super::{AgentId, Crowd, leaps};
 use crate::index::Graph;
 use crate::map::Scratch;
 use crate::query::target;
@@ -12,7 +12,7 @@ use crate::store::Cell;
 use crate::{Budget, Map, cost};
 
 /// Two idle agents that have pushed each other off their homes this often in a row trade them.
-const MOST_UNREST: u32 = 48;
+const MOST_DISPLACEMENTS: u32 = 48;
 
 /// Steps without progress after which an agent settles behind those of its group who hold their ground.
 const SHUT_OUT: u64 = 6;
@@ -21,6 +21,16 @@ impl Crowd {
     /// Reserves the end of the route once it is near, or else another tile of the goal, or else the
     /// nearest place that is not taken.
     pub(super) fn seek_home(&mut self, map: &Map, graph: &Graph, id: AgentId) {
+        let agent = &self.agents[id];
+        if agent.is_held_by_zone() {
+            if agent.is_resting() && agent.home != Some(agent.cell) {
+                self.take_over(id);
+            }
+            return;
+        }
+        if agent.home.is_some_and(|home| !agent.may_rest_on(graph, home)) {
+            self.give_up_home(id);
+        }
         let agent = &self.agents[id];
         let ahead = agent.ahead(1).into_iter().flat_map(|cell| footprint(graph.layout(), cell, agent.size()));
         let mut fellows = ahead
@@ -37,13 +47,14 @@ impl Crowd {
             return;
         }
         let (here, goal) = (agent.cell, agent.route[0].cell);
-        if !is_shut_out && self.is_vacant(id, goal) {
+        if !is_shut_out && self.is_vacant(graph, id, goal) {
             return self.reserve_home(id, goal);
         }
         let way = self.way_to_room(map, graph, id).or_else(|| {
             self.agents[id].missed.get_or_insert(graph.layout().pos(goal));
-            let stays = (is_shut_out || self.is_next_to_occupant(id, goal)) && self.is_vacant(id, here);
-            if stays { Some(vec![here]) } else { self.way_to_overflow(map, graph, id, goal) }
+            let stays =
+                (is_shut_out || self.is_next_to_occupant(id, goal)) && self.is_vacant(graph, id, here);
+            if stays { Some(vec![here]) } else { self.way_to_overflow(map, graph, id) }
         });
         if let Some(way) = way {
             self.move_home(id, &way);
@@ -66,23 +77,32 @@ impl Crowd {
             footprint(&self.occupancy.layout, anchor, agent.size())
                 .filter_map(|cell| self.occupancy.tables.homes.get(cell))
         };
-        let next = agent.ahead(1).filter(|_| agent.route.last().is_some_and(|stop| stop.way.is_some()));
-        next.is_some_and(|next| {
-            residents(next).any(|other| other != id && residents(goal).any(|at_goal| at_goal == other))
-        })
+        let is_step = agent.route.last().is_some_and(|stop| stop.way.is_some());
+        is_step
+            && agent.ahead(1).is_some_and(|next| {
+                residents(next).any(|other| other != id && residents(goal).any(|at_goal| at_goal == other))
+            })
     }
 
     /// The route to the vacant place nearest to a goal that is taken.
-    fn way_to_overflow(&mut self, map: &Map, graph: &Graph, id: AgentId, goal: Cell) -> Option<Vec<Cell>> {
-        let onward = map.scratch_pool.with(|scratch| self.way_to_vacancy(graph, id, goal, scratch))?;
-        let mut cells: Vec<Cell> = self.agents[id].route.cells().collect();
-        let planned = cells.len();
-        match cells.iter().position(|&cell| cell == onward[0]) {
-            Some(index) => cells.truncate(index + 1),
-            None => cells.extend(onward.iter().rev().skip(1)),
+    fn way_to_overflow(&mut self, map: &Map, graph: &Graph, id: AgentId) -> Option<Vec<Cell>> {
+        let agent = &self.agents[id];
+        let mut cells: Vec<Cell> = agent.route.cells().collect();
+        // No way leads on through a zone.
+        if cells.len() > 1 && graph.ends_move(cells[cells.len() - 1]) {
+            cells.pop();
         }
-        if !self.can_afford(graph, id, cells.iter().copied()) {
-            cells.truncate(cells.iter().take(planned).rposition(|&cell| self.is_vacant(id, cell))? + 1);
+        let (planned, goal) = (cells.len(), *cells.last()?);
+        let onward = map.scratch_pool.with(|scratch| self.way_to_vacancy(graph, id, goal, scratch));
+        if let Some(onward) = &onward {
+            match cells.iter().position(|&cell| cell == onward[0]) {
+                Some(index) => cells.truncate(index + 1),
+                None => cells.extend(onward.iter().rev().skip(1)),
+            }
+        }
+        if onward.is_none() || !self.can_afford(graph, id, cells.iter().copied()) {
+            cells
+                .truncate(cells.iter().take(planned).rposition(|&cell| self.is_vacant(graph, id, cell))? + 1);
         }
         Some(cells)
     }
@@ -98,14 +118,15 @@ impl Crowd {
         }
     }
 
-    pub(super) fn is_vacant(&self, id: AgentId, anchor: Cell) -> bool {
+    pub(super) fn is_vacant(&self, graph: &Graph, id: AgentId, anchor: Cell) -> bool {
         let agent = &self.agents[id];
         let is_others = |claim: Option<AgentId>| claim.is_some_and(|other| other != id);
-        footprint(&self.occupancy.layout, anchor, agent.size()).all(|cell| {
-            !is_others(self.occupancy.tables.homes.get(cell))
-                && !self.is_planted_on(id, cell)
-                && (agent.is_placed || !is_others(self.occupancy.holder(cell)) || anchor != agent.cell)
-        })
+        agent.may_rest_on(graph, anchor)
+            && footprint(&self.occupancy.layout, anchor, agent.size()).all(|cell| {
+                !is_others(self.occupancy.tables.homes.get(cell))
+                    && !self.is_planted_on(id, cell)
+                    && (agent.is_placed || !is_others(self.occupancy.holder(cell)) || anchor != agent.cell)
+            })
     }
 
     /// The cells from the nearest vacant place back to `goal`. Ties go to the agent's side.
@@ -116,14 +137,17 @@ impl Crowd {
         goal: Cell,
         Scratch { tree, .. }: &mut Scratch,
     ) -> Option<Vec<Cell>> {
-        let from = self.agents[id].motion.to;
+        let (from, at) = (self.agents[id].motion.to, self.agents[id].cell);
         let tie = cost::step(cost::STRAIGHT as f32 / 2.0, graph.cheapest());
         let (mut nearest, mut best, mut budget) = (None, None::<(f64, u32)>, Budget::unlimited());
         let note = |slot, node: Node| {
             if nearest.is_some_and(|nearest| node.cost > nearest + tie) {
                 return true;
             }
-            if self.is_vacant(id, node.cell()) {
+            // A zone is entered from the agent's route or not at all, and no ledge is left for good.
+            let is_within_reach =
+                |cell| cell == at || !graph.ends_move(cell) && leaps::can_return(graph, goal, cell);
+            if self.is_vacant(graph, id, node.cell()) && is_within_reach(node.cell()) {
                 let level = graph.layout().level_of(node.cell());
                 let range = level.shape.range(level.pos(node.cell()), from);
                 nearest = nearest.or(Some(node.cost));
@@ -173,8 +197,9 @@ impl Crowd {
             && !other.is_fixed_for(agent)
             && other.role == Role::Free
             && !other.is_in_chain;
-        let is_hopeless =
-            [agent, other].iter().all(|agent| !agent.has_order && agent.progress.unrest > MOST_UNREST);
+        let is_hopeless = [agent, other]
+            .iter()
+            .all(|agent| !agent.has_order && agent.progress.displacements > MOST_DISPLACEMENTS);
         let is_fellow = agent.group.is_some()
             && other.group == agent.group
             && other.mover.has_same_rules(&agent.mover)
@@ -186,7 +211,11 @@ impl Crowd {
                 .as_ref()
                 .is_none_or(|area| target::is_met(graph, area, home) || !target::is_met(graph, area, next))
         };
-        if is_at_home && (is_fellow && keeps_its_goal() || is_hopeless && other.size() == agent.size()) {
+        let may_stay = || agent.may_rest_on(graph, next) && other.may_rest_on(graph, home);
+        if is_at_home
+            && may_stay()
+            && (is_fellow && keeps_its_goal() || is_hopeless && other.size() == agent.size())
+        {
             let (here, rank) = (agent.cell, agent.rank);
             let rest: Vec<Cell> = agent.route.iter().rev().skip(1).map(|stop| stop.cell).collect();
             for id in [id, other_id] {
@@ -197,7 +226,8 @@ impl Crowd {
             self.reserve_home(id, next);
             self.reserve_home(other_id, home);
             let other = &mut self.agents[other_id];
-            (other.rank, other.progress.shortest) = (rank, rest.len());
+            other.rank = rank;
+            other.progress.shortest = rest.len();
             other.progress.restart(self.now);
             self.wake_at(other_id, (self.now + 1).max(self.agents[other_id].motion.end));
         }

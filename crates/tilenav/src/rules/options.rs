@@ -118,7 +118,6 @@ impl Mover {
         use Feature::{ClimbCosts, MoveEndingTiles, PassOnlyTiles, Platformer, TurnCost};
         let rivals: &[Feature] = match other {
             Feature::AnyAngle => &[TurnCost],
-            Feature::AvoidOthers => &[Platformer, TurnCost, PassOnlyTiles, MoveEndingTiles],
             Feature::Steering
             | Feature::Hexes
             | Feature::StaggeredTiles
