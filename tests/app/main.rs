@@ -8,6 +8,7 @@ mod editors;
 mod fields;
 mod following;
 mod formations;
+mod found;
 mod game;
 mod geometry;
 mod goals;

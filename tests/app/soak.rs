@@ -1,106 +1,162 @@
 //! Every feature at once, under random edits, spawns, teleports and reloads. A model of the world that
-//! shares no code with the planner judges every outcome.
+//! shares no code with the planner judges every outcome, and every move of every frame.
 
+mod acts;
 mod agents;
 mod answers;
+mod bodies;
+mod changes;
 mod gravity;
 mod groups;
+mod lattice;
 mod meddling;
 mod model;
 mod moves;
 mod orders;
 mod outcomes;
+mod painting;
 mod refusals;
+mod reloading;
 mod rest;
+mod spacing;
 mod streaming;
+mod walls;
 mod watching;
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use acts::Act;
 use agents::{Agent, View};
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::math::Affine2;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 use bevy_tilenav::prelude::*;
 use fastrand::Rng;
+use lattice::Lattice;
 use meddling::Prop;
 use model::Model;
 use orders::pick;
 use outcomes::Verdict;
 use streaming::FarChunk;
-use tilenav::Lattice;
 
 use crate::game::*;
+use crate::saving::files::new_game_with;
 
 const FRAME_RATE: u32 = 20;
 const SEEDS: u64 = 18;
+/// Where the parent of some agents is.
+const DECK: Vec2 = Vec2::new(3.0 * TILE, -2.0 * TILE);
 
+#[derive(Deref, DerefMut)]
 struct Soak {
     game: Game,
+    #[deref]
+    notes: Notes,
+}
+
+/// All that the soak knows beside the game. From the same notes and world, it does the same again.
+#[derive(Clone)]
+struct Notes {
+    setting: Setting,
     rng: Rng,
     model: Model,
+    /// From lattice coordinates, and back.
+    to_world: Affine2,
+    to_lattice: Affine2,
+    /// The floor and the upper layer of each level.
+    tilemaps: [[Entity; 2]; 2],
+    far_chunk: Option<FarChunk>,
+    deck: Entity,
+    agents: Vec<Agent>,
+    props: Vec<Prop>,
+    /// A tile that many orders name.
+    popular: NavPos,
+    frame: u32,
+    /// What the player has done since the game's last update.
+    acts: Vec<Act>,
+    verdicts: BTreeMap<Verdict, u32>,
+}
+
+/// What stays the same throughout a game.
+#[derive(Clone, Copy)]
+struct Setting {
     map_type: TilemapType,
     plane: NavPlane,
     view: View,
     /// Whether the map has only floor and walls, which is what the fastest searches need.
     is_plain: bool,
-    /// The floor and the upper layer of each level.
-    tilemaps: [[Entity; 2]; 2],
     has_chunked_floor: bool,
-    far_chunk: Option<FarChunk>,
-    agents: Vec<Agent>,
-    props: Vec<Prop>,
-    /// A tile that many orders name.
-    popular: NavPos,
-    /// The ends of the links that the game is taking agents through.
-    crossings: BTreeMap<Entity, [NavPos; 2]>,
-    frame: u32,
+    plan_budget: Duration,
     /// How many frames a search can take, and so how old its start and its targets can be.
     memory: u32,
-    verdicts: BTreeMap<Verdict, u32>,
+}
+
+impl Setting {
+    fn new_game(self) -> Game {
+        let mut game = new_game_with(TileNavPlugin::default().plane(self.plane));
+        game.register_type::<Disabled>();
+        game.set_frame_rate(FRAME_RATE);
+        game.world_mut().resource_mut::<NavSettings>().plan_budget = self.plan_budget;
+        outcomes::listen(&mut game);
+        game
+    }
+}
+
+/// The grid is kept in chunks of 32×32. The largest map also has landmarks, but is too slow for the default run.
+fn side_of_map(seed: u64) -> i32 {
+    match seed % 35 {
+        34 => 72,
+        number if number % 7 == 6 => 40,
+        _ => 10,
+    }
 }
 
 impl Soak {
     fn new(seed: u64) -> Self {
-        let mut rng = Rng::with_seed(seed);
+        let (mut rng, side) = (Rng::with_seed(seed), side_of_map(seed));
         let (map_type, lattice) = match seed % 6 {
             1 => (TilemapType::Hexagon(HexCoordSystem::RowOdd), Lattice::HexRowOdd),
             3 => (TilemapType::Isometric(IsoCoordSystem::Staggered), Lattice::Sheared),
             _ => (TilemapType::Square, Lattice::Square),
         };
-        let plane = if seed % 4 == 1 { NavPlane::XZ } else { NavPlane::XY };
-        let view = if seed % 6 == 2 { View::FromTheSide } else { View::FromAbove };
-        let (mut game, (microseconds, memory)) = (
-            Game::with_plugin(TileNavPlugin::default().plane(plane)),
-            pick(&mut rng, &[(15, 80), (60, 24), (2000, 0), (2000, 0)]),
-        );
-        game.set_frame_rate(FRAME_RATE);
-        game.world_mut().resource_mut::<NavSettings>().plan_budget = Duration::from_micros(microseconds);
-        outcomes::listen(&mut game);
-        let mut soak = Self {
-            game,
-            model: Model::new(
-                lattice,
-                lattice != Lattice::Sheared && view == View::FromAbove && rng.u8(..3) == 0,
-            ),
+        let budgets = if side > 10 { &[(2000, 12)][..] } else { &[(15, 80), (60, 24), (2000, 0), (2000, 0)] };
+        let (microseconds, memory) = pick(&mut rng, budgets);
+        let setting = Setting {
             map_type,
-            plane,
-            view,
+            plane: if seed % 4 == 1 { NavPlane::XZ } else { NavPlane::XY },
+            view: if seed % 6 == 2 { View::FromTheSide } else { View::FromAbove },
             is_plain: rng.u8(..4) == 0,
-            tilemaps: [[Entity::PLACEHOLDER; 2]; 2],
             has_chunked_floor: rng.bool(),
+            plan_budget: Duration::from_micros(microseconds),
+            memory,
+        };
+        let is_round = lattice != Lattice::Sheared && setting.view == View::FromAbove && rng.u8(..3) == 0;
+        let notes = Notes {
+            setting,
+            model: Model::new(lattice, side, is_round),
+            to_world: Affine2::IDENTITY,
+            to_lattice: Affine2::IDENTITY,
+            tilemaps: [[Entity::PLACEHOLDER; 2]; 2],
             far_chunk: None,
+            deck: Entity::PLACEHOLDER,
             agents: Vec::new(),
             props: Vec::new(),
-            popular: orders::any_tile(&mut rng),
-            crossings: BTreeMap::new(),
+            popular: orders::any_tile(&mut rng, side),
             rng,
             frame: 0,
-            memory,
+            acts: Vec::new(),
             verdicts: BTreeMap::new(),
         };
-        (0..2).for_each(|level| soak.load_level(level));
-        soak.game.update();
+        let mut soak = Self { game: setting.new_game(), notes };
+        (0..2).for_each(|level| soak.draw_level(NavLevel(level)));
+        soak.lay_out_map();
+        let [origin, north_east, north] = [[0, 0], [1, 1], [0, 1]]
+            .map(|point| setting.plane.project(soak.game.grid().to_world(lattice.tile(point)).unwrap()));
+        soak.to_world = Affine2::from_cols(north_east - north, north - origin, origin);
+        soak.to_lattice = soak.to_world.inverse();
+        soak.deck = soak.spawn([Transform::from_translation(setting.plane.lift(DECK, 0.0)).into()]);
         (0..3).for_each(|_| soak.spawn_prop());
         (0..6).for_each(|_| soak.spawn_agent());
         soak
@@ -110,7 +166,9 @@ impl Soak {
         self.repeat_orders();
         self.note_patches();
         self.look_round();
+        self.note_starts();
         self.game.update();
+        self.acts.clear();
         self.look_round();
         self.judge_frame();
         self.frame += 1;
@@ -124,9 +182,24 @@ impl Soak {
         self.order_everyone();
         (0..2).for_each(|_| self.play_frame());
         self.despawn_chosen_members();
+        self.change_some_in_their_sleep();
         self.come_to_rest();
         self.teleport_everyone();
+        if self.rng.bool() {
+            (0..self.rng.u32(..8)).for_each(|_| self.play_frame());
+            self.save_and_load();
+        }
         self.come_to_rest();
+    }
+
+    fn change_some_in_their_sleep(&mut self) {
+        let sleepers = self.notes.rng.choose_multiple(0..self.notes.agents.len(), 3);
+        sleepers.iter().for_each(|&index| self.disable(index));
+        for _ in 0..2 {
+            self.play_frame();
+            sleepers.iter().for_each(|&index| self.change_while_disabled(index));
+        }
+        self.play_frame();
     }
 
     fn run(&mut self, frames: u32) {
@@ -170,9 +243,13 @@ fn every_outcome_is_true_and_everyone_comes_to_rest() {
         Verdict::Refused,
         Verdict::InGoal,
         Verdict::AtRest,
+        Verdict::FairMove,
+        Verdict::Apart,
+        Verdict::ChangedWhileDisabled,
     ] {
         assert!(count(verdict) > 50, "too few outcomes were judged {verdict:?}");
     }
+    assert!(count(Verdict::Loaded) > 10, "too few games were loaded");
     // Neither a crowd's joint search nor a disc's giving way is complete, so a few jams on these cluttered maps are expected.
     assert!(count(Verdict::Jammed) * 20 < count(Verdict::AtRest), "too many agents stay stuck");
 }

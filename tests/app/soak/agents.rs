@@ -5,6 +5,8 @@ use bevy_tilenav::Feature;
 use bevy_tilenav::prelude::*;
 use fastrand::Rng;
 
+use super::acts::Part;
+use super::bodies::Track;
 use super::model::{Kind, Rule};
 use super::orders::{Order, Sighting, pick};
 use crate::game::{DOOR, WATER};
@@ -34,13 +36,15 @@ pub enum Trait {
     HasAura,
     IsObstacle,
     Steers,
+    /// It is a child of the deck.
+    HasParent,
     /// It is a group, which has no body of its own.
     Leads,
     /// It is in that group, which gives it all its orders.
     Marches,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Agent {
     pub entity: Entity,
     pub kind: Kind,
@@ -57,6 +61,9 @@ pub struct Agent {
     /// Its tile in the last frame, unless the game has moved it since.
     pub stood: Option<NavPos>,
     pub last_move: u32,
+    /// The ends of the link or the jump that the game is taking it through.
+    pub crossing: Option<[NavPos; 2]>,
+    pub track: Track,
 }
 
 /// An order, and how far it has got.
@@ -141,6 +148,10 @@ impl Kind {
         if rng.bool() { steering.facing(Dir2::Y).turn_rate(6.0).acceleration(15.0) } else { steering }
     }
 
+    pub fn obstacle(&self) -> NavObstacle {
+        NavObstacle::new(Footprint::rect(self.size as u32, self.size as u32))
+    }
+
     pub fn mover(&self) -> Mover {
         let mut plain = Mover::default().diagonals(self.diagonals).size(self.size as u32);
         if let Some((up, down)) = self.climb {
@@ -170,7 +181,7 @@ impl Kind {
 }
 
 impl Agent {
-    pub fn spawn(world: &mut World, rng: &mut Rng, may_be_big: bool, view: View) -> Self {
+    pub fn draw(rng: &mut Rng, may_be_big: bool, view: View) -> (Self, Vec<Part>) {
         use Trait::*;
         let (mut kind, drift) = (Kind::draw(rng, may_be_big, view), Vec2::from_angle(rng.f32() * 7.0) * 0.6);
         let drives = [Drive::Follower, Drive::Body(Vec2::ZERO), Drive::Body(drift), Drive::Nobody];
@@ -193,33 +204,30 @@ impl Agent {
         }
         let mut follow = FollowPath::new(4.0 + rng.f32() * 8.0);
         follow = if matches!(drive, Drive::Body(_)) { follow.velocity_only() } else { follow };
-        let mut agent = world.spawn((kind.mover(), NavLevel(0), Transform::default()));
-        agent.insert(NavTeam(rng.u32(..2)));
-        if rng.u8(..3) > 0 {
-            agent.remove::<NavTeam>();
+        let mut parts: Vec<Part> = vec![kind.mover().into()];
+        if rng.u8(..3) == 0 {
+            parts.push(NavTeam(rng.u32(..2)).into());
         }
         for feature in &traits {
             match feature {
-                Steers => _ = agent.insert(kind.make_disc(rng)),
-                Leads | Marches => {}
-                Avoids => _ = agent.insert(AvoidOthers),
-                HoldsGround => _ = agent.insert(HoldGround),
+                Steers => parts.push(kind.make_disc(rng).into()),
+                Leads | Marches | HasParent => {}
+                Avoids => parts.push(AvoidOthers.into()),
+                HoldsGround => parts.push(HoldGround.into()),
                 Slowed => follow = follow.slowed_by_cost(),
                 WaitsAtLinks => follow = follow.waiting_at_links(),
                 WaitsAtJumps => follow = follow.waiting_at_jumps(),
-                HasAura => _ = agent.insert(ExtraCost::new(AURA.0, Footprint::radius(AURA.1))),
-                IsObstacle => {
-                    _ = agent.insert(NavObstacle::new(Footprint::rect(kind.size as u32, kind.size as u32)));
-                }
+                HasAura => parts.push(ExtraCost::new(AURA.0, Footprint::radius(AURA.1)).into()),
+                IsObstacle => parts.push(kind.obstacle().into()),
             }
         }
         if drive != Drive::Nobody {
-            agent.insert(follow);
+            parts.push(follow.into());
         }
-        Self::new(agent.id(), kind, drive, traits)
+        (Self::new(kind, drive, traits), parts)
     }
 
-    pub fn spawn_group(world: &mut World, rng: &mut Rng) -> Self {
+    pub fn draw_group(rng: &mut Rng) -> (Self, Vec<Part>) {
         let formations = [
             Formation::block(2, 1.0),
             Formation::line(1.5),
@@ -227,17 +235,13 @@ impl Agent {
             Formation::as_they_stand(),
         ];
         let kind = Kind::draw(rng, false, View::FromAbove);
-        Self::new(
-            world.spawn((pick(rng, &formations), kind.mover())).id(),
-            kind,
-            Drive::Nobody,
-            vec![Trait::Leads],
-        )
+        let parts = vec![pick(rng, &formations).into(), kind.mover().into()];
+        (Self::new(kind, Drive::Nobody, vec![Trait::Leads]), parts)
     }
 
-    fn new(entity: Entity, kind: Kind, drive: Drive, traits: Vec<Trait>) -> Self {
+    fn new(kind: Kind, drive: Drive, traits: Vec<Trait>) -> Self {
         Self {
-            entity,
+            entity: Entity::PLACEHOLDER,
             kind,
             drive,
             traits,
@@ -248,12 +252,27 @@ impl Agent {
             stands: vec![],
             stood: None,
             last_move: 0,
+            crossing: None,
+            track: Track::default(),
         }
     }
 
     /// Whether others can be in its way.
     pub fn minds_others(&self) -> bool {
         self.has(Trait::Avoids) || self.has(Trait::Steers)
+    }
+
+    /// Whether it walks from tile to tile in the crowd.
+    pub fn is_in_crowd(&self) -> bool {
+        self.has(Trait::Avoids) && !self.has(Trait::Steers)
+    }
+
+    /// Returns whether it has the trait now.
+    pub fn toggle(&mut self, feature: Trait) -> bool {
+        let had = self.has(feature);
+        self.traits.retain(|&other| other != feature);
+        self.traits.extend((!had).then_some(feature));
+        !had
     }
 
     pub fn has(&self, feature: Trait) -> bool {

@@ -74,24 +74,29 @@ impl Task {
 }
 
 impl Soak {
-    fn costs(&self, agent: &Agent, task: &Task, sighting: &Sighting, start: NavPos) -> Costs<'_> {
+    fn costs<'a>(&'a self, agent: &'a Agent, task: &Task, sighting: &Sighting, start: NavPos) -> Costs<'a> {
         let shunned = task.order.aims[task.leg].shunned(sighting, &self.model, start, agent.kind.size);
         self.model.for_agent(agent.entity, &agent.kind, &shunned)
     }
 
-    fn trial(
-        &self,
-        agent: &Agent,
+    /// It stops at the goal, unless the whole reach is needed.
+    fn trial<'a>(
+        &'a self,
+        agent: &'a Agent,
         task: &Task,
         sighting: &Sighting,
         start: NavPos,
         Bearing { facings, is_passing_start }: Bearing,
-    ) -> Trial<'_> {
+        is_whole: bool,
+    ) -> Trial<'a> {
         let (aim, costs) = (&task.order.aims[task.leg], self.costs(agent, task, sighting, start));
+        let limit = if task.order.is_limited() { COST_LIMIT } else { f32::INFINITY };
+        let may_end = |tile| !is_passing_start || costs.may_end_on(tile);
+        let is_enough =
+            |tile| !is_whole && aim.is_met(sighting, self.game.grid(), &costs, tile) && may_end(tile);
         let within_limit = |facings| {
-            let mut reach = costs.reach(start, facings);
-            reach.retain(|tile| !is_passing_start || costs.may_end_on(tile.0));
-            reach.retain(|tile| !task.order.is_limited() || tile.1 <= COST_LIMIT);
+            let mut reach = costs.reach(start, facings, limit, is_enough);
+            reach.retain(|tile| may_end(tile.0));
             reach
         };
         // A path that stops short of its goal makes no last turn.
@@ -112,9 +117,10 @@ impl Soak {
             "its path starts elsewhere".into()
         })?;
         // A slow search may have begun before the agent took on its manners.
-        require(self.memory > 0 || self.refusals(agent, &task.order, path.start()).is_empty(), || {
-            "it is not refused".into()
-        })?;
+        require(
+            self.setting.memory > 0 || self.refusals(agent, &task.order, path.start()).is_empty(),
+            || "it is not refused".into(),
+        )?;
         let (mut judgement, mut pinned) = (Err("no other target fits".to_owned()), Vec::new());
         for sighting in task.candidates().into_iter().filter(|sighting| sighting.iter().any(Option::is_some))
         {
@@ -139,7 +145,7 @@ impl Soak {
         bearing @ Bearing { facings, .. }: Bearing,
     ) -> Judgement {
         let (order, Trial { costs, reach, best }) =
-            (&task.order, self.trial(agent, task, sighting, path.start(), bearing));
+            (&task.order, self.trial(agent, task, sighting, path.start(), bearing, path.is_partial()));
         let (aim, tiles) = (&order.aims[task.leg], path.tiles().collect::<Vec<_>>());
         require(path.is_partial() != aim.is_met(sighting, self.game.grid(), &costs, path.end()), || {
             "its path ends outside its goal, or is partial within it".into()
@@ -207,11 +213,11 @@ impl Soak {
     ) -> bool {
         let (aim, has_target) = (&task.order.aims[task.leg], sighting.iter().any(Option::is_some));
         let costs = self.costs(agent, task, sighting, start);
-        let has_no_way = || self.trial(agent, task, sighting, start, bearing).best.is_none();
+        let has_no_way = || self.trial(agent, task, sighting, start, bearing, false).best.is_none();
         let is_walled_in = costs.is_no_start(start);
         let is_goal_open = || {
-            let mut open = super::model::all_tiles().filter(|&tile| costs.may_end_on(tile));
-            open.any(|tile| aim.is_met(sighting, self.game.grid(), &costs, tile))
+            let mut tiles = self.model.all_tiles();
+            tiles.any(|tile| aim.is_met(sighting, self.game.grid(), &costs, tile) && costs.may_end_on(tile))
         };
         // No tile is closer than another to a goal on another level.
         let is_on_level = sighting.iter().flatten().any(|body| body.tiles[0].level == start.level);
@@ -222,7 +228,11 @@ impl Soak {
             PathError::GoalBlocked => may_fail && !is_goal_open(),
             PathError::Unreachable => may_fail && has_no_way(),
             PathError::OverCostLimit => {
-                may_fail && task.order.is_limited() && (!task.knows_limit() || has_no_way())
+                // A platformer in the air has no closest tile if it cannot pay for its fall.
+                let cannot_land = costs.of(start).is_none()
+                    && (!task.knows_limit()
+                        || self.trial(agent, task, sighting, start, bearing, true).reach.is_empty());
+                task.order.is_limited() && (cannot_land || may_fail && (!task.knows_limit() || has_no_way()))
             }
             // The goal's level can be the cause, as well as the start's.
             _ => (sighting.iter().flatten().map(|body| body.middle).chain([start]))

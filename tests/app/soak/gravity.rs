@@ -2,9 +2,9 @@
 
 use bevy_tilenav::Support;
 use bevy_tilenav::prelude::*;
-use tilenav::Lattice;
 
-use super::model::{Model, index};
+use super::lattice::Lattice;
+use super::model::Model;
 use super::moves::Costs;
 
 use NavDirection::{East, North, South, West};
@@ -14,17 +14,17 @@ type Reached = (NavPos, f32);
 
 impl Model {
     pub fn has_gravity_on(&self, level: NavLevel) -> bool {
-        self.lattice == Lattice::Square && !(self.is_round && level.0 == 0)
+        self.lattice == Lattice::Square && !self.wraps(level)
     }
 }
 
 impl Costs<'_> {
     fn support(&self, tile: NavPos) -> Option<Support> {
-        self.model.layers[index(tile)][0].and_then(|look| look.support)
+        self.model.looks(tile)[0].and_then(|look| look.support)
     }
 
     fn is_floor(&self, tile: NavPos) -> bool {
-        let layers = self.model.layers[index(tile)];
+        let layers = *self.model.looks(tile);
         let is_known = |terrain| terrain != Terrain::GROUND && self.kind.rule(terrain).is_some();
         let mut obstacles =
             self.model.patches.iter().filter(|patch| patch.extra.is_none() && patch.owner != self.agent);

@@ -5,6 +5,7 @@ use bevy_tilenav::Feature;
 use bevy_tilenav::prelude::*;
 
 use super::Soak;
+use super::acts::Deed;
 use super::agents::{Agent, Drive, Trait};
 use super::outcomes::{Judgement, Verdict, require};
 
@@ -21,30 +22,32 @@ impl Soak {
     }
 
     pub fn join_or_leave(&mut self, index: usize) {
-        let (group, agent) = (self.group().map(|group| group.entity), &mut self.agents[index]);
-        let mut entity = self.game.edit(agent.entity);
+        let is_careless = self.rng.u8(..4) == 0;
+        let (group, agent) = (self.group().map(|group| group.entity), &self.agents[index]);
+        let entity = agent.entity;
         if agent.has(Trait::Marches) {
-            agent.traits.retain(|&other| other != Trait::Marches);
-            entity.remove::<InFormation>().stop_now();
+            self.agents[index].toggle(Trait::Marches);
+            self.act_on(entity, Deed::LeaveGroup);
+            self.stop(index, Deed::StopNow);
         } else if let Some(group) = group
             .filter(|_| agent.drive != Drive::Nobody && agent.kind.size == 1 && !agent.has(Trait::IsObstacle))
-            .filter(|_| agent.kind.works_with(Feature::Formation) || self.rng.u8(..4) == 0)
+            .filter(|_| agent.kind.works_with(Feature::Formation) || is_careless)
         {
-            agent.traits.push(Trait::Marches);
-            (agent.asked, agent.answered) = (None, None);
-            entity.stop_now().insert(InFormation(group));
+            self.agents[index].toggle(Trait::Marches);
+            self.stop(index, Deed::StopNow);
+            self.insert(entity, InFormation(group));
         }
     }
 
     /// A group may set out from its middle or from a member, or from a tile beside one if that is a wall to it.
     pub fn stands_of_group(&self, group: &Agent) -> Vec<NavPos> {
         let tiles = self.members(group).chain([group]).flat_map(|agent| self.tiles_of(agent));
-        let round = |tile| (0..9).filter_map(move |at| self.model.shift(tile, [at % 3 - 1, at / 3 - 1]));
-        tiles.flat_map(round).collect()
+        tiles.flat_map(|tile| self.model.around(tile, 1)).collect()
     }
 
     pub fn judge_arrival_of_group(&self, group: &Agent) -> Judgement<()> {
         let is_under_way = |member: &Agent| self.game.state(member.entity) == MotionState::Walking;
+        require(self.members(group).count() > 0, || "it has arrived with no members".into())?;
         require(!self.members(group).any(is_under_way), || "it has arrived before a member".into())
     }
 

@@ -1,24 +1,11 @@
-//! The world, written out plainly. Only the lattices are the library's.
+//! The world, written out plainly.
 
 use bevy::prelude::*;
 use bevy_tilenav::Support;
 use bevy_tilenav::prelude::*;
-use tilenav::{Lattice, Pos};
 
+use super::lattice::Lattice;
 use crate::game::at;
-
-/// Of both levels. The first is joined from east to west, if the world is round.
-pub const SIDE: i32 = 10;
-pub const TILES: usize = 2 * (SIDE * SIDE) as usize;
-
-pub fn index(pos: NavPos) -> usize {
-    (i32::from(pos.level.0) * SIDE * SIDE + pos.y * SIDE + pos.x) as usize
-}
-
-pub fn all_tiles() -> impl Iterator<Item = NavPos> + Clone {
-    (0..TILES as i32)
-        .map(|index| at(index % SIDE, index / SIDE % SIDE).on(NavLevel((index / SIDE / SIDE) as u16)))
-}
 
 /// One layer of a tile.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -92,8 +79,12 @@ pub struct Link {
     pub only_for: Option<Terrain>,
 }
 
+#[derive(Clone)]
 pub struct Model {
     pub lattice: Lattice,
+    /// Of both levels.
+    pub side: i32,
+    /// Whether the first level is joined from east to west.
     pub is_round: bool,
     /// The floor and what lies on it. There is no tile where both are missing.
     pub layers: Vec<[Option<Look>; 2]>,
@@ -107,31 +98,71 @@ pub struct Model {
 }
 
 impl Model {
-    pub fn new(lattice: Lattice, is_round: bool) -> Self {
-        let layers = vec![[None; 2]; TILES];
+    pub fn new(lattice: Lattice, side: i32, is_round: bool) -> Self {
+        let count = 2 * (side * side) as usize;
         let mut model = Self {
             lattice,
+            side,
             is_round,
-            layers,
+            layers: vec![[None; 2]; count],
             patches: vec![],
             links: vec![],
-            marks: [(); 3].map(|()| vec![0.0; TILES]),
+            marks: [(); 3].map(|()| vec![0.0; count]),
             reaches_lower: None,
             neighbours: vec![],
         };
-        model.neighbours =
-            all_tiles().map(|pos| NavDirection::ALL.map(|way| model.shift(pos, way.offset()))).collect();
+        let neighbours = |pos| NavDirection::ALL.map(|way| model.shift(pos, way.offset()));
+        model.neighbours = model.all_tiles().map(neighbours).collect();
         model
     }
 
+    pub fn index(&self, pos: NavPos) -> usize {
+        ((i32::from(pos.level.0) * self.side + pos.y) * self.side + pos.x) as usize
+    }
+
+    pub fn looks(&self, pos: NavPos) -> &[Option<Look>; 2] {
+        &self.layers[self.index(pos)]
+    }
+
+    pub fn tiles_on(&self, level: NavLevel) -> impl Iterator<Item = NavPos> + use<> {
+        let side = self.side;
+        (0..side * side).map(move |index| at(index % side, index / side).on(level))
+    }
+
+    pub fn all_tiles(&self) -> impl Iterator<Item = NavPos> + use<> {
+        self.tiles_on(NavLevel(0)).chain(self.tiles_on(NavLevel(1)))
+    }
+
+    pub fn wraps(&self, level: NavLevel) -> bool {
+        self.is_round && level.0 == 0
+    }
+
+    pub fn is_on_map(&self, pos: NavPos) -> bool {
+        pos.x.min(pos.y) >= 0 && pos.x.max(pos.y) < self.side
+    }
+
+    /// The tile of the map that has these lattice coordinates.
+    pub fn tile(&self, coordinates: [i32; 2], level: NavLevel) -> Option<NavPos> {
+        let mut pos = self.lattice.tile(coordinates).on(level);
+        if self.wraps(level) {
+            pos.x = pos.x.rem_euclid(self.side);
+        }
+        self.is_on_map(pos).then_some(pos)
+    }
+
     pub fn shift(&self, pos: NavPos, offset: [i32; 2]) -> Option<NavPos> {
-        let Pos { x, y, .. } = self.lattice.shifted(Pos::new(pos.x, pos.y), offset);
-        let x = if self.is_round && pos.level.0 == 0 { x.rem_euclid(SIDE) } else { x };
-        ((0..SIDE).contains(&x) && (0..SIDE).contains(&y)).then(|| at(x, y).on(pos.level))
+        let [x, y] = self.lattice.coordinates(pos);
+        self.tile([x + offset[0], y + offset[1]], pos.level)
     }
 
     pub fn next(&self, pos: NavPos, way: NavDirection) -> Option<NavPos> {
-        self.neighbours[index(pos)][way as usize]
+        self.neighbours[self.index(pos)][way as usize]
+    }
+
+    /// The tiles that are at most so many steps away on both axes.
+    pub fn around(&self, pos: NavPos, steps: i32) -> impl Iterator<Item = NavPos> {
+        let side = 2 * steps + 1;
+        (0..side * side).filter_map(move |tile| self.shift(pos, [tile % side - steps, tile / side - steps]))
     }
 
     /// The tiles of a square that are on the map.
@@ -147,14 +178,15 @@ impl Model {
     }
 
     pub fn range(&self, from: NavPos, to: NavPos) -> f32 {
-        let laps = if self.is_round && from.level.0 == 0 { -1..=1 } else { 0..=0 };
-        let ranges = laps.filter(|_| from.level == to.level).map(|lap| {
-            let [a, b] = [(from.x, from.y), (to.x + lap * SIDE, to.y)]
-                .map(|(x, y)| self.lattice.coordinates(Pos::new(x, y)));
-            let (x, y) = ((b[0] - a[0]) as f32, (b[1] - a[1]) as f32);
+        if from.level != to.level {
+            return f32::INFINITY;
+        }
+        let (a, b) = (self.lattice.coordinates(from), self.lattice.coordinates(to));
+        let range = |lap: i32| {
+            let (x, y) = ((b[0] + lap - a[0]) as f32, (b[1] - a[1]) as f32);
             if self.lattice.is_hex() { x.abs().max(y.abs()).max((x + y).abs()) } else { x.hypot(y) }
-        });
-        ranges.fold(f32::INFINITY, f32::min)
+        };
+        if self.wraps(from.level) { range(0).min(range(self.side)).min(range(-self.side)) } else { range(0) }
     }
 
     pub fn is_side(&self, way: NavDirection) -> bool {
@@ -163,9 +195,7 @@ impl Model {
     }
 
     pub fn is_walled(&self, pos: NavPos, side: NavDirection) -> bool {
-        let has = |pos, side| {
-            self.layers[index(pos)][0].is_some_and(|look| look.wall == side || look.fence == side)
-        };
+        let has = |pos, side| self.looks(pos)[0].is_some_and(|look| look.wall == side || look.fence == side);
         has(pos, Some(side)) || self.next(pos, side).is_some_and(|next| has(next, Some(side.opposite())))
     }
 }

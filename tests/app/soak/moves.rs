@@ -1,5 +1,6 @@
 //! Where one agent can stand and go in the model, and for what.
 
+use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -7,66 +8,80 @@ use bevy::prelude::*;
 use bevy_tilenav::prelude::*;
 
 use super::agents::{ALLIES, THREAT, ZONES};
-use super::model::{Kind, Link, Look, Model, Patch, Rule, SIDE, TILES, all_tiles, index};
+use super::model::{Kind, Link, Model, Rule};
 
 /// `None` at a start that names none, and after a link.
 pub type Facing = Option<NavDirection>;
 
 impl Model {
     /// The world as one agent finds it, which is without its own patches, and with some tiles `shunned`.
-    pub fn for_agent(&self, agent: Entity, kind: &Kind, shunned: &[NavPos]) -> Costs<'_> {
-        let price = |layers: &[Option<Look>; 2]| {
-            let prices = layers.iter().flatten().map(|&look| kind.price(look));
-            prices.reduce(|a, b| Some(a?.max(b?))).flatten()
-        };
-        let mut costs: Vec<Option<f32>> = self.layers.iter().map(price).collect();
-        for Patch { tiles, extra, .. } in self.patches.iter().filter(|patch| patch.owner != agent) {
-            for &tile in tiles {
-                costs[index(tile)] = costs[index(tile)].zip(*extra).map(|(cost, extra)| cost + extra);
-            }
+    pub fn for_agent<'a>(&'a self, agent: Entity, kind: &'a Kind, shunned: &[NavPos]) -> Costs<'a> {
+        let known = RefCell::new(vec![0.0; self.layers.len()]);
+        Costs { model: self, agent, kind, shunned: shunned.to_vec(), known }
+    }
+
+    /// What the ground costs, without what lies on it.
+    pub fn price(&self, kind: &Kind, tile: NavPos) -> Option<f32> {
+        match *self.looks(tile) {
+            [Some(floor), Some(upper)] => Some(kind.price(floor)?.max(kind.price(upper)?)),
+            [floor, upper] => kind.price(floor.or(upper)?),
         }
-        for (cost, threat) in
-            costs.iter_mut().zip(&self.marks[usize::from(THREAT.0)]).filter(|_| kind.fears_threat)
-        {
-            *cost = cost.map(|cost| cost + threat).filter(|cost| cost.is_finite());
-        }
-        for &tile in shunned {
-            costs[index(tile)] = None;
-        }
-        let body @ [width, height] = kind.body();
-        let under_body = |corner| {
-            let tiles =
-                Some(self.rectangle(corner, body)).filter(|tiles| tiles.len() as i32 == width * height)?;
-            let is_split =
-                |part, side| self.rectangle(corner, part).into_iter().any(|tile| self.is_walled(tile, side));
-            let dearest =
-                tiles.iter().try_fold(0.0, |dearest: f32, &tile| Some(dearest.max(costs[index(tile)]?)));
-            dearest.filter(|_| {
-                !is_split([width - 1, height], NavDirection::East)
-                    && !is_split([width, height - 1], NavDirection::North)
-            })
-        };
-        if body != [1, 1] {
-            costs = all_tiles().map(under_body).collect();
-        }
-        Costs { model: self, agent, kind: kind.clone(), by_tile: costs }
     }
 }
 
 pub struct Costs<'a> {
     pub model: &'a Model,
     pub agent: Entity,
-    pub kind: Kind,
-    by_tile: Vec<Option<f32>>,
+    pub kind: &'a Kind,
+    shunned: Vec<NavPos>,
+    /// By place: 0 until it is asked for, and infinite where the body does not fit.
+    known: RefCell<Vec<f32>>,
 }
 
 impl Costs<'_> {
+    fn of_tile(&self, tile: NavPos) -> f32 {
+        let price = self.model.price(self.kind, tile).filter(|_| !self.shunned.contains(&tile));
+        let mut cost = price.unwrap_or(f32::INFINITY);
+        for patch in &self.model.patches {
+            if patch.owner != self.agent && patch.tiles.contains(&tile) {
+                cost += patch.extra.unwrap_or(f32::INFINITY);
+            }
+        }
+        if self.kind.fears_threat {
+            cost += self.model.marks[usize::from(THREAT.0)][self.model.index(tile)];
+        }
+        cost
+    }
+
+    fn under_body(&self, corner: NavPos) -> f32 {
+        let (model, body @ [width, height]) = (self.model, self.kind.body());
+        if body == [1, 1] {
+            return self.of_tile(corner);
+        }
+        let tiles = model.rectangle(corner, body);
+        let is_split =
+            |part, side| model.rectangle(corner, part).into_iter().any(|tile| model.is_walled(tile, side));
+        if tiles.len() as i32 != width * height
+            || is_split([width - 1, height], NavDirection::East)
+            || is_split([width, height - 1], NavDirection::North)
+        {
+            return f32::INFINITY;
+        }
+        tiles.into_iter().map(|tile| self.of_tile(tile)).fold(0.0, f32::max)
+    }
+
     /// What a place costs if the body fits there, though it may be in the air.
     pub fn of_body(&self, pos: NavPos) -> Option<f32> {
-        // A disc that is walled in at speed can coast past the edge.
-        let is_on_map = [pos.x, pos.y].iter().all(|axis| (0..SIDE).contains(axis));
         let may_be_there = self.kind.jump.is_none() || self.model.has_gravity_on(pos.level);
-        (is_on_map && may_be_there).then(|| self.by_tile[index(pos)])?
+        // A disc that is walled in at speed can coast past the edge.
+        if !(may_be_there && self.model.is_on_map(pos)) {
+            return None;
+        }
+        let cost = &mut self.known.borrow_mut()[self.model.index(pos)];
+        if *cost == 0.0 {
+            *cost = self.under_body(pos);
+        }
+        cost.is_finite().then_some(*cost)
     }
 
     pub fn of(&self, pos: NavPos) -> Option<f32> {
@@ -75,7 +90,7 @@ impl Costs<'_> {
 
     fn is_marked(&self, layer: CostLayer, corner: NavPos) -> bool {
         let marks = &self.model.marks[usize::from(layer.0)];
-        self.model.square(corner, self.kind.size).into_iter().any(|tile| marks[index(tile)] != 0.0)
+        self.model.square(corner, self.kind.size).into_iter().any(|tile| marks[self.model.index(tile)] != 0.0)
     }
 
     pub fn may_end_on(&self, pos: NavPos) -> bool {
@@ -92,7 +107,7 @@ impl Costs<'_> {
         let all_under = |corner, test: &dyn Fn(NavPos) -> bool| {
             if body == [1, 1] { test(corner) } else { model.rectangle(corner, body).into_iter().all(test) }
         };
-        let floor = |tile| model.layers[index(tile)][0];
+        let floor = |tile| model.looks(tile)[0];
         let is_dry = |corner| all_under(corner, &|tile| !floor(tile).is_some_and(|look| look.is_exit_only));
         let entry_cost = |corner| self.of_body(corner).filter(|_| is_dry(corner) || !is_dry(from));
         let cost = entry_cost(to)?;
@@ -103,9 +118,8 @@ impl Costs<'_> {
                 all_under(corner, &|tile| (-(down as i16)..=up as i16).contains(&rise(tile)))
             })
         };
-        let allows = |tile| {
-            model.layers[index(tile)][0].and_then(|look| look.one_way).is_none_or(|heading| heading == way)
-        };
+        let allows =
+            |tile| model.looks(tile)[0].and_then(|look| look.one_way).is_none_or(|heading| heading == way);
         let crosses = |corner, side| all_under(corner, &|tile| !model.is_walled(tile, side));
         if !all_under(from, &allows) || !all_under(to, &allows) || !climbs(from, way) {
             return None;
@@ -194,12 +208,20 @@ impl Costs<'_> {
         ways.into_iter().map(|(facing, paid)| paid + self.turn(facing, last)).reduce(f32::min)
     }
 
-    /// Plain Dijkstra: each tile that the agent can end on and its cost, the cheapest first.
-    pub fn reach(&self, start: NavPos, [first, last]: [Facing; 2]) -> Vec<(NavPos, f32)> {
+    /// Plain Dijkstra: each tile that the agent can end on and its cost, the cheapest first. It goes no further than a
+    /// limit, nor than the cost of the first tile that `is_enough`.
+    pub fn reach(
+        &self,
+        start: NavPos,
+        [first, last]: [Facing; 2],
+        mut limit: f32,
+        is_enough: impl Fn(NavPos) -> bool,
+    ) -> Vec<(NavPos, f32)> {
         let number = |facing: Facing| facing.map_or(8, |way| way as usize);
-        let (mut ends, mut known) = ([f32::INFINITY; TILES], [[f32::INFINITY; 9]; TILES]);
+        let (index, count) = (|pos| self.model.index(pos), self.model.layers.len());
+        let (mut ends, mut known) = (vec![f32::INFINITY; count], vec![[f32::INFINITY; 9]; count]);
         // A tile is visited once for each facing, so its moves and the turns are worked out only once.
-        let mut moves = vec![None; TILES];
+        let (mut moves, mut reached) = (vec![None; count], Vec::new());
         let facings: [Facing; 9] = std::array::from_fn(|number| NavDirection::ALL.get(number).copied());
         let turns = facings.map(|from| facings.map(|to| self.turn(from, to)));
         let mut open = BinaryHeap::new();
@@ -209,11 +231,20 @@ impl Costs<'_> {
         }
         while let Some(Reverse((bits, tile, facing, pos))) = open.pop() {
             let cost = f32::from_bits(bits);
+            if cost > limit {
+                break;
+            }
             if cost > known[tile][facing] {
                 continue;
             }
             if self.may_end_on(pos) || pos == start && self.of(pos).is_some() {
+                if ends[tile].is_infinite() {
+                    reached.push(pos);
+                }
                 ends[tile] = ends[tile].min(cost + turns[facing][number(last)]);
+                if is_enough(pos) {
+                    limit = limit.min(ends[tile]);
+                }
             }
             if bits != 0 && self.is_in_zone(pos) {
                 continue;
@@ -227,7 +258,8 @@ impl Costs<'_> {
                 }
             }
         }
-        let mut reached: Vec<_> = all_tiles().zip(ends).filter(|end| end.1.is_finite()).collect();
+        let mut reached: Vec<_> =
+            reached.into_iter().map(|pos| (pos, ends[index(pos)])).filter(|end| end.1 <= limit).collect();
         reached.sort_by(|a, b| a.1.total_cmp(&b.1));
         reached
     }

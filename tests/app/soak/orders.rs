@@ -4,8 +4,9 @@ use bevy::prelude::*;
 use bevy_tilenav::prelude::*;
 use fastrand::Rng;
 
-use super::model::{Model, all_tiles};
+use super::model::Model;
 use super::moves::Costs;
+use crate::game::at;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Target {
@@ -76,25 +77,33 @@ pub fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
     choices[rng.usize(..choices.len())].clone()
 }
 
-pub fn any_tile(rng: &mut Rng) -> NavPos {
-    // Most of the game is on the first level, so that agents meet.
-    let tile = all_tiles().nth(rng.usize(..super::model::TILES / 2)).unwrap();
-    tile.on(NavLevel(u16::from(rng.u8(..5) == 0)))
+/// What an order may name.
+pub struct Choices {
+    pub props: Vec<Entity>,
+    pub agents: Vec<Entity>,
+    pub popular: NavPos,
+    pub side: i32,
+}
+
+/// Most of the game is on the first level, and on a large map round the corner of four chunks, so that agents meet.
+pub fn any_tile(rng: &mut Rng, side: i32) -> NavPos {
+    let span = if side > 37 && rng.u8(..5) > 0 { 27..37 } else { 0..side };
+    at(rng.i32(span.clone()), rng.i32(span)).on(NavLevel(u16::from(rng.u8(..5) == 0)))
 }
 
 impl Aim {
-    fn draw(rng: &mut Rng, props: &[Entity], agents: &[Entity], popular: NavPos) -> Self {
+    fn draw(rng: &mut Rng, &Choices { ref props, ref agents, popular, side }: &Choices) -> Self {
         use Relation::{At, Away, Beside, InSight, Retreat, Within};
         let target = |rng: &mut Rng, entities: &[Entity]| match rng.u8(..8) {
             0..4 if !entities.is_empty() => Target::Entity(pick(rng, entities)),
-            4 => Target::Point(any_tile(rng)),
+            4 => Target::Point(any_tile(rng, side)),
             5 => Target::Tile(popular),
-            _ => Target::Tile(any_tile(rng)),
+            _ => Target::Tile(any_tile(rng, side)),
         };
         let relations = [At, At, Within(2.0), InSight(4.0), Beside, Away(5.0), Retreat(5.0, 2.0)];
         let entities = if rng.bool() { props } else { agents };
         Self(match rng.u8(..8) {
-            0 => (0..3).map(|_| (At, Target::Tile(any_tile(rng)))).collect(),
+            0 => (0..3).map(|_| (At, Target::Tile(any_tile(rng, side)))).collect(),
             1 | 2 => (0..2).map(|_| (pick(rng, &relations[..5]), target(rng, props))).collect(),
             _ => vec![(pick(rng, &relations), target(rng, entities))],
         })
@@ -142,7 +151,7 @@ impl Aim {
         };
         let berth =
             model.square(start, size).into_iter().map(|tile| body.range(model, tile)).fold(berth, f32::min);
-        all_tiles().filter(|&tile| body.range(model, tile) < berth - 1e-4).collect()
+        model.around(body.middle, 4).filter(|&tile| body.range(model, tile) < berth - 1e-4).collect()
     }
 }
 
@@ -190,7 +199,7 @@ impl Relation {
 
 impl Order {
     /// Every part is drawn by itself, so that all pairs of them occur.
-    pub fn draw(rng: &mut Rng, props: &[Entity], agents: &[Entity], popular: NavPos) -> Self {
+    pub fn draw(rng: &mut Rng, choices: &Choices) -> Self {
         use Flag::*;
         let chances = [
             (Tracking, 2),
@@ -209,7 +218,7 @@ impl Order {
             (EndFacing, 3),
         ];
         Self {
-            aims: (0..pick(rng, &[1, 1, 1, 1, 3])).map(|_| Aim::draw(rng, props, agents, popular)).collect(),
+            aims: (0..pick(rng, &[1, 1, 1, 1, 3])).map(|_| Aim::draw(rng, choices)).collect(),
             flags: chances
                 .into_iter()
                 .filter(|chance| rng.u8(..chance.1) == 0)

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use bevy_tilenav::prelude::*;
 
 use super::Soak;
-use super::agents::{Agent, Drive, Task, Trait};
+use super::agents::{Drive, Task, Trait};
 use super::orders::{COST_LIMIT, Flag, Target};
 use crate::game::*;
 
@@ -24,6 +24,12 @@ pub enum Verdict {
     OutsideGoal,
     AtRest,
     Jammed,
+    /// A frame of one agent's move, or of two who are close.
+    FairMove,
+    Apart,
+    /// These count what the player has done.
+    Loaded,
+    ChangedWhileDisabled,
 }
 
 /// Fine, or else what is wrong.
@@ -84,6 +90,8 @@ impl Soak {
             });
             self.record(index, judgement);
         }
+        self.judge_spacing();
+        self.judge_moves();
         self.move_bodies();
         for index in 0..self.agents.len() {
             let judgement = self.judge_state(index).map(|()| None);
@@ -91,9 +99,13 @@ impl Soak {
         }
     }
 
+    pub fn count(&mut self, verdict: Verdict) {
+        *self.verdicts.entry(verdict).or_default() += 1;
+    }
+
     pub fn record(&mut self, index: usize, judgement: Judgement<Option<Verdict>>) {
         match judgement {
-            Ok(Some(verdict)) => *self.verdicts.entry(verdict).or_default() += 1,
+            Ok(Some(verdict)) => self.count(verdict),
             Ok(None) => {}
             Err(fault) => {
                 panic!("frame {}: {fault}\n{:?}\n{}", self.frame, self.agents[index], self.drawing(index))
@@ -103,13 +115,16 @@ impl Soak {
 
     fn judge(&mut self, index: usize, outcome: &Outcome) -> Judgement<Option<Verdict>> {
         let (frame, agent) = (self.frame, &mut self.agents[index]);
+        if let Outcome::Entered(pos) = *outcome {
+            agent.track.entered.push(pos);
+        }
         match *outcome {
             Outcome::Found { is_outdated: true, .. } => agent.answered = None,
             Outcome::Found { .. } | Outcome::Failed(_) if agent.asked.is_some() => {
                 agent.answered = agent.asked.take();
             }
             Outcome::Entered(pos) | Outcome::Stop(_, pos) => agent.stands.push((pos, frame)),
-            Outcome::AtLink(ends) => _ = self.crossings.insert(agent.entity, ends),
+            Outcome::AtLink(ends) => agent.crossing = Some(ends),
             _ => {}
         }
         // A point is on the level where its leg begins, and links can take an agent there and away again within a frame.
@@ -123,7 +138,14 @@ impl Soak {
                 || matches!(outcome, Outcome::Entered(_) | Outcome::AtLink(_));
             return require(is_expected, || "it has no order".into()).map(|()| None);
         };
+        let is_over = task.has_arrived
+            && !task.is_standing()
+            && task.order.repeat.is_none()
+            && !agent.has(Trait::Leads);
         let judgement = match *outcome {
+            Outcome::Found { .. } | Outcome::Failed(_) | Outcome::Arrived { .. } if is_over => {
+                Err("it has taken up an order that had ended".into())
+            }
             Outcome::Found { ref path, .. } => self.judge_path(index, &mut task, path).map(Some),
             Outcome::Failed(ref error) => self.judge_failure(index, &mut task, error).map(Some),
             Outcome::Arrived { pos, is_partial } => {
@@ -139,7 +161,8 @@ impl Soak {
 
     fn judge_arrival(&self, index: usize, task: &mut Task, pos: NavPos, is_partial: bool) -> Judgement {
         let agent = &self.agents[index];
-        (task.has_arrived, task.last_arrival) = (true, Some(self.frame));
+        let is_first = task.last_arrival.replace(self.frame).is_none();
+        task.has_arrived = true;
         task.is_crowded_out = is_partial && !task.is_partial;
         require(task.order.leg_after(task.leg).is_none(), || {
             "it has arrived in the middle of a tour".into()
@@ -152,6 +175,7 @@ impl Soak {
             self.judge_arrival_of_group(agent)?;
         } else {
             require(is_there && !is_held_elsewhere, || "it is not where it has arrived".into())?;
+            self.judge_body_at_arrival(agent, task, pos, is_first)?;
         }
         if is_partial {
             require(task.is_partial || agent.minds_others(), || "a lone agent has stopped short".into())?;
@@ -218,17 +242,17 @@ impl Soak {
         if agent.drive != Drive::Nobody {
             self.judge_motion(index)?;
             if self.game.state(entity) != MotionState::AtLink {
-                self.crossings.remove(&entity);
+                self.agents[index].crossing = None;
             }
         }
-        let agent = &mut self.agents[index];
+        let agent = &mut self.notes.agents[index];
         let is_straining = agent.is_held
             && matches!(agent.drive, Drive::Body(_))
             && self.game.state(entity) == MotionState::Walking;
         agent.held_frames = if is_straining && agent.stood.is_some() { agent.held_frames + 1 } else { 0 };
         require(agent.held_frames < MOST_HELD_FRAMES, || "its body is held, and it is not stuck".into())?;
         if std::mem::replace(&mut agent.stood, tile) != tile {
-            agent.last_move = self.frame;
+            agent.last_move = self.notes.frame;
         }
         Ok(())
     }
@@ -241,28 +265,6 @@ impl Soak {
         require(!is_touring || motion.state() != MotionState::Arrived, || {
             "it shows an arrival in mid-tour".into()
         })?;
-        // A wall may be built on an agent, but it must not walk into one.
-        if let Some(before) = agent.stood.filter(|&before| Some(before) != self.tile_of(agent)) {
-            let (costs, tiles) = (self.model.for_agent(agent.entity, &agent.kind, &[]), self.tiles_of(agent));
-            let is_out =
-                costs.of_body(before).is_none() || tiles.iter().any(|&tile| costs.of_body(tile).is_some());
-            let has_jumped = tiles.iter().any(|&tile| self.model.range(before, tile) > 2.9)
-                || self.crossings.contains_key(&agent.entity);
-            // In a crowd it may have no room to turn back.
-            let is_behind = |other: &&Agent| {
-                other.entity != agent.entity
-                    && self.tile_of(other).is_some_and(|tile| self.model.range(before, tile) < 2.5)
-            };
-            let is_pressed = agent.has(Trait::Avoids)
-                && self
-                    .agents
-                    .iter()
-                    .filter(is_behind)
-                    .any(|other| other.has(Trait::Avoids) && other.last_move + 5 > self.frame);
-            require(is_out || has_jumped || is_pressed, || {
-                format!("it has walked from {before} into {tiles:?}")
-            })?;
-        }
         self.judge_progress(index, motion)
     }
 
@@ -291,7 +293,7 @@ impl Soak {
         })
     }
 
-    /// The level of an agent as it finds it, for the message of a failure.
+    /// The ground round an agent as it finds it, for the message of a failure.
     fn drawing(&self, index: usize) -> String {
         let agent = &self.agents[index];
         let (costs, level) = (
@@ -299,7 +301,7 @@ impl Soak {
             *self.game.get::<NavLevel>(agent.entity).unwrap(),
         );
         let symbol = |pos: NavPos| {
-            let look = self.model.layers[super::model::index(pos)][0];
+            let look = self.model.looks(pos)[0];
             let has_edge = look.is_some_and(|look| look.wall.or(look.fence).or(look.one_way).is_some());
             let other = self.agents.iter().position(|other| self.tile_of(other) == Some(pos));
             let mark = other.map_or(if has_edge { '|' } else { ' ' }, |other| {
@@ -319,12 +321,16 @@ impl Soak {
                         .to_string())
             )
         };
-        let side = 0..super::model::SIDE;
-        let rows = side.clone().rev().map(|y| {
-            format!("{y}{}\n", side.clone().map(|x| symbol(at(x, y).on(level))).collect::<String>())
+        let own = self.tile_of(agent).unwrap_or_default();
+        let [columns, rows] = [own.x, own.y].map(|axis| {
+            let first = (axis - 5).clamp(0, self.model.side - 10);
+            first..first + 10
+        });
+        let rows = rows.rev().map(|y| {
+            format!("{y:>2}{}\n", columns.clone().map(|x| symbol(at(x, y).on(level))).collect::<String>())
         });
         format!(
-            "{}{:?}, round: {}, links: {:?}",
+            "{}columns {columns:?}, {:?}, round: {}, links: {:?}",
             rows.collect::<String>(),
             self.model.lattice,
             self.model.is_round,
@@ -334,6 +340,11 @@ impl Soak {
 }
 
 impl Task {
+    /// Whether an arrival does not end it.
+    pub fn is_standing(&self) -> bool {
+        self.order.tracks(self.leg) || self.order.has(Flag::OrWait) && self.is_partial
+    }
+
     fn pass_stop(&mut self, stop: usize) -> Judgement<()> {
         let next = self.order.leg_after(self.leg).filter(|_| stop == self.leg);
         self.leg = next.ok_or("it has reported another stop than the one that it was going to")?;

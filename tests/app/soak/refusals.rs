@@ -2,10 +2,10 @@
 
 use bevy_tilenav::Feature;
 use bevy_tilenav::prelude::*;
-use tilenav::Lattice;
 
 use super::Soak;
 use super::agents::{Agent, Trait};
+use super::lattice::Lattice;
 use super::model::Kind;
 use super::orders::{Flag, Order};
 
@@ -61,8 +61,8 @@ impl Soak {
             (agent.has(Trait::Avoids) && !steers, Feature::AvoidOthers),
             (model.lattice.is_hex(), Feature::Hexes),
             (model.lattice == Lattice::Sheared, Feature::StaggeredTiles),
-            (model.is_round && place.level.0 == 0, Feature::Wrap),
-            (self.plane == NavPlane::XZ, Feature::GroundPlane),
+            (model.wraps(place.level), Feature::Wrap),
+            (self.setting.plane == NavPlane::XZ, Feature::GroundPlane),
         ];
         let mut refusals = Vec::new();
         for Agent { kind, .. } in self.members(agent).chain([agent]) {

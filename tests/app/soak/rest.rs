@@ -3,13 +3,14 @@
 use bevy::prelude::*;
 use bevy_tilenav::prelude::*;
 
+use super::acts::Deed;
 use super::agents::{Agent, Drive, Task, Trait};
 use super::orders::{Aim, Flag, Relation, Sighting};
 use super::outcomes::{Judgement, MOST_HELD_FRAMES, Verdict, require};
 use super::{FRAME_RATE, Soak};
 
-/// The longest way over the slowest ground takes less than this.
-const MOST_FRAMES: u32 = 60 * FRAME_RATE;
+/// The longest way over the slowest ground takes less than this for each tile of the map's side.
+const MOST_FRAMES: u32 = 6 * FRAME_RATE;
 /// An agent is judged when it has kept its tile for this long, which is longer than the slowest step.
 const STILL_FRAMES: u32 = 4 * FRAME_RATE;
 
@@ -22,7 +23,7 @@ impl Soak {
         }
         self.release_agents();
         let start = self.frame;
-        while self.frame < start + MOST_FRAMES {
+        while self.frame < start + MOST_FRAMES * self.model.side as u32 {
             self.take_through_links(false);
             self.play_frame();
             // Chases and patrols can go on for ever, and keep others from resting.
@@ -30,7 +31,9 @@ impl Soak {
                 self.stop_the_restless();
             }
             let is_still = |agent: &Agent| {
-                agent.last_move.max(start) + STILL_FRAMES < self.frame && !self.is_restless(agent)
+                agent.last_move.max(start) + STILL_FRAMES < self.frame
+                    && !self.is_restless(agent)
+                    && self.game.get(agent.entity).map(NavMotion::state) != Some(MotionState::Walking)
             };
             if self.agents.iter().all(is_still) {
                 break;
@@ -68,21 +71,9 @@ impl Soak {
     fn stop_the_restless(&mut self) {
         for index in 0..self.agents.len() {
             if self.is_restless(&self.agents[index]) {
-                let agent = &mut self.agents[index];
-                (agent.asked, agent.answered) = (None, None);
-                self.game.edit(agent.entity).stop_now();
+                self.stop(index, Deed::StopNow);
             }
         }
-    }
-
-    /// Agents that were put on each other may have no room to part.
-    fn is_on_top_of_another(&self, agent: &Agent) -> bool {
-        let body = |agent: &Agent| {
-            self.tile_of(agent).map_or(Vec::new(), |tile| self.model.square(tile, agent.kind.size))
-        };
-        let mut others =
-            self.agents.iter().filter(|other| other.entity != agent.entity && other.minds_others());
-        others.any(|other| body(other).iter().any(|tile| body(agent).contains(tile)))
     }
 
     /// Such an agent may be the very cause of the pushing.
@@ -106,7 +97,7 @@ impl Soak {
             agent.minds_others() || agent.has(Trait::Marches) || agent.has(Trait::WaitsAtJumps);
         agent.kind.jump.is_some()
             && agent.drive == Drive::Follower
-            && self.plane == NavPlane::XY
+            && self.setting.plane == NavPlane::XY
             && !is_left_alone
             && self.tiles_of(agent).into_iter().all(would_fall)
     }
@@ -118,13 +109,17 @@ impl Soak {
             "its request is not answered".into()
         })?;
         let state = self.game.get::<NavMotion>(agent.entity).map(NavMotion::state);
-        let is_jam = |other: &Agent| {
-            other.minds_others()
-                && (self.game.state(other.entity) == MotionState::Stuck || self.is_on_top_of_another(other))
-        };
+        self.judge_parting(agent)?;
+        let is_jam =
+            |other: &Agent| other.minds_others() && self.game.state(other.entity) == MotionState::Stuck;
         let is_still = agent.last_move + STILL_FRAMES < self.frame;
+        let is_drawn_on = agent.minds_others()
+            || agent.has(Trait::Leads)
+            || agent.has(Trait::Marches)
+            || agent.answered.as_ref().is_some_and(|task| task.order.tracks(task.leg) || is_repeated);
         if is_jam(agent)
             || !is_still
+                && is_drawn_on
                 && self.agents.iter().any(|other| is_jam(other) || self.is_after_one_who_is_pushed(other))
         {
             return Ok(Verdict::Jammed);
@@ -186,7 +181,7 @@ impl Soak {
         require(cases.any(is_content), || "it rests outside its goal, though it has a way there".into())
     }
 
-    fn rivals<'a>(&'a self, agent: &'a Agent) -> impl Iterator<Item = &'a Agent> {
+    pub fn rivals<'a>(&'a self, agent: &'a Agent) -> impl Iterator<Item = &'a Agent> {
         self.agents
             .iter()
             .filter(|other| other.entity != agent.entity && other.minds_others() && agent.minds_others())
@@ -203,7 +198,7 @@ impl Soak {
         let mut shunned = aim.shunned(sighting, &self.model, start, agent.kind.size);
         shunned.extend(self.rivals(agent).flat_map(body));
         let costs = self.model.for_agent(agent.entity, &agent.kind, &shunned);
-        let reach = costs.reach(start, [None; 2]).into_iter().map(|tile| tile.0);
+        let reach = costs.reach(start, [None; 2], f32::INFINITY, |_| false).into_iter().map(|tile| tile.0);
         reach.filter(|&tile| aim.is_met(sighting, self.game.grid(), &costs, tile)).collect()
     }
 

@@ -5,91 +5,109 @@ use bevy_ecs_tilemap::prelude::*;
 use bevy_tilenav::prelude::*;
 
 use super::Soak;
-use super::meddling::{FLOOR, draw_look};
-use super::model::{Look, SIDE, all_tiles, index};
+use super::acts::{Act, Deed};
 use super::orders::pick;
 use crate::game::*;
 
-const HALF: i32 = SIDE / 2;
 /// In some games the floor of this level is four chunks that have no tilemap.
-pub const CHUNKED: NavLevel = NavLevel(1);
+const CHUNKED: NavLevel = NavLevel(1);
 
 /// A chunk that no agent can get to.
-pub enum FarChunk {
-    Inserted(NavPos),
-    Spawned(Vec<Entity>),
-}
-
-fn corner_of(pos: NavPos) -> NavPos {
-    at(pos.x / HALF * HALF, pos.y / HALF * HALF).on(pos.level)
-}
-
-fn quarter(corner: NavPos) -> impl Iterator<Item = NavPos> {
-    all_tiles().filter(move |&pos| corner_of(pos) == corner)
+#[derive(Clone)]
+pub struct FarChunk {
+    corner: NavPos,
+    pub tilemap: Option<Entity>,
 }
 
 impl Soak {
-    fn layout(&self, level: NavLevel) -> GridLayout {
-        GridLayout::new(Vec2::splat(TILE)).map_type(self.map_type).level(level)
+    pub fn is_chunked(&self, level: NavLevel, layer: usize) -> bool {
+        self.setting.has_chunked_floor && (level, layer) == (CHUNKED, 0)
+    }
+
+    fn corners(&self) -> [NavPos; 4] {
+        [0, 1, 2, 3]
+            .map(|number| at(number % 2 * self.model.side / 2, number / 2 * self.model.side / 2).on(CHUNKED))
+    }
+
+    fn corner_of(&self, pos: NavPos) -> NavPos {
+        let half = self.model.side / 2;
+        at(pos.x / half * half, pos.y / half * half).on(CHUNKED)
+    }
+
+    fn quarter(&self, corner: NavPos) -> impl Iterator<Item = NavPos> + use<> {
+        let half = self.model.side / 2;
+        (0..half * half).map(move |tile| at(corner.x + tile % half, corner.y + tile / half).on(CHUNKED))
+    }
+
+    fn is_loaded(&self, corner: NavPos) -> bool {
+        self.model.looks(corner)[0].is_some()
+    }
+
+    fn insert_chunk(&mut self, corner: NavPos) {
+        let tiles = self.quarter(corner).map(|pos| self.model.looks(pos)[0].unwrap().tile()).collect();
+        self.act(Act::InsertChunk(corner, self.setting.map_type, tiles));
+    }
+
+    pub fn lay_out_chunks(&mut self) {
+        for corner in self.corners() {
+            if self.is_loaded(corner) {
+                self.insert_chunk(corner);
+            }
+        }
     }
 
     /// Draws a new look for one tile of the chunked floor, and for the rest of its chunk if that is not loaded.
     pub fn repaint_chunk(&mut self, pos: NavPos) {
-        let (corner, layout) = (corner_of(pos), self.layout(CHUNKED));
-        for tile in quarter(corner) {
-            let look = &mut self.model.layers[index(tile)][0];
-            if tile == pos || look.is_none() {
-                *look = draw_look(&mut self.rng, self.is_plain, self.view, 0)
-                    .or(Some(Look { cost: None, ..FLOOR }));
-            }
+        let corner = self.corner_of(pos);
+        if self.is_loaded(corner) {
+            self.draw_tile(pos, 0);
+        } else {
+            self.quarter(corner).for_each(|tile| self.draw_tile(tile, 0));
         }
-        let tile = |pos| self.model.layers[index(pos)][0].unwrap().tile();
-        let (corner, size) = (IVec2::new(corner.x, corner.y), UVec2::splat(HALF as u32));
-        self.game.grid_mut().insert_chunk(layout, corner, size, tile).unwrap();
+        self.insert_chunk(corner);
     }
 
     /// Only one is ever missing, so that the level keeps the bounds that the model gives it.
-    fn drop_chunk(&mut self, pos: NavPos) {
-        if all_tiles().all(|tile| tile.level != CHUNKED || self.model.layers[index(tile)][0].is_some()) {
-            assert!(self.game.grid_mut().remove_chunk(corner_of(pos)));
-            quarter(corner_of(pos)).for_each(|tile| self.model.layers[index(tile)][0] = None);
+    fn drop_chunk(&mut self, corner: NavPos) {
+        if self.corners().into_iter().all(|corner| self.is_loaded(corner)) {
+            self.act(Act::RemoveChunk(corner));
+            for tile in self.quarter(corner) {
+                let index = self.model.index(tile);
+                self.model.layers[index][0] = None;
+            }
         }
     }
 
     fn add_far_chunk(&mut self, level: NavLevel) -> FarChunk {
-        let corner = IVec2::from([(); 2].map(|()| pick(&mut self.rng, &[-3000, -40, 30, 2000])));
-        let pos = at(corner.x, corner.y).on(level);
+        let places = [-3000, -40, self.model.side + 20, 2000];
+        let offset = IVec2::from([(); 2].map(|()| pick(&mut self.rng, &places)));
+        let (corner, map_type) = (at(offset.x, offset.y).on(level), self.setting.map_type);
         self.model.reaches_lower = (corner.y < 0).then_some(level);
-        if self.has_chunked_floor && level == CHUNKED {
-            let layout = self.layout(level);
-            self.game.grid_mut().insert_chunk(layout, corner, UVec2::splat(4), |_| NavTile::OPEN).unwrap();
-            return FarChunk::Inserted(pos);
+        if self.is_chunked(level, 0) {
+            self.act(Act::InsertChunk(corner, map_type, vec![NavTile::OPEN; 16]));
+            return FarChunk { corner, tilemap: None };
         }
-        let [east, north] =
-            [at(2, 0), at(0, 2)].map(|pos| self.plane.project(self.game.grid().to_world(pos).unwrap()) / 2.0);
-        let place = Transform::from_translation(
-            self.plane.lift(east * corner.x as f32 + north * corner.y as f32, 0.0),
-        );
-        let config = NavTilemap::default().level(level).offset(corner);
-        let tilemap = self.game.spawn_tilemap("... ...", (config, place, self.map_type));
-        let tiles = self.game.get::<TileStorage>(tilemap).unwrap().iter().flatten().copied();
-        FarChunk::Spawned(tiles.chain([tilemap]).collect())
+        let tilemap = self.spawn([]);
+        self.act_on(tilemap, Deed::BecomeTilemap(2, map_type));
+        self.insert(tilemap, NavTilemap::default().level(level).offset(offset));
+        let place = self.to_world.transform_vector2(self.model.lattice.middle(corner).point);
+        self.insert(tilemap, Transform::from_translation(self.setting.plane.lift(place, 0.0)));
+        for tile in 0..4 {
+            self.act_on(tilemap, Deed::Paint(TilePos::new(tile % 2, tile / 2), Some(NavTile::OPEN)));
+        }
+        FarChunk { corner, tilemap: Some(tilemap) }
     }
 
     pub fn stream(&mut self, pos: NavPos) {
-        if self.has_chunked_floor && self.rng.u8(..3) == 0 {
-            return self.drop_chunk(pos.on(CHUNKED));
+        if self.setting.has_chunked_floor && self.rng.u8(..3) == 0 {
+            return self.drop_chunk(self.corner_of(pos));
         }
         self.model.reaches_lower = None;
         match self.far_chunk.take() {
-            Some(FarChunk::Inserted(corner)) => assert!(self.game.grid_mut().remove_chunk(corner)),
-            Some(FarChunk::Spawned(entities)) => {
-                for entity in entities {
-                    self.game.edit(entity).despawn();
-                }
-            }
+            Some(FarChunk { corner, tilemap: None }) => self.act(Act::RemoveChunk(corner)),
+            Some(FarChunk { tilemap: Some(tilemap), .. }) => self.act_on(tilemap, Deed::Despawn),
             // A level that wraps is as wide as its chunks reach, so another one would move the seam.
-            None if self.model.is_round && pos.level.0 == 0 => {}
+            None if self.model.wraps(pos.level) => {}
             None => self.far_chunk = Some(self.add_far_chunk(pos.level)),
         }
     }

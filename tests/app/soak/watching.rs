@@ -4,27 +4,43 @@ use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use bevy_tilenav::prelude::*;
 
-use super::Soak;
-use super::agents::{AURA, Agent, Task, Trait};
+use super::agents::{AURA, Agent, Drive, Trait};
+use super::lattice::Spot;
 use super::meddling::{Prop, Shape};
-use super::model::{Link, Patch, SIDE, all_tiles};
-use super::orders::{Aim, Body, Flag, Relation, Sighting, Target};
+use super::model::{Link, Patch};
+use super::orders::{Aim, Body, Relation, Sighting, Target};
+use super::{DECK, Soak};
 use crate::game::*;
 
 /// An agent may be this many tiles deep in a wall whose corner it passes.
-const GRAZING: f32 = 0.16;
+pub const GRAZING: f32 = 0.16;
 
 impl Soak {
     /// A vector of the lattice in the world.
-    fn vector(&self, [x, y]: [f32; 2]) -> Vec2 {
-        let world = |offset| {
-            self.plane
-                .project(self.game.grid().to_world(self.model.shift(at(4, 4), offset).unwrap()).unwrap())
-        };
-        (world([1, 0]) - world([0, 0])) * x + (world([0, 1]) - world([0, 0])) * y
+    fn vector(&self, way: [f32; 2]) -> Vec2 {
+        self.to_world.transform_vector2(way.into())
     }
 
-    pub fn to_centre(&self, size: i32) -> Vec2 {
+    /// Where the space of an entity's `Transform` lies in the world.
+    pub fn origin_of(&self, entity: Entity) -> Vec2 {
+        if self.game.get::<ChildOf>(entity).is_some() { DECK } else { Vec2::ZERO }
+    }
+
+    fn position(&self, entity: Entity) -> (NavLevel, Vec2) {
+        let local = self.setting.plane.project(self.game.get::<Transform>(entity).unwrap().translation);
+        (*self.game.get(entity).unwrap(), local + self.origin_of(entity))
+    }
+
+    pub fn spot_of(&self, agent: &Agent) -> Spot {
+        let (level, world) = self.position(agent.entity);
+        Spot { level, point: self.to_lattice.transform_point2(world) - (agent.kind.size - 1) as f32 / 2.0 }
+    }
+
+    pub fn is_paused(&self, entity: Entity) -> bool {
+        self.game.get(entity).is_some_and(FollowPath::is_paused)
+    }
+
+    fn to_centre(&self, size: i32) -> Vec2 {
         self.vector([(size - 1) as f32 / 2.0; 2])
     }
 
@@ -32,20 +48,21 @@ impl Soak {
         self.game.world().get_entity(entity).is_err() || self.game.get::<Disabled>(entity).is_some()
     }
 
-    fn tile_near(&self, entity: Entity, offset: Vec2) -> Option<NavPos> {
-        let (level, point) = (
-            *self.game.get::<NavLevel>(entity)?,
-            self.plane.project(self.game.get::<Transform>(entity)?.translation) + offset,
-        );
-        let laps = if self.model.is_round && level.0 == 0 { &[0, -SIDE, SIDE][..] } else { &[0] };
-        laps.iter().find_map(|&lap| self.game.grid().tile_on(level, point + Vec2::X * lap as f32 * TILE))
+    fn tile_near(&self, (level, point): (NavLevel, Vec2), offset: Vec2) -> Option<NavPos> {
+        let side = self.model.side as f32 * TILE;
+        let laps = if self.model.wraps(level) { &[0.0, -side, side][..] } else { &[0.0] };
+        laps.iter().find_map(|&lap| self.game.grid().tile_on(level, point + offset + Vec2::X * lap))
     }
 
     pub fn tile_of(&self, agent: &Agent) -> Option<NavPos> {
-        self.tile_near(agent.entity, -self.to_centre(agent.kind.size) * 0.996)
+        self.tile_near(self.position(agent.entity), -self.to_centre(agent.kind.size) * 0.996)
     }
 
-    fn tiles_round(&self, agent: &Agent, reach: f32) -> Vec<Option<NavPos>> {
+    pub fn tiles_round(&self, agent: &Agent, reach: f32) -> Vec<Option<NavPos>> {
+        let (position, point) = (self.position(agent.entity), self.spot_of(agent).point);
+        if (point - point.round()).abs().element_sum() + 2.0 * reach < 0.49 {
+            return vec![self.tile_near(position, -self.to_centre(agent.kind.size))];
+        }
         let (axes, to_centre) =
             ([[reach, 0.0], [0.0, reach]].map(|axis| self.vector(axis)), self.to_centre(agent.kind.size));
         let offsets = [4, 0, 1, 2, 3, 5, 6, 7, 8]
@@ -53,8 +70,7 @@ impl Soak {
         // The tip of a hex lies between those.
         let tips = [1.0, -1.0].map(|way| (axes[1] - axes[0] / 2.0) * way);
         let mut tiles = Vec::new();
-        for tile in
-            offsets.into_iter().chain(tips).map(|offset| self.tile_near(agent.entity, offset - to_centre))
+        for tile in offsets.into_iter().chain(tips).map(|offset| self.tile_near(position, offset - to_centre))
         {
             tiles.extend((!tiles.contains(&tile)).then_some(tile));
         }
@@ -75,12 +91,9 @@ impl Soak {
     }
 
     fn disc(&self, middle: NavPos, radius: f32) -> Vec<NavPos> {
-        all_tiles()
-            .filter(|&tile| {
-                tile.level == middle.level
-                    && (tile.y - middle.y).abs() <= 2
-                    && self.model.range(middle, tile) <= radius
-            })
+        self.model
+            .around(middle, radius as i32)
+            .filter(|&tile| self.model.range(middle, tile) <= radius)
             .collect()
     }
 
@@ -144,11 +157,9 @@ impl Soak {
 
     /// Whether an agent is on an errand, so that its obstacle is lifted.
     fn is_busy(&self, agent: &Agent) -> bool {
-        let stands =
-            |task: &Task| task.order.tracks(task.leg) || task.order.has(Flag::OrWait) && task.is_partial;
         let has_arrived =
             agent.answered.as_ref().map_or(self.game.state(agent.entity) == MotionState::Arrived, |task| {
-                task.has_arrived && !stands(task)
+                task.has_arrived && !task.is_standing()
             });
         self.game.get::<PathRequest>(agent.entity).is_some()
             || self.game.get::<NoPath>(agent.entity).is_some_and(NoPath::is_waiting)
@@ -177,7 +188,9 @@ impl Soak {
         }
         for agent in self.agents.iter().filter(|agent| !self.is_gone(agent.entity)) {
             let owner = agent.entity;
-            if let Some(middle) = self.tile_near(owner, Vec2::ZERO).filter(|_| agent.has(Trait::HasAura)) {
+            if let Some(middle) =
+                self.tile_near(self.position(owner), Vec2::ZERO).filter(|_| agent.has(Trait::HasAura))
+            {
                 patches.push(Patch { owner, tiles: self.disc(middle, AURA.1), extra: Some(AURA.0) });
             }
             if let Some(tile) =
@@ -186,7 +199,8 @@ impl Soak {
                 patches.push(Patch { owner, tiles: self.model.square(tile, agent.kind.size), extra: None });
             }
         }
-        (self.model.patches, self.model.links) = (patches, links);
+        self.model.patches = patches;
+        self.model.links = links;
     }
 
     /// The tiles from which a search for an agent may start: those under it, and where it is bound to go.
@@ -208,10 +222,9 @@ impl Soak {
             let is_own = |&tile: &NavPos| {
                 [crowd.entering(tile), crowd.standing_on(tile)].contains(&Some(agent.entity))
             };
-            let near = all_tiles().filter(|&tile| {
-                self.game.grid().tile(tile).is_some()
-                    && tiles.iter().any(|&own| own.level == tile.level && (own.y - tile.y).abs() <= 4)
-            });
+            // A physics body may be well behind its place in the crowd.
+            let steps = if matches!(agent.drive, Drive::Body(_)) { 4 } else { 2 };
+            let near = tiles.first().into_iter().flat_map(|&own| self.model.around(own, steps));
             let link_ends = self.model.links.iter().map(|link| link.to);
             tiles.extend(
                 near.chain(link_ends)
@@ -221,19 +234,19 @@ impl Soak {
         }
         // One in the air plans from where it will land, which the model does not know.
         if self.game.get::<FollowPath>(agent.entity).is_some_and(FollowPath::is_airborne) {
-            let (costs, level) =
-                (self.model.for_agent(agent.entity, &agent.kind, &[]), self.game.get(agent.entity));
-            let top = tiles.iter().map(|tile| tile.y + 4).max().unwrap_or(0);
+            let (costs, spot) = (self.model.for_agent(agent.entity, &agent.kind, &[]), self.spot_of(agent));
+            let is_below = |tile: &NavPos| {
+                tile.y as f32 <= spot.point.y + 5.0 && (tile.x as f32 - spot.point.x).abs() < 6.0
+            };
             tiles.extend(
-                all_tiles()
-                    .filter(|tile| Some(&tile.level) == level && tile.y <= top && costs.of(*tile).is_some()),
+                self.model.tiles_on(spot.level).filter(|tile| is_below(tile) && costs.of(*tile).is_some()),
             );
         }
         if agent.has(Trait::Leads) {
             tiles.extend(self.stands_of_group(agent));
         }
-        tiles.extend(self.crossings.get(&agent.entity).into_iter().flatten());
-        let (frame, memory, agent) = (self.frame, self.memory, &mut self.agents[index]);
+        tiles.extend(agent.crossing.into_iter().flatten());
+        let (frame, memory, agent) = (self.frame, self.setting.memory, &mut self.agents[index]);
         agent.stands.retain(|stand| stand.1 + memory >= frame && !tiles.contains(&stand.0));
         agent.stands.extend(tiles.into_iter().map(|tile| (tile, frame)));
     }
@@ -249,7 +262,7 @@ impl Soak {
                 .collect::<Vec<_>>(),
             )
         });
-        let (frame, memory, agent) = (self.frame, self.memory, &mut self.agents[index]);
+        let (frame, memory, agent) = (self.frame, self.setting.memory, &mut self.agents[index]);
         for (task, now) in [&mut agent.asked, &mut agent.answered]
             .into_iter()
             .zip(now)

@@ -1,0 +1,210 @@
+//! Small scenes of what the soak has found.
+
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
+use bevy_tilenav::prelude::*;
+
+use crate::game::*;
+use crate::saving::files::{load, named, new_game, save};
+
+const FIELD: &str = "............ ............ ............ ............ ............";
+/// Of `Game::walker`, in tiles a frame.
+const STRIDE: f32 = 0.2;
+
+fn game_on(drawing: &str) -> Game {
+    let mut game = new_game();
+    game.tilemap = game.spawn_tilemap(drawing, NavTilemap::default());
+    game
+}
+
+fn reloaded(game: &mut Game, drawing: &str) -> Game {
+    let mut loaded = game_on(drawing);
+    load(&mut loaded, &save(game));
+    loaded
+}
+
+fn agent(game: &mut Game, manners: Manners, start: NavPos, parts: impl Bundle) -> Entity {
+    let agent = game.spawn((centre(start), FollowPath::new(4.0)));
+    game.set_manners(agent, manners);
+    game.edit(agent).insert(parts).id()
+}
+
+fn arrivals(game: &Game, agent: Entity) -> usize {
+    game.heard(agent).iter().filter(|heard| matches!(heard, Heard::Arrived(_))).count()
+}
+
+#[test]
+fn a_physics_body_is_sent_no_faster_than_its_speed() {
+    for manners in MANNERS {
+        let mut game = game_on(FIELD);
+        let parts = (FollowPath::new(4.0).velocity_only(), PathRequest::to(at(9, 0)));
+        let body = agent(&mut game, manners, at(0, 0), parts);
+        for _ in 0..80 {
+            game.update();
+            let step = game.get::<NavMotion>(body).unwrap().velocity() / 20.0;
+            assert!(step.length() / TILE <= STRIDE + 1e-3, "{manners:?} moves by {}", step / TILE);
+            game.world_mut().get_mut::<Transform>(body).unwrap().translation += step.extend(0.0);
+        }
+        assert_eq!(arrivals(&game, body), 1, "{manners:?}");
+    }
+}
+
+#[test]
+fn a_held_body_is_stuck_in_time_though_its_way_of_moving_changes() {
+    let mut game = game_on(FIELD);
+    let parts = (FollowPath::new(4.0).velocity_only(), PathRequest::to(at(9, 0)));
+    let body = agent(&mut game, Manners::Steering, at(0, 0), parts);
+    game.run(50);
+    game.edit(body).remove::<Steering>();
+    game.run(40);
+    assert_eq!(game.state(body), MotionState::Stuck);
+}
+
+#[test]
+fn discs_that_hold_their_ground_part_when_they_are_put_on_each_other() {
+    let mut game = game_on(FIELD);
+    let [a, b] =
+        [5.0, 5.1].map(|x| agent(&mut game, Manners::Steering, at(0, 0), (placed(x, 2.0), HoldGround)));
+    game.run(100);
+    assert!(game.position(a).distance(game.position(b)) >= 0.9 * 0.7);
+}
+
+#[test]
+fn an_agent_that_is_saved_at_a_link_to_its_goal_arrives() {
+    for manners in MANNERS {
+        let mut game = game_on("..#.");
+        game.spawn((Name::new("link"), NavLink::one_way(at(1, 0), at(3, 0))));
+        let parts = (Name::new("agent"), FollowPath::new(4.0).waiting_at_links(), PathRequest::to(at(3, 0)));
+        agent(&mut game, manners, at(0, 0), parts);
+        game.run(30);
+        let mut game = reloaded(&mut game, "..#.");
+        let agent = named(&mut game, "agent");
+        game.run_until(|game| game.state(agent) == MotionState::AtLink);
+        game.follow(agent).finish_link();
+        game.run(30);
+        assert_eq!(arrivals(&game, agent), 1, "{manners:?}");
+    }
+}
+
+#[test]
+fn members_stop_when_their_group_is_stopped_straight_after_a_load() {
+    for manners in MANNERS {
+        let mut game = game_on(FIELD);
+        let group = game.spawn((Name::new("group"), Formation::line(2.0), PathRequest::to(at(11, 2))));
+        agent(&mut game, manners, at(0, 2), (Name::new("member"), InFormation(group)));
+        game.run(8);
+        let mut game = reloaded(&mut game, FIELD);
+        let [group, member] = ["group", "member"].map(|name| named(&mut game, name));
+        game.edit(group).stop_now();
+        game.run(80);
+        assert!(game.position(member).x < 4.0, "{manners:?} walks on to {}", game.position(member));
+    }
+}
+
+#[test]
+fn an_agent_that_loses_its_parent_while_disabled_arrives_at_its_goal() {
+    for manners in MANNERS {
+        let mut game = game_on(FIELD);
+        let deck = game.spawn(placed(3.0, 1.0));
+        let agent = agent(&mut game, manners, at(0, 0), (ChildOf(deck), PathRequest::to(at(9, 3))));
+        game.run(3);
+        game.edit(agent).insert(Disabled);
+        game.update();
+        game.edit(agent).remove::<ChildOf>();
+        game.update();
+        game.edit(agent).remove::<Disabled>();
+        game.run(100);
+        let position = game.position(agent);
+        assert!(position.distance(Vec2::new(9.0, 3.0)) < 0.03, "{manners:?} ends at {position}");
+    }
+}
+
+#[test]
+fn a_disc_keeps_its_distance_from_both_walls_of_a_neck_between_hexes() {
+    let row = 0.75_f32.sqrt();
+    // The ends of the side between (2, 2) and (3, 2): one of a thin wall, and one of a blocked tile.
+    let corners = [1.0, -1.0].map(|way| Vec2::new(2.5, 2.0 * row + way * row / 3.0));
+    for start in 0..12 {
+        let layout =
+            GridLayout::new(Vec2::splat(TILE)).map_type(TilemapType::Hexagon(HexCoordSystem::RowOdd));
+        let tile = |pos: NavPos| match (pos.x, pos.y) {
+            (2, 1) => NavTile::BLOCKED,
+            (2, 2) => NavTile::OPEN.with_wall(NavDirection::North),
+            _ => NavTile::OPEN,
+        };
+        let mut game = Game::empty();
+        game.insert_resource(NavGrid::from_fn(layout, UVec2::splat(5), tile).unwrap());
+        let [origin, above] =
+            [at(0, 0), at(0, 2)].map(|pos| game.grid().to_world(pos).unwrap().truncate() / TILE);
+        let scale = Vec2::new(1.0, 2.0 * row / (above.y - origin.y));
+        let from = origin + (Vec2::new(3.0, 2.0 * row) + Vec2::from_angle(start as f32 / 2.0) * 0.2) / scale;
+        let parts = (placed(from.x, from.y), FollowPath::new(1.0 + start as f32), Steering::new(0.37));
+        let disc = game.spawn((parts, PathRequest::to(at(0, 2))));
+        for _ in 0..100 {
+            game.update();
+            let point = (game.position(disc) - origin) * scale;
+            assert!(corners.iter().all(|corner| corner.distance(point) >= 0.27), "start {start}, at {point}");
+        }
+        assert_eq!(arrivals(&game, disc), 1, "start {start}");
+    }
+}
+
+#[test]
+fn an_avoider_steps_off_one_that_cannot_move_and_is_put_on_it() {
+    let mut game = game_on(FIELD);
+    let avoider = agent(&mut game, Manners::Avoiding, at(5, 2), ());
+    game.run(2);
+    game.spawn((centre(at(5, 2)), AvoidOthers));
+    game.run(100);
+    assert!(game.position(avoider).distance(Vec2::new(5.0, 2.0)) >= 1.0);
+}
+
+#[test]
+fn an_agent_that_was_moved_after_it_arrived_stays_there_when_loaded() {
+    for manners in MANNERS {
+        let mut game = game_on(FIELD);
+        let agent = agent(&mut game, manners, at(0, 0), (Name::new("agent"), PathRequest::to(at(2, 0))));
+        game.arrive(agent);
+        game.edit(agent).insert(centre(at(9, 4)));
+        game.run(20);
+        let mut game = reloaded(&mut game, FIELD);
+        let agent = named(&mut game, "agent");
+        game.run(60);
+        assert_eq!((game.position(agent), game.heard(agent)), (Vec2::new(9.0, 4.0), vec![]), "{manners:?}");
+    }
+}
+
+#[test]
+fn an_obstacle_that_has_arrived_blocks_in_the_first_frame_after_a_load() {
+    let mut game = game_on(".....");
+    let parts = (Name::new("guard"), NavObstacle::default(), PathRequest::to(at(2, 0)));
+    let guard = agent(&mut game, Manners::Alone, at(0, 0), parts);
+    game.arrive(guard);
+    let mut game = reloaded(&mut game, ".....");
+    let across = PathRequest::to(at(4, 0)).starting_at(at(0, 0));
+    assert_eq!(game.ask(Mover::default(), across), Err(PathError::Unreachable));
+}
+
+#[test]
+fn a_loaded_tour_that_has_planned_again_stays_on_its_leg_when_it_is_repeated() {
+    let (mut game, tour) = (game_on(FIELD), PathRequest::through([at(1, 0), at(11, 0)]));
+    agent(&mut game, Manners::Alone, at(0, 0), (Name::new("agent"), tour.clone()));
+    game.run(20);
+    let mut game = reloaded(&mut game, FIELD);
+    let agent = named(&mut game, "agent");
+    game.update();
+    game.paint(at(8, 0), NavTile::BLOCKED);
+    game.update();
+    game.edit(agent).insert(tour);
+    game.update();
+    assert_eq!(game.get::<Path>(agent).unwrap().end(), at(11, 0));
+}
+
+#[test]
+fn a_line_up_a_slope_is_priced_though_the_diagonal_step_is_too_steep() {
+    let mut game = Game::new("/^ ./");
+    let request = PathRequest::to(at(1, 1)).starting_at(at(0, 0)).any_angle();
+    let cost = game.ask(Mover::default().climb(1, 1), request).unwrap().cost();
+    assert!((1.41..=2.0).contains(&cost), "it costs {cost}");
+}
