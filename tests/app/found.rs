@@ -125,7 +125,7 @@ fn a_disc_keeps_its_distance_from_both_walls_of_a_neck_between_hexes() {
     let row = 0.75_f32.sqrt();
     // The ends of the side between (2, 2) and (3, 2): one of a thin wall, and one of a blocked tile.
     let corners = [1.0, -1.0].map(|way| Vec2::new(2.5, 2.0 * row + way * row / 3.0));
-    for start in 0..12 {
+    for start in 0..24 {
         let layout =
             GridLayout::new(Vec2::splat(TILE)).map_type(TilemapType::Hexagon(HexCoordSystem::RowOdd));
         let tile = |pos: NavPos| match (pos.x, pos.y) {
@@ -138,15 +138,20 @@ fn a_disc_keeps_its_distance_from_both_walls_of_a_neck_between_hexes() {
         let [origin, above] =
             [at(0, 0), at(0, 2)].map(|pos| game.grid().to_world(pos).unwrap().truncate() / TILE);
         let scale = Vec2::new(1.0, 2.0 * row / (above.y - origin.y));
-        let from = origin + (Vec2::new(3.0, 2.0 * row) + Vec2::from_angle(start as f32 / 2.0) * 0.2) / scale;
-        let parts = (placed(from.x, from.y), FollowPath::new(1.0 + start as f32), Steering::new(0.37));
+        let from = origin + (Vec2::new(3.0, 2.0 * row) + Vec2::from_angle(start as f32 / 4.0) * 0.25) / scale;
+        let parts = (placed(from.x, from.y), FollowPath::new(3.0 + start as f32 / 3.0), Steering::new(0.37));
         let disc = game.spawn((parts, PathRequest::to(at(0, 2))));
-        for _ in 0..100 {
+        for _ in 0..60 {
             game.update();
             let point = (game.position(disc) - origin) * scale;
             assert!(corners.iter().all(|corner| corner.distance(point) >= 0.27), "start {start}, at {point}");
         }
-        assert_eq!(arrivals(&game, disc), 1, "start {start}");
+        assert_eq!(
+            arrivals(&game, disc),
+            1,
+            "start {start} ends at {}",
+            (game.position(disc) - origin) * scale
+        );
     }
 }
 
@@ -207,4 +212,31 @@ fn a_line_up_a_slope_is_priced_though_the_diagonal_step_is_too_steep() {
     let request = PathRequest::to(at(1, 1)).starting_at(at(0, 0)).any_angle();
     let cost = game.ask(Mover::default().climb(1, 1), request).unwrap().cost();
     assert!((1.41..=2.0).contains(&cost), "it costs {cost}");
+}
+
+#[test]
+fn a_platformer_that_is_loaded_in_a_jump_knows_how_far_it_has_to_go() {
+    const GAP: &str = "......... ......... #..######";
+    let mut game = game_on(GAP);
+    let parts = (Name::new("agent"), Mover::platformer(Jump::new(1, 2)), PathRequest::to(at(8, 1)));
+    let agent = agent(&mut game, Manners::Alone, at(0, 1), parts);
+    game.run(5);
+    let mut loaded = reloaded(&mut game, GAP);
+    let twin = named(&mut loaded, "agent");
+    game.update();
+    loaded.update();
+    let left = |game: &Game, agent| game.get::<NavMotion>(agent).unwrap().remaining_distance();
+    assert_near(left(&loaded, twin), left(&game, agent));
+}
+
+#[test]
+fn an_agent_turns_back_from_a_thin_wall_that_is_built_across_its_step() {
+    for manners in MANNERS {
+        let mut game = game_on(".....");
+        let agent = agent(&mut game, manners, at(0, 0), PathRequest::to(at(4, 0)));
+        game.run_until(|game| game.position(agent).x > 1.1);
+        game.paint(at(2, 0), NavTile::OPEN.with_wall(NavDirection::West));
+        game.run(20);
+        assert!(game.position(agent).x < 1.5, "{manners:?} is at {}", game.position(agent));
+    }
 }

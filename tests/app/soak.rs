@@ -27,7 +27,7 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use acts::Act;
-use agents::{Agent, View};
+use agents::{Agent, Trait, View};
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::math::Affine2;
 use bevy::prelude::*;
@@ -88,6 +88,8 @@ struct Setting {
     /// Whether the map has only floor and walls, which is what the fastest searches need.
     is_plain: bool,
     has_chunked_floor: bool,
+    /// How most agents mind each other, if they are alike in that. Only then do they press.
+    usual: Option<Trait>,
     plan_budget: Duration,
     /// How many frames a search can take, and so how old its start and its targets can be.
     memory: u32,
@@ -129,6 +131,7 @@ impl Soak {
             view: if seed % 6 == 2 { View::FromTheSide } else { View::FromAbove },
             is_plain: rng.u8(..4) == 0,
             has_chunked_floor: rng.bool(),
+            usual: [None, Some(Trait::Steers), None, Some(Trait::Avoids), None][(seed % 5) as usize],
             plan_budget: Duration::from_micros(microseconds),
             memory,
         };

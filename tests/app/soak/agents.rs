@@ -81,6 +81,8 @@ pub struct Task {
     pub has_arrived: bool,
     pub is_partial: bool,
     pub is_crowded_out: bool,
+    /// The floor to which `leaving_walls` is taking a platformer. That is the nearest one, whatever lies between.
+    pub rescue: Option<NavPos>,
     /// The last tile that it entered, and the least that it can have paid to get there.
     pub walked: Option<(NavPos, f32)>,
 }
@@ -98,6 +100,7 @@ impl Task {
             has_arrived: false,
             is_partial: false,
             is_crowded_out: false,
+            rescue: None,
             walked: None,
         }
     }
@@ -181,7 +184,7 @@ impl Kind {
 }
 
 impl Agent {
-    pub fn draw(rng: &mut Rng, may_be_big: bool, view: View) -> (Self, Vec<Part>) {
+    pub fn draw(rng: &mut Rng, may_be_big: bool, view: View, usual: Option<Trait>) -> (Self, Vec<Part>) {
         use Trait::*;
         let (mut kind, drift) = (Kind::draw(rng, may_be_big, view), Vec2::from_angle(rng.f32() * 7.0) * 0.6);
         let drives = [Drive::Follower, Drive::Body(Vec2::ZERO), Drive::Body(drift), Drive::Nobody];
@@ -198,6 +201,10 @@ impl Agent {
         ];
         let mut traits: Vec<_> =
             chances.into_iter().filter(|chance| rng.u8(..chance.1) == 0).map(|chance| chance.0).collect();
+        if let Some(usual) = usual.filter(|_| rng.u8(..5) > 0) {
+            traits.retain(|&other| other != Avoids && other != Steers);
+            traits.push(usual);
+        }
         traits.retain(|&other| other != IsObstacle || drive != Drive::Nobody);
         for (manners, feature) in [(Avoids, Feature::AvoidOthers), (Steers, Feature::Steering)] {
             traits.retain(|&other| other != manners || kind.works_with(feature) || rng.u8(..6) == 0);

@@ -131,6 +131,9 @@ impl Soak {
             pinned.extend(verdict.is_ok().then_some(sighting));
             judgement = judgement.or_else(|faults| verdict.map_err(|fault| format!("{fault}; {faults}")));
         }
+        let is_rescue = agent.kind.jump.is_some()
+            && self.model.for_agent(agent.entity, &agent.kind, &[]).is_no_start(path.start());
+        task.rescue = if is_rescue { path.waypoints().nth(1) } else { None };
         (task.pinned, task.is_partial, task.has_arrived, task.answers) =
             (pinned, path.is_partial(), false, task.answers + 1);
         judgement

@@ -136,7 +136,8 @@ impl Soak {
         let (mut agent, parts) = if self.group().is_none() && self.rng.u8(..4) == 0 {
             Agent::draw_group(&mut self.rng)
         } else {
-            Agent::draw(&mut self.notes.rng, !self.notes.model.lattice.is_hex(), self.notes.setting.view)
+            let (may_be_big, setting) = (!self.model.lattice.is_hex(), self.setting);
+            Agent::draw(&mut self.rng, may_be_big, setting.view, setting.usual)
         };
         agent.entity = self.spawn(parts);
         self.agents.push(agent);
@@ -196,6 +197,7 @@ impl Soak {
                 _ => self.repaint(pos, 0),
             },
             30 | 31 => self.mark(pos, THREAT),
+            32..35 => self.build_in_the_way(),
             40 => self.mark(pos, ALLIES),
             41 => self.mark(pos, ZONES),
             28 | 29 => self.stream(pos),

@@ -152,7 +152,10 @@ impl Soak {
                 self.judge_arrival(index, &mut task, pos, is_partial).map(Some)
             }
             Outcome::Stop(stop, _) => task.pass_stop(stop).map(|()| None),
-            Outcome::Entered(pos) => self.charge_step(index, &mut task, pos).map(|()| None),
+            Outcome::Entered(pos) => {
+                task.rescue.take_if(|floor| *floor == pos);
+                self.charge_step(index, &mut task, pos).map(|()| None)
+            }
             Outcome::AtLink(_) => Ok(None),
         };
         self.agents[index].answered = Some(task);

@@ -7,7 +7,7 @@ use fastrand::Rng;
 
 use super::Soak;
 use super::acts::{Act, Deed};
-use super::agents::{ALLIES, MUD, THREAT, View, ZONES};
+use super::agents::{ALLIES, Agent, MUD, THREAT, View, ZONES};
 use super::model::Look;
 use super::orders::pick;
 use crate::game::*;
@@ -81,6 +81,29 @@ impl Soak {
         }
         self.draw_tile(pos, layer);
         self.paint(pos, layer);
+    }
+
+    /// Puts a wall, or a thin one, just ahead of an agent that is moving.
+    pub fn build_in_the_way(&mut self) {
+        let ahead = |agent: &Agent| {
+            let velocity =
+                self.to_lattice.transform_vector2(self.game.get::<NavMotion>(agent.entity)?.velocity());
+            let along = |way: NavDirection| velocity.dot(IVec2::from(way.offset()).as_vec2());
+            let sides =
+                NavDirection::ALL.into_iter().filter(|&way| self.model.is_side(way) && along(way) > 0.0);
+            let way = sides.max_by(|&a, &b| along(a).total_cmp(&along(b)))?;
+            Some((self.model.shift(self.tile_of(agent)?, way.offset())?, way.opposite()))
+        };
+        let places: Vec<_> = self.agents.iter().filter_map(ahead).collect();
+        let Some((pos, side)) = self.rng.choice(places).filter(|place| !self.is_chunked(place.0.level, 0))
+        else {
+            return;
+        };
+        let is_thin = !self.setting.is_plain && self.rng.u8(..3) > 0;
+        let index = self.model.index(pos);
+        self.model.layers[index][0] =
+            Some(if is_thin { Look { wall: Some(side), ..FLOOR } } else { Look { cost: None, ..FLOOR } });
+        self.paint(pos, 0);
     }
 
     pub fn mark(&mut self, pos: NavPos, layer: CostLayer) {

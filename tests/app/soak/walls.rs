@@ -4,11 +4,10 @@ use bevy::prelude::*;
 use bevy_tilenav::prelude::*;
 
 use super::Soak;
-use super::agents::{Agent, Drive, Trait};
+use super::agents::{Agent, Drive};
 use super::bodies::ROUNDING;
 use super::lattice::Spot;
 use super::moves::Costs;
-use super::orders::Flag;
 use super::outcomes::{Judgement, require};
 use super::watching::GRAZING;
 
@@ -81,10 +80,7 @@ impl Soak {
         // One that was built upon, or put in a wall, may leave in any way. One that only cuts the corner of a wall is not in it.
         let is_walled_in =
             under.is_empty() || under.iter().any(|tile| !is_open(tile) && tiles.contains(tile));
-        // Over a bottomless pit there is no way, so `leaving_walls` takes a platformer straight to a floor.
-        let is_rescued = agent.kind.jump.is_some()
-            && agent.answered.as_ref().is_some_and(|task| task.order.has(Flag::LeavingWalls))
-            && tiles.iter().any(|&tile| is_open(&tile) && costs.is_no_start(tile));
+        let is_rescued = agent.answered.as_ref().is_some_and(|task| task.rescue.is_some());
         tiles.retain(is_open);
         if is_walled_in || is_rescued || tiles.is_empty() {
             return Ok(Vec::new());
@@ -130,7 +126,11 @@ impl Soak {
 
     /// In a crowd it may have no room to turn back from a step that is walled off.
     fn is_pressed(&self, agent: &Agent) -> bool {
-        let is_near = |other: &Agent| self.model.distance(self.spot_of(agent), self.spot_of(other)) < 3.0;
-        agent.is_in_crowd() && self.rivals(agent).any(|other| other.has(Trait::Avoids) && is_near(other))
+        let is_behind = |other: &Agent| {
+            other.is_in_crowd()
+                && other.last_move + 5 > self.frame
+                && self.model.distance(self.spot_of(agent), self.spot_of(other)) < 2.5
+        };
+        agent.is_in_crowd() && self.rivals(agent).any(is_behind)
     }
 }
