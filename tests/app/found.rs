@@ -240,3 +240,19 @@ fn an_agent_turns_back_from_a_thin_wall_that_is_built_across_its_step() {
         assert!(game.position(agent).x < 1.5, "{manners:?} is at {}", game.position(agent));
     }
 }
+
+#[test]
+fn a_disc_rounds_the_corner_of_a_wall_no_faster_than_its_speed() {
+    for (start, radius) in (0..10).flat_map(|start| [0.2, 0.3].map(|radius| (start, radius))) {
+        let mut game = game_on(".#.. .#.. .... .... ....");
+        let parts = (placed(2.0, start as f32 / 10.0), FollowPath::new(4.0), Steering::new(radius));
+        let disc = game.spawn((parts, PathRequest::to(at(0, 4))));
+        for _ in 0..50 {
+            let before = game.position(disc);
+            game.update();
+            let length = game.position(disc).distance(before);
+            assert!(length <= STRIDE + 2e-3, "one of {radius} moves by {length} from {before}");
+        }
+        assert_eq!(arrivals(&game, disc), 1);
+    }
+}

@@ -193,6 +193,31 @@ impl Soak {
             self.save_and_load();
         }
         self.come_to_rest();
+        if self.setting.usual.is_some() {
+            self.press();
+            self.come_to_rest();
+        }
+    }
+
+    /// Agents who have their own errands seldom touch, so these start in a heap and are all sent to and fro.
+    fn press(&mut self) {
+        let heap = self.any_tile().on(NavLevel(0));
+        let mut tiles: Vec<_> = self.model.around(heap, 2).collect();
+        for index in 0..self.agents.len() {
+            self.rng.shuffle(&mut tiles);
+            self.teleport_to_one_of(index, &tiles);
+        }
+        for _ in 0..3 {
+            let tile = self.any_tile().on(NavLevel(0));
+            self.send_everyone_to(tile);
+            for frame in 0..20 {
+                if frame % 10 == 5 {
+                    self.build_in_the_way();
+                }
+                self.take_through_links(false);
+                self.play_frame();
+            }
+        }
     }
 
     fn change_some_in_their_sleep(&mut self) {

@@ -22,9 +22,13 @@ impl Soak {
 
     pub fn teleport(&mut self, index: usize) {
         let tiles = [(); 4].map(|()| self.any_tile());
+        self.teleport_to_one_of(index, &tiles);
+    }
+
+    pub fn teleport_to_one_of(&mut self, index: usize, tiles: &[NavPos]) {
         let Agent { entity, ref kind, .. } = self.agents[index];
         let (costs, size) = (self.model.for_agent(entity, kind, &[]), kind.size);
-        let tile = tiles.into_iter().find(|&tile| costs.of_body(tile).is_some()).unwrap_or(at(4, 4));
+        let tile = tiles.iter().copied().find(|&tile| costs.of_body(tile).is_some()).unwrap_or(at(4, 4));
         self.put(entity, tile, size);
         self.note_placed(index);
     }

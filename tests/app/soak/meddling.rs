@@ -96,6 +96,12 @@ impl Soak {
         (2 + GROUP..MOST_AGENTS).for_each(|agent| self.give_any_order(agent));
     }
 
+    pub fn send_everyone_to(&mut self, tile: NavPos) {
+        let aims = vec![Aim(vec![(Relation::At, Target::Tile(tile))])];
+        let order = Order { aims, flags: vec![Flag::OrClosest], repeat: None };
+        (0..self.agents.len()).for_each(|agent| self.give(agent, order.clone()));
+    }
+
     pub fn teleport_everyone(&mut self) {
         (0..self.agents.len()).for_each(|agent| self.teleport(agent));
     }

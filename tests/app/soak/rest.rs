@@ -102,6 +102,21 @@ impl Soak {
             && self.tiles_of(agent).into_iter().all(would_fall)
     }
 
+    /// Whether it says that it is stuck, or is kept on the move by others who are.
+    fn is_jammed(&self, agent: &Agent) -> bool {
+        let is_stuck =
+            |other: &Agent| other.minds_others() && self.game.state(other.entity) == MotionState::Stuck;
+        let follows = |task: &Task| task.order.tracks(task.leg) || task.order.repeat.is_some();
+        let is_drawn_on = agent.minds_others()
+            || agent.has(Trait::Leads)
+            || agent.has(Trait::Marches)
+            || agent.answered.as_ref().is_some_and(follows);
+        is_stuck(agent)
+            || agent.last_move + STILL_FRAMES >= self.frame
+                && is_drawn_on
+                && self.agents.iter().any(|other| is_stuck(other) || self.is_after_one_who_is_pushed(other))
+    }
+
     fn judge_rest(&self, agent: &Agent) -> Judgement {
         let is_repeated = agent.answered.as_ref().is_some_and(|task| task.order.repeat.is_some());
         let has_request = self.game.get::<PathRequest>(agent.entity).is_some();
@@ -110,21 +125,10 @@ impl Soak {
         })?;
         let state = self.game.get::<NavMotion>(agent.entity).map(NavMotion::state);
         self.judge_parting(agent)?;
-        let is_jam =
-            |other: &Agent| other.minds_others() && self.game.state(other.entity) == MotionState::Stuck;
-        let is_still = agent.last_move + STILL_FRAMES < self.frame;
-        let is_drawn_on = agent.minds_others()
-            || agent.has(Trait::Leads)
-            || agent.has(Trait::Marches)
-            || agent.answered.as_ref().is_some_and(|task| task.order.tracks(task.leg) || is_repeated);
-        if is_jam(agent)
-            || !is_still
-                && is_drawn_on
-                && self.agents.iter().any(|other| is_jam(other) || self.is_after_one_who_is_pushed(other))
-        {
+        if self.is_jammed(agent) {
             return Ok(Verdict::Jammed);
         }
-        require(is_still, || "it does not come to rest".into())?;
+        require(agent.last_move + STILL_FRAMES < self.frame, || "it does not come to rest".into())?;
         require(!self.hangs_in_air(agent), || "it has not fallen".into())?;
         if agent.has(Trait::Marches) {
             return self.judge_rest_of_member(agent);
@@ -135,7 +139,8 @@ impl Soak {
         };
         let failure = self.game.get::<NoPath>(agent.entity);
         if agent.has(Trait::Leads) && !has_request && self.has_to_arrive(agent) {
-            let is_held_up = self.agents.iter().any(|other| other.has(Trait::Marches) && is_jam(other));
+            let is_held_up =
+                self.agents.iter().any(|other| other.has(Trait::Marches) && self.is_jammed(other));
             require(is_held_up || state == Some(MotionState::Arrived), || format!("the group is {state:?}"))?;
         }
         if agent.has(Trait::Leads) || agent.drive == Drive::Nobody && failure.is_none() || has_request {
