@@ -94,7 +94,11 @@ pub(crate) struct SavedCrowd {
 
 impl NavCrowd {
     pub(crate) fn save(&mut self) -> SavedCrowd {
-        SavedCrowd { crowd: self.crowd.snapshot(), roster: self.roster.clone(), stand_ins: self.stand_ins.clone() }
+        SavedCrowd {
+            crowd: self.crowd.snapshot(),
+            roster: self.roster.clone(),
+            stand_ins: self.stand_ins.clone(),
+        }
     }
 
     pub(crate) fn restore(&mut self, saved: &SavedCrowd) {
@@ -144,7 +148,9 @@ fn follow_map(grid: Res<NavGrid>, mut crowd: ResMut<NavCrowd>, mut orders: Query
     let NavCrowd { crowd, roster, .. } = &mut *crowd;
     if crowd.follow_map(&grid.map) {
         for &(id, owner) in roster.seats().iter().flatten() {
-            let (Ok(mut order), Some(tile)) = (orders.get_mut(owner.entity), crowd.destination(id)) else { continue };
+            let (Ok(mut order), Some(tile)) = (orders.get_mut(owner.entity), crowd.destination(id)) else {
+                continue;
+            };
             let next = order.next_stand().map(|next| NextStand { tile: NavPos::of(tile), ..next });
             order.bypass_change_detection().set_next_stand(next);
         }

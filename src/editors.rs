@@ -77,20 +77,18 @@ struct ReadEditors;
 pub(crate) struct EditorsPlugin;
 
 impl Plugin for EditorsPlugin {
-fn build(&self, app: &mut App) {
-let schedule = NavSchedule::of(app);
-    let follow = (progress::publish, live::follow_edits.run_if(any_with_component::<live::LiveMap>));
-    app.init_resource::<progress::Progress>()
-        .init_resource::<live::KnownTiles>()
-        .configure_sets(schedule, ReadEditors.in_set(NavSystems::Sync).before(ReadWorld))
-        .add_systems(schedule, follow.after(ReadEditors).before(ReadWorld).in_set(NavSystems::Sync))
-        .add_systems(First, live::remember_removals.before(NavSystems::Sync));
-    #[cfg(feature = "tiled")]
-    app.register_type::<NavTiled>()
-        .add_systems(First, tiled::register_assets.run_if(tiled::lacks_assets).ambiguous_with_all())
-        .add_systems(schedule, tiled::read_maps.in_set(ReadEditors).ambiguous_with(ReadEditors));
-    #[cfg(feature = "ldtk")]
-    app.register_type::<NavLdtk>()
-        .add_systems(schedule, ldtk::read_projects.in_set(ReadEditors).ambiguous_with(ReadEditors));
-}
+    fn build(&self, app: &mut App) {
+        let schedule = NavSchedule::of(app);
+        live::build(app);
+        app.init_resource::<progress::Progress>()
+            .configure_sets(schedule, ReadEditors.in_set(NavSystems::Sync).before(ReadWorld))
+            .add_systems(schedule, progress::publish.after(ReadEditors).before(ReadWorld).in_set(NavSystems::Sync));
+        #[cfg(feature = "tiled")]
+        app.register_type::<NavTiled>()
+            .add_systems(First, tiled::register_assets.run_if(tiled::lacks_assets).ambiguous_with_all())
+            .add_systems(schedule, tiled::read_maps.in_set(ReadEditors).ambiguous_with(ReadEditors));
+        #[cfg(feature = "ldtk")]
+        app.register_type::<NavLdtk>()
+            .add_systems(schedule, ldtk::read_projects.in_set(ReadEditors).ambiguous_with(ReadEditors));
+    }
 }

@@ -1,6 +1,7 @@
 //! Shows the fields of a component to an inspector.
 //!
-//! Deriving `Reflect` would show every private field, and needs the core's types to depend on Bevy. This shows chosen ones
+//! `Reflect` cannot be derived for those that wrap a type of the core, as `Mover` and `NavTile` do. The core does not depend on Bevy, and
+//! `reflect_remote` needs all fields to be public and hides the type from the docs. This shows chosen fields
 //! under steady names, and one more named `rest` that carries the whole value, so that a copy through reflection loses nothing.
 //! Saving does not use the fields: it goes through `Serialize`.
 

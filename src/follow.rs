@@ -58,6 +58,9 @@ impl Plugin for FollowPlugin {
             .add_systems(Stage::Plan, meeting::let_pursuers_meet.in_set(Step::CopyIn))
             .add_systems(Stage::Move, before.in_set(Step::Notice))
             .add_systems(Stage::Move, elevation::follow_ground.in_set(Step::Finish))
-            .add_systems(Stage::Move, (tours::go_on_from_stops, event_queue::trigger_all).chain().in_set(Step::Report));
+            .add_systems(
+                Stage::Move,
+                (tours::go_on_from_stops, event_queue::trigger_all).chain().in_set(Step::Report),
+            );
     }
 }

@@ -20,8 +20,8 @@ pub use commands::NavCommands;
 pub(crate) use detours::Detours;
 pub(crate) use events::PathDelivered;
 pub use events::{PathFailed, PathFound, TourStopReached};
-pub use goal::{Goal, GoalTarget};
 pub(crate) use goal::ResolvedGoal;
+pub use goal::{Goal, GoalTarget};
 use goal::{Kind, Spot};
 pub(crate) use intake::{Asleep, Runs, lift_obstacles, notice_changes};
 pub use leg::{LegKind, PathLeg};
@@ -30,7 +30,7 @@ pub use path::Path;
 pub(crate) use path::PathId;
 pub use request::PathRequest;
 pub(crate) use resolve::GoalContext;
-pub(crate) use state::{Cause, Drive, Invalidation, NextStand, Order, Places, OrderState, Ticket};
+pub(crate) use state::{Cause, Drive, Invalidation, NextStand, Order, OrderState, Places, Ticket};
 pub(crate) use terms::{Asked, AskedItem};
 
 use crate::schedule::{Stage, Step};

@@ -2,6 +2,7 @@ use bevy::app::{NoopPluginGroup, PluginGroupBuilder};
 use bevy::ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
 use bevy::prelude::*;
 
+use crate::NavPlane;
 use crate::crowd::CrowdPlugin;
 use crate::follow::FollowPlugin;
 use crate::formation::FormationPlugin;
@@ -13,7 +14,6 @@ use crate::schedule::SchedulePlugin;
 use crate::sources::SourcesPlugin;
 use crate::steering::SteeringPlugin;
 use crate::walking::WalkingPlugin;
-use crate::NavPlane;
 
 /// Adds [`NavGrid`](crate::NavGrid) and the three [`NavSystems`](crate::NavSystems). It needs no renderer, and adds no
 /// plugin of another crate.

@@ -20,6 +20,7 @@ pub(crate) struct QueryPlugin;
 
 impl Plugin for QueryPlugin {
     fn build(&self, app: &mut App) {
-        app.register_type::<FlowField>().add_systems(Stage::Sync, field_upkeep::update_fields.in_set(Step::Work));
+        app.register_type::<FlowField>()
+            .add_systems(Stage::Sync, field_upkeep::update_fields.in_set(Step::Work));
     }
 }

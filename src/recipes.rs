@@ -20,3 +20,5 @@ pub mod streamed_worlds {}
 pub mod tactics_rules {}
 #[doc = include_str!("../docs/platformers.md")]
 pub mod platformer_moves {}
+#[doc = include_str!("../docs/multiplayer.md")]
+pub mod multiplayer {}

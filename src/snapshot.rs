@@ -25,9 +25,9 @@ use crate::sources::{Announced, Applied, CopiedCosts, NextEdits, Unapplied};
 use crate::steering::{Disc, Discs};
 use crate::walking::{Aim, Stride};
 use crate::{
-    AvoidOthers, ExtraCost, FlowField, FollowPath, Formation, HoldGround, InFormation, LayerCosts, Mover, NavCrowd,
-    NavGrid, NavLevel, NavLink, NavMotion, NavObstacle, NavSettings, NavTeam, NavTilemap, NavVelocity, NoPath, Path,
-    PathRequest, Steering,
+    AvoidOthers, ExtraCost, FlowField, FollowPath, Formation, HoldGround, InFormation, LayerCosts, Mover,
+    NavCrowd, NavGrid, NavLevel, NavLink, NavMotion, NavObstacle, NavSettings, NavTeam, NavTilemap,
+    NavVelocity, NoPath, Path, PathRequest, Steering,
 };
 
 /// All that decides what the plugin does next, for rollback. After a [`restore`](Self::restore), the same inputs in the same
@@ -41,8 +41,7 @@ use crate::{
 /// memory, and belongs to the `World` that it was taken from.
 ///
 /// ```
-/// # use bevy::ecs::query::SpawnDetails;
-use bevy::prelude::*;
+/// # use bevy::prelude::*;
 /// # use bevy_tilenav::prelude::*;
 /// let mut app = App::new();
 /// app.add_plugins(TileNavPlugin::default()).insert_resource(NavGrid::from_text(GridLayout::default(), "....")?);
@@ -75,7 +74,9 @@ type RestoreResource = Box<dyn Fn(&mut World, &mut Mapper) + Send + Sync>;
 
 impl fmt::Debug for NavSnapshot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("NavSnapshot").field("entities", &self.0.ids.entities().count()).finish_non_exhaustive()
+        f.debug_struct("NavSnapshot")
+            .field("entities", &self.0.ids.entities().count())
+            .finish_non_exhaustive()
     }
 }
 
@@ -113,10 +114,18 @@ fn take_components(world: &mut World) -> Vec<Box<dyn Restore>> {
     columns.copy::<PathRequest>().copy_with(Path::twin).copy::<NoPath>().copy::<Mover>().copy::<FollowPath>();
     columns.copy::<AvoidOthers>().copy::<Steering>().copy::<HoldGround>().compare::<NavTeam>();
     columns.copy::<Formation>().compare::<InFormation>();
-    columns.copy::<NavObstacle>().copy::<ExtraCost>().copy::<NavLink>().copy::<LayerCosts>().copy::<FlowField>();
+    columns
+        .copy::<NavObstacle>()
+        .copy::<ExtraCost>()
+        .copy::<NavLink>()
+        .copy::<LayerCosts>()
+        .copy::<FlowField>();
     columns.copy::<Stride>().copy::<Aim>().copy::<Member>().copy::<Disc>().copy::<NavVelocity>();
     columns.copy::<Group>().copy::<Duty>().copy::<Leader>();
-    columns.copy::<NavMotion>().copy_or_drop::<Body>(|body, world| body.vacate(&mut world.into())).copy::<Pose>();
+    columns
+        .copy::<NavMotion>()
+        .copy_or_drop::<Body>(|body, world| body.vacate(&mut world.into()))
+        .copy::<Pose>();
     columns.copy::<Order>().copy::<Fit>().copy::<Asleep>();
     columns.copy_or_drop::<Applied>(|applied, world| {
         world.get_resource_or_init::<Unapplied>().0.push((NavId::default(), applied.clone()));
@@ -162,23 +171,33 @@ fn saved<R: Resource + Component<Mutability = Mutable> + Default, S: Send + Sync
     Some(Box::new(move |world, mapper| restore(&mut world.get_resource_or_init::<R>(), &saved, mapper)))
 }
 
-fn cloned<R: Resource + Component<Mutability = Mutable> + Default + Clone>(world: &mut World) -> Option<RestoreResource> {
+fn cloned<R: Resource + Component<Mutability = Mutable> + Default + Clone>(
+    world: &mut World,
+) -> Option<RestoreResource> {
     saved(world, |resource: &mut R| resource.clone(), |resource, saved, _| resource.clone_from(saved))
 }
 
 fn mapped<R: Resource + Component<Mutability = Mutable> + Default + Clone + MapEntities>(
     world: &mut World,
 ) -> Option<RestoreResource> {
-    saved(world, |resource: &mut R| resource.clone(), |resource, saved, mapper| {
-        resource.clone_from(saved);
-        mapper.map(resource);
-    })
+    saved(
+        world,
+        |resource: &mut R| resource.clone(),
+        |resource, saved, mapper| {
+            resource.clone_from(saved);
+            mapper.map(resource);
+        },
+    )
 }
 
 impl Saved {
     fn columns(&self) -> impl Iterator<Item = &dyn Restore> {
         let ids: &dyn Restore = &self.ids;
-        self.components.iter().map(AsRef::as_ref).chain([ids]).chain(self.shared_components.iter().map(AsRef::as_ref))
+        self.components
+            .iter()
+            .map(AsRef::as_ref)
+            .chain([ids])
+            .chain(self.shared_components.iter().map(AsRef::as_ref))
     }
 
     /// Hooks run as components come and go, and disturb the plugin's state. So that is written only after all have.
@@ -197,7 +216,8 @@ impl Saved {
         for &entity in &newcomers {
             start_afresh(&mut world.entity_mut(entity));
         }
-        let placed: Vec<Entity> = world.query_filtered::<Entity, (With<Applied>, Allow<Disabled>)>().iter(world).collect();
+        let placed: Vec<Entity> =
+            world.query_filtered::<Entity, (With<Applied>, Allow<Disabled>)>().iter(world).collect();
         if let Some(mut notices) = world.get_resource_mut::<Notices>() {
             notices.recheck = placed;
             notices.has_lost_mover = true;
@@ -207,9 +227,11 @@ impl Saved {
     /// The entities that have been spawned since, and stand for none of the snapshot's.
     fn newcomers(&self, world: &mut World, mapper: &mut Mapper) -> EntityHashSet {
         let now = world.change_tick();
-        let mut ours = world.query_filtered::<(Entity, SpawnDetails), (With<NavId>, NotTilemap, Allow<Disabled>)>();
+        let mut ours =
+            world.query_filtered::<(Entity, SpawnDetails), (With<NavId>, NotTilemap, Allow<Disabled>)>();
         let is_new = |spawn: SpawnDetails| spawn.spawn_tick().is_newer_than(self.tick, now);
-        let mut newcomers: EntityHashSet = ours.iter(world).filter(|it| is_new(it.1)).map(|it| it.0).collect();
+        let mut newcomers: EntityHashSet =
+            ours.iter(world).filter(|it| is_new(it.1)).map(|it| it.0).collect();
         if !newcomers.is_empty() {
             self.ids.entities().for_each(|entity| _ = newcomers.remove(&mapper.get(entity)));
         }

@@ -21,13 +21,12 @@ mod suspects;
 mod tile_array;
 mod tilemap;
 mod tiles;
+mod touched;
 
-pub use announce::NavTilesChanged;
 pub(crate) use announce::Announced;
+pub use announce::NavTilesChanged;
 pub(crate) use applied::{Applied, PartOfParent, Unapplied};
 use bevy::prelude::*;
-#[cfg(any(feature = "tiled", feature = "ldtk"))]
-pub(crate) use changes::for_each_changed;
 pub(crate) use cost_layers::CopiedCosts;
 pub(crate) use edits::NextEdits;
 pub(crate) use footprint::Outline;
@@ -39,8 +38,9 @@ pub(crate) use tile_array::Geometry;
 pub use tile_array::NavTileArray;
 pub use tilemap::NavTilemap;
 use tilemap::Role;
+#[cfg(any(feature = "tiled", feature = "ldtk"))]
+pub(crate) use touched::{TouchedTiles, watch};
 
-use crate::NavSystems;
 use crate::schedule::{Stage, Step};
 
 pub(crate) struct SourcesPlugin;
@@ -51,7 +51,7 @@ impl Plugin for SourcesPlugin {
         let follow_rest =
             (marking::apply_entities, cost_layers::follow_cost_layers, announce::announce_changes);
         app.init_resource::<layers::Layers>()
-.init_resource::<NextEdits>()
+            .init_resource::<NextEdits>()
             .init_resource::<Unapplied>()
             .init_resource::<CopiedCosts>()
             .init_resource::<Announced>()
@@ -61,10 +61,10 @@ impl Plugin for SourcesPlugin {
             .register_type::<ExtraCost>()
             .register_type::<LayerCosts>()
             .register_type::<NavLink>()
-            .add_systems(Stage::Sync, follow_tiles.chain().in_set(Step::Intake))
+            .add_systems(Stage::Sync, follow_tiles.chain().in_set(Step::Gather))
             .add_systems(Stage::Sync, follow_rest.chain().in_set(Step::CopyIn))
-            .add_systems(Stage::Plan, marking::take_up_lifted.in_set(Step::CopyIn))
-            .add_systems(First, tiles::remember_removals.before(NavSystems::Sync));
+            .add_systems(Stage::Plan, marking::take_up_lifted.in_set(Step::CopyIn));
+        touched::build(app);
         #[cfg(feature = "tilemap_chunk")]
         app.add_systems(Stage::Sync, chunks::read_chunks.in_set(Step::Notice));
     }

@@ -69,7 +69,13 @@ impl Locomotion for Walkers {
         stride.phase = Phase::Interrupted;
     }
 
-    fn head_for(&mut self, _: &mut Frame, _: &mut FollowerItem, (_, aim): &mut Parts<Self>, path: Option<&Path>) {
+    fn head_for(
+        &mut self,
+        _: &mut Frame,
+        _: &mut FollowerItem,
+        (_, aim): &mut Parts<Self>,
+        path: Option<&Path>,
+    ) {
         **aim = Aim { entered: path.and(aim.entered), ..default() };
     }
 

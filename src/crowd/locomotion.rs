@@ -5,10 +5,10 @@ use tilenav::crowd::{AgentId, Conduct, Errand, Event, Place};
 use tilenav::{Cursor, Pos};
 
 use super::{Member, NavCrowd, Physics, leash};
-use crate::follow::{Agents, FollowerItem, Frame, Locomotion, Parts, Progress, Shift};
+use crate::follow::{Agents, FollowerItem, Frame, Locomotion, Parts, Progress, QueuedEvent, Shift};
 use crate::grid::Placements;
 use crate::id::NavId;
-use crate::{AvoidOthers, NavGrid, NavPos, Path, Steering};
+use crate::{AvoidOthers, LegKind, NavGrid, NavPos, Path, Steering};
 
 /// An agent that has gone round some tiles of its path is looked for on this many.
 const TILES_AHEAD: usize = 8;
@@ -17,10 +17,17 @@ impl Locomotion for NavCrowd {
     type Filter = (With<AvoidOthers>, Without<Steering>);
     type Parts = &'static mut Member;
 
-    fn join(&mut self, frame: &mut Frame, agent: &mut FollowerItem, member: &mut Parts<Self>, place: Place) -> usize {
+    fn join(
+        &mut self,
+        frame: &mut Frame,
+        agent: &mut FollowerItem,
+        member: &mut Parts<Self>,
+        place: Place,
+    ) -> usize {
         self.remove_gone();
         **member = Member { is_parked: agent.is_crossing(), ..default() };
-        let id = self.crowd.add(&frame.grid.map, agent.body.mover.0.clone(), place, conduct_of(agent, member));
+        let id =
+            self.crowd.add(&frame.grid.map, agent.body.mover.0.clone(), place, conduct_of(agent, member));
         member.id = Some(id);
         self.roster.seat(id.index(), id, *agent.id);
         id.index()
@@ -38,7 +45,9 @@ impl Locomotion for NavCrowd {
         place: Place,
         shift: Shift,
     ) -> bool {
-        let Some((id, known)) = member.id.and_then(|id| Some((id, self.crowd.place(id)?))) else { return false };
+        let Some((id, known)) = member.id.and_then(|id| Some((id, self.crowd.place(id)?))) else {
+            return false;
+        };
         if shift == Shift::Landed {
             member.is_parked = false;
             let is_there = self.crowd.destination(id) == Some(place.pos);
@@ -65,7 +74,13 @@ impl Locomotion for NavCrowd {
         self.crowd.set_conduct(id, conduct_of(agent, member));
     }
 
-    fn head_for(&mut self, frame: &mut Frame, agent: &mut FollowerItem, member: &mut Parts<Self>, path: Option<&Path>) {
+    fn head_for(
+        &mut self,
+        frame: &mut Frame,
+        agent: &mut FollowerItem,
+        member: &mut Parts<Self>,
+        path: Option<&Path>,
+    ) {
         let (grid, Some(id)) = (frame.grid, member.id) else { return };
         if let Some(physics) = &mut member.physics {
             physics.arrival = None;
@@ -75,9 +90,11 @@ impl Locomotion for NavCrowd {
         let on_path = path.core.onward(start).find(|tile| Some(tile.pos()) == stand);
         let is_stepping = self.crowd.place(id).is_some_and(|place| place.offset != [0.0; 2]);
         let last = on_path.unwrap_or(start);
-        let next = if is_stepping && on_path.is_some() { last } else { path.core.after(last).unwrap_or(last) };
+        let next =
+            if is_stepping && on_path.is_some() { last } else { path.core.after(last).unwrap_or(last) };
         let speed = agent.motion.progress.speed;
-        agent.motion.progress = Progress { next: Some((path.id(), next)), stride_factor: 1.0, speed, ..default() };
+        agent.motion.progress =
+            Progress { next: Some((path.id(), next)), stride_factor: 1.0, speed, ..default() };
         let mut errand = Errand::default();
         // A way to one tile that the game has chosen has no goal, so that it replaces any other way there.
         errand.goal = path.resolved(grid, mover).map(|resolved| resolved.into_owned().goal);
@@ -124,7 +141,8 @@ fn conduct_of(agent: &FollowerItem, member: &Member) -> Conduct {
 fn is_near(frame: &Frame, agent: &FollowerItem, place: Place, known: Place) -> bool {
     match &agent.follow {
         Some(follow) if follow.velocity_only => {
-            frame.grid.range(NavPos::of(place.pos), NavPos::of(known.pos)) <= leash(follow.speed(), frame.seconds).into()
+            frame.grid.range(NavPos::of(place.pos), NavPos::of(known.pos))
+                <= leash(follow.speed(), frame.seconds).into()
         }
         Some(_) => place.pos == known.pos && Vec2::from(place.offset).distance(known.offset.into()) < 0.1,
         None => place.pos == known.pos,
@@ -160,16 +178,24 @@ impl NavCrowd {
         }
     }
 
-    fn hear(&self, frame: &mut Frame, agent: &mut FollowerItem, member: &mut Member, id: AgentId, event: Event) {
+    fn hear(
+        &self,
+        frame: &mut Frame,
+        agent: &mut FollowerItem,
+        member: &mut Member,
+        id: AgentId,
+        event: Event,
+    ) {
         if !matches!(event, Event::Entered(_)) {
             member.step = None;
         }
         match event {
             Event::Entered(pos) => {
-                frame.events.push(*agent.id, crate::follow::QueuedEvent::Entered(NavPos::of(pos)));
+                frame.events.push(*agent.id, QueuedEvent::Entered(NavPos::of(pos)));
                 if agent.order.is_walking() {
                     pass(frame.grid, agent, pos);
-                } else if let Some((home, known)) = self.crowd.home(id).zip(agent.path().and_then(|path| path.rested_on))
+                } else if let Some((home, known)) =
+                    self.crowd.home(id).zip(agent.path().and_then(|path| path.rested_on))
                     && known.core() != home
                 {
                     // An agent that has arrived may trade its home with a latecomer.
@@ -184,13 +210,28 @@ impl NavCrowd {
             Event::Unstuck => agent.set_held_up(frame, false),
             Event::Lost => agent.lose_way(frame),
             Event::AtLink { from, to } => {
-                if member.physics.is_none() && agent.is_undisturbed() {
-                    agent.jump(frame.grid, from);
-                }
+                stand_on(frame, agent, from);
                 agent.wait_at_link(frame, from, to);
+            }
+            Event::AtLeap { from, to } => {
+                let rises =
+                    frame.grid.map.flight(&agent.body.mover.0, from, to).is_some_and(|arc| arc.apex() > 0);
+                let kind = if rises || from.x.abs_diff(to.x) > 1 { LegKind::Jump } else { LegKind::Fall };
+                // A fall may begin anywhere in the air.
+                if frame.grid.map.cost(&agent.body.mover.0, from).is_some() {
+                    stand_on(frame, agent, from);
+                }
+                agent.take_off(frame, from, to, kind, 0.0);
             }
             _ => {}
         }
+    }
+}
+
+/// Ends the step that an agent has finished in the middle of the frame.
+fn stand_on(frame: &Frame, agent: &mut FollowerItem, tile: Pos) {
+    if !agent.is_physics() && agent.is_undisturbed() {
+        agent.jump(frame.grid, tile);
     }
 }
 

@@ -18,7 +18,12 @@ const MOST_LAG: f32 = 0.5;
 impl NavCrowd {
     /// Shows a plain walker, which is nearly everyone in any frame, and tells whether it was one.
     #[inline(always)]
-    pub(super) fn glide(&self, placements: &mut Placements, agent: &mut FollowerItem, member: &mut Member) -> bool {
+    pub(super) fn glide(
+        &self,
+        placements: &mut Placements,
+        agent: &mut FollowerItem,
+        member: &mut Member,
+    ) -> bool {
         let Some((id, known)) = member.id.zip(member.step) else { return false };
         let Some((place, to)) = self.crowd.place(id).zip(self.crowd.destination(id)) else { return false };
         let is_plain = agent.pose.is_carried
@@ -38,21 +43,26 @@ impl NavCrowd {
     }
 
     pub(super) fn show(&mut self, frame: &mut Frame, agent: &mut FollowerItem, member: &mut Member) {
-        let (Some(speed), true) = (agent.follow.as_ref().map(|follow| follow.speed()), agent.body.is_seated()) else {
+        let (Some(speed), true) =
+            (agent.follow.as_ref().map(|follow| follow.speed()), agent.body.is_seated())
+        else {
             return;
         };
         let Some((id, place)) = member.id.and_then(|id| Some((id, self.crowd.place(id)?))) else { return };
         let leash = if member.physics.is_some() { leash(speed, frame.seconds) } else { 0.0 };
         let to = self.crowd.destination(id).unwrap_or(place.pos);
         agent.order.bypass_change_detection().set_next_stand(Some(stand(place.pos, to, leash)));
-        let is_plain = member.physics.is_none() && !agent.is_slowed_by_cost() && self.crowd.allowance(id).is_none();
+        let is_plain =
+            member.physics.is_none() && !agent.is_slowed_by_cost() && self.crowd.allowance(id).is_none();
         member.step = (is_plain && agent.order.is_walking()).then_some([place.pos, to]);
         self.measure(frame, agent, id);
         if !agent.pose.is_carried {
             return;
         }
         // An observer may have moved it since it was copied in.
-        let (Some(placement), true) = (frame.grid.placement(NavPos::of(place.pos).level), agent.is_undisturbed()) else {
+        let (Some(placement), true) =
+            (frame.grid.placement(NavPos::of(place.pos).level), agent.is_undisturbed())
+        else {
             return agent.set_velocity(Vec2::ZERO);
         };
         let mut velocity = placement.vector(self.crowd.velocity(id).into());
@@ -85,7 +95,8 @@ impl NavCrowd {
         }
         // One that has lost its route keeps its last figure until it has another.
         if !agent.is_lost() {
-            let slowed = agent.is_slowed_by_cost().then(|| self.crowd.time_left(&frame.grid.map, id, 1.0)).flatten();
+            let slowed =
+                agent.is_slowed_by_cost().then(|| self.crowd.time_left(&frame.grid.map, id, 1.0)).flatten();
             agent.motion.progress.beyond = self.crowd.distance_left(id).into();
             agent.motion.progress.slowed_beyond = slowed.map(|time| time.as_secs_f64());
         }
@@ -95,20 +106,32 @@ impl NavCrowd {
 impl Physics {
     /// Whether the place has gone through a link or across a joined edge, so that the body has to be put there.
     fn has_jumped(&mut self, frame: &Frame, pos: Pos, jumps: u32) -> bool {
-        self.last.replace((pos, jumps)).zip(frame.grid.map.level(pos.level)).is_some_and(|((last, known), level)| {
-            known != jumps || level.wrap(Wrap::None).range(last, pos) > level.range(last, pos)
-        })
+        self.last.replace((pos, jumps)).zip(frame.grid.map.level(pos.level)).is_some_and(
+            |((last, known), level)| {
+                known != jumps || level.wrap(Wrap::None).range(last, pos) > level.range(last, pos)
+            },
+        )
     }
 
     /// `gap` is the way from the body to its place and `pace` the speed of that place, both in tiles.
-    fn watch(&mut self, frame: &mut Frame, agent: &mut FollowerItem, placement: &Placement, [gap, pace]: [f32; 2], speed: f32) {
+    fn watch(
+        &mut self,
+        frame: &mut Frame,
+        agent: &mut FollowerItem,
+        placement: &Placement,
+        [gap, pace]: [f32; 2],
+        speed: f32,
+    ) {
         self.is_apart = gap > ON_TILE;
         self.is_lagging = gap > MOST_LAG + speed * frame.seconds;
-        if !self.is_apart && let Some(pos) = self.arrival.take() {
+        if !self.is_apart
+            && let Some(pos) = self.arrival.take()
+        {
             return agent.arrive(frame, pos);
         }
         if matches!(agent.motion.state(), MotionState::Walking | MotionState::Stuck) {
-            let tile = agent.pose.to_local_vector(agent.motion.velocity / placement.tiles(agent.motion.velocity));
+            let tile =
+                agent.pose.to_local_vector(agent.motion.velocity / placement.tiles(agent.motion.velocity));
             agent.motion.progress.stride = if self.is_apart { gap } else { 0.0 };
             // While the body waits at its place, it is the crowd that tells whether the agent is stuck.
             match pace {

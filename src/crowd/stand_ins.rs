@@ -21,7 +21,8 @@ pub(super) fn stand_in_for_crowd(
     let (flock, is_needed) = (&mut discs.flock, !steering.is_empty() && grid.has_levels());
     for (stand_in, seat) in stand_ins.iter_mut().zip(roster.seats()) {
         let seat = if is_needed { *seat } else { None };
-        let agent = seat.and_then(|(id, owner)| Some((crowd.place(id)?, &bodies.get(owner.entity).ok()?.mover)));
+        let agent =
+            seat.and_then(|(id, owner)| Some((crowd.place(id)?, &bodies.get(owner.entity).ok()?.mover)));
         if let Some((id, _)) = stand_in.take_if(|known| agent.is_none_or(|agent| agent.1.0.size != known.1)) {
             flock.remove(id);
         }

@@ -1,18 +1,18 @@
-//! Keeps a map that has been read true to what the game does with the loader's entities.
+//! Applies an editor's rules again to the tiles and objects that the game has changed.
 
 use std::collections::BTreeMap;
 
 use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::query::QueryData;
-use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 use tilenav::{Direction, Pos, Shape};
 
 use super::outline::whole_tiles;
-use crate::grid::{Placement, StillTile};
-use crate::sources::{Locator, for_each_changed};
+use crate::grid::Placement;
+use crate::schedule::{Stage, Step};
+use crate::sources::{Locator, TouchedTiles, watch};
 use crate::{NavTile, NavTileArray};
 
 #[cfg(feature = "tiled")]
@@ -180,78 +180,25 @@ impl LiveMap {
 #[derive(Resource, Default)]
 pub(super) struct KnownTiles {
     pub maps: EntityHashMap<Entity>,
-    removed: Vec<Entity>,
 }
 
-#[derive(SystemParam)]
-pub(super) struct Removals<'w, 's> {
-    positions: RemovedComponents<'w, 's, TilePos>,
-    tilemaps: RemovedComponents<'w, 's, TilemapId>,
-    flips: RemovedComponents<'w, 's, TileFlip>,
-    values: RemovedComponents<'w, 's, IntGridCell>,
-    own: RemovedComponents<'w, 's, NavTile>,
-    enabled: RemovedComponents<'w, 's, Disabled>,
-    tiles: Query<'w, 's, (), With<TilePos>>,
+pub(super) fn build(app: &mut App) {
+    let watchers = (watch::<TileTextureIndex>(app), watch::<TileFlip>(app), watch::<TiledId>(app), watch::<IntGridCell>(app));
+    app.init_resource::<KnownTiles>()
+        .add_systems(Stage::Sync, (watchers.run_if(any_with_component::<LiveMap>), follow_edits.in_set(Step::Intake)));
 }
 
-impl KnownTiles {
-    fn note(&mut self, Removals { positions, tilemaps, flips, values, own, enabled, tiles }: &mut Removals) {
-        let lost = positions.read().chain(tilemaps.read()).chain(flips.read()).chain(values.read());
-        self.removed.extend(lost.chain(own.read()).filter(|tile| self.maps.contains_key(tile)));
-        self.removed.extend(enabled.read().filter(|&entity| tiles.contains(entity)));
-    }
-}
-
-/// Removals are kept for two frames only, and a fixed schedule may skip more than that.
-pub(super) fn remember_removals(
-    mut known: ResMut<KnownTiles>,
-    mut removals: Removals,
-    maps: Query<(), (With<LiveMap>, Allow<Disabled>)>,
-) {
-    known.note(&mut removals);
-    if maps.is_empty() {
-        *known = default();
-    }
-}
-
-type Values<'w, 's, T> = Query<'w, 's, (Entity, Ref<'static, T>), (With<TilePos>, Without<StillTile>)>;
-
-#[derive(SystemParam)]
-pub(super) struct Changes<'w, 's> {
-    positions: Values<'w, 's, TilePos>,
-    tilemaps: Values<'w, 's, TilemapId>,
-    textures: Values<'w, 's, TileTextureIndex>,
-    flips: Values<'w, 's, TileFlip>,
-    tiled_ids: Values<'w, 's, TiledId>,
-    values: Values<'w, 's, IntGridCell>,
-    own: Values<'w, 's, NavTile>,
-    disabled: Query<'w, 's, Entity, (With<TilePos>, With<Disabled>, Added<Disabled>)>,
-}
-
-impl Changes<'_, '_> {
-    fn list(&self, tiles: &mut Vec<Entity>) {
-        let mut note = |tile| tiles.push(tile);
-        for_each_changed(&self.positions, &mut note);
-        for_each_changed(&self.tilemaps, &mut note);
-        for_each_changed(&self.textures, &mut note);
-        for_each_changed(&self.flips, &mut note);
-        for_each_changed(&self.tiled_ids, &mut note);
-        for_each_changed(&self.values, &mut note);
-        for_each_changed(&self.own, &mut note);
-        tiles.extend(&self.disabled);
-    }
-}
-
-pub(super) fn follow_edits(
+fn follow_edits(
     mut maps: Query<(Entity, &mut LiveMap, &mut NavTileArray), Allow<Disabled>>,
     mut known: ResMut<KnownTiles>,
-    (mut removals, changes): (Removals, Changes),
+    touched: Res<TouchedTiles>,
     tiles: Query<TileEntity>,
     locator: Locator,
 ) {
-    known.note(&mut removals);
-    let mut touched = std::mem::take(&mut known.removed);
-    changes.list(&mut touched);
+    if maps.is_empty() {
+        return *known = default();
+    }
+    let mut touched: Vec<Entity> = touched.iter().collect();
     for (entity, mut map, _) in &mut maps {
         if map.follow_wholes(&locator) {
             touched.extend(&map.tiles);

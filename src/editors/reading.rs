@@ -13,9 +13,9 @@ use super::progress::Progress;
 use super::sides::side_between;
 use super::{EditorGrid, EditorNames};
 use crate::grid::Ground;
-use crate::sources::{Geometry, PartOfParent};
 use crate::grid::Placement;
 use crate::sources::Locator;
+use crate::sources::{Geometry, PartOfParent};
 use crate::{Footprint, NavLevel, NavLink, NavObstacle, NavPlane, NavPos, NavTileArray, NavTilemap};
 
 /// Where the cells of one Tiled map or LDtk level are, in the grid and in the space of its entity.

@@ -65,7 +65,9 @@ pub(crate) struct Leader;
 /// The hook for adding and removing a component that decides how an agent moves.
 pub(crate) fn change_way(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     let mut agent = world.entity_mut(entity);
-    let Ok((mut body, mut pose, mut order)) = agent.get_components_mut::<(&mut Body, &mut Pose, &mut Order)>() else {
+    let Ok((mut body, mut pose, mut order)) =
+        agent.get_components_mut::<(&mut Body, &mut Pose, &mut Order)>()
+    else {
         return;
     };
     pose.is_interrupted = true;

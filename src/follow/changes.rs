@@ -69,7 +69,9 @@ pub(super) fn on_settings(mut world: DeferredWorld, context: HookContext) {
 pub(super) fn on_settings_removed(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     let mut agent = world.entity_mut(entity);
     let is_leader = agent.contains::<Leader>();
-    let Ok((mut agent, mut motion)) = agent.get_components_mut::<(Settings, &mut NavMotion)>() else { return };
+    let Ok((mut agent, mut motion)) = agent.get_components_mut::<(Settings, &mut NavMotion)>() else {
+        return;
+    };
     let body = &mut *agent.body;
     body.settings = None;
     body.crossing = None;

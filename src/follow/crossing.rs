@@ -36,7 +36,14 @@ pub(crate) enum Means {
 
 impl Crossing {
     pub const fn new(from: Pos, to: Pos, means: Means) -> Self {
-        Self { from: NavPos::of(from), to: NavPos::of(to), finished: false, aborted: false, means, clearance: None }
+        Self {
+            from: NavPos::of(from),
+            to: NavPos::of(to),
+            finished: false,
+            aborted: false,
+            means,
+            clearance: None,
+        }
     }
 
     pub const fn landing(self) -> NavPos {
@@ -50,9 +57,8 @@ impl FollowerItem<'_, '_> {
         self.hand_over(frame, Crossing::new(from, to, Means::Link));
     }
 
-    /// Begins a jump or a fall, and plays as much of it as is [left of the frame](super::Body::seconds). Tells whether the
-    /// agent is down again.
-    pub fn take_off(&mut self, frame: &mut Frame, from: Pos, to: Pos, kind: LegKind) -> bool {
+    /// Begins a jump or a fall, and plays so many seconds of it. Tells whether the agent is down again.
+    pub fn take_off(&mut self, frame: &mut Frame, from: Pos, to: Pos, kind: LegKind, seconds: f32) -> bool {
         if self.follow.as_ref().is_some_and(|follow| follow.waits_at_jumps) {
             let means = if kind == LegKind::Jump { Means::Jump } else { Means::Fall };
             self.hand_over(frame, Crossing::new(from, to, means));
@@ -60,6 +66,7 @@ impl FollowerItem<'_, '_> {
         }
         let crossing = Crossing::new(from, to, Means::Flight(0.0));
         self.set_crossing(Some(crossing));
+        self.body.seconds = seconds;
         self.pose.is_carried = self.fly(frame, crossing, 0.0).is_some();
         self.publish(frame);
         self.pose.is_carried

@@ -44,14 +44,17 @@ pub(super) fn follow_ground(
                 clearance = clearance.or(crossing.clearance);
                 crossing.clearance = clearance;
             }
-            body.stance = clearance.map(|clearance| Stance { translation: Vec3::NAN, ground: under, clearance });
+            body.stance =
+                clearance.map(|clearance| Stance { translation: Vec3::NAN, ground: under, clearance });
             continue;
         }
         let space = parent.map(|parent| places.p0().affine(parent.parent()));
         let mut transforms = places.p1();
         let Ok(mut transform) = transforms.get_mut(entity) else { continue };
         let (local, plane) = (transform.translation, pose.plane);
-        if space.is_none() && body.stance.is_some_and(|stance| (stance.translation, stance.ground) == (local, under)) {
+        if space.is_none()
+            && body.stance.is_some_and(|stance| (stance.translation, stance.ground) == (local, under))
+        {
             continue;
         }
         let world = space.map_or(local, |space| space.transform_point3(local));

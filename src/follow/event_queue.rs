@@ -6,8 +6,8 @@ use bevy::prelude::*;
 use crate::id::NavId;
 use crate::order::{Invalidation, Order, PathId};
 use crate::{
-    Arrived, JumpReached, LegKind, LinkReached, MotionState, NavLink, NavMotion, NavPos, Path, Stuck, TileEntered,
-    Unstuck,
+    Arrived, JumpReached, LegKind, LinkReached, MotionState, NavLink, NavMotion, NavPos, Path, Stuck,
+    TileEntered, Unstuck,
 };
 
 #[derive(Clone, Copy)]
@@ -119,7 +119,8 @@ fn trigger(world: &mut World, events: &mut Vec<(NavId, QueuedEvent)>) {
 fn take_back_arrival(world: &mut World, entity: Entity, id: PathId) -> bool {
     let path = world.get::<Path>(entity).filter(|path| path.id() == id);
     let target = path.and_then(|path| path.chosen_member().or(path.order.tracked().next()));
-    let is_gone = target.is_some_and(|target| !world.get_entity(target).is_ok_and(|it| !it.contains::<Disabled>()));
+    let is_gone =
+        target.is_some_and(|target| !world.get_entity(target).is_ok_and(|it| !it.contains::<Disabled>()));
     if is_gone
         && let Ok((mut order, mut motion, mut path)) =
             world.entity_mut(entity).get_components_mut::<(&mut Order, &mut NavMotion, &mut Path)>()

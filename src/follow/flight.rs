@@ -39,7 +39,9 @@ impl FollowerItem<'_, '_> {
 
     /// Lets a platformer that is not walking fall straight down if it is in the air, and tells whether it is.
     pub(super) fn begin_fall(&mut self, frame: &Frame) -> bool {
-        let Some(from) = self.obeys_gravity(frame).then(|| self.footing(frame.grid)).flatten() else { return false };
+        let Some(from) = self.obeys_gravity(frame).then(|| self.footing(frame.grid)).flatten() else {
+            return false;
+        };
         let Some(to) = frame.grid.map.landing(&self.body.mover.0, from.pos) else { return false };
         self.set_crossing(Some(Crossing::new(from.pos, to, Means::Flight(0.0))));
         true
@@ -62,7 +64,8 @@ impl FollowerItem<'_, '_> {
         let (duration, seconds) = (length * factor.unwrap_or(1.0) / speed, self.body.seconds);
         let is_due = (share + seconds / duration) * length >= length - DUE;
         let later = if is_due { 1.0 } else { share + seconds / duration };
-        let offset = Vec2::from(airborne.flight.offset_at(later)) + airborne.off_centre * (1.0 - later * later);
+        let offset =
+            Vec2::from(airborne.flight.offset_at(later)) + airborne.off_centre * (1.0 - later * later);
         let world = self.world_at(placement, Place { pos: from.core(), offset: offset.into() });
         self.motion.progress.stride = (1.0 - later) * length;
         if seconds > 0.0 {
@@ -89,8 +92,10 @@ impl FollowerItem<'_, '_> {
         let (grid, local) = (frame.grid, self.pose.local(&self.transform));
         let Some(known) = self.body.airborne.as_deref() else {
             // The arc of a path starts in the middle of a tile.
-            let is_taking_off = |place: &Place| share == 0.0 && NavPos::of(place.pos) == from && !self.is_physics();
-            let off_centre = self.place(grid).filter(is_taking_off).map_or(Vec2::ZERO, |place| place.offset.into());
+            let is_taking_off =
+                |place: &Place| share == 0.0 && NavPos::of(place.pos) == from && !self.is_physics();
+            let off_centre =
+                self.place(grid).filter(is_taking_off).map_or(Vec2::ZERO, |place| place.offset.into());
             let flight = grid.flight(&self.body.mover, from, to)?;
             return Some(Airborne { flight, revision: grid.map.revision(), shown: local, off_centre });
         };
@@ -98,8 +103,10 @@ impl FollowerItem<'_, '_> {
         let slack = if self.is_physics() { STRAYING * tile } else { 0.0 };
         let is_on_it = self.pose.to_world(local).distance(self.pose.to_world(known.shown)) <= slack
             && *self.level == from.level;
-        let is_clear =
-            || known.revision == grid.map.revision() || grid.map.can_finish(&self.body.mover.0, &known.flight, share);
+        let is_clear = || {
+            known.revision == grid.map.revision()
+                || grid.map.can_finish(&self.body.mover.0, &known.flight, share)
+        };
         (is_on_it && is_clear()).then_some(*known)
     }
 }

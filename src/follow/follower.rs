@@ -23,7 +23,12 @@ pub(crate) struct FrameParams<'w> {
 
 impl FrameParams<'_> {
     pub fn frame(&mut self) -> Frame<'_> {
-        Frame { grid: &self.grid, delta: self.time.delta(), seconds: self.time.delta_secs(), events: &mut self.events }
+        Frame {
+            grid: &self.grid,
+            delta: self.time.delta(),
+            seconds: self.time.delta_secs(),
+            events: &mut self.events,
+        }
     }
 }
 
@@ -73,7 +78,8 @@ impl<'w> FollowerItem<'w, '_> {
     /// Its speed, unless it or its group is paused, or the speed is illegal.
     pub fn speed(&self) -> Option<f32> {
         let follow = self.follow.as_ref().filter(|follow| follow.has_legal_speed() && !follow.is_paused())?;
-        Some(self.body.pace_limit.map_or(follow.speed(), |limit| limit.min(follow.speed()))).filter(|&speed| speed > 0.0)
+        Some(self.body.pace_limit.map_or(follow.speed(), |limit| limit.min(follow.speed())))
+            .filter(|&speed| speed > 0.0)
     }
 
     /// The same, unless it has to stand still for its order.
@@ -113,7 +119,8 @@ impl<'w> FollowerItem<'w, '_> {
     }
 
     pub(super) fn state(&self) -> MotionState {
-        let is_paused = self.speed().is_none() && (self.follow.is_some() || self.body.pace_limit == Some(0.0));
+        let is_paused =
+            self.speed().is_none() && (self.follow.is_some() || self.body.pace_limit == Some(0.0));
         match (self.body.crossing.map(|crossing| crossing.means), self.order.state()) {
             (Some(Means::Flight(_)), _) if is_paused => MotionState::Paused,
             (Some(Means::Flight(_)), _) => MotionState::Walking,
@@ -121,7 +128,9 @@ impl<'w> FollowerItem<'w, '_> {
             (None, OrderState::Idle) => MotionState::Idle,
             _ if !self.order.is_driven() => MotionState::Idle,
             (None, OrderState::Arrived) => MotionState::Arrived,
-            (None, OrderState::AtStop | OrderState::Departing | OrderState::Displaced) => MotionState::Waiting,
+            (None, OrderState::AtStop | OrderState::Departing | OrderState::Displaced) => {
+                MotionState::Waiting
+            }
             _ if is_paused => MotionState::Paused,
             _ if self.body.is_blocked => MotionState::Waiting,
             _ if self.body.is_stuck => MotionState::Stuck,
@@ -209,7 +218,9 @@ impl FollowerItem<'_, '_> {
             frame.events.stops.push(*self.id);
         } else {
             let is_partial = self.order.resting_place().is_none();
-            frame.events.push(*self.id, QueuedEvent::Arrived { path: path.id(), pos: NavPos::of(pos), is_partial });
+            frame
+                .events
+                .push(*self.id, QueuedEvent::Arrived { path: path.id(), pos: NavPos::of(pos), is_partial });
         }
     }
 
@@ -248,7 +259,9 @@ impl FollowerItem<'_, '_> {
         if self.motion.state != state {
             self.motion.state = state;
         }
-        if self.motion.progress.next.is_some() && (self.order.state() == OrderState::Idle || !self.order.is_driven()) {
+        if self.motion.progress.next.is_some()
+            && (self.order.state() == OrderState::Idle || !self.order.is_driven())
+        {
             self.motion.progress.next = None;
         }
         // Any edit may take its floor away.

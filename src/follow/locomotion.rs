@@ -29,7 +29,13 @@ pub(crate) trait Locomotion: Resource + Component<Mutability = Mutable> {
     type Parts: IterQueryData + 'static;
 
     /// Takes in an idle agent, and returns the number by which it will be told to let it go.
-    fn join(&mut self, frame: &mut Frame, agent: &mut FollowerItem, parts: &mut Parts<Self>, place: Place) -> usize;
+    fn join(
+        &mut self,
+        frame: &mut Frame,
+        agent: &mut FollowerItem,
+        parts: &mut Parts<Self>,
+        place: Place,
+    ) -> usize;
 
     /// Lets an agent go. It may have been despawned, and this may be called at any time.
     fn leave(&mut self, seat: usize);
@@ -48,7 +54,13 @@ pub(crate) trait Locomotion: Resource + Component<Mutability = Mutable> {
     fn configure(&mut self, frame: &mut Frame, agent: &mut FollowerItem, parts: &mut Parts<Self>);
 
     /// Sends the agent along a path, or with `None` ends its walk.
-    fn head_for(&mut self, frame: &mut Frame, agent: &mut FollowerItem, parts: &mut Parts<Self>, path: Option<&Path>);
+    fn head_for(
+        &mut self,
+        frame: &mut Frame,
+        agent: &mut FollowerItem,
+        parts: &mut Parts<Self>,
+        path: Option<&Path>,
+    );
 
     /// Whether an agent that is told to stop on its next tile needs its path to get there. It then calls
     /// [`FollowerItem::stop`] itself.
@@ -136,7 +148,11 @@ fn advance<L: Locomotion>(mut frame: FrameParams, mut way: ResMut<L>, mut agents
     }
 }
 
-fn resume<L: Locomotion>(mut frame: FrameParams, mut way: ResMut<L>, mut agents: ParamSet<(Entrants<L>, Agents<L>)>) {
+fn resume<L: Locomotion>(
+    mut frame: FrameParams,
+    mut way: ResMut<L>,
+    mut agents: ParamSet<(Entrants<L>, Agents<L>)>,
+) {
     let mut frame = frame.frame();
     let resumed = frame.events.resumed.clone();
     update_all(&mut *way, &mut frame, &mut agents.p0(), &resumed, None);
@@ -146,9 +162,17 @@ fn resume<L: Locomotion>(mut frame: FrameParams, mut way: ResMut<L>, mut agents:
 }
 
 /// Without `seconds`, each agent keeps what it has left of the frame.
-fn update_all<L: Locomotion>(way: &mut L, frame: &mut Frame, agents: &mut Entrants<L>, ids: &[NavId], seconds: Option<f32>) {
+fn update_all<L: Locomotion>(
+    way: &mut L,
+    frame: &mut Frame,
+    agents: &mut Entrants<L>,
+    ids: &[NavId],
+    seconds: Option<f32>,
+) {
     for id in ids {
-        let Ok((mut agent, mut parts, fit, applied, is_disabled)) = agents.get_mut(id.entity) else { continue };
+        let Ok((mut agent, mut parts, fit, applied, is_disabled)) = agents.get_mut(id.entity) else {
+            continue;
+        };
         if is_disabled {
             agent.leave(way);
             agent.pose.is_interrupted = true;
@@ -176,7 +200,8 @@ impl FollowerItem<'_, '_> {
     }
 
     fn take_mover(&mut self, way: &mut impl Locomotion, frame: &Frame, applied: Option<&Applied>) {
-        let mut mover = Applied::mover_of(applied, std::borrow::Cow::Borrowed(self.order.mover()), frame.grid);
+        let mut mover =
+            Applied::mover_of(applied, std::borrow::Cow::Borrowed(self.order.mover()), frame.grid);
         if self.order.is_walking()
             && let Some((threat, berth)) = self.given_path.and_then(|path| path.resolved.as_ref()?.shunned)
         {
@@ -245,7 +270,10 @@ impl FollowerItem<'_, '_> {
         if self.body.seat.is_some() && shift.is_some_and(|shift| !way.put(frame, self, parts, place, shift)) {
             self.leave(way);
         }
-        if was_moved && was_on.is_some_and(|tile| tile != place.pos) && self.order.state() == OrderState::Arrived {
+        if was_moved
+            && was_on.is_some_and(|tile| tile != place.pos)
+            && self.order.state() == OrderState::Arrived
+        {
             self.note_new_rest(frame, NavPos::of(place.pos));
         }
         if self.body.seat.is_none() {
@@ -263,7 +291,9 @@ impl FollowerItem<'_, '_> {
             self.order.invalidate(Invalidation::Moved);
         }
         if let Some(path) = self.given_path.filter(|path| !path.is_standing()) {
-            frame.events.push(*self.id, QueuedEvent::Rested { path: path.id(), pos, member: path.member_reached });
+            frame
+                .events
+                .push(*self.id, QueuedEvent::Rested { path: path.id(), pos, member: path.member_reached });
         }
     }
 
@@ -280,11 +310,13 @@ impl FollowerItem<'_, '_> {
 
     /// Puts an agent that stands off its new path on the start that it was given.
     fn jump_to_start(&mut self, frame: &Frame) -> bool {
-        let Some(path) = self.fresh_path().filter(|path| path.order.start.is_some() && !path.is_loaded) else {
+        let Some(path) = self.fresh_path().filter(|path| path.order.start.is_some() && !path.is_loaded)
+        else {
             return false;
         };
         let body = self.footing(frame.grid).map(|place| NavPos::of(place.pos));
-        let next = self.order.next_stand().filter(|next| body.is_some_and(|body| next.holds_for(frame.grid, body)));
+        let next =
+            self.order.next_stand().filter(|next| body.is_some_and(|body| next.holds_for(frame.grid, body)));
         let stand = next.filter(|next| next.is_binding).map(|next| next.tile).or(body);
         let (start, is_off) = (path.core.start().pos(), path.tiles().all(|tile| Some(tile) != stand));
         if is_off {
@@ -298,14 +330,21 @@ impl FollowerItem<'_, '_> {
         let is_at_end = |place: Place| {
             let ends = [Vec2::ZERO, path.end_offset().into()];
             path.rested_on == Some(NavPos::of(place.pos))
-                || place.pos == path.core.end() && ends.iter().any(|end| end.distance(place.offset.into()) < AT_END)
+                || place.pos == path.core.end()
+                    && ends.iter().any(|end| end.distance(place.offset.into()) < AT_END)
         };
         path.is_loaded
             && self.follow.as_ref().is_some_and(|follow| follow.crossing.is_none())
             && self.footing(frame.grid).is_some_and(is_at_end)
     }
 
-    fn take_path<L: Locomotion>(&mut self, way: &mut L, frame: &mut Frame, parts: &mut Parts<L>, had_arrived: bool) {
+    fn take_path<L: Locomotion>(
+        &mut self,
+        way: &mut L,
+        frame: &mut Frame,
+        parts: &mut Parts<L>,
+        had_arrived: bool,
+    ) {
         if self.order.state() == OrderState::Stopping && !L::STOPS_ALONG_PATH {
             self.stop(frame);
         }

@@ -26,7 +26,9 @@ pub(super) fn let_pursuers_meet(
     mut agents: ParamSet<(Query<Pursuer>, Query<Pursuer, Or<(Changed<Order>, Added<FollowPath>)>>)>,
     mut pursuers: Local<BTreeSet<NavId>>,
 ) {
-    pursuers.extend(agents.p1().iter().filter(|it| it.2.is_meeting() || quarry_of(it.1, it.2).is_some()).map(|it| *it.0));
+    pursuers.extend(
+        agents.p1().iter().filter(|it| it.2.is_meeting() || quarry_of(it.1, it.2).is_some()).map(|it| *it.0),
+    );
     let mut agents = agents.p0();
     pursuers.retain(|&id| {
         let quarry = |id: &NavId| {
@@ -36,7 +38,8 @@ pub(super) fn let_pursuers_meet(
         let first = quarry(&id);
         let mut ring = std::iter::successors(first, quarry).take(LONGEST_RING);
         let is_first_of_ring = first != Some(id) && ring.find(|&other| other <= id) == Some(id);
-        let is_walking = |id: NavId| agents.get(id.entity).is_ok_and(|it| it.3.state() == MotionState::Walking);
+        let is_walking =
+            |id: NavId| agents.get(id.entity).is_ok_and(|it| it.3.state() == MotionState::Walking);
         let is_sought = is_first_of_ring && first.is_some_and(is_walking);
         let Ok((&known, path, mut order, motion, follow)) = agents.get_mut(id.entity) else { return false };
         let is_near = motion

@@ -99,7 +99,9 @@ pub(super) fn measure_new_path(
     mut agents: Query<(&FollowPath, &Path, &Order, Option<&Applied>, &mut NavMotion)>,
 ) {
     if let Ok((follow, path, order, applied, mut motion)) = agents.get_mut(delivered.entity) {
-        let slowed = follow.slowed_by_cost.then(|| Applied::mover_of(applied, Cow::Borrowed(order.mover()), &grid));
-        motion.progress = Progress::of_whole(path, &grid.map, slowed.as_ref().map(|mover| &mover.0), follow.speed());
+        let slowed =
+            follow.slowed_by_cost.then(|| Applied::mover_of(applied, Cow::Borrowed(order.mover()), &grid));
+        motion.progress =
+            Progress::of_whole(path, &grid.map, slowed.as_ref().map(|mover| &mover.0), follow.speed());
     }
 }

@@ -34,7 +34,11 @@ impl Progress {
         let length = f64::from((self.stride + self.before_next) * self.stride_factor)
             + self.slowed_beyond.unwrap_or(self.beyond);
         let is_legal = self.speed.is_finite() && self.speed > 0.0;
-        if is_legal { Duration::try_from_secs_f64(length.max(0.0) / f64::from(self.speed)).ok() } else { None }
+        if is_legal {
+            Duration::try_from_secs_f64(length.max(0.0) / f64::from(self.speed)).ok()
+        } else {
+            None
+        }
     }
 
     /// Measures what comes after the tile `next`. That takes no time if the agent has gone on by one tile.

@@ -17,7 +17,7 @@ use super::members::{Call, Members};
 use super::{Duty, Group};
 use crate::follow::Leader;
 use crate::id::NavId;
-use crate::order::{Invalidation, Order, Runs, OrderState};
+use crate::order::{Invalidation, Order, OrderState, Runs};
 use crate::schedule::units;
 use crate::sources::{Applied, Locator};
 use crate::{Formation, MotionState, NavGrid, NavMotion, NavPos, NavSettings, NoPath, Path, PathRequest};
@@ -49,14 +49,21 @@ pub(super) struct Surroundings<'w, 's> {
     commands: Commands<'w, 's>,
 }
 
-pub(super) fn dispatch(settings: Res<NavSettings>, mut leaders: Query<Sender, With<Leader>>, mut world: Surroundings) {
+pub(super) fn dispatch(
+    settings: Res<NavSettings>,
+    mut leaders: Query<Sender, With<Leader>>,
+    mut world: Surroundings,
+) {
     let mut budget = Budget::new(units(settings.plan_budget));
     let mut turns: Vec<_> = leaders.iter().map(|leader| (Reverse(leader.group.waited), *leader.id)).collect();
     turns.sort_unstable();
     for (_, id) in turns {
         let Ok(mut leader) = leaders.get_mut(id.entity) else { continue };
         leader.group.waited = if budget.is_spent() { leader.group.waited + 1 } else { 0 };
-        match leader.path.filter(|path| leader.order.is_on(path) && leader.order.state() != OrderState::Stopping) {
+        match leader
+            .path
+            .filter(|path| leader.order.is_on(path) && leader.order.state() != OrderState::Stopping)
+        {
             None => {
                 leader.group.assignment = None;
                 leader.group.path = None;
@@ -150,7 +157,9 @@ impl SenderItem<'_, '_> {
         }
         if group.ranks.len() > MAX_GROUP {
             let entity = self.id.entity;
-            error_once!("{entity} has more than {MAX_GROUP} members, so the others go to its goal on their own");
+            error_once!(
+                "{entity} has more than {MAX_GROUP} members, so the others go to its goal on their own"
+            );
         }
         group.done.clear();
         let march = Arc::new(March::new(&grid.map, &path.core, &terms, &group.marchers));
@@ -159,7 +168,8 @@ impl SenderItem<'_, '_> {
             .map(|(&member, marcher)| Post { member, stance: marcher.stance, is_sent: false, lane: None })
             .collect();
         group.heading = march.heading();
-        group.assignment = Some(Assignment { march, path: path.id(), revision: grid.map.revision(), destination, posts });
+        group.assignment =
+            Some(Assignment { march, path: path.id(), revision: grid.map.revision(), destination, posts });
     }
 
     /// Gives members their lanes, a budget's worth a frame.
@@ -173,14 +183,20 @@ impl SenderItem<'_, '_> {
             }
             post.is_sent = true;
             let entity = post.member.entity;
-            let (Ok(member), Some(call)) = (members.get(entity), roll.get_mut(&post.member)) else { continue };
+            let (Ok(member), Some(call)) = (members.get(entity), roll.get_mut(&post.member)) else {
+                continue;
+            };
             if !member.belongs_to(group) || member.answer(*call, group, runs.0) == Call::Excused {
                 continue;
             }
             *call = Call::Serving;
             let (tile, end_offset) =
                 march.end_of(number).map_or((path.end(), [0.0; 2]), |end| (NavPos::of(end.pos), end.offset));
-            let request = PathRequest { end_offset, for_group: true, ..PathRequest::to(tile).or_closest().leaving_walls() };
+            let request = PathRequest {
+                end_offset,
+                for_group: true,
+                ..PathRequest::to(tile).or_closest().leaving_walls()
+            };
             let mover = Applied::mover_of(member.applied, locator.mover(entity), grid);
             let stand = member.order.stand(grid, locator, entity, member.asked.path);
             let lane = stand.and_then(|stand| march.lane(&grid.map, number, &mover.0, stand.core(), budget));
@@ -209,7 +225,8 @@ impl Surroundings<'_, '_> {
                 (Some(_), _) => true,
                 (None, None) => is_hopeless,
                 (None, Some(path)) if member.order.has_finished(path) => {
-                    let is_in_place = |tile| grid.range(tile, path.rested_on.unwrap_or(path.end())) <= IN_PLACE;
+                    let is_in_place =
+                        |tile| grid.range(tile, path.rested_on.unwrap_or(path.end())) <= IN_PLACE;
                     self.locator.tile(grid, post.member.entity).is_some_and(is_in_place)
                         && (is_hopeless || !path.is_partial())
                 }

@@ -72,7 +72,8 @@ pub(super) fn gather(
 impl GatheringItem<'_, '_> {
     /// Tells whether the formation is another one.
     fn notice_formation(&mut self) -> bool {
-        let is_new = self.group.formation.replace(*self.formation).is_none_or(|old| !old.is_same_as(*self.formation));
+        let is_new =
+            self.group.formation.replace(*self.formation).is_none_or(|old| !old.is_same_as(*self.formation));
         if is_new && let Some(fault) = self.formation.fault() {
             error!("the `Formation` of {} is illegal: {fault}", self.entity);
         }
@@ -83,17 +84,24 @@ impl GatheringItem<'_, '_> {
     fn call_roll(&mut self, members: &Members, ids: &Query<&NavId, Allow<Disabled>>, run: u64) -> bool {
         let group = &mut *self.group;
         group.was_asked |= self.asked.request.is_some();
-        let is_ordered = std::mem::replace(&mut group.ordered_in, self.order.changed_in()) != group.ordered_in;
+        let is_ordered =
+            std::mem::replace(&mut group.ordered_in, self.order.changed_in()) != group.ordered_in;
         let (mut roll, mut was_stopped) = (BTreeMap::new(), false);
-        for &id in self.members.into_iter().flat_map(RelationshipTarget::iter).flat_map(|member| ids.get(member)) {
-            let old = if is_ordered { None } else { group.roll.get(&id).copied() }.unwrap_or(Call::Called(run));
+        for &id in
+            self.members.into_iter().flat_map(RelationshipTarget::iter).flat_map(|member| ids.get(member))
+        {
+            let old =
+                if is_ordered { None } else { group.roll.get(&id).copied() }.unwrap_or(Call::Called(run));
             let call = members.get(id.entity).map_or(old, |member| member.answer(old, self.entity, run));
             was_stopped |= old == Call::Serving && matches!(call, Call::Called(_));
             roll.insert(id, call);
         }
         let is_idle = self.asked.request.is_none() && self.asked.path.is_none();
-        let is_in_ranks = |&(id, &call): &(&NavId, &Call)| members.contains(id.entity) && (is_idle || call != Call::Excused);
-        let before = std::mem::replace(&mut group.ranks, roll.iter().filter(is_in_ranks).map(|(&id, _)| id).collect());
+        let is_in_ranks = |&(id, &call): &(&NavId, &Call)| {
+            members.contains(id.entity) && (is_idle || call != Call::Excused)
+        };
+        let before =
+            std::mem::replace(&mut group.ranks, roll.iter().filter(is_in_ranks).map(|(&id, _)| id).collect());
         group.roll = roll;
         let stayed = before.iter().filter(|&&member| group.has_in_ranks(member)).count();
         // Those who have arrived do not shuffle up for each one that falls, and leave no gap on the way.
@@ -109,7 +117,8 @@ impl GatheringItem<'_, '_> {
         let marcher = |(member, stance): (&NavId, &Vec2)| {
             let mut marcher = Marcher::new(stance.to_array());
             marcher.mover = locator.mover(member.entity).0.clone();
-            marcher.radius = members.get(member.entity).ok().and_then(|it| it.disc).map(|disc| disc.0.legal_radius());
+            marcher.radius =
+                members.get(member.entity).ok().and_then(|it| it.disc).map(|disc| disc.0.legal_radius());
             marcher
         };
         let marchers: Vec<Marcher> = ranks.iter().zip(&spread.stances).map(marcher).collect();
@@ -125,9 +134,15 @@ impl GatheringItem<'_, '_> {
         }
         let start = spread.start(grid, &mover)?;
         let tile = NavPos::of(start.pos);
-        self.order.set_next_stand(Some(NextStand { tile, from: tile, leash: f32::INFINITY, is_binding: true }));
+        self.order.set_next_stand(Some(NextStand {
+            tile,
+            from: tile,
+            leash: f32::INFINITY,
+            is_binding: true,
+        }));
         // To move a group that carries its members as children would move them.
-        let carries = self.has_children && ranks.iter().any(|member| locator.is_below(member.entity, self.entity));
+        let carries =
+            self.has_children && ranks.iter().any(|member| locator.is_below(member.entity, self.entity));
         self.group.marchers = marchers;
         self.group.offset = start.offset;
         let (space, mut centre) =
@@ -138,7 +153,8 @@ impl GatheringItem<'_, '_> {
         own.put(&mut centre, local.unwrap_or(spread.middle));
         if plane == NavPlane::XZ {
             let ranks = &self.group.ranks;
-            let heights = ranks.iter().filter_map(|member| locator.position(member.entity)).map(|place| place.y);
+            let heights =
+                ranks.iter().filter_map(|member| locator.position(member.entity)).map(|place| place.y);
             let middle = plane.lift(spread.middle, heights.sum::<f32>() / ranks.len() as f32);
             centre = space.map_or(middle, |space| space.inverse().transform_point3(middle));
         }

@@ -9,7 +9,9 @@ use crate::follow::{Body, EventQueue, Leader, Pose};
 use crate::id::NavId;
 use crate::order::{Asked, Order, OrderState};
 use crate::sources::Applied;
-use crate::{AvoidOthers, FollowPath, Formation, InFormation, NavCommands, NavMotion, NavVelocity, Path, Steering};
+use crate::{
+    AvoidOthers, FollowPath, Formation, InFormation, NavCommands, NavMotion, NavVelocity, Path, Steering,
+};
 
 #[derive(QueryData)]
 #[query_data(mutable)]
@@ -47,10 +49,13 @@ impl MemberReadOnlyItem<'_, '_> {
 
     /// Where it stands now, given where it stood.
     pub fn answer(&self, call: Call, group: Entity, run: u64) -> Call {
-        let (is_for_group, has_served) = (self.asked.is_for_group(), self.duty.is_some_and(|duty| duty.0 == group));
+        let (is_for_group, has_served) =
+            (self.asked.is_for_group(), self.duty.is_some_and(|duty| duty.0 == group));
         match call {
             _ if is_for_group && has_served => Call::Serving,
-            Call::Called(since) if !is_for_group && self.asked.terms().is_some() && self.order.asked_in() >= since => {
+            Call::Called(since)
+                if !is_for_group && self.asked.terms().is_some() && self.order.asked_in() >= since =>
+            {
                 Call::Excused
             }
             Call::Serving if has_served => Call::Excused,
@@ -96,7 +101,11 @@ pub(super) fn release(
 }
 
 /// Runs before the events are triggered, as an observer may despawn a member or give it another order.
-pub(super) fn note_arrivals(events: Res<EventQueue>, members: Query<(&Duty, &Path)>, mut groups: Query<&mut Group>) {
+pub(super) fn note_arrivals(
+    events: Res<EventQueue>,
+    members: Query<(&Duty, &Path)>,
+    mut groups: Query<&mut Group>,
+) {
     if members.is_empty() {
         return;
     }

@@ -47,7 +47,11 @@ impl Tally {
         match &post.lane {
             Some((id, lane)) if is_walking && !is_stuck && path.is_some_and(|path| path.id() == *id) => {
                 let is_measured = member.motion.progress.next.is_some_and(|next| next.0 == *id);
-                let mut standing = lane.standing(if is_measured { member.motion.remaining_distance() } else { lane.length() });
+                let mut standing = lane.standing(if is_measured {
+                    member.motion.remaining_distance()
+                } else {
+                    lane.length()
+                });
                 standing.claims_tiles = member.avoids_others && member.disc.is_none();
                 standing.is_narrow |= member.disc.is_some_and(|disc| is_hindered(disc.1));
                 self.in_step.push(post.member.entity);

@@ -113,7 +113,6 @@ impl From<Mover> for crate::Mover {
     }
 }
 
-
 /// A shared list as a plain one.
 pub(crate) mod shared {
     use std::sync::Arc;

@@ -30,13 +30,17 @@ pub(super) fn on_request(mut world: DeferredWorld, context: HookContext) {
 
 pub(super) fn on_path(mut world: DeferredWorld, context: HookContext) {
     let run = next_run(&world);
-    if let Ok((mut order, path)) = world.entity_mut(context.entity).get_components_mut::<(&mut Order, &mut Path)>() {
+    if let Ok((mut order, path)) =
+        world.entity_mut(context.entity).get_components_mut::<(&mut Order, &mut Path)>()
+    {
         adopt(&mut order, path, run);
     }
 }
 
 pub(super) fn on_path_removed(mut world: DeferredWorld, context: HookContext) {
-    if let Ok((mut order, mut path)) = world.entity_mut(context.entity).get_components_mut::<(&mut Order, &mut Path)>() {
+    if let Ok((mut order, mut path)) =
+        world.entity_mut(context.entity).get_components_mut::<(&mut Order, &mut Path)>()
+    {
         order.drop_path();
         // The game may have taken it off to put it back later.
         path.renew();
@@ -111,7 +115,9 @@ pub(crate) fn lift_obstacles(
     mut agents: Query<(Entity, &mut Applied, &mut Order, Asked)>,
 ) {
     for (entity, mut applied, mut order, asked) in &mut agents {
-        if !order.is_driven() && asked.path.is_some_and(|path| locator.tile(&grid, entity) == Some(path.end())) {
+        if !order.is_driven()
+            && asked.path.is_some_and(|path| locator.tile(&grid, entity) == Some(path.end()))
+        {
             order.bypass_change_detection().touch_end();
         }
         applied.bypass_change_detection().is_lifted = asked.is_busy(&order);

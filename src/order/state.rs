@@ -294,7 +294,11 @@ impl Order {
 
     /// The agent had come to the end of its path before it was saved.
     pub fn resume_at_end(&mut self) {
-        self.enter(if self.course.after == Sequel::NextLeg { OrderState::AtStop } else { OrderState::Arrived });
+        self.enter(if self.course.after == Sequel::NextLeg {
+            OrderState::AtStop
+        } else {
+            OrderState::Arrived
+        });
     }
 
     /// The game has put the agent on the end of its path.
@@ -333,7 +337,10 @@ impl Order {
     /// Whether it has some of a path left to walk.
     #[inline]
     pub const fn is_walking(&self) -> bool {
-        matches!(self.state, OrderState::Following | OrderState::Checking | OrderState::Stale | OrderState::Stopping)
+        matches!(
+            self.state,
+            OrderState::Following | OrderState::Checking | OrderState::Stale | OrderState::Stopping
+        )
     }
 
     pub fn has_finished(&self, path: &Path) -> bool {

@@ -7,7 +7,7 @@ use tilenav::{Feature, PathError, Search};
 use super::planner::{Answer, QueueEntry, SearchContext};
 use super::pool::Job;
 use crate::NavGrid;
-use crate::order::{Asked, Cause, GoalContext, Order, Places, OrderState};
+use crate::order::{Asked, Cause, GoalContext, Order, OrderState, Places};
 use crate::sources::{Applied, Locator};
 
 /// What the planner reads of agents.
@@ -36,7 +36,8 @@ impl PlannerAgents<'_, '_> {
         let (grid, context) = (&*self.grid, &mut job.context);
         let entity = context.entry.entity;
         let Ok((order, asked, applied)) = self.agents.get(entity) else { return false };
-        let is_at = |&(target, then): &(Entity, _)| self.locator.body(grid, target).map(|body| body.0) == then;
+        let is_at =
+            |&(target, then): &(Entity, _)| self.locator.body(grid, target).map(|body| body.0) == then;
         context.has_target_moved = !context.places.targets.iter().all(is_at);
         job.is_start_stale = context.terms.start.is_none()
             && order.stand(grid, &self.locator, entity, asked.path) != context.places.own;

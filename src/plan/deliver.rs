@@ -16,7 +16,8 @@ pub(super) fn deliver(world: &mut World, Answer { context, result }: Answer, rev
     let Ok((mut order, asked)) = agent.get_components_mut::<(&mut Order, Asked)>() else { return };
     let Some(cause) = order.claim(context.entry.ticket, &asked) else { return };
     let (is_superseded, mut detours) = (order.is_superseded(), order.detours());
-    let result = result.map(|found| choose(world.entity(entity), world.resource(), &context, cause, found, &mut detours));
+    let result = result
+        .map(|found| choose(world.entity(entity), world.resource(), &context, cause, found, &mut detours));
     tell(world, entity, |order| order.set_detours(detours));
     match result {
         Ok(Some(path)) => succeed(world, context, path, revision),
@@ -36,8 +37,8 @@ fn tell(world: &mut World, entity: Entity, news: impl FnOnce(&mut Order)) {
 
 fn succeed(world: &mut World, context: SearchContext, path: Path, revision: Revision) {
     let entity = context.entry.entity;
-    let is_stale =
-        context.has_target_moved || path.chosen_member().is_some_and(|member| world.get_entity(member).is_err());
+    let is_stale = context.has_target_moved
+        || path.chosen_member().is_some_and(|member| world.get_entity(member).is_err());
     if !world.get::<Order>(entity).is_some_and(Order::is_superseded) {
         world.entity_mut(entity).remove::<(PathRequest, NoPath)>();
     }
@@ -82,8 +83,7 @@ fn choose(
 ) -> Option<Path> {
     let SearchContext { terms, resolved, .. } = context;
     let mover = Applied::mover_of(agent.get(), Fit::mover(agent.get(), agent.get()), grid);
-    let (is_shortcut, has_extra_cost) =
-        (cause == Cause::Shortcut, agent.contains::<ExtraCost>());
+    let (is_shortcut, has_extra_cost) = (cause == Cause::Shortcut, agent.contains::<ExtraCost>());
     let old = agent.get::<Path>().filter(|old| {
         (is_shortcut || has_extra_cost || terms.is_inexact_like(&old.order))
             && (is_shortcut

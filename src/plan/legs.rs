@@ -25,7 +25,9 @@ pub(crate) fn begin_next_leg(world: &mut World, entity: Entity) {
         let mut agent = world.get_entity_mut(entity).ok()?;
         let (mut order, asked) = agent.get_components_mut::<(&mut Order, Asked)>().ok()?;
         // An observer may have given it another order.
-        if order.state() != OrderState::Departing || asked.request.is_some_and(|request| !order.is_repeat(request)) {
+        if order.state() != OrderState::Departing
+            || asked.request.is_some_and(|request| !order.is_repeat(request))
+        {
             return None;
         }
         order.decide(&asked, revision, true);

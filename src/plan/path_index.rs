@@ -12,7 +12,7 @@ use tilenav::limits::MAX_JUMP;
 use tilenav::{Changes, Corner, CostLayer, Cursor, Leg, Level, Pos, Revision, Shape, Wrap};
 
 use crate::id::{NavId, sorted};
-use crate::order::{Invalidation, Order, PathId, OrderState};
+use crate::order::{Invalidation, Order, OrderState, PathId};
 use crate::schedule::units;
 use crate::sources::{Applied, Locator};
 use crate::{Mover, NavGrid, NavSettings, Path};
@@ -65,7 +65,9 @@ impl Paths<'_, '_> {
     }
 
     fn heeds(&self, entity: Entity, layer: CostLayer) -> bool {
-        self.agents.get(entity).is_ok_and(|agent| agent.2.mover().layers().iter().any(|entry| entry.0 == layer))
+        self.agents
+            .get(entity)
+            .is_ok_and(|agent| agent.2.mover().layers().iter().any(|entry| entry.0 == layer))
     }
 
     fn all(&self, is_concerned: impl Fn(Entity, &Path) -> bool) -> impl Iterator<Item = Entity> {
@@ -76,7 +78,8 @@ impl Paths<'_, '_> {
     /// How far along its path an agent is.
     fn cursor(&self, grid: &NavGrid, entity: Entity, path: &Path, order: &Order) -> Cursor {
         // A follower that has not set out may yet be put anywhere on the path.
-        let (start, tile) = (path.core.start(), || (!order.is_driven()).then(|| self.locator.tile(grid, entity))?);
+        let (start, tile) =
+            (path.core.start(), || (!order.is_driven()).then(|| self.locator.tile(grid, entity))?);
         order
             .cursor(path)
             .or_else(|| tile().and_then(|tile| path.core.onward(start).find(|at| at.pos() == tile.core())))
@@ -101,7 +104,9 @@ pub(super) fn file_paths(
     mut changed: Query<(&NavId, &Path, &mut Order), (Changed<Path>, Allow<Disabled>)>,
 ) {
     let PathIndex { chunks, filed, doubted, has_seen_gravity, .. } = &mut *index;
-    let is_new = |&(id, path, order): &(&NavId, &Path, &Order)| order.is_on(path) && filed.get(&id.entity) != Some(&path.id());
+    let is_new = |&(id, path, order): &(&NavId, &Path, &Order)| {
+        order.is_on(path) && filed.get(&id.entity) != Some(&path.id())
+    };
     for NavId { entity, .. } in sorted(changed.iter().filter(is_new).map(|agent| agent.0)) {
         let Ok((_, path, mut order)) = changed.get_mut(entity) else { continue };
         let filing = (entity, path.id());

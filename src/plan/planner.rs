@@ -35,7 +35,12 @@ pub(crate) struct Planner {
 }
 
 impl Planner {
-    pub(super) fn enqueue(&mut self, entity: Entity, order: &mut Order, asked: &AskedItem) -> Option<QueueEntry> {
+    pub(super) fn enqueue(
+        &mut self,
+        entity: Entity,
+        order: &mut Order,
+        asked: &AskedItem,
+    ) -> Option<QueueEntry> {
         let is_urgent = asked.terms().is_some_and(|terms| terms.urgent);
         self.last_ticket.0 += 1;
         let ticket = order.take_ticket(self.last_ticket, is_urgent)?;
@@ -66,7 +71,10 @@ pub(super) struct Answer {
     pub result: Result<tilenav::Path, PathError>,
 }
 
-pub(super) fn enqueue(mut planner: ResMut<Planner>, mut agents: Query<(&NavId, &mut Order, Asked), Changed<Order>>) {
+pub(super) fn enqueue(
+    mut planner: ResMut<Planner>,
+    mut agents: Query<(&NavId, &mut Order, Asked), Changed<Order>>,
+) {
     for id in sorted(agents.iter().filter(|agent| agent.1.wants_ticket()).map(|agent| agent.0)) {
         if let Ok((_, mut order, asked)) = agents.get_mut(id.entity) {
             planner.enqueue(id.entity, &mut order, &asked);

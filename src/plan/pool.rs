@@ -157,7 +157,12 @@ impl Pool {
     }
 
     /// Takes the answers, and puts searches that never started back in the queue. Returns the work.
-    fn collect(&mut self, agents: &mut PlannerAgents, mut sharing: Option<&mut Sharing>, answers: &mut Vec<Answer>) -> u64 {
+    fn collect(
+        &mut self,
+        agents: &mut PlannerAgents,
+        mut sharing: Option<&mut Sharing>,
+        answers: &mut Vec<Answer>,
+    ) -> u64 {
         let (mut spent, mut unstarted) = (0, Vec::new());
         for lane in &mut self.lanes {
             spent += std::mem::take(&mut lane.spent);

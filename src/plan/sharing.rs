@@ -128,7 +128,9 @@ impl Sharing {
         self.fields.retain_mut(|shared| {
             shared.idle = if shared.parked.is_empty() { shared.idle + 1 } else { 0 };
             let before = budget.spent();
-            let is_broken = shared.idle <= 1 && !shared.field.is_current(map) && Arc::make_mut(&mut shared.field).update(map, &mut budget).is_err();
+            let is_broken = shared.idle <= 1
+                && !shared.field.is_current(map)
+                && Arc::make_mut(&mut shared.field).update(map, &mut budget).is_err();
             shared.fruitless += budget.spent() - before;
             // Edits can undo a field faster than it is mended.
             let is_hopeless =

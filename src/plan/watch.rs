@@ -98,7 +98,8 @@ impl Watcher<'_, '_, '_> {
         let Some(tile) = self.tile() else { return false };
         let order = &mut self.agent.order;
         if order.is_driven() {
-            let is_off = order.next_stand().map_or(tile != path.end(), |next| !next.holds_for(self.grid, tile));
+            let is_off =
+                order.next_stand().map_or(tile != path.end(), |next| !next.holds_for(self.grid, tile));
             return order.has_finished(path) && is_off;
         }
         order.note_place(tile).is_some_and(|last| {

@@ -75,8 +75,10 @@ impl FlowField {
                 if self.at_once { u64::MAX } else { budget.left().saturating_add(overdraft) },
                 budget.spent(),
             );
-            let (outcome, is_outdated) =
-                (budget.lend(allowance, |budget| Arc::make_mut(&mut field).update(map, budget)), field.goal() != goal);
+            let (outcome, is_outdated) = (
+                budget.lend(allowance, |budget| Arc::make_mut(&mut field).update(map, budget)),
+                field.goal() != goal,
+            );
             let spare = match outcome {
                 Err(error) if !is_outdated => return Err(error),
                 Err(_) => Some(field),

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
-use tilenav::{Field, PathError};
+use tilenav::{Direction, Field, PathError};
 
 use crate::fields::reflect_fields;
 use crate::grid::recount_movers;
@@ -97,6 +97,16 @@ impl FlowField {
     /// The next tile on the way; `None` at the goal, and where there is no way.
     pub fn next(&self, from: impl Into<NavPos>) -> Option<NavPos> {
         self.field.as_ref()?.next(from.into().core()).map(NavPos::of)
+    }
+
+    /// The [`cost`](Self::cost) for a mover that faces one way, and so pays for its first [turn](Mover::turn_cost).
+    pub fn cost_facing(&self, from: impl Into<NavPos>, facing: Direction) -> Option<f32> {
+        self.field.as_ref()?.cost_facing(from.into().core(), facing)
+    }
+
+    /// The [`next`](Self::next) tile for such a mover. It keeps to a cheapest way if it asks with the direction of its last step.
+    pub fn next_facing(&self, from: impl Into<NavPos>, facing: Direction) -> Option<NavPos> {
+        self.field.as_ref()?.next_facing(from.into().core(), facing).map(NavPos::of)
     }
 
     /// Where it leads.

@@ -57,12 +57,7 @@ impl NavGrid {
         request: &PathRequest,
     ) -> Result<GoalContext<'a>, PathError> {
         self.status()?;
-        Ok(GoalContext {
-            grid: self,
-            locator: None,
-            mover,
-            start: request.start.ok_or(PathError::NoStart)?,
-        })
+        Ok(GoalContext { grid: self, locator: None, mover, start: request.start.ok_or(PathError::NoStart)? })
     }
 
     /// A path through tiles of your own, such as a server's or a previewed one, each one step or link

@@ -89,7 +89,8 @@ impl MovementRange {
     pub fn path_to(&self, pos: impl Into<NavPos>) -> Option<Path> {
         let pos = pos.into();
         let core = self.reach.path_to(pos.core())?;
-        let order = PathRequest { start_facing: self.facing, ..PathRequest::to(pos).max_total_cost(self.max_cost) };
+        let order =
+            PathRequest { start_facing: self.facing, ..PathRequest::to(pos).max_total_cost(self.max_cost) };
         let mut path = Path::new(core, order);
         path.costs = self.reach.costs_to(pos.core()).map(Into::into);
         Some(path)

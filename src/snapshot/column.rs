@@ -119,7 +119,9 @@ struct Immutable<C, F>(Column<C, F>);
 
 impl<C: Component + PartialEq, F: QueryFilter> Restore for Immutable<C, F> {
     fn restore_presence(&self, world: &mut World, mapper: &mut Mapper, newcomers: &EntityHashSet) {
-        self.0.insert_and_remove(world, mapper, newcomers, |value, saved, mapper| *value == self.0.mapped(saved, mapper));
+        self.0.insert_and_remove(world, mapper, newcomers, |value, saved, mapper| {
+            *value == self.0.mapped(saved, mapper)
+        });
     }
 
     fn restore_values(&self, _: &mut World, _: &mut Mapper) {}
@@ -146,8 +148,12 @@ impl<'w, F: QueryFilter + 'static> Columns<'w, F> {
         self
     }
 
-    pub fn copy_or_drop<C: Component<Mutability = Mutable> + Clone>(&mut self, on_lost: fn(&C, &mut World)) -> &mut Self {
-        self.taken.push(Box::new(Column { on_lost: Some(on_lost), ..Column::<C, F>::take(self.world, C::clone) }));
+    pub fn copy_or_drop<C: Component<Mutability = Mutable> + Clone>(
+        &mut self,
+        on_lost: fn(&C, &mut World),
+    ) -> &mut Self {
+        self.taken
+            .push(Box::new(Column { on_lost: Some(on_lost), ..Column::<C, F>::take(self.world, C::clone) }));
         self
     }
 

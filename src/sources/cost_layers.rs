@@ -45,7 +45,8 @@ pub(super) fn follow_cost_layers(
         // Zero is always legal.
         _ = grid.map.set_layer_costs(layer, area.tiles().map(|pos| (pos, 0.0)));
     }
-    for (&id, costs) in sorted(layers.iter().map(|entry| entry.0)).iter().flat_map(|id| layers.get(id.entity)) {
+    for (&id, costs) in sorted(layers.iter().map(|entry| entry.0)).iter().flat_map(|id| layers.get(id.entity))
+    {
         let (entity, (layer, area)) = (id.entity, area_of(costs));
         let old = copied.rectangles.insert(id, Copied(costs.clone()));
         if old.is_none() && area.height == 0 && !costs.costs().is_empty() {

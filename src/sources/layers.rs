@@ -30,7 +30,6 @@ pub(super) struct Layers {
     /// Tilemaps with tiles that no layer holds. If one is marked, its tiles have to be looked for.
     pub strays: EntityHashSet,
     pub needs_search: bool,
-    pub removed_tiles: Vec<Entity>,
     pub stillness: Stillness,
     pub edits: Edits,
     pub stacks: BTreeMap<NavLevel, Stack>,

@@ -2,8 +2,8 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 use tilenav::{Link, Terrain};
 
-use crate::NavPos;
 use super::Applied;
+use crate::NavPos;
 use crate::fields::reflect_fields;
 use crate::grid::recheck;
 

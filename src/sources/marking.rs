@@ -124,7 +124,10 @@ pub(super) fn apply_entities(
 }
 
 /// An order that came after the sync must not be planned against the agent's own obstacle.
-pub(super) fn take_up_lifted(mut grid: ResMut<NavGrid>, mut agents: Query<(&NavId, &mut Applied), With<Fit>>) {
+pub(super) fn take_up_lifted(
+    mut grid: ResMut<NavGrid>,
+    mut agents: Query<(&NavId, &mut Applied), With<Fit>>,
+) {
     let is_in_the_way = |applied: &Applied| {
         applied.is_lifted && applied.obstacle.is_some() && applied.grid_identity == grid.identity
     };

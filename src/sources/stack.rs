@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use bevy::platform::collections::HashSet;
 use tilenav::{MapError, Pos, Shape, Wrap};
 
+use super::Role;
 use super::layer::Layer;
 use super::layers::{LayerId, Layers};
-use super::Role;
 use crate::grid::{Placement, area};
 use crate::{NavGrid, NavLevel};
 

@@ -1,55 +1,27 @@
-//! Notices every change to a tile entity, and combines the layers into the grid.
+//! Files tile entities under their cells, and combines the layers into the grid.
 
-use bevy::ecs::entity_disabling::Disabled;
-use bevy::ecs::system::{SystemChangeTick, SystemParam};
+use bevy::ecs::system::SystemChangeTick;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 use tilenav::{MapError, Pos, Shape, Tile};
 
-use super::changes::for_each_changed;
+use super::Role;
+use super::touched::TouchedTiles;
 use super::edits::{Edits, NextEdits};
 use super::layer::{Layer, Source};
 use super::layers::{LayerId, Layers};
-use super::Role;
-use crate::grid::{Notices, StillTile};
+use crate::grid::StillTile;
 use crate::{NavGrid, NavLevel, NavTile, NavTileArray};
 
 type Looks<'w, 's> = Query<'w, 's, (Option<&'static NavTile>, Option<&'static TileTextureIndex>)>;
 type Arrays<'w, 's> = Query<'w, 's, (Entity, &'static mut NavTileArray)>;
 type Places<'w, 's> = Query<'w, 's, (Entity, &'static TilePos, &'static TilemapId, Has<StillTile>)>;
 
-#[derive(SystemParam)]
-pub(super) struct Removals<'w, 's> {
-    positions: RemovedComponents<'w, 's, TilePos>,
-    owners: RemovedComponents<'w, 's, TilemapId>,
-    textures: RemovedComponents<'w, 's, TileTextureIndex>,
-    overrides: RemovedComponents<'w, 's, NavTile>,
-    enabled: RemovedComponents<'w, 's, Disabled>,
-    tiles: Query<'w, 's, (), With<TilePos>>,
-}
-
-#[derive(SystemParam)]
-pub(super) struct Changes<'w, 's> {
-    positions: Query<'w, 's, (Entity, Ref<'static, TilePos>), (With<TilemapId>, Without<StillTile>)>,
-    owners: Query<'w, 's, (Entity, Ref<'static, TilemapId>), (With<TilePos>, Without<StillTile>)>,
-    textures: Query<'w, 's, (Entity, Ref<'static, TileTextureIndex>), (With<TilePos>, Without<StillTile>)>,
-    overrides: Query<'w, 's, (Entity, Ref<'static, NavTile>), (With<TilePos>, Without<StillTile>)>,
-    disabled: Query<'w, 's, Entity, (With<TilePos>, With<Disabled>, Added<Disabled>)>,
-    notices: ResMut<'w, Notices>,
-    tick: SystemChangeTick,
-}
-
-/// Removals are kept for two frames only, and a fixed schedule may skip more than that.
-pub(super) fn remember_removals(mut layers: ResMut<Layers>, mut removals: Removals) {
-    layers.note_removals(&mut removals);
-}
-
 pub(super) fn follow_tiles(
     mut commands: Commands,
     mut grid: ResMut<NavGrid>,
     (mut layers, mut next_edits): (ResMut<Layers>, ResMut<NextEdits>),
-    mut removals: Removals,
-    mut changes: Changes,
+    (mut touched, tick): (ResMut<TouchedTiles>, SystemChangeTick),
     places: Places,
     (looks, mut arrays): (Looks, Arrays),
 ) {
@@ -57,38 +29,14 @@ pub(super) fn follow_tiles(
     for (entity, mut array) in &mut arrays {
         layers.follow_array(entity, array.bypass_change_detection());
     }
-    layers.note_removals(&mut removals);
-    for tile in std::mem::take(&mut layers.removed_tiles) {
+    if std::mem::take(&mut layers.needs_search) {
+        let unplaced = places.iter().filter(|tile| layers.ids.contains_key(&tile.2.0) && layers.place_of(tile.0).is_none());
+        unplaced.for_each(|tile| touched.list(tile.0));
+    }
+    for tile in std::mem::take(&mut *touched).iter() {
         layers.refresh(tile, &places);
     }
-    let reads_textures = layers.all.values().any(|layer| layer.config.reads_textures());
-    let needs_search = std::mem::take(&mut layers.needs_search);
-    // A new tile shows up as a change to each of its components.
-    let (mut touched, mut is_listed) = (Vec::new(), Vec::new());
-    let mut list = |tile: Entity| {
-        let index = tile.index_u32() as usize;
-        is_listed.resize(is_listed.len().max(index + 1), false);
-        touched.extend((!std::mem::replace(&mut is_listed[index], true)).then_some(tile));
-    };
-    for_each_changed(&changes.positions, &mut list);
-    for_each_changed(&changes.owners, &mut list);
-    for_each_changed(&changes.overrides, &mut list);
-    changes.disabled.iter().for_each(&mut list);
-    changes.notices.repainted.drain(..).for_each(&mut list);
-    if reads_textures {
-        for_each_changed(&changes.textures, &mut list);
-    }
-    if needs_search {
-        let is_unplaced = |tile: Entity| layers.place_of(tile).is_none();
-        places
-            .iter()
-            .filter(|tile| layers.ids.contains_key(&tile.2.0) && is_unplaced(tile.0))
-            .for_each(|tile| list(tile.0));
-    }
-    for tile in touched {
-        layers.refresh(tile, &places);
-    }
-    layers.stillness.apply(&mut commands, changes.tick.this_run());
+    layers.stillness.apply(&mut commands, tick.this_run());
     next_edits.add_replayed(&mut layers.edits);
     if !layers.edits.levels.is_empty() {
         layers.settle_levels(&mut grid);
@@ -102,19 +50,6 @@ pub(super) fn follow_tiles(
 impl Layers {
     fn place_of(&self, tile: Entity) -> Option<(LayerId, u32)> {
         self.places.get(tile.index_u32() as usize).copied().filter(|place| self.all.contains_key(&place.0))
-    }
-
-    fn note_removals(&mut self, removals: &mut Removals) {
-        let Removals { positions, owners, textures, overrides, enabled, tiles } = removals;
-        self.removed_tiles.extend(enabled.read().filter(|&entity| tiles.contains(entity)));
-        for tile in positions.read().chain(owners.read()).chain(textures.read()).chain(overrides.read()) {
-            if self
-                .place_of(tile)
-                .is_some_and(|(layer, cell)| self.all[&layer].entities(cell).any(|known| known == tile))
-            {
-                self.removed_tiles.push(tile);
-            }
-        }
     }
 
     /// Files a tile under the cell where it is now.
@@ -159,8 +94,11 @@ impl Layers {
         }
         let faults = std::cell::RefCell::new(Vec::new());
         let tiles = blocks.into_iter().flat_map(|(level, block, tiles)| {
-            let ids =
-                self.stacks.get(&NavLevel(block.level().0)).map(|stack| stack.over(&block)).unwrap_or_default();
+            let ids = self
+                .stacks
+                .get(&NavLevel(block.level().0))
+                .map(|stack| stack.over(&block))
+                .unwrap_or_default();
             let accepted = ids.into_iter().map(|id| (id, &self.all[&id])).filter(|entry| entry.1.is_accepted);
             let stack: Vec<_> = accepted.map(|(id, layer)| (id, layer, array_of(layer, arrays))).collect();
             let (tiles, faults) = (tiles.filter(move |&pos| level.contains(pos)), &faults);

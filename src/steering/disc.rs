@@ -175,7 +175,10 @@ fn unfit_mover(mut world: DeferredWorld, context: HookContext) {
 }
 
 pub(super) fn notice_changes(
-    mut discs: Query<(Entity, &Steering, &mut Disc, &mut Fit, &mut Pose), (Changed<Steering>, Allow<Disabled>)>,
+    mut discs: Query<
+        (Entity, &Steering, &mut Disc, &mut Fit, &mut Pose),
+        (Changed<Steering>, Allow<Disabled>),
+    >,
 ) {
     for (entity, &steering, mut disc, mut fit, mut pose) in &mut discs {
         if disc.steering.replace(steering) != Some(steering) {

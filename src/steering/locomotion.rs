@@ -20,7 +20,8 @@ impl Locomotion for Discs {
         place: Place,
     ) -> usize {
         self.remove_gone();
-        let id = self.flock.add(&frame.grid.map, agent.body.mover.0.clone(), place, build_of(agent, steering));
+        let id =
+            self.flock.add(&frame.grid.map, agent.body.mover.0.clone(), place, build_of(agent, steering));
         let has_jumped = is_past_edge(frame.grid, agent);
         **disc = Disc { id: Some(id), has_jumped, steering: disc.steering, ..default() };
         self.roster.seat(id.index(), id, *agent.id);
@@ -45,12 +46,22 @@ impl Locomotion for Discs {
             disc.has_jumped = true;
         } else {
             disc.has_jumped |= is_past_edge(frame.grid, agent);
-            self.flock.put(&frame.grid.map, id, place, if shift == Shift::Landed { 0.0 } else { frame.seconds });
+            self.flock.put(
+                &frame.grid.map,
+                id,
+                place,
+                if shift == Shift::Landed { 0.0 } else { frame.seconds },
+            );
         }
         true
     }
 
-    fn configure(&mut self, frame: &mut Frame, agent: &mut FollowerItem, (disc, steering, _): &mut Parts<Self>) {
+    fn configure(
+        &mut self,
+        frame: &mut Frame,
+        agent: &mut FollowerItem,
+        (disc, steering, _): &mut Parts<Self>,
+    ) {
         let Some(id) = disc.id else { return };
         disc.measured_on = None;
         disc.to_centre = agent.body.mover.to_centre();
@@ -67,7 +78,13 @@ impl Locomotion for Discs {
         }
     }
 
-    fn head_for(&mut self, frame: &mut Frame, agent: &mut FollowerItem, (disc, ..): &mut Parts<Self>, path: Option<&Path>) {
+    fn head_for(
+        &mut self,
+        frame: &mut Frame,
+        agent: &mut FollowerItem,
+        (disc, ..): &mut Parts<Self>,
+        path: Option<&Path>,
+    ) {
         let Some(id) = disc.id else { return };
         let Some(path) = path else { return self.flock.halt(id) };
         let mut errand = Errand::default();
@@ -99,13 +116,15 @@ fn control_of(agent: &FollowerItem) -> Control {
 }
 
 fn build_of(agent: &FollowerItem, steering: &Steering) -> Build {
-    let mut build = Build::new(steering.legal_radius(), agent.follow.as_ref().map_or(0.0, |follow| follow.speed()));
+    let mut build =
+        Build::new(steering.legal_radius(), agent.follow.as_ref().map_or(0.0, |follow| follow.speed()));
     build.control = control_of(agent);
     build.holds_ground = agent.holds_ground;
     build.team = agent.team.map(|team| team.0);
     let Some(follow) = &agent.follow else { return build };
     build.speed = if agent.is_crossing() { 0.0 } else { agent.free_speed().unwrap_or(0.0) };
-    build.acceleration = steering.get_acceleration().filter(|&value| value > 0.0).unwrap_or(build.acceleration);
+    build.acceleration =
+        steering.get_acceleration().filter(|&value| value > 0.0).unwrap_or(build.acceleration);
     build.turn_rate = steering.get_turn_rate().filter(|&value| value > 0.0).unwrap_or(build.turn_rate);
     build.slows_on_dear_tiles = follow.slowed_by_cost;
     build.waits_at_links = follow.waits_at_links;
@@ -115,5 +134,7 @@ fn build_of(agent: &FollowerItem, steering: &Steering) -> Build {
 
 /// One that has been moved past a joined edge is to be shown on the far side.
 fn is_past_edge(grid: &NavGrid, agent: &FollowerItem) -> bool {
-    agent.place(grid).is_some_and(|Place { pos, .. }| grid.map.level(pos.level).is_some_and(|level| level.wrapped(pos) != pos))
+    agent.place(grid).is_some_and(|Place { pos, .. }| {
+        grid.map.level(pos.level).is_some_and(|level| level.wrapped(pos) != pos)
+    })
 }

@@ -5,7 +5,7 @@ use tilenav::crowd::Place;
 use tilenav::steer::{DiscId, Event};
 
 use super::{Disc, Discs};
-use crate::follow::{Agents, FollowerItem, Frame, Parts, QueuedEvent};
+use crate::follow::{Agents, DUE, FollowerItem, Frame, Parts, QueuedEvent};
 use crate::grid::{Placement, Placements};
 use crate::order::NextStand;
 use crate::{NavGrid, NavPos, Steering};
@@ -86,7 +86,12 @@ impl Discs {
         let order = agent.order.bypass_change_detection();
         let is_standing = !order.is_walking() && path.is_some_and(crate::Path::is_standing);
         let tile = is_standing.then(|| self.flock.place(id)).flatten().map(|place| NavPos::of(place.pos));
-        order.set_next_stand(tile.map(|tile| NextStand { tile, from: tile, leash: LEASH, is_binding: false }));
+        order.set_next_stand(tile.map(|tile| NextStand {
+            tile,
+            from: tile,
+            leash: LEASH,
+            is_binding: false,
+        }));
         let Some(path) = path else { return };
         let (progress, known) = (&mut agent.motion.progress, order.cursor(path));
         let reached = order.is_walking().then(|| self.flock.reached(id)).flatten().or(known);
@@ -99,6 +104,16 @@ impl Discs {
         progress.before_next = 0.0;
     }
 
+    /// A disc that misses the end of its path only by rounding is shown on the very point.
+    fn round_to_end(&self, frame: &Frame, agent: &mut FollowerItem, disc: &mut Disc, id: DiscId) {
+        let Some((path, place)) = agent.path().zip(self.flock.place(id)) else { return };
+        let end = Place { pos: path.core.end(), offset: path.end_offset() };
+        let is_there = place.pos == end.pos && Vec2::from(place.offset).distance(end.offset.into()) < DUE;
+        if is_there && !agent.is_physics() && agent.is_undisturbed() {
+            show(&mut Placements::new(frame.grid), agent, disc, end);
+        }
+    }
+
     fn hear(&self, frame: &mut Frame, agent: &mut FollowerItem, disc: &mut Disc, id: DiscId, event: Event) {
         match event {
             Event::Jumped if agent.is_undisturbed() => {
@@ -107,6 +122,7 @@ impl Discs {
                 }
             }
             Event::Arrived(pos) => {
+                self.round_to_end(frame, agent, disc, id);
                 agent.arrive(frame, pos);
                 self.measure(frame.grid, agent, id);
             }
@@ -129,7 +145,13 @@ fn show(placements: &mut Placements, agent: &mut FollowerItem, disc: &mut Disc, 
 }
 
 #[inline(always)]
-fn turn(level: &Placement, agent: &mut FollowerItem, disc: &mut Disc, steering: &Steering, heading: [f32; 2]) {
+fn turn(
+    level: &Placement,
+    agent: &mut FollowerItem,
+    disc: &mut Disc,
+    steering: &Steering,
+    heading: [f32; 2],
+) {
     let Some(heading) = level.vector(heading.into()).try_normalize().map(Dir2::new_unchecked) else { return };
     agent.motion.heading = Some(heading);
     if let Some(front) = steering.front()

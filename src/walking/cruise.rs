@@ -29,7 +29,9 @@ pub(super) fn cruise(
     busy.clear();
     // A game's own way of disabling entities can keep the query from going table by table.
     let Ok(tables) = agents.contiguous_iter_mut() else {
-        return busy.extend(agents.iter().filter(|agent| agent.1.0.phase != Phase::Resting).map(|agent| agent.0.entity));
+        return busy.extend(
+            agents.iter().filter(|agent| agent.1.0.phase != Phase::Resting).map(|agent| agent.0.entity),
+        );
     };
     for (ids, (mut strides, mut aims, mut poses, mut orders), (transforms, motions)) in tables {
         let (strides, aims) = (strides.bypass_change_detection(), aims.bypass_change_detection());
@@ -58,7 +60,10 @@ pub(super) fn cruise(
         }
         for &row in &due[..count] {
             let (stride, aim, progress) = (&mut strides[row], &mut aims[row], &mut motions[row].progress);
-            let next = aim.straight.as_mut().and_then(|straight| Some((stride.carry_on(straight, seconds)?, straight.length)));
+            let next = aim
+                .straight
+                .as_mut()
+                .and_then(|straight| Some((stride.carry_on(straight, seconds)?, straight.length)));
             let Some((reached, (next, length))) = aim.tile.zip(next) else {
                 busy.push(ids[row].entity);
                 continue;

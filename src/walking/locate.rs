@@ -76,7 +76,8 @@ impl Walker<'_, '_, '_, '_> {
         let grid = self.frame.grid;
         if self.agent.is_physics()
             && let Some(place) = self.agent.place(grid)
-            && let Some((level, placement)) = grid.map.level(place.pos.level).zip(grid.placement(*self.agent.level))
+            && let Some((level, placement)) =
+                grid.map.level(place.pos.level).zip(grid.placement(*self.agent.level))
             && level.wrapped(place.pos) != place.pos
         {
             self.agent.show(placement, Place { pos: level.wrapped(place.pos), ..place });
@@ -104,7 +105,9 @@ impl Walker<'_, '_, '_, '_> {
         let last = here.and_then(|here| path.core.onward(start).find(|tile| tile.pos() == here.pos));
         let next = path.core.after(last.unwrap_or(start)).unwrap_or(last.unwrap_or(start));
         let left = match here {
-            Some(here) if last.is_some() && is_walked(path, next) => self.way(here, next.pos(), path.core.offset(next)).ok(),
+            Some(here) if last.is_some() && is_walked(path, next) => {
+                self.way(here, next.pos(), path.core.offset(next)).ok()
+            }
             _ => None,
         };
         let left = left.map_or_else(|| path.core.step_length(last.unwrap_or(start), next), |way| way.1);

@@ -33,11 +33,11 @@ pub(super) fn join(
         let is_leap = mover.jump().is_some() && cursor.pos().y != here.y;
         is_near && !is_leap && cursor.pos().level == here.level && map.can_step(mover, here, cursor.pos())
     };
-        // A line can pass a tile's centre while the agent is still in the tile before.
-        let is_on_line = || path.corners().get(aim.corner()).is_some_and(|corner| corner.leg == Leg::Line);
-        if here == last.pos() || here == aim.pos() || is_on_line() && is_beside(&last) {
-            return Joining::AsBefore;
-        }
+    // A line can pass a tile's centre while the agent is still in the tile before.
+    let is_on_line = || path.corners().get(aim.corner()).is_some_and(|corner| corner.leg == Leg::Line);
+    if here == last.pos() || here == aim.pos() || is_on_line() && is_beside(&last) {
+        return Joining::AsBefore;
+    }
     let is_here = |cursor: &Cursor| cursor.pos() == here;
     if let Some(cursor) = path.onward(last).find(is_here) {
         return Joining::On(cursor);

@@ -36,7 +36,8 @@ impl Walker<'_, '_, '_, '_> {
             }
             leg @ (Leg::Jump | Leg::Fall) => {
                 self.measure(path, next, path.core.step_length(cursor, next), 0.0);
-                if !self.agent.take_off(self.frame, from, to, LegKind::of(leg, true)) {
+                if !self.agent.take_off(self.frame, from, to, LegKind::of(leg, true), self.agent.body.seconds)
+                {
                     return Err(Halt::Crossing);
                 }
                 if !self.agent.is_lost() {
@@ -70,8 +71,10 @@ impl Walker<'_, '_, '_, '_> {
         let agent = &self.agent;
         let is_steady = agent.order.state() == OrderState::Following
             && !(agent.is_slowed_by_cost() || agent.is_physics() || self.aim.corner.is_some());
-        let (tiles, end) = (is_steady.then(|| path.core.run_after(aim))??, path.core.corners()[aim.corner()].pos);
-        let end = agent.world_at(self.placement(NavPos::of(end).level).ok()?, Place { pos: end, offset: [0.0; 2] });
+        let (tiles, end) =
+            (is_steady.then(|| path.core.run_after(aim))??, path.core.corners()[aim.corner()].pos);
+        let end =
+            agent.world_at(self.placement(NavPos::of(end).level).ok()?, Place { pos: end, offset: [0.0; 2] });
         Some(Straight { tiles, end: agent.pose.to_local(end), length: self.stride.left })
     }
 
@@ -99,8 +102,10 @@ impl Walker<'_, '_, '_, '_> {
         let line = (step.as_vec2() + Vec2::from(path.core.offset(aim)) - from).normalize_or_zero();
         let miss = line.perp_dot(corner - from) * (step.x * step.y) as f32;
         let side = lattice.shifted(here.pos, if miss > 0.0 { [step.x, 0] } else { [0, step.y] });
-        let is_clear =
-            || map.can_step(&self.agent.body.mover.0, here.pos, side) && map.can_step(&self.agent.body.mover.0, side, to);
+        let is_clear = || {
+            map.can_step(&self.agent.body.mover.0, here.pos, side)
+                && map.can_step(&self.agent.body.mover.0, side, to)
+        };
         (miss.abs() > CORNER_SLACK && !is_clear()).then_some(Place { pos: to, offset: (-corner).into() })
     }
 
@@ -114,8 +119,7 @@ impl Walker<'_, '_, '_, '_> {
         speed: f32,
     ) -> Going {
         let placement = self.placement(NavPos::of(aim.pos()).level)?;
-        let middle =
-            if self.is_stopping() { [0.0; 2] } else { path.core.offset(aim) };
+        let middle = if self.is_stopping() { [0.0; 2] } else { path.core.offset(aim) };
         let offset = corner.map_or(middle, |corner| corner.offset);
         let (way, left) = self.way(here, aim.pos(), offset)?;
         self.measure(
@@ -126,7 +130,8 @@ impl Walker<'_, '_, '_, '_> {
         );
         let per_tile = if left > 0.0 { placement.vector(way / left) } else { Vec2::ZERO };
         let pace = (speed / self.agent.motion.progress.stride_factor).clamp(1e-20, 1e20);
-        let target = self.agent.pose.to_local(self.agent.world_at(placement, Place { pos: aim.pos(), offset }));
+        let target =
+            self.agent.pose.to_local(self.agent.world_at(placement, Place { pos: aim.pos(), offset }));
         if !target.is_finite() {
             return Err(Halt::Blocked);
         }

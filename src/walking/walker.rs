@@ -38,7 +38,12 @@ pub(super) struct Walker<'a, 'f, 'w, 's> {
 }
 
 impl<'a, 'f, 'w, 's> Walker<'a, 'f, 'w, 's> {
-    pub fn new(frame: &'a mut Frame<'f>, agent: FollowerItem<'w, 's>, stride: &'a mut Stride, aim: &'a mut Aim) -> Self {
+    pub fn new(
+        frame: &'a mut Frame<'f>,
+        agent: FollowerItem<'w, 's>,
+        stride: &'a mut Stride,
+        aim: &'a mut Aim,
+    ) -> Self {
         Self { frame, agent, stride, aim }
     }
 

@@ -190,7 +190,7 @@ fn members_may_join_leave_and_die_on_the_way() {
 }
 
 #[test]
-fn a_member_with_an_order_of_its_own_falls_in_with_the_next_one() {
+fn a_member_with_an_order_of_its_own_falls_in_with_a_different_one() {
     for manners in MANNERS {
         let mut army = Army::block(manners, open);
         let scout = army.members[8];
@@ -200,6 +200,9 @@ fn a_member_with_an_order_of_its_own_falls_in_with_the_next_one() {
         army.march(|_| {});
         assert!(army.position(scout).distance(Vec2::new(10.0, 28.0)) < 0.01);
         army.order(PathRequest::to(at(30, 15)));
+        army.run(20);
+        assert!(army.position(scout).distance(Vec2::new(10.0, 28.0)) < 0.01);
+        army.order(PathRequest::to(at(31, 15)));
         army.march(|_| {});
         assert!(army.extent().size().max_element() < 6.0, "{manners:?}: {:?}", army.places());
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 /// A module may use only those before it.
 const CORE: &str = "limits budget cost prefetch random queue geometry error store rules index search path map query crowd steer formation text";
-const PLUGIN: &str = "schedule components grid sources editors plan follow debug diagnostics plugin recipes";
+const PLUGIN: &str = "id schedule fields grid sources editors order query plan follow steering crowd walking formation snapshot debug diagnostics plugin recipes";
 
 fn sources_of(module: &Path) -> Vec<PathBuf> {
     let children = std::fs::read_dir(module).into_iter().flatten().map(|entry| entry.unwrap().path());
@@ -81,8 +81,8 @@ fn no_module_imports_a_later_one() {
 
 #[test]
 fn a_backward_import_is_found_by_its_module_and_by_its_exported_name() {
-    let faults = backward_imports("src", &PLUGIN.replace("components grid", "grid components"));
-    for fault in ["grid/footing.rs: Mover", "grid/agents.rs: components"] {
+    let faults = backward_imports("src", &PLUGIN.replace("sources editors order", "order sources editors"));
+    for fault in ["order/goal.rs: Footprint", "order/intake.rs: sources"] {
         assert!(faults.iter().any(|found| found == fault), "{faults:?}");
     }
 }

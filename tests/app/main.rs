@@ -23,6 +23,7 @@ mod prelude;
 mod progress;
 mod queries;
 mod replanning;
+mod rollback;
 mod saving;
 mod schedules;
 mod searching;

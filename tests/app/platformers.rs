@@ -257,26 +257,33 @@ fn a_tall_body_does_not_fit_under_a_low_roof() {
 }
 
 #[test]
-fn a_platformer_that_is_made_to_mind_others_is_refused_and_never_teleports() {
-    for (manners, feature) in
-        [(Manners::Avoiding, Feature::AvoidOthers), (Manners::Steering, Feature::Steering)]
-    {
-        let mut game = Game::new(GAP);
-        let agent = send(&mut game, ());
-        game.run(2);
-        game.set_manners(agent, manners);
-        game.run(30);
-        assert_eq!(game.answer(agent), Some(Err(PathError::Incompatible(Feature::Platformer, feature))));
-        assert!(game.position(agent).x < 1.5);
-    }
+fn a_platformer_that_is_made_a_disc_is_refused_and_never_teleports() {
+    let mut game = Game::new(GAP);
+    let agent = send(&mut game, ());
+    game.run(2);
+    game.set_manners(agent, Manners::Steering);
+    game.run(30);
+    assert_eq!(
+        game.answer(agent),
+        Some(Err(PathError::Incompatible(Feature::Platformer, Feature::Steering)))
+    );
+    assert!(game.position(agent).x < 1.5);
+}
+
+#[test]
+fn a_platformer_crosses_a_gap_in_a_crowd_and_in_a_group() {
+    let mut game = Game::new(GAP);
+    let agent = send(&mut game, ());
+    game.run(8);
+    game.set_manners(agent, Manners::Avoiding);
+    game.arrive(agent);
+    assert_eq!(tile_of(&game, agent), game.mark('G'));
+
     let mut game = Game::new(GAP);
     let group = game.spawn((Formation::line(1.0), PathRequest::to(game.mark('G'))));
-    game.walker('S', (jumper(), InFormation(group)));
-    game.run(2);
-    assert_eq!(
-        game.answer(group),
-        Some(Err(PathError::Incompatible(Feature::Platformer, Feature::Formation)))
-    );
+    let member = game.walker('S', (jumper(), InFormation(group)));
+    game.arrive(group);
+    assert_eq!(tile_of(&game, member), game.mark('G'));
 }
 
 /// Walkers in a cave that is dug and built in, with new orders and teleports meanwhile.

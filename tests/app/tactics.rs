@@ -214,16 +214,8 @@ fn pairings_that_do_not_work_are_refused_by_both_names() {
     let tank = four_way().turn_cost(1.0);
     let error = game.ask(tank.clone(), game.request().any_angle()).unwrap_err();
     assert_eq!(error.to_string(), "`turn_cost` cannot be combined with `any_angle`");
-    assert_eq!(
-        game.grid().flow_field(&tank, at(4, 0)).err(),
-        Some(PathError::Incompatible(Feature::TurnCost, Feature::FlowField))
-    );
-    let agent = game.walker('S', (four_way().ends_move_on(LAYER), AvoidOthers, PathRequest::to(at(4, 0))));
-    game.update();
-    assert_eq!(
-        game.answer(agent),
-        Some(Err(PathError::Incompatible(Feature::MoveEndingTiles, Feature::AvoidOthers)))
-    );
+    let hero = Mover::platformer(Jump::new(1, 1)).climb(1, 1);
+    assert_eq!(game.solve(hero), Err(PathError::Incompatible(Feature::Platformer, Feature::ClimbLimits)));
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod bodies;
 mod crowds;
 mod grids;
+mod orders;
 mod repeats;
 mod standing;
 mod targets;

@@ -21,6 +21,7 @@ mod peers;
 mod platformer;
 mod queries;
 mod requests;
+mod rollback;
 mod solvable;
 mod streaming;
 mod table;
@@ -39,7 +40,7 @@ type Outcome<T = Table> = Result<T, Box<dyn Error>>;
 type Section = fn(&Path) -> Outcome;
 
 const DOCS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs");
-const SECTIONS: [(&str, Section); 25] = [
+const SECTIONS: [(&str, Section); 26] = [
     // First, because it reads the memory of the process, and freed memory would be used again.
     ("agents", growth::agents),
     ("equal", queries::equal_costs),
@@ -65,6 +66,7 @@ const SECTIONS: [(&str, Section); 25] = [
     ("avoidance", crowds::frame_cost),
     ("meetings", discs::meetings),
     ("steering", discs::frame_cost),
+    ("snapshots", rollback::snapshots),
     ("maps", growth::maps),
 ];
 

@@ -10,12 +10,12 @@ use tilenav::Shape;
 
 use super::cells::{LdtkCells, Rule, TileLayer};
 use super::project::{CellSize, Project};
-use crate::sources::Geometry;
 use crate::editors::EditorGrid;
 use crate::editors::live::cell_of;
 use crate::editors::names::Findings;
 use crate::editors::outline::{Outline, tile_at, whole_tiles};
 use crate::editors::reading::{Frame, Meaning, Reading};
+use crate::sources::Geometry;
 use crate::{NavLevel, NavLink, NavPos};
 
 pub(super) struct Reader<'a> {

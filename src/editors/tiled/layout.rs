@@ -10,11 +10,11 @@ use super::rules::NavTiled;
 use super::shapes::along_diamond;
 use super::subject::leaf_layers;
 use crate::NavPos;
-use crate::sources::Geometry;
 use crate::editors::EditorGrid;
 use crate::editors::names::Findings;
 use crate::editors::outline::whole_tiles;
 use crate::editors::reading::Frame;
+use crate::sources::Geometry;
 
 /// A picture that is drawn further than this many cells from where it was put is worth a warning.
 pub(super) const DISPLACED: f32 = 0.3;

@@ -79,7 +79,8 @@ impl Order {
             let here = path.core.onward(last).find(|tile| Some(NavPos::of(tile.pos())) == stand);
             terms.start_facing = path.core.facing_at(here.unwrap_or(last));
         }
-        terms.max_total_cost = terms.max_total_cost.map(|limit| self.left_of(limit, path, grid, mover, stand));
+        terms.max_total_cost =
+            terms.max_total_cost.map(|limit| self.left_of(limit, path, grid, mover, stand));
         if self.state == OrderState::Departing { terms.next() } else { Some(terms) }
     }
 

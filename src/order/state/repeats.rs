@@ -98,12 +98,7 @@ impl Order {
     }
 
     /// Looks at the request that the agent has.
-    pub(in crate::order) fn take_request(
-        &mut self,
-        request: &PathRequest,
-        path: Option<&Path>,
-        run: u64,
-    ) {
+    pub(in crate::order) fn take_request(&mut self, request: &PathRequest, path: Option<&Path>, run: u64) {
         let is_inserted = self.requests.last.as_ref().is_none_or(|last| last.run != self.requests.asked_in);
         if is_inserted || !self.requests.is_last(request) {
             if let Some(path) = path.filter(|path| path.is_loaded && self.requests.last.is_none()) {

@@ -12,21 +12,8 @@ use super::orders::{Flag, Order};
 fn rivals(own: Feature) -> &'static [Feature] {
     use Feature::*;
     match own {
-        Platformer => &[
-            AnyAngle,
-            TurnCost,
-            ClimbLimits,
-            AvoidOthers,
-            Steering,
-            Formation,
-            Hexes,
-            StaggeredTiles,
-            Wrap,
-            GroundPlane,
-        ],
-        TurnCost => &[AnyAngle, AvoidOthers, Formation],
-        MoveEndingTiles => &[AnyAngle, AvoidOthers, Steering, Formation],
-        PassOnlyTiles => &[AvoidOthers, Steering, Formation],
+        Platformer => &[ClimbLimits, Steering, Hexes, StaggeredTiles, Wrap, GroundPlane],
+        TurnCost => &[AnyAngle],
         _ => &[],
     }
 }

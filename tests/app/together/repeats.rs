@@ -86,10 +86,12 @@ fn an_agent_that_is_ordered_every_frame_crosses_a_joined_edge() {
 }
 
 #[test]
-fn an_order_that_has_ended_starts_afresh_unless_it_comes_steadily() {
+fn an_order_that_has_ended_starts_afresh_unless_it_comes_in_every_frame() {
     let options: [fn(PathRequest) -> PathRequest; 3] =
         [|request| request, PathRequest::tracking, PathRequest::or_wait];
-    let paces: [(&[u32], i32); 3] = [(&[0], 12), (&[0, 15], 12), (&[0, 5, 10, 15, 20, 25], 4)];
+    // Four tiles take twenty frames.
+    let every_frame: Vec<u32> = (0..30).collect();
+    let paces: [(&[u32], i32); 4] = [(&[0], 12), (&[0, 5, 15], 12), (&[0, 25], 13), (&every_frame, 4)];
     for (option, (clicks, end)) in options.into_iter().flat_map(|option| paces.map(|pace| (option, pace))) {
         let mut game = Game::new("S...............T");
         let (target, agent) = (game.spawn(centre(at(16, 0))), game.walker('S', ()));

@@ -115,7 +115,7 @@ impl Mover {
     /// [`PathError::Incompatible`], with the mover's own feature first.
     #[inline]
     pub fn check_with(&self, other: Feature) -> Result<(), PathError> {
-        use Feature::{ClimbCosts, MoveEndingTiles, PassOnlyTiles, Platformer, TurnCost};
+        use Feature::{ClimbCosts, Platformer, TurnCost};
         let rivals: &[Feature] = match other {
             Feature::AnyAngle => &[TurnCost],
             Feature::Steering
