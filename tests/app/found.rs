@@ -1,5 +1,7 @@
 //! Small scenes of what the soak has found.
 
+use std::time::Duration;
+
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
@@ -208,10 +210,11 @@ fn a_loaded_tour_that_has_planned_again_stays_on_its_leg_when_it_is_repeated() {
 
 #[test]
 fn a_line_up_a_slope_is_priced_though_the_diagonal_step_is_too_steep() {
-    let mut game = Game::new("/^ ./");
+    let mut game = Game::new("/^3 ./.");
     let request = PathRequest::to(at(1, 1)).starting_at(at(0, 0)).any_angle();
-    let cost = game.ask(Mover::default().climb(1, 1), request).unwrap().cost();
-    assert!((1.41..=2.0).contains(&cost), "it costs {cost}");
+    let path = game.ask(Mover::default().climb(1, 1), request).unwrap();
+    assert!((1.41..=2.0).contains(&path.cost()), "it costs {}", path.cost());
+    assert_eq!(path.tiles().count(), 3, "its tiles take the slope in two steps");
 }
 
 #[test]
@@ -243,10 +246,14 @@ fn an_agent_turns_back_from_a_thin_wall_that_is_built_across_its_step() {
 
 #[test]
 fn a_disc_rounds_the_corner_of_a_wall_no_faster_than_its_speed() {
-    for (start, radius) in (0..10).flat_map(|start| [0.2, 0.3].map(|radius| (start, radius))) {
-        let mut game = game_on(".#.. .#.. .... .... ....");
-        let parts = (placed(2.0, start as f32 / 10.0), FollowPath::new(4.0), Steering::new(radius));
-        let disc = game.spawn((parts, PathRequest::to(at(0, 4))));
+    for (start, radius) in (0..20).flat_map(|start| [0.15, 0.2, 0.3].map(|radius| (start, radius))) {
+        let mut game = game_on("... ... ... ... ... ... ...");
+        let parts = (placed(1.0, start as f32 / 20.0), FollowPath::new(4.0), Steering::new(radius));
+        let disc = game.spawn((parts, PathRequest::to(at(1, 6))));
+        // It is too fast to turn in time, and so slides round the corner.
+        game.run(8);
+        game.paint(at(1, 3), NavTile::BLOCKED);
+        game.edit(disc).insert(PathRequest::to(at(0, 4)));
         for _ in 0..50 {
             let before = game.position(disc);
             game.update();
@@ -254,5 +261,45 @@ fn a_disc_rounds_the_corner_of_a_wall_no_faster_than_its_speed() {
             assert!(length <= STRIDE + 2e-3, "one of {radius} moves by {length} from {before}");
         }
         assert_eq!(arrivals(&game, disc), 1);
+    }
+}
+
+#[test]
+fn an_agent_arrives_once_though_it_was_still_waiting_to_plan_again() {
+    for manners in MANNERS {
+        let mut game = Game::walled(60, 60, |_, _| false);
+        game.world_mut().resource_mut::<NavSettings>().plan_budget = Duration::from_micros(15);
+        let agent = agent(&mut game, manners, at(0, 0), PathRequest::to(at(3, 0)).heuristic(Heuristic::NONE));
+        game.run_until(|game| game.position(agent).x > 2.0);
+        // The new search has to visit the whole map, which takes longer than the last step.
+        game.grid_mut().set_tile(at(3, 0), NavTile::cost(500.0)).unwrap();
+        game.run(300);
+        assert_eq!(arrivals(&game, agent), 1, "{manners:?}");
+    }
+}
+
+#[test]
+fn a_group_whose_members_have_left_arrives_nowhere() {
+    let mut game = game_on(FIELD);
+    let group = game.spawn((Formation::line(1.0), PathRequest::to(at(4, 2))));
+    let member = agent(&mut game, Manners::Alone, at(0, 2), InFormation(group));
+    game.arrive(group);
+    game.edit(member).remove::<InFormation>();
+    game.edit(group).insert(PathRequest::to(at(4, 2)));
+    game.run(20);
+    assert_eq!(arrivals(&game, group), 1);
+}
+
+#[test]
+fn a_stop_of_an_old_tour_is_not_the_arrival_of_a_new_order() {
+    for manners in MANNERS {
+        let mut game = game_on(FIELD);
+        let agent = agent(&mut game, manners, at(2, 2), PathRequest::through([at(2, 2); 3]).looping());
+        game.run(5);
+        game.edit(agent).insert(PathRequest::to(at(9, 2)));
+        game.run(80);
+        let ends: Vec<_> =
+            game.heard(agent).into_iter().filter(|it| matches!(it, Heard::Arrived(_))).collect();
+        assert_eq!(ends, [Heard::Arrived(at(9, 2))], "{manners:?}");
     }
 }

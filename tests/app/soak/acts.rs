@@ -1,4 +1,4 @@
-//! All that the player does to the world, as plain data. Nothing else in the soak writes to the world.
+//! All that the player does to the world, as plain data. Only a load writes to the world besides.
 
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
