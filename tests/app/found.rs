@@ -246,19 +246,18 @@ fn an_agent_turns_back_from_a_thin_wall_that_is_built_across_its_step() {
 
 #[test]
 fn a_disc_rounds_the_corner_of_a_wall_no_faster_than_its_speed() {
-    for (start, radius) in (0..20).flat_map(|start| [0.15, 0.2, 0.3].map(|radius| (start, radius))) {
-        let mut game = game_on("... ... ... ... ... ... ...");
-        let parts = (placed(1.0, start as f32 / 20.0), FollowPath::new(4.0), Steering::new(radius));
-        let disc = game.spawn((parts, PathRequest::to(at(1, 6))));
+    for (start, speed) in (0..10).flat_map(|start| [4.0, 6.0, 9.0].map(|speed| (start, speed))) {
+        let mut game = game_on("... ... ... ... ... ... ... ... ...");
+        let parts = (placed(1.0, start as f32 / 20.0), FollowPath::new(speed), Steering::new(0.2));
+        let disc = game.spawn((parts, PathRequest::to(at(1, 8))));
         // It is too fast to turn in time, and so slides round the corner.
-        game.run(8);
-        game.paint(at(1, 3), NavTile::BLOCKED);
-        game.edit(disc).insert(PathRequest::to(at(0, 4)));
-        for _ in 0..50 {
+        game.run_until(|game| game.position(disc).y > 2.0 + start as f32 / 8.0 - speed / 10.0);
+        game.paint(at(1, 4), NavTile::BLOCKED);
+        for _ in 0..60 {
             let before = game.position(disc);
             game.update();
             let length = game.position(disc).distance(before);
-            assert!(length <= STRIDE + 2e-3, "one of {radius} moves by {length} from {before}");
+            assert!(length <= speed / 20.0 + 2e-3, "one of speed {speed} moves by {length} from {before}");
         }
         assert_eq!(arrivals(&game, disc), 1);
     }

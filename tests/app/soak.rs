@@ -88,6 +88,7 @@ struct Setting {
     /// Whether the map has only floor and walls, which is what the fastest searches need.
     is_plain: bool,
     has_chunked_floor: bool,
+    may_load: bool,
     /// How most agents mind each other, if they are alike in that. Only then do they press.
     usual: Option<Trait>,
     plan_budget: Duration,
@@ -131,6 +132,7 @@ impl Soak {
             view: if seed % 6 == 2 { View::FromTheSide } else { View::FromAbove },
             is_plain: rng.u8(..4) == 0,
             has_chunked_floor: rng.bool(),
+            may_load: true,
             usual: [None, Some(Trait::Steers), None, Some(Trait::Avoids), None][(seed % 5) as usize],
             plan_budget: Duration::from_micros(microseconds),
             memory,
@@ -290,6 +292,8 @@ fn memory_stays_flat() {
     const KILOBYTES_AN_ARCHETYPE: i64 = 17;
     let (mut soak, end) =
         (Soak::new(0), Instant::now() + Duration::from_mins(setting("SOAK_MINUTES").unwrap_or(0)));
+    // A new `App` would drop whatever the old one has leaked.
+    soak.setting.may_load = false;
     let mut kilobytes_after = |frames| {
         soak.run(frames);
         let status = std::fs::read_to_string("/proc/self/status").unwrap();

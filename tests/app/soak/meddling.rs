@@ -199,7 +199,7 @@ impl Soak {
             6..9 if !matches!(self.props[prop].shape, Shape::Link { .. }) => self.move_prop(prop, pos),
             9 => match self.rng.u8(..8) {
                 0 => self.replace_level(pos.level),
-                1 | 2 => self.save_and_load(),
+                1 | 2 if self.setting.may_load => self.save_and_load(),
                 _ => self.repaint(pos, 0),
             },
             30 | 31 => self.mark(pos, THREAT),
