@@ -10,7 +10,7 @@ use crate::grid::{Placement, Placements};
 use crate::order::NextStand;
 use crate::{MotionState, NavPos};
 
-/// A physics body closes this share of the gap to its place each second, on top of its pace.
+/// A physics body closes this share of the gap to its place each second, as far as its speed allows.
 const CATCHING_UP: f32 = 8.0;
 /// The place waits for a body that is this many tiles behind, beyond one frame's walk.
 const MOST_LAG: f32 = 0.5;
@@ -81,7 +81,10 @@ impl NavCrowd {
             agent.show(placement, place);
             gap = Vec2::ZERO;
         }
-        agent.set_velocity(velocity + gap * CATCHING_UP.min(frame.seconds.recip()));
+        let wanted = velocity + gap * CATCHING_UP.min(frame.seconds.recip());
+        let cost = agent.is_slowed_by_cost().then(|| frame.grid.map.cost(&agent.body.mover.0, to)).flatten();
+        let most = (speed / cost.unwrap_or(1.0)).max(placement.tiles(velocity));
+        agent.set_velocity(wanted * (most / placement.tiles(wanted)).min(1.0));
         physics.watch(frame, agent, placement, [gap, velocity].map(|way| placement.tiles(way)), speed);
     }
 

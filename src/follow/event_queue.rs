@@ -16,7 +16,7 @@ pub(crate) enum QueuedEvent {
     /// Where it rests, and at which member of its goal if that is not the path's. The path keeps both for a save.
     Rested {
         path: PathId,
-        pos: NavPos,
+        pos: Option<NavPos>,
         member: Option<usize>,
     },
     Arrived {
@@ -87,7 +87,7 @@ fn trigger(world: &mut World, events: &mut Vec<(NavId, QueuedEvent)>) {
                 if let Some(mut path) = agent.get_mut::<Path>().filter(|path| path.id() == id) {
                     // That makes it no new path.
                     let path = path.bypass_change_detection();
-                    path.rested_on = Some(pos);
+                    path.rested_on = pos;
                     path.member_reached = member;
                 }
             }

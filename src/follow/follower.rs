@@ -238,7 +238,7 @@ impl FollowerItem<'_, '_> {
         let pos = NavPos::of(pos);
         self.order.rest_on(is_in_goal.then_some(pos));
         if !self.order.is_goal_stale() {
-            frame.events.push(*self.id, QueuedEvent::Rested { path: path.id(), pos, member });
+            frame.events.push(*self.id, QueuedEvent::Rested { path: path.id(), pos: Some(pos), member });
         }
     }
 

@@ -7,7 +7,7 @@ use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 use tilenav::crowd::Place;
 
-use super::{Follower, FollowerItem, Frame, FrameParams, Leader, Pose, QueuedEvent};
+use super::{Follower, FollowerItem, Frame, FrameParams, Leader, Pose};
 use crate::grid::Fit;
 use crate::id::NavId;
 use crate::order::{Invalidation, OrderState};
@@ -274,7 +274,7 @@ impl FollowerItem<'_, '_> {
             && was_on.is_some_and(|tile| tile != place.pos)
             && self.order.state() == OrderState::Arrived
         {
-            self.note_new_rest(frame, NavPos::of(place.pos));
+            self.order.invalidate(Invalidation::Moved);
         }
         if self.body.seat.is_none() {
             self.body.path = None;
@@ -282,19 +282,6 @@ impl FollowerItem<'_, '_> {
             self.body.seat = Some(Seat::of::<L>(way.join(frame, self, parts, place)));
         }
         self.pose.is_carried = shift.is_some();
-    }
-
-    /// A standing order holds wherever the agent is put. After any other it stays there, also when it is saved and loaded.
-    fn note_new_rest(&mut self, frame: &mut Frame, pos: NavPos) {
-        // A physics body is on a leash instead.
-        if !self.is_physics() || self.body.seat.is_none() {
-            self.order.invalidate(Invalidation::Moved);
-        }
-        if let Some(path) = self.given_path.filter(|path| !path.is_standing()) {
-            frame
-                .events
-                .push(*self.id, QueuedEvent::Rested { path: path.id(), pos, member: path.member_reached });
-        }
     }
 
     fn shown_tile(&self, frame: &Frame) -> Option<tilenav::Pos> {
@@ -325,12 +312,11 @@ impl FollowerItem<'_, '_> {
         is_off
     }
 
-    /// Whether a loaded agent had arrived before it was saved.
+    /// Whether a loaded agent stands on the end of its path. A walker that had arrived did not always note that in its save.
     fn had_arrived(&self, frame: &Frame, path: &Path) -> bool {
         let is_at_end = |place: Place| {
             let ends = [Vec2::ZERO, path.end_offset().into()];
-            path.rested_on == Some(NavPos::of(place.pos))
-                || place.pos == path.core.end()
+            place.pos == path.core.end()
                     && ends.iter().any(|end| end.distance(place.offset.into()) < AT_END)
         };
         path.is_loaded
@@ -361,6 +347,12 @@ impl FollowerItem<'_, '_> {
             }
         }
         let path = if self.order.is_walking() && !self.is_lost() { path } else { None };
+        if let Some((path, crossing)) = path.zip(self.body.crossing)
+            && let Some(next) = path.core.onward(path.core.start()).find(|tile| tile.pos() == crossing.to.core())
+        {
+            let slowed = self.is_slowed_by_cost().then_some(&self.body.mover.0);
+            self.motion.progress.measure(path, next, &frame.grid.map, slowed);
+        }
         way.head_for(frame, self, parts, path);
     }
 }

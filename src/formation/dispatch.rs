@@ -120,9 +120,6 @@ impl SenderItem<'_, '_> {
             world.commands.entity(member.entity).try_insert(Duty(self.id.entity));
             *call = Call::Serving;
         }
-        if path.rested_on.is_some() {
-            self.order.resume_at_end();
-        }
         self.order.invalidate(Invalidation::Moved);
     }
 

@@ -76,16 +76,19 @@ impl MemberItem<'_, '_> {
 pub(super) fn release(
     mut commands: Commands,
     mut members: Members,
-    duties: Query<(Entity, &Duty, Option<&InFormation>)>,
+    served: Query<(Entity, AnyOf<(&Duty, &InFormation)>, Asked)>,
     groups: Query<(&Order, Asked), With<Formation>>,
 ) {
-    for (entity, duty, membership) in &duties {
-        let has_order = groups.get(duty.0).is_ok_and(|(order, asked)| {
+    for (entity, (duty, membership), asked) in &served {
+        // One that has been loaded is on a duty that nobody has given it yet.
+        let loaded = if asked.is_for_group() { membership.map(|membership| membership.0) } else { None };
+        let Some(group) = duty.map(|duty| duty.0).or(loaded) else { continue };
+        let has_order = groups.get(group).is_ok_and(|(order, asked)| {
             asked.request.is_some() || asked.path.is_some() && order.state() != OrderState::Stopping
         });
-        let is_dismissed = !has_order || membership.is_none_or(|membership| membership.0 != duty.0);
+        let is_dismissed = !has_order || membership.is_none_or(|membership| membership.0 != group);
         if let Ok(mut member) = members.get_mut(entity)
-            && (is_dismissed || !member.asked.is_for_group())
+            && (is_dismissed || !asked.is_for_group())
         {
             member.limit_pace(None);
         }

@@ -6,7 +6,7 @@ use tilenav::formation::{Standing, pace_shares};
 use super::Group;
 use super::group::Post;
 use super::members::{MemberItem, Members};
-use crate::follow::{Follower, FollowerItem, Frame, FrameParams, Leader, Progress};
+use crate::follow::{Follower, FollowerItem, Frame, FrameParams, Leader, Progress, QueuedEvent};
 use crate::order::OrderState;
 use crate::{Formation, MotionState, NavVelocity};
 
@@ -85,6 +85,10 @@ pub(super) fn keep_pace(
 impl Group {
     fn keep_pace(&mut self, frame: &mut Frame, leader: &mut FollowerItem, members: &mut Members) {
         let Some(path) = leader.path().filter(|path| self.path == Some(path.id())) else { return };
+        // It has been called on again, so a save must not say that it has arrived.
+        if path.rested_on.is_some() {
+            frame.events.push(*leader.id, QueuedEvent::Rested { path: path.id(), pos: None, member: None });
+        }
         let Some(assignment) = &self.assignment else { return leader.set_blocked(frame, true) };
         let (mut tally, march) = (Tally::default(), &assignment.march);
         for post in &assignment.posts {
@@ -127,6 +131,7 @@ impl Group {
         } else if tally.under_way == 0 && !leader.order.needs_path() {
             leader.set_velocity(Vec2::ZERO);
             leader.arrive(frame, path.core.end());
+            self.done.clear();
         }
     }
 }

@@ -149,6 +149,9 @@ impl Order {
             self.plan = Plan::default();
             self.requests.note_own_path(run);
             self.is_meeting = false;
+            if path.is_loaded && path.rested_on.is_some() {
+                self.resume_at_end();
+            }
         }
     }
 
@@ -292,8 +295,10 @@ impl Order {
         !self.is_goal_stale()
     }
 
-    /// The agent had come to the end of its path before it was saved.
+    /// The same with no doubt, as for an agent that had come there before it was saved.
     pub fn resume_at_end(&mut self) {
+        // A new path from where it was would bring a second arrival.
+        self.search.take_if(|search| search.cause != Cause::Request);
         self.enter(if self.course.after == Sequel::NextLeg {
             OrderState::AtStop
         } else {

@@ -17,6 +17,9 @@ impl Discs {
     pub(super) fn apply(&mut self, frame: &mut Frame, agents: &mut Agents<Self>) {
         let (mut placements, mut unmeasured) = (Placements::new(frame.grid), Vec::new());
         agents.iter_mut().for_each(|(mut agent, mut parts)| {
+            if agent.is_physics() {
+                watch_body(frame, &mut agent, parts.2.steered);
+            }
             if let Some(id) = parts.0.id
                 && self.step(&mut placements, &mut agent, &mut parts, id, frame.seconds)
             {
@@ -132,6 +135,15 @@ impl Discs {
             Event::AtLink { from, to } if agent.follow.is_some() => agent.wait_at_link(frame, from, to),
             _ => {}
         }
+    }
+}
+
+/// The flock tells too when a body is held, but forgets it when the agent changes its way of moving.
+#[cold]
+fn watch_body(frame: &mut Frame, agent: &mut FollowerItem, velocity: Vec2) {
+    let pace = frame.grid.placement(*agent.level).map_or(0.0, |level| level.tiles(velocity));
+    if pace > 0.0 && agent.order.is_walking() {
+        agent.watch_body(frame, agent.pose.to_local_vector(velocity / pace), pace, frame.seconds);
     }
 }
 

@@ -37,8 +37,8 @@ pub(super) fn cruise(
         let (strides, aims) = (strides.bypass_change_detection(), aims.bypass_change_detection());
         let (poses, orders) = (poses.bypass_change_detection(), orders.bypass_change_detection());
         let now = transforms.this_run_tick();
-        let (transforms, mut transform_ticks) = ContiguousMut::split(transforms);
-        let (motions, mut motion_ticks) = ContiguousMut::split(motions);
+        let (transforms, mut transform_ticks) = ContiguousMut::bypass_change_detection_split(transforms);
+        let (motions, mut motion_ticks) = ContiguousMut::bypass_change_detection_split(motions);
         let (moved, progressed) = (transform_ticks.changed_mut(), motion_ticks.changed_mut());
         // Those who reach a tile are put off, so that this loop has no branch to guess wrong.
         due.resize(ids.len(), 0);

@@ -18,6 +18,7 @@ mod painting;
 mod refusals;
 mod reloading;
 mod rest;
+mod rollback;
 mod spacing;
 mod streaming;
 mod walls;
@@ -26,7 +27,6 @@ mod watching;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use acts::Act;
 use agents::{Agent, Trait, View};
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::math::Affine2;
@@ -52,6 +52,7 @@ const DECK: Vec2 = Vec2::new(3.0 * TILE, -2.0 * TILE);
 #[derive(Deref, DerefMut)]
 struct Soak {
     game: Game,
+    recording: Option<rollback::Recording>,
     #[deref]
     notes: Notes,
 }
@@ -74,8 +75,6 @@ struct Notes {
     /// A tile that many orders name.
     popular: NavPos,
     frame: u32,
-    /// What the player has done since the game's last update.
-    acts: Vec<Act>,
     verdicts: BTreeMap<Verdict, u32>,
 }
 
@@ -151,10 +150,9 @@ impl Soak {
             popular: orders::any_tile(&mut rng, side),
             rng,
             frame: 0,
-            acts: Vec::new(),
             verdicts: BTreeMap::new(),
         };
-        let mut soak = Self { game: setting.new_game(), notes };
+        let mut soak = Self { game: setting.new_game(), recording: None, notes };
         (0..2).for_each(|level| soak.draw_level(NavLevel(level)));
         soak.lay_out_map();
         let [origin, north_east, north] = [[0, 0], [1, 1], [0, 1]]
@@ -172,10 +170,13 @@ impl Soak {
         self.note_patches();
         self.look_round();
         self.note_starts();
+        self.maybe_take_snapshot();
         self.game.update();
-        self.acts.clear();
+        self.record_update();
         self.look_round();
         self.judge_frame();
+        self.roll_back_if_due();
+        self.maybe_take_snapshot();
         self.frame += 1;
     }
 

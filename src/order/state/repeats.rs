@@ -101,7 +101,10 @@ impl Order {
     pub(in crate::order) fn take_request(&mut self, request: &PathRequest, path: Option<&Path>, run: u64) {
         let is_inserted = self.requests.last.as_ref().is_none_or(|last| last.run != self.requests.asked_in);
         if is_inserted || !self.requests.is_last(request) {
-            if let Some(path) = path.filter(|path| path.is_loaded && self.requests.last.is_none()) {
+            if self.requests.last.is_none()
+                && self.state != OrderState::Arrived
+                && let Some(path) = path.filter(|path| !path.is_stopping && (path.is_loaded || self.has_planned()))
+            {
                 self.recall(request, path, run);
             }
             self.compare(request, run);
@@ -156,7 +159,7 @@ impl Order {
         self.has_news = true;
     }
 
-    /// Takes a path that was loaded for the answer to a request, if it was planned for the same one.
+    /// Takes a path that was loaded, or planned again after that, for the answer to a request, if it was planned for the same one.
     fn recall(&mut self, request: &PathRequest, path: &Path, run: u64) {
         let rest = &path.order;
         let whole = PathRequest {

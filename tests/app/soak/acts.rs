@@ -131,7 +131,7 @@ fn paint(game: &mut Game, tilemap: Entity, pos: TilePos, look: Option<NavTile>) 
 
 impl Soak {
     pub fn act(&mut self, act: Act) {
-        self.acts.push(act.clone());
+        self.record_act(&act);
         act.apply(&mut self.game);
     }
 

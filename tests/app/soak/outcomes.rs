@@ -29,6 +29,7 @@ pub enum Verdict {
     Apart,
     /// These count what the player has done.
     Loaded,
+    Replayed,
     ChangedWhileDisabled,
 }
 
@@ -46,7 +47,7 @@ enum Outcome {
 }
 
 #[derive(Resource, Default)]
-struct Outcomes(Vec<(Entity, Outcome)>);
+pub struct Outcomes(Vec<(Entity, Outcome)>);
 
 pub fn listen(app: &mut App) {
     type Paths<'w, 's> = Query<'w, 's, (&'static Path, Has<PathRequest>)>;

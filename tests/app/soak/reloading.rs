@@ -15,6 +15,7 @@ impl Soak {
         let saved = agents.map(|agent| agent.entity).chain(props.map(|prop| prop.entity));
         let text = save_entities(&self.game, &saved.chain([self.deck]).collect::<Vec<_>>());
         // As the manual says, the map is no part of the save, and the game makes it again.
+        self.recording = None;
         self.game = self.setting.new_game();
         self.far_chunk = None;
         self.model.reaches_lower = None;

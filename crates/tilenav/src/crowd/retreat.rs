@@ -28,8 +28,9 @@ impl Crowd {
         heading_in.into_iter().fold(false, |has_turned, id| {
             let agent = &mut self.agents[id];
             agent.note_zone(map);
-            let is_open = |pos| map.cost(&agent.mover, pos).is_some();
-            let is_walled_off = is_open(agent.motion.from) && !is_open(agent.motion.to);
+            let (from, to) = (agent.motion.from, agent.motion.to);
+            let is_walled_off =
+                from != to && map.cost(&agent.mover, from).is_some() && !map.can_step(&agent.mover, from, to);
             has_turned | (is_walled_off && self.turn_back(map, id, LONGEST_RETREAT))
         })
     }

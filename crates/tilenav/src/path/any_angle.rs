@@ -76,9 +76,11 @@ impl Stretch<'_> {
         self.skip_bends(bends, spare);
         let (lattice, level) = (self.level.lattice(), self.level.shape.level());
         for pair in spare.windows(2) {
+            // A slope may be too steep for a diagonal step, and not for a line.
+            let can_walk = || super::price::run_cost(self.graph, self.level, pair[0], pair[1]).is_some();
             let leg = match lattice.run(pair[1] - pair[0]) {
                 // A mover whose own diagonal steps cost more, are banned or are up to a hook takes a line instead.
-                Some((direction, _)) if !direction.is_diagonal() || self.has_true_diagonals() => {
+                Some((direction, _)) if !direction.is_diagonal() || self.has_true_diagonals() && can_walk() => {
                     Leg::Walk(direction)
                 }
                 Some((direction, _)) if !self.sees(pair[0], pair[1]) => Leg::Walk(direction),

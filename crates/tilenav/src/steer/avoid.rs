@@ -97,9 +97,21 @@ impl Disc {
     #[inline(never)]
     fn slide(&mut self, map: &Map, step: Vector, depenetration: f32) -> Vector {
         let (rules, clearance) = (DiscRules::new(map, &self.mover, self.path_end), self.clearance());
-        self.next.slide(&rules, step, clearance, depenetration, |_| {});
-        let level = rules.layout().level(self.spot.pos.level);
-        level.map_or(step, |level| self.spot.way_to(level.shape, self.next.pos, self.next.offset))
+        let Some(level) = rules.layout().level(self.spot.pos.level) else { return step };
+        let is_clear = self.spot.cell.is_some()
+            && self.spot.walls.clearance_at(self.spot.offset, clearance) >= clearance - 1e-3;
+        let (mut tried, mut walked) = (step, step);
+        // To be pushed out round a corner can make a step longer.
+        for _ in 0..4 {
+            self.next = self.spot;
+            self.next.slide(&rules, tried, clearance, depenetration, |_| {});
+            walked = self.spot.way_to(level.shape, self.next.pos, self.next.offset);
+            if !is_clear || walked.length() <= step.length() + 1e-3 {
+                break;
+            }
+            tried = tried * (step.length() / walked.length());
+        }
+        walked
     }
 
     /// Takes a step that may leave its tile, and tells of each tile that it enters. Returns its place if it has moved.

@@ -18,6 +18,7 @@ pub(super) struct Body {
     pub velocity: Vector,
     pub wanted: Vector,
     pub team: Option<u32>,
+    pub can_move: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,6 +59,7 @@ impl Body {
             velocity,
             wanted: disc.wanted,
             team: disc.build.team,
+            can_move: !disc.is_frozen(),
         }
     }
 

@@ -69,8 +69,12 @@ pub(super) fn find(neighbours: &Neighbours, seconds: f32, contacts: &mut Vec<Con
         let (gap, slop) = (distance - radii, SLOP * radii);
         let parting = || ((gap + 0.5 * slop) * PARTING.min(seconds.recip())).max(-FASTEST_PARTING);
         let limit = if gap < -slop { parting() } else { gap.max(0.0) / seconds };
-        let weights =
+        let mut weights =
             [mobility(own, other, normal) * other.radius, mobility(other, own, -normal) * own.radius];
+        // Two who resist each other still have to part.
+        if weights == [0.0; 2] && gap < (NEAREST - 1.0 - SLOP) * radii {
+            weights = [own, other].map(|body| f32::from(u8::from(body.can_move)));
+        }
         let share = (weights != [0.0; 2]).then(|| weights[0] / (weights[0] + weights[1]));
         contacts.push(Contact { ends: [first, second], normal, gap, radii, limit, share });
     }

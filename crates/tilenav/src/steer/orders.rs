@@ -170,6 +170,8 @@ impl Flock {
         self.follow_map(map);
         let Self { discs, neighbours, events, .. } = self;
         let Some(disc) = discs.get_mut(id.index()) else { return };
+        // An arrival that nobody has heard of yet was for the old path.
+        events.retain(|event| !matches!(*event, (other, Event::Arrived(_)) if other == id));
         let route = Route::new(
             &DiscRules::new(map, &disc.mover, Some(path.end())),
             path.clone(),

@@ -27,6 +27,15 @@ const fn side(direction: Direction, normal: [f32; 2], corner: [f32; 2]) -> Side 
     Side { direction, normal: Vector::new(normal[0], normal[1]), corner: Vector::new(corner[0], corner[1]) }
 }
 
+impl Side {
+    /// The end that a point inside the tile lies past. It can in a hex, whose corners are blunt.
+    fn end_nearest_to(&self, point: Vector) -> Option<Vector> {
+        let (middle, half) = (self.normal * 0.5, self.corner - self.normal * 0.5);
+        let along = point.dot(half) / half.dot(half);
+        (along.abs() > 1.0 && self.normal.dot(point) < 0.5).then(|| middle + half * along.signum())
+    }
+}
+
 const SQUARE: [Side; 4] = [
     side(Direction::East, [1.0, 0.0], [0.5, 0.5]),
     side(Direction::North, [0.0, 1.0], [-0.5, 0.5]),
@@ -210,10 +219,13 @@ impl Walls {
     #[inline]
     pub fn each_gap(self, point: Vector, clearance: f32, mut visit: impl FnMut(Vector, f32)) {
         for side in if self.is_empty() { &[] } else { self.outline() } {
-            if self.bars(side) {
-                let clearance =
-                    if self.gates.has(side.direction) { clearance.min(BEFORE_GATE) } else { clearance };
-                visit(side.normal, 0.5 - side.normal.dot(point) - clearance);
+            if self.gates.has(side.direction) {
+                visit(side.normal, 0.5 - side.normal.dot(point) - clearance.min(BEFORE_GATE));
+            } else if self.sides.has(side.direction) {
+                match self.is_hex.then(|| side.end_nearest_to(point)).flatten() {
+                    Some(end) => visit((end - point).unit(), (end - point).length() - clearance),
+                    None => visit(side.normal, 0.5 - side.normal.dot(point) - clearance),
+                }
             }
             if self.corners.has(side.direction) {
                 let way = side.corner - point;
