@@ -45,9 +45,10 @@ impl Agent {
 
 impl Crowd {
     /// Asks for what an agent is to try next, the cheapest first. Each remedy is worked out later, as the budget allows.
-    pub(super) fn escalate(&mut self, id: AgentId) {
+    pub(super) fn escalate(&mut self, id: AgentId, has_tried_step: bool) {
         let stall = self.agents[id].stall(self.now);
-        if self.needs_shove(id, stall) {
+        // A shove that is asked for before a push has had its chance only gets in the way.
+        if has_tried_step && self.needs_shove(id, stall) {
             self.agents[id].requests.next_shove = Time::MAX;
             self.shovers.push_back(id);
         }

@@ -1,8 +1,10 @@
-//! The cells that one agent has still to walk.
+//! The cells that an agent has still to walk, and the edits to them, which keep the counts of traffic true.
 
 use std::ops::Deref;
 use std::sync::Arc;
 
+use super::agent::Agent;
+use super::{AgentId, Crowd, leaps};
 use crate::Direction;
 use crate::store::Cell;
 
@@ -60,5 +62,53 @@ impl Route {
             return self.len.min(other.len);
         }
         self.iter().zip(other.iter()).take_while(|(own, theirs)| own == theirs).count()
+    }
+}
+
+impl Crowd {
+    /// Replaces the route with cells in walking order.
+    pub(super) fn set_route(&mut self, id: AgentId, cells: &[Cell]) {
+        if let Some(goal) = self.agents[id].route.first() {
+            self.occupancy.tables.goals.release(goal.cell, id);
+        }
+        self.truncate_route(id, 0);
+        cells.iter().rev().for_each(|&cell| self.push_stop(id, cell));
+        if let Some(&goal) = cells.last() {
+            self.occupancy.tables.goals.set(goal, id);
+        }
+    }
+
+    pub(super) fn truncate_route(&mut self, id: AgentId, kept: usize) {
+        let Agent { route, route_length, slowed_length, .. } = &mut self.agents[id];
+        *slowed_length = None;
+        route.iter().skip(kept).for_each(|&stop| self.occupancy.tables.count_flow(stop, -1));
+        route.truncate(kept);
+        *route_length = route.last().map_or(0.0, |stop| stop.distance);
+    }
+
+    /// Makes the route begin one cell earlier.
+    pub(super) fn push_stop(&mut self, id: AgentId, cell: Cell) {
+        let Agent { route, route_length, slowed_length, mover, .. } = &mut self.agents[id];
+        let way = route.last().and_then(|next| self.occupancy.way(cell, next.cell));
+        let layout = &self.occupancy.layout;
+        let length = match (way, route.last().zip(mover.jump())) {
+            (Some(way), _) if layout.level_of(cell).lattice().sides().has(way) => 1.0,
+            (Some(_), _) => std::f32::consts::SQRT_2,
+            (None, Some((next, jump))) => leaps::length(jump, layout.pos(cell), layout.pos(next.cell)),
+            (None, None) => 0.0,
+        };
+        let stop = Stop { cell, way, distance: route.last().map_or(0.0, |next| next.distance + length) };
+        *route_length = stop.distance;
+        *slowed_length = None;
+        route.push(stop);
+        self.occupancy.tables.count_flow(stop, 1);
+    }
+
+    /// Makes the route begin on a cell next to its present start: further along it, or else one step before.
+    pub(super) fn step_route(&mut self, id: AgentId, cell: Cell) {
+        match self.agents[id].route.iter().rposition(|stop| stop.cell == cell) {
+            Some(index) => self.truncate_route(id, index + 1),
+            None => self.push_stop(id, cell),
+        }
     }
 }

@@ -69,7 +69,8 @@ impl Crowd {
             wanted: Vec::new(),
             budget: Budget::new(SHOVE_WORK),
         };
-        let pairs = leader.route.iter().rev().zip(leader.route.iter().rev().skip(1)); let lane: Vec<Cell> = pairs
+        let pairs = leader.route.iter().rev().zip(leader.route.iter().rev().skip(1));
+        let lane: Vec<Cell> = pairs
             .map_while(|(stop, next)| stop.way.map(|_| next.cell))
             .take(leader.size() as usize + LANE)
             .take_while(|&cell| shove.extra_cost(id, cell).is_some())

@@ -1,9 +1,8 @@
-//! Routes, the traffic that they add up to, and new routes that price it.
+//! New routes that price the traffic which all routes add up to.
 
-use super::agent::Agent;
 use super::occupancy::footprint;
 use super::route::Stop;
-use super::{AgentId, Crowd, leaps};
+use super::{AgentId, Crowd};
 use crate::cost::{self, Cost};
 use crate::geometry::Directions;
 use crate::index::Graph;
@@ -82,7 +81,8 @@ impl<S> Traffic<'_, S> {
     /// In steps.
     #[inline]
     fn extra_cost(&self, node: Node, edge: &Edge) -> f32 {
-        let (Crowd { agents, occupancy, now, .. }, mut extra) = (self.crowd, 0.0);
+        let Crowd { agents, occupancy, .. } = self.crowd;
+        let mut extra = 0.0;
         let when = node.cost as f32 / self.step;
         if let Arrival::Step(way) = edge.arrival {
             let flows = self.flows_under(edge.to);
@@ -100,17 +100,21 @@ impl<S> Traffic<'_, S> {
                 extra += (DISTURBING + late * PER_STEP_RESTED).min(MOST_FOR_DISTURBING);
             }
         }
-        for cell in footprint(&occupancy.layout, edge.to, self.size) {
-            extra +=
-                match occupancy.holder(cell).filter(|&other| other != self.id).map(|other| &agents[other]) {
-                    Some(other) if other.is_fixed_for(&agents[self.id]) => IMMOVABLE,
-                    Some(other) => {
-                        (other.stall(*now) as f32 * PER_STEP_STALLED).min(50.0) / self.size.pow(2) as f32
-                    }
-                    None => 0.0,
-                };
+        if self.size == 1 {
+            return extra + self.cost_of_holder(edge.to);
         }
-        extra
+        footprint(&occupancy.layout, edge.to, self.size)
+            .fold(extra, |sum, cell| sum + self.cost_of_holder(cell))
+    }
+
+    #[inline]
+    fn cost_of_holder(&self, cell: Cell) -> f32 {
+        let Crowd { agents, occupancy, now, .. } = self.crowd;
+        match occupancy.holder(cell).filter(|&other| other != self.id).map(|other| &agents[other]) {
+            Some(other) if other.is_fixed_for(&agents[self.id]) => IMMOVABLE,
+            Some(other) => (other.stall(*now) as f32 * PER_STEP_STALLED).min(50.0) / self.size.pow(2) as f32,
+            None => 0.0,
+        }
     }
 }
 
@@ -134,52 +138,6 @@ impl<S: Successors> Successors for Traffic<'_, S> {
 }
 
 impl Crowd {
-    /// Replaces the route with cells in walking order.
-    pub(super) fn set_route(&mut self, id: AgentId, cells: &[Cell]) {
-        if let Some(goal) = self.agents[id].route.first() {
-            self.occupancy.tables.goals.release(goal.cell, id);
-        }
-        self.truncate_route(id, 0);
-        cells.iter().rev().for_each(|&cell| self.push_stop(id, cell));
-        if let Some(&goal) = cells.last() {
-            self.occupancy.tables.goals.set(goal, id);
-        }
-    }
-
-    pub(super) fn truncate_route(&mut self, id: AgentId, kept: usize) {
-        let Agent { route, route_length, slowed_length, .. } = &mut self.agents[id];
-        *slowed_length = None;
-        route.iter().skip(kept).for_each(|&stop| self.occupancy.tables.count_flow(stop, -1));
-        route.truncate(kept);
-        *route_length = route.last().map_or(0.0, |stop| stop.distance);
-    }
-
-    /// Makes the route begin one cell earlier.
-    pub(super) fn push_stop(&mut self, id: AgentId, cell: Cell) {
-        let Agent { route, route_length, slowed_length, mover, .. } = &mut self.agents[id];
-        let way = route.last().and_then(|next| self.occupancy.way(cell, next.cell));
-        let layout = &self.occupancy.layout;
-        let length = match (way, route.last().zip(mover.jump())) {
-            (Some(way), _) if layout.level_of(cell).lattice().sides().has(way) => 1.0,
-            (Some(_), _) => std::f32::consts::SQRT_2,
-            (None, Some((next, jump))) => leaps::length(jump, layout.pos(cell), layout.pos(next.cell)),
-            (None, None) => 0.0,
-        };
-        let stop = Stop { cell, way, distance: route.last().map_or(0.0, |next| next.distance + length) };
-        *route_length = stop.distance;
-        *slowed_length = None;
-        route.push(stop);
-        self.occupancy.tables.count_flow(stop, 1);
-    }
-
-    /// Makes the route begin on a cell next to its present start: further along it, or else one step before.
-    pub(super) fn step_route(&mut self, id: AgentId, cell: Cell) {
-        match self.agents[id].route.iter().rposition(|stop| stop.cell == cell) {
-            Some(index) => self.truncate_route(id, index + 1),
-            None => self.push_stop(id, cell),
-        }
-    }
-
     pub(super) fn count_step(&mut self, id: AgentId) {
         let agent = &mut self.agents[id];
         agent.route_age += 1;

@@ -55,19 +55,21 @@ impl Crowd {
         self.seek_home(map, &graph, id);
         self.settle_behind_fellows(map, &graph, id);
         self.note_progress(id);
-        self.escalate(id);
+
         if self.agents[id].is_resting() && self.agents[id].is_placed && self.rest(map, &graph, id) {
             return;
         }
         let agent = &self.agents[id];
-        if agent.firm_until > self.now {
-            let time = agent.firm_until;
-            return self.wake_at(id, time);
+        let (firm_until, rank) = (agent.firm_until, agent.priority(id));
+        let may_move = firm_until <= self.now;
+        if may_move {
+            self.chain.retry = self.now + agent.step_time();
+            self.make_move(map, id, rank);
+            self.tell_stayers(id);
+        } else {
+            self.wake_at(id, firm_until);
         }
-        let rank = agent.priority(id);
-        self.chain.retry = self.now + agent.step_time();
-        self.make_move(map, id, rank);
-        self.tell_stayers(id);
+        self.escalate(id, may_move);
     }
 
     /// Takes a step of a joint plan, and pushes aside any who are no part of it. Tells whether it could.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use tilenav::crowd::{AgentId, Conduct, Crowd, CrowdSnapshot, Event, Place};
-use tilenav::{CostLayer, LayerRule, Map, Mover, Pos, Query, Wrap};
+use tilenav::{CostLayer, LayerRule, Map, Mover, Pos, Query, Shape, Wrap};
 
 use crate::scene::{Mix, Scene};
 use crate::seeds;
@@ -103,7 +103,7 @@ fn a_restored_crowd_replays_bit_for_bit() {
                 let frame = player.play(&mut crowd, &scene.map, &scene.mover, &places);
                 assert_eq!(second.play(&mut twin, &scene.map, &scene.mover, &places), frame, "seed {seed}");
             }
-            for pos in scene.model.shapes.iter().flat_map(|&shape| shape.tiles()) {
+            for pos in scene.model.shapes.iter().flat_map(Shape::tiles) {
                 assert_eq!(twin.holder(pos), crowd.holder(pos), "seed {seed}");
             }
         }
