@@ -147,7 +147,6 @@ impl Crowd {
     /// Adds an idle agent. If others are in the way, they part as soon as there is room.
     pub fn add(&mut self, map: &Map, mover: Mover, place: Place, conduct: Conduct) -> AgentId {
         self.follow_layout(map);
-
         let mut agent = Agent::new(mover, place.pos, conduct, self.now);
         agent.cell = self.occupancy.layout.cell(place.pos).unwrap_or(Cell::OUTSIDE);
         agent.note_zone(map);

@@ -130,7 +130,6 @@ pub(super) struct Requests {
 #[repr(C, align(64))]
 pub(super) struct Agent {
     pub motion: Motion,
-
     /// Whether it holds its tiles. One that was put on top of others does not yet.
     pub is_placed: bool,
     /// The length of its motion, in tiles.
@@ -205,7 +204,6 @@ impl Agent {
     pub fn new(mover: Mover, pos: Pos, conduct: Conduct, now: Time) -> Self {
         Self {
             motion: Motion::resting(pos),
-
             is_placed: false,
             cell: Cell::OUTSIDE,
             mover,
@@ -234,7 +232,6 @@ impl Agent {
             wait_on_landing: 0,
             pressed_until: 0,
             is_in_chain: false,
-
             route_age: 0,
             slowed_length: None,
             step_length: 0.0,

@@ -4,7 +4,6 @@ use std::hash::{DefaultHasher, Hasher};
 use std::time::Duration;
 
 use super::agent::{Agent, Rank};
-
 use super::{AgentId, Crowd, Event};
 use crate::cost::{self, Cost};
 use crate::index::Graph;

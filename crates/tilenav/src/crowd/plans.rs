@@ -6,11 +6,9 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::agent::Role;
-
 use super::choices::Choice;
 use super::motion::Time;
 use super::occupancy::footprint;
-
 use super::{AgentId, Crowd};
 use crate::Map;
 use crate::index::Graph;

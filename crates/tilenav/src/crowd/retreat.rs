@@ -75,7 +75,6 @@ impl Crowd {
             agent.cell = back;
             agent.motion = reversed;
             agent.firm_until = 0;
-
             self.occupy(id);
             self.wake_at(id, reversed.end);
             self.push_stop(id, back);

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::occupancy::{Tables, footprint};
-
 use super::{AgentId, Crowd};
 use crate::store::Cell;
 

@@ -238,7 +238,6 @@ impl Crowd {
         };
         let effort = agent.progress.retries.saturating_sub(1).min(4);
         let kept = old_len.saturating_sub(horizon << effort).max(1);
-
         if self.has_clear_run(id, kept) {
             self.credit.routes -= STOP_WORK * (old_len - kept) as i64;
             return;

@@ -55,7 +55,6 @@ impl Crowd {
         self.seek_home(map, &graph, id);
         self.settle_behind_fellows(map, &graph, id);
         self.note_progress(id);
-
         if self.agents[id].is_resting() && self.agents[id].is_placed && self.rest(map, &graph, id) {
             return;
         }
@@ -115,7 +114,6 @@ impl Crowd {
             (false, Some(_)) => self.events.push((id, Event::Lost)),
             (had_order, None) => {
                 let agent = &mut self.agents[id];
-
                 agent.zones.origin = agent.motion.to;
                 if had_order {
                     agent.turn_and_pay(graph, agent.end_facing, || 0);
@@ -216,7 +214,6 @@ impl Crowd {
 
     fn gives_way(&self, id: AgentId, pusher: AgentId, rank: Priority) -> bool {
         let (agent, pusher) = (&self.agents[id], &self.agents[pusher]);
-
         // A rival cannot have it moved by pushing a third agent at it.
         let first = self.chain.links.first().map_or(pusher, |link| &self.agents[link.0]);
         !agent.is_in_chain

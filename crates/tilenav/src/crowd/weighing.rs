@@ -118,7 +118,6 @@ impl Crowd {
         let mut budget = Budget::new(WEIGHING * size as u64 + 40 * graph.surcharge());
         tree.run(&detours, &distance, is_last, RunOptions::ONCE, &mut budget);
         let Some(here) = tree.reached(at) else { return (Vec::new(), 0) };
-
         let (mut random, mut ranked) = (self.random.clone(), Vec::with_capacity(edges.len()));
         for (edge, slot) in edges.iter().filter_map(|edge| Some((edge, tree.slot(edge.to)?))) {
             let choice =

@@ -105,7 +105,6 @@ impl Coarse {
             repeats: FixedMap::default(),
             distances: vec![Vec::new(); is_wall.len()],
             to_junction: distances(&floor.exits, junctions, |tile| !is_wall[usize::from(tile)]),
-
             is_wall,
         }
     }
