@@ -55,19 +55,20 @@ impl Crowd {
         self.seek_home(map, &graph, id);
         self.settle_behind_fellows(map, &graph, id);
         self.note_progress(id);
-        self.escalate(id);
         if self.agents[id].is_resting() && self.agents[id].is_placed && self.rest(map, &graph, id) {
             return;
         }
         let agent = &self.agents[id];
-        if agent.firm_until > self.now {
-            let time = agent.firm_until;
-            return self.wake_at(id, time);
+        let (firm_until, rank) = (agent.firm_until, agent.priority(id));
+        let may_move = firm_until <= self.now;
+        if may_move {
+            self.chain.retry = self.now + agent.step_time();
+            self.make_move(map, id, rank);
+            self.tell_stayers(id);
+        } else {
+            self.wake_at(id, firm_until);
         }
-        let rank = agent.priority(id);
-        self.chain.retry = self.now + agent.step_time();
-        self.make_move(map, id, rank);
-        self.tell_stayers(id);
+        self.escalate(id, may_move);
     }
 
     /// Takes a step of a joint plan, and pushes aside any who are no part of it. Tells whether it could.
@@ -113,7 +114,6 @@ impl Crowd {
             (false, Some(_)) => self.events.push((id, Event::Lost)),
             (had_order, None) => {
                 let agent = &mut self.agents[id];
-
                 agent.zones.origin = agent.motion.to;
                 if had_order {
                     agent.turn_and_pay(graph, agent.end_facing, || 0);
@@ -214,7 +214,6 @@ impl Crowd {
 
     fn gives_way(&self, id: AgentId, pusher: AgentId, rank: Priority) -> bool {
         let (agent, pusher) = (&self.agents[id], &self.agents[pusher]);
-
         // A rival cannot have it moved by pushing a third agent at it.
         let first = self.chain.links.first().map_or(pusher, |link| &self.agents[link.0]);
         !agent.is_in_chain
