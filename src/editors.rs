@@ -82,7 +82,10 @@ impl Plugin for EditorsPlugin {
         live::build(app);
         app.init_resource::<progress::Progress>()
             .configure_sets(schedule, ReadEditors.in_set(NavSystems::Sync).before(ReadWorld))
-            .add_systems(schedule, progress::publish.after(ReadEditors).before(ReadWorld).in_set(NavSystems::Sync));
+            .add_systems(
+                schedule,
+                progress::publish.after(ReadEditors).before(ReadWorld).in_set(NavSystems::Sync),
+            );
         #[cfg(feature = "tiled")]
         app.register_type::<NavTiled>()
             .add_systems(First, tiled::register_assets.run_if(tiled::lacks_assets).ambiguous_with_all())

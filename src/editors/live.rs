@@ -183,9 +183,16 @@ pub(super) struct KnownTiles {
 }
 
 pub(super) fn build(app: &mut App) {
-    let watchers = (watch::<TileTextureIndex>(app), watch::<TileFlip>(app), watch::<TiledId>(app), watch::<IntGridCell>(app));
-    app.init_resource::<KnownTiles>()
-        .add_systems(Stage::Sync, (watchers.run_if(any_with_component::<LiveMap>), follow_edits.in_set(Step::Intake)));
+    let watchers = (
+        watch::<TileTextureIndex>(app),
+        watch::<TileFlip>(app),
+        watch::<TiledId>(app),
+        watch::<IntGridCell>(app),
+    );
+    app.init_resource::<KnownTiles>().add_systems(
+        Stage::Sync,
+        (watchers.run_if(any_with_component::<LiveMap>), follow_edits.in_set(Step::Intake)),
+    );
 }
 
 fn follow_edits(

@@ -120,17 +120,14 @@ fn is_slip(a: &str, b: &str) -> bool {
     let [a, b] = [a, b].map(|name| -> Vec<char> {
         name.chars().filter(|symbol| symbol.is_alphanumeric()).flat_map(char::to_lowercase).collect()
     });
-    let start = a.iter().zip(&b).take_while(|(a, b)| a == b).count();
-    let end = a[start..].iter().rev().zip(b[start..].iter().rev()).take_while(|(a, b)| a == b).count();
-    match (&a[start..a.len() - end], &b[start..b.len() - end]) {
-        ([], []) => true,
-        _ if a.len().max(b.len()) < 5 => false,
-        // A last letter often tells one of a series, as in `WallsA`.
-        ([_], [_]) if end == 0 => false,
-        ([one], [] | [_]) | ([], [one]) => one.is_alphabetic(),
-        ([first, second], [third, fourth]) => (first, second) == (fourth, third) && first.is_alphabetic(),
-        _ => false,
-    }
+    let digits = |name: &[char]| name.iter().filter(|symbol| symbol.is_numeric()).collect::<String>();
+    // A last letter often tells one of a series, as in `WallsA`.
+    let is_series = a.split_last().map(|split| split.1) == b.split_last().map(|split| split.1);
+    a == b
+        || a.len().max(b.len()) >= 5
+            && !is_series
+            && digits(&a) == digits(&b)
+            && strsim::generic_damerau_levenshtein(&a, &b) == 1
 }
 
 /// What was noticed while a map was read.

@@ -270,10 +270,10 @@ impl FollowerItem<'_, '_> {
         if self.body.seat.is_some() && shift.is_some_and(|shift| !way.put(frame, self, parts, place, shift)) {
             self.leave(way);
         }
-        if was_moved
-            && was_on.is_some_and(|tile| tile != place.pos)
-            && self.order.state() == OrderState::Arrived
-        {
+        // A standing order holds wherever the agent is put. A physics body is on a leash instead.
+        let has_left =
+            was_on.is_some_and(|tile| tile != place.pos) && (!self.is_physics() || self.body.seat.is_none());
+        if was_moved && has_left && self.order.state() == OrderState::Arrived {
             self.order.invalidate(Invalidation::Moved);
         }
         if self.body.seat.is_none() {
@@ -316,8 +316,7 @@ impl FollowerItem<'_, '_> {
     fn had_arrived(&self, frame: &Frame, path: &Path) -> bool {
         let is_at_end = |place: Place| {
             let ends = [Vec2::ZERO, path.end_offset().into()];
-            place.pos == path.core.end()
-                    && ends.iter().any(|end| end.distance(place.offset.into()) < AT_END)
+            place.pos == path.core.end() && ends.iter().any(|end| end.distance(place.offset.into()) < AT_END)
         };
         path.is_loaded
             && self.follow.as_ref().is_some_and(|follow| follow.crossing.is_none())
@@ -348,7 +347,8 @@ impl FollowerItem<'_, '_> {
         }
         let path = if self.order.is_walking() && !self.is_lost() { path } else { None };
         if let Some((path, crossing)) = path.zip(self.body.crossing)
-            && let Some(next) = path.core.onward(path.core.start()).find(|tile| tile.pos() == crossing.to.core())
+            && let Some(next) =
+                path.core.onward(path.core.start()).find(|tile| tile.pos() == crossing.to.core())
         {
             let slowed = self.is_slowed_by_cost().then_some(&self.body.mover.0);
             self.motion.progress.measure(path, next, &frame.grid.map, slowed);

@@ -6,10 +6,10 @@ use bevy_ecs_tilemap::prelude::*;
 use tilenav::{MapError, Pos, Shape, Tile};
 
 use super::Role;
-use super::touched::TouchedTiles;
 use super::edits::{Edits, NextEdits};
 use super::layer::{Layer, Source};
 use super::layers::{LayerId, Layers};
+use super::touched::TouchedTiles;
 use crate::grid::StillTile;
 use crate::{NavGrid, NavLevel, NavTile, NavTileArray};
 
@@ -30,7 +30,9 @@ pub(super) fn follow_tiles(
         layers.follow_array(entity, array.bypass_change_detection());
     }
     if std::mem::take(&mut layers.needs_search) {
-        let unplaced = places.iter().filter(|tile| layers.ids.contains_key(&tile.2.0) && layers.place_of(tile.0).is_none());
+        let unplaced = places
+            .iter()
+            .filter(|tile| layers.ids.contains_key(&tile.2.0) && layers.place_of(tile.0).is_none());
         unplaced.for_each(|tile| touched.list(tile.0));
     }
     for tile in std::mem::take(&mut *touched).iter() {

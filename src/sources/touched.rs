@@ -59,13 +59,19 @@ pub(crate) fn watch<T: Component>(app: &mut App) -> ScheduleConfigs<ScheduleSyst
     app.add_systems(NoteRemovals, |mut touched: ResMut<TouchedTiles>, mut removed: RemovedComponents<T>| {
         touched.removed.extend(removed.read());
     });
-    let note_changes = |mut touched: ResMut<TouchedTiles>, tiles: Query<(Entity, Ref<T>), (With<TilePos>, Without<StillTile>)>| {
-        for_each_changed(&tiles, |tile| touched.list(tile));
-    };
+    let note_changes =
+        |mut touched: ResMut<TouchedTiles>,
+         tiles: Query<(Entity, Ref<T>), (With<TilePos>, Without<StillTile>)>| {
+            for_each_changed(&tiles, |tile| touched.list(tile));
+        };
     note_changes.in_set(Step::Notice)
 }
 
-fn note_enabled(mut touched: ResMut<TouchedTiles>, mut enabled: RemovedComponents<Disabled>, tiles: Query<(), With<TilePos>>) {
+fn note_enabled(
+    mut touched: ResMut<TouchedTiles>,
+    mut enabled: RemovedComponents<Disabled>,
+    tiles: Query<(), With<TilePos>>,
+) {
     touched.removed.extend(enabled.read().filter(|&entity| tiles.contains(entity)));
 }
 

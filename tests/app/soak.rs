@@ -276,6 +276,7 @@ fn every_outcome_is_true_and_everyone_comes_to_rest() {
         Verdict::AtRest,
         Verdict::FairMove,
         Verdict::Apart,
+        Verdict::Replayed,
         Verdict::ChangedWhileDisabled,
     ] {
         assert!(count(verdict) > 50, "too few outcomes were judged {verdict:?}");

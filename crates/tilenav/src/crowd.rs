@@ -155,6 +155,12 @@ impl Crowd {
         let id = AgentId(self.agents.insert(agent) as u32);
         self.occupy(id);
         self.stay_here(id);
+        if conduct.speed == 0.0 {
+            let tiles =
+                occupancy::footprint(&self.occupancy.layout, self.agents[id].cell, self.agents[id].size());
+            let holders: Vec<AgentId> = tiles.filter_map(|cell| self.occupancy.holder(cell)).collect();
+            holders.into_iter().for_each(|holder| self.wake_soon(holder));
+        }
         id
     }
 

@@ -103,7 +103,8 @@ impl Order {
         if is_inserted || !self.requests.is_last(request) {
             if self.requests.last.is_none()
                 && self.state != OrderState::Arrived
-                && let Some(path) = path.filter(|path| !path.is_stopping && (path.is_loaded || self.has_planned()))
+                && let Some(path) =
+                    path.filter(|path| !path.is_stopping && (path.is_loaded || self.has_planned()))
             {
                 self.recall(request, path, run);
             }

@@ -30,7 +30,8 @@ impl Soak {
         let mut rng = fastrand::Rng::with_seed(self.rng.get_seed() ^ u64::from(self.frame));
         if self.recording.is_none() && rng.u8(..16) == 0 {
             let snapshot = NavSnapshot::take(self.game.world_mut());
-            self.recording = Some(Recording { snapshot, frames_left: rng.u32(1..8), steps: Vec::new(), undo: Vec::new() });
+            self.recording =
+                Some(Recording { snapshot, frames_left: rng.u32(1..8), steps: Vec::new(), undo: Vec::new() });
         }
     }
 
@@ -62,11 +63,14 @@ impl Soak {
         let &Act::Entity(entity, ref deed) = act else { return Some(Vec::new()) };
         let undo = match deed {
             Deed::Spawn | Deed::Despawn => return None,
-            Deed::Insert(Part::ChildOf(_)) | Deed::RemoveParent => {
-                self.game.get::<ChildOf>(entity).map_or(Deed::RemoveParent, |parent| Deed::Insert(parent.clone().into()))
-            }
+            Deed::Insert(Part::ChildOf(_)) | Deed::RemoveParent => self
+                .game
+                .get::<ChildOf>(entity)
+                .map_or(Deed::RemoveParent, |parent| Deed::Insert(parent.clone().into())),
             _ if self.game.get::<NavMotion>(entity).is_some() => return Some(Vec::new()),
-            Deed::Insert(Part::Transform(_)) | Deed::Push(_) => Deed::Insert((*self.game.get::<Transform>(entity)?).into()),
+            Deed::Insert(Part::Transform(_)) | Deed::Push(_) => {
+                Deed::Insert((*self.game.get::<Transform>(entity)?).into())
+            }
             &Deed::Paint(pos, _) => Deed::Paint(pos, self.look_of(entity, pos)),
             _ => return None,
         };
@@ -85,9 +89,14 @@ impl Soak {
         let agents = self.agents.iter().map(|agent| {
             let entity = agent.entity;
             let place = (game.get::<Transform>(entity), game.get::<NavLevel>(entity));
-            let motion = game.get::<NavMotion>(entity).map(|it| (it.state(), it.velocity(), it.remaining_distance()));
-            let path = game.get::<Path>(entity).map(|path| (path.waypoints().collect::<Vec<_>>(), path.expanded()));
-            format!("{entity}: {place:?} {motion:?} {path:?} {:?}", game.get::<NoPath>(entity).map(NoPath::error))
+            let motion =
+                game.get::<NavMotion>(entity).map(|it| (it.state(), it.velocity(), it.remaining_distance()));
+            let path =
+                game.get::<Path>(entity).map(|path| (path.waypoints().collect::<Vec<_>>(), path.expanded()));
+            format!(
+                "{entity}: {place:?} {motion:?} {path:?} {:?}",
+                game.get::<NoPath>(entity).map(NoPath::error)
+            )
         });
         agents.chain([format!("{:?}", game.world().resource::<Log>().0)]).collect()
     }
@@ -101,7 +110,11 @@ impl Soak {
                 Step::Update(original) => {
                     self.game.update();
                     for (replayed, original) in self.describe().into_iter().zip(original) {
-                        assert_eq!(replayed, original, "step {number} of a replay that ends in frame {}", self.frame);
+                        assert_eq!(
+                            replayed, original,
+                            "step {number} of a replay that ends in frame {}",
+                            self.frame
+                        );
                     }
                     self.game.world_mut().resource_mut::<Log>().0.clear();
                     self.game.insert_resource(Outcomes::default());

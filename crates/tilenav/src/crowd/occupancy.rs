@@ -156,6 +156,31 @@ impl Crowd {
         }
     }
 
+    /// An agent leaves its tiles to one that has been put on it and cannot move, as that is the only way for them to part.
+    pub(super) fn yield_to_fixtures(&mut self, id: AgentId) {
+        let Occupancy { layout, stacked, .. } = &self.occupancy;
+        let tiles = |agent: &super::Agent| footprint(layout, agent.cell, agent.size());
+        let agent = &self.agents[id];
+        if stacked.is_empty() || !agent.is_placed || !tiles(agent).any(|cell| stacked.contains_key(&cell)) {
+            return;
+        }
+        let is_fixture = |&other: &AgentId| {
+            let other = &self.agents[other];
+            other.is_frozen()
+                && !other.is_placed
+                && tiles(other).any(|cell| self.occupancy.holder(cell) == Some(id))
+        };
+        let Some(fixture) = self.ids().find(is_fixture) else { return };
+        for agent in [id, fixture] {
+            self.vacate(agent);
+        }
+        for agent in [fixture, id] {
+            self.occupy(agent);
+        }
+        self.give_up_home(id);
+        self.reserve_home_in_place(fixture);
+    }
+
     pub(super) fn vacate(&mut self, id: AgentId) {
         let (agent, occupancy) = (&self.agents[id], &mut self.occupancy);
         occupancy.release(id, agent.cell, agent.size());

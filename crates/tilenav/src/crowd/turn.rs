@@ -47,6 +47,7 @@ impl Crowd {
             return self.reserve_home_in_place(id);
         };
         self.agents[id].zones.is_inside = graph.ends_move(agent.cell);
+        self.yield_to_fixtures(id);
         match self.agents[id].role {
             Role::Free => {}
             Role::Held => return,

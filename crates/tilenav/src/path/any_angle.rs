@@ -80,7 +80,9 @@ impl Stretch<'_> {
             let can_walk = || super::price::run_cost(self.graph, self.level, pair[0], pair[1]).is_some();
             let leg = match lattice.run(pair[1] - pair[0]) {
                 // A mover whose own diagonal steps cost more, are banned or are up to a hook takes a line instead.
-                Some((direction, _)) if !direction.is_diagonal() || self.has_true_diagonals() && can_walk() => {
+                Some((direction, _))
+                    if !direction.is_diagonal() || self.has_true_diagonals() && can_walk() =>
+                {
                     Leg::Walk(direction)
                 }
                 Some((direction, _)) if !self.sees(pair[0], pair[1]) => Leg::Walk(direction),
