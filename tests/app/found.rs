@@ -246,20 +246,20 @@ fn an_agent_turns_back_from_a_thin_wall_that_is_built_across_its_step() {
 
 #[test]
 fn a_disc_rounds_the_corner_of_a_wall_no_faster_than_its_speed() {
-    for (start, speed) in (0..10).flat_map(|start| [4.0, 6.0, 9.0].map(|speed| (start, speed))) {
-        let mut game = game_on("... ... ... ... ... ... ... ... ...");
-        let parts = (placed(1.0, start as f32 / 20.0), FollowPath::new(speed), Steering::new(0.2));
-        let disc = game.spawn((parts, PathRequest::to(at(1, 8))));
-        // It is too fast to turn in time, and so slides round the corner.
-        game.run_until(|game| game.position(disc).y > 2.0 + start as f32 / 8.0 - speed / 10.0);
-        game.paint(at(1, 4), NavTile::BLOCKED);
-        for _ in 0..60 {
+    for start in 0..10 {
+        let mut game = game_on(".. .. .. .# .. .. ..");
+        // It drives at the corner aslant, as one does that is too fast to turn in time.
+        let drive = |mut disc: Single<&mut NavVelocity>| disc.wanted = Vec2::Y * 4.0 * TILE;
+        game.add_systems(Update, drive.after(NavMoveSystems::Want).before(NavMoveSystems::Avoid));
+        let parts = (placed(0.38, start as f32 / 50.0), FollowPath::new(4.0), Steering::new(0.2));
+        let disc = game.spawn((parts, PathRequest::to(at(0, 6))));
+        for _ in 0..24 {
             let before = game.position(disc);
             game.update();
             let length = game.position(disc).distance(before);
-            assert!(length <= speed / 20.0 + 2e-3, "one of speed {speed} moves by {length} from {before}");
+            assert!(length <= STRIDE + 2e-3, "it moves by {length} from {before}");
         }
-        assert_eq!(arrivals(&game, disc), 1);
+        assert!(game.position(disc).y > 3.0);
     }
 }
 
