@@ -36,7 +36,7 @@ pub struct NavDebug {
     /// Tiles on which the mover cannot stand, as red crosses; thin walls; one-way and exit-only tiles; platforms and ladders, in
     /// amber; and as amber lines, the sides that are too high for the mover to cross.
     pub blocked: bool,
-    /// Tiles that do not cost 1: orange if dearer, green if cheaper, and larger the more they differ. Those that
+    /// Tiles that do not cost 1: orange if costlier, green if cheaper, and larger the more they differ. Those that
     /// the mover may only pass are outlined in blue, and those that end its move in pink.
     pub costs: bool,
     /// Joined tiles, in a colour for each region. Off by default.

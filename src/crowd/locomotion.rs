@@ -1,7 +1,7 @@
 //! Tells the core's crowd of its agents, and passes on what happens to them.
 
 use bevy::prelude::*;
-use tilenav::crowd::{AgentId, Conduct, Errand, Event, Place};
+use tilenav::crowd::{AgentId, Event, Place, Settings};
 use tilenav::{Cursor, Pos};
 
 use super::{Member, NavCrowd, Physics, leash};
@@ -27,7 +27,7 @@ impl Locomotion for NavCrowd {
         self.remove_gone();
         **member = Member { is_parked: agent.is_crossing(), ..default() };
         let id =
-            self.crowd.add(&frame.grid.map, agent.body.mover.0.clone(), place, conduct_of(agent, member));
+            self.crowd.add(&frame.grid.map, agent.body.mover.0.clone(), place, settings_of(agent, member));
         member.id = Some(id);
         self.roster.seat(id.index(), id, *agent.id);
         id.index()
@@ -71,7 +71,7 @@ impl Locomotion for NavCrowd {
         member.physics = agent.is_physics().then(|| member.physics.unwrap_or_default());
         agent.pose.is_interrupted |= agent.is_physics();
         self.crowd.set_mover(id, agent.body.mover.0.clone());
-        self.crowd.set_conduct(id, conduct_of(agent, member));
+        self.crowd.set_settings(id, settings_of(agent, member));
     }
 
     fn head_for(
@@ -95,16 +95,16 @@ impl Locomotion for NavCrowd {
         let speed = agent.motion.progress.speed;
         agent.motion.progress =
             Progress { next: Some((path.id(), next)), stride_factor: 1.0, speed, ..default() };
-        let mut errand = Errand::default();
+        let mut order = tilenav::crowd::Order::default();
         // A way to one tile that the game has chosen has no goal, so that it replaces any other way there.
-        errand.goal = path.resolved(grid, mover).map(|resolved| resolved.into_owned().goal);
-        errand.goal.take_if(|goal| !agent.order.has_planned() && matches!(goal, tilenav::Goal::Tile(_)));
+        order.goal = path.resolved(grid, mover).map(|resolved| resolved.into_owned().goal);
+        order.goal.take_if(|goal| !agent.order.has_planned() && matches!(goal, tilenav::Goal::Tile(_)));
         let left_of = |limit| agent.order.left_of(limit, path, grid, &mover.0, stand.map(NavPos::of));
-        errand.allowance = path.order.max_total_cost.map(left_of);
-        errand.waits_for_room = !path.order.has_next() && path.is_standing();
-        errand.is_stop = path.order.has_next() && member.physics.is_none();
-        errand.keeps_to_path = path.is_picked;
-        self.crowd.send_on(&grid.map, id, &path.core, errand);
+        order.allowance = path.order.max_total_cost.map(left_of);
+        order.waits_for_room = !path.order.has_next() && path.is_standing();
+        order.is_stop = path.order.has_next() && member.physics.is_none();
+        order.keeps_to_path = path.is_picked;
+        self.crowd.send_on(&grid.map, id, &path.core, order);
     }
 
     fn advance(&mut self, frame: &mut Frame, agents: &mut Agents<Self>) {
@@ -124,17 +124,17 @@ impl Locomotion for NavCrowd {
     }
 }
 
-fn conduct_of(agent: &FollowerItem, member: &Member) -> Conduct {
-    let Some(follow) = &agent.follow else { return Conduct::new(0.0) };
+fn settings_of(agent: &FollowerItem, member: &Member) -> Settings {
+    let Some(follow) = &agent.follow else { return Settings::new(0.0) };
     let has_to_wait = member.is_parked || member.physics.is_some_and(|physics| physics.is_lagging);
-    let mut conduct = Conduct::new(if has_to_wait { 0.0 } else { agent.free_speed().unwrap_or(0.0) });
-    conduct.slows_on_dear_tiles = follow.slowed_by_cost;
-    conduct.waits_at_links = follow.waits_at_links;
-    conduct.patience = follow.patience;
-    conduct.holds_ground = agent.holds_ground;
-    conduct.team = agent.team.map(|team| team.0);
-    conduct.expects_order = agent.order.expects_new_goal();
-    conduct
+    let mut settings = Settings::new(if has_to_wait { 0.0 } else { agent.free_speed().unwrap_or(0.0) });
+    settings.slowed_by_cost = follow.slowed_by_cost;
+    settings.waits_at_links = follow.waits_at_links;
+    settings.patience = follow.patience;
+    settings.holds_ground = agent.holds_ground;
+    settings.team = agent.team.map(|team| team.0);
+    settings.expects_order = agent.order.expects_new_goal();
+    settings
 }
 
 /// Whether the game has left an agent near enough to its place to keep that.

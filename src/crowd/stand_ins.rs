@@ -1,7 +1,7 @@
 //! Lets discs see the agents of a tile crowd, each as a disc that cannot be pushed.
 
 use bevy::prelude::*;
-use tilenav::steer::{Build, Control};
+use tilenav::steer::{Control, Settings};
 
 use super::NavCrowd;
 use crate::follow::Body;
@@ -29,9 +29,9 @@ pub(super) fn stand_in_for_crowd(
         match (agent, *stand_in) {
             (Some((place, _)), Some((id, _))) => flock.put(&grid.map, id, place, time.delta_secs()),
             (Some((place, mover)), None) => {
-                let mut build = Build::new(mover.to_centre().x + RADIUS, 0.0);
-                build.control = Control::Free;
-                *stand_in = Some((flock.add(&grid.map, mover.0.clone(), place, build), mover.0.size));
+                let mut settings = Settings::new(mover.to_centre().x + RADIUS, 0.0);
+                settings.control = Control::Free;
+                *stand_in = Some((flock.add(&grid.map, mover.0.clone(), place, settings), mover.0.size));
             }
             (None, _) => {}
         }

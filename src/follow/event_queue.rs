@@ -118,7 +118,8 @@ fn trigger(world: &mut World, events: &mut Vec<(NavId, QueuedEvent)>) {
 /// The entity that an agent has reached may be gone, even by an observer of this frame. Tells whether it is.
 fn take_back_arrival(world: &mut World, entity: Entity, id: PathId) -> bool {
     let path = world.get::<Path>(entity).filter(|path| path.id() == id);
-    let target = path.and_then(|path| path.chosen_member().or(path.order.tracked().next()));
+    let target = path
+        .and_then(|path| path.chosen_member().or(path.order.goal.entity().filter(|_| path.order.tracking)));
     let is_gone =
         target.is_some_and(|target| !world.get_entity(target).is_ok_and(|it| !it.contains::<Disabled>()));
     if is_gone

@@ -89,7 +89,7 @@ impl SenderItem<'_, '_> {
         }
         group.path = Some(path.id());
         if path.is_loaded {
-            return self.take_loaded_path(path, world);
+            return self.take_loaded_path(world);
         }
         let grid = &*world.grid;
         let goal = path.resolved(grid, self.order.mover()).map(Cow::into_owned);
@@ -115,7 +115,7 @@ impl SenderItem<'_, '_> {
     }
 
     /// The lanes were not saved, and the path starts where the group was when it was planned.
-    fn take_loaded_path(&mut self, path: &Path, world: &mut Surroundings) {
+    fn take_loaded_path(&mut self, world: &mut Surroundings) {
         for (member, call) in &mut self.group.roll {
             world.commands.entity(member.entity).try_insert(Duty(self.id.entity));
             *call = Call::Serving;

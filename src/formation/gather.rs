@@ -110,6 +110,14 @@ impl GatheringItem<'_, '_> {
         !is_finished && (has_gap || was_stopped) || stayed < group.ranks.len()
     }
 
+    fn can_march(&self, mover: &tilenav::Mover, grid: &NavGrid, level: NavLevel) -> bool {
+        let request = self.asked.request.or(self.asked.path.map(|path| &path.order));
+        let works_with = |is_used: bool, feature| !is_used || mover.check_with(feature).is_ok();
+        works_with(request.is_some_and(|it| it.any_angle), Feature::AnyAngle)
+            && works_with(grid.plane() == NavPlane::XZ, Feature::GroundPlane)
+            && grid.map.check_mover(mover, level.core()).is_ok()
+    }
+
     fn sum_up(&mut self, grid: &NavGrid, members: &Members, locator: &Locator) -> Option<Summary> {
         self.order.set_next_stand(None);
         self.group.marchers.clear();
@@ -127,9 +135,7 @@ impl GatheringItem<'_, '_> {
             .mover
             .map_or_else(|| Mover(biggest.clone()), |own| own.clone().size(own.0.size.max(biggest.size)));
         // The group is planned for as a member that cannot march, so that its request is refused.
-        if let Some(unfit) =
-            marchers.iter().find(|marcher| marcher.mover.check_with(Feature::Formation).is_err())
-        {
+        if let Some(unfit) = marchers.iter().find(|it| !self.can_march(&it.mover, grid, spread.level)) {
             return Some(Summary { mover: Mover(unfit.mover.clone()), level: spread.level, centre: None });
         }
         let start = spread.start(grid, &mover)?;

@@ -44,9 +44,8 @@ impl Fit {
     /// Checks that a mover works with this way of moving.
     pub fn check(&self, mover: &Mover) -> Result<(), PathError> {
         match self {
-            Self::AsGiven => Ok(()),
+            Self::AsGiven | Self::Group(_) => Ok(()),
             Self::Disc(_) => mover.0.check_with(Feature::Steering),
-            Self::Group(_) => mover.0.check_with(Feature::Formation),
         }
     }
 

@@ -81,7 +81,7 @@ impl Mover {
     /// Covers `tiles`×`tiles` tiles, on square and isometric maps.
     ///
     /// Its `NavPos` is its bottom-left tile and its `Transform` the centre of its footprint. It pays
-    /// for the dearest tile that it covers.
+    /// for the costliest tile that it covers.
     #[must_use]
     pub fn size(mut self, tiles: u32) -> Self {
         self.0.size = tiles;

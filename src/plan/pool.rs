@@ -1,4 +1,4 @@
-//! Runs a queue of searches in lanes. The lanes, and what each is given, depend only on counted
+//! Runs a queue of searches in workers. The workers, and what each is given, depend only on counted
 //! work, so the answers are the same on any number of threads.
 
 use std::collections::VecDeque;
@@ -11,10 +11,10 @@ use super::agents::PlannerAgents;
 use super::planner::{Answer, QueueEntry, SearchContext};
 use super::sharing::Sharing;
 
-const LANES: usize = 4;
+const WORKERS: usize = 4;
 /// The work of reading a request and handing out its answer.
 pub(super) const HANDLING: u64 = 4000;
-/// A lane with less than this is not worth a thread.
+/// A worker with less than this is not worth a thread.
 const WORTH_A_THREAD: u64 = 40_000;
 
 #[derive(Clone, MapEntities)]
@@ -35,14 +35,14 @@ impl Job {
 }
 
 #[derive(Clone, Default, MapEntities)]
-struct Lane {
+struct Worker {
     /// Between rounds, at most one search that has paused.
     #[entities]
     jobs: Vec<Job>,
     spent: u64,
 }
 
-impl Lane {
+impl Worker {
     fn run(&mut self, map: &Map, sharing: Option<&Sharing>, allowance: u64) {
         let mut budget = Budget::new(allowance);
         for job in &mut self.jobs {
@@ -64,14 +64,14 @@ pub(super) struct Pool {
     #[entities]
     queue: VecDeque<QueueEntry>,
     #[entities]
-    lanes: [Lane; LANES],
+    workers: [Worker; WORKERS],
     /// A running mean of the work of one search.
     typical: u64,
 }
 
 impl Pool {
     pub fn len(&self) -> usize {
-        self.queue.len() + self.lanes.iter().map(|lane| lane.jobs.len()).sum::<usize>()
+        self.queue.len() + self.workers.iter().map(|worker| worker.jobs.len()).sum::<usize>()
     }
 
     pub fn enqueue(&mut self, entry: QueueEntry) {
@@ -88,11 +88,11 @@ impl Pool {
     /// Drops searches that nobody waits for. It also clears out cancelled entries, so that they
     /// do not pile up while there is no map.
     pub fn tidy(&mut self, agents: &mut PlannerAgents) {
-        for index in 0..LANES {
-            let paused = self.lanes[index].jobs.pop();
+        for index in 0..WORKERS {
+            let paused = self.workers[index].jobs.pop();
             if let Some(mut job) = paused.filter(|job| agents.claim(job.context.entry).is_some()) {
                 if agents.refresh(&mut job) {
-                    self.lanes[index].jobs.push(job);
+                    self.workers[index].jobs.push(job);
                 } else {
                     self.put_back(agents, &[job.context.entry]);
                 }
@@ -115,22 +115,22 @@ impl Pool {
         while self.len() > 0 && spent < budget - budget / 16 {
             spent += self.deal(agents, sharing.as_deref_mut(), budget - spent, answers);
             let (map, shared) = (&agents.grid.map, sharing.as_deref());
-            let busy = self.lanes.iter().filter(|lane| !lane.jobs.is_empty()).count() as u64;
+            let busy = self.workers.iter().filter(|worker| !worker.jobs.is_empty()).count() as u64;
             let allowance = (budget.saturating_sub(spent) / busy.max(1)).max(budget / 64);
-            let lanes = self.lanes.iter_mut().filter(|lane| !lane.jobs.is_empty());
+            let workers = self.workers.iter_mut().filter(|worker| !worker.jobs.is_empty());
             if busy > 1 && allowance >= WORTH_A_THREAD {
                 ComputeTaskPool::get_or_init(TaskPool::default).scope(|scope| {
-                    lanes.for_each(|lane| scope.spawn(async move { lane.run(map, shared, allowance) }));
+                    workers.for_each(|worker| scope.spawn(async move { worker.run(map, shared, allowance) }));
                 });
             } else {
-                lanes.for_each(|lane| lane.run(map, shared, allowance));
+                workers.for_each(|worker| worker.run(map, shared, allowance));
             }
             spent += self.collect(agents, sharing.as_deref_mut(), answers);
         }
         spent
     }
 
-    /// Gives each lane about as many searches as it can finish. Returns the work.
+    /// Gives each worker about as many searches as it can finish. Returns the work.
     fn deal(
         &mut self,
         agents: &mut PlannerAgents,
@@ -138,11 +138,11 @@ impl Pool {
         budget: u64,
         answers: &mut Vec<Answer>,
     ) -> u64 {
-        let each = (budget / LANES as u64 / self.typical.max(20_000)).clamp(1, 1024) as usize;
+        let each = (budget / WORKERS as u64 / self.typical.max(20_000)).clamp(1, 1024) as usize;
         let mut spent = 0;
-        for turn in 0..each * LANES {
-            let lane = turn % LANES;
-            while self.lanes[lane].jobs.len() <= turn / LANES && spent < budget {
+        for turn in 0..each * WORKERS {
+            let worker = turn % WORKERS;
+            while self.workers[worker].jobs.len() <= turn / WORKERS && spent < budget {
                 let Some(entry) = self.queue.pop_front() else { return spent };
                 let answered = answers.len();
                 let job = agents.prepare(entry, answers);
@@ -150,7 +150,7 @@ impl Pool {
                 let is_parked = |job: &Job| {
                     sharing.as_deref_mut().is_some_and(|sharing| sharing.parks(&agents.grid.map, job))
                 };
-                self.lanes[lane].jobs.extend(job.filter(|job| !{ is_parked }(job)));
+                self.workers[worker].jobs.extend(job.filter(|job| !{ is_parked }(job)));
             }
         }
         spent
@@ -164,9 +164,9 @@ impl Pool {
         answers: &mut Vec<Answer>,
     ) -> u64 {
         let (mut spent, mut unstarted) = (0, Vec::new());
-        for lane in &mut self.lanes {
-            spent += std::mem::take(&mut lane.spent);
-            for mut job in std::mem::take(&mut lane.jobs) {
+        for worker in &mut self.workers {
+            spent += std::mem::take(&mut worker.spent);
+            for mut job in std::mem::take(&mut worker.jobs) {
                 match job.result.take() {
                     Some(Err(_)) if job.is_start_stale && !job.context.entry.is_second_try => {
                         unstarted.push(QueueEntry { is_second_try: true, ..job.context.entry });
@@ -178,7 +178,7 @@ impl Pool {
                         }
                         answers.push(Answer { context: job.context, result });
                     }
-                    None if job.work > 0 => lane.jobs.push(job),
+                    None if job.work > 0 => worker.jobs.push(job),
                     None => unstarted.push(job.context.entry),
                 }
             }

@@ -114,7 +114,7 @@ impl NavObstacle {
     }
 }
 
-/// Makes the tiles under an entity dearer for every mover while it is there: fire, danger, a crowd.
+/// Makes the tiles under an entity costlier for every mover while it is there: fire, danger, a crowd.
 /// Overlapping ones add up. An agent does not pay for its own.
 #[derive(Component, Clone, Copy, Debug, PartialEq, TypePath, Serialize, Deserialize)]
 #[component(on_remove = recheck)]

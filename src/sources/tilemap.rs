@@ -12,7 +12,7 @@ use crate::{NavLevel, NavPos, NavTile};
 ///
 /// A tile is what its own [`NavTile`] says, or else what a rule for its texture says, or else what
 /// [`all`](Self::all) says, or else open. A place where no tilemap has a tile is blocked. Stacked
-/// tilemaps combine: a mover is stopped if any layer stops it, and else pays for the layer that is dearest
+/// tilemaps combine: a mover is stopped if any layer stops it, and else pays for the layer that is costliest
 /// at its own prices. A level that the game made itself, as with `NavGrid::from_fn`, is the lowest layer.
 ///
 /// ```

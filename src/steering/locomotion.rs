@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 use tilenav::crowd::Place;
-use tilenav::steer::{Build, Control, Errand};
+use tilenav::steer::{Control, Settings};
 
 use super::{Disc, Discs};
 use crate::follow::{Agents, FollowerItem, Frame, Locomotion, Parts, Shift};
@@ -21,7 +21,7 @@ impl Locomotion for Discs {
     ) -> usize {
         self.remove_gone();
         let id =
-            self.flock.add(&frame.grid.map, agent.body.mover.0.clone(), place, build_of(agent, steering));
+            self.flock.add(&frame.grid.map, agent.body.mover.0.clone(), place, settings_of(agent, steering));
         let has_jumped = is_past_edge(frame.grid, agent);
         **disc = Disc { id: Some(id), has_jumped, steering: disc.steering, ..default() };
         self.roster.seat(id.index(), id, *agent.id);
@@ -67,7 +67,7 @@ impl Locomotion for Discs {
         disc.to_centre = agent.body.mover.to_centre();
         agent.pose.is_interrupted |= control_of(agent) != Control::Steered;
         self.flock.set_mover(&frame.grid.map, id, &agent.body.mover.0);
-        self.flock.set_build(id, build_of(agent, steering));
+        self.flock.set_settings(id, settings_of(agent, steering));
         let (rotation, pose) = (agent.transform.rotation, &agent.pose);
         if disc.rotation.replace(rotation) != Some(rotation)
             && let Some((front, level)) = steering.front().zip(frame.grid.placement(*agent.level))
@@ -87,16 +87,16 @@ impl Locomotion for Discs {
     ) {
         let Some(id) = disc.id else { return };
         let Some(path) = path else { return self.flock.halt(id) };
-        let mut errand = Errand::default();
-        errand.end = path.end_offset();
-        errand.offsets = path.lane.clone();
+        let mut order = tilenav::steer::Order::default();
+        order.end = path.end_offset();
+        order.offsets = path.lane.clone();
         if !path.is_partial() {
-            errand.goal = path.resolved(frame.grid, &agent.body.mover).map(|goal| goal.into_owned().goal);
+            order.goal = path.resolved(frame.grid, &agent.body.mover).map(|goal| goal.into_owned().goal);
         }
-        errand.is_stop = path.order.has_next();
-        errand.is_pursuit = path.order.goal.pursues();
-        errand.keeps_to_path = path.is_picked && path.lane.is_none() || path.order.max_total_cost.is_some();
-        self.flock.send(&frame.grid.map, id, &path.core, errand);
+        order.is_stop = path.order.has_next();
+        order.is_pursuit = path.order.goal.pursues();
+        order.keeps_to_path = path.is_picked && path.lane.is_none() || path.order.max_total_cost.is_some();
+        self.flock.send(&frame.grid.map, id, &path.core, order);
         agent.set_held_up(frame, self.flock.is_stuck(id));
     }
 
@@ -115,21 +115,21 @@ fn control_of(agent: &FollowerItem) -> Control {
     }
 }
 
-fn build_of(agent: &FollowerItem, steering: &Steering) -> Build {
-    let mut build =
-        Build::new(steering.legal_radius(), agent.follow.as_ref().map_or(0.0, |follow| follow.speed()));
-    build.control = control_of(agent);
-    build.holds_ground = agent.holds_ground;
-    build.team = agent.team.map(|team| team.0);
-    let Some(follow) = &agent.follow else { return build };
-    build.speed = if agent.is_crossing() { 0.0 } else { agent.free_speed().unwrap_or(0.0) };
-    build.acceleration =
-        steering.get_acceleration().filter(|&value| value > 0.0).unwrap_or(build.acceleration);
-    build.turn_rate = steering.get_turn_rate().filter(|&value| value > 0.0).unwrap_or(build.turn_rate);
-    build.slows_on_dear_tiles = follow.slowed_by_cost;
-    build.waits_at_links = follow.waits_at_links;
-    build.patience = follow.patience;
-    build
+fn settings_of(agent: &FollowerItem, steering: &Steering) -> Settings {
+    let mut settings =
+        Settings::new(steering.legal_radius(), agent.follow.as_ref().map_or(0.0, |follow| follow.speed()));
+    settings.control = control_of(agent);
+    settings.holds_ground = agent.holds_ground;
+    settings.team = agent.team.map(|team| team.0);
+    let Some(follow) = &agent.follow else { return settings };
+    settings.speed = if agent.is_crossing() { 0.0 } else { agent.free_speed().unwrap_or(0.0) };
+    settings.acceleration =
+        steering.get_acceleration().filter(|&value| value > 0.0).unwrap_or(settings.acceleration);
+    settings.turn_rate = steering.get_turn_rate().filter(|&value| value > 0.0).unwrap_or(settings.turn_rate);
+    settings.slowed_by_cost = follow.slowed_by_cost;
+    settings.waits_at_links = follow.waits_at_links;
+    settings.patience = follow.patience;
+    settings
 }
 
 /// One that has been moved past a joined edge is to be shown on the far side.

@@ -146,6 +146,19 @@ fn one_whose_arc_or_landing_is_built_on_comes_down_and_goes_on() {
 }
 
 #[test]
+fn a_thin_wall_that_is_built_under_one_that_falls_catches_it() {
+    let mut game = Game::new("S.. #.. ... ... ... .G. ###");
+    let agent = send(&mut game, jumper());
+    game.run_until(|game| tile_of(game, agent).y == 5);
+    for x in 0..3 {
+        game.paint(at(x, 2), NavTile::OPEN.with_wall(NavDirection::North));
+    }
+    game.run(120);
+    assert_eq!(tile_of(&game, agent), at(1, 3));
+    assert!(game.get::<NoPath>(agent).is_some());
+}
+
+#[test]
 fn one_that_is_spawned_in_the_air_falls_first_and_a_point_in_the_air_means_its_floor() {
     let mut game = Game::new("S.... ..... ..... #####");
     let agent = game.walker('S', (jumper(), PathRequest::to(Vec2::new(4.0, 3.0) * TILE)));

@@ -202,7 +202,7 @@ impl Soak {
         }
     }
 
-    /// Agents who have their own errands seldom touch, so these start in a heap and are all sent to and fro.
+    /// Agents who have their own orders seldom touch, so these start in a heap and are all sent to and fro.
     fn press(&mut self) {
         let heap = self.any_tile().on(NavLevel(0));
         let mut tiles: Vec<_> = self.model.around(heap, 2).collect();

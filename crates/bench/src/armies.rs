@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use fastrand::Rng;
-use tilenav::crowd::Conduct;
+use tilenav::crowd::Settings;
 use tilenav::{Diagonals, Map, Mover, Pos, Shape, Tile};
 
 use crate::Outcome;
@@ -138,7 +138,7 @@ fn overtake(ratio: f32, slope: i32, diagonals: Diagonals) -> Outcome<(Throng, f6
 fn guarded_door(gap: i32) -> Outcome<(Throng, f64)> {
     let (door, ends) = (Pos::new(256, 50), [246, 266].map(|x| Pos::new(x, 50)));
     let mut throng = field(512, 512, |pos| pos.x == door.x && pos.y != door.y && pos.y != door.y + gap)?;
-    let mut guard = Conduct::new(SPEED);
+    let mut guard = Settings::new(SPEED);
     guard.holds_ground = true;
     throng.add(&Mover::DEFAULT, door, guard);
     throng.send(&Mover::DEFAULT, ends, SPEED)?;

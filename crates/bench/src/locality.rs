@@ -19,7 +19,7 @@ pub fn oddities(maps: &Path) -> Outcome {
     let mut table = Table::new(&["Work", "With it, µs", "Without, µs", "Ratio"]);
     let rows: [(&str, Oddity, Work); 9] = [
         (
-            "A query, with one dear tile in a corner",
+            "A query, with one costly tile in a corner",
             |app, _, [at, _]| set(app, at, NavTile::cost(4.0)),
             query,
         ),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tilenav::crowd::{AgentId, Conduct, Crowd, Event, Place};
+use tilenav::crowd::{AgentId, Settings, Crowd, Event, Place};
 use tilenav::{Map, Mover, Pos, Query};
 
 use crate::Outcome;
@@ -36,8 +36,8 @@ impl Throng {
         Self { map, crowd: Crowd::default(), units: Vec::new(), frames: 0 }
     }
 
-    pub fn add(&mut self, mover: &Mover, pos: Pos, conduct: Conduct) -> AgentId {
-        let id = self.crowd.add(&self.map, mover.clone(), Place { pos, offset: [0.0; 2] }, conduct);
+    pub fn add(&mut self, mover: &Mover, pos: Pos, settings: Settings) -> AgentId {
+        let id = self.crowd.add(&self.map, mover.clone(), Place { pos, offset: [0.0; 2] }, settings);
         let arrived_at = Some(0.0);
         self.units.push(Unit {
             id,
@@ -52,7 +52,7 @@ impl Throng {
 
     pub fn send(&mut self, mover: &Mover, [start, goal]: [Pos; 2], speed: f32) -> Outcome<()> {
         let path = self.map.find_path(&Query::new(start, goal).by(mover.clone()))?;
-        let id = self.add(mover, start, Conduct::new(speed));
+        let id = self.add(mover, start, Settings::new(speed));
         let unit = &mut self.units[id.index()];
         (unit.goal, unit.alone, unit.arrived_at) = (goal, path.cost(), None);
         self.crowd.send(&self.map, id, &path);

@@ -28,8 +28,8 @@ pub fn varied_costs(maps: &Path) -> Outcome {
         "Under edits",
         "Flat A\\*, times faster",
         "northstar, times faster",
-        "Tolerance, % dearer",
-        "northstar, % dearer",
+        "Tolerance, % costlier",
+        "northstar, % costlier",
     ]);
     let mut rows = Vec::new();
     for entry in Field::all_varied(maps) {

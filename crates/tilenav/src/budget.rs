@@ -41,6 +41,7 @@ impl Budget {
     }
 
     /// Runs `work` with an allowance of its own, and counts what it used here.
+    #[doc(hidden)]
     pub fn lend<T>(&mut self, units: u64, work: impl FnOnce(&mut Self) -> T) -> T {
         let mut part = Self::new(units);
         let result = work(&mut part);

@@ -42,12 +42,12 @@ use std::collections::{BinaryHeap, VecDeque};
 use std::time::Duration;
 
 use agent::Agent;
-pub use agent::Conduct;
+pub use agent::Settings;
 pub use motion::Place;
 use motion::{Motion, Time};
 use occupancy::Occupancy;
-pub use orders::Errand;
 use orders::Group;
+pub use orders::Order;
 use slab::Slab;
 pub use snapshot::CrowdSnapshot;
 
@@ -145,9 +145,9 @@ impl Default for Crowd {
 
 impl Crowd {
     /// Adds an idle agent. If others are in the way, they part as soon as there is room.
-    pub fn add(&mut self, map: &Map, mover: Mover, place: Place, conduct: Conduct) -> AgentId {
+    pub fn add(&mut self, map: &Map, mover: Mover, place: Place, settings: Settings) -> AgentId {
         self.follow_layout(map);
-        let mut agent = Agent::new(mover, place.pos, conduct, self.now);
+        let mut agent = Agent::new(mover, place.pos, settings, self.now);
         agent.cell = self.occupancy.layout.cell(place.pos).unwrap_or(Cell::OUTSIDE);
         agent.note_zone(map);
         agent.motion = Motion::settling(place, self.now, agent.step_time());
@@ -155,7 +155,7 @@ impl Crowd {
         let id = AgentId(self.agents.insert(agent) as u32);
         self.occupy(id);
         self.stay_here(id);
-        if conduct.speed == 0.0 {
+        if settings.speed == 0.0 {
             let tiles =
                 occupancy::footprint(&self.occupancy.layout, self.agents[id].cell, self.agents[id].size());
             let holders: Vec<AgentId> = tiles.filter_map(|cell| self.occupancy.holder(cell)).collect();
@@ -176,17 +176,17 @@ impl Crowd {
     }
 
     /// Changes how an agent behaves, from its next step on.
-    pub fn set_conduct(&mut self, id: AgentId, conduct: Conduct) {
-        if self.has(id) && self.agents[id].conduct != conduct {
+    pub fn set_settings(&mut self, id: AgentId, settings: Settings) {
+        if self.has(id) && self.agents[id].settings != settings {
             let agent = &mut self.agents[id];
             if agent.is_frozen() {
                 agent.progress.restart(self.now);
             }
-            agent.conduct = conduct;
+            agent.settings = settings;
             if agent.is_planted() {
                 self.leave_joint_move(id);
             }
-            if conduct.expects_order {
+            if settings.expects_order {
                 self.depart(id);
             }
             self.wake_soon(id);
@@ -241,7 +241,7 @@ impl Crowd {
     }
 
     /// Lets time pass as [`advance`](Self::advance) does, but pauses as soon as an agent arrives at a
-    /// [stop](Errand::is_stop), and then returns `true`. Give it its next order, and [`resume`](Self::resume).
+    /// [stop](Order::is_stop), and then returns `true`. Give it its next order, and [`resume`](Self::resume).
     pub fn advance_until_stop(&mut self, map: &Map, elapsed: Duration) -> bool {
         self.follow_map(map);
         self.until += elapsed.min(LONGEST_ADVANCE).as_nanos() as Time;

@@ -104,7 +104,7 @@ pub enum PathError {
     Incompatible(Feature, Feature),
 }
 
-/// One half of a pairing that is [refused](PathError::Incompatible).
+/// One half of a pairing that is [refused](PathError::Incompatible). Some are only found in the errors of saved games.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]

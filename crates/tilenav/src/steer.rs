@@ -5,13 +5,13 @@
 //!
 //! ```
 //! use tilenav::crowd::Place;
-//! use tilenav::steer::{Build, Errand, Event, Flock};
+//! use tilenav::steer::{Settings, Order, Event, Flock};
 //! use tilenav::{Map, Mover, Pos, Query, Shape, Tile};
 //!
 //! let (map, mut flock) = (Map::from_fn(Shape::new(8, 8), |_| Tile::OPEN)?, Flock::default());
 //! let (start, goal) = (Pos::new(0, 0), Pos::new(7, 3));
-//! let disc = flock.add(&map, Mover::DEFAULT, Place { pos: start, offset: [0.0; 2] }, Build::new(0.4, 4.0));
-//! flock.send(&map, disc, &map.find_path(&Query::new(start, goal))?, Errand::default());
+//! let disc = flock.add(&map, Mover::DEFAULT, Place { pos: start, offset: [0.0; 2] }, Settings::new(0.4, 4.0));
+//! flock.send(&map, disc, &map.find_path(&Query::new(start, goal))?, Order::default());
 //! for _ in 0..60 {
 //!     flock.want(&map, disc, 0.05);
 //!     flock.avoid(&map, 0.05);
@@ -40,9 +40,9 @@ mod walls;
 mod want;
 
 use disc::Disc;
-pub use disc::{Build, Control};
+pub use disc::{Control, Settings};
 use neighbours::Neighbours;
-pub use route::Errand;
+pub use route::Order;
 pub(crate) use rules::DiscRules;
 use slab::Slab;
 pub(crate) use spot::Spot;
@@ -79,7 +79,7 @@ pub enum Event {
     Arrived(Pos),
     /// It cannot get back to its path, and needs a new one.
     Lost,
-    /// It [waits at a link](Build::waits_at_links).
+    /// It [waits at a link](Settings::waits_at_links).
     #[expect(missing_docs, reason = "the ends of the link")]
     AtLink { from: Pos, to: Pos },
     /// It has made no progress for as long as its patience.
@@ -159,7 +159,7 @@ impl Flock {
     pub fn apply(&mut self, map: &Map, id: DiscId, instead: Option<[f32; 2]>, seconds: f32) -> Option<Place> {
         self.follow_map(map);
         let Self { discs, events, .. } = self;
-        let disc = discs.get_mut(id.index()).filter(|disc| disc.build.control == Control::Steered)?;
+        let disc = discs.get_mut(id.index()).filter(|disc| disc.settings.control == Control::Steered)?;
         if instead.is_none() && disc.next.pos == disc.spot.pos {
             let has_moved = std::mem::replace(&mut disc.spot.offset, disc.next.offset) != disc.next.offset;
             return has_moved.then(|| disc.spot.place());

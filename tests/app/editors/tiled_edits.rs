@@ -43,9 +43,9 @@ fn expected_picture(tiles: &BTreeMap<Entity, Expected>) -> String {
         let reaches = |tile: &Expected| {
             tile.id == 3 && if tile.is_flipped { x + 1 == tile.pos.x } else { x == tile.pos.x + 1 }
         };
-        let [own, wall, dear] =
+        let [own, wall, costly] =
             [has(|tile| tile.has_own_look), has(|tile| tile.id == 1), has(|tile| tile.id == 2)];
-        [(own, '7'), (wall || row.any(reaches), '#'), (dear, '2'), (true, '.')]
+        [(own, '7'), (wall || row.any(reaches), '#'), (costly, '2'), (true, '.')]
             .into_iter()
             .find(|it| it.0)
             .unwrap()

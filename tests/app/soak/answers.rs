@@ -154,7 +154,7 @@ impl Soak {
             "its path ends outside its goal, or is partial within it".into()
         })?;
         require(!path.is_partial() || order.has(Flag::OrClosest), || "its path is partial, unasked".into())?;
-        require(!order.is_limited() || path.cost() <= COST_LIMIT + 1e-3, || "its path is too dear".into())?;
+        require(!order.is_limited() || path.cost() <= COST_LIMIT + 1e-3, || "its path is too costly".into())?;
         if costs.is_no_start(path.start()) {
             return require(order.has(Flag::LeavingWalls), || "its path starts in a wall".into())
                 .map(|()| Verdict::Legal);

@@ -25,7 +25,7 @@ const STEP_FRAMES: u32 = 4 * FRAME_RATE;
 pub struct Track {
     /// Where it was when the frame began, and whether that was in a jump.
     pub start: Option<Spot>,
-    was_airborne: bool,
+    pub was_airborne: bool,
     /// The tiles that it has reported in this frame.
     pub entered: Vec<NavPos>,
     /// Those of the tiles under it that it has come to fairly. There are none once the game has moved it.
@@ -87,7 +87,7 @@ impl Soak {
         steps
     }
 
-    fn is_airborne(&self, agent: &Agent) -> bool {
+    pub fn is_airborne(&self, agent: &Agent) -> bool {
         self.game.get(agent.entity).is_some_and(FollowPath::is_airborne)
     }
 

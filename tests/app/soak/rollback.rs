@@ -20,8 +20,8 @@ pub struct Recording {
 
 enum Step {
     Act(Act),
-    /// An update, and what could be seen after it.
-    Update(Vec<String>),
+    /// An update, the agents of that time, and what could be seen after it.
+    Update(Vec<Entity>, Vec<String>),
 }
 
 impl Soak {
@@ -46,7 +46,9 @@ impl Soak {
 
     pub fn record_update(&mut self) {
         if let Some(mut recording) = self.recording.take() {
-            recording.steps.push(Step::Update(self.describe()));
+            let agents: Vec<_> = self.agents.iter().map(|agent| agent.entity).collect();
+            let seen = self.describe(&agents);
+            recording.steps.push(Step::Update(agents, seen));
             recording.frames_left = recording.frames_left.saturating_sub(1);
             self.recording = Some(recording);
         }
@@ -84,10 +86,9 @@ impl Soak {
         }
     }
 
-    fn describe(&self) -> Vec<String> {
+    fn describe(&self, agents: &[Entity]) -> Vec<String> {
         let game = &self.game;
-        let agents = self.agents.iter().map(|agent| {
-            let entity = agent.entity;
+        let agents = agents.iter().map(|&entity| {
             let place = (game.get::<Transform>(entity), game.get::<NavLevel>(entity));
             let motion =
                 game.get::<NavMotion>(entity).map(|it| (it.state(), it.velocity(), it.remaining_distance()));
@@ -107,9 +108,9 @@ impl Soak {
         for (number, step) in steps.into_iter().enumerate() {
             match step {
                 Step::Act(act) => act.apply(&mut self.game),
-                Step::Update(original) => {
+                Step::Update(agents, original) => {
                     self.game.update();
-                    for (replayed, original) in self.describe().into_iter().zip(original) {
+                    for (replayed, original) in self.describe(&agents).into_iter().zip(original) {
                         assert_eq!(
                             replayed, original,
                             "step {number} of a replay that ends in frame {}",

@@ -39,9 +39,13 @@ impl Soak {
         Some(self.model.distance(centre(a), centre(b)) / (radius(a.0)? + radius(b.0)?))
     }
 
-    /// Physics bodies are the game's to keep apart.
+    /// Physics bodies are the game's to keep apart, and one that is in the air cannot swerve.
     fn keeps_distance(&self, agent: &Agent) -> bool {
-        agent.minds_others() && !matches!(agent.drive, Drive::Body(_)) && !self.is_gone(agent.entity)
+        agent.minds_others()
+            && !matches!(agent.drive, Drive::Body(_))
+            && !self.is_gone(agent.entity)
+            && !agent.track.was_airborne
+            && !self.is_airborne(agent)
     }
 
     pub fn judge_spacing(&mut self) {

@@ -155,7 +155,7 @@ impl Soak {
         })
     }
 
-    /// Whether an agent is on an errand, so that its obstacle is lifted.
+    /// Whether an agent is on an order, so that its obstacle is lifted.
     fn is_busy(&self, agent: &Agent) -> bool {
         let has_arrived =
             agent.answered.as_ref().map_or(self.game.state(agent.entity) == MotionState::Arrived, |task| {

@@ -23,11 +23,11 @@ pub(super) const LIVELOCKED: u32 = 6;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 #[expect(clippy::struct_excessive_bools, reason = "independent switches")]
-pub struct Conduct {
+pub struct Settings {
     /// Tiles a second. An agent whose speed is not positive stays where it is, and others go round.
     pub speed: f32,
     /// Whether a step takes as many times longer as its tile costs.
-    pub slows_on_dear_tiles: bool,
+    pub slowed_by_cost: bool,
     /// Whether it refuses to step aside while idle.
     pub holds_ground: bool,
     /// Whether it waits at each link for [`Crowd::finish_link`](super::Crowd::finish_link).
@@ -40,12 +40,12 @@ pub struct Conduct {
     pub team: Option<u32>,
 }
 
-impl Conduct {
+impl Settings {
     /// An agent that steps aside, jumps through links and has three seconds of patience.
     pub const fn new(speed: f32) -> Self {
         Self {
             speed,
-            slows_on_dear_tiles: false,
+            slowed_by_cost: false,
             holds_ground: false,
             waits_at_links: false,
             expects_order: false,
@@ -142,7 +142,7 @@ pub(super) struct Agent {
     /// Where its motion ends.
     pub cell: Cell,
     pub mover: Mover,
-    pub conduct: Conduct,
+    pub settings: Settings,
     pub route: Route,
     pub has_order: bool,
     pub group: Option<Group>,
@@ -201,13 +201,13 @@ impl IndexMut<AgentId> for Slab<Agent> {
 }
 
 impl Agent {
-    pub fn new(mover: Mover, pos: Pos, conduct: Conduct, now: Time) -> Self {
+    pub fn new(mover: Mover, pos: Pos, settings: Settings, now: Time) -> Self {
         Self {
             motion: Motion::resting(pos),
             is_placed: false,
             cell: Cell::OUTSIDE,
             mover,
-            conduct,
+            settings,
             route: Route::default(),
             route_length: 0.0,
             has_order: false,
@@ -248,7 +248,7 @@ impl Agent {
 
     /// The time of one straight step.
     pub fn step_time(&self) -> Time {
-        let speed = if self.is_frozen() { 1.0 } else { self.conduct.speed.clamp(1e-3, MAX_CROWD_SPEED) };
+        let speed = if self.is_frozen() { 1.0 } else { self.settings.speed.clamp(1e-3, MAX_CROWD_SPEED) };
         (SECOND as f64 / f64::from(speed)) as Time
     }
 
@@ -261,7 +261,7 @@ impl Agent {
     }
 
     pub fn is_frozen(&self) -> bool {
-        self.conduct.speed.is_nan() || self.conduct.speed <= 0.0
+        self.settings.speed.is_nan() || self.settings.speed <= 0.0
     }
 
     pub fn is_resting(&self) -> bool {
@@ -275,7 +275,7 @@ impl Agent {
 
     /// Whether it is where it is to stay, and cannot be pushed.
     pub fn is_planted(&self) -> bool {
-        self.is_frozen() || self.conduct.holds_ground && self.is_resting() || self.is_held_by_zone()
+        self.is_frozen() || self.settings.holds_ground && self.is_resting() || self.is_held_by_zone()
     }
 
     /// Whether it cannot be pushed.
@@ -284,7 +284,7 @@ impl Agent {
     }
 
     pub fn is_rival_of(&self, other: &Self) -> bool {
-        self.conduct.team.zip(other.conduct.team).is_some_and(|(own, theirs)| own != theirs)
+        self.settings.team.zip(other.settings.team).is_some_and(|(own, theirs)| own != theirs)
     }
 
     /// Whether it is where it is to stay, and that agent has to find a way round.

@@ -146,7 +146,7 @@ impl Crowd {
             let Some(other) = self.agent(*other) else { return false };
             other.route.first().is_some_and(|end| end.cell == goal)
                 && other.mover == agent.mover
-                && other.conduct.team == agent.conduct.team
+                && other.settings.team == agent.settings.team
         };
         // One that asks later needs a new tree, as the way may have cleared.
         let next = self

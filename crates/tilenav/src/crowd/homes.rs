@@ -40,7 +40,7 @@ impl Crowd {
         let is_shut_out = agent.has_order
             && agent.stall(self.now) >= SHUT_OUT
             && fellows.clone().any(|other| other.is_immovable_for(agent));
-        if !is_shut_out && (agent.home.is_some() || agent.conduct.expects_order && agent.is_placed) {
+        if !is_shut_out && (agent.home.is_some() || agent.settings.expects_order && agent.is_placed) {
             return;
         }
         if agent.route.len() > 2 + agent.size() as usize && fellows.next().is_none() {

@@ -15,7 +15,7 @@ use crate::{Direction, Feature, Goal, Leg, Map, Path};
 /// What an agent is to do, beyond walking its path.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
-pub struct Errand {
+pub struct Order {
     /// The goal of the path. If the path's end is taken, the agent rests on another tile of it.
     pub goal: Option<Goal>,
     /// The most that the agent's steps and turns may cost in all. It then takes no detour that it cannot
@@ -46,11 +46,11 @@ impl Group {
 impl Crowd {
     /// Sends an agent along a path. It may leave the path to get round others.
     pub fn send(&mut self, map: &Map, id: AgentId, path: &Path) {
-        self.send_on(map, id, path, Errand::default());
+        self.send_on(map, id, path, Order::default());
     }
 
-    /// Sends an agent along a path, on an errand. One that has that goal already keeps its place among the others.
-    pub fn send_on(&mut self, map: &Map, id: AgentId, path: &Path, errand: Errand) {
+    /// Sends an agent along a path, on an order. One that has that goal already keeps its place among the others.
+    pub fn send_on(&mut self, map: &Map, id: AgentId, path: &Path, order: Order) {
         self.follow_layout(map);
         if !self.has(id) {
             return;
@@ -75,16 +75,16 @@ impl Crowd {
             return self.halt(id);
         }
         // Only a list of tiles from the game has no goal, and it may differ from another with the same end.
-        let may_repeat = errand.goal.is_some() && agent.end_facing == path.terms().end_facing;
-        let goal = errand.goal.filter(|goal| goal.check().is_ok()).unwrap_or(Goal::Tile(path.end()));
+        let may_repeat = order.goal.is_some() && agent.end_facing == path.terms().end_facing;
+        let goal = order.goal.filter(|goal| goal.check().is_ok()).unwrap_or(Goal::Tile(path.end()));
         let group = Some(Group::of(&goal, path.is_partial()));
         let (is_same_goal, had_order) = (agent.group == group, agent.has_order);
         let is_same_map = std::mem::replace(&mut agent.sent_at, map.revision()) == map.revision();
         agent.area = Some(goal).filter(|goal| !path.is_partial() && !goal.is_one_place());
-        agent.allowance = errand.allowance.map(|allowance| agent.mover.limit(allowance).unwrap_or(0));
-        agent.waits_for_room = errand.waits_for_room;
-        agent.is_stop = errand.is_stop;
-        agent.keeps_to_path = errand.keeps_to_path || agent.mover.has(Feature::TurnCost);
+        agent.allowance = order.allowance.map(|allowance| agent.mover.limit(allowance).unwrap_or(0));
+        agent.waits_for_room = order.waits_for_room;
+        agent.is_stop = order.is_stop;
+        agent.keeps_to_path = order.keeps_to_path || agent.mover.has(Feature::TurnCost);
         agent.end_facing = path.terms().end_facing;
         agent.zones.path_end = Some(path.end());
         agent.zones.is_setting_out = cells.len() > 1;
@@ -152,7 +152,7 @@ impl Crowd {
         agent.limit().is_none_or(|most| agent.price(graph, route).is_some_and(|price| price <= most))
     }
 
-    /// What is left of an agent's [allowance](Errand::allowance) once its present step is done.
+    /// What is left of an agent's [allowance](Order::allowance) once its present step is done.
     pub fn allowance(&self, id: AgentId) -> Option<f32> {
         self.agent(id).and_then(|agent| Some(agent.mover.report(agent.allowance?)))
     }
@@ -170,7 +170,7 @@ impl Crowd {
     pub fn time_left(&mut self, map: &Map, id: AgentId, speed: f32) -> Option<Duration> {
         let mut length = self.distance_left(id);
         let agent = self.agents.get_mut(id.index())?;
-        if agent.conduct.slows_on_dear_tiles {
+        if agent.settings.slowed_by_cost {
             if !self.occupancy.is_for(map) {
                 return None;
             }

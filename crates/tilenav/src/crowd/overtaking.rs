@@ -16,10 +16,10 @@ impl Crowd {
         self.others_ahead(id, 2).find(|&other| {
             let other = &self.agents[other];
             let shared = other.route.len().min(agent.route.len()) as f32;
-            other.conduct.speed < agent.conduct.speed
+            other.settings.speed < agent.settings.speed
                 && !other.is_frozen()
                 && other.is_getting_on(self.now)
-                && (agent.conduct.speed / other.conduct.speed - 1.0) * shared > WORTHWHILE
+                && (agent.settings.speed / other.settings.speed - 1.0) * shared > WORTHWHILE
         })
     }
 

@@ -35,7 +35,7 @@ impl Crowd {
         self.hear_of_queue(id);
         let agent = &mut self.agents[id];
         let waited = self.now.saturating_sub(agent.progress.since);
-        let patience = agent.conduct.patience.as_nanos().clamp(1, Time::MAX.into()) as Time;
+        let patience = agent.settings.patience.as_nanos().clamp(1, Time::MAX.into()) as Time;
         let waits_its_turn = agent.progress.is_queueing(self.now, patience) && waited / QUEUEING < patience;
         if agent.has_order && !agent.progress.is_reported && waited >= patience && !waits_its_turn {
             agent.progress.is_reported = true;

@@ -19,11 +19,8 @@ impl Crowd {
     pub(super) fn free_motion(&self, graph: &Graph, id: AgentId, to: Cell, way: Option<Direction>) -> Motion {
         let (agent, level) = (&self.agents[id], self.occupancy.layout.level_of(to));
         let delta = way.map_or([0.0; 2], |way| way.offset().map(|axis| axis as f32));
-        let slowdown = if agent.conduct.slows_on_dear_tiles && graph.is_open(to) {
-            graph.cost(to).min(1e4)
-        } else {
-            1.0
-        };
+        let slowdown =
+            if agent.settings.slowed_by_cost && graph.is_open(to) { graph.cost(to).min(1e4) } else { 1.0 };
         let (kind, length) = match way {
             Some(_) => (MotionKind::Step, level.lattice().length(delta) * slowdown),
             None if leaps::leap(graph, agent.cell, to).is_some() => (MotionKind::Leap, LINK_LENGTH),
@@ -155,7 +152,7 @@ impl Crowd {
             agent.step_length = level.shape.range(from, end) as f32;
             motion.end = Time::MAX;
             self.events.push((id, Event::AtLeap { from, to: end }));
-        } else if motion.kind == MotionKind::Link && agent.conduct.waits_at_links {
+        } else if motion.kind == MotionKind::Link && agent.settings.waits_at_links {
             motion.end = Time::MAX;
             self.events.push((id, Event::AtLink { from, to: end }));
         }

@@ -4,7 +4,7 @@ use super::Map;
 use crate::index::{Graph, Landmarks, MoverIndex};
 use crate::rules::StepRules;
 use crate::store::rewind::rewind_fields;
-use crate::{Budget, Mover, PathError};
+use crate::{Budget, Level, Mover, PathError};
 
 /// Up to so many movers have landmarks of their own. With more, those that can borrow another's do.
 const MOST_UNSHARED: usize = 4;
@@ -32,9 +32,14 @@ impl Indexed {
 }
 
 impl Map {
-    /// Does what [`index_only`](Self::index_only) does, with the default mover listed too.
-    pub fn set_movers<'a>(&mut self, movers: impl IntoIterator<Item = &'a Mover>) {
-        self.index_only(movers.into_iter().collect::<Vec<_>>().into_iter().chain([&Mover::DEFAULT]));
+    /// Checks that a mover is legal, and works on the tiles of a level.
+    ///
+    /// # Errors
+    /// The one that a query on that level would give.
+    #[doc(hidden)]
+    pub fn check_mover(&self, mover: &Mover, level: Level) -> Result<(), PathError> {
+        let graph = self.graph(mover)?;
+        graph.layout().level(level).map_or(Ok(()), |level| graph.check_level(level))
     }
 
     /// Keeps indexes for just these movers. Equal movers share them, and invalid ones get none. The default mover

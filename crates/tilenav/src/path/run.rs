@@ -13,6 +13,7 @@ pub struct Run {
 impl Path {
     /// The rest of the leg that a tile lies on; `None` unless that leg is a [`Leg::Walk`].
     #[inline]
+    #[doc(hidden)]
     pub fn run_after(&self, cursor: Cursor) -> Option<Run> {
         let end = self.corners.get(cursor.corner())?;
         let (Leg::Walk(direction), lattice) = (end.leg, end.lattice) else { return None };

@@ -35,6 +35,7 @@ impl Path {
 
     /// Gives a stored path its terms again.
     #[must_use]
+    #[doc(hidden)]
     pub fn with_terms(self, terms: Terms) -> Self {
         Self { terms: (terms != PLAIN).then(|| Arc::new(terms)), ..self }
     }

@@ -120,6 +120,7 @@ impl Map {
     }
 
     /// Whether one step leads from a tile to another that is closer to the goal.
+    #[doc(hidden)]
     pub fn can_come_closer(&self, mover: &Mover, from: Pos, goal: &Goal) -> bool {
         let Ok(graph) = goal.check().and_then(|()| self.graph(mover)) else { return false };
         let Some(cell) = graph.open_cell(from) else { return false };

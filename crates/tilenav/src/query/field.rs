@@ -65,6 +65,7 @@ impl Field {
     }
 
     /// About how much work building a field takes.
+    #[doc(hidden)]
     pub fn expected_work(map: &Map, mover: &Mover) -> u64 {
         let open =
             map.graph(mover).ok().and_then(|graph| graph.indexes).map(|indexes| indexes.cost_stats.open);

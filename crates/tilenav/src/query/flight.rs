@@ -39,22 +39,50 @@ impl Flight {
         [across * (self.to.x - self.from.x) as f32, up * up - from_top * from_top]
     }
 
-    /// Whether the body fits on the rest of the curve, with some room on each side.
-    fn is_clear(&self, graph: &Graph, share: f32, room: f32) -> bool {
-        let Some(level) = graph.layout().level(self.from.level) else { return false };
+    /// Points on the rest of the curve, the first of which is where the body is.
+    fn samples(&self, share: f32) -> impl Iterator<Item = [f32; 2]> {
         let ([up, down], [first, last]) = (self.roots, self.sideways);
         let fastest =
             2.0 * up.max(down) * (up + down) + self.from.x.abs_diff(self.to.x) as f32 / (last - first);
-        let (count, origin) = ((SAMPLES * fastest).ceil() as u32, Point { x: self.from.x, y: self.from.y });
+        let count = (SAMPLES * fastest).ceil() as u32;
+        ((share * count as f32) as u32..=count)
+            .map(move |sample| self.offset_at(share.max(sample as f32 / count as f32)))
+    }
+
+    fn point_at(&self, [x, y]: [f32; 2]) -> Point {
+        Point { x: self.from.x + x.round() as i32, y: self.from.y + y.round() as i32 }
+    }
+
+    /// Whether the body fits on the rest of the curve, with some room on each side.
+    fn is_clear(&self, graph: &Graph, share: f32, room: f32) -> bool {
+        let Some(level) = graph.layout().level(self.from.level) else { return false };
         let mut tested = None;
-        ((share * count as f32).ceil() as u32..=count).all(|sample| {
-            let [x, y] = self.offset_at(sample as f32 / count as f32);
-            let [low, high] = [-room, room].map(|margin| {
-                origin + Point { x: (x + margin).round() as i32, y: (y + margin).round() as i32 }
-            });
+        self.samples(share).skip(usize::from(share > 0.0)).all(|offset| {
+            let [low, high] = [-room, room].map(|margin| self.point_at(offset.map(|axis| axis + margin)));
             tested.replace((low, high)) == Some((low, high))
                 || Point::span(low, high)
                     .all(|point| level.cell_at(point).and_then(|cell| graph.body_cost(cell)).is_some())
+        })
+    }
+
+    /// Whether a thin wall or a one-way tile lies across the rest of the curve.
+    fn meets_edge(&self, graph: &Graph, share: f32) -> bool {
+        let Some(level) = graph.layout().level(self.from.level).filter(|_| graph.store.has_edges()) else {
+            return false;
+        };
+        let points = || self.samples(share).map(|offset| self.point_at(offset));
+        points().zip(points().skip(1)).any(|(from, to)| {
+            let shift = |cell, way| match Direction::ALL.into_iter().find(|side| side.delta() == way) {
+                Some(side) => graph.shift(cell, side).map(|next| next.0),
+                None => Some(cell),
+            };
+            let ways = [Point { x: to.x - from.x, y: 0 }, Point { x: 0, y: to.y - from.y }];
+            level.cell_at(from).is_some_and(|cell| {
+                ways.into_iter()
+                    .try_fold(cell, shift)
+                    .or(ways.into_iter().rev().try_fold(cell, shift))
+                    .is_none()
+            })
         })
     }
 }
@@ -88,8 +116,11 @@ impl Map {
 
     /// Whether a flight that has gone on for a share of its time can be finished on the map as it is now.
     pub fn can_finish(&self, mover: &Mover, flight: &Flight, share: f32) -> bool {
-        self.graph(mover)
-            .is_ok_and(|graph| graph.open_cell(flight.to).is_some() && flight.is_clear(&graph, share, 0.0))
+        self.graph(mover).is_ok_and(|graph| {
+            graph.open_cell(flight.to).is_some()
+                && flight.is_clear(&graph, share, 0.0)
+                && !flight.meets_edge(&graph, share)
+        })
     }
 
     /// Where a platformer that is in the air lands if it comes straight down; `None` if it stands, or has no floor below.

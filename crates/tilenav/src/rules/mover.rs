@@ -109,12 +109,14 @@ impl Mover {
     }
 
     /// Whether it [ignores](Self::ignore) or [shuns](Self::shun) anything.
+    #[doc(hidden)]
     pub const fn has_exceptions(&self) -> bool {
         self.exceptions.is_some()
     }
 
     /// Whether the two are equal, but for what they [ignore](Self::ignore) and [shun](Self::shun).
     #[inline]
+    #[doc(hidden)]
     pub fn has_same_rules(&self, other: &Self) -> bool {
         self.shares_indexes_with(other) && self.options == other.options
     }

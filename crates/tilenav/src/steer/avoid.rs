@@ -50,7 +50,7 @@ impl Disc {
     #[inline]
     fn propose(&mut self, role: Role, seconds: f32) -> Vector {
         if self.is_frozen() {
-            return if self.build.control == Control::Free { self.velocity } else { Vector::ZERO };
+            return if self.settings.control == Control::Free { self.velocity } else { Vector::ZERO };
         }
         self.gives_way_to.lasts -= seconds;
         let desired = match role {
@@ -73,7 +73,7 @@ impl Disc {
             && self.lookahead.kind == LookaheadKind::End
             && (self.lookahead.point - self.spot.offset).length() < CREEPS
         {
-            return self.velocity + (desired - self.velocity).at_most(self.build.acceleration * seconds);
+            return self.velocity + (desired - self.velocity).at_most(self.settings.acceleration * seconds);
         }
         let is_approaching = self.route.is_some() && self.lookahead.kind != LookaheadKind::OnTheWay;
         self.drive(
@@ -149,7 +149,7 @@ impl Disc {
     fn take_step(&mut self, map: &Map, velocity: Vector, seconds: f32) -> Vector {
         if self.is_frozen() {
             self.next = self.spot;
-            self.velocity = if self.build.control == Control::Free { self.velocity } else { Vector::ZERO };
+            self.velocity = if self.settings.control == Control::Free { self.velocity } else { Vector::ZERO };
             return Vector::ZERO;
         }
         let step = self.try_step(map, (velocity * seconds).at_most(MAX_DISC_STEP), DEPENETRATION * seconds);
@@ -194,7 +194,7 @@ impl Flock {
 
     fn find_neighbours(&mut self, map: &Map, seconds: f32) {
         for (number, disc) in &self.discs {
-            let reach = (1.0 + TOUCHING) * disc.build.radius + disc.fastest(seconds) * seconds;
+            let reach = (1.0 + TOUCHING) * disc.settings.radius + disc.fastest(seconds) * seconds;
             self.neighbours.update(Body::of(DiscId(number as u32), disc, reach));
         }
         let step = |body: &Body| body.reach - (1.0 + TOUCHING) * body.radius;
@@ -257,7 +257,7 @@ impl Flock {
         }
         for (_, disc) in self.discs.iter().filter(|(_, disc)| disc.is_idle()) {
             if let Some(covered) = disc.destination.and_then(|end| self.gatherings.get_mut(&end.0)) {
-                *covered += disc.build.radius * disc.build.radius;
+                *covered += disc.settings.radius * disc.settings.radius;
             }
         }
     }

@@ -37,13 +37,13 @@ impl Body {
         let (to_centre, RightOfWay { lasts, .. }) = (f64::from(disc.to_centre()), disc.gives_way_to);
         let role = match disc.activity {
             _ if disc.is_frozen() || disc.spot.cell.is_none() => Role::Fixed,
-            Activity::Resting | Activity::Returning if disc.build.holds_ground => Role::Fixed,
+            Activity::Resting | Activity::Returning if disc.settings.holds_ground => Role::Fixed,
             _ if disc.is_under_way() && lasts > 0.0 => Role::GivingWay,
             _ if disc.is_under_way() || disc.is_far_from_home() => Role::Walking,
             _ if disc.is_at_home() => Role::Settled,
             _ => Role::Idle,
         };
-        let velocity = if disc.is_frozen() && disc.build.control != Control::Free {
+        let velocity = if disc.is_frozen() && disc.settings.control != Control::Free {
             Vector::ZERO
         } else {
             disc.velocity
@@ -54,11 +54,11 @@ impl Body {
             level,
             role,
             id,
-            radius: disc.build.radius,
+            radius: disc.settings.radius,
             reach,
             velocity,
             wanted: disc.wanted,
-            team: disc.build.team,
+            team: disc.settings.team,
             can_move: !disc.is_frozen(),
         }
     }

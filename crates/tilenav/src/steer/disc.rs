@@ -26,7 +26,7 @@ pub enum Control {
 /// What a disc is like. Lengths are in tiles and times in seconds. A value out of range is held to the range.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Build {
+pub struct Settings {
     /// Its mover's size must be at least twice this, or it comes nearer to walls.
     pub radius: f32,
     /// Its top speed. At 0 it stands still and cannot be pushed.
@@ -42,14 +42,14 @@ pub struct Build {
     /// Its side. While idle it makes no room for another.
     pub team: Option<u32>,
     /// Whether its speed is divided by the cost of the tile that it is on.
-    pub slows_on_dear_tiles: bool,
+    pub slowed_by_cost: bool,
     /// Whether it stops at a link until it is [put](super::Flock::put) on the far side.
     pub waits_at_links: bool,
     /// How long it goes without progress before it reports being stuck.
     pub patience: Duration,
 }
 
-impl Build {
+impl Settings {
     /// A disc that reaches its speed in a fifth of a second, and turns twice round in a second.
     pub const fn new(radius: f32, speed: f32) -> Self {
         Self {
@@ -60,7 +60,7 @@ impl Build {
             control: Control::Steered,
             holds_ground: false,
             team: None,
-            slows_on_dear_tiles: false,
+            slowed_by_cost: false,
             waits_at_links: false,
             patience: Duration::from_secs(3),
         }
@@ -143,7 +143,7 @@ pub(super) struct Disc {
     pub spot: Spot,
     /// Where this frame's velocity takes it.
     pub next: Spot,
-    pub build: Build,
+    pub settings: Settings,
     pub activity: Activity,
     pub lookahead: Lookahead,
     /// Its speed on this ground.
@@ -188,14 +188,14 @@ pub(super) struct Disc {
 }
 
 impl Disc {
-    pub fn new(spot: Spot, mover: Mover, build: Build) -> Self {
+    pub fn new(spot: Spot, mover: Mover, settings: Settings) -> Self {
         Self {
             spot,
             next: spot,
-            build,
+            settings,
             activity: Activity::Resting,
             lookahead: Lookahead::default(),
-            max_speed: build.speed,
+            max_speed: settings.speed,
             wanted: Vector::ZERO,
             dodge: Vector::ZERO,
             dodge_lasts: 0.0,
@@ -251,13 +251,15 @@ impl Disc {
     /// How far its spot keeps from walls. It stays under half a tile, so that a corridor has some room.
     #[inline]
     pub fn clearance(&self) -> f32 {
-        (self.build.radius - self.to_centre()).clamp(MIN_DISC_RADIUS, 0.495)
+        (self.settings.radius - self.to_centre()).clamp(MIN_DISC_RADIUS, 0.495)
     }
 
     /// Whether it stands wherever the game puts it.
     #[inline]
     pub fn is_frozen(&self) -> bool {
-        self.build.control == Control::Free || self.build.speed == 0.0 || self.activity == Activity::AtLink
+        self.settings.control == Control::Free
+            || self.settings.speed == 0.0
+            || self.activity == Activity::AtLink
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! How fast a disc can speed up, brake and turn.
 
-use super::disc::{Build, Disc};
+use super::disc::{Disc, Settings};
 use crate::geometry::Vector;
 
 /// A turn may carry a disc this many tiles off its line.
@@ -8,7 +8,7 @@ const SWING: f32 = 0.4;
 /// Braking is planned with this share of the acceleration, which leaves some for turning.
 const BRAKING: f32 = 0.85;
 
-impl Build {
+impl Settings {
     /// The fastest that it may go now, to be no faster than `end_speed` after a distance.
     #[inline]
     pub(super) fn speed_before(&self, distance: f32, end_speed: f32, seconds: f32) -> f32 {
@@ -36,7 +36,7 @@ impl Disc {
     #[inline]
     pub(super) fn drive(&mut self, desired: Vector, reach: f32, seconds: f32) -> Vector {
         let (change, along) = (desired - self.velocity, self.heading.dot(desired));
-        let slight = seconds * self.build.acceleration.min(0.5 * self.build.turn_rate * along);
+        let slight = seconds * self.settings.acceleration.min(0.5 * self.settings.turn_rate * along);
         if along > 0.0
             && change.dot(change) < slight * slight
             && self.heading.left().dot(desired).abs() < slight
@@ -48,8 +48,8 @@ impl Disc {
     }
 
     fn turn_or_brake(&mut self, desired: Vector, reach: f32, seconds: f32) -> Vector {
-        let (build, speed, mut goal_speed) = (&self.build, self.velocity.length(), desired.length());
-        let most_change = build.acceleration * seconds;
+        let (settings, speed, mut goal_speed) = (&self.settings, self.velocity.length(), desired.length());
+        let most_change = settings.acceleration * seconds;
         if goal_speed < 1e-9 {
             return self.velocity - self.velocity.at_most(most_change);
         }
@@ -59,7 +59,7 @@ impl Disc {
         }
         let is_rolling_true = self.velocity.dot(self.heading) >= 0.999_99 * speed;
         // A rotation by way of the tangent of its half needs no trigonometry, which differs between platforms.
-        let half = 0.5 * (build.turn_rate * seconds).min(most_change / speed.max(1e-9)).min(1e3);
+        let half = 0.5 * (settings.turn_rate * seconds).min(most_change / speed.max(1e-9)).min(1e3);
         let (cosine, sine) = ((1.0 - half * half) / (1.0 + half * half), 2.0 * half / (1.0 + half * half));
         let aside = self.heading.left().dot(direction);
         if self.heading.dot(direction) > 0.0 && aside.abs() <= sine
@@ -70,7 +70,7 @@ impl Disc {
             self.heading = (self.heading * cosine + self.heading.left() * sine.copysign(aside)).unit();
             let (ahead, aside) = (self.heading.dot(direction), self.heading.left().dot(direction).abs());
             let circle = 0.4 * reach / if ahead > 0.0 { aside.max(1e-6) } else { 1.0 };
-            goal_speed = goal_speed.min(build.speed_in_turn(ahead)).min(build.speed_on_circle(circle));
+            goal_speed = goal_speed.min(settings.speed_in_turn(ahead)).min(settings.speed_on_circle(circle));
         }
         let change = self.heading * goal_speed - self.velocity;
         let velocity = self.velocity + change.at_most(most_change);

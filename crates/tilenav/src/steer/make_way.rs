@@ -92,7 +92,7 @@ impl Controller<'_> {
             .chain([walker.here()])
             .map(|point| walker.centre_at(point))
             .collect();
-        let separation = f64::from(self.disc.build.radius + walker.build.radius).max(0.75);
+        let separation = f64::from(self.disc.settings.radius + walker.settings.radius).max(0.75);
         let is_off_line = |disc: &Disc, pos: Pos, separation: f64| {
             let [x, y] = disc.centre_at((pos, Vector::ZERO));
             line.iter()
@@ -114,7 +114,7 @@ impl Controller<'_> {
     /// The velocity that it wants, unless it is done.
     #[cold]
     pub(super) fn step_aside(&mut self) -> Option<Vector> {
-        let Disc { sidestep, spot, build, max_speed, .. } = &mut *self.disc;
+        let Disc { sidestep, spot, settings, max_speed, .. } = &mut *self.disc;
         let (walk, level) = (sidestep.as_mut()?, self.map.level(spot.pos.level));
         walk.lasts -= self.seconds * if walk.is_moving() { max_speed.min(1.0) } else { 1.0 };
         let (Some(level), true) = (level, walk.lasts > 0.0) else {
@@ -136,7 +136,7 @@ impl Controller<'_> {
         Some(
             way.unit()
                 * max_speed
-                    .min(build.speed_before(left, 0.0, self.seconds))
+                    .min(settings.speed_before(left, 0.0, self.seconds))
                     .min(left / self.seconds.max(1e-6)),
         )
     }

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::body::Body;
-use super::disc::{Activity, Build, Control, Disc, Lookahead};
+use super::disc::{Activity, Control, Disc, Lookahead, Settings};
 use super::dodge::LOOKS_EVERY;
 use super::neighbours::Neighbours;
-use super::route::{Errand, Route};
+use super::route::{Order, Route};
 use super::spot::Spot;
 use super::{DiscId, DiscRules, Event, Flock};
 use crate::crowd::Place;
@@ -31,7 +31,7 @@ impl Disc {
     fn has_arrived_for(&self, route: &Route, id: DiscId, neighbours: &Neighbours) -> bool {
         let (is_on_end, body) = (self.spot.pos == route.end.0, Body::of(id, self, 0.0));
         let is_taken = || neighbours.overlaps(&body, self.centre_at(route.end), |_| true);
-        let is_wide = route.errand.has_wide_goal();
+        let is_wide = route.order.has_wide_goal();
         self.is_idle()
             && self.destination.is_some()
             && if self.home == Some(route.end) || is_wide && is_on_end {
@@ -52,8 +52,7 @@ impl Disc {
                     Vector::from_point(spot.lattice, level.delta(self.spot.pos, spot.pos));
             }
             // With its look-ahead point far off on even ground, a new tile changes nothing.
-            if self.lookahead.point.length() < 4.0 || !spot.walls.is_empty() || self.build.slows_on_dear_tiles
-            {
+            if self.lookahead.point.length() < 4.0 || !spot.walls.is_empty() || self.settings.slowed_by_cost {
                 self.lookahead.lasts = 0.0;
             }
         }
@@ -69,11 +68,11 @@ fn sized(mut mover: Mover) -> Mover {
 
 impl Flock {
     /// Adds a disc. If it overlaps others or a wall, they part.
-    pub fn add(&mut self, map: &Map, mover: Mover, place: Place, build: Build) -> DiscId {
+    pub fn add(&mut self, map: &Map, mover: Mover, place: Place, settings: Settings) -> DiscId {
         let id = DiscId(self.discs.vacant_key() as u32);
         let mover = sized(mover);
         let mut disc =
-            Disc::new(Spot::at(&DiscRules::new(map, &mover, None), place), mover, build.in_range());
+            Disc::new(Spot::at(&DiscRules::new(map, &mover, None), place), mover, settings.in_range());
         // Discs look round in turns, so that each frame has the same work.
         disc.dodge_lasts = LOOKS_EVERY * (id.0 % 12) as f32 / 12.0;
         self.discs.insert(disc);
@@ -90,10 +89,10 @@ impl Flock {
     }
 
     /// Changes what a disc is like.
-    pub fn set_build(&mut self, id: DiscId, build: Build) {
-        if let Some(disc) = self.disc_mut(id).filter(|disc| disc.build != build.in_range()) {
-            disc.build = build.in_range();
-            disc.max_speed = disc.build.speed;
+    pub fn set_settings(&mut self, id: DiscId, settings: Settings) {
+        if let Some(disc) = self.disc_mut(id).filter(|disc| disc.settings != settings.in_range()) {
+            disc.settings = settings.in_range();
+            disc.max_speed = disc.settings.speed;
             disc.lookahead.lasts = 0.0;
         }
     }
@@ -122,13 +121,16 @@ impl Flock {
         let spot = Spot::at(&disc.rules(map), place);
         let level = disc.spot.level_shared_with(map, spot.pos);
         let way = level.map(|level| disc.spot.way_to(&level, spot.pos, spot.offset));
-        let walk =
-            if disc.build.control == Control::Free { MAX_DISC_STEP } else { 2.0 * disc.max_speed * seconds };
+        let walk = if disc.settings.control == Control::Free {
+            MAX_DISC_STEP
+        } else {
+            2.0 * disc.max_speed * seconds
+        };
         let way = way.filter(|way| way.length() <= TELEPORT_DISTANCE + walk);
         let exit = disc.route.as_ref().and_then(|route| route.link_after_lookahead()).map(|exit| exit.pos);
         let has_crossed = disc.activity == Activity::AtLink && exit == Some(spot.pos);
         if spot.pos != disc.spot.pos
-            && (disc.activity == Activity::AtLink || way.is_some() && disc.build.control != Control::Free)
+            && (disc.activity == Activity::AtLink || way.is_some() && disc.settings.control != Control::Free)
         {
             events.push((id, Event::Entered(spot.pos)));
         }
@@ -138,10 +140,10 @@ impl Flock {
         }
         match way {
             _ if has_crossed => disc.leave_link(),
-            Some(way) if disc.build.control == Control::Free => {
+            Some(way) if disc.settings.control == Control::Free => {
                 disc.velocity = (way * seconds.recip()).or_zero();
             }
-            Some(_) if disc.build.control == Control::Physics => {}
+            Some(_) if disc.settings.control == Control::Physics => {}
             // The game has meant it to be there.
             Some(_) if disc.activity == Activity::Resting => disc.stay(),
             Some(_) => {}
@@ -166,7 +168,7 @@ impl Flock {
 
     /// Sends a disc along a path, which it takes up where it is. It keeps its velocity. The same order may be given
     /// in every frame: that neither ends a detour nor disturbs a disc that has arrived.
-    pub fn send(&mut self, map: &Map, id: DiscId, path: &Path, errand: Errand) {
+    pub fn send(&mut self, map: &Map, id: DiscId, path: &Path, order: Order) {
         self.follow_map(map);
         let Self { discs, neighbours, events, .. } = self;
         let Some(disc) = discs.get_mut(id.index()) else { return };
@@ -175,7 +177,7 @@ impl Flock {
         let route = Route::new(
             &DiscRules::new(map, &disc.mover, Some(path.end())),
             path.clone(),
-            errand,
+            order,
             disc.spot.pos,
             disc.clearance(),
         );
@@ -191,7 +193,7 @@ impl Flock {
         // An order that is given again and again must not hide that the disc gets nowhere.
         let is_elsewhere = disc.destination.is_none_or(|old| old.0 != route.end.0);
         // Nor must a target that moves, and a body that is held is held wherever it is sent.
-        if !disc.is_idle() && (route.errand.is_pursuit || disc.build.control == Control::Physics) {
+        if !disc.is_idle() && (route.order.is_pursuit || disc.settings.control == Control::Physics) {
             disc.is_redirected |= is_elsewhere;
         } else if disc.is_idle() || is_elsewhere {
             disc.forget_progress();

@@ -44,13 +44,13 @@ impl Controller<'_> {
     }
 
     fn try_to_rest(&mut self, distance: f32) -> bool {
-        let Disc { lookahead, build, stalled_for, touch, spot, velocity, .. } = *self.disc;
+        let Disc { lookahead, settings, stalled_for, touch, spot, velocity, .. } = *self.disc;
         let Some(end) = self.disc.route.as_ref().map(|route| route.end) else { return false };
         let is_there = match lookahead.kind {
             LookaheadKind::Stop => spot.pos == end.0 && (distance < 0.35 || stalled_for > 0.2),
-            LookaheadKind::End if build.control == Control::Physics => distance < BODY_THERE,
+            LookaheadKind::End if settings.control == Control::Physics => distance < BODY_THERE,
             LookaheadKind::End => {
-                distance < THERE && velocity.length() <= 2.0 * build.acceleration * self.seconds
+                distance < THERE && velocity.length() <= 2.0 * settings.acceleration * self.seconds
             }
             _ => false,
         };
@@ -64,7 +64,7 @@ impl Controller<'_> {
             return is_there || gives_up;
         }
         let patience =
-            if touch.same_destination || build.control == Control::Physics { 0.3 } else { SETTLES_AFTER };
+            if touch.same_destination || settings.control == Control::Physics { 0.3 } else { SETTLES_AFTER };
         let is_near_enough = lookahead.kind == LookaheadKind::End
             && distance < NEAR_ENOUGH
             && spot.pos == end.0
@@ -98,8 +98,8 @@ impl Controller<'_> {
         let Some((route, level)) = disc.route.as_ref().zip(self.map.level(disc.spot.pos.level)) else {
             return false;
         };
-        if route.errand.has_wide_goal()
-            && let Some(goal) = route.errand.goal.clone()
+        if route.order.has_wide_goal()
+            && let Some(goal) = route.order.goal.clone()
         {
             if self.map.satisfies(&disc.mover, &goal, disc.spot.pos) {
                 return true;
@@ -110,7 +110,7 @@ impl Controller<'_> {
                 Some(Some(tiles)) => self.disc.end_with(self.map, &tiles),
                 Some(None) => {
                     if let Some(route) = self.disc.route_mut() {
-                        route.errand.goal = None;
+                        route.order.goal = None;
                     }
                 }
                 None => {}
@@ -118,14 +118,14 @@ impl Controller<'_> {
             return false;
         }
         let covered = self.gatherings.get(&route.end.0).copied().unwrap_or(0.0);
-        let rim = (covered / PACKING).sqrt() + disc.build.radius;
+        let rim = (covered / PACKING).sqrt() + disc.settings.radius;
         let distance = disc.spot.way_to(&level, route.end.0, route.end.1).length();
         // Through a wall, the gathering is further off than it seems.
         let is_at_rim = distance <= rim && disc.left <= 1.5 * rim + 1.0;
         is_at_rim
             || disc.stalled_for > SETTLES_AFTER
             || disc.touch.fixed
-            || route.errand.is_pursuit && covered == 0.0
+            || route.order.is_pursuit && covered == 0.0
     }
 
     /// Draws a disc that has made room back to its place. If that fails, it walks there or takes a new one.
@@ -138,7 +138,7 @@ impl Controller<'_> {
             }
             return Vector::ZERO;
         };
-        let allowed = match disc.build.control {
+        let allowed = match disc.settings.control {
             Control::Physics => BODY_DISPLACED,
             _ if disc.stalled_for > 0.0 && !disc.touch.anyone => THERE,
             _ => DISPLACED,

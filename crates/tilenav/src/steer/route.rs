@@ -21,7 +21,7 @@ const INSIDE: f32 = 0.495;
 /// What a disc is to do besides walking a path.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
-pub struct Errand {
+pub struct Order {
     /// The point to stop on, from the middle of the last tile, in lattice coordinates. Walls move it.
     pub end: [f32; 2],
     /// The same for each tile of the path, if it is a [lane](crate::formation::Lane).
@@ -36,7 +36,7 @@ pub struct Errand {
     pub is_pursuit: bool,
 }
 
-impl Errand {
+impl Order {
     pub(super) fn has_wide_goal(&self) -> bool {
         self.goal.as_ref().is_some_and(|goal| !matches!(goal, Goal::Tile(_)))
     }
@@ -58,7 +58,7 @@ pub(super) struct Waypoint {
 pub(super) struct Route {
     /// `None` for the way back of a disc that has made room.
     pub path: Option<Path>,
-    pub errand: Errand,
+    pub order: Order,
     /// The first tile of the path that is not in `ahead` yet, with its number and what is left after it.
     unread: Option<(Cursor, usize, f32)>,
     /// From the first that it has not passed.
@@ -78,21 +78,21 @@ pub(super) struct Route {
 
 impl Route {
     /// Begins on the disc's own tile, if that is on the path.
-    pub fn new(rules: &DiscRules, path: Path, errand: Errand, here: Pos, clearance: f32) -> Self {
-        let end = Spot::at(rules, crate::crowd::Place { pos: path.end(), offset: errand.end });
+    pub fn new(rules: &DiscRules, path: Path, order: Order, here: Pos, clearance: f32) -> Self {
+        let end = Spot::at(rules, crate::crowd::Place { pos: path.end(), offset: order.end });
         let inside =
             end.walls.outline().iter().map(|side| side.normal.dot(end.offset)).fold(INSIDE, f32::max);
         let end = (end.pos, end.walls.push_out(end.offset * (INSIDE / inside), clearance));
-        let mut route = Self { path: Some(path), errand, ..Self::back_to(end) };
+        let mut route = Self { path: Some(path), order, ..Self::back_to(end) };
         route.restart(here);
         route
     }
 
     pub fn back_to(end: (Pos, Vector)) -> Self {
-        let (errand, ahead) = Default::default();
+        let (order, ahead) = Default::default();
         Self {
             path: None,
-            errand,
+            order,
             unread: None,
             ahead,
             lookahead: 0,
@@ -110,7 +110,7 @@ impl Route {
 
     /// Whether both lead to the same point, or anywhere in the same goal.
     pub fn has_same_end_as(&self, other: &Self) -> bool {
-        self.end == other.end || self.errand.has_wide_goal() && self.errand.goal == other.errand.goal
+        self.end == other.end || self.order.has_wide_goal() && self.order.goal == other.order.goal
     }
 
     /// Takes up the path at a tile. If that is not on it, it starts over and returns `false`.
@@ -135,7 +135,7 @@ impl Route {
             let (corner, pos) = (path.corners()[cursor.corner()], cursor.pos());
             let next = path.after(cursor);
             self.unread = next.map(|next| (next, number + 1, left - path.step_length(cursor, next)));
-            let given = self.errand.offsets.as_ref().and_then(|offsets| offsets.get(number).copied());
+            let given = self.order.offsets.as_ref().and_then(|offsets| offsets.get(number).copied());
             let offset = Vector::from_lattice(corner.lattice, given.unwrap_or_else(|| path.offset(cursor)));
             let offset = match next {
                 None if pos == self.end.0 => self.end.1,
@@ -205,10 +205,10 @@ impl Route {
     /// The last tile ahead to which a straight line may stand in for the path, as it costs no more.
     fn furthest_lookahead(&self, level: &Shape) -> usize {
         let (first, walkable) = (self.ahead[0], self.walkable());
-        let mut sight = match &self.errand {
+        let mut sight = match &self.order {
             _ if first.cursor.is_none() => CLOSELY,
-            Errand { offsets: Some(_), .. } if !self.is_jostled => ON_LANE,
-            Errand { keeps_to_path: true, .. } => CLOSELY,
+            Order { offsets: Some(_), .. } if !self.is_jostled => ON_LANE,
+            Order { keeps_to_path: true, .. } => CLOSELY,
             _ => FREELY,
         };
         if level.wrap != Wrap::None {
@@ -247,7 +247,7 @@ impl Route {
         let sees_well = |index| sees(index, (clearance + TURNING_ROOM).min(0.495), costliest);
         let furthest = self.furthest_lookahead(level);
         // From anywhere in a tile the next one can be reached, if only by sliding along a wall.
-        let is_near = first.pos == spot.pos && (!self.errand.keeps_to_path || way(0).length() < 0.45);
+        let is_near = first.pos == spot.pos && (!self.order.keeps_to_path || way(0).length() < 0.45);
         let surest = usize::from(is_near).min(walkable - 1);
         // Far from walls, a point that was in sight is kept without a look until it is half as far.
         let keeps_lookahead =

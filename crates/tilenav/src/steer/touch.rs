@@ -24,7 +24,7 @@ impl Disc {
         self.destination.filter(|own| own.0.level == point.0.level).is_some_and(|own| {
             let ([x, y], [other_x, other_y]) = (self.centre_at(own), other.centre_at(point));
             Vector::new((x - other_x) as f32, (y - other_y) as f32).length()
-                < 0.95 * (self.build.radius + other.build.radius)
+                < 0.95 * (self.settings.radius + other.settings.radius)
         })
     }
 
@@ -34,7 +34,7 @@ impl Disc {
 
     /// Whether another is there to stay at this one's destination, or in the crowd round it.
     pub(super) fn settles_by(&self, other: &Self, resists: bool) -> bool {
-        let is_pursuit = || self.route.as_ref().is_some_and(|route| route.errand.is_pursuit);
+        let is_pursuit = || self.route.as_ref().is_some_and(|route| route.order.is_pursuit);
         other.is_idle() && self.shares_destination_with(other)
             || (resists && other.velocity == Vector::ZERO
                 || other.is_idle() && self.times_asked >= 3

@@ -75,8 +75,8 @@ impl Controller<'_> {
         if self.has_arrived(distance) {
             return Vector::ZERO;
         }
-        let Disc { build, lookahead, max_speed, .. } = &*self.disc;
-        let lag = if build.control == Control::Physics && lookahead.kind == LookaheadKind::End {
+        let Disc { settings, lookahead, max_speed, .. } = &*self.disc;
+        let lag = if settings.control == Control::Physics && lookahead.kind == LookaheadKind::End {
             BODY_LAG
         } else {
             0.0
@@ -84,7 +84,7 @@ impl Controller<'_> {
         // A turn begins as the disc enters the tile that it heads for.
         let straight =
             if lookahead.kind == LookaheadKind::OnTheWay { (distance - 0.5).max(0.0) } else { distance };
-        let speed = max_speed.min(build.speed_before(straight, lookahead.speed, self.seconds));
+        let speed = max_speed.min(settings.speed_before(straight, lookahead.speed, self.seconds));
         way * (speed / distance.max(1e-9)).min(self.seconds.max(lag).max(1e-6).recip())
     }
 
@@ -121,7 +121,7 @@ impl Controller<'_> {
 
     fn look_ahead(&mut self) -> bool {
         let is_jostled = self.disc.touch.anyone || self.disc.dodge.length() > JOSTLED * self.disc.max_speed;
-        let (clearance, Disc { route, spot, build, mover, lookahead, max_speed, path_end, .. }) =
+        let (clearance, Disc { route, spot, settings, mover, lookahead, max_speed, path_end, .. }) =
             (self.disc.clearance(), &mut *self.disc);
         let rules = DiscRules::new(self.map, mover, *path_end);
         let Some((route, level)) =
@@ -134,26 +134,26 @@ impl Controller<'_> {
         let way_to = |next: &Waypoint| spot.way_to(level.shape, next.pos, next.offset);
         let (way, left) = (way_to(&route.ahead[route.lookahead]), route.ahead[route.lookahead].left);
         let kind = match route.is_heading_for_end() {
-            true if route.errand.is_stop => LookaheadKind::Stop,
+            true if route.order.is_stop => LookaheadKind::Stop,
             true => LookaheadKind::End,
             false if route.link_after_lookahead().is_some() => LookaheadKind::Link,
             false => LookaheadKind::OnTheWay,
         };
         let speed = match kind {
-            LookaheadKind::Link if build.waits_at_links => 0.0,
+            LookaheadKind::Link if settings.waits_at_links => 0.0,
             LookaheadKind::End => 0.0,
-            LookaheadKind::Stop | LookaheadKind::Link => build.speed_in_turn(0.0),
+            LookaheadKind::Stop | LookaheadKind::Link => settings.speed_in_turn(0.0),
             LookaheadKind::OnTheWay => {
                 let onward = way_to(&route.ahead[(route.lookahead + 2).min(route.walkable() - 1)]) - way;
-                let in_turn = build.speed_in_turn(way.unit().dot(onward.unit()));
-                in_turn.min(build.speed_before(0.8 * left, 0.0, 0.0))
+                let in_turn = settings.speed_in_turn(way.unit().dot(onward.unit()));
+                in_turn.min(settings.speed_before(0.8 * left, 0.0, 0.0))
             }
         };
         let cost = match spot.cell {
-            Some(cell) if build.slows_on_dear_tiles => rules.cost(cell),
+            Some(cell) if settings.slowed_by_cost => rules.cost(cell),
             _ => 1.0,
         };
-        *max_speed = build.speed / cost;
+        *max_speed = settings.speed / cost;
         let lasts = if sees_far || kind != LookaheadKind::OnTheWay { IN_THE_OPEN } else { NEAR_CORNERS };
         let lasts =
             if kind == LookaheadKind::OnTheWay { lasts.min(0.5 * way.length() / *max_speed) } else { lasts };
@@ -182,7 +182,7 @@ impl Controller<'_> {
     #[inline]
     fn note_progress(&mut self, left: f32, way: Vector) {
         let disc = &mut *self.disc;
-        let enough = PROGRESS.min(PROGRESS_SECONDS * disc.max_speed.min(disc.build.acceleration));
+        let enough = PROGRESS.min(PROGRESS_SECONDS * disc.max_speed.min(disc.settings.acceleration));
         if std::mem::take(&mut disc.is_redirected) {
             disc.least_left = left;
         }
@@ -200,7 +200,7 @@ impl Controller<'_> {
         }
         let is_turning =
             !disc.touch.anyone && disc.dodge == Vector::ZERO && disc.heading.dot(way) < 0.9 * way.length();
-        if is_turning && disc.build.control == Control::Steered {
+        if is_turning && disc.settings.control == Control::Steered {
             return;
         }
         disc.stalled_for += self.seconds;
@@ -212,7 +212,7 @@ impl Controller<'_> {
 
     #[cold]
     fn handle_stall(&mut self) {
-        if !self.disc.is_stuck && self.disc.stalled_for >= self.disc.build.patience.as_secs_f32() {
+        if !self.disc.is_stuck && self.disc.stalled_for >= self.disc.settings.patience.as_secs_f32() {
             self.disc.is_stuck = true;
             self.report(Event::Stuck);
         }
@@ -248,9 +248,9 @@ impl Controller<'_> {
     }
 
     fn is_at_link(&self) -> bool {
-        let Disc { spot, lookahead, build, route, stalled_for, .. } = &*self.disc;
+        let Disc { spot, lookahead, settings, route, stalled_for, .. } = &*self.disc;
         let is_on_entrance = route.as_ref().is_some_and(|route| route.ahead[route.lookahead].pos == spot.pos);
-        let near = if build.waits_at_links { 0.05 } else { 0.25 };
+        let near = if settings.waits_at_links { 0.05 } else { 0.25 };
         is_on_entrance && ((lookahead.point - spot.offset).length() < near || *stalled_for > 0.2)
     }
 
@@ -268,7 +268,7 @@ impl Controller<'_> {
             self.report(Event::Lost);
             return false;
         }
-        if self.disc.build.waits_at_links {
+        if self.disc.settings.waits_at_links {
             self.disc.activity = Activity::AtLink;
             self.report(Event::AtLink { from, to });
             return false;

@@ -62,6 +62,7 @@ impl<'a> Changes<'a> {
     }
 
     /// Such boxes round the changes to cost layers, which are not among the others.
+    #[doc(hidden)]
     pub fn layer_areas(self) -> impl Iterator<Item = (CostLayer, Area, Lattice)> + use<'a> {
         self.large_edits.iter().filter_map(|edit| match *edit {
             LargeEdit::Layer(layer, extent, lattice) => Some((layer, area_of(extent, lattice), lattice)),
@@ -70,6 +71,7 @@ impl<'a> Changes<'a> {
     }
 
     /// Whether a level has come, gone or changed its bounds, which can take away a platformer's floor.
+    #[doc(hidden)]
     pub fn has_new_bounds(self) -> bool {
         self.large_edits.iter().any(|edit| matches!(edit, LargeEdit::Bounds))
     }

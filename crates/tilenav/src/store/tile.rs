@@ -100,6 +100,7 @@ impl Tile {
 
     /// The same tile with its thin walls, fences and one-way heading on other sides, as when it is flipped.
     #[must_use]
+    #[doc(hidden)]
     pub fn with_sides_moved(self, new_side: impl Fn(Direction) -> Direction) -> Self {
         let moved = |sides: Directions| sides.map(&new_side).fold(Directions::NONE, Directions::with);
         Self {
@@ -147,6 +148,7 @@ impl Tile {
 
     /// Puts a stored tile together again from its [layers](Self::layers).
     #[must_use]
+    #[doc(hidden)]
     pub fn made_of(self, layers: impl IntoIterator<Item = Self>) -> Self {
         let mut stack = Stack::EMPTY;
         for layer in layers {

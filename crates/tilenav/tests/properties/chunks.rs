@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tilenav::crowd::{Conduct, Crowd, Event, Place};
+use tilenav::crowd::{Crowd, Event, Place, Settings};
 use tilenav::limits::MAX_OFFSET;
 use tilenav::{
     Budget, Field, Goal, Lattice, Link, Map, MapError, Mover, PathError, Pos, Query, Search, Shape, Tile,
@@ -163,7 +163,7 @@ fn crowd_keeps_its_homes_for_chunks_elsewhere_and_loses_only_routes_that_are_cut
             &map,
             Mover::DEFAULT,
             Place { pos: Pos::new(1, y), offset: [0.0; 2] },
-            Conduct::new(4.0),
+            Settings::new(4.0),
         );
         crowd.send(&map, id, &map.find_path(&Query::new(Pos::new(1, y), Pos::new(x + 1, y))).unwrap());
         id
@@ -189,7 +189,7 @@ fn crowd_keeps_its_homes_for_chunks_elsewhere_and_loses_only_routes_that_are_cut
 fn crowd_agent_walks_out_of_a_gap_between_chunks() {
     let (map, mut crowd) = (world([chunk(0, 0), chunk(3, 0)]), Crowd::default());
     let (start, goal) = (Pos::new(40, 7), Pos::new(25, 7));
-    let id = crowd.add(&map, Mover::DEFAULT, Place { pos: start, offset: [0.0; 2] }, Conduct::new(4.0));
+    let id = crowd.add(&map, Mover::DEFAULT, Place { pos: start, offset: [0.0; 2] }, Settings::new(4.0));
     let mut query = Query::new(start, goal);
     query.leave_walls = true;
     crowd.send(&map, id, &map.find_path(&query).unwrap());

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use fastrand::Rng;
-use tilenav::crowd::{AgentId, Conduct, Crowd, Errand, Event, Place};
+use tilenav::crowd::{AgentId, Crowd, Event, Order, Place, Settings};
 use tilenav::text::{drawing, standard_legend};
 use tilenav::{
     CostLayer, Diagonals, Direction, Feature, Jump, LayerRule, Leg, Map, Mover, Path, Pos, Query, Shape, Tile,
@@ -36,7 +36,7 @@ struct Game {
 
 impl Game {
     fn new(mut map: Map, mover: Mover) -> Self {
-        map.set_movers([&mover]);
+        map.index_only([&mover, &Mover::DEFAULT]);
         map.settle();
         Self { map, mover, crowd: Crowd::default(), units: Vec::new() }
     }
@@ -70,8 +70,12 @@ impl Game {
     }
 
     fn add(&mut self, pos: Pos) -> usize {
-        let id =
-            self.crowd.add(&self.map, self.mover.clone(), Place { pos, offset: [0.0; 2] }, Conduct::new(4.0));
+        let id = self.crowd.add(
+            &self.map,
+            self.mover.clone(),
+            Place { pos, offset: [0.0; 2] },
+            Settings::new(4.0),
+        );
         self.units.push(Unit { id, trail: vec![pos], heard: Vec::new(), has_order: false, airtime: None });
         id.index()
     }
@@ -91,9 +95,9 @@ impl Game {
     }
 
     fn send_on(&mut self, unit: usize, path: &Path, allowance: Option<f32>) {
-        let mut errand = Errand::default();
-        errand.allowance = allowance;
-        self.crowd.send_on(&self.map, self.units[unit].id, path, errand);
+        let mut order = Order::default();
+        order.allowance = allowance;
+        self.crowd.send_on(&self.map, self.units[unit].id, path, order);
         self.units[unit].has_order = true;
     }
 
@@ -339,7 +343,7 @@ fn a_detour_is_taken_only_if_its_turns_can_be_paid_for() {
         let mut game = Game::drawn("....... .......", mover);
         let [start, middle, goal] = on_row(0, [0, 3, 6]);
         let [unit, guard] = [start, middle].map(|pos| game.add(pos));
-        game.crowd.set_conduct(game.units[guard].id, Conduct::new(0.0));
+        game.crowd.set_settings(game.units[guard].id, Settings::new(0.0));
         let mut query = game.query(unit, goal);
         query.start_facing = Some(Direction::East);
         game.send_on(unit, &game.map.find_path(&query).unwrap(), Some(6.0 + spare));
@@ -399,7 +403,7 @@ fn one_that_is_pushed_into_a_leap_leaves_its_take_off_to_the_pusher() {
         let mut game = Game::drawn("............... ............... ##.#.##########", jumper(1, 1));
         let [start, pillar, goal] = on_row(1, [0, 3, 14]);
         let [walker, idle] = [start, pillar].map(|pos| game.add(pos));
-        game.crowd.set_conduct(game.units[walker].id, Conduct::new(speed));
+        game.crowd.set_settings(game.units[walker].id, Settings::new(speed));
         game.send(walker, goal);
         assert!(game.settle());
         assert_eq!([game.at(walker), game.at(idle)], [goal, pillar]);
@@ -434,7 +438,7 @@ fn platformers_arrive_or_are_stuck_and_idle_ones_can_always_get_back() {
         let map = Map::from_fn(Shape::new(16, 11), tile).unwrap();
         let mut game = Game::new(map, jumper(rng.u32(1..3), rng.u32(1..4)));
         if seed % 16 == 12 {
-            game.map.set_movers([]);
+            game.map.index_only([&Mover::DEFAULT]);
         }
         let tiles = game.open_tiles(&mut rng);
         for &pos in &tiles[..10] {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use fastrand::Rng;
-use tilenav::crowd::{AgentId, Conduct, Crowd, CrowdSnapshot, Event, Place};
+use tilenav::crowd::{AgentId, Crowd, CrowdSnapshot, Event, Place, Settings};
 use tilenav::{CostLayer, LayerRule, Map, Mover, Pos, Query, Shape, Wrap};
 
 use crate::scene::{Mix, Scene};
@@ -35,9 +35,9 @@ impl Player {
             _ => {
                 let mut mover = mover.clone();
                 mover.size = self.rng.u32(1..=mover.size);
-                let mut conduct = Conduct::new([2.0, 4.0, 7.0][index % 3]);
-                conduct.holds_ground = self.rng.u8(0..4) == 0;
-                let id = crowd.add(map, mover.clone(), Place { pos, offset: [0.0; 2] }, conduct);
+                let mut settings = Settings::new([2.0, 4.0, 7.0][index % 3]);
+                settings.holds_ground = self.rng.u8(0..4) == 0;
+                let id = crowd.add(map, mover.clone(), Place { pos, offset: [0.0; 2] }, settings);
                 self.units.push((id, mover));
             }
         }

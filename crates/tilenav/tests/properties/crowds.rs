@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use tilenav::crowd::{AgentId, Conduct, Crowd, Event, Place};
+use tilenav::crowd::{AgentId, Crowd, Event, Place, Settings};
 use tilenav::{Link, Map, Mover, Pos, Query, Shape, Tile};
 
 use crate::scene::{Mix, Scene};
@@ -38,7 +38,7 @@ impl Soak {
                 &self.scene.map,
                 mover.clone(),
                 Place { pos, offset: [0.0; 2] },
-                Conduct::new(speed),
+                Settings::new(speed),
             );
             self.members.push(Member { id, mover, goal: None });
         }
@@ -133,7 +133,7 @@ fn agents_keep_apart_whatever_happens() {
         let mut soak = Soak::new(seed, Mix::Everything);
         let mut movers = [(); 3].map(|()| soak.scene.mover.clone());
         movers.iter_mut().zip(1..).for_each(|(mover, size)| mover.size = size);
-        soak.scene.map.set_movers(&movers);
+        soak.scene.map.index_only(movers.iter().chain([&Mover::DEFAULT]));
         soak.scene.map.settle();
         for _ in 0..300 {
             let (pos, index) = (soak.scene.place(), soak.scene.rng.usize(..soak.members.len().max(1)));
@@ -187,7 +187,7 @@ fn agents_put_on_one_tile_part() {
                 &soak.scene.map,
                 mover.clone(),
                 Place { pos, offset: [0.0; 2] },
-                Conduct::new(4.0),
+                Settings::new(4.0),
             );
             soak.members.push(Member { id, mover: mover.clone(), goal: None });
         }
@@ -210,7 +210,7 @@ fn two_groups_cross_at_a_door_of_one_tile() {
             let (camp, place) = (camps[index % 2], index as i32 / 2);
             let pos = Pos::new(camp.x + place % 5 - 2, camp.y + place / 5 - 2);
             let speed = if seed % 2 == 0 { 4.0 } else { [2.5, 3.5, 4.7][index % 3] };
-            let id = crowd.add(&map, Mover::DEFAULT, Place { pos, offset: [0.0; 2] }, Conduct::new(speed));
+            let id = crowd.add(&map, Mover::DEFAULT, Place { pos, offset: [0.0; 2] }, Settings::new(speed));
             orders.push((id, map.find_path(&Query::new(pos, camps[1 - index % 2])).unwrap()));
         }
         for (id, path) in &orders {
@@ -233,7 +233,7 @@ fn agent_that_is_held_up_beyond_a_cheap_link_waits_there() {
         map.add_link(Link::new(from, to, 0.1)).unwrap();
     }
     let [id, _] = [(entrance, 4.0), (guard, 0.0)].map(|(pos, speed)| {
-        crowd.add(&map, Mover::DEFAULT, Place { pos, offset: [0.0; 2] }, Conduct::new(speed))
+        crowd.add(&map, Mover::DEFAULT, Place { pos, offset: [0.0; 2] }, Settings::new(speed))
     });
     crowd.send(&map, id, &map.find_path(&Query::new(entrance, goal)).unwrap());
     crowd.advance(&map, Duration::from_secs(2));

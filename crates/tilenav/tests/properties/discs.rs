@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 
 use fastrand::Rng;
-use tilenav::steer::{Build, Event};
+use tilenav::steer::{Event, Settings};
 use tilenav::{CostLayer, LayerRule, Mover, Pos, Query, Shape, Tile};
 
 use crate::field_of_play::{FieldOfPlay, distance};
@@ -21,7 +21,7 @@ fn discs_swap_sides_of_a_circle_without_touching() {
     for number in 0..200 {
         let (sine, cosine) = (TAU * number as f32 / 200.0).sin_cos();
         let [from, to] = [32.0, -32.0].map(|radius| [34.5 + radius * cosine, 34.5 + radius * sine]);
-        field.add_going(from, to, Build::new(0.4, 4.0));
+        field.add_going(from, to, Settings::new(0.4, 4.0));
     }
     assert!(field.comes_to_rest(60.0));
     assert_kept_clear(&field);
@@ -38,8 +38,8 @@ fn two_throngs_cross_through_one_door() {
     let mut field = FieldOfPlay::new(61, 31, |x, y| x == 30 && !(14..=16).contains(&y));
     for number in 0..100 {
         let (x, y) = (5.0 + 1.5 * (number % 10) as f32, 8.0 + 1.5 * (number / 10) as f32);
-        field.add_going([x, y], [x + 36.5, y], Build::new(0.4, 4.0));
-        field.add_going([x + 36.5, y], [x, y], Build::new(0.4, 4.0));
+        field.add_going([x, y], [x + 36.5, y], Settings::new(0.4, 4.0));
+        field.add_going([x + 36.5, y], [x, y], Settings::new(0.4, 4.0));
     }
     assert!(field.comes_to_rest(120.0), "{} are on their way", field.on_their_way());
     assert_kept_clear(&field);
@@ -65,10 +65,11 @@ fn on_cluttered_maps_discs_of_any_build_keep_clear_and_either_arrive_or_say_that
             if field.map.is_reachable(&Mover::DEFAULT, ends[0], ends[1])
                 && taken.iter().all(|other| other[0] != ends[0] && other[1] != ends[1])
             {
-                let mut build = Build::new(0.2 + 0.28 * rng.f32(), 2.0 + 4.0 * rng.f32());
-                (build.acceleration, build.turn_rate) = (4.0 + 30.0 * rng.f32(), 3.0 + 10.0 * rng.f32());
+                let mut settings = Settings::new(0.2 + 0.28 * rng.f32(), 2.0 + 4.0 * rng.f32());
+                (settings.acceleration, settings.turn_rate) =
+                    (4.0 + 30.0 * rng.f32(), 3.0 + 10.0 * rng.f32());
                 let [from, to] = ends.map(|pos| [pos.x as f32, pos.y as f32]);
-                field.add_going(from, to, build);
+                field.add_going(from, to, settings);
                 taken.push(ends);
             }
         }
@@ -101,7 +102,7 @@ fn a_lone_disc_finds_its_way_among_cliffs_and_tiles_that_a_layer_blocks() {
         let ends = [(); 2].map(|()| Pos::new(rng.i32(0..14), rng.i32(0..14)));
         if field.map.find_path(&Query::new(ends[0], ends[1]).by(mover.clone())).is_ok() {
             let [from, to] = ends.map(|pos| [pos.x as f32, pos.y as f32]);
-            let number = field.add(from, Build::new(0.2 + 0.25 * rng.f32(), 4.0));
+            let number = field.add(from, Settings::new(0.2 + 0.25 * rng.f32(), 4.0));
             field.flock.set_mover(&field.map, field.players[number].id, &mover);
             field.players[number].mover = mover;
             field.send(number, to);

@@ -1,14 +1,14 @@
 //! A flock on a map of squares, which is measured in every frame.
 
 use tilenav::crowd::Place;
-use tilenav::steer::{Build, DiscId, Errand, Event, Flock};
+use tilenav::steer::{DiscId, Event, Flock, Order, Settings};
 use tilenav::{Map, Mover, Pos, Query, Shape, Tile};
 
 pub type Point = [f32; 2];
 
 pub struct Player {
     pub id: DiscId,
-    pub build: Build,
+    pub settings: Settings,
     pub mover: Mover,
     pub goal: Option<Point>,
     pub arrived_at: Option<f32>,
@@ -45,16 +45,16 @@ impl FieldOfPlay {
         Self { map, flock, players, frame: 1.0 / 60.0, time: 0.0, nearest: 9.0, nearest_wall: 9.0, events }
     }
 
-    pub fn add(&mut self, centre: Point, build: Build) -> usize {
+    pub fn add(&mut self, centre: Point, settings: Settings) -> usize {
         let mut mover = Mover::DEFAULT;
-        mover.size = (2.0 * build.radius).ceil() as u32;
-        let id = self.flock.add(&self.map, mover.clone(), place_of(centre, &mover), build);
-        self.players.push(Player { id, build, mover, goal: None, arrived_at: None, trail: vec![centre] });
+        mover.size = (2.0 * settings.radius).ceil() as u32;
+        let id = self.flock.add(&self.map, mover.clone(), place_of(centre, &mover), settings);
+        self.players.push(Player { id, settings, mover, goal: None, arrived_at: None, trail: vec![centre] });
         self.players.len() - 1
     }
 
-    pub fn add_going(&mut self, from: Point, to: Point, build: Build) -> usize {
-        let number = self.add(from, build);
+    pub fn add_going(&mut self, from: Point, to: Point, settings: Settings) -> usize {
+        let number = self.add(from, settings);
         self.send(number, to);
         number
     }
@@ -62,10 +62,10 @@ impl FieldOfPlay {
     pub fn send(&mut self, number: usize, goal: Point) {
         let player = &mut self.players[number];
         let (start, end) = (self.flock.place(player.id).unwrap().pos, place_of(goal, &player.mover));
-        let mut errand = Errand::default();
-        errand.end = end.offset;
+        let mut order = Order::default();
+        order.end = end.offset;
         let path = self.map.find_path(&Query::new(start, end.pos).by(player.mover.clone())).unwrap();
-        self.flock.send(&self.map, player.id, &path, errand);
+        self.flock.send(&self.map, player.id, &path, order);
         (player.goal, player.arrived_at) = (Some(goal), None);
     }
 
@@ -98,8 +98,11 @@ impl FieldOfPlay {
     }
 
     fn measure(&mut self) {
-        let mut discs: Vec<(Point, f32)> =
-            self.players.iter().map(|player| (*player.trail.last().unwrap(), player.build.radius)).collect();
+        let mut discs: Vec<(Point, f32)> = self
+            .players
+            .iter()
+            .map(|player| (*player.trail.last().unwrap(), player.settings.radius))
+            .collect();
         discs.sort_by(|a, b| a.0[0].total_cmp(&b.0[0]));
         let widest = discs.iter().map(|disc| disc.1).fold(0.0, f32::max);
         for (index, &(centre, radius)) in discs.iter().enumerate() {

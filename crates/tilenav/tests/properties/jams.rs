@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use fastrand::Rng;
-use tilenav::crowd::{AgentId, Conduct, Crowd, Event, Place};
+use tilenav::crowd::{AgentId, Crowd, Event, Place, Settings};
 use tilenav::{Diagonals, Map, Mover, Pos, Query, Shape, Tile};
 
 use crate::seeds;
@@ -28,7 +28,7 @@ impl Game {
     fn new(shape: Shape, diagonals: Diagonals, is_open: impl Fn(Pos) -> bool) -> Self {
         let mut map =
             Map::from_fn(shape, |pos| if is_open(pos) { Tile::OPEN } else { Tile::BLOCKED }).unwrap();
-        map.set_movers(&[1, 2, 3].map(|size| mover(diagonals, size)));
+        map.index_only([1, 2, 3].map(|size| mover(diagonals, size)).iter().chain([&Mover::DEFAULT]));
         map.settle();
         Self {
             map,
@@ -40,15 +40,15 @@ impl Game {
         }
     }
 
-    fn add(&mut self, (pos, size): Body, conduct: Conduct) -> AgentId {
+    fn add(&mut self, (pos, size): Body, settings: Settings) -> AgentId {
         let id =
-            self.crowd.add(&self.map, mover(self.diagonals, size), Place { pos, offset: [0.0; 2] }, conduct);
+            self.crowd.add(&self.map, mover(self.diagonals, size), Place { pos, offset: [0.0; 2] }, settings);
         self.units.push((id, size));
         id
     }
 
     fn send(&mut self, body: Body, goal: Pos, speed: f32) -> AgentId {
-        let id = self.add(body, Conduct::new(speed));
+        let id = self.add(body, Settings::new(speed));
         let path = self.map.find_path(&Query::new(body.0, goal).by(mover(self.diagonals, body.1))).unwrap();
         self.crowd.send(&self.map, id, &path);
         self.on_their_way.push(id);
@@ -160,13 +160,13 @@ fn joint_plans_outlive_agents_that_leave_pause_or_halt() {
         let (mut game, _) = maze(9, 1, [12, 0, 0], &mut rng);
         for round in 0..6 {
             game.time_until(5.0 + 3.0 * rng.f32(), |_| false);
-            let (index, mut conduct) = (rng.usize(..game.units.len()), Conduct::new(0.0));
+            let (index, mut settings) = (rng.usize(..game.units.len()), Settings::new(0.0));
             let id = game.units[index].0;
             if round % 3 == 0 {
-                game.crowd.set_conduct(id, conduct);
+                game.crowd.set_settings(id, settings);
                 game.time_until(2.0, |_| false);
-                conduct.speed = 2.5;
-                game.crowd.set_conduct(id, conduct);
+                settings.speed = 2.5;
+                game.crowd.set_settings(id, settings);
                 continue;
             }
             game.crowd.halt(id);
@@ -181,7 +181,7 @@ fn joint_plans_outlive_agents_that_leave_pause_or_halt() {
 fn guarded_door() -> Game {
     let is_open = |pos: Pos| pos.x != 256 || [10, 400].contains(&pos.y);
     let (mut game, mut guard) =
-        (Game::new(Shape::new(512, 512), Diagonals::Strict, is_open), Conduct::new(SPEED));
+        (Game::new(Shape::new(512, 512), Diagonals::Strict, is_open), Settings::new(SPEED));
     guard.holds_ground = true;
     game.add((Pos::new(256, 10), 1), guard);
     for y in 8..13 {
@@ -277,7 +277,7 @@ fn a_queue_is_stuck_only_once_its_door_is_barred() {
     }
     game.time_until(20.0, |_| false);
     assert_eq!(game.stuck_reports, 0);
-    game.crowd.set_conduct(game.crowd.holder(Pos::new(15, 7)).unwrap(), Conduct::new(0.0));
+    game.crowd.set_settings(game.crowd.holder(Pos::new(15, 7)).unwrap(), Settings::new(0.0));
     game.time_until(10.0, |_| false);
     let behind = game.bodies().iter().filter(|body| body.0.x < 15).count();
     assert!(behind > 10 && game.stuck_reports >= behind, "{} of {behind}", game.stuck_reports);

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use fastrand::Rng;
-use tilenav::steer::Build;
+use tilenav::steer::Settings;
 use tilenav::{
     Budget, CostLayer, Field, Jump, LayerRule, Map, MapSnapshot, Mover, Pos, Query, Search, Shape, Stepper,
     Tile, Wrap,
@@ -227,8 +227,8 @@ fn a_clone_of_a_flock_goes_on_as_the_flock_does() {
     let mut field = FieldOfPlay::new(31, 15, |x, y| x == 15 && !(6..=8).contains(&y));
     for number in 0..30 {
         let (x, y) = (2.0 + 1.5 * (number % 5) as f32, 3.0 + 1.5 * (number / 5) as f32);
-        field.add_going([x, y], [x + 19.0, y], Build::new(0.4, 4.0));
-        field.add_going([x + 19.0, y], [x, y], Build::new(0.4, 4.0));
+        field.add_going([x, y], [x + 19.0, y], Settings::new(0.4, 4.0));
+        field.add_going([x + 19.0, y], [x, y], Settings::new(0.4, 4.0));
     }
     for _ in 0..20 {
         let saved = field.flock.clone();

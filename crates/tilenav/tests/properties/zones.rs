@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use tilenav::crowd::Place;
 use tilenav::formation::{Figure, March, Marcher, Order};
-use tilenav::steer::{Build, Errand, Event};
+use tilenav::steer::{self, Event, Settings};
 use tilenav::{Budget, CostLayer, Goal, Jump, Lattice, LayerRule, Map, Mover, Pos, Query, Shape, Tile};
 
 use crate::field_of_play::FieldOfPlay;
@@ -51,11 +51,11 @@ impl Skirmish {
             let Ok(path) = field.map.find_path(&Query::new(start, end).by(soldier())) else { continue };
             if starts.len() < count && !starts.contains(&start) {
                 let number =
-                    field.add([start.x as f32, start.y as f32], Build::new(0.25 + 0.2 * rng.f32(), 4.0));
-                let mut errand = Errand::default();
-                errand.goal = (rng.u8(..4) == 0).then_some(Goal::Within { centre: end, range: 1.5 });
+                    field.add([start.x as f32, start.y as f32], Settings::new(0.25 + 0.2 * rng.f32(), 4.0));
+                let mut order = steer::Order::default();
+                order.goal = (rng.u8(..4) == 0).then_some(Goal::Within { centre: end, range: 1.5 });
                 field.flock.set_mover(&field.map, field.players[number].id, &soldier());
-                field.flock.send(&field.map, field.players[number].id, &path, errand);
+                field.flock.send(&field.map, field.players[number].id, &path, order);
                 starts.push(start);
                 ends.push(Some(end));
                 goal = goal.or(Some(end));
@@ -144,7 +144,7 @@ fn discs_in_a_press_keep_out_of_zones_and_rest_on_no_ally() {
 fn a_new_order_takes_a_disc_on_from_the_zone_in_which_it_ended() {
     let mut field = FieldOfPlay::new(8, 1, |_, _| false);
     field.map.set_layer_costs(ZONES, [(Pos::new(3, 0), 1.0)]).unwrap();
-    let number = field.add([0.0; 2], Build::new(0.4, 4.0));
+    let number = field.add([0.0; 2], Settings::new(0.4, 4.0));
     let id = field.players[number].id;
     field.flock.set_mover(&field.map, id, &soldier());
     field.players[number].mover = soldier();
