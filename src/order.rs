@@ -47,7 +47,7 @@ impl Plugin for OrderPlugin {
             .add_systems(
                 Stage::Plan,
                 (
-                    (intake::wake_enabled, notice_changes).chain().in_set(Step::Notice),
+                    (intake::mark_asleep, intake::wake_enabled, notice_changes).chain().in_set(Step::Notice),
                     intake::take_requests.in_set(Step::Intake),
                     lift_obstacles.in_set(Step::Gather),
                 ),

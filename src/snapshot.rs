@@ -111,7 +111,8 @@ impl NavSnapshot {
 
 fn take_components(world: &mut World) -> Vec<Box<dyn Restore>> {
     let mut columns = Columns::<()>::of(world);
-    columns.copy::<PathRequest>().copy_with(Path::twin).copy::<NoPath>().copy::<Mover>().copy::<FollowPath>();
+    // To lose its `FollowPath` may cost an agent its `Path`, so that comes back afterward.
+    columns.copy::<FollowPath>().copy::<PathRequest>().copy_with(Path::twin).copy::<NoPath>().copy::<Mover>();
     columns.copy::<AvoidOthers>().copy::<Steering>().copy::<HoldGround>().compare::<NavTeam>();
     columns.copy::<Formation>().compare::<InFormation>();
     columns

@@ -23,11 +23,18 @@ pub(crate) struct WalkingPlugin;
 
 impl Plugin for WalkingPlugin {
     fn build(&self, app: &mut App) {
-        if let Err(error) = app.try_register_required_components::<FollowPath, Stride>() {
-            error!("add `TileNavPlugin` before you spawn an agent: {error}");
+        // Bevy refuses this once an agent has been spawned.
+        if app.try_register_required_components::<FollowPath, Stride>().is_err() {
+            app.add_systems(Stage::Sync, add_strides);
         }
         add_locomotion::<Walkers>(app);
         app.add_systems(Stage::Move, (copy_in::<Walkers>, cruise::cruise).chain().in_set(Step::CopyIn));
+    }
+}
+
+fn add_strides(mut commands: Commands, agents: Query<Entity, (With<FollowPath>, Without<Stride>)>) {
+    for agent in &agents {
+        commands.entity(agent).try_insert(Stride::default());
     }
 }
 

@@ -8,15 +8,16 @@ use bevy::ecs::system::ScheduleSystem;
 use bevy::ecs::world::DeferredWorld;
 use bevy::math::Affine2;
 use bevy::prelude::*;
+use tilenav::Revision;
 
 use super::{Body, Crossing, Leader, Means, Pose};
 use crate::order::{self, Drive, Order};
 use crate::sources::{Applied, Locator};
 use crate::{FollowPath, MotionState, NavGrid, NavMotion};
 
-/// The grid, and its count of moves, as agents last knew them.
+/// The grid and its count of moves, and its revision, as agents last knew them.
 #[derive(Resource, Clone, Copy, Default, PartialEq)]
-pub(crate) struct SeenGrid(u64, u64);
+pub(crate) struct SeenGrid([u64; 2], Revision);
 
 /// Running it again in the same frame does no harm.
 pub(crate) fn notice_changes() -> ScheduleConfigs<ScheduleSystem> {
@@ -112,9 +113,10 @@ fn notice_spaces(
     mut roots: Query<(&mut Pose, &mut Body), Without<ChildOf>>,
     mut children: Query<(&mut Pose, &Transform, &ChildOf)>,
 ) {
-    let (has_map_moved, world) = (seen.set_if_neq(SeenGrid(grid.identity, grid.moves)), grid.plane());
+    let old = std::mem::replace(&mut *seen, SeenGrid([grid.identity, grid.moves], grid.map.revision()));
+    let (has_map_moved, is_edited, world) = (old.0 != seen.0, old.1 != seen.1, grid.plane());
     roots.iter_mut().for_each(|(mut pose, mut body)| {
-        if has_map_moved || pose.parent.is_some() || pose.plane != world {
+        if has_map_moved || is_edited && pose.has_floor || pose.parent.is_some() || pose.plane != world {
             if pose.parent.take().is_some() {
                 body.stance = None;
                 // Its coordinates now mean another place.
@@ -132,6 +134,7 @@ fn notice_spaces(
         let [x, y] = Vec2::AXES.map(|axis| world.project(space.transform_vector3(own.lift(axis, 0.0))));
         let plane = Affine2::from_cols(x, y, origin);
         pose.plane = own;
+        pose.is_interrupted |= is_edited && pose.has_floor;
         if has_map_moved || pose.parent.as_deref().is_none_or(|[known, _]| *known != plane) {
             let inverse = if plane.matrix2.determinant() == 0.0 { Affine2::NAN } else { plane.inverse() };
             pose.parent = Some(Box::new([plane, inverse]));

@@ -42,7 +42,9 @@ impl FollowerItem<'_, '_> {
         let Some(from) = self.obeys_gravity(frame).then(|| self.footing(frame.grid)).flatten() else {
             return false;
         };
-        let Some(to) = frame.grid.map.landing(&self.body.mover.0, from.pos) else { return false };
+        let landing = frame.grid.map.landing(&self.body.mover.0, from.pos);
+        self.pose.has_floor = landing.is_none();
+        let Some(to) = landing else { return false };
         self.set_crossing(Some(Crossing::new(from.pos, to, Means::Flight(0.0))));
         true
     }

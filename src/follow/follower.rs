@@ -264,8 +264,9 @@ impl FollowerItem<'_, '_> {
         {
             self.motion.progress.next = None;
         }
-        // Any edit may take its floor away.
-        self.pose.is_interrupted |= self.obeys_gravity(frame);
+        let obeys_gravity = self.obeys_gravity(frame);
+        self.pose.has_floor &= obeys_gravity;
+        self.pose.is_interrupted |= obeys_gravity && !self.pose.has_floor;
     }
 
     /// For a group, whose path no way of moving is given: takes it up, and says how fast its members go.

@@ -111,7 +111,7 @@ impl GatheringItem<'_, '_> {
     }
 
     fn can_march(&self, mover: &tilenav::Mover, grid: &NavGrid, level: NavLevel) -> bool {
-        let request = self.asked.request.or(self.asked.path.map(|path| &path.order));
+        let request = self.asked.terms();
         let works_with = |is_used: bool, feature| !is_used || mover.check_with(feature).is_ok();
         works_with(request.is_some_and(|it| it.any_angle), Feature::AnyAngle)
             && works_with(grid.plane() == NavPlane::XZ, Feature::GroundPlane)

@@ -90,11 +90,11 @@ impl Group {
             frame.events.push(*leader.id, QueuedEvent::Rested { path: path.id(), pos: None, member: None });
         }
         let Some(assignment) = &self.assignment else { return leader.set_blocked(frame, true) };
-        let (mut tally, march) = (Tally::default(), &assignment.march);
-        for post in &assignment.posts {
-            if let Ok(member) = members.get_mut(post.member.entity)
-                && member.membership.is_some_and(|membership| membership.0 == leader.id.entity)
-            {
+        let (mut tally, march, group) = (Tally::default(), &assignment.march, leader.id.entity);
+        let is_own = |post: &&Post| members.get(post.member.entity).is_ok_and(|it| it.belongs_to(group));
+        let posts: Vec<_> = assignment.posts.iter().filter(is_own).collect();
+        for post in &posts {
+            if let Ok(member) = members.get_mut(post.member.entity) {
                 tally.count(post, member);
             }
         }
@@ -107,7 +107,7 @@ impl Group {
             }
         }
         if pace == 0.0 {
-            for post in &assignment.posts {
+            for post in posts {
                 if let Ok(mut member) = members.get_mut(post.member.entity)
                     && member.asked.is_for_group()
                 {

@@ -3,7 +3,7 @@
 //! Change ticks only say where to look. What has changed is found by comparing values, so that writing an equal one, as a
 //! rollback does, changes nothing.
 
-use bevy::ecs::entity_disabling::Disabled;
+use bevy::ecs::entity_disabling::{DefaultQueryFilters, Disabled};
 use bevy::ecs::lifecycle::HookContext;
 use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
@@ -93,14 +93,25 @@ pub(super) fn take_requests(
 #[derive(Component, Clone)]
 pub(crate) struct Asleep;
 
+/// Finds agents that have Bevy's disabling component, or one of the game's own.
+pub(super) struct Sleepers(QueryState<Entity, (With<Order>, Without<Asleep>)>);
+
+impl FromWorld for Sleepers {
+    fn from_world(world: &mut World) -> Self {
+        let ids: Vec<_> = world.resource::<DefaultQueryFilters>().disabling_ids().collect();
+        Self(QueryBuilder::new(world).or(|any| ids.iter().for_each(|&id| _ = any.with_id(id))).build())
+    }
+}
+
+pub(super) fn mark_asleep(world: &mut World, mut sleepers: Local<Sleepers>) {
+    let agents: Vec<_> = sleepers.0.iter(world).collect();
+    world.insert_batch(agents.into_iter().map(|agent| (agent, Asleep)));
+}
+
 pub(super) fn wake_enabled(
     mut commands: Commands,
-    disabled: Query<Entity, (With<Disabled>, With<Order>, Without<Asleep>)>,
     mut enabled: Query<(Entity, &mut Order, Option<&mut PathRequest>), With<Asleep>>,
 ) {
-    for agent in &disabled {
-        commands.entity(agent).try_insert(Asleep);
-    }
     for (agent, mut order, mut request) in &mut enabled {
         commands.entity(agent).try_remove::<Asleep>();
         request.iter_mut().for_each(DetectChangesMut::set_changed);

@@ -125,6 +125,7 @@ pub(super) fn plan(
         commands.queue(move |world: &mut World| {
             for answer in answers {
                 deliver(world, answer, revision);
+                world.flush();
             }
         });
     }

@@ -106,7 +106,9 @@ impl Locator<'_, '_> {
         let place = grid
             .placement(self.level(entity))?
             .locate(grid.plane().project(self.position(entity)?), mover.to_centre())?;
-        Some(NavPos::of(grid.footing(&mover, place, expected).pos))
+        // A disc cuts no corners, and the tile that it misses may lie beyond a thin wall or a cliff.
+        let is_disc = matches!(self.movers.get(entity), Ok((Some(Fit::Disc(_)), _)));
+        Some(NavPos::of(grid.footing(&mover, place, expected.filter(move |_| !is_disc)).pos))
     }
 
     /// The tiles that an entity covers, as an obstacle or else as an agent.

@@ -68,3 +68,21 @@ fn game_may_disable_entities_by_a_sparse_component() {
     game.run(2);
     assert_eq!(game.heard(agent), [Heard::Found, Heard::Arrived(at(4, 0))]);
 }
+
+#[test]
+fn a_request_that_is_queued_when_the_game_disables_its_agent_in_its_own_way_is_answered_later() {
+    #[derive(Component)]
+    struct Asleep;
+
+    let mut app = App::new();
+    app.world_mut().register_disabling_component::<Asleep>();
+    let mut game = Game::in_app(app, TileNavPlugin::default());
+    let agent = game.spawn((centre(at(0, 0)), FollowPath::new(4.0), PathRequest::to(at(4, 0))));
+    game.update();
+    game.edit(agent).insert(Asleep);
+    game.spawn_tilemap("S...G", NavTilemap::default());
+    game.run(3);
+    game.edit(agent).remove::<Asleep>();
+    game.run(60);
+    assert_eq!(game.heard(agent), [Heard::Found, Heard::Arrived(at(4, 0))]);
+}

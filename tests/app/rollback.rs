@@ -190,3 +190,17 @@ fn entities_that_the_game_does_not_put_back_count_as_just_spawned_or_despawned()
         assert!(game.get::<FollowPath>(bystander).is_none() && game.get::<Transform>(bystander).is_some());
     }
 }
+
+#[test]
+fn a_path_comes_back_though_its_agent_has_since_been_made_to_walk_and_stop() {
+    let mut game = Game::new("S.......G");
+    let agent = game.spawn((centre(at(0, 0)), PathRequest::to(at(8, 0))));
+    game.update();
+    let snapshot = NavSnapshot::take(game.world_mut());
+    game.edit(agent).insert(FollowPath::new(1.0));
+    game.run(2);
+    game.world_mut().commands().entity(agent).stop_on_next_tile();
+    game.run(2);
+    snapshot.restore(game.world_mut());
+    assert_eq!(game.get::<Path>(agent).map(Path::end), Some(at(8, 0)));
+}

@@ -239,3 +239,58 @@ fn platformers_that_avoid_others_cross_a_gap_and_do_not_stack() {
     );
     assert!(agents.iter().all(|&agent| game.state(agent) == MotionState::Arrived));
 }
+
+#[test]
+fn members_of_a_paused_group_march_with_the_group_that_they_move_to() {
+    for (manners, is_older) in MANNERS.into_iter().flat_map(|manners| [(manners, false), (manners, true)]) {
+        let mut game = open(30, 12);
+        let mut groups = [(); 2].map(|()| game.spawn((Formation::block(2, 1.0), FollowPath::new(4.0))));
+        groups.rotate_left(usize::from(is_older));
+        let members = [4, 5].map(|y| game.agent(manners, at(2, y), InFormation(groups[0])));
+        game.edit(groups[0]).insert(PathRequest::to(at(28, 5)));
+        game.run(5);
+        game.follow(groups[0]).set_paused(true);
+        game.update();
+        members.into_iter().for_each(|member| _ = game.edit(member).insert(InFormation(groups[1])));
+        game.edit(groups[1]).insert(PathRequest::to(at(12, 5)));
+        game.arrive(groups[1]);
+        assert!(game.position(members[0]).x > 10.0, "{manners:?}");
+    }
+}
+
+#[test]
+fn one_that_is_stopped_on_the_answer_to_another_stays_stopped() {
+    let mut game = open(9, 3);
+    let agents = [0, 2].map(|y| game.agent(MANNERS[0], at(0, y), PathRequest::to(at(8, y))));
+    game.edit(agents[0]).observe(move |_: On<PathFound>, mut commands: Commands| {
+        commands.entity(agents[1]).stop_now();
+    });
+    game.run(60);
+    assert_eq!(agents.map(|agent| game.arrivals(agent).len()), [1, 0]);
+}
+
+#[test]
+fn agents_walk_though_one_was_spawned_before_the_plugin_was_added() {
+    let mut app = App::new();
+    let early =
+        app.world_mut().spawn((centre(at(0, 0)), FollowPath::new(4.0), PathRequest::to(at(3, 0)))).id();
+    let mut game = Game::in_app(app, TileNavPlugin::default());
+    game.spawn_tilemap("S...G", NavTilemap::default());
+    let late = game.walker_to('S', 'G');
+    game.run(60);
+    assert_eq!([early, late].map(|agent| game.arrivals(agent)), [[at(3, 0)], [at(4, 0)]]);
+}
+
+#[test]
+fn a_disc_that_is_put_just_beyond_a_thin_wall_from_its_path_plans_from_there() {
+    let mut game = Game::new("......... ......... S.......G");
+    (0..8).for_each(|x| game.paint(at(x, 0), NavTile::OPEN.with_wall(NavDirection::North)));
+    let follow = FollowPath::new(4.0).velocity_only();
+    let agent = game.spawn((centre(at(0, 0)), follow, Steering::new(0.4), PathRequest::to(at(8, 0))));
+    game.run(3);
+    let between = centre(at(0, 0)).translation.lerp(centre(at(0, 1)).translation, 0.501);
+    game.edit(agent).insert(Transform::from_translation(between));
+    game.run(5);
+    assert_eq!(game.get::<Path>(agent).map(Path::start), Some(at(0, 1)));
+    assert_eq!(game.state(agent), MotionState::Walking);
+}
