@@ -118,7 +118,7 @@ fn obey(
         let own = units.iter().filter(|unit| *unit.1 == owner);
         match action {
             0 => own.for_each(|unit| {
-                _ = commands.entity(unit.0).insert(PathRequest::to(tile).or_closest().leaving_walls())
+                _ = commands.entity(unit.0).insert(PathRequest::to(tile).or_closest().leaving_walls());
             }),
             1..6 => grid.set_tile(tile, NavTile::BLOCKED)?,
             6 => {

@@ -11,6 +11,7 @@ mod path;
 mod path_on_grid;
 mod request;
 mod resolve;
+mod shared;
 mod state;
 mod stored;
 mod terms;
@@ -30,6 +31,7 @@ pub use path::Path;
 pub(crate) use path::PathId;
 pub use request::PathRequest;
 pub(crate) use resolve::GoalContext;
+pub(crate) use shared::Shared;
 pub(crate) use state::{Cause, Drive, Invalidation, NextStand, Order, OrderState, Places, Ticket};
 pub(crate) use terms::{Asked, AskedItem};
 

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Order, ResolvedGoal, intake, stored};
+use super::{Order, ResolvedGoal, Shared, intake, stored};
 use crate::fields::reflect_fields;
 use crate::{Goal, NavPos, PathRequest};
 
@@ -20,7 +20,7 @@ use crate::{Goal, NavPos, PathRequest};
 pub struct Path {
     pub(crate) core: tilenav::Path,
     #[entities]
-    pub(crate) order: PathRequest,
+    pub(crate) order: Shared<PathRequest>,
     identity: Identity,
     pub(crate) is_loaded: bool,
     /// Whether the game has picked its tiles, so that it need not be the cheapest way.
@@ -30,7 +30,7 @@ pub struct Path {
     /// Where the agent has come to rest, which need not be the path's end.
     pub(crate) rested_on: Option<NavPos>,
     /// The goal as the search saw it, if there was a search.
-    pub(crate) resolved: Option<ResolvedGoal>,
+    pub(crate) resolved: Option<Shared<ResolvedGoal>>,
     /// For an order with a total limit: what the path cost up to each tile, when it was made.
     pub(crate) costs: Option<Arc<[f32]>>,
     /// The member of the goal at which a crowd found room for the agent, if that was another one.
@@ -50,7 +50,7 @@ impl Path {
     pub(crate) fn new(core: tilenav::Path, order: PathRequest) -> Self {
         Self {
             core,
-            order,
+            order: order.into(),
             identity: Identity::default(),
             is_loaded: false,
             is_picked: false,
@@ -78,7 +78,15 @@ impl Path {
 
     /// A clone that counts as the same path.
     pub(crate) fn twin(&self) -> Self {
-        Self { identity: Identity(self.id()), ..self.clone() }
+        Self {
+            core: self.core.clone(),
+            order: self.order.clone(),
+            identity: Identity(self.id()),
+            resolved: self.resolved.clone(),
+            costs: self.costs.clone(),
+            lane: self.lane.clone(),
+            ..*self
+        }
     }
 
     /// Whether there is more to its order than walking it.

@@ -26,7 +26,7 @@ impl Path {
     ) -> Self {
         let costs = order.max_total_cost.map(|_| grid.map.costs_along(mover, &core).into());
         let mut path = Self::new(core, order);
-        path.resolved = resolved;
+        path.resolved = resolved.map(Into::into);
         path.costs = costs;
         path
     }
@@ -35,7 +35,7 @@ impl Path {
     pub(crate) fn resolved(&self, grid: &NavGrid, mover: &Mover) -> Option<Cow<'_, ResolvedGoal>> {
         let afresh =
             || self.order.goal.resolve(&GoalContext { grid, locator: None, mover, start: self.start() });
-        self.resolved.as_ref().map(Cow::Borrowed).or_else(|| afresh().ok().map(Cow::Owned))
+        self.resolved.as_deref().map(Cow::Borrowed).or_else(|| afresh().ok().map(Cow::Owned))
     }
 
     /// Whether a tile is still a place of the goal, or of the member that the path was meant to reach.

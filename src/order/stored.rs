@@ -39,7 +39,7 @@ impl From<crate::Path> for Path {
             stopping: path.is_stopping,
             rested_on: path.rested_on,
             terms: path.core.terms().clone(),
-            order: path.order,
+            order: (*path.order).clone(),
         }
     }
 }

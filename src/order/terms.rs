@@ -94,7 +94,9 @@ impl MapEntities for PathRequest {
     fn map_entities<M: EntityMapper>(&mut self, mapper: &mut M) {
         self.goal.map_entities(mapper);
         if !self.waypoints.is_empty() {
-            Arc::make_mut(&mut self.waypoints).iter_mut().for_each(|goal| goal.map_entities(mapper));
+            for goal in Arc::make_mut(&mut self.waypoints) {
+                goal.map_entities(mapper);
+            }
         }
     }
 }
@@ -111,7 +113,7 @@ pub(crate) struct Asked {
 impl<'w> AskedItem<'w, '_> {
     /// What the agent is carrying out, or has last been asked to.
     pub fn terms(&self) -> Option<&'w PathRequest> {
-        self.request.or(self.path.map(|path| &path.order)).or(self.failure.map(|failure| &failure.order))
+        self.request.or(self.path.map(|path| &*path.order)).or(self.failure.map(|failure| &failure.order))
     }
 
     /// Whether that is its part in the order of its group.

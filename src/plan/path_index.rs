@@ -12,7 +12,7 @@ use tilenav::limits::MAX_JUMP;
 use tilenav::{Changes, Corner, CostLayer, Cursor, Leg, Level, Pos, Revision, Shape, Wrap};
 
 use crate::id::{NavId, sorted};
-use crate::order::{Invalidation, Order, OrderState, PathId};
+use crate::order::{Invalidation, Order, OrderState, PathId, Shared};
 use crate::schedule::units;
 use crate::sources::{Applied, Locator};
 use crate::{Mover, NavGrid, NavSettings, Path};
@@ -30,7 +30,7 @@ type Filing = (Entity, PathId);
 #[derive(Resource, Clone, Default)]
 pub(crate) struct PathIndex {
     /// Old entries are dropped when a list is full.
-    chunks: HashMap<Chunk, Vec<Filing>>,
+    chunks: HashMap<Chunk, Shared<Vec<Filing>>>,
     /// The last path of each agent. This tells most old entries without a look at their agents.
     filed: EntityHashMap<PathId>,
     /// With more chunks and agents than this, those that have only old entries are dropped.
@@ -44,7 +44,10 @@ pub(crate) struct PathIndex {
 
 impl MapEntities for PathIndex {
     fn map_entities<M: EntityMapper>(&mut self, mapper: &mut M) {
-        self.chunks.values_mut().flatten().for_each(|filing| filing.0.map_entities(mapper));
+        self.chunks
+            .values_mut()
+            .flat_map(|entries| entries.iter_mut())
+            .for_each(|filing| filing.0.map_entities(mapper));
         self.filed = self.filed.iter().map(|(&entity, &path)| (mapper.get_mapped(entity), path)).collect();
         self.doubted.map_entities(mapper);
     }
@@ -123,7 +126,7 @@ pub(super) fn file_paths(
             .jump()
             .map_or(0, |jump| jump.up().max(jump.across()).max(jump.get_body_height()).min(MAX_JUMP));
         for_each_chunk(path.core.corners(), size, 2 * stray as i32, |chunk| {
-            let entries = chunks.entry(chunk).or_default();
+            let entries = &mut **chunks.entry(chunk).or_default();
             if entries.len() == entries.capacity() {
                 entries.retain(|(other, path)| filed.get(other) == Some(path));
                 entries.reserve(entries.len());
@@ -185,7 +188,7 @@ impl PathIndex {
                 self.chunks.get(&(corner.level, lattice.coordinates(corner).map(|axis| axis >> CHUNK_BITS)));
             let concerned = entries
                 .into_iter()
-                .flatten()
+                .flat_map(|entries| entries.iter())
                 .filter(|entry| paths.heeds(entry.0, layer) && paths.is_current(entry));
             doubts.extend(concerned.map(|entry| entry.0));
         }
@@ -210,14 +213,15 @@ impl PathIndex {
             // The area lies within one chunk, and paths are filed with a margin for what lies beside them.
             rewritten.insert((corner.level, lattice.coordinates(corner).map(|axis| axis >> CHUNK_BITS)));
         }
-        let entries = rewritten.iter().filter_map(|chunk| self.chunks.get(chunk)).flatten();
+        let entries =
+            rewritten.iter().filter_map(|chunk| self.chunks.get(chunk)).flat_map(|entries| entries.iter());
         doubts.extend(entries.filter(|entry| paths.is_current(entry)).map(|entry| entry.0));
         let mut by_chunk: BTreeMap<Chunk, Vec<Pos>> = BTreeMap::new();
         for (level, edit) in changes.tiles().iter().filter_map(|&edit| Some((map.level(edit.level)?, edit))) {
             chunks_of(level, edit).for_each(|chunk| by_chunk.entry(chunk).or_default().push(edit));
         }
         for (chunk, edits) in by_chunk.into_iter().filter(|entry| !rewritten.contains(&entry.0)) {
-            for &(entity, id) in self.chunks.get(&chunk).into_iter().flatten() {
+            for &(entity, id) in self.chunks.get(&chunk).into_iter().flat_map(|entries| entries.iter()) {
                 let Ok((_, path, order, applied)) = paths.agents.get(entity) else { continue };
                 if path.id() != id || !order.is_walking() {
                     continue;

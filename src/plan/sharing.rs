@@ -137,7 +137,7 @@ impl Sharing {
                 shared.fruitless > 3 * Field::expected_work(map, shared.field.mover()) + allowance;
             let is_kept = !is_broken && !is_hopeless && shared.idle < KEPT_FOR;
             if !is_kept || shared.field.is_current(map) {
-                released.extend(shared.parked.drain(..));
+                released.append(&mut shared.parked);
             }
             is_kept
         });

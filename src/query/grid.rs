@@ -88,7 +88,7 @@ impl NavGrid {
     pub fn path_up_to(&self, mover: &Mover, path: &Path, max_cost: f32) -> Result<Path, PathError> {
         self.status()?;
         let core = self.map.path_up_to(&mover.0, &path.core, max_cost)?;
-        let PathRequest { start, start_facing, any_angle, leave_walls, .. } = path.order;
+        let PathRequest { start, start_facing, any_angle, leave_walls, .. } = *path.order;
         let goal = NavPos::of(core.end());
         let order = PathRequest {
             start,

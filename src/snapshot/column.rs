@@ -33,18 +33,20 @@ pub(super) trait Restore: Send + Sync {
 }
 
 /// Of the entities that pass `F`.
-pub(super) struct Column<C, F> {
+pub(super) struct Column<C, F, K = fn(&C) -> C> {
     rows: Vec<(Entity, C)>,
-    copy: fn(&C) -> C,
+    /// Its type is a parameter, so that a value is copied straight into its place.
+    copy: K,
     /// What its removal hook would have done, for an entity that is gone.
     on_lost: Option<fn(&C, &mut World)>,
     filter: PhantomData<fn() -> F>,
 }
 
-impl<C: Component, F: QueryFilter> Column<C, F> {
-    pub fn take(world: &mut World, copy: fn(&C) -> C) -> Self {
+impl<C: Component, F: QueryFilter, K: Fn(&C) -> C> Column<C, F, K> {
+    pub fn take(world: &mut World, copy: K) -> Self {
         let mut query = world.query_filtered::<(Entity, &C), (F, Allow<Disabled>)>();
-        let rows = query.iter(world).map(|(entity, value)| (entity, copy(value))).collect();
+        let mut rows = Vec::with_capacity(query.iter(world).size_hint().1.unwrap_or(0));
+        query.iter(world).for_each(|(entity, value)| rows.push((entity, copy(value))));
         Self { rows, copy, on_lost: None, filter: PhantomData }
     }
 
@@ -93,7 +95,9 @@ impl<C: Component, F: QueryFilter> Column<C, F> {
     }
 }
 
-impl<C: Component<Mutability = Mutable>, F: QueryFilter> Restore for Column<C, F> {
+impl<C: Component<Mutability = Mutable>, F: QueryFilter, K: Fn(&C) -> C + Send + Sync> Restore
+    for Column<C, F, K>
+{
     fn restore_presence(&self, world: &mut World, mapper: &mut Mapper, newcomers: &EntityHashSet) {
         self.insert_and_remove(world, mapper, newcomers, |_, _, _| true);
     }
@@ -110,7 +114,9 @@ impl<C: Component<Mutability = Mutable>, F: QueryFilter> Restore for Column<C, F
                 Err(_) => lost.extend(self.on_lost.map(|on_lost| (on_lost, saved))),
             }
         }
-        lost.into_iter().for_each(|(on_lost, saved)| on_lost(saved, world));
+        for (on_lost, saved) in lost {
+            on_lost(saved, world);
+        }
     }
 }
 
@@ -143,8 +149,11 @@ impl<'w, F: QueryFilter + 'static> Columns<'w, F> {
         self.copy_with(C::clone)
     }
 
-    pub fn copy_with<C: Component<Mutability = Mutable>>(&mut self, copy: fn(&C) -> C) -> &mut Self {
-        self.taken.push(Box::new(Column::<C, F>::take(self.world, copy)));
+    pub fn copy_with<C: Component<Mutability = Mutable>>(
+        &mut self,
+        copy: impl Fn(&C) -> C + Send + Sync + 'static,
+    ) -> &mut Self {
+        self.taken.push(Box::new(Column::<C, F, _>::take(self.world, copy)));
         self
     }
 
@@ -152,8 +161,10 @@ impl<'w, F: QueryFilter + 'static> Columns<'w, F> {
         &mut self,
         on_lost: fn(&C, &mut World),
     ) -> &mut Self {
-        self.taken
-            .push(Box::new(Column { on_lost: Some(on_lost), ..Column::<C, F>::take(self.world, C::clone) }));
+        self.taken.push(Box::new(Column {
+            on_lost: Some(on_lost),
+            ..Column::<C, F, _>::take(self.world, C::clone)
+        }));
         self
     }
 

@@ -89,7 +89,7 @@ impl Locomotion for Discs {
         let Some(path) = path else { return self.flock.halt(id) };
         let mut order = tilenav::steer::Order::default();
         order.end = path.end_offset();
-        order.offsets = path.lane.clone();
+        order.offsets.clone_from(&path.lane);
         if !path.is_partial() {
             order.goal = path.resolved(frame.grid, &agent.body.mover).map(|goal| goal.into_owned().goal);
         }

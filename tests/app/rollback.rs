@@ -176,7 +176,9 @@ fn entities_that_the_game_does_not_put_back_count_as_just_spawned_or_despawned()
         game.set_manners(gone, manners);
         game.run(2);
         let snapshot = NavSnapshot::take(game.world_mut());
-        [gone, barrel].into_iter().for_each(|entity| game.edit(entity).despawn());
+        for entity in [gone, barrel] {
+            game.edit(entity).despawn();
+        }
         game.edit(bystander).insert((NavObstacle::default(), FollowPath::new(1.0)));
         let newcomer = game.walker_to('S', 'G');
         game.spawn((NavObstacle::default(), centre(at(2, 1))));

@@ -225,10 +225,14 @@ impl Soak {
 
     fn change_some_in_their_sleep(&mut self) {
         let sleepers = self.notes.rng.choose_multiple(0..self.notes.agents.len(), 3);
-        sleepers.iter().for_each(|&index| self.disable(index));
+        for &index in &sleepers {
+            self.disable(index);
+        }
         for _ in 0..2 {
             self.play_frame();
-            sleepers.iter().for_each(|&index| self.change_while_disabled(index));
+            for &index in &sleepers {
+                self.change_while_disabled(index);
+            }
         }
         self.play_frame();
     }

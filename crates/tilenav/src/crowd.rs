@@ -159,7 +159,9 @@ impl Crowd {
             let tiles =
                 occupancy::footprint(&self.occupancy.layout, self.agents[id].cell, self.agents[id].size());
             let holders: Vec<AgentId> = tiles.filter_map(|cell| self.occupancy.holder(cell)).collect();
-            holders.into_iter().for_each(|holder| self.wake_soon(holder));
+            for holder in holders {
+                self.wake_soon(holder);
+            }
         }
         id
     }

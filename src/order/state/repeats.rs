@@ -6,7 +6,7 @@ use bevy::ecs::entity::MapEntities;
 
 use super::search::Phase;
 use super::{Cause, Order, OrderState};
-use crate::order::Detours;
+use crate::order::{Detours, Shared};
 use crate::{Path, PathRequest};
 
 /// After so many searches in a row were dropped for a newer request, the next may run to its end.
@@ -25,7 +25,7 @@ pub(super) struct Requests {
 #[derive(Clone, MapEntities)]
 struct LastRequest {
     #[entities]
-    request: PathRequest,
+    request: Shared<PathRequest>,
     /// When it last came.
     run: u64,
     kind: Novelty,
@@ -85,8 +85,8 @@ impl Requests {
     #[expect(clippy::eq_op, reason = "a request with a NaN in it does not equal itself")]
     pub fn is_last(&self, request: &PathRequest) -> bool {
         self.last.as_ref().is_some_and(|last| {
-            last.request == *request
-                || last.run == self.asked_in && request != request && last.request != last.request
+            *last.request == *request
+                || last.run == self.asked_in && request != request && *last.request != *last.request
         })
     }
 }
@@ -124,7 +124,7 @@ impl Order {
         let mut dropped_searches = 0;
         let mut kind = Novelty::Different;
         match &mut self.requests.last {
-            Some(last) if last.request == *request => {
+            Some(last) if *last.request == *request => {
                 let is_under_way = if last.progress.is_some() { is_walked } else { is_pending };
                 if is_under_way || last.run + 1 >= run {
                     last.run = run;
@@ -155,14 +155,19 @@ impl Order {
             _ => self.want_search(Cause::Request, request),
         }
         let dropped_searches = dropped_searches + u32::from(running.is_some());
-        self.requests.last =
-            Some(LastRequest { request: request.clone(), run, kind, progress: None, dropped_searches });
+        self.requests.last = Some(LastRequest {
+            request: request.clone().into(),
+            run,
+            kind,
+            progress: None,
+            dropped_searches,
+        });
         self.has_news = true;
     }
 
     /// Takes a path that was loaded, or planned again after that, for the answer to a request, if it was planned for the same one.
     fn recall(&mut self, request: &PathRequest, path: &Path, run: u64) {
-        let rest = &path.order;
+        let rest = &*path.order;
         let whole = PathRequest {
             goal: request.goal.clone(),
             leg: 0,
@@ -175,7 +180,7 @@ impl Order {
         if (request.goal == rest.goal || !request.waypoints.is_empty()) && whole == *request {
             let kind = Novelty::Repeated;
             self.requests.last =
-                Some(LastRequest { request: whole, run, kind, progress: None, dropped_searches: 0 });
+                Some(LastRequest { request: whole.into(), run, kind, progress: None, dropped_searches: 0 });
             self.requests.note_answer(rest, true);
             self.own_path();
         }
@@ -194,7 +199,7 @@ impl Order {
     /// The request that the game keeps giving.
     pub fn repeated_request(&self) -> Option<&PathRequest> {
         let last = self.requests.last.as_ref()?;
-        (last.kind == Novelty::Repeated && self.has_planned()).then_some(&last.request)
+        (last.kind == Novelty::Repeated && self.has_planned()).then_some(&*last.request)
     }
 
     /// The run of the planner for which the game last gave it a request or a path.

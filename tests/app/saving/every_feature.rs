@@ -91,9 +91,9 @@ fn assert_goes_on(stage: &Stage, text: &str) {
 fn assert_standing_orders_hold(stage: &Stage, text: &str) {
     let mut game = loaded(stage, text);
     game.run(4);
-    let [gate, pile, wolf, dawdler, leaper] =
+    let [barrier, pile, wolf, dawdler, leaper] =
         ["gate", "near pile", "wolf", "dawdler", "leaper"].map(|name| named(&mut game, name));
-    game.edit(gate).despawn();
+    game.edit(barrier).despawn();
     game.edit(pile).despawn();
     game.edit(wolf).insert(placed(3.0, 0.0));
     game.follow(dawdler).set_paused(false);

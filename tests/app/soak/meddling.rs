@@ -115,7 +115,9 @@ impl Soak {
         let chosen: Vec<Target> = self.agents.iter().filter_map(chosen).collect();
         let gone: Vec<_> =
             self.props.extract_if(.., |prop| chosen.contains(&Target::Entity(prop.entity))).collect();
-        gone.into_iter().for_each(|prop| self.act_on(prop.entity, Deed::Despawn));
+        for prop in gone {
+            self.act_on(prop.entity, Deed::Despawn);
+        }
     }
 
     /// Gives orders again, as games do every few frames. A tour or a move that has ended is not given again.

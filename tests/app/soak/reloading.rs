@@ -32,7 +32,7 @@ impl Soak {
     fn map_the_dead(&mut self, twins: &mut EntityHashMap<Entity>) {
         let tasks = self.agents.iter().flat_map(|agent| agent.asked.iter().chain(&agent.answered));
         let targets: Vec<_> =
-            tasks.flat_map(|task| &task.order.aims).flat_map(|aim| aim.entities()).collect();
+            tasks.flat_map(|task| &task.order.aims).flat_map(super::orders::Aim::entities).collect();
         for target in targets {
             twins.entry(target).or_insert_with(|| {
                 let twin = self.spawn([]);

@@ -93,7 +93,9 @@ fn other_entities_change_nothing() {
         let play = |strangers: u32| {
             let mut game = Game::walled(31, 11, |x, y| x == 15 && !(5..=6).contains(&y));
             let others: Vec<Entity> = (0..strangers).map(|_| game.spawn(())).collect();
-            others.into_iter().for_each(|other| game.edit(other).despawn());
+            for other in others {
+                game.edit(other).despawn();
+            }
             let tens = [(3, 27), (27, 3)].into_iter().flat_map(|ends| (0..10).map(move |y| (ends, y)));
             let agents: Vec<Entity> = tens
                 .map(|((from, to), y)| game.agent(manners, at(from, y), PathRequest::to(at(to, 5))))
@@ -132,7 +134,7 @@ fn a_change_to_a_disabled_agent_counts_as_if_it_had_been_awake() {
         |agent| _ = agent.insert(Mover::default().size(2)),
         |agent| _ = agent.insert(Mover::default().ban(Terrain(7))).insert(FollowPath::new(9.0)),
         |agent| {
-            agent.get_mut::<Steering>().into_iter().for_each(|mut steering| *steering = Steering::new(0.9))
+            agent.get_mut::<Steering>().into_iter().for_each(|mut steering| *steering = Steering::new(0.9));
         },
     ];
     for (manners, (number, change)) in
@@ -188,9 +190,13 @@ fn zones_and_allies_bind_every_way_of_moving_and_every_group() {
         let units = [0, 1, 2, 3, 4].map(|y| game.agent(manners, at(1, y), mover.clone()));
         if is_grouped {
             let group = game.spawn((Formation::block(2, 1.0), request));
-            units.into_iter().for_each(|unit| _ = game.edit(unit).insert(InFormation(group)));
+            for unit in units {
+                game.edit(unit).insert(InFormation(group));
+            }
         } else {
-            units.into_iter().for_each(|unit| _ = game.edit(unit).insert(request.clone()));
+            for unit in units {
+                game.edit(unit).insert(request.clone());
+            }
         }
         game.run(200);
         for unit in units {
@@ -251,7 +257,9 @@ fn members_of_a_paused_group_march_with_the_group_that_they_move_to() {
         game.run(5);
         game.follow(groups[0]).set_paused(true);
         game.update();
-        members.into_iter().for_each(|member| _ = game.edit(member).insert(InFormation(groups[1])));
+        for member in members {
+            game.edit(member).insert(InFormation(groups[1]));
+        }
         game.edit(groups[1]).insert(PathRequest::to(at(12, 5)));
         game.arrive(groups[1]);
         assert!(game.position(members[0]).x > 10.0, "{manners:?}");

@@ -90,7 +90,7 @@ impl Stage {
             self.game.spawn((Name::new(name), tile));
         }
         let walls = NavTilemap::default().all(NavTile::BLOCKED.see_through()).obstacles_only().still();
-        let tiled = NavTiled::default()
+        let rules = NavTiled::default()
             .everywhere(NavTile::cost(2.0))
             .tiles(TiledMatch::collision(0.5).and(TiledMatch::name("Rock")), NavTile::BLOCKED)
             .level(NavLevel(3))
@@ -104,7 +104,7 @@ impl Stage {
             .level(NavLevel(4))
             .allow_missing_names();
         self.game.spawn((Name::new("walls"), walls.level(NavLevel(999))));
-        self.game.spawn((Name::new("editors"), tiled, ldtk));
+        self.game.spawn((Name::new("editors"), rules, ldtk));
         let mover = Mover::default().diagonals(Diagonals::OneSide).step_costs(2.0, 3.0).size(3);
         self.game.spawn((Name::new("barge"), mover.only_on([WATER]).ban(DOOR)));
 

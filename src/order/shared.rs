@@ -1,0 +1,34 @@
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+use bevy::ecs::entity::{EntityMapper, MapEntities};
+
+/// A large value that seldom changes. It is copied on write, so that a snapshot need not copy it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Shared<T>(Arc<T>);
+
+impl<T> From<T> for Shared<T> {
+    fn from(value: T) -> Self {
+        Self(Arc::new(value))
+    }
+}
+
+impl<T> Deref for Shared<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T: Clone> DerefMut for Shared<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        Arc::make_mut(&mut self.0)
+    }
+}
+
+impl<T: Clone + MapEntities> MapEntities for Shared<T> {
+    fn map_entities<M: EntityMapper>(&mut self, mapper: &mut M) {
+        T::map_entities(self, mapper);
+    }
+}
