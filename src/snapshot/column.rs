@@ -34,7 +34,9 @@ pub(super) trait Restore: Send + Sync {
 
 /// Of the entities that pass `F`.
 pub(super) struct Column<C, F, K = fn(&C) -> C> {
-    rows: Vec<(Entity, C)>,
+    /// Apart from the values, which are large and not needed to tell who has one.
+    entities: Vec<Entity>,
+    values: Vec<C>,
     /// Its type is a parameter, so that a value is copied straight into its place.
     copy: K,
     /// What its removal hook would have done, for an entity that is gone.
@@ -45,13 +47,18 @@ pub(super) struct Column<C, F, K = fn(&C) -> C> {
 impl<C: Component, F: QueryFilter, K: Fn(&C) -> C> Column<C, F, K> {
     pub fn take(world: &mut World, copy: K) -> Self {
         let mut query = world.query_filtered::<(Entity, &C), (F, Allow<Disabled>)>();
-        let mut rows = Vec::with_capacity(query.iter(world).size_hint().1.unwrap_or(0));
-        query.iter(world).for_each(|(entity, value)| rows.push((entity, copy(value))));
-        Self { rows, copy, on_lost: None, filter: PhantomData }
+        let entities: Vec<_> = query.iter(world).map(|row| row.0).collect();
+        let mut values = Vec::with_capacity(entities.len());
+        query.iter(world).for_each(|row| values.push(copy(row.1)));
+        Self { entities, values, copy, on_lost: None, filter: PhantomData }
+    }
+
+    fn rows(&self) -> impl Iterator<Item = (Entity, &C)> {
+        self.entities().zip(&self.values)
     }
 
     pub fn entities(&self) -> impl Iterator<Item = Entity> {
-        self.rows.iter().map(|row| row.0)
+        self.entities.iter().copied()
     }
 
     #[inline]
@@ -73,8 +80,8 @@ impl<C: Component, F: QueryFilter, K: Fn(&C) -> C> Column<C, F, K> {
     ) {
         let mut query = world.query_filtered::<(Entity, &C), (F, Allow<Disabled>)>();
         let (mut present, mut missing) = (0, Vec::new());
-        for (entity, saved) in &self.rows {
-            let entity = mapper.get(*entity);
+        for (entity, saved) in self.rows() {
+            let entity = mapper.get(entity);
             match query.get_manual(world, entity) {
                 Ok((_, value)) if holds(value, saved, mapper) => present += 1,
                 _ => missing.push((entity, saved)),
@@ -103,13 +110,13 @@ impl<C: Component<Mutability = Mutable>, F: QueryFilter, K: Fn(&C) -> C + Send +
     }
 
     fn restore_values(&self, world: &mut World, mapper: &mut Mapper) {
-        if self.rows.is_empty() {
+        if self.values.is_empty() {
             return;
         }
         let (mut query, mut lost) = (world.query_filtered::<&mut C, Allow<Disabled>>(), Vec::new());
         let mut values = query.query_mut(world);
-        for (entity, saved) in &self.rows {
-            match values.get_mut(mapper.get(*entity)) {
+        for (entity, saved) in self.rows() {
+            match values.get_mut(mapper.get(entity)) {
                 Ok(mut value) => *value = self.mapped(saved, mapper),
                 Err(_) => lost.extend(self.on_lost.map(|on_lost| (on_lost, saved))),
             }
