@@ -11,8 +11,8 @@ use crate::{Mover, NavGrid};
 const GRAZING: f32 = 0.15;
 
 impl NavGrid {
-    /// The same point, counted from a tile that it only just misses: one of the `expected` ones, or
-    /// else an open one if its own is blocked. Past a joined edge it is on the far side.
+    /// The same point, counted from a tile that it only just misses: an open one of the `expected`, or
+    /// else any open one if its own is blocked. Past a joined edge it is on the far side.
     pub(crate) fn footing(
         &self,
         mover: &Mover,
@@ -21,7 +21,8 @@ impl NavGrid {
     ) -> Place {
         let Some(level) = self.map.level(place.pos.level) else { return place };
         let (place, offset) = (Place { pos: level.wrapped(place.pos), ..place }, Vec2::from(place.offset));
-        let is_expected = |pos| expected.clone().any(|tile| tile == pos);
+        let is_open = |pos| self.map.cost(&mover.0, pos).is_some();
+        let is_expected = |pos| expected.clone().any(|tile| tile == pos) && is_open(pos);
         if offset.abs().element_sum() <= 0.5 - GRAZING || is_expected(place.pos) {
             return place;
         }
@@ -45,8 +46,7 @@ impl NavGrid {
                 .min_by(|a, b| a.0.total_cmp(&b.0))
                 .map(|other| other.1)
         };
-        let is_open = |pos| self.map.cost(&mover.0, pos).is_some();
-        let other = nearest(&|pos| is_expected(pos) && is_open(pos));
+        let other = nearest(&is_expected);
         other.or_else(|| if is_open(place.pos) { None } else { nearest(&is_open) }).unwrap_or(place)
     }
 }

@@ -117,6 +117,7 @@ impl PathRequest {
 
     /// Has the agent face this way at the goal, or at the last one of a tour. The last [turn](crate::Mover::turn_cost) is
     /// paid for like any other, and [`NavMotion::heading`](crate::NavMotion::heading) shows it on arrival.
+    /// If a cost limit leaves too little for that turn, the closest path ends on the goal without it, and is partial.
     #[must_use]
     pub fn end_facing(self, facing: Direction) -> Self {
         Self { end_facing: Some(facing), ..self }

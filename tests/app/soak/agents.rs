@@ -61,6 +61,8 @@ pub struct Agent {
     /// Its tile in the last frame, unless the game has moved it since.
     pub stood: Option<NavPos>,
     pub last_move: u32,
+    /// The frame in which the game last stopped it, unless it has joined a group since.
+    pub stopped_in: Option<u32>,
     /// The ends of the link or the jump that the game is taking it through.
     pub crossing: Option<[NavPos; 2]>,
     pub track: Track,
@@ -259,6 +261,7 @@ impl Agent {
             stands: vec![],
             stood: None,
             last_move: 0,
+            stopped_in: None,
             crossing: None,
             track: Track::default(),
         }

@@ -117,10 +117,13 @@ impl Soak {
             "its path starts elsewhere".into()
         })?;
         // A slow search may have begun before the agent took on its manners.
-        require(
-            self.setting.memory > 0 || self.refusals(agent, &task.order, path.start()).is_empty(),
-            || "it is not refused".into(),
-        )?;
+        // A member that the game has stopped since the order was given no longer counts.
+        let members =
+            self.members(agent).filter(|member| member.stopped_in.is_none_or(|frame| frame < task.given));
+        let refusals = self.refusals(agent, members, &task.order, path.start());
+        require(self.setting.memory > 0 || refusals.is_empty(), || {
+            format!("it is not refused for {refusals:?}")
+        })?;
         let (mut judgement, mut pinned) = (Err("no other target fits".to_owned()), Vec::new());
         for sighting in task.candidates().into_iter().filter(|sighting| sighting.iter().any(Option::is_some))
         {
@@ -150,9 +153,16 @@ impl Soak {
         let (order, Trial { costs, reach, best }) =
             (&task.order, self.trial(agent, task, sighting, path.start(), bearing, path.is_partial()));
         let (aim, tiles) = (&order.aims[task.leg], path.tiles().collect::<Vec<_>>());
-        require(path.is_partial() != aim.is_met(sighting, self.game.grid(), &costs, path.end()), || {
-            "its path ends outside its goal, or is partial within it".into()
-        })?;
+        let cannot_afford_turn = path.is_partial()
+            && order.is_limited()
+            && agent.kind.turn_cost > 0.0
+            && facings[1].is_some()
+            && best.is_none();
+        require(
+            cannot_afford_turn
+                || path.is_partial() != aim.is_met(sighting, self.game.grid(), &costs, path.end()),
+            || "its path ends outside its goal, or is partial within it".into(),
+        )?;
         require(!path.is_partial() || order.has(Flag::OrClosest), || "its path is partial, unasked".into())?;
         require(!order.is_limited() || path.cost() <= COST_LIMIT + 1e-3, || "its path is too costly".into())?;
         if costs.is_no_start(path.start()) {
@@ -239,7 +249,7 @@ impl Soak {
             }
             // The goal's level can be the cause, as well as the start's.
             _ => (sighting.iter().flatten().map(|body| body.middle).chain([start]))
-                .any(|place| self.refusals(agent, &task.order, place).contains(error)),
+                .any(|place| self.refusals(agent, self.members(agent), &task.order, place).contains(error)),
         }
     }
 }

@@ -43,6 +43,7 @@ impl Soak {
         self.act_on(self.agents[index].entity, how);
         self.agents[index].asked = None;
         self.agents[index].answered = None;
+        self.agents[index].stopped_in = Some(self.frame);
     }
 
     pub fn disable(&mut self, index: usize) {

@@ -35,6 +35,7 @@ impl Soak {
         {
             self.agents[index].toggle(Trait::Marches);
             self.stop(index, Deed::StopNow);
+            self.agents[index].stopped_in = None;
             self.insert(entity, InFormation(group));
         }
     }

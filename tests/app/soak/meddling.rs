@@ -129,8 +129,11 @@ impl Soak {
             else {
                 continue;
             };
-            let has_ended =
-                agent.asked.is_none() && (*has_arrived || self.game.get::<NoPath>(agent.entity).is_some());
+            let ends_when_answered = agent.drive == Drive::Nobody && !agent.has(Trait::Leads);
+            let has_ended = agent.asked.is_none()
+                && (*has_arrived
+                    || ends_when_answered && order.repeat != Some(1)
+                    || self.game.get::<NoPath>(agent.entity).is_some());
             let is_once_only = order.aims.len() > 1 || order.is_limited();
             if order.repeat.is_some_and(|frames| (self.frame - given).is_multiple_of(frames))
                 && !(has_ended && is_once_only)

@@ -39,7 +39,13 @@ impl Kind {
 }
 
 impl Soak {
-    pub fn refusals(&self, agent: &Agent, order: &Order, place: NavPos) -> Vec<PathError> {
+    pub fn refusals<'a>(
+        &self,
+        agent: &'a Agent,
+        members: impl Iterator<Item = &'a Agent>,
+        order: &Order,
+        place: NavPos,
+    ) -> Vec<PathError> {
         let (model, steers) = (&self.model, agent.has(Trait::Steers));
         let setting = [
             (order.has(Flag::AnyAngle), Feature::AnyAngle),
@@ -52,7 +58,7 @@ impl Soak {
             (self.setting.plane == NavPlane::XZ, Feature::GroundPlane),
         ];
         let mut refusals = Vec::new();
-        for Agent { kind, .. } in self.members(agent).chain([agent]) {
+        for Agent { kind, .. } in members.chain([agent]) {
             for own in kind.features() {
                 let others =
                     chosen(setting).chain(kind.features()).filter(|other| rivals(own).contains(other));
