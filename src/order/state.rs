@@ -108,6 +108,8 @@ impl NextStand {
 #[derive(Clone, Default)]
 struct Course {
     path: Option<PathId>,
+    /// The path that it has dropped, which may stay on the agent until the frame's events are triggered.
+    dropped: Option<PathId>,
     after: Sequel,
     /// The last tile of it that a follower has reached.
     cursor: Option<Cursor>,
@@ -144,7 +146,7 @@ enum GoalCheck {
 impl Order {
     /// Takes up a path that the game has given the agent, unless it is the known one.
     pub(super) fn adopt(&mut self, path: &Path, run: u64) {
-        if !self.is_on(path) {
+        if !self.is_on(path) && self.course.dropped != Some(path.id()) {
             self.set_out(path, if path.is_stopping { OrderState::Stopping } else { OrderState::Checking });
             self.plan = Plan::default();
             self.requests.note_own_path(run);
@@ -175,7 +177,7 @@ impl Order {
 
     /// Its path is gone, so an equal request starts from the beginning.
     pub fn drop_path(&mut self) {
-        self.change_course(OrderState::Idle, Course::default());
+        self.change_course(OrderState::Idle, Course { dropped: self.course.path, ..default() });
         self.requests.forget_progress();
     }
 

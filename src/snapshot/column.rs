@@ -114,7 +114,7 @@ impl<C: Component<Mutability = Mutable>, F: QueryFilter, K: Fn(&C) -> C + Send +
             return;
         }
         let (mut query, mut lost) = (world.query_filtered::<&mut C, Allow<Disabled>>(), Vec::new());
-        let mut values = query.query_mut(world);
+        let mut values = query.query_mut(&mut *world);
         for (entity, saved) in self.rows() {
             match values.get_mut(mapper.get(entity)) {
                 Ok(mut value) => *value = self.mapped(saved, mapper),

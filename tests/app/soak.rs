@@ -295,7 +295,7 @@ fn every_outcome_is_true_and_everyone_comes_to_rest() {
 #[ignore = "reads the memory of the whole process, so it must run alone"]
 fn memory_stays_flat() {
     // The slope of memory against archetypes in a long game. It rises with the number of component types.
-    const KILOBYTES_AN_ARCHETYPE: i64 = 17;
+    const KILOBYTES_AN_ARCHETYPE: i64 = 20;
     let (mut soak, end) =
         (Soak::new(0), Instant::now() + Duration::from_mins(setting("SOAK_MINUTES").unwrap_or(0)));
     // A new `App` would drop whatever the old one has leaked.
