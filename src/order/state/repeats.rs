@@ -69,8 +69,9 @@ impl Requests {
     }
 
     pub fn note_answer(&mut self, terms: &PathRequest, is_for_request: bool) {
+        // Any other answer is for the request too, unless the game has given a path of its own since.
         if let Some(last) = &mut self.last
-            && (is_for_request || last.progress.is_some())
+            && (is_for_request || last.progress.is_some() || last.run == self.asked_in)
         {
             last.progress = Some(Progress { leg: terms.leg, allowance: terms.max_total_cost });
             last.dropped_searches = 0;

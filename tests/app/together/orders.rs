@@ -302,3 +302,18 @@ fn a_disc_that_is_put_just_beyond_a_thin_wall_from_its_path_plans_from_there() {
     assert_eq!(game.get::<Path>(agent).map(Path::start), Some(at(0, 1)));
     assert_eq!(game.state(agent), MotionState::Walking);
 }
+
+#[test]
+fn a_tour_that_has_waited_for_a_way_is_still_under_way() {
+    let mut game = open(12, 1);
+    let request = PathRequest::through([at(1, 0), at(11, 0)]).or_wait();
+    let agent = game.agent(MANNERS[0], at(0, 0), request.clone());
+    game.run_until(|game| game.position(agent).x > 4.0);
+    for tile in [NavTile::BLOCKED, NavTile::OPEN] {
+        game.grid_mut().set_tile(at(9, 0), tile).unwrap();
+        game.run_until(|game| game.get::<Path>(agent).is_some() == (tile == NavTile::OPEN));
+    }
+    game.edit(agent).insert(request);
+    game.update();
+    assert_eq!(game.get::<Path>(agent).map(Path::end), Some(at(11, 0)));
+}
