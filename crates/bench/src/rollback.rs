@@ -15,7 +15,8 @@ const AGENTS: usize = 1000;
 const DEPTH: usize = 4;
 
 pub fn snapshots(_: &Path) -> Outcome {
-    let mut table = Table::new(&["1,000 agents", "Frame, µs", "Take, µs", "Restore, µs", "Both over a frame"]);
+    let mut table =
+        Table::new(&["1,000 agents", "Frame, µs", "Take, µs", "Restore, µs", "Both over a frame"]);
     for (label, ways) in [("Walkers, avoiders and discs", 3), ("Walkers alone", 1)] {
         for side in [256, 1024] {
             let [frame, take, restore] = play(&Field::town(side), ways)?;
@@ -31,7 +32,8 @@ fn play(field: &Field, ways: usize) -> Outcome<[f64; 3]> {
     game::settle(&mut app);
     let spawn = |number: usize| {
         let [start, goal] = [(); 2].map(|()| field.random_tile(&mut rng));
-        let mut agent = app.world_mut().spawn((game::standing_on(start), FollowPath::new(4.0), PathRequest::to(goal)));
+        let mut agent =
+            app.world_mut().spawn((game::standing_on(start), FollowPath::new(4.0), PathRequest::to(goal)));
         match number % ways {
             0 => agent.id(),
             1 => agent.insert(AvoidOthers).id(),
@@ -45,7 +47,8 @@ fn play(field: &Field, ways: usize) -> Outcome<[f64; 3]> {
         let start = NavSnapshot::take(app.world_mut());
         for is_replay in [false, true] {
             for _ in 0..DEPTH {
-                let (agent, [goal, wall]) = (agents[rng.usize(..AGENTS)], [(); 2].map(|()| field.random_tile(&mut rng)));
+                let (agent, [goal, wall]) =
+                    (agents[rng.usize(..AGENTS)], [(); 2].map(|()| field.random_tile(&mut rng)));
                 app.world_mut().entity_mut(agent).insert(PathRequest::to(goal));
                 app.world_mut().resource_mut::<NavGrid>().set_tile(wall, NavTile::BLOCKED)?;
                 times[0].push(timed(|| app.update()).1);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tilenav::crowd::{AgentId, Settings, Crowd, Event, Place};
+use tilenav::crowd::{AgentId, Crowd, Event, Place, Settings};
 use tilenav::{Map, Mover, Pos, Query};
 
 use crate::Outcome;
