@@ -28,10 +28,10 @@ fn main() {
         .add_systems(Update, (spawn_agents.run_if(stage::map_appeared), paint).before(NavSystems::Sync))
         .add_systems(Update, show_figures.run_if(on_timer(Duration::from_millis(250))))
         .add_observer(|arrived: On<Arrived>, mut commands: Commands| {
-            commands.entity(arrived.entity).insert(order());
+            commands.entity(arrived.entity).insert(errand());
         })
         .add_observer(|failed: On<PathFailed>, mut commands: Commands| {
-            commands.entity(failed.entity).insert(order());
+            commands.entity(failed.entity).insert(errand());
         })
         .run();
 }
@@ -40,7 +40,7 @@ fn anywhere() -> NavPos {
     NavPos::new(fastrand::i32(0..SIZE.x), fastrand::i32(0..SIZE.y))
 }
 
-fn order() -> PathRequest {
+fn errand() -> PathRequest {
     PathRequest::to(anywhere()).leaving_walls()
 }
 
@@ -67,7 +67,7 @@ fn spawn_agents(mut commands: Commands, grid: Res<NavGrid>) {
             sprite,
             stage::above(&grid, start),
             FollowPath::new(8.0 + 8.0 * fastrand::f32()),
-            order(),
+            errand(),
         ));
     }
 }
