@@ -1,6 +1,7 @@
 //! What a game asks of an agent, the answers that it gets, and the life of an order in between.
 
 mod commands;
+mod copy_on_write;
 mod detours;
 mod events;
 mod goal;
@@ -11,13 +12,13 @@ mod path;
 mod path_on_grid;
 mod request;
 mod resolve;
-mod shared;
 mod state;
 mod stored;
 mod terms;
 
 use bevy::prelude::*;
 pub use commands::NavCommands;
+pub(crate) use copy_on_write::CopyOnWrite;
 pub(crate) use detours::Detours;
 pub(crate) use events::PathDelivered;
 pub use events::{PathFailed, PathFound, TourStopReached};
@@ -31,7 +32,6 @@ pub use path::Path;
 pub(crate) use path::PathId;
 pub use request::PathRequest;
 pub(crate) use resolve::GoalContext;
-pub(crate) use shared::Shared;
 pub(crate) use state::{Cause, Drive, Invalidation, NextStand, Order, OrderState, Places, Ticket};
 pub(crate) use terms::{Asked, AskedItem};
 

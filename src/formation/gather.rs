@@ -111,10 +111,9 @@ impl GatheringItem<'_, '_> {
     }
 
     fn can_march(&self, mover: &tilenav::Mover, grid: &NavGrid, level: NavLevel) -> bool {
-        let request = self.asked.terms();
-        let works_with = |is_used: bool, feature| !is_used || mover.check_with(feature).is_ok();
-        works_with(request.is_some_and(|it| it.any_angle), Feature::AnyAngle)
-            && works_with(grid.plane() == NavPlane::XZ, Feature::GroundPlane)
+        let is_any_angle = self.asked.terms().is_some_and(|request| request.any_angle);
+        (!is_any_angle || mover.check_with(Feature::AnyAngle).is_ok())
+            && grid.plane().check(mover).is_ok()
             && grid.map.check_mover(mover, level.core()).is_ok()
     }
 
@@ -135,7 +134,8 @@ impl GatheringItem<'_, '_> {
             .mover
             .map_or_else(|| Mover(biggest.clone()), |own| own.clone().size(own.0.size.max(biggest.size)));
         // The group is planned for as a member that cannot march, so that its request is refused.
-        if let Some(unfit) = marchers.iter().find(|it| !self.can_march(&it.mover, grid, spread.level)) {
+        let mut kinds = marchers.chunk_by(|a, b| a.mover == b.mover).map(|alike| &alike[0]);
+        if let Some(unfit) = kinds.find(|it| !self.can_march(&it.mover, grid, spread.level)) {
             return Some(Summary { mover: Mover(unfit.mover.clone()), level: spread.level, centre: None });
         }
         let start = spread.start(grid, &mover)?;

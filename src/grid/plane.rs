@@ -2,6 +2,7 @@
 
 use bevy::math::Affine3A;
 use bevy::prelude::*;
+use tilenav::{Feature, Mover, PathError};
 
 /// A space counts as seen edge-on when it shows less than this share of its area.
 const EDGE_ON: f32 = 1e-3;
@@ -19,6 +20,11 @@ pub enum NavPlane {
 }
 
 impl NavPlane {
+    /// Checks that a mover works in this plane.
+    pub(crate) fn check(self, mover: &Mover) -> Result<(), PathError> {
+        if self == Self::XZ { mover.check_with(Feature::GroundPlane) } else { Ok(()) }
+    }
+
     /// The world `Vec2` of a point or a vector.
     #[inline]
     pub const fn project(self, point: Vec3) -> Vec2 {

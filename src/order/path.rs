@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Order, ResolvedGoal, Shared, intake, stored};
+use super::{CopyOnWrite, Order, ResolvedGoal, intake, stored};
 use crate::fields::reflect_fields;
 use crate::{Goal, NavPos, PathRequest};
 
@@ -20,7 +20,7 @@ use crate::{Goal, NavPos, PathRequest};
 pub struct Path {
     pub(crate) core: tilenav::Path,
     #[entities]
-    pub(crate) order: Shared<PathRequest>,
+    pub(crate) order: CopyOnWrite<PathRequest>,
     identity: Identity,
     pub(crate) is_loaded: bool,
     /// Whether the game has picked its tiles, so that it need not be the cheapest way.
@@ -30,7 +30,7 @@ pub struct Path {
     /// Where the agent has come to rest, which need not be the path's end.
     pub(crate) rested_on: Option<NavPos>,
     /// The goal as the search saw it, if there was a search.
-    pub(crate) resolved: Option<Shared<ResolvedGoal>>,
+    pub(crate) resolved: Option<CopyOnWrite<ResolvedGoal>>,
     /// For an order with a total limit: what the path cost up to each tile, when it was made.
     pub(crate) costs: Option<Arc<[f32]>>,
     /// The member of the goal at which a crowd found room for the agent, if that was another one.

@@ -12,7 +12,7 @@ use tilenav::limits::MAX_JUMP;
 use tilenav::{Changes, Corner, CostLayer, Cursor, Leg, Level, Pos, Revision, Shape, Wrap};
 
 use crate::id::{NavId, sorted};
-use crate::order::{Invalidation, Order, OrderState, PathId, Shared};
+use crate::order::{CopyOnWrite, Invalidation, Order, OrderState, PathId};
 use crate::schedule::units;
 use crate::sources::{Applied, Locator};
 use crate::{Mover, NavGrid, NavSettings, Path};
@@ -30,7 +30,7 @@ type Filing = (Entity, PathId);
 #[derive(Resource, Clone, Default)]
 pub(crate) struct PathIndex {
     /// Old entries are dropped when a list is full.
-    chunks: HashMap<Chunk, Shared<Vec<Filing>>>,
+    chunks: HashMap<Chunk, CopyOnWrite<Vec<Filing>>>,
     /// The last path of each agent. This tells most old entries without a look at their agents.
     filed: EntityHashMap<PathId>,
     /// With more chunks and agents than this, those that have only old entries are dropped.

@@ -6,10 +6,10 @@ use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::SystemParam;
 use bevy::math::Affine3A;
 use bevy::prelude::*;
-use tilenav::{Feature, PathError, Pos};
+use tilenav::{PathError, Pos};
 
 use crate::grid::Fit;
-use crate::{Footprint, Mover, NavGrid, NavLevel, NavObstacle, NavPlane, NavPos};
+use crate::{Footprint, Mover, NavGrid, NavLevel, NavObstacle, NavPos};
 
 /// Deeper hierarchies are cut off, so that a cycle of parents cannot hang.
 const DEEPEST: usize = 256;
@@ -76,9 +76,7 @@ impl Locator<'_, '_> {
     pub fn check_fit(&self, grid: &NavGrid, entity: Entity) -> Result<(), PathError> {
         let (fit, own) = self.movers.get(entity).unwrap_or_default();
         let mover = Fit::mover(fit, own);
-        if grid.plane() == NavPlane::XZ {
-            mover.0.check_with(Feature::GroundPlane)?;
-        }
+        grid.plane().check(&mover.0)?;
         fit.map_or(Ok(()), |fit| fit.check(&mover))
     }
 

@@ -6,7 +6,7 @@ use bevy::ecs::entity::MapEntities;
 
 use super::search::Phase;
 use super::{Cause, Order, OrderState};
-use crate::order::{Detours, Shared};
+use crate::order::{CopyOnWrite, Detours};
 use crate::{Path, PathRequest};
 
 /// After so many searches in a row were dropped for a newer request, the next may run to its end.
@@ -25,7 +25,7 @@ pub(super) struct Requests {
 #[derive(Clone, MapEntities)]
 struct LastRequest {
     #[entities]
-    request: Shared<PathRequest>,
+    request: CopyOnWrite<PathRequest>,
     /// When it last came.
     run: u64,
     kind: Novelty,
