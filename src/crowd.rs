@@ -5,14 +5,16 @@ mod show;
 mod stand_ins;
 
 use bevy::ecs::entity::MapEntities;
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use tilenav::Pos;
 use tilenav::crowd::{AgentId, Crowd, CrowdSnapshot};
-use tilenav::steer::DiscId;
 
-use crate::follow::{Roster, add_locomotion, change_way, copy_in};
+use crate::follow::{Body, Locomotion, Pose, Roster, add_locomotion, change_way, copy_in};
 use crate::order::{NextStand, Order};
-use crate::schedule::{Stage, Step};
+pub(crate) use stand_ins::StandIns;
+
+use crate::schedule::{Stage, Step, keep_resource};
 use crate::steering::has_discs;
 use crate::{NavGrid, NavMotion, NavPos};
 
@@ -24,10 +26,25 @@ pub struct CrowdPlugin;
 impl Plugin for CrowdPlugin {
     fn build(&self, app: &mut App) {
         add_locomotion::<NavCrowd>(app);
-        app.register_type::<AvoidOthers>()
+        keep_resource(app, renew);
+        app.init_resource::<StandIns>()
+            .register_type::<AvoidOthers>()
             .add_systems(Stage::Sync, follow_map.in_set(Step::Report))
             .add_systems(Stage::Want, stand_ins::stand_in_for_crowd.run_if(has_discs).in_set(Step::Watch))
             .add_systems(Stage::Move, copy_in::<NavCrowd>.in_set(Step::CopyIn));
+    }
+}
+
+/// If the game has removed the crowd, all its agents join a new one.
+fn renew(world: &mut World) {
+    if !world.contains_resource::<NavCrowd>() {
+        world.init_resource::<NavCrowd>();
+        let mut agents = world
+            .query_filtered::<(&mut Body, &mut Pose), (<NavCrowd as Locomotion>::Filter, Allow<Disabled>)>();
+        for (mut body, mut pose) in agents.iter_mut(world) {
+            body.forget_seat();
+            pose.is_interrupted = true;
+        }
     }
 }
 
@@ -51,8 +68,6 @@ pub struct NavCrowd {
     crowd: Crowd,
     #[entities]
     roster: Roster<AgentId>,
-    /// By agent number: the disc that stands in for it, and its size.
-    stand_ins: Vec<Option<(DiscId, u32)>>,
     /// Whether part of the frame is still to be played, after an agent has reached a stop of its tour.
     is_paused: bool,
 }
@@ -89,22 +104,16 @@ impl NavCrowd {
 pub(crate) struct SavedCrowd {
     crowd: CrowdSnapshot,
     roster: Roster<AgentId>,
-    stand_ins: Vec<Option<(DiscId, u32)>>,
 }
 
 impl NavCrowd {
     pub(crate) fn save(&mut self) -> SavedCrowd {
-        SavedCrowd {
-            crowd: self.crowd.snapshot(),
-            roster: self.roster.clone(),
-            stand_ins: self.stand_ins.clone(),
-        }
+        SavedCrowd { crowd: self.crowd.snapshot(), roster: self.roster.clone() }
     }
 
     pub(crate) fn restore(&mut self, saved: &SavedCrowd) {
         self.crowd.restore(&saved.crowd);
         self.roster.clone_from(&saved.roster);
-        self.stand_ins.clone_from(&saved.stand_ins);
     }
 }
 
@@ -120,6 +129,8 @@ pub(crate) struct Member {
     /// Whether it has joined on the tile where it is going to land, and has to stay there until then.
     is_parked: bool,
     physics: Option<Physics>,
+    /// What it had paid of its cost limit when it was last sent.
+    spent: f64,
 }
 
 /// A physics body, which follows the agent's place in the crowd as well as it can.

@@ -6,7 +6,7 @@ mod tiles;
 
 use bevy::prelude::*;
 
-use crate::{Mover, NavLevel};
+use crate::{Mover, NavCrowd, NavGrid, NavLevel};
 
 /// Draws the parts that [`NavDebug`] switches on, for every 2D camera's view, or on the [ground](crate::NavPlane::XZ)
 /// for every camera's.
@@ -21,10 +21,12 @@ impl Plugin for NavDebugPlugin {
             tiles::draw_fields,
             agents::draw_paths,
             agents::draw_failures,
-            agents::draw_claims,
+            agents::draw_claims.run_if(resource_exists::<NavCrowd>),
+            agents::draw_discs,
         );
+        let can_draw = resource_exists::<NavDebug>.and_then(resource_exists::<NavGrid>);
         app.init_resource::<NavDebug>()
-            .add_systems(PostUpdate, stages.chain().after(TransformSystems::Propagate));
+            .add_systems(PostUpdate, stages.chain().run_if(can_draw).after(TransformSystems::Propagate));
     }
 }
 
@@ -49,7 +51,7 @@ pub struct NavDebug {
     pub goals: bool,
     /// The next step of each [`FlowField`](crate::FlowField) from every tile.
     pub fields: bool,
-    /// The tiles that avoiding agents stand on and are about to enter.
+    /// The tiles that avoiding agents stand on and are about to enter, and each disc with its velocity.
     pub claims: bool,
     /// Why a request failed: the start's region in blue and the goal's in pink, or a cross on a blocked end.
     pub failures: bool,

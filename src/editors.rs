@@ -9,7 +9,6 @@ mod names;
 mod outline;
 mod progress;
 mod reading;
-mod sides;
 #[cfg(feature = "tiled")]
 mod tiled;
 

@@ -11,6 +11,7 @@ mod events;
 mod flight;
 mod follow_path;
 mod follower;
+mod footing;
 mod headway;
 mod locomotion;
 mod meeting;
@@ -28,7 +29,7 @@ pub(crate) use crossing::{Crossing, Means};
 pub(crate) use event_queue::{EventQueue, QueuedEvent};
 pub use events::{Arrived, JumpReached, LinkReached, Stuck, TileEntered, Unstuck};
 pub use follow_path::FollowPath;
-pub(crate) use follower::{Follower, FollowerItem, Frame, FrameParams};
+pub(crate) use follower::{Company, Follower, FollowerItem, Frame, FrameParams};
 pub(crate) use headway::{ON_TILE, PASSING};
 pub(crate) use locomotion::{Agents, Locomotion, Parts, Shift, add_locomotion, copy_in};
 pub use motion::{MotionState, NavMotion};
@@ -54,6 +55,8 @@ impl Plugin for FollowPlugin {
             .register_type::<HoldGround>()
             .register_type::<NavTeam>()
             .add_observer(motion::measure_new_path)
+            .add_observer(motion::note_asked)
+            .add_observer(motion::note_answered)
             .add_systems(Stage::Plan, changes::notice_settings.in_set(Step::Notice))
             .add_systems(Stage::Plan, meeting::let_pursuers_meet.in_set(Step::CopyIn))
             .add_systems(Stage::Move, before.in_set(Step::Notice))

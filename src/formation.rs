@@ -1,12 +1,14 @@
 //! Groups. One is planned for like any agent, and then each member gets an ordinary path, so the ways of moving know nothing of
 //! formations.
 
+mod bystanders;
 mod dispatch;
 mod gather;
 mod group;
 mod members;
 mod pace;
 mod spread;
+mod stragglers;
 
 use bevy::prelude::*;
 pub(crate) use group::{Duty, Group};

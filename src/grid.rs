@@ -37,14 +37,14 @@ pub use tile::NavTile;
 use tilenav::{Map, MapError, Memory, PathError, text};
 
 use crate::id::LastSerial;
-use crate::schedule::{Stage, Step};
+use crate::schedule::{Stage, Step, keep_resource};
 
 pub(crate) struct GridPlugin(pub Ground);
 
 impl Plugin for GridPlugin {
     fn build(&self, app: &mut App) {
+        keep_resource(app, |world| _ = world.init_resource::<NavGrid>());
         app.insert_resource(self.0)
-            .init_resource::<NavGrid>()
             .init_resource::<Notices>()
             .init_resource::<LastSerial>()
             .register_type::<Mover>()
@@ -57,7 +57,8 @@ impl Plugin for GridPlugin {
 
 /// Every tile that agents can plan on.
 ///
-/// Marked tilemaps fill it and keep it true. A game with no tilemap builds one and inserts it:
+/// Marked tilemaps fill it and keep it true. If it is removed, an empty one takes its place, on which requests wait. A game
+/// with no tilemap builds one and inserts it:
 ///
 /// ```
 /// # use bevy::prelude::*;

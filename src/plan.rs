@@ -2,6 +2,7 @@
 
 mod agents;
 mod deliver;
+mod frontier;
 mod indexes;
 mod legs;
 mod path_index;

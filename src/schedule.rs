@@ -126,6 +126,31 @@ pub(crate) enum Step {
     Report,
 }
 
+/// What puts back each resource that a game may remove, as when it leaves a level.
+#[derive(Resource, Default)]
+struct Keepers(Vec<fn(&mut World)>);
+
+/// Has `renew` add a resource if it is missing: now, and whenever the game may have removed it.
+pub(crate) fn keep_resource(app: &mut App, renew: fn(&mut World)) {
+    renew(app.world_mut());
+    app.world_mut().get_resource_or_init::<Keepers>().0.push(renew);
+}
+
+/// Applies what the game's observers have queued, which may be to remove a resource.
+pub(crate) fn flush(world: &mut World) {
+    world.flush();
+    let mut index = 0;
+    while let Some(&renew) = world.resource::<Keepers>().0.get(index) {
+        renew(world);
+        index += 1;
+    }
+}
+
+pub(crate) fn run_stage(world: &mut World, stage: Stage) {
+    flush(world);
+    world.run_schedule(stage);
+}
+
 pub(crate) struct SchedulePlugin(pub InternedScheduleLabel);
 
 impl Plugin for SchedulePlugin {
@@ -139,8 +164,8 @@ impl Plugin for SchedulePlugin {
             app.add_schedule(schedule);
         }
         let steps = (NavMoveSystems::Want, NavMoveSystems::Avoid, NavMoveSystems::Apply);
+        keep_resource(app, |world| _ = world.init_resource::<NavSettings>());
         app.insert_resource(NavSchedule(self.0))
-            .init_resource::<NavSettings>()
             .init_resource::<Workload>()
             .init_resource::<Time>()
             .configure_sets(self.0, (NavSystems::Sync, NavSystems::Plan, NavSystems::Move).chain())
@@ -158,17 +183,17 @@ impl Plugin for SchedulePlugin {
 }
 
 fn run_sync(world: &mut World) {
-    world.run_schedule(Stage::Sync);
+    run_stage(world, Stage::Sync);
 }
 
 fn run_plan(world: &mut World) {
-    world.run_schedule(Stage::Plan);
+    run_stage(world, Stage::Plan);
 }
 
 fn run_want(world: &mut World) {
-    world.run_schedule(Stage::Want);
+    run_stage(world, Stage::Want);
 }
 
 fn run_move(world: &mut World) {
-    world.run_schedule(Stage::Move);
+    run_stage(world, Stage::Move);
 }

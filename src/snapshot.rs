@@ -13,7 +13,7 @@ use bevy::ecs::query::SpawnDetails;
 use bevy::prelude::*;
 use column::{Column, Columns, Mapper, Restore};
 
-use crate::crowd::{Member, SavedCrowd};
+use crate::crowd::{Member, SavedCrowd, StandIns};
 use crate::follow::{Body, Leader, Pose, SeenGrid};
 use crate::formation::{Duty, Group};
 use crate::grid::{Fit, Notices, SavedGrid};
@@ -154,6 +154,7 @@ fn take_resources(world: &mut World) -> Vec<RestoreResource> {
         cloned::<Announced>(world),
         cloned::<Unapplied>(world),
         cloned::<SeenGrid>(world),
+        cloned::<StandIns>(world),
         mapped::<CopiedCosts>(world),
         mapped::<Planner>(world),
         mapped::<PathIndex>(world),

@@ -8,6 +8,7 @@ mod changes;
 mod chunks;
 mod cost_layers;
 mod edits;
+mod flips;
 mod footprint;
 mod layer;
 mod layer_costs;
@@ -29,9 +30,14 @@ pub(crate) use applied::{Applied, PartOfParent, Unapplied};
 use bevy::prelude::*;
 pub(crate) use cost_layers::CopiedCosts;
 pub(crate) use edits::NextEdits;
+#[cfg(feature = "tiled")]
+pub(crate) use flips::flipped_point;
+#[cfg(any(feature = "tiled", feature = "ldtk"))]
+pub(crate) use flips::{flipped_tile, side_between};
 pub(crate) use footprint::Outline;
 pub use footprint::{ExtraCost, Footprint, NavObstacle};
 pub use layer_costs::LayerCosts;
+pub(crate) use layers::Layers;
 pub use link::NavLink;
 pub(crate) use locator::Locator;
 pub(crate) use tile_array::Geometry;
@@ -53,6 +59,7 @@ impl Plugin for SourcesPlugin {
         app.init_resource::<layers::Layers>()
             .init_resource::<NextEdits>()
             .init_resource::<Unapplied>()
+            .init_resource::<marking::Unmarked>()
             .init_resource::<CopiedCosts>()
             .init_resource::<Announced>()
             .add_message::<NavTilesChanged>()

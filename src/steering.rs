@@ -33,7 +33,10 @@ impl Plugin for SteeringPlugin {
         app.register_type::<Steering>()
             .add_systems(Stage::Plan, disc::notice_changes.in_set(Step::Notice).before(order::notice_changes))
             .add_systems(Stage::Want, early.run_if(has_discs))
-            .add_systems(schedule, avoid.run_if(has_discs).in_set(NavMoveSystems::Avoid));
+            .add_systems(
+                schedule,
+                avoid.run_if(has_discs.and_then(resource_exists::<NavGrid>)).in_set(NavMoveSystems::Avoid),
+            );
     }
 }
 

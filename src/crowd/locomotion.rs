@@ -99,12 +99,26 @@ impl Locomotion for NavCrowd {
         // A way to one tile that the game has chosen has no goal, so that it replaces any other way there.
         order.goal = path.resolved(grid, mover).map(|resolved| resolved.into_owned().goal);
         order.goal.take_if(|goal| !agent.order.has_planned() && matches!(goal, tilenav::Goal::Tile(_)));
-        let left_of = |limit| agent.order.left_of(limit, path, grid, &mover.0, stand.map(NavPos::of));
-        order.allowance = path.order.max_total_cost.map(left_of);
-        order.waits_for_room = !path.order.has_next() && path.is_standing();
-        order.is_stop = path.order.has_next() && member.physics.is_none();
+        if path.order.max_total_cost.is_some() {
+            member.spent = agent.order.spent(path, grid, &mover.0, stand.map(NavPos::of));
+            order.allowance = path.order.allowance(member.spent);
+        }
+        order.waits_for_room = path.waits_for_room();
+        order.is_stop = path.has_next() && member.physics.is_none();
         order.keeps_to_path = path.is_picked;
         self.crowd.send_on(&grid.map, id, &path.core, order);
+    }
+
+    fn step_out(
+        &mut self,
+        frame: &mut Frame,
+        _: &mut FollowerItem,
+        member: &mut Parts<Self>,
+        way_out: &tilenav::Path,
+    ) {
+        if let Some(id) = member.id {
+            self.crowd.send(&frame.grid.map, id, way_out);
+        }
     }
 
     fn advance(&mut self, frame: &mut Frame, agents: &mut Agents<Self>) {
@@ -129,7 +143,7 @@ fn settings_of(agent: &FollowerItem, member: &Member) -> Settings {
     let has_to_wait = member.is_parked || member.physics.is_some_and(|physics| physics.is_lagging);
     let mut settings = Settings::new(if has_to_wait { 0.0 } else { agent.free_speed().unwrap_or(0.0) });
     settings.slowed_by_cost = follow.slowed_by_cost;
-    settings.waits_at_links = follow.waits_at_links;
+    settings.waits_at_links = follow.stops_at_links();
     settings.patience = follow.patience;
     settings.holds_ground = agent.holds_ground;
     settings.team = agent.team.map(|team| team.0);
@@ -211,7 +225,7 @@ impl NavCrowd {
             Event::Lost => agent.lose_way(frame),
             Event::AtLink { from, to } => {
                 stand_on(frame, agent, from);
-                agent.wait_at_link(frame, from, to);
+                agent.enter_link(frame, from, to, 0.0);
             }
             Event::AtLeap { from, to } => {
                 let rises =

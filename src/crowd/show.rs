@@ -53,9 +53,9 @@ impl NavCrowd {
         let to = self.crowd.destination(id).unwrap_or(place.pos);
         agent.order.bypass_change_detection().set_next_stand(Some(stand(place.pos, to, leash)));
         let is_plain =
-            member.physics.is_none() && !agent.is_slowed_by_cost() && self.crowd.allowance(id).is_none();
+            member.physics.is_none() && !agent.is_slowed_by_cost() && self.crowd.paid(id).is_none();
         member.step = (is_plain && agent.order.is_walking()).then_some([place.pos, to]);
-        self.measure(frame, agent, id);
+        self.measure(frame, agent, member, id);
         if !agent.pose.is_carried {
             return;
         }
@@ -82,19 +82,18 @@ impl NavCrowd {
             gap = Vec2::ZERO;
         }
         let wanted = velocity + gap * CATCHING_UP.min(frame.seconds.recip());
-        let cost = agent.is_slowed_by_cost().then(|| frame.grid.map.cost(&agent.body.mover.0, to)).flatten();
-        let most = (speed / cost.unwrap_or(1.0)).max(placement.tiles(velocity));
+        let most = (speed / agent.slowdown(frame, to)).max(placement.tiles(velocity));
         agent.set_velocity(wanted * (most / placement.tiles(wanted)).min(1.0));
         physics.watch(frame, agent, placement, [gap, velocity].map(|way| placement.tiles(way)), speed);
     }
 
     #[inline]
-    fn measure(&mut self, frame: &Frame, agent: &mut FollowerItem, id: AgentId) {
+    fn measure(&mut self, frame: &Frame, agent: &mut FollowerItem, member: &Member, id: AgentId) {
         if agent.path().is_none() || agent.motion.state() == MotionState::Arrived {
             return;
         }
-        if let Some(allowance) = self.crowd.allowance(id) {
-            agent.order.bypass_change_detection().set_allowance(allowance);
+        if let Some(paid) = self.crowd.paid(id) {
+            agent.order.bypass_change_detection().set_spent(member.spent + f64::from(paid));
         }
         // One that has lost its route keeps its last figure until it has another.
         if !agent.is_lost() {

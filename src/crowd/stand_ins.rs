@@ -1,7 +1,7 @@
 //! Lets discs see the agents of a tile crowd, each as a disc that cannot be pushed.
 
 use bevy::prelude::*;
-use tilenav::steer::{Control, Settings};
+use tilenav::steer::{Control, DiscId, Settings};
 
 use super::NavCrowd;
 use crate::follow::Body;
@@ -11,15 +11,19 @@ use crate::{NavGrid, Steering};
 /// Tile agents keep their centres twice this far apart.
 const RADIUS: f32 = 0.35;
 
+/// By agent number: the disc that stands in for it, and its size.
+#[derive(Resource, Clone, Default)]
+pub(crate) struct StandIns(Vec<Option<(DiscId, u32)>>);
+
 pub(super) fn stand_in_for_crowd(
     (grid, time): (Res<NavGrid>, Res<Time>),
-    (mut crowd, mut discs): (ResMut<NavCrowd>, ResMut<Discs>),
+    (crowd, mut discs, mut stand_ins): (Res<NavCrowd>, ResMut<Discs>, ResMut<StandIns>),
     (bodies, steering): (Query<&Body>, Query<(), With<Steering>>),
 ) {
-    let NavCrowd { crowd, roster, stand_ins, .. } = &mut *crowd;
-    stand_ins.resize(roster.seats().len(), None);
+    let (NavCrowd { crowd, roster, .. }, stand_ins) = (&*crowd, &mut stand_ins.0);
+    stand_ins.resize(roster.seats().len().max(stand_ins.len()), None);
     let (flock, is_needed) = (&mut discs.flock, !steering.is_empty() && grid.has_levels());
-    for (stand_in, seat) in stand_ins.iter_mut().zip(roster.seats()) {
+    for (stand_in, seat) in stand_ins.iter_mut().zip(roster.seats().iter().chain(std::iter::repeat(&None))) {
         let seat = if is_needed { *seat } else { None };
         let agent =
             seat.and_then(|(id, owner)| Some((crowd.place(id)?, &bodies.get(owner.entity).ok()?.mover)));

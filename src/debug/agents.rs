@@ -1,12 +1,14 @@
 //! Agents: their paths, their failures and the tiles that they hold.
 
-use bevy::color::palettes::tailwind::{AMBER_300, EMERALD_400, PINK_400, SKY_400};
+use std::f32::consts::TAU;
+
+use bevy::color::palettes::tailwind::{AMBER_300, EMERALD_400, PINK_400, RED_500, SKY_400};
 use bevy::prelude::*;
 use tilenav::{Leg, Pos};
 
 use super::canvas::Canvas;
 use crate::sources::Locator;
-use crate::{Mover, NavCrowd, NavPlane, NavPos, NoPath, Path};
+use crate::{MotionState, Mover, NavCrowd, NavMotion, NavPlane, NavPos, NoPath, Path, Steering};
 
 /// More failures than this get no regions, which would only paint over each other.
 const MOST_EXPLAINED: usize = 2;
@@ -114,6 +116,33 @@ pub(super) fn draw_claims(mut canvas: Canvas, crowd: Res<NavCrowd>) {
             canvas.outline(pos, 0.9, EMERALD_400);
         } else if crowd.entering(pos).is_some() {
             canvas.outline(pos, 0.45, EMERALD_400);
+        }
+    }
+}
+
+pub(super) fn draw_discs(
+    mut canvas: Canvas,
+    discs: Query<(Entity, &Steering, &NavMotion)>,
+    locator: Locator,
+) {
+    const SIDES: u32 = 24;
+    /// The line from its middle reaches where it would be after so many seconds.
+    const AHEAD: f32 = 0.25;
+    let (view, plane, shows_discs) = (canvas.view(), canvas.grid.plane(), canvas.settings.claims);
+    for (entity, steering, motion) in discs.iter().take_while(|_| shows_discs) {
+        let level = locator.level(entity);
+        let Some((middle, &placement)) = locator.position(entity).zip(canvas.grid.placement(level)) else {
+            continue;
+        };
+        let radius = steering.legal_radius();
+        let is_in_view =
+            view.inflate(radius * placement.vector(Vec2::ONE).length()).contains(plane.project(middle));
+        if is_in_view && canvas.shows(NavPos::default().on(level)) {
+            let rim = (0..=SIDES).map(|side| Vec2::from_angle(TAU * side as f32 / SIDES as f32));
+            let rim = rim.map(|way| placement.vector(way * radius / placement.lattice.length(way.into())));
+            let color = if motion.state() == MotionState::Stuck { RED_500 } else { EMERALD_400 };
+            canvas.gizmos.linestrip(rim.map(|way| middle + plane.lift(way, 0.0)), color);
+            canvas.gizmos.line(middle, middle + plane.lift(motion.velocity() * AHEAD, 0.0), color);
         }
     }
 }

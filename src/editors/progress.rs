@@ -73,7 +73,7 @@ impl Progress {
     }
 }
 
-pub(super) fn publish(mut commands: Commands, mut grid: ResMut<NavGrid>, mut progress: ResMut<Progress>) {
+pub(super) fn publish(mut commands: Commands, mut grid: If<ResMut<NavGrid>>, mut progress: ResMut<Progress>) {
     let (is_loading, failure) = (std::mem::take(&mut progress.is_loading), progress.failures.values().next());
     if (grid.is_loading, grid.load_failure.as_ref()) != (is_loading, failure) {
         (grid.is_loading, grid.load_failure) = (is_loading, failure.cloned());

@@ -10,12 +10,11 @@ use tilenav::{MapError, Pos, Shape};
 use super::live::{Cells, KnownTiles, LiveMap, ThinWalls, TileEntity};
 use super::outline::Cover;
 use super::progress::Progress;
-use super::sides::side_between;
 use super::{EditorGrid, EditorNames};
 use crate::grid::Ground;
 use crate::grid::Placement;
 use crate::sources::Locator;
-use crate::sources::{Geometry, PartOfParent};
+use crate::sources::{Geometry, PartOfParent, side_between};
 use crate::{Footprint, NavLevel, NavLink, NavObstacle, NavPlane, NavPos, NavTileArray, NavTilemap};
 
 /// Where the cells of one Tiled map or LDtk level are, in the grid and in the space of its entity.

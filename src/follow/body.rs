@@ -74,7 +74,7 @@ pub(crate) fn change_way(mut world: DeferredWorld, HookContext { entity, .. }: H
     pose.is_carried = false;
     order.set_next_stand(None);
     // Only the way that it leaves knew what the agent has spent.
-    if order.allowance().is_some() {
+    if order.is_metered() {
         order.invalidate(Invalidation::Cut);
     }
     if let Some(seat) = body.seat.take() {

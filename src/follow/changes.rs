@@ -10,7 +10,7 @@ use bevy::math::Affine2;
 use bevy::prelude::*;
 use tilenav::Revision;
 
-use super::{Body, Crossing, Leader, Means, Pose};
+use super::{Body, Crossing, Follower, Leader, Means, Pose};
 use crate::order::{self, Drive, Order};
 use crate::sources::{Applied, Locator};
 use crate::{FollowPath, MotionState, NavGrid, NavMotion};
@@ -21,7 +21,12 @@ pub(crate) struct SeenGrid([u64; 2], Revision);
 
 /// Running it again in the same frame does no harm.
 pub(crate) fn notice_changes() -> ScheduleConfigs<ScheduleSystem> {
-    order::notice_changes.pipe(notice_settings).pipe(notice_orders).pipe(notice_spaces).into_configs()
+    order::notice_changes
+        .pipe(notice_settings)
+        .pipe(notice_orders)
+        .pipe(notice_spaces)
+        .pipe(notice_edits)
+        .into_configs()
 }
 
 #[derive(QueryData)]
@@ -40,10 +45,11 @@ impl SettingsItem<'_, '_> {
         // A new component knows nothing of the crossing. If it does not wait at links, that is the end of one.
         follow.crossing = follow.crossing.or(body.crossing.and_then(|crossing| match crossing.means {
             Means::Link => Some(Crossing { finished: !follow.waits_at_links, ..crossing }),
-            Means::Flight(_) => Some(crossing),
+            Means::Flight(_) | Means::Passage(_) => Some(crossing),
             Means::Jump | Means::Fall => None,
         }));
         self.order.set_drive(follow.drive());
+        self.order.set_gravity(follow.obeys_gravity());
         if body.settings.as_ref() != Some(follow) {
             body.settings = Some(follow.clone());
             self.pose.is_interrupted = true;
@@ -81,6 +87,7 @@ pub(super) fn on_settings_removed(mut world: DeferredWorld, HookContext { entity
     agent.pose.is_interrupted = true;
     agent.order.set_drive(if is_leader { Drive::Plugin } else { Drive::Game });
     agent.order.set_next_stand(None);
+    agent.order.set_gravity(false);
     motion.state = MotionState::Idle;
     motion.velocity = Vec2::ZERO;
     motion.progress.next = None;
@@ -113,10 +120,10 @@ fn notice_spaces(
     mut roots: Query<(&mut Pose, &mut Body), Without<ChildOf>>,
     mut children: Query<(&mut Pose, &Transform, &ChildOf)>,
 ) {
-    let old = std::mem::replace(&mut *seen, SeenGrid([grid.identity, grid.moves], grid.map.revision()));
-    let (has_map_moved, is_edited, world) = (old.0 != seen.0, old.1 != seen.1, grid.plane());
+    let has_map_moved = std::mem::replace(&mut seen.0, [grid.identity, grid.moves]) != seen.0;
+    let world = grid.plane();
     roots.iter_mut().for_each(|(mut pose, mut body)| {
-        if has_map_moved || is_edited && pose.has_floor || pose.parent.is_some() || pose.plane != world {
+        if has_map_moved || pose.parent.is_some() || pose.plane != world {
             if pose.parent.take().is_some() {
                 body.stance = None;
                 // Its coordinates now mean another place.
@@ -134,11 +141,25 @@ fn notice_spaces(
         let [x, y] = Vec2::AXES.map(|axis| world.project(space.transform_vector3(own.lift(axis, 0.0))));
         let plane = Affine2::from_cols(x, y, origin);
         pose.plane = own;
-        pose.is_interrupted |= is_edited && pose.has_floor;
         if has_map_moved || pose.parent.as_deref().is_none_or(|[known, _]| *known != plane) {
             let inverse = if plane.matrix2.determinant() == 0.0 { Affine2::NAN } else { plane.inverse() };
             pose.parent = Some(Box::new([plane, inverse]));
             pose.is_interrupted = true;
+        }
+    }
+}
+
+/// An agent at rest has no path that an edit could touch, but it may be built upon or lose its floor.
+fn notice_edits(
+    grid: Res<NavGrid>,
+    mut seen: ResMut<SeenGrid>,
+    mut agents: Query<Follower, Without<Leader>>,
+) {
+    if std::mem::replace(&mut seen.1, grid.map.revision()) != seen.1 {
+        for mut agent in &mut agents {
+            if agent.motion.state.is_at_rest() && !agent.has_footing(&grid) {
+                agent.pose.is_interrupted = true;
+            }
         }
     }
 }

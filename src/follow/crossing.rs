@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 use tilenav::Pos;
 
-use super::{FollowerItem, Frame, QueuedEvent, Shift};
+use super::{DUE, FollowerItem, Frame, QueuedEvent, Shift};
 use crate::{LegKind, NavPos};
 
 /// A link through which the game is taking the agent, or a platformer's way through the air.
@@ -32,6 +32,8 @@ pub(crate) enum Means {
     Fall,
     /// The follower plays the arc, and has used this share of its time.
     Flight(f32),
+    /// The follower waits out the time of a costly link, as if it had so many tiles left to walk.
+    Passage(f32),
 }
 
 impl Crossing {
@@ -52,9 +54,34 @@ impl Crossing {
 }
 
 impl FollowerItem<'_, '_> {
-    /// Hands the agent over to the game at a link.
-    pub fn wait_at_link(&mut self, frame: &mut Frame, from: Pos, to: Pos) {
-        self.hand_over(frame, Crossing::new(from, to, Means::Link));
+    /// Hands the agent over to the game at a link, or else spends so many seconds of the link's time. Tells whether the
+    /// agent is through.
+    pub fn enter_link(&mut self, frame: &mut Frame, from: Pos, to: Pos, seconds: f32) -> bool {
+        if self.follow.as_ref().is_some_and(|follow| follow.waits_at_links) {
+            self.hand_over(frame, Crossing::new(from, to, Means::Link));
+            return false;
+        }
+        let length = frame.grid.map.link_length(&self.body.mover.0, from, to).unwrap_or(0.0).max(2.0 * DUE);
+        self.body.seconds = seconds;
+        let is_through =
+            self.pass_link(frame, Crossing::new(from, to, Means::Passage(length)), length).is_some();
+        self.publish(frame);
+        is_through
+    }
+
+    fn pass_link(&mut self, frame: &Frame, crossing: Crossing, left: f32) -> Option<Shift> {
+        let speed = self.speed().unwrap_or(0.0);
+        let later = left - speed * self.body.seconds;
+        self.motion.progress.link = later.max(0.0);
+        if later > DUE {
+            self.set_velocity(Vec2::ZERO);
+            self.set_crossing(Some(Crossing { means: Means::Passage(later), ..crossing }));
+            return None;
+        }
+        self.body.seconds = (-later / speed).max(0.0).min(self.body.seconds);
+        self.set_crossing(None);
+        self.jump(frame.grid, crossing.to.core());
+        Some(Shift::Landed)
     }
 
     /// Begins a jump or a fall, and plays so many seconds of it. Tells whether the agent is down again.
@@ -111,6 +138,9 @@ impl FollowerItem<'_, '_> {
             Some(crossing @ Crossing { means: Means::Flight(share), .. }) => {
                 self.body.crossing = given;
                 return self.fly(frame, crossing, share);
+            }
+            Some(crossing @ Crossing { means: Means::Passage(left), .. }) => {
+                return self.pass_link(frame, crossing, left);
             }
             Some(_) if known.is_some() => return None,
             // Saved in the middle of a link, it starts that link again.

@@ -5,20 +5,18 @@ use bevy::prelude::*;
 
 use crate::id::NavId;
 use crate::order::{Invalidation, Order, PathId};
+use crate::schedule::flush;
+use crate::sources::Applied;
 use crate::{
-    Arrived, JumpReached, LegKind, LinkReached, MotionState, NavLink, NavMotion, NavPos, Path, Stuck,
+    Arrived, JumpReached, LegKind, LinkReached, MotionState, NavGrid, NavMotion, NavPos, Path, Stuck,
     TileEntered, Unstuck,
 };
 
 #[derive(Clone, Copy)]
 pub(crate) enum QueuedEvent {
     Entered(NavPos),
-    /// Where it rests, and at which member of its goal if that is not the path's. The path keeps both for a save.
-    Rested {
-        path: PathId,
-        pos: Option<NavPos>,
-        member: Option<usize>,
-    },
+    /// Where it rests, if it does. The path keeps that for a save.
+    Rested(PathId, Option<Rest>),
     Arrived {
         path: PathId,
         pos: NavPos,
@@ -34,6 +32,14 @@ pub(crate) enum QueuedEvent {
     },
     Stuck,
     Unstuck,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Rest {
+    pub(super) pos: NavPos,
+    /// The member of its goal that it has reached.
+    pub(super) member: Option<usize>,
+    pub(super) is_crowded_out: bool,
 }
 
 /// It is empty between frames.
@@ -83,12 +89,15 @@ fn trigger(world: &mut World, events: &mut Vec<(NavId, QueuedEvent)>) {
         let Ok(mut agent) = world.get_entity_mut(entity) else { continue };
         match event {
             QueuedEvent::Entered(pos) => world.trigger(TileEntered { entity, pos }),
-            QueuedEvent::Rested { path: id, pos, member } => {
+            QueuedEvent::Rested(id, rest) => {
                 if let Some(mut path) = agent.get_mut::<Path>().filter(|path| path.id() == id) {
                     // That makes it no new path.
                     let path = path.bypass_change_detection();
-                    path.rested_on = pos;
-                    path.member_reached = member;
+                    path.forget_rest();
+                    if let Some(Rest { pos, member, is_crowded_out }) = rest {
+                        (path.rested_on, path.goal_index, path.is_crowded_out) =
+                            (Some(pos), member, is_crowded_out);
+                    }
                 }
             }
             QueuedEvent::Arrived { path, pos, is_partial } => {
@@ -107,11 +116,11 @@ fn trigger(world: &mut World, events: &mut Vec<(NavId, QueuedEvent)>) {
             QueuedEvent::Stuck => world.trigger(Stuck { entity }),
             QueuedEvent::Unstuck => world.trigger(Unstuck { entity }),
             QueuedEvent::AtLink(from, to) => {
-                let link = link_between(world, from, to);
+                let link = link_taken(world, entity, from, to);
                 world.trigger(LinkReached { entity, link, from, to });
             }
         }
-        world.flush();
+        flush(world);
     }
 }
 
@@ -129,13 +138,18 @@ fn take_back_arrival(world: &mut World, entity: Entity, id: PathId) -> bool {
         order.note_goal(None);
         order.invalidate(Invalidation::Void);
         motion.state = MotionState::Waiting;
-        path.bypass_change_detection().rested_on = None;
+        path.bypass_change_detection().forget_rest();
     }
     is_gone
 }
 
-fn link_between(world: &mut World, from: NavPos, to: NavPos) -> Option<Entity> {
-    let joins = |link: &NavLink| link.directions().any(|way| (way.from, way.to) == (from.core(), to.core()));
-    let mut links = world.query::<(&NavId, &NavLink)>();
-    links.iter(world).filter(|entry| joins(entry.1)).map(|entry| entry.0).min().map(|id| id.entity)
+/// The cheapest for the agent of the links between two tiles, as that is the one that its path has paid for.
+fn link_taken(world: &mut World, agent: Entity, from: NavPos, to: NavPos) -> Option<Entity> {
+    let mut links = world.query::<(&NavId, &Applied)>();
+    let (map, mover) = (&world.resource::<NavGrid>().map, world.get::<Order>(agent)?.mover());
+    let priced = links.iter(world).filter_map(|(id, applied)| {
+        let way = applied.link?.directions().find(|way| (way.from, way.to) == (from.core(), to.core()))?;
+        Some((map.length_of_link(&mover.0, &way)?, id))
+    });
+    priced.min_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(b.1))).map(|(_, id)| id.entity)
 }

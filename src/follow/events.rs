@@ -13,7 +13,7 @@ pub struct Arrived {
     /// Where it stands. In a crowd that may be a free tile near the goal.
     pub pos: NavPos,
     /// Whether that is outside its goal, because its path [is partial](crate::Path::is_partial) or others had
-    /// taken all the room.
+    /// taken all the room. For a [group](crate::Formation), whether that is so of any member, or one has no path.
     pub is_partial: bool,
 }
 

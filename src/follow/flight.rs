@@ -5,10 +5,12 @@ use tilenav::crowd::Place;
 use tilenav::{Flight, Revision};
 
 use super::{Crossing, DUE, FollowerItem, Frame, Means, Shift};
-use crate::{MotionState, NavPlane, NavPos};
+use crate::NavPos;
 
 /// In tiles. A physics body that is further from its arc has been knocked off it.
 const STRAYING: f32 = 1.5;
+/// Any other agent that the game moves by no more than this keeps to its arc, and comes back onto it by the landing.
+const NUDGE: f32 = 0.5;
 
 /// The arc that a platformer is on.
 #[derive(Clone, Copy, Debug)]
@@ -16,37 +18,19 @@ pub(super) struct Airborne {
     flight: Flight,
     /// The map on which it was last known to be clear.
     revision: Revision,
-    /// Where on it the agent was put or sent last, in the space of its parent.
-    shown: Vec2,
-    /// How far from the middle of its tile it took off, in tiles.
+    /// How far off the arc it is, in tiles, as if it had been so since the take-off. That fades as it flies.
     off_centre: Vec2,
+}
+
+impl Airborne {
+    fn offset_at(&self, share: f32) -> Vec2 {
+        Vec2::from(self.flight.offset_at(share)) + self.off_centre * (1.0 - share * share)
+    }
 }
 
 impl FollowerItem<'_, '_> {
     pub(super) fn is_flying(&self) -> bool {
         matches!(self.body.crossing, Some(Crossing { means: Means::Flight(_), .. })) && self.speed().is_some()
-    }
-
-    /// Whether it falls when there is no floor under it. It does not if the game moves it in the air.
-    pub(super) fn obeys_gravity(&self, frame: &Frame) -> bool {
-        self.body.mover.jump().is_some()
-            && frame.grid.plane() == NavPlane::XY
-            && self.follow.as_ref().is_some_and(|follow| !follow.velocity_only && !follow.waits_at_jumps)
-            && self.follow.as_ref().is_some_and(|follow| follow.crossing.is_none())
-            && self.speed().is_some()
-            && matches!(self.state(), MotionState::Idle | MotionState::Arrived | MotionState::Waiting)
-    }
-
-    /// Lets a platformer that is not walking fall straight down if it is in the air, and tells whether it is.
-    pub(super) fn begin_fall(&mut self, frame: &Frame) -> bool {
-        let Some(from) = self.obeys_gravity(frame).then(|| self.footing(frame.grid)).flatten() else {
-            return false;
-        };
-        let landing = frame.grid.map.landing(&self.body.mover.0, from.pos);
-        self.pose.has_floor = landing.is_none();
-        let Some(to) = landing else { return false };
-        self.set_crossing(Some(Crossing::new(from.pos, to, Means::Flight(0.0))));
-        true
     }
 
     /// Goes on along the arc. It takes as long as the straight line between its ends would take to walk.
@@ -61,14 +45,12 @@ impl FollowerItem<'_, '_> {
             }
             return Some(Shift::Landed);
         };
-        let factor = self.is_slowed_by_cost().then(|| grid.cost(&self.body.mover, to)).flatten();
         let length = IVec2::new(to.x - from.x, to.y - from.y).as_vec2().length();
-        let (duration, seconds) = (length * factor.unwrap_or(1.0) / speed, self.body.seconds);
+        let (duration, seconds) = (length * self.slowdown(frame, to.core()) / speed, self.body.seconds);
         let is_due = (share + seconds / duration) * length >= length - DUE;
         let later = if is_due { 1.0 } else { share + seconds / duration };
-        let offset =
-            Vec2::from(airborne.flight.offset_at(later)) + airborne.off_centre * (1.0 - later * later);
-        let world = self.world_at(placement, Place { pos: from.core(), offset: offset.into() });
+        let world =
+            self.world_at(placement, Place { pos: from.core(), offset: airborne.offset_at(later).into() });
         self.motion.progress.stride = (1.0 - later) * length;
         if seconds > 0.0 {
             self.set_velocity((world - self.pose.to_world(self.pose.local(&self.transform))) / seconds);
@@ -79,10 +61,9 @@ impl FollowerItem<'_, '_> {
             self.jump(grid, to.core());
             return Some(Shift::Landed);
         }
-        airborne.shown = self.pose.to_local(world);
         airborne.revision = grid.map.revision();
         if !self.is_physics() {
-            self.show_local(airborne.shown);
+            self.show_local(self.pose.to_local(world));
         }
         self.set_crossing(Some(Crossing { means: Means::Flight(later), ..crossing }));
         self.body.airborne = Some(Box::new(airborne));
@@ -99,16 +80,27 @@ impl FollowerItem<'_, '_> {
             let off_centre =
                 self.place(grid).filter(is_taking_off).map_or(Vec2::ZERO, |place| place.offset.into());
             let flight = grid.flight(&self.body.mover, from, to)?;
-            return Some(Airborne { flight, revision: grid.map.revision(), shown: local, off_centre });
+            return Some(Airborne { flight, revision: grid.map.revision(), off_centre });
         };
-        let tile = grid.placement(from.level)?.vector(Vec2::X).length();
-        let slack = if self.is_physics() { STRAYING * tile } else { 0.0 };
-        let is_on_it = self.pose.to_world(local).distance(self.pose.to_world(known.shown)) <= slack
-            && *self.level == from.level;
+        let (placement, mut airborne) = (grid.placement(from.level)?, *known);
+        let expected =
+            self.world_at(placement, Place { pos: from.core(), offset: known.offset_at(share).into() });
+        // An agent that the game has left alone goes along with a map that moves.
+        let drift = if self.is_undisturbed() && !self.is_physics() {
+            Vec2::ZERO
+        } else {
+            placement.lattice_vector(self.pose.to_world(local) - expected)
+        };
+        let is_on_it = if self.is_physics() {
+            drift.length() <= STRAYING
+        } else {
+            airborne.off_centre += drift / (1.0 - share * share);
+            drift == Vec2::ZERO || (airborne.off_centre * (1.0 - share * share)).length() <= NUDGE
+        };
         let is_clear = || {
             known.revision == grid.map.revision()
                 || grid.map.can_finish(&self.body.mover.0, &known.flight, share)
         };
-        (is_on_it && is_clear()).then_some(*known)
+        (is_on_it && *self.level == from.level && is_clear()).then_some(airborne)
     }
 }

@@ -56,7 +56,8 @@ impl FollowPath {
         }
     }
 
-    /// Divides the speed of each step by the cost of the tile that it enters.
+    /// Divides the speed of each step by the cost of the ground that it enters, and has a link take as long as so many steps
+    /// as it costs. An [`ExtraCost`](crate::ExtraCost) or a cost layer only changes which way it prefers.
     #[must_use]
     pub const fn slowed_by_cost(self) -> Self {
         Self { slowed_by_cost: true, ..self }
@@ -163,6 +164,16 @@ impl FollowPath {
     /// The time given to [`stuck_after`](Self::stuck_after).
     pub const fn patience(&self) -> Duration {
         self.patience
+    }
+
+    /// Whether a link takes time, the game's or its own.
+    pub(crate) const fn stops_at_links(&self) -> bool {
+        self.waits_at_links || self.slowed_by_cost
+    }
+
+    /// Whether it falls when there is no floor under it. It does not if the game moves it in the air.
+    pub(super) fn obeys_gravity(&self) -> bool {
+        !self.velocity_only && !self.waits_at_jumps && self.has_legal_speed()
     }
 
     pub(super) fn has_legal_speed(&self) -> bool {

@@ -8,15 +8,21 @@ use bevy::prelude::*;
 use tilenav::Pos;
 use tilenav::crowd::Place;
 
+use super::event_queue::Rest;
 use super::{Body, EventQueue, Means, Pose, QueuedEvent};
 use crate::grid::Placement;
 use crate::id::NavId;
 use crate::order::{Invalidation, Order, OrderState};
-use crate::{FollowPath, HoldGround, MotionState, NavGrid, NavLevel, NavMotion, NavPos, NavTeam, Path};
+use crate::sources::Layers;
+use crate::{
+    FollowPath, HoldGround, MotionState, NavGrid, NavLevel, NavMotion, NavPos, NavTeam, NoPath, Path,
+    PathRequest,
+};
 
 #[derive(SystemParam)]
 pub(crate) struct FrameParams<'w> {
     grid: Res<'w, NavGrid>,
+    layers: Res<'w, Layers>,
     time: Res<'w, Time>,
     events: ResMut<'w, EventQueue>,
 }
@@ -25,6 +31,7 @@ impl FrameParams<'_> {
     pub fn frame(&mut self) -> Frame<'_> {
         Frame {
             grid: &self.grid,
+            layers: &self.layers,
             delta: self.time.delta(),
             seconds: self.time.delta_secs(),
             events: &mut self.events,
@@ -35,9 +42,21 @@ impl FrameParams<'_> {
 /// What is the same for all agents in a frame.
 pub(crate) struct Frame<'a> {
     pub grid: &'a NavGrid,
+    pub(super) layers: &'a Layers,
     pub delta: Duration,
     pub seconds: f32,
     pub events: &'a mut EventQueue,
+}
+
+/// How the members of a group have ended its march.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Company {
+    #[default]
+    Whole,
+    /// One of them has found no way.
+    Short,
+    /// The goal has no room for them all.
+    CrowdedOut,
 }
 
 #[derive(QueryData)]
@@ -54,6 +73,8 @@ pub(crate) struct Follower {
     pub level: &'static mut NavLevel,
     pub team: Option<&'static NavTeam>,
     pub holds_ground: Has<HoldGround>,
+    pub(super) has_request: Has<PathRequest>,
+    pub has_failed: Has<NoPath>,
 }
 
 /// What a way of moving can ask.
@@ -73,6 +94,11 @@ impl<'w> FollowerItem<'w, '_> {
     #[inline]
     pub fn is_slowed_by_cost(&self) -> bool {
         self.follow.as_ref().is_some_and(|follow| follow.slowed_by_cost)
+    }
+
+    /// How many times longer than its length a step onto a tile takes.
+    pub fn slowdown(&self, frame: &Frame, tile: Pos) -> f32 {
+        if self.is_slowed_by_cost() { frame.grid.map.slowdown(&self.body.mover.0, tile) } else { 1.0 }
     }
 
     /// Its speed, unless it or its group is paused, or the speed is illegal.
@@ -122,8 +148,8 @@ impl<'w> FollowerItem<'w, '_> {
         let is_paused =
             self.speed().is_none() && (self.follow.is_some() || self.body.pace_limit == Some(0.0));
         match (self.body.crossing.map(|crossing| crossing.means), self.order.state()) {
-            (Some(Means::Flight(_)), _) if is_paused => MotionState::Paused,
-            (Some(Means::Flight(_)), _) => MotionState::Walking,
+            (Some(Means::Flight(_) | Means::Passage(_)), _) if is_paused => MotionState::Paused,
+            (Some(Means::Flight(_) | Means::Passage(_)), _) => MotionState::Walking,
             (Some(_), _) => MotionState::AtLink,
             (None, OrderState::Idle) => MotionState::Idle,
             _ if !self.order.is_driven() => MotionState::Idle,
@@ -206,39 +232,59 @@ impl FollowerItem<'_, '_> {
 
     /// It has come to rest on a tile, which need not be its path's end.
     pub fn arrive(&mut self, frame: &mut Frame, pos: Pos) {
+        self.arrive_with(frame, pos, Company::Whole);
+    }
+
+    /// The same for a group.
+    pub fn arrive_with(&mut self, frame: &mut Frame, pos: Pos, company: Company) {
         let (Some(path), true) = (self.path(), self.order.is_walking()) else { return };
-        self.rest_on(frame, pos);
+        self.judge_rest(frame, pos, company);
         if !self.order.finish() {
             return self.set_blocked(frame, true);
         }
         self.body.is_blocked = false;
         self.publish(frame);
         self.motion.heading = frame.grid.end_heading(path).or(self.motion.heading);
-        if path.order.has_next() {
+        if path.has_next() {
             frame.events.stops.push(*self.id);
         } else {
-            let is_partial = self.order.resting_place().is_none();
+            let is_partial =
+                self.order.resting_place().is_none() || path.order.falls_short || company != Company::Whole;
             frame
                 .events
                 .push(*self.id, QueuedEvent::Arrived { path: path.id(), pos: NavPos::of(pos), is_partial });
         }
     }
 
-    /// Judges the tile on which it rests.
+    /// An agent that has arrived rests on another tile now.
     pub fn rest_on(&mut self, frame: &mut Frame, pos: Pos) {
+        self.judge_rest(frame, pos, Company::Whole);
+        // One that waited for room arrives again, as it is in its goal at last.
+        if self.order.resting_place().is_some() && self.path().is_some_and(|path| path.is_crowded_out) {
+            self.order.invalidate(Invalidation::Moved);
+        }
+    }
+
+    fn judge_rest(&mut self, frame: &mut Frame, pos: Pos, company: Company) {
         let Some(path) = self.path() else { return };
         let (map, mover) = (&frame.grid.map, &self.body.mover);
         let (is_in_goal, member) = if path.is_partial() || pos == path.core.end() {
-            (!path.is_partial(), None)
+            (!path.is_partial(), path.core.goal_index())
         } else {
             path.resolved(frame.grid, mover).map_or((false, None), |resolved| {
                 (map.satisfies(&mover.0, &resolved.goal, pos), map.goal_index(&mover.0, &resolved.goal, pos))
             })
         };
+        let is_crowded_out = !is_in_goal && !path.is_partial() || company == Company::CrowdedOut;
         let pos = NavPos::of(pos);
         self.order.rest_on(is_in_goal.then_some(pos));
+        if is_crowded_out && path.waits_for_room() {
+            self.order.await_room();
+        }
         if !self.order.is_goal_stale() {
-            frame.events.push(*self.id, QueuedEvent::Rested { path: path.id(), pos: Some(pos), member });
+            frame
+                .events
+                .push(*self.id, QueuedEvent::Rested(path.id(), Some(Rest { pos, member, is_crowded_out })));
         }
     }
 
@@ -258,15 +304,13 @@ impl FollowerItem<'_, '_> {
         let state = self.state();
         if self.motion.state != state {
             self.motion.state = state;
+            self.pose.is_interrupted |= state.is_at_rest() && !self.has_footing(frame.grid);
         }
         if self.motion.progress.next.is_some()
             && (self.order.state() == OrderState::Idle || !self.order.is_driven())
         {
             self.motion.progress.next = None;
         }
-        let obeys_gravity = self.obeys_gravity(frame);
-        self.pose.has_floor &= obeys_gravity;
-        self.pose.is_interrupted |= obeys_gravity && !self.pose.has_floor;
     }
 
     /// For a group, whose path no way of moving is given: takes it up, and says how fast its members go.

@@ -7,6 +7,7 @@ use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 use tilenav::crowd::Place;
 
+use super::footing::Fall;
 use super::{Follower, FollowerItem, Frame, FrameParams, Leader, Pose};
 use crate::grid::Fit;
 use crate::id::NavId;
@@ -60,6 +61,15 @@ pub(crate) trait Locomotion: Resource + Component<Mutability = Mutable> {
         agent: &mut FollowerItem,
         parts: &mut Parts<Self>,
         path: Option<&Path>,
+    );
+
+    /// Takes an agent that has nothing to walk out of the wall that it is in, along a path that is none of its order's.
+    fn step_out(
+        &mut self,
+        frame: &mut Frame,
+        agent: &mut FollowerItem,
+        parts: &mut Parts<Self>,
+        way_out: &tilenav::Path,
     );
 
     /// Whether an agent that is told to stop on its next tile needs its path to get there. It then calls
@@ -219,18 +229,27 @@ impl FollowerItem<'_, '_> {
         let had_arrived = self.fresh_path().is_some_and(|path| self.had_arrived(frame, path));
         self.body.is_blocked = self.is_lost();
         self.note_speed();
-        if frame.grid.has_levels() {
+        let fall = self.fall(frame);
+        if fall.is_some() {
+            self.leave(way);
+        }
+        if frame.grid.has_levels() && fall != Some(Fall::Endless) {
             self.take_place(way, frame, parts);
         }
         if self.body.seat.is_some() && frame.grid.has_levels() {
             way.configure(frame, self, parts);
             self.take_path(way, frame, parts, had_arrived);
+            self.pose.is_interrupted |=
+                self.has_request && !self.order.is_walking() && !self.has_footing(frame.grid);
+            if let Some(way_out) = self.way_out(frame) {
+                way.step_out(frame, self, parts, &way_out);
+            }
         } else {
             self.body.is_blocked = true;
             self.pose.is_carried = false;
             self.pose.is_interrupted = true;
         }
-        if !self.pose.is_carried && !self.is_flying() {
+        if !self.pose.is_carried && !self.is_flying() && fall != Some(Fall::Endless) {
             self.set_velocity(Vec2::ZERO);
         }
         self.pose.shown = self.pose.local(&self.transform);
@@ -249,9 +268,6 @@ impl FollowerItem<'_, '_> {
     /// Plays any crossing, and tells the way of moving where the agent is after that.
     fn take_place<L: Locomotion>(&mut self, way: &mut L, frame: &mut Frame, parts: &mut Parts<L>) {
         let (was_moved, was_on) = (!self.is_undisturbed(), self.shown_tile(frame));
-        if self.begin_fall(frame) {
-            self.leave(way);
-        }
         let mut shift = self.cross(frame);
         if shift.is_some() && self.jump_to_start(frame) || shift == Some(Shift::Landed) && self.is_lost() {
             self.leave(way);
@@ -271,8 +287,10 @@ impl FollowerItem<'_, '_> {
             self.leave(way);
         }
         // A standing order holds wherever the agent is put. A physics body is on a leash instead.
-        let has_left =
-            was_on.is_some_and(|tile| tile != place.pos) && (!self.is_physics() || self.body.seat.is_none());
+        // One that was moved together with the map is still on its tile.
+        let has_left = was_on.is_some_and(|tile| tile != place.pos)
+            && self.given_path.and_then(|path| path.rested_on) != Some(NavPos::of(place.pos))
+            && (!self.is_physics() || self.body.seat.is_none());
         if was_moved && has_left && self.order.state() == OrderState::Arrived {
             self.order.invalidate(Invalidation::Moved);
         }

@@ -38,8 +38,11 @@ pub(super) fn let_pursuers_meet(
         let first = quarry(&id);
         let mut ring = std::iter::successors(first, quarry).take(LONGEST_RING);
         let is_first_of_ring = first != Some(id) && ring.find(|&other| other <= id) == Some(id);
-        let is_walking =
-            |id: NavId| agents.get(id.entity).is_ok_and(|it| it.3.state() == MotionState::Walking);
+        let is_walking = |id: NavId| {
+            agents
+                .get(id.entity)
+                .is_ok_and(|it| matches!(it.3.state(), MotionState::Walking | MotionState::Stuck))
+        };
         let is_sought = is_first_of_ring && first.is_some_and(is_walking);
         let Ok((&known, path, mut order, motion, follow)) = agents.get_mut(id.entity) else { return false };
         let is_near = motion

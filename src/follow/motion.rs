@@ -1,22 +1,28 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
+use bevy::ecs::component::ComponentIdFor;
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::ecs::lifecycle::HookContext;
+use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 
 use super::{Body, Pose, Progress};
 use crate::order::{Order, PathDelivered};
 use crate::sources::Applied;
-use crate::{FollowPath, NavGrid, NavLevel, NavPos, Path};
+use crate::{FollowPath, NavGrid, NavLevel, NavPos, NoPath, Path, PathRequest};
 
 /// How an agent with a [`FollowPath`] is getting on. It is added for you, and is not saved.
 #[derive(Component, Clone, Debug, Default)]
-#[component(clone_behavior = Ignore)]
+#[component(on_add = look_for_order, clone_behavior = Ignore)]
 #[require(Transform, NavLevel, Order, Body, Pose)]
 pub struct NavMotion {
     pub(super) state: MotionState,
     pub(crate) velocity: Vec2,
     pub(crate) heading: Option<Dir2>,
     pub(crate) progress: Progress,
+    /// Whether it has a request or a failure.
+    is_asking: bool,
 }
 
 /// Why an agent is moving or not.
@@ -42,6 +48,12 @@ pub enum MotionState {
     Arrived,
 }
 
+impl MotionState {
+    pub(super) const fn is_at_rest(self) -> bool {
+        matches!(self, Self::Idle | Self::Arrived | Self::Waiting)
+    }
+}
+
 impl NavMotion {
     /// Why it is moving or not.
     pub const fn state(&self) -> MotionState {
@@ -59,9 +71,10 @@ impl NavMotion {
     }
 
     /// How many tiles it has still to walk to the end of its path, or of this leg of a tour. A link has
-    /// no length. It is 0 for an agent that has arrived or has no path.
+    /// no length. It is 0 for an agent that has arrived or has no order, and infinite for one whose order has no path,
+    /// because it has failed or has yet to be answered.
     pub fn remaining_distance(&self) -> f32 {
-        self.distance_left().unwrap_or(0.0)
+        self.distance_left().unwrap_or(if self.is_asking { f32::INFINITY } else { 0.0 })
     }
 
     /// How long that distance takes at its speed, if nothing holds it up or pauses it. It counts
@@ -103,5 +116,34 @@ pub(super) fn measure_new_path(
             follow.slowed_by_cost.then(|| Applied::mover_of(applied, Cow::Borrowed(order.mover()), &grid));
         motion.progress =
             Progress::of_whole(path, &grid.map, slowed.as_ref().map(|mover| &mover.0), follow.speed());
+    }
+}
+
+fn look_for_order(mut world: DeferredWorld, context: HookContext) {
+    let mut agent = world.entity_mut(context.entity);
+    let is_asking = agent.contains::<PathRequest>() || agent.contains::<NoPath>();
+    if let Some(mut motion) = agent.get_mut::<NavMotion>() {
+        motion.is_asking = is_asking;
+    }
+}
+
+pub(super) fn note_asked(
+    added: On<Add, (PathRequest, NoPath)>,
+    mut agents: Query<(&mut NavMotion, Has<Path>), Allow<Disabled>>,
+) {
+    if let Ok((mut motion, has_path)) = agents.get_mut(added.entity) {
+        motion.is_asking = true;
+        motion.progress.next.take_if(|_| !has_path);
+    }
+}
+
+pub(super) fn note_answered(
+    removed: On<Remove, (PathRequest, NoPath)>,
+    mut agents: Query<(&mut NavMotion, Has<PathRequest>, Has<NoPath>), Allow<Disabled>>,
+    ids: (ComponentIdFor<PathRequest>, ComponentIdFor<NoPath>),
+) {
+    if let Ok((mut motion, has_request, has_failed)) = agents.get_mut(removed.entity) {
+        let stays = |id| !removed.trigger().components.contains(&id);
+        motion.is_asking = has_request && stays(ids.0.get()) || has_failed && stays(ids.1.get());
     }
 }

@@ -16,8 +16,6 @@ pub(crate) struct Pose {
     pub is_interrupted: bool,
     /// Whether its way of moving has it, and may move it. It may not while it is in a link or in the air.
     pub is_carried: bool,
-    /// Whether it rests on a floor, which any edit may take away.
-    pub(super) has_floor: bool,
     /// The parent's space in the world's plane, and its inverse.
     pub(super) parent: Option<Box<[Affine2; 2]>>,
 }
@@ -30,7 +28,6 @@ impl Default for Pose {
             plane: NavPlane::XY,
             is_interrupted: true,
             is_carried: false,
-            has_floor: false,
             parent: None,
         }
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tilenav::{Cursor, Map, Mover};
+use tilenav::{Cursor, Leg, Map, Mover};
 
 use crate::Path;
 use crate::order::PathId;
@@ -18,6 +18,8 @@ pub(crate) struct Progress {
     pub slowed_beyond: Option<f64>,
     /// The part of that which lies before the next tile, if the stride ends short of it.
     pub before_next: f32,
+    /// If the next tile is the far end of a link that takes time: the slowed length of what is left of that.
+    pub link: f32,
     pub speed: f32,
     /// The path that was measured, and its first tile that the agent has not reached.
     pub next: Option<(PathId, Cursor)>,
@@ -31,7 +33,7 @@ impl Progress {
     }
 
     pub fn time(&self) -> Option<Duration> {
-        let length = f64::from((self.stride + self.before_next) * self.stride_factor)
+        let length = f64::from((self.stride + self.before_next) * self.stride_factor + self.link)
             + self.slowed_beyond.unwrap_or(self.beyond);
         let is_legal = self.speed.is_finite() && self.speed > 0.0;
         if is_legal {
@@ -44,22 +46,29 @@ impl Progress {
     /// Measures what comes after the tile `next`. That takes no time if the agent has gone on by one tile.
     /// `slowed` is the mover whose costs slow the agent, if they do.
     pub fn measure(&mut self, path: &Path, next: Cursor, map: &Map, slowed: Option<&Mover>) {
-        let factor = |tile: Cursor| slowed.and_then(|mover| map.cost(mover, tile.pos())).unwrap_or(1.0);
+        let factor = |tile: Cursor| slowed.map_or(1.0, |mover| map.slowdown(mover, tile.pos()));
+        let link = |tile: Cursor| {
+            let (mover, corners) = (slowed?, path.core.corners());
+            let [from, to] = corners.get(tile.corner().checked_sub(1)?..)?.first_chunk()?;
+            (to.leg == Leg::Link).then(|| map.link_length(mover, from.pos, to.pos))?
+        };
+        let slow = |tile: Cursor, step: f32| f64::from(link(tile).unwrap_or_else(|| step * factor(tile)));
         let is_same_measure = self.slowed_beyond.is_some() == slowed.is_some();
         match self.next.replace((path.id(), next)).filter(|known| known.0 == path.id() && is_same_measure) {
             Some((_, known)) if known == next => {}
             Some((_, known)) if path.core.after(known) == Some(next) && next.pos() != path.core.end() => {
                 let step = path.core.step_length(known, next);
                 self.beyond -= f64::from(step);
-                self.slowed_beyond = self.slowed_beyond.map(|length| length - f64::from(step * factor(next)));
+                self.slowed_beyond = self.slowed_beyond.map(|length| length - slow(next, step));
             }
             _ => {
-                let lengths = path.core.steps_after(next).map(|(tile, step)| f64::from(step * factor(tile)));
+                let lengths = path.core.steps_after(next).map(|(tile, step)| slow(tile, step));
                 self.beyond = path.core.length_after(next);
                 self.slowed_beyond = slowed.is_some().then(|| lengths.sum());
             }
         }
         self.stride_factor = factor(next);
+        self.link = link(next).unwrap_or(0.0);
         self.is_whole_path = false;
     }
 

@@ -9,9 +9,10 @@ use bevy::ecs::query::QueryData;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use tilenav::formation::{self, Figure, March};
-use tilenav::limits::MAX_GROUP;
+use tilenav::limits::{MAX_FORMATION_WIDTH, MAX_GROUP};
 use tilenav::{Budget, Goal};
 
+use super::bystanders::{Solids, held_tiles};
 use super::group::{Assignment, Destination, Post};
 use super::members::{Call, Members};
 use super::{Duty, Group};
@@ -46,6 +47,7 @@ pub(super) struct Surroundings<'w, 's> {
     runs: Res<'w, Runs>,
     members: Members<'w, 's>,
     locator: Locator<'w, 's>,
+    solids: Solids<'w, 's>,
     commands: Commands<'w, 's>,
 }
 
@@ -83,7 +85,7 @@ impl SenderItem<'_, '_> {
         let group = &mut *self.group;
         // If the goal keeps moving, the last members would otherwise never be sent.
         let is_sending = group.assignment.iter().flat_map(|it| &it.posts).any(|post| !post.is_sent);
-        let is_gathered = group.marchers.len() == group.ranks.len();
+        let is_gathered = group.marchers.len() + group.stragglers.len() == group.ranks.len();
         if group.path == Some(path.id()) || is_sending || !is_gathered || budget.is_spent() {
             return;
         }
@@ -110,7 +112,7 @@ impl SenderItem<'_, '_> {
         group.has_changed = false;
         if !is_carried_out {
             budget.spend(GATHERING * group.ranks.len() as u64);
-            self.set_out(grid, path, destination);
+            self.set_out(world, path, destination);
         }
     }
 
@@ -140,15 +142,19 @@ impl SenderItem<'_, '_> {
         terms
     }
 
-    fn set_out(&mut self, grid: &NavGrid, path: &Path, destination: Destination) {
-        let (terms, group) = (self.terms(path, &destination), &mut *self.group);
+    fn set_out(&mut self, world: &Surroundings, path: &Path, destination: Destination) {
+        let (grid, mut terms, group) = (&*world.grid, self.terms(path, &destination), &mut *self.group);
+        let body: Vec<NavId> = group.main_body().collect();
+        let around = (path.end(), MAX_FORMATION_WIDTH.into());
+        let members = body.iter().map(|member| member.entity);
+        terms.held = held_tiles((grid, &world.locator, &world.solids), self.id.entity, members, around);
         // A shape that is squeezed through a door is not the one to keep.
         if terms.figure == Figure::AsTheyStand
             && self.motion.state() != MotionState::Arrived
             && let Some(old) = &group.assignment
         {
             let stances: BTreeMap<_, _> = old.posts.iter().map(|post| (post.member, post.stance)).collect();
-            for (marcher, member) in group.marchers.iter_mut().zip(&group.ranks) {
+            for (marcher, member) in group.marchers.iter_mut().zip(&body) {
                 marcher.stance = stances.get(member).copied().unwrap_or(marcher.stance);
             }
         }
@@ -160,20 +166,27 @@ impl SenderItem<'_, '_> {
         }
         group.done.clear();
         let march = Arc::new(March::new(&grid.map, &path.core, &terms, &group.marchers));
-        let posts = group.ranks.iter().zip(&group.marchers);
-        let posts = posts
-            .map(|(&member, marcher)| Post { member, stance: marcher.stance, is_sent: false, lane: None })
-            .collect();
+        let stances = group.marchers.iter().map(|marcher| marcher.stance).chain(std::iter::repeat([0.0; 2]));
+        let posts = body.iter().chain(&group.stragglers).zip(stances);
+        let posts =
+            posts.map(|(&member, stance)| Post { member, stance, is_sent: false, lane: None }).collect();
+        let wide_goal = terms.spread_over.filter(|_| !path.order.goal.is_entity());
         group.heading = march.heading();
-        group.assignment =
-            Some(Assignment { march, path: path.id(), revision: grid.map.revision(), destination, posts });
+        group.assignment = Some(Assignment {
+            march,
+            path: path.id(),
+            revision: grid.map.revision(),
+            destination,
+            wide_goal,
+            posts,
+        });
     }
 
     /// Gives members their lanes, a budget's worth a frame.
     fn send_members(&mut self, path: &Path, world: &mut Surroundings, budget: &mut Budget) {
-        let (group, Group { assignment, roll, .. }) = (self.id.entity, &mut *self.group);
-        let Some(Assignment { march, posts, .. }) = assignment else { return };
-        let Surroundings { grid, runs, members, locator, commands } = world;
+        let (group, Group { assignment, roll, stragglers, .. }) = (self.id.entity, &mut *self.group);
+        let Some(Assignment { march, posts, wide_goal, .. }) = assignment else { return };
+        let Surroundings { grid, runs, members, locator, commands, .. } = world;
         for (number, post) in posts.iter_mut().enumerate().filter(|post| !post.1.is_sent) {
             if budget.is_spent() {
                 return;
@@ -189,14 +202,29 @@ impl SenderItem<'_, '_> {
             *call = Call::Serving;
             let (tile, end_offset) =
                 march.end_of(number).map_or((path.end(), [0.0; 2]), |end| (NavPos::of(end.pos), end.offset));
+            let mover = Applied::mover_of(member.applied, locator.mover(entity), grid);
+            let stand = member.order.stand(grid, locator, entity, member.asked.path);
+            let (terms, is_straggler) = (&*path.order, stragglers.contains(&post.member));
+            let is_held = terms.has_set_out
+                && stand.is_some_and(|stand| grid.map.is_move_ending(&mover.0, stand.core()));
             let request = PathRequest {
                 end_offset,
                 for_group: true,
-                ..PathRequest::to(tile).or_closest().leaving_walls()
+                falls_short: path.is_partial()
+                    || wide_goal
+                        .as_ref()
+                        .is_some_and(|goal| !grid.map.satisfies(&mover.0, goal, tile.core())),
+                has_set_out: is_held,
+                // A straggler is told why it cannot go, as it would be on its own.
+                or_closest: !is_straggler || terms.or_closest,
+                leave_walls: !is_straggler || terms.leave_walls,
+                or_wait: is_straggler && terms.or_wait,
+                any_angle: is_straggler && terms.any_angle,
+                ..PathRequest::to(tile)
             };
-            let mover = Applied::mover_of(member.applied, locator.mover(entity), grid);
-            let stand = member.order.stand(grid, locator, entity, member.asked.path);
-            let lane = stand.and_then(|stand| march.lane(&grid.map, number, &mover.0, stand.core(), budget));
+            let lane = stand
+                .filter(|_| !is_held)
+                .and_then(|stand| march.lane(&grid.map, number, &mover.0, stand.core(), budget));
             let mut member = commands.entity(entity);
             member.try_remove::<(PathRequest, NoPath)>().try_insert(Duty(group));
             if let Some(lane) = lane {

@@ -5,18 +5,18 @@ use std::collections::BTreeMap;
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
-use tilenav::Feature;
 use tilenav::formation::Marcher;
 
 use super::Group;
 use super::members::{Call, Members};
 use super::spread::Spread;
+use super::stragglers::Muster;
 use crate::follow::Leader;
 use crate::grid::Fit;
 use crate::id::NavId;
 use crate::order::{Asked, Invalidation, NextStand, Order, Runs};
 use crate::sources::Locator;
-use crate::{Formation, FormationMembers, Mover, NavGrid, NavLevel, NavPlane, NavPos};
+use crate::{Formation, FormationMembers, Mover, NavGrid, NavLevel, NavPlane, NavPos, Path};
 
 #[derive(QueryData)]
 #[query_data(mutable)]
@@ -48,6 +48,7 @@ pub(super) fn gather(
 ) {
     for mut leader in &mut leaders {
         let has_changed = leader.notice_formation() | leader.call_roll(&members, &ids, runs.0);
+        leader.muster(&grid, &members, &places.p0());
         leader.group.has_changed |= has_changed;
         let is_marching = leader.asked.path.is_some_and(|path| leader.group.path == Some(path.id()));
         if has_changed && is_marching && !leader.group.ranks.is_empty() {
@@ -103,24 +104,40 @@ impl GatheringItem<'_, '_> {
         let before =
             std::mem::replace(&mut group.ranks, roll.iter().filter(is_in_ranks).map(|(&id, _)| id).collect());
         group.roll = roll;
+        if is_ordered || before != group.ranks {
+            group.mustered_on = None;
+        }
         let stayed = before.iter().filter(|&&member| group.has_in_ranks(member)).count();
         // Those who have arrived do not shuffle up for each one that falls, and leave no gap on the way.
         let is_finished = self.asked.path.is_some_and(|path| self.order.has_finished(path));
         let has_gap = before.iter().any(|it| !group.has_in_ranks(*it) && !group.done.contains(it));
-        !is_finished && (has_gap || was_stopped) || stayed < group.ranks.len()
+        let awaits_room = self.asked.path.is_some_and(|path| path.is_crowded_out && path.waits_for_room());
+        !is_finished && (has_gap || was_stopped)
+            || stayed < group.ranks.len()
+            || awaits_room && stayed < before.len()
     }
 
-    fn can_march(&self, mover: &tilenav::Mover, grid: &NavGrid, level: NavLevel) -> bool {
-        let is_any_angle = self.asked.terms().is_some_and(|request| request.any_angle);
-        (!is_any_angle || mover.check_with(Feature::AnyAngle).is_ok())
-            && grid.plane().check(mover).is_ok()
-            && grid.map.check_mover(mover, level.core()).is_ok()
+    fn muster(&mut self, grid: &NavGrid, members: &Members, locator: &Locator) {
+        let (group, revision) = (&mut *self.group, grid.map.revision());
+        let Some(terms) = self.asked.terms().filter(|_| self.asked.is_busy(&self.order)) else {
+            group.stragglers.retain(|member| self.asked.path.is_some() && group.ranks.contains(member));
+            group.mustered_on = None;
+            return;
+        };
+        let is_current = group.mustered_on.replace(revision) == Some(revision);
+        if is_current && self.asked.request.is_none() {
+            return;
+        }
+        let is_asked_anew = self.asked.request.is_some_and(|request| !self.order.is_repeat(request));
+        let end = self.asked.path.filter(|path| !path.is_partial() && !is_asked_anew).map(Path::end);
+        group.stragglers = Muster { grid, locator, terms, end }.stragglers(&group.ranks, members);
     }
 
     fn sum_up(&mut self, grid: &NavGrid, members: &Members, locator: &Locator) -> Option<Summary> {
         self.order.set_next_stand(None);
         self.group.marchers.clear();
-        let (ranks, spread) = (&self.group.ranks, Spread::of(&self.group.ranks, grid, locator)?);
+        let ranks: Vec<NavId> = self.group.main_body().collect();
+        let spread = Spread::of(&ranks, grid, locator)?;
         let marcher = |(member, stance): (&NavId, &Vec2)| {
             let mut marcher = Marcher::new(stance.to_array());
             marcher.mover = locator.mover(member.entity).0.clone();
@@ -133,11 +150,6 @@ impl GatheringItem<'_, '_> {
         let mover = self
             .mover
             .map_or_else(|| Mover(biggest.clone()), |own| own.clone().size(own.0.size.max(biggest.size)));
-        // The group is planned for as a member that cannot march, so that its request is refused.
-        let mut kinds = marchers.chunk_by(|a, b| a.mover == b.mover).map(|alike| &alike[0]);
-        if let Some(unfit) = kinds.find(|it| !self.can_march(&it.mover, grid, spread.level)) {
-            return Some(Summary { mover: Mover(unfit.mover.clone()), level: spread.level, centre: None });
-        }
         let start = spread.start(grid, &mover)?;
         let tile = NavPos::of(start.pos);
         self.order.set_next_stand(Some(NextStand {
@@ -158,7 +170,6 @@ impl GatheringItem<'_, '_> {
             space.map(|space| own.project(space.inverse().transform_point3(plane.lift(spread.middle, 0.0))));
         own.put(&mut centre, local.unwrap_or(spread.middle));
         if plane == NavPlane::XZ {
-            let ranks = &self.group.ranks;
             let heights =
                 ranks.iter().filter_map(|member| locator.position(member.entity)).map(|place| place.y);
             let middle = plane.lift(spread.middle, heights.sum::<f32>() / ranks.len() as f32);

@@ -24,6 +24,7 @@ use crate::{FollowPath, NavMotion, NavPos};
 /// The group gets the [`Path`](crate::Path), and each member gets a path beside it that ends on its own slot. They keep
 /// the pace of the slowest, narrow at a door, and form again behind it. If the goal is an entity, a range or a place
 /// beside something, they spread round it at the end. The group has [`Arrived`](crate::Arrived) when all members have.
+/// A member that cannot get there gets a [`NoPath`](crate::NoPath) of its own, and the rest go without it.
 ///
 /// The group's `Transform` follows the middle of its members, and it plans as the biggest of them moves. It needs
 /// no [`FollowPath`], but one limits its pace and can pause it.
@@ -120,7 +121,11 @@ pub(crate) struct Group {
     /// The members that can walk and have no order of their own, sorted.
     #[entities]
     pub(super) ranks: Vec<NavId>,
-    /// Each of them as it stands now, and the way from the middle of the group's tile to the middle of them all.
+    /// Those of them who cannot go with the rest, sorted, and the map on which that was found.
+    #[entities]
+    pub(super) stragglers: Vec<NavId>,
+    pub(super) mustered_on: Option<tilenav::Revision>,
+    /// Each of the rest as it stands now, and the way from the middle of the group's tile to the middle of them all.
     pub(super) marchers: Vec<Marcher>,
     pub(super) offset: [f32; 2],
     /// The run of the planner in which it last got a different order.
@@ -151,6 +156,8 @@ pub(super) struct Assignment {
     pub path: PathId,
     pub revision: tilenav::Revision,
     pub destination: Destination,
+    /// The goal that each member has to be in, if it is more than one place.
+    pub wide_goal: Option<tilenav::Goal>,
     #[entities]
     pub posts: Vec<Post>,
 }
@@ -179,6 +186,11 @@ pub(super) struct Post {
 pub(crate) struct Duty(#[entities] pub(super) Entity);
 
 impl Group {
+    /// The ranks without the stragglers.
+    pub(super) fn main_body(&self) -> impl Iterator<Item = NavId> + Clone {
+        self.ranks.iter().copied().filter(|member| self.stragglers.binary_search(member).is_err())
+    }
+
     pub(super) fn has_in_ranks(&self, member: NavId) -> bool {
         self.ranks.binary_search(&member).is_ok()
     }

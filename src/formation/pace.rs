@@ -4,11 +4,11 @@ use bevy::prelude::*;
 use tilenav::formation::{Standing, pace_shares};
 
 use super::Group;
-use super::group::Post;
+use super::group::{Assignment, Post};
 use super::members::{MemberItem, Members};
-use crate::follow::{Follower, FollowerItem, Frame, FrameParams, Leader, Progress, QueuedEvent};
+use crate::follow::{Company, Follower, FollowerItem, Frame, FrameParams, Leader, Progress, QueuedEvent};
 use crate::order::OrderState;
-use crate::{Formation, MotionState, NavVelocity};
+use crate::{Formation, MotionState, NavGrid, NavPos, NavVelocity};
 
 /// What the members of a group are doing.
 #[derive(Default)]
@@ -19,6 +19,7 @@ struct Tally {
     under_way: usize,
     stuck: usize,
     velocity: Vec2,
+    company: Company,
     /// Those who are on their lanes.
     in_step: Vec<Entity>,
     standings: Vec<Standing>,
@@ -37,6 +38,7 @@ impl Tally {
         }
         let is_walking = path.is_some_and(|path| !member.order.has_finished(path));
         let (speed, is_stuck) = (member.follow.speed(), member.motion.state() == MotionState::Stuck);
+        let is_free = speed > 0.0 && !member.follow.is_paused();
         self.on_duty += 1;
         self.under_way += usize::from(is_waiting || is_walking || member.asked.request.is_some());
         self.stuck += usize::from(is_stuck);
@@ -45,7 +47,9 @@ impl Tally {
             self.pace = Some(self.pace.map_or(speed, |pace| pace.min(speed)));
         }
         match &post.lane {
-            Some((id, lane)) if is_walking && !is_stuck && path.is_some_and(|path| path.id() == *id) => {
+            Some((id, lane))
+                if is_walking && !is_stuck && is_free && path.is_some_and(|path| path.id() == *id) =>
+            {
                 let is_measured = member.motion.progress.next.is_some_and(|next| next.0 == *id);
                 let mut standing = lane.standing(if is_measured {
                     member.motion.remaining_distance()
@@ -58,6 +62,28 @@ impl Tally {
                 self.standings.push(standing);
             }
             _ => member.limit_pace(None),
+        }
+    }
+}
+
+impl Assignment {
+    /// What the way in which a member has ended means for its group.
+    fn outcome(&self, grid: &NavGrid, member: &MemberItem) -> Company {
+        let is_outside = |tile: NavPos| {
+            self.wide_goal
+                .as_ref()
+                .is_some_and(|goal| !grid.map.satisfies(&member.order.mover().0, goal, tile.core()))
+        };
+        match member.asked.path {
+            _ if !member.asked.is_for_group() => Company::Whole,
+            Some(path) if !path.is_partial() => {
+                if path.rested_on.is_some_and(is_outside) {
+                    Company::CrowdedOut
+                } else {
+                    Company::Whole
+                }
+            }
+            _ => Company::Short,
         }
     }
 }
@@ -87,7 +113,7 @@ impl Group {
         let Some(path) = leader.path().filter(|path| self.path == Some(path.id())) else { return };
         // It has been called on again, so a save must not say that it has arrived.
         if path.rested_on.is_some() {
-            frame.events.push(*leader.id, QueuedEvent::Rested { path: path.id(), pos: None, member: None });
+            frame.events.push(*leader.id, QueuedEvent::Rested(path.id(), None));
         }
         let Some(assignment) = &self.assignment else { return leader.set_blocked(frame, true) };
         let (mut tally, march, group) = (Tally::default(), &assignment.march, leader.id.entity);
@@ -95,6 +121,9 @@ impl Group {
         let posts: Vec<_> = assignment.posts.iter().filter(is_own).collect();
         for post in &posts {
             if let Ok(member) = members.get_mut(post.member.entity) {
+                if tally.under_way == 0 {
+                    tally.company = tally.company.max(assignment.outcome(frame.grid, &member));
+                }
                 tally.count(post, member);
             }
         }
@@ -130,7 +159,7 @@ impl Group {
             leader.stand_idle();
         } else if tally.under_way == 0 && !leader.order.needs_path() {
             leader.set_velocity(Vec2::ZERO);
-            leader.arrive(frame, path.core.end());
+            leader.arrive_with(frame, path.core.end(), tally.company);
             self.done.clear();
         }
     }

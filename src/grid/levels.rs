@@ -136,7 +136,7 @@ impl NavGrid {
         self.moves += u64::from(self.placements.remove(&level).is_some());
     }
 
-    fn made_chunks(&self, level: NavLevel) -> impl Iterator<Item = Shape> + Clone {
+    pub(crate) fn made_chunks(&self, level: NavLevel) -> impl Iterator<Item = Shape> + Clone {
         self.made_levels.get(&level).into_iter().flat_map(|made| made.chunks.values().copied())
     }
 

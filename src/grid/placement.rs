@@ -17,6 +17,8 @@ pub(crate) struct Placement {
     inverse: Affine2,
     /// The z of the base, after its change along each lattice axis.
     depth: Vec3,
+    /// The x axis of the map's own space, which on an isometric map is none of the lattice's.
+    right: Vec2,
 }
 
 /// The lattice of a tilemap whose first tile is `corner`. An odd offset swaps odd and even lines of hexes.
@@ -61,6 +63,7 @@ impl Placement {
             // A map that is seen edge-on holds no point.
             inverse: if NavPlane::XY.sees_edge_of(frame) { Affine2::NAN } else { plane.inverse() },
             depth: Vec3::new(x.z, y.z, origin.z),
+            right: frame.transform_vector3(Vec3::X).truncate(),
         })
     }
 
@@ -81,6 +84,11 @@ impl Placement {
     #[inline]
     pub fn lattice_vector(&self, world: Vec2) -> Vec2 {
         self.inverse.transform_vector2(world)
+    }
+
+    /// Whether a world direction is nearer to the y axis of the map's own space than to its x axis.
+    pub fn is_across(&self, way: Vec2) -> bool {
+        way.perp_dot(self.right).abs() > way.dot(self.right).abs()
     }
 
     /// The length of a world vector, in tiles.

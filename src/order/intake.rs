@@ -51,7 +51,7 @@ fn adopt(order: &mut Mut<Order>, mut path: Mut<Path>, run: u64) {
     if !order.is_on(&path) {
         // A copy of a path that has been walked is walked again.
         if !path.is_loaded {
-            path.bypass_change_detection().rested_on = None;
+            path.bypass_change_detection().forget_rest();
         }
         order.adopt(&path, run);
     }

@@ -29,12 +29,14 @@ pub struct Path {
     pub(crate) is_stopping: bool,
     /// Where the agent has come to rest, which need not be the path's end.
     pub(crate) rested_on: Option<NavPos>,
+    /// Whether that is outside its goal, because others had taken all the room.
+    pub(crate) is_crowded_out: bool,
     /// The goal as the search saw it, if there was a search.
     pub(crate) resolved: Option<CopyOnWrite<ResolvedGoal>>,
     /// For an order with a total limit: what the path cost up to each tile, when it was made.
     pub(crate) costs: Option<Arc<[f32]>>,
-    /// The member of the goal at which a crowd found room for the agent, if that was another one.
-    pub(crate) member_reached: Option<usize>,
+    /// The member of the goal at which the agent has come to rest, or else the one that the search reached.
+    pub(crate) goal_index: Option<usize>,
     /// For a member of a group: the point of each tile over which its lane runs.
     pub(crate) lane: Option<Arc<[[f32; 2]]>>,
 }
@@ -49,6 +51,7 @@ reflect_fields!(Path, WholePath, [PartialEq], [], |it| {
 impl Path {
     pub(crate) fn new(core: tilenav::Path, order: PathRequest) -> Self {
         Self {
+            goal_index: core.goal_index(),
             core,
             order: order.into(),
             identity: Identity::default(),
@@ -56,9 +59,9 @@ impl Path {
             is_picked: false,
             is_stopping: false,
             rested_on: None,
+            is_crowded_out: false,
             resolved: None,
             costs: None,
-            member_reached: None,
             lane: None,
         }
     }
@@ -76,6 +79,10 @@ impl Path {
         self.identity = Identity::default();
     }
 
+    pub(crate) fn forget_rest(&mut self) {
+        (self.rested_on, self.is_crowded_out, self.goal_index) = (None, false, self.core.goal_index());
+    }
+
     /// A clone that counts as the same path.
     pub(crate) fn twin(&self) -> Self {
         Self {
@@ -89,14 +96,26 @@ impl Path {
         }
     }
 
+    /// Whether a tour goes on from its end. It does not if the agent's move ends there.
+    pub(crate) fn has_next(&self) -> bool {
+        self.order.has_next() && !self.core.terms().is_cut_short
+    }
+
     /// Whether there is more to its order than walking it.
     pub(crate) fn is_standing(&self) -> bool {
-        self.order.has_next() || self.order.has_tracked() || self.order.or_wait && self.is_partial()
+        self.has_next()
+            || self.order.has_tracked()
+            || self.order.or_wait && (self.is_partial() || self.is_crowded_out)
+    }
+
+    /// Whether an agent that finds no room in the goal goes on when there is some.
+    pub(crate) fn waits_for_room(&self) -> bool {
+        !self.has_next() && (self.order.or_wait || self.order.has_tracked())
     }
 
     /// The entity whose member of a `cheapest_of` it leads to.
     pub(crate) fn chosen_member(&self) -> Option<Entity> {
-        self.order.goal.member_entity(self.goal_index())
+        self.order.goal.member_entity(self.goal_index.or(self.core.goal_index()))
     }
 
     /// Whether anything but an edit on the path itself can call for a new one, while it is walked.
@@ -147,9 +166,10 @@ impl Path {
 
     /// Which member of [`Goal::any_of`](crate::Goal::any_of) or
     /// [`Goal::cheapest_of`](crate::Goal::cheapest_of) it reaches. If an agent that
-    /// [avoids others](crate::AvoidOthers) finds that one taken, this changes when it arrives at another.
+    /// [avoids others](crate::AvoidOthers) finds that one taken, this changes when it arrives at another, and is `None`
+    /// if it has had to rest outside them all.
     pub fn goal_index(&self) -> Option<usize> {
-        self.member_reached.or(self.core.goal_index())
+        self.goal_index
     }
 
     /// How many tiles the search expanded, the goal included. Without a named heuristic the search

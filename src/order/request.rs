@@ -40,14 +40,19 @@ pub struct PathRequest {
     pub(crate) waypoints: Arc<[Goal]>,
     pub(crate) leg: u32,
     pub(crate) looping: bool,
-    /// What is left of the limit at the start of the path, or of the search.
     pub(crate) max_total_cost: Option<f32>,
+    /// How much of that had been paid at the start of the path, or of the search.
+    pub(crate) spent: f64,
+    /// Whether the agent had moved by then, so that a tile that ends its move holds it.
+    pub(crate) has_set_out: bool,
     pub(crate) shortcuts: bool,
     pub(crate) tolerance: f32,
     /// Where the goal was a point: how far that lies from the middle of its tile, in lattice coordinates.
     pub(crate) end_offset: [f32; 2],
     /// Whether it is the agent's part in the order of its group.
     pub(crate) for_group: bool,
+    /// Whether its place in that group lies outside the group's goal.
+    pub(crate) falls_short: bool,
     /// The way that the agent faces at the start of the path, or of the search.
     pub(crate) start_facing: Option<Direction>,
     pub(crate) end_facing: Option<Direction>,
@@ -145,7 +150,8 @@ impl PathRequest {
     }
 
     /// If the goal cannot be reached, goes to the closest tile that can, and of those the cheapest.
-    /// Such a path [is partial](crate::Path::is_partial).
+    /// With a cost limit, it walks as much of that way as it can pay for, and a tour ends there. Such a path
+    /// [is partial](crate::Path::is_partial).
     #[must_use]
     pub fn or_closest(self) -> Self {
         Self { or_closest: true, ..self }
@@ -164,7 +170,7 @@ impl PathRequest {
         Self { leave_walls: true, ..self }
     }
 
-    /// Fails if the path would cost more than this. When the agent plans again, it counts from where it is;
+    /// Fails if the path would cost more than this, or with [`or_closest`](Self::or_closest) cuts it short. When the agent plans again, it counts from where it is;
     /// [`max_total_cost`](Self::max_total_cost) does not.
     #[must_use]
     pub fn max_cost(self, cost: f32) -> Self {

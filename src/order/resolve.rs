@@ -154,6 +154,7 @@ impl PathRequest {
         query.leave_walls = self.leave_walls;
         query.tolerance = self.tolerance;
         query.start_facing = self.start_facing;
+        query.has_set_out = self.has_set_out;
         if !self.has_next() {
             query.end_facing = self.end_facing;
         }

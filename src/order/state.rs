@@ -36,6 +36,8 @@ pub(crate) struct Order {
     mover: Option<Mover>,
     /// Whether it stands still so that one who is after it can come up.
     is_meeting: bool,
+    /// Whether its follower lets it fall when it is in the air.
+    obeys_gravity: bool,
     /// Whether its follower has to look at it again.
     has_news: bool,
 }
@@ -116,8 +118,8 @@ struct Course {
     goal: GoalCheck,
     /// The tile of its goal on which the agent has come to rest.
     resting_place: Option<NavPos>,
-    /// What is left of its cost limit, if the agent pays for other steps than the path's.
-    allowance: Option<f32>,
+    /// What it has paid of its cost limit, if it pays for other steps than the path's.
+    spent: Option<f64>,
     /// Whether the game, which moves the agent itself, has once put it on the end.
     has_touched_end: bool,
 }
@@ -158,7 +160,7 @@ impl Order {
     }
 
     fn set_out(&mut self, path: &Path, state: OrderState) {
-        let after = if path.order.has_next() {
+        let after = if path.has_next() {
             Sequel::NextLeg
         } else if path.is_standing() {
             Sequel::Vigil
@@ -262,6 +264,10 @@ impl Order {
         }
     }
 
+    pub const fn set_gravity(&mut self, obeys_gravity: bool) {
+        self.obeys_gravity = obeys_gravity;
+    }
+
     pub const fn set_drive(&mut self, drive: Drive) {
         self.drive = drive;
     }
@@ -271,8 +277,8 @@ impl Order {
         self.next_stand = next;
     }
 
-    pub const fn set_allowance(&mut self, left: f32) {
-        self.course.allowance = Some(left);
+    pub const fn set_spent(&mut self, spent: f64) {
+        self.course.spent = Some(spent);
     }
 
     /// The agent has reached or passed a tile of its path.
@@ -285,6 +291,11 @@ impl Order {
     pub fn rest_on(&mut self, tile: Option<NavPos>) {
         self.course.resting_place = tile;
         self.recheck_goal();
+    }
+
+    /// The agent rests outside its goal, and its order stands until there is room.
+    pub fn await_room(&mut self) {
+        self.course.after = Sequel::Vigil;
     }
 
     /// The agent has come to the end of its path. Tells whether that counts.
@@ -380,6 +391,10 @@ impl Order {
         self.is_meeting || self.search.is_some_and(|search| search.holds)
     }
 
+    pub fn obeys_gravity(&self) -> bool {
+        self.obeys_gravity && self.drive == Drive::Plugin
+    }
+
     pub const fn is_meeting(&self) -> bool {
         self.is_meeting
     }
@@ -393,8 +408,9 @@ impl Order {
         self.next_stand
     }
 
-    pub const fn allowance(&self) -> Option<f32> {
-        self.course.allowance
+    /// Whether its way of moving keeps count of what it pays.
+    pub const fn is_metered(&self) -> bool {
+        self.course.spent.is_some()
     }
 
     pub const fn resting_place(&self) -> Option<NavPos> {

@@ -20,6 +20,8 @@ pub(crate) struct Path {
     #[serde(default)]
     rested_on: Option<NavPos>,
     #[serde(default)]
+    crowded_out: bool,
+    #[serde(default)]
     terms: Terms,
 }
 
@@ -38,6 +40,7 @@ impl From<crate::Path> for Path {
             picked: path.is_picked,
             stopping: path.is_stopping,
             rested_on: path.rested_on,
+            crowded_out: path.is_crowded_out,
             terms: path.core.terms().clone(),
             order: (*path.order).clone(),
         }
@@ -59,6 +62,7 @@ impl TryFrom<Path> for crate::Path {
         path.is_picked = stored.picked;
         path.is_stopping = stored.stopping;
         path.rested_on = stored.rested_on;
+        path.is_crowded_out = stored.crowded_out;
         Ok(path)
     }
 }

@@ -26,20 +26,31 @@ impl PathRequest {
             leg: 0,
             looping: false,
             max_total_cost: None,
+            spent: 0.0,
+            has_set_out: false,
             shortcuts: false,
             tolerance: 0.0,
             end_offset: [0.0; 2],
             for_group: false,
+            falls_short: false,
             start_facing: None,
             end_facing: None,
         }
+    }
+
+    /// What is left of the total limit once so much has been paid.
+    pub(crate) fn allowance(&self, spent: f64) -> Option<f32> {
+        // The search allows as much for the rounding of what is left.
+        let spent = spent * (1.0 - 1e-5);
+        self.max_total_cost
+            .map(|limit| if spent > 0.0 { (f64::from(limit) - spent).max(0.0) as f32 } else { limit })
     }
 
     /// The lower of the two limits. One that is not a number is passed on, for the search to refuse.
     pub(crate) fn cost_limit(&self) -> Option<f32> {
         self.max_cost
             .into_iter()
-            .chain(self.max_total_cost)
+            .chain(self.allowance(self.spent))
             .reduce(|a, b| if a.is_nan() || a < b { a } else { b })
     }
 
@@ -123,7 +134,7 @@ impl<'w> AskedItem<'w, '_> {
 
     /// The number of the stop at the end of its path, unless that has been reported or the tour has been called off.
     pub fn stop_to_report(&self, order: &Order) -> Option<usize> {
-        let path = self.path.filter(|path| order.is_on(path) && path.order.has_next())?;
+        let path = self.path.filter(|path| order.is_on(path) && path.has_next())?;
         let is_due = !matches!(order.state(), OrderState::Stopping | OrderState::Departing)
             && self.request.is_none_or(|request| order.is_repeat(request));
         is_due.then_some(path.order.leg as usize)

@@ -6,9 +6,9 @@ use tilenav::{Feature, PathError, Search};
 
 use super::planner::{Answer, QueueEntry, SearchContext};
 use super::pool::Job;
-use crate::NavGrid;
 use crate::order::{Asked, Cause, GoalContext, Order, OrderState, Places};
 use crate::sources::{Applied, Locator};
+use crate::{NavGrid, NavPlane, NavPos};
 
 /// What the planner reads of agents.
 #[derive(SystemParam)]
@@ -54,6 +54,17 @@ impl PlannerAgents<'_, '_> {
         let stand = order.stand(grid, locator, entity, asked.path);
         let mover = Applied::mover_of(applied, locator.mover(entity), grid);
         let mut terms = order.remainder(cause, &asked, grid, &mover.0, stand)?;
+        // It has nowhere to start from until it has fallen off the map, or a floor is built under it.
+        let is_falling =
+            |tile: NavPos| order.obeys_gravity() && grid.map.is_over_abyss(&mover.0, tile.core());
+        if terms.start.is_none()
+            && !terms.leave_walls
+            && stand.is_some_and(is_falling)
+            && grid.plane() == NavPlane::XY
+        {
+            order.postpone();
+            return None;
+        }
         let targets = terms.tracked().map(|target| (target, locator.body(grid, target).map(|body| body.0)));
         let is_passing = mover.0.has(Feature::PassOnlyTiles)
             && terms.start.is_none()
@@ -83,7 +94,8 @@ impl PlannerAgents<'_, '_> {
                     if let (Cause::Complete, Some(path)) = (cause, asked.path) {
                         // Finding the closest tile can take a flood, too costly to repeat after every edit.
                         query.or_closest &= query.max_cost.is_none()
-                            && grid.map.can_come_closer(&query.mover, path.core.end(), &query.goal);
+                            && (order.lead().is_some()
+                                || grid.map.can_come_closer(&query.mover, path.core.end(), &query.goal));
                     }
                     return Some(Job::new(context, Search::new(query)));
                 };

@@ -3,11 +3,12 @@
 use bevy::prelude::*;
 use tilenav::{PathError, Revision};
 
+use super::frontier::keep_to_lead;
 use super::planner::{Answer, SearchContext};
 use crate::grid::Fit;
 use crate::order::{Asked, Cause, Detours, Order, PathDelivered};
 use crate::sources::Applied;
-use crate::{ExtraCost, NavGrid, NoPath, Path, PathFailed, PathFound, PathRequest};
+use crate::{ExtraCost, Mover, NavGrid, NoPath, Path, PathFailed, PathFound, PathRequest};
 
 /// Gives an answer to its agent, unless other commands or observers have changed its order meanwhile.
 pub(super) fn deliver(world: &mut World, Answer { context, result }: Answer, revision: Revision) {
@@ -16,9 +17,23 @@ pub(super) fn deliver(world: &mut World, Answer { context, result }: Answer, rev
     let Ok((mut order, asked)) = agent.get_components_mut::<(&mut Order, Asked)>() else { return };
     let Some(cause) = order.claim(context.entry.ticket, &asked) else { return };
     let (is_superseded, mut detours) = (order.is_superseded(), order.detours());
-    let result = result
-        .map(|found| choose(world.entity(entity), world.resource(), &context, cause, found, &mut detours));
-    tell(world, entity, |order| order.set_detours(detours));
+    let mut lead = None;
+    let result = result.map(|found| {
+        let (agent, grid) = (world.entity(entity), world.resource());
+        let mover = Applied::mover_of(agent.get(), Fit::mover(agent.get(), agent.get()), grid);
+        let Some([way, part]) = keep_to_lead(world, &context, cause, &mover.0, &found) else {
+            return choose(agent, grid, &mover, &context, cause, found, &mut detours);
+        };
+        lead = Some(way);
+        let is_known =
+            cause == Cause::Complete && agent.get::<Path>().is_some_and(|old| old.core.end() == part.end());
+        (!is_known)
+            .then(|| Path::planned(part, context.terms.clone(), context.resolved.clone(), grid, &mover.0))
+    });
+    tell(world, entity, |order| {
+        order.set_detours(detours);
+        order.set_lead(lead);
+    });
     match result {
         Ok(Some(path)) => succeed(world, context, path, revision),
         Err(error) if !is_superseded && !matches!(cause, Cause::Complete | Cause::Shortcut) => {
@@ -76,13 +91,13 @@ fn fail(world: &mut World, context: SearchContext, cause: Cause, error: PathErro
 fn choose(
     agent: EntityRef,
     grid: &NavGrid,
+    mover: &Mover,
     context: &SearchContext,
     cause: Cause,
     found: tilenav::Path,
     detours: &mut Detours,
 ) -> Option<Path> {
     let SearchContext { terms, resolved, .. } = context;
-    let mover = Applied::mover_of(agent.get(), Fit::mover(agent.get(), agent.get()), grid);
     let (is_shortcut, has_extra_cost) = (cause == Cause::Shortcut, agent.contains::<ExtraCost>());
     let old = agent.get::<Path>().filter(|old| {
         (is_shortcut || has_extra_cost || terms.is_inexact_like(&old.order))
@@ -92,7 +107,7 @@ fn choose(
             && (!old.is_partial() || old.core.end() == found.end())
             && agent.get::<Order>().is_some_and(|order| !order.is_goal_stale() && order.cursor(old).is_some())
     });
-    let old = old.filter(|old| old.is_partial() || old.has_goal_on(grid, &mover, old.end()));
+    let old = old.filter(|old| old.is_partial() || old.has_goal_on(grid, mover, old.end()));
     let rest = old.and_then(|old| old.rest_from(grid, &mover.0, found.start().pos()));
     let length = |path: &tilenav::Path| path.length_after(path.start());
     let is_affordable = |rest: &tilenav::Path| terms.cost_limit().is_none_or(|most| rest.cost() <= most);

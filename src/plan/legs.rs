@@ -9,6 +9,7 @@ use super::planner::{Answer, Planner, QueueEntry};
 use super::pool::HANDLING;
 use crate::order::{Asked, Order, OrderState};
 use crate::schedule::Workload;
+use crate::schedule::flush;
 use crate::{NavGrid, TourStopReached};
 
 /// Reports the stop that an agent has reached, and plans on with what this frame's searches left of
@@ -19,7 +20,7 @@ pub(crate) fn begin_next_leg(world: &mut World, entity: Entity) {
     let (Some(index), OrderState::AtStop) = (asked.stop_to_report(&order), order.state()) else { return };
     order.depart();
     world.trigger(TourStopReached { entity, index });
-    world.flush();
+    flush(world);
     let revision = world.resource::<NavGrid>().map.revision();
     let entry = world.resource_scope(|world, mut planner: Mut<Planner>| {
         let mut agent = world.get_entity_mut(entity).ok()?;
@@ -35,7 +36,7 @@ pub(crate) fn begin_next_leg(world: &mut World, entity: Entity) {
     });
     if let Some(answer) = entry.and_then(|entry| world.run_system_cached_with(search_at_once, entry).ok()?) {
         deliver(world, answer, revision);
-        world.flush();
+        flush(world);
     }
 }
 

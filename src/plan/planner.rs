@@ -10,6 +10,7 @@ use super::pool::Pool;
 use super::sharing::Sharing;
 use crate::id::{NavId, sorted};
 use crate::order::{Asked, AskedItem, Order, Places, ResolvedGoal, Ticket};
+use crate::schedule::flush;
 use crate::schedule::{Workload, units};
 use crate::{NavSettings, PathRequest};
 
@@ -125,7 +126,7 @@ pub(super) fn plan(
         commands.queue(move |world: &mut World| {
             for answer in answers {
                 deliver(world, answer, revision);
-                world.flush();
+                flush(world);
             }
         });
     }

@@ -44,8 +44,9 @@ pub(super) struct Sharing {
 /// A tile that stands for the goal of a query that a field can answer.
 fn key(query: &Query) -> Option<Pos> {
     let is_plain = query.heuristic.is_none() && query.max_cost.is_none() && !query.mover.has_exceptions();
-    // A field knows neither which way each agent faces, nor on which pass-only tile it may stay.
-    let is_personal = query.mover.has(Feature::TurnCost) || query.mover.has(Feature::PassOnlyTiles);
+    // A field knows neither which way each agent faces, nor where it may stay or must.
+    let is_personal =
+        query.mover.has(Feature::TurnCost) || query.mover.has(Feature::PassOnlyTiles) || query.has_set_out;
     if is_plain && !is_personal { anchor(&query.goal) } else { None }
 }
 

@@ -33,7 +33,7 @@ impl WatchedItem<'_, '_> {
     fn needs_watching(&self) -> bool {
         match self.asked.path {
             Some(path) if self.order.is_walking() => self.order.needs_path() || path.needs_watching(),
-            Some(path) => path.is_standing(),
+            Some(path) => path.is_standing() || self.order.needs_path(),
             None => self.asked.failure.is_some_and(NoPath::is_waiting),
         }
     }
@@ -64,7 +64,8 @@ impl Watcher<'_, '_, '_> {
     }
 
     fn has_target_drifted(&self, path: &Path, is_at_end: bool) -> bool {
-        !self.agent.order.has_planned() && path.order.has_tracked()
+        !self.agent.order.has_planned()
+            && (path.order.has_tracked() || path.is_crowded_out && path.waits_for_room())
             || self.moved_targets().any(|(target, then, now)| match (then, now, self.tile()) {
                 _ if is_at_end => path.chosen_member().is_none_or(|chosen| chosen == target),
                 (Some(_), Some(now), _) if self.is_in_air(now) => false,

@@ -41,6 +41,12 @@ impl FlowField {
         // A range that is NaN would make the goal differ from itself.
         goal.check()?;
         let was_ready = self.is_ready();
+        let limit = |limit: Option<f32>| limit.map(f32::to_bits);
+        let is_outdated = |field: &Field| {
+            *field.mover() != self.mover.0 || limit(field.get_max_cost()) != limit(self.max_cost)
+        };
+        self.field.take_if(|field| is_outdated(field));
+        self.successor.take_if(|successor| is_outdated(&successor.0));
         let leads_there = |field: &Field| field.goal() == goal;
         if self.field.as_deref().is_some_and(leads_there) {
             self.successor = None;

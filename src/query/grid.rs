@@ -138,8 +138,8 @@ impl NavGrid {
         self.map.is_reachable(&mover.0, from.into().core(), to.into().core())
     }
 
-    /// The group of joined tiles that an open tile belongs to. `None` also while the mover's
-    /// index is being built or mended.
+    /// The group of joined tiles that a tile belongs to; `None` if the mover cannot stand there. Compare only answers
+    /// for the same mover, with no edit between them.
     pub fn region(&self, mover: &Mover, pos: impl Into<NavPos>) -> Option<Region> {
         self.map.region(&mover.0, pos.into().core())
     }
@@ -153,8 +153,8 @@ impl NavGrid {
         self.map.line_of_sight(from.into().core(), to.into().core())
     }
 
-    /// Every tile within `range` to which there is a [`line_of_sight`](Self::line_of_sight), in order. The walls that bound the
-    /// view are among them, and so is `from`. The range may be infinite.
+    /// Every tile within `range` to which there is a [`line_of_sight`](Self::line_of_sight), and every wall there of whose face
+    /// any part is seen, in order. `from` and the corners of a room are among them. The range may be infinite.
     ///
     /// # Errors
     /// If the range is negative or NaN, or the tile is off the map.

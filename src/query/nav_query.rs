@@ -1,3 +1,5 @@
+use std::sync::LazyLock;
+
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use tilenav::PathError;
@@ -24,7 +26,7 @@ use crate::{Goal, MovementRange, Mover, NavGrid, NavPos, Path, PathRequest};
 /// ```
 #[derive(SystemParam)]
 pub struct NavQuery<'w, 's> {
-    grid: Res<'w, NavGrid>,
+    grid: Option<Res<'w, NavGrid>>,
     locator: Locator<'w, 's>,
     agents: Query<'w, 's, (Option<&'static Applied>, Option<&'static Order>, Option<&'static Path>)>,
 }
@@ -32,14 +34,15 @@ pub struct NavQuery<'w, 's> {
 impl NavQuery<'_, '_> {
     /// The grid, for the queries that have no method here. Give them [`mover`](Self::mover).
     pub fn grid(&self) -> &NavGrid {
-        &self.grid
+        static REMOVED: LazyLock<NavGrid> = LazyLock::new(NavGrid::default);
+        self.grid.as_deref().unwrap_or(&REMOVED)
     }
 
     /// The tile from which an entity's next path would start; `None` if it has no place on any level.
     pub fn tile(&self, entity: Entity) -> Option<NavPos> {
         match self.agents.get(entity).ok()? {
-            (_, Some(order), path) => order.stand(&self.grid, &self.locator, entity, path),
-            (_, None, _) => self.locator.tile(&self.grid, entity),
+            (_, Some(order), path) => order.stand(self.grid(), &self.locator, entity, path),
+            (_, None, _) => self.locator.tile(self.grid(), entity),
         }
     }
 
@@ -47,7 +50,7 @@ impl NavQuery<'_, '_> {
     /// It is meant for this frame's queries, and not to be put on an entity.
     pub fn mover(&self, entity: Entity) -> Mover {
         let applied = self.agents.get(entity).ok().and_then(|agent| agent.0);
-        Applied::mover_of(applied, self.locator.mover(entity), &self.grid).into_owned()
+        Applied::mover_of(applied, self.locator.mover(entity), self.grid()).into_owned()
     }
 
     /// The cheapest path from where an entity stands.
@@ -93,10 +96,14 @@ impl NavQuery<'_, '_> {
         request: &PathRequest,
         solve: impl FnOnce(PathRequest, &GoalContext) -> Result<T, PathError>,
     ) -> Result<T, PathError> {
-        self.locator.check_fit(&self.grid, entity)?;
+        self.locator.check_fit(self.grid(), entity)?;
         let start = request.start.map_or_else(|| self.start(entity), Ok)?;
-        let context =
-            GoalContext { grid: &self.grid, locator: Some(&self.locator), mover: &self.mover(entity), start };
+        let context = GoalContext {
+            grid: self.grid(),
+            locator: Some(&self.locator),
+            mover: &self.mover(entity),
+            start,
+        };
         solve(request.clone(), &context)
     }
 
@@ -105,7 +112,7 @@ impl NavQuery<'_, '_> {
     /// # Errors
     /// If the entity stands on a blocked tile or off the map, or its mover or the limit is invalid.
     pub fn movement_range(&self, entity: Entity, max_cost: f32) -> Result<MovementRange, PathError> {
-        self.grid.movement_range(&self.mover(entity), self.start(entity)?, max_cost)
+        self.grid().movement_range(&self.mover(entity), self.start(entity)?, max_cost)
     }
 
     /// A goal with each entity in it replaced by the tiles that it covers now, so that [`NavGrid`] takes it.
@@ -116,7 +123,7 @@ impl NavQuery<'_, '_> {
     pub fn locate_goal(&self, asker: Entity, goal: impl Into<Goal>) -> Result<Goal, PathError> {
         let (mut goal, start) = (goal.into(), self.start(asker)?);
         goal.pin(&GoalContext {
-            grid: &self.grid,
+            grid: self.grid(),
             locator: Some(&self.locator),
             mover: &self.locator.mover(asker),
             start,
@@ -125,7 +132,7 @@ impl NavQuery<'_, '_> {
     }
 
     fn start(&self, entity: Entity) -> Result<NavPos, PathError> {
-        self.grid.status()?;
+        self.grid().status()?;
         let unplaced =
             || self.locator.position(entity).map_or(PathError::NoStart, |_| PathError::StartOutOfBounds);
         self.tile(entity).ok_or_else(unplaced)

@@ -15,7 +15,7 @@ use crate::{Mover, NavGrid, NavLink};
 pub(crate) struct Applied {
     pub(super) obstacle: Option<Mark>,
     pub(super) extra_cost: Option<Mark>,
-    pub(super) link: Option<NavLink>,
+    pub link: Option<NavLink>,
     pub(super) grid_identity: u64,
     pub(super) has_complained: bool,
     /// Whether its obstacle is kept out of the grid, because it is an agent with an order.

@@ -3,6 +3,8 @@
 use bevy::prelude::*;
 use bevy::sprite_render::{TilemapChunk, TilemapChunkTileData};
 
+use bevy_ecs_tilemap::prelude::{TileFlip, TilemapType};
+
 use crate::{NavTile, NavTileArray, NavTilemap};
 
 /// Marks an entity whose chunk has been read.
@@ -26,10 +28,11 @@ pub(super) fn read_chunks(
         }
         let (size, tile_size) = (chunk.chunk_size, chunk.tile_display_size.as_vec2());
         let tile = |cell: u32| -> Option<NavTile> {
-            data.get(cell as usize)
-                .copied()
-                .flatten()
-                .map(|tile| config.tile_for(Some(tile.tileset_index.into())))
+            data.get(cell as usize).copied().flatten().map(|tile| {
+                let way = tile.orientation;
+                let flip = TileFlip { x: way.mirror_h(), y: way.mirror_v(), d: way.mirror_d() };
+                config.flipped_tile_for(Some(tile.tileset_index.into()), flip, TilemapType::Square)
+            })
         };
         if data.len() as u64 != size.as_u64vec2().element_product() {
             error!(

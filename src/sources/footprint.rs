@@ -3,10 +3,11 @@ use serde::{Deserialize, Serialize};
 use tilenav::{Area, Effect, Pos};
 
 use super::Applied;
+use super::marking::mark_soon;
 use crate::fields::reflect_fields;
-use crate::grid::recheck;
 
-/// The tiles that an entity covers, centred on its `Transform`. Rotation and scale are ignored.
+/// The tiles that an entity covers, centred on its `Transform`. It turns with that by the nearest quarter turn against the
+/// map, and scale is ignored.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Footprint(pub(crate) Outline);
@@ -51,6 +52,11 @@ impl Footprint {
         self.area(Pos::default()).is_valid()
     }
 
+    /// The same with its sides swapped, as after a quarter turn.
+    pub(super) const fn turned(self) -> Self {
+        if let Outline::Rect(width, height) = self.0 { Self::rect(height, width) } else { self }
+    }
+
     /// The way from the anchor tile's centre to the footprint's.
     pub(crate) fn to_centre(self) -> Vec2 {
         match self.0 {
@@ -73,7 +79,7 @@ impl Footprint {
 /// while that agent has an order, so that the agent does not block itself.
 /// [`NavQuery`](crate::NavQuery) leaves it out too, when it answers for that agent.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, TypePath, Serialize, Deserialize)]
-#[component(on_remove = recheck)]
+#[component(on_insert = mark_soon, on_remove = mark_soon)]
 #[require(Transform, Applied)]
 #[type_path = "bevy_tilenav"]
 pub struct NavObstacle {
@@ -117,7 +123,7 @@ impl NavObstacle {
 /// Makes the tiles under an entity costlier for every mover while it is there: fire, danger, a crowd.
 /// Overlapping ones add up. An agent does not pay for its own.
 #[derive(Component, Clone, Copy, Debug, PartialEq, TypePath, Serialize, Deserialize)]
-#[component(on_remove = recheck)]
+#[component(on_insert = mark_soon, on_remove = mark_soon)]
 #[require(Transform, Applied)]
 #[type_path = "bevy_tilenav"]
 pub struct ExtraCost {

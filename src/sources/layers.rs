@@ -20,21 +20,21 @@ use crate::{NavGrid, NavLevel, NavTileArray, NavTilemap};
 pub(super) type LayerId = u32;
 
 #[derive(Resource, Default)]
-pub(super) struct Layers {
+pub(crate) struct Layers {
     grid_identity: u64,
-    pub all: BTreeMap<LayerId, Layer>,
-    pub ids: EntityHashMap<LayerId>,
+    pub(super) all: BTreeMap<LayerId, Layer>,
+    pub(super) ids: EntityHashMap<LayerId>,
     last_id: LayerId,
     /// By entity index: the layer and cell of a tile. It counts only while that layer exists.
-    pub places: Vec<(LayerId, u32)>,
+    pub(super) places: Vec<(LayerId, u32)>,
     /// Tilemaps with tiles that no layer holds. If one is marked, its tiles have to be looked for.
-    pub strays: EntityHashSet,
-    pub needs_search: bool,
-    pub stillness: Stillness,
-    pub edits: Edits,
-    pub stacks: BTreeMap<NavLevel, Stack>,
-    pub bases: BTreeMap<NavLevel, Base>,
-    pub refusals: BTreeMap<NavLevel, String>,
+    pub(super) strays: EntityHashSet,
+    pub(super) needs_search: bool,
+    pub(super) stillness: Stillness,
+    pub(super) edits: Edits,
+    pub(super) stacks: BTreeMap<NavLevel, Stack>,
+    pub(super) bases: BTreeMap<NavLevel, Base>,
+    pub(super) refusals: BTreeMap<NavLevel, String>,
 }
 
 #[derive(QueryData)]
@@ -140,7 +140,7 @@ impl Layers {
         }
     }
 
-    pub fn add(&mut self, layer: Layer) -> LayerId {
+    pub(super) fn add(&mut self, layer: Layer) -> LayerId {
         self.last_id += 1;
         self.edits.levels.insert(layer.level());
         self.stacks.entry(layer.level()).or_default().add(self.last_id, &layer);
@@ -149,7 +149,7 @@ impl Layers {
     }
 
     /// Takes a layer out, and has the tiles that it covered combined again.
-    pub fn take(&mut self, id: LayerId) -> Option<Layer> {
+    pub(super) fn take(&mut self, id: LayerId) -> Option<Layer> {
         let layer = self.all.remove(&id)?;
         self.edits.levels.insert(layer.level());
         if layer.is_accepted {

@@ -3,13 +3,13 @@ use serde::{Deserialize, Serialize};
 use tilenav::{Link, Terrain};
 
 use super::Applied;
+use super::marking::mark_soon;
 use crate::NavPos;
 use crate::fields::reflect_fields;
-use crate::grid::recheck;
 
 /// Joins two tiles on any levels: stairs, a ladder, a portal. It works while both ends are open.
 #[derive(Component, Clone, Copy, Debug, PartialEq, TypePath, Serialize, Deserialize)]
-#[component(on_remove = recheck)]
+#[component(on_insert = mark_soon, on_remove = mark_soon)]
 #[require(Applied)]
 #[type_path = "bevy_tilenav"]
 pub struct NavLink {

@@ -88,6 +88,15 @@ impl Locator<'_, '_> {
         Some(NavPos::of(place.pos))
     }
 
+    /// A footprint as it lies on the map, if it turns with the entity.
+    pub fn turned(&self, grid: &NavGrid, entity: Entity, footprint: Footprint) -> Footprint {
+        let is_turned = || {
+            let axis = grid.plane().project(self.affine(entity).transform_vector3(Vec3::X));
+            grid.placement(self.level(entity)).is_some_and(|placement| placement.is_across(axis))
+        };
+        if footprint.turned() != footprint && is_turned() { footprint.turned() } else { footprint }
+    }
+
     /// The tile on which an agent stands.
     pub fn tile(&self, grid: &NavGrid, entity: Entity) -> Option<NavPos> {
         self.tile_among(grid, entity, std::iter::empty())
@@ -115,7 +124,7 @@ impl Locator<'_, '_> {
         let size = self.mover(entity).0.size.clamp(1, tilenav::limits::MAX_UNIT_SIZE);
         let footprint = obstacle.map(NavObstacle::footprint).filter(|footprint| footprint.is_valid());
         let own = Footprint::rect(size, size);
-        let footprint = footprint.unwrap_or(own);
+        let footprint = footprint.map_or(own, |footprint| self.turned(grid, entity, footprint));
         // An agent that cuts a corner is not in the wall that it touches.
         let is_agent = self.movers.get(entity).is_ok_and(|(fit, _)| fit.is_some() || obstacle.is_none());
         if footprint == own && is_agent {

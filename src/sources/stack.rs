@@ -9,7 +9,7 @@ use super::Role;
 use super::layer::Layer;
 use super::layers::{LayerId, Layers};
 use crate::grid::{Placement, area};
-use crate::{NavGrid, NavLevel};
+use crate::{NavGrid, NavLevel, NavPos};
 
 /// The layers of one level.
 #[derive(Default)]
@@ -108,6 +108,12 @@ impl Layers {
         if let Err(error) = grid.set_level(bounds.wrap(wrap.unwrap_or_default()), placement, loaded) {
             self.all.entry(ids[0]).and_modify(|layer| layer.report(error));
         }
+    }
+
+    /// Whether a tile is loaded, and not in a gap between chunks or off the map.
+    pub(crate) fn covers(&self, grid: &NavGrid, tile: NavPos) -> bool {
+        let layers = self.stacks.get(&tile.level).into_iter().flat_map(|stack| &stack.layers);
+        layers.map(|layer| layer.1).chain(grid.made_chunks(tile.level)).any(|part| part.contains(tile.core()))
     }
 
     pub fn has_tilemap_on(&self, level: NavLevel) -> bool {

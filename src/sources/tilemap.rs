@@ -1,10 +1,14 @@
 use std::collections::BTreeMap;
 
+use bevy::math::Affine3A;
 use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::{TileFlip, TilemapType};
 use serde::{Deserialize, Serialize};
 use tilenav::Wrap;
 
+use super::flips::{flipped_tile, has_sides};
 use crate::fields::{WrapField, reflect_fields};
+use crate::grid::Placement;
 use crate::id::NavId;
 use crate::{NavLevel, NavPos, NavTile};
 
@@ -13,7 +17,7 @@ use crate::{NavLevel, NavPos, NavTile};
 /// A tile is what its own [`NavTile`] says, or else what a rule for its texture says, or else what
 /// [`all`](Self::all) says, or else open. A place where no tilemap has a tile is blocked. Stacked
 /// tilemaps combine: a mover is stopped if any layer stops it, and else pays for the layer that is costliest
-/// at its own prices. A level that the game made itself, as with `NavGrid::from_fn`, is the lowest layer.
+/// at its own prices. The thin walls and the one-way heading of a rule are flipped with each tile's `TileFlip`. A level that the game made itself, as with `NavGrid::from_fn`, is the lowest layer.
 ///
 /// ```
 /// # use bevy_tilenav::prelude::*;
@@ -154,6 +158,24 @@ impl NavTilemap {
 
     pub(crate) fn reads_textures(&self) -> bool {
         !self.textures.is_empty()
+    }
+
+    /// Whether a flip can change what its rules say of a tile.
+    pub(super) fn has_sided_rules(&self) -> bool {
+        self.textures.values().chain([&self.all]).any(|tile| has_sides(*tile))
+    }
+
+    /// What the rules say of a tile whose picture is flipped.
+    pub(super) fn flipped_tile_for(
+        &self,
+        texture: Option<u32>,
+        flip: TileFlip,
+        map_type: TilemapType,
+    ) -> NavTile {
+        let tile = self.tile_for(texture);
+        let placement = || Placement::new(map_type, Vec2::ONE, self.corner, Affine3A::IDENTITY);
+        let placement = (flip != TileFlip::default() && has_sides(tile)).then(placement).flatten();
+        placement.map_or(tile, |placement| flipped_tile(tile, flip, &placement))
     }
 
     /// What the rules say of a tile with this texture index, or with none.

@@ -13,7 +13,8 @@ use super::touched::TouchedTiles;
 use crate::grid::StillTile;
 use crate::{NavGrid, NavLevel, NavTile, NavTileArray};
 
-type Looks<'w, 's> = Query<'w, 's, (Option<&'static NavTile>, Option<&'static TileTextureIndex>)>;
+type Looks<'w, 's> =
+    Query<'w, 's, (Option<&'static NavTile>, Option<&'static TileTextureIndex>, Option<&'static TileFlip>)>;
 type Arrays<'w, 's> = Query<'w, 's, (Entity, &'static mut NavTileArray)>;
 type Places<'w, 's> = Query<'w, 's, (Entity, &'static TilePos, &'static TilemapId, Has<StillTile>)>;
 
@@ -149,8 +150,10 @@ fn combine(
             gap = Tile::OPEN;
         }
         let spawned = layer.entities(cell).filter_map(|tile| looks.get(tile).ok());
-        let spawned = spawned.map(|(own, texture)| {
-            own.copied().unwrap_or_else(|| layer.config.tile_for(texture.map(|index| index.0)))
+        let spawned = spawned.map(|(own, texture, flip)| {
+            let (texture, flip) = (texture.map(|index| index.0), flip.copied().unwrap_or_default());
+            own.copied()
+                .unwrap_or_else(|| layer.config.flipped_tile_for(texture, flip, layer.geometry.map_type))
         });
         let mut checked = |tile: Tile| {
             let outcome = tile.check(layer.shape.lattice);

@@ -50,7 +50,9 @@ pub(super) fn build(app: &mut App) {
         .add_systems(Stage::Sync, (note_removals, note_others).in_set(Step::Notice));
     let reads_textures = |tilemaps: Query<&NavTilemap>| tilemaps.iter().any(NavTilemap::reads_textures);
     let textures = watch::<TileTextureIndex>(app).run_if(reads_textures);
-    let watchers = (watch::<TilePos>(app), watch::<TilemapId>(app), watch::<NavTile>(app), textures);
+    let reads_flips = |tilemaps: Query<&NavTilemap>| tilemaps.iter().any(NavTilemap::has_sided_rules);
+    let flips = watch::<TileFlip>(app).run_if(reads_flips);
+    let watchers = (watch::<TilePos>(app), watch::<TilemapId>(app), watch::<NavTile>(app), textures, flips);
     app.add_systems(Stage::Sync, watchers);
 }
 

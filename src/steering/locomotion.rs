@@ -67,7 +67,7 @@ impl Locomotion for Discs {
         disc.to_centre = agent.body.mover.to_centre();
         agent.pose.is_interrupted |= control_of(agent) != Control::Steered;
         self.flock.set_mover(&frame.grid.map, id, &agent.body.mover.0);
-        self.flock.set_settings(id, settings_of(agent, steering));
+        self.flock.set_settings(&frame.grid.map, id, settings_of(agent, steering));
         let (rotation, pose) = (agent.transform.rotation, &agent.pose);
         if disc.rotation.replace(rotation) != Some(rotation)
             && let Some((front, level)) = steering.front().zip(frame.grid.placement(*agent.level))
@@ -93,11 +93,24 @@ impl Locomotion for Discs {
         if !path.is_partial() {
             order.goal = path.resolved(frame.grid, &agent.body.mover).map(|goal| goal.into_owned().goal);
         }
-        order.is_stop = path.order.has_next();
+        order.is_stop = path.has_next();
+        order.waits_for_room = path.waits_for_room();
         order.is_pursuit = path.order.goal.pursues();
         order.keeps_to_path = path.is_picked && path.lane.is_none() || path.order.max_total_cost.is_some();
         self.flock.send(&frame.grid.map, id, &path.core, order);
         agent.set_held_up(frame, self.flock.is_stuck(id));
+    }
+
+    fn step_out(
+        &mut self,
+        frame: &mut Frame,
+        _: &mut FollowerItem,
+        (disc, ..): &mut Parts<Self>,
+        way_out: &tilenav::Path,
+    ) {
+        if let Some(id) = disc.id {
+            self.flock.send(&frame.grid.map, id, way_out, default());
+        }
     }
 
     fn advance(&mut self, frame: &mut Frame, agents: &mut Agents<Self>) {
@@ -127,7 +140,7 @@ fn settings_of(agent: &FollowerItem, steering: &Steering) -> Settings {
         steering.get_acceleration().filter(|&value| value > 0.0).unwrap_or(settings.acceleration);
     settings.turn_rate = steering.get_turn_rate().filter(|&value| value > 0.0).unwrap_or(settings.turn_rate);
     settings.slowed_by_cost = follow.slowed_by_cost;
-    settings.waits_at_links = follow.waits_at_links;
+    settings.waits_at_links = follow.stops_at_links();
     settings.patience = follow.patience;
     settings
 }

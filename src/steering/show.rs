@@ -132,7 +132,9 @@ impl Discs {
             Event::Lost if agent.path().is_some() => agent.lose_way(frame),
             Event::Stuck => agent.set_held_up(frame, true),
             Event::Unstuck => agent.set_held_up(frame, false),
-            Event::AtLink { from, to } if agent.follow.is_some() => agent.wait_at_link(frame, from, to),
+            Event::AtLink { from, to } if agent.follow.is_some() => {
+                _ = agent.enter_link(frame, from, to, 0.0)
+            }
             _ => {}
         }
     }

@@ -28,7 +28,8 @@ impl Walker<'_, '_, '_, '_> {
     pub(super) fn locate_on_path(&mut self, path: &Path, speed: f32) -> Going {
         self.bring_round();
         let (map, here, is_stopping) = (&self.frame.grid.map, self.here(path)?, self.is_stopping());
-        if is_stopping && Vec2::from(here.offset).length() < ARRIVING && !self.is_about_to_arrive() {
+        let may_stay = is_stopping && !self.has_to_pass(path, here.pos);
+        if may_stay && Vec2::from(here.offset).length() < ARRIVING && !self.is_about_to_arrive() {
             return Err(self.stop_here());
         }
         let (last, is_limited) = (self.last(path), path.order.max_total_cost.is_some());
@@ -55,7 +56,7 @@ impl Walker<'_, '_, '_, '_> {
         self.agent.order.reach(cursor);
         self.aim.tile = Some(cursor);
         match path.core.after(cursor).filter(|&next| {
-            (!is_stopping || self.has_set_out(path, here, cursor, next)) && self.may_step(path, cursor, next)
+            (!may_stay || self.has_set_out(path, here, cursor, next)) && self.may_step(path, cursor, next)
         }) {
             // From anywhere in a tile, the way to the middle of the next is clear.
             Some(next) if is_walked(path, next) => self.head_for(path, here, next, speed),

@@ -11,7 +11,10 @@ impl Walker<'_, '_, '_, '_> {
             let Stride { target, per_tile, left, pace, .. } = *self.stride;
             let (has_corner, seconds) = (self.aim.corner.is_some(), self.agent.body.seconds);
             let is_last = !has_corner
-                && (self.is_stopping() || self.aim.tile.is_some_and(|aim| path.core.after(aim).is_none()));
+                && self
+                    .aim
+                    .tile
+                    .is_some_and(|aim| self.stops_on(path, aim) || path.core.after(aim).is_none());
             let is_there = left <= if is_last { ARRIVING } else { PASSING }
                 || !has_corner && self.agent.has_settled(target, left, pace);
             if !is_there {

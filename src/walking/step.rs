@@ -17,7 +17,7 @@ const CORNER_SLACK: f32 = 0.03;
 impl Walker<'_, '_, '_, '_> {
     /// Starts the step that leaves a tile.
     pub(super) fn set_out(&mut self, path: &Path, here: Place, cursor: Cursor, speed: f32) -> Going {
-        if self.is_stopping() {
+        if self.stops_on(path, cursor) {
             return Err(self.stop_here());
         }
         let Some(next) = path.core.after(cursor) else {
@@ -29,10 +29,12 @@ impl Walker<'_, '_, '_, '_> {
         }
         let (from, to) = (cursor.pos(), next.pos());
         match path.core.corners()[next.corner()].leg {
-            Leg::Link if self.agent.follow.as_ref().is_some_and(|follow| follow.waits_at_links) => {
+            Leg::Link if self.agent.follow.as_ref().is_some_and(|follow| follow.stops_at_links()) => {
                 self.measure(path, next, 0.0, 0.0);
-                self.agent.wait_at_link(self.frame, from, to);
-                Err(Halt::Crossing)
+                if !self.agent.enter_link(self.frame, from, to, self.agent.body.seconds) {
+                    return Err(Halt::Crossing);
+                }
+                self.head_for(path, Place { pos: to, offset: [0.0; 2] }, next, speed)
             }
             leg @ (Leg::Jump | Leg::Fall) => {
                 self.measure(path, next, path.core.step_length(cursor, next), 0.0);

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 use tilenav::crowd::Place;
-use tilenav::{Cursor, Run};
+use tilenav::{Cursor, Pos, Run};
 
 use crate::NavPos;
 use crate::follow::{DUE, Frame, QueuedEvent};
@@ -47,6 +47,8 @@ pub(crate) struct Aim {
     pub(super) straight: Option<Straight>,
     /// The tile of the last [`TileEntered`](crate::TileEntered), or where it set out.
     pub(super) entered: Option<NavPos>,
+    /// The tile to which it steps out of a wall, while it has no path to walk.
+    pub(super) way_out: Option<Pos>,
 }
 
 /// The further steps of a straight leg, each just like the stride that the agent is on.

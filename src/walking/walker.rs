@@ -1,8 +1,8 @@
 //! Takes one walker through a frame in which it has more to do than to go straight on.
 
 use bevy::prelude::*;
-use tilenav::Cursor;
 use tilenav::crowd::Place;
+use tilenav::{Cursor, Pos};
 
 use super::{Aim, Phase, Stride};
 use crate::follow::{DUE, FollowerItem, Frame};
@@ -62,6 +62,10 @@ impl<'a, 'f, 'w, 's> Walker<'a, 'f, 'w, 's> {
         if let Some(path) = self.agent.path() {
             self.measure_at_rest(path);
         }
+        if self.step_out().is_some() {
+            self.stride.phase = Phase::Locating;
+            return;
+        }
         self.stride.phase = if halt == Halt::Blocked { Phase::Locating } else { Phase::Resting };
         self.agent.set_velocity(Vec2::ZERO);
         match halt {
@@ -69,6 +73,24 @@ impl<'a, 'f, 'w, 's> Walker<'a, 'f, 'w, 's> {
             Halt::Lost => self.agent.lose_way(self.frame),
             _ => {}
         }
+    }
+
+    /// Goes on toward the tile beside the wall that it was in; `None` if it is not on such a way.
+    fn step_out(&mut self) -> Option<()> {
+        let (grid, exit, speed) = (self.frame.grid, self.aim.way_out.take()?, self.agent.speed()?);
+        let (here, placement) = (self.agent.place(grid)?, grid.placement(*self.agent.level)?);
+        let (way, left) = self.way(here, exit, [0.0; 2]).ok()?;
+        let is_near = here.pos == exit || grid.map.cost(&self.agent.body.mover.0, here.pos).is_none();
+        if left < ARRIVING || !is_near || self.agent.order.is_walking() || here.pos.level != exit.level {
+            return None;
+        }
+        let share = (speed * self.frame.seconds / left).min(1.0);
+        self.agent.set_velocity(placement.vector(way * speed / left));
+        if !self.agent.is_physics() {
+            self.agent.show(placement, Place { pos: exit, offset: (way * (share - 1.0)).into() });
+        }
+        self.aim.way_out = Some(exit);
+        Some(())
     }
 
     fn walk(&mut self) -> Going {
@@ -108,12 +130,25 @@ impl<'a, 'f, 'w, 's> Walker<'a, 'f, 'w, 's> {
         let aim = self.aim.tile.ok_or(Halt::Blocked)?;
         self.agent.order.bypass_change_detection().reach(aim);
         self.agent.motion.progress.stride = 0.0;
+        self.agent.motion.progress.link = 0.0;
         self.enter(NavPos::of(aim.pos()));
         Ok(aim)
     }
 
     pub fn is_stopping(&self) -> bool {
         self.agent.order.state() == OrderState::Stopping
+    }
+
+    /// Whether it has been told to stop, and can on a tile. It does not rest where it may only pass, if it can go on.
+    pub fn stops_on(&self, path: &Path, tile: Cursor) -> bool {
+        self.is_stopping()
+            && (!self.has_to_pass(path, tile.pos())
+                || path.core.after(tile).is_none_or(|next| !self.may_step(path, tile, next)))
+    }
+
+    pub fn has_to_pass(&self, path: &Path, tile: Pos) -> bool {
+        (tile != path.core.start().pos() || self.agent.order.places().was_passing)
+            && self.frame.grid.map.is_pass_only(&self.agent.body.mover.0, tile)
     }
 
     /// Ends the walk because the game has asked for it.

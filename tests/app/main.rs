@@ -10,6 +10,7 @@ mod following;
 mod formations;
 mod found;
 mod game;
+mod games;
 mod geometry;
 mod goals;
 mod ground;

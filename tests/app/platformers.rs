@@ -117,7 +117,7 @@ fn a_placed_or_dug_block_changes_the_jumps_in_that_frame() {
     let mut game = Game::new(GAP);
     let agent = send(&mut game, PathRequest::to(at(6, 1)).or_wait());
     game.update();
-    game.paint(at(3, 2), NavTile::BLOCKED);
+    (1..3).for_each(|y| game.paint(at(3, y), NavTile::BLOCKED));
     game.update();
     assert_eq!(game.answer(agent), Some(Err(PathError::Unreachable)));
     game.paint(at(3, 2), NavTile::OPEN);
@@ -196,10 +196,10 @@ fn one_that_is_let_go_in_the_air_falls_from_that_very_point() {
     assert!((0.001..0.05).contains(&game.position(agent).distance(Vec2::new(0.4, 3.6))));
     game.run(20);
     assert_eq!(game.position(agent), Vec2::new(0.0, 1.0));
-    for (column, row) in [(1, 1.0), (2, 4.0)] {
+    for (column, row) in [(1, 1.0), (2, -1.0)] {
         game.edit(agent).insert(centre(at(column, 4)));
-        game.run(20);
-        assert_eq!(game.position(agent).y, row, "only a bottomless pit leaves it hanging");
+        game.run(30);
+        assert_eq!(game.position(agent).y.round(), row, "a bottomless pit takes it off the map");
     }
 }
 
@@ -222,7 +222,7 @@ fn one_that_loses_its_path_in_the_air_has_no_way_left() {
     game.run(2);
     assert!(game.follow(agent).is_airborne());
     let motion = game.get::<NavMotion>(agent).unwrap();
-    assert_eq!((motion.remaining_distance(), motion.eta()), (0.0, None));
+    assert_eq!((motion.remaining_distance(), motion.eta()), (f32::INFINITY, None));
 }
 
 #[test]

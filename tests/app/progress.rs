@@ -24,7 +24,10 @@ fn distance_and_time_count_down_as_the_agent_walks() {
         let mut game = Game::new("###.G S.33.");
         let follow = if is_slowed { FollowPath::new(4.0).slowed_by_cost() } else { FollowPath::new(4.0) };
         let agent = walker(&mut game, manners, follow);
-        assert_eq!((motion(&game, agent).remaining_distance(), motion(&game, agent).eta()), (0.0, None));
+        assert_eq!(
+            (motion(&game, agent).remaining_distance(), motion(&game, agent).eta()),
+            (f32::INFINITY, None)
+        );
         let frames = if is_slowed { 45 } else { 25 };
         for frame in 1..=frames {
             game.update();

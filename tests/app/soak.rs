@@ -17,6 +17,7 @@ mod outcomes;
 mod painting;
 mod refusals;
 mod reloading;
+mod report;
 mod rest;
 mod rollback;
 mod spacing;
@@ -88,6 +89,7 @@ struct Setting {
     is_plain: bool,
     has_chunked_floor: bool,
     may_load: bool,
+    is_traced: bool,
     /// How most agents mind each other, if they are alike in that. Only then do they press.
     usual: Option<Trait>,
     plan_budget: Duration,
@@ -132,6 +134,7 @@ impl Soak {
             is_plain: rng.u8(..4) == 0,
             has_chunked_floor: rng.bool(),
             may_load: true,
+ is_traced: self::setting("SOAK_SEED").is_some(),
             usual: [None, Some(Trait::Steers), None, Some(Trait::Avoids), None][(seed % 5) as usize],
             plan_budget: Duration::from_micros(microseconds),
             memory,
@@ -166,6 +169,7 @@ impl Soak {
     }
 
     fn play_frame(&mut self) {
+        self.respawn_the_fallen();
         self.repeat_orders();
         self.note_patches();
         self.look_round();
@@ -174,6 +178,9 @@ impl Soak {
         self.game.update();
         self.record_update();
         self.look_round();
+        if self.setting.is_traced {
+            print!("{}", self.roll_call());
+        }
         self.judge_frame();
         self.roll_back_if_due();
         self.maybe_take_snapshot();
@@ -252,7 +259,8 @@ fn setting(name: &str) -> Option<u64> {
     std::env::var(name).ok().map(|value| value.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
 }
 
-/// `SOAK_MINUTES=30` in the environment goes on with further seeds for that long, and `SOAK_SEED=7` plays only that one.
+/// `SOAK_MINUTES=30` in the environment goes on with further seeds for that long, and `SOAK_SEED=7` plays only that one,
+/// and prints every agent in every frame.
 #[test]
 fn every_outcome_is_true_and_everyone_comes_to_rest() {
     let (first, end) =

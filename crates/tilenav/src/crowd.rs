@@ -218,6 +218,7 @@ impl Crowd {
     pub fn finish_link(&mut self, id: AgentId) {
         if self.has(id) && self.agents[id].motion.end == Time::MAX {
             self.agents[id].motion.end = self.now;
+            self.agents[id].progress.restart(self.now);
             self.wake_soon(id);
         }
     }

@@ -24,6 +24,7 @@ mod pace;
 mod pairing;
 mod places;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub use figure::Figure;
@@ -55,6 +56,8 @@ pub struct Order {
     pub heading: [f32; 2],
     /// A goal over which the members spread, in place of ending in formation.
     pub spread_over: Option<Goal>,
+    /// The tiles of others who will not make room, which lanes and slots keep off.
+    pub held: BTreeSet<Pos>,
 }
 
 impl Order {
@@ -67,6 +70,7 @@ impl Order {
             ends: [[0.0; 2]; 2],
             heading: [0.0; 2],
             spread_over: None,
+            held: BTreeSet::new(),
         }
     }
 }
@@ -132,6 +136,7 @@ pub struct March {
     spread: f32,
     size: u32,
     heading: Vector,
+    held: Arc<BTreeSet<Pos>>,
 }
 
 impl March {
@@ -177,6 +182,7 @@ impl March {
             spread,
             size: size_of(&order.mover),
             heading,
+            held: order.held.clone().into(),
         }
     }
 

@@ -6,6 +6,7 @@ mod marks;
 mod movers;
 mod scratch;
 mod snapshot;
+mod spare_regions;
 
 use std::collections::BTreeMap;
 
@@ -13,6 +14,7 @@ use movers::Indexed;
 pub(crate) use scratch::Scratch;
 use scratch::ScratchPool;
 pub use snapshot::MapSnapshot;
+use spare_regions::SpareRegions;
 
 use crate::index::MoverIndex;
 use crate::store::{Changes, EditBatch, EditLog, Store};
@@ -33,6 +35,7 @@ pub struct Map {
     movers: Vec<Indexed>,
     edit_log: EditLog,
     pub(crate) scratch_pool: ScratchPool,
+    pub(crate) spare_regions: SpareRegions,
 }
 
 /// Bytes in use.
@@ -56,6 +59,7 @@ impl Default for Map {
             whole_levels: BTreeMap::new(),
             edit_log: EditLog::new(),
             scratch_pool: ScratchPool::default(),
+            spare_regions: SpareRegions::default(),
         }
     }
 }

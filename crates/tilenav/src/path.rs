@@ -150,7 +150,7 @@ impl Path {
         self.expanded
     }
 
-    /// Whether the path ends at the closest tile to a goal that could not be reached.
+    /// Whether the path ends at the closest tile to a goal that could not be reached, or has been cut short.
     pub const fn is_partial(&self) -> bool {
         self.is_partial
     }

@@ -42,7 +42,8 @@ pub struct Query {
     pub heuristic: Option<Heuristic>,
     /// Whether the path is pulled into straight legs at any angle.
     pub any_angle: bool,
-    /// Whether a goal that cannot be reached gives a partial path to the closest tile.
+    /// Whether a goal that cannot be reached gives a partial path to the closest tile. A way that costs more than `max_cost`
+    /// is then cut short.
     pub or_closest: bool,
     /// Whether a blocked start is left by the nearest open tile.
     pub leave_walls: bool,
@@ -56,6 +57,8 @@ pub struct Query {
     pub end_facing: Option<Direction>,
     /// Whether the mover is only passing the start, and so cannot stay there if that tile is [pass-only](crate::LayerRule::PassOnly).
     pub is_passing_start: bool,
+    /// Whether the mover has come to the start in this move, and so cannot go on if that tile [ends it](crate::LayerRule::EndsMove).
+    pub has_set_out: bool,
 }
 
 impl Query {
@@ -74,6 +77,7 @@ impl Query {
             start_facing: None,
             end_facing: None,
             is_passing_start: false,
+            has_set_out: false,
         }
     }
 

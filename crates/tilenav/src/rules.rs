@@ -3,6 +3,7 @@
 mod arrival;
 mod exceptions;
 mod gravity;
+mod ground;
 mod heights;
 mod jump;
 mod leap_table;
@@ -14,6 +15,7 @@ mod table;
 mod tolls;
 
 pub(crate) use arrival::Arrival;
+pub(crate) use ground::tolerable_cost;
 pub use jump::Jump;
 pub(crate) use leaps::{Leap, LeapKind};
 pub use mover::{Diagonals, Mover, Passage};

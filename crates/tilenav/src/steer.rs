@@ -23,6 +23,7 @@
 
 mod avoid;
 mod body;
+mod burst;
 mod contacts;
 mod detour;
 mod disc;
@@ -36,6 +37,7 @@ mod route;
 mod rules;
 mod spot;
 mod touch;
+mod vigil;
 mod walls;
 mod want;
 
@@ -43,7 +45,7 @@ use disc::Disc;
 pub use disc::{Control, Settings};
 use neighbours::Neighbours;
 pub use route::Order;
-pub(crate) use rules::DiscRules;
+pub(crate) use rules::{DiscRules, Latitude};
 use slab::Slab;
 pub(crate) use spot::Spot;
 use want::Controller;
@@ -77,7 +79,7 @@ pub enum Event {
     Jumped,
     /// It has ended its walk on this tile.
     Arrived(Pos),
-    /// It cannot get back to its path, and needs a new one.
+    /// It cannot get back to its path, or the room that it waited for has come free. It needs a new path.
     Lost,
     /// It [waits at a link](Settings::waits_at_links).
     #[expect(missing_docs, reason = "the ends of the link")]
@@ -100,6 +102,10 @@ pub struct Flock {
     events: Vec<(DiscId, Event)>,
     search_budget: i64,
     seen: Revision,
+    /// Those that have been added or teleported since the last frame.
+    newcomers: Vec<DiscId>,
+    /// Counts the discs that have left a place for good.
+    departures: u64,
 }
 
 impl Flock {
@@ -130,6 +136,9 @@ impl Flock {
         self.seen = map.revision();
         for (_, disc) in &mut self.discs {
             disc.refresh_walls(map);
+            if disc.route.is_none() || disc.settings.slowed_by_cost {
+                disc.keep_to_ground(map);
+            }
         }
         self.neighbours.follow_map(map);
     }
@@ -138,11 +147,21 @@ impl Flock {
     #[inline]
     pub fn want(&mut self, map: &Map, id: DiscId, seconds: f32) -> [f32; 2] {
         self.follow_map(map);
-        let Self { discs, neighbours, gatherings, events, search_budget, .. } = self;
+        let Self { discs, neighbours, gatherings, events, search_budget, departures, .. } = self;
         let (Some(disc), 0.0..) = (discs.get_mut(id.index()), seconds) else { return [0.0; 2] };
-        disc.wanted = Controller { map, id, disc, neighbours, gatherings, events, search_budget, seconds }
-            .want()
-            .or_zero();
+        disc.wanted = Controller {
+            map,
+            id,
+            disc,
+            neighbours,
+            gatherings,
+            events,
+            search_budget,
+            departures: *departures,
+            seconds,
+        }
+        .want()
+        .or_zero();
         disc.wanted.to_lattice(disc.spot.lattice)
     }
 

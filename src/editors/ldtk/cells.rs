@@ -11,7 +11,7 @@ use super::matching::Demands;
 use crate::NavTile;
 use crate::editors::live::{Cells, TileEntityItem};
 use crate::editors::reading::Frame;
-use crate::editors::sides::flipped_tile;
+use crate::sources::flipped_tile;
 
 /// What one tile entity puts on a cell of its layer.
 #[derive(Clone, Copy, PartialEq)]

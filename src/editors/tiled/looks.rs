@@ -14,7 +14,7 @@ use super::tilesets::Tilesets;
 use crate::NavTile;
 use crate::editors::names::Findings;
 use crate::editors::outline::whole_tiles;
-use crate::editors::sides::{flipped_tile, side_between};
+use crate::sources::{flipped_tile, side_between};
 
 /// What a tile means for one cell.
 pub(super) struct Claim {

@@ -5,7 +5,7 @@ use bevy_ecs_tiled::prelude::tiled::{ObjectData, ObjectShape};
 use bevy_ecs_tilemap::tiles::TileFlip;
 
 use crate::editors::outline::Outline;
-use crate::editors::sides::flipped_point;
+use crate::sources::flipped_point;
 
 /// How many corners stand for a round shape.
 const ROUND: u8 = 32;

@@ -1,8 +1,9 @@
 //! What is still to do of an order, and from where.
 
 use bevy::prelude::*;
-use tilenav::Cursor;
+use tilenav::{Cursor, Feature};
 
+use super::repeats::Progress;
 use super::{Cause, Drive, Order, OrderState};
 use crate::order::{AskedItem, Kind, Spot};
 use crate::sources::Locator;
@@ -49,9 +50,9 @@ impl Order {
     ) -> Option<PathRequest> {
         let mut terms = asked.terms()?.clone();
         if cause == Cause::Request
-            && let Some(progress) = self.requests.progress()
+            && let Some(Progress { leg, limit, spent, has_set_out }) = self.requests.progress()
         {
-            terms = PathRequest { max_total_cost: progress.allowance, ..terms.at_leg(progress.leg) };
+            terms = PathRequest { max_total_cost: limit, spent, has_set_out, ..terms.at_leg(leg) };
         }
         let Some(path) = self.path_so_far(cause, asked.path) else { return Some(terms) };
         let is_on_path = || path.tiles().any(|tile| Some(tile) == stand);
@@ -79,22 +80,19 @@ impl Order {
             let here = path.core.onward(last).find(|tile| Some(NavPos::of(tile.pos())) == stand);
             terms.start_facing = path.core.facing_at(here.unwrap_or(last));
         }
-        terms.max_total_cost =
-            terms.max_total_cost.map(|limit| self.left_of(limit, path, grid, mover, stand));
+        if terms.max_total_cost.is_some() {
+            terms.spent = self.spent(path, grid, mover, stand);
+        }
+        terms.has_set_out |= mover.has(Feature::MoveEndingTiles)
+            && terms.start.is_none()
+            && (stand.unwrap_or(path.end()) != path.start());
         if self.state == OrderState::Departing { terms.next() } else { Some(terms) }
     }
 
-    /// What is left of the limit with which the agent set out on its path.
-    pub fn left_of(
-        &self,
-        limit: f32,
-        path: &Path,
-        grid: &NavGrid,
-        mover: &tilenav::Mover,
-        stand: Option<NavPos>,
-    ) -> f32 {
-        let spent = || path.cost_up_to(grid, mover, self.cursor(path), stand);
-        self.course.allowance.unwrap_or_else(|| (limit - spent()).max(0.0))
+    /// What the agent has paid for its order, up to a tile of its path.
+    pub fn spent(&self, path: &Path, grid: &NavGrid, mover: &tilenav::Mover, stand: Option<NavPos>) -> f64 {
+        let on_path = || path.cost_up_to(grid, mover, self.cursor(path), stand);
+        self.course.spent.unwrap_or_else(|| path.order.spent + f64::from(on_path()))
     }
 
     /// Whether the agent is crossing a tile on its way. One that is not being walked rests wherever a new order finds it.

@@ -47,8 +47,10 @@ enum Novelty {
 #[derive(Clone, Copy)]
 pub(super) struct Progress {
     pub leg: u32,
-    /// What is left of its cost limit.
-    pub allowance: Option<f32>,
+    /// Its cost limit, which in a save of an earlier release is only what was left, and what it has paid of that.
+    pub limit: Option<f32>,
+    pub spent: f64,
+    pub has_set_out: bool,
 }
 
 impl Requests {
@@ -73,7 +75,8 @@ impl Requests {
         if let Some(last) = &mut self.last
             && (is_for_request || last.progress.is_some() || last.run == self.asked_in)
         {
-            last.progress = Some(Progress { leg: terms.leg, allowance: terms.max_total_cost });
+            let PathRequest { leg, max_total_cost: limit, spent, has_set_out, .. } = *terms;
+            last.progress = Some(Progress { leg, limit, spent, has_set_out });
             last.dropped_searches = 0;
         }
     }
@@ -145,6 +148,7 @@ impl Order {
             self.requests.changed_in = run;
         }
         self.plan.detours = Detours::default();
+        self.plan.lead = None;
         let running = match self.search.map(|search| search.phase) {
             Some(Phase::Running(place) | Phase::Superseded(place)) if is_pending => Some(place),
             _ => None,
@@ -172,6 +176,8 @@ impl Order {
         let whole = PathRequest {
             goal: request.goal.clone(),
             leg: 0,
+            spent: 0.0,
+            has_set_out: false,
             end_offset: request.end_offset,
             start: request.start,
             start_facing: request.start_facing,

@@ -62,6 +62,8 @@ pub(super) struct Plan {
     #[entities]
     pub places: Places,
     pub detours: Detours,
+    /// A way that ended closer to the goal than any does now, and leads through tiles that are no longer loaded.
+    pub lead: Option<tilenav::Path>,
 }
 
 /// Where the agent and those that it tracks were, when it was planned for.
@@ -166,6 +168,13 @@ impl Order {
         }
     }
 
+    /// The search is to join the queue again in the next frame.
+    pub fn postpone(&mut self) {
+        if let Some(search) = &mut self.search {
+            search.phase = Phase::Wanted(None);
+        }
+    }
+
     /// Whether the search that runs is for an earlier request than the one that the agent has.
     pub fn is_superseded(&self) -> bool {
         matches!(self.search, Some(Search { phase: Phase::Superseded(_), .. }))
@@ -195,6 +204,14 @@ impl Order {
 
     pub fn set_detours(&mut self, detours: Detours) {
         self.plan.detours = detours;
+    }
+
+    pub fn set_lead(&mut self, lead: Option<tilenav::Path>) {
+        self.plan.lead = lead;
+    }
+
+    pub const fn lead(&self) -> Option<&tilenav::Path> {
+        self.plan.lead.as_ref()
     }
 
     pub const fn detours(&self) -> Detours {

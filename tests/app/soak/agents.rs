@@ -1,7 +1,6 @@
 //! Agents, drawn at random, and what the model remembers of each.
 
 use bevy::prelude::*;
-use bevy_tilenav::Feature;
 use bevy_tilenav::prelude::*;
 use fastrand::Rng;
 
@@ -61,8 +60,6 @@ pub struct Agent {
     /// Its tile in the last frame, unless the game has moved it since.
     pub stood: Option<NavPos>,
     pub last_move: u32,
-    /// The frame in which the game last stopped it, unless it has joined a group since.
-    pub stopped_in: Option<u32>,
     /// The ends of the link or the jump that the game is taking it through.
     pub crossing: Option<[NavPos; 2]>,
     pub track: Track,
@@ -83,6 +80,12 @@ pub struct Task {
     pub has_arrived: bool,
     pub is_partial: bool,
     pub is_crowded_out: bool,
+    /// Whether its path may end where its move does, and its tour with that.
+    pub may_be_cut: bool,
+    /// Where its path starts, if it has one.
+    pub start: Option<NavPos>,
+    /// Whether the agent had the same order before, so that it may count as a repeat.
+    pub is_given_again: bool,
     /// The floor to which `leaving_walls` is taking a platformer. That is the nearest one, whatever lies between.
     pub rescue: Option<NavPos>,
     /// The last tile that it entered, and the least that it can have paid to get there.
@@ -102,6 +105,9 @@ impl Task {
             has_arrived: false,
             is_partial: false,
             is_crowded_out: false,
+            may_be_cut: false,
+            start: None,
+            is_given_again: false,
             rescue: None,
             walked: None,
         }
@@ -208,9 +214,7 @@ impl Agent {
             traits.push(usual);
         }
         traits.retain(|&other| other != IsObstacle || drive != Drive::Nobody);
-        for (manners, feature) in [(Avoids, Feature::AvoidOthers), (Steers, Feature::Steering)] {
-            traits.retain(|&other| other != manners || kind.works_with(feature) || rng.u8(..6) == 0);
-        }
+        traits.retain(|&other| other != Steers || kind.jump.is_none() || rng.u8(..6) == 0);
         let mut follow = FollowPath::new(4.0 + rng.f32() * 8.0);
         follow = if matches!(drive, Drive::Body(_)) { follow.velocity_only() } else { follow };
         let mut parts: Vec<Part> = vec![kind.mover().into()];
@@ -261,7 +265,6 @@ impl Agent {
             stands: vec![],
             stood: None,
             last_move: 0,
-            stopped_in: None,
             crossing: None,
             track: Track::default(),
         }

@@ -11,7 +11,7 @@ use super::outcomes::{Judgement, Verdict, require};
 /// One search, as the model does it.
 pub struct Trial<'a> {
     pub costs: Costs<'a>,
-    /// The tiles that are within the cost limit, the cheapest first.
+    /// The tiles that it can reach, the cheapest first. With `or_closest` a limit only cuts the way short, so none holds here.
     pub reach: Vec<(NavPos, f32)>,
     pub best: Option<f32>,
 }
@@ -54,7 +54,7 @@ impl Task {
         let given = self.order.has(Flag::StartFacing).then_some(FACINGS[0]);
         let last = (self.order.has(Flag::EndFacing) && self.order.leg_after(self.leg).is_none())
             .then_some(FACINGS[1]);
-        let may_have_turned = agent.kind.turn_cost > 0.0 && (self.answers > 0 || self.order.repeat.is_some());
+        let may_have_turned = agent.kind.turn_cost > 0.0 && self.may_have_set_out();
         let others = NavDirection::ALL.map(Some).into_iter().chain([None]).filter(|_| may_have_turned);
         others.chain([given]).map(|first| [first, last]).collect()
     }
@@ -67,9 +67,13 @@ impl Task {
         self.facings(agent).into_iter().flat_map(with).collect()
     }
 
+    pub fn may_have_set_out(&self) -> bool {
+        self.answers > 0 || self.order.repeat.is_some() || self.is_given_again
+    }
+
     /// Whether the model knows the limit, which it does not once part of a total may have been spent.
     pub fn knows_limit(&self) -> bool {
-        !self.order.has(Flag::MaxTotalCost) || self.answers == 0
+        !self.order.has(Flag::MaxTotalCost) || self.answers == 0 && !self.is_given_again
     }
 }
 
@@ -90,7 +94,11 @@ impl Soak {
         is_whole: bool,
     ) -> Trial<'a> {
         let (aim, costs) = (&task.order.aims[task.leg], self.costs(agent, task, sighting, start));
-        let limit = if task.order.is_limited() { COST_LIMIT } else { f32::INFINITY };
+        let limit = if task.order.is_limited() && !task.order.has(Flag::OrClosest) {
+            COST_LIMIT
+        } else {
+            f32::INFINITY
+        };
         let may_end = |tile| !is_passing_start || costs.may_end_on(tile);
         let is_enough =
             |tile| !is_whole && aim.is_met(sighting, self.game.grid(), &costs, tile) && may_end(tile);
@@ -117,10 +125,7 @@ impl Soak {
             "its path starts elsewhere".into()
         })?;
         // A slow search may have begun before the agent took on its manners.
-        // A member that the game has stopped since the order was given no longer counts.
-        let members =
-            self.members(agent).filter(|member| member.stopped_in.is_none_or(|frame| frame < task.given));
-        let refusals = self.refusals(agent, members, &task.order, path.start());
+        let refusals = self.refusals(agent, &task.order, path.start());
         require(self.setting.memory > 0 || refusals.is_empty(), || {
             format!("it is not refused for {refusals:?}")
         })?;
@@ -134,8 +139,10 @@ impl Soak {
             pinned.extend(verdict.is_ok().then_some(sighting));
             judgement = judgement.or_else(|faults| verdict.map_err(|fault| format!("{fault}; {faults}")));
         }
-        let is_rescue = agent.kind.jump.is_some()
-            && self.model.for_agent(agent.entity, &agent.kind, &[]).is_no_start(path.start());
+        let costs = self.model.for_agent(agent.entity, &agent.kind, &[]);
+        let is_rescue = agent.kind.jump.is_some() && costs.is_no_start(path.start());
+        task.may_be_cut = path.is_partial() && (task.order.is_limited() || costs.is_in_zone(path.start()));
+        task.start = Some(path.start());
         task.rescue = if is_rescue { path.waypoints().nth(1) } else { None };
         (task.pinned, task.is_partial, task.has_arrived, task.answers) =
             (pinned, path.is_partial(), false, task.answers + 1);
@@ -157,7 +164,7 @@ impl Soak {
             && order.is_limited()
             && agent.kind.turn_cost > 0.0
             && facings[1].is_some()
-            && best.is_none();
+            && (!task.knows_limit() || best.is_none_or(|best| best > COST_LIMIT));
         require(
             cannot_afford_turn
                 || path.is_partial() != aim.is_met(sighting, self.game.grid(), &costs, path.end()),
@@ -168,6 +175,14 @@ impl Soak {
         if costs.is_no_start(path.start()) {
             return require(order.has(Flag::LeavingWalls), || "its path starts in a wall".into())
                 .map(|()| Verdict::Legal);
+        }
+        if costs.is_in_zone(path.start()) && task.may_have_set_out() {
+            if tiles.len() == 1 {
+                return Ok(Verdict::Legal);
+            }
+            let has_come_there =
+                task.start.is_some_and(|start| start != path.start()) && order.repeat.is_none();
+            require(!has_come_there, || "it walks on from a tile that has ended its move".into())?;
         }
         require(path.end() == path.start() || costs.may_end_on(path.end()), || {
             "its path ends on an ally".into()
@@ -183,21 +198,45 @@ impl Soak {
         }
         let to_end = reach.iter().find(|tile| tile.0 == path.end()).map(|tile| tile.1);
         let least = if path.is_partial() { to_end } else { best }.ok_or("the model finds no way there")?;
-        let excess = if order.has(Flag::Tolerance) { TOLERANCE } else { 0.0 };
-        require(path.cost() <= least * (1.001 + excess), || format!("a way costs {least}"))?;
-        if !path.is_partial() || !task.knows_limit() {
-            return Ok(if path.is_partial() { Verdict::Legal } else { Verdict::Cheapest });
+        let most = 1.001 + if order.has(Flag::Tolerance) { TOLERANCE } else { 0.0 };
+        // What is left of a way may begin with a turn, which a way that ends there need not mind.
+        let is_cut = path.is_partial() && order.is_limited();
+        require(is_cut || path.cost() <= least * most, || format!("a way costs {least}"))?;
+        if !path.is_partial() {
+            return Ok(Verdict::Cheapest);
         }
-        require(best.is_none(), || "its path is partial, though there is a way".into())?;
-        let (&[(Relation::At | Relation::Within(_) | Relation::InSight(_), _)], [Some(body)], 1) =
-            (&aim.0[..], &sighting[..], costs.kind.size)
-        else {
-            return Ok(Verdict::Legal);
+        let is_too_far = |cost: f32| order.is_limited() && (cost > COST_LIMIT - 1e-3 || !task.knows_limit());
+        require(best.is_none_or(is_too_far), || "its path is partial, though there is a way".into())?;
+        let ends: Vec<_> = match (&aim.0[..], &sighting[..], costs.kind.size) {
+            _ if is_cut && order.has(Flag::AnyAngle) => return Ok(Verdict::Legal),
+            _ if best.is_some() => {
+                let ends = reach.iter().filter(|tile| aim.is_met(sighting, self.game.grid(), &costs, tile.0));
+                ends.map(|tile| (tile.0, best.unwrap())).collect()
+            }
+            ([(Relation::At | Relation::Within(_) | Relation::InSight(_), _)], [Some(body)], 1) => {
+                let range = |tile: &(NavPos, f32)| body.range(&self.model, tile.0);
+                let nearest = reach.iter().map(range).fold(f32::INFINITY, f32::min);
+                reach.iter().copied().filter(|tile| range(tile) <= nearest + 1e-3).collect()
+            }
+            _ => return Ok(Verdict::Legal),
         };
-        let closer = reach
-            .iter()
-            .find(|tile| body.range(&self.model, tile.0) < body.range(&self.model, path.end()) - 1e-3);
-        require(closer.is_none(), || format!("{closer:?} is closer")).map(|()| Verdict::Closest)
+        if ends.iter().any(|end| end.0 == path.end()) {
+            return Ok(Verdict::Closest);
+        }
+        require(is_cut, || format!("{ends:?} are closer"))?;
+        // The path is the part of a best way that it can pay for.
+        let leads_on = |&(next, _, step): &(NavPos, Facing, f32)| {
+            let turn = 4.0 * costs.kind.turn_cost;
+            let onward = costs.reach(next, [None; 2], f32::INFINITY, |_| false);
+            let is_best = |&(tile, rest): &(NavPos, f32)| {
+                ends.iter().any(|end| end.0 == tile && path.cost() + step + rest <= end.1 * most)
+            };
+            (is_too_far(path.cost() + step + turn) || !costs.may_end_on(next)) && onward.iter().any(is_best)
+        };
+        require(costs.moves(path.end()).iter().any(leads_on), || {
+            format!("it is not as much as it can pay for of the way to {ends:?}")
+        })
+        .map(|()| Verdict::Closest)
     }
 
     pub fn judge_failure(&self, index: usize, task: &mut Task, error: &PathError) -> Judgement {
@@ -211,7 +250,7 @@ impl Soak {
             agent.stands.iter().rev().any(|stand| is_true_from(stand.0))
         });
         require(!pinned.is_empty(), || "the failure is not true".into())?;
-        (task.pinned, task.has_arrived, task.answers) = (pinned, false, task.answers + 1);
+        (task.pinned, task.has_arrived, task.start, task.answers) = (pinned, false, None, task.answers + 1);
         Ok(if matches!(error, PathError::Incompatible(..)) { Verdict::Refused } else { Verdict::NoWay })
     }
 
@@ -239,17 +278,19 @@ impl Soak {
             PathError::TargetMissing | PathError::EmptyGoal => !has_target,
             PathError::StartBlocked => is_walled_in,
             PathError::GoalBlocked => may_fail && !is_goal_open(),
-            PathError::Unreachable => may_fail && has_no_way(),
+            PathError::Unreachable => {
+                may_fail && (has_no_way() || costs.is_in_zone(start) && task.may_have_set_out())
+            }
             PathError::OverCostLimit => {
-                // A platformer in the air has no closest tile if it cannot pay for its fall.
-                let cannot_land = costs.of(start).is_none()
-                    && (!task.knows_limit()
-                        || self.trial(agent, task, sighting, start, bearing, true).reach.is_empty());
-                task.order.is_limited() && (cannot_land || may_fail && (!task.knows_limit() || has_no_way()))
+                // It has nowhere to stop if it cannot pay for its fall, or to get off an ally.
+                let cannot_stay = !costs.may_end_on(start) && task.order.has(Flag::OrClosest);
+                let best = || self.trial(agent, task, sighting, start, bearing, false).best;
+                let is_too_far = || !task.knows_limit() || best().is_none_or(|best| best > COST_LIMIT);
+                task.order.is_limited() && (cannot_stay || may_fail) && is_too_far()
             }
             // The goal's level can be the cause, as well as the start's.
             _ => (sighting.iter().flatten().map(|body| body.middle).chain([start]))
-                .any(|place| self.refusals(agent, self.members(agent), &task.order, place).contains(error)),
+                .any(|place| self.refusals(agent, &task.order, place).contains(error)),
         }
     }
 }

@@ -208,8 +208,7 @@ impl Soak {
         let most = self.stride(agent, price) + if agent.is_in_crowd() { AT_BORDER } else { 0.0 };
         // A disc needs time to brake, as for slower ground.
         let is_braking = agent.has(Trait::Steers) && length < agent.track.last_move;
-        // Left out: a disc that overlaps a wall, as when it is built upon, is thrown clear faster than its speed.
-        require(length <= most + ROUNDING || is_braking || self.is_disc_in_wall(agent, from), || {
+        require(length <= most + ROUNDING || is_braking, || {
             format!("it has moved by {length} where its speed allows {most}, from {from:?} to {to:?}")
         })
     }

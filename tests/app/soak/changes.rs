@@ -9,7 +9,7 @@ use super::agents::{Agent, Drive, Trait};
 use super::model::Kind;
 use super::outcomes::Verdict;
 use super::{DECK, Soak};
-use crate::game::at;
+use crate::game::{TILE, at};
 
 impl Soak {
     /// Centres something of a size on the tiles that it covers.
@@ -23,6 +23,24 @@ impl Soak {
     pub fn teleport(&mut self, index: usize) {
         let tiles = [(); 4].map(|()| self.any_tile());
         self.teleport_to_one_of(index, &tiles);
+    }
+
+    /// Those who have fallen off the map come back.
+    pub fn respawn_the_fallen(&mut self) {
+        for index in 0..self.agents.len() {
+            let agent = &self.agents[index];
+            if agent.kind.jump.is_some() && !agent.has(Trait::Leads) && self.tile_of(agent).is_none() {
+                self.teleport(index);
+            }
+        }
+    }
+
+    fn nudge(&mut self, index: usize) {
+        let way = Vec2::from_angle(7.0 * self.rng.f32()) * self.rng.f32().powi(3) * 0.3 * TILE;
+        if self.is_in_the_open(&self.agents[index]) {
+            self.act_on(self.agents[index].entity, Deed::Push(self.setting.plane.lift(way, 0.0)));
+            self.note_placed(index);
+        }
     }
 
     pub fn teleport_to_one_of(&mut self, index: usize, tiles: &[NavPos]) {
@@ -43,7 +61,6 @@ impl Soak {
         self.act_on(self.agents[index].entity, how);
         self.agents[index].asked = None;
         self.agents[index].answered = None;
-        self.agents[index].stopped_in = Some(self.frame);
     }
 
     pub fn disable(&mut self, index: usize) {
@@ -134,7 +151,7 @@ impl Soak {
                 _ => {}
             }
         }
-        match self.rng.u8(..30) {
+        match self.rng.u8(..33) {
             0 => {
                 self.agents.swap_remove(index);
                 self.act_on(entity, Deed::Despawn);
@@ -153,6 +170,8 @@ impl Soak {
             14 => self.change_manners(index, Trait::Avoids),
             15 => self.change_manners(index, Trait::Steers),
             16..19 => self.join_or_leave(index),
+            19 | 20 => self.nudge(index),
+            21 => self.teleport_to_one_of(index, &self.tiles_of(&self.agents[other])),
             _ => self.give_any_order(index),
         }
     }

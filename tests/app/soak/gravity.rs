@@ -4,7 +4,7 @@ use bevy_tilenav::Support;
 use bevy_tilenav::prelude::*;
 
 use super::lattice::Lattice;
-use super::model::Model;
+use super::model::{Model, Rule};
 use super::moves::Costs;
 
 use NavDirection::{East, North, South, West};
@@ -25,11 +25,13 @@ impl Costs<'_> {
 
     fn is_floor(&self, tile: NavPos) -> bool {
         let layers = *self.model.looks(tile);
-        let is_known = |terrain| terrain != Terrain::GROUND && self.kind.rule(terrain).is_some();
         let mut obstacles =
             self.model.patches.iter().filter(|patch| patch.extra.is_none() && patch.owner != self.agent);
         layers == [None; 2]
-            || layers.iter().flatten().any(|look| look.cost.is_none() && !is_known(look.terrain))
+            || layers
+                .iter()
+                .flatten()
+                .any(|look| look.cost.is_none() && self.kind.rule(look.terrain) != Some(Rule::Ban))
             || self.support(tile).is_some()
             || obstacles.any(|patch| patch.tiles.contains(&tile))
     }
@@ -75,9 +77,15 @@ impl Costs<'_> {
         }
         let falls = [East, West, South].map(|side| self.come_down(self.go(start, side, 1)?));
         let spans =
-            (1..=jump.up()).flat_map(|rise| (0..=jump.across() + 1).map(move |across| (rise, across)));
+            (0..=jump.up()).flat_map(|rise| (0..=jump.across() + 1).map(move |across| (rise, across)));
         let jumps = spans.flat_map(|(rise, across)| {
-            [East, West].map(|side| self.come_down(self.go(self.go(start, North, rise)?, side, across)?))
+            // A flat jump pays as if it rose by a row and came down again.
+            let top = if rise == 0 {
+                self.of_body(from).map(|cost| (from, 2.0 * cost))
+            } else {
+                self.go(start, North, rise)
+            };
+            [East, West].map(|side| self.come_down(self.go(top?, side, across)?))
         });
         falls.into_iter().chain(jumps).flatten().collect()
     }

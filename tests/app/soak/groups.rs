@@ -1,7 +1,6 @@
 //! One of the agents may be a group, which others join and leave.
 
 use bevy::prelude::*;
-use bevy_tilenav::Feature;
 use bevy_tilenav::prelude::*;
 
 use super::Soak;
@@ -22,7 +21,6 @@ impl Soak {
     }
 
     pub fn join_or_leave(&mut self, index: usize) {
-        let is_careless = self.rng.u8(..4) == 0;
         let (group, agent) = (self.group().map(|group| group.entity), &self.agents[index]);
         let entity = agent.entity;
         if agent.has(Trait::Marches) {
@@ -31,11 +29,9 @@ impl Soak {
             self.stop(index, Deed::StopNow);
         } else if let Some(group) = group
             .filter(|_| agent.drive != Drive::Nobody && agent.kind.size == 1 && !agent.has(Trait::IsObstacle))
-            .filter(|_| agent.kind.works_with(Feature::Formation) || is_careless)
         {
             self.agents[index].toggle(Trait::Marches);
             self.stop(index, Deed::StopNow);
-            self.agents[index].stopped_in = None;
             self.insert(entity, InFormation(group));
         }
     }
@@ -46,10 +42,20 @@ impl Soak {
         tiles.flat_map(|tile| self.model.around(tile, 1)).collect()
     }
 
-    pub fn judge_arrival_of_group(&self, group: &Agent) -> Judgement<()> {
+    pub fn judge_arrival_of_group(&self, group: &Agent, is_partial: bool) -> Judgement<()> {
         let is_under_way = |member: &Agent| self.game.state(member.entity) == MotionState::Walking;
         require(self.members(group).count() > 0, || "it has arrived with no members".into())?;
+        require(is_partial || !self.has_stragglers(group), || {
+            "it has arrived in full without a member".into()
+        })?;
         require(!self.members(group).any(is_under_way), || "it has arrived before a member".into())
+    }
+
+    pub fn has_stragglers(&self, group: &Agent) -> bool {
+        self.members(group).any(|member| {
+            self.game.get::<NoPath>(member.entity).is_some()
+                || self.game.get(member.entity).is_some_and(Path::is_partial)
+        })
     }
 
     /// Whether a group has a way and members to walk it.

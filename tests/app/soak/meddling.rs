@@ -6,6 +6,7 @@ use bevy_tilenav::prelude::*;
 use super::Soak;
 use super::acts::{Deed, Part};
 use super::agents::{ALLIES, Agent, Drive, THREAT, Task, Trait, ZONES};
+use super::lattice::Lattice;
 use super::orders::{Aim, Choices, Flag, Order, Relation, Target, any_tile, pick};
 use crate::game::*;
 
@@ -25,8 +26,9 @@ pub struct Prop {
 pub enum Shape {
     Marker,
     Crate,
-    /// Three tiles long.
+    /// Three tiles long, from west to east or turned.
     Bench,
+    TurnedBench,
     /// With a radius of 1.
     Rock,
     Fire,
@@ -47,7 +49,10 @@ impl Soak {
             return;
         }
         self.insert(self.agents[agent].entity, order.request(self.game.grid()));
-        self.agents[agent].asked = Some(Task::new(order, self.frame));
+        let (frame, agent) = (self.frame, &mut self.agents[agent]);
+        let is_given_again =
+            agent.asked.iter().chain(&agent.answered).any(|task| task.order.flags == order.flags && task.order.aims == order.aims);
+        agent.asked = Some(Task { is_given_again, ..Task::new(order, frame) });
     }
 
     fn draw_order(&mut self, agent: usize) -> Order {
@@ -163,14 +168,17 @@ impl Soak {
             is_two_way: self.rng.u8(..4) > 0,
             only_for: (self.rng.u8(..4) == 0).then_some(DOOR),
         };
-        let shape = pick(
-            &mut self.rng,
-            &[Shape::Marker, Shape::Crate, Shape::Bench, Shape::Rock, Shape::Fire, link, link],
-        );
+        let bench = if self.model.lattice == Lattice::Square && self.rng.bool() {
+            Shape::TurnedBench
+        } else {
+            Shape::Bench
+        };
+        let shape =
+            pick(&mut self.rng, &[Shape::Marker, Shape::Crate, bench, Shape::Rock, Shape::Fire, link, link]);
         let part: Option<Part> = match shape {
             Shape::Marker => None,
             Shape::Crate => Some(NavObstacle::default().see_through().into()),
-            Shape::Bench => Some(NavObstacle::new(Footprint::rect(3, 1)).into()),
+            Shape::Bench | Shape::TurnedBench => Some(NavObstacle::new(Footprint::rect(3, 1)).into()),
             Shape::Rock => Some(NavObstacle::new(Footprint::radius(1.0)).into()),
             Shape::Fire => Some(ExtraCost::new(2.0, Footprint::radius(1.0)).into()),
             Shape::Link { to, is_two_way, only_for } => {
@@ -186,10 +194,18 @@ impl Soak {
 
     fn move_prop(&mut self, prop: usize, to: NavPos) {
         // Big ones stay wholly on the map, where the model can name their tiles.
-        let (is_big, side) = (matches!(self.props[prop].shape, Shape::Bench | Shape::Rock), self.model.side);
+        let (is_big, side) = (
+            matches!(self.props[prop].shape, Shape::Bench | Shape::TurnedBench | Shape::Rock),
+            self.model.side,
+        );
         let to = if is_big { at(to.x.clamp(1, side - 2), to.y.clamp(2, side - 3)).on(to.level) } else { to };
         self.props[prop].middle = to;
-        self.put(self.props[prop].entity, to, 1);
+        let Prop { entity, shape, .. } = self.props[prop];
+        self.put(entity, to, 1);
+        if shape == Shape::TurnedBench {
+            let turn = Quat::from_axis_angle(self.setting.plane.lift(Vec2::ZERO, 1.0), 1.0 + self.rng.f32());
+            self.insert(entity, self.game.get::<Transform>(entity).unwrap().with_rotation(turn));
+        }
     }
 
     pub fn meddle(&mut self) {

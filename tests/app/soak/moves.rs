@@ -101,6 +101,20 @@ impl Costs<'_> {
         self.kind.is_held_by_zones && self.is_marked(ZONES, pos)
     }
 
+    /// Whether a diagonal step between two floor tiles would skip a wall beside it that costs more than one of them.
+    fn skips_wall(&self, ends: [NavPos; 2], beside: NavPos) -> bool {
+        let under = |corner| self.model.rectangle(corner, self.kind.body()).into_iter();
+        let wall_price = |corner| {
+            let looks = under(corner).flat_map(|tile| *self.model.looks(tile)).flatten();
+            looks.filter(|look| look.cost.is_none()).filter_map(|look| self.kind.price(look)).reduce(f32::max)
+        };
+        let is_cheaper = |end, wall| under(end).all(|tile| self.model.price(self.kind, tile) < Some(wall));
+        wall_price(beside).is_some_and(|wall| {
+            ends.into_iter().all(|end| wall_price(end).is_none())
+                && ends.into_iter().any(|end| is_cheaper(end, wall))
+        })
+    }
+
     pub fn step(&self, from: NavPos, way: NavDirection) -> Option<(NavPos, f32)> {
         let (model, body) = (self.model, self.kind.body());
         let to = model.next(from, way)?;
@@ -132,7 +146,10 @@ impl Costs<'_> {
             let beside = model.next(from, first);
             let is_free = self.kind.diagonals == Diagonals::Always
                 || beside.is_some_and(|beside| {
-                    entry_cost(beside).is_some() && climbs(from, first) && climbs(beside, second)
+                    entry_cost(beside).is_some()
+                        && climbs(from, first)
+                        && climbs(beside, second)
+                        && (self.kind.rules.is_empty() || !self.skips_wall([from, to], beside))
                 });
             is_free
                 && crosses(from, first)
@@ -171,7 +188,7 @@ impl Costs<'_> {
     }
 
     /// Each move from a place, with the facing after it if that matters, and its cost without the turn.
-    fn moves(&self, from: NavPos) -> Vec<(NavPos, Facing, f32)> {
+    pub fn moves(&self, from: NavPos) -> Vec<(NavPos, Facing, f32)> {
         let links = self.model.links.iter().filter(|link| link.from == from);
         let mut moves: Vec<_> = links.filter_map(|&link| Some((link.to, None, self.take(link)?))).collect();
         if let Some(jump) = self.kind.jump {

@@ -4,9 +4,9 @@ use bevy::prelude::*;
 use bevy_tilenav::prelude::*;
 
 use super::Soak;
-use super::agents::{Drive, Task, Trait};
+use super::agents::{Agent, Drive, Task, Trait};
 use super::orders::{COST_LIMIT, Flag, Target};
-use crate::game::*;
+use crate::game::Log;
 
 /// The default patience, and time for a place in a crowd to get ahead of its body.
 pub const MOST_HELD_FRAMES: u32 = 5 * super::FRAME_RATE;
@@ -109,7 +109,8 @@ impl Soak {
             Ok(Some(verdict)) => self.count(verdict),
             Ok(None) => {}
             Err(fault) => {
-                panic!("frame {}: {fault}\n{:?}\n{}", self.frame, self.agents[index], self.drawing(index))
+                let (drawing, everyone) = (self.drawing(index), self.roll_call());
+panic!("frame {}: {fault}\n{:?}\n{drawing}\n{everyone}", self.frame, self.agents[index])
             }
         }
     }
@@ -168,7 +169,7 @@ impl Soak {
         let is_first = task.last_arrival.replace(self.frame).is_none();
         task.has_arrived = true;
         task.is_crowded_out = is_partial && !task.is_partial;
-        require(task.order.leg_after(task.leg).is_none(), || {
+        require(task.order.leg_after(task.leg).is_none() || task.may_be_cut, || {
             "it has arrived in the middle of a tour".into()
         })?;
         // Others may push it on within the frame.
@@ -176,12 +177,19 @@ impl Soak {
         let is_held_elsewhere =
             agent.is_held && matches!(agent.drive, Drive::Body(_)) && !self.tiles_of(agent).contains(&pos);
         if agent.has(Trait::Leads) {
-            self.judge_arrival_of_group(agent)?;
+            self.judge_arrival_of_group(agent, is_partial)?;
         } else {
             require(is_there && !is_held_elsewhere, || "it is not where it has arrived".into())?;
             self.judge_body_at_arrival(agent, task, pos, is_first)?;
         }
-        if is_partial {
+        if is_partial && agent.has(Trait::Leads) {
+            let has_cause = task.is_partial
+                || self.has_stragglers(agent)
+                || self.members(agent).count() > 1
+                || self.members(agent).any(Agent::minds_others);
+            return require(has_cause, || "its one member has stopped short".into())
+                .map(|()| Verdict::OutsideGoal);
+        } else if is_partial {
             require(task.is_partial || agent.minds_others(), || "a lone agent has stopped short".into())?;
             require(task.is_partial || !self.has_room_to_spare(agent, task, pos), || {
                 "it has stopped short of a free tile of its goal".into()
@@ -265,7 +273,10 @@ impl Soak {
         let agent = &self.agents[index];
         let motion = self.game.get::<NavMotion>(agent.entity).unwrap();
         let is_touring = agent.asked.is_none()
-            && agent.answered.as_ref().is_some_and(|task| task.order.leg_after(task.leg).is_some());
+            && agent
+                .answered
+                .as_ref()
+                .is_some_and(|task| task.order.leg_after(task.leg).is_some() && !task.may_be_cut);
         require(!is_touring || motion.state() != MotionState::Arrived, || {
             "it shows an arrival in mid-tour".into()
         })?;
@@ -275,8 +286,11 @@ impl Soak {
     fn judge_progress(&self, index: usize, motion: &NavMotion) -> Judgement<()> {
         let (agent, left) = (&self.agents[index], motion.remaining_distance());
         let Some(path) = self.game.get::<Path>(agent.entity) else {
-            return require(left == 0.0 && motion.eta().is_none(), || {
-                "it has a way left, and no path".into()
+            let has_order = self.game.get::<PathRequest>(agent.entity).is_some()
+                || self.game.get::<NoPath>(agent.entity).is_some();
+            let expected = if has_order { f32::INFINITY } else { 0.0 };
+            return require(left == expected && motion.eta().is_none(), || {
+                format!("it has {left} left, and no path")
             });
         };
         let ahead: Vec<_> = motion.tiles_ahead(path).collect();
@@ -297,56 +311,13 @@ impl Soak {
         })
     }
 
-    /// The ground round an agent as it finds it, for the message of a failure.
-    fn drawing(&self, index: usize) -> String {
-        let agent = &self.agents[index];
-        let (costs, level) = (
-            self.model.for_agent(agent.entity, &agent.kind, &[]),
-            *self.game.get::<NavLevel>(agent.entity).unwrap(),
-        );
-        let symbol = |pos: NavPos| {
-            let look = self.model.looks(pos)[0];
-            let has_edge = look.is_some_and(|look| look.wall.or(look.fence).or(look.one_way).is_some());
-            let other = self.agents.iter().position(|other| self.tile_of(other) == Some(pos));
-            let mark = other.map_or(if has_edge { '|' } else { ' ' }, |other| {
-                if other == index {
-                    '@'
-                } else if self.agents[other].minds_others() {
-                    'A'
-                } else {
-                    'a'
-                }
-            });
-            format!(
-                "{:>4}{mark}",
-                costs
-                    .of(pos)
-                    .map_or(if costs.of_body(pos).is_some() { "." } else { "#" }.into(), |cost| cost
-                        .to_string())
-            )
-        };
-        let own = self.tile_of(agent).unwrap_or_default();
-        let [columns, rows] = [own.x, own.y].map(|axis| {
-            let first = (axis - 5).clamp(0, self.model.side - 10);
-            first..first + 10
-        });
-        let rows = rows.rev().map(|y| {
-            format!("{y:>2}{}\n", columns.clone().map(|x| symbol(at(x, y).on(level))).collect::<String>())
-        });
-        format!(
-            "{}columns {columns:?}, {:?}, round: {}, links: {:?}",
-            rows.collect::<String>(),
-            self.model.lattice,
-            self.model.is_round,
-            self.model.links
-        )
-    }
 }
 
 impl Task {
     /// Whether an arrival does not end it.
     pub fn is_standing(&self) -> bool {
-        self.order.tracks(self.leg) || self.order.has(Flag::OrWait) && self.is_partial
+        self.order.tracks(self.leg)
+            || self.order.has(Flag::OrWait) && (self.is_partial || self.is_crowded_out)
     }
 
     fn pass_stop(&mut self, stop: usize) -> Judgement<()> {

@@ -102,6 +102,29 @@ impl Soak {
             && self.tiles_of(agent).into_iter().all(would_fall)
     }
 
+    /// One whose order has failed there stays, as it was not told to leave walls.
+    fn stays_in_wall(&self, agent: &Agent) -> bool {
+        let costs = self.model.for_agent(agent.entity, &agent.kind, &[]);
+        let is_free = |tile| {
+            !self
+                .rivals(agent)
+                .any(|other| self.model.distance(self.spot_of(other), self.model.lattice.middle(tile)) < 3.0)
+        };
+        let has_way_out = |tile| {
+            let sides = NavDirection::ALL.into_iter().filter(|&way| self.model.is_side(way));
+            costs.of_body(tile).is_none()
+                && sides
+                    .filter_map(|way| costs.passage(tile, way))
+                    .any(|next| costs.may_end_on(next) && is_free(next))
+        };
+        agent.drive == Drive::Follower
+            && self.game.get::<NoPath>(agent.entity).is_none()
+            && self.game.get::<PathRequest>(agent.entity).is_none()
+            && self
+                .tile_of(agent)
+                .is_some_and(|tile| has_way_out(tile) && self.refusals_of_body(agent, tile).is_empty())
+    }
+
     /// Whether it says that it is stuck, or is kept on the move by others who are.
     fn is_jammed(&self, agent: &Agent) -> bool {
         let is_stuck =
@@ -130,6 +153,7 @@ impl Soak {
         }
         require(agent.last_move + STILL_FRAMES < self.frame, || "it does not come to rest".into())?;
         require(!self.hangs_in_air(agent), || "it has not fallen".into())?;
+        require(!self.stays_in_wall(agent), || "it has not stepped out of the wall".into())?;
         if agent.has(Trait::Marches) {
             return self.judge_rest_of_member(agent);
         }
@@ -152,7 +176,10 @@ impl Soak {
         require(failure.is_some() || keeps_arriving || state == Some(MotionState::Arrived), || {
             format!("it stands still, {state:?}")
         })?;
-        let waits = failure.map_or(task.order.has(Flag::OrWait) && task.is_partial, NoPath::is_waiting);
+        let waits = failure.map_or(
+            task.order.has(Flag::OrWait) && (task.is_partial || task.is_crowded_out),
+            NoPath::is_waiting,
+        );
         if (waits || failure.is_none() && task.order.tracks(task.leg)) && !task.order.is_limited() {
             self.judge_standing_order(agent, task)?;
         }
@@ -162,8 +189,8 @@ impl Soak {
     /// An agent whose order still stands must be in its goal, unless it has no way to a free place there.
     fn judge_standing_order(&self, agent: &Agent, task: &Task) -> Judgement<()> {
         let aim = &task.order.aims[task.leg];
-        // One that found the only tile of its goal taken stays where it has come to rest.
-        if agent.minds_others() && matches!(aim.0[..], [(Relation::At, _)]) && task.is_crowded_out {
+        let costs = self.model.for_agent(agent.entity, &agent.kind, &[]);
+        if task.may_have_set_out() && self.tiles_of(agent).into_iter().any(|tile| costs.is_in_zone(tile)) {
             return Ok(());
         }
         let is_live = task.order.tracks(task.leg) || task.order.repeat.is_some();

@@ -1,11 +1,10 @@
 //! Those who mind each other overlap no more than the manual says.
 
 use bevy::prelude::*;
-use bevy_tilenav::Feature;
 use bevy_tilenav::prelude::*;
 
 use super::Soak;
-use super::agents::{Agent, Drive, Trait};
+use super::agents::{Agent, Drive};
 use super::bodies::ROUNDING;
 use super::lattice::Spot;
 use super::outcomes::{Judgement, Verdict, require};
@@ -120,7 +119,6 @@ impl Soak {
 
     /// One that was put on another has parted from it by the time that all rest, unless it has no room.
     pub fn judge_parting(&self, agent: &Agent) -> Judgement<()> {
-        let manners = if agent.has(Trait::Steers) { Feature::Steering } else { Feature::AvoidOthers };
         let is_alike =
             |other: &&Agent| self.keeps_distance(other) && other.is_in_crowd() == agent.is_in_crowd();
         let mut others = self.rivals(agent).filter(is_alike);
@@ -135,7 +133,7 @@ impl Soak {
         let has_room = NavDirection::ALL
             .into_iter()
             .any(|way| costs.step(tile, way).is_some_and(|step| is_free(step.0)));
-        let can_move = agent.drive == Drive::Follower && agent.kind.works_with(manners);
+        let can_move = agent.drive == Drive::Follower && (agent.is_in_crowd() || agent.kind.jump.is_none());
         require(!(can_move && has_room), || {
             format!("it rests on top of {}, with room beside it", other.entity)
         })

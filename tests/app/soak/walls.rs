@@ -81,8 +81,12 @@ impl Soak {
         let is_walled_in =
             under.is_empty() || under.iter().any(|tile| !is_open(tile) && tiles.contains(tile));
         let is_rescued = agent.answered.as_ref().is_some_and(|task| task.rescue.is_some());
+        // Nothing holds up one that has nowhere to land.
+        let is_plunging = to.point.x == from.point.x
+            && to.point.y < from.point.y
+            && under.iter().any(|&tile| costs.is_no_start(tile));
         tiles.retain(is_open);
-        if is_walled_in || is_rescued || tiles.is_empty() {
+        if is_walled_in || is_rescued || is_plunging || tiles.is_empty() {
             return Ok(Vec::new());
         }
         let way = model.way(from, to);
@@ -116,12 +120,6 @@ impl Soak {
     fn clearance_due(&self, agent: &Agent) -> Option<f32> {
         let reach = self.reach_of_disc(agent)?;
         Some(if self.model.lattice.is_hex() { reach.min(HEX_CLEARANCE) } else { reach })
-    }
-
-    pub fn is_disc_in_wall(&self, agent: &Agent, spot: Spot) -> bool {
-        let costs = self.model.for_agent(agent.entity, &agent.kind, &[]);
-        let is_in_wall = self.model.tiles_at(spot, 0.0).iter().all(|&tile| costs.of_body(tile).is_none());
-        self.reach_of_disc(agent).is_some_and(|reach| is_in_wall || costs.clearance(spot) + SLACK < reach)
     }
 
     /// In a crowd it may have no room to turn back from a step that is walled off.

@@ -99,8 +99,12 @@ impl Soak {
 
     fn body_of(&self, &Prop { middle, shape, .. }: &Prop) -> Body {
         match shape {
-            Shape::Bench => Body {
-                tiles: (-1..=1).filter_map(|x| self.model.shift(middle, [x, 0])).collect(),
+            Shape::Bench | Shape::TurnedBench => Body {
+                tiles: (-1..=1)
+                    .filter_map(|by| {
+                        self.model.shift(middle, if shape == Shape::Bench { [by, 0] } else { [0, by] })
+                    })
+                    .collect(),
                 middle,
                 radius: None,
             },

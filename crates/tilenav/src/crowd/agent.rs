@@ -150,6 +150,8 @@ pub(super) struct Agent {
     pub area: Option<Goal>,
     /// The map for which its last path was planned.
     pub sent_at: Revision,
+    /// The allowance with which it was sent.
+    pub granted: Cost,
     pub waits_for_room: bool,
     pub is_stop: bool,
     pub keeps_to_path: bool,
@@ -173,6 +175,8 @@ pub(super) struct Agent {
     /// neighbours out of step, which makes a jam last twice as long.
     pub pressed_until: Time,
     pub is_in_chain: bool,
+    /// Whether its motion only waits for the far end of a link to clear, and the link is the game's to take it through.
+    pub is_link_due: bool,
     /// Steps since its route was last priced.
     pub route_age: u32,
     /// The length of its route with each step times its tile's cost, once that has been asked for.
@@ -215,6 +219,7 @@ impl Agent {
             area: None,
             sent_at: Revision::default(),
             allowance: None,
+            granted: 0,
             waits_for_room: false,
             is_stop: false,
             keeps_to_path: false,
@@ -232,6 +237,7 @@ impl Agent {
             wait_on_landing: 0,
             pressed_until: 0,
             is_in_chain: false,
+            is_link_due: false,
             route_age: 0,
             slowed_length: None,
             step_length: 0.0,

@@ -98,14 +98,16 @@ impl Crowd {
     }
 }
 
-/// The neighbours that count as separate ways out of a cell. Nobody makes way into a zone.
+/// The neighbours that count as separate ways out of a cell. Nobody makes way into a zone, or off a cliff.
 pub(super) fn sides(graph: &Graph, cell: Cell) -> impl Iterator<Item = Cell> {
     let (level, mut steps) = (graph.layout().level_of(cell), graph.exits(cell).steps);
     if graph.mover.diagonals == Diagonals::Strict {
         steps.0 &= level.lattice().sides().0;
     }
     let around = level.around(cell);
-    steps.map(move |way| around.cell(way)).filter(|&next| !graph.ends_move(next))
+    steps
+        .map(move |way| around.cell(way))
+        .filter(move |&next| !graph.ends_move(next) && leaps::can_return(graph, cell, next))
 }
 
 /// The same, and the far ends of its links, and of those leaps that can be undone and pass nobody.

@@ -24,9 +24,9 @@ pub(super) fn length(jump: Jump, from: Pos, to: Pos) -> f32 {
     if is_in_range { Lattice::Square.length([across, up]) } else { 0.0 }
 }
 
-/// Whether a platformer that goes from one cell to another is sure to have a way back.
+/// Whether an agent that goes from one cell to another is sure to have a way back.
 pub(super) fn can_return(graph: &Graph, from: Cell, to: Cell) -> bool {
-    !graph.is_platformer() || graph.leads(to, from).unwrap_or_else(|| graph.way(to, from).is_some())
+    graph.is_two_way() || graph.way(to, from).is_some() || graph.leads(to, from) == Some(true)
 }
 
 /// Whether the feet of a jumper pass a cell of which something is true. A fall passes none on which one can stand.

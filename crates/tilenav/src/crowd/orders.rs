@@ -82,6 +82,7 @@ impl Crowd {
         let is_same_map = std::mem::replace(&mut agent.sent_at, map.revision()) == map.revision();
         agent.area = Some(goal).filter(|goal| !path.is_partial() && !goal.is_one_place());
         agent.allowance = order.allowance.map(|allowance| agent.mover.limit(allowance).unwrap_or(0));
+        agent.granted = agent.allowance.unwrap_or(0);
         agent.waits_for_room = order.waits_for_room;
         agent.is_stop = order.is_stop;
         agent.keeps_to_path = order.keeps_to_path || agent.mover.has(Feature::TurnCost);
@@ -152,9 +153,9 @@ impl Crowd {
         agent.limit().is_none_or(|most| agent.price(graph, route).is_some_and(|price| price <= most))
     }
 
-    /// What is left of an agent's [allowance](Order::allowance) once its present step is done.
-    pub fn allowance(&self, id: AgentId) -> Option<f32> {
-        self.agent(id).and_then(|agent| Some(agent.mover.report(agent.allowance?)))
+    /// What an agent has paid of its [allowance](Order::allowance) once its present step is done.
+    pub fn paid(&self, id: AgentId) -> Option<f32> {
+        self.agent(id).and_then(|agent| Some(agent.mover.report(agent.granted - agent.allowance?)))
     }
 
     /// The tiles that an agent has still to walk on its present route.
@@ -175,11 +176,13 @@ impl Crowd {
                 return None;
             }
             let graph = map.graph(&agent.mover).ok()?;
-            let (plain, cost) = (agent.route.last()?.distance, |cell| graph.cost(cell).min(1e4));
-            let steps =
-                agent.route.windows(2).map(|pair| (pair[1].distance - pair[0].distance) * cost(pair[0].cell));
-            length =
-                *agent.slowed_length.get_or_insert_with(|| steps.sum()) + (length - plain) * cost(agent.cell);
+            let (plain, factor) = (agent.route.last()?.distance, |cell| graph.slowdown(cell).min(1e4));
+            let steps = agent.route.array_windows().map(|[to, from]| match from.distance - to.distance {
+                0.0 => graph.link_length(from.cell, to.cell).unwrap_or(0.0),
+                length => length * factor(to.cell),
+            });
+            length = *agent.slowed_length.get_or_insert_with(|| steps.sum())
+                + (length - plain) * factor(agent.cell);
         }
         Duration::try_from_secs_f32(length / speed).ok()
     }

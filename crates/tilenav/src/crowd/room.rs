@@ -1,5 +1,8 @@
 //! Finds a free place in a goal of many tiles.
 
+use std::borrow::Cow;
+
+use super::agent::Agent;
 use super::{AgentId, Crowd};
 use crate::cost::{self, Cost};
 use crate::index::Graph;
@@ -8,7 +11,7 @@ use crate::query::{SightTest, target};
 use crate::queue::QueueOrder;
 use crate::search::{CombinedEstimate, Edge, Forward, Node, Outcome, RunOptions, Successors};
 use crate::store::Cell;
-use crate::{Budget, Map};
+use crate::{Budget, Goal, Map};
 
 /// Steps that lead through nobody who is there to stay.
 pub(super) struct Passable<'a> {
@@ -27,6 +30,14 @@ impl Successors for Passable<'_> {
     }
 }
 
+impl Agent {
+    /// The goal in which it looks for room: one of many tiles, or the one tile that it has missed and waits for.
+    pub(super) fn room_wanted(&self) -> Option<Cow<'_, Goal>> {
+        let missed = || self.missed.filter(|_| self.waits_for_room).map(|tile| Cow::Owned(Goal::Tile(tile)));
+        self.area.as_ref().map(Cow::Borrowed).or_else(missed)
+    }
+}
+
 impl Crowd {
     /// Whether another agent holds a cell and will not leave it.
     pub(super) fn is_planted_on(&self, id: AgentId, cell: Cell) -> bool {
@@ -35,10 +46,10 @@ impl Crowd {
             .is_some_and(|other| other != id && self.agents[other].is_planted_for(&self.agents[id]))
     }
 
-    /// The cells from the agent to the nearest vacant place in its goal, if that has many tiles.
+    /// The cells from the agent to the nearest vacant place that it [wants](Agent::room_wanted).
     pub(super) fn way_to_room(&mut self, map: &Map, graph: &Graph, id: AgentId) -> Option<Vec<Cell>> {
         let agent = &self.agents[id];
-        let (goal, start) = (agent.area.as_ref()?, agent.cell);
+        let (goal, start) = (&*agent.room_wanted()?, agent.cell);
         if !graph.is_open(start) || agent.is_held_by_zone() {
             return None;
         }

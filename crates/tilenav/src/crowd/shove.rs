@@ -145,6 +145,7 @@ impl<'a> Shove<'a> {
             return false;
         }
         let Ok(graph) = self.map.graph(&self.agent(id).mover) else { return false };
+        let costliest = self.agent(id).tolerable_cost(&graph, self.leader.stall(self.crowd.now));
         let (mut found, mut tries) = (vec![(self.place(id), 0)], 0);
         let mut open = BinaryHeap::from([Reverse((0, 0))]);
         while let Some(Reverse((cost, index))) = open.pop()
@@ -162,6 +163,7 @@ impl<'a> Shove<'a> {
             }
             for next in sides(&graph, anchor) {
                 if found.iter().all(|entry| entry.0 != next)
+                    && graph.cost(next) <= costliest
                     && let Some(extra) = self.extra_cost(id, next)
                 {
                     open.push(Reverse((cost + STEP + extra, found.len())));

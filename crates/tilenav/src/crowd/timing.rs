@@ -19,8 +19,11 @@ impl Crowd {
     pub(super) fn free_motion(&self, graph: &Graph, id: AgentId, to: Cell, way: Option<Direction>) -> Motion {
         let (agent, level) = (&self.agents[id], self.occupancy.layout.level_of(to));
         let delta = way.map_or([0.0; 2], |way| way.offset().map(|axis| axis as f32));
-        let slowdown =
-            if agent.settings.slowed_by_cost && graph.is_open(to) { graph.cost(to).min(1e4) } else { 1.0 };
+        let slowdown = if agent.settings.slowed_by_cost && graph.is_open(to) {
+            graph.slowdown(to).min(1e4)
+        } else {
+            1.0
+        };
         let (kind, length) = match way {
             Some(_) => (MotionKind::Step, level.lattice().length(delta) * slowdown),
             None if leaps::leap(graph, agent.cell, to).is_some() => (MotionKind::Leap, LINK_LENGTH),
@@ -60,7 +63,11 @@ impl Crowd {
         };
         let fitted = match last_clash(&free) {
             None => Ok(free),
-            Some(clear) if free.kind.holds_both_ends() || clear == Time::MAX => Err(clear),
+            Some(clear) if free.kind == MotionKind::Leap || clear == Time::MAX => Err(clear),
+            // If it did not claim the far end now, another would have taken that by then.
+            Some(clear) if free.kind == MotionKind::Link => {
+                Ok(Motion { start: clear, end: clear + (free.end - free.start), ..free })
+            }
             Some(clear) => {
                 let (length, wait) = (free.end - free.start, clear - self.now);
                 // Easing in behind a leader looks better than stopping, so starts come before ends.
@@ -153,8 +160,8 @@ impl Crowd {
             motion.end = Time::MAX;
             self.events.push((id, Event::AtLeap { from, to: end }));
         } else if motion.kind == MotionKind::Link && agent.settings.waits_at_links {
-            motion.end = Time::MAX;
-            self.events.push((id, Event::AtLink { from, to: end }));
+            agent.is_link_due = true;
+            motion.end = motion.start.max(self.now + 1);
         }
         if motion.kind.holds_both_ends() {
             self.occupancy.claim(id, agent.cell, agent.size());
@@ -170,6 +177,10 @@ impl Crowd {
     pub(super) fn finish_step(&mut self, id: AgentId) {
         let agent = &mut self.agents[id];
         let (motion, size) = (agent.motion, agent.size());
+        if std::mem::take(&mut agent.is_link_due) && motion.kind == MotionKind::Link {
+            agent.motion.end = Time::MAX;
+            return self.events.push((id, Event::AtLink { from: motion.from, to: motion.to }));
+        }
         agent.motion = Motion::resting(motion.to);
         if agent.wait_on_landing > 0 {
             agent.firm_until = self.now + std::mem::take(&mut agent.wait_on_landing);

@@ -105,7 +105,7 @@ impl Crowd {
             return true;
         }
         let is_outside = (agent.has_order || agent.waits_for_room)
-            && agent.area.as_ref().is_some_and(|area| !target::is_met(graph, area, agent.cell));
+            && agent.room_wanted().is_some_and(|area| !target::is_met(graph, &area, agent.cell));
         let way_in = if is_outside { self.way_to_room(map, graph, id) } else { None };
         match (self.agents[id].has_order, way_in) {
             (true, Some(way)) => {
@@ -211,6 +211,11 @@ impl Crowd {
         let has_rotated = self.agents[id].motion.end > self.now;
         has_rotated
             || is_vacated && self.occupancy.is_free(id, choice.cell, size) && self.step(graph, id, choice)
+    }
+
+    /// For how many steps the agent that has started the chain of pushes has been held up.
+    pub(super) fn stall_of_first_pusher(&self) -> u64 {
+        self.chain.links.first().map_or(0, |link| self.agents[link.0].stall(self.now))
     }
 
     fn gives_way(&self, id: AgentId, pusher: AgentId, rank: Priority) -> bool {

@@ -96,9 +96,12 @@ impl Crowd {
         let step = cost::step(cost::STRAIGHT as f32, graph.cost(at));
         let mut edges = Vec::with_capacity(8);
         Forward::all(graph).expand(Node::root(at), |edge| edges.push(edge));
+        let stall = agent.stall(self.now).max(self.stall_of_first_pusher());
+        let costliest = agent.tolerable_cost(graph, stall);
         edges.retain(|edge| {
             !matches!(edge.arrival, Arrival::Step(way) if avoided.has(way))
                 && agent.may_enter(graph, edge.to)
+                && graph.cost(edge.to) <= costliest
                 && !self.jumps_through_other(graph, id, [at, edge.to], edge.arrival)
         });
         neighbours.clear();

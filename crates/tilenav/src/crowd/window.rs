@@ -125,6 +125,7 @@ impl Crowd {
             .filter(|&stop| stop == agent.cell || !graph.ends_move(stop))
             .flat_map(|stop| footprint(graph.layout(), stop, agent.size()))
             .for_each(|cell| reached.add(cell));
+        let costliest = agent.tolerable_cost(&graph, agent.stall(self.now));
         let (most_tiles, mut done) = ((FEWEST_TILES << effort).min(MOST_TILES), 0);
         // A few agents are the easiest to sort, but in a dense crowd they may have no room.
         let most_members = match agent.requests.searches {
@@ -146,7 +147,8 @@ impl Crowd {
             if holder.is_some_and(|(_, other)| other.role != Role::Free) {
                 return None;
             }
-            if !graph.is_open(cell) || holder.is_some_and(|(_, other)| !other.can_join(agent)) {
+            let is_shunned = holder.is_none() && graph.cost(cell) > costliest;
+            if !graph.is_open(cell) || is_shunned || holder.is_some_and(|(_, other)| !other.can_join(agent)) {
                 continue;
             }
             // Only a first search, which is short, holds up a passer-by. A later plan pushes it aside if it has to.

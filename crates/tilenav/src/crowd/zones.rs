@@ -2,6 +2,7 @@
 
 use super::agent::Agent;
 use crate::index::Graph;
+use crate::rules::tolerable_cost;
 use crate::store::Cell;
 use crate::{Feature, Map, Pos};
 
@@ -46,6 +47,13 @@ impl Agent {
             && (!graph.ends_move(cell)
                 || self.home == Some(cell) && self.may_rest_on(graph, cell)
                 || !graph.is_open(self.cell))
+    }
+
+    /// The costliest ground onto which it leaves its route, for someone who has been held up for so many steps.
+    pub fn tolerable_cost(&self, graph: &Graph, stall: u64) -> f32 {
+        let own =
+            (0..3).filter_map(|steps| self.ahead(steps)).map(|cell| graph.cost(cell)).fold(0.0, f32::max);
+        if self.is_placed { tolerable_cost(own, stall as f32) } else { f32::INFINITY }
     }
 
     pub fn may_rest_on(&self, graph: &Graph, cell: Cell) -> bool {

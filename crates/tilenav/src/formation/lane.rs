@@ -1,5 +1,6 @@
 //! The way of one member, from where it stands to its place.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::line::{Location, MOST_COST_RATIO, Station};
@@ -13,6 +14,11 @@ const TILE_WORK: u64 = 300;
 const MOST_SEARCHING: u64 = 1_000_000;
 /// A member takes at least so many tiles to get into its lane, and so many for each tile that it is off it.
 const MERGING: f32 = 1.5;
+/// The most steps that it adds to get round those who will not make room.
+const ROUND_OTHERS: f32 = 32.0;
+/// A member takes its own way if its lane is so many times as long, and so many tiles more.
+const ROUNDABOUT: f64 = 1.5;
+const SLACK: f64 = 4.0;
 
 /// The way of one member of a group.
 #[derive(Clone, Debug)]
@@ -45,14 +51,15 @@ impl Lane {
 struct LaneBuilder<'a> {
     map: &'a Map,
     mover: &'a Mover,
+    held: &'a BTreeSet<Pos>,
     tiles: Vec<(Location, Standing)>,
     numbers: FixedMap<Pos, usize>,
     searching: Budget,
 }
 
 impl March {
-    /// The lane of a member that stands on a tile. `None` if it has none, or finding it takes too long: send the
-    /// member to [its end](Self::end_of) by a search of its own then. A platformer never has one.
+    /// The lane of a member that stands on a tile. `None` if it has none, has a far shorter way, or finding it
+    /// takes too long: send the member to [its end](Self::end_of) by a search of its own then. A platformer never has one.
     ///
     /// The cost of its path holds its turns, but not one before the first step.
     pub fn lane(
@@ -67,12 +74,20 @@ impl March {
             return None;
         }
         let (tiles, numbers) = Default::default();
-        let mut builder = LaneBuilder { map, mover, tiles, numbers, searching: Budget::new(MOST_SEARCHING) };
+        let mut builder = LaneBuilder {
+            map,
+            mover,
+            held: &self.held,
+            tiles,
+            numbers,
+            searching: Budget::new(MOST_SEARCHING),
+        };
         let outcome = self.lay(&mut builder, member, Location::middle(map, from));
+        let lane = outcome.and_then(|()| builder.lane()).filter(|lane| !builder.is_roundabout(lane));
         budget.spend(
             TILE_WORK * (self.line.stations.len() + builder.tiles.len()) as u64 + builder.searching.spent(),
         );
-        outcome.and_then(|()| builder.into_lane())
+        lane
     }
 
     /// How far to the left of a station a slot passes it. The formation moves over if it can, and closes up if it must.
@@ -144,7 +159,9 @@ impl LaneBuilder<'_> {
     }
 
     fn may_pass(&self, pos: Pos) -> bool {
-        self.map.cost(self.mover, pos).is_some() && !self.map.is_move_ending(self.mover, pos)
+        self.map.cost(self.mover, pos).is_some()
+            && !self.map.is_move_ending(self.mover, pos)
+            && !self.held.contains(&pos)
     }
 
     /// Adds a tile that is one step from the last, and cuts out any loop or needless corner that this makes.
@@ -186,7 +203,7 @@ impl LaneBuilder<'_> {
         let may_step = |from: &Location, onto: &Location| {
             self.map.can_step(self.mover, from.pos, onto.pos)
                 && cost(onto).is_some_and(|cost| cost <= costliest)
-                && (onto.pos == to.pos || !self.map.is_move_ending(self.mover, onto.pos))
+                && (onto.pos == to.pos || self.may_pass(onto.pos))
         };
         let (mut points, mut last) = (Vec::new(), from);
         for piece in 1..=pieces {
@@ -206,10 +223,19 @@ impl LaneBuilder<'_> {
         Some(points)
     }
 
+    fn search(&mut self, from: Pos, to: Pos) -> Option<Path> {
+        Search::new(Query::new(from, to).by(self.mover.clone())).run(self.map, &mut self.searching)?.ok()
+    }
+
     fn search_between(&mut self, from: Pos, to: Pos) -> Option<Vec<Location>> {
-        let path = Search::new(Query::new(from, to).by(self.mover.clone()))
-            .run(self.map, &mut self.searching)?
-            .ok()?;
+        let mut path = self.search(from, to)?;
+        if path.tiles().any(|pos| self.held.contains(&pos)) {
+            let mut query = Query::new(from, to).by(self.mover.clone());
+            query.max_cost = Some(path.cost() + ROUND_OTHERS * self.mover.straight);
+            let keeps_clear = |_, onto| (!self.held.contains(&onto)).then_some(0.0);
+            path = self.map.find_path_with(&query, &keeps_clear).unwrap_or(path);
+            self.searching.spend(TILE_WORK * u64::from(path.expanded()));
+        }
         Some(
             path.tiles()
                 .skip(1)
@@ -219,7 +245,16 @@ impl LaneBuilder<'_> {
         )
     }
 
-    fn into_lane(self) -> Option<Lane> {
+    /// Whether the member has a far shorter way of its own, as when it is past a wall that the others have to go round.
+    fn is_roundabout(&mut self, lane: &Lane) -> bool {
+        let (from, to) = (lane.path.start().pos(), lane.path.end());
+        let is_far_shorter = |length: f64| ROUNDABOUT * length + SLACK < f64::from(lane.length());
+        let level = self.map.level(from.level).filter(|_| from.level == to.level);
+        is_far_shorter(level.map_or(0.0, |level| level.range(from, to)))
+            && self.search(from, to).is_some_and(|own| is_far_shorter(own.length_after(own.start())))
+    }
+
+    fn lane(&self) -> Option<Lane> {
         let path = self.map.path_along(self.mover, self.tiles.iter().map(|tile| tile.0.pos)).ok()?;
         let steps = std::iter::once(0.0).chain(path.steps_after(path.start()).map(|step| f64::from(step.1)));
         let lefts = steps.scan(path.length_after(path.start()), |left, step| {

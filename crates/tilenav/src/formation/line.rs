@@ -2,7 +2,7 @@
 
 use crate::crowd::Place;
 use crate::geometry::Vector;
-use crate::steer::{DiscRules, Spot};
+use crate::steer::{DiscRules, Latitude, Spot};
 use crate::{Cursor, Lattice, Leg, Map, Mover, Path, Pos, Shape};
 
 /// The line keeps this far from the corners of walls.
@@ -86,8 +86,11 @@ struct PathTile {
 
 impl Centreline {
     pub fn new(map: &Map, mover: &Mover, path: &Path, [start, end]: [[f32; 2]; 2]) -> Self {
-        let (rules, mut line, mut stretch) =
-            (DiscRules::new(map, mover, None), Self { stations: Vec::new() }, Vec::<PathTile>::new());
+        let (rules, mut line, mut stretch) = (
+            DiscRules::new(map, mover, Latitude::FULL),
+            Self { stations: Vec::new() },
+            Vec::<PathTile>::new(),
+        );
         for cursor in path.onward(path.start()) {
             let (corner, is_first) = (path.corners()[cursor.corner()], cursor == path.start());
             let next = path.after(cursor).map(|next| path.corners()[next.corner()].leg);
@@ -169,7 +172,7 @@ impl Centreline {
 
     /// Rounds the bends and measures the room, for a formation of a width and a depth.
     pub fn measure_room(&mut self, map: &Map, mover: &Mover, width: f32, depth: f32) {
-        let (rules, reach) = (DiscRules::new(map, mover, None), 2 + (width as usize / 2).min(16));
+        let (rules, reach) = (DiscRules::new(map, mover, Latitude::FULL), 2 + (width as usize / 2).min(16));
         let headings: Vec<Vector> =
             (0..self.stations.len()).map(|index| self.heading_round(index, reach)).collect();
         for (station, heading) in self.stations.iter_mut().zip(headings).filter(|entry| !entry.0.is_at_link) {

@@ -8,11 +8,13 @@ use super::{Marcher, Order, size_of, to_corner};
 use crate::geometry::Vector;
 use crate::limits::MAX_FORMATION_WIDTH;
 use crate::store::FixedMap;
-use crate::{Goal, Map, Pos, Reach, Shape};
+use crate::{Direction, Goal, Map, Pos, Reach, Shape};
 
 /// A slot is out of reach if the way there is this many times the straight line, and so many tiles more.
 const ROUNDABOUT: f32 = 1.5;
 const SLACK: f32 = 3.0;
+/// A place is shut in if others who will not make room stand within so many tiles on all its sides.
+const AMONG: usize = 4;
 
 /// A tile near the end of the group's path.
 #[derive(Clone, Copy)]
@@ -32,6 +34,7 @@ struct Surroundings<'a> {
     /// The nearest first.
     candidates: Vec<Candidate>,
     taken: BTreeSet<Pos>,
+    held: &'a BTreeSet<Pos>,
 }
 
 /// `ideals` are the ways from the end of the group's line to the slots. Candidates are those that a walk from `origin` leads to.
@@ -53,9 +56,10 @@ pub(super) fn choose(
         end,
         origin,
         ROUNDABOUT * extent + SLACK,
-        6 * marchers.len() * (size * size) as usize,
+        6 * marchers.len() * (size * size) as usize + 2 * order.held.len(),
     );
-    let mut surroundings = Surroundings { map, level, size, candidates, taken: BTreeSet::new() };
+    let mut surroundings =
+        Surroundings { map, level, size, candidates, taken: BTreeSet::new(), held: &order.held };
     let places = match &order.spread_over {
         Some(goal) => surroundings.spread_over(goal, marchers, ideals),
         None => surroundings.form_up(end, marchers, ideals),
@@ -128,8 +132,20 @@ impl Surroundings<'_> {
     }
 
     fn is_free(&self, marcher: &Marcher, place: Location) -> bool {
-        self.covered(marcher, place).all(|pos| !self.taken.contains(&pos))
-            && self.map.may_stay_on(&marcher.mover, place.pos)
+        self.covered(marcher, place).all(|pos| !self.taken.contains(&pos)) && self.is_open(marcher, place)
+    }
+
+    /// Whether a member could rest on a place, but for the other members.
+    fn is_open(&self, marcher: &Marcher, place: Location) -> bool {
+        let is_held_toward = |side: Direction| {
+            let next = |&pos: &Pos| Some(self.level.wrapped(place.lattice.shifted(pos, side.offset())));
+            std::iter::successors(next(&place.pos), next).take(AMONG).any(|pos| self.held.contains(&pos))
+        };
+        let is_among_others = || {
+            self.covered(marcher, place).any(|pos| self.held.contains(&pos))
+                || place.lattice.sides().all(is_held_toward)
+        };
+        self.map.may_stay_on(&marcher.mover, place.pos) && (self.held.is_empty() || !is_among_others())
     }
 
     fn take(&mut self, marcher: &Marcher, place: Location) -> Location {
@@ -147,7 +163,7 @@ impl Surroundings<'_> {
                 walks.get(&point.pos).is_some_and(|&walk| walk <= ROUNDABOUT * ideal.length() + SLACK);
             // Slots leave room for discs, but others are rounded to tiles.
             let has_room = if marcher.radius.is_some() {
-                self.map.may_stay_on(&marcher.mover, place.pos)
+                self.is_open(marcher, place)
             } else {
                 self.is_free(marcher, place)
             };

@@ -109,6 +109,13 @@ pub(crate) struct Regions {
 rewind_fields!(Regions { chunks, zones, arcs, joined_zones; stale, clock, joins, most_patches });
 
 impl Regions {
+    pub fn unlabelled(layout: &crate::store::Layout) -> Self {
+        let mut regions = Self::default();
+        regions.resize(layout.chunk_count());
+        layout.chunks().flat_map(|chunk| chunk.cells().next()).for_each(|cell| regions.touch(cell));
+        regions
+    }
+
     pub fn resize(&mut self, chunks: usize) {
         self.chunks.grow(chunks, Chunk::default());
     }

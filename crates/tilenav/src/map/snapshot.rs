@@ -30,7 +30,7 @@ impl Map {
     /// Saves the map. The first snapshot copies all of it, and the map keeps that copy. Each later one copies what
     /// edits and upkeep have changed since.
     pub fn snapshot(&mut self) -> MapSnapshot {
-        let Self { store, whole_levels, movers, edit_log, scratch_pool: _ } = self;
+        let Self { store, whole_levels, movers, edit_log, scratch_pool: _, spare_regions: _ } = self;
         MapSnapshot(Arc::new(Saved {
             store: store.save(),
             whole_levels: whole_levels.clone(),
@@ -51,5 +51,6 @@ impl Map {
         self.movers.restore(movers);
         self.edit_log.restore(edit_log);
         self.edit_log.fork();
+        self.spare_regions = super::SpareRegions::default();
     }
 }

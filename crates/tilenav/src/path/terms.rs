@@ -22,10 +22,17 @@ pub struct Terms {
     pub has_gravity: bool,
     /// What a hook added to each step. Empty if there was none.
     pub hook_costs: Vec<f32>,
+    /// Whether it ends early because the mover's move does, and not for want of a way on.
+    pub is_cut_short: bool,
 }
 
-static PLAIN: Terms =
-    Terms { start_facing: None, end_facing: None, has_gravity: false, hook_costs: Vec::new() };
+static PLAIN: Terms = Terms {
+    start_facing: None,
+    end_facing: None,
+    has_gravity: false,
+    hook_costs: Vec::new(),
+    is_cut_short: false,
+};
 
 impl Path {
     /// What it was planned under.
@@ -38,6 +45,11 @@ impl Path {
     #[doc(hidden)]
     pub fn with_terms(self, terms: Terms) -> Self {
         Self { terms: (terms != PLAIN).then(|| Arc::new(terms)), ..self }
+    }
+
+    pub(crate) fn cut_short(self) -> Self {
+        let terms = Terms { is_cut_short: true, ..self.terms().clone() };
+        Self { is_partial: true, goal_index: None, ..self.with_terms(terms) }
     }
 
     /// The way that the mover faces when it has come to a tile of the path, if that is known.
@@ -62,6 +74,7 @@ impl Path {
             end_facing,
             has_gravity: graph.is_platformer(),
             hook_costs: hook_costs.collect(),
+            is_cut_short: false,
         };
         let mut path = self.with_terms(terms);
         path.cost += graph.mover.report(path.all_tolls(&graph.hooked(None)).unwrap_or(0));

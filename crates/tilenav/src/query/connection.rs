@@ -104,10 +104,23 @@ fn known(graph: &Graph, start: Cell, cell: Cell) -> Option<bool> {
 }
 
 impl Map {
-    /// The region of an open tile. `None` also while the mover has no finished index.
+    /// The region of an open tile. Tiles that end a move part no regions.
+    ///
+    /// If the mover has no finished index, the first call after an edit works its regions out.
     pub fn region(&self, mover: &Mover, pos: Pos) -> Option<Region> {
         let graph = self.graph(mover).ok()?;
-        graph.region(graph.layout().cell(pos)?)
+        self.spare_regions.of(&graph, self.revision(), graph.open_cell(pos)?)
+    }
+
+    /// Whether one tile is closer to a goal than another, as a partial path measures that.
+    pub fn is_closer(&self, mover: &Mover, goal: &Goal, [tile, other]: [Pos; 2]) -> bool {
+        let Ok(graph) = goal.check().and_then(|()| self.graph(mover)) else { return false };
+        let measure = Remoteness::new(&graph, goal);
+        let remoteness = |pos: Pos| {
+            let level = graph.layout().level(pos.level);
+            level.map_or(f64::INFINITY, |level| measure.of_tile(level, pos, f64::INFINITY))
+        };
+        remoteness(tile) < remoteness(other)
     }
 
     /// Whether a path exists. For a mover in use it takes no search.

@@ -87,6 +87,11 @@ impl Field {
         &self.mover
     }
 
+    /// The [`max_cost`](Self::max_cost), if it has one.
+    pub fn get_max_cost(&self) -> Option<f32> {
+        self.max_cost
+    }
+
     /// Whether the field is complete and true of the map as it is now.
     pub fn is_current(&self, map: &Map) -> bool {
         self.is_complete && self.seen == Some(map.revision())

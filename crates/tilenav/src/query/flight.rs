@@ -26,7 +26,7 @@ pub struct Flight {
 }
 
 impl Flight {
-    /// The rows that it rises by: 0 for a fall.
+    /// The rows that it rises by: 0 for a fall, and for a jump under a low ceiling.
     pub const fn apex(&self) -> u32 {
         self.apex
     }
@@ -127,6 +127,13 @@ impl Map {
     pub fn landing(&self, mover: &Mover, pos: Pos) -> Option<Pos> {
         let graph = self.graph(mover).ok()?;
         graph.fall_from_pos(pos).map(|fall| graph.layout().pos(fall.cell))
+    }
+
+    /// Whether a platformer is in the air with nowhere to land below it.
+    pub fn is_over_abyss(&self, mover: &Mover, pos: Pos) -> bool {
+        let Some(graph) = mover.jump().and_then(|_| self.graph(mover).ok()) else { return false };
+        let is_in_air = |cell| graph.body_cost(cell).is_some() && !graph.is_open(cell);
+        graph.layout().cell(pos).is_some_and(|cell| is_in_air(cell) && graph.fall_from(cell).is_none())
     }
 
     /// The standing place that stands for a tile: itself, or for a platformer in the air the nearest floor that it could

@@ -6,7 +6,7 @@ use crate::geometry::{Line, Nudge, Point};
 use crate::index::Graph;
 use crate::search::{Forward, Node, Successors};
 use crate::store::{Cell, ChunkId, LevelLayout};
-use crate::{Area, Budget, Feature, Map, Mover, Pos, limits};
+use crate::{Area, Budget, Corner, Feature, Leg, Link, Map, Mover, Path, PathError, Pos, cost, limits};
 
 /// The columns and rows of a level that lie at most `radius` from `centre`.
 pub(super) fn square(level: LevelLayout, centre: Pos, radius: i64) -> [RangeInclusive<i64>; 2] {
@@ -116,19 +116,46 @@ impl Map {
         graph.open_cell(pos).map(|cell| graph.cost(cell))
     }
 
+    /// How many times longer a step onto a tile takes if costs slow the mover. Only the ground's own cost counts.
+    #[inline]
+    pub fn slowdown(&self, mover: &Mover, pos: Pos) -> f32 {
+        self.graph(mover)
+            .ok()
+            .zip(self.store.layout.cell(pos))
+            .map_or(1.0, |(graph, cell)| graph.slowdown(cell))
+    }
+
+    /// What the cheapest link between two tiles costs the mover, in straight steps; `None` if it can take none.
+    pub fn link_length(&self, mover: &Mover, from: Pos, to: Pos) -> Option<f32> {
+        let graph = self.graph(mover).ok()?;
+        graph.link_length(graph.layout().cell(from)?, graph.layout().cell(to)?)
+    }
+
+    /// The same for one link, whether or not its ends are open.
+    pub fn length_of_link(&self, mover: &Mover, link: &Link) -> Option<f32> {
+        self.graph(mover).ok()?.cost_of_link(link).map(|cost| cost as f32 / cost::STRAIGHT as f32)
+    }
+
     /// Whether the mover can go straight from one tile to another, by one step or one link.
     pub fn can_step(&self, mover: &Mover, from: Pos, to: Pos) -> bool {
         let Ok(graph) = self.graph(mover) else { return false };
         graph.open_cell(from).zip(graph.open_cell(to)).is_some_and(|(from, to)| graph.way(from, to).is_some())
     }
 
-    pub(crate) fn is_move_ending(&self, mover: &Mover, pos: Pos) -> bool {
+    /// Whether a tile [ends the mover's move](crate::LayerRule::EndsMove).
+    pub fn is_move_ending(&self, mover: &Mover, pos: Pos) -> bool {
         mover.has(Feature::MoveEndingTiles)
             && self
                 .store
                 .layout
                 .cell(pos)
                 .is_some_and(|cell| self.graph(mover).is_ok_and(|graph| graph.ends_move(cell)))
+    }
+
+    /// Whether the mover may [only pass](crate::LayerRule::PassOnly) a tile.
+    pub fn is_pass_only(&self, mover: &Mover, pos: Pos) -> bool {
+        let is_marked = |cell| self.graph(mover).is_ok_and(|graph| graph.is_pass_only(cell));
+        mover.has(Feature::PassOnlyTiles) && self.store.layout.cell(pos).is_some_and(is_marked)
     }
 
     /// Whether the mover can stand on a tile, and that is not pass-only.
@@ -149,6 +176,18 @@ impl Map {
         found.sort_unstable();
         found.dedup_by_key(|neighbour| neighbour.0);
         found.into_iter().map(|(pos, cost)| (pos, mover.report(cost))).collect()
+    }
+
+    /// The shortest way out of the wall that a mover is in; `None` if it is in none, or too deep.
+    pub fn way_out(&self, mover: &Mover, from: Pos) -> Option<Path> {
+        let graph =
+            self.graph(mover).ok().filter(|graph| graph.start(from) == Err(PathError::StartBlocked))?;
+        let level = graph.layout().level(from.level)?;
+        let (exits, _) = ways_out(&graph, level, from)?;
+        let exit = exits.into_iter().min_by(|&a, &b| graph.cost(a).total_cmp(&graph.cost(b)))?;
+        let legs = [(from, Leg::Start), (level.pos(exit), Leg::Escape)];
+        let corners = legs.map(|(pos, leg)| Corner::new(pos, level.lattice(), leg));
+        Some(Path::new(&corners, 0.0))
     }
 
     /// The tile of the same level nearest to `pos` on which the mover can stand. It may be `pos` itself.

@@ -58,6 +58,10 @@ impl Map {
     /// What the path costs the mover now, from its start up to each of its tiles. The list ends early
     /// if the path is cut.
     pub fn costs_along(&self, mover: &Mover, path: &Path) -> Vec<f32> {
+        self.costs_until(mover, path, f32::INFINITY)
+    }
+
+    pub(super) fn costs_until(&self, mover: &Mover, path: &Path, most: f32) -> Vec<f32> {
         let Ok(graph) = self.graph(mover) else { return Vec::new() };
         let (mut last, mut sum) = (path.start(), 0.0);
         let mut tolls = path.has_tolls(&graph).then(|| path.tolls(&graph));
@@ -74,6 +78,6 @@ impl Map {
             }
             Some((sum * f64::from(mover.straight)) as f32)
         });
-        [0.0].into_iter().chain(costs).collect()
+        [0.0].into_iter().chain(costs.take_while(|&cost| cost <= most)).collect()
     }
 }

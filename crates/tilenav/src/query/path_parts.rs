@@ -45,21 +45,27 @@ impl Map {
     pub fn path_up_to(&self, mover: &Mover, path: &Path, max_cost: f32) -> Result<Path, PathError> {
         self.graph(mover)?;
         let limit = mover.report(mover.limit(max_cost)?);
-        let costs = self.costs_along(mover, path).into_iter().take_while(|&cost| cost <= limit);
-        let affordable: Vec<Cursor> = path.onward(path.start()).zip(costs).map(|(tile, _)| tile).collect();
+        // The last cost includes the last turn, which is left out if that is too much.
+        let count = self.costs_until(mover, path, limit).len();
+        let tiles: Vec<Cursor> = path.onward(path.start()).take(count + 1).collect();
+        let within_limit = |corners: &[Corner], end_facing| {
+            let terms = Terms { end_facing, ..path.terms().clone() };
+            self.priced(mover, corners, terms).filter(|cut| cut.cost <= limit)
+        };
+        let is_whole = tiles.last().is_some_and(|&last| path.after(last).is_none());
+        if let Some(whole) = is_whole.then(|| within_limit(&path.corners, path.terms().end_facing)).flatten()
+        {
+            let mut same = path.clone();
+            same.cost = whole.cost;
+            return Ok(same);
+        }
         // A line that ends early is another line, which may touch a wall or be a little longer.
-        let cut = affordable.into_iter().rev().find_map(|tile| {
+        let cut = tiles.into_iter().rev().find_map(|tile| {
             let mut corners = path.corners[..=tile.corner()].to_vec();
             corners[tile.corner()].pos = tile.pos;
-            let is_whole = *corners == *path.corners;
-            let terms =
-                Terms { end_facing: path.terms().end_facing.filter(|_| is_whole), ..path.terms().clone() };
-            let mut cut = self.priced(mover, &corners, terms).filter(|cut| cut.cost <= limit)?;
-            (cut.is_partial, cut.goal_index) =
-                if is_whole { (path.is_partial, path.goal_index) } else { (true, None) };
-            Some(cut)
+            within_limit(&corners, None)
         });
-        cut.ok_or(PathError::StartBlocked)
+        cut.map(Path::cut_short).ok_or(PathError::StartBlocked)
     }
 
     /// The path from one of its tiles on, at what that costs the mover now; `None` if it is cut.

@@ -67,7 +67,7 @@ impl Reach {
         let hook_costs =
             way[1..].iter().filter_map(|&index| self.terms.hook_costs.get(index).copied()).collect();
         let Terms { start_facing, has_gravity, .. } = self.terms;
-        let terms = Terms { start_facing, end_facing: None, has_gravity, hook_costs };
+        let terms = Terms { start_facing, has_gravity, hook_costs, ..Terms::default() };
         Some(Path::new(&trace.corners, self.cost(pos)?).with_terms(terms))
     }
 
@@ -137,9 +137,9 @@ impl Map {
             };
             let terms = Terms {
                 start_facing: query.facing.filter(|_| turns),
-                end_facing: None,
                 has_gravity: graph.is_platformer(),
                 hook_costs: steps.take_while(|_| hook.is_some()).map(hook_cost).collect(),
+                ..Terms::default()
             };
             let mut by_pos: Vec<u32> = (0..entries.len() as u32).collect();
             let pos = |slot: u32| entries[slot as usize].corner.pos;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::geometry::Point;
 use crate::index::Graph;
-use crate::store::Cell;
+use crate::store::{Cell, LevelLayout};
 use crate::{Area, Goal, Lattice, Level, Relation};
 
 /// One place of the goal, and a node of a k-d tree over all the places of its level.
@@ -44,10 +44,15 @@ impl Remoteness {
     /// How far a cell is from the goal, where lower is closer, or `bound` if it is no closer than that.
     pub fn below(&self, graph: &Graph, cell: Cell, bound: f64) -> f64 {
         let level = graph.layout().level_of(cell);
+        self.of_tile(level, level.pos(cell), bound)
+    }
+
+    /// The same for a tile that need not be stored.
+    pub fn of_tile(&self, level: LevelLayout, pos: crate::Pos, bound: f64) -> f64 {
         let run = self.places.partition_point(|place| place.level < level.shape.level())
             ..self.places.partition_point(|place| place.level <= level.shape.level());
         let mut best = if self.is_flight { f64::INFINITY } else { bound };
-        for image in level.shape.images(level.pos(cell)) {
+        for image in level.shape.images(pos) {
             self.descend(run.clone(), level.lattice(), image, &mut best);
         }
         if self.is_flight { bound.min(-best) } else { best }

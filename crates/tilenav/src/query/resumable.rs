@@ -1,6 +1,7 @@
 //! One search from its query to its answer, across pauses and edits.
 
 mod begin;
+mod cut_short;
 mod expand;
 mod mend;
 mod packed;
@@ -21,7 +22,7 @@ use crate::index::Graph;
 use crate::map::Scratch;
 use crate::path::Finish;
 use crate::rules::CheckedHook;
-use crate::search::{CombinedEstimate, Estimate, NamedEstimate, Outcome, Slot, Stamp};
+use crate::search::{CombinedEstimate, Estimate, NamedEstimate, Outcome, Slot, Stamp, Tolerance};
 use crate::store::Cell;
 use crate::{Budget, Map, Path, PathError, Query, Revision, StepHook};
 
@@ -148,8 +149,8 @@ impl Map {
     /// # Errors
     /// The reason why there is none.
     pub fn find_cost(&self, query: &Query) -> Result<f32, PathError> {
-        // Straightening can make a path cheaper only if it is not the cheapest.
-        let is_exact = query.tolerance == 0.0 && query.heuristic.is_none();
+        // Straightening changes the cost only of a path that is not the cheapest, or is cut short.
+        let is_exact = query.tolerance == 0.0 && query.heuristic.is_none() && query.max_cost.is_none();
         Search {
             finish: if is_exact { Finish::AsFound } else { Finish::Straightened },
             ..Search::new(query.clone())
@@ -234,6 +235,9 @@ impl Search {
             let home = graph.layout().cell(self.query.start).filter(|_| !self.query.is_passing_start);
             graph = graph.hooked(hook).standing_on(home.unwrap_or(Cell::OUTSIDE));
         }
+        if let Some(answer) = self.held_by_zone(&graph) {
+            return answer.map(Some);
+        }
         loop {
             let mut attempt = match self.attempt.take() {
                 None => self.begin(map, &graph, scratch, None, budget)?,
@@ -255,20 +259,32 @@ impl Search {
                     self.attempt = Some(self.begin(map, &graph, scratch, Some(Aim::Flood(None)), budget)?);
                     continue;
                 }
-                (Outcome::Exhausted, _) if self.query.max_cost.is_some() && scratch.tree.hit_limit => {
+                (Outcome::Exhausted, _) if self.has_limit() && scratch.tree.hit_limit => {
                     return Err(PathError::OverCostLimit);
                 }
                 (Outcome::Exhausted, _) => return Err(PathError::Unreachable),
             };
             if let Some(path) = self.read(attempt, &graph, scratch, end, budget)? {
-                return Ok(Some(path));
+                return self.cut_short(map, path, budget).map(Some);
             }
             (self.attempt, self.restarts) = (None, self.restarts + 1);
         }
     }
 
+    /// Whether a cost limit bounds the search. With `or_closest` it only cuts the answer short.
+    fn has_limit(&self) -> bool {
+        self.query.max_cost.is_some() && !self.query.or_closest
+    }
+
+    /// A way that is to be cut short has none, or a goal within the limit could be missed.
+    fn tolerance(&self) -> Tolerance {
+        let is_cut = self.query.max_cost.is_some() && self.query.or_closest;
+        Tolerance::new(if is_cut { 0.0 } else { self.query.tolerance })
+    }
+
     fn limit(&self) -> Result<Cost, PathError> {
-        self.query.max_cost.map_or(Ok(Cost::MAX), |cost| self.query.mover.limit(cost))
+        let limit = self.query.max_cost.map_or(Ok(Cost::MAX), |cost| self.query.mover.limit(cost))?;
+        Ok(if self.has_limit() { limit } else { Cost::MAX })
     }
 
     /// The estimate that the attempt uses, for single cells.

@@ -106,8 +106,8 @@ impl Map {
         graph.zip(level).is_some_and(|(graph, level)| is_clear(&graph, level, from, to, &mut 0))
     }
 
-    /// Every tile within `range` to which there is a [`line_of_sight`](Self::line_of_sight), in order. The walls that
-    /// bound the view are among them, and so is `from`. The range may be infinite.
+    /// Every tile within `range` to which there is a [`line_of_sight`](Self::line_of_sight), and every wall there of
+    /// whose face any part is seen, in order. `from` and the corners of a room are among them. The range may be infinite.
     ///
     /// # Errors
     /// If the range is negative or NaN, or the tile is off the map.

@@ -2,7 +2,7 @@
 //!
 //! Beams of rays spread from an eye, from tile to tile in order of distance, and each side that they
 //! cross trims them. A tile is seen if the ray to its centre is in a beam that enters it, or at the
-//! edge of one.
+//! edge of one. A field of view also lists each wall that a beam enters, as its face is seen.
 
 use std::cmp::{Ordering, Reverse};
 use std::collections::BinaryHeap;
@@ -43,6 +43,10 @@ impl Beam {
 
     fn is_open(self) -> bool {
         turn(self.left, self.right).is_gt()
+    }
+
+    fn holds(self, ray: [i32; 2]) -> bool {
+        turn(ray, self.right).is_ge() && turn(self.left, ray).is_ge()
     }
 
     fn within(self, other: Self) -> Self {
@@ -110,6 +114,7 @@ impl Viewshed {
                 self.light(graph, level, Point { x: at[0], y: at[1] });
             } else if let Some(eye) = self.eyes.pop() {
                 self.eye = eye;
+                self.light_nooks(graph, level, Point::default());
                 for side in level.lattice().sides() {
                     self.pass(
                         graph,
@@ -148,26 +153,51 @@ impl Viewshed {
         let (ray, range) = ([at.x, at.y], lattice.range(at));
         let wraps = level.shape.wrap != Wrap::None;
         let direct = if wraps { line_between(level, self.eye, pos) } else { at };
-        let is_lit = |beam: &Beam| turn(ray, beam.right).is_ge() && turn(beam.left, ray).is_ge();
-        if range <= self.range && direct == at && self.beams.iter().any(is_lit) {
-            match &mut self.listed {
-                Some(tiles) => tiles.push(pos),
-                None => self.seen[cell.index() / 64] |= 1 << (cell.index() % 64),
+        let is_lit = |beam: &Beam| beam.holds(ray);
+        let (is_in_range, is_transparent) = (range <= self.range && direct == at, graph.is_transparent(cell));
+        match &mut self.listed {
+            Some(tiles) if is_in_range && (!is_transparent || self.beams.iter().any(is_lit)) => {
+                tiles.push(pos)
             }
+            None if is_in_range && self.beams.iter().any(is_lit) => {
+                self.seen[cell.index() / 64] |= 1 << (cell.index() % 64);
+            }
+            _ => {}
         }
         // Past the far side of a wrapping level, every tile has a shorter line.
         let far_side = match lattice {
             Lattice::Square => lattice.range(direct) + 3.0,
             _ => 1.5 * f64::from(level.shape.width + level.shape.height),
         };
-        if range > self.range.min(far_side) || !graph.is_transparent(cell) {
+        if range > self.range.min(far_side) || !is_transparent {
             return;
         }
+        self.light_nooks(graph, level, at);
         for side in lattice.sides() {
             let opening = Beam::through(lattice, at, side);
             for index in 0..if opening.is_open() { self.beams.len() } else { 0 } {
                 self.pass(graph, level, at, side, self.beams[index].within(opening));
             }
+        }
+    }
+
+    /// Lists the walls in the corners of a room, which touch an open tile in only one point.
+    fn light_nooks(&mut self, graph: &Graph, level: LevelLayout, at: Point) {
+        let (lattice, origin) = (level.lattice(), level.lattice().point(self.eye));
+        let Some(tiles) = self.listed.as_mut().filter(|_| !lattice.is_hex()) else { return };
+        let wall = |way: Direction| {
+            let pos = level.pos_at(origin + at + way.delta())?;
+            (!graph.is_transparent(level.stored_cell(lattice.point(pos)).unwrap_or(Cell::OUTSIDE)))
+                .then_some(pos)
+        };
+        for way in Direction::ALL.into_iter().filter(|way| way.is_diagonal()) {
+            let (Point { x, y }, beyond) = (at * 2 + way.delta(), at + way.delta());
+            let is_seen = x * way.delta().x > 0
+                && y * way.delta().y > 0
+                && lattice.range(beyond) <= self.range
+                && (at == Point::default() || self.beams.iter().any(|beam| beam.holds([x, y])));
+            let has_sides = || [1, -1].into_iter().all(|eighths| wall(way.turned(eighths)).is_some());
+            tiles.extend((is_seen && has_sides()).then(|| wall(way)).flatten());
         }
     }
 

@@ -86,8 +86,9 @@ impl StepRules<'_> {
         if self.store.is_plain_wall(cell) || self.store.support(cell).is_some() {
             return true;
         }
-        let is_solid =
-            |(cost, terrain): (Option<f32>, _)| cost.is_none() && self.mover.passage(terrain).is_none();
+        let is_solid = |(cost, terrain): (Option<f32>, _)| {
+            cost.is_none() && self.mover.passage(terrain) != Some(crate::Passage::Banned)
+        };
         let is_solid = if self.store.is_stacked(cell) {
             self.store.tile(cell).layers().any(|layer| is_solid((layer.cost, layer.terrain)))
         } else {

@@ -3,9 +3,10 @@ use crate::limits::{MAX_JUMP, MAX_UNIT_SIZE};
 
 /// How a platformer jumps. Gravity pulls along -y.
 ///
-/// It stands on open tiles over solid ones, and on platforms and ladders. A jump rises by at least one tile (unless `up`
-/// is 0), crosses in its top row, and comes down on the first floor below. It is offered only if the body fits all that
-/// way, and costs what those tiles would cost to walk. A fall is the same with no rise and at most one tile across.
+/// It stands on open tiles over solid ones, and on platforms and ladders. A jump rises by up to `up` rows, crosses
+/// in its top row, and comes down on the first floor below. It is offered only if the body fits all that way, and costs what
+/// those tiles would cost to walk. One that does not rise pays for its take-off tile twice on top. A fall goes at most one
+/// tile across.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Jump {

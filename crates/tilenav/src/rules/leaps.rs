@@ -102,7 +102,7 @@ impl<'a> StepRules<'a> {
         self.add_falls(jump, start, &mut leaps);
         self.add_jumps(jump, start, [steps[0], steps[1]], &mut leaps);
         leaps.retain(|leap| leap.cell != from && !steps.iter().flatten().any(|step| step.cell == leap.cell));
-        leaps.sort_unstable();
+        leaps.sort_unstable_by_key(|leap| (leap.cell, leap.cost, leap.kind, leap.apex == 0, *leap));
         leaps.dedup_by_key(|leap| leap.cell);
         for index in 0..leaps.len() {
             leaps[index].is_needless |= self.can_land_sooner(from, leaps[index], &leaps, &steps);
@@ -122,13 +122,19 @@ impl<'a> StepRules<'a> {
 
     /// `beside` are the steps to the east and the west.
     fn add_jumps(&self, jump: Jump, start: Reached, mut beside: [Option<Reached>; 2], leaps: &mut Vec<Leap>) {
-        let (mut top, mut is_climbable) = (start, true);
-        for apex in jump.up().min(1)..=jump.up() {
+        let (mut risen, mut is_climbable) = (start, true);
+        for apex in 0..=jump.up() {
             if apex > 0 {
-                is_climbable &= self.is_on_ladder(top.cell);
-                let Some(higher) = self.moved(top, Direction::North) else { return };
-                (top, beside) = (higher, beside.map(|at| self.moved(at?, Direction::North)));
+                is_climbable &= self.is_on_ladder(risen.cell);
+                let Some(higher) = self.moved(risen, Direction::North) else { return };
+                (risen, beside) = (higher, beside.map(|at| self.moved(at?, Direction::North)));
             }
+            // A flat jump pays as if it rose by a row and came down again, or it would beat every arc.
+            let hopped = |at: Reached| match self.body_cost(at.cell).filter(|_| apex == 0) {
+                Some(cost) => at.then((at.cell, 2.0 * cost)),
+                None => at,
+            };
+            let (top, beside) = (hopped(risen), beside.map(|at| at.map(hopped)));
             let mut add = |Reached { cell, cost }, is_needless| {
                 leaps.push(Leap { cell, cost, kind: LeapKind::Jump, apex: apex as u8, is_needless });
             };

@@ -12,10 +12,11 @@ use crate::{Area, Mark, PathError, Terrain, Tile};
 pub enum Diagonals {
     /// Four directions only.
     Never,
-    /// When both tiles beside the step are open, so that no corner is cut.
+    /// When both tiles beside the step are open, so that no corner is cut. Between two floor tiles, a wall that the mover
+    /// can pay its way through counts as open only if it costs no more than either.
     #[default]
     Strict,
-    /// When at least one tile beside the step is open.
+    /// When at least one tile beside the step is open in that sense.
     OneSide,
     /// Also between two walls.
     Always,
@@ -164,12 +165,30 @@ impl Mover {
         let mut terrains = self.terrains().iter().chain(other.terrains()).map(|rule| rule.0);
         // What one platformer passes through may be another's floor.
         gait(self) == gait(other)
+            && !self.may_skirt_more_walls_than(other)
             && self.jump().or(other.jump()).is_none()
             && (self.climb().is_none() || self.climb() == other.climb())
             && terrains.all(|terrain| match (self.passage(terrain), other.passage(terrain)) {
                 (Some(Passage::Cost(own)), Some(Passage::Cost(theirs))) => own <= theirs,
                 (own, theirs) => own == theirs || theirs == Some(Passage::Banned),
             })
+    }
+
+    /// Whether the corner of a wall can bar a diagonal step.
+    pub(super) fn minds_corners(&self) -> bool {
+        matches!(self.diagonals, Diagonals::Strict | Diagonals::OneSide)
+    }
+
+    /// Whether some floor is so cheap for it that it must go round the corner of a wall, which the other may cut.
+    fn may_skirt_more_walls_than(&self, other: &Self) -> bool {
+        let terrains = || self.terrains().iter().map(|rule| rule.0);
+        let skirts = |mover: &Self, wall, floor| {
+            Some(mover.cost_of(None, wall)? > mover.cost_of(Some(f32::INFINITY), floor)?)
+        };
+        let differ = |wall, floor| {
+            (skirts(self, wall, floor), skirts(other, wall, floor)) == (Some(true), Some(false))
+        };
+        self.minds_corners() && terrains().any(|wall| terrains().any(|floor| differ(wall, floor)))
     }
 
     pub(super) fn passage(&self, terrain: Terrain) -> Option<Passage> {

@@ -191,13 +191,19 @@ impl<'a> StepRules<'a> {
         let pos = self.layout().pos(cell);
         self.store.links.at(pos).iter().filter_map(move |link| {
             let (near, far) = if end == End::Entrance { (link.from, link.to) } else { (link.to, link.from) };
-            (near == pos && self.may_take(link))
-                .then(|| self.open_cell(far).zip(self.link_cost(link.terrain, link.cost)))?
+            (near == pos).then(|| self.open_cell(far).zip(self.cost_of_link(link)))?
         })
     }
 
-    fn may_take(&self, link: &Link) -> bool {
-        !link.is_restricted || self.mover.passage(link.terrain).is_some_and(|rule| rule != Passage::Banned)
+    /// `None` if the mover may not take it.
+    pub fn cost_of_link(&self, link: &Link) -> Option<Cost> {
+        let is_listed = || self.mover.passage(link.terrain).is_some_and(|rule| rule != Passage::Banned);
+        (!link.is_restricted || is_listed()).then(|| self.link_cost(link.terrain, link.cost))?
+    }
+
+    /// The cost of the cheapest usable link between two cells, in straight steps.
+    pub fn link_length(&self, from: Cell, to: Cell) -> Option<f32> {
+        self.stored_link_between(from, to).map(|cost| cost as f32 / cost::STRAIGHT as f32)
     }
 
     pub fn links_either_way(&self, cell: Cell) -> impl Iterator<Item = (Cell, Cost)> {
@@ -258,12 +264,7 @@ impl<'a> StepRules<'a> {
     }
 
     pub(super) fn tile_cost(&self, cell: Cell) -> Option<f32> {
-        let cost = if self.store.is_stacked(cell) {
-            self.mover.cost_of_layers(self.store.tile(cell).layers())?
-        } else {
-            let (cost, terrain) = self.store.surface(cell);
-            self.mover.cost_of(cost, terrain)?
-        };
+        let cost = self.bare_cost(cell)?;
         let overlay = self.overlay(cell);
         let cost = (!overlay.blocks_way()).then(|| cost + overlay.extra_cost())?;
         if self.mover.layers().is_empty() { Some(cost) } else { self.with_layers(cost, cell) }
@@ -351,7 +352,13 @@ impl<'a> StepRules<'a> {
                     Diagonals::Always => Directions::ALL.0,
                 },
         );
-        let mut flags = if is_near_edges || self.has_cliff_round(level, around.point) {
+        let unpaid = if level.lattice().is_hex() {
+            None
+        } else {
+            self.unpaid_corners(cell, &around, Directions(open))
+        };
+        steps.0 &= !unpaid.unwrap_or(Directions::NONE).0;
+        let mut flags = if is_near_edges || unpaid.is_some() || self.has_cliff_round(level, around.point) {
             steps = steps
                 .keep(|direction| self.edges_allow(level, around.point, direction, Directions(enterable)));
             Exits::NEAR_EDGES

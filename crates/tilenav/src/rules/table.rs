@@ -31,7 +31,7 @@ impl Exits {
         self.flags & Self::SMOOTH != 0
     }
 
-    /// Whether a thin wall, a one-way tile or a cliff may bar a step among the three by three cells round it.
+    /// Whether a thin wall, a one-way tile, a cliff or a wall with a price may bar a step among the three by three cells round it.
     pub const fn is_near_edges(self) -> bool {
         self.flags & Self::NEAR_EDGES != 0
     }

@@ -343,24 +343,37 @@ impl SearchTree {
     }
 
     /// A*. It can be called again after any outcome.
-    #[inline(never)]
-    pub fn run<S: Successors, E: Estimate>(
+    #[inline]
+    pub fn run(
         &mut self,
-        successors: &S,
-        estimate: &E,
+        successors: &impl Successors,
+        estimate: &impl Estimate,
         mut is_goal: impl FnMut(Slot, Node) -> bool,
         rules: RunOptions,
         budget: &mut Budget,
     ) -> Outcome {
+        self.run_keyed(successors, estimate, |slot, node, _| is_goal(slot, node), rules, budget)
+    }
+
+    /// The same for a test that is also told each node's key, which was the lowest in the open list.
+    #[inline(never)]
+    pub fn run_keyed<S: Successors, E: Estimate>(
+        &mut self,
+        successors: &S,
+        estimate: &E,
+        mut is_goal: impl FnMut(Slot, Node, Cost) -> bool,
+        rules: RunOptions,
+        budget: &mut Budget,
+    ) -> Outcome {
         while !budget.is_spent() {
-            let Some((_, slot)) = self.queue.pop() else { return Outcome::Exhausted };
+            let Some((key, slot)) = self.queue.pop() else { return Outcome::Exhausted };
             let node = self.node(slot);
             if node.is_closed() {
                 continue;
             }
             self.nodes[slot as usize].bits |= CLOSED;
             self.expanded = self.expanded.saturating_add(1);
-            if is_goal(slot, node) {
+            if is_goal(slot, node, key) {
                 return Outcome::Found(slot);
             }
             let mut children = 0;

@@ -83,33 +83,35 @@ impl Disc {
         )
     }
 
-    /// Works out where a step ends, and returns what the walls leave of it.
+    /// Works out where a step ends, and returns what the walls leave of it. To get clear of a wall that it overlaps, it may
+    /// go as far as `stride`.
     #[inline(always)]
-    fn try_step(&mut self, map: &Map, step: Vector, depenetration: f32) -> Vector {
+    fn try_step(&mut self, map: &Map, step: Vector, stride: f32, seconds: f32) -> Vector {
         self.next = self.spot;
         if self.spot.walls.is_empty() && self.spot.stays_on_tile(self.spot.offset + step) {
             self.next.offset += step;
             return step;
         }
-        self.slide(map, step, depenetration)
+        self.slide(map, step, stride, (0.5 * stride).min(DEPENETRATION * seconds))
     }
 
     #[inline(never)]
-    fn slide(&mut self, map: &Map, step: Vector, depenetration: f32) -> Vector {
-        let (rules, clearance) = (DiscRules::new(map, &self.mover, self.path_end), self.clearance());
+    fn slide(&mut self, map: &Map, step: Vector, stride: f32, depenetration: f32) -> Vector {
+        let (rules, clearance) = (DiscRules::new(map, &self.mover, self.latitude), self.clearance());
         let Some(level) = rules.layout().level(self.spot.pos.level) else { return step };
         let is_clear = self.spot.cell.is_some()
             && self.spot.walls.clearance_at(self.spot.offset, clearance) >= clearance - 1e-3;
+        let longest = if is_clear { step.length() } else { step.length().max(stride) };
         let (mut tried, mut walked) = (step, step);
         // To be pushed out round a corner can make a step longer.
         for _ in 0..4 {
             self.next = self.spot;
             self.next.slide(&rules, tried, clearance, depenetration, |_| {});
             walked = self.spot.way_to(level.shape, self.next.pos, self.next.offset);
-            if !is_clear || walked.length() <= step.length() + 1e-3 {
+            if walked.length() <= longest + if is_clear { 1e-3 } else { 1e-4 } {
                 break;
             }
-            tried = tried * (step.length() / walked.length());
+            tried = tried * (longest / walked.length());
         }
         walked
     }
@@ -152,7 +154,12 @@ impl Disc {
             self.velocity = if self.settings.control == Control::Free { self.velocity } else { Vector::ZERO };
             return Vector::ZERO;
         }
-        let step = self.try_step(map, (velocity * seconds).at_most(MAX_DISC_STEP), DEPENETRATION * seconds);
+        let step = self.try_step(
+            map,
+            (velocity * seconds).at_most(MAX_DISC_STEP),
+            self.max_speed * seconds,
+            seconds,
+        );
         self.velocity = step * seconds.recip();
         step
     }
@@ -167,6 +174,7 @@ impl Flock {
             return self.discs.iter_mut().for_each(|(_, disc)| disc.next = disc.spot);
         }
         self.search_budget = (self.search_budget + SEARCH_BUDGET).min(SEARCH_BUDGET);
+        self.burst_heaps(map);
         self.find_neighbours(map, seconds);
         let mut scratch = std::mem::take(&mut self.scratch);
         contacts::find(&self.neighbours, seconds, &mut scratch.contacts);
@@ -184,7 +192,7 @@ impl Flock {
         contacts::guard(contacts, velocities, |number, step| {
             let Some(disc) = self.discs.get_mut(number) else { return Vector::ZERO };
             disc.next = disc.spot;
-            let step = if step == Vector::ZERO { step } else { disc.try_step(map, step, 0.0) };
+            let step = if step == Vector::ZERO { step } else { disc.try_step(map, step, 0.0, seconds) };
             disc.velocity = step * seconds.recip();
             step
         });
@@ -195,7 +203,11 @@ impl Flock {
     fn find_neighbours(&mut self, map: &Map, seconds: f32) {
         for (number, disc) in &self.discs {
             let reach = (1.0 + TOUCHING) * disc.settings.radius + disc.fastest(seconds) * seconds;
-            self.neighbours.update(Body::of(DiscId(number as u32), disc, reach));
+            self.neighbours.update(Body::of(
+                DiscId(number as u32),
+                disc,
+                if disc.is_ghost() { 0.0 } else { reach },
+            ));
         }
         let step = |body: &Body| body.reach - (1.0 + TOUCHING) * body.radius;
         self.neighbours.refresh(map, |body| (step(body) * LISTED_FOR / seconds + 0.01).min(MOST_SPARE));
@@ -218,7 +230,7 @@ impl Flock {
                 && disc.route.is_some()
                 && disc.sidestep.is_none()
                 && disc.wanted.dot(disc.wanted) > 1e-8;
-            let dodge = looks.then(|| dodge(&self.neighbours, body, disc, settles_by));
+            let dodge = looks.then(|| dodge(map, &self.neighbours, body, disc, settles_by));
             let Some(disc) = self.discs.get_mut(number) else { continue };
             if is_due {
                 // Half of the old one stays, so that it does not waver between two sides.

@@ -3,6 +3,7 @@
 //! Touching discs share out what is too much, the lighter giving more, as in position-based dynamics (Müller et al. 2007).
 //! That need not converge, so a guard then stops those who would still come too near. Standing still is always safe.
 
+use super::DiscId;
 use super::body::{Body, Role};
 use super::neighbours::Neighbours;
 use super::walls::Walls;
@@ -64,8 +65,11 @@ pub(super) fn find(neighbours: &Neighbours, seconds: f32, contacts: &mut Vec<Con
             continue;
         }
         let (distance, radii) = (way.length(), own.radius + other.radius);
-        let normal =
-            if distance > 1e-5 { way * distance.recip() } else { any_direction(own.id.0 + 7 * other.id.0) };
+        let normal = if distance > 1e-5 {
+            way * distance.recip()
+        } else {
+            (scatter(other.id) - scatter(own.id)).unit()
+        };
         let (gap, slop) = (distance - radii, SLOP * radii);
         let parting = || ((gap + 0.5 * slop) * PARTING.min(seconds.recip())).max(-FASTEST_PARTING);
         let limit = if gap < -slop { parting() } else { gap.max(0.0) / seconds };
@@ -80,10 +84,11 @@ pub(super) fn find(neighbours: &Neighbours, seconds: f32, contacts: &mut Vec<Con
     }
 }
 
-/// For discs on the very same point.
-fn any_direction(seed: u32) -> Vector {
-    let bits = seed.wrapping_mul(0x9E37_79B9);
-    Vector::new(f32::from((bits >> 16) as u8) - 127.5, f32::from((bits >> 24) as u8) - 127.5).unit()
+/// Discs on the very same point part as if each stood a hair's breadth off it in this direction. Normals that were picked
+/// pair by pair would contradict each other.
+fn scatter(id: DiscId) -> Vector {
+    let [x, y] = [0xC13F_A9A9_u32, 0x91E1_0DA5].map(|step| (id.0.wrapping_mul(step) >> 8) as f32);
+    Vector::new(x, y) * 1e-7
 }
 
 pub(super) fn relax(

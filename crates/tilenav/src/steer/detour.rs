@@ -108,9 +108,11 @@ impl Detour<'_> {
             let pos = self.rules.layout().pos(cell);
             accepts(pos, cell) && self.disc.may_rest_on(self.map, pos)
         };
+        // There may be no way back from a drop.
+        let detour = Detour { rules: &self.rules.for_search(false), ..*self };
         self.map
             .scratch_pool
-            .with(|scratch| self.run(&mut scratch.tree, &ZeroEstimate, is_end, limit, search_budget))
+            .with(|scratch| detour.run(&mut scratch.tree, &ZeroEstimate, is_end, limit, search_budget))
     }
 
     fn run(

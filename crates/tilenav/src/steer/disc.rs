@@ -6,7 +6,9 @@ use std::time::Duration;
 use super::DiscRules;
 use super::make_way::Sidestep;
 use super::route::Route;
+use super::rules::Latitude;
 use super::spot::Spot;
+use super::vigil::Vigil;
 use crate::geometry::Vector;
 use crate::limits::{MAX_DISC_RADIUS, MAX_DISC_SPEED, MIN_DISC_RADIUS};
 use crate::{Feature, Map, Mover, Pos};
@@ -181,8 +183,9 @@ pub(super) struct Disc {
     /// Clones of the flock share it until it is next read.
     pub route: Option<Arc<Route>>,
     pub mover: Mover,
-    /// The one move-ending tile that it may enter, and then cannot leave.
-    pub path_end: Option<Pos>,
+    pub latitude: Latitude,
+    /// Only while it rests outside a goal in which it waits for room.
+    pub vigil: Option<Box<Vigil>>,
     /// Where it began or last came to rest. It may rest there although the tile is pass-only.
     pub rest_tile: Pos,
 }
@@ -219,14 +222,15 @@ impl Disc {
             times_asked: 0,
             route: None,
             mover,
-            path_end: None,
+            latitude: Latitude::FULL,
+            vigil: None,
             rest_tile: spot.pos,
         }
     }
 
     #[inline]
     pub fn rules<'a>(&'a self, map: &'a Map) -> DiscRules<'a> {
-        DiscRules::new(map, &self.mover, self.path_end)
+        DiscRules::new(map, &self.mover, self.latitude)
     }
 
     #[inline]
@@ -252,6 +256,12 @@ impl Disc {
     #[inline]
     pub fn clearance(&self) -> f32 {
         (self.settings.radius - self.to_centre()).clamp(MIN_DISC_RADIUS, 0.495)
+    }
+
+    /// Whether it is on its way out of a heap, and passes through others.
+    #[inline]
+    pub fn is_ghost(&self) -> bool {
+        self.sidestep.as_ref().is_some_and(|sidestep| sidestep.is_ghostly)
     }
 
     /// Whether it stands wherever the game puts it.

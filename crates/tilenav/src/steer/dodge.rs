@@ -5,6 +5,7 @@
 use super::body::{Body, Role};
 use super::disc::Disc;
 use super::neighbours::Neighbours;
+use crate::Map;
 use crate::geometry::Vector;
 
 /// A disc looks ahead for this many seconds, but for no more than so many tiles.
@@ -20,6 +21,7 @@ pub(super) const LOOKS_AT_EASE: f32 = 0.2;
 
 /// What to add to the wanted velocity. `is_fellow` tells those with whom it is to come to rest.
 pub(super) fn dodge(
+    map: &Map,
     neighbours: &Neighbours,
     own: &Body,
     disc: &Disc,
@@ -56,7 +58,13 @@ pub(super) fn dodge(
             return;
         }
         let is_oncoming = other.velocity.dot(direction) < -0.2 * speed;
-        let passes_right = aside > if is_oncoming { -KEEP_RIGHT * separation } else { -1e-3 };
+        let mut passes_right = aside > if is_oncoming { -KEEP_RIGHT * separation } else { -1e-3 };
+        if is_standing && other.resists(own) {
+            let (rules, to_right) = (disc.rules(map), direction.left() * -(own.radius + other.radius));
+            let [right, left] =
+                [way + to_right, way - to_right].map(|way| disc.spot.sees(&rules, way, 0.0, f32::MAX));
+            passes_right = if right == left { passes_right } else { right };
+        }
         let shift = if passes_right { aside - separation } else { aside + separation };
         let share = if other.role == Role::Walking && !is_standing { 0.7 } else { 1.2 };
         let needed =

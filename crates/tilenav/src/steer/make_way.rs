@@ -25,9 +25,20 @@ pub(super) struct Sidestep {
     /// The last comes first.
     tiles: Vec<Pos>,
     lasts: f32,
+    pub is_ghostly: bool,
 }
 
 impl Sidestep {
+    pub fn along(mut tiles: Vec<Pos>, is_ghostly: bool) -> Box<Self> {
+        tiles.reverse();
+        Box::new(Self { tiles, lasts: TRIES_FOR, is_ghostly })
+    }
+
+    /// The next tile first.
+    pub fn tiles(&self) -> impl Iterator<Item = Pos> + Clone {
+        self.tiles.iter().rev().copied()
+    }
+
     pub fn is_moving(&self) -> bool {
         !self.tiles.is_empty()
     }
@@ -64,8 +75,17 @@ impl Flock {
         {
             return;
         }
-        let mut controller =
-            Controller { map, id, disc, neighbours, gatherings, events, search_budget, seconds: 0.0 };
+        let mut controller = Controller {
+            map,
+            id,
+            disc,
+            neighbours,
+            gatherings,
+            events,
+            search_budget,
+            departures: 0,
+            seconds: 0.0,
+        };
         let Some(tiles) = controller.way_out_of(walker) else { return };
         walker.asks_in = ASKS_IDLE_AFTER;
         walker.times_asked = walker.times_asked.wrapping_add(1);
@@ -74,10 +94,7 @@ impl Flock {
             walker.gives_way_to =
                 RightOfWay { rank: -1.0, direction: -walker.wanted.unit(), lasts: BACKS_OFF_FOR };
         }
-        controller.disc.sidestep = tiles.map(|mut tiles| {
-            tiles.reverse();
-            Box::new(Sidestep { tiles, lasts: TRIES_FOR })
-        });
+        controller.disc.sidestep = tiles.map(|tiles| Sidestep::along(tiles, false));
     }
 }
 
@@ -114,12 +131,16 @@ impl Controller<'_> {
     /// The velocity that it wants, unless it is done.
     #[cold]
     pub(super) fn step_aside(&mut self) -> Option<Vector> {
+        self.disc.keep_to_ground(self.map);
         let Disc { sidestep, spot, settings, max_speed, .. } = &mut *self.disc;
         let (walk, level) = (sidestep.as_mut()?, self.map.level(spot.pos.level));
         walk.lasts -= self.seconds * if walk.is_moving() { max_speed.min(1.0) } else { 1.0 };
         let (Some(level), true) = (level, walk.lasts > 0.0) else {
-            *sidestep = None;
+            if sidestep.take().is_some_and(|walk| walk.is_ghostly) && self.disc.is_idle() {
+                self.disc.stay();
+            }
             self.disc.lookahead.lasts = 0.0;
+            self.disc.keep_to_ground(self.map);
             return None;
         };
         if let Some(own) = walk.tiles.iter().position(|&tile| tile == spot.pos).filter(|&own| own > 0) {
@@ -130,7 +151,7 @@ impl Controller<'_> {
         let way = spot.way_to(&level, next, Vector::ZERO);
         if way.length() < 0.1 {
             walk.tiles = Vec::new();
-            walk.lasts = STAYS;
+            walk.lasts = if walk.is_ghostly { 0.0 } else { STAYS };
         }
         let left = way.length() + walk.tiles.len().saturating_sub(1) as f32;
         Some(

@@ -210,6 +210,15 @@ impl Neighbours {
         }
     }
 
+    /// Whether nobody else stands on the tile with this middle, however many lean into it.
+    pub fn is_vacant(&self, own: &Body, middle: [f64; 2]) -> bool {
+        let mut is_vacant = true;
+        self.near(own.level, middle, 0.5 + self.slack, |other, way| {
+            is_vacant &= other.id == own.id || way.length() > 0.5;
+        });
+        is_vacant
+    }
+
     /// Whether a disc at a point would overlap another that passes the test.
     pub fn overlaps(&self, own: &Body, point: [f64; 2], test: impl Fn(&Body) -> bool) -> bool {
         let mut overlaps = false;

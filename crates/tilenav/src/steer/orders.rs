@@ -7,15 +7,20 @@ use super::disc::{Activity, Control, Disc, Lookahead, Settings};
 use super::dodge::LOOKS_EVERY;
 use super::neighbours::Neighbours;
 use super::route::{Order, Route};
+use super::rules::Latitude;
 use super::spot::Spot;
 use super::{DiscId, DiscRules, Event, Flock};
 use crate::crowd::Place;
 use crate::geometry::Vector;
 use crate::limits::{MAX_DISC_STEP, MAX_UNIT_SIZE};
+use crate::rules::tolerable_cost;
 use crate::{Feature, Map, Mover, Path, Revision};
 
 /// A disc that the game moves further than this many tiles, beyond what it walks in two frames, was teleported.
 const TELEPORT_DISTANCE: f32 = 1.5;
+
+/// So many tiles of its way decide what ground it may enter.
+const NEXT_STEPS: usize = 4;
 
 impl Disc {
     pub(super) fn refresh_walls(&mut self, map: &Map) {
@@ -25,6 +30,31 @@ impl Disc {
         }
         self.spot = spot;
         self.next = spot;
+    }
+
+    /// Takes on the speed that its ground allows, and as much latitude as its next steps need.
+    pub(super) fn keep_to_ground(&mut self, map: &Map) {
+        let rules = self.rules(map);
+        let slowdown =
+            self.spot.cell.filter(|_| self.settings.slowed_by_cost).map_or(1.0, |cell| rules.slowdown(cell));
+        let mut latitude = Latitude { path_end: self.latitude.path_end, ..Latitude::FULL };
+        if rules.uniform_cost().is_none() || !rules.is_two_way() {
+            let (route, sidestep) =
+                (self.route.as_ref().filter(|_| self.sidestep.is_none()), self.sidestep.as_ref());
+            let ahead = route
+                .into_iter()
+                .flat_map(|route| route.next_tiles())
+                .chain(sidestep.into_iter().flat_map(|walk| walk.tiles()));
+            let cells = ahead.take(NEXT_STEPS).filter_map(|tile| rules.open_cell(tile));
+            let own = cells.clone().chain(self.spot.cell).map(|cell| rules.cost(cell)).fold(0.0, f32::max);
+            let stall = if self.is_idle() { 0.0 } else { (self.stalled_for * self.max_speed).floor() };
+            latitude.costliest = tolerable_cost(own, stall);
+            latitude.may_drop = cells.clone().zip(cells.skip(1)).any(|(from, to)| rules.is_drop(from, to));
+        }
+        self.max_speed = self.settings.speed / slowdown;
+        if std::mem::replace(&mut self.latitude, latitude) != latitude {
+            self.refresh_walls(map);
+        }
     }
 
     /// Whether it rests as near to the end of a route as it would get by taking it.
@@ -46,7 +76,8 @@ impl Disc {
 
     #[inline]
     pub(super) fn move_to(&mut self, map: &Map, spot: Spot) {
-        if spot.pos != self.spot.pos {
+        let is_on_new_tile = spot.pos != self.spot.pos;
+        if is_on_new_tile {
             if let Some(level) = map.level(spot.pos.level) {
                 self.lookahead.point -=
                     Vector::from_point(spot.lattice, level.delta(self.spot.pos, spot.pos));
@@ -58,6 +89,9 @@ impl Disc {
         }
         self.spot = spot;
         self.next = spot;
+        if is_on_new_tile && (self.settings.slowed_by_cost || self.route.is_none()) {
+            self.keep_to_ground(map);
+        }
     }
 }
 
@@ -71,11 +105,16 @@ impl Flock {
     pub fn add(&mut self, map: &Map, mover: Mover, place: Place, settings: Settings) -> DiscId {
         let id = DiscId(self.discs.vacant_key() as u32);
         let mover = sized(mover);
-        let mut disc =
-            Disc::new(Spot::at(&DiscRules::new(map, &mover, None), place), mover, settings.in_range());
+        let mut disc = Disc::new(
+            Spot::at(&DiscRules::new(map, &mover, Latitude::FULL), place),
+            mover,
+            settings.in_range(),
+        );
         // Discs look round in turns, so that each frame has the same work.
         disc.dodge_lasts = LOOKS_EVERY * (id.0 % 12) as f32 / 12.0;
+        disc.keep_to_ground(map);
         self.discs.insert(disc);
+        self.newcomers.push(id);
         self.neighbours.forget();
         id
     }
@@ -83,16 +122,18 @@ impl Flock {
     /// Removes a disc.
     pub fn remove(&mut self, id: DiscId) {
         if self.discs.try_remove(id.index()).is_some() {
+            self.departures += 1;
             self.neighbours.remove(id.index());
             self.events.retain(|event| event.0 != id);
         }
     }
 
     /// Changes what a disc is like.
-    pub fn set_settings(&mut self, id: DiscId, settings: Settings) {
+    pub fn set_settings(&mut self, map: &Map, id: DiscId, settings: Settings) {
+        self.follow_map(map);
         if let Some(disc) = self.disc_mut(id).filter(|disc| disc.settings != settings.in_range()) {
             disc.settings = settings.in_range();
-            disc.max_speed = disc.settings.speed;
+            disc.keep_to_ground(map);
             disc.lookahead.lasts = 0.0;
         }
     }
@@ -102,6 +143,7 @@ impl Flock {
         if let Some(disc) = self.disc_mut(id).filter(|disc| disc.mover != *mover) {
             disc.mover = sized(mover.clone());
             disc.refresh_walls(map);
+            disc.keep_to_ground(map);
         }
     }
 
@@ -116,7 +158,7 @@ impl Flock {
     /// does not move. It also ends the wait at a link, at whichever end.
     pub fn put(&mut self, map: &Map, id: DiscId, place: Place, seconds: f32) {
         self.follow_map(map);
-        let Self { discs, events, .. } = self;
+        let Self { discs, events, newcomers, departures, .. } = self;
         let Some(disc) = discs.get_mut(id.index()) else { return };
         let spot = Spot::at(&disc.rules(map), place);
         let level = disc.spot.level_shared_with(map, spot.pos);
@@ -137,6 +179,11 @@ impl Flock {
         disc.move_to(map, spot);
         if disc.activity == Activity::AtLink {
             disc.activity = Activity::Walking;
+        }
+        if way.is_none() && !has_crossed {
+            newcomers.push(id);
+            *departures += 1;
+            disc.sidestep = None;
         }
         match way {
             _ if has_crossed => disc.leave_link(),
@@ -170,12 +217,12 @@ impl Flock {
     /// in every frame: that neither ends a detour nor disturbs a disc that has arrived.
     pub fn send(&mut self, map: &Map, id: DiscId, path: &Path, order: Order) {
         self.follow_map(map);
-        let Self { discs, neighbours, events, .. } = self;
+        let Self { discs, neighbours, events, departures, .. } = self;
         let Some(disc) = discs.get_mut(id.index()) else { return };
         // An arrival that nobody has heard of yet was for the old path.
         events.retain(|event| !matches!(*event, (other, Event::Arrived(_)) if other == id));
         let route = Route::new(
-            &DiscRules::new(map, &disc.mover, Some(path.end())),
+            &DiscRules::new(map, &disc.mover, Latitude { path_end: Some(path.end()), ..Latitude::FULL }),
             path.clone(),
             order,
             disc.spot.pos,
@@ -199,7 +246,8 @@ impl Flock {
             disc.forget_progress();
             disc.times_asked = 0;
         }
-        disc.path_end = Some(path.end());
+        *departures += u64::from(disc.vigil.take().is_none() && disc.is_idle() && is_elsewhere);
+        disc.latitude.path_end = Some(path.end());
         if disc.mover.has(Feature::MoveEndingTiles) {
             disc.refresh_walls(map);
         }
@@ -220,12 +268,14 @@ impl Flock {
                 disc.rest(None);
             }
             let here = disc.spot.pos;
-            if disc.path_end.take_if(|end| *end != here).is_some() && disc.mover.has(Feature::MoveEndingTiles)
+            if disc.latitude.path_end.take_if(|end| *end != here).is_some()
+                && disc.mover.has(Feature::MoveEndingTiles)
             {
                 // It has one more wall, which takes the map to find.
                 self.seen = Revision::default();
             }
             disc.destination = None;
+            disc.vigil = None;
             disc.is_stuck = false;
         }
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Event;
+use super::body::Body;
 use super::detour::{Avoiding, Detour};
 use super::disc::{Activity, Control, Disc, LookaheadKind};
 use super::route::Route;
@@ -60,6 +61,7 @@ impl Controller<'_> {
                 self.disc.return_attempts =
                     self.disc.return_attempts.saturating_add(if is_there { 0 } else { 3 });
                 self.disc.rest(Some(end));
+                self.disc.keep_to_ground(self.map);
             }
             return is_there || gives_up;
         }
@@ -83,8 +85,14 @@ impl Controller<'_> {
         if std::mem::take(&mut self.disc.is_stuck) {
             self.report(Event::Unstuck);
         }
+        let awaited = self.disc.route.as_ref().filter(|route| route.order.waits_for_room);
+        self.keep_vigil(
+            awaited.and_then(|route| route.order.goal.clone()),
+            if is_there { end.0 } else { spot.pos },
+        );
         let is_own_place = is_there || !(touch.same_destination || touch.settled);
         self.disc.rest(Some(if is_own_place { end } else { self.disc.here() }));
+        self.disc.keep_to_ground(self.map);
         if lookahead.kind != LookaheadKind::Stop {
             self.disc.velocity = Vector::ZERO;
         }
@@ -99,6 +107,7 @@ impl Controller<'_> {
             return false;
         };
         if route.order.has_wide_goal()
+            && !route.is_goal_full
             && let Some(goal) = route.order.goal.clone()
         {
             if self.map.satisfies(&disc.mover, &goal, disc.spot.pos) {
@@ -110,7 +119,7 @@ impl Controller<'_> {
                 Some(Some(tiles)) => self.disc.end_with(self.map, &tiles),
                 Some(None) => {
                     if let Some(route) = self.disc.route_mut() {
-                        route.order.goal = None;
+                        route.is_goal_full = true;
                     }
                 }
                 None => {}
@@ -121,7 +130,13 @@ impl Controller<'_> {
         let rim = (covered / PACKING).sqrt() + disc.settings.radius;
         let distance = disc.spot.way_to(&level, route.end.0, route.end.1).length();
         // Through a wall, the gathering is further off than it seems.
-        let is_at_rim = distance <= rim && disc.left <= 1.5 * rim + 1.0;
+        let is_gap_ahead = || {
+            let body = Body::of(self.id, disc, 0.0);
+            route.order.waits_for_room
+                && distance < 1.5
+                && self.neighbours.is_vacant(&body, disc.centre_at(route.end))
+        };
+        let is_at_rim = distance <= rim && disc.left <= 1.5 * rim + 1.0 && !is_gap_ahead();
         is_at_rim
             || disc.stalled_for > SETTLES_AFTER
             || disc.touch.fixed
@@ -212,6 +227,7 @@ impl Controller<'_> {
     fn take_new_home(&mut self) {
         if self.disc.may_rest_on(self.map, self.disc.spot.pos) {
             self.disc.stay();
+            self.disc.keep_to_ground(self.map);
         } else if let Some(tiles) = self.way_to_rest() {
             self.walk_home((tiles[tiles.len() - 1], Vector::ZERO), &tiles);
         } else {
@@ -242,7 +258,8 @@ impl Disc {
             self.lookahead.lasts = 0.0;
             self.lookahead.kind = LookaheadKind::OnTheWay;
             // If it strayed onto the old end now, it could not get to the new one.
-            if self.path_end.take_if(|end| *end != last).is_some() && self.mover.has(Feature::MoveEndingTiles)
+            if self.latitude.path_end.take_if(|end| *end != last).is_some()
+                && self.mover.has(Feature::MoveEndingTiles)
             {
                 self.refresh_walls(map);
             }

@@ -34,6 +34,8 @@ pub struct Order {
     pub keeps_to_path: bool,
     /// Whether it is after someone, so that it stops at a disc that stands on the end and does not push that away.
     pub is_pursuit: bool,
+    /// Whether a disc that has had to rest outside its goal reports being [lost](super::Event::Lost) once there is room.
+    pub waits_for_room: bool,
 }
 
 impl Order {
@@ -70,6 +72,8 @@ pub(super) struct Route {
     pub end: (Pos, Vector),
     /// Whether another path to the same end has come during a detour. The disc needs a new one after that.
     pub is_outdated: bool,
+    /// Whether it has found no way to a free place in its goal.
+    pub is_goal_full: bool,
     /// Whether others press on the disc, so that it does not insist on its lane.
     pub is_jostled: bool,
     /// Whether that point was far off and in plain sight. A wall that is built in between is noticed from next to it.
@@ -99,6 +103,7 @@ impl Route {
             reached: None,
             end,
             is_outdated: false,
+            is_goal_full: false,
             is_jostled: false,
             saw_far: false,
         }
@@ -153,6 +158,13 @@ impl Route {
                 is_beyond_link: corner.leg == Leg::Link && self.reached != Some(cursor),
             });
         }
+    }
+
+    /// From the first that it has not passed.
+    pub fn next_tiles(&self) -> impl Iterator<Item = Pos> + Clone {
+        let unread =
+            self.path.as_ref().zip(self.unread).into_iter().flat_map(|(path, next)| path.onward(next.0));
+        self.ahead.iter().map(|next| next.pos).chain(unread.map(Cursor::pos))
     }
 
     pub fn is_heading_for_end(&self) -> bool {

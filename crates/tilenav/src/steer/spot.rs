@@ -60,7 +60,7 @@ impl Spot {
         Vector::from_point(self.lattice, level.delta(self.pos, pos)) + offset - self.offset
     }
 
-    /// Moves along the walls, and tells of each tile that it enters. One that lacks its clearance regains up to `relief`.
+    /// Moves along the walls, and tells of each tile that it enters. One that lacks its clearance regains up to `depenetration`.
     #[inline]
     pub fn slide(
         &mut self,
@@ -75,13 +75,17 @@ impl Spot {
             self.offset = end;
             return;
         }
-        let clearance = clearance.min(self.walls.clearance_at(self.offset, clearance) + depenetration);
+        let mut clearance = clearance.min(self.walls.clearance_at(self.offset, clearance) + depenetration);
         let pieces = (way.length() / PIECE) as u32 + 1;
         for _ in 0..pieces {
             self.offset = self.walls.push_out(self.offset + way * (pieces as f32).recip(), clearance);
             for _ in 0..3 {
                 let Some(side) = self.side_crossed() else { break };
+                let was_in_wall = self.cell.is_none();
                 *self = self.beyond(rules, side.direction, side.normal);
+                if was_in_wall {
+                    clearance = self.walls.clearance_at(self.offset, clearance).max(0.0);
+                }
                 self.offset = self.walls.push_out(self.offset, clearance);
                 enter(self.pos);
             }

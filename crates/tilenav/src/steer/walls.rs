@@ -54,7 +54,7 @@ const HEX: [Side; 6] = [
 #[derive(PartialEq)]
 enum Border {
     Open,
-    /// A one-way or a move-ending tile forbids the crossing, but a disc may overlap it.
+    /// A one-way tile or the disc's latitude forbids the crossing, but a disc may overlap it.
     Gate,
     Wall,
 }
@@ -113,11 +113,9 @@ impl Walls {
     #[inline]
     pub fn of(rules: &DiscRules, cell: Cell) -> Self {
         let exits = rules.exits(cell);
-        if exits.steps == Directions::ALL && !exits.is_near_edges() && !rules.ends_moves {
-            Self::none(false)
-        } else {
-            Self::survey(rules, cell)
-        }
+        let is_open = exits.steps == Directions::ALL && !exits.is_near_edges();
+        let walls = if is_open { Self::none(false) } else { Self::survey(rules, cell) };
+        if exits.is_irregular() || rules.ends_moves { walls.with_latitude(rules, cell) } else { walls }
     }
 
     fn survey(rules: &DiscRules, cell: Cell) -> Self {
@@ -154,12 +152,12 @@ impl Walls {
                     && (walls.sides.has(before) || walls.corners.has(before))
                     && (walls.sides.has(after) || walls.corners.has(own))
             });
-        if rules.ends_moves { walls.with_zones(rules, cell) } else { walls }
+        walls
     }
 
-    /// Adds the gates that move-ending tiles make, and the slits between them.
+    /// Adds the gates at which the disc's latitude ends, and the slits between them.
     #[inline(never)]
-    fn with_zones(mut self, rules: &DiscRules, cell: Cell) -> Self {
+    fn with_latitude(mut self, rules: &DiscRules, cell: Cell) -> Self {
         let around = rules.layout().level_of(cell).around(cell);
         for side in self.outline() {
             if !self.bars(side) && rules.forbids(cell, around.cell(side.direction)) {

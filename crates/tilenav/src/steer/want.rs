@@ -25,6 +25,8 @@ const BACK_TO_PATH: f32 = 8.0;
 const SEARCHES_AFTER: f32 = 0.4;
 const SEARCHES_EVERY: f32 = 1.5;
 const GOES_ROUND_ALL_AFTER: f32 = 5.0;
+/// The most tiles that it walks to get round others who could move.
+const ROUND_ALL: f32 = 64.0;
 /// A disc that swerves by more than this share of its pace does not insist on its lane.
 const JOSTLED: f32 = 0.1;
 /// Seconds that it waits for the far end of a link to clear.
@@ -42,6 +44,7 @@ pub(super) struct Controller<'a> {
     pub events: &'a mut Vec<(DiscId, Event)>,
     /// The work that searches may still do in this frame.
     pub search_budget: &'a mut i64,
+    pub departures: u64,
     pub seconds: f32,
 }
 
@@ -55,6 +58,9 @@ impl Controller<'_> {
             && let Some(velocity) = self.step_aside()
         {
             return velocity;
+        }
+        if self.disc.activity == Activity::Resting && self.disc.vigil.is_some() {
+            self.look_for_room();
         }
         if self.disc.activity == Activity::Resting {
             return self.hold_position();
@@ -98,7 +104,7 @@ impl Controller<'_> {
         avoiding: Avoiding,
         search: impl FnOnce(&Detour, &mut i64) -> T,
     ) -> Option<T> {
-        let (disc, rules) = (&*self.disc, self.disc.rules(self.map));
+        let (disc, rules) = (&*self.disc, self.disc.rules(self.map).for_search(true));
         let (map, neighbours, body) = (self.map, self.neighbours, Body::of(self.id, disc, 0.0));
         (*self.search_budget > 0).then(|| {
             search(&Detour { map, rules: &rules, neighbours, disc, body, avoiding }, self.search_budget)
@@ -120,10 +126,18 @@ impl Controller<'_> {
     }
 
     fn look_ahead(&mut self) -> bool {
-        let is_jostled = self.disc.touch.anyone || self.disc.dodge.length() > JOSTLED * self.disc.max_speed;
-        let (clearance, Disc { route, spot, settings, mover, lookahead, max_speed, path_end, .. }) =
+        self.disc.keep_to_ground(self.map);
+        let mut is_jostled =
+            self.disc.touch.anyone || self.disc.dodge.length() > JOSTLED * self.disc.max_speed;
+        if is_jostled && self.disc.route.as_ref().is_some_and(|route| route.order.offsets.is_some()) {
+            // Its lane may lead round those who will not make room.
+            let body = Body::of(self.id, self.disc, 0.0);
+            let wide = Body { radius: body.radius + 1.5, ..body };
+            is_jostled = !self.neighbours.overlaps(&wide, body.centre, |other| other.resists(&body));
+        }
+        let (clearance, Disc { route, spot, settings, mover, lookahead, max_speed, latitude, .. }) =
             (self.disc.clearance(), &mut *self.disc);
-        let rules = DiscRules::new(self.map, mover, *path_end);
+        let rules = DiscRules::new(self.map, mover, *latitude);
         let Some((route, level)) =
             route.as_mut().map(Arc::make_mut).zip(rules.layout().level(spot.pos.level))
         else {
@@ -149,11 +163,6 @@ impl Controller<'_> {
                 in_turn.min(settings.speed_before(0.8 * left, 0.0, 0.0))
             }
         };
-        let cost = match spot.cell {
-            Some(cell) if settings.slowed_by_cost => rules.cost(cell),
-            _ => 1.0,
-        };
-        *max_speed = settings.speed / cost;
         let lasts = if sees_far || kind != LookaheadKind::OnTheWay { IN_THE_OPEN } else { NEAR_CORNERS };
         let lasts =
             if kind == LookaheadKind::OnTheWay { lasts.min(0.5 * way.length() / *max_speed) } else { lasts };
@@ -223,6 +232,7 @@ impl Controller<'_> {
         let avoids_all = self.disc.stalled_for > GOES_ROUND_ALL_AFTER
             && self.disc.touch.count <= 3
             && !self.disc.touch.fixed;
+        let longest = if avoids_all { ROUND_ALL } else { 1e4 };
         let found = self.search(
             if avoids_all { Avoiding::All } else { Avoiding::Immovable },
             |detour, search_budget| {
@@ -235,7 +245,7 @@ impl Controller<'_> {
                 }
                 let is_free = |&index: &usize| !detour.is_taken((route.ahead[index].pos, Vector::ZERO));
                 let index = (0..route.walkable()).rev().find(is_free)?;
-                Some((detour.to_tile(route.ahead[index].pos, 1e4, search_budget)?, index))
+                Some((detour.to_tile(route.ahead[index].pos, longest, search_budget)?, index))
             },
         );
         let Some(found) = found else { return };
@@ -261,7 +271,7 @@ impl Controller<'_> {
             return false;
         };
         let (from, to) = (self.disc.spot.pos, exit.pos);
-        let rules = self.disc.rules(self.map);
+        let rules = self.disc.rules(self.map).for_search(true);
         let cells = rules.open_cell(from).zip(rules.open_cell(to));
         if !cells.is_some_and(|(from, to)| rules.way(from, to).is_some() && !rules.forbids(from, to)) {
             self.disc.activity = Activity::Lost;
@@ -277,6 +287,7 @@ impl Controller<'_> {
             spot: Spot::new(&self.disc.rules(self.map), to, Vector::ZERO),
             route: None,
             sidestep: None,
+            vigil: None,
             mover: self.disc.mover.clone(),
             ..*self.disc
         };

@@ -329,8 +329,8 @@ fn one_that_pays_for_turns_walks_its_path_and_pays_what_that_costs() {
         game.send_on(unit, &path, (seed % 2 == 0).then_some(100.0));
         assert!(game.settle());
         assert!(path.tiles().eq(game.units[unit].trail.iter().copied()), "seed {seed}");
-        let left = game.crowd.allowance(game.units[unit].id);
-        assert!(left.is_none_or(|left| (100.0 - left - path.cost()).abs() < 0.01), "seed {seed}");
+        let paid = game.crowd.paid(game.units[unit].id);
+        assert!(paid.is_none_or(|paid| (paid - path.cost()).abs() < 0.01), "seed {seed}");
     }
 }
 

@@ -1,5 +1,6 @@
 //! Seeded comparisons of the core with a brute-force model.
 
+mod abilities;
 mod allocation;
 mod areas;
 mod chunks;
@@ -19,6 +20,7 @@ mod rollback;
 mod scene;
 mod searches;
 mod sharing;
+mod sight;
 mod speed;
 mod streaming;
 mod tactics;

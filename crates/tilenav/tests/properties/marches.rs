@@ -38,8 +38,11 @@ fn every_member_gets_a_legal_lane_to_a_tile_of_its_own() {
             let end = march.end_of(member).unwrap().pos;
             assert!(!ends.contains(&end), "seed {seed}: two end on {end}");
             ends.push(end);
-            let lane =
-                march.lane(&map, member, &order.mover, stand, &mut Budget::unlimited()).expect("a lane");
+            let Some(lane) = march.lane(&map, member, &order.mover, stand, &mut Budget::unlimited()) else {
+                let own = map.find_path(&Query::new(stand, end).by(order.mover.clone())).unwrap();
+                assert!(own.length_after(own.start()) < path.length_after(path.start()), "seed {seed}: no lane, and no shorter way of its own");
+                continue;
+            };
             assert_eq!((lane.path.start().pos(), lane.path.end()), (stand, end), "seed {seed}");
             assert_eq!(map.costs_along(&order.mover, &lane.path).len(), lane.offsets.len(), "seed {seed}");
             assert!(

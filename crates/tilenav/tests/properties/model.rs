@@ -27,6 +27,15 @@ fn rule(mover: &Mover, terrain: Terrain) -> Option<Passage> {
     listed.or(mover.listed_only.then_some(Passage::Banned))
 }
 
+fn price(mover: &Mover, tile: &Tile) -> Option<f32> {
+    match rule(mover, tile.terrain) {
+        Some(Passage::Cost(cost)) if tile.cost.is_some() || tile.terrain != Terrain::GROUND => Some(cost),
+        Some(Passage::Allowed) => tile.cost.or(Some(1.0)),
+        None => tile.cost,
+        _ => None,
+    }
+}
+
 impl Model {
     pub fn shape(&self, pos: Pos) -> Shape {
         self.shapes[usize::from(pos.level.0)]
@@ -62,21 +71,37 @@ impl Model {
         layers.filter_map(move |entry| self.layers.get(&(entry.0, pos)).copied())
     }
 
-    pub fn tile_cost(&self, mover: &Mover, pos: Pos) -> Option<f64> {
-        let tile = self.tiles.get(&pos).filter(|_| !self.obstacles.contains(&pos))?;
-        let price = |tile: &Tile| match rule(mover, tile.terrain) {
-            Some(Passage::Cost(cost)) if tile.cost.is_some() || tile.terrain != Terrain::GROUND => Some(cost),
-            Some(Passage::Allowed) => tile.cost.or(Some(1.0)),
-            None => tile.cost,
-            _ => None,
-        };
-        let own = match self.upper.get(&pos) {
+    /// What the tile itself costs.
+    fn ground_cost(&self, mover: &Mover, pos: Pos) -> Option<f32> {
+        let (tile, price) = (self.tiles.get(&pos)?, |tile: &Tile| price(mover, tile));
+        Some(match self.upper.get(&pos) {
             // Of two layers with one terrain, a blocked one hides the other.
             Some(upper) if upper.terrain == tile.terrain && tile.cost.and(upper.cost).is_none() => {
                 price(if tile.cost.is_none() { tile } else { upper })?
             }
             upper => price(tile)?.max(upper.map_or(Some(0.0), price)?),
-        };
+        })
+    }
+
+    /// What the mover pays for the walls in its footprint, if there are any.
+    fn wall_price(&self, mover: &Mover, pos: Pos) -> Option<f32> {
+        let tiles = self.footprint(mover, pos).into_iter();
+        let layers = tiles.flat_map(|pos| [self.tiles.get(&pos), self.upper.get(&pos)]).flatten();
+        layers.filter(|tile| tile.cost.is_none()).filter_map(|tile| price(mover, tile)).reduce(f32::max)
+    }
+
+    /// Whether a diagonal step between two floor tiles would skip a wall beside it that costs more than one of them.
+    fn skips_wall(&self, mover: &Mover, ends: [Pos; 2], beside: Pos) -> bool {
+        let ground =
+            |end| self.footprint(mover, end).into_iter().filter_map(|pos| self.ground_cost(mover, pos));
+        self.wall_price(mover, beside).is_some_and(|wall| {
+            ends.iter().all(|&end| self.wall_price(mover, end).is_none())
+                && ends.iter().any(|&end| ground(end).all(|cost| cost < wall))
+        })
+    }
+
+    pub fn tile_cost(&self, mover: &Mover, pos: Pos) -> Option<f64> {
+        let own = self.ground_cost(mover, pos).filter(|_| !self.obstacles.contains(&pos))?;
         let extras = self.extras.iter().filter(|extra| extra.0 == pos).map(|extra| extra.1);
         let added: f32 = extras.chain(self.layer_values(mover, LayerRule::Cost, pos)).sum();
         added.is_finite().then_some(f64::from(own + added))
@@ -130,7 +155,10 @@ impl Model {
         let round = |first: Direction, second| {
             let beside = self.shift(from, first.offset());
             let may_pass = mover.diagonals == Diagonals::Always
-                || entry_cost(beside).is_some() && climbs(from, first) && climbs(beside, second);
+                || entry_cost(beside).is_some()
+                    && climbs(from, first)
+                    && climbs(beside, second)
+                    && !self.skips_wall(mover, [from, to], beside);
             may_pass && crosses(from, first) && crosses(beside, second)
         };
         let is_allowed = match mover.diagonals {

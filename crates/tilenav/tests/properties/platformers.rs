@@ -226,12 +226,13 @@ impl Cave {
             let end = if is_step { Some(next) } else { land(next).filter(|_| side != North) };
             moves.extend(end.map(|(to, cost)| (to, cost, if is_step { Leg::Walk(side) } else { Leg::Fall })));
         }
-        for rise in self.jump.up().min(1)..=self.jump.up() {
+        for rise in 0..=self.jump.up() {
+            let hop = if rise == 0 { 2.0 * self.fit(from).unwrap() } else { 0.0 };
             for (side, across) in
                 (0..=self.jump.across() + 1).flat_map(|across| [(East, across), (West, across)])
             {
                 let end = self.go(start, North, rise).and_then(|top| land(self.go(top, side, across)?));
-                moves.extend(end.map(|(to, cost)| (to, cost, Leg::Jump)));
+                moves.extend(end.map(|(to, cost)| (to, cost + hop, Leg::Jump)));
             }
         }
         let links = self.model.links.iter().filter(|link| link.from == from && self.stands(link.to));
@@ -317,6 +318,39 @@ fn paths_are_the_cheapest_under_edits() {
     for kind in [Leg::Jump, Leg::Fall, Leg::Link, Leg::Walk(Direction::North), Leg::Walk(Direction::South)] {
         assert!(legs.iter().filter(|&&leg| leg == kind).count() > 10, "too few of {kind:?}");
     }
+}
+
+#[test]
+fn stronger_jump_or_laxer_mover_never_reaches_less() {
+    let mut gains = 0;
+    for seed in seeds(200) {
+        let mut cave = Cave::new(seed, [24, 16]);
+        cave.churn();
+        let (start, mut abler, jump) = (cave.place(), cave.mover.clone(), cave.jump);
+        let [up, across, fall] = [(); 3].map(|()| cave.rng.u32(0..3));
+        let stronger = Jump::new(jump.up() + up, jump.across() + across).body_height(jump.get_body_height());
+        abler.set_jump(jump.get_max_fall().map_or(stronger, |rows| stronger.max_fall(rows + fall)));
+        let doors: Vec<Pos> = (0..40).map(|_| cave.pos()).collect();
+        for pos in doors.into_iter().filter(|pos| cave.model.tiles[pos] == Tile::BLOCKED) {
+            cave.map
+                .set_tile(pos, {
+                    let mut door = Tile::BLOCKED;
+                    door.terrain = Terrain(2);
+                    door
+                })
+                .unwrap();
+        }
+        if seed % 2 == 0 {
+            abler.set_terrain(Terrain(2), Passage::Cost(4.0));
+        }
+        let Ok(weak) = cave.map.reach(&cave.mover, start, f32::INFINITY) else { continue };
+        let strong = cave.map.reach(&abler, start, f32::INFINITY).unwrap();
+        for (pos, cost) in weak.iter() {
+            assert!(strong.cost(pos).is_some_and(|own| own <= cost * 1.0001), "seed {seed}: {pos}");
+        }
+        gains += u32::from(strong.iter().len() > weak.iter().len());
+    }
+    assert!(gains > 40, "only {gains} reached more");
 }
 
 #[test]
@@ -441,7 +475,7 @@ fn a_jump_clears_just_its_height_and_its_gap() {
     assert!(crosses(gap, Jump::new(1, 3), [4, 1]) && !crosses(gap, Jump::new(1, 2), [4, 1]));
     assert!(crosses(ledge, Jump::new(2, 0), [1, 3]) && !crosses(ledge, Jump::new(1, 9), [1, 3]));
     assert!(
-        !crosses(tunnel, Jump::new(1, 3), [4, 1]) && !crosses(gap, Jump::new(1, 3).body_height(2), [4, 1])
+        crosses(tunnel, Jump::new(1, 3), [4, 1]) && !crosses(tunnel, Jump::new(1, 3).body_height(2), [4, 1])
     );
     assert!(!crosses(gap, Jump::new(1, 3), [2, 0]), "there is no floor off the map");
     assert!(crosses(".\n-\n.\n#", Jump::new(2, 0), [0, 3]) && crosses(".\nH\nH\n#", Jump::new(0, 0), [0, 3]));

@@ -109,22 +109,20 @@ fn edit_at_any_stage_of_an_index_rebuild_leaves_answers_right() {
         // A mover that is new to the map begins with no tables at all.
         scene.mover.set_terrain(Terrain(100), Passage::Banned);
         scene.map.index_only([&scene.mover, &tilenav::Mover::DEFAULT]);
-        let (mut had_regions, mut slices) = (false, 0);
+        let mut slices = 0;
         while !scene.map.is_settled() {
             // The slices grow, so that the work overtakes the edits.
             scene.map.maintain(&mut Budget::new(20_000 + 300 * slices), u64::MAX);
             if scene.map.is_settled() {
                 break;
             }
-            let pos = scene.place();
-            had_regions |= scene.map.region(&scene.mover, pos).is_some();
             scene.edit();
             if slices % 16 == seed % 16 {
                 check_paths_from_one_start(&mut scene, 8, &format!("seed {seed}, slice {slices}"));
             }
             slices += 1;
         }
-        assert!(had_regions && slices > 100, "seed {seed}: the landmarks were not seen in the making");
+        assert!(slices > 100, "seed {seed}: the landmarks were not seen in the making");
         check_paths_from_one_start(&mut scene, 60, &format!("seed {seed}"));
     }
 }
@@ -187,9 +185,7 @@ fn partial_path_ends_at_the_closest_then_cheapest_tile() {
         let (start, goal) = (scene.place(), scene.pos());
         let mut query = Query::new(start, goal).by(scene.mover.clone());
         query.or_closest = true;
-        query.max_cost = (seed % 3 == 0).then_some(7.51 * scene.mover.straight);
-        let reached = scene.model.distances(&scene.mover, start).into_iter();
-        let ranked = reached.filter(|entry| query.max_cost.is_none_or(|most| entry.1 <= most.into()));
+        let ranked = scene.model.distances(&scene.mover, start).into_iter();
         let best = ranked
             .map(|(pos, cost)| ((scene.model.range(pos, goal) * 1e6).round(), cost))
             .reduce(|a, b| if b < a { b } else { a });
@@ -199,6 +195,13 @@ fn partial_path_ends_at_the_closest_then_cheapest_tile() {
             assert_eq!((scene.model.range(path.end(), goal) * 1e6).round(), range, "seed {seed}");
             assert!(is_close(scene.model.walk(&scene.mover, &path), cost), "seed {seed}");
             assert_eq!(path.is_partial(), path.end() != goal, "seed {seed}");
+            // A limit only says how far to walk along that way.
+            let most = 7.51 * scene.mover.straight;
+            query.max_cost = Some(most);
+            let (cut, costs) =
+                (scene.map.find_path(&query).unwrap(), scene.map.costs_along(&scene.mover, &path));
+            let affordable = path.tiles().zip(costs).take_while(|tile| tile.1 <= most).map(|tile| tile.0);
+            assert!(cut.tiles().eq(affordable) && cut.is_partial() == (cut.end() != goal), "seed {seed}");
         }
     }
 }

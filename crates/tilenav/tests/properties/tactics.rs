@@ -452,7 +452,7 @@ fn a_stepper_shows_every_tile_that_it_reaches_under_those_rules() {
 }
 
 #[test]
-fn field_of_view_holds_just_the_tiles_in_line_of_sight() {
+fn field_of_view_holds_the_tiles_in_line_of_sight_and_only_walls_besides() {
     for seed in seeds(150) {
         let mut scene = Scene::new(seed, Mix::Everything, 4..50);
         scene.churn();
@@ -462,7 +462,10 @@ fn field_of_view_holds_just_the_tiles_in_line_of_sight() {
         let is_seen =
             |&pos: &Pos| scene.model.range(eye, pos) <= range.into() && scene.map.line_of_sight(eye, pos);
         let seen: BTreeSet<Pos> = scene.model.shape(eye).tiles().filter(is_seen).collect();
-        assert_eq!(scene.map.field_of_view(eye, range).unwrap(), Vec::from_iter(seen), "seed {seed}");
+        let mut view = scene.map.field_of_view(eye, range).unwrap();
+        let is_wall = |pos: &Pos| scene.model.tiles.get(pos).is_none_or(|tile| tile.cost.is_none());
+        view.retain(|pos| seen.contains(pos) || !is_wall(pos));
+        assert_eq!(view, Vec::from_iter(seen), "seed {seed}");
     }
 }
 

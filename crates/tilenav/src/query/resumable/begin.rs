@@ -9,7 +9,7 @@ use crate::map::Scratch;
 use crate::query::remoteness::{Remoteness, measured_body};
 use crate::query::{SightTest, nearby, range_rim, target};
 use crate::queue::QueueOrder;
-use crate::search::{Jumps, Sprint, Tolerance};
+use crate::search::{Jumps, Sprint};
 use crate::store::Cell;
 use crate::{Budget, Feature, Map, PathError};
 
@@ -45,7 +45,7 @@ impl Search {
             && !graph.needs_every_step();
         // The fast methods pass over a limit unseen, and could not tell it from a dead end.
         let is_free = may_prune
-            && query.max_cost.is_none()
+            && !self.has_limit()
             && (aim == Aim::Substitutes || aim == Aim::Goal && target::is_listed_whole(&query.goal, members));
         let is_direct = is_free && steps_out == 0;
         let may_meet = is_direct && members.len() == 1 && query.tolerance == 0.0 && self.restarts == 0;
@@ -88,7 +88,7 @@ impl Search {
             two_way.sprints[0].start(
                 graph,
                 seeds,
-                Tolerance::new(query.tolerance),
+                self.tolerance(),
                 self.estimator(attempt, graph, members),
             );
         } else {

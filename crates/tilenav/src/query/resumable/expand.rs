@@ -6,7 +6,7 @@ use crate::index::Graph;
 use crate::map::Scratch;
 use crate::query::target;
 use crate::search::{
-    CombinedEstimate, Forward, Jumps, NamedEstimate, Node, Outcome, Platforming, RunOptions, Tolerance,
+    CombinedEstimate, Forward, Jumps, NamedEstimate, Node, Outcome, Platforming, RunOptions,
     Turning, ZeroEstimate,
 };
 use crate::store::Cell;
@@ -54,7 +54,7 @@ impl Search {
         };
         let [start_facing, end_facing] = self.facings(*attempt, graph);
         let turning = (attempt.method == Method::Turning).then(|| Turning::new(graph, start_facing));
-        let last_expanded = &mut attempt.last_expanded;
+        let (last_expanded, tolerance) = (&mut attempt.last_expanded, self.tolerance());
         if let Aim::Flood(closest) = &mut attempt.aim {
             let note = |slot, node: Node| {
                 let remoteness =
@@ -99,7 +99,7 @@ impl Search {
         }
         let estimate = CombinedEstimate::reversed_if(attempt.is_reversed, graph, attempt.extent, members);
         attempt.keys.add(estimate.stamp());
-        let rules = RunOptions { tolerance: Tolerance::new(self.query.tolerance), ..rules };
+        let rules = RunOptions { tolerance, ..rules };
         Ok(if let Some(last_turn) = last_turn {
             last_turn.run(tree, &estimate, is_goal, rules, budget)
         } else if let Some(leaps) = Platforming::new(graph).filter(|_| !self.is_watched) {

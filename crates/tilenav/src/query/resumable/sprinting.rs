@@ -4,7 +4,7 @@ use super::{Attempt, Keys, Method, PRUNED_ATTEMPTS, Search};
 use crate::cost;
 use crate::index::{Bounds, Graph};
 use crate::map::Scratch;
-use crate::search::{CombinedEstimate, Estimate, Forward, Outcome, Tolerance, TwoWay};
+use crate::search::{CombinedEstimate, Estimate, Forward, Outcome, TwoWay};
 use crate::store::Cell;
 use crate::{Budget, Revision};
 
@@ -66,7 +66,7 @@ impl Search {
             })
         } else {
             let steps = Forward::canonical(graph).reversed_if(attempt.is_reversed);
-            let (sprint, tolerance) = (&mut two_way.sprints[0], Tolerance::new(self.query.tolerance));
+            let (sprint, tolerance) = (&mut two_way.sprints[0], self.tolerance());
             match estimate.landmarks_alone(seeds[0]) {
                 Some(quicker) => sprint.run(&steps, &quicker, &mut members[0], tolerance, budget),
                 None => sprint.run(&steps, &estimate, &mut members[0], tolerance, budget),

@@ -38,7 +38,7 @@ impl LastTurn<'_> {
         budget: &mut Budget,
     ) -> Outcome {
         let mut hit_limit = false;
-        let is_done = |slot, node: Node| {
+        let is_done = |slot, node: Node, key| {
             if is_goal(slot, node) {
                 let cost = node.cost + self.facing.map_or(0, |facing| self.steps.turn(node, facing));
                 hit_limit |= cost > rules.limit;
@@ -46,9 +46,10 @@ impl LastTurn<'_> {
                     *self.best = Some((cost, slot));
                 }
             }
-            self.best.is_some_and(|best| node.cost + estimate.remaining(node.cell()) >= best.0)
+            // Only the key bounds the other nodes. The estimate may have grown while the search was paused.
+            self.best.is_some_and(|best| key >= best.0)
         };
-        let outcome = tree.run(&self.steps, estimate, is_done, rules, budget);
+        let outcome = tree.run_keyed(&self.steps, estimate, is_done, rules, budget);
         tree.hit_limit |= hit_limit;
         self.best.filter(|_| outcome != Outcome::Paused).map_or(outcome, |best| Outcome::Found(best.1))
     }

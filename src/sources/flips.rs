@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 use bevy_ecs_tilemap::tiles::TileFlip;
-use tilenav::{Direction, Lattice, Pos};
+use tilenav::{Direction, Lattice};
 
 use crate::NavTile;
 use crate::grid::Placement;
@@ -11,18 +11,19 @@ fn all_sides(lattice: Lattice) -> impl Iterator<Item = Direction> {
     Direction::ALL.into_iter().filter(move |&side| NavTile::OPEN.with_wall(side).0.check(lattice).is_ok())
 }
 
-pub(super) fn side_between(lattice: Lattice, [from, to]: [Pos; 2]) -> Option<Direction> {
+#[cfg(any(feature = "tiled", feature = "ldtk"))]
+pub(crate) fn side_between(lattice: Lattice, [from, to]: [tilenav::Pos; 2]) -> Option<Direction> {
     all_sides(lattice).find(|side| lattice.shifted(from, side.offset()) == to)
 }
 
 /// Where a point of a tile's picture is drawn. It counts from the middle, with y up.
-pub(super) fn flipped_point(point: Vec2, flip: TileFlip) -> Vec2 {
+pub(crate) fn flipped_point(point: Vec2, flip: TileFlip) -> Vec2 {
     let Vec2 { x, y } = if flip.d { -point.yx() } else { point };
     Vec2::new(if flip.x { -x } else { x }, if flip.y { -y } else { y })
 }
 
 /// A tile whose thin walls and one-way heading are flipped with its picture.
-pub(super) fn flipped_tile(tile: NavTile, flip: TileFlip, placement: &Placement) -> NavTile {
+pub(crate) fn flipped_tile(tile: NavTile, flip: TileFlip, placement: &Placement) -> NavTile {
     let drawn = |side: Direction| placement.vector(IVec2::from(side.offset()).as_vec2()).normalize_or_zero();
     // A side that these tiles lack stays, so that it is reported.
     if flip == TileFlip::default() || tile.0.check(placement.lattice).is_err() {
@@ -32,4 +33,8 @@ pub(super) fn flipped_tile(tile: NavTile, flip: TileFlip, placement: &Placement)
         let likeness = |other: &Direction| drawn(*other).dot(flipped_point(drawn(side), flip));
         all_sides(placement.lattice).max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or(side)
     }))
+}
+
+pub(super) fn has_sides(tile: NavTile) -> bool {
+    tile.get_one_way().is_some() || tile.walls().chain(tile.fences()).next().is_some()
 }

@@ -1,0 +1,63 @@
+//! What an agent at rest does when it cannot stand where it is: it falls, or steps out of the wall.
+
+use bevy::prelude::*;
+use tilenav::Pos;
+
+use super::{Crossing, FollowerItem, Frame, Means};
+use crate::{NavGrid, NavPlane, NavPos};
+
+/// What has become of a platformer in the air.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fall {
+    /// It has set out on an arc to the floor below.
+    ToFloor,
+    /// There is none, so it has dropped for this frame.
+    Endless,
+}
+
+impl FollowerItem<'_, '_> {
+    /// The tile on which it stands, or will when its step is done.
+    fn resting_tile(&self, grid: &NavGrid) -> Option<Pos> {
+        let next = self.order.next_stand().filter(|next| next.is_binding);
+        next.map(|next| next.tile.core()).or_else(|| Some(self.footing(grid)?.pos))
+    }
+
+    /// Whether it can stand there, or is not ours to move.
+    pub(super) fn has_footing(&self, grid: &NavGrid) -> bool {
+        self.follow.is_none()
+            || self.resting_tile(grid).is_none_or(|tile| grid.map.cost(&self.body.mover.0, tile).is_some())
+    }
+
+    /// Lets a platformer that is not walking fall straight down if it is in the air.
+    pub(super) fn fall(&mut self, frame: &Frame) -> Option<Fall> {
+        let (grid, speed) = (frame.grid, self.speed()?);
+        let may_fall = self.body.mover.jump().is_some()
+            && grid.plane() == NavPlane::XY
+            && self.order.obeys_gravity()
+            && self.state().is_at_rest();
+        let from = may_fall.then(|| self.footing(grid))??.pos;
+        if let Some(to) = grid.map.landing(&self.body.mover.0, from) {
+            self.set_crossing(Some(Crossing::new(from, to, Means::Flight(0.0))));
+            return Some(Fall::ToFloor);
+        }
+        grid.map.is_over_abyss(&self.body.mover.0, from).then_some(())?;
+        let velocity = grid.placement(*self.level)?.vector(Vec2::NEG_Y) * speed;
+        let step = self.pose.to_local_vector(velocity * self.body.seconds);
+        self.show_local(self.pose.local(&self.transform) + step);
+        self.set_velocity(velocity);
+        Some(Fall::Endless)
+    }
+
+    /// The way out of the wall in which it rests. What is not loaded is no wall to step out of.
+    pub(super) fn way_out(&self, frame: &Frame) -> Option<tilenav::Path> {
+        let (map, mover) = (&frame.grid.map, &self.body.mover.0);
+        // A request is answered from where it was given.
+        let is_busy = self.order.is_walking() || self.has_request || self.is_crossing();
+        if is_busy || self.speed().is_none() || self.has_footing(frame.grid) {
+            return None;
+        }
+        let tile = self.resting_tile(frame.grid)?;
+        let is_in_air = map.landing(mover, tile).is_some() || map.is_over_abyss(mover, tile);
+        (!is_in_air && frame.layers.covers(frame.grid, NavPos::of(tile))).then(|| map.way_out(mover, tile))?
+    }
+}
