@@ -86,15 +86,14 @@ impl Locomotion for Walkers {
         **aim = Aim { entered: path.and(aim.entered), ..default() };
     }
 
-    /// One that has been refused a path stays, as it is in nobody's way.
     fn step_out(
         &mut self,
         _: &mut Frame,
-        agent: &mut FollowerItem,
+        _: &mut FollowerItem,
         (_, aim): &mut Parts<Self>,
         way_out: &tilenav::Path,
     ) {
-        aim.way_out = (!agent.has_failed).then(|| way_out.end());
+        aim.way_out = Some(way_out.end());
     }
 
     fn advance(&mut self, frame: &mut Frame, agents: &mut Agents<Self>) {

@@ -54,6 +54,8 @@ impl FollowerItem<'_, '_> {
         self.motion.progress.stride = (1.0 - later) * length;
         if seconds > 0.0 {
             self.set_velocity((world - self.pose.to_world(self.pose.local(&self.transform))) / seconds);
+        } else if self.is_physics() {
+            self.set_velocity(Vec2::ZERO);
         }
         if is_due && !self.is_physics() {
             self.body.seconds = (seconds - (1.0 - share) * duration).max(0.0);

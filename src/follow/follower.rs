@@ -15,8 +15,7 @@ use crate::id::NavId;
 use crate::order::{Invalidation, Order, OrderState};
 use crate::sources::Layers;
 use crate::{
-    FollowPath, HoldGround, MotionState, NavGrid, NavLevel, NavMotion, NavPos, NavTeam, NoPath, Path,
-    PathRequest,
+    FollowPath, HoldGround, MotionState, NavGrid, NavLevel, NavMotion, NavPos, NavTeam, Path, PathRequest,
 };
 
 #[derive(SystemParam)]
@@ -74,7 +73,6 @@ pub(crate) struct Follower {
     pub team: Option<&'static NavTeam>,
     pub holds_ground: Has<HoldGround>,
     pub(super) has_request: Has<PathRequest>,
-    pub has_failed: Has<NoPath>,
 }
 
 /// What a way of moving can ask.

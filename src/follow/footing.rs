@@ -22,10 +22,11 @@ impl FollowerItem<'_, '_> {
         next.map(|next| next.tile.core()).or_else(|| Some(self.footing(grid)?.pos))
     }
 
-    /// Whether it can stand there, or is not ours to move.
+    /// Whether it can stand there without grazing a wall, or is not ours to move.
     pub(super) fn has_footing(&self, grid: &NavGrid) -> bool {
-        self.follow.is_none()
-            || self.resting_tile(grid).is_none_or(|tile| grid.map.cost(&self.body.mover.0, tile).is_some())
+        let next = self.order.next_stand().filter(|next| next.is_binding);
+        let tile = next.map(|next| next.tile.core()).or_else(|| Some(self.place(grid)?.pos));
+        self.follow.is_none() || tile.is_none_or(|tile| grid.map.cost(&self.body.mover.0, tile).is_some())
     }
 
     /// Lets a platformer that is not walking fall straight down if it is in the air.

@@ -38,10 +38,12 @@ pub(super) fn let_pursuers_meet(
         let first = quarry(&id);
         let mut ring = std::iter::successors(first, quarry).take(LONGEST_RING);
         let is_first_of_ring = first != Some(id) && ring.find(|&other| other <= id) == Some(id);
+        // One that has long been on its heels counts as stuck.
         let is_walking = |id: NavId| {
-            agents
-                .get(id.entity)
-                .is_ok_and(|it| matches!(it.3.state(), MotionState::Walking | MotionState::Stuck))
+            agents.get(id.entity).is_ok_and(|(.., motion, _)| match motion.state() {
+                MotionState::Stuck => motion.remaining_distance() <= LAST_TILES / 2.0,
+                state => state == MotionState::Walking,
+            })
         };
         let is_sought = is_first_of_ring && first.is_some_and(is_walking);
         let Ok((&known, path, mut order, motion, follow)) = agents.get_mut(id.entity) else { return false };

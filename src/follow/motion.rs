@@ -74,7 +74,11 @@ impl NavMotion {
     /// no length. It is 0 for an agent that has arrived or has no order, and infinite for one whose order has no path,
     /// because it has failed or has yet to be answered.
     pub fn remaining_distance(&self) -> f32 {
-        self.distance_left().unwrap_or(if self.is_asking { f32::INFINITY } else { 0.0 })
+        self.distance_left().unwrap_or(if self.is_asking && !self.has_arrived() {
+            f32::INFINITY
+        } else {
+            0.0
+        })
     }
 
     /// How long that distance takes at its speed, if nothing holds it up or pauses it. It counts
@@ -133,7 +137,10 @@ pub(super) fn note_asked(
 ) {
     if let Ok((mut motion, has_path)) = agents.get_mut(added.entity) {
         motion.is_asking = true;
-        motion.progress.next.take_if(|_| !has_path);
+        if !has_path {
+            (motion.progress.next, motion.progress.is_whole_path) =
+                (None, motion.state == MotionState::Arrived);
+        }
     }
 }
 

@@ -95,10 +95,21 @@ impl SenderItem<'_, '_> {
         }
         let grid = &*world.grid;
         let goal = path.resolved(grid, self.order.mover()).map(Cow::into_owned);
-        let partial_end = path.is_partial().then(|| path.end());
+        // Several tiles may be closest to a goal that is shut off, and the group keeps to the one that it has chosen.
+        let is_as_close = |old: &NavPos| {
+            let is_closer = |ends| {
+                goal.as_ref().is_none_or(|goal| grid.map.is_closer(&self.order.mover().0, &goal.goal, ends))
+            };
+            let [old, new] = [old.core(), path.core.end()];
+            !path.core.terms().is_cut_short && !is_closer([old, new]) && !is_closer([new, old])
+        };
+        let chosen =
+            group.assignment.as_ref().and_then(|old| old.destination.partial_end).filter(is_as_close);
+        let partial_end = path.is_partial().then(|| chosen.unwrap_or(path.end()));
         let destination = Destination { goal, end_offset: path.end_offset(), partial_end };
         // A path that the game has picked, or a much shorter one, is worth new lanes.
-        let is_shortcut = path.order.shortcuts && !group.was_asked
+        let is_cheaper = group.assignment.as_ref().is_none_or(|old| path.cost() < old.cost);
+        let is_shortcut = path.order.shortcuts && !group.was_asked && is_cheaper
             || path.core.length_after(path.core.start()) + SHORTCUT < group.left.into();
         let holds = |old: &Assignment| {
             let mut posts = old.posts.iter().filter(|post| group.has_in_ranks(post.member));
@@ -112,7 +123,8 @@ impl SenderItem<'_, '_> {
         group.has_changed = false;
         if !is_carried_out {
             budget.spend(GATHERING * group.ranks.len() as u64);
-            self.set_out(world, path, destination);
+            let partial_end = partial_end.map(|_| path.end());
+            self.set_out(world, path, Destination { partial_end, ..destination });
         }
     }
 
@@ -175,6 +187,7 @@ impl SenderItem<'_, '_> {
         group.assignment = Some(Assignment {
             march,
             path: path.id(),
+            cost: path.cost(),
             revision: grid.map.revision(),
             destination,
             wide_goal,

@@ -120,7 +120,8 @@ impl GatheringItem<'_, '_> {
     fn muster(&mut self, grid: &NavGrid, members: &Members, locator: &Locator) {
         let (group, revision) = (&mut *self.group, grid.map.revision());
         let Some(terms) = self.asked.terms().filter(|_| self.asked.is_busy(&self.order)) else {
-            group.stragglers.retain(|member| self.asked.path.is_some() && group.ranks.contains(member));
+            let is_answered = self.asked.path.is_some() || self.asked.failure.is_some();
+            group.stragglers.retain(|member| is_answered && group.ranks.contains(member));
             group.mustered_on = None;
             return;
         };

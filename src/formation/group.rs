@@ -154,6 +154,7 @@ pub(crate) struct Group {
 pub(super) struct Assignment {
     pub march: Arc<March>,
     pub path: PathId,
+    pub cost: f32,
     pub revision: tilenav::Revision,
     pub destination: Destination,
     /// The goal that each member has to be in, if it is more than one place.

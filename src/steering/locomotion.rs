@@ -41,7 +41,11 @@ impl Locomotion for Discs {
         shift: Shift,
     ) -> bool {
         let Some(id) = disc.id else { return false };
-        if shift == Shift::None && (control_of(agent) == Control::Steered || disc.has_jumped) {
+        // The walls push out one whose centre is only just in them, once it counts as beside them.
+        let is_open = |place: Place| frame.grid.map.cost(&agent.body.mover.0, place.pos).is_some();
+        let is_grazing = || self.flock.place(id).is_some_and(|known| !is_open(known)) && is_open(place);
+        if shift == Shift::None && (control_of(agent) == Control::Steered || disc.has_jumped) && !is_grazing()
+        {
             // It goes along with a map that moves.
             disc.has_jumped = true;
         } else {

@@ -23,6 +23,7 @@ mod platformers;
 mod prelude;
 mod progress;
 mod queries;
+mod recipes;
 mod replanning;
 mod rollback;
 mod saving;

@@ -134,7 +134,7 @@ impl Soak {
             is_plain: rng.u8(..4) == 0,
             has_chunked_floor: rng.bool(),
             may_load: true,
- is_traced: self::setting("SOAK_SEED").is_some(),
+            is_traced: self::setting("SOAK_SEED").is_some(),
             usual: [None, Some(Trait::Steers), None, Some(Trait::Avoids), None][(seed % 5) as usize],
             plan_budget: Duration::from_micros(microseconds),
             memory,

@@ -122,21 +122,30 @@ fn draws(count: u64) -> std::ops::Range<u64> {
 
 #[test]
 fn same_click_twice_moves_nobody_among_walls() {
-    for seed in draws(40) {
+    for seed in draws(60) {
         let mut rng = fastrand::Rng::with_seed(seed);
         let (mut game, floor) = cluttered(&mut rng);
-        let request = PathRequest::to(floor[20]);
+        let (target, point) = (game.spawn(centre(floor[20])), centre(floor[20]).translation.xy() + 3.0);
+        let wall = (0..24 * 24).map(|it| at(it % 24, it / 24)).filter(|tile| !floor.contains(tile)).nth(20);
+        let goals: [Goal; 4] = [floor[20].into(), point.into(), target.into(), wall.unwrap().into()];
+        let request = PathRequest::to(rng.choice(goals).unwrap()).or_closest();
+        let mover = if rng.bool() { four_way() } else { Mover::default() };
         let tiles = floor[..rng.usize(8..16)].iter();
-        let agents: Vec<_> = tiles.map(|&tile| game.unit(Manners::Avoiding, tile, ())).collect();
+        let agents: Vec<_> = tiles.map(|&tile| game.unit(Manners::Avoiding, tile, mover.clone())).collect();
         let ordered =
-            if seed % 2 == 0 { agents.clone() } else { vec![send(&mut game, &agents, request.clone())] };
+            if seed % 4 > 0 { agents.clone() } else { vec![send(&mut game, &agents, request.clone())] };
         let places = |game: &Game| agents.iter().map(|&agent| game.position(agent)).collect::<Vec<_>>();
         ordered.iter().for_each(|&it| _ = game.edit(it).insert(request.clone()));
         game.run_until(|game| ordered.iter().all(|&it| game.state(it) == MotionState::Arrived));
-        game.run(90);
-        let before = places(&game);
-        ordered.iter().for_each(|&it| _ = game.edit(it).insert(request.clone()));
-        for _ in 0..30 {
+        let (mut before, mut still) = (places(&game), 0);
+        game.run_until(|game| {
+            still = if std::mem::replace(&mut before, places(game)) == before { still + 1 } else { 0 };
+            still == 30
+        });
+        for frame in 0..20 {
+            if frame % 10 == 0 {
+                ordered.iter().for_each(|&it| _ = game.edit(it).insert(request.clone()));
+            }
             game.update();
             assert_eq!(places(&game), before, "seed {seed}");
         }

@@ -83,7 +83,11 @@ fn standing_order_moves_up_when_room_comes_free() {
             game.run(10 * 32);
             let inside: Vec<_> = agents.iter().filter(|&&agent| is_in(&game, agent)).collect();
             let context = format!("{manners:?}, {range}, {tracks}: {} after {}", inside.len(), front.len());
-            assert!(!inside.is_empty() && 4 * inside.len() >= 3 * front.len().min(if range == 0.0 { 1 } else { agents.len() }), "{context}");
+            assert!(
+                !inside.is_empty()
+                    && 4 * inside.len() >= 3 * front.len().min(if range == 0.0 { 1 } else { agents.len() }),
+                "{context}"
+            );
             assert!(
                 inside.iter().any(|&&agent| game.were_partial(agent).last() == Some(&false)),
                 "{context}"

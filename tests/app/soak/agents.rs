@@ -82,6 +82,8 @@ pub struct Task {
     pub is_crowded_out: bool,
     /// Whether its path may end where its move does, and its tour with that.
     pub may_be_cut: bool,
+    /// For a group: whether a member has done its part, and so may have been taken away.
+    pub has_member_arrived: bool,
     /// Where its path starts, if it has one.
     pub start: Option<NavPos>,
     /// Whether the agent had the same order before, so that it may count as a repeat.
@@ -106,6 +108,7 @@ impl Task {
             is_partial: false,
             is_crowded_out: false,
             may_be_cut: false,
+            has_member_arrived: false,
             start: None,
             is_given_again: false,
             rescue: None,

@@ -17,6 +17,8 @@ pub const ROUNDING: f32 = 2e-3;
 const THERE: f32 = 0.03;
 /// In tiles. A crowd shows an agent up to 0.002 of a step to either side of a border, so that no two seem to share a tile.
 const AT_BORDER: f32 = 0.004 * std::f32::consts::SQRT_2;
+/// In tiles. A crowd undoes a nudge of up to this at once.
+const TAKEN_BACK: f32 = 0.1;
 /// The slowest step takes less than this.
 const STEP_FRAMES: u32 = 4 * FRAME_RATE;
 
@@ -88,7 +90,12 @@ impl Soak {
     }
 
     pub fn is_airborne(&self, agent: &Agent) -> bool {
+        let is_over_abyss = |tile| {
+            let costs = self.model.for_agent(agent.entity, &agent.kind, &[]);
+            costs.of_body(tile).is_some() && costs.is_no_start(tile)
+        };
         self.game.get(agent.entity).is_some_and(FollowPath::is_airborne)
+            || agent.kind.jump.is_some() && self.tiles_of(agent).into_iter().any(is_over_abyss)
     }
 
     /// A wall that the agent is on its way out of does not slow it.
@@ -205,7 +212,12 @@ impl Soak {
             return Ok(());
         }
         let price = if agent.has(Trait::Slowed) { self.cheapest_ground(agent, from, to) } else { 1.0 };
-        let most = self.stride(agent, price) + if agent.is_in_crowd() { AT_BORDER } else { 0.0 };
+        let slack = match agent.is_in_crowd() {
+            true if agent.track.tiles.is_empty() => AT_BORDER + TAKEN_BACK,
+            true => AT_BORDER,
+            false => 0.0,
+        };
+        let most = self.stride(agent, price) + slack;
         // A disc needs time to brake, as for slower ground.
         let is_braking = agent.has(Trait::Steers) && length < agent.track.last_move;
         require(length <= most + ROUNDING || is_braking, || {

@@ -5,7 +5,7 @@ use bevy_tilenav::prelude::*;
 
 use super::Soak;
 use super::acts::Deed;
-use super::agents::{Agent, Drive, Trait};
+use super::agents::{Agent, Drive, Task, Trait};
 use super::outcomes::{Judgement, Verdict, require};
 
 impl Soak {
@@ -42,9 +42,11 @@ impl Soak {
         tiles.flat_map(|tile| self.model.around(tile, 1)).collect()
     }
 
-    pub fn judge_arrival_of_group(&self, group: &Agent, is_partial: bool) -> Judgement<()> {
+    pub fn judge_arrival_of_group(&self, group: &Agent, task: &Task, is_partial: bool) -> Judgement<()> {
         let is_under_way = |member: &Agent| self.game.state(member.entity) == MotionState::Walking;
-        require(self.members(group).count() > 0, || "it has arrived with no members".into())?;
+        require(self.members(group).count() > 0 || task.has_member_arrived, || {
+            "it has arrived with no members".into()
+        })?;
         require(is_partial || !self.has_stragglers(group), || {
             "it has arrived in full without a member".into()
         })?;

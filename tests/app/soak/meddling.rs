@@ -50,8 +50,11 @@ impl Soak {
         }
         self.insert(self.agents[agent].entity, order.request(self.game.grid()));
         let (frame, agent) = (self.frame, &mut self.agents[agent]);
-        let is_given_again =
-            agent.asked.iter().chain(&agent.answered).any(|task| task.order.flags == order.flags && task.order.aims == order.aims);
+        let is_given_again = agent
+            .asked
+            .iter()
+            .chain(&agent.answered)
+            .any(|task| task.order.flags == order.flags && task.order.aims == order.aims);
         agent.asked = Some(Task { is_given_again, ..Task::new(order, frame) });
     }
 

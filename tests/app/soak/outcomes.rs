@@ -110,7 +110,7 @@ impl Soak {
             Ok(None) => {}
             Err(fault) => {
                 let (drawing, everyone) = (self.drawing(index), self.roll_call());
-panic!("frame {}: {fault}\n{:?}\n{drawing}\n{everyone}", self.frame, self.agents[index])
+                panic!("frame {}: {fault}\n{:?}\n{drawing}\n{everyone}", self.frame, self.agents[index])
             }
         }
     }
@@ -128,6 +128,10 @@ panic!("frame {}: {fault}\n{:?}\n{drawing}\n{everyone}", self.frame, self.agents
             Outcome::Entered(pos) | Outcome::Stop(_, pos) => agent.stands.push((pos, frame)),
             Outcome::AtLink(ends) => agent.crossing = Some(ends),
             _ => {}
+        }
+        if matches!(outcome, Outcome::Arrived { .. }) && agent.has(Trait::Marches) {
+            let groups = self.agents.iter_mut().filter(|other| other.has(Trait::Leads));
+            groups.flat_map(|group| &mut group.answered).for_each(|task| task.has_member_arrived = true);
         }
         // A point is on the level where its leg begins, and links can take an agent there and away again within a frame.
         if matches!(outcome, Outcome::Stop(..)) {
@@ -177,7 +181,7 @@ panic!("frame {}: {fault}\n{:?}\n{drawing}\n{everyone}", self.frame, self.agents
         let is_held_elsewhere =
             agent.is_held && matches!(agent.drive, Drive::Body(_)) && !self.tiles_of(agent).contains(&pos);
         if agent.has(Trait::Leads) {
-            self.judge_arrival_of_group(agent, is_partial)?;
+            self.judge_arrival_of_group(agent, task, is_partial)?;
         } else {
             require(is_there && !is_held_elsewhere, || "it is not where it has arrived".into())?;
             self.judge_body_at_arrival(agent, task, pos, is_first)?;
@@ -310,7 +314,6 @@ panic!("frame {}: {fault}\n{:?}\n{drawing}\n{everyone}", self.frame, self.agents
             format!("it has {beyond} and a step left, not {left}")
         })
     }
-
 }
 
 impl Task {

@@ -16,7 +16,10 @@ impl Soak {
             });
             let answer = path.ok_or(self.game.get(entity).map(NoPath::error));
             let state = self.game.get(entity).map(NavMotion::state);
-            format!("{} {entity} {:.3}/{} {state:?} {answer:?} {:?}\n", self.frame, spot.point, spot.level.0, agent.traits)
+            format!(
+                "{} {entity} {:.3}/{} {state:?} {answer:?} {:?}\n",
+                self.frame, spot.point, spot.level.0, agent.traits
+            )
         });
         lines.collect()
     }

@@ -102,7 +102,6 @@ impl Soak {
             && self.tiles_of(agent).into_iter().all(would_fall)
     }
 
-    /// One whose order has failed there stays, as it was not told to leave walls.
     fn stays_in_wall(&self, agent: &Agent) -> bool {
         let costs = self.model.for_agent(agent.entity, &agent.kind, &[]);
         let is_free = |tile| {
@@ -118,7 +117,6 @@ impl Soak {
                     .any(|next| costs.may_end_on(next) && is_free(next))
         };
         agent.drive == Drive::Follower
-            && self.game.get::<NoPath>(agent.entity).is_none()
             && self.game.get::<PathRequest>(agent.entity).is_none()
             && self
                 .tile_of(agent)

@@ -249,6 +249,11 @@ impl Soak {
         if agent.has(Trait::Leads) {
             tiles.extend(self.stands_of_group(agent));
         }
+        // One that waits out the time of a link plans from its far end.
+        if agent.has(Trait::Slowed) {
+            let entered = self.model.links.iter().filter(|link| tiles.contains(&link.from));
+            tiles.extend(entered.map(|link| link.to).collect::<Vec<_>>());
+        }
         tiles.extend(agent.crossing.into_iter().flatten());
         let (frame, memory, agent) = (self.frame, self.setting.memory, &mut self.agents[index]);
         agent.stands.retain(|stand| stand.1 + memory >= frame && !tiles.contains(&stand.0));

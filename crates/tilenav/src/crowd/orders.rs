@@ -10,7 +10,7 @@ use crate::index::Graph;
 use crate::query::target;
 use crate::rules::Arrival;
 use crate::store::Cell;
-use crate::{Direction, Feature, Goal, Leg, Map, Path};
+use crate::{Direction, Feature, Goal, Leg, Map, Path, Pos};
 
 /// What an agent is to do, beyond walking its path.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -79,6 +79,13 @@ impl Crowd {
         let goal = order.goal.filter(|goal| goal.check().is_ok()).unwrap_or(Goal::Tile(path.end()));
         let group = Some(Group::of(&goal, path.is_partial()));
         let (is_same_goal, had_order) = (agent.group == group, agent.has_order);
+        // Several tiles may be closest to a goal that is shut off. One that has missed the first does not try the others.
+        let missed = agent.zones.path_end.filter(|&end| {
+            is_same_goal
+                && !had_order
+                && path.is_partial()
+                && !map.is_closer(&agent.mover, &goal, [path.end(), end])
+        });
         let is_same_map = std::mem::replace(&mut agent.sent_at, map.revision()) == map.revision();
         agent.area = Some(goal).filter(|goal| !path.is_partial() && !goal.is_one_place());
         agent.allowance = order.allowance.map(|allowance| agent.mover.limit(allowance).unwrap_or(0));
@@ -107,8 +114,9 @@ impl Crowd {
         }
         let agent = &self.agents[id];
         let is_unchanged = had_order && is_same_map && agent.home.is_none();
-        if may_repeat && is_same_goal && self.keeps_route_for(map, id, &cells, is_unchanged) {
+        if may_repeat && is_same_goal && self.keeps_route_for(map, id, &cells, missed, is_unchanged) {
             if !had_order {
+                self.agents[id].zones.path_end = missed.or(Some(path.end()));
                 self.wake_soon(id);
             }
             return;
@@ -123,7 +131,14 @@ impl Crowd {
     }
 
     /// Whether the route that an agent is on is as good as a new path to the same goal.
-    fn keeps_route_for(&mut self, map: &Map, id: AgentId, path: &[Cell], is_unchanged: bool) -> bool {
+    fn keeps_route_for(
+        &mut self,
+        map: &Map,
+        id: AgentId,
+        path: &[Cell],
+        missed: Option<Pos>,
+        is_unchanged: bool,
+    ) -> bool {
         let (agent, end) = (&self.agents[id], path[path.len() - 1]);
         let mover = agent.mover.clone();
         let Ok(graph) = map.graph(&mover) else { return false };
@@ -141,7 +156,7 @@ impl Crowd {
         let nearer = if agent.is_resting() && agent.departures_seen != self.departures {
             &path[1..]
         } else {
-            &path[path.len() - 1..]
+            &[missed.and_then(|tile| graph.layout().cell(tile)).unwrap_or(end)]
         };
         nearer.iter().all(|&cell| !self.is_vacant(&graph, id, cell))
             && self.way_to_room(map, &graph, id).is_none()

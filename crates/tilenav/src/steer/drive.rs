@@ -50,6 +50,13 @@ impl Disc {
     fn turn_or_brake(&mut self, desired: Vector, reach: f32, seconds: f32) -> Vector {
         let (settings, speed, mut goal_speed) = (&self.settings, self.velocity.length(), desired.length());
         let most_change = settings.acceleration * seconds;
+        // Nothing bounds it in a wall, so it must not swing or coast there, perhaps off the map.
+        if self.spot.cell.is_none() {
+            if goal_speed > 1e-9 {
+                self.heading = desired.unit();
+            }
+            return desired.at_most(speed + most_change);
+        }
         if goal_speed < 1e-9 {
             return self.velocity - self.velocity.at_most(most_change);
         }

@@ -68,7 +68,8 @@ impl Disc {
         if !self.is_under_way() {
             return;
         }
-        self.touch.settled |= self.settles_by(other, resists);
+        // One that is still in a wall has to push on.
+        self.touch.settled |= self.spot.cell.is_some() && self.settles_by(other, resists);
         if !other.is_under_way() || other.is_frozen() {
             return;
         }

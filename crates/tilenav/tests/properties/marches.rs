@@ -40,7 +40,10 @@ fn every_member_gets_a_legal_lane_to_a_tile_of_its_own() {
             ends.push(end);
             let Some(lane) = march.lane(&map, member, &order.mover, stand, &mut Budget::unlimited()) else {
                 let own = map.find_path(&Query::new(stand, end).by(order.mover.clone())).unwrap();
-                assert!(own.length_after(own.start()) < path.length_after(path.start()), "seed {seed}: no lane, and no shorter way of its own");
+                assert!(
+                    own.length_after(own.start()) < path.length_after(path.start()),
+                    "seed {seed}: no lane, and no shorter way of its own"
+                );
                 continue;
             };
             assert_eq!((lane.path.start().pos(), lane.path.end()), (stand, end), "seed {seed}");

@@ -85,12 +85,7 @@ impl Search {
         if let Some(estimates) = estimates {
             estimates.start(two_way, graph, [seeds[0], members[0]]);
         } else if method == Method::Sprint {
-            two_way.sprints[0].start(
-                graph,
-                seeds,
-                self.tolerance(),
-                self.estimator(attempt, graph, members),
-            );
+            two_way.sprints[0].start(graph, seeds, self.tolerance(), self.estimator(attempt, graph, members));
         } else {
             self.plant_tree(attempt, graph, scratch, steps_out, limit);
         }

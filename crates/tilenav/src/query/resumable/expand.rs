@@ -6,8 +6,8 @@ use crate::index::Graph;
 use crate::map::Scratch;
 use crate::query::target;
 use crate::search::{
-    CombinedEstimate, Forward, Jumps, NamedEstimate, Node, Outcome, Platforming, RunOptions,
-    Turning, ZeroEstimate,
+    CombinedEstimate, Forward, Jumps, NamedEstimate, Node, Outcome, Platforming, RunOptions, Turning,
+    ZeroEstimate,
 };
 use crate::store::Cell;
 use crate::{Budget, PathError, Relation, Revision};
