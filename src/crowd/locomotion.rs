@@ -220,6 +220,7 @@ impl NavCrowd {
                 Some(Physics { arrival, .. }) => *arrival = Some(pos),
                 None => agent.arrive(frame, pos),
             },
+            Event::GaveUp(pos) => agent.give_up(frame, pos),
             Event::Stuck => agent.set_held_up(frame, true),
             Event::Unstuck => agent.set_held_up(frame, false),
             Event::Lost => agent.lose_way(frame),

@@ -263,6 +263,19 @@ impl FollowerItem<'_, '_> {
         }
     }
 
+    /// An agent that has arrived cannot get back to where it rested. If that was its goal, it takes back its arrival.
+    pub fn give_up(&mut self, frame: &mut Frame, pos: Pos) {
+        let Some(path) = self.path().filter(|path| self.order.has_finished(path) && !path.is_partial())
+        else {
+            return;
+        };
+        self.rest_on(frame, pos);
+        if self.order.resting_place().is_none() {
+            let pos = NavPos::of(pos);
+            frame.events.push(*self.id, QueuedEvent::Arrived { path: path.id(), pos, is_partial: true });
+        }
+    }
+
     fn judge_rest(&mut self, frame: &mut Frame, pos: Pos, company: Company) {
         let Some(path) = self.path() else { return };
         let (map, mover) = (&frame.grid.map, &self.body.mover);

@@ -89,7 +89,8 @@ impl Mover {
     }
 
     /// Enters tiles of a terrain at this cost in place of their own, even blocked ones such as doors.
-    /// Blocked tiles of [`Terrain::GROUND`] stay blocked.
+    /// Blocked tiles of [`Terrain::GROUND`] stay blocked. A diagonal step between two open tiles does not cut the corner of
+    /// a blocked one that costs more than it pays.
     #[must_use]
     pub fn terrain_cost(mut self, terrain: Terrain, cost: f32) -> Self {
         self.0.set_terrain(terrain, Passage::Cost(cost));
@@ -155,7 +156,7 @@ impl Mover {
     }
 
     /// Goes no further once it has entered a tile on which a [layer](crate::LayerCosts) is not 0, as in a zone of
-    /// control. It may leave the one on which it starts.
+    /// control. It may leave the one on which it gets a new order.
     #[must_use]
     pub fn ends_move_on(mut self, layer: CostLayer) -> Self {
         self.0.add_layer(layer, LayerRule::EndsMove);

@@ -14,7 +14,8 @@ pub trait NavCommands: sealed::Sealed {
     /// [avoids others](crate::AvoidOthers) finishes its step first, and one with [`Steering`](crate::Steering) brakes.
     fn stop_now(&mut self) -> &mut Self;
 
-    /// Lets it walk to the middle of the tile that it is heading for, and removes its [`Path`] there.
+    /// Lets it walk to the middle of the tile that it is heading for, and removes its [`Path`] there. If it may
+    /// [only pass](crate::Mover::pass_only) that tile, it goes on to the next on which it may stay.
     /// An agent with [`Steering`](crate::Steering) keeps to no tiles, and only brakes.
     fn stop_on_next_tile(&mut self) -> &mut Self;
 }

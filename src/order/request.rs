@@ -170,8 +170,8 @@ impl PathRequest {
         Self { leave_walls: true, ..self }
     }
 
-    /// Fails if the path would cost more than this, or with [`or_closest`](Self::or_closest) cuts it short. When the agent plans again, it counts from where it is;
-    /// [`max_total_cost`](Self::max_total_cost) does not.
+    /// Fails if the path would cost more than this, or with [`or_closest`](Self::or_closest) cuts it short. When the
+    /// agent plans again, it counts from where it is; [`max_total_cost`](Self::max_total_cost) does not.
     #[must_use]
     pub fn max_cost(self, cost: f32) -> Self {
         Self { max_cost: Some(cost), ..self }

@@ -77,6 +77,8 @@ pub enum Event {
     Entered(Pos),
     /// It came to rest at its goal, or as near as there was room.
     Arrived(Pos),
+    /// Others have kept it from going back to where it rested, so it rests here now.
+    GaveUp(Pos),
     /// It has made no progress for as long as its patience lasts. It keeps trying.
     Stuck,
     /// It makes progress again after being stuck.

@@ -113,3 +113,17 @@ fn one_that_rests_outside_its_goal_has_reached_no_member() {
         );
     }
 }
+
+#[test]
+fn one_that_is_pushed_off_its_goal_for_good_takes_back_its_arrival() {
+    let mut game = drawn(".....");
+    game.set_frame_rate(16);
+    game.log_arrivals();
+    let goals = [at(3, 0), at(2, 0)];
+    let agents = [0, 1].map(|x| game.unit(Manners::Avoiding, at(x, 0), PathRequest::to(goals[x as usize])));
+    game.run(60 * 16);
+    for (agent, goal) in agents.into_iter().zip(goals) {
+        assert_eq!(game.were_partial(agent).last(), Some(&(game.tile_of(agent) != goal)));
+        assert_eq!(length_of(&game.watch(agent, 32)), 0.0);
+    }
+}

@@ -119,10 +119,14 @@ pub(super) struct Requests {
     pub awaits_search: bool,
     /// How many it has been part of since its last order.
     pub searches: u32,
+    /// Whether one with the most effort has failed.
+    pub is_hopeless: bool,
     pub next_search: Time,
     /// `Time::MAX` while it waits for one.
     pub next_shove: Time,
     pub awaits_bypass: bool,
+    /// It has stopped trying to get back to its home, and is to say so when it rests.
+    pub has_given_up: bool,
 }
 
 #[derive(Clone, Debug)]

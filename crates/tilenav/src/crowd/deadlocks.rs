@@ -118,7 +118,9 @@ impl Crowd {
                 // They stood still during the search, so now they are left alone for as long.
                 let respite: Time = search.spent * u64::from(TIME_SHARE);
                 let failures = leader.requests.searches.saturating_sub(MOST_EFFORT).min(6);
+                let is_hopeless = leader.requests.searches > MOST_EFFORT;
                 for (index, &id) in search.window.members.iter().enumerate() {
+                    self.agents[id].requests.is_hopeless |= is_hopeless;
                     // Another leads the next search, as it may have better luck.
                     self.agents[id].requests.next_search =
                         self.now + (respite << (failures + u32::from(index == 0)));

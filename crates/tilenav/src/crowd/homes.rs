@@ -197,9 +197,9 @@ impl Crowd {
             && !other.is_fixed_for(agent)
             && other.role == Role::Free
             && !other.is_in_chain;
-        let is_hopeless = [agent, other]
-            .iter()
-            .all(|agent| !agent.has_order && agent.progress.displacements > MOST_DISPLACEMENTS);
+        let is_hopeless = [agent, other].iter().all(|agent| {
+            !agent.has_order && agent.progress.displacements > MOST_DISPLACEMENTS * agent.persistence()
+        });
         let is_fellow = agent.group.is_some()
             && other.group == agent.group
             && other.mover.has_same_rules(&agent.mover)
@@ -220,6 +220,7 @@ impl Crowd {
             let rest: Vec<Cell> = agent.route.iter().rev().skip(1).map(|stop| stop.cell).collect();
             for id in [id, other_id] {
                 self.give_up_home(id);
+                self.agents[id].requests.has_given_up |= is_hopeless;
             }
             self.set_route(id, &[here, next]);
             self.set_route(other_id, &rest);

@@ -107,7 +107,7 @@ impl Crowd {
             }
             agent.progress.shortest = agent.route.len();
             agent.progress.displacements = 0;
-            agent.requests.searches = 0;
+            (agent.requests.searches, agent.requests.is_hopeless) = (0, false);
         }
         if !is_same_goal || agent.allowance.is_some() {
             self.leave_joint_move(id);

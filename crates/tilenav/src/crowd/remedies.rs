@@ -8,8 +8,10 @@ use super::motion::Time;
 use super::{AgentId, Crowd};
 use crate::{Budget, Map};
 
-/// Retries after which an idle agent that cannot get back to its home takes another: 256 steps' worth.
-const MOST_RETURN_ATTEMPTS: u32 = 8;
+/// Steps after which an idle agent that cannot get back to its home takes another.
+const LONGEST_RETURN: u64 = 256;
+/// One whose home is its goal tries so many times as long, unless the joint search has failed.
+const PERSISTENCE: u32 = 16;
 /// Steps without progress after which an agent asks for a joint search, and after which it does so even in a queue that moves.
 const DEADLOCKED: u64 = 16;
 const LONGEST_QUEUEING: u64 = 256;
@@ -29,6 +31,15 @@ pub(super) struct Credit {
 }
 
 impl Agent {
+    /// How many times longer than an idle agent it tries to get back to its home.
+    pub fn persistence(&self) -> u32 {
+        if self.group.is_some() && self.missed.is_none() && !self.requests.is_hopeless {
+            PERSISTENCE
+        } else {
+            1
+        }
+    }
+
     /// Whether single steps have had their chance to get it on.
     pub fn is_deadlocked(&self, now: Time) -> bool {
         if self.is_resting() || self.requests.next_search > now || self.role != Role::Free || !self.is_placed
@@ -65,12 +76,13 @@ impl Crowd {
             }
             if retries == 0 {
                 self.ask_for_better_route(id);
-            } else if agent.has_order || retries < MOST_RETURN_ATTEMPTS {
+            } else if agent.has_order || stall < LONGEST_RETURN * u64::from(agent.persistence()) {
                 self.ask_for_route(id);
                 if self.needs_bypass(id) && !replace(&mut self.agents[id].requests.awaits_bypass, true) {
                     self.bypasses.waiting.push_back(id);
                 }
             } else {
+                agent.requests.has_given_up = true;
                 self.stay_here(id);
             }
         }

@@ -116,6 +116,9 @@ impl Crowd {
             (had_order, None) => {
                 let agent = &mut self.agents[id];
                 agent.zones.origin = agent.motion.to;
+                if std::mem::take(&mut agent.requests.has_given_up) && !had_order {
+                    self.events.push((id, Event::GaveUp(agent.motion.to)));
+                }
                 if had_order {
                     agent.turn_and_pay(graph, agent.end_facing, || 0);
                     agent.has_order = false;
