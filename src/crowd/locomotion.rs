@@ -56,8 +56,13 @@ impl Locomotion for NavCrowd {
             }
             return is_there;
         }
+        let is_open = |place: Place| frame.grid.map.cost(&agent.body.mover.0, place.pos).is_some();
+        let is_astray = || {
+            frame.grid.range(NavPos::of(place.pos), NavPos::of(known.pos)) > 2.0
+                || is_open(place) && !is_open(known)
+        };
         // A body that was left behind can go straight to its place only if that is a legal step away.
-        let is_cut_off = member.physics.is_some_and(|physics| physics.is_apart)
+        let is_cut_off = member.physics.is_some_and(|physics| physics.is_apart || is_astray())
             && place.pos != known.pos
             && !frame.grid.map.can_step(&agent.body.mover.0, place.pos, known.pos);
         // An agent that the crowd moves goes along with a map that moves.
@@ -112,11 +117,13 @@ impl Locomotion for NavCrowd {
     fn step_out(
         &mut self,
         frame: &mut Frame,
-        _: &mut FollowerItem,
+        agent: &mut FollowerItem,
         member: &mut Parts<Self>,
         way_out: &tilenav::Path,
     ) {
-        if let Some(id) = member.id {
+        // It may have a step to finish first.
+        agent.pose.is_interrupted = true;
+        if let Some(id) = member.id.filter(|&id| self.crowd.distance_left(id) == 0.0) {
             self.crowd.send(&frame.grid.map, id, way_out);
         }
     }

@@ -81,9 +81,25 @@ impl NavCrowd {
             agent.show(placement, place);
             gap = Vec2::ZERO;
         }
-        let wanted = velocity + gap * CATCHING_UP.min(frame.seconds.recip());
         let most = (speed / agent.slowdown(frame, to)).max(placement.tiles(velocity));
-        agent.set_velocity(wanted * (most / placement.tiles(wanted)).min(1.0));
+        let capped = |wanted: Vec2| wanted * (most / placement.tiles(wanted)).min(1.0);
+        let catching_up = gap * CATCHING_UP.min(frame.seconds.recip());
+        // A body that lags does not cut the corner that its place has gone round, nor follow that behind a wall.
+        let is_clear = |wanted: &Vec2| {
+            let (map, mover, from) =
+                (&frame.grid.map, &agent.body.mover, agent.pose.to_world(agent.pose.shown));
+            let tile = |point| {
+                placement
+                    .locate(point, mover.to_centre())
+                    .map(|place| frame.grid.footing(mover, place, std::iter::empty()).pos)
+            };
+            tile(from).zip(tile(from + *wanted * frame.seconds)).is_none_or(|(from, to)| {
+                from == to || map.cost(&mover.0, from).is_none() || map.can_step(&mover.0, from, to)
+            })
+        };
+        let mut choices = [velocity + catching_up, catching_up].into_iter().map(capped);
+        let wanted = choices.find(|wanted| placement.tiles(gap) < ON_TILE / 2.0 || is_clear(wanted));
+        agent.set_velocity(wanted.unwrap_or(Vec2::ZERO));
         physics.watch(frame, agent, placement, [gap, velocity].map(|way| placement.tiles(way)), speed);
     }
 

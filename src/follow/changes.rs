@@ -11,7 +11,7 @@ use bevy::prelude::*;
 use tilenav::Revision;
 
 use super::{Body, Crossing, Follower, Leader, Means, Pose};
-use crate::order::{self, Drive, Order};
+use crate::order::{self, Drive, Invalidation, Order};
 use crate::sources::{Applied, Locator};
 use crate::{FollowPath, MotionState, NavGrid, NavMotion};
 
@@ -57,8 +57,20 @@ impl SettingsItem<'_, '_> {
     }
 }
 
-pub(super) fn notice_settings(mut agents: Query<Settings, (Changed<FollowPath>, Allow<Disabled>)>) {
+pub(super) fn notice_settings(
+    (grid, locator): (Res<NavGrid>, Locator),
+    mut agents: Query<Settings, (Changed<FollowPath>, Allow<Disabled>)>,
+) {
     for mut agent in &mut agents {
+        // One that the game has taken out of an arc or a link must not plan from the far end of that.
+        if let Some(crossing) = agent.body.crossing
+            && locator.tile(&grid, agent.entity).is_some_and(|tile| {
+                crossing.is_far_from(&grid, &agent.body.mover, tile, agent.follow.velocity_only)
+            })
+        {
+            (agent.follow.crossing, agent.body.crossing, agent.body.airborne) = (None, None, None);
+            agent.order.invalidate(Invalidation::Moved);
+        }
         agent.notice();
         let (entity, speed, is_legal) = (agent.entity, agent.follow.speed(), agent.follow.has_legal_speed());
         if !std::mem::replace(&mut agent.body.has_complained, !is_legal) && !is_legal {

@@ -5,7 +5,10 @@ use serde::{Deserialize, Serialize};
 use tilenav::Pos;
 
 use super::{DUE, FollowerItem, Frame, QueuedEvent, Shift};
-use crate::{LegKind, NavPos};
+use crate::{LegKind, Mover, NavGrid, NavPos};
+
+/// In tiles. A physics body may be this far behind when a crossing begins.
+const LAG: f64 = 2.5;
 
 /// A link through which the game is taking the agent, or a platformer's way through the air.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -46,6 +49,19 @@ impl Crossing {
             means,
             clearance: None,
         }
+    }
+
+    /// Whether a tile is far from where the follower can have brought an agent, if it plays the crossing.
+    pub fn is_far_from(self, grid: &NavGrid, mover: &Mover, tile: NavPos, is_physics: bool) -> bool {
+        let reach = match self.means {
+            Means::Flight(_) => {
+                grid.range(self.from, self.to) + mover.jump().map_or(0.0, |jump| jump.up().into())
+            }
+            Means::Passage(_) => 0.0,
+            _ => return false,
+        };
+        tile.level != self.from.level
+            || grid.range(tile, self.from) > reach + if is_physics { LAG } else { 0.0 }
     }
 
     pub const fn landing(self) -> NavPos {

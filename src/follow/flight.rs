@@ -35,7 +35,7 @@ impl FollowerItem<'_, '_> {
 
     /// Goes on along the arc. It takes as long as the straight line between its ends would take to walk.
     pub(super) fn fly(&mut self, frame: &mut Frame, crossing: Crossing, share: f32) -> Option<Shift> {
-        let (grid, Crossing { from, to, .. }, speed) = (frame.grid, crossing, self.speed()?);
+        let (grid, Crossing { from, to, .. }) = (frame.grid, crossing);
         let arc = if (0.0..1.0).contains(&share) { self.arc(frame, crossing, share) } else { None };
         let Some((mut airborne, placement)) = arc.zip(grid.placement(from.level)) else {
             self.set_crossing(None);
@@ -44,6 +44,10 @@ impl FollowerItem<'_, '_> {
                 self.lose_way(frame);
             }
             return Some(Shift::Landed);
+        };
+        let Some(speed) = self.speed() else {
+            self.body.airborne = Some(Box::new(airborne));
+            return None;
         };
         let length = IVec2::new(to.x - from.x, to.y - from.y).as_vec2().length();
         let (duration, seconds) = (length * self.slowdown(frame, to.core()) / speed, self.body.seconds);

@@ -256,9 +256,10 @@ impl FollowerItem<'_, '_> {
 
     /// An agent that has arrived rests on another tile now.
     pub fn rest_on(&mut self, frame: &mut Frame, pos: Pos) {
+        let was_in_goal = self.order.resting_place().is_some();
         self.judge_rest(frame, pos, Company::Whole);
-        // One that waited for room arrives again, as it is in its goal at last.
-        if self.order.resting_place().is_some() && self.path().is_some_and(|path| path.is_crowded_out) {
+        // One whose order stands arrives again if it is in its goal at last, or has lost its place there.
+        if self.order.resting_place().is_some() != was_in_goal && self.path().is_some_and(Path::is_standing) {
             self.order.invalidate(Invalidation::Moved);
         }
     }
@@ -270,7 +271,7 @@ impl FollowerItem<'_, '_> {
             return;
         };
         self.rest_on(frame, pos);
-        if self.order.resting_place().is_none() {
+        if self.order.resting_place().is_none() && !path.is_standing() {
             let pos = NavPos::of(pos);
             frame.events.push(*self.id, QueuedEvent::Arrived { path: path.id(), pos, is_partial: true });
         }
@@ -286,7 +287,9 @@ impl FollowerItem<'_, '_> {
                 (map.satisfies(&mover.0, &resolved.goal, pos), map.goal_index(&mover.0, &resolved.goal, pos))
             })
         };
-        let is_crowded_out = !is_in_goal && !path.is_partial() || company == Company::CrowdedOut;
+        // An order that has ended stays so, wherever the agent is pushed.
+        let is_open = self.order.is_walking() || path.is_standing();
+        let is_crowded_out = is_open && !is_in_goal && !path.is_partial() || company == Company::CrowdedOut;
         let pos = NavPos::of(pos);
         self.order.rest_on(is_in_goal.then_some(pos));
         if is_crowded_out && path.waits_for_room() {

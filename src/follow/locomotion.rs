@@ -183,6 +183,8 @@ fn update_all<L: Locomotion>(
         let Ok((mut agent, mut parts, fit, applied, is_disabled)) = agents.get_mut(id.entity) else {
             continue;
         };
+        // It is looked at before the next search, as the game may take it out of its crossing.
+        agent.follow.iter_mut().filter(|follow| follow.crossing.is_some()).for_each(Mut::set_changed);
         if is_disabled {
             agent.leave(way);
             agent.pose.is_interrupted = true;
@@ -297,6 +299,10 @@ impl FollowerItem<'_, '_> {
         if self.body.seat.is_none() {
             self.body.path = None;
             self.body.is_held_up = false;
+            // Each way of moving measures in its own way.
+            if self.order.is_walking() && !self.motion.progress.is_whole_path {
+                self.motion.progress.next = None;
+            }
             self.body.seat = Some(Seat::of::<L>(way.join(frame, self, parts, place)));
         }
         self.pose.is_carried = shift.is_some();
@@ -359,7 +365,7 @@ impl FollowerItem<'_, '_> {
         self.body.path = path.map(Path::id);
         if is_fresh && let Some(path) = path {
             self.order.reach(path.core.start());
-            if had_arrived {
+            if had_arrived && !path.has_departed && !path.is_stopping {
                 self.order.resume_at_end();
             }
         }

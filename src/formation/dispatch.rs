@@ -180,8 +180,9 @@ impl SenderItem<'_, '_> {
         let march = Arc::new(March::new(&grid.map, &path.core, &terms, &group.marchers));
         let stances = group.marchers.iter().map(|marcher| marcher.stance).chain(std::iter::repeat([0.0; 2]));
         let posts = body.iter().chain(&group.stragglers).zip(stances);
-        let posts =
-            posts.map(|(&member, stance)| Post { member, stance, is_sent: false, lane: None }).collect();
+        let posts = posts
+            .map(|(&member, stance)| Post { member, stance, slot: path.end(), is_sent: false, lane: None })
+            .collect();
         let wide_goal = terms.spread_over.filter(|_| !path.order.goal.is_entity());
         group.heading = march.heading();
         group.assignment = Some(Assignment {
@@ -215,6 +216,7 @@ impl SenderItem<'_, '_> {
             *call = Call::Serving;
             let (tile, end_offset) =
                 march.end_of(number).map_or((path.end(), [0.0; 2]), |end| (NavPos::of(end.pos), end.offset));
+            post.slot = tile;
             let mover = Applied::mover_of(member.applied, locator.mover(entity), grid);
             let stand = member.order.stand(grid, locator, entity, member.asked.path);
             let (terms, is_straggler) = (&*path.order, stragglers.contains(&post.member));
@@ -256,17 +258,21 @@ impl Surroundings<'_, '_> {
     /// Whether a member is doing what it was told, or has done it and is still there.
     fn keeps_to(&self, assignment: &Assignment, post: &Post) -> bool {
         let (grid, Ok(member)) = (&*self.grid, self.members.get(post.member.entity)) else { return true };
-        // One that was cut off tries again when the map has changed.
-        let is_hopeless = assignment.revision == grid.map.revision();
+        // One that was cut off tries again when it has a way.
+        let tile = self.locator.tile(grid, post.member.entity);
+        let is_hopeless = || {
+            let mover = Applied::mover_of(member.applied, self.locator.mover(post.member.entity), grid);
+            assignment.revision == grid.map.revision()
+                || tile.is_none_or(|tile| !grid.is_reachable(&mover, tile, post.slot))
+        };
         member.asked.is_for_group()
             && match (member.asked.request, member.asked.path) {
                 (Some(_), _) => true,
-                (None, None) => is_hopeless,
+                (None, None) => is_hopeless(),
                 (None, Some(path)) if member.order.has_finished(path) => {
                     let is_in_place =
                         |tile| grid.range(tile, path.rested_on.unwrap_or(path.end())) <= IN_PLACE;
-                    self.locator.tile(grid, post.member.entity).is_some_and(is_in_place)
-                        && (is_hopeless || !path.is_partial())
+                    tile.is_some_and(is_in_place) && (!path.is_partial() || is_hopeless())
                 }
                 (None, Some(path)) => {
                     post.lane.as_ref().is_none_or(|lane| lane.0 == path.id() && !member.order.needs_path())

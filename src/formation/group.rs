@@ -176,6 +176,8 @@ pub(super) struct Post {
     #[entities]
     pub member: NavId,
     pub stance: [f32; 2],
+    /// Where it is to end.
+    pub slot: NavPos,
     /// Whether it has been sent, and the path that it was given if that is a lane.
     pub is_sent: bool,
     pub lane: Option<(PathId, Arc<Lane>)>,

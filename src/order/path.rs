@@ -17,6 +17,7 @@ use crate::{Goal, NavPos, PathRequest};
 #[require(Order)]
 #[type_path = "bevy_tilenav"]
 #[serde(try_from = "stored::Path", into = "stored::Path")]
+#[expect(clippy::struct_excessive_bools, reason = "each can hold without the others")]
 pub struct Path {
     pub(crate) core: tilenav::Path,
     #[entities]
@@ -27,6 +28,8 @@ pub struct Path {
     pub(crate) is_picked: bool,
     /// Whether the agent is to stop on the next tile.
     pub(crate) is_stopping: bool,
+    /// Whether the game has heard of the stop at its end.
+    pub(crate) has_departed: bool,
     /// Where the agent has come to rest, which need not be the path's end.
     pub(crate) rested_on: Option<NavPos>,
     /// Whether that is outside its goal, because others had taken all the room.
@@ -58,6 +61,7 @@ impl Path {
             is_loaded: false,
             is_picked: false,
             is_stopping: false,
+            has_departed: false,
             rested_on: None,
             is_crowded_out: false,
             resolved: None,
@@ -81,6 +85,7 @@ impl Path {
 
     pub(crate) fn forget_rest(&mut self) {
         (self.rested_on, self.is_crowded_out, self.goal_index) = (None, false, self.core.goal_index());
+        self.has_departed = false;
     }
 
     /// A clone that counts as the same path.

@@ -153,7 +153,10 @@ impl Order {
             self.plan = Plan::default();
             self.requests.note_own_path(run);
             self.is_meeting = false;
-            if path.is_loaded && path.rested_on.is_some() {
+            let is_resumed = path.is_loaded && !path.is_stopping;
+            if is_resumed && path.has_departed {
+                self.depart();
+            } else if is_resumed && path.rested_on.is_some() {
                 self.resume_at_end();
             }
         }

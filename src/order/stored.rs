@@ -7,6 +7,7 @@ use tilenav::{Corner, Lattice, Leg, Terms};
 use crate::{NavPos, PathRequest};
 
 #[derive(Serialize, Deserialize)]
+#[expect(clippy::struct_excessive_bools, reason = "this is the stored form")]
 pub(crate) struct Path {
     corners: Vec<(NavPos, Lattice, Leg)>,
     cost: f32,
@@ -21,6 +22,8 @@ pub(crate) struct Path {
     rested_on: Option<NavPos>,
     #[serde(default)]
     crowded_out: bool,
+    #[serde(default)]
+    departed: bool,
     #[serde(default)]
     terms: Terms,
 }
@@ -39,6 +42,7 @@ impl From<crate::Path> for Path {
             goal_index: path.goal_index().map(|index| index as u32),
             picked: path.is_picked,
             stopping: path.is_stopping,
+            departed: path.has_departed,
             rested_on: path.rested_on,
             crowded_out: path.is_crowded_out,
             terms: path.core.terms().clone(),
@@ -61,6 +65,7 @@ impl TryFrom<Path> for crate::Path {
         path.is_loaded = true;
         path.is_picked = stored.picked;
         path.is_stopping = stored.stopping;
+        path.has_departed = stored.departed;
         path.rested_on = stored.rested_on;
         path.is_crowded_out = stored.crowded_out;
         Ok(path)

@@ -107,6 +107,8 @@ fn choose(
             && (!old.is_partial() || old.core.end() == found.end())
             && agent.get::<Order>().is_some_and(|order| !order.is_goal_stale() && order.cursor(old).is_some())
     });
+    // A mover that has come to pay for turns has a last one to make.
+    let old = old.filter(|old| old.core.terms().end_facing == found.terms().end_facing);
     let old = old.filter(|old| old.is_partial() || old.has_goal_on(grid, mover, old.end()));
     let rest = old.and_then(|old| old.rest_from(grid, &mover.0, found.start().pos()));
     let length = |path: &tilenav::Path| path.length_after(path.start());

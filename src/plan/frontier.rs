@@ -4,7 +4,7 @@
 //! what is loaded would pace in and out of it for ever.
 
 use bevy::prelude::*;
-use tilenav::{Pos, Query};
+use tilenav::{Cursor, Pos, Query};
 
 use super::planner::SearchContext;
 use crate::order::{Cause, Order};
@@ -35,7 +35,7 @@ pub(super) fn keep_to_lead(
     let range = |tile: Pos| grid.range(NavPos::of(tile), NavPos::of(start));
     let nearest = lead.onward(lead.start()).min_by(|a, b| range(a.pos()).total_cmp(&range(b.pos())))?;
     let is_loaded = |&tile: &Pos| world.resource::<Layers>().covers(grid, NavPos::of(tile));
-    let frontier = lead.onward(nearest).map(|tile| tile.pos()).take_while(is_loaded).last()?;
+    let frontier = lead.onward(nearest).map(Cursor::pos).take_while(is_loaded).last()?;
     let mut query = Query::new(start, frontier).by(mover.clone());
     (query.any_angle, query.start_facing, query.has_set_out) =
         (terms.any_angle, terms.start_facing, terms.has_set_out);

@@ -10,7 +10,7 @@ use super::pool::HANDLING;
 use crate::order::{Asked, Order, OrderState};
 use crate::schedule::Workload;
 use crate::schedule::flush;
-use crate::{NavGrid, TourStopReached};
+use crate::{NavGrid, Path, TourStopReached};
 
 /// Reports the stop that an agent has reached, and plans on with what this frame's searches left of
 /// their budget. If that is not enough, the search waits in the queue.
@@ -19,7 +19,7 @@ pub(crate) fn begin_next_leg(world: &mut World, entity: Entity) {
     let Ok((mut order, asked)) = agent.get_components_mut::<(&mut Order, Asked)>() else { return };
     let (Some(index), OrderState::AtStop) = (asked.stop_to_report(&order), order.state()) else { return };
     order.depart();
-    world.trigger(TourStopReached { entity, index });
+    report_stop(world, entity, index);
     flush(world);
     let revision = world.resource::<NavGrid>().map.revision();
     let entry = world.resource_scope(|world, mut planner: Mut<Planner>| {
@@ -59,4 +59,12 @@ fn search_at_once(
     workload.spent += budget.spent();
     workload.unspent = budget.left();
     answers.pop()
+}
+
+pub(super) fn report_stop(world: &mut World, entity: Entity, index: usize) {
+    if let Some(mut path) = world.get_mut::<Path>(entity) {
+        // That makes it no new path.
+        path.bypass_change_detection().has_departed = true;
+    }
+    world.trigger(TourStopReached { entity, index });
 }

@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 
+use super::legs::report_stop;
 use crate::id::NavId;
 use crate::order::{Asked, Invalidation, Order, OrderState};
 use crate::sources::{Applied, Locator};
-use crate::{NavGrid, NavPos, NoPath, Path, TourStopReached};
+use crate::{NavGrid, NavPos, NoPath, Path};
 
 /// A tracked target may drift by this share of its distance, up to so many tiles, before a new plan.
 const DRIFT_SHARE: f64 = 0.25;
@@ -134,7 +135,8 @@ impl Watcher<'_, '_, '_> {
         let is_at_end = asked.path.is_some_and(|path| self.is_at_end(path));
         // A follower reports its own stops, unless it has passed too many in one frame.
         if is_at_end && let Some(index) = asked.stop_to_report(&self.agent.order) {
-            commands.trigger(TourStopReached { entity: self.agent.id.entity, index });
+            let entity = self.agent.id.entity;
+            commands.queue(move |world: &mut World| report_stop(world, entity, index));
             self.agent.order.depart();
         }
         match (asked.path, asked.failure) {

@@ -112,7 +112,7 @@ impl Locomotion for Discs {
         (disc, ..): &mut Parts<Self>,
         way_out: &tilenav::Path,
     ) {
-        if let Some(id) = disc.id {
+        if let Some(id) = disc.id.filter(|&id| self.flock.distance_left(id) == 0.0) {
             self.flock.send(&frame.grid.map, id, way_out, default());
         }
     }

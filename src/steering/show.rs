@@ -117,7 +117,14 @@ impl Discs {
         }
     }
 
-    fn hear(&self, frame: &mut Frame, agent: &mut FollowerItem, disc: &mut Disc, id: DiscId, event: Event) {
+    fn hear(
+        &mut self,
+        frame: &mut Frame,
+        agent: &mut FollowerItem,
+        disc: &mut Disc,
+        id: DiscId,
+        event: Event,
+    ) {
         match event {
             Event::Jumped if agent.is_undisturbed() => {
                 if let Some(place) = self.flock.place(id) {
@@ -129,11 +136,25 @@ impl Discs {
                 agent.arrive(frame, pos);
                 self.measure(frame.grid, agent, id);
             }
-            Event::Lost if agent.path().is_some() => agent.lose_way(frame),
+            Event::Lost if agent.path().is_some() => {
+                // It may be just behind a thin wall from a tile of its path, and must not count as on that.
+                let tile = self.flock.place(id).map(|place| NavPos::of(place.pos));
+                let is_open = |tile: &NavPos| frame.grid.cost(&agent.body.mover, *tile).is_some();
+                let stand = tile.filter(is_open).map(|tile| NextStand {
+                    tile,
+                    from: tile,
+                    leash: 1.5,
+                    is_binding: true,
+                });
+                agent.order.set_next_stand(stand);
+                agent.lose_way(frame);
+            }
+            // It has no way out of its wall for now.
+            Event::Stuck if !agent.order.is_walking() => self.flock.halt(id),
             Event::Stuck => agent.set_held_up(frame, true),
             Event::Unstuck => agent.set_held_up(frame, false),
             Event::AtLink { from, to } if agent.follow.is_some() => {
-                _ = agent.enter_link(frame, from, to, 0.0)
+                _ = agent.enter_link(frame, from, to, 0.0);
             }
             _ => {}
         }

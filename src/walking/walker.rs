@@ -84,8 +84,9 @@ impl<'a, 'f, 'w, 's> Walker<'a, 'f, 'w, 's> {
         if left < ARRIVING || !is_near || self.agent.order.is_walking() || here.pos.level != exit.level {
             return None;
         }
+        let speed = speed / self.agent.slowdown(self.frame, exit).max(1.0);
         let share = (speed * self.frame.seconds / left).min(1.0);
-        self.agent.set_velocity(placement.vector(way * speed / left));
+        self.agent.set_velocity(placement.vector(way * speed / left.max(speed * self.frame.seconds)));
         if !self.agent.is_physics() {
             self.agent.show(placement, Place { pos: exit, offset: (way * (share - 1.0)).into() });
         }

@@ -81,6 +81,7 @@ struct Notes {
 
 /// What stays the same throughout a game.
 #[derive(Clone, Copy)]
+#[expect(clippy::struct_excessive_bools, reason = "each can hold without the others")]
 struct Setting {
     map_type: TilemapType,
     plane: NavPlane,

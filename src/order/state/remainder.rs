@@ -29,7 +29,8 @@ impl Order {
         let body = locator.tile_among(grid, entity, step.into_iter().flatten().map(Cursor::pos))?;
         // A physics body is not bound to follow its place into a new wall.
         let next = self.next_stand.filter(|next| {
-            next.is_binding && next.holds_for(grid, body) && (next.leash == 0.0 || is_open(next.tile))
+            let is_bound = next.leash == 0.0 && !matches!(self.drive, Drive::Crossing(_));
+            next.is_binding && next.holds_for(grid, body) && (is_bound || is_open(next.tile))
         });
         Some(next.map_or(body, |next| next.tile))
     }

@@ -18,14 +18,15 @@ fn footprint_turns_by_the_nearest_quarter() {
     for is_cost in [false, true] {
         let mut game = open(5, 5);
         let (hinge, footprint) = (game.spawn(centre(at(2, 2))), Footprint::rect(3, 1));
-        let mut gate = game.world_mut().spawn(ChildOf(hinge));
-        let gate = match is_cost {
-            true => gate.insert(ExtraCost::new(2.0, footprint)).id(),
-            false => gate.insert(NavObstacle::new(footprint)).id(),
+        let mut barrier = game.world_mut().spawn(ChildOf(hinge));
+        let barrier = if is_cost {
+            barrier.insert(ExtraCost::new(2.0, footprint)).id()
+        } else {
+            barrier.insert(NavObstacle::new(footprint)).id()
         };
         let turns = [(0.0, 0.7, row), (0.0, FRAC_PI_2, column), (-1.0, 0.0, column), (2.0, PI - 2.0, row)];
         for (of_hinge, of_gate, expected) in turns {
-            for (entity, angle) in [(hinge, of_hinge), (gate, of_gate)] {
+            for (entity, angle) in [(hinge, of_hinge), (barrier, of_gate)] {
                 game.world_mut().get_mut::<Transform>(entity).unwrap().rotation =
                     Quat::from_rotation_z(angle);
             }
@@ -49,8 +50,8 @@ fn footprint_that_turns_with_its_map_keeps_its_tiles() {
 fn place_beside_a_turned_obstacle_is_beside_its_tiles() {
     let mut game = open(7, 7);
     let turned = centre(at(3, 3)).with_rotation(Quat::from_rotation_z(FRAC_PI_2));
-    let gate = game.spawn((NavObstacle::new(Footprint::rect(5, 1)), turned));
-    let request = PathRequest::to(Goal::beside(gate)).starting_at(at(0, 3));
+    let barrier = game.spawn((NavObstacle::new(Footprint::rect(5, 1)), turned));
+    let request = PathRequest::to(Goal::beside(barrier)).starting_at(at(0, 3));
     assert_eq!(game.ask(four_way(), request).unwrap().end(), at(2, 3));
 }
 

@@ -135,7 +135,9 @@ fn same_click_twice_moves_nobody_among_walls() {
         let ordered =
             if seed % 4 > 0 { agents.clone() } else { vec![send(&mut game, &agents, request.clone())] };
         let places = |game: &Game| agents.iter().map(|&agent| game.position(agent)).collect::<Vec<_>>();
-        ordered.iter().for_each(|&it| _ = game.edit(it).insert(request.clone()));
+        for &it in &ordered {
+            game.edit(it).insert(request.clone());
+        }
         game.run_until(|game| ordered.iter().all(|&it| game.state(it) == MotionState::Arrived));
         let (mut before, mut still) = (places(&game), 0);
         game.run_until(|game| {
@@ -144,7 +146,9 @@ fn same_click_twice_moves_nobody_among_walls() {
         });
         for frame in 0..20 {
             if frame % 10 == 0 {
-                ordered.iter().for_each(|&it| _ = game.edit(it).insert(request.clone()));
+                for &it in &ordered {
+                    game.edit(it).insert(request.clone());
+                }
             }
             game.update();
             assert_eq!(places(&game), before, "seed {seed}");

@@ -79,13 +79,18 @@ fn standing_order_moves_up_when_room_comes_free() {
             let is_in =
                 |game: &Game, agent| game.position(agent).round().distance(Vec2::new(15.0, 10.0)) <= range;
             let front: Vec<_> = agents.extract_if(.., |agent| is_in(&game, *agent)).collect();
-            front.iter().for_each(|&agent| game.edit(agent).despawn());
+            for &agent in &front {
+                game.edit(agent).despawn();
+            }
+            // With `or_wait` alone, the order of one that has been in the goal is over.
+            let waiting =
+                agents.iter().filter(|&&it| tracks || game.were_partial(it).last() == Some(&true)).count();
             game.run(10 * 32);
             let inside: Vec<_> = agents.iter().filter(|&&agent| is_in(&game, agent)).collect();
             let context = format!("{manners:?}, {range}, {tracks}: {} after {}", inside.len(), front.len());
             assert!(
                 !inside.is_empty()
-                    && 4 * inside.len() >= 3 * front.len().min(if range == 0.0 { 1 } else { agents.len() }),
+                    && 4 * inside.len() >= 3 * front.len().min(if range == 0.0 { 1 } else { waiting }),
                 "{context}"
             );
             assert!(

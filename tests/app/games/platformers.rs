@@ -100,3 +100,18 @@ fn floor_that_is_built_under_a_falling_platformer_catches_it() {
         assert_eq!(game.position(agent), Vec2::new(0.0, 2.0));
     }
 }
+
+#[test]
+fn one_that_is_carried_off_while_paused_in_the_air_stays_where_it_is_put() {
+    for manners in ON_TILES {
+        let mut game = drawn("......... ......... S.......G ###...###");
+        let extras = (Mover::platformer(Jump::new(2, 3)), PathRequest::to(game.mark('G')));
+        let agent = game.unit(manners, game.mark('S'), extras);
+        game.run_until(|game| game.position(agent).x > 4.0);
+        game.follow(agent).set_paused(true);
+        game.edit(agent).insert(centre(at(1, 1)));
+        game.run(3);
+        game.follow(agent).set_paused(false);
+        assert!(top_speed(&game.watch(agent, 8)) <= 1.01 * SPEED, "{manners:?}");
+    }
+}

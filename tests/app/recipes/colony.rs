@@ -62,7 +62,7 @@ fn every_tree_is_felled() {
                     game.spawn((FollowPath::new(3.0), AvoidOthers, on(tile)));
                 }
                 // There are spells without work.
-                10..20 if is_floor && frame / (25 * SECOND) % 2 == 0 => {
+                10..20 if is_floor && (frame / (25 * SECOND)).is_multiple_of(2) => {
                     game.spawn((Tree, NavObstacle::default(), on(tile)));
                 }
                 20 if is_floor => game.grid_mut().set_tile(tile, NavTile::BLOCKED).unwrap(),
@@ -73,7 +73,9 @@ fn every_tree_is_felled() {
             if frame % (40 * SECOND) == 10 * SECOND {
                 let trees = game.all::<Tree>();
                 let twins = game.reload_into(colony(game.saved_grid(SIZE)));
-                trees.iter().for_each(|tree| _ = game.edit(twins[tree]).insert(Tree));
+                for tree in &trees {
+                    game.edit(twins[tree]).insert(Tree);
+                }
             }
             play_frame(&mut game);
         }

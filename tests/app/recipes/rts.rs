@@ -47,8 +47,12 @@ fn every_march_gets_there() {
             let mut units = game.all::<Steering>();
             rng.shuffle(&mut units);
             let selected = units.split_off(rng.usize(..8));
-            units.iter().for_each(|&it| _ = game.edit(it).remove::<Selected>());
-            selected.iter().for_each(|&it| _ = game.edit(it).insert(Selected));
+            for &it in &units {
+                game.edit(it).remove::<Selected>();
+            }
+            for &it in &selected {
+                game.edit(it).insert(Selected);
+            }
             // The player changes its mind, and builds while they march.
             let clicks = [(); 2].map(|()| Vec2::new(rng.f32(), rng.f32()) * 39.0);
             for click in clicks {
@@ -65,7 +69,9 @@ fn every_march_gets_there() {
             let mut marchers = selected[1..].to_vec();
             if round % 3 == 1 {
                 let twins = game.reload_into(battlefield());
-                marchers.iter_mut().for_each(|unit| *unit = twins[unit]);
+                for unit in &mut marchers {
+                    *unit = twins[unit];
+                }
             }
             let group = game.get::<InFormation>(marchers[0]).unwrap().0;
             for second in 0.. {

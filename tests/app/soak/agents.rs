@@ -67,6 +67,7 @@ pub struct Agent {
 
 /// An order, and how far it has got.
 #[derive(Clone, Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "each can hold without the others")]
 pub struct Task {
     pub order: Order,
     pub given: u32,

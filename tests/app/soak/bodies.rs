@@ -5,6 +5,7 @@ use bevy_tilenav::prelude::*;
 
 use super::agents::{Agent, Drive, Task, Trait};
 use super::lattice::Spot;
+use super::model::Link;
 use super::moves::Costs;
 use super::orders::{Relation, Target};
 use super::outcomes::{Judgement, Verdict, require};
@@ -28,6 +29,8 @@ pub struct Track {
     /// Where it was when the frame began, and whether that was in a jump.
     pub start: Option<Spot>,
     pub was_airborne: bool,
+    /// Whether it is a platformer that has been in a wall, and has not come to a floor since.
+    pub is_escaping: bool,
     /// The tiles that it has reported in this frame.
     pub entered: Vec<NavPos>,
     /// Those of the tiles under it that it has come to fairly. There are none once the game has moved it.
@@ -36,6 +39,8 @@ pub struct Track {
     last_move: f32,
     /// A crowd keeps to a step that has begun, so these are the steps that it could lately have begun.
     pub steps: Vec<Step>,
+    /// The links of the last frame and of this one, as it may be in one that has gone since.
+    pub links: [Vec<Link>; 2],
     /// The others of the crowd that it has come clear of, since the game last put either anywhere.
     pub clear_of: Vec<Entity>,
 }
@@ -60,9 +65,15 @@ impl Soak {
             let agent = &self.agents[index];
             let (start, is_airborne, steps) =
                 (self.spot_of(agent), self.is_airborne(agent), self.steps_of(agent));
-            let (frame, track) = (self.frame, &mut self.agents[index].track);
+            let is_escaping = agent.kind.jump.is_some()
+                && self.tile_of(agent).is_some_and(|tile| {
+                    let costs = self.model.for_agent(agent.entity, &agent.kind, &[]);
+                    costs.of_body(tile).is_none() || agent.track.is_escaping && costs.of(tile).is_none()
+                });
+            let (links, frame, track) = (self.model.links.clone(), self.frame, &mut self.agents[index].track);
+            track.links = [std::mem::take(&mut track.links[1]), links];
             track.start = Some(start);
-            track.was_airborne = is_airborne;
+            (track.was_airborne, track.is_escaping) = (is_airborne, is_escaping);
             track.entered.clear();
             let is_new =
                 |old: &Step| steps.iter().any(|step| step.ends == old.ends && step.price <= old.price);
@@ -127,9 +138,15 @@ impl Soak {
             [0.35, 0.7].map(|length| to.moved(way * length / self.model.lattice.flat(way).length()))
         });
         let mut tiles = agent.track.entered.clone();
+        let walk = self.game.get::<NavMotion>(agent.entity).zip(self.game.get(agent.entity));
+        tiles.extend(
+            walk.filter(|_| !agent.minds_others()).and_then(|(motion, path)| motion.tiles_ahead(path).next()),
+        );
         tiles.extend(ahead.chain([from, to]).flat_map(|spot| self.model.tiles_at(spot, GRAZING)));
-        let begun =
-            agent.track.steps.iter().filter(|step| tiles.contains(&step.ends[1])).map(|step| step.price);
+        // One that turns back from a step keeps its pace.
+        let is_ahead =
+            |end| tiles.contains(&end) || self.model.distance(from, self.model.lattice.middle(end)) < 0.95;
+        let begun = agent.track.steps.iter().filter(|step| is_ahead(step.ends[1])).map(|step| step.price);
         let costs = self.model.for_agent(agent.entity, &agent.kind, &[]);
         tiles
             .iter()
@@ -144,10 +161,13 @@ impl Soak {
         let is_near = |spot, tile| {
             self.model.distance(spot, self.model.lattice.middle(tile)) <= 0.75 + self.stride(agent, 0.5)
         };
-        let links = || self.model.links.iter();
+        let links = || agent.track.links.iter().flatten();
         agent.crossing.is_some_and(|ends| ends.into_iter().any(|end| is_near(to, end)))
             || links().any(|link| is_near(from, link.from) && is_near(to, link.to))
-            || links().any(|link| is_near(from, link.from) && agent.track.entered.contains(&link.to))
+            || links().any(|link| {
+                (is_near(from, link.from) || agent.track.entered.contains(&link.from))
+                    && agent.track.entered.contains(&link.to)
+            })
     }
 
     pub fn judge_moves(&mut self) {
@@ -235,7 +255,14 @@ impl Soak {
         let (start, end) = (agent.track.start.unwrap(), self.spot_of(agent));
         let middle = self.model.lattice.middle(pos);
         let [before, after] = [start, end].map(|spot| self.model.distance(spot, middle));
-        let is_on_tile = [start, end].into_iter().any(|spot| self.model.tiles_at(spot, THERE).contains(&pos));
+        // One that only grazes a wall counts as beside it.
+        let costs = self.model.for_agent(agent.entity, &agent.kind, &[]);
+        let slack = if self.tile_of(agent).is_some_and(|tile| costs.of_body(tile).is_none()) {
+            GRAZING
+        } else {
+            THERE
+        };
+        let is_on_tile = [start, end].into_iter().any(|spot| self.model.tiles_at(spot, slack).contains(&pos));
         let is_there = if agent.drive != Drive::Follower {
             is_on_tile
         } else if agent.has(Trait::Steers) {
@@ -246,7 +273,7 @@ impl Soak {
             let is_near = |other: &Agent| self.model.distance(self.spot_of(other), end) < 3.0;
             let is_alone = !self.rivals(agent).any(is_near);
             // One that was at rest already stays where others have left it.
-            if has_one_point && is_alone && is_first && agent.track.last_move > 0.0 {
+            if has_one_point && agent.kind.size == 1 && is_alone && is_first && agent.track.last_move > 0.0 {
                 after <= THERE
             } else {
                 is_on_tile

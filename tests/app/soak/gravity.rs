@@ -53,6 +53,19 @@ impl Costs<'_> {
         self.is_on_ladder(corner) || self.feet(corner).into_iter().any(has_floor)
     }
 
+    /// The direction of a walk or a climb. A leap has none.
+    pub fn way_of_step(&self, from: NavPos, to: NavPos) -> Option<NavDirection> {
+        let way = [East, West, North, South]
+            .into_iter()
+            .find(|&way| self.step(from, way).is_some_and(|step| step.0 == to))?;
+        let is_climb = match way {
+            North => self.is_on_ladder(from),
+            South => self.is_on_ladder(to),
+            _ => true,
+        };
+        (is_climb && self.is_held_up(from)).then_some(way)
+    }
+
     fn go(&self, from: Reached, side: NavDirection, tiles: u32) -> Option<Reached> {
         (0..tiles).try_fold(from, |(at, paid), _| self.step(at, side).map(|(next, cost)| (next, paid + cost)))
     }

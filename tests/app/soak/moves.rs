@@ -192,7 +192,10 @@ impl Costs<'_> {
         let links = self.model.links.iter().filter(|link| link.from == from);
         let mut moves: Vec<_> = links.filter_map(|&link| Some((link.to, None, self.take(link)?))).collect();
         if let Some(jump) = self.kind.jump {
-            moves.extend(self.moves_under_gravity(from, jump).into_iter().map(|(to, cost)| (to, None, cost)));
+            let facing = |to| self.way_of_step(from, to).filter(|_| self.kind.turn_cost > 0.0);
+            moves.extend(
+                self.moves_under_gravity(from, jump).into_iter().map(|(to, cost)| (to, facing(to), cost)),
+            );
         } else {
             moves.extend(NavDirection::ALL.into_iter().filter_map(|way| {
                 let (to, cost) = self.step(from, way)?;

@@ -80,15 +80,19 @@ impl Soak {
         self.game.world_mut().resource_mut::<Log>().0.clear();
         for (entity, outcome) in std::mem::take(&mut self.game.world_mut().resource_mut::<Outcomes>().0) {
             let index = self.agents.iter().position(|agent| agent.entity == entity).unwrap();
-            let judgement = self.judge(index, &outcome).map_err(|fault| match &outcome {
+            let describe = || match &outcome {
                 Outcome::Found { path, .. } => format!(
-                    "{fault}\n{:?} for {}, partial: {}",
+                    "{:?} for {}, partial: {}",
                     path.waypoints().collect::<Vec<_>>(),
                     path.cost(),
                     path.is_partial()
                 ),
-                other => format!("{fault}\n{other:?}"),
-            });
+                other => format!("{other:?}"),
+            };
+            if self.setting.is_traced {
+                println!("{} {entity} hears {}", self.frame, describe());
+            }
+            let judgement = self.judge(index, &outcome).map_err(|fault| format!("{fault}\n{}", describe()));
             self.record(index, judgement);
         }
         self.judge_spacing();
@@ -110,7 +114,17 @@ impl Soak {
             Ok(None) => {}
             Err(fault) => {
                 let (drawing, everyone) = (self.drawing(index), self.roll_call());
-                panic!("frame {}: {fault}\n{:?}\n{drawing}\n{everyone}", self.frame, self.agents[index])
+                let all = self
+                    .agents
+                    .iter()
+                    .map(|agent| format!("Also {agent:?}\n"))
+                    .filter(|_| self.setting.is_traced);
+                panic!(
+                    "frame {}: {fault}\n{:?}\n{drawing}\n{everyone}{}",
+                    self.frame,
+                    self.agents[index],
+                    all.collect::<String>()
+                )
             }
         }
     }
@@ -148,7 +162,9 @@ impl Soak {
             && !task.is_standing()
             && task.order.repeat.is_none()
             && !agent.has(Trait::Leads);
+        let has_given_up = is_over && agent.is_in_crowd() && !task.is_partial;
         let judgement = match *outcome {
+            Outcome::Arrived { is_partial: true, .. } if has_given_up => Ok(Some(Verdict::OutsideGoal)),
             Outcome::Found { .. } | Outcome::Failed(_) | Outcome::Arrived { .. } if is_over => {
                 Err("it has taken up an order that had ended".into())
             }
@@ -187,11 +203,20 @@ impl Soak {
             self.judge_body_at_arrival(agent, task, pos, is_first)?;
         }
         if is_partial && agent.has(Trait::Leads) {
+            let is_in_goal = |member: &Agent| {
+                let costs = self.model.for_agent(member.entity, &member.kind, &[]);
+                let is_met = |tile| {
+                    task.pinned
+                        .iter()
+                        .all(|seen| task.order.aims[task.leg].is_met(seen, self.game.grid(), &costs, tile))
+                };
+                self.tiles_of(member).into_iter().all(|tile| costs.of(tile).is_some() && is_met(tile))
+            };
             let has_cause = task.is_partial
                 || self.has_stragglers(agent)
-                || self.members(agent).count() > 1
-                || self.members(agent).any(Agent::minds_others);
-            return require(has_cause, || "its one member has stopped short".into())
+                || !self.members(agent).all(is_in_goal)
+                || self.members(agent).count() == 0;
+            return require(has_cause, || "it is partial, with every member in the goal".into())
                 .map(|()| Verdict::OutsideGoal);
         } else if is_partial {
             require(task.is_partial || agent.minds_others(), || "a lone agent has stopped short".into())?;

@@ -7,6 +7,7 @@ use super::acts::Deed;
 use super::agents::{Agent, Drive, Task, Trait};
 use super::orders::{Aim, Flag, Relation, Sighting};
 use super::outcomes::{Judgement, MOST_HELD_FRAMES, Verdict, require};
+use super::watching::GRAZING;
 use super::{FRAME_RATE, Soak};
 
 /// The longest way over the slowest ground takes less than this for each tile of the map's side.
@@ -33,7 +34,10 @@ impl Soak {
             let is_still = |agent: &Agent| {
                 agent.last_move.max(start) + STILL_FRAMES < self.frame
                     && !self.is_restless(agent)
-                    && self.game.get(agent.entity).map(NavMotion::state) != Some(MotionState::Walking)
+                    && !matches!(
+                        self.game.get(agent.entity).map(NavMotion::state),
+                        Some(MotionState::Walking | MotionState::Waiting)
+                    )
             };
             if self.agents.iter().all(is_still) {
                 break;
@@ -92,7 +96,11 @@ impl Soak {
 
     fn hangs_in_air(&self, agent: &Agent) -> bool {
         let costs = self.model.for_agent(agent.entity, &agent.kind, &[]);
-        let would_fall = |tile| costs.of(tile).is_none() && !costs.is_no_start(tile);
+        let would_fall = |tile| {
+            costs.of(tile).is_none()
+                && !costs.is_no_start(tile)
+                && self.refusals_of_body(agent, tile).is_empty()
+        };
         let is_left_alone =
             agent.minds_others() || agent.has(Trait::Marches) || agent.has(Trait::WaitsAtJumps);
         agent.kind.jump.is_some()
@@ -118,9 +126,13 @@ impl Soak {
         };
         agent.drive == Drive::Follower
             && self.game.get::<PathRequest>(agent.entity).is_none()
-            && self
-                .tile_of(agent)
-                .is_some_and(|tile| has_way_out(tile) && self.refusals_of_body(agent, tile).is_empty())
+            && self.tiles_round(agent, if agent.has(Trait::Steers) { 0.01 } else { GRAZING }).into_iter().all(
+                |tile| {
+                    tile.is_some_and(|tile| {
+                        has_way_out(tile) && self.refusals_of_body(agent, tile).is_empty()
+                    })
+                },
+            )
     }
 
     /// Whether it says that it is stuck, or is kept on the move by others who are.

@@ -130,9 +130,10 @@ impl Soak {
         let is_free = |next| {
             !self.rivals(agent).any(|other| self.overlaps(agent, self.model.lattice.middle(next), other))
         };
-        let has_room = NavDirection::ALL
-            .into_iter()
-            .any(|way| costs.step(tile, way).is_some_and(|step| is_free(step.0)));
+        let steps = NavDirection::ALL.into_iter().filter_map(|way| Some(costs.step(tile, way)?.0));
+        let has_room = steps
+            .filter(|next| agent.kind.jump.is_none() || next.y == tile.y && costs.of(*next).is_some())
+            .any(is_free);
         let can_move = agent.drive == Drive::Follower && (agent.is_in_crowd() || agent.kind.jump.is_none());
         require(!(can_move && has_room), || {
             format!("it rests on top of {}, with room beside it", other.entity)

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use bevy_tilenav::prelude::*;
 
 use super::Soak;
-use super::agents::{Agent, Drive};
+use super::agents::{Agent, Drive, Trait};
 use super::bodies::ROUNDING;
 use super::lattice::Spot;
 use super::moves::Costs;
@@ -80,13 +80,20 @@ impl Soak {
         // One that was built upon, or put in a wall, may leave in any way. One that only cuts the corner of a wall is not in it.
         let is_walled_in =
             under.is_empty() || under.iter().any(|tile| !is_open(tile) && tiles.contains(tile));
-        let is_rescued = agent.answered.as_ref().is_some_and(|task| task.rescue.is_some());
+        let path = self
+            .game
+            .get::<Path>(agent.entity)
+            .filter(|_| agent.has(Trait::Marches) && agent.kind.jump.is_some());
+        let is_rescued = agent.answered.as_ref().is_some_and(|task| task.rescue.is_some())
+            || path.is_some_and(|path| {
+                costs.is_no_start(path.start()) && under.iter().all(|&tile| costs.of(tile).is_none())
+            });
         // Nothing holds up one that has nowhere to land.
         let is_plunging = to.point.x == from.point.x
             && to.point.y < from.point.y
             && under.iter().any(|&tile| costs.is_no_start(tile));
         tiles.retain(is_open);
-        if is_walled_in || is_rescued || is_plunging || tiles.is_empty() {
+        if is_walled_in || agent.track.is_escaping || is_rescued || is_plunging || tiles.is_empty() {
             return Ok(Vec::new());
         }
         let way = model.way(from, to);
@@ -118,7 +125,8 @@ impl Soak {
     }
 
     fn clearance_due(&self, agent: &Agent) -> Option<f32> {
-        let reach = self.reach_of_disc(agent)?;
+        // A platformer is refused as a disc.
+        let reach = self.reach_of_disc(agent).filter(|_| agent.kind.jump.is_none())?;
         Some(if self.model.lattice.is_hex() { reach.min(HEX_CLEARANCE) } else { reach })
     }
 

@@ -254,6 +254,7 @@ impl Soak {
             let entered = self.model.links.iter().filter(|link| tiles.contains(&link.from));
             tiles.extend(entered.map(|link| link.to).collect::<Vec<_>>());
         }
+        tiles.extend(agent.answered.iter().filter(|_| agent.is_in_crowd()).filter_map(|task| task.rescue));
         tiles.extend(agent.crossing.into_iter().flatten());
         let (frame, memory, agent) = (self.frame, self.setting.memory, &mut self.agents[index]);
         agent.stands.retain(|stand| stand.1 + memory >= frame && !tiles.contains(&stand.0));

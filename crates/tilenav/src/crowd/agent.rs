@@ -89,6 +89,8 @@ pub(super) struct Progress {
     pub is_reported: bool,
     /// How often it has been moved off its home in quick succession.
     pub displacements: u32,
+    /// Since when others who are idle have kept pushing it off its home.
+    pub feud_since: Time,
 }
 
 impl Progress {
@@ -112,8 +114,18 @@ pub(super) enum Role {
     InPlan(u64),
 }
 
+/// How far an agent has got with giving up its way back to its home.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum GivingUp {
+    /// It is to stay where it has been pushed.
+    Due,
+    /// It is to say so when it rests.
+    Unreported,
+}
+
 /// The remedies that an agent has asked for.
 #[derive(Clone, Copy, Debug, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "each can hold without the others")]
 pub(super) struct Requests {
     pub awaits_route: bool,
     pub awaits_search: bool,
@@ -125,8 +137,7 @@ pub(super) struct Requests {
     /// `Time::MAX` while it waits for one.
     pub next_shove: Time,
     pub awaits_bypass: bool,
-    /// It has stopped trying to get back to its home, and is to say so when it rests.
-    pub has_given_up: bool,
+    pub giving_up: Option<GivingUp>,
 }
 
 #[derive(Clone, Debug)]

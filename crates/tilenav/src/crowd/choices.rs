@@ -9,6 +9,9 @@ use crate::rules::Arrival;
 use crate::store::Cell;
 use crate::{Direction, Map};
 
+/// In steps.
+const LONGEST_PARTING: u64 = 32;
+
 /// How many stops ahead a detour rejoins the route.
 pub(super) const LOOKAHEAD: usize = 8;
 
@@ -69,6 +72,11 @@ impl Crowd {
         if next.is_none() && !agent.is_resting() {
             self.lose_route(id);
             return (Vec::new(), None);
+        }
+        // One that has long failed to part from another waits for its way, and does not flail.
+        if !agent.is_placed && !agent.has_order && agent.stall(self.now) >= LONGEST_PARTING {
+            let is_free = |next: &Choice| self.occupancy.is_free(id, next.cell, agent.size());
+            return (next.into_iter().filter(is_free).collect(), None);
         }
         let (at, must_move) = (agent.cell, pusher.is_some() || !agent.is_placed);
         let sides = graph.layout().level_of(agent.cell).lattice().sides();
@@ -137,13 +145,16 @@ impl Crowd {
 
     /// Updates the route of an agent that has just taken a choice.
     pub(super) fn follow_choice(&mut self, id: AgentId, choice: Choice) {
+        let is_feud = self.chain.first_pusher().is_some_and(|pusher| !self.agents[pusher].has_order);
         let agent = &mut self.agents[id];
         if agent.role != Role::Free {
             agent.progress.displacements = 0;
             return self.step_route(id, choice.cell);
         }
-        if agent.is_resting() {
+        // One that has to part from another before it can arrive gains nothing by stepping off and back.
+        if agent.is_resting() && (agent.is_placed || !agent.has_order) {
             agent.rank = super::agent::Rank::new(self.now, 1, agent.step_time());
+            agent.note_displacement(self.now, is_feud);
             let was_calm = self.now - agent.progress.since > 8 * agent.step_time();
             agent.progress.displacements = if was_calm { 0 } else { agent.progress.displacements + 1 };
             agent.progress.restart(self.now);

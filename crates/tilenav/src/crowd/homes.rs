@@ -11,9 +11,6 @@ use crate::search::{Forward, Node, RunOptions, ZeroEstimate};
 use crate::store::Cell;
 use crate::{Budget, Map, cost};
 
-/// Two idle agents that have pushed each other off their homes this often in a row trade them.
-const MOST_DISPLACEMENTS: u32 = 48;
-
 /// Steps without progress after which an agent settles behind those of its group who hold their ground.
 const SHUT_OUT: u64 = 6;
 
@@ -28,7 +25,8 @@ impl Crowd {
             }
             return;
         }
-        if agent.home.is_some_and(|home| !agent.may_rest_on(graph, home)) {
+        let is_taken = |home| home == agent.cell && !agent.is_placed;
+        if agent.home.is_some_and(|home| !agent.may_rest_on(graph, home) || is_taken(home)) {
             self.give_up_home(id);
         }
         let agent = &self.agents[id];
@@ -121,12 +119,22 @@ impl Crowd {
     pub(super) fn is_vacant(&self, graph: &Graph, id: AgentId, anchor: Cell) -> bool {
         let agent = &self.agents[id];
         let is_others = |claim: Option<AgentId>| claim.is_some_and(|other| other != id);
+        // One that lies on another does not count on that one to leave.
         agent.may_rest_on(graph, anchor)
             && footprint(&self.occupancy.layout, anchor, agent.size()).all(|cell| {
                 !is_others(self.occupancy.tables.homes.get(cell))
                     && !self.is_planted_on(id, cell)
-                    && (agent.is_placed || !is_others(self.occupancy.holder(cell)) || anchor != agent.cell)
+                    && (agent.is_placed
+                        || !is_others(self.occupancy.holder(cell))
+                        || !self.overlaps_own(id, cell))
             })
+    }
+
+    /// Whether the holder of a cell is one of those on whom an agent lies.
+    fn overlaps_own(&self, id: AgentId, cell: Cell) -> bool {
+        let agent = &self.agents[id];
+        footprint(&self.occupancy.layout, agent.cell, agent.size())
+            .any(|own| self.occupancy.holder(own) == self.occupancy.holder(cell))
     }
 
     /// The cells from the nearest vacant place back to `goal`. Ties go to the agent's side.
@@ -197,9 +205,6 @@ impl Crowd {
             && !other.is_fixed_for(agent)
             && other.role == Role::Free
             && !other.is_in_chain;
-        let is_hopeless = [agent, other].iter().all(|agent| {
-            !agent.has_order && agent.progress.displacements > MOST_DISPLACEMENTS * agent.persistence()
-        });
         let is_fellow = agent.group.is_some()
             && other.group == agent.group
             && other.mover.has_same_rules(&agent.mover)
@@ -212,15 +217,11 @@ impl Crowd {
                 .is_none_or(|area| target::is_met(graph, area, home) || !target::is_met(graph, area, next))
         };
         let may_stay = || agent.may_rest_on(graph, next) && other.may_rest_on(graph, home);
-        if is_at_home
-            && may_stay()
-            && (is_fellow && keeps_its_goal() || is_hopeless && other.size() == agent.size())
-        {
+        if is_at_home && may_stay() && is_fellow && keeps_its_goal() {
             let (here, rank) = (agent.cell, agent.rank);
             let rest: Vec<Cell> = agent.route.iter().rev().skip(1).map(|stop| stop.cell).collect();
             for id in [id, other_id] {
                 self.give_up_home(id);
-                self.agents[id].requests.has_given_up |= is_hopeless;
             }
             self.set_route(id, &[here, next]);
             self.set_route(other_id, &rest);

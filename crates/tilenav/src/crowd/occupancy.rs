@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::agent::Role;
+use super::motion::Time;
 use super::route::Stop;
 use super::{AgentId, Crowd};
 use crate::geometry::Point;
@@ -171,14 +173,35 @@ impl Crowd {
                 && tiles(other).any(|cell| self.occupancy.holder(cell) == Some(id))
         };
         let Some(fixture) = self.ids().find(is_fixture) else { return };
-        for agent in [id, fixture] {
+        self.hand_tiles(id, fixture);
+        self.reserve_home_in_place(fixture);
+    }
+
+    /// Has an agent take the tiles of one at rest on whom it lies, so that it is that one who has to part.
+    pub(super) fn change_places_in_stack(&mut self, id: AgentId, when: Time) {
+        let agent = &self.agents[id];
+        let holders = footprint(&self.occupancy.layout, agent.cell, agent.size())
+            .filter_map(|cell| self.occupancy.holder(cell));
+        let is_free = |&other: &AgentId| {
+            let other = &self.agents[other];
+            other.is_resting()
+                && !other.is_frozen()
+                && other.role == Role::Free
+                && other.motion.end <= self.now
+        };
+        let Some(other) = { holders }.find(is_free) else { return };
+        self.hand_tiles(other, id);
+        self.wake_at(other, when);
+    }
+
+    fn hand_tiles(&mut self, from: AgentId, to: AgentId) {
+        for agent in [from, to] {
             self.vacate(agent);
         }
-        for agent in [fixture, id] {
+        for agent in [to, from] {
             self.occupy(agent);
         }
-        self.give_up_home(id);
-        self.reserve_home_in_place(fixture);
+        self.give_up_home(from);
     }
 
     pub(super) fn vacate(&mut self, id: AgentId) {

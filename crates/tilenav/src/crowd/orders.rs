@@ -107,7 +107,8 @@ impl Crowd {
             }
             agent.progress.shortest = agent.route.len();
             agent.progress.displacements = 0;
-            (agent.requests.searches, agent.requests.is_hopeless) = (0, false);
+            (agent.requests.searches, agent.requests.is_hopeless, agent.requests.giving_up) =
+                (0, false, None);
         }
         if !is_same_goal || agent.allowance.is_some() {
             self.leave_joint_move(id);

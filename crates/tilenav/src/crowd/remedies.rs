@@ -3,15 +3,18 @@
 use std::mem::replace;
 use std::time::Duration;
 
-use super::agent::{Agent, LIVELOCKED, Rank, Role};
+use super::agent::{Agent, GivingUp, LIVELOCKED, Rank, Role};
 use super::motion::Time;
 use super::{AgentId, Crowd};
 use crate::{Budget, Map};
 
 /// Steps after which an idle agent that cannot get back to its home takes another.
 const LONGEST_RETURN: u64 = 256;
-/// One whose home is its goal tries so many times as long, unless the joint search has failed.
+/// The same for one that does get back, but is pushed off again by others who are idle, with pauses of less than half of that.
+const LONGEST_FEUD: u64 = 96;
+/// One whose home is its goal tries so many times as long, while one of its first joint searches may still get it there.
 const PERSISTENCE: u32 = 16;
+const MOST_SEARCHES: u32 = 8;
 /// Steps without progress after which an agent asks for a joint search, and after which it does so even in a queue that moves.
 const DEADLOCKED: u64 = 16;
 const LONGEST_QUEUEING: u64 = 256;
@@ -32,11 +35,19 @@ pub(super) struct Credit {
 
 impl Agent {
     /// How many times longer than an idle agent it tries to get back to its home.
-    pub fn persistence(&self) -> u32 {
-        if self.group.is_some() && self.missed.is_none() && !self.requests.is_hopeless {
-            PERSISTENCE
-        } else {
-            1
+    fn persistence(&self) -> u32 {
+        let is_searching =
+            (1..=MOST_SEARCHES).contains(&self.requests.searches) && !self.requests.is_hopeless;
+        if self.group.is_some() && self.missed.is_none() && is_searching { PERSISTENCE } else { 1 }
+    }
+
+    /// It is being pushed off its home.
+    pub fn note_displacement(&mut self, now: Time, is_feud: bool) {
+        let steps_since = |time: Time| now.saturating_sub(time) / self.step_time();
+        if !is_feud || self.progress.feud_since == 0 || steps_since(self.progress.since) > LONGEST_FEUD / 2 {
+            self.progress.feud_since = now;
+        } else if steps_since(self.progress.feud_since) > LONGEST_FEUD * u64::from(self.persistence()) {
+            (self.requests.giving_up, self.progress.feud_since) = (Some(GivingUp::Due), now);
         }
     }
 
@@ -82,7 +93,7 @@ impl Crowd {
                     self.bypasses.waiting.push_back(id);
                 }
             } else {
-                agent.requests.has_given_up = true;
+                agent.requests.giving_up = Some(GivingUp::Unreported);
                 self.stay_here(id);
             }
         }

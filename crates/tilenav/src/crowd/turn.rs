@@ -1,6 +1,6 @@
 //! One agent's turn, and the chain of pushes that it starts.
 
-use super::agent::{Priority, Rank, Role};
+use super::agent::{GivingUp, Priority, Rank, Role};
 use super::choices::Choice;
 use super::motion::{Motion, MotionKind, SECOND, Time};
 use super::occupancy::footprint;
@@ -28,6 +28,12 @@ pub(super) struct Chain {
     pub near: Vec<AgentId>,
 }
 
+impl Chain {
+    pub fn first_pusher(&self) -> Option<AgentId> {
+        self.links.first().map(|link| link.0)
+    }
+}
+
 impl Crowd {
     pub(super) fn take_turn(&mut self, map: &Map, id: AgentId) {
         if !self.agents[id].is_placed {
@@ -50,8 +56,18 @@ impl Crowd {
         self.yield_to_fixtures(id);
         match self.agents[id].role {
             Role::Free => {}
-            Role::Held => return,
+            Role::Held if self.agents[id].is_resting() => return,
+            // A long search is no progress.
+            Role::Held => {
+                self.note_progress(id);
+                return self.wake_at(id, self.now + self.agents[id].step_time());
+            }
             Role::InPlan(number) => return self.follow_plan(map, &graph, id, number),
+        }
+        let agent = &self.agents[id];
+        if !agent.has_order && agent.is_placed && agent.requests.giving_up == Some(GivingUp::Due) {
+            self.agents[id].requests.giving_up = Some(GivingUp::Unreported);
+            return self.stay_here(id);
         }
         self.seek_home(map, &graph, id);
         self.settle_behind_fellows(map, &graph, id);
@@ -60,6 +76,12 @@ impl Crowd {
             return;
         }
         let agent = &self.agents[id];
+        if agent.is_resting() && agent.home.is_none() && !agent.is_placed {
+            // It has no room to part in, but the other may have.
+            let next_look = self.now + ROOM_POLL * agent.step_time();
+            self.change_places_in_stack(id, next_look);
+            return self.wake_at(id, next_look);
+        }
         let (firm_until, rank) = (agent.firm_until, agent.priority(id));
         let may_move = firm_until <= self.now;
         if may_move {
@@ -116,7 +138,9 @@ impl Crowd {
             (had_order, None) => {
                 let agent = &mut self.agents[id];
                 agent.zones.origin = agent.motion.to;
-                if std::mem::take(&mut agent.requests.has_given_up) && !had_order {
+                if agent.requests.giving_up.take_if(|stage| *stage == GivingUp::Unreported).is_some()
+                    && !had_order
+                {
                     self.events.push((id, Event::GaveUp(agent.motion.to)));
                 }
                 if had_order {

@@ -112,7 +112,7 @@ impl Regions {
     pub fn unlabelled(layout: &crate::store::Layout) -> Self {
         let mut regions = Self::default();
         regions.resize(layout.chunk_count());
-        layout.chunks().flat_map(|chunk| chunk.cells().next()).for_each(|cell| regions.touch(cell));
+        layout.chunks().filter_map(|chunk| chunk.cells().next()).for_each(|cell| regions.touch(cell));
         regions
     }
 

@@ -157,7 +157,7 @@ impl Viewshed {
         let (is_in_range, is_transparent) = (range <= self.range && direct == at, graph.is_transparent(cell));
         match &mut self.listed {
             Some(tiles) if is_in_range && (!is_transparent || self.beams.iter().any(is_lit)) => {
-                tiles.push(pos)
+                tiles.push(pos);
             }
             None if is_in_range && self.beams.iter().any(is_lit) => {
                 self.seen[cell.index() / 64] |= 1 << (cell.index() % 64);

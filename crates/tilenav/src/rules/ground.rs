@@ -3,7 +3,7 @@
 use super::StepRules;
 use crate::geometry::{Directions, Point};
 use crate::store::{Around, Cell};
-use crate::{Diagonals, Direction, Tile};
+use crate::{Direction, Tile};
 
 impl StepRules<'_> {
     #[inline]
@@ -42,9 +42,14 @@ impl StepRules<'_> {
         }
     }
 
-    /// For a mover that can pay its way through walls: the diagonals that would skip that price by cutting their corners.
-    /// `None` if no wall round the cell can bar a step between two others.
-    pub(super) fn unpaid_corners(&self, cell: Cell, around: &Around, open: Directions) -> Option<Directions> {
+    /// For a mover that can pay its way through walls: by direction, the walls whose price a step would skip by cutting their
+    /// corners. `None` if no wall round the cell can bar a step between two others.
+    pub(super) fn unpaid_corners(
+        &self,
+        cell: Cell,
+        around: &Around,
+        open: Directions,
+    ) -> Option<[Directions; 8]> {
         if self.mover.terrains().is_empty() || !self.mover.minds_corners() {
             return None;
         }
@@ -57,13 +62,11 @@ impl StepRules<'_> {
         };
         let own = own_wall.is_none().then(|| self.slowdown(cell));
         let cheapest = Directions::ALL.filter_map(floor).chain(own).reduce(f32::min)?;
-        let skips_price = |way: Direction| {
-            let Some(paid) = own.zip(floor(way)).map(|(a, b)| a.min(b)) else { return false };
-            let [left, right] = [way.turned(1), way.turned(-1)]
-                .map(|side| !open.has(side) || walls[side as usize].is_some_and(|price| price > paid));
-            if self.mover.diagonals == Diagonals::Strict { left || right } else { left && right }
+        let skipped = |way: Direction| {
+            let paid = own.zip(floor(way)).map_or(f32::INFINITY, |(a, b)| a.min(b));
+            open.keep(|side| walls[side as usize].is_some_and(|price| price > paid))
         };
-        (dearest > cheapest).then(|| Directions(!Directions::STRAIGHT.0).keep(skips_price))
+        (dearest > cheapest).then(|| Direction::ALL.map(skipped))
     }
 }
 

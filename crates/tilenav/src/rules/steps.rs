@@ -357,10 +357,10 @@ impl<'a> StepRules<'a> {
         } else {
             self.unpaid_corners(cell, &around, Directions(open))
         };
-        steps.0 &= !unpaid.unwrap_or(Directions::NONE).0;
         let mut flags = if is_near_edges || unpaid.is_some() || self.has_cliff_round(level, around.point) {
-            steps = steps
-                .keep(|direction| self.edges_allow(level, around.point, direction, Directions(enterable)));
+            let sides =
+                |way: Direction| Directions(enterable & !unpaid.map_or(0, |walls| walls[way as usize].0));
+            steps = steps.keep(|way| self.edges_allow(level, around.point, way, sides(way)));
             Exits::NEAR_EDGES
         } else if alike != open {
             Exits::MIXED

@@ -104,14 +104,14 @@ impl Disc {
         let longest = if is_clear { step.length() } else { step.length().max(stride) };
         let (mut tried, mut walked) = (step, step);
         // To be pushed out round a corner can make a step longer.
-        for _ in 0..4 {
+        for attempt in 0..6 {
             self.next = self.spot;
             self.next.slide(&rules, tried, clearance, depenetration, |_| {});
             walked = self.spot.way_to(level.shape, self.next.pos, self.next.offset);
             if walked.length() <= longest + if is_clear { 1e-3 } else { 1e-4 } {
                 break;
             }
-            tried = tried * (longest / walked.length());
+            tried = tried * (longest / walked.length()) * if attempt < 2 { 1.0 } else { 0.7 };
         }
         walked
     }

@@ -9,6 +9,7 @@ use super::route::Route;
 use super::rules::Latitude;
 use super::spot::Spot;
 use super::vigil::Vigil;
+use super::want::Laps;
 use crate::geometry::Vector;
 use crate::limits::{MAX_DISC_RADIUS, MAX_DISC_SPEED, MIN_DISC_RADIUS};
 use crate::{Feature, Map, Mover, Pos};
@@ -164,6 +165,7 @@ pub(super) struct Disc {
     /// The tiles that it has left, the least that it has lately had left, and the seconds since that fell.
     pub left: f32,
     pub least_left: f32,
+    pub laps: Laps,
     /// Whether `least_left` was measured toward another destination.
     pub is_redirected: bool,
     pub stalled_for: f32,
@@ -209,6 +211,7 @@ impl Disc {
             queue_rank: f32::MAX,
             left: 0.0,
             least_left: f32::MAX,
+            laps: Laps::NONE,
             is_redirected: false,
             stalled_for: 0.0,
             is_stuck: false,
@@ -310,6 +313,7 @@ impl Disc {
 
     pub fn forget_progress(&mut self) {
         self.least_left = f32::MAX;
+        self.laps = Laps::NONE;
         self.stalled_for = 0.0;
         self.searches_at = 0.0;
     }

@@ -29,9 +29,9 @@ pub(super) struct Sidestep {
 }
 
 impl Sidestep {
-    pub fn along(mut tiles: Vec<Pos>, is_ghostly: bool) -> Box<Self> {
+    pub fn along(mut tiles: Vec<Pos>, is_ghostly: bool) -> Self {
         tiles.reverse();
-        Box::new(Self { tiles, lasts: TRIES_FOR, is_ghostly })
+        Self { tiles, lasts: TRIES_FOR, is_ghostly }
     }
 
     /// The next tile first.
@@ -94,7 +94,7 @@ impl Flock {
             walker.gives_way_to =
                 RightOfWay { rank: -1.0, direction: -walker.wanted.unit(), lasts: BACKS_OFF_FOR };
         }
-        controller.disc.sidestep = tiles.map(|tiles| Sidestep::along(tiles, false));
+        controller.disc.sidestep = tiles.map(|tiles| Box::new(Sidestep::along(tiles, false)));
     }
 }
 

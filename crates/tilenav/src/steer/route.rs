@@ -21,6 +21,7 @@ const INSIDE: f32 = 0.495;
 /// What a disc is to do besides walking a path.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
+#[expect(clippy::struct_excessive_bools, reason = "each can hold without the others")]
 pub struct Order {
     /// The point to stop on, from the middle of the last tile, in lattice coordinates. Walls move it.
     pub end: [f32; 2],
@@ -57,6 +58,7 @@ pub(super) struct Waypoint {
 }
 
 #[derive(Clone, Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "each can hold without the others")]
 pub(super) struct Route {
     /// `None` for the way back of a disc that has made room.
     pub path: Option<Path>,

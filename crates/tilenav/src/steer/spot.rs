@@ -19,7 +19,7 @@ pub(crate) struct Spot {
     pub lattice: Lattice,
     /// From the middle of the tile.
     pub offset: Vector,
-    /// `None` in a wall, where nothing holds a disc back.
+    /// `None` in a wall, where only the edge of the map holds a disc back.
     pub cell: Option<Cell>,
     pub walls: Walls,
 }
@@ -82,7 +82,14 @@ impl Spot {
             for _ in 0..3 {
                 let Some(side) = self.side_crossed() else { break };
                 let was_in_wall = self.cell.is_none();
-                *self = self.beyond(rules, side.direction, side.normal);
+                let beyond = self.beyond(rules, side.direction, side.normal);
+                let is_on_map =
+                    |pos: Pos| rules.layout().level(pos.level).is_some_and(|level| level.shape.contains(pos));
+                if was_in_wall && is_on_map(self.pos) && !is_on_map(beyond.pos) {
+                    self.offset -= side.normal * (side.normal.dot(self.offset) - 0.499);
+                    continue;
+                }
+                *self = beyond;
                 if was_in_wall {
                     clearance = self.walls.clearance_at(self.offset, clearance).max(0.0);
                 }

@@ -48,6 +48,28 @@ pub(super) struct Controller<'a> {
     pub seconds: f32,
 }
 
+/// How often a disc has been set back and has come on again, without getting any nearer than before.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Laps {
+    count: u8,
+    is_set_back: bool,
+    least_left: f32,
+}
+
+const MOST_LAPS: u8 = 3;
+
+impl Laps {
+    pub const NONE: Self = Self { count: 0, is_set_back: false, least_left: f32::MAX };
+
+    #[inline]
+    fn note_gain(&mut self, left: f32) {
+        self.count += u8::from(std::mem::take(&mut self.is_set_back));
+        if left < self.least_left - 1.0 {
+            *self = Self { least_left: left, ..Self::NONE };
+        }
+    }
+}
+
 impl Controller<'_> {
     #[inline]
     pub fn want(&mut self) -> Vector {
@@ -193,12 +215,15 @@ impl Controller<'_> {
         let disc = &mut *self.disc;
         let enough = PROGRESS.min(PROGRESS_SECONDS * disc.max_speed.min(disc.settings.acceleration));
         if std::mem::take(&mut disc.is_redirected) {
-            disc.least_left = left;
+            (disc.least_left, disc.laps) = (left, Laps::NONE);
         }
-        // What it has lost by being pushed back does not have to be made up first.
         disc.left = left;
-        disc.least_left = disc.least_left.max(left - 2.0);
+        // What it has lost by being pushed back does not have to be made up first, unless it goes in circles.
+        if left - 2.0 > disc.least_left && disc.laps.count < MOST_LAPS {
+            (disc.least_left, disc.laps.is_set_back) = (left - 2.0, true);
+        }
         if left < disc.least_left - enough {
+            disc.laps.note_gain(left);
             disc.least_left = left;
             disc.stalled_for = 0.0;
             disc.searches_at = SEARCHES_AFTER;

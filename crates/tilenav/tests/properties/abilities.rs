@@ -49,7 +49,7 @@ fn larger_limit_walks_further_along_the_same_way() {
         let mut so_far: Vec<Pos> = Vec::new();
         for limit in [0.0, 1.0, 2.5, 6.0, 20.0, f32::INFINITY] {
             query.max_cost = Some(limit * scene.mover.straight);
-            let tiles: Vec<Pos> = scene.map.find_path(&query).iter().flat_map(|path| path.tiles()).collect();
+            let tiles: Vec<Pos> = scene.map.find_path(&query).iter().flat_map(tilenav::Path::tiles).collect();
             assert!(tiles.starts_with(&so_far), "seed {seed}: with {limit}");
             so_far = tiles;
         }

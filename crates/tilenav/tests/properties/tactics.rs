@@ -463,7 +463,7 @@ fn field_of_view_holds_the_tiles_in_line_of_sight_and_only_walls_besides() {
             |&pos: &Pos| scene.model.range(eye, pos) <= range.into() && scene.map.line_of_sight(eye, pos);
         let seen: BTreeSet<Pos> = scene.model.shape(eye).tiles().filter(is_seen).collect();
         let mut view = scene.map.field_of_view(eye, range).unwrap();
-        let is_wall = |pos: &Pos| scene.model.tiles.get(pos).is_none_or(|tile| tile.cost.is_none());
+        let is_wall = |pos: &Pos| scene.map.cost(&Mover::DEFAULT, *pos).is_none();
         view.retain(|pos| seen.contains(pos) || !is_wall(pos));
         assert_eq!(view, Vec::from_iter(seen), "seed {seed}");
     }
