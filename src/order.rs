@@ -20,7 +20,7 @@ use bevy::prelude::*;
 pub use commands::NavCommands;
 pub(crate) use copy_on_write::CopyOnWrite;
 pub(crate) use detours::Detours;
-pub(crate) use events::PathDelivered;
+pub(crate) use events::{AskingChanged, PathDelivered};
 pub use events::{PathFailed, PathFound, TourStopReached};
 pub(crate) use goal::ResolvedGoal;
 pub use goal::{Goal, GoalTarget};

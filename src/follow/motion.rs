@@ -1,14 +1,13 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
-use bevy::ecs::component::ComponentIdFor;
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::lifecycle::HookContext;
 use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 
 use super::{Body, Pose, Progress};
-use crate::order::{Order, PathDelivered};
+use crate::order::{AskingChanged, Order, PathDelivered};
 use crate::sources::Applied;
 use crate::{FollowPath, NavGrid, NavLevel, NavPos, NoPath, Path, PathRequest};
 
@@ -131,26 +130,15 @@ fn look_for_order(mut world: DeferredWorld, context: HookContext) {
     }
 }
 
-pub(super) fn note_asked(
-    added: On<Add, (PathRequest, NoPath)>,
-    mut agents: Query<(&mut NavMotion, Has<Path>), Allow<Disabled>>,
+pub(super) fn note_asking(
+    changed: On<AskingChanged>,
+    mut agents: Query<(&mut NavMotion, Has<PathRequest>, Has<NoPath>, Has<Path>), Allow<Disabled>>,
 ) {
-    if let Ok((mut motion, has_path)) = agents.get_mut(added.entity) {
-        motion.is_asking = true;
-        if !has_path {
+    if let Ok((mut motion, has_request, has_failed, has_path)) = agents.get_mut(changed.entity) {
+        motion.is_asking = has_request || has_failed;
+        if motion.is_asking && !has_path {
             (motion.progress.next, motion.progress.is_whole_path) =
                 (None, motion.state == MotionState::Arrived);
         }
-    }
-}
-
-pub(super) fn note_answered(
-    removed: On<Remove, (PathRequest, NoPath)>,
-    mut agents: Query<(&mut NavMotion, Has<PathRequest>, Has<NoPath>), Allow<Disabled>>,
-    ids: (ComponentIdFor<PathRequest>, ComponentIdFor<NoPath>),
-) {
-    if let Ok((mut motion, has_request, has_failed)) = agents.get_mut(removed.entity) {
-        let stays = |id| !removed.trigger().components.contains(&id);
-        motion.is_asking = has_request && stays(ids.0.get()) || has_failed && stays(ids.1.get());
     }
 }

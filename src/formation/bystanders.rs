@@ -34,12 +34,14 @@ pub(super) type Solids<'w, 's> =
 pub(super) fn held_tiles(
     (grid, locator, solids): (&NavGrid, &Locator, &Solids),
     group: Entity,
-    members: impl Iterator<Item = Entity>,
+    mut members: impl Iterator<Item = Entity>,
     (end, range): (NavPos, f64),
 ) -> BTreeSet<Pos> {
     let mut held = BTreeSet::new();
-    let Some(((own, placement), level)) =
-        solids.iter_many(members).next().zip(grid.placement(end.level)).zip(grid.map.level(end.level.core()))
+    let Some(((own, placement), level)) = members
+        .find_map(|member| solids.get(member).ok())
+        .zip(grid.placement(end.level))
+        .zip(grid.map.level(end.level.core()))
     else {
         return held;
     };

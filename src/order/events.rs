@@ -36,3 +36,9 @@ pub struct TourStopReached {
 pub(crate) struct PathDelivered {
     pub entity: Entity,
 }
+
+/// The agent has gained or lost a request or a failure.
+#[derive(EntityEvent)]
+pub(crate) struct AskingChanged {
+    pub entity: Entity,
+}

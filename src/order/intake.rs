@@ -8,7 +8,7 @@ use bevy::ecs::lifecycle::HookContext;
 use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 
-use super::{Asked, Order};
+use super::{Asked, AskingChanged, Order};
 use crate::grid::Fit;
 use crate::sources::{Applied, Locator};
 use crate::{Mover, NavGrid, NoPath, Path, PathRequest};
@@ -26,6 +26,10 @@ pub(super) fn on_request(mut world: DeferredWorld, context: HookContext) {
     if let Some(mut order) = world.get_mut::<Order>(context.entity) {
         order.note_request(run);
     }
+}
+
+pub(super) fn on_asking(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    world.commands().trigger(AskingChanged { entity });
 }
 
 pub(super) fn on_path(mut world: DeferredWorld, context: HookContext) {

@@ -2,12 +2,13 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 use tilenav::PathError;
 
-use super::Order;
+use super::{Order, intake};
 use crate::fields::{ErrorField, reflect_fields};
 use crate::{Goal, NavPos, PathRequest};
 
 /// Why the last request, or planning again after an edit, failed. The next request removes it.
 #[derive(Component, Clone, Debug, PartialEq, TypePath, Serialize, Deserialize)]
+#[component(on_add = intake::on_asking, on_remove = intake::on_asking)]
 #[require(Order)]
 #[type_path = "bevy_tilenav"]
 pub struct NoPath {

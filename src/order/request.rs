@@ -19,7 +19,7 @@ use crate::{Goal, NavPos};
 /// An order ends when it arrives or fails, or, with no [`FollowPath`](crate::FollowPath), when it is answered.
 // It also travels with its answer, to be planned again. The fields that no builder sets say how far it has got by then.
 #[derive(Component, Clone, Debug, PartialEq, TypePath, Serialize, Deserialize)]
-#[component(on_insert = intake::on_request, map_entities)]
+#[component(on_add = intake::on_asking, on_insert = intake::on_request, on_remove = intake::on_asking, map_entities)]
 #[require(Order)]
 #[type_path = "bevy_tilenav"]
 #[serde(default = "PathRequest::blank", rename = "Order")]

@@ -104,7 +104,7 @@ pub(super) fn mark_soon(mut world: DeferredWorld, context: HookContext) {
 }
 
 fn apply_listed(In(entities): In<Vec<Entity>>, mut marker: Marker, ids: Query<&NavId, Allow<Disabled>>) {
-    marker.apply(sorted(ids.iter_many(entities)));
+    marker.apply(sorted(entities.into_iter().filter_map(|entity| ids.get(entity).ok())));
 }
 
 pub(super) fn apply_entities(mut marker: Marker, mut suspects: Suspects) {
