@@ -1,5 +1,6 @@
 //! The map that agents plan on, where it lies in the world, and who can move on it.
 
+mod chunk_index;
 mod cost_layers;
 mod fit;
 mod footing;
@@ -23,7 +24,8 @@ use bevy::prelude::*;
 pub(crate) use fit::Fit;
 use indexed_movers::IndexedMovers;
 pub use layout::GridLayout;
-pub(crate) use levels::{MadeLevel, area};
+pub(crate) use chunk_index::area;
+pub(crate) use levels::MadeLevel;
 pub(crate) use mover::DEFAULT_MOVER;
 pub use mover::{IntoPlatformer, Mover};
 pub(crate) use notices::{Notices, StillTile, recheck, recount_movers};

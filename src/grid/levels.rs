@@ -1,12 +1,13 @@
 //! Adds and removes levels and chunks.
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use bevy::prelude::*;
 use tilenav::limits::{MAX_OFFSET, MAX_SIDE, MAX_TILES};
 use tilenav::{MapError, Pos, Shape, Tile, Wrap};
 
-use super::Placement;
+use super::chunk_index::ChunkIndex;
+use super::{Placement, area};
 use crate::{GridLayout, NavGrid, NavLevel, NavPos, NavTile};
 
 /// A level that the game made with no tilemap.
@@ -15,11 +16,7 @@ pub(crate) struct MadeLevel {
     /// Tells it from one that it has replaced. Each chunk has such a number too.
     pub number: u64,
     pub layout: GridLayout,
-    pub chunks: BTreeMap<u64, Shape>,
-}
-
-pub(crate) fn area(shape: &Shape) -> u64 {
-    u64::from(shape.width) * u64::from(shape.height)
+    pub chunks: Arc<ChunkIndex>,
 }
 
 impl NavGrid {
@@ -39,8 +36,9 @@ impl NavGrid {
         shape.check()?;
         self.set_level(shape, layout.placement()?, area(&shape))?;
         self.last_made += 1;
-        let chunks = BTreeMap::from([(self.last_made, shape)]);
-        self.made_levels.insert(level, MadeLevel { number: self.last_made, layout, chunks });
+        let mut chunks = ChunkIndex::default();
+        chunks.insert(self.last_made, shape);
+        self.made_levels.insert(level, MadeLevel { number: self.last_made, layout, chunks: chunks.into() });
         self.fill(shape, tile)
     }
 
@@ -79,25 +77,28 @@ impl NavGrid {
         let shape = layout.shape(size).at(Pos::new(corner.x, corner.y).on(level.core()));
         shape.wrap(Wrap::None).check()?;
         let replaced = self.made_chunk(shape.corner);
-        let others = self.made_chunks(level).filter(|other| other.corner != shape.corner);
-        if let Some(Shape { corner: Pos { x, y, .. }, .. }) =
-            others.clone().find(|other| other.overlaps(&shape))
+        let chunks = self.made_chunks(level);
+        let others = chunks.into_iter().flat_map(|chunks| chunks.overlapping(shape));
+        if let Some((_, Shape { corner: Pos { x, y, .. }, .. })) =
+            others.filter(|other| other.1.corner != shape.corner).min_by_key(|other| other.0)
         {
             return Err(MapError::ChunksOverlap { x, y });
         }
         let shared = self.map.level(level.core()).filter(|_| self.tilemap_levels.contains(&level));
         let loaded = match shared {
-            Some(_) => self.loaded_on(level).saturating_sub(replaced.map_or(0, |old| area(&old.1))),
-            None => others.clone().map(|other| area(&other)).sum(),
+            Some(_) => self.loaded_on(level),
+            None => chunks.map_or(0, |chunks| chunks.area),
         };
-        self.set_level(others.chain(shared).fold(shape, Shape::union), placement, loaded + area(&shape))?;
+        let loaded = loaded.saturating_sub(replaced.map_or(0, |old| area(&old.1))) + area(&shape);
+        let rest = chunks.and_then(|chunks| chunks.bounds_without(replaced.map(|old| old.0)));
+        self.set_level(rest.into_iter().chain(shared).fold(shape, Shape::union), placement, loaded)?;
         self.last_made += 1;
-        let new_level = MadeLevel { number: self.last_made, layout, chunks: BTreeMap::new() };
+        let new_level = MadeLevel { number: self.last_made, layout, chunks: Arc::default() };
         let made = self.made_levels.entry(level).or_insert(new_level);
         made.layout = layout;
-        made.chunks.insert(self.last_made, shape);
+        Arc::make_mut(&mut made.chunks).insert(self.last_made, shape);
         if let Some((number, old)) = replaced {
-            made.chunks.remove(&number);
+            Arc::make_mut(&mut made.chunks).remove(number);
             self.block(old.tiles().filter(|&pos| !shape.contains(pos)));
         }
         self.fill(shape, tile)
@@ -110,10 +111,10 @@ impl NavGrid {
         let (level, Some((number, shape))) = (corner.level, self.made_chunk(corner.core())) else {
             return false;
         };
-        self.made_levels.entry(level).and_modify(|made| _ = made.chunks.remove(&number));
+        self.made_levels.entry(level).and_modify(|made| Arc::make_mut(&mut made.chunks).remove(number));
         self.block(shape.tiles());
         self.loaded.entry(level).and_modify(|loaded| *loaded = loaded.saturating_sub(area(&shape)));
-        let rest = self.made_chunks(level).reduce(Shape::union).zip(self.map.level(level.core()));
+        let rest = self.made_chunks(level).and_then(|chunks| chunks.bounds_without(None)).zip(self.map.level(level.core()));
         match (rest, self.tilemap_levels.contains(&level)) {
             (None, false) => self.remove_level(level),
             // Joined edges stay where they are, because the rest might not be able to wrap.
@@ -136,13 +137,12 @@ impl NavGrid {
         self.moves += u64::from(self.placements.remove(&level).is_some());
     }
 
-    pub(crate) fn made_chunks(&self, level: NavLevel) -> impl Iterator<Item = Shape> + Clone {
-        self.made_levels.get(&level).into_iter().flat_map(|made| made.chunks.values().copied())
+    pub(crate) fn made_chunks(&self, level: NavLevel) -> Option<&ChunkIndex> {
+        self.made_levels.get(&level).map(|made| &*made.chunks)
     }
 
     fn made_chunk(&self, corner: Pos) -> Option<(u64, Shape)> {
-        let mut chunks = self.made_levels.get(&NavLevel(corner.level.0))?.chunks.iter();
-        chunks.find(|chunk| chunk.1.corner == corner).map(|(&number, &shape)| (number, shape))
+        self.made_chunks(NavLevel(corner.level.0))?.holding(corner).filter(|chunk| chunk.1.corner == corner)
     }
 
     fn fill(&mut self, shape: Shape, mut tile: impl FnMut(NavPos) -> NavTile) -> Result<(), MapError> {

@@ -100,9 +100,28 @@ impl Goal {
         Self(Kind::Retreat(threat.into().0, tiles, berth))
     }
 
-    pub(crate) fn spot(&self) -> Option<Spot> {
-        let has_members = matches!(self.0, Kind::AnyOf(_) | Kind::CheapestOf(_));
-        if has_members { None } else { self.clone().spot_mut().copied() }
+    #[inline]
+    pub(crate) const fn spot(&self) -> Option<Spot> {
+        match self.0 {
+            Kind::At(spot)
+            | Kind::Beside(spot)
+            | Kind::Within(spot, _)
+            | Kind::InSight(spot, _)
+            | Kind::Away(spot, _)
+            | Kind::Retreat(spot, ..) => Some(spot),
+            Kind::AnyOf(_) | Kind::CheapestOf(_) => None,
+        }
+    }
+
+    /// About the work of reading it and its members, and of handing them on with a path.
+    pub(crate) fn work(&self) -> u64 {
+        match &self.0 {
+            Kind::AnyOf(tiles) => 2 * tiles.len() as u64,
+            Kind::CheapestOf(goals) => {
+                goals.iter().map(|goal| if matches!(goal.spot(), Some(Spot::Tile(_))) { 10 } else { 100 + goal.work() }).sum()
+            }
+            _ => 0,
+        }
     }
 
     pub(crate) fn spot_mut(&mut self) -> Option<&mut Spot> {

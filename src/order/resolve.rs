@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bevy::prelude::*;
 use tilenav::limits::MAX_GOALS;
-use tilenav::{PathError, Query, Relation};
+use tilenav::{PathError, Query, Relation, Wrap};
 
 use super::{Kind, ResolvedGoal, Spot};
 use crate::sources::{Locator, Outline};
@@ -22,6 +22,17 @@ impl Goal {
     /// Replaces a point or an entity with the tiles where it is now.
     pub(crate) fn pin(&mut self, context: &GoalContext) -> Result<(), PathError> {
         let Kind::CheapestOf(goals) = &mut self.0 else { return self.pin_spot(context) };
+        let is_there = |entity| context.locator.is_none_or(|locator| locator.exists(entity));
+        let is_pinned = |goal: &Self| match goal.spot() {
+            Some(Spot::Tile(_) | Spot::Body(..)) => true,
+            Some(Spot::Member(entity, ..)) => is_there(entity),
+            Some(Spot::Point(..) | Spot::Entity(_)) => false,
+            None => matches!(goal.0, Kind::AnyOf(_)),
+        };
+        // Many agents may share the list, so it is copied only if it changes.
+        if goals.iter().all(is_pinned) {
+            return Ok(());
+        }
         for goal in Arc::make_mut(goals) {
             if matches!(goal.0, Kind::CheapestOf(_)) {
                 return Err(PathError::MemberTooWide);
@@ -75,12 +86,16 @@ impl Goal {
     pub(crate) fn resolve(&self, context: &GoalContext) -> Result<ResolvedGoal, PathError> {
         let mut pinned = self.clone();
         pinned.pin(context)?;
-        let goal = pinned.in_tiles(context)?;
-        let shunned = match (pinned.0, &goal) {
-            (Kind::Retreat(.., berth), _) if berth.is_nan() || berth < 0.0 => {
+        pinned.resolve_pinned(context)
+    }
+
+    fn resolve_pinned(&self, context: &GoalContext) -> Result<ResolvedGoal, PathError> {
+        let goal = self.in_tiles(context)?;
+        let shunned = match (&self.0, &goal) {
+            (&Kind::Retreat(.., berth), _) if berth.is_nan() || berth < 0.0 => {
                 return Err(PathError::InvalidRange(berth));
             }
-            (Kind::Retreat(.., berth), &tilenav::Goal::Around { area, .. }) => {
+            (&Kind::Retreat(.., berth), &tilenav::Goal::Around { area, .. }) => {
                 let size = context.mover.0.size.clamp(1, tilenav::limits::MAX_UNIT_SIZE) as i32;
                 // One that is nearer already may still move, as long as it comes no nearer.
                 context.grid.map.level(area.anchor().level).map(|level| {
@@ -100,7 +115,17 @@ impl Goal {
         let (anchor, footprint) = match (&self.0, self.spot()) {
             (Kind::AnyOf(tiles), _) => return Ok(Core::AnyOf(tiles.iter().map(|pos| pos.core()).collect())),
             (Kind::CheapestOf(goals), _) => {
-                let in_tiles = |goal: &Self| goal.in_tiles(context).unwrap_or(Core::AnyOf(Arc::default()));
+                let level = context.grid.map.level(context.start.core().level).filter(|level| level.wrap == Wrap::None);
+                let in_tiles = |goal: &Self| match goal.0 {
+                    // The commonest members take no looking up.
+                    Kind::At(Spot::Tile(pos)) => Core::Tile(pos.core()),
+                    Kind::Beside(Spot::Tile(pos) | Spot::Member(_, pos, Footprint::TILE))
+                        if level.is_some() && pos.level == context.start.level =>
+                    {
+                        Core::Beside { corner: pos.core(), width: 1, height: 1 }
+                    }
+                    _ => goal.in_tiles(context).unwrap_or(Core::AnyOf(Arc::default())),
+                };
                 return Ok(Core::CheapestOf(goals.iter().map(in_tiles).collect()));
             }
             (Kind::At(_), Some(Spot::Tile(pos))) => return Ok(Core::Tile(pos.core())),
@@ -141,10 +166,12 @@ impl PathRequest {
             let place = placement.and_then(|level| level.locate(Vec2::new(x, y), context.mover.to_centre()));
             self.end_offset = place.map_or([0.0; 2], |place| place.offset);
         }
-        if !self.has_tracked() {
+        let resolved = if self.has_tracked() {
+            self.goal.resolve(context)?
+        } else {
             self.goal.pin(context)?;
-        }
-        let resolved = self.goal.resolve(context)?;
+            self.goal.resolve_pinned(context)?
+        };
         let mut query = Query::new(context.start.core(), resolved.goal.clone()).by(context.mover.0.clone());
         resolved.shunned.inspect(|&(threat, berth)| query.mover.shun(threat, berth));
         query.heuristic = self.heuristic;

@@ -146,7 +146,9 @@ impl Pool {
                 let Some(entry) = self.queue.pop_front() else { return spent };
                 let answered = answers.len();
                 let job = agents.prepare(entry, answers);
-                spent += 200 + HANDLING * (answers.len() - answered) as u64;
+                let context = job.as_ref().map(|job| &job.context).or(answers.get(answered).map(|it| &it.context));
+                let reading = context.map_or(0, |context| context.terms.goal.work());
+                spent += 200 + reading + HANDLING * (answers.len() - answered) as u64;
                 let is_parked = |job: &Job| {
                     sharing.as_deref_mut().is_some_and(|sharing| sharing.parks(&agents.grid.map, job))
                 };

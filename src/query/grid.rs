@@ -161,10 +161,7 @@ impl NavGrid {
     #[doc(alias = "fov")]
     pub fn field_of_view(&self, from: impl Into<NavPos>, range: f32) -> Result<Vec<NavPos>, PathError> {
         self.status()?;
-        let mut tiles: Vec<NavPos> =
-            self.map.field_of_view(from.into().core(), range)?.into_iter().map(NavPos::of).collect();
-        tiles.sort_unstable();
-        Ok(tiles)
+        Ok(self.map.field_of_view(from.into().core(), range)?.into_iter().map(NavPos::of).collect())
     }
 
     /// The arc of a [platformer's](Mover::platformer) jump or fall between two tiles; `None` if it has no such move.

@@ -37,10 +37,10 @@ impl Layers {
                 }
                 None => continue,
             };
-            for (_, id) in base.chunks.extract_if(.., |number, _| !made.chunks.contains_key(number)) {
+            for (_, id) in base.chunks.extract_if(.., |number, _| !made.chunks.by_number.contains_key(number)) {
                 self.take(id);
             }
-            for (&number, &shape) in &made.chunks {
+            for (&number, &shape) in &made.chunks.by_number {
                 base.chunks.entry(number).or_insert_with(|| self.add(copy_of(grid, made, shape)));
             }
             self.bases.insert(level, base);

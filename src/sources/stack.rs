@@ -112,8 +112,9 @@ impl Layers {
 
     /// Whether a tile is loaded, and not in a gap between chunks or off the map.
     pub(crate) fn covers(&self, grid: &NavGrid, tile: NavPos) -> bool {
-        let layers = self.stacks.get(&tile.level).into_iter().flat_map(|stack| &stack.layers);
-        layers.map(|layer| layer.1).chain(grid.made_chunks(tile.level)).any(|part| part.contains(tile.core()))
+        let mut layers = self.stacks.get(&tile.level).into_iter().flat_map(|stack| &stack.layers);
+        layers.any(|layer| layer.1.contains(tile.core()))
+            || grid.made_chunks(tile.level).is_some_and(|chunks| chunks.holding(tile.core()).is_some())
     }
 
     pub fn has_tilemap_on(&self, level: NavLevel) -> bool {

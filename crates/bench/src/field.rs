@@ -123,6 +123,11 @@ impl Field {
         }
     }
 
+    #[inline]
+    pub fn halves(&self) -> impl Fn((i16, i16)) -> u8 + Copy {
+        |(x, y)| self.half(x.into(), y.into())
+    }
+
     pub fn cheapest(&self) -> u8 {
         self.halves.iter().copied().filter(|&halves| halves > 0).min().unwrap_or(2)
     }

@@ -5,6 +5,7 @@
 
 mod angles;
 mod armies;
+mod budget;
 mod chart;
 mod crowds;
 mod discs;
@@ -14,10 +15,12 @@ mod flat_astar;
 mod frames;
 mod game;
 mod growth;
+mod jobs;
 mod locality;
 mod mazes;
 mod orca;
 mod peers;
+mod plain;
 mod platformer;
 mod queries;
 mod requests;
@@ -40,9 +43,10 @@ type Outcome<T = Table> = Result<T, Box<dyn Error>>;
 type Section = fn(&Path) -> Outcome;
 
 const DOCS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs");
-const SECTIONS: [(&str, Section); 26] = [
+const SECTIONS: [(&str, Section); 28] = [
     // First, because it reads the memory of the process, and freed memory would be used again.
     ("agents", growth::agents),
+    ("jobs", jobs::jobs),
     ("equal", queries::equal_costs),
     ("varied", varied::varied_costs),
     ("kinds", queries::other_kinds),
@@ -56,6 +60,7 @@ const SECTIONS: [(&str, Section); 26] = [
     ("angles", angles::any_angle),
     ("horde", frames::horde),
     ("fields", frames::fields),
+    ("budget", budget::budget),
     ("units", requests::units),
     ("frames", frames::overheads),
     ("crowds", crowds::arrivals),

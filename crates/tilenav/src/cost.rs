@@ -26,3 +26,9 @@ pub(crate) fn may_be_added(cost: f32) -> bool {
 pub(crate) fn step(length: f32, tile_cost: f32) -> Cost {
     (length * tile_cost) as i64 as Cost
 }
+
+/// A cost in the unit of a mover whose straight step costs so much.
+#[inline]
+pub(crate) fn report(cost: Cost, straight: f32) -> f32 {
+    (cost as f64 * (f64::from(straight) / STRAIGHT as f64)) as f32
+}

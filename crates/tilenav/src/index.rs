@@ -130,8 +130,8 @@ impl MoverIndex {
         }
         while let Some(edit) = self.unread.pop_front_if(|_| !budget.is_spent()) {
             let places = StepRules::new(store, &self.mover).with_bodies_touching(edit);
-            self.read_costs(store, places);
-            self.read_exits(store, places);
+            let is_absorbed = self.read_costs(store, places);
+            self.read_exits(store, places, is_absorbed);
             self.read_leaps(store, edit);
             self.just_read += self.work_of(edit);
             budget.spend(self.work_of(edit));
@@ -144,10 +144,12 @@ impl MoverIndex {
         }
     }
 
-    fn read_costs(&mut self, store: &Store, edit: Extent) {
+    /// Tells whether the regions have taken the edit in as they are.
+    fn read_costs(&mut self, store: &Store, edit: Extent) -> bool {
         let rules = StepRules::new(store, &self.mover);
-        let Some(level) = store.layout.level(edit.level) else { return };
+        let Some(level) = store.layout.level(edit.level) else { return false };
         let Extent { low, high, .. } = edit.grown(self.mover.size as i32 - 1, 0);
+        let (is_one_cell, mut is_absorbed) = (low == high && !rules.is_platformer(), false);
         level.for_each_cell(low, high, |cell| {
             let (old, new) = (self.table.cost(cell), rules.derive_cost(cell));
             if new != old {
@@ -155,15 +157,19 @@ impl MoverIndex {
                 self.cost_stats.add(new);
                 self.cost_stats.remove(old);
                 if (old == 0.0) != (new == 0.0) {
-                    self.regions.touch(cell);
+                    is_absorbed = is_one_cell && self.regions.absorb(&rules.reading(&self.table), cell);
+                    if !is_absorbed {
+                        self.regions.touch(cell);
+                    }
                 }
                 self.landmarks.iter_mut().for_each(|landmarks| landmarks.note_cost(cell, old, new));
             }
         });
+        is_absorbed
     }
 
     /// A neighbour's cost may be out of date still. If so, its own edit brings this cell up again.
-    fn read_exits(&mut self, store: &Store, edit: Extent) {
+    fn read_exits(&mut self, store: &Store, edit: Extent, is_absorbed: bool) {
         let Some(level) = store.layout.level(edit.level) else { return };
         let (rules, turns) =
             (StepRules::new(store, &self.mover), JumpBits::turns_for(&self.mover, level.lattice()));
@@ -174,11 +180,15 @@ impl MoverIndex {
             self.cost_stats.count_exits(old, new);
             self.jump_bits.set(cell, self.table.cost(cell) > 0.0, new, turns[usize::from(open.0)]);
             let is_linked = new.is_linked() || old.is_linked();
-            if new.steps != old.steps || is_linked {
+            let is_plain = !is_linked && !new.is_near_edges() && !old.is_near_edges();
+            let may_rejoin = if is_absorbed { !is_plain } else { new.steps != old.steps || is_linked };
+            if may_rejoin {
                 self.regions.touch(cell);
                 if is_linked || old.steps.0 & !new.steps.0 != 0 && (cell.is_on_rim() || level.wraps()) {
                     self.regions.doubt_joins();
                 }
+            }
+            if new.steps != old.steps || is_linked {
                 let gained = Directions(new.steps.0 & !old.steps.0);
                 if let Some(landmarks) = self.landmarks.as_mut().filter(|_| gained.0 != 0 || new.is_linked())
                 {
@@ -214,8 +224,8 @@ impl MoverIndex {
         }
     }
 
-    /// While the map churns, mending gets little more than `earned`, so that it does not outweigh the searches.
-    pub fn mend_landmarks(&mut self, store: &Store, budget: &mut Budget, earned: u64) {
+    /// `searched` is the work that searches have done since the last round.
+    pub fn mend_landmarks(&mut self, store: &Store, budget: &mut Budget, searched: u64) {
         // A frame in which whole chunks came or went is costly enough already, unless the budget is a loading screen's.
         let is_busy = std::mem::take(&mut self.just_read) > BUSY_FRAME.max(budget.left() / 64);
         let is_ready = !is_busy && self.is_current() && self.regions.is_ready();
@@ -223,9 +233,7 @@ impl MoverIndex {
         landmarks.count_round();
         if is_ready && !landmarks.is_settled(self.cost_stats.open) {
             let rules = StepRules::new(store, &self.mover).reading(&self.table);
-            budget.lend(landmarks.allowance(budget.left(), earned), |budget| {
-                landmarks.work(&rules, &self.regions, &self.cost_stats, budget);
-            });
+            landmarks.earn_and_work(&rules, &self.regions, &self.cost_stats, budget, searched);
         }
     }
 

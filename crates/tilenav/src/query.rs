@@ -15,7 +15,7 @@ mod resumable;
 mod sight;
 mod stepper;
 pub(crate) mod target;
-mod viewshed;
+mod what_if;
 
 pub use field::Field;
 pub use flight::Flight;
@@ -25,7 +25,15 @@ pub use resumable::Search;
 pub(crate) use sight::SightTest;
 pub use stepper::{Expansion, Scores, Stepper, TileState};
 
+use crate::search::{Place, Slot};
 use crate::{Direction, Heuristic, Mover, Pos};
+
+/// Where a way has been found to, in a tree or among blocks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum End {
+    Node(Slot),
+    Place(Place),
+}
 
 /// A request for a path.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,6 +1,7 @@
 //! Which steps a mover may take, and at what cost.
 
 mod arrival;
+mod block;
 mod exceptions;
 mod gravity;
 mod ground;
@@ -15,6 +16,7 @@ mod table;
 mod tolls;
 
 pub(crate) use arrival::Arrival;
+pub(crate) use block::BlockSteps;
 pub(crate) use ground::tolerable_cost;
 pub use jump::Jump;
 pub(crate) use leaps::{Leap, LeapKind};

@@ -9,10 +9,12 @@ mod level_layout;
 mod link;
 mod link_kinds;
 mod overlay;
+mod planes;
 pub(crate) mod rewind;
 mod shape_check;
 mod stack;
 mod tile;
+mod window;
 
 use std::sync::Arc;
 
@@ -26,14 +28,16 @@ pub(crate) use layout::Layout;
 pub(crate) use level_layout::{Around, LevelLayout};
 pub use link::Link;
 use link::Links;
-pub(crate) use link_kinds::Span;
+pub(crate) use link_kinds::{Access, Span};
 use overlay::Overlays;
 pub use overlay::{Effect, Mark};
 pub(crate) use overlay::{Overlay, OverlayBatch};
+use planes::Planes;
 use stack::Stack;
 pub(crate) use tile::Edges;
 use tile::{Packed, Relief};
 pub use tile::{Support, Terrain, Tile};
+pub(crate) use window::{Square, Window};
 
 use crate::geometry::Point;
 use crate::{Level, MapError, Pos, Shape};
@@ -45,6 +49,8 @@ pub(crate) struct Store {
     pub layout: Arc<Layout>,
     /// By cell. Zero is a plain wall.
     tiles: Table<Packed, CHUNK_AREA>,
+    /// By chunk.
+    planes: Table<Planes, 1>,
     /// The first, second and further layers of stacked tiles, as far as any tile has them.
     layers: Vec<Sparse<Packed>>,
     edges: Sparse<Edges>,
@@ -61,7 +67,7 @@ pub(crate) struct Store {
 }
 
 rewind_fields!(Store {
-    tiles, layers, edges, relief;
+    tiles, planes, layers, edges, relief;
     layout, edged_tiles, directed_tiles, raised_tiles, cost_layers, overlays, links, lowest_cost
 });
 
@@ -70,6 +76,7 @@ impl Default for Store {
         Self {
             layout: Arc::default(),
             tiles: vec![Packed::default(); CHUNK_AREA].into(),
+            planes: vec![Planes::default()].into(),
             layers: Vec::new(),
             edges: Sparse::default(),
             edged_tiles: 0,
@@ -107,6 +114,12 @@ impl Store {
     pub fn surface(&self, cell: Cell) -> (Option<f32>, Terrain) {
         let Tile { cost, terrain, .. } = self.tiles[cell.index()].unpack(Edges::default());
         (cost, terrain)
+    }
+
+    /// The same cost, or 0 if the tile is blocked.
+    #[inline]
+    pub fn own_cost(&self, cell: Cell) -> f32 {
+        self.tiles[cell.index()].cost_or_zero()
     }
 
     /// Whether sight passes the bare tile.
@@ -179,6 +192,7 @@ impl Store {
     fn add_chunk(&mut self, key: ChunkKey) -> Result<ChunkId, MapError> {
         let chunk = Arc::make_mut(&mut self.layout).add_chunk(key).ok_or(MapError::TooManyChunks)?;
         self.tiles.grow(self.layout.len(), Packed::default());
+        self.planes.grow(self.layout.chunk_count(), Planes::default());
         Ok(chunk)
     }
 
@@ -211,15 +225,10 @@ impl Store {
             *self.tiles.at_mut(cell.index()) = packed;
             has_changed = true;
         }
-        has_changed
-    }
-
-    #[inline]
-    pub fn overlay(&self, cell: Cell) -> Overlay {
-        if self.overlays.is_empty() {
-            return Overlay::default();
+        if has_changed {
+            self.refresh(cell);
         }
-        self.overlays.at(self.layout.pos(cell))
+        has_changed
     }
 
     /// Stops storing a chunk if it holds only plain walls, and returns the id that it had.
@@ -243,7 +252,8 @@ impl Store {
                 [0, CHUNK_SIDE - 1].map(|y| [0, CHUNK_SIDE - 1].map(|x| chunk.cell(Point { x, y })));
             !corners.into_iter().flatten().all(|cell| is_kept(level.pos(cell)))
         };
-        for chunk in level.chunks().filter(reaches_out).collect::<Vec<_>>() {
+        let chunks: Vec<ChunkId> = level.chunks_outside(kept).into_iter().filter(reaches_out).collect();
+        for chunk in chunks {
             let mut has_changed = false;
             for cell in chunk.cells() {
                 let is_wall = self.tiles[cell.index()].0 == 0
@@ -292,6 +302,7 @@ impl Store {
 
     pub fn bytes(&self) -> usize {
         self.tiles.bytes()
+            + self.planes.bytes()
             + self.layout.bytes()
             + self.layers.iter().map(Sparse::bytes).sum::<usize>()
             + self.edges.bytes()

@@ -1,7 +1,7 @@
 use std::hash::{Hash, Hasher};
 use std::ops::RangeInclusive;
 
-use super::{Lattice, Point, Pos, Shape};
+use super::{Lattice, Point, Pos, Shape, Wrap};
 use crate::limits::MAX_FOOTPRINT;
 
 /// The tiles that something covers: a rectangle or a disc.
@@ -57,11 +57,15 @@ impl Area {
     }
 
     /// The same from the nearest tile of a square body whose bottom-left tile is `from`.
+    #[inline]
     pub(crate) fn range_from_body(&self, level: &Shape, from: Pos, size: i32) -> f64 {
         if from.level != self.anchor.level {
             return f64::INFINITY;
         }
         let origin = self.origin(level);
+        if level.wrap == Wrap::None {
+            return self.gap(level.lattice, level.lattice.point(from) - origin, size);
+        }
         level
             .images(from)
             .map(|image| self.gap(level.lattice, image - origin, size))
@@ -76,11 +80,13 @@ impl Area {
     }
 
     /// The anchor on the lattice.
+    #[inline]
     pub(crate) fn origin(&self, level: &Shape) -> Point {
         level.lattice.point(level.wrapped(self.anchor))
     }
 
     /// The range to the area from a square body that lies at `offset` from the anchor.
+    #[inline]
     pub(crate) fn gap(&self, lattice: Lattice, offset: Point, size: i32) -> f64 {
         let at = Point::default().max(offset).min(offset + Point::splat(size - 1));
         let (low, high) = self.bounds();

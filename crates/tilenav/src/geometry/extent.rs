@@ -32,6 +32,13 @@ impl Extent {
         (x as u64 + 1) * (y as u64 + 1)
     }
 
+    /// Whether the two have a point in common.
+    #[inline]
+    pub fn meets(self, other: Self) -> bool {
+        let (low, high) = (self.low.max(other.low), self.high.min(other.high));
+        (self.level == other.level) & (low.x <= high.x) & (low.y <= high.y)
+    }
+
     /// The shortest vector from the box to a point.
     #[inline]
     pub fn gap(&self, point: Point) -> Point {

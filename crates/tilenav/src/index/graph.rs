@@ -3,7 +3,7 @@ use std::ops::Deref;
 use super::{JumpBits, Landmarks, MoverIndex, Region, Regions};
 use crate::rules::{CheckedHook, StepRules};
 use crate::store::{Cell, LevelLayout};
-use crate::{Feature, LayerRule, Mover};
+use crate::{Feature, Mover};
 
 /// What a search runs on: a mover's step rules, with those of its indexes that are ready.
 #[derive(Clone, Copy)]
@@ -52,9 +52,9 @@ impl<'a> Graph<'a> {
         Self { landmarks: lender.landmarks.as_ref().filter(|_| are_current), ..self }
     }
 
-    /// The graph as it would be with these sorted cells blocked.
+    /// The graph as it would be with these sorted cells blocked. The landmarks stay true.
     pub fn supposing(self, walls: &'a [Cell]) -> Self {
-        Self::bare(self.rules.supposing(walls))
+        Self { landmarks: self.landmarks, ..Self::bare(self.rules.supposing(walls)) }
     }
 
     /// The graph of a mover that shares these indexes, and has exceptions or options of its own.
@@ -63,8 +63,8 @@ impl<'a> Graph<'a> {
             self.rules.mover = mover;
             return self;
         }
-        // Layers only raise costs, so the landmarks stay true.
-        let landmarks = self.landmarks.filter(|_| !mover.has_exceptions());
+        // Layers and shunned tiles only raise costs, so the landmarks stay true.
+        let landmarks = self.landmarks.filter(|_| mover.exceptions.as_ref().is_none_or(|own| own.ignored.is_empty()));
         Self { base: self.indexes, landmarks, ..Self::bare(self.rules.patched_for(mover)) }
     }
 
@@ -87,11 +87,7 @@ impl<'a> Graph<'a> {
     #[inline]
     fn regions(&self) -> Option<&'a Regions> {
         let has_base_steps = |_: &_| {
-            self.mover.exceptions.as_ref().is_none_or(|own| own.change_only_costs())
-                && !self
-                    .mover
-                    .layers_with(LayerRule::Cost)
-                    .any(|layer| self.store.cost_layers.blocks_any(layer))
+            self.mover.exceptions.as_ref().is_none_or(|own| own.change_only_costs()) && !self.has_blocking_layers
         };
         let regions = &self.indexes.or_else(|| self.base.filter(has_base_steps))?.regions;
         (regions.is_ready() && !self.mover.has(Feature::MoveEndingTiles)).then_some(regions)
@@ -123,6 +119,11 @@ impl<'a> Graph<'a> {
         }
     }
 
+    /// About what most tiles cost it.
+    pub fn usual_cost(&self) -> f32 {
+        self.indexes.or(self.base).map_or_else(|| self.cheapest(), |indexes| indexes.cost_stats.usual)
+    }
+
     /// The cost of every open tile, if they all cost the same.
     #[inline]
     pub fn uniform_cost(&self) -> Option<f32> {
@@ -144,7 +145,8 @@ impl<'a> Graph<'a> {
         }
         match (self.indexes, self.base) {
             (Some(_), _) => 0,
-            (None, Some(_)) if self.mover.pays_layers() => 200 * u64::from(self.mover.size.pow(2)),
+            (None, Some(_)) if self.has_blocking_layers => 200 * u64::from(self.mover.size.pow(2)),
+            (None, Some(_)) if self.mover.pays_layers() => 70 * u64::from(self.mover.size.pow(2)),
             (None, Some(_)) => 60,
             (None, None) => 75 * u64::from(self.mover.size.pow(2)),
         }

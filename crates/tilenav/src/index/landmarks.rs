@@ -106,12 +106,15 @@ pub(crate) struct Landmarks {
     /// The tiles that have been opened on ground that no landmark reached.
     growth: u64,
     calm_rounds: u32,
+    /// Whether all columns have once been built, and the work that upkeep has earned since and not done.
+    was_whole: bool,
+    credit: i64,
     epoch: Epoch,
 }
 
 rewind_fields!(Landmarks {
     rows;
-    has_rows, columns, task, flood, scale, unchecked, wear, growth, calm_rounds, epoch
+    has_rows, columns, task, flood, scale, unchecked, wear, growth, calm_rounds, was_whole, credit, epoch
 });
 
 /// Is replaced whenever a bound that was handed out may have stopped holding. No two are equal.
@@ -137,11 +140,6 @@ impl Landmarks {
     pub fn is_settled(&self, open_tiles: usize) -> bool {
         open_tiles < MIN_OPEN_TILES
             || self.task.column().is_none() && self.columns.iter().all(Column::is_sound)
-    }
-
-    /// Whether every column is either exact to the rule or left out.
-    pub fn has_no_slack(&self) -> bool {
-        self.slacks().0.iter().all(|&slack| slack == 0 || slack == FAR)
     }
 
     /// What has to be taken off each column's estimates; `FAR` if it cannot be used.

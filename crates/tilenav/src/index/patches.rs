@@ -33,7 +33,7 @@ pub(super) struct Border {
     pub way: Way,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Patches {
     pub count: u16,
     /// By place in the chunk; `None` if there is only one patch.
@@ -71,6 +71,11 @@ impl Patches {
         self.labels.as_ref().map_or(0, |labels| labels[cell.place()])
     }
 
+    /// Puts a cell that has opened into a patch.
+    pub fn add(&mut self, cell: Cell, patch: u16) {
+        self.labels.iter_mut().for_each(|labels| labels[cell.place()] = patch);
+    }
+
     /// Whether cells that shared a patch in an earlier labelling may lie in different ones now.
     pub fn may_split(&self, earlier: &Self) -> bool {
         let Some(labels) = &self.labels else { return false };
@@ -97,9 +102,13 @@ fn for_each_join(rules: &StepRules, cell: Cell, mut visit: impl FnMut(Cell, Way)
         visit(around.cell(side), Way::of(out.has(side), back.has(side)));
     }
     if exits.is_linked() {
-        for (far, _) in rules.links_either_way(cell) {
-            let leads = |end| rules.links(cell, end).any(|link| link.0 == far);
-            visit(far, Way::of(leads(End::Entrance), leads(End::Exit)));
+        let [out, back] = [End::Entrance, End::Exit].map(|end| {
+            let mut ends: Vec<Cell> = rules.links(cell, end).map(|link| link.0).collect();
+            ends.sort_unstable();
+            ends
+        });
+        for far in out.iter().chain(&back) {
+            visit(*far, Way::of(out.binary_search(far).is_ok(), back.binary_search(far).is_ok()));
         }
     }
 }

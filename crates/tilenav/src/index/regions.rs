@@ -12,7 +12,8 @@ use std::sync::Arc;
 
 use super::cycles::join_cycles;
 use super::patches::{Border, Patches, Way};
-use crate::Budget;
+use crate::geometry::Directions;
+use crate::{Budget, Diagonals, Direction};
 use crate::rules::StepRules;
 use crate::store::rewind::{Table, rewind_fields};
 use crate::store::{CHUNK_AREA, Cell, ChunkId};
@@ -29,7 +30,7 @@ struct Crossing {
     way: Way,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Labels {
     patches: Patches,
     /// They hold while the other chunk has not been labelled since.
@@ -165,13 +166,44 @@ impl Regions {
         }
     }
 
+    /// Follows the opening or closing of one cell among plain steps, if that neither joins nor parts any others, and tells
+    /// whether it has. The rules must hold the change.
+    pub fn absorb(&mut self, rules: &StepRules, cell: Cell) -> bool {
+        let level = rules.layout().level_of(cell);
+        let Chunk { labels: Some(labels), is_stale: false, .. } = &self.chunks[cell.chunk().index()] else { return false };
+        if cell.is_on_rim() || level.wraps() || rules.mover.diagonals == Diagonals::Always {
+            return false;
+        }
+        let ring = level.lattice().directions();
+        let open = ring.keep(|side| rules.is_open(cell.beside(side)));
+        let mut sides = Directions(open.0 & level.lattice().sides().0);
+        if !rules.is_open(cell) {
+            // Each side that the one before it is not joined to, round the cell, begins a group of its own.
+            let is_joined = |side: Direction| {
+                let mut before = (1..=2).map(|eighths| side.turned(-eighths)).filter(|&way| ring.has(way));
+                if level.lattice().is_hex() { before.next().is_some_and(|way| open.has(way)) } else { before.all(|way| open.has(way)) }
+            };
+            return sides.filter(|&side| !is_joined(side)).count() <= 1;
+        }
+        let Some(patch) = sides.next().map(|side| labels.patches.of(cell.beside(side))) else { return false };
+        let is_inside = sides.all(|side| labels.patches.of(cell.beside(side)) == patch);
+        if is_inside && labels.patches.of(cell) != patch && let Some(labels) = &mut self.chunks.at_mut(cell.chunk().index()).labels {
+            Arc::make_mut(labels).patches.add(cell, patch);
+        }
+        is_inside
+    }
+
+    /// About the work that is left until they are ready, if they are copied first.
+    pub fn work_left(&self) -> u64 {
+        (self.stale.len() * 19 * CHUNK_AREA + 60 * self.chunks.len()) as u64
+    }
+
     /// Says that a way between two chunks may have been cut.
     pub fn doubt_joins(&mut self) {
         self.joins = Joins::Due;
     }
 
     pub fn forget(&mut self, chunk: ChunkId) {
-        self.stale.retain(|&other| other != chunk);
         self.clock += 1;
         *self.chunks.at_mut(chunk.index()) = Chunk { labelled_at: self.clock, ..Chunk::default() };
         self.doubt_joins();
@@ -181,6 +213,8 @@ impl Regions {
         let mut borders = Vec::new();
         while !self.is_ready() && !budget.is_spent() {
             let work = match (self.stale.pop(), self.joins) {
+                // It has been dropped since.
+                (Some(chunk), _) if !self.chunks[chunk.index()].is_stale => 1,
                 (Some(chunk), _) => self.label(rules, chunk, &mut borders),
                 (None, Joins::Linking(chunk)) if chunk < self.chunks.len() => {
                     self.joins = Joins::Linking(chunk + 1);

@@ -56,6 +56,9 @@ impl Map {
     fn note_tiles(&mut self, tiles: impl IntoIterator<Item = Pos>) {
         let mut batch = EditBatch::listing(MANY_MARKED.max(self.store.layout.len() / 8));
         for pos in tiles {
+            if let Some(cell) = self.store.layout.cell(pos) {
+                self.store.refresh(cell);
+            }
             batch.add(pos, self.level(pos.level).map(|level| level.lattice).unwrap_or_default());
         }
         self.finish_edit(&batch);

@@ -82,7 +82,7 @@ impl Map {
     /// Builds and mends indexes within the budget. Call it once a frame.
     ///
     /// `searched` is the work that searches did since the last call. While edits keep breaking the
-    /// costliest index, it gets only as much as that, or else a third of the budget.
+    /// costliest index, mending it gets only a part of that.
     pub fn maintain(&mut self, budget: &mut Budget, searched: u64) {
         for Indexed { index, .. } in &mut self.movers {
             index.read_edits(&self.store, budget);

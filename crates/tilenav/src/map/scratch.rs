@@ -1,15 +1,14 @@
 use std::sync::{Mutex, PoisonError};
 
 use crate::path::PathBuilder;
-use crate::search::{SearchTree, Sprint, TwoWay};
+use crate::search::{BlockSearch, SearchTree};
 use crate::store::Cell;
 
 /// The buffers of one search.
 #[derive(Debug, Default)]
 pub(crate) struct Scratch {
     pub tree: SearchTree,
-    /// A lone sprint uses the first of the two.
-    pub two_way: TwoWay,
+    pub blocks: BlockSearch,
     /// The cells at which it may end.
     pub members: Vec<Cell>,
     /// Those from which it sets out.
@@ -43,9 +42,7 @@ impl ScratchPool {
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
             .iter()
-            .map(|scratch| {
-                scratch.tree.bytes() + scratch.two_way.sprints.iter().map(Sprint::bytes).sum::<usize>()
-            })
+            .map(|scratch| scratch.tree.bytes() + scratch.blocks.bytes())
             .sum()
     }
 }

@@ -4,9 +4,9 @@ use super::{Corner, Leg, Path, any_angle, price, straighten};
 use crate::geometry::Point;
 use crate::index::{Graph, JumpBits};
 use crate::rules::Arrival;
-use crate::search::{Jumps, Node, SearchTree, Slot, Sprint};
+use crate::search::{BlockSearch, Course, Hop, Jumps, Node, Place, SearchTree, Slot};
 use crate::store::Cell;
-use crate::{Direction, Feature, Pos, cost};
+use crate::{Direction, Feature, Lattice, Pos, cost};
 
 /// What is done to a path once it has been read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,17 +15,6 @@ pub(crate) enum Finish {
     Straightened,
     /// Pulled into legs at any angle.
     Taut,
-}
-
-impl Finish {
-    /// For each corner.
-    pub const fn work(self) -> u64 {
-        match self {
-            Self::AsFound => 20,
-            Self::Straightened => 90,
-            Self::Taut => 1100,
-        }
-    }
 }
 
 /// A path in the making.
@@ -103,43 +92,34 @@ impl PathBuilder {
         self.corners.reverse();
     }
 
-    /// Reads the way to a cell that a sprint has reached, and returns the work.
-    pub fn read_sprint(&mut self, graph: &Graph, sprint: &Sprint, end: Cell, is_reversed: bool) -> u64 {
+    /// Reads the way between a seed of a block search and a tile that it has reached, in the direction of travel. Returns
+    /// what its straight steps and links cost, what the tiles of its diagonal steps do, and the work.
+    pub fn read_hops(&mut self, blocks: &BlockSearch, end: Place) -> ([f64; 2], u64) {
         self.corners.clear();
-        let (mut sums, mut work, mut last) = ([0.0; 2], 0, Arrival::Root);
-        let mut ancestors = sprint.ancestors(graph.layout(), end).peekable();
-        while let Some((cell, arrival)) = ancestors.next() {
-            let parent = ancestors.peek().map_or(cell, |parent| parent.0);
-            let (from, to) = if is_reversed { (cell, parent) } else { (parent, cell) };
-            match arrival {
-                Arrival::Step(way) => sums[usize::from(way.is_diagonal())] += f64::from(graph.cost(to)),
-                Arrival::Link => {
-                    sums[0] += graph.link_between(from, to).unwrap_or(0) as f64 / cost::STRAIGHT as f64;
-                }
-                Arrival::Root => {}
-            }
-            if std::mem::replace(&mut last, arrival) != arrival || !matches!(arrival, Arrival::Step(_)) {
-                self.corners.push(Self::corner(graph, parent, cell, arrival));
-            }
-            work += 20;
+        let (mut sums, mut work) = ([0.0; 2], 0);
+        for Hop { pos, lattice, arrival, wraps, price, .. } in blocks.hops(end) {
+            let leg = match arrival {
+                Arrival::Root => Leg::Start,
+                Arrival::Link => Leg::Link,
+                Arrival::Step(way) if wraps => Leg::Wrap(way),
+                Arrival::Step(way) => Leg::Walk(way),
+            };
+            sums[usize::from(leg.heading().is_some_and(Direction::is_diagonal) && !lattice.is_hex())] += price;
+            self.prepend(Corner { pos, lattice, leg });
+            work += 10;
         }
         self.corners.reverse();
-        let diagonal = price::length(graph, self.corners[0].lattice, Direction::NorthWest);
-        (self.even_cost, self.total) = (graph.uniform_cost(), Some(sums[0] + diagonal * sums[1]));
-        work
+        if blocks.course() == Course::Backward {
+            self.reverse();
+        }
+        (sums, work)
     }
 
-    /// Reads the way through the cell at which two sprints have met, and returns the work.
-    pub fn read_two_way(&mut self, graph: &Graph, [forward, backward]: [&Sprint; 2], middle: Cell) -> u64 {
-        let mut work = self.read_sprint(graph, backward, middle, true);
-        self.reverse();
-        std::mem::swap(&mut self.corners, &mut self.spare);
-        let rest = self.total;
-        work += self.read_sprint(graph, forward, middle, false);
-        for &corner in &self.spare[1..] {
-            append(&mut self.corners, corner);
-        }
-        self.total = self.total.zip(rest).map(|(first, rest)| first + rest);
+    /// The same with its cost. Returns the work.
+    pub fn read_blocks(&mut self, graph: &Graph, blocks: &BlockSearch, end: Place) -> u64 {
+        let ([straight, diagonal], work) = self.read_hops(blocks, end);
+        self.even_cost = graph.uniform_cost();
+        self.total = Some(straight + diagonal * price::length(graph, Lattice::Square, Direction::NorthEast));
         work
     }
 
@@ -175,13 +155,20 @@ impl PathBuilder {
         if let Some(first) = self.corners.first_mut().filter(|first| first.pos != start) {
             let start = Corner { pos: start, ..*first };
             first.leg = if graph.fall_from_pos(start.pos).is_some() { Leg::Fall } else { Leg::Escape };
+            self.total.take_if(|_| first.leg == Leg::Escape);
             self.corners.insert(0, start);
         }
     }
 
-    /// What the path costs now, in straight steps; `None` if it is cut.
-    pub fn price(&self, graph: &Graph) -> Option<f64> {
-        price::checked(graph, &self.corners)
+    /// About what it takes to [finish](Self::finish) it.
+    pub fn work(&self, graph: &Graph, finish: Finish) -> u64 {
+        let surcharge = if graph.is_platformer() { 0 } else { graph.surcharge() };
+        let each = match finish {
+            Finish::AsFound => 20,
+            Finish::Straightened => 90 + 3 * surcharge,
+            Finish::Taut => 1100 + 40 * surcharge,
+        };
+        self.corners.len() as u64 * each
     }
 
     /// The path, which must be legal.

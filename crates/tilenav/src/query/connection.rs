@@ -1,16 +1,15 @@
 //! Whether tiles are joined, without the way between them.
 
 use super::remoteness::Remoteness;
-use super::target;
 use crate::cost;
-use crate::index::{Graph, Regions};
+use crate::index::Graph;
 use crate::map::Scratch;
 use crate::queue::QueueOrder;
 use crate::search::{
     Backward, CombinedEstimate, Forward, Node, Outcome, RunOptions, SearchTree, Successors, ZeroEstimate,
 };
 use crate::store::Cell;
-use crate::{Budget, Goal, Map, Mover, Pos, Region};
+use crate::{Budget, Feature, Goal, Map, Mover, Pos, Region};
 
 /// The work that each end of a search for a connection does in its turn.
 const TURN: u64 = 3000;
@@ -20,6 +19,7 @@ const TURN: u64 = 3000;
 /// Where regions cannot say, a search heads for the tile while another spreads back from it. So a
 /// tile that is shut in, or a start that is, costs only as much as its pocket holds.
 pub(super) struct Connections<'a> {
+    map: &'a Map,
     graph: &'a Graph<'a>,
     start: Cell,
     forward: &'a mut SearchTree,
@@ -34,6 +34,7 @@ impl Connections<'_> {
         map.scratch_pool.with(|Scratch { tree: forward, .. }| {
             map.scratch_pool.with(|Scratch { tree: backward, .. }| {
                 work(&mut Connections {
+                    map,
                     graph,
                     start,
                     forward,
@@ -46,14 +47,24 @@ impl Connections<'_> {
     }
 
     pub fn reaches(&mut self, cell: Cell) -> bool {
+        let (map, graph, start) = (self.map, self.graph, self.start);
+        let answer = known(graph, start, cell).or_else(|| {
+            if graph.mover.has(Feature::MoveEndingTiles) {
+                self.search(cell, &mut Budget::unlimited())
+            } else {
+                map.spare_regions.leads(graph, map.revision(), [start, cell], |budget| self.search(cell, budget))
+            }
+        });
+        answer == Some(true)
+    }
+
+    /// `None` if the budget runs out first.
+    fn search(&mut self, cell: Cell, budget: &mut Budget) -> Option<bool> {
         let (graph, start) = (self.graph, self.start);
-        if let Some(answer) = known(graph, start, cell) {
-            return answer;
-        }
         if self.is_forward_whole
             || self.is_backward_whole && self.backward.slot(cell).is_some() && !graph.ends_move(cell)
         {
-            return self.is_forward_whole && self.forward.slot(cell).is_some();
+            return Some(self.is_forward_whole && self.forward.slot(cell).is_some());
         }
         let step = cost::step(cost::STRAIGHT as f32, graph.cheapest());
         self.forward.reset(graph.layout().len(), step / 16, QueueOrder::Exact);
@@ -62,34 +73,28 @@ impl Connections<'_> {
         self.backward.add_start(cell, 0, 0);
         let (steps, estimate) =
             (Forward::all(graph), CombinedEstimate::new(graph, graph.layout().extent_of(&[cell]), &[cell]));
-        loop {
+        self.is_backward_whole = false;
+        while !budget.is_spent() {
             let (forward, backward) = (&mut *self.forward, &mut *self.backward);
             let is_met = |other: &SearchTree, node: Node| {
                 other.slot(node.cell()).is_some()
                     && ([start, cell].contains(&node.cell()) || !graph.ends_move(node.cell()))
             };
-            let ahead = forward.run(
-                &steps,
-                &estimate,
-                |_, node| is_met(backward, node),
-                RunOptions::ONCE,
-                &mut Budget::new(4 * TURN),
-            );
-            let behind = backward.run(
-                &Backward(graph),
-                &ZeroEstimate,
-                |_, node| is_met(forward, node),
-                RunOptions::ONCE,
-                &mut Budget::new(TURN),
-            );
+            let ahead = budget.lend(4 * TURN, |turn| {
+                forward.run(&steps, &estimate, |_, node| is_met(backward, node), RunOptions::ONCE, turn)
+            });
+            let behind = budget.lend(if ahead == Outcome::Paused { TURN } else { 0 }, |turn| {
+                backward.run(&Backward(graph), &ZeroEstimate, |_, node| is_met(forward, node), RunOptions::ONCE, turn)
+            });
             if (ahead, behind) != (Outcome::Paused, Outcome::Paused) {
                 (self.is_forward_whole, self.is_backward_whole) =
                     (ahead == Outcome::Exhausted, behind == Outcome::Exhausted);
                 let is_found = matches!((ahead, behind), (Outcome::Found(_), _) | (_, Outcome::Found(_)));
                 self.is_backward_whole &= !is_found;
-                return is_found;
+                return Some(is_found);
             }
         }
+        None
     }
 }
 
@@ -143,67 +148,4 @@ impl Map {
             .expand(Node::root(cell), |edge| is_closer |= remoteness(edge.to) < remoteness(cell));
         is_closer
     }
-
-    /// Whether any of the starts would have no way to the goal if `walls` were blocked. Nothing changes.
-    pub fn would_cut(&self, mover: &Mover, walls: &[Pos], starts: &[Pos], goal: &Goal) -> bool {
-        let Ok(real) = self.graph(mover) else { return !starts.is_empty() };
-        let mut cells: Vec<Cell> = walls.iter().filter_map(|&pos| real.layout().cell(pos)).collect();
-        cells.sort_unstable();
-        let supposed = real.supposing(&cells);
-        let Some(starts) = starts.iter().map(|&pos| supposed.open_cell(pos)).collect::<Option<Vec<Cell>>>()
-        else {
-            return true;
-        };
-        self.scratch_pool.with(|Scratch { tree, members, .. }| {
-            if target::list_all(&supposed, goal, members).is_err() {
-                return !starts.is_empty();
-            }
-            if supposed.is_platformer() {
-                return starts.iter().any(|&start| !finds_any(&supposed, tree, start, members));
-            }
-            if let Some(indexes) = real.indexes.filter(|_| real.is_two_way() && !real.has_tolls()) {
-                let regions = relabelled(indexes.regions.clone(), &supposed, &cells);
-                let mut joined: Vec<_> = members.iter().map(|&cell| regions.of(cell)).collect();
-                joined.sort_unstable();
-                return starts.iter().any(|&cell| joined.binary_search(&regions.of(cell)).is_err());
-            }
-            tree.reset_for_flood(&supposed);
-            for &cell in &*members {
-                tree.add_start(cell, 0, 0);
-            }
-            starts.iter().any(|&start| {
-                while tree.slot(start).is_none() {
-                    let outcome = tree.run(
-                        &Backward(&supposed),
-                        &ZeroEstimate,
-                        |_, _| false,
-                        RunOptions::ONCE,
-                        &mut Budget::new(20_000),
-                    );
-                    if outcome == Outcome::Exhausted {
-                        break;
-                    }
-                }
-                tree.slot(start).is_none()
-            })
-        })
-    }
-}
-
-/// Whether a way leads to one of some sorted cells. Without a table, leaps are far quicker to find forward.
-fn finds_any(graph: &Graph, tree: &mut SearchTree, start: Cell, members: &[Cell]) -> bool {
-    tree.reset_for_flood(graph);
-    tree.add_start(start, 0, 0);
-    let is_member = |_, node: Node| members.binary_search(&node.cell()).is_ok();
-    tree.run(&Forward::all(graph), &ZeroEstimate, is_member, RunOptions::ONCE, &mut Budget::unlimited())
-        != Outcome::Exhausted
-}
-
-fn relabelled(mut regions: Regions, supposed: &Graph, walls: &[Cell]) -> Regions {
-    for wall in walls.iter().filter_map(|&cell| supposed.layout().extent_of(&[cell])) {
-        supposed.near_edit(wall, |cell| regions.touch(cell));
-    }
-    regions.doubt_joins();
-    regions.work(supposed, &mut Budget::unlimited());
-    regions
 }

@@ -1,16 +1,25 @@
+mod by_tree;
+
 use std::sync::Arc;
 
-use super::target;
+use by_tree::TreeField;
+
+use super::{End, target};
 use crate::cost::Cost;
 use crate::index::Graph;
 use crate::path::Finish;
-use crate::rules::Arrival;
-use crate::search::{
-    Backward, Forward, Node, Outcome, PlainBackward, RunOptions, SearchTree, Slot, Successors, Turning,
-    ZeroEstimate,
-};
+use crate::search::{BlockSearch, Course, Outcome, Plan, SearchTree};
 use crate::store::{Cell, Layout};
 use crate::{Budget, Changes, Direction, Feature, Goal, Map, Mover, Path, PathError, Pos, Revision, cost};
+
+/// The work of one tile of a field that is filled by blocks.
+const TILE_WORK: u64 = 10;
+
+#[derive(Clone, Debug)]
+enum Ways {
+    Blocks(BlockSearch),
+    Tree(TreeField),
+}
 
 /// The cost to a goal and the next tile toward it, from everywhere.
 ///
@@ -21,17 +30,11 @@ pub struct Field {
     goal: Goal,
     mover: Mover,
     max_cost: Option<f32>,
-    tree: Arc<SearchTree>,
+    ways: Arc<Ways>,
     layout: Arc<Layout>,
     roots: Arc<[Cell]>,
-    /// The map that the tree stands for.
+    /// The map that the ways stand for.
     seen: Option<Revision>,
-    /// Nodes that have lost their way, and whose children have yet to be told.
-    orphans: Vec<Slot>,
-    /// Cells whose neighbours may offer them a new way.
-    rim: Vec<Cell>,
-    /// Nodes of chunks that are gone, which still take room in the tree.
-    dropped_nodes: usize,
     is_complete: bool,
 }
 
@@ -42,13 +45,10 @@ impl Field {
             goal,
             mover,
             max_cost: None,
-            tree: Arc::default(),
+            ways: Arc::new(Ways::Blocks(BlockSearch::default())),
             layout: Arc::default(),
             roots: Arc::default(),
             seen: None,
-            orphans: Vec::new(),
-            rim: Vec::new(),
-            dropped_nodes: 0,
             is_complete: false,
         }
     }
@@ -67,14 +67,17 @@ impl Field {
     /// About how much work building a field takes.
     #[doc(hidden)]
     pub fn expected_work(map: &Map, mover: &Mover) -> u64 {
-        let open =
-            map.graph(mover).ok().and_then(|graph| graph.indexes).map(|indexes| indexes.cost_stats.open);
+        let Ok(graph) = map.graph(mover) else { return 0 };
         let cells = map.store.layout.len();
-        let rules = map.graph(mover).ok().filter(|_| mover.has_options());
-        let each = 44 + rules.map_or(0, |graph| graph.surcharge() + if graph.has_tolls() { 80 } else { 0 });
-        // A tile has about three headings that no other beats.
-        let each = if mover.has(Feature::TurnCost) { 3 * (each + 70) } else { each };
-        SearchTree::slowed(each, cells) * open.unwrap_or(cells) as u64
+        let each = 44 + graph.surcharge() + if graph.has_tolls() { 80 } else { 0 };
+        let each = match BlockSearch::fits(&graph) {
+            true if graph.table().is_some() => TILE_WORK,
+            true => TILE_WORK + 2 * u64::from(mover.size.pow(2)),
+            // A tile has about three headings that no other beats.
+            false if mover.has(Feature::TurnCost) => 3 * SearchTree::slowed(each + 70, cells),
+            false => SearchTree::slowed(each, cells),
+        };
+        each * graph.indexes.map_or(cells, |indexes| indexes.cost_stats.open) as u64
     }
 
     /// Where the field leads.
@@ -108,35 +111,22 @@ impl Field {
         self.is_complete = false;
         let mover = self.mover.clone();
         let graph = map.graph(&mover)?;
-        let rules = RunOptions { limit: self.limit()?, ..RunOptions::EXACT };
+        let limit = self.limit()?;
         if self.seen != Some(map.revision()) {
-            self.catch_up(map, &graph, budget)?;
+            self.catch_up(map, &graph, limit, budget)?;
         }
-        let tree = Arc::make_mut(&mut self.tree);
-        while !budget.is_spent() {
-            if let Some(slot) = self.orphans.pop() {
-                budget.spend(cut_children(&graph, tree, slot, &mut self.orphans));
-                self.rim.push(tree.node(slot).cell());
-            } else if let Some(cell) = self.rim.pop() {
-                let node = Node::root(cell);
-                budget.spend(Forward::all(&graph).expand(node, |edge| {
-                    tree.visit_slots_of(edge.to, SearchTree::reopen_if_closed);
-                }));
-            } else {
-                let outcome = if mover.has(Feature::TurnCost) {
-                    tree.run(&Turning::backward(&graph), &ZeroEstimate, |_, _| false, rules, budget)
-                } else if graph.needs_every_step() {
-                    tree.run(&Backward(&graph), &ZeroEstimate, |_, _| false, rules, budget)
-                } else {
-                    tree.run(&PlainBackward(&graph), &ZeroEstimate, |_, _| false, rules, budget)
-                };
+        let ways = Arc::make_mut(&mut self.ways);
+        if let Ways::Blocks(blocks) = ways {
+            if let Some(outcome) = blocks.run(&graph, None, &mut |_| false, budget) {
                 self.is_complete = outcome == Outcome::Exhausted;
-                if self.is_complete && self.dropped_nodes > tree.nodes.len() / 2 {
-                    tree.compact();
-                    self.dropped_nodes = 0;
-                }
-                break;
+            } else {
+                let mut tree = TreeField::default();
+                tree.start(&graph, &self.roots);
+                *ways = Ways::Tree(tree);
             }
+        }
+        if let Ways::Tree(tree) = ways {
+            self.is_complete = tree.run(&graph, limit, budget);
         }
         Ok(())
     }
@@ -145,87 +135,60 @@ impl Field {
         self.max_cost.map_or(Ok(Cost::MAX), |cost| self.mover.limit(cost))
     }
 
-    fn catch_up(&mut self, map: &Map, graph: &Graph, budget: &mut Budget) -> Result<(), PathError> {
+    fn catch_up(&mut self, map: &Map, graph: &Graph, limit: Cost, budget: &mut Budget) -> Result<(), PathError> {
         let (mut roots, layout) = (Vec::new(), graph.layout());
         target::list_all(graph, &self.goal, &mut roots)?;
+        budget.spend(target::listing_work(&self.goal) + 20 * roots.len() as u64);
         let has_same_roots = *roots == *self.roots
             && roots.iter().all(|root| layout.has_at(root.chunk(), self.layout.key(root.chunk())));
         let seen = self.seen.replace(map.revision()).filter(|_| has_same_roots);
         let is_worth_mending = |changes: &Changes| changes.size() <= 4096 + layout.len() as u64 / 4;
-        let Some(changes) = seen.and_then(|seen| map.changes_for(&self.mover, seen)).filter(is_worth_mending)
-        else {
-            if Arc::strong_count(&self.tree) > 1 {
-                self.tree = Arc::default();
+        let old = std::mem::replace(&mut self.layout, map.store.layout.clone());
+        if let Some(changes) = seen.and_then(|seen| map.changes_for(&self.mover, seen)).filter(is_worth_mending) {
+            match Arc::make_mut(&mut self.ways) {
+                Ways::Blocks(blocks) => blocks.note_edits(graph, changes, budget),
+                Ways::Tree(tree) => tree.note_edits(graph, &old, changes, budget),
             }
-            let tree = Arc::make_mut(&mut self.tree);
-            tree.reset_for_flood(graph);
-            for &cell in &roots {
-                tree.add_start(cell, 0, 0);
-            }
-            self.layout = map.store.layout.clone();
-            self.roots = roots.into();
-            self.dropped_nodes = 0;
-            self.orphans.clear();
-            self.rim.clear();
             return Ok(());
-        };
-        self.follow_layout(&map.store.layout);
-        let tree = Arc::make_mut(&mut self.tree);
-        tree.queue.rewind();
-        for edit in changes.extents(layout) {
-            graph.near_edit(edit, |cell| {
-                tree.visit_slots_of(cell, |tree, slot| {
-                    if !holds(graph, tree, tree.node(slot)) {
-                        tree.cut(slot);
-                        self.orphans.push(slot);
-                    }
-                });
-                self.rim.push(cell);
-                budget.spend(40);
-            });
         }
+        let fits = BlockSearch::fits(graph);
+        if Arc::strong_count(&self.ways) > 1 || fits != matches!(*self.ways, Ways::Blocks(_)) {
+            self.ways = Arc::new(if fits { Ways::Blocks(BlockSearch::default()) } else { Ways::Tree(TreeField::default()) });
+        }
+        let plan = Plan { course: Course::Backward, limit: self.max_cost.map(|_| limit), ..Plan::default() };
+        match Arc::make_mut(&mut self.ways) {
+            Ways::Blocks(blocks) => blocks.start(graph, plan, roots.iter().map(|&root| (root, 0))),
+            Ways::Tree(tree) => tree.start(graph, &roots),
+        }
+        self.roots = roots.into();
         Ok(())
     }
 
-    /// Lets go of the chunks that have been dropped. Those who went through them lie next to an edit.
-    fn follow_layout(&mut self, layout: &Arc<Layout>) {
-        if self.layout.version != layout.version {
-            let dropped = self.layout.dropped_in(layout);
-            let is_kept = |cell: Cell| dropped.binary_search(&cell.chunk()).is_err();
-            self.orphans.retain(|&slot| is_kept(self.tree.node(slot).cell()));
-            self.rim.retain(|&cell| is_kept(cell));
-            let tree = Arc::make_mut(&mut self.tree);
-            self.dropped_nodes += dropped.iter().map(|&chunk| tree.forget(chunk)).sum::<usize>();
-            tree.make_room(layout.len());
-            self.layout.clone_from(layout);
+    /// Where the cheapest way from a tile begins, and what it costs with the first turn.
+    #[inline]
+    fn way_from(&self, pos: Pos, facing: Option<Direction>) -> Option<(End, Cost)> {
+        let level = self.layout.level(pos.level).filter(|_| self.is_complete)?;
+        if facing.is_some_and(|facing| !level.lattice().directions().has(facing)) {
+            return None;
+        }
+        match &*self.ways {
+            Ways::Blocks(blocks) => {
+                blocks.find(pos.level, level.lattice().point(pos)).map(|(place, cost)| (End::Place(place), cost))
+            }
+            Ways::Tree(tree) => {
+                let each_turn = self.mover.fixed(self.mover.turn_cost());
+                let (slot, cost) = tree.way_from(level.cell(pos)?, level.lattice(), facing, each_turn)?;
+                (cost <= self.limit().ok()?).then_some((End::Node(slot), cost))
+            }
         }
     }
 
-    /// The node by which the cheapest way leaves a tile, and what it costs with the first turn.
-    fn way_from(&self, pos: Pos, facing: Option<Direction>) -> Option<(Slot, Cost)> {
-        let cell = self.layout.cell(pos)?;
-        if !self.is_complete {
-            return None;
+    fn tile_after(&self, (end, _): (End, Cost)) -> Option<Pos> {
+        match (&*self.ways, end) {
+            (Ways::Blocks(blocks), End::Place(place)) => blocks.tile_before(place),
+            (Ways::Tree(tree), End::Node(slot)) => tree.tree.ancestors(slot).nth(1).map(|next| self.layout.pos(next.cell())),
+            _ => None,
         }
-        let Some(facing) = facing else {
-            return self.tree.cheapest(cell).map(|slot| (slot, self.tree.node(slot).cost));
-        };
-        let (lattice, each_turn) =
-            (self.layout.level_of(cell).lattice(), self.mover.fixed(self.mover.turn_cost()));
-        if !lattice.directions().has(facing) {
-            return None;
-        }
-        let with_turn = |slot: Slot| {
-            let node = self.tree.node(slot);
-            let turns = node.arrival().reversed().heading().map_or(0, |way| lattice.turns(facing, way));
-            (!node.is_cut()).then(|| (slot, node.cost + each_turn * Cost::from(turns)))
-        };
-        let limit = self.limit().ok()?;
-        self.tree.slots_of(cell).filter_map(with_turn).min_by_key(|way| way.1).filter(|way| way.1 <= limit)
-    }
-
-    fn tile_after(&self, (slot, _): (Slot, Cost)) -> Option<Pos> {
-        self.tree.ancestors(slot).nth(1).map(|next| self.layout.pos(next.cell()))
     }
 
     /// What the way from a tile to the goal costs; `None` if there is none. The first step pays for no turn.
@@ -264,7 +227,7 @@ impl Field {
         any_angle: bool,
         budget: &mut Budget,
     ) -> Option<Path> {
-        let (slot, _) =
+        let (end, _) =
             self.way_from(from, facing).filter(|way| self.is_current(map) && way.1 < cost::OVERFLOW)?;
         let graph = map.graph(&self.mover).ok()?;
         let facing = if self.mover.has(Feature::TurnCost) { facing } else { None };
@@ -272,46 +235,17 @@ impl Field {
             self.mover.check_with(Feature::AnyAngle).ok()?;
         }
         let mut path = map.scratch_pool.with(|scratch| {
-            budget.spend(400 + 30 * scratch.trace.read_backward(&graph, &self.tree, slot));
-            scratch
-                .trace
-                .finish(&graph, if any_angle { Finish::Taut } else { Finish::Straightened })
-                .under(&graph, [facing, None])
-        });
+            let (trace, finish) = (&mut scratch.trace, if any_angle { Finish::Taut } else { Finish::Straightened });
+            let reading = match (&*self.ways, end) {
+                (Ways::Blocks(blocks), End::Place(place)) => trace.read_blocks(&graph, blocks, place),
+                (Ways::Tree(tree), End::Node(slot)) => (30 + graph.surcharge()) * trace.read_backward(&graph, &tree.tree, slot),
+                _ => return None,
+            };
+            budget.spend(400 + reading + trace.work(&graph, finish));
+            Some(trace.finish(&graph, finish).under(&graph, [facing, None]))
+        })?;
+        budget.spend(target::listing_work(&self.goal) / 16);
         path.goal_index = target::index_of(&graph, &self.goal, path.end());
         Some(path)
     }
-}
-
-/// Whether the step from a node to its parent still exists and costs no more.
-fn holds(graph: &Graph, tree: &SearchTree, node: Node) -> bool {
-    let (cell, parent) = (node.cell(), tree.node(node.parent));
-    let step = match node.arrival().reversed() {
-        _ if node.is_cut() => return true,
-        Arrival::Root => return true,
-        Arrival::Link => graph.link_between(cell, parent.cell()),
-        Arrival::Step(way) => {
-            graph.step(cell, way).map(|onto| graph.step_cost(graph.layout().level_of(cell), way, onto))
-        }
-    };
-    let lattice = graph.layout().level_of(parent.cell()).lattice();
-    let turn = graph.turn_cost(lattice, node.arrival().heading(), parent.arrival().heading());
-    let step = step
-        .filter(|_| parent.arrival() == Arrival::Root || !graph.ends_move(parent.cell()))
-        .and_then(|step| Some(step + turn + graph.toll(cell, parent.cell(), node.arrival())?));
-    step.is_some_and(|step| parent.cost.saturating_add(step).min(cost::OVERFLOW) <= node.cost)
-}
-
-/// Returns the work done.
-fn cut_children(graph: &Graph, tree: &mut SearchTree, slot: Slot, orphans: &mut Vec<Slot>) -> u64 {
-    // A child whose step is gone, or leads where the move now ends, lies next to an edit and was cut there.
-    Backward(graph).expand(tree.node(slot), |edge| {
-        tree.visit_slots_of(edge.to, |tree, child| {
-            let node = tree.node(child);
-            if node.parent == slot && node.arrival() != Arrival::Root && !node.is_cut() {
-                tree.cut(child);
-                orphans.push(child);
-            }
-        });
-    })
 }

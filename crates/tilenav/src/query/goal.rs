@@ -146,7 +146,16 @@ impl Goal {
     }
 
     /// About how many tiles a member of [`Goal::CheapestOf`] lists.
+    #[inline]
     fn breadth(&self) -> Result<usize, PathError> {
+        match *self {
+            Self::Tile(_) => Ok(1),
+            Self::Beside { width: 1, height: 1, .. } => Ok(4),
+            _ => self.breadth_in_general(),
+        }
+    }
+
+    fn breadth_in_general(&self) -> Result<usize, PathError> {
         match (self, self.around()) {
             (Self::AnyOf(tiles), _) => Ok(tiles.len()),
             (Self::Beside { width, height, .. }, _) => self.check().map(|()| 2 * (width + height) as usize),

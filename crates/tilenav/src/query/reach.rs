@@ -1,8 +1,12 @@
+use super::End;
+use crate::cost::Cost;
+use crate::index::Graph;
 use crate::map::Scratch;
 use crate::path::PathBuilder;
 use crate::queue::QueueOrder;
 use crate::rules::{Arrival, CheckedHook};
-use crate::search::{Forward, Node, RunOptions, Turning, ZeroEstimate};
+use crate::search::{BlockSearch, Forward, Node, Plan, RunOptions, SearchTree, Slot, Turning, ZeroEstimate};
+use crate::store::Cell;
 use crate::{
     Budget, Corner, Direction, Feature, Leg, Map, Mover, Path, PathError, Pos, StepHook, Terms, cost,
 };
@@ -31,67 +35,142 @@ impl ReachQuery<'_> {
 /// The tiles that a mover can reach for a given cost, as the map was when it was asked.
 #[derive(Clone, Debug)]
 pub struct Reach {
-    entries: Vec<Entry>,
-    /// The cheapest entry of each tile on which a path may end, in order of position.
-    by_pos: Vec<u32>,
-    /// Those of all its paths, with what a hook added to the step onto each entry.
-    terms: Terms,
+    /// The tiles on which a path may end, in order.
+    tiles: Vec<Reached>,
+    ways: Ways,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Reached {
+    pos: Pos,
+    cost: f32,
+    end: End,
+}
+
+#[derive(Clone, Debug)]
+enum Ways {
+    /// With the cost of a straight step.
+    Blocks(BlockSearch, f32),
+    /// By slot. The terms are those of all paths, with what a hook added to the step onto each entry.
+    Tree(Vec<Entry>, Terms),
 }
 
 #[derive(Clone, Copy, Debug)]
 struct Entry {
     corner: Corner,
     cost: f32,
-    parent: u32,
+    parent: Slot,
 }
 
 impl Reach {
     /// Each tile with its cost, the start included, in order of position.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (Pos, f32)> {
-        self.by_pos
-            .iter()
-            .map(|&index| self.entries[index as usize])
-            .map(|entry| (entry.corner.pos, entry.cost))
+        self.tiles.iter().map(|tile| (tile.pos, tile.cost))
     }
 
     /// What it costs to reach a tile; `None` if it is out of range.
     pub fn cost(&self, pos: Pos) -> Option<f32> {
-        self.index_of(pos).map(|index| self.entries[index].cost)
+        self.find(pos).map(|tile| tile.cost)
     }
 
     /// The cheapest path to a tile; `None` if it is out of range.
     pub fn path_to(&self, pos: Pos) -> Option<Path> {
-        let (way, mut trace) = (self.way_to(pos)?, PathBuilder::default());
-        way.iter().rev().for_each(|&index| trace.prepend(self.entries[index].corner));
-        trace.corners.reverse();
-        let hook_costs =
-            way[1..].iter().filter_map(|&index| self.terms.hook_costs.get(index).copied()).collect();
-        let Terms { start_facing, has_gravity, .. } = self.terms;
-        let terms = Terms { start_facing, has_gravity, hook_costs, ..Terms::default() };
-        Some(Path::new(&trace.corners, self.cost(pos)?).with_terms(terms))
+        let (Reached { cost, end, .. }, mut trace) = (self.find(pos)?, PathBuilder::default());
+        let terms = match (&self.ways, end) {
+            (Ways::Blocks(blocks, _), End::Place(place)) => {
+                trace.read_hops(blocks, place);
+                Terms::default()
+            }
+            (Ways::Tree(entries, terms), End::Node(slot)) => {
+                let way = way_to(entries, slot);
+                way.iter().rev().for_each(|&index| trace.prepend(entries[index].corner));
+                trace.corners.reverse();
+                let hook_costs = way[1..].iter().filter_map(|&index| terms.hook_costs.get(index).copied()).collect();
+                Terms { start_facing: terms.start_facing, has_gravity: terms.has_gravity, hook_costs, ..Terms::default() }
+            }
+            _ => return None,
+        };
+        Some(Path::new(&trace.corners, cost).with_terms(terms))
     }
 
     /// What that path costs up to each of its tiles.
     pub fn costs_to(&self, pos: Pos) -> Option<Vec<f32>> {
-        Some(self.way_to(pos)?.into_iter().map(|index| self.entries[index].cost).collect())
+        match (&self.ways, self.find(pos)?.end) {
+            (&Ways::Blocks(ref blocks, straight), End::Place(place)) => {
+                let mut costs: Vec<f32> = blocks.hops(place).map(|hop| cost::report(hop.so_far, straight)).collect();
+                costs.reverse();
+                Some(costs)
+            }
+            (Ways::Tree(entries, _), End::Node(slot)) => {
+                Some(way_to(entries, slot).into_iter().map(|index| entries[index].cost).collect())
+            }
+            _ => None,
+        }
     }
 
-    /// The indexes of the entries from the start to a tile.
-    fn way_to(&self, pos: Pos) -> Option<Vec<usize>> {
-        let parent = |&index: &usize| {
-            let Entry { corner, parent, .. } = self.entries[index];
-            (corner.leg != Leg::Start).then_some(parent as usize)
+    fn find(&self, pos: Pos) -> Option<Reached> {
+        Some(self.tiles[self.tiles.binary_search_by_key(&pos, |tile| tile.pos).ok()?])
+    }
+
+    /// `None` if the costs lie too far apart for blocks.
+    fn by_blocks(graph: &Graph, blocks: &mut BlockSearch, start: Cell, limit: Cost) -> Option<Self> {
+        blocks.start(graph, Plan { limit: Some(limit), ..Plan::default() }, [(start, 0)].into_iter());
+        blocks.run(graph, None, &mut |_| false, &mut Budget::unlimited())?;
+        let (mut tiles, straight) = (Vec::with_capacity(blocks.room()), graph.mover.straight);
+        let may_bar = graph.mover.has(Feature::PassOnlyTiles);
+        blocks.for_each_reached(|place, pos, cost| {
+            if !may_bar || graph.may_end_on(blocks.cell(place)) {
+                tiles.push(Reached { pos, cost: cost::report(cost, straight), end: End::Place(place) });
+            }
+        });
+        if !blocks.is_listed_in_order(graph.layout()) {
+            tiles.sort_unstable_by_key(|tile| tile.pos);
+        }
+        Some(Self { tiles, ways: Ways::Blocks(blocks.take_ways(), straight) })
+    }
+
+    fn by_tree(graph: &Graph, tree: &mut SearchTree, start: Cell, facing: Option<Direction>, limit: Cost) -> Self {
+        tree.reset(graph.layout().len(), cost::STRAIGHT / 8, QueueOrder::Exact);
+        tree.add_start(start, 0, 0);
+        let (rules, budget) = (RunOptions { limit, ..RunOptions::ONCE }, &mut Budget::unlimited());
+        let turns = graph.mover.has(Feature::TurnCost);
+        if turns {
+            tree.run(&Turning::new(graph, facing), &ZeroEstimate, |_, _| false, rules, budget);
+        } else {
+            tree.run(&Forward::all(graph), &ZeroEstimate, |_, _| false, rules, budget);
+        }
+        let steps = tree.nodes.iter().map(|node| (tree.node(node.parent).cell(), node));
+        let entry = |(from, node): (_, &Node)| Entry {
+            corner: PathBuilder::corner(graph, from, node.cell(), node.arrival()),
+            cost: graph.mover.report(node.cost),
+            parent: node.parent,
         };
-        let mut way: Vec<usize> = std::iter::successors(Some(self.index_of(pos)?), parent).collect();
-        way.reverse();
-        Some(way)
+        let entries: Vec<Entry> = steps.clone().map(entry).collect();
+        let hook_cost = |(from, node): (_, &Node)| {
+            (node.arrival() != Arrival::Root).then(|| graph.hook_cost(from, node.cell())).flatten().unwrap_or(0.0)
+        };
+        let terms = Terms {
+            start_facing: facing.filter(|_| turns),
+            has_gravity: graph.is_platformer(),
+            hook_costs: steps.take_while(|_| graph.has_hook()).map(hook_cost).collect(),
+            ..Terms::default()
+        };
+        let mut slots: Vec<Slot> = (0..entries.len() as Slot).collect();
+        let pos = |slot: Slot| entries[slot as usize].corner.pos;
+        slots.retain(|&slot| graph.may_end_on(tree.node(slot).cell()));
+        slots.sort_unstable_by_key(|&slot| (pos(slot), tree.node(slot).cost, slot));
+        slots.dedup_by_key(|slot| pos(*slot));
+        let reached = |slot| Reached { pos: pos(slot), cost: entries[slot as usize].cost, end: End::Node(slot) };
+        Self { tiles: slots.into_iter().map(reached).collect(), ways: Ways::Tree(entries, terms) }
     }
+}
 
-    fn index_of(&self, pos: Pos) -> Option<usize> {
-        let place =
-            self.by_pos.binary_search_by_key(&pos, |&index| self.entries[index as usize].corner.pos).ok()?;
-        Some(self.by_pos[place] as usize)
-    }
+/// The indexes of the entries from the start to one.
+fn way_to(entries: &[Entry], end: Slot) -> Vec<usize> {
+    let parent = |&index: &usize| (entries[index].corner.leg != Leg::Start).then_some(entries[index].parent as usize);
+    let mut way: Vec<usize> = std::iter::successors(Some(end as usize), parent).collect();
+    way.reverse();
+    way
 }
 
 impl Map {
@@ -112,45 +191,10 @@ impl Map {
         let (graph, limit) = (self.graph(mover)?.hooked(hook.as_ref()), mover.limit(query.max_cost)?);
         let start = graph.start(query.start)?;
         graph.check_facing(query.start, query.facing)?;
-        let (graph, turns) = (graph.standing_on(start), mover.has(Feature::TurnCost));
-        let reach = self.scratch_pool.with(|Scratch { tree, .. }| {
-            tree.reset(graph.layout().len(), cost::STRAIGHT / 8, QueueOrder::Exact);
-            tree.add_start(start, 0, 0);
-            let (rules, budget) = (RunOptions { limit, ..RunOptions::ONCE }, &mut Budget::unlimited());
-            if turns {
-                tree.run(&Turning::new(&graph, query.facing), &ZeroEstimate, |_, _| false, rules, budget);
-            } else {
-                tree.run(&Forward::all(&graph), &ZeroEstimate, |_, _| false, rules, budget);
-            }
-            let steps = tree.nodes.iter().map(|node| (tree.node(node.parent).cell(), node));
-            let entry = |(from, node): (_, &Node)| Entry {
-                corner: PathBuilder::corner(&graph, from, node.cell(), node.arrival()),
-                cost: mover.report(node.cost),
-                parent: node.parent,
-            };
-            let entries: Vec<Entry> = steps.clone().map(entry).collect();
-            let hook_cost = |(from, node): (_, &Node)| {
-                (node.arrival() != Arrival::Root)
-                    .then(|| graph.hook_cost(from, node.cell()))
-                    .flatten()
-                    .unwrap_or(0.0)
-            };
-            let terms = Terms {
-                start_facing: query.facing.filter(|_| turns),
-                has_gravity: graph.is_platformer(),
-                hook_costs: steps.take_while(|_| hook.is_some()).map(hook_cost).collect(),
-                ..Terms::default()
-            };
-            let mut by_pos: Vec<u32> = (0..entries.len() as u32).collect();
-            let pos = |slot: u32| entries[slot as usize].corner.pos;
-            if mover.has_options() {
-                by_pos.retain(|&slot| graph.may_end_on(tree.node(slot).cell()));
-                by_pos.sort_unstable_by_key(|&slot| (pos(slot), tree.node(slot).cost, slot));
-                by_pos.dedup_by_key(|slot| pos(*slot));
-            } else {
-                by_pos.sort_unstable_by_key(|&slot| pos(slot));
-            }
-            Reach { entries, by_pos, terms }
+        let graph = &graph.standing_on(start);
+        let reach = self.scratch_pool.with(|Scratch { tree, blocks, .. }| {
+            let by_blocks = BlockSearch::fits(graph).then(|| Reach::by_blocks(graph, blocks, start, limit)).flatten();
+            by_blocks.unwrap_or_else(|| Reach::by_tree(graph, tree, start, query.facing, limit))
         });
         hook.as_ref().map_or(Ok(()), CheckedHook::check).map(|()| reach)
     }

@@ -25,6 +25,7 @@ pub(super) struct Remoteness {
     /// In order of level. The middle of each run is the root of that run.
     places: Vec<Place>,
     is_flight: bool,
+    measured: u64,
 }
 
 impl Remoteness {
@@ -33,12 +34,18 @@ impl Remoteness {
         gather(graph, goal, &mut places);
         places.sort_by_key(|place| place.level);
         places.chunk_by_mut(|a, b| a.level == b.level).for_each(build);
-        Self { places, is_flight: goal.is_flight() }
+        Self { places, is_flight: goal.is_flight(), measured: 0 }
     }
 
-    /// About the work of measuring one cell.
-    pub fn work(&self) -> u64 {
-        10 * u64::from(self.places.len().max(1).ilog2())
+    /// The work of the calls of [`measure`](Self::measure) since the last time.
+    pub fn take_work(&mut self) -> u64 {
+        std::mem::take(&mut self.measured) * (20 + 10 * u64::from(self.places.len().max(1).ilog2()))
+    }
+
+    /// [`below`](Self::below), with its work counted.
+    pub fn measure(&mut self, graph: &Graph, cell: Cell, bound: f64) -> f64 {
+        self.measured += 1;
+        self.below(graph, cell, bound)
     }
 
     /// How far a cell is from the goal, where lower is closer, or `bound` if it is no closer than that.

@@ -1,21 +1,23 @@
 //! One search from its query to its answer, across pauses and edits.
 
 mod begin;
+mod by_blocks;
 mod cut_short;
 mod expand;
+mod horizon;
 mod mend;
 mod packed;
-mod sprinting;
 mod turning;
 mod visited;
 
 use std::sync::{Arc, OnceLock};
 
+use horizon::Horizon;
 use packed::Packed;
 use visited::Visited;
 
 use super::remoteness::Remoteness;
-use super::{SightTest, target};
+use super::{End, SightTest, target};
 use crate::cost::{self, Cost};
 use crate::geometry::Extent;
 use crate::index::Graph;
@@ -26,19 +28,23 @@ use crate::search::{CombinedEstimate, Estimate, NamedEstimate, Outcome, Slot, St
 use crate::store::Cell;
 use crate::{Budget, Map, Path, PathError, Query, Revision, StepHook};
 
-/// After so many spoilt attempts a search takes plain steps, which no edit can spoil.
-const PRUNED_ATTEMPTS: u32 = 2;
+/// After so many spoilt attempts a search no longer jumps. It goes by blocks, which can be mended.
+const JUMPING_ATTEMPTS: u32 = 2;
 
 /// A search that can pause. Its answer is right for the map as it is when the answer is given.
 #[derive(Debug)]
 pub struct Search {
     pub(super) query: Query,
+    /// While `query` leaves out members of the goal that lie far away: what was asked.
+    horizon: Option<Box<Horizon>>,
     pub(super) scratch: Option<Box<Scratch>>,
     /// What its clones share. A clone has only this until it runs.
     packed: OnceLock<Arc<Packed>>,
     pub(super) attempt: Option<Attempt>,
     /// Attempts that edits have spoiled.
     restarts: u32,
+    /// Whether the costs have been found to lie too far apart for blocks.
+    needs_tree: bool,
     /// Whether every tile is to be expanded in turn, for someone to watch.
     pub(super) is_watched: bool,
     finish: Finish,
@@ -56,8 +62,6 @@ pub(super) struct Attempt {
     method: Method,
     extent: Option<Extent>,
     keys: Keys,
-    /// Whether the tree holds ways from before an edit.
-    is_mended: bool,
     /// Whether it runs from the goal to the start, which then is the only member.
     is_reversed: bool,
     pub last_expanded: Option<Slot>,
@@ -85,36 +89,18 @@ enum Aim {
     Goal,
     /// The closest tiles are known, and listed in place of the goal's members.
     Substitutes,
-    /// Every reachable tile is visited, and the closest so far is kept.
-    Flood(Option<(f64, Slot)>),
+    /// Every reachable tile is visited. Those that tie for closest so far are listed, and this is how far off they are.
+    Flood(f64),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Method {
     Jumps,
-    Sprint,
-    /// Two sprints, from both ends.
-    TwoWay,
-    Canonical,
-    /// Every step of every tile, which leaves a tree that can be mended after an edit.
+    Blocks,
+    /// Every step of every tile.
     Plain,
     /// The same for each heading.
     Turning,
-}
-
-impl Method {
-    /// Those of a search's two sprints that it uses.
-    fn sprints(self) -> std::ops::Range<usize> {
-        0..match self {
-            Self::Sprint => 1,
-            Self::TwoWay => 2,
-            Self::Jumps | Self::Canonical | Self::Plain | Self::Turning => 0,
-        }
-    }
-
-    fn has_tree(self) -> bool {
-        self.sprints().is_empty()
-    }
 }
 
 type Answer = Result<Path, PathError>;
@@ -173,6 +159,8 @@ impl Search {
     pub fn new(query: Query) -> Self {
         Self {
             query,
+            horizon: None,
+            needs_tree: false,
             scratch: None,
             packed: OnceLock::new(),
             attempt: None,
@@ -187,12 +175,15 @@ impl Search {
 
     /// What is being searched for.
     pub fn query(&self) -> &Query {
-        &self.query
+        self.horizon.as_ref().map_or(&self.query, |horizon| &horizon.asked)
     }
 
     /// Changes the marks that the mover [ignores](crate::Mover::ignore), for when they have moved on the map.
     pub fn ignore(&mut self, marks: impl IntoIterator<Item = crate::Mark>) {
         self.query.mover.ignore(marks);
+        if let Some(horizon) = &mut self.horizon {
+            horizon.asked.mover = self.query.mover.clone();
+        }
     }
 
     /// Goes on within the budget; `None` if that ran out first.
@@ -214,8 +205,8 @@ impl Search {
             self.attempt = None;
             map.scratch_pool.give(scratch);
         } else {
-            if let Some(Attempt { method, .. }) = self.attempt {
-                self.visited.note(method, &scratch, &map.store.layout);
+            if self.attempt.is_some_and(|attempt| attempt.method != Method::Blocks) {
+                self.visited.note(&scratch.tree, &map.store.layout);
             }
             self.scratch = Some(scratch);
         }
@@ -238,37 +229,64 @@ impl Search {
         if let Some(answer) = self.held_by_zone(&graph) {
             return answer.map(Some);
         }
+        if self.attempt.is_none() && self.horizon.is_none() {
+            self.draw_horizon(&graph, budget)?;
+        }
+        loop {
+            let Some(answer) = self.search(map, &graph, scratch, budget).transpose() else { return Ok(None) };
+            if let Some(answer) = self.check_horizon(&graph, answer, budget) {
+                return self.cut_short(map, answer?, budget).map(Some);
+            }
+        }
+    }
+
+    fn search(
+        &mut self,
+        map: &Map,
+        graph: &Graph,
+        scratch: &mut Scratch,
+        budget: &mut Budget,
+    ) -> Result<Option<Path>, PathError> {
         loop {
             let mut attempt = match self.attempt.take() {
-                None => self.begin(map, &graph, scratch, None, budget)?,
+                None => self.begin(map, graph, scratch, None, budget)?,
                 Some(attempt) if attempt.revision == map.revision() => attempt,
                 Some(attempt) => {
-                    self.attempt = self.mend(attempt, map, &graph, scratch);
+                    self.attempt = self.mend(attempt, map, graph, scratch, budget);
                     self.restarts += u32::from(self.attempt.is_none() && !self.is_watched);
                     continue;
                 }
             };
-            let outcome = self.run_in_slices(&mut attempt, &graph, scratch, budget)?;
+            let outcome = self.run_in_slices(&mut attempt, graph, scratch, budget)?;
             self.attempt = Some(attempt);
+            let hit_limit =
+                if attempt.method == Method::Blocks { scratch.blocks.hit_limit } else { scratch.tree.hit_limit };
             let end = match (outcome, attempt.aim) {
                 (Outcome::Paused, _) if attempt.revision == Revision::default() => continue,
                 (Outcome::Paused, _) => return Ok(None),
                 (Outcome::Found(end), _) => end,
-                (Outcome::Exhausted, Aim::Flood(Some((_, slot)))) => scratch.tree.node(slot).cell(),
-                (Outcome::Exhausted, Aim::Goal | Aim::Substitutes) if self.query.or_closest => {
-                    self.attempt = Some(self.begin(map, &graph, scratch, Some(Aim::Flood(None)), budget)?);
+                (Outcome::Exhausted, Aim::Flood(_)) => {
+                    Self::cheapest_member(attempt, graph, scratch).ok_or(PathError::Unreachable)?
+                }
+                (Outcome::Exhausted, _) if self.query.or_closest => {
+                    let flood = Some(Aim::Flood(f64::INFINITY));
+                    self.attempt = Some(self.begin(map, graph, scratch, flood, budget)?);
                     continue;
                 }
-                (Outcome::Exhausted, _) if self.has_limit() && scratch.tree.hit_limit => {
-                    return Err(PathError::OverCostLimit);
-                }
+                (Outcome::Exhausted, _) if self.has_limit() && hit_limit => return Err(PathError::OverCostLimit),
                 (Outcome::Exhausted, _) => return Err(PathError::Unreachable),
             };
-            if let Some(path) = self.read(attempt, &graph, scratch, end, budget)? {
-                return self.cut_short(map, path, budget).map(Some);
-            }
-            (self.attempt, self.restarts) = (None, self.restarts + 1);
+            return self.read(attempt, graph, scratch, end, budget).map(Some);
         }
+    }
+
+    /// After a flood: the one of the closest tiles that costs least to reach.
+    fn cheapest_member(attempt: Attempt, graph: &Graph, Scratch { tree, blocks, members, .. }: &Scratch) -> Option<End> {
+        let way_to = |&cell: &Cell| match attempt.method {
+            Method::Blocks => blocks.way_to(graph.layout(), cell).map(|(place, cost)| (cost, End::Place(place))),
+            _ => tree.cheapest(cell).map(|slot| (tree.node(slot).cost, End::Node(slot))),
+        };
+        members.iter().filter_map(way_to).min_by_key(|way| way.0).map(|way| way.1)
     }
 
     /// Whether a cost limit bounds the search. With `or_closest` it only cuts the answer short.
@@ -276,10 +294,9 @@ impl Search {
         self.query.max_cost.is_some() && !self.query.or_closest
     }
 
-    /// A way that is to be cut short has none, or a goal within the limit could be missed.
+    /// A search with a limit has none, or a goal within the limit could be missed.
     fn tolerance(&self) -> Tolerance {
-        let is_cut = self.query.max_cost.is_some() && self.query.or_closest;
-        Tolerance::new(if is_cut { 0.0 } else { self.query.tolerance })
+        Tolerance::new(if self.query.max_cost.is_some() { 0.0 } else { self.query.tolerance })
     }
 
     fn limit(&self) -> Result<Cost, PathError> {
@@ -309,48 +326,35 @@ impl Search {
         }
     }
 
-    /// The path to a cell that has been reached; `None` if an edit has made it costlier than the tree says.
     fn read(
         &self,
         attempt: Attempt,
         graph: &Graph,
-        Scratch { tree, two_way, trace, .. }: &mut Scratch,
-        end: Cell,
+        Scratch { tree, blocks, trace, .. }: &mut Scratch,
+        end: End,
         budget: &mut Budget,
-    ) -> Result<Option<Path>, PathError> {
-        // With turns a cell has several nodes.
-        let slot = match attempt.aim {
-            Aim::Flood(closest) => closest.map(|best| best.1),
-            _ => attempt.best_end.map(|best| best.1).or_else(|| tree.slot(end)),
+    ) -> Answer {
+        let expanded = match end {
+            End::Node(slot) if tree.node(slot).cost >= cost::OVERFLOW => return Err(PathError::CostOverflow),
+            End::Node(slot) => {
+                trace.read_forward(graph, tree, slot, attempt.method == Method::Jumps);
+                if attempt.is_reversed {
+                    trace.reverse();
+                }
+                tree.expanded
+            }
+            End::Place(place) => {
+                budget.spend(trace.read_blocks(graph, blocks, place));
+                blocks.expanded
+            }
         };
-        let (planned, expanded) = if let Some(slot) = slot.filter(|_| attempt.method.has_tree()) {
-            trace.read_forward(graph, tree, slot, attempt.method == Method::Jumps);
-            (tree.node(slot).cost, tree.expanded)
-        } else {
-            let sprints = &two_way.sprints[attempt.method.sprints()];
-            budget.spend(match sprints {
-                [forward, backward] => trace.read_two_way(graph, [forward, backward], end),
-                _ => trace.read_sprint(graph, &sprints[0], end, attempt.is_reversed),
-            });
-            (0, sprints.iter().map(|sprint| sprint.expanded).sum())
-        };
-        if planned >= cost::OVERFLOW {
-            return Err(PathError::CostOverflow);
-        }
-        if attempt.is_reversed {
-            trace.reverse();
-        }
         trace.begin_at(graph, self.query.start);
-        let most = planned as f64 / cost::STRAIGHT as f64 * (1.0 + 1e-5);
-        if attempt.is_mended && trace.price(graph).is_none_or(|price| price > most) {
-            return Ok(None);
-        }
         let finish = if self.query.any_angle { Finish::Taut } else { self.finish };
-        budget.spend(trace.corners.len() as u64 * finish.work());
+        budget.spend(trace.work(graph, finish));
         let mut path = trace.finish(graph, finish).under(graph, self.facings(attempt, graph));
         path.expanded = expanded;
         path.is_partial = attempt.aim != Aim::Goal;
         path.goal_index = target::index_of(graph, &self.query.goal, path.end());
-        Ok(Some(path))
+        Ok(path)
     }
 }

@@ -1,9 +1,15 @@
 //! Who can see whom.
 
-use super::viewshed::Viewshed;
+mod reader;
+mod shadows;
+mod viewshed;
+
+use reader::Reader;
+use viewshed::Viewshed;
+
 use crate::geometry::{Line, Nudge, Point, RANGE_SLACK};
 use crate::index::Graph;
-use crate::store::{Cell, LevelLayout};
+use crate::store::{Cell, LevelLayout, Store};
 use crate::{Area, Map, Mover, PathError, Pos};
 
 /// The work of following a line through one tile.
@@ -17,11 +23,23 @@ const MOST_PAIRS: f64 = (1 << 23) as f64;
 const FEWEST_EYES: usize = 16;
 
 /// The line between two tiles. Half way round a wrapping map two tie, and both ends must pick the same one.
-pub(super) fn line_between(level: LevelLayout, from: Pos, to: Pos) -> Point {
+fn line_between(level: LevelLayout, from: Pos, to: Pos) -> Point {
     if from <= to { level.shape.delta(from, to) } else { level.shape.delta(to, from) * -1 }
 }
 
+/// Whether a line is clear, if that can be read from the store's bits.
+#[inline]
+fn read_line(store: &Store, level: LevelLayout, from: Pos, to: Pos) -> Option<bool> {
+    let [from, to] = [from, to].map(|Pos { x, y, .. }| Point { x, y });
+    let steps = Some((to - from).square_steps()).filter(|&steps| steps < 1 << 14)?;
+    Some(Reader::round(store, level, from, steps)?.is_line_clear(from, to))
+}
+
 fn is_clear(graph: &Graph, level: LevelLayout, from: Pos, to: Pos, work: &mut u64) -> bool {
+    if graph.sees_as_stored() && let Some(answer) = read_line(graph.store, level, from, to) {
+        *work += STEP_WORK + u64::from(from.x.abs_diff(to.x).min(from.y.abs_diff(to.y)));
+        return answer;
+    }
     let (start, delta) = (level.lattice().point(from), line_between(level, from, to));
     Nudge::BOTH.into_iter().any(|nudge| {
         let mut at = start;
@@ -102,8 +120,12 @@ impl Map {
     pub fn line_of_sight(&self, from: Pos, to: Pos) -> bool {
         let on_level = self.store.layout.level(from.level);
         let level = on_level.filter(|level| level.shape.contains(from) && level.shape.contains(to));
-        let graph = self.graph(&Mover::DEFAULT).ok();
-        graph.zip(level).is_some_and(|(graph, level)| is_clear(&graph, level, from, to, &mut 0))
+        level.is_some_and(|level| read_line(&self.store, level, from, to).unwrap_or_else(|| self.follow_line(level, from, to)))
+    }
+
+    #[inline(never)]
+    fn follow_line(&self, level: LevelLayout, from: Pos, to: Pos) -> bool {
+        self.graph(&Mover::DEFAULT).is_ok_and(|graph| is_clear(&graph, level, from, to, &mut 0))
     }
 
     /// Every tile within `range` to which there is a [`line_of_sight`](Self::line_of_sight), and every wall there of
@@ -115,11 +137,11 @@ impl Map {
         let graph = self.graph(&Mover::DEFAULT)?;
         (range >= 0.0).then_some(()).ok_or(PathError::InvalidRange(range))?;
         let level = graph.layout().level(from.level).filter(|level| level.shape.contains(from));
-        Ok(Viewshed::list(
-            &graph,
-            level.ok_or(PathError::StartOutOfBounds)?,
-            from,
-            f64::from(range) * RANGE_SLACK,
-        ))
+        let (level, range) = (level.ok_or(PathError::StartOutOfBounds)?, f64::from(range) * RANGE_SLACK);
+        let (eye, within) = (level.lattice().point(from), range.min(f64::from(level.shape.width) + f64::from(level.shape.height)));
+        Ok(match Reader::round(&self.store, level, eye, (within + 1.0) as i32) {
+            Some(reader) if within <= shadows::FURTHEST.into() => shadows::list(&reader, level.shape, eye, within),
+            _ => Viewshed::list(&graph, level, from, range),
+        })
     }
 }

@@ -5,7 +5,7 @@ use super::sight::SightTest;
 use crate::geometry::{Extent, Point, RANGE_SLACK};
 use crate::index::Graph;
 use crate::store::{Cell, ChunkId, LevelLayout};
-use crate::{Area, Goal, Map, Mover, PathError, Pos, Relation};
+use crate::{Area, Goal, Lattice, Map, Mover, PathError, Pos, Relation};
 
 /// Ranges up to this, and of so many tiles, are listed cell by cell, which lets landmarks and regions help.
 const LISTED_RANGE: f32 = crate::limits::MAX_MEMBER_RANGE;
@@ -36,7 +36,9 @@ pub(crate) fn resolve(
         Goal::CheapestOf(ref goals) => {
             let mut listed = Vec::new();
             for goal in goals.iter() {
-                let outcome = list_all(graph, goal, &mut listed);
+                let is_plain = matches!(goal, Goal::Tile(_) | Goal::Beside { .. });
+                let outcome =
+                    if is_plain { resolve(graph, goal, &mut listed).map(drop) } else { list_all(graph, goal, &mut listed) };
                 is_on_map |= matches!(outcome, Ok(()) | Err(PathError::GoalBlocked));
                 members.extend(listed.iter().filter(|_| outcome.is_ok()));
             }
@@ -62,6 +64,40 @@ pub(crate) fn resolve(
         true if is_on_map => Err(PathError::GoalBlocked),
         true => Err(PathError::GoalOutOfBounds),
     }
+}
+
+/// About the work of [`resolve`], beside that for each cell that it lists.
+pub(super) fn listing_work(goal: &Goal) -> u64 {
+    match (goal, goal.around()) {
+        (Goal::AnyOf(tiles), _) => 20 * tiles.len() as u64,
+        (Goal::CheapestOf(goals), _) => goals.iter().map(|goal| 50 + listing_work(goal) * if goal.needs_sight() { 8 } else { 2 }).sum(),
+        (Goal::Beside { width, height, .. }, _) => 60 * u64::from(width + height),
+        (_, Some((area, Relation::Within(range) | Relation::InSight(range)))) if range <= LISTED_RANGE => {
+            5 * tiles_round(area, range).min(LISTED_TILES) as u64
+        }
+        _ => 0,
+    }
+}
+
+/// A box that holds every place of a member of a goal, on a level that does not wrap; `None` if it has several parts.
+#[inline]
+pub(super) fn bounds(goal: &Goal, lattice: Lattice, size: u32) -> Option<Extent> {
+    let at = |pos: Pos| Extent::at(pos.level, lattice.point(pos));
+    Some(match *goal {
+        Goal::Tile(pos) => at(pos),
+        Goal::Beside { corner, width, height } => {
+            at(corner).widened(Point::splat(size as i32), Point { x: width as i32, y: height as i32 })
+        }
+        _ => {
+            let (area, margin) = match goal.around()? {
+                (area, Relation::Within(range) | Relation::InSight(range)) => (area, range.min(1e6) as i32 + 1),
+                (area, Relation::At) => (area, size as i32),
+                (_, Relation::Away(_)) => return None,
+            };
+            let (low, high) = area.bounds();
+            at(area.anchor()).widened(Point::splat(margin) - low, Point::splat(margin) + high)
+        }
+    })
 }
 
 /// Refuses a goal that names a level on which the mover cannot be.
@@ -106,6 +142,10 @@ fn beside(
     let (low, body) = (level.lattice().point(corner), Point::splat(graph.mover.size as i32 - 1));
     let high = low + Point { x: width as i32 - 1, y: height as i32 - 1 };
     let overlaps = |anchor: Point| anchor.max(low - body).min(high) == anchor;
+    if (low, body) == (high, Point::default()) && !level.wraps() {
+        let sides = level.lattice().sides().filter(|&side| !graph.is_walled(level, low, side));
+        return sides.filter_map(|side| level.pos_at(low + side.delta())).for_each(add);
+    }
     let rows = (low.x..=high.x).flat_map(|x| [Point { x, y: low.y }, Point { x, y: high.y }]);
     let columns = (low.y..=high.y).flat_map(|y| [Point { x: low.x, y }, Point { x: high.x, y }]);
     for rim in rows.chain(columns) {
@@ -166,7 +206,9 @@ pub(super) fn list_all(graph: &Graph, goal: &Goal, members: &mut Vec<Cell>) -> R
 pub(crate) fn is_met(graph: &Graph, goal: &Goal, cell: Cell) -> bool {
     let (level, mut members) = (graph.layout().level_of(cell), Vec::new());
     let graph = &graph.standing_on(cell);
+    let is_near = |bounds: Extent| level.wraps() || bounds.meets(Extent::at(level.shape.level(), level.point(cell)));
     graph.is_open(cell)
+        && bounds(goal, level.lattice(), graph.mover.size).is_none_or(is_near)
         && match (goal, goal.around()) {
             (Goal::Tile(pos), _) => *pos == level.pos(cell),
             (Goal::AnyOf(tiles), _) => tiles.contains(&level.pos(cell)),

@@ -1,7 +1,7 @@
 //! How a mover's exceptions change the tiles near them.
 
 use super::mover::Exceptions;
-use crate::geometry::{Point, RANGE_SLACK};
+use crate::geometry::{Extent, RANGE_SLACK};
 use crate::store::{Cell, LevelLayout, Overlay};
 use crate::{Area, Effect, Pos};
 
@@ -23,16 +23,20 @@ impl Exceptions {
         ignored.fold(overlay, |overlay, mark| overlay.minus(mark.effect.into()))
     }
 
-    /// Whether they may change the cost or the steps of a cell, for a mover of this size.
-    pub(super) fn are_near(&self, level: LevelLayout, cell: Cell, size: i32) -> bool {
-        let (level, pos) = (level.shape, level.pos(cell));
-        let mut areas = self.ignored.iter().map(|mark| (mark.area, 0.0)).chain(self.shunned);
-        areas.any(|(area, range)| {
-            let (origin, (low, high)) = (area.origin(level), area.bounds());
-            let margin = Point::splat(size + 1 + range.min(1e6) as i32);
-            let (low, high) = (origin + low - margin, origin + high + margin);
-            area.anchor().level == pos.level && level.images(pos).any(|at| at.max(low).min(high) == at)
+    /// Boxes that hold all the tiles of a level that they change.
+    pub(super) fn extents(&self, level: LevelLayout) -> impl Iterator<Item = Extent> {
+        let areas = self.ignored.iter().map(|mark| (mark.area, 0.0)).chain(self.shunned);
+        areas.filter(move |(area, _)| area.anchor().level == level.shape.level()).flat_map(move |(area, range)| {
+            let ((low, high), margin) = (area.bounds(), range.min(1e6) as i32);
+            level.shape.images(level.shape.wrapped(area.anchor())).map(move |origin| {
+                Extent { level: level.shape.level(), low: origin + low, high: origin + high }.grown(margin, margin)
+            })
         })
+    }
+
+    /// Whether they may change a tile in a box.
+    pub(super) fn reach_into(&self, level: LevelLayout, extent: Extent) -> bool {
+        self.extents(level).any(|own| own.meets(extent))
     }
 
     /// Whether every step that is legal without them is legal with them, and no other.

@@ -32,7 +32,7 @@ impl StepRules<'_> {
     }
 
     /// What the mover pays to get through a tile that is blocked for others.
-    fn wall_price(&self, cell: Cell) -> Option<f32> {
+    pub(super) fn wall_price(&self, cell: Cell) -> Option<f32> {
         if self.store.is_stacked(cell) {
             let walls = self.store.tile(cell).layers().filter(|layer| layer.cost.is_none());
             walls.filter_map(|Tile { terrain, .. }| self.mover.cost_of(None, terrain)).reduce(f32::max)

@@ -8,7 +8,7 @@ use crate::store::{Cell, LevelLayout};
 
 impl StepRules<'_> {
     #[inline]
-    fn climb_limits(&self) -> Option<[i32; 2]> {
+    pub(super) fn climb_limits(&self) -> Option<[i32; 2]> {
         self.mover.climb().filter(|_| self.store.has_heights()).map(|limits| limits.map(i32::from))
     }
 

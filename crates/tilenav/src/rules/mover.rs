@@ -191,6 +191,18 @@ impl Mover {
         self.minds_corners() && terrains().any(|wall| terrains().any(|floor| differ(wall, floor)))
     }
 
+    /// Whether plain ground costs it what it costs the default mover.
+    #[inline]
+    pub(super) fn has_plain_ground(&self) -> bool {
+        !self.listed_only && self.terrains().first().is_none_or(|rule| rule.0 != Terrain::GROUND)
+    }
+
+    /// Whether nothing else counts on such ground either.
+    #[inline]
+    pub(super) fn pays_own_costs(&self) -> bool {
+        self.has_plain_ground() && self.size == 1 && self.exceptions.is_none() && (self.options.is_none() || self.jump().is_none() && !self.pays_layers())
+    }
+
     pub(super) fn passage(&self, terrain: Terrain) -> Option<Passage> {
         self.terrains().iter().find(|rule| rule.0 == terrain).map(|rule| rule.1)
     }
@@ -230,7 +242,7 @@ impl Mover {
 
     /// Converts a fixed-point cost to the mover's own unit.
     pub(crate) fn report(&self, cost: Cost) -> f32 {
-        (cost as f64 / cost::STRAIGHT as f64 * f64::from(self.straight)) as f32
+        cost::report(cost, self.straight)
     }
 
     /// Converts a cost in the mover's own unit to fixed point.

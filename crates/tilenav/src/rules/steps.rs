@@ -3,7 +3,7 @@
 use super::{Arrival, CheckedHook, Exits, StepTable};
 use crate::cost::{self, Cost};
 use crate::geometry::{Directions, Extent, Point};
-use crate::store::{Around, Cell, Edges, Layout, LevelLayout, Overlay, Store};
+use crate::store::{Access, Around, Cell, Edges, Layout, LevelLayout, Overlay, Store};
 use crate::{Diagonals, Direction, LayerRule, Link, Mover, Passage, PathError, Pos, Terrain};
 
 /// Which end of its links a cell is.
@@ -23,6 +23,10 @@ pub(crate) struct StepRules<'a> {
     table: Option<&'a StepTable>,
     /// For a mover with exceptions or cost layers: the table that would be true of it without them.
     pub(super) base: Option<&'a StepTable>,
+    /// With such a table: whether the mover's layers block any tile.
+    pub has_blocking_layers: bool,
+    /// Whether a tile that is not odd costs the mover just its own cost.
+    pays_own_costs: bool,
     /// Sorted tiles that count as blocked although they are not.
     pub(super) supposed_walls: &'a [Cell],
     pub(super) hook: Option<&'a CheckedHook<'a>>,
@@ -38,6 +42,8 @@ impl<'a> StepRules<'a> {
             mover,
             table: None,
             base: None,
+            has_blocking_layers: false,
+            pays_own_costs: mover.pays_own_costs(),
             supposed_walls: &[],
             hook: None,
             diagonal: mover.diagonal_length(),
@@ -55,12 +61,13 @@ impl<'a> StepRules<'a> {
     }
 
     pub fn supposing(self, walls: &'a [Cell]) -> Self {
-        Self { supposed_walls: walls, table: None, base: None, ..self }
+        Self { supposed_walls: walls, table: None, base: self.table_or_base(), pays_own_costs: false, ..self }
     }
 
     /// The rules for a mover that has exceptions to these.
     pub fn patched_for(self, mover: &'a Mover) -> Self {
-        Self { base: self.table, ..Self::new(self.store, mover) }
+        let has_blocking_layers = mover.layers_with(LayerRule::Cost).any(|layer| self.store.cost_layers.blocks_any(layer));
+        Self { base: self.table, has_blocking_layers, ..Self::new(self.store, mover) }
     }
 
     /// The table in which the landmarks' costs are found.
@@ -72,10 +79,11 @@ impl<'a> StepRules<'a> {
     /// The table that holds for a cell but for cost layers, if the mover has no exception near it.
     #[inline]
     fn base_at(&self, cell: Cell) -> Option<&'a StepTable> {
-        let base = self.base.filter(|_| !self.is_platformer())?;
+        let base = self.base.filter(|_| !self.is_platformer() && self.supposed_walls.is_empty())?;
         let exceptions = self.mover.exceptions.as_deref();
         let level = self.layout().level_of(cell);
-        exceptions.is_none_or(|own| !own.are_near(level, cell, self.mover.size as i32)).then_some(base)
+        let near = || Extent::at(level.shape.level(), level.point(cell)).grown(1, self.mover.size as i32);
+        exceptions.is_none_or(|own| !own.reach_into(level, near())).then_some(base)
     }
 
     /// Whether every step, link and leap can be taken back.
@@ -86,8 +94,19 @@ impl<'a> StepRules<'a> {
     }
 
     /// Whether a way may lead to other cells than neighbours.
+    #[inline]
     pub fn has_links(&self) -> bool {
-        !self.store.links.is_empty() || self.is_platformer()
+        match self.table_or_base() {
+            Some(table) if !self.mover.has_exceptions() && !self.is_platformer() => table.linked > 0,
+            _ => !self.store.links.is_empty() || self.is_platformer(),
+        }
+    }
+
+    /// Whether a link that the mover may take starts or ends on a cell.
+    #[inline]
+    pub(super) fn is_link_end(&self, cell: Cell) -> bool {
+        let links = || self.store.links.at(self.layout().pos(cell));
+        self.store.is_odd(cell) && links().iter().any(|link| self.cost_of_link(link).is_some())
     }
 
     #[inline]
@@ -197,8 +216,7 @@ impl<'a> StepRules<'a> {
 
     /// `None` if the mover may not take it.
     pub fn cost_of_link(&self, link: &Link) -> Option<Cost> {
-        let is_listed = || self.mover.passage(link.terrain).is_some_and(|rule| rule != Passage::Banned);
-        (!link.is_restricted || is_listed()).then(|| self.link_cost(link.terrain, link.cost))?
+        self.link_cost(link.access(), link.cost)
     }
 
     /// The cost of the cheapest usable link between two cells, in straight steps.
@@ -221,8 +239,9 @@ impl<'a> StepRules<'a> {
         usable.map(|link| link.1).min()
     }
 
-    pub fn link_cost(&self, terrain: Terrain, cost: f32) -> Option<Cost> {
+    pub fn link_cost(&self, Access { terrain, is_restricted }: Access, cost: f32) -> Option<Cost> {
         let factor = match terrain {
+            _ if is_restricted && self.mover.passage(terrain).is_none_or(|rule| rule == Passage::Banned) => return None,
             Terrain::GROUND => 1.0,
             terrain => self.mover.cost_of(Some(1.0), terrain)?,
         };
@@ -259,8 +278,19 @@ impl<'a> StepRules<'a> {
     }
 
     /// Whether sight passes a cell.
+    #[inline]
     pub fn is_transparent(&self, cell: Cell) -> bool {
-        self.store.is_transparent(cell) && !self.overlay(cell).blocks_sight()
+        if self.sees_as_stored() {
+            self.store.is_clear(cell)
+        } else {
+            self.store.is_transparent(cell) && !self.overlay(cell).blocks_sight()
+        }
+    }
+
+    /// Whether the same tiles stop its sight as anyone's.
+    #[inline]
+    pub fn sees_as_stored(&self) -> bool {
+        self.supposed_walls.is_empty() && self.mover.exceptions.as_ref().is_none_or(|own| own.ignored.is_empty())
     }
 
     pub(super) fn tile_cost(&self, cell: Cell) -> Option<f32> {
@@ -279,8 +309,13 @@ impl<'a> StepRules<'a> {
         sum.is_finite().then_some(sum)
     }
 
-    #[inline(never)]
+    #[inline]
     pub fn derive_cost(&self, cell: Cell) -> f32 {
+        if self.pays_own_costs && !self.store.is_odd(cell) { self.store.own_cost(cell) } else { self.derive_odd_cost(cell) }
+    }
+
+    #[inline(never)]
+    fn derive_odd_cost(&self, cell: Cell) -> f32 {
         if cell.is_outside() {
             return 0.0;
         }
@@ -316,8 +351,11 @@ impl<'a> StepRules<'a> {
 
     #[inline(never)]
     fn derive_exits(&self, cell: Cell) -> Exits {
-        let base = self.base.filter(|_| !cell.is_outside() && !self.mover.pays_layers());
-        base.and_then(|_| self.base_at(cell)).map_or_else(|| self.survey(cell).0, |base| base.exits(cell))
+        match self.base.filter(|_| !cell.is_outside() && !self.has_blocking_layers).and_then(|_| self.base_at(cell)) {
+            Some(base) if self.mover.pays_layers() => base.exits(cell).mixed(),
+            Some(base) => base.exits(cell),
+            None => self.survey(cell).0,
+        }
     }
 
     /// Works out a cell's exits from the costs round it, and tells which neighbours are open.
@@ -371,7 +409,7 @@ impl<'a> StepRules<'a> {
         } else {
             0
         };
-        if !self.store.links.is_empty() && !self.store.links.at(level.pos(cell)).is_empty() {
+        if self.is_link_end(cell) {
             flags |= Exits::LINKED;
         }
         (Exits { steps, flags }, Directions(open))
@@ -399,7 +437,7 @@ impl<'a> StepRules<'a> {
 
     /// Whether a thin wall or a fence stands on one side of a tile, put there by either neighbour.
     pub fn is_walled(&self, level: LevelLayout, point: Point, side: Direction) -> bool {
-        self.has_on_side(level, point, side, |edges| Directions(edges.walls.0 | edges.fences.0))
+        self.store.has_edges() && self.has_on_side(level, point, side, |edges| Directions(edges.walls.0 | edges.fences.0))
     }
 
     /// Whether a thin wall stops sight through one side of a tile.

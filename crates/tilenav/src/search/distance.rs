@@ -1,12 +1,14 @@
 //! The estimate that needs no index: the distance as the crow flies, less what cheap tiles and links can save.
 
+use fearless_simd::{f32x8, i32x8, prelude::*};
+
 use super::Estimate;
 use crate::cost::{self, Cost};
 use crate::geometry::{Extent, Point};
 use crate::index::Graph;
 use crate::rules::End;
 use crate::store::{Cell, ChunkKey, Layout, Span};
-use crate::{Diagonals, Lattice};
+use crate::{Diagonals, Lattice, Level};
 
 /// Up to so many links on a level, or else kinds of link, are looked at for each search.
 const MOST_LINKS: usize = 48;
@@ -31,7 +33,7 @@ pub(super) struct Distance {
     discount: Cost,
     by_other_level: Cost,
     /// Whether the box is one tile and only the first rates matter, as they do for most searches.
-    pub is_simple: bool,
+    is_simple: bool,
 }
 
 fn at(rates: Rates, [long, short]: [u32; 2]) -> Cost {
@@ -42,7 +44,10 @@ impl Distance {
     /// `last` is the end of a link from which the search goes on.
     pub fn new(graph: &Graph, extent: Option<Extent>, last: End) -> Self {
         let mut distance = Self::ignoring_links(graph, extent);
-        if let Some(level) = graph.layout().level(distance.extent.level).filter(|_| distance.farthest > 0) {
+        if graph.has_links()
+            && distance.farthest > 0
+            && let Some(level) = graph.layout().level(distance.extent.level)
+        {
             match graph.store.links.count_on(distance.extent.level) {
                 0 => {}
                 1..=MOST_LINKS => distance.allow_for_each_link(graph, level.lattice(), last),
@@ -92,7 +97,7 @@ impl Distance {
     fn allow_for_each_link(&mut self, graph: &Graph, lattice: Lattice, last: End) {
         for link in graph.store.links.on(self.extent.level) {
             let end = if last == End::Exit { link.to } else { link.from };
-            let cost = graph.link_cost(link.terrain, link.cost).filter(|_| end.level == self.extent.level);
+            let cost = graph.cost_of_link(link).filter(|_| end.level == self.extent.level);
             let Some(cost) = cost else { continue };
             let [rest, other_rest] =
                 [self.rates, self.other_rates].map(|rates| at(rates, self.gap(lattice.point(end))));
@@ -107,13 +112,19 @@ impl Distance {
     /// Many links could save any amount, but no way is cheaper for each tile than the quickest of them.
     fn allow_for_kinds_of_link(&mut self, graph: &Graph) {
         let mut pace = 1.0_f64;
-        for (number, (terrain, span, cost)) in graph.store.links.kinds_on(self.extent.level).enumerate() {
-            match (graph.link_cost(terrain, cost), span) {
-                _ if number == MOST_LINKS => return *self = Self::default(),
-                (None, _) => {}
-                (Some(cost), Span::BetweenLevels) => self.by_link = self.by_link.min(cost),
-                (Some(cost), Span::Tiles(span)) => {
-                    pace = pace.min(cost as f64 / Self::rough(self.rates, span));
+        let groups = graph.store.links.groups_on(self.extent.level);
+        let usable = groups.filter(|&(access, _)| graph.link_cost(access, 1.0).is_some());
+        match usable.clone().map(|(_, group)| group.spans().len()).sum() {
+            0 => return,
+            1..=MOST_LINKS => {}
+            _ => return *self = Self::default(),
+        }
+        for (access, group) in usable {
+            for (span, cost) in group.spans() {
+                let cost = graph.link_cost(access, cost).unwrap_or(cost::OVERFLOW);
+                match span {
+                    Span::BetweenLevels => self.by_link = self.by_link.min(cost),
+                    Span::Tiles(span) => pace = pace.min(cost as f64 / Self::rough(self.rates, span)),
                 }
             }
         }
@@ -157,6 +168,29 @@ impl Distance {
             return at(self.rates, [long as u32, x.abs().min(y.abs()) as u32]).min(self.by_link);
         }
         self.in_general(point)
+    }
+
+    /// The same for eight points of a level, to the precision of a float.
+    #[inline(always)]
+    pub fn from_each<S: Simd>(&self, level: Level, [x, y]: [i32x8<S>; 2]) -> f32x8<S> {
+        let (Extent { low, high, .. }, by_link) = (self.extent, f32x8::splat(x.simd, self.by_link as i64 as f32));
+        if level != self.extent.level {
+            return by_link;
+        }
+        let (across, up) = ((-x + low.x).max(x - high.x).max(0), (-y + low.y).max(y - high.y).max(0));
+        let (across, up) = (across.min(-across + self.lap.x).max(0), up.min(-up + self.lap.y).max(0));
+        let mut long = across.max(up);
+        if self.is_hex {
+            long = long.max(-x - y + (low.x + low.y)).max(x + y - (high.x + high.y));
+        }
+        let (long, short): (f32x8<S>, f32x8<S>) = (long.to_float(), across.min(up).to_float());
+        let plain = (long * self.rates[0] as i64 as f32 + short * self.rates[1] as i64 as f32).min(by_link);
+        if self.is_simple {
+            return plain;
+        }
+        let other = long * self.other_rates[0] as i64 as f32 + short * self.other_rates[1] as i64 as f32;
+        // What is left of a difference must not be mostly rounding.
+        plain.max(other.min(self.by_other_level as i64 as f32) - self.discount as f32 * 1.000_001)
     }
 
     #[inline(never)]

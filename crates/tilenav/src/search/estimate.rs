@@ -14,9 +14,9 @@ pub(crate) struct Stamp(Distance, Option<Edition>);
 
 /// The better of the distance and the landmarks.
 pub(crate) struct CombinedEstimate<'a> {
-    distance: Distance,
+    pub(super) distance: Distance,
     graph: &'a Graph<'a>,
-    landmarks: Option<Bounds<'a>>,
+    pub(super) landmarks: Option<Bounds<'a>>,
 }
 
 impl<'a> CombinedEstimate<'a> {
@@ -39,17 +39,6 @@ impl<'a> CombinedEstimate<'a> {
         Self { distance, graph, landmarks }
     }
 
-    /// A quicker estimate, if the distance says so much less at the start that it would seldom count.
-    pub fn landmarks_alone(&self, start: Cell) -> Option<Bounds<'a>> {
-        self.landmarks
-            .filter(|bounds| bounds.estimate(start) / 5 * 4 > self.distance.from(self.graph.layout(), start))
-    }
-
-    /// Whether the distance never falls by more than a step costs, as long as there are no links.
-    pub fn has_steady_distance(&self) -> bool {
-        self.distance.is_simple
-    }
-
     pub fn stamp(&self) -> Stamp {
         Stamp(self.distance, self.graph.landmarks.map(Landmarks::edition))
     }
@@ -68,19 +57,5 @@ impl Estimate for CombinedEstimate<'_> {
         let plain = self.distance.from(self.graph.layout(), cell);
         let Some(bounds) = &self.landmarks else { return plain };
         plain.max(bounds.estimate(cell))
-    }
-}
-
-impl Estimate for Bounds<'_> {
-    const WORK: u64 = 8;
-
-    #[inline]
-    fn prefetch(&self, index: usize) {
-        self.prefetch(index);
-    }
-
-    #[inline(always)]
-    fn remaining(&self, cell: Cell) -> Cost {
-        self.estimate(cell)
     }
 }

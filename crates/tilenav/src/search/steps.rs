@@ -12,14 +12,14 @@ use crate::store::Cell;
 
 const WORK: u64 = 28;
 /// Nothing is pruned on the way back.
-const BACKWARD_WORK: u64 = 36;
+const BACKWARD_WORK: u64 = 8;
 const TOLL_WORK: u64 = 80;
 
 /// Every way out of a node.
 pub(crate) struct Forward<'a> {
-    pub(super) graph: &'a Graph<'a>,
-    pub(super) prunes: bool,
-    pub(super) is_reversed: bool,
+    graph: &'a Graph<'a>,
+    prunes: bool,
+    is_reversed: bool,
     has_tolls: bool,
     work: u64,
 }
@@ -139,53 +139,16 @@ impl Successors for Backward<'_> {
 
     #[inline]
     fn expand(&self, node: Node, mut offer: impl FnMut(Edge)) -> u64 {
-        if self.0.needs_every_step() {
-            self.offer_with_tolls(node, &mut offer)
-        } else {
-            PlainBackward(self.0).expand(node, offer)
-        }
-    }
-}
-
-impl Backward<'_> {
-    #[inline(never)]
-    fn offer_with_tolls(&self, node: Node, offer: &mut dyn FnMut(Edge)) -> u64 {
-        let (graph, cell) = (self.0, node.cell());
-        if node.arrival() != Arrival::Root && graph.ends_move(cell) {
+        let (graph, cell, has_tolls) = (self.0, node.cell(), self.0.has_tolls());
+        if has_tolls && node.arrival() != Arrival::Root && graph.ends_move(cell) {
             return TOLL_WORK;
         }
-        let mut with_toll = |edge: Edge| {
-            if let Some(toll) = graph.toll(edge.to, cell, edge.arrival) {
+        let work = Forward::all(graph).reversed_if(true).offer_all(cell, Arrival::Root, |edge| {
+            if let Some(toll) = if has_tolls { graph.toll(edge.to, cell, edge.arrival) } else { Some(0) } {
                 offer(Edge { cost: edge.cost + toll, ..edge });
             }
-        };
-        let work = PlainBackward(graph).expand(node, &mut with_toll);
-        graph.leaps(cell, End::Exit).iter().for_each(|leap| with_toll(link_edge((leap.cell, leap.cost))));
-        work + if graph.has_tolls() { TOLL_WORK } else { 0 }
-    }
-}
-
-/// The same without tolls and leaps. A long search is a sixth quicker if its loop has no test for those.
-pub(crate) struct PlainBackward<'a>(pub &'a Graph<'a>);
-
-impl Successors for PlainBackward<'_> {
-    const ARE_NEIGHBOURS: bool = true;
-
-    #[inline]
-    fn expand(&self, node: Node, mut offer: impl FnMut(Edge)) -> u64 {
-        let (graph, cell) = (self.0, node.cell());
-        let level = graph.layout().level_of(cell);
-        let around = level.around(cell);
-        let ([straight, diagonal], own) = (graph.lengths(level), graph.cost(cell));
-        let costs = [cost::step(straight, own), cost::step(diagonal, own)];
-        for direction in graph.entries(cell, &around) {
-            let (to, cost) = (around.cell(direction), costs[usize::from(direction.is_diagonal())]);
-            offer(Edge { to, arrival: Arrival::Step(direction), cost });
-        }
-        if graph.exits(cell).is_linked() {
-            graph.stored_links(cell, End::Exit).for_each(|link| offer(link_edge(link)));
-        }
-        BACKWARD_WORK + graph.surcharge()
+        });
+        BACKWARD_WORK + work + if has_tolls { TOLL_WORK } else { 0 }
     }
 }
 

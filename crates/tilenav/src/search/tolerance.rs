@@ -13,6 +13,12 @@ impl Tolerance {
         Self((share.min(Self::MOST) * 1024.0) as u16)
     }
 
+    /// What an estimate is multiplied by.
+    #[inline]
+    pub fn factor(self) -> f32 {
+        1.0 + f32::from(self.0) / 1024.0
+    }
+
     /// A node's place in the open list. The estimate is inflated (Pohl 1970). The bound holds as long as no key is
     /// more than the inflated sum, so a node that was closed waits until then, and is seldom expanded again.
     #[inline(always)]

@@ -36,8 +36,13 @@ pub(crate) struct CostLayers {
 impl CostLayers {
     #[inline]
     pub fn get(&self, layer: CostLayer, pos: Pos) -> f32 {
-        let (key, place) = locate(layer, pos);
-        self.pages.get(&key).map_or(0.0, |page| page.costs[place])
+        self.page(layer, pos)[locate(layer, pos).1]
+    }
+
+    /// The square of costs that holds a tile's.
+    #[inline]
+    pub(super) fn page(&self, layer: CostLayer, pos: Pos) -> &[f32; CHUNK_AREA] {
+        self.pages.get(&locate(layer, pos).0).map_or(&[0.0; _], |page| &page.costs)
     }
 
     pub fn blocks_any(&self, layer: CostLayer) -> bool {

@@ -2,7 +2,7 @@
 
 use super::chunk::{CHUNK_SIDE, Cell, ChunkId, ChunkKey};
 use super::layout::Layout;
-use crate::geometry::Point;
+use crate::geometry::{Extent, Point};
 use crate::{Direction, Lattice, Pos, Shape, Wrap};
 
 #[derive(Clone, Copy, Debug)]
@@ -126,6 +126,39 @@ impl<'a> LevelLayout<'a> {
         self.layout.chunks().filter(move |&chunk| self.layout.key(chunk).level == self.shape.level())
     }
 
+    /// Some of its stored chunks, in order, among them all that have a tile outside a rectangle.
+    pub fn chunks_outside(self, kept: Option<Shape>) -> Vec<ChunkId> {
+        let corners = |shape: &Shape| {
+            let low = Point { x: shape.corner.x, y: shape.corner.y };
+            (low, low + Point { x: shape.width as i32 - 1, y: shape.height as i32 - 1 })
+        };
+        let (Some((inner_low, inner_high)), (low, high)) = (kept.as_ref().map(corners), corners(self.shape)) else {
+            return self.chunks().collect();
+        };
+        let strips = [
+            (low, Point { x: inner_low.x - 1, ..high }),
+            (low, Point { y: inner_low.y - 1, ..high }),
+            (Point { x: inner_high.x + 1, ..low }, high),
+            (Point { y: inner_high.y + 1, ..low }, high),
+        ];
+        // No lattice's skew turns back, so the corners of a strip bound it.
+        let boxes = strips.into_iter().filter(|(low, high)| low.x <= high.x && low.y <= high.y).map(|(low, high)| {
+            let points = [(low.x, low.y), (high.x, low.y), (low.x, high.y), (high.x, high.y)].map(|(x, y)| {
+                let Point { x, y } = self.lattice().point(Pos::new(x, y));
+                Point { x: x.div_euclid(CHUNK_SIDE), y: y.div_euclid(CHUNK_SIDE) }
+            });
+            points.into_iter().fold(Extent::at(self.shape.level(), points[0]), Extent::including)
+        });
+        if boxes.clone().map(Extent::area).sum::<u64>() > self.layout.chunk_count() as u64 {
+            return self.chunks().collect();
+        }
+        let origins = boxes.flat_map(|extent| Point::span(extent.low, extent.high));
+        let mut chunks: Vec<ChunkId> = origins.filter_map(|at| self.stored_cell(at * CHUNK_SIDE)).map(Cell::chunk).collect();
+        chunks.sort_unstable();
+        chunks.dedup();
+        chunks
+    }
+
     #[inline(always)]
     pub fn around(self, cell: Cell) -> Around {
         let point = self.point(cell);
@@ -144,7 +177,7 @@ impl<'a> LevelLayout<'a> {
     }
 
     #[inline]
-    fn is_at_edge(self, cell: Cell) -> bool {
+    pub fn is_at_edge(self, cell: Cell) -> bool {
         let (pos, Shape { corner, width, height, .. }) = (self.pos(cell), *self.shape);
         let (x, y) = (pos.x - corner.x, pos.y - corner.y);
         // A sheared level's diagonal steps change the row by two.

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use super::link_kinds::{LinkKinds, Span};
+use super::link_kinds::{Access, LinkGroup, LinkKinds};
 use crate::{Lattice, Level, Pos, Terrain};
 
 /// A one-way jump between two tiles, on any levels. Two of them make a two-way link.
@@ -24,6 +24,15 @@ impl Link {
     pub const fn new(from: Pos, to: Pos, cost: f32) -> Self {
         Self { from, to, cost, terrain: Terrain::GROUND, is_restricted: false }
     }
+
+    pub(crate) const fn access(&self) -> Access {
+        Access { terrain: self.terrain, is_restricted: self.is_restricted }
+    }
+
+    /// Links at one tile are kept in this order, so that paths do not depend on the order in which they were added.
+    fn key(&self) -> (Pos, Pos, Access, u32) {
+        (self.from, self.to, self.access(), self.cost.to_bits())
+    }
 }
 
 /// Links by both their ends. The ends need not be on the map.
@@ -31,7 +40,7 @@ impl Link {
 pub(crate) struct Links {
     by_end: BTreeMap<(Level, Pos), Vec<Link>>,
     kinds: BTreeMap<Level, LinkKinds>,
-    /// Ends of links that have no like link back.
+    /// Pairs of tiles with a link one way, and no like link back.
     unpaired: usize,
 }
 
@@ -62,12 +71,11 @@ impl Links {
     }
 
     pub fn count_on(&self, level: Level) -> usize {
-        self.kinds.get(&level).map_or(0, LinkKinds::count)
+        self.groups_on(level).map(|(_, group)| group.count).sum()
     }
 
-    /// Each kind of link on a level: its terrain, its span and its lowest cost.
-    pub fn kinds_on(&self, level: Level) -> impl Iterator<Item = (Terrain, Span, f32)> {
-        self.kinds.get(&level).into_iter().flat_map(LinkKinds::iter)
+    pub fn groups_on(&self, level: Level) -> impl Iterator<Item = (Access, &LinkGroup)> + Clone {
+        self.kinds.get(&level).into_iter().flat_map(|kinds| &kinds.groups).map(|(&access, group)| (access, group))
     }
 
     /// The one by which the spans of a level's links are measured.
@@ -82,24 +90,25 @@ impl Links {
     }
 
     pub fn add(&mut self, link: Link) {
-        // A fixed order makes paths independent of the order in which links were added.
-        let key = |link: &Link| (link.from, link.to, link.cost.to_bits(), link.terrain, link.is_restricted);
-        self.edit_ends(link, LinkKinds::add, |links| {
-            links.insert(links.partition_point(|other| key(other) < key(&link)), link);
-        });
+        self.edit_ends(link, LinkKinds::add, |links, place| links.insert(place, link));
     }
 
     pub fn remove(&mut self, link: Link) {
-        if self.at(link.from).contains(&link) {
-            self.edit_ends(link, LinkKinds::remove, |links| {
-                if let Some(index) = links.iter().position(|other| *other == link) {
-                    links.remove(index);
-                }
-            });
+        if self.at(link.from).binary_search_by_key(&link.key(), Link::key).is_ok() {
+            self.edit_ends(link, LinkKinds::remove, |links, place| _ = links.remove(place));
         }
     }
 
-    fn edit_ends(&mut self, link: Link, count: fn(&mut LinkKinds, &Link), edit: impl Fn(&mut Vec<Link>)) {
+    /// Whether a like link leads between the two ends of this one in just one direction.
+    fn is_unpaired(&self, link: &Link) -> bool {
+        let has = |from: Pos, to: Pos| {
+            let route = |other: &Link| (other.from, other.to, other.access());
+            self.at(from).binary_search_by_key(&(from, to, link.access()), route).is_ok()
+        };
+        has(link.from, link.to) != has(link.to, link.from)
+    }
+
+    fn edit_ends(&mut self, link: Link, count: fn(&mut LinkKinds, &Link), edit: impl Fn(&mut Vec<Link>, usize)) {
         if link.from == link.to {
             return;
         }
@@ -107,22 +116,14 @@ impl Links {
         if link.to.level != link.from.level {
             count(self.kinds.entry(link.to.level).or_default(), &link);
         }
+        self.unpaired -= usize::from(self.is_unpaired(&link));
         for end in [link.from, link.to].map(|pos| (pos.level, pos)) {
             let links = self.by_end.entry(end).or_default();
-            self.unpaired -= count_unpaired(links);
-            edit(links);
-            self.unpaired += count_unpaired(links);
+            edit(links, links.partition_point(|other| other.key() < link.key()));
             if links.is_empty() {
                 self.by_end.remove(&end);
             }
         }
+        self.unpaired += usize::from(self.is_unpaired(&link));
     }
-}
-
-fn count_unpaired(links: &[Link]) -> usize {
-    let undoes = |back: &Link, link: &Link| {
-        (back.from, back.to, back.terrain, back.is_restricted)
-            == (link.to, link.from, link.terrain, link.is_restricted)
-    };
-    links.iter().filter(|link| !links.iter().any(|back| undoes(back, link))).count()
 }

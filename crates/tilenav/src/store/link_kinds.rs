@@ -26,12 +26,33 @@ impl Span {
     }
 }
 
+/// What decides who may take a link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Access {
+    pub terrain: Terrain,
+    pub is_restricted: bool,
+}
+
+/// The links of one level that have the same [`Access`].
+#[derive(Clone, Debug, Default)]
+pub(crate) struct LinkGroup {
+    pub count: usize,
+    /// How many of each span have each cost. Positive floats are in the order of their bits.
+    spans: BTreeMap<Span, BTreeMap<u32, u32>>,
+}
+
+impl LinkGroup {
+    /// Each span with its lowest cost.
+    pub fn spans(&self) -> impl ExactSizeIterator<Item = (Span, f32)> {
+        let lowest = |costs: &BTreeMap<u32, u32>| f32::from_bits(costs.keys().next().copied().unwrap_or(0));
+        self.spans.iter().map(move |(&span, costs)| (span, lowest(costs)))
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct LinkKinds {
     pub lattice: Lattice,
-    count: usize,
-    /// How many of each kind have each cost. Positive floats are in the order of their bits.
-    kinds: BTreeMap<(Terrain, Span), BTreeMap<u32, u32>>,
+    pub groups: BTreeMap<Access, LinkGroup>,
 }
 
 impl LinkKinds {
@@ -39,32 +60,28 @@ impl LinkKinds {
         Self { lattice, ..Self::default() }
     }
 
-    pub fn count(&self) -> usize {
-        self.count
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (Terrain, Span, f32)> {
-        let lowest = |costs: &BTreeMap<u32, u32>| costs.keys().next().copied().map(f32::from_bits);
-        self.kinds.iter().filter_map(move |(&(terrain, span), costs)| Some((terrain, span, lowest(costs)?)))
-    }
-
     pub fn add(&mut self, link: &Link) {
-        let costs = self.kinds.entry((link.terrain, Span::of(link, self.lattice))).or_default();
+        let group = self.groups.entry(link.access()).or_default();
+        let costs = group.spans.entry(Span::of(link, self.lattice)).or_default();
         *costs.entry(link.cost.to_bits()).or_default() += 1;
-        self.count += 1;
+        group.count += 1;
     }
 
     /// The link must have been added.
     pub fn remove(&mut self, link: &Link) {
-        let (kind, cost) = ((link.terrain, Span::of(link, self.lattice)), link.cost.to_bits());
-        let costs = self.kinds.entry(kind).or_default();
+        let (span, cost) = (Span::of(link, self.lattice), link.cost.to_bits());
+        let group = self.groups.entry(link.access()).or_default();
+        let costs = group.spans.entry(span).or_default();
         match costs.get_mut(&cost) {
             Some(count) if *count > 1 => *count -= 1,
             _ => drop(costs.remove(&cost)),
         }
         if costs.is_empty() {
-            self.kinds.remove(&kind);
+            group.spans.remove(&span);
         }
-        self.count -= 1;
+        group.count -= 1;
+        if group.count == 0 {
+            self.groups.remove(&link.access());
+        }
     }
 }

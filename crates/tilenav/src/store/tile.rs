@@ -220,11 +220,16 @@ impl Packed {
         Self::new(Tile { see_through: false, ..tile })
     }
 
+    #[inline(always)]
+    pub fn cost_or_zero(self) -> f32 {
+        let cost = self.0 >> 9;
+        f32::from_bits(if cost == 0 { 0 } else { (cost << 5) + COST_BIAS })
+    }
+
     #[inline]
     pub fn unpack(self, edges: Edges) -> Tile {
-        let cost = self.0 >> 9;
         Tile {
-            cost: (cost != 0).then(|| f32::from_bits((cost << 5) + COST_BIAS)),
+            cost: (self.0 >> 9 != 0).then(|| self.cost_or_zero()),
             terrain: Terrain(self.0 as u8),
             see_through: self.0 >> 8 & 1 == 1,
             one_way: edges.one_way,

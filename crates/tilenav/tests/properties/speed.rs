@@ -10,7 +10,7 @@ use crate::{is_close, seeds};
 fn tolerance_bounds_the_cost_under_edits() {
     let mut costlier = 0;
     for (mix, sides, count) in
-        [(Mix::Everything, 4..22, 150), (Mix::Sparse, 12..36, 80), (Mix::Costs, 76..90, 10)]
+        [(Mix::Everything, 4..22, 150), (Mix::Sparse, 12..36, 80), (Mix::Costs, 76..90, 40)]
     {
         for seed in seeds(count) {
             let mut scene = Scene::new(seed, mix, sides.clone());

@@ -1,8 +1,10 @@
 //! What the landmarks say of the way to some goals.
 
+use fearless_simd::{f32x8, i32x8, prelude::*, u16x8};
+
 use super::bearing::Bearing;
 use super::{Distance, FAR, Landmarks, Row};
-use crate::cost::Cost;
+use crate::cost::{self, Cost};
 use crate::prefetch::prefetch;
 use crate::rules::StepTable;
 use crate::store::Cell;
@@ -74,6 +76,29 @@ impl Bounds<'_> {
         let gap = Cost::from(gaps.most()) * self.unit;
         let Some(Halves { table, sign, of_goal }) = self.halves else { return gap };
         (gap as i64 + of_goal + sign * (table.step_cost(cell, 0) / 2) as i64).max(0) as Cost
+    }
+
+    /// The same for eight cells, to the precision of a float. `costs` are theirs, with any cost layers.
+    #[inline(always)]
+    pub fn estimate_each<S: Simd>(&self, cells: [Cell; 8], costs: f32x8<S>) -> f32x8<S> {
+        let simd = costs.simd;
+        let (low, high) = (u16x8::load_array(simd, self.low.0), u16x8::load_array(simd, self.high.0));
+        let mut gaps = [low; 8];
+        for (gap, cell) in gaps.iter_mut().zip(cells) {
+            let row = u16x8::load_array_ref(simd, &self.rows[cell.index()].0);
+            *gap = low.saturating_sub(row) | row.saturating_sub(high);
+        }
+        // Each round halves the vectors and the columns in each, and leaves the cells in order.
+        for half in [4, 2, 1] {
+            for index in 0..half {
+                let (first, second) = gaps[index].interleave(gaps[index + half]);
+                gaps[index] = first.max(second);
+            }
+        }
+        let (first, second) = gaps[0].widen();
+        let gap = first.combine(second).bitcast::<i32x8<S>>().to_float::<f32x8<S>>() * self.unit as i64 as f32;
+        let Some(Halves { sign, of_goal, .. }) = self.halves else { return gap };
+        gap + (costs * (sign as f32 * (cost::STRAIGHT / 2) as f32) + of_goal as f32)
     }
 
     #[inline]

@@ -13,8 +13,12 @@ use crate::store::{CHUNK_AREA, Cell};
 
 /// One in so many cells is thought of as a place for a landmark.
 const SAMPLING: usize = 5;
-/// Rounds of upkeep for which a change that broke the columns slows their mending.
-const PATIENCE: u32 = 30;
+/// After so many rounds with no edit that breaks them, the columns are mended with the whole budget.
+const PATIENCE: u64 = 256;
+/// Searches lose about one part in so many of their work to columns that are broken.
+const LOSS: u64 = 3;
+/// Less work than this is not worth beginning.
+const LEAST_WORK: i64 = 10_000;
 
 /// How large a cell's zone is, if that matters, and then how far it lies from the other landmarks.
 type Merit = (u32, f32);
@@ -48,9 +52,28 @@ impl Landmarks {
         self.calm_rounds = self.calm_rounds.saturating_add(1);
     }
 
-    /// The part of a budget that is worth spending. While shortcuts or new chunks keep coming, much mending is soon undone.
-    pub fn allowance(&self, budget: u64, earned: u64) -> u64 {
-        if self.calm_rounds < PATIENCE && self.has_rows { budget.min(earned.max(budget / 3)) } else { budget }
+    /// The first columns are built at once. After that, upkeep spends what searches have lost for want of it. Queries
+    /// that are answered at once cannot be counted, so it also gets the more, the longer a repair seems likely to last.
+    pub fn earn_and_work(
+        &mut self,
+        rules: &StepRules,
+        regions: &Regions,
+        stats: &CostStats,
+        budget: &mut Budget,
+        searched: u64,
+    ) {
+        let left = budget.left();
+        let calm = u64::from(self.calm_rounds.saturating_sub(1)).min(PATIENCE);
+        // The last term is for a loading screen, whose budget has no bounds.
+        let earned = (searched / LOSS).saturating_add(left / PATIENCE * calm).saturating_add(left >> 20);
+        let earned = if self.was_whole { earned.min(left) } else { left };
+        self.credit = self.credit.saturating_add_unsigned(earned);
+        if self.credit >= LEAST_WORK || earned == left {
+            let before = budget.spent();
+            budget.lend(left.min(self.credit.max(1) as u64), |budget| self.work(rules, regions, stats, budget));
+            self.credit = self.credit.saturating_sub_unsigned(budget.spent() - before).min(0);
+        }
+        self.was_whole |= self.task.column().is_none() && self.columns.iter().all(|column| column.is_built);
     }
 
     /// The column that is furthest out, or else the first that has to be built.
@@ -59,7 +82,7 @@ impl Landmarks {
         unsound.max_by_key(|&column| self.columns[column].slack)
     }
 
-    pub fn work(&mut self, rules: &StepRules, regions: &Regions, stats: &CostStats, budget: &mut Budget) {
+    fn work(&mut self, rules: &StepRules, regions: &Regions, stats: &CostStats, budget: &mut Budget) {
         while !budget.is_spent() {
             match std::mem::take(&mut self.task) {
                 Task::Idle if !self.has_rows => self.allocate_rows(rules, stats, budget),
@@ -93,7 +116,7 @@ impl Landmarks {
         let missing = rules.layout().len() - self.rows.len();
         self.rows.reserve(missing);
         self.rows.grow(self.rows.len() + missing.min(CHUNK_AREA), Row::UNREACHED);
-        (self.has_rows, self.calm_rounds) = (missing <= CHUNK_AREA, PATIENCE);
+        self.has_rows = missing <= CHUNK_AREA;
         if self.has_rows {
             self.scale = Scale::guess(rules, stats);
         }

@@ -73,11 +73,11 @@ impl Landmarks {
         }
         let growth = cheaper.iter().filter(|cell| self.rows[cell.index()] == Row::UNREACHED).count() as u64;
         self.growth += growth;
-        if growth > MOST_ADOPTED as u64 {
-            self.calm_rounds = 0;
-        }
         self.wear = (self.wear + costlier).saturating_sub(cheaper.len());
         let is_worn = self.wear > 64 + stats.open / 200;
+        if is_worn || growth > MOST_ADOPTED as u64 {
+            self.calm_rounds = 0;
+        }
         self.wear *= usize::from(!is_worn);
         self.columns.iter_mut().for_each(|column| column.is_worn |= is_worn || self.growth > column.worn_at);
         if cheaper.len() <= MOST_ADOPTED {
@@ -93,7 +93,7 @@ impl Landmarks {
             self.check(rules, cell, &eased);
         }
         if self.columns.iter().any(|column| column.breaks.len() > 4096 + self.rows.len() / 16) {
-            self.start_over();
+            *self = Self { was_whole: self.was_whole, ..Self::default() };
         }
     }
 

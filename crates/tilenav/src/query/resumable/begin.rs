@@ -1,7 +1,6 @@
 //! Chooses how to search, and adds the start.
 
-use super::sprinting::Estimates;
-use super::{Aim, Attempt, Keys, Method, PRUNED_ATTEMPTS, Search, Visited};
+use super::{Aim, Attempt, JUMPING_ATTEMPTS, Keys, Method, Search, Visited};
 use crate::cost::{self, Cost};
 use crate::geometry::Extent;
 use crate::index::Graph;
@@ -9,7 +8,7 @@ use crate::map::Scratch;
 use crate::query::remoteness::{Remoteness, measured_body};
 use crate::query::{SightTest, nearby, range_rim, target};
 use crate::queue::QueueOrder;
-use crate::search::{Jumps, Sprint};
+use crate::search::{BlockSearch, Jumps};
 use crate::store::Cell;
 use crate::{Budget, Feature, Map, PathError};
 
@@ -32,42 +31,34 @@ impl Search {
             return Err(PathError::InvalidTolerance(query.tolerance));
         }
         self.check_pairings(graph)?;
-        let Scratch { two_way, members, seeds, .. } = scratch;
+        let Scratch { members, seeds, .. } = scratch;
         let steps_out = self.find_seeds(graph, seeds)?;
         let (aim, mut extent) = match aim {
             Some(aim) => (aim, None),
             None => self.take_aim(graph, seeds, members, budget)?,
         };
+        if matches!(aim, Aim::Flood(_)) {
+            members.clear();
+        }
         budget.spend(400 + 20 * members.len() as u64);
-        let may_prune = query.heuristic.is_none()
-            && self.restarts < PRUNED_ATTEMPTS
-            && !self.is_watched
-            && !graph.needs_every_step();
-        // The fast methods pass over a limit unseen, and could not tell it from a dead end.
-        let is_free = may_prune
-            && !self.has_limit()
+        let is_free = query.heuristic.is_none() && !self.is_watched && BlockSearch::fits(graph);
+        let is_listed = is_free
             && (aim == Aim::Substitutes || aim == Aim::Goal && target::is_listed_whole(&query.goal, members));
-        let is_direct = is_free && steps_out == 0;
-        let may_meet = is_direct && members.len() == 1 && query.tolerance == 0.0 && self.restarts == 0;
-        let estimates = (may_meet && !Jumps::pay_off(graph, members[0]) && Sprint::fits(graph))
-            .then(|| Estimates::between(graph, [seeds[0], members[0]]))
-            .flatten();
-        // They also head for one tile, so a goal of many is where they set out from.
-        let is_reversed = is_direct
-            && estimates.is_none()
+        // An estimate is best for one tile, so a goal of many is where the search sets out from.
+        let is_reversed = is_listed
+            && steps_out == 0
+            && !self.needs_tree
             && (members.len() > 1
                 || graph.landmarks.is_some_and(|landmarks| landmarks.favour_reversal(seeds[0], members[0])));
         if is_reversed {
             std::mem::swap(seeds, members);
-            let region = graph.region(members[0]);
-            seeds.retain(|&seed| graph.region(seed) == region);
+            Self::keep_joined(graph, seeds, members[0]);
             extent = graph.layout().extent_of(members);
         }
-        let method = match is_free && members.len() == 1 {
-            _ if estimates.is_some() => Method::TwoWay,
-            true if Jumps::pay_off(graph, members[0]) => Method::Jumps,
-            true if steps_out == 0 && Sprint::fits(graph) => Method::Sprint,
-            _ if may_prune => Method::Canonical,
+        let may_jump = is_listed && members.len() == 1 && self.restarts < JUMPING_ATTEMPTS;
+        let method = match is_free {
+            true if may_jump && Jumps::pay_off(graph, members[0]) => Method::Jumps,
+            true if !self.needs_tree => Method::Blocks,
             _ if query.mover.has(Feature::TurnCost) => Method::Turning,
             _ => Method::Plain,
         };
@@ -77,23 +68,32 @@ impl Search {
             method,
             extent,
             keys: Keys::Unknown,
-            is_mended: false,
             is_reversed,
             last_expanded: None,
             best_end: None,
         };
-        if let Some(estimates) = estimates {
-            estimates.start(two_way, graph, [seeds[0], members[0]]);
-        } else if method == Method::Sprint {
-            two_way.sprints[0].start(graph, seeds, self.tolerance(), self.estimator(attempt, graph, members));
+        let fall = graph.fall_from_pos(query.start).map_or(0, |fall| fall.cost);
+        let cost_of_seed = |seed| {
+            let onto = || cost::step(cost::STRAIGHT as f32, graph.cost(seed));
+            steps_out.checked_sub(1).map_or(fall, |through_wall| Cost::from(through_wall) * cost::STRAIGHT + onto())
+        };
+        if method == Method::Blocks {
+            Self::start_blocks(attempt, graph, scratch, cost_of_seed, limit);
         } else {
-            self.plant_tree(attempt, graph, scratch, steps_out, limit);
+            self.plant_tree(attempt, graph, scratch, cost_of_seed, limit);
         }
         (self.sight_test, self.visited) = (SightTest::default(), Visited::default());
         if matches!(aim, Aim::Flood(_)) {
             self.remoteness = Remoteness::new(graph, &self.query.goal);
         }
         Ok(attempt)
+    }
+
+    /// Leaves out the cells that no way leads to from the start, as far as the regions tell.
+    pub(super) fn keep_joined(graph: &Graph, cells: &mut Vec<Cell>, start: Cell) {
+        if cells.len() > 1 && let Some(region) = graph.region(start) {
+            cells.retain(|&cell| graph.region(cell) == Some(region));
+        }
     }
 
     fn check_pairings(&self, graph: &Graph) -> Result<(), PathError> {
@@ -106,13 +106,12 @@ impl Search {
         query.end_facing.map_or(Ok(()), |facing| graph.check_facing(end(), Some(facing)))
     }
 
-    /// `steps_out` is how many steps through a wall lead to the seeds.
     fn plant_tree(
         &self,
         attempt: Attempt,
         graph: &Graph,
         scratch: &mut Scratch,
-        steps_out: u32,
+        cost_of_seed: impl Fn(Cell) -> Cost,
         limit: Cost,
     ) {
         let Scratch { tree, members, seeds, .. } = scratch;
@@ -129,12 +128,8 @@ impl Search {
         );
         // A lone seed comes first whatever its estimate.
         let estimate = (seeds.len() > 1).then(|| self.estimator(attempt, graph, members));
-        let fall = graph.fall_from_pos(self.query.start).map_or(0, |fall| fall.cost);
         for &seed in &*seeds {
-            let cost = steps_out.checked_sub(1).map_or(fall, |through_wall| {
-                Cost::from(through_wall) * cost::STRAIGHT
-                    + cost::step(cost::STRAIGHT as f32, graph.cost(seed))
-            });
+            let cost = cost_of_seed(seed);
             if cost <= limit {
                 tree.add_start(seed, cost, estimate.as_ref().map_or(0, |estimate| estimate(seed)));
             }
@@ -197,6 +192,7 @@ impl Search {
             (&[start], &[goal]) => graph.leads(start, goal) == Some(false),
             _ => false,
         };
+        budget.spend(target::listing_work(&self.query.goal));
         let error = match self.resolve_goal(graph, seeds, members) {
             // One-way steps can keep a goal out of reach although it lies in the same region.
             Ok(_) if is_cut_off(members) => PathError::Unreachable,
@@ -222,7 +218,7 @@ impl Search {
             nearby::nearest(level, (area, measured_body(graph, goal)), NEARBY, may_end, members, budget);
         }
         Ok((
-            if members.is_empty() { Aim::Flood(None) } else { Aim::Substitutes },
+            if members.is_empty() { Aim::Flood(f64::INFINITY) } else { Aim::Substitutes },
             graph.layout().extent_of(members),
         ))
     }

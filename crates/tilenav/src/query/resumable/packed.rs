@@ -4,14 +4,14 @@ use std::sync::{Arc, OnceLock};
 
 use super::{Method, Search};
 use crate::map::Scratch;
-use crate::search::{PackedTwoWay, SearchTree};
+use crate::search::{BlockSearch, SearchTree};
 use crate::store::Cell;
 
 /// What an attempt has in its scratch.
 #[derive(Debug)]
 pub(super) struct Packed {
     tree: Option<SearchTree>,
-    two_way: PackedTwoWay,
+    blocks: Option<BlockSearch>,
     members: Vec<Cell>,
     seeds: Vec<Cell>,
 }
@@ -19,8 +19,8 @@ pub(super) struct Packed {
 impl Packed {
     fn new(scratch: &Scratch, method: Method) -> Self {
         Self {
-            tree: method.has_tree().then(|| scratch.tree.pack()),
-            two_way: scratch.two_way.pack(method.sprints().len()),
+            tree: (method != Method::Blocks).then(|| scratch.tree.pack()),
+            blocks: (method == Method::Blocks).then(|| scratch.blocks.clone()),
             members: scratch.members.clone(),
             seeds: scratch.seeds.clone(),
         }
@@ -30,7 +30,9 @@ impl Packed {
         if let Some(tree) = &self.tree {
             scratch.tree.unpack(tree);
         }
-        scratch.two_way.unpack(&self.two_way);
+        if let Some(blocks) = &self.blocks {
+            scratch.blocks.clone_from(blocks);
+        }
         scratch.members.clone_from(&self.members);
         scratch.seeds.clone_from(&self.seeds);
     }
@@ -44,6 +46,7 @@ impl Clone for Search {
         }
         Self {
             query: self.query.clone(),
+            horizon: self.horizon.clone(),
             scratch: None,
             packed: OnceLock::clone(&self.packed),
             sight_test: self.sight_test.clone(),

@@ -1,34 +1,25 @@
 //! The chunks in which a paused search has nodes, and so what it may have read.
 
-use super::Method;
 use crate::Direction;
 use crate::geometry::Directions;
 use crate::index::JumpBits;
-use crate::map::Scratch;
-use crate::search::LONGEST_SWEEP;
+use crate::search::{LONGEST_SWEEP, SearchTree};
 use crate::store::{CHUNK_SIDE, Cell, ChunkId, ChunkKey, FixedMap, Layout};
 
 #[derive(Clone, Debug, Default)]
 pub(in crate::query) struct Visited {
     chunks: FixedMap<ChunkId, ChunkKey>,
-    /// So many nodes have been noted of the tree, or else of each sprint.
-    nodes: [usize; 2],
+    /// So many nodes have been noted.
+    nodes: usize,
 }
 
 impl Visited {
-    pub(super) fn note(&mut self, method: Method, Scratch { tree, two_way, .. }: &Scratch, layout: &Layout) {
-        let (noted, mut last) = (self.nodes, ChunkId::VOID);
-        let mut note = |side: usize, cell: Cell| {
-            if std::mem::replace(&mut last, cell.chunk()) != last {
+    pub(super) fn note(&mut self, tree: &SearchTree, layout: &Layout) {
+        let mut last = ChunkId::VOID;
+        for node in &tree.nodes[std::mem::replace(&mut self.nodes, tree.nodes.len())..] {
+            if std::mem::replace(&mut last, node.cell().chunk()) != last {
                 self.chunks.entry(last).or_insert_with(|| layout.key(last));
             }
-            self.nodes[side] += 1;
-        };
-        for side in method.sprints() {
-            two_way.sprints[side].reached(noted[side]).for_each(|cell| note(side, cell));
-        }
-        if method.has_tree() {
-            tree.nodes[noted[0]..].iter().for_each(|node| note(0, node.cell()));
         }
     }
 

@@ -7,7 +7,7 @@
 use std::cmp::{Ordering, Reverse};
 use std::collections::BinaryHeap;
 
-use super::sight::line_between;
+use super::line_between;
 use crate::geometry::Point;
 use crate::index::Graph;
 use crate::store::{Cell, LevelLayout};
@@ -213,6 +213,25 @@ impl Viewshed {
 mod tests {
     use super::*;
     use crate::{Map, Mover, Shape, Tile};
+
+    #[test]
+    fn sweep_of_shadows_lists_what_a_viewshed_does() {
+        for seed in 0..1500 {
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let shape = Shape::new(rng.u32(1..90), rng.u32(1..90)).at(Pos::new(rng.i32(-50..50), rng.i32(-50..50)));
+            let (walls, range) = (rng.f32().powi(3) * 0.6, [0.0, 1.5, 5.0, 12.3, 40.0, f32::INFINITY][rng.usize(..6)]);
+            let map = Map::from_fn(shape, |_| if rng.f32() < walls { Tile::BLOCKED } else { Tile::OPEN }).unwrap();
+            let eye = rng.choice(shape.tiles().collect::<Vec<_>>()).unwrap();
+            let (graph, level) = (map.graph(&Mover::DEFAULT).unwrap(), map.store.layout.level(shape.level()).unwrap());
+            let expected = Viewshed::list(&graph, level, eye, f64::from(range) * crate::geometry::RANGE_SLACK);
+            assert_eq!(map.field_of_view(eye, range).unwrap(), expected, "seed {seed}");
+            let mut viewshed = Viewshed::new(level, vec![eye], f64::INFINITY);
+            viewshed.spread(&graph, level, u64::MAX);
+            for (pos, cell) in shape.tiles().filter(|&pos| pos != eye).filter_map(|pos| Some((pos, level.cell(pos)?))) {
+                assert_eq!(viewshed.holds(cell), Some(map.line_of_sight(eye, pos)), "seed {seed}: {pos}");
+            }
+        }
+    }
 
     #[test]
     fn viewshed_holds_what_lines_of_sight_reach() {
