@@ -18,6 +18,8 @@ impl NavDiagnosticsPlugin {
     pub const SEARCHES: DiagnosticPath = DiagnosticPath::const_new("tilenav/searches");
     /// Nodes that were expanded for the paths found.
     pub const EXPANSIONS: DiagnosticPath = DiagnosticPath::const_new("tilenav/expansions");
+    /// The work that the planner and the flow fields have counted against the [budget](crate::NavSettings::plan_budget), in milliseconds.
+    pub const COUNTED_WORK: DiagnosticPath = DiagnosticPath::const_new("tilenav/counted_work");
     /// Milliseconds from the start to the end of [`NavSystems::Plan`].
     pub const PLAN_TIME: DiagnosticPath = DiagnosticPath::const_new("tilenav/plan_time");
 }
@@ -31,6 +33,7 @@ impl Plugin for NavDiagnosticsPlugin {
             app.register_diagnostic(Diagnostic::new(path));
         }
         app.register_diagnostic(Diagnostic::new(Self::PLAN_TIME).with_suffix("ms"))
+            .register_diagnostic(Diagnostic::new(Self::COUNTED_WORK).with_suffix("ms"))
             .init_resource::<Started>();
         let schedule = NavSchedule::of(app);
         let before = start.after(NavSystems::Sync).before(NavSystems::Plan);
@@ -47,5 +50,6 @@ fn record(mut diagnostics: Diagnostics, started: Res<Started>, workload: Option<
     diagnostics.add_measurement(&NavDiagnosticsPlugin::QUEUE_LENGTH, || workload.queued as f64);
     diagnostics.add_measurement(&NavDiagnosticsPlugin::SEARCHES, || workload.answers as f64);
     diagnostics.add_measurement(&NavDiagnosticsPlugin::EXPANSIONS, || workload.expansions as f64);
+    diagnostics.add_measurement(&NavDiagnosticsPlugin::COUNTED_WORK, || workload.with_fields as f64 / 1e6);
     diagnostics.add_measurement(&NavDiagnosticsPlugin::PLAN_TIME, || started.elapsed().as_secs_f64() * 1e3);
 }

@@ -32,7 +32,10 @@ impl Plugin for FormationPlugin {
             .register_type::<FormationMembers>()
             .add_systems(Stage::Sync, lift())
             .add_systems(Stage::Plan, (gather::gather.before(lift_obstacles).in_set(Step::Gather), lift()))
-            .add_systems(Stage::Want, lead.run_if(has_groups).in_set(Step::Notice))
+            .add_systems(
+                Stage::Want,
+                (members::release_orphans, lead.run_if(has_groups)).chain().in_set(Step::Notice),
+            )
             .add_systems(Stage::Move, members::note_arrivals.in_set(Step::Finish));
     }
 }

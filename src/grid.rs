@@ -21,10 +21,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use bevy::prelude::*;
+pub(crate) use chunk_index::area;
 pub(crate) use fit::Fit;
 use indexed_movers::IndexedMovers;
 pub use layout::GridLayout;
-pub(crate) use chunk_index::area;
 pub(crate) use levels::MadeLevel;
 pub(crate) use mover::DEFAULT_MOVER;
 pub use mover::{IntoPlatformer, Mover};

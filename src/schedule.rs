@@ -82,6 +82,8 @@ pub(crate) struct ReadWorld;
 #[derive(Resource, Clone, Copy, Debug, Default)]
 pub(crate) struct Workload {
     pub spent: u64,
+    /// The same with what flow fields did before it.
+    pub with_fields: u64,
     /// What is left of the budget for the next legs of tours.
     pub unspent: u64,
     /// What flow fields have taken of the budget for the next run.

@@ -103,6 +103,18 @@ pub(super) fn release(
     }
 }
 
+/// Stops those who were saved after their group had gone, and before they had been told.
+pub(super) fn release_orphans(
+    mut commands: Commands,
+    loaded: Query<(Entity, &Path), (Added<Path>, Without<InFormation>, Without<Duty>)>,
+) {
+    for (entity, _) in
+        loaded.iter().filter(|(_, path)| path.is_loaded && path.order.for_group && !path.is_stopping)
+    {
+        commands.entity(entity).stop_on_next_tile();
+    }
+}
+
 /// Runs before the events are triggered, as an observer may despawn a member or give it another order.
 pub(super) fn note_arrivals(
     events: Res<EventQueue>,

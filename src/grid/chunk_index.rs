@@ -34,7 +34,11 @@ impl ChunkIndex {
     pub fn insert(&mut self, number: u64, shape: Shape) {
         let class = class(&shape);
         self.by_number.insert(number, shape);
-        self.squares.entry(class).or_default().insert((shape.corner.y >> class, shape.corner.x >> class, number));
+        self.squares.entry(class).or_default().insert((
+            shape.corner.y >> class,
+            shape.corner.x >> class,
+            number,
+        ));
         for (all, edge) in self.edges.iter_mut().zip(edges(&shape)) {
             all.insert((edge, number));
         }
@@ -44,7 +48,11 @@ impl ChunkIndex {
     pub fn remove(&mut self, number: u64) {
         let Some(shape) = self.by_number.remove(&number) else { return };
         let class = class(&shape);
-        self.squares.entry(class).or_default().remove(&(shape.corner.y >> class, shape.corner.x >> class, number));
+        self.squares.entry(class).or_default().remove(&(
+            shape.corner.y >> class,
+            shape.corner.x >> class,
+            number,
+        ));
         self.squares.retain(|_, squares| !squares.is_empty());
         for (all, edge) in self.edges.iter_mut().zip(edges(&shape)) {
             all.remove(&(edge, number));
@@ -60,7 +68,8 @@ impl ChunkIndex {
             (first(bottom)..=top >> class)
                 .flat_map(move |row| squares.range((row, first(left), 0)..=(row, right >> class, u64::MAX)))
         });
-        near.map(|&(.., number)| (number, self.by_number[&number])).filter(move |(_, chunk)| chunk.overlaps(&shape))
+        near.map(|&(.., number)| (number, self.by_number[&number]))
+            .filter(move |(_, chunk)| chunk.overlaps(&shape))
     }
 
     /// The chunk that holds a tile.
@@ -72,7 +81,12 @@ impl ChunkIndex {
     pub fn bounds_without(&self, left_out: Option<u64>) -> Option<Shape> {
         let is_kept = |edge: &&(i32, u64)| Some(edge.1) != left_out;
         let [left, bottom, right, top] = &self.edges;
-        let outermost = [left.iter().find(is_kept), bottom.iter().find(is_kept), right.iter().rfind(is_kept), top.iter().rfind(is_kept)];
+        let outermost = [
+            left.iter().find(is_kept),
+            bottom.iter().find(is_kept),
+            right.iter().rfind(is_kept),
+            top.iter().rfind(is_kept),
+        ];
         outermost.into_iter().flatten().map(|(_, number)| self.by_number[number]).reduce(Shape::union)
     }
 }

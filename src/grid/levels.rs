@@ -114,7 +114,10 @@ impl NavGrid {
         self.made_levels.entry(level).and_modify(|made| Arc::make_mut(&mut made.chunks).remove(number));
         self.block(shape.tiles());
         self.loaded.entry(level).and_modify(|loaded| *loaded = loaded.saturating_sub(area(&shape)));
-        let rest = self.made_chunks(level).and_then(|chunks| chunks.bounds_without(None)).zip(self.map.level(level.core()));
+        let rest = self
+            .made_chunks(level)
+            .and_then(|chunks| chunks.bounds_without(None))
+            .zip(self.map.level(level.core()));
         match (rest, self.tilemap_levels.contains(&level)) {
             (None, false) => self.remove_level(level),
             // Joined edges stay where they are, because the rest might not be able to wrap.

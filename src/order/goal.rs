@@ -117,9 +117,10 @@ impl Goal {
     pub(crate) fn work(&self) -> u64 {
         match &self.0 {
             Kind::AnyOf(tiles) => 2 * tiles.len() as u64,
-            Kind::CheapestOf(goals) => {
-                goals.iter().map(|goal| if matches!(goal.spot(), Some(Spot::Tile(_))) { 10 } else { 100 + goal.work() }).sum()
-            }
+            Kind::CheapestOf(goals) => goals
+                .iter()
+                .map(|goal| if matches!(goal.spot(), Some(Spot::Tile(_))) { 10 } else { 100 + goal.work() })
+                .sum(),
             _ => 0,
         }
     }

@@ -115,7 +115,11 @@ impl Goal {
         let (anchor, footprint) = match (&self.0, self.spot()) {
             (Kind::AnyOf(tiles), _) => return Ok(Core::AnyOf(tiles.iter().map(|pos| pos.core()).collect())),
             (Kind::CheapestOf(goals), _) => {
-                let level = context.grid.map.level(context.start.core().level).filter(|level| level.wrap == Wrap::None);
+                let level = context
+                    .grid
+                    .map
+                    .level(context.start.core().level)
+                    .filter(|level| level.wrap == Wrap::None);
                 let in_tiles = |goal: &Self| match goal.0 {
                     // The commonest members take no looking up.
                     Kind::At(Spot::Tile(pos)) => Core::Tile(pos.core()),

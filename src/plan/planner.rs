@@ -115,6 +115,7 @@ pub(super) fn plan(
         .sum();
     *workload = Workload {
         spent,
+        with_fields: spent + workload.on_fields,
         unspent: budget.saturating_sub(spent),
         on_fields: 0,
         queued: urgent.len() + ordinary.len() + sharing.parked(),

@@ -146,7 +146,8 @@ impl Pool {
                 let Some(entry) = self.queue.pop_front() else { return spent };
                 let answered = answers.len();
                 let job = agents.prepare(entry, answers);
-                let context = job.as_ref().map(|job| &job.context).or(answers.get(answered).map(|it| &it.context));
+                let context =
+                    job.as_ref().map(|job| &job.context).or(answers.get(answered).map(|it| &it.context));
                 let reading = context.map_or(0, |context| context.terms.goal.work());
                 spent += 200 + reading + HANDLING * (answers.len() - answered) as u64;
                 let is_parked = |job: &Job| {

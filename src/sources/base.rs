@@ -37,7 +37,8 @@ impl Layers {
                 }
                 None => continue,
             };
-            for (_, id) in base.chunks.extract_if(.., |number, _| !made.chunks.by_number.contains_key(number)) {
+            for (_, id) in base.chunks.extract_if(.., |number, _| !made.chunks.by_number.contains_key(number))
+            {
                 self.take(id);
             }
             for (&number, &shape) in &made.chunks.by_number {

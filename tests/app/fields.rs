@@ -8,7 +8,9 @@ use crate::game::*;
 const FAR: NavPos = NavPos::new(399, 0);
 
 fn plain() -> Game {
-    Game::from_fn(UVec2::splat(400), |_| NavTile::OPEN)
+    let mut game = Game::from_fn(UVec2::splat(400), |_| NavTile::OPEN);
+    game.world_mut().resource_mut::<NavSettings>().plan_budget /= 8;
+    game
 }
 
 fn cost(game: &Game, field: Entity, from: NavPos) -> Option<f32> {

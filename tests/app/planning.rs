@@ -224,3 +224,32 @@ fn batches_answer_in_order_and_as_single_queries_do() {
         move |nav: NavQuery| (nav.solve_all(&for_agent), nav.path_costs(&for_agent), nav.solve_all(&[]));
     assert_eq!(game.world_mut().run_system_once(ask).unwrap(), (singly, costs, vec![]));
 }
+
+#[test]
+fn no_kind_of_request_takes_more_than_twice_the_budget() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut tiles = std::iter::repeat_with(move || at(rng.i32(0..256), rng.i32(0..256)));
+    let trees: Vec<NavPos> = tiles.by_ref().take(4800).collect();
+    let wary = Mover::default().cost_layer(CostLayer(1));
+    let kinds = [
+        (Mover::default(), PathRequest::to(Goal::cheapest_of(trees.iter().copied().map(Goal::beside)))),
+        (Mover::default(), PathRequest::to(Goal::any_of(trees))),
+        (wary.clone(), PathRequest::to(at(250, 250))),
+        (wary, PathRequest::to(at(250, 250)).any_angle()),
+        (Mover::default(), PathRequest::to(Goal::in_sight(at(250, 3), 30.0))),
+        (Mover::default(), PathRequest::to(at(900, 900)).or_closest()),
+        (Mover::default().turn_cost(0.5), PathRequest::to(at(128, 128))),
+    ];
+    let mut game = rough(256);
+    game.grid_mut().set_layer_costs(CostLayer(1), tiles.by_ref().take(5000).map(|pos| (pos, 2.0))).unwrap();
+    for (kind, (mover, request)) in kinds.into_iter().enumerate() {
+        let spawn = |start| game.spawn((mover.clone(), request.clone().starting_at(start)));
+        let agents: Vec<Entity> = tiles.by_ref().take(if kind < 3 { 120 } else { 12 }).map(spawn).collect();
+        while agents.iter().any(|&agent| game.answer(agent).is_none()) {
+            game.update();
+            let work = diagnostic(&game, &NavDiagnosticsPlugin::COUNTED_WORK);
+            assert!(work <= 4.0, "kind {kind}: {work} ms");
+        }
+        assert!(agents.iter().all(|&agent| game.get::<Path>(agent).is_some()), "kind {kind}");
+    }
+}

@@ -29,10 +29,12 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use agents::{Agent, Trait, View};
+use bevy::diagnostic::{Diagnostic, DiagnosticsStore};
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::math::Affine2;
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
+use bevy_tilenav::diagnostics::NavDiagnosticsPlugin;
 use bevy_tilenav::prelude::*;
 use fastrand::Rng;
 use lattice::Lattice;
@@ -104,6 +106,7 @@ impl Setting {
         game.register_type::<Disabled>();
         game.set_frame_rate(FRAME_RATE);
         game.world_mut().resource_mut::<NavSettings>().plan_budget = self.plan_budget;
+        game.add_plugins(NavDiagnosticsPlugin);
         outcomes::listen(&mut game);
         game
     }
@@ -183,9 +186,18 @@ impl Soak {
             print!("{}", self.roll_call());
         }
         self.judge_frame();
+        self.judge_work();
         self.roll_back_if_due();
         self.maybe_take_snapshot();
         self.frame += 1;
+    }
+
+    /// A worker finishes the piece of work that it is on, which is more than the smallest budgets here.
+    fn judge_work(&self) {
+        let diagnostics = self.game.world().resource::<DiagnosticsStore>();
+        let work = diagnostics.get(&NavDiagnosticsPlugin::COUNTED_WORK).and_then(Diagnostic::value).unwrap();
+        let budget = self.setting.plan_budget.max(Duration::from_micros(200)).as_secs_f64() * 1e3;
+        assert!(work <= 2.0 * budget, "frame {}: {work} ms of work for a budget of {budget}", self.frame);
     }
 
     /// Constant edits make agents plan again all the time, which hides those who should have done so for

@@ -12,10 +12,13 @@ const THREAT: CostLayer = CostLayer(1);
 
 pub fn budget(_: &std::path::Path) -> Outcome {
     let mut table = Table::new(&["Work", "Figure", "Yardstick", "Ratio"]);
-    let mut row = |label: &str, [figure, yardstick]: [f64; 2]| table.row(label, [figure, yardstick, figure / yardstick]);
+    let mut row = |label: &str, [figure, yardstick]: [f64; 2]| {
+        table.row(label, [figure, yardstick, figure / yardstick])
+    };
     let field = Field::town(256).with_costs();
     let mut goals = field.random_tiles().skip(5000);
-    let full = percentile(&frames(&field, 1000, Mover::default(), || goals.next().unwrap_or_default().into())?, 0.5);
+    let full =
+        percentile(&frames(&field, 1000, Mover::default(), || goals.next().unwrap_or_default().into())?, 0.5);
     let slowest = |frames: Vec<f64>| [percentile(&frames, 1.0), full];
     let trees = Goal::cheapest_of(goals.by_ref().take(4800).map(Goal::beside));
     row(
@@ -49,7 +52,12 @@ fn frames(field: &Field, count: usize, mover: Mover, mut goal: impl FnMut() -> G
 fn reachability(field: &Field) -> Outcome<[f64; 2]> {
     let (mut grid, pairs, mut times) = (field.grid(TilemapType::Square)?, field.pairs(200, 0), [0.0; 2]);
     for pos in field.random_tiles().take(50) {
-        let ask = |grid: &NavGrid| timed(|| pairs.iter().filter(|pair| grid.is_reachable(&Mover::default(), pair[0], pair[1])).count()).1;
+        let ask = |grid: &NavGrid| {
+            timed(|| {
+                pairs.iter().filter(|pair| grid.is_reachable(&Mover::default(), pair[0], pair[1])).count()
+            })
+            .1
+        };
         grid.settle();
         times[1] += ask(&grid) / 50.0;
         grid.set_tile(pos, NavTile::BLOCKED)?;
@@ -84,7 +92,9 @@ fn idle() -> Outcome<[f64; 2]> {
     apps[1].add_plugins((MinimalPlugins, TransformPlugin));
     for app in &mut apps {
         app.add_systems(Update, |agents: Query<&Transform>| _ = std::hint::black_box(agents.iter().len()));
-        app.world_mut().spawn_batch(field.random_tiles().take(10).map(|pos| (game::standing_on(pos), FollowPath::new(4.0))));
+        app.world_mut().spawn_batch(
+            field.random_tiles().take(10).map(|pos| (game::standing_on(pos), FollowPath::new(4.0))),
+        );
     }
     let rounds = [(); 9].map(|()| apps.each_mut().map(|app| game::frame_time(app, 200)));
     Ok([0, 1].map(|side| percentile(&rounds.map(|round| round[side]), 0.5)))

@@ -19,9 +19,19 @@ use crate::table::{Table, geometric_mean};
 type Job = fn(&mut Scene) -> Outcome<f64>;
 
 const JOBS: [(&str, Job); 25] = [
-    ("`find_path`", |scene| scene.race(Equal, |[from, to]| Some(scene.grid().find_path(from, to).ok()?.cost()), |trip| scene.plain(trip))),
+    ("`find_path`", |scene| {
+        scene.race(
+            Equal,
+            |[from, to]| Some(scene.grid().find_path(from, to).ok()?.cost()),
+            |trip| scene.plain(trip),
+        )
+    }),
     ("`path_cost`", |scene| {
-        scene.race(Equal, |trip| scene.grid().path_cost(&Mover::default(), &request(trip)).ok(), |trip| scene.plain(trip))
+        scene.race(
+            Equal,
+            |trip| scene.grid().path_cost(&Mover::default(), &request(trip)).ok(),
+            |trip| scene.plain(trip),
+        )
     }),
     ("`NavQuery::find_path`", in_frames::through_nav_query),
     ("A `PathRequest` on an entity", in_frames::through_components),
@@ -33,34 +43,58 @@ const JOBS: [(&str, Job); 25] = [
     ("Such a mover of 2×2", big_unit),
     ("A cost layer", |scene| {
         let mover = Mover::default().cost_layer(THREAT);
-        let plain = |[from, to]: Pair| cost(plain::path(scene.layered.halves(), from, toward(to, 0, scene.cheapest), |&at| at == node(to)));
+        let plain = |[from, to]: Pair| {
+            cost(plain::path(scene.layered.halves(), from, toward(to, 0, scene.cheapest), |&at| {
+                at == node(to)
+            }))
+        };
         scene.race(Equal, |trip| scene.solve(&mover, &request(trip)), plain)
     }),
     ("A hook", hook),
     ("A cost limit", |scene| {
-        scene.race(Equal, |trip| scene.solve(&Mover::default(), &request(trip).max_cost(5000.0)), |trip| scene.plain(trip))
+        scene.race(
+            Equal,
+            |trip| scene.solve(&Mover::default(), &request(trip).max_cost(5000.0)),
+            |trip| scene.plain(trip),
+        )
     }),
     ("A cost limit with `or_closest`", |scene| {
         let cut = |trip| scene.solve(&Mover::default(), &request(trip).max_cost(6.0).or_closest());
         scene.race(Unchecked, cut, |trip| scene.plain(trip))
     }),
     ("`within` 4 tiles", |scene| {
-        let plain = |[from, to]: Pair| cost(plain::path(scene.field.halves(), from, toward(to, 4, scene.cheapest), |&at| squared(at, to) <= 16));
+        let plain = |[from, to]: Pair| {
+            cost(plain::path(scene.field.halves(), from, toward(to, 4, scene.cheapest), |&at| {
+                squared(at, to) <= 16
+            }))
+        };
         scene.race(Equal, |[from, to]| scene.find(from, Goal::within(to, 4.0)), plain)
     }),
     ("`beside`", |scene| {
-        let plain = |[from, to]: Pair| cost(plain::path(scene.field.halves(), from, toward(to, 1, scene.cheapest), |&at| squared(at, to) == 1));
+        let plain = |[from, to]: Pair| {
+            cost(plain::path(scene.field.halves(), from, toward(to, 1, scene.cheapest), |&at| {
+                squared(at, to) == 1
+            }))
+        };
         scene.race(Equal, |[from, to]| scene.find(from, Goal::beside(to)), plain)
     }),
     ("`in_sight`, from 5 tiles", |scene| {
-        let sees = |(x, y): Node, to| squared((x, y), to) <= 25 && plain::sees(&scene.field, (x.into(), y.into()), to);
-        let plain = |[from, to]: Pair| cost(plain::path(scene.field.halves(), from, toward(to, 5, scene.cheapest), |&at| sees(at, to)));
+        let sees = |(x, y): Node, to| {
+            squared((x, y), to) <= 25 && plain::sees(&scene.field, (x.into(), y.into()), to)
+        };
+        let plain = |[from, to]: Pair| {
+            cost(plain::path(scene.field.halves(), from, toward(to, 5, scene.cheapest), |&at| sees(at, to)))
+        };
         scene.race(Unchecked, |[from, to]| scene.find(from, Goal::in_sight(to, 5.0)), plain)
     }),
     ("`retreat_from`", retreat),
     ("`any_of` 1,000", |scene| many_goals(scene, |tiles| Goal::any_of(tiles.iter().copied()), &[(0, 0)])),
     ("`cheapest_of` 1,000", |scene| {
-        many_goals(scene, |tiles| Goal::cheapest_of(tiles.iter().copied().map(Goal::beside)), &[(1, 0), (0, 1), (-1, 0), (0, -1)])
+        many_goals(
+            scene,
+            |tiles| Goal::cheapest_of(tiles.iter().copied().map(Goal::beside)),
+            &[(1, 0), (0, 1), (-1, 0), (0, -1)],
+        )
     }),
     ("`is_reachable`", |scene| {
         let ours = |[from, to]: Pair| scene.grid().is_reachable(&Mover::default(), from, to).then_some(1.0);
@@ -69,21 +103,39 @@ const JOBS: [(&str, Job); 25] = [
     ("`would_cut_off`", would_cut_off),
     ("`movement_range`", |scene| {
         let most = scene.by_size([5, 8, 60]);
-        let ours = |[from, _]: Pair| Some(scene.grid().movement_range(&Mover::default(), from, most as f32).ok()?.iter().len() as f32);
-        scene.race(Equal, ours, |[from, _]| Some(plain::range(&scene.field, from, 2 * STRAIGHT * most as u32).len() as f64))
+        let ours = |[from, _]: Pair| {
+            Some(scene.grid().movement_range(&Mover::default(), from, most as f32).ok()?.iter().len() as f32)
+        };
+        scene.race(Equal, ours, |[from, _]| {
+            Some(plain::range(&scene.field, from, 2 * STRAIGHT * most as u32).len() as f64)
+        })
     }),
     ("`flow_field`", |scene| {
         let most = scene.by_size([1000, 15, 5000]);
-        let ours = |[from, to]: Pair| scene.grid().fill_field(FlowField::new(Mover::default(), to).max_cost(most as f32)).ok()?.cost(from);
-        scene.race(Unchecked, ours, |[_, to]| Some(plain::range(&scene.field, to, 2 * STRAIGHT * most as u32).len() as f64))
+        let ours = |[from, to]: Pair| {
+            scene
+                .grid()
+                .fill_field(FlowField::new(Mover::default(), to).max_cost(most as f32))
+                .ok()?
+                .cost(from)
+        };
+        scene.race(Unchecked, ours, |[_, to]| {
+            Some(plain::range(&scene.field, to, 2 * STRAIGHT * most as u32).len() as f64)
+        })
     }),
     ("`random_reachable`", |scene| {
         let most = scene.by_size([8, 8, 60]);
-        let ours = |[from, to]: Pair| Some(scene.grid().random_reachable(&Mover::default(), from, most as f32, to.x as u64)?.x as f32);
+        let ours = |[from, to]: Pair| {
+            Some(scene.grid().random_reachable(&Mover::default(), from, most as f32, to.x as u64)?.x as f32)
+        };
         let draw = |[from, to]: Pair| {
             let mut rng = fastrand::Rng::with_seed(to.x as u64);
-            let tiles = std::iter::repeat_with(|| NavPos::new(from.x + rng.i32(-most..=most), from.y + rng.i32(-most..=most)));
-            tiles.filter(|&pos| squared(node(pos), from) <= most * most && scene.field.half(pos.x, pos.y) > 0).find_map(|pos| scene.plain([from, pos]))
+            let tiles = std::iter::repeat_with(|| {
+                NavPos::new(from.x + rng.i32(-most..=most), from.y + rng.i32(-most..=most))
+            });
+            tiles
+                .filter(|&pos| squared(node(pos), from) <= most * most && scene.field.half(pos.x, pos.y) > 0)
+                .find_map(|pos| scene.plain([from, pos]))
         };
         scene.race(Unchecked, ours, draw)
     }),
@@ -99,13 +151,17 @@ const JOBS: [(&str, Job); 25] = [
             Unchecked,
             eyes,
             |(eyes, to)| Some(eyes.iter().filter(|&&eye| grid.line_of_sight(eye, *to)).count() as f32),
-            |(eyes, to)| Some(eyes.iter().filter(|eye| plain::sees(&scene.field, (eye.x, eye.y), *to)).count() as f64),
+            |(eyes, to)| {
+                Some(eyes.iter().filter(|eye| plain::sees(&scene.field, (eye.x, eye.y), *to)).count() as f64)
+            },
         )
     }),
     ("`field_of_view`", |scene| {
         let range = scene.by_size([8, 12, 60]);
         let ours = |[from, _]: Pair| Some(scene.grid().field_of_view(from, range as f32).ok()?.len() as f32);
-        scene.race(Unchecked, ours, |[from, _]| Some(plain::field_of_view(&scene.field, from, range).len() as f64))
+        scene.race(Unchecked, ours, |[from, _]| {
+            Some(plain::field_of_view(&scene.field, from, range).len() as f64)
+        })
     }),
 ];
 
@@ -120,13 +176,24 @@ pub fn jobs(_: &Path) -> Outcome {
         "Varied",
     ]);
     let sizes = [Size::Small, Size::Short, Size::Long].into_iter();
-    let mut scenes = sizes.flat_map(|size| [false, true].map(|is_varied| Scene::new(size, is_varied))).collect::<Outcome<Vec<_>>>()?;
+    let mut scenes = sizes
+        .flat_map(|size| [false, true].map(|is_varied| Scene::new(size, is_varied)))
+        .collect::<Outcome<Vec<_>>>()?;
     let mut rows = Vec::new();
     for (label, job) in JOBS {
-        rows.push(scenes.iter_mut().map(job).collect::<Outcome<Vec<f64>>>().map_err(|error| format!("{label}: {error}"))?);
+        rows.push(
+            scenes
+                .iter_mut()
+                .map(job)
+                .collect::<Outcome<Vec<f64>>>()
+                .map_err(|error| format!("{label}: {error}"))?,
+        );
         table.row(label, rows[rows.len() - 1].clone());
     }
-    table.row("**geometric mean**", (0..scenes.len()).map(|column| geometric_mean(rows.iter().map(|row| row[column]))));
+    table.row(
+        "**geometric mean**",
+        (0..scenes.len()).map(|column| geometric_mean(rows.iter().map(|row| row[column]))),
+    );
     Ok(table)
 }
 
@@ -180,10 +247,16 @@ fn hook(scene: &mut Scene) -> Outcome<f64> {
         Some(scene.grid().solve_with(&Mover::default(), &request(trip), hook).ok()?.cost())
     };
     let steps = |&at: &Node| {
-        let with_toll = |((x, y), cost): (Node, u32)| ((x, y), cost + 6 * STRAIGHT * u32::from(is_dangerous(x.into(), y.into())));
+        let with_toll = |((x, y), cost): (Node, u32)| {
+            ((x, y), cost + 6 * STRAIGHT * u32::from(is_dangerous(x.into(), y.into())))
+        };
         plain::steps(scene.field.halves(), at).map(with_toll)
     };
-    let plain = |[from, to]: Pair| cost(pathfinding::prelude::astar(&node(from), steps, toward(to, 0, scene.cheapest), |&at| at == node(to)));
+    let plain = |[from, to]: Pair| {
+        cost(pathfinding::prelude::astar(&node(from), steps, toward(to, 0, scene.cheapest), |&at| {
+            at == node(to)
+        }))
+    };
     scene.race(Equal, ours, plain)
 }
 
@@ -195,7 +268,11 @@ fn retreat(scene: &mut Scene) -> Outcome<f64> {
         let half = |at| if squared(at, threat(from)) < 4 { 0 } else { scene.field.halves()(at) };
         cost(plain::path(half, from, |_| 0, |&at| squared(at, threat(from)) >= range * range))
     };
-    scene.race(Equal, |[from, _]| scene.find(from, Goal::retreat_from(threat(from), range as f32, 2.0)), plain)
+    scene.race(
+        Equal,
+        |[from, _]| scene.find(from, Goal::retreat_from(threat(from), range as f32, 2.0)),
+        plain,
+    )
 }
 
 /// The trip's own goal is one of them. On a long trip all the others lie by the far side of the map. Each side is given a list of
@@ -204,13 +281,18 @@ fn many_goals(scene: &mut Scene, goal: fn(&[NavPos]) -> Goal, offsets: &[Node]) 
     let mut tiles = scene.field.random_tiles();
     let list = |[from, to]: Pair| {
         let least = scene.by_size([8, 30, 200]);
-        let mut list: Vec<NavPos> = tiles.by_ref().filter(|&pos| squared(node(pos), from) >= least * least).take(999).collect();
+        let mut list: Vec<NavPos> =
+            tiles.by_ref().filter(|&pos| squared(node(pos), from) >= least * least).take(999).collect();
         list.insert(500, to);
         (from, list)
     };
     let plain = |(from, list): &(NavPos, Vec<NavPos>)| {
         let mut ends: HashSet<Node> = HashSet::with_capacity(list.len() * offsets.len());
-        ends.extend(list.iter().map(|&pos| node(pos)).flat_map(|(x, y)| offsets.iter().map(move |(dx, dy)| (x + dx, y + dy))));
+        ends.extend(
+            list.iter()
+                .map(|&pos| node(pos))
+                .flat_map(|(x, y)| offsets.iter().map(move |(dx, dy)| (x + dx, y + dy))),
+        );
         cost(plain::path(scene.field.halves(), *from, |_| 0, |at| ends.contains(at)))
     };
     scene.race_with(Equal, list, |(from, list)| scene.find(*from, goal(list)), plain)
@@ -219,7 +301,9 @@ fn many_goals(scene: &mut Scene, goal: fn(&[NavPos]) -> Goal, offsets: &[Node]) 
 /// The building is one tile in the middle of the trip.
 fn would_cut_off(scene: &mut Scene) -> Outcome<f64> {
     let site = |[from, to]: Pair| NavPos::new(from.x.midpoint(to.x), from.y.midpoint(to.y));
-    let ours = |trip: Pair| (!scene.grid().would_cut_off(&Mover::default(), [site(trip)], [trip[0]], trip[1])).then_some(1.0);
+    let ours = |trip: Pair| {
+        (!scene.grid().would_cut_off(&Mover::default(), [site(trip)], [trip[0]], trip[1])).then_some(1.0)
+    };
     let plain = |trip @ [from, to]: Pair| {
         let half = |at| if at == node(site(trip)) { 0 } else { scene.field.halves()(at) };
         let search = || plain::path(half, from, toward(to, 0, scene.cheapest), |&at| at == node(to));
@@ -231,7 +315,8 @@ fn would_cut_off(scene: &mut Scene) -> Outcome<f64> {
 /// The plain code drops each tile whose neighbours on the path see each other.
 fn any_angle(scene: &mut Scene) -> Outcome<f64> {
     let plain = |[from, to]: Pair| {
-        let (tiles, _) = plain::path(scene.field.halves(), from, toward(to, 0, scene.cheapest), |&at| at == node(to))?;
+        let (tiles, _) =
+            plain::path(scene.field.halves(), from, toward(to, 0, scene.cheapest), |&at| at == node(to))?;
         let mut bends = vec![from];
         for pair in tiles.windows(2) {
             if !plain::sees(&scene.field, (pair[1].0.into(), pair[1].1.into()), bends[bends.len() - 1]) {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use bevy::prelude::*;
 use bevy_ecs_tilemap::map::TilemapType;
-use bevy_tilenav::prelude::{Mover, NavDirection, NavGrid, NavLink, NavObstacle, NavPos, NavTile};
+use bevy_tilenav::prelude::{Mover, NavDirection, NavGrid, NavLink, NavObstacle, NavPos, NavTile, Terrain};
 
 use crate::field::Field;
 use crate::queries::time_ours;
@@ -17,7 +17,7 @@ type Work = fn(&mut App, &Field) -> f64;
 
 pub fn oddities(maps: &Path) -> Outcome {
     let mut table = Table::new(&["Work", "With it, µs", "Without, µs", "Ratio"]);
-    let rows: [(&str, Oddity, Work); 9] = [
+    let rows: [(&str, Oddity, Work); 10] = [
         (
             "A query, with one costly tile in a corner",
             |app, _, [at, _]| set(app, at, NavTile::cost(4.0)),
@@ -35,8 +35,13 @@ pub fn oddities(maps: &Path) -> Outcome {
             query,
         ),
         ("With one link", |app, _, [from, to]| _ = app.world_mut().spawn(NavLink::two_way(from, to)), query),
-        ("With 2,000 short links all over", |app, field, _| add_links(app, field), query),
-        ("An idle frame, with 2,000 links", |app, field, _| add_links(app, field), idle_frame),
+        ("With 2,000 short links all over", |app, field, _| add_links(app, field, |link| link), query),
+        (
+            "With 2,000 that are for other movers",
+            |app, field, _| add_links(app, field, |link| link.only_for(Terrain(9))),
+            query,
+        ),
+        ("An idle frame, with 2,000 links", |app, field, _| add_links(app, field, |link| link), idle_frame),
         ("With 5,000 obstacles", |app, field, _| add_obstacles(app, field), idle_frame),
         (
             "500 `is_reachable`, with one one-way link",
@@ -68,11 +73,11 @@ fn set(app: &mut App, pos: NavPos, tile: NavTile) {
     app.world_mut().resource_mut::<NavGrid>().set_tile(pos, tile).expect("a legal tile on the map");
 }
 
-fn add_links(app: &mut App, field: &Field) {
+fn add_links(app: &mut App, field: &Field, change: fn(NavLink) -> NavLink) {
     let ends = field.random_tiles().map(|from| (from, NavPos::new(from.x + 3, from.y)));
     let links =
         ends.filter(|(_, to)| field.half(to.x, to.y) > 0).map(|(from, to)| NavLink::two_way(from, to));
-    app.world_mut().spawn_batch(links.take(2000));
+    app.world_mut().spawn_batch(links.map(change).take(2000));
 }
 
 fn add_obstacles(app: &mut App, field: &Field) {

@@ -30,7 +30,8 @@ pub fn steps(half: impl Fn(Node) -> u8 + Copy, (x, y): Node) -> impl Iterator<It
 /// The tightest plain estimate of the way to within so many tiles of a goal.
 pub fn toward(goal: NavPos, margin: u32, cheapest: u8) -> impl Fn(&Node) -> u32 + Copy {
     move |&(x, y)| {
-        let [dx, dy] = [goal.x.abs_diff(x.into()), goal.y.abs_diff(y.into())].map(|gap| gap.saturating_sub(margin));
+        let [dx, dy] =
+            [goal.x.abs_diff(x.into()), goal.y.abs_diff(y.into())].map(|gap| gap.saturating_sub(margin));
         u32::from(cheapest) * (STRAIGHT * dx.max(dy) + (DIAGONAL - STRAIGHT) * dx.min(dy))
     }
 }
@@ -47,7 +48,10 @@ pub fn path(
 /// Each tile within a cost, with its parent.
 pub fn range(field: &Field, start: NavPos, most: u32) -> Vec<(Node, Option<Node>, u32)> {
     let reached = dijkstra_reach(&node(start), |&at| steps(field.halves(), at));
-    reached.take_while(|item| item.total_cost <= most).map(|item| (item.node, item.parent, item.total_cost)).collect()
+    reached
+        .take_while(|item| item.total_cost <= most)
+        .map(|item| (item.node, item.parent, item.total_cost))
+        .collect()
 }
 
 /// Bresenham's line.
@@ -83,7 +87,14 @@ pub fn field_of_view(field: &Field, eye: NavPos, range: i32) -> Vec<NavPos> {
     seen
 }
 
-fn cast(field: &Field, tile: &impl Fn(i32, i32) -> NavPos, range: i32, row: i32, [mut low, high]: [f32; 2], seen: &mut Vec<NavPos>) {
+fn cast(
+    field: &Field,
+    tile: &impl Fn(i32, i32) -> NavPos,
+    range: i32,
+    row: i32,
+    [mut low, high]: [f32; 2],
+    seen: &mut Vec<NavPos>,
+) {
     let (mut was_open, last) = (false, (row as f32 * high + 0.499) as i32);
     for column in (row as f32 * low + 0.5) as i32..=last {
         let pos = tile(row, column);

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use bevy_ecs_tilemap::map::TilemapType;
-use bevy_tilenav::prelude::{Mover, NavGrid, PathRequest};
+use bevy_tilenav::prelude::{CostLayer, Mover, NavGrid, NavPos, PathRequest, Terrain};
 use tilenav::{Budget, Pos, Query, Search};
 
 use crate::Outcome;
@@ -26,6 +26,8 @@ pub fn varied_costs(maps: &Path) -> Outcome {
         "Times faster",
         "With a tolerance",
         "Under edits",
+        "A changing cost layer",
+        "A mover without indexes",
         "Flat A\\*, times faster",
         "northstar, times faster",
         "Tolerance, % costlier",
@@ -38,13 +40,13 @@ pub fn varied_costs(maps: &Path) -> Outcome {
         table.row(name, rows[rows.len() - 1]);
     }
     let mean = |column| {
-        if (2..7).contains(&column) { geometric_mean(rows.iter().map(|row| row[column])) } else { f64::NAN }
+        if (2..9).contains(&column) { geometric_mean(rows.iter().map(|row| row[column])) } else { f64::NAN }
     };
-    table.row("**geometric mean**", (0..9).map(mean));
+    table.row("**geometric mean**", (0..11).map(mean));
     Ok(table)
 }
 
-fn race(field: &Field) -> Outcome<[f64; 9]> {
+fn race(field: &Field) -> Outcome<[f64; 11]> {
     let (mut grid, mover) = (field.grid(TilemapType::Square)?, Mover::default());
     grid.settle();
     let mut pairs = field.pairs(QUERIES, 0);
@@ -58,6 +60,11 @@ fn race(field: &Field) -> Outcome<[f64; 9]> {
     };
     let (costs, ours) = time(&grid, 0.0);
     let peer = time_peer(field, Moves::Eight, &pairs, &costs)?;
+    let stranger = Mover::default().ban(Terrain(9));
+    let (found, bare) = time_ours(field, &pairs, |[from, to]| {
+        grid.solve(&stranger, &PathRequest::to(to).starting_at(from)).ok().map(|path| path.cost())
+    });
+    (0..pairs.len()).try_for_each(|index| check(found[index], costs[index].map(f64::from), pairs[index]))?;
     let (tolerated, tolerant) = time(&grid, TOLERANCE);
     let excess: Vec<f64> =
         (0..pairs.len()).filter_map(|index| Some(f64::from(tolerated[index]? / costs[index]?))).collect();
@@ -75,11 +82,38 @@ fn race(field: &Field) -> Outcome<[f64; 9]> {
         peer / ours,
         peer / tolerant,
         under_edits(field.clone(), &pairs)?,
+        with_layer(field, &mut grid, &pairs)?,
+        peer / bare,
         peer / time_flat(field, &pairs, &costs)?,
         peer / (theirs / pairs.len() as f64),
         100.0 * (geometric_mean(excess.into_iter()) - 1.0),
         100.0 * (geometric_mean(their_excess) - 1.0),
     ])
+}
+
+/// Times faster, when a patch of 16×16 tiles that cost 3 more moves to the middle of each trip. Moving it counts as our time.
+fn with_layer(field: &Field, grid: &mut NavGrid, pairs: &[Pair]) -> Outcome<f64> {
+    const THREAT: CostLayer = CostLayer(1);
+    let (mover, cheapest, mut ours, mut peer) =
+        (Mover::default().cost_layer(THREAT), field.cheapest(), 0.0, 0.0);
+    let mut layered = field.clone();
+    for &pair @ [from, to] in pairs.iter().step_by(2) {
+        let tiles = (0..256)
+            .map(|index| NavPos::new(from.x.midpoint(to.x) + index % 16, from.y.midpoint(to.y) + index / 16));
+        let patch: Vec<NavPos> = tiles.filter(|pos| field.half(pos.x, pos.y) > 0).collect();
+        let (found, time) = timed(|| {
+            grid.clear_layer(THREAT);
+            grid.set_layer_costs(THREAT, patch.iter().map(|&pos| (pos, 3.0))).ok()?;
+            grid.solve(&mover, &PathRequest::to(to).starting_at(from)).ok().map(|path| path.cost())
+        });
+        ours += time;
+        patch.iter().for_each(|&pos| layered.set(pos, field.half(pos.x, pos.y) + 6));
+        let (expected, time) = timed(|| astar(&layered, Moves::Eight, cheapest, pair));
+        peer += time;
+        patch.iter().for_each(|&pos| layered.set(pos, field.half(pos.x, pos.y)));
+        check(found, expected, pair)?;
+    }
+    Ok(peer / ours)
 }
 
 /// Times faster in the core, with the edits and a round of upkeep in each frame counted.

@@ -21,7 +21,7 @@ pub use heuristic::Heuristic;
 pub(crate) use heuristic::NamedEstimate;
 pub(crate) use jumps::{Jumps, LONGEST_SWEEP};
 pub(crate) use platforming::Platforming;
-pub(crate) use steps::{Backward, Forward};
+pub(crate) use steps::{Backward, Forward, Tolled, has_canonical_order};
 pub(crate) use tolerance::Tolerance;
 pub(crate) use tree::{
     Edge, Estimate, Node, Outcome, RunOptions, SearchTree, Slot, Successors, ZeroEstimate,

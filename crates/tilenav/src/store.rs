@@ -32,6 +32,7 @@ pub(crate) use link_kinds::{Access, Span};
 use overlay::Overlays;
 pub use overlay::{Effect, Mark};
 pub(crate) use overlay::{Overlay, OverlayBatch};
+pub(crate) use planes::Plane;
 use planes::Planes;
 use stack::Stack;
 pub(crate) use tile::Edges;

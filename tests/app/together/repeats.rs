@@ -9,7 +9,7 @@ fn rough_field() -> Game {
     let mut rng = fastrand::Rng::with_seed(3);
     let mut game = Game::from_fn(UVec2::splat(256), |_| NavTile::cost(rng.u8(1..10).into()));
     let mut settings = game.world_mut().resource_mut::<NavSettings>();
-    (settings.plan_budget, settings.index_budget) = (Duration::from_micros(100), Duration::ZERO);
+    (settings.plan_budget, settings.index_budget) = (Duration::from_micros(25), Duration::ZERO);
     game
 }
 

@@ -51,7 +51,8 @@ impl Scene {
             field = field.with_costs();
         }
         let (mut grid, mut layered) = (field.grid(TilemapType::Square)?, field.clone());
-        let tiles = (0..field.size.element_product()).map(|index| NavPos::new(index % field.size.x, index / field.size.x));
+        let tiles = (0..field.size.element_product())
+            .map(|index| NavPos::new(index % field.size.x, index / field.size.x));
         let threatened: Vec<NavPos> = tiles.filter(|pos| (pos.x / 6 + 2 * (pos.y / 6)) % 5 == 0).collect();
         for &pos in threatened.iter().filter(|pos| field.half(pos.x, pos.y) > 0) {
             layered.set(pos, field.half(pos.x, pos.y) + 6);
@@ -62,10 +63,20 @@ impl Scene {
         let grid = app.world().resource::<NavGrid>();
         let draw = || {
             let [from, to] = [(); 2].map(|()| field.random_tile(&mut rng));
-            [from, if size == Size::Short { NavPos::new(from.x + rng.i32(-10..=10), from.y + rng.i32(-10..=10)) } else { to }]
+            [
+                from,
+                if size == Size::Short {
+                    NavPos::new(from.x + rng.i32(-10..=10), from.y + rng.i32(-10..=10))
+                } else {
+                    to
+                },
+            ]
         };
-        let mut trips = std::iter::repeat_with(draw).filter(|&[from, to]| from != to && grid.is_reachable(&Mover::default(), from, to));
-        let trips = (0..=ROUNDS).map(|_| trips.by_ref().take(if size == Size::Long { 5 } else { 200 }).collect()).collect();
+        let mut trips = std::iter::repeat_with(draw)
+            .filter(|&[from, to]| from != to && grid.is_reachable(&Mover::default(), from, to));
+        let trips = (0..=ROUNDS)
+            .map(|_| trips.by_ref().take(if size == Size::Long { 5 } else { 200 }).collect())
+            .collect();
         Ok(Self { cheapest: field.cheapest(), field, layered, app, size, trips })
     }
 
@@ -87,7 +98,9 @@ impl Scene {
             let (found, our_time) = timed(|| inputs.iter().map(&mut ours).collect::<Vec<_>>());
             let (expected, plain_time) = timed(|| inputs.iter().map(&mut plain).collect::<Vec<_>>());
             if answers == Answers::Equal {
-                (0..trips.len()).try_for_each(|index| crate::queries::check(found[index], expected[index], trips[index]))?;
+                (0..trips.len()).try_for_each(|index| {
+                    crate::queries::check(found[index], expected[index], trips[index])
+                })?;
             }
             ratios.push(plain_time / our_time);
         }

@@ -135,6 +135,16 @@ impl Area {
         }
     }
 
+    /// The tile of each row that lies nearest to an offset from the anchor.
+    #[inline]
+    pub(crate) fn nearest_in_rows(self, lattice: Lattice, offset: Point) -> impl Iterator<Item = Point> {
+        let (low, high) = self.bounds();
+        (low.y..=high.y).map(move |y| {
+            let (first, last) = self.span(lattice, y).into_inner();
+            Point { x: offset.x.max(first).min(last), y }
+        })
+    }
+
     /// Every tile, counted from the anchor.
     pub(crate) fn offsets(self, lattice: Lattice) -> impl Iterator<Item = Point> {
         let (low, high) = self.bounds();

@@ -64,7 +64,8 @@ impl<'a> Graph<'a> {
             return self;
         }
         // Layers and shunned tiles only raise costs, so the landmarks stay true.
-        let landmarks = self.landmarks.filter(|_| mover.exceptions.as_ref().is_none_or(|own| own.ignored.is_empty()));
+        let landmarks =
+            self.landmarks.filter(|_| mover.exceptions.as_ref().is_none_or(|own| own.ignored.is_empty()));
         Self { base: self.indexes, landmarks, ..Self::bare(self.rules.patched_for(mover)) }
     }
 
@@ -87,7 +88,8 @@ impl<'a> Graph<'a> {
     #[inline]
     fn regions(&self) -> Option<&'a Regions> {
         let has_base_steps = |_: &_| {
-            self.mover.exceptions.as_ref().is_none_or(|own| own.change_only_costs()) && !self.has_blocking_layers
+            self.mover.exceptions.as_ref().is_none_or(|own| own.change_only_costs())
+                && !self.has_blocking_layers
         };
         let regions = &self.indexes.or_else(|| self.base.filter(has_base_steps))?.regions;
         (regions.is_ready() && !self.mover.has(Feature::MoveEndingTiles)).then_some(regions)

@@ -1,9 +1,9 @@
 //! Splits one chunk into patches, within each of which a way leads from every cell to every other.
 
 use crate::Diagonals;
-use crate::geometry::Directions;
+use crate::geometry::{Directions, Point};
 use crate::rules::{End, StepRules};
-use crate::store::{CHUNK_AREA, Cell, ChunkId};
+use crate::store::{CHUNK_AREA, Cell, ChunkId, LevelLayout};
 
 const BLOCKED: u16 = u16::MAX;
 
@@ -44,6 +44,8 @@ impl Patches {
     /// Also lists the ways between the patches and what lies round them, and returns the number of open cells.
     pub fn find(rules: &StepRules, chunk: ChunkId, borders: &mut Vec<Border>) -> (Self, u64) {
         let (mut labels, mut flood, mut count, mut open) = ([BLOCKED; CHUNK_AREA], Vec::new(), 0, 0);
+        let level = rules.layout().level_of(chunk.cell(Point::default()));
+        let (is_simple, wanted) = (!level.wraps(), joining_steps(rules, level));
         for seed in chunk.cells() {
             if labels[seed.place()] != BLOCKED || !rules.is_open(seed) {
                 continue;
@@ -52,6 +54,15 @@ impl Patches {
             flood.push(seed);
             while let Some(cell) = flood.pop() {
                 open += 1;
+                let exits = rules.exits(cell);
+                if is_simple && !(cell.is_on_rim() || exits.is_near_edges() || exits.is_linked()) {
+                    for side in Directions(exits.steps.0 & wanted.0) {
+                        if std::mem::replace(&mut labels[cell.beside(side).place()], count) == BLOCKED {
+                            flood.push(cell.beside(side));
+                        }
+                    }
+                    continue;
+                }
                 for_each_join(rules, cell, |beyond, way| {
                     if beyond.chunk() != chunk || way != Way::Both {
                         borders.push(Border { patch: count, beyond, way });
@@ -90,14 +101,17 @@ impl Patches {
     }
 }
 
+/// A strict diagonal joins nothing that straight steps do not.
+fn joining_steps(rules: &StepRules, level: LevelLayout) -> Directions {
+    if rules.mover.diagonals == Diagonals::Strict { level.lattice().sides() } else { Directions::ALL }
+}
+
 #[inline]
 fn for_each_join(rules: &StepRules, cell: Cell, mut visit: impl FnMut(Cell, Way)) {
     let (level, exits) = (rules.layout().level_of(cell), rules.exits(cell));
     let around = level.around(cell);
     let (out, back) = (exits.steps, rules.entries(cell, &around));
-    // A strict diagonal joins nothing that straight steps do not.
-    let sides_suffice = rules.mover.diagonals == Diagonals::Strict && !exits.is_near_edges();
-    let wanted = if sides_suffice { level.lattice().sides() } else { Directions::ALL };
+    let wanted = if exits.is_near_edges() { Directions::ALL } else { joining_steps(rules, level) };
     for side in Directions((out.0 | back.0) & wanted.0) {
         visit(around.cell(side), Way::of(out.has(side), back.has(side)));
     }

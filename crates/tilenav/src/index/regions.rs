@@ -13,10 +13,10 @@ use std::sync::Arc;
 use super::cycles::join_cycles;
 use super::patches::{Border, Patches, Way};
 use crate::geometry::Directions;
-use crate::{Budget, Diagonals, Direction};
 use crate::rules::StepRules;
 use crate::store::rewind::{Table, rewind_fields};
 use crate::store::{CHUNK_AREA, Cell, ChunkId};
+use crate::{Budget, Diagonals, Direction};
 
 /// Tiles that are joined to each other. The numbers change when the map does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -170,7 +170,9 @@ impl Regions {
     /// whether it has. The rules must hold the change.
     pub fn absorb(&mut self, rules: &StepRules, cell: Cell) -> bool {
         let level = rules.layout().level_of(cell);
-        let Chunk { labels: Some(labels), is_stale: false, .. } = &self.chunks[cell.chunk().index()] else { return false };
+        let Chunk { labels: Some(labels), is_stale: false, .. } = &self.chunks[cell.chunk().index()] else {
+            return false;
+        };
         if cell.is_on_rim() || level.wraps() || rules.mover.diagonals == Diagonals::Always {
             return false;
         }
@@ -181,13 +183,20 @@ impl Regions {
             // Each side that the one before it is not joined to, round the cell, begins a group of its own.
             let is_joined = |side: Direction| {
                 let mut before = (1..=2).map(|eighths| side.turned(-eighths)).filter(|&way| ring.has(way));
-                if level.lattice().is_hex() { before.next().is_some_and(|way| open.has(way)) } else { before.all(|way| open.has(way)) }
+                if level.lattice().is_hex() {
+                    before.next().is_some_and(|way| open.has(way))
+                } else {
+                    before.all(|way| open.has(way))
+                }
             };
             return sides.filter(|&side| !is_joined(side)).count() <= 1;
         }
         let Some(patch) = sides.next().map(|side| labels.patches.of(cell.beside(side))) else { return false };
         let is_inside = sides.all(|side| labels.patches.of(cell.beside(side)) == patch);
-        if is_inside && labels.patches.of(cell) != patch && let Some(labels) = &mut self.chunks.at_mut(cell.chunk().index()).labels {
+        if is_inside
+            && labels.patches.of(cell) != patch
+            && let Some(labels) = &mut self.chunks.at_mut(cell.chunk().index()).labels
+        {
             Arc::make_mut(labels).patches.add(cell, patch);
         }
         is_inside
@@ -195,7 +204,7 @@ impl Regions {
 
     /// About the work that is left until they are ready, if they are copied first.
     pub fn work_left(&self) -> u64 {
-        (self.stale.len() * 19 * CHUNK_AREA + 60 * self.chunks.len()) as u64
+        (self.stale.len() * 11 * CHUNK_AREA + 60 * self.chunks.len()) as u64
     }
 
     /// Says that a way between two chunks may have been cut.
@@ -257,7 +266,7 @@ impl Regions {
         } else {
             self.doubt_joins();
         }
-        CHUNK_AREA as u64 + 18 * open
+        CHUNK_AREA as u64 + 10 * open
     }
 
     fn begin_joins(&mut self) -> u64 {

@@ -20,7 +20,8 @@ struct Spare {
 impl Spare {
     fn regions(&mut self, graph: &Graph) -> &Regions {
         self.regions.get_or_insert_with(|| {
-            let mut regions = graph.indexes.map_or_else(|| Regions::unlabelled(graph.layout()), |it| it.regions.clone());
+            let mut regions =
+                graph.indexes.map_or_else(|| Regions::unlabelled(graph.layout()), |it| it.regions.clone());
             regions.work(graph, &mut Budget::unlimited());
             regions
         })

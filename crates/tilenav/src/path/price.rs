@@ -55,7 +55,7 @@ pub(super) fn sum_along(
 
 /// Where a step leads, if it is legal and crosses no joined edge.
 #[inline(always)]
-fn step_inside(graph: &Graph, level: LevelLayout, from: Cell, way: Direction) -> Option<Cell> {
+pub(super) fn step_inside(graph: &Graph, level: LevelLayout, from: Cell, way: Direction) -> Option<Cell> {
     let is_inside =
         || level.shape.contains(level.lattice().pos(level.point(from) + way.delta(), level.shape.level()));
     (graph.exits(from).steps.has(way) && (!level.wraps() || is_inside()))

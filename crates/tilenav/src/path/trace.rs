@@ -1,5 +1,6 @@
 //! Reads a path out of a search tree.
 
+use super::plain_ground::{Ground, along_run};
 use super::{Corner, Leg, Path, any_angle, price, straighten};
 use crate::geometry::Point;
 use crate::index::{Graph, JumpBits};
@@ -104,7 +105,8 @@ impl PathBuilder {
                 Arrival::Step(way) if wraps => Leg::Wrap(way),
                 Arrival::Step(way) => Leg::Walk(way),
             };
-            sums[usize::from(leg.heading().is_some_and(Direction::is_diagonal) && !lattice.is_hex())] += price;
+            sums[usize::from(leg.heading().is_some_and(Direction::is_diagonal) && !lattice.is_hex())] +=
+                price;
             self.prepend(Corner { pos, lattice, leg });
             work += 10;
         }
@@ -121,6 +123,35 @@ impl PathBuilder {
         self.even_cost = graph.uniform_cost();
         self.total = Some(straight + diagonal * price::length(graph, Lattice::Square, Direction::NorthEast));
         work
+    }
+
+    /// Reads runs of so many steps from an open cell, if each step is legal and as cheap as any. Returns where they end.
+    #[inline]
+    pub fn read_runs(
+        &mut self,
+        graph: &Graph,
+        mut cell: Cell,
+        runs: [Option<(Direction, i32)>; 2],
+    ) -> Option<Cell> {
+        let (level, cheapest, has_tolls) =
+            (graph.layout().level_of(cell), graph.cheapest(), graph.has_tolls());
+        let corner = |cell, leg| Corner { pos: level.pos(cell), lattice: level.lattice(), leg };
+        self.corners.clear();
+        self.corners.push(corner(cell, Leg::Start));
+        (self.even_cost, self.total) = (Some(cheapest), None);
+        let is_cheapest = |cell| graph.uniform_cost().unwrap_or_else(|| graph.cost(cell)) == cheapest;
+        for (way, steps) in runs.into_iter().flatten() {
+            cell = match along_run(graph, level, cell, way, steps) {
+                Ground::Blocked => return None,
+                Ground::Plain(end) if !has_tolls => Some(end).filter(|&end| is_cheapest(end))?,
+                Ground::Plain(_) | Ground::Unknown => (0..steps).try_fold(cell, |from, _| {
+                    price::step_inside(graph, level, from, way)
+                        .filter(|&to| is_cheapest(to) && (!has_tolls || graph.is_toll_free(from, to, way)))
+                })?,
+            };
+            self.corners.push(corner(cell, Leg::Walk(way)));
+        }
+        Some(cell)
     }
 
     /// Turns round a path that was searched from its end.

@@ -52,7 +52,8 @@ impl Connections<'_> {
             if graph.mover.has(Feature::MoveEndingTiles) {
                 self.search(cell, &mut Budget::unlimited())
             } else {
-                map.spare_regions.leads(graph, map.revision(), [start, cell], |budget| self.search(cell, budget))
+                map.spare_regions
+                    .leads(graph, map.revision(), [start, cell], |budget| self.search(cell, budget))
             }
         });
         answer == Some(true)
@@ -84,7 +85,13 @@ impl Connections<'_> {
                 forward.run(&steps, &estimate, |_, node| is_met(backward, node), RunOptions::ONCE, turn)
             });
             let behind = budget.lend(if ahead == Outcome::Paused { TURN } else { 0 }, |turn| {
-                backward.run(&Backward(graph), &ZeroEstimate, |_, node| is_met(forward, node), RunOptions::ONCE, turn)
+                backward.run(
+                    &Backward(graph),
+                    &ZeroEstimate,
+                    |_, node| is_met(forward, node),
+                    RunOptions::ONCE,
+                    turn,
+                )
             });
             if (ahead, behind) != (Outcome::Paused, Outcome::Paused) {
                 (self.is_forward_whole, self.is_backward_whole) =

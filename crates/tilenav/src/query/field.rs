@@ -135,7 +135,13 @@ impl Field {
         self.max_cost.map_or(Ok(Cost::MAX), |cost| self.mover.limit(cost))
     }
 
-    fn catch_up(&mut self, map: &Map, graph: &Graph, limit: Cost, budget: &mut Budget) -> Result<(), PathError> {
+    fn catch_up(
+        &mut self,
+        map: &Map,
+        graph: &Graph,
+        limit: Cost,
+        budget: &mut Budget,
+    ) -> Result<(), PathError> {
         let (mut roots, layout) = (Vec::new(), graph.layout());
         target::list_all(graph, &self.goal, &mut roots)?;
         budget.spend(target::listing_work(&self.goal) + 20 * roots.len() as u64);
@@ -144,7 +150,9 @@ impl Field {
         let seen = self.seen.replace(map.revision()).filter(|_| has_same_roots);
         let is_worth_mending = |changes: &Changes| changes.size() <= 4096 + layout.len() as u64 / 4;
         let old = std::mem::replace(&mut self.layout, map.store.layout.clone());
-        if let Some(changes) = seen.and_then(|seen| map.changes_for(&self.mover, seen)).filter(is_worth_mending) {
+        if let Some(changes) =
+            seen.and_then(|seen| map.changes_for(&self.mover, seen)).filter(is_worth_mending)
+        {
             match Arc::make_mut(&mut self.ways) {
                 Ways::Blocks(blocks) => blocks.note_edits(graph, changes, budget),
                 Ways::Tree(tree) => tree.note_edits(graph, &old, changes, budget),
@@ -153,7 +161,11 @@ impl Field {
         }
         let fits = BlockSearch::fits(graph);
         if Arc::strong_count(&self.ways) > 1 || fits != matches!(*self.ways, Ways::Blocks(_)) {
-            self.ways = Arc::new(if fits { Ways::Blocks(BlockSearch::default()) } else { Ways::Tree(TreeField::default()) });
+            self.ways = Arc::new(if fits {
+                Ways::Blocks(BlockSearch::default())
+            } else {
+                Ways::Tree(TreeField::default())
+            });
         }
         let plan = Plan { course: Course::Backward, limit: self.max_cost.map(|_| limit), ..Plan::default() };
         match Arc::make_mut(&mut self.ways) {
@@ -172,9 +184,9 @@ impl Field {
             return None;
         }
         match &*self.ways {
-            Ways::Blocks(blocks) => {
-                blocks.find(pos.level, level.lattice().point(pos)).map(|(place, cost)| (End::Place(place), cost))
-            }
+            Ways::Blocks(blocks) => blocks
+                .find(pos.level, level.lattice().point(pos))
+                .map(|(place, cost)| (End::Place(place), cost)),
             Ways::Tree(tree) => {
                 let each_turn = self.mover.fixed(self.mover.turn_cost());
                 let (slot, cost) = tree.way_from(level.cell(pos)?, level.lattice(), facing, each_turn)?;
@@ -186,7 +198,9 @@ impl Field {
     fn tile_after(&self, (end, _): (End, Cost)) -> Option<Pos> {
         match (&*self.ways, end) {
             (Ways::Blocks(blocks), End::Place(place)) => blocks.tile_before(place),
-            (Ways::Tree(tree), End::Node(slot)) => tree.tree.ancestors(slot).nth(1).map(|next| self.layout.pos(next.cell())),
+            (Ways::Tree(tree), End::Node(slot)) => {
+                tree.tree.ancestors(slot).nth(1).map(|next| self.layout.pos(next.cell()))
+            }
             _ => None,
         }
     }
@@ -235,10 +249,13 @@ impl Field {
             self.mover.check_with(Feature::AnyAngle).ok()?;
         }
         let mut path = map.scratch_pool.with(|scratch| {
-            let (trace, finish) = (&mut scratch.trace, if any_angle { Finish::Taut } else { Finish::Straightened });
+            let (trace, finish) =
+                (&mut scratch.trace, if any_angle { Finish::Taut } else { Finish::Straightened });
             let reading = match (&*self.ways, end) {
                 (Ways::Blocks(blocks), End::Place(place)) => trace.read_blocks(&graph, blocks, place),
-                (Ways::Tree(tree), End::Node(slot)) => (30 + graph.surcharge()) * trace.read_backward(&graph, &tree.tree, slot),
+                (Ways::Tree(tree), End::Node(slot)) => {
+                    (30 + graph.surcharge()) * trace.read_backward(&graph, &tree.tree, slot)
+                }
                 _ => return None,
             };
             budget.spend(400 + reading + trace.work(&graph, finish));

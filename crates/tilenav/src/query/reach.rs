@@ -85,8 +85,14 @@ impl Reach {
                 let way = way_to(entries, slot);
                 way.iter().rev().for_each(|&index| trace.prepend(entries[index].corner));
                 trace.corners.reverse();
-                let hook_costs = way[1..].iter().filter_map(|&index| terms.hook_costs.get(index).copied()).collect();
-                Terms { start_facing: terms.start_facing, has_gravity: terms.has_gravity, hook_costs, ..Terms::default() }
+                let hook_costs =
+                    way[1..].iter().filter_map(|&index| terms.hook_costs.get(index).copied()).collect();
+                Terms {
+                    start_facing: terms.start_facing,
+                    has_gravity: terms.has_gravity,
+                    hook_costs,
+                    ..Terms::default()
+                }
             }
             _ => return None,
         };
@@ -97,7 +103,8 @@ impl Reach {
     pub fn costs_to(&self, pos: Pos) -> Option<Vec<f32>> {
         match (&self.ways, self.find(pos)?.end) {
             (&Ways::Blocks(ref blocks, straight), End::Place(place)) => {
-                let mut costs: Vec<f32> = blocks.hops(place).map(|hop| cost::report(hop.so_far, straight)).collect();
+                let mut costs: Vec<f32> =
+                    blocks.hops(place).map(|hop| cost::report(hop.so_far, straight)).collect();
                 costs.reverse();
                 Some(costs)
             }
@@ -129,7 +136,13 @@ impl Reach {
         Some(Self { tiles, ways: Ways::Blocks(blocks.take_ways(), straight) })
     }
 
-    fn by_tree(graph: &Graph, tree: &mut SearchTree, start: Cell, facing: Option<Direction>, limit: Cost) -> Self {
+    fn by_tree(
+        graph: &Graph,
+        tree: &mut SearchTree,
+        start: Cell,
+        facing: Option<Direction>,
+        limit: Cost,
+    ) -> Self {
         tree.reset(graph.layout().len(), cost::STRAIGHT / 8, QueueOrder::Exact);
         tree.add_start(start, 0, 0);
         let (rules, budget) = (RunOptions { limit, ..RunOptions::ONCE }, &mut Budget::unlimited());
@@ -147,7 +160,10 @@ impl Reach {
         };
         let entries: Vec<Entry> = steps.clone().map(entry).collect();
         let hook_cost = |(from, node): (_, &Node)| {
-            (node.arrival() != Arrival::Root).then(|| graph.hook_cost(from, node.cell())).flatten().unwrap_or(0.0)
+            (node.arrival() != Arrival::Root)
+                .then(|| graph.hook_cost(from, node.cell()))
+                .flatten()
+                .unwrap_or(0.0)
         };
         let terms = Terms {
             start_facing: facing.filter(|_| turns),
@@ -160,14 +176,16 @@ impl Reach {
         slots.retain(|&slot| graph.may_end_on(tree.node(slot).cell()));
         slots.sort_unstable_by_key(|&slot| (pos(slot), tree.node(slot).cost, slot));
         slots.dedup_by_key(|slot| pos(*slot));
-        let reached = |slot| Reached { pos: pos(slot), cost: entries[slot as usize].cost, end: End::Node(slot) };
+        let reached =
+            |slot| Reached { pos: pos(slot), cost: entries[slot as usize].cost, end: End::Node(slot) };
         Self { tiles: slots.into_iter().map(reached).collect(), ways: Ways::Tree(entries, terms) }
     }
 }
 
 /// The indexes of the entries from the start to one.
 fn way_to(entries: &[Entry], end: Slot) -> Vec<usize> {
-    let parent = |&index: &usize| (entries[index].corner.leg != Leg::Start).then_some(entries[index].parent as usize);
+    let parent =
+        |&index: &usize| (entries[index].corner.leg != Leg::Start).then_some(entries[index].parent as usize);
     let mut way: Vec<usize> = std::iter::successors(Some(end as usize), parent).collect();
     way.reverse();
     way
@@ -193,7 +211,8 @@ impl Map {
         graph.check_facing(query.start, query.facing)?;
         let graph = &graph.standing_on(start);
         let reach = self.scratch_pool.with(|Scratch { tree, blocks, .. }| {
-            let by_blocks = BlockSearch::fits(graph).then(|| Reach::by_blocks(graph, blocks, start, limit)).flatten();
+            let by_blocks =
+                BlockSearch::fits(graph).then(|| Reach::by_blocks(graph, blocks, start, limit)).flatten();
             by_blocks.unwrap_or_else(|| Reach::by_tree(graph, tree, start, query.facing, limit))
         });
         hook.as_ref().map_or(Ok(()), CheckedHook::check).map(|()| reach)

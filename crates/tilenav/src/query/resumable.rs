@@ -1,5 +1,6 @@
 //! One search from its query to its answer, across pauses and edits.
 
+mod beeline;
 mod begin;
 mod by_blocks;
 mod cut_short;
@@ -22,11 +23,11 @@ use crate::cost::{self, Cost};
 use crate::geometry::Extent;
 use crate::index::Graph;
 use crate::map::Scratch;
-use crate::path::Finish;
+use crate::path::{Finish, PathBuilder};
 use crate::rules::CheckedHook;
 use crate::search::{CombinedEstimate, Estimate, NamedEstimate, Outcome, Slot, Stamp, Tolerance};
 use crate::store::Cell;
-use crate::{Budget, Map, Path, PathError, Query, Revision, StepHook};
+use crate::{Budget, Direction, Map, Path, PathError, Query, Revision, StepHook};
 
 /// After so many spoilt attempts a search no longer jumps. It goes by blocks, which can be mended.
 const JUMPING_ATTEMPTS: u32 = 2;
@@ -230,7 +231,14 @@ impl Search {
             return answer.map(Some);
         }
         if self.attempt.is_none() && self.horizon.is_none() {
-            self.draw_horizon(&graph, budget)?;
+            self.check(&graph)?;
+            budget.spend(150);
+            if self.find_beeline(&graph, &mut scratch.trace).is_some() {
+                let mut path = self.finish_path(&graph, &mut scratch.trace, [None; 2], budget);
+                path.expanded = 1;
+                return self.cut_short(map, path, budget).map(Some);
+            }
+            self.draw_horizon(&graph, budget);
         }
         loop {
             let Some(answer) = self.search(map, &graph, scratch, budget).transpose() else { return Ok(None) };
@@ -259,8 +267,11 @@ impl Search {
             };
             let outcome = self.run_in_slices(&mut attempt, graph, scratch, budget)?;
             self.attempt = Some(attempt);
-            let hit_limit =
-                if attempt.method == Method::Blocks { scratch.blocks.hit_limit } else { scratch.tree.hit_limit };
+            let hit_limit = if attempt.method == Method::Blocks {
+                scratch.blocks.hit_limit
+            } else {
+                scratch.tree.hit_limit
+            };
             let end = match (outcome, attempt.aim) {
                 (Outcome::Paused, _) if attempt.revision == Revision::default() => continue,
                 (Outcome::Paused, _) => return Ok(None),
@@ -273,7 +284,9 @@ impl Search {
                     self.attempt = Some(self.begin(map, graph, scratch, flood, budget)?);
                     continue;
                 }
-                (Outcome::Exhausted, _) if self.has_limit() && hit_limit => return Err(PathError::OverCostLimit),
+                (Outcome::Exhausted, _) if self.has_limit() && hit_limit => {
+                    return Err(PathError::OverCostLimit);
+                }
                 (Outcome::Exhausted, _) => return Err(PathError::Unreachable),
             };
             return self.read(attempt, graph, scratch, end, budget).map(Some);
@@ -281,9 +294,15 @@ impl Search {
     }
 
     /// After a flood: the one of the closest tiles that costs least to reach.
-    fn cheapest_member(attempt: Attempt, graph: &Graph, Scratch { tree, blocks, members, .. }: &Scratch) -> Option<End> {
+    fn cheapest_member(
+        attempt: Attempt,
+        graph: &Graph,
+        Scratch { tree, blocks, members, .. }: &Scratch,
+    ) -> Option<End> {
         let way_to = |&cell: &Cell| match attempt.method {
-            Method::Blocks => blocks.way_to(graph.layout(), cell).map(|(place, cost)| (cost, End::Place(place))),
+            Method::Blocks => {
+                blocks.way_to(graph.layout(), cell).map(|(place, cost)| (cost, End::Place(place)))
+            }
             _ => tree.cheapest(cell).map(|slot| (tree.node(slot).cost, End::Node(slot))),
         };
         members.iter().filter_map(way_to).min_by_key(|way| way.0).map(|way| way.1)
@@ -349,12 +368,23 @@ impl Search {
             }
         };
         trace.begin_at(graph, self.query.start);
-        let finish = if self.query.any_angle { Finish::Taut } else { self.finish };
-        budget.spend(trace.work(graph, finish));
-        let mut path = trace.finish(graph, finish).under(graph, self.facings(attempt, graph));
+        let mut path = self.finish_path(graph, trace, self.facings(attempt, graph), budget);
         path.expanded = expanded;
         path.is_partial = attempt.aim != Aim::Goal;
-        path.goal_index = target::index_of(graph, &self.query.goal, path.end());
         Ok(path)
+    }
+
+    fn finish_path(
+        &self,
+        graph: &Graph,
+        trace: &mut PathBuilder,
+        facings: [Option<Direction>; 2],
+        budget: &mut Budget,
+    ) -> Path {
+        let finish = if self.query.any_angle { Finish::Taut } else { self.finish };
+        budget.spend(trace.work(graph, finish));
+        let mut path = trace.finish(graph, finish).under(graph, facings);
+        path.goal_index = target::index_of(graph, &self.query.goal, path.end());
+        path
     }
 }

@@ -28,7 +28,7 @@ fn line_between(level: LevelLayout, from: Pos, to: Pos) -> Point {
 }
 
 /// Whether a line is clear, if that can be read from the store's bits.
-#[inline]
+#[inline(always)]
 fn read_line(store: &Store, level: LevelLayout, from: Pos, to: Pos) -> Option<bool> {
     let [from, to] = [from, to].map(|Pos { x, y, .. }| Point { x, y });
     let steps = Some((to - from).square_steps()).filter(|&steps| steps < 1 << 14)?;
@@ -36,7 +36,9 @@ fn read_line(store: &Store, level: LevelLayout, from: Pos, to: Pos) -> Option<bo
 }
 
 fn is_clear(graph: &Graph, level: LevelLayout, from: Pos, to: Pos, work: &mut u64) -> bool {
-    if graph.sees_as_stored() && let Some(answer) = read_line(graph.store, level, from, to) {
+    if graph.sees_as_stored()
+        && let Some(answer) = read_line(graph.store, level, from, to)
+    {
         *work += STEP_WORK + u64::from(from.x.abs_diff(to.x).min(from.y.abs_diff(to.y)));
         return answer;
     }
@@ -120,7 +122,9 @@ impl Map {
     pub fn line_of_sight(&self, from: Pos, to: Pos) -> bool {
         let on_level = self.store.layout.level(from.level);
         let level = on_level.filter(|level| level.shape.contains(from) && level.shape.contains(to));
-        level.is_some_and(|level| read_line(&self.store, level, from, to).unwrap_or_else(|| self.follow_line(level, from, to)))
+        level.is_some_and(|level| {
+            read_line(&self.store, level, from, to).unwrap_or_else(|| self.follow_line(level, from, to))
+        })
     }
 
     #[inline(never)]
@@ -138,9 +142,14 @@ impl Map {
         (range >= 0.0).then_some(()).ok_or(PathError::InvalidRange(range))?;
         let level = graph.layout().level(from.level).filter(|level| level.shape.contains(from));
         let (level, range) = (level.ok_or(PathError::StartOutOfBounds)?, f64::from(range) * RANGE_SLACK);
-        let (eye, within) = (level.lattice().point(from), range.min(f64::from(level.shape.width) + f64::from(level.shape.height)));
+        let (eye, within) = (
+            level.lattice().point(from),
+            range.min(f64::from(level.shape.width) + f64::from(level.shape.height)),
+        );
         Ok(match Reader::round(&self.store, level, eye, (within + 1.0) as i32) {
-            Some(reader) if within <= shadows::FURTHEST.into() => shadows::list(&reader, level.shape, eye, within),
+            Some(reader) if within <= shadows::FURTHEST.into() => {
+                shadows::list(&reader, level.shape, eye, within)
+            }
             _ => Viewshed::list(&graph, level, from, range),
         })
     }

@@ -37,8 +37,11 @@ pub(crate) fn resolve(
             let mut listed = Vec::new();
             for goal in goals.iter() {
                 let is_plain = matches!(goal, Goal::Tile(_) | Goal::Beside { .. });
-                let outcome =
-                    if is_plain { resolve(graph, goal, &mut listed).map(drop) } else { list_all(graph, goal, &mut listed) };
+                let outcome = if is_plain {
+                    resolve(graph, goal, &mut listed).map(drop)
+                } else {
+                    list_all(graph, goal, &mut listed)
+                };
                 is_on_map |= matches!(outcome, Ok(()) | Err(PathError::GoalBlocked));
                 members.extend(listed.iter().filter(|_| outcome.is_ok()));
             }
@@ -70,7 +73,9 @@ pub(crate) fn resolve(
 pub(super) fn listing_work(goal: &Goal) -> u64 {
     match (goal, goal.around()) {
         (Goal::AnyOf(tiles), _) => 20 * tiles.len() as u64,
-        (Goal::CheapestOf(goals), _) => goals.iter().map(|goal| 50 + listing_work(goal) * if goal.needs_sight() { 8 } else { 2 }).sum(),
+        (Goal::CheapestOf(goals), _) => {
+            goals.iter().map(|goal| 50 + listing_work(goal) * if goal.needs_sight() { 8 } else { 2 }).sum()
+        }
         (Goal::Beside { width, height, .. }, _) => 60 * u64::from(width + height),
         (_, Some((area, Relation::Within(range) | Relation::InSight(range)))) if range <= LISTED_RANGE => {
             5 * tiles_round(area, range).min(LISTED_TILES) as u64
@@ -80,7 +85,6 @@ pub(super) fn listing_work(goal: &Goal) -> u64 {
 }
 
 /// A box that holds every place of a member of a goal, on a level that does not wrap; `None` if it has several parts.
-#[inline]
 pub(super) fn bounds(goal: &Goal, lattice: Lattice, size: u32) -> Option<Extent> {
     let at = |pos: Pos| Extent::at(pos.level, lattice.point(pos));
     Some(match *goal {
@@ -90,7 +94,9 @@ pub(super) fn bounds(goal: &Goal, lattice: Lattice, size: u32) -> Option<Extent>
         }
         _ => {
             let (area, margin) = match goal.around()? {
-                (area, Relation::Within(range) | Relation::InSight(range)) => (area, range.min(1e6) as i32 + 1),
+                (area, Relation::Within(range) | Relation::InSight(range)) => {
+                    (area, range.min(1e6) as i32 + 1)
+                }
                 (area, Relation::At) => (area, size as i32),
                 (_, Relation::Away(_)) => return None,
             };
@@ -206,7 +212,8 @@ pub(super) fn list_all(graph: &Graph, goal: &Goal, members: &mut Vec<Cell>) -> R
 pub(crate) fn is_met(graph: &Graph, goal: &Goal, cell: Cell) -> bool {
     let (level, mut members) = (graph.layout().level_of(cell), Vec::new());
     let graph = &graph.standing_on(cell);
-    let is_near = |bounds: Extent| level.wraps() || bounds.meets(Extent::at(level.shape.level(), level.point(cell)));
+    let is_near =
+        |bounds: Extent| level.wraps() || bounds.meets(Extent::at(level.shape.level(), level.point(cell)));
     graph.is_open(cell)
         && bounds(goal, level.lattice(), graph.mover.size).is_none_or(is_near)
         && match (goal, goal.around()) {

@@ -4,8 +4,8 @@ use super::target;
 use crate::index::{Graph, Regions};
 use crate::map::Scratch;
 use crate::search::{
-    Backward, BlockSearch, CombinedEstimate, Course, Ends, Forward, Guide, Node, Outcome, Plan, RunOptions, SearchTree,
-    Tolerance, ZeroEstimate,
+    Backward, BlockSearch, CombinedEstimate, Course, Ends, Forward, Guide, Node, Outcome, Plan, RunOptions,
+    SearchTree, Tolerance, ZeroEstimate,
 };
 use crate::store::{CHUNK_AREA, Cell};
 use crate::{Budget, Goal, Map, Mover, Pos};
@@ -23,7 +23,10 @@ impl Map {
         self.scratch_pool.with(|Scratch { tree, blocks, members, seeds, .. }| {
             seeds.clear();
             seeds.extend(starts.iter().filter_map(|&pos| supposed.open_cell(pos)));
-            if seeds.is_empty() || seeds.len() < starts.len() || target::list_all(supposed, goal, members).is_err() {
+            if seeds.is_empty()
+                || seeds.len() < starts.len()
+                || target::list_all(supposed, goal, members).is_err()
+            {
                 return !starts.is_empty();
             }
             seeds.sort_unstable();
@@ -31,18 +34,24 @@ impl Map {
             if supposed.is_platformer() {
                 return seeds.iter().any(|&start| !finds_any(supposed, tree, start, members));
             }
-            let regions = real.indexes.filter(|_| real.is_two_way() && !real.has_tolls()).map(|it| &it.regions);
-            if let Some(regions) = regions.filter(|regions| regions.is_ready() && has_way_round(supposed, blocks, &cells)) {
+            let regions =
+                real.indexes.filter(|_| real.is_two_way() && !real.has_tolls()).map(|it| &it.regions);
+            if let Some(regions) =
+                regions.filter(|regions| regions.is_ready() && has_way_round(supposed, blocks, &cells))
+            {
                 return are_apart(regions, seeds, members);
             }
-            let budget = &mut regions.map_or(Budget::unlimited(), |it| Budget::new(it.work_left() + 19 * CHUNK_AREA as u64));
+            let budget = &mut regions
+                .map_or(Budget::unlimited(), |it| Budget::new(it.work_left() + 19 * CHUNK_AREA as u64));
             let are_joined = match seeds[..] {
                 [_] => meets(supposed, blocks, Course::Forward, seeds, members, 1, budget),
                 _ => meets(supposed, blocks, Course::Backward, members, seeds, seeds.len(), budget),
             };
             match (are_joined, regions) {
                 (Some(are_joined), _) => !are_joined,
-                (None, Some(regions)) => are_apart(&relabelled(regions.clone(), supposed, &cells), seeds, members),
+                (None, Some(regions)) => {
+                    are_apart(&relabelled(regions.clone(), supposed, &cells), seeds, members)
+                }
                 (None, None) => !all_lead_to(supposed, tree, seeds, members),
             }
         })
@@ -59,7 +68,8 @@ fn has_way_round(supposed: &Graph, blocks: &mut BlockSearch, walls: &[Cell]) -> 
     rim.dedup();
     rim.retain(|&cell| supposed.is_open(cell));
     let budget = &mut Budget::new(DETOUR_WORK + 50 * rim.len() as u64);
-    rim.is_empty() || meets(supposed, blocks, Course::Forward, &rim[..1], &rim, rim.len(), budget) == Some(true)
+    rim.is_empty()
+        || meets(supposed, blocks, Course::Forward, &rim[..1], &rim, rim.len(), budget) == Some(true)
 }
 
 /// Whether a search from some cells comes to so many of some sorted others. `None` if blocks cannot tell within the budget.
@@ -82,7 +92,8 @@ fn meets(
     let guide = Guide { estimate, tolerance: Tolerance::new(f32::INFINITY) };
     let mut is_met = vec![false; ends.len()];
     let mut is_last = |cell| {
-        let is_new = ends.binary_search(&cell).is_ok_and(|index| !std::mem::replace(&mut is_met[index], true));
+        let is_new =
+            ends.binary_search(&cell).is_ok_and(|index| !std::mem::replace(&mut is_met[index], true));
         wanted = wanted.saturating_sub(is_new.into());
         wanted == 0
     };
@@ -94,7 +105,8 @@ fn meets(
 fn are_apart(regions: &Regions, starts: &[Cell], members: &[Cell]) -> bool {
     let mut last_joined = None;
     starts.iter().map(|&start| regions.of(start)).any(|region| {
-        last_joined.replace(region) != Some(region) && members.iter().all(|&member| regions.of(member) != region)
+        last_joined.replace(region) != Some(region)
+            && members.iter().all(|&member| regions.of(member) != region)
     })
 }
 
@@ -106,7 +118,13 @@ fn all_lead_to(graph: &Graph, tree: &mut SearchTree, starts: &[Cell], members: &
     starts.iter().all(|&start| {
         let mut outcome = Outcome::Paused;
         while tree.slot(start).is_none() && outcome != Outcome::Exhausted {
-            outcome = tree.run(&Backward(graph), &ZeroEstimate, |_, _| false, RunOptions::ONCE, &mut Budget::new(20_000));
+            outcome = tree.run(
+                &Backward(graph),
+                &ZeroEstimate,
+                |_, _| false,
+                RunOptions::ONCE,
+                &mut Budget::new(20_000),
+            );
         }
         tree.slot(start).is_some()
     })

@@ -37,7 +37,13 @@ struct Reading {
 impl<'a> StepRules<'a> {
     /// Returns the work. The mover must be no platformer.
     #[inline(always)]
-    pub fn read_block<S: Simd>(&self, simd: S, level: LevelLayout, window: &Window, steps: &mut BlockSteps) -> u64 {
+    pub fn read_block<S: Simd>(
+        &self,
+        simd: S,
+        level: LevelLayout,
+        window: &Window,
+        steps: &mut BlockSteps,
+    ) -> u64 {
         let Reading { costs, near_edges, mut linked, mut work } = match self.table_for(level, window) {
             Some(table) => {
                 let (mut costs, [near_edges, linked]) = (table.costs_in(window), table.oddities_in(window));
@@ -62,7 +68,8 @@ impl<'a> StepRules<'a> {
             for way in Directions(!legal.0) {
                 steps.exits[way as usize].0 &= !(1 << tile);
             }
-            work += TILE_WORK + if self.table().is_some() { 0 } else { SURVEY_WORK * u64::from(self.mover.size.pow(2)) };
+            work += TILE_WORK
+                + if self.table().is_some() { 0 } else { SURVEY_WORK * u64::from(self.mover.size.pow(2)) };
         }
         work
     }
@@ -78,7 +85,9 @@ impl<'a> StepRules<'a> {
             let (left, right) = (exits[way.turned(1) as usize], exits[way.turned(-1) as usize]);
             exits[way as usize] = exits[way as usize]
                 & match self.mover.diagonals {
-                    _ if level.lattice().is_hex() => Mask(if Directions::HEX.has(way) { u64::MAX } else { 0 }),
+                    _ if level.lattice().is_hex() => {
+                        Mask(if Directions::HEX.has(way) { u64::MAX } else { 0 })
+                    }
                     Diagonals::Never => Mask::NONE,
                     Diagonals::Strict => left & right,
                     Diagonals::OneSide => left | right,
@@ -94,15 +103,17 @@ impl<'a> StepRules<'a> {
         self.table().or_else(|| {
             let near = window.extent().grown(0, self.mover.size as i32 - 1);
             let may_add_layers = self.mover.size == 1 || !self.mover.pays_layers();
-            self.base.filter(|_| may_add_layers && !self.exceptional_extents(level).any(|own| own.meets(near)))
+            self.base
+                .filter(|_| may_add_layers && !self.exceptional_extents(level).any(|own| own.meets(near)))
         })
     }
 
     /// Boxes round the tiles that this mover alone finds blocked or open.
     fn exceptional_extents(&self, level: LevelLayout) -> impl Iterator<Item = Extent> {
-        let supposed = self.supposed_walls.iter().filter(move |&&wall| level.holds(wall)).flat_map(move |&wall| {
-            level.shape.images(level.pos(wall)).map(move |point| Extent::at(level.shape.level(), point))
-        });
+        let supposed =
+            self.supposed_walls.iter().filter(move |&&wall| level.holds(wall)).flat_map(move |&wall| {
+                level.shape.images(level.pos(wall)).map(move |point| Extent::at(level.shape.level(), point))
+            });
         self.mover.exceptions.iter().flat_map(move |own| own.extents(level)).chain(supposed)
     }
 
@@ -135,7 +146,9 @@ impl<'a> StepRules<'a> {
             let cell = window.cell(tile);
             let cost = self.tile_cost(cell);
             costs.as_flattened_mut()[tile] = cost.unwrap_or(0.0);
-            edged.0 |= u64::from(self.store.edges(cell) != Edges::default() || cost.is_some() && self.is_paid_wall(cell)) << tile;
+            edged.0 |= u64::from(
+                self.store.edges(cell) != Edges::default() || cost.is_some() && self.is_paid_wall(cell),
+            ) << tile;
             linked.0 |= u64::from(!self.store.links.is_empty() && self.is_link_end(cell)) << tile;
             work += TILE_WORK;
         }
@@ -152,7 +165,8 @@ impl<'a> StepRules<'a> {
     fn read_footprints(&self, level: LevelLayout, window: &Window) -> Reading {
         let mut whole = self.read_tiles(level, window);
         for offset in Point::span(Point::default(), Point::splat(self.mover.size as i32 - 1)).skip(1) {
-            let part = self.read_tiles(level, &Window::new(self.layout(), window.level, window.corner + offset));
+            let part =
+                self.read_tiles(level, &Window::new(self.layout(), window.level, window.corner + offset));
             for (cost, other) in whole.costs.as_flattened_mut().iter_mut().zip(part.costs.as_flattened()) {
                 *cost = if cost.min(*other) > 0.0 { cost.max(*other) } else { 0.0 };
             }

@@ -26,12 +26,15 @@ impl Exceptions {
     /// Boxes that hold all the tiles of a level that they change.
     pub(super) fn extents(&self, level: LevelLayout) -> impl Iterator<Item = Extent> {
         let areas = self.ignored.iter().map(|mark| (mark.area, 0.0)).chain(self.shunned);
-        areas.filter(move |(area, _)| area.anchor().level == level.shape.level()).flat_map(move |(area, range)| {
-            let ((low, high), margin) = (area.bounds(), range.min(1e6) as i32);
-            level.shape.images(level.shape.wrapped(area.anchor())).map(move |origin| {
-                Extent { level: level.shape.level(), low: origin + low, high: origin + high }.grown(margin, margin)
-            })
-        })
+        areas.filter(move |(area, _)| area.anchor().level == level.shape.level()).flat_map(
+            move |(area, range)| {
+                let ((low, high), margin) = (area.bounds(), range.min(1e6) as i32);
+                level.shape.images(level.shape.wrapped(area.anchor())).map(move |origin| {
+                    Extent { level: level.shape.level(), low: origin + low, high: origin + high }
+                        .grown(margin, margin)
+                })
+            },
+        )
     }
 
     /// Whether they may change a tile in a box.

@@ -53,6 +53,10 @@ impl StepRules<'_> {
         if self.mover.terrains().is_empty() || !self.mover.minds_corners() {
             return None;
         }
+        let is_ordinary = |cell| !self.store.is_odd(cell);
+        if self.mover.size == 1 && is_ordinary(cell) && { open }.all(|side| is_ordinary(around.cell(side))) {
+            return None;
+        }
         let wall = |cell| self.most_under(cell, |tile| self.wall_price(tile));
         let walls = Direction::ALL.map(|side| open.has(side).then(|| wall(around.cell(side))).flatten());
         let own_wall = wall(cell);

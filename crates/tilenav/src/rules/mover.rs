@@ -200,7 +200,10 @@ impl Mover {
     /// Whether nothing else counts on such ground either.
     #[inline]
     pub(super) fn pays_own_costs(&self) -> bool {
-        self.has_plain_ground() && self.size == 1 && self.exceptions.is_none() && (self.options.is_none() || self.jump().is_none() && !self.pays_layers())
+        self.has_plain_ground()
+            && self.size == 1
+            && self.exceptions.is_none()
+            && (self.options.is_none() || self.jump().is_none() && !self.pays_layers())
     }
 
     pub(super) fn passage(&self, terrain: Terrain) -> Option<Passage> {
@@ -248,7 +251,8 @@ impl Mover {
     /// Converts a cost in the mover's own unit to fixed point.
     #[inline]
     pub(crate) fn fixed(&self, cost: f32) -> Cost {
-        ((f64::from(cost) / f64::from(self.straight) * cost::STRAIGHT as f64).round() as Cost)
+        // Costs are not negative, and `round` would be a call.
+        ((f64::from(cost) * (cost::STRAIGHT as f64 / f64::from(self.straight)) + 0.5) as i64 as Cost)
             .min(cost::OVERFLOW)
     }
 

@@ -66,7 +66,8 @@ impl<'a> StepRules<'a> {
 
     /// The rules for a mover that has exceptions to these.
     pub fn patched_for(self, mover: &'a Mover) -> Self {
-        let has_blocking_layers = mover.layers_with(LayerRule::Cost).any(|layer| self.store.cost_layers.blocks_any(layer));
+        let has_blocking_layers =
+            mover.layers_with(LayerRule::Cost).any(|layer| self.store.cost_layers.blocks_any(layer));
         Self { base: self.table, has_blocking_layers, ..Self::new(self.store, mover) }
     }
 
@@ -241,7 +242,9 @@ impl<'a> StepRules<'a> {
 
     pub fn link_cost(&self, Access { terrain, is_restricted }: Access, cost: f32) -> Option<Cost> {
         let factor = match terrain {
-            _ if is_restricted && self.mover.passage(terrain).is_none_or(|rule| rule == Passage::Banned) => return None,
+            _ if is_restricted && self.mover.passage(terrain).is_none_or(|rule| rule == Passage::Banned) => {
+                return None;
+            }
             Terrain::GROUND => 1.0,
             terrain => self.mover.cost_of(Some(1.0), terrain)?,
         };
@@ -290,7 +293,8 @@ impl<'a> StepRules<'a> {
     /// Whether the same tiles stop its sight as anyone's.
     #[inline]
     pub fn sees_as_stored(&self) -> bool {
-        self.supposed_walls.is_empty() && self.mover.exceptions.as_ref().is_none_or(|own| own.ignored.is_empty())
+        self.supposed_walls.is_empty()
+            && self.mover.exceptions.as_ref().is_none_or(|own| own.ignored.is_empty())
     }
 
     pub(super) fn tile_cost(&self, cell: Cell) -> Option<f32> {
@@ -311,7 +315,11 @@ impl<'a> StepRules<'a> {
 
     #[inline]
     pub fn derive_cost(&self, cell: Cell) -> f32 {
-        if self.pays_own_costs && !self.store.is_odd(cell) { self.store.own_cost(cell) } else { self.derive_odd_cost(cell) }
+        if self.pays_own_costs && !self.store.is_odd(cell) {
+            self.store.own_cost(cell)
+        } else {
+            self.derive_odd_cost(cell)
+        }
     }
 
     #[inline(never)]
@@ -351,7 +359,11 @@ impl<'a> StepRules<'a> {
 
     #[inline(never)]
     fn derive_exits(&self, cell: Cell) -> Exits {
-        match self.base.filter(|_| !cell.is_outside() && !self.has_blocking_layers).and_then(|_| self.base_at(cell)) {
+        match self
+            .base
+            .filter(|_| !cell.is_outside() && !self.has_blocking_layers)
+            .and_then(|_| self.base_at(cell))
+        {
             Some(base) if self.mover.pays_layers() => base.exits(cell).mixed(),
             Some(base) => base.exits(cell),
             None => self.survey(cell).0,
@@ -437,7 +449,8 @@ impl<'a> StepRules<'a> {
 
     /// Whether a thin wall or a fence stands on one side of a tile, put there by either neighbour.
     pub fn is_walled(&self, level: LevelLayout, point: Point, side: Direction) -> bool {
-        self.store.has_edges() && self.has_on_side(level, point, side, |edges| Directions(edges.walls.0 | edges.fences.0))
+        self.store.has_edges()
+            && self.has_on_side(level, point, side, |edges| Directions(edges.walls.0 | edges.fences.0))
     }
 
     /// Whether a thin wall stops sight through one side of a tile.

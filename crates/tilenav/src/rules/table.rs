@@ -178,7 +178,8 @@ impl StepTable {
     #[inline]
     pub fn set_exits(&mut self, cell: Cell, exits: Exits) -> Exits {
         let old = std::mem::replace(self.exits.at_mut(cell.index()), exits);
-        self.near_edges = self.near_edges + usize::from(exits.is_near_edges()) - usize::from(old.is_near_edges());
+        self.near_edges =
+            self.near_edges + usize::from(exits.is_near_edges()) - usize::from(old.is_near_edges());
         self.linked = self.linked + usize::from(exits.is_linked()) - usize::from(old.is_linked());
         old
     }

@@ -24,6 +24,7 @@ impl<'a> CheckedHook<'a> {
         Self { hook, illegal: None.into() }
     }
 
+    #[inline]
     fn cost(&self, from: Pos, to: Pos) -> Option<f32> {
         let cost = (self.hook)(from, to).filter(|&cost| cost != f32::INFINITY)?;
         if !cost::may_be_added(cost) {
@@ -65,7 +66,8 @@ impl<'a> StepRules<'a> {
         if !self.has_tolls() {
             return Some(0);
         }
-        let climb = if arrival == Arrival::Link { 0 } else { self.climb_cost(from, to) };
+        let climb =
+            if arrival == Arrival::Link || !self.mover.has_options() { 0 } else { self.climb_cost(from, to) };
         Some((climb + self.mover.fixed(self.hook_cost(from, to)?)).min(cost::OVERFLOW))
     }
 
@@ -74,6 +76,7 @@ impl<'a> StepRules<'a> {
         self.toll(from, to, Arrival::Step(direction)) == Some(0) && !self.ends_move(to)
     }
 
+    #[inline]
     pub fn hook_cost(&self, from: Cell, to: Cell) -> Option<f32> {
         self.hook.map_or(Some(0.0), |hook| hook.cost(self.layout().pos(from), self.layout().pos(to)))
     }

@@ -131,6 +131,25 @@ impl Forward<'_> {
     }
 }
 
+/// What [`Forward`] offers to a mover with tolls, for less work.
+pub(crate) struct Tolled<'a>(pub Forward<'a>);
+
+impl Successors for Tolled<'_> {
+    const ARE_NEIGHBOURS: bool = true;
+    const HAS_TOLLS: bool = true;
+
+    #[inline]
+    fn toll(&self, from: Cell, edge: Edge) -> Option<Cost> {
+        self.0.graph.toll(from, edge.to, edge.arrival)
+    }
+
+    #[inline]
+    fn expand(&self, node: Node, offer: impl FnMut(Edge)) -> u64 {
+        let is_held = node.arrival() != Arrival::Root && self.0.graph.ends_move(node.cell());
+        TOLL_WORK / 2 + if is_held { 0 } else { self.0.offer_all(node.cell(), node.arrival(), offer) }
+    }
+}
+
 /// Every way into a node, for searches that spread from the goal. Arrivals point away from it.
 pub(crate) struct Backward<'a>(pub &'a Graph<'a>);
 

@@ -70,6 +70,15 @@ pub(crate) trait Successors {
     /// Whether a cell has a node for each way of arriving, because the ways on depend on that.
     const HAS_HEADINGS: bool = false;
 
+    /// Whether each edge has a [`toll`](Self::toll) on top, which is asked for only if it could matter.
+    const HAS_TOLLS: bool = false;
+
+    /// `None` if the edge is barred.
+    #[inline]
+    fn toll(&self, _from: Cell, _edge: Edge) -> Option<Cost> {
+        Some(0)
+    }
+
     /// Offers each way on from `node`, and returns the work done.
     fn expand(&self, node: Node, offer: impl FnMut(Edge)) -> u64;
 
@@ -380,7 +389,16 @@ impl SearchTree {
             let work = successors.expand(
                 node,
                 #[inline(always)]
-                |edge| {
+                |mut edge| {
+                    if S::HAS_TOLLS {
+                        let may_gain =
+                            self.slot(edge.to).is_none_or(|old| self.node(old).cost > node.cost + edge.cost);
+                        let Some(toll) = may_gain.then(|| successors.toll(node.cell(), edge)).flatten()
+                        else {
+                            return;
+                        };
+                        edge.cost += toll;
+                    }
                     let child = if S::HAS_HEADINGS {
                         self.improve_heading(successors, slot, node.cost, edge, rules)
                     } else {

@@ -132,7 +132,8 @@ impl<'a> LevelLayout<'a> {
             let low = Point { x: shape.corner.x, y: shape.corner.y };
             (low, low + Point { x: shape.width as i32 - 1, y: shape.height as i32 - 1 })
         };
-        let (Some((inner_low, inner_high)), (low, high)) = (kept.as_ref().map(corners), corners(self.shape)) else {
+        let (Some((inner_low, inner_high)), (low, high)) = (kept.as_ref().map(corners), corners(self.shape))
+        else {
             return self.chunks().collect();
         };
         let strips = [
@@ -142,18 +143,21 @@ impl<'a> LevelLayout<'a> {
             (Point { y: inner_high.y + 1, ..low }, high),
         ];
         // No lattice's skew turns back, so the corners of a strip bound it.
-        let boxes = strips.into_iter().filter(|(low, high)| low.x <= high.x && low.y <= high.y).map(|(low, high)| {
-            let points = [(low.x, low.y), (high.x, low.y), (low.x, high.y), (high.x, high.y)].map(|(x, y)| {
-                let Point { x, y } = self.lattice().point(Pos::new(x, y));
-                Point { x: x.div_euclid(CHUNK_SIDE), y: y.div_euclid(CHUNK_SIDE) }
+        let boxes =
+            strips.into_iter().filter(|(low, high)| low.x <= high.x && low.y <= high.y).map(|(low, high)| {
+                let points =
+                    [(low.x, low.y), (high.x, low.y), (low.x, high.y), (high.x, high.y)].map(|(x, y)| {
+                        let Point { x, y } = self.lattice().point(Pos::new(x, y));
+                        Point { x: x.div_euclid(CHUNK_SIDE), y: y.div_euclid(CHUNK_SIDE) }
+                    });
+                points.into_iter().fold(Extent::at(self.shape.level(), points[0]), Extent::including)
             });
-            points.into_iter().fold(Extent::at(self.shape.level(), points[0]), Extent::including)
-        });
         if boxes.clone().map(Extent::area).sum::<u64>() > self.layout.chunk_count() as u64 {
             return self.chunks().collect();
         }
         let origins = boxes.flat_map(|extent| Point::span(extent.low, extent.high));
-        let mut chunks: Vec<ChunkId> = origins.filter_map(|at| self.stored_cell(at * CHUNK_SIDE)).map(Cell::chunk).collect();
+        let mut chunks: Vec<ChunkId> =
+            origins.filter_map(|at| self.stored_cell(at * CHUNK_SIDE)).map(Cell::chunk).collect();
         chunks.sort_unstable();
         chunks.dedup();
         chunks

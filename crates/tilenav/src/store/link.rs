@@ -75,7 +75,11 @@ impl Links {
     }
 
     pub fn groups_on(&self, level: Level) -> impl Iterator<Item = (Access, &LinkGroup)> + Clone {
-        self.kinds.get(&level).into_iter().flat_map(|kinds| &kinds.groups).map(|(&access, group)| (access, group))
+        self.kinds
+            .get(&level)
+            .into_iter()
+            .flat_map(|kinds| &kinds.groups)
+            .map(|(&access, group)| (access, group))
     }
 
     /// The one by which the spans of a level's links are measured.
@@ -108,7 +112,12 @@ impl Links {
         has(link.from, link.to) != has(link.to, link.from)
     }
 
-    fn edit_ends(&mut self, link: Link, count: fn(&mut LinkKinds, &Link), edit: impl Fn(&mut Vec<Link>, usize)) {
+    fn edit_ends(
+        &mut self,
+        link: Link,
+        count: fn(&mut LinkKinds, &Link),
+        edit: impl Fn(&mut Vec<Link>, usize),
+    ) {
         if link.from == link.to {
             return;
         }

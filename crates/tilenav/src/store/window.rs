@@ -37,8 +37,14 @@ fn by_corner<T: Copy>(corner: Point, find: impl Fn(Point) -> T) -> [T; 4] {
 impl Window {
     #[inline]
     pub fn new(layout: &Layout, level: Level, corner: Point) -> Self {
-        let chunks = by_corner(corner, |point| layout.chunk(ChunkKey::holding(level, point)).unwrap_or_default());
-        Self { corner, level, lattice: layout.level(level).map(LevelLayout::lattice).unwrap_or_default(), chunks }
+        let chunks =
+            by_corner(corner, |point| layout.chunk(ChunkKey::holding(level, point)).unwrap_or_default());
+        Self {
+            corner,
+            level,
+            lattice: layout.level(level).map(LevelLayout::lattice).unwrap_or_default(),
+            chunks,
+        }
     }
 
     #[inline]
@@ -88,7 +94,9 @@ impl Window {
     #[inline(always)]
     fn read_pages<T: Copy + Default>(&self, pages: [&[T; CHUNK_AREA]; 4]) -> Square<T> {
         let ([left, bottom], mut square) = (self.local(), [[T::default(); 8]; 8]);
-        let line = |y: usize, side: usize| &pages[(bottom + y) / SIDE % 2 * 2 + side][(bottom + y) % SIDE * SIDE..][..SIDE];
+        let line = |y: usize, side: usize| {
+            &pages[(bottom + y) / SIDE % 2 * 2 + side][(bottom + y) % SIDE * SIDE..][..SIDE]
+        };
         if left + 8 <= SIDE {
             for (y, row) in square.iter_mut().enumerate() {
                 row.copy_from_slice(&line(y, 0)[left..left + 8]);
@@ -118,7 +126,9 @@ impl Store {
         let ([left, bottom], mut odd) = (window.local(), 0);
         for y in 0..8 {
             let line = |side: usize| {
-                u64::from(self.planes(window.chunks[(bottom + y) / SIDE % 2 * 2 + side]).odd[(bottom + y) % SIDE])
+                u64::from(
+                    self.planes(window.chunks[(bottom + y) / SIDE % 2 * 2 + side]).odd[(bottom + y) % SIDE],
+                )
             };
             odd |= ((line(0) | line(1) << SIDE) >> left & 0xFF) << (8 * y);
         }

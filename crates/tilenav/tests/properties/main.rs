@@ -3,6 +3,7 @@
 mod abilities;
 mod allocation;
 mod areas;
+mod blocks;
 mod chunks;
 mod crowd_options;
 mod crowd_snapshots;
@@ -24,6 +25,7 @@ mod sight;
 mod speed;
 mod streaming;
 mod tactics;
+mod upkeep;
 mod water;
 mod zones;
 

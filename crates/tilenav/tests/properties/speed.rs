@@ -103,7 +103,7 @@ fn goals_of_many_tiles_are_jumped_to() {
     }
 }
 
-/// These stretch the landmarks' 16 bits, the buckets of the open list and the table's palette.
+/// These stretch the landmarks' 16 bits, the 32 of a block search and the table's palette.
 #[test]
 fn costs_of_every_range_and_number_give_the_cheapest_paths() {
     let looks: [fn(&mut Rng, Pos) -> f32; 5] = [
@@ -155,7 +155,7 @@ fn cheap_ground_among_costly_is_not_searched_over_and_over() {
     assert!(Search::new(query).run(&map, &mut Budget::new(20_000_000)).is_some_and(|answer| answer.is_ok()));
 }
 
-/// Searches from both ends need varied costs, landmarks and a long way. These pause while the landmarks are built.
+/// These pause while the landmarks are built.
 #[test]
 fn long_searches_on_varied_costs_match_dijkstra_while_indexes_change() {
     for seed in seeds(12) {
@@ -191,14 +191,10 @@ fn long_searches_on_varied_costs_match_dijkstra_while_indexes_change() {
                         "seed {seed}"
                     );
                     assert_eq!((path.start().pos(), path.end()), (start, goal), "seed {seed}");
+                    assert_eq!(path.expanded() % 49, 0, "seed {seed}: it did not search by blocks");
                 }
                 (answer, best) => assert_eq!(answer.err(), best.err(), "seed {seed}"),
             }
         }
-        let labels_of_two_sprints = 2 * 8 * 160 * 160;
-        assert!(
-            map.memory().scratch > labels_of_two_sprints + 4 * 160 * 160,
-            "seed {seed}: no search ran from both ends"
-        );
     }
 }

@@ -96,7 +96,8 @@ impl Bounds<'_> {
             }
         }
         let (first, second) = gaps[0].widen();
-        let gap = first.combine(second).bitcast::<i32x8<S>>().to_float::<f32x8<S>>() * self.unit as i64 as f32;
+        let gap =
+            first.combine(second).bitcast::<i32x8<S>>().to_float::<f32x8<S>>() * self.unit as i64 as f32;
         let Some(Halves { sign, of_goal, .. }) = self.halves else { return gap };
         gap + (costs * (sign as f32 * (cost::STRAIGHT / 2) as f32) + of_goal as f32)
     }

@@ -15,8 +15,8 @@ use crate::store::{CHUNK_AREA, Cell};
 const SAMPLING: usize = 5;
 /// After so many rounds with no edit that breaks them, the columns are mended with the whole budget.
 const PATIENCE: u64 = 256;
-/// Searches lose about one part in so many of their work to columns that are broken.
-const LOSS: u64 = 3;
+/// While edits keep coming, mending wins back about one part in so many of the searches' work. More is undone too soon to pay.
+const LOSS: u64 = 8;
 /// Less work than this is not worth beginning.
 const LEAST_WORK: i64 = 10_000;
 
@@ -52,7 +52,7 @@ impl Landmarks {
         self.calm_rounds = self.calm_rounds.saturating_add(1);
     }
 
-    /// The first columns are built at once. After that, upkeep spends what searches have lost for want of it. Queries
+    /// The first columns are built at once. After that, upkeep spends what it can save the searches. Queries
     /// that are answered at once cannot be counted, so it also gets the more, the longer a repair seems likely to last.
     pub fn earn_and_work(
         &mut self,
@@ -70,16 +70,20 @@ impl Landmarks {
         self.credit = self.credit.saturating_add_unsigned(earned);
         if self.credit >= LEAST_WORK || earned == left {
             let before = budget.spent();
-            budget.lend(left.min(self.credit.max(1) as u64), |budget| self.work(rules, regions, stats, budget));
+            budget
+                .lend(left.min(self.credit.max(1) as u64), |budget| self.work(rules, regions, stats, budget));
             self.credit = self.credit.saturating_sub_unsigned(budget.spent() - before).min(0);
         }
         self.was_whole |= self.task.column().is_none() && self.columns.iter().all(|column| column.is_built);
     }
 
-    /// The column that is furthest out, or else the first that has to be built.
+    /// The column that is least far out. Under steady edits, a few that are sound guide better than all of them half mended.
     fn next_column(&self) -> Option<usize> {
-        let unsound = (0..COLUMNS).rev().filter(|&column| !self.columns[column].is_sound());
-        unsound.max_by_key(|&column| self.columns[column].slack)
+        let unsound = (0..COLUMNS).filter(|&column| !self.columns[column].is_sound());
+        unsound.min_by_key(|&column| {
+            let Column { is_built, is_worn, slack, .. } = self.columns[column];
+            (!is_built || is_worn, slack)
+        })
     }
 
     fn work(&mut self, rules: &StepRules, regions: &Regions, stats: &CostStats, budget: &mut Budget) {

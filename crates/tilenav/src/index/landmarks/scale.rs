@@ -63,7 +63,12 @@ impl Scale {
     }
 
     pub fn suits(self, rules: &StepRules, stats: &CostStats) -> bool {
-        if self.is_balanced { !rules.has_links() } else { !wants_balance(rules, stats) }
+        // A map that has only just become varied is not worth new landmarks.
+        if self.is_balanced {
+            !rules.has_links()
+        } else {
+            !wants_balance(rules, stats) || stats.irregular < stats.open / 16
+        }
     }
 
     #[inline]

@@ -86,10 +86,18 @@ impl TreeField {
     }
 
     /// The node by which the cheapest way leaves a cell, and what it costs with the first turn.
-    pub fn way_from(&self, cell: Cell, lattice: Lattice, facing: Option<Direction>, each_turn: Cost) -> Option<(Slot, Cost)> {
+    pub fn way_from(
+        &self,
+        cell: Cell,
+        lattice: Lattice,
+        facing: Option<Direction>,
+        each_turn: Cost,
+    ) -> Option<(Slot, Cost)> {
         let with_turn = |slot: Slot| {
             let node = self.tree.node(slot);
-            let turns = facing.zip(node.arrival().reversed().heading()).map_or(0, |(from, to)| lattice.turns(from, to));
+            let turns = facing
+                .zip(node.arrival().reversed().heading())
+                .map_or(0, |(from, to)| lattice.turns(from, to));
             (!node.is_cut()).then(|| (slot, node.cost + each_turn * Cost::from(turns)))
         };
         self.tree.slots_of(cell).filter_map(with_turn).min_by_key(|way| way.1)

@@ -10,10 +10,23 @@ use crate::query::{SightTest, nearby, range_rim, target};
 use crate::queue::QueueOrder;
 use crate::search::{BlockSearch, Jumps};
 use crate::store::Cell;
-use crate::{Budget, Feature, Map, PathError};
+use crate::{Budget, Feature, Goal, Map, PathError, Relation};
 
 /// How far round a goal the closest tile is looked for before the start's region is flooded.
 const NEARBY: i64 = 64;
+/// A range that is no more steps away than this is quicker to search for than to list.
+const NEAR_RANGE: i32 = 16;
+
+/// The box round such a range, if its target can be reached, so that listing it could show no error.
+fn near_range(graph: &Graph, goal: &Goal, start: Cell) -> Option<Extent> {
+    let (area, Relation::Within(range) | Relation::InSight(range)) = goal.around()? else { return None };
+    let (level, centre) = (graph.layout().level_of(start), graph.open_cell(area.anchor())?);
+    let extent = target::box_round(level, area, range);
+    let is_near =
+        level.holds(centre) && !level.wraps() && extent.gap(level.point(start)).square_steps() <= NEAR_RANGE;
+    (is_near && BlockSearch::fits(graph) && graph.may_end_on(centre) && graph.leads(start, centre)?)
+        .then_some(extent)
+}
 
 impl Search {
     pub(super) fn begin(
@@ -25,12 +38,6 @@ impl Search {
         budget: &mut Budget,
     ) -> Result<Attempt, PathError> {
         let (query, limit) = (&self.query, self.limit()?);
-        query.goal.check()?;
-        query.heuristic.map_or(Ok(()), crate::Heuristic::check)?;
-        if !(0.0..).contains(&query.tolerance) {
-            return Err(PathError::InvalidTolerance(query.tolerance));
-        }
-        self.check_pairings(graph)?;
         let Scratch { members, seeds, .. } = scratch;
         let steps_out = self.find_seeds(graph, seeds)?;
         let (aim, mut extent) = match aim {
@@ -40,7 +47,7 @@ impl Search {
         if matches!(aim, Aim::Flood(_)) {
             members.clear();
         }
-        budget.spend(400 + 20 * members.len() as u64);
+        budget.spend(250 + 20 * members.len() as u64);
         let is_free = query.heuristic.is_none() && !self.is_watched && BlockSearch::fits(graph);
         let is_listed = is_free
             && (aim == Aim::Substitutes || aim == Aim::Goal && target::is_listed_whole(&query.goal, members));
@@ -75,7 +82,9 @@ impl Search {
         let fall = graph.fall_from_pos(query.start).map_or(0, |fall| fall.cost);
         let cost_of_seed = |seed| {
             let onto = || cost::step(cost::STRAIGHT as f32, graph.cost(seed));
-            steps_out.checked_sub(1).map_or(fall, |through_wall| Cost::from(through_wall) * cost::STRAIGHT + onto())
+            steps_out
+                .checked_sub(1)
+                .map_or(fall, |through_wall| Cost::from(through_wall) * cost::STRAIGHT + onto())
         };
         if method == Method::Blocks {
             Self::start_blocks(attempt, graph, scratch, cost_of_seed, limit);
@@ -91,13 +100,21 @@ impl Search {
 
     /// Leaves out the cells that no way leads to from the start, as far as the regions tell.
     pub(super) fn keep_joined(graph: &Graph, cells: &mut Vec<Cell>, start: Cell) {
-        if cells.len() > 1 && let Some(region) = graph.region(start) {
+        if cells.len() > 1
+            && let Some(region) = graph.region(start)
+        {
             cells.retain(|&cell| graph.region(cell) == Some(region));
         }
     }
 
-    fn check_pairings(&self, graph: &Graph) -> Result<(), PathError> {
+    pub(super) fn check(&self, graph: &Graph) -> Result<(), PathError> {
         let query = &self.query;
+        self.limit()?;
+        query.goal.check()?;
+        query.heuristic.map_or(Ok(()), crate::Heuristic::check)?;
+        if !(0.0..).contains(&query.tolerance) {
+            return Err(PathError::InvalidTolerance(query.tolerance));
+        }
         if query.any_angle {
             query.mover.check_with(Feature::AnyAngle)?;
         }
@@ -169,6 +186,10 @@ impl Search {
     ) -> Result<Option<Extent>, PathError> {
         let (goal, is_textbook) = (&self.query.goal, self.query.heuristic.is_some() || self.is_watched);
         match *seeds {
+            [start] if !is_textbook && let Some(extent) = near_range(graph, goal, start) => {
+                members.clear();
+                Ok(Some(extent))
+            }
             [start] if !is_textbook && range_rim::list(graph, goal, start, members) => {
                 Ok(graph.layout().extent_of(members))
             }

@@ -6,7 +6,7 @@ use crate::index::Graph;
 use crate::map::Scratch;
 use crate::query::target;
 use crate::search::{
-    CombinedEstimate, Forward, Jumps, NamedEstimate, Node, Outcome, Platforming, RunOptions, Turning,
+    CombinedEstimate, Forward, Jumps, NamedEstimate, Node, Outcome, Platforming, RunOptions, Tolled, Turning,
     ZeroEstimate,
 };
 use crate::store::Cell;
@@ -24,7 +24,8 @@ impl Search {
         scratch: &mut Scratch,
         budget: &mut Budget,
     ) -> Result<Outcome<End>, PathError> {
-        let needs_slices = matches!(attempt.aim, Aim::Flood(_)) || !target::is_listed_whole(&self.query.goal, &scratch.members);
+        let needs_slices = matches!(attempt.aim, Aim::Flood(_))
+            || !target::is_listed_whole(&self.query.goal, &scratch.members);
         loop {
             let slice = if needs_slices { budget.left().min(SLICE) } else { budget.left() };
             let outcome = budget.lend(slice, |slice| match attempt.method {
@@ -46,8 +47,9 @@ impl Search {
         members: &mut Vec<Cell>,
     ) -> impl FnMut(Cell) -> bool {
         let Self { query, sight_test, remoteness, .. } = self;
-        let is_listed_whole =
-            attempt.is_reversed || attempt.aim == Aim::Substitutes || target::is_listed_whole(&query.goal, members);
+        let is_listed_whole = attempt.is_reversed
+            || attempt.aim == Aim::Substitutes
+            || target::is_listed_whole(&query.goal, members);
         move |cell| match &mut attempt.aim {
             Aim::Flood(closest) => {
                 let own = remoteness.measure(graph, cell, closest.next_up());
@@ -75,7 +77,9 @@ impl Search {
         if attempt.method == Method::Jumps {
             let (estimate, goal) = (planned(), members[0]);
             attempt.keys.add(estimate.stamp());
-            let Some(jumps) = Jumps::new(graph, Forward::canonical(graph).reversed_if(attempt.is_reversed), goal) else {
+            let Some(jumps) =
+                Jumps::new(graph, Forward::canonical(graph).reversed_if(attempt.is_reversed), goal)
+            else {
                 // The mover lost its indexes while the search was paused.
                 attempt.revision = Revision::default();
                 return Ok(Outcome::Paused);
@@ -93,7 +97,12 @@ impl Search {
         let estimate = (!is_flood && heuristic.is_none()).then(planned);
         estimate.as_ref().inspect(|estimate| attempt.keys.add(estimate.stamp()));
         let goals = if heuristic.is_some() && !is_flood { members.clone() } else { Vec::new() };
-        let textbook = heuristic.map(|heuristic| NamedEstimate { heuristic, graph, extent: attempt.extent, goals: &goals });
+        let textbook = heuristic.map(|heuristic| NamedEstimate {
+            heuristic,
+            graph,
+            extent: attempt.extent,
+            goals: &goals,
+        });
         let [start_facing, facing] = self.facings(*attempt, graph);
         let turning = (attempt.method == Method::Turning).then(|| Turning::new(graph, start_facing));
         let (steps, leaps) = (Forward::all(graph), Platforming::new(graph).filter(|_| !self.is_watched));
@@ -107,15 +116,24 @@ impl Search {
         let outcome = match (estimate, textbook.filter(|_| !is_flood), last_turn, leaps) {
             (Some(estimate), _, Some(last_turn), _) => last_turn.run(tree, &estimate, is_goal, rules, budget),
             (Some(estimate), _, None, Some(leaps)) => tree.run(&leaps, &estimate, is_goal, rules, budget),
+            (Some(estimate), _, None, None) if graph.has_tolls() => {
+                tree.run(&Tolled(steps), &estimate, is_goal, rules, budget)
+            }
             (Some(estimate), _, None, None) => tree.run(&steps, &estimate, is_goal, rules, budget),
             (None, Some(textbook), last_turn, _) => {
-                let rules = RunOptions { reopen: textbook.heuristic.reopens(), limit: rules.limit, ..RunOptions::EXACT };
+                let rules = RunOptions {
+                    reopen: textbook.heuristic.reopens(),
+                    limit: rules.limit,
+                    ..RunOptions::EXACT
+                };
                 match last_turn {
                     Some(last_turn) => last_turn.run(tree, &textbook, is_goal, rules, budget),
                     None => tree.run(&steps, &textbook, is_goal, rules, budget),
                 }
             }
-            (None, None, Some(last_turn), _) => tree.run(&last_turn.steps, &ZeroEstimate, is_goal, rules, budget),
+            (None, None, Some(last_turn), _) => {
+                tree.run(&last_turn.steps, &ZeroEstimate, is_goal, rules, budget)
+            }
             (None, None, None, _) => tree.run(&steps, &ZeroEstimate, is_goal, rules, budget),
         };
         drop(goal_test);

@@ -7,7 +7,7 @@ use super::{Answer, Search};
 use crate::geometry::Extent;
 use crate::index::Graph;
 use crate::query::target;
-use crate::{Budget, Goal, PathError, Pos, Query, cost};
+use crate::{Budget, Goal, Lattice, PathError, Pos, Query, cost};
 
 /// So many members are listed sooner than they are sifted.
 const FEW: usize = 12;
@@ -40,7 +40,7 @@ fn cheapest_step(graph: &Graph, start: Pos) -> Option<f32> {
 }
 
 impl Search {
-    pub(super) fn draw_horizon(&mut self, graph: &Graph, budget: &mut Budget) -> Result<(), PathError> {
+    pub(super) fn draw_horizon(&mut self, graph: &Graph, budget: &mut Budget) {
         let query = &self.query;
         let count = match &query.goal {
             Goal::AnyOf(tiles) => tiles.len(),
@@ -49,24 +49,32 @@ impl Search {
         };
         let may_narrow = count > FEW && query.heuristic.is_none() && !self.is_watched;
         let level = || cheapest_step(graph, query.start).and(graph.layout().level(query.start.level));
-        let Some(level) = may_narrow.then(level).flatten() else { return Ok(()) };
-        query.goal.check()?;
+        let Some(level) = may_narrow.then(level).flatten() else { return };
         budget.spend(MEMBER_WORK * count as u64);
         let (lattice, start) = (level.lattice(), level.lattice().point(query.start));
         let steps_to = |extent: Extent| {
             if extent.level == query.start.level { extent.gap(start).square_steps() as u32 } else { u32::MAX }
         };
-        let to_member = |goal| target::bounds(goal, lattice, graph.mover.size).map_or(0, steps_to);
+        let to_tile = |pos: Pos| match lattice {
+            Lattice::Square if pos.level == query.start.level => {
+                pos.x.abs_diff(start.x).max(pos.y.abs_diff(start.y))
+            }
+            _ => steps_to(Extent::at(pos.level, lattice.point(pos))),
+        };
+        let to_member = |goal: &Goal| match *goal {
+            Goal::Tile(pos) => to_tile(pos),
+            Goal::Beside { corner, width: 1, height: 1 } => to_tile(corner).saturating_sub(graph.mover.size),
+            _ => target::bounds(goal, lattice, graph.mover.size).map_or(0, steps_to),
+        };
         let steps: Vec<u32> = match &query.goal {
-            Goal::AnyOf(tiles) => tiles.iter().map(|&pos| steps_to(Extent::at(pos.level, lattice.point(pos)))).collect(),
+            Goal::AnyOf(tiles) => tiles.iter().map(|&pos| to_tile(pos)).collect(),
             Goal::CheapestOf(goals) => goals.iter().map(to_member).collect(),
             _ => Vec::new(),
         };
         let nearest = steps.iter().copied().min().unwrap_or(0);
         let detour = 1.5 * graph.usual_cost() / graph.cheapest();
         self.horizon = Some(Box::new(Horizon { asked: query.clone(), steps, radius: 0, kept: Vec::new() }));
-        self.widen_horizon(((nearest as f32 + 2.0) * detour.min(4.0)) as u32);
-        Ok(())
+        self.widen_horizon(((nearest as f32 + 0.7) * detour.min(4.0)) as u32);
     }
 
     /// Begins again with the members that lie within a radius, or with the whole query if that leaves few out.
@@ -74,7 +82,9 @@ impl Search {
         let Some(mut horizon) = self.horizon.take() else { return };
         horizon.radius = radius;
         horizon.kept.clear();
-        horizon.kept.extend(horizon.steps.iter().zip(0..).filter(|(steps, _)| **steps <= radius).map(|entry| entry.1));
+        horizon.kept.extend(
+            horizon.steps.iter().zip(0..).filter(|(steps, _)| **steps <= radius).map(|entry| entry.1),
+        );
         self.attempt = None;
         self.query = horizon.asked.clone();
         if horizon.kept.len() + FEW < horizon.steps.len() && radius < u32::MAX {
@@ -91,7 +101,12 @@ impl Search {
     }
 
     /// The answer to what was asked; `None` if the search has to go on with more members.
-    pub(super) fn check_horizon(&mut self, graph: &Graph, answer: Answer, budget: &mut Budget) -> Option<Answer> {
+    pub(super) fn check_horizon(
+        &mut self,
+        graph: &Graph,
+        answer: Answer,
+        budget: &mut Budget,
+    ) -> Option<Answer> {
         let Some(horizon) = &self.horizon else { return Some(answer) };
         let radius = match (answer, cheapest_step(graph, self.query.start)) {
             (Ok(mut path), Some(step)) if horizon.keeps_all_within(path.cost / step * 1.0001) => {
@@ -100,9 +115,11 @@ impl Search {
                 self.horizon = None;
                 return Some(Ok(path));
             }
-            (Ok(path), Some(step)) => ((path.cost / step * 1.001) as u32).max(horizon.radius).saturating_add(1),
+            (Ok(path), Some(step)) => {
+                ((path.cost / step * 1.001) as u32).max(horizon.radius).saturating_add(1)
+            }
             (Err(PathError::OverCostLimit), _) | (_, None) => u32::MAX,
-            (Err(_), _) => horizon.radius.saturating_mul(4),
+            (Err(_), _) => horizon.radius.saturating_add(1).saturating_mul(4),
         };
         budget.spend(horizon.steps.len() as u64);
         self.widen_horizon(radius);

@@ -25,19 +25,21 @@ impl Search {
     ) -> Option<Attempt> {
         let changes = map.changes_for(graph.mover, attempt.revision)?;
         budget.spend(target::listing_work(&self.query.goal));
-        if !self.has_same_ends(attempt, graph, scratch)
+        if self.may_see_otherwise(graph, changes)
+            || !self.has_same_ends(attempt, graph, scratch)
             || attempt.method != Method::Blocks && !self.is_untouched(attempt, graph, scratch, changes)
         {
             return None;
         }
         attempt.revision = map.revision();
         let Scratch { tree, blocks, members, .. } = scratch;
-        let stamp = CombinedEstimate::reversed_if(attempt.is_reversed, graph, attempt.extent, members).stamp();
+        let stamp =
+            CombinedEstimate::reversed_if(attempt.is_reversed, graph, attempt.extent, members).stamp();
         let keys_hold = std::mem::replace(&mut attempt.keys, Keys::Of(stamp)) == Keys::Of(stamp);
         if attempt.method == Method::Blocks {
             blocks.note_edits(graph, changes, budget);
             if !keys_hold {
-                blocks.doubt_keys();
+                blocks.doubt_keys(graph);
             }
             return Some(attempt);
         }
@@ -56,7 +58,10 @@ impl Search {
 
     fn is_untouched(&self, attempt: Attempt, graph: &Graph, scratch: &Scratch, changes: Changes) -> bool {
         let (layout, jumps) = (graph.layout(), attempt.method == Method::Jumps);
-        let jump_bits = graph.indexes.filter(|_| jumps && changes.size() <= MOST_TRACED).map(|indexes| &indexes.jump_bits);
+        let jump_bits = graph
+            .indexes
+            .filter(|_| jumps && changes.size() <= MOST_TRACED)
+            .map(|indexes| &indexes.jump_bits);
         let mut is_spoilt = jumps && jump_bits.is_none() || !self.visited.holds_in(layout);
         for edit in changes.extents(layout) {
             graph.near_edit(edit, |cell| {
@@ -69,6 +74,18 @@ impl Search {
         !is_spoilt
     }
 
+    /// Whether the edits may have changed from where the goal can be seen.
+    fn may_see_otherwise(&self, graph: &Graph, changes: Changes) -> bool {
+        let goal = &self.query.goal;
+        let level = goal
+            .area()
+            .and_then(|area| graph.layout().level(area.anchor().level))
+            .filter(|level| !level.wraps());
+        let in_range = level.and_then(|level| target::bounds(goal, level.lattice(), graph.mover.size));
+        goal.needs_sight()
+            && changes.extents(graph.layout()).any(|edit| in_range.is_none_or(|range| range.meets(edit)))
+    }
+
     /// Whether the start is open, and the goal comes to the same cells as when the attempt began.
     fn has_same_ends(
         &self,
@@ -79,7 +96,6 @@ impl Search {
         let (starts, goals) = if attempt.is_reversed { (members, seeds) } else { (seeds, members) };
         let mut now = Vec::new();
         attempt.aim == Aim::Goal
-            && !self.query.goal.needs_sight()
             && graph.open_cell(self.query.start).is_some_and(|start| *starts == [start])
             && self
                 .resolve_goal(graph, starts, &mut now)

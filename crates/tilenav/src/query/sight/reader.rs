@@ -1,7 +1,9 @@
 //! Reads which tiles sight passes, many at a time, on a level of plain squares.
 
+use std::hint::select_unpredictable;
+
 use crate::geometry::Point;
-use crate::store::{CHUNK_SIDE, ChunkId, ChunkKey, LevelLayout, Store};
+use crate::store::{CHUNK_SIDE, ChunkId, ChunkKey, LevelLayout, Plane, Store};
 use crate::{Lattice, Level};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,21 +30,37 @@ impl<'a> Reader<'a> {
     pub fn round(store: &'a Store, level: LevelLayout, point: Point, steps: i32) -> Option<Self> {
         let cell = level.stored_cell(point)?;
         let has_thin_walls = store.has_edges() && (steps >= CHUNK_SIDE || store.may_have_edges_near(cell));
-        (level.lattice() == Lattice::Square && !level.wraps() && !has_thin_walls)
-            .then(|| Self { store, level: level.shape.level(), home: cell.chunk(), at: in_chunks(point) })
+        (level.lattice() == Lattice::Square && !level.wraps() && !has_thin_walls).then(|| Self {
+            store,
+            level: level.shape.level(),
+            home: cell.chunk(),
+            at: in_chunks(point),
+        })
+    }
+
+    /// The bits of the chunk that holds a tile of a row or a column.
+    #[inline(always)]
+    fn plane(&self, axis: Axis, line: i32, along: i32) -> &'a Plane {
+        let point =
+            if axis == Axis::Rows { Point { x: along, y: line } } else { Point { x: line, y: along } };
+        let way = in_chunks(point) - self.at;
+        let chunk = if ((way.x + 1) as u32).max((way.y + 1) as u32) <= 2 {
+            self.store.layout.neighbour(self.home, way)
+        } else {
+            self.far_chunk(point)
+        };
+        &self.store.planes(chunk).clear[axis as usize]
+    }
+
+    #[inline(never)]
+    fn far_chunk(&self, point: Point) -> ChunkId {
+        self.store.layout.chunk(ChunkKey::holding(self.level, point)).unwrap_or_default()
     }
 
     /// A bit for each clear tile of a row or a column, from one on to the end of its chunk.
     #[inline(always)]
-    pub fn bits(&self, axis: Axis, line: i32, from: i32) -> u32 {
-        let point = if axis == Axis::Rows { Point { x: from, y: line } } else { Point { x: line, y: from } };
-        let way = in_chunks(point) - self.at;
-        let chunk = if way.square_steps() <= 1 {
-            self.store.layout.neighbour(self.home, way)
-        } else {
-            self.store.layout.chunk(ChunkKey::holding(self.level, point)).unwrap_or_default()
-        };
-        self.store.planes(chunk).clear[axis as usize][(line & (CHUNK_SIDE - 1)) as usize] >> (from & (CHUNK_SIDE - 1))
+    fn bits(&self, axis: Axis, line: i32, from: i32) -> u32 {
+        self.plane(axis, line, from)[(line & (CHUNK_SIDE - 1)) as usize] >> (from & (CHUNK_SIDE - 1))
     }
 
     #[inline(always)]
@@ -64,28 +82,46 @@ impl<'a> Reader<'a> {
     }
 
     /// Whether all that lies between two tiles is clear. They must be fewer than 16,384 rows or columns apart.
-    #[inline]
+    #[inline(always)]
     pub fn is_line_clear(&self, a: Point, b: Point) -> bool {
         let is_flat = (b.x - a.x).abs() >= (b.y - a.y).abs();
-        let turned = |Point { x, y }| if is_flat { Point { x, y } } else { Point { x: y, y: x } };
-        let (a, b, axis) = (turned(a), turned(b), if is_flat { Axis::Rows } else { Axis::Columns });
-        let (from, to) = if a.x <= b.x { (a, b) } else { (b, a) };
-        let (long, short, across) = (to.x - from.x, (to.y - from.y).abs(), (to.y - from.y).signum());
-        let is_run_clear = |line, first, last| self.find(false, axis, line, first, last) > last;
-        // Where the line leaves each row, with 32 bits after the point.
-        let stride = (i64::from(long) << 32) / i64::from(short.max(1));
-        let passes = |nudge: i64| {
-            let (mut first, mut line, mut exit) = (from.x + 1, from.y, stride / 2 + (1 << 31) + nudge);
-            while line != to.y {
-                let last = from.x + (exit >> 32) as i32;
-                if !is_run_clear(line, first, last) {
-                    return false;
-                }
-                (first, line, exit) = (last, line + across, exit + stride);
-            }
-            is_run_clear(line, first, to.x - 1)
-        };
+        let turned = |Point { x, y }| select_unpredictable(is_flat, Point { x, y }, Point { x: y, y: x });
+        let (a, b, axis) = (turned(a), turned(b), select_unpredictable(is_flat, Axis::Rows, Axis::Columns));
+        let (from, to) = select_unpredictable(a.x <= b.x, (a, b), (b, a));
         // Only then does the line meet corners, which it may pass on either side.
-        passes(1 << 15) || long.trailing_zeros() == short.trailing_zeros() && passes(-1)
+        let has_corners = (to.x - from.x).trailing_zeros() == (to.y - from.y).trailing_zeros();
+        self.passes(axis, from, to, 1 << 15) || has_corners && self.passes(axis, from, to, -1)
+    }
+
+    /// Tests a line a row at a time. It runs toward +x, and further that way than along y.
+    #[inline(always)]
+    fn passes(&self, axis: Axis, from: Point, to: Point, nudge: i64) -> bool {
+        const LAST: i32 = CHUNK_SIDE - 1;
+        let (rows, across) = ((to.y - from.y).abs(), (to.y - from.y).signum());
+        // Where the line leaves each row, with 32 bits after the point.
+        let stride = (f64::from(to.x - from.x) * (1_u64 << 32) as f64 / f64::from(rows.max(1))) as i64;
+        let (mut first, mut line, mut exit) =
+            (from.x + 1, from.y, (i64::from(from.x) << 32) + stride / 2 + (1 << 31) + nudge);
+        let mut left = rows;
+        loop {
+            let (origin, band) = (first & !LAST, line & !LAST);
+            let planes =
+                [self.plane(axis, line, origin), self.plane(axis, line, (origin + CHUNK_SIDE).min(to.x))];
+            // The rows whose runs begin in this chunk.
+            while (first - origin <= LAST) & (line & !LAST == band) & (first >= origin) {
+                let last = select_unpredictable(left == 0, to.x - 1, (exit >> 32) as i32);
+                let clear = u64::from(planes[0][(line & LAST) as usize])
+                    | u64::from(planes[1][(line & LAST) as usize]) << CHUNK_SIDE;
+                let end = first + (clear >> (first - origin)).trailing_ones() as i32;
+                if end <= last
+                    && (end < origin + 2 * CHUNK_SIDE || self.find(false, axis, line, end, last) <= last)
+                {
+                    return false;
+                } else if left == 0 {
+                    return true;
+                }
+                (first, line, exit, left) = (last, line + across, exit + stride, left - 1);
+            }
+        }
     }
 }

@@ -218,16 +218,23 @@ mod tests {
     fn sweep_of_shadows_lists_what_a_viewshed_does() {
         for seed in 0..1500 {
             let mut rng = fastrand::Rng::with_seed(seed);
-            let shape = Shape::new(rng.u32(1..90), rng.u32(1..90)).at(Pos::new(rng.i32(-50..50), rng.i32(-50..50)));
-            let (walls, range) = (rng.f32().powi(3) * 0.6, [0.0, 1.5, 5.0, 12.3, 40.0, f32::INFINITY][rng.usize(..6)]);
-            let map = Map::from_fn(shape, |_| if rng.f32() < walls { Tile::BLOCKED } else { Tile::OPEN }).unwrap();
+            let shape =
+                Shape::new(rng.u32(1..90), rng.u32(1..90)).at(Pos::new(rng.i32(-50..50), rng.i32(-50..50)));
+            let (walls, range) =
+                (rng.f32().powi(3) * 0.6, [0.0, 1.5, 5.0, 12.3, 40.0, f32::INFINITY][rng.usize(..6)]);
+            let map =
+                Map::from_fn(shape, |_| if rng.f32() < walls { Tile::BLOCKED } else { Tile::OPEN }).unwrap();
             let eye = rng.choice(shape.tiles().collect::<Vec<_>>()).unwrap();
-            let (graph, level) = (map.graph(&Mover::DEFAULT).unwrap(), map.store.layout.level(shape.level()).unwrap());
-            let expected = Viewshed::list(&graph, level, eye, f64::from(range) * crate::geometry::RANGE_SLACK);
+            let (graph, level) =
+                (map.graph(&Mover::DEFAULT).unwrap(), map.store.layout.level(shape.level()).unwrap());
+            let expected =
+                Viewshed::list(&graph, level, eye, f64::from(range) * crate::geometry::RANGE_SLACK);
             assert_eq!(map.field_of_view(eye, range).unwrap(), expected, "seed {seed}");
             let mut viewshed = Viewshed::new(level, vec![eye], f64::INFINITY);
             viewshed.spread(&graph, level, u64::MAX);
-            for (pos, cell) in shape.tiles().filter(|&pos| pos != eye).filter_map(|pos| Some((pos, level.cell(pos)?))) {
+            for (pos, cell) in
+                shape.tiles().filter(|&pos| pos != eye).filter_map(|pos| Some((pos, level.cell(pos)?)))
+            {
                 assert_eq!(viewshed.holds(cell), Some(map.line_of_sight(eye, pos)), "seed {seed}: {pos}");
             }
         }

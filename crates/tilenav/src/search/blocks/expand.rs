@@ -9,11 +9,11 @@ use super::guide::Side;
 use super::relax::relax;
 use super::unit::{FAR, Misfit, whole};
 use super::{Block, BlockId, BlockSearch, Course, Distance, Ends, Guide, Passage, Place, STRIDE, Site};
-use crate::{Budget, Direction, cost};
 use crate::geometry::{Mask, Point};
 use crate::index::Graph;
 use crate::search::{Estimate, Forward, Node, Outcome, Successors};
 use crate::store::Cell;
+use crate::{Budget, Direction, cost};
 
 /// The work of expanding a block, of estimating one of its edges, and of testing or estimating one tile.
 const BLOCK_WORK: u64 = 130;
@@ -82,7 +82,8 @@ impl BlockSearch {
     /// Reads a block from the map unless that has been done, and returns the work.
     #[inline(always)]
     fn read<S: Simd>(&mut self, simd: S, graph: &Graph, id: BlockId) -> Result<u64, Misfit> {
-        let Block { window, is_read: is_read @ false, candidates, steps, .. } = &mut self.blocks[id as usize] else {
+        let Block { window, is_read: is_read @ false, candidates, steps, .. } = &mut self.blocks[id as usize]
+        else {
             return Ok(0);
         };
         *is_read = true;
@@ -116,6 +117,17 @@ impl BlockSearch {
         if is_in_range.all_false() {
             return 0;
         }
+        // Most short searches end in their first block, and need no others.
+        if let Some((best, _)) = self.best {
+            let window = &self.blocks[id as usize].window;
+            let left = match guide {
+                Some(guide) => whole(guide.distance_along(simd, window, side).max(0.0) * self.unit.scale()),
+                None => u32x8::splat(simd, 0),
+            };
+            if (edge + left).simd_lt(best).all_false() {
+                return EDGE_WORK / 4;
+            }
+        }
         let next = match self.blocks[id as usize].sides[SIDE] {
             Some(number) => number.get() - 1,
             None => self.find_neighbour(graph, id, SIDE),
@@ -140,9 +152,14 @@ impl BlockSearch {
         };
         // These are the keys of `Tolerance::key`.
         let factor = if was_expanded { 1.0 } else { guide.tolerance.factor() };
-        let remaining = guide.along(simd, &self.blocks[id as usize], side).max(0.0) * (factor * self.unit.scale());
+        let remaining =
+            guide.along(simd, &self.blocks[id as usize], side).max(0.0) * (factor * self.unit.scale());
         let key = is_better.select(edge + whole(remaining), far).reduce_min();
-        let key = if was_expanded { guide.tolerance.key(key.into(), 0, true).min(FAR.into()) as Distance } else { key };
+        let key = if was_expanded {
+            guide.tolerance.key(key.into(), 0, true).min(FAR.into()) as Distance
+        } else {
+            key
+        };
         self.enqueue(next, key);
         EDGE_WORK
     }
@@ -192,7 +209,8 @@ impl BlockSearch {
                 let to = Site::of(graph.layout(), edge.to);
                 let wraps = edge.arrival.heading().is_some_and(|way| from.point + way.delta() != to.point);
                 // Beside a joined edge, the corner that a step needs may lie on the far side.
-                let is_missed = |way: Direction| way.is_diagonal() && graph.layout().level_of(edge.to).wraps();
+                let is_missed =
+                    |way: Direction| way.is_diagonal() && graph.layout().level_of(edge.to).wraps();
                 let price = match edge.arrival.heading() {
                     None => edge.cost as f64 / cost::STRAIGHT as f64,
                     Some(way) if !wraps && !is_missed(way) => return,
@@ -200,10 +218,13 @@ impl BlockSearch {
                     Some(_) => graph.cost(window.cell(tile)).into(),
                 };
                 tried += 1;
-                let Ok(length) = self.unit.of_link(edge.cost).map_err(|misfit| outcome = Err(misfit)) else { return };
+                let Ok(length) = self.unit.of_link(edge.cost).map_err(|misfit| outcome = Err(misfit)) else {
+                    return;
+                };
                 let place = self.home_of(graph.layout(), to);
                 if so_far + length < self.distance(place) {
-                    self.blocks[place.block as usize].distances.as_flattened_mut()[usize::from(place.tile)] = so_far + length;
+                    self.blocks[place.block as usize].distances.as_flattened_mut()[usize::from(place.tile)] =
+                        so_far + length;
                     self.passages.insert(to, Passage { from, arrival: edge.arrival, wraps, length, price });
                     self.enqueue(place.block, self.key_of(guide, place));
                 }

@@ -4,6 +4,7 @@ use fearless_simd::{f32x8, i32x8, prelude::*};
 
 use super::Block;
 use crate::search::{CombinedEstimate, Tolerance};
+use crate::store::{Cell, Window};
 
 /// One of the four edges of a block.
 #[derive(Clone, Copy)]
@@ -34,16 +35,22 @@ pub(crate) struct Guide<'a> {
 }
 
 impl Guide<'_> {
-    /// The costs that are left at least. The block must have been read.
+    /// The costs that are left at least, as the crow flies.
     #[inline(always)]
-    pub(super) fn along<S: Simd>(&self, simd: S, block: &Block, side: Side) -> f32x8<S> {
-        let (window, first) = (&block.window, block.window.point(side.tile(0)));
+    pub(super) fn distance_along<S: Simd>(&self, simd: S, window: &Window, side: Side) -> f32x8<S> {
+        let first = window.point(side.tile(0));
         let lanes = i32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]);
         let (x, y) = (i32x8::splat(simd, first.x), i32x8::splat(simd, first.y));
         let points = if side.is_column { [x, y + lanes] } else { [x + lanes, y] };
-        let plain = self.estimate.distance.from_each(window.level, points);
+        self.estimate.distance.from_each(window.level, points)
+    }
+
+    /// The same with the landmarks. The block must have been read.
+    #[inline(always)]
+    pub(super) fn along<S: Simd>(&self, simd: S, block: &Block, side: Side) -> f32x8<S> {
+        let (window, plain) = (&block.window, self.distance_along(simd, &block.window, side));
         let Some(bounds) = &self.estimate.landmarks else { return plain };
-        let (mut cells, mut costs) = ([crate::store::Cell::OUTSIDE; 8], [0.0; 8]);
+        let (mut cells, mut costs) = ([Cell::OUTSIDE; 8], [0.0; 8]);
         for lane in 0..8 {
             cells[lane] = window.cell(side.tile(lane));
             costs[lane] = block.steps.costs.as_flattened()[side.tile(lane)];

@@ -29,12 +29,15 @@ impl BlockSearch {
             };
             let corner = level.lattice().pos(near.low, near.level);
             for image in level.shape.images(corner) {
-                budget.spend(self.doubt(graph, Extent { low: image, high: near.high + (image - near.low), ..near }));
+                budget.spend(
+                    self.doubt(graph, Extent { low: image, high: near.high + (image - near.low), ..near }),
+                );
             }
             if graph.store.links.count_on(edit.level) > 0 {
                 budget.spend(10 * near.area());
                 for link in level.tiles_in(near.low, near.high).flat_map(|pos| graph.store.links.at(pos)) {
-                    for end in [link.from, link.to].map(|pos| graph.layout().cell(pos)).into_iter().flatten() {
+                    for end in [link.from, link.to].map(|pos| graph.layout().cell(pos)).into_iter().flatten()
+                    {
                         let Site { level, point } = Site::of(graph.layout(), end);
                         budget.spend(self.doubt(graph, Extent::at(level, point)));
                     }
@@ -47,9 +50,15 @@ impl BlockSearch {
     }
 
     /// Says that keys in the open list may be too high for the estimate as it is now.
-    pub fn doubt_keys(&mut self) {
+    pub fn doubt_keys(&mut self, graph: &Graph) {
+        // Once an end is known, edges that cannot beat it are not even handed on.
+        if self.best.is_some() {
+            return self.plant(graph.layout());
+        }
         let blocks = &self.blocks;
-        self.unkeyed.extend(self.open.iter().map(|entry| !(entry.0 as u32)).filter(|&id| blocks[id as usize].key < FAR));
+        self.unkeyed.extend(
+            self.open.iter().map(|entry| !(entry.0 as u32)).filter(|&id| blocks[id as usize].key < FAR),
+        );
     }
 
     /// Has the blocks in a box read again, and returns the work.
@@ -58,7 +67,9 @@ impl BlockSearch {
         let (span, mut work) = (last - first, 0);
         for shift in Point::span(Point::default(), Point { x: span.x / STRIDE, y: span.y / STRIDE }) {
             work += 10;
-            let Some(&id) = self.ids.get(&Site { level: extent.level, point: first + shift * STRIDE }) else { continue };
+            let Some(&id) = self.ids.get(&Site { level: extent.level, point: first + shift * STRIDE }) else {
+                continue;
+            };
             let block = &mut self.blocks[id as usize];
             block.window = Window::new(graph.layout(), extent.level, block.window.corner);
             block.is_read = false;

@@ -38,13 +38,18 @@ fn transposed<S: Simd>(mut lines: Lines<S>) -> Lines<S> {
 
 /// What arriving in one direction costs, line by line. `STEP` is how that changes the line, and `SLIDE` the lane.
 #[inline(always)]
-fn weights<S: Simd, const STEP: isize, const SLIDE: isize>(lengths: &Lines<S>, course: Course, legal: Mask) -> Lines<S> {
+fn weights<S: Simd, const STEP: isize, const SLIDE: isize>(
+    lengths: &Lines<S>,
+    course: Course,
+    legal: Mask,
+) -> Lines<S> {
     let (simd, mut weights) = (lengths[0].simd, *lengths);
     for (line, weight) in weights.iter_mut().enumerate() {
         if course == Course::Backward {
             *weight = slid::<S, SLIDE>(lengths[line.wrapping_add_signed(-STEP) % 8]);
         }
-        *weight = mask32x8::from_bitmask(simd, legal.0 >> (8 * line)).select(*weight, u32x8::splat(simd, FAR));
+        *weight =
+            mask32x8::from_bitmask(simd, legal.0 >> (8 * line)).select(*weight, u32x8::splat(simd, FAR));
     }
     weights
 }

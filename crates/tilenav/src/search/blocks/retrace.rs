@@ -61,15 +61,21 @@ impl BlockSearch {
     /// Every tile within the limit, with its cost. The search must be exhausted.
     #[inline]
     pub fn for_each_reached(&self, mut visit: impl FnMut(Place, Pos, Cost)) {
-        let mut blocks: Vec<_> = self.blocks.iter().zip(0..).filter(|(block, _)| block.was_expanded).collect();
+        let mut blocks: Vec<_> =
+            self.blocks.iter().zip(0..).filter(|(block, _)| block.was_expanded).collect();
         blocks.sort_unstable_by_key(|(block, _)| (block.window.corner.x, block.window.corner.y));
         let most = self.unit.most();
         for column in blocks.chunk_by(|a, b| a.0.window.corner.x == b.0.window.corner.x) {
             for x in 0..STRIDE as usize {
                 for &(Block { window, distances, .. }, block) in column {
-                    let reached = (0..STRIDE as usize).fold(0, |bits, y| bits | u64::from(distances[y][x] <= most) << y);
+                    let reached = (0..STRIDE as usize)
+                        .fold(0, |bits, y| bits | u64::from(distances[y][x] <= most) << y);
                     for y in Mask(reached) {
-                        visit(Place { block, tile: (8 * y + x) as u8 }, window.pos(8 * y + x), self.unit.cost(distances[y][x]));
+                        visit(
+                            Place { block, tile: (8 * y + x) as u8 },
+                            window.pos(8 * y + x),
+                            self.unit.cost(distances[y][x]),
+                        );
                     }
                 }
             }
@@ -96,8 +102,11 @@ impl BlockSearch {
             };
             let cost = steps.costs.as_flattened()[entered];
             let length = one_whole(cost * lengths[usize::from(way.is_diagonal())]);
-            (is_legal & (distances.as_flattened()[from] + length <= most))
-                .then_some((Place { tile: from as u8, ..place }, way, cost))
+            (is_legal & (distances.as_flattened()[from] + length <= most)).then_some((
+                Place { tile: from as u8, ..place },
+                way,
+                cost,
+            ))
         })
     }
 
@@ -112,11 +121,17 @@ impl BlockSearch {
     }
 
     #[inline(never)]
-    fn parent_elsewhere(&self, place: Place, most: Distance, first: Direction) -> Option<(Place, Arrival, bool, f64)> {
+    fn parent_elsewhere(
+        &self,
+        place: Place,
+        most: Distance,
+        first: Direction,
+    ) -> Option<(Place, Arrival, bool, f64)> {
         if most == 0 {
             return None;
         }
-        let (sides, Point { x, y }) = (self.blocks[place.block as usize].sides, Mask::point(place.tile.into()));
+        let (sides, Point { x, y }) =
+            (self.blocks[place.block as usize].sides, Mask::point(place.tile.into()));
         // Most ways go on in the block across the edge, which needs no looking up.
         let (side, shift) = match (x, y) {
             (_, 0) => (sides[0], 56),
@@ -125,15 +140,23 @@ impl BlockSearch {
             (7, _) => (sides[3], -7),
             _ => (None, 0),
         };
-        let across = side.map(|number| Place { block: number.get() - 1, tile: place.tile.wrapping_add_signed(shift) });
+        let across =
+            side.map(|number| Place { block: number.get() - 1, tile: place.tile.wrapping_add_signed(shift) });
         let step = across.and_then(|other| self.step_back(other, most, first));
         let site = self.site(place);
-        if let Some((from, way, cost)) = step.or_else(|| self.places(site).find_map(|other| self.step_back(other, most, first))) {
+        if let Some((from, way, cost)) =
+            step.or_else(|| self.places(site).find_map(|other| self.step_back(other, most, first)))
+        {
             return Some((from, Arrival::Step(way), false, cost.into()));
         }
         let passage = self.passages.get(&site)?;
         let from = self.places(passage.from).min_by_key(|&from| self.distance(from))?;
-        (self.distance(from) + passage.length <= most).then_some((from, passage.arrival, passage.wraps, passage.price))
+        (self.distance(from) + passage.length <= most).then_some((
+            from,
+            passage.arrival,
+            passage.wraps,
+            passage.price,
+        ))
     }
 
     /// The tile from which one was reached; `None` at a seed.
@@ -153,7 +176,14 @@ impl BlockSearch {
             let (arrival, wraps, price) = parent.map_or((Arrival::Root, false, 0.0), |it| (it.1, it.2, it.3));
             next = parent.map(|parent| parent.0);
             heading = arrival.heading().unwrap_or(heading);
-            Some(Hop { pos: window.pos(place.tile.into()), lattice: window.lattice, arrival, so_far: self.unit.cost(self.distance(place)), wraps, price })
+            Some(Hop {
+                pos: window.pos(place.tile.into()),
+                lattice: window.lattice,
+                arrival,
+                so_far: self.unit.cost(self.distance(place)),
+                wraps,
+                price,
+            })
         })
     }
 

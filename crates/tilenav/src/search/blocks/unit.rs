@@ -45,7 +45,8 @@ impl Unit {
         // One odd tile that is very cheap does not count until a search comes to it.
         let cheap = graph.cheapest().max(graph.usual_cost() / 8.0);
         let usual = cost::step(cost::STRAIGHT as f32, cheap).max(1).ilog2().saturating_sub(FIRST_GUESS);
-        let for_limit = limit.map_or(usual, |limit| (limit / Cost::from(RANGE)).checked_ilog2().map_or(0, |log| log + 1));
+        let for_limit =
+            limit.map_or(usual, |limit| (limit / Cost::from(RANGE)).checked_ilog2().map_or(0, |log| log + 1));
         let lengths = [cost::STRAIGHT as f32, graph.diagonal as f32];
         Self { shift: usual.min(for_limit), finest: 0, is_refined: false, limit, lengths }
     }
@@ -58,7 +59,11 @@ impl Unit {
             Misfit::TooCoarse(length) => {
                 let missing = (SHORTEST_ROUNDED / length).min(1e9) as u32;
                 let shift = self.shift.saturating_sub(missing.max(1).ilog2() + 1);
-                (shift >= self.finest && shift < self.shift).then_some(Self { shift, is_refined: true, ..self })
+                (shift >= self.finest && shift < self.shift).then_some(Self {
+                    shift,
+                    is_refined: true,
+                    ..self
+                })
             }
         }
     }
