@@ -178,7 +178,7 @@ impl Path {
     }
 
     /// How many tiles the search expanded, the goal included. Without a named heuristic the search
-    /// skips most tiles, and a path that was loaded or shared counts none.
+    /// skips most tiles or takes them in blocks, and a path that was loaded or shared counts none.
     pub fn expanded(&self) -> u32 {
         self.core.expanded()
     }

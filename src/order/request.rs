@@ -129,7 +129,7 @@ impl PathRequest {
     }
 
     /// Lets the path cost up to this share more than the cheapest, so that it is found sooner: 0.05 allows 5%.
-    /// The default is 0. It gains most where costs vary, and does nothing beside a [`heuristic`](Self::heuristic).
+    /// The default is 0. It gains most where costs vary, and does nothing beside a [`heuristic`](Self::heuristic) or a cost limit.
     #[doc(alias = "suboptimal")]
     #[must_use]
     pub fn tolerance(self, share: f32) -> Self {

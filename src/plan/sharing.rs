@@ -12,7 +12,7 @@ use tilenav::{Budget, Feature, Field, Goal, Map, Pos, Query, Relation};
 use super::planner::QueueEntry;
 use super::pool::Job;
 
-/// Each takes 20 bytes a tile.
+/// Each takes about 15 bytes a tile.
 const MOST_FIELDS: usize = 4;
 const MOST_TALLIES: usize = 4096;
 /// Runs of the planner for which an unused field or tally is kept.

@@ -50,7 +50,7 @@ struct Reached {
 #[derive(Clone, Debug)]
 enum Ways {
     /// With the cost of a straight step.
-    Blocks(BlockSearch, f32),
+    Blocks(Box<BlockSearch>, f32),
     /// By slot. The terms are those of all paths, with what a hook added to the step onto each entry.
     Tree(Vec<Entry>, Terms),
 }
@@ -130,10 +130,10 @@ impl Reach {
                 tiles.push(Reached { pos, cost: cost::report(cost, straight), end: End::Place(place) });
             }
         });
-        if !blocks.is_listed_in_order(graph.layout()) {
+        if !BlockSearch::lists_in_order(graph.layout()) {
             tiles.sort_unstable_by_key(|tile| tile.pos);
         }
-        Some(Self { tiles, ways: Ways::Blocks(blocks.take_ways(), straight) })
+        Some(Self { tiles, ways: Ways::Blocks(blocks.take_ways().into(), straight) })
     }
 
     fn by_tree(

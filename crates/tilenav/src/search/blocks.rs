@@ -199,7 +199,7 @@ impl BlockSearch {
         self.run_with(fearless_simd::Level::new(), graph, guide, is_end, budget)
     }
 
-    fn run_with(
+    pub fn run_with(
         &mut self,
         instructions: fearless_simd::Level,
         graph: &Graph,
@@ -309,55 +309,5 @@ impl Place {
     #[inline]
     fn new(block: BlockId, offset: Point) -> Self {
         Self { block, tile: (8 * offset.y + offset.x) as u8 }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::search::{CombinedEstimate, Tolerance};
-    use crate::{Map, Mover, Pos, Shape, Tile};
-
-    #[test]
-    fn every_instruction_set_gives_the_same_bits() {
-        let best = fearless_simd::Level::new();
-        let mut sets = vec![best, fearless_simd::Level::baseline()];
-        #[cfg(target_arch = "x86_64")]
-        {
-            sets.extend(best.as_sse2().map(fearless_simd::Level::Sse2));
-            sets.extend(best.as_sse4_2().map(fearless_simd::Level::Sse4_2));
-            sets.extend(best.as_avx2().map(fearless_simd::Level::Avx2));
-        }
-        for seed in 0..6 {
-            let mut rng = fastrand::Rng::with_seed(seed);
-            let tile = |pos: Pos| {
-                if pos.x > 0 && pos.y < 99 && rng.u8(..8) == 0 {
-                    Tile::BLOCKED
-                } else {
-                    Tile::cost(0.3 + 4.0 * rng.f32())
-                }
-            };
-            let mut map = Map::from_fn(Shape::new(100, 100), tile).unwrap();
-            map.settle();
-            let graph = &map.graph(&Mover::DEFAULT).unwrap();
-            let [start, goal] = [Pos::new(0, 0), Pos::new(99, 99)].map(|pos| graph.open_cell(pos).unwrap());
-            let (extent, course) =
-                (graph.layout().extent_of(&[goal]), [Course::Forward, Course::Backward][seed as usize % 2]);
-            let estimate = CombinedEstimate::reversed_if(course == Course::Backward, graph, extent, &[goal]);
-            let guide = Guide { estimate, tolerance: Tolerance::new(seed as f32 / 50.0) };
-            let run = |&set| {
-                let (mut search, mut budget) = (BlockSearch::default(), Budget::unlimited());
-                search.start(
-                    graph,
-                    Plan { course, ends: Ends::Within(extent.unwrap()), limit: None },
-                    [(start, 0)].into_iter(),
-                );
-                let outcome =
-                    search.run_with(set, graph, Some(&guide), &mut |cell| cell == goal, &mut budget);
-                assert!(matches!(outcome, Some(Outcome::Found(_))));
-                (search.blocks.iter().map(|block| (block.distances, block.key)).collect::<Vec<_>>(), budget)
-            };
-            assert!(sets.iter().all(|set| run(set) == run(&best)), "seed {seed}");
-        }
     }
 }

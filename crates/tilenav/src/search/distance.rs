@@ -172,7 +172,7 @@ impl Distance {
 
     /// The same for eight points of a level, to the precision of a float.
     #[inline(always)]
-    pub fn from_each<S: Simd>(&self, level: Level, [x, y]: [i32x8<S>; 2]) -> f32x8<S> {
+    pub fn at_each<S: Simd>(&self, level: Level, [x, y]: [i32x8<S>; 2]) -> f32x8<S> {
         let (Extent { low, high, .. }, by_link) =
             (self.extent, f32x8::splat(x.simd, self.by_link as i64 as f32));
         if level != self.extent.level {

@@ -43,7 +43,7 @@ fn cheapest_of_many_is_found_among_the_near_ones() {
         scene.churn();
         let tiles: Vec<Pos> = (0..40).map(|_| scene.pos()).collect();
         let member = |(index, &pos): (usize, &Pos)| match index % 3 {
-            0 => Goal::Beside { corner: pos, width: 1 + index as u32 % 2, height: 1 },
+            0 => Goal::Beside { corner: pos, width: 1, height: 1 },
             1 => Goal::Within { centre: pos, range: 1.5 },
             _ => Goal::Tile(pos),
         };

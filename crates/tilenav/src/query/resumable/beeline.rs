@@ -40,6 +40,10 @@ impl Search {
         };
         let end = nearest_end(graph, level, &query.goal, start, length)
             .filter(|&end| (end - start).square_steps() <= MOST_STEPS)?;
+        // With no table, each step of a big unit takes longer to test than a block does to search.
+        if graph.mover.size > 1 && graph.table().is_none() {
+            return None;
+        }
         let is_affordable =
             self.limit().is_ok_and(|limit| cost::step(length(end) as f32, graph.cheapest()) < limit);
         let from = graph.start(query.start).ok().filter(|_| is_affordable)?;

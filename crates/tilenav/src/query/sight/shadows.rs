@@ -134,7 +134,7 @@ impl Sweep<'_> {
         }
         match self.seen.last_mut() {
             Some(span) if span.x == x && (span.first..=span.last + 1).contains(&first) => {
-                span.last = span.last.max(last)
+                span.last = span.last.max(last);
             }
             _ => self.seen.push(Span { x, first, last }),
         }

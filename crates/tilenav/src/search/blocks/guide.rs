@@ -42,7 +42,7 @@ impl Guide<'_> {
         let lanes = i32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]);
         let (x, y) = (i32x8::splat(simd, first.x), i32x8::splat(simd, first.y));
         let points = if side.is_column { [x, y + lanes] } else { [x + lanes, y] };
-        self.estimate.distance.from_each(window.level, points)
+        self.estimate.distance.at_each(window.level, points)
     }
 
     /// The same with the landmarks. The block must have been read.

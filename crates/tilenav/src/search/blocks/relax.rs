@@ -94,32 +94,46 @@ pub(super) fn relax<S: Simd>(
     let across = transposed(straight);
     let right = weights::<S, 1, 0>(&across, course, course.arrivals(steps, East).transposed());
     let left = weights::<S, -1, 0>(&across, course, course.arrivals(steps, West).transposed());
-    loop {
+    // It is done once every sweep has had its turn since the last change, but for the one that made it.
+    let mut columns = None;
+    let columns = loop {
+        let (mut rises, mut falls) = (zero, zero);
         for y in 1..8 {
-            rows[y] = lowered(rows[y], rows[y - 1], &up, y);
+            let new = lowered(rows[y], rows[y - 1], &up, y);
+            rises |= std::mem::replace(&mut rows[y], new) ^ new;
         }
-        let mut changes = zero;
+        if let Some(columns) = columns
+            && rises.simd_eq(zero).all_true()
+        {
+            break columns;
+        }
         for y in (0..7).rev() {
             let new = lowered(rows[y], rows[y + 1], &down, y);
-            changes |= std::mem::replace(&mut rows[y], new) ^ new;
+            falls |= std::mem::replace(&mut rows[y], new) ^ new;
         }
-        let mut columns = transposed(rows);
+        let (mut lines, mut changes) = (transposed(rows), zero);
         for x in 1..8 {
-            let new = columns[x].min(columns[x - 1] + right[x]);
-            changes |= std::mem::replace(&mut columns[x], new) ^ new;
+            let new = lines[x].min(lines[x - 1] + right[x]);
+            changes |= std::mem::replace(&mut lines[x], new) ^ new;
         }
         for x in (0..7).rev() {
-            let new = columns[x].min(columns[x + 1] + left[x]);
-            changes |= std::mem::replace(&mut columns[x], new) ^ new;
+            let new = lines[x].min(lines[x + 1] + left[x]);
+            changes |= std::mem::replace(&mut lines[x], new) ^ new;
         }
         if changes.simd_eq(zero).all_true() {
-            for (row, stored) in rows.iter().zip(distances) {
-                row.store_array(stored);
+            if falls.simd_eq(zero).all_true() {
+                break lines;
             }
-            return [rows, columns];
+            columns = Some(lines);
+        } else {
+            columns = None;
+            rows = transposed(lines);
         }
-        rows = transposed(columns);
+    };
+    for (row, stored) in rows.iter().zip(distances) {
+        row.store_array(stored);
     }
+    [rows, columns]
 }
 
 /// A row after the three steps from the one next to it.

@@ -83,7 +83,7 @@ impl BlockSearch {
     }
 
     /// Whether those tiles come in order of position.
-    pub fn is_listed_in_order(&self, layout: &Layout) -> bool {
+    pub fn lists_in_order(layout: &Layout) -> bool {
         matches!(layout.levels(), [only] if matches!(only.lattice, Lattice::Square | Lattice::Hex))
     }
 
@@ -143,13 +143,13 @@ impl BlockSearch {
         let across =
             side.map(|number| Place { block: number.get() - 1, tile: place.tile.wrapping_add_signed(shift) });
         let step = across.and_then(|other| self.step_back(other, most, first));
-        let site = self.site(place);
+        let tile = self.site(place);
         if let Some((from, way, cost)) =
-            step.or_else(|| self.places(site).find_map(|other| self.step_back(other, most, first)))
+            step.or_else(|| self.places(tile).find_map(|other| self.step_back(other, most, first)))
         {
             return Some((from, Arrival::Step(way), false, cost.into()));
         }
-        let passage = self.passages.get(&site)?;
+        let passage = self.passages.get(&tile)?;
         let from = self.places(passage.from).min_by_key(|&from| self.distance(from))?;
         (self.distance(from) + passage.length <= most).then_some((
             from,
