@@ -7,7 +7,7 @@ use bevy_tilenav::prelude::*;
 use crate::game::*;
 
 /// Of every position in the seeded run. It changes only when agents are meant to move differently.
-const HASH: &str = "hash 6890588209153096355";
+const HASH: &str = "hash 12589599855539452792";
 
 /// A process has one task pool, so the test runs itself again for each size.
 #[test]

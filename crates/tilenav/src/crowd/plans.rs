@@ -101,14 +101,10 @@ impl Crowd {
         let body = footprint(graph.layout(), choice.cell, agent.size());
         let entered: Vec<Cell> = body.filter(|&cell| self.occupancy.holder(cell) != Some(id)).collect();
         let is_next = |cell| self.plans.bookings.get(cell).is_some_and(|queue| queue.front() == Some(&id));
-        let is_searched = plan.is_some_and(|plan| plan.purpose == Purpose::JointSearch);
-        let (left, is_gain) = (agent.cell, agent.is_resting() || is_searched);
+        let (left, is_gain) =
+            (agent.cell, agent.is_resting() || plan.is_some_and(|plan| plan.purpose == Purpose::JointSearch));
         self.chain.retry = self.now + agent.step_time();
         if !(entered.iter().all(is_next) && self.force_step(map, graph, id, choice)) {
-            // Shoves that come to nothing may follow each other for ever.
-            if !is_searched {
-                self.note_progress(id);
-            }
             return self.wake_at(id, self.chain.retry);
         }
         for cell in entered {

@@ -14,7 +14,8 @@ const QUEUEING: Time = 32;
 impl Crowd {
     pub(super) fn note_gain(&mut self, id: AgentId) {
         let agent = &mut self.agents[id];
-        if agent.has_order {
+        // A route also gets shorter when an order is given again, which moves no queue.
+        if agent.has_order && agent.motion.end >= agent.progress.gained_at {
             agent.progress.gained_at = self.now;
         }
         agent.progress.shortest = agent.route.len();

@@ -13,7 +13,7 @@ use crate::store::{Cell, Layout};
 use crate::{Budget, Changes, Direction, Feature, Goal, Map, Mover, Path, PathError, Pos, Revision, cost};
 
 /// The work of one tile of a field that is filled by blocks.
-const TILE_WORK: u64 = 10;
+const TILE_WORK: u64 = 9;
 
 #[derive(Clone, Debug)]
 enum Ways {
@@ -169,7 +169,11 @@ impl Field {
         }
         let plan = Plan { course: Course::Backward, limit: self.max_cost.map(|_| limit), ..Plan::default() };
         match Arc::make_mut(&mut self.ways) {
-            Ways::Blocks(blocks) => blocks.start(graph, plan, roots.iter().map(|&root| (root, 0))),
+            Ways::Blocks(blocks) => {
+                blocks.start(graph, plan, roots.iter().map(|&root| (root, 0)));
+                // Growing a large field would copy all of it in one frame.
+                blocks.reserve(if self.max_cost.is_some() { 0 } else { layout.len() });
+            }
             Ways::Tree(tree) => tree.start(graph, &roots),
         }
         self.roots = roots.into();

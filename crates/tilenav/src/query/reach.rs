@@ -133,7 +133,7 @@ impl Reach {
         if !BlockSearch::lists_in_order(graph.layout()) {
             tiles.sort_unstable_by_key(|tile| tile.pos);
         }
-        Some(Self { tiles, ways: Ways::Blocks(blocks.take_ways().into(), straight) })
+        Some(Self { tiles, ways: Ways::Blocks(blocks.ways().into(), straight) })
     }
 
     fn by_tree(

@@ -8,8 +8,8 @@ use crate::store::{Cell, Edges, LevelLayout, Square, Window};
 use crate::{Diagonals, Direction, LayerRule};
 
 /// The work of reading a window from a table, from the store and from a cost layer.
-const TABLE_WORK: u64 = 60;
-const STORE_WORK: u64 = 50;
+const TABLE_WORK: u64 = 100;
+const STORE_WORK: u64 = 80;
 const LAYER_WORK: u64 = 30;
 /// That of one tile that is read by itself, and of surveying it for each tile of the mover.
 const TILE_WORK: u64 = 10;

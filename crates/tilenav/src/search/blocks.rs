@@ -158,6 +158,11 @@ impl BlockSearch {
         self.plant(graph.layout());
     }
 
+    /// Makes room for so many tiles. Memory that is never reached is never touched.
+    pub fn reserve(&mut self, tiles: usize) {
+        self.blocks.reserve((tiles + tiles / 16) / (STRIDE * STRIDE) as usize);
+    }
+
     /// Leaves only the seeds.
     fn plant(&mut self, layout: &Layout) {
         self.blocks.clear();
@@ -286,13 +291,12 @@ impl BlockSearch {
         self.blocks.iter().filter(|block| block.was_expanded).count() * (STRIDE * STRIDE) as usize
     }
 
-    /// What it takes to read the ways of a search that has ended. This one must be started anew.
-    pub fn take_ways(&mut self) -> Self {
-        let room = Vec::with_capacity(self.blocks.len().min(64));
+    /// A copy of what it takes to read the ways of a search that has ended.
+    pub fn ways(&self) -> Self {
         Self {
-            blocks: std::mem::replace(&mut self.blocks, room),
-            ids: self.ids.clone(),
-            passages: std::mem::take(&mut self.passages),
+            blocks: self.blocks.clone(),
+            ids: self.ids.iter().map(|(&corner, &id)| (corner, id)).collect(),
+            passages: self.passages.iter().map(|(&site, &passage)| (site, passage)).collect(),
             plan: self.plan,
             unit: self.unit,
             origin: self.origin,

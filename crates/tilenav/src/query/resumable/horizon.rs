@@ -94,7 +94,10 @@ impl Search {
                 Goal::CheapestOf(goals) => Goal::CheapestOf(kept.map(|index| goals[index].clone()).collect()),
                 whole => whole.clone(),
             };
-            self.query.max_cost.take_if(|_| self.query.or_closest);
+            // Such a limit only cuts the answer short, but it still rules out a tolerance.
+            if self.query.max_cost.take_if(|_| self.query.or_closest).is_some() {
+                self.query.tolerance = 0.0;
+            }
             self.query.or_closest = false;
             self.horizon = Some(horizon);
         }

@@ -16,8 +16,8 @@ use crate::store::Cell;
 use crate::{Budget, Direction, cost};
 
 /// The work of expanding a block, of estimating one of its edges, and of testing or estimating one tile.
-const BLOCK_WORK: u64 = 130;
-const EDGE_WORK: u64 = 30;
+const BLOCK_WORK: u64 = 190;
+const EDGE_WORK: u64 = 44;
 const TILE_WORK: u64 = 10;
 
 impl BlockSearch {
