@@ -58,6 +58,8 @@ impl Plugin for FollowPlugin {
             .add_observer(motion::note_asking)
             .add_systems(Stage::Plan, changes::notice_settings.in_set(Step::Notice))
             .add_systems(Stage::Plan, meeting::let_pursuers_meet.in_set(Step::CopyIn))
+            // Two who set out in the same frame must not both be in the air before either has looked.
+            .add_systems(Stage::Plan, meeting::let_pursuers_meet.in_set(Step::Finish))
             .add_systems(Stage::Move, before.in_set(Step::Notice))
             .add_systems(Stage::Move, elevation::follow_ground.in_set(Step::Finish))
             .add_systems(

@@ -64,7 +64,7 @@ impl Locomotion for NavCrowd {
         // A body that was left behind can go straight to its place only if that is a legal step away.
         let is_cut_off = member.physics.is_some_and(|physics| physics.is_apart || is_astray())
             && place.pos != known.pos
-            && !frame.grid.map.can_step(&agent.body.mover.0, place.pos, known.pos);
+            && !frame.grid.map.can_walk(&agent.body.mover.0, place.pos, known.pos);
         // An agent that the crowd moves goes along with a map that moves.
         (shift == Shift::None && agent.follow.is_some() || is_near(frame, agent, place, known)) && !is_cut_off
     }

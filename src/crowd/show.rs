@@ -93,11 +93,16 @@ impl NavCrowd {
                     .locate(point, mover.to_centre())
                     .map(|place| frame.grid.footing(mover, place, std::iter::empty()).pos)
             };
-            tile(from).zip(tile(from + *wanted * frame.seconds)).is_none_or(|(from, to)| {
-                from == to || map.cost(&mover.0, from).is_none() || map.can_step(&mover.0, from, to)
+            let tiles = [0.0, 0.25, 0.5, 0.75, 1.0].map(|share| tile(from + *wanted * frame.seconds * share));
+            tiles.array_windows().filter_map(|&[from, to]| from.zip(to)).all(|(from, to)| {
+                from == to || map.cost(&mover.0, from).is_none() || map.can_walk(&mover.0, from, to)
             })
         };
-        let mut choices = [velocity + catching_up, catching_up].into_iter().map(capped);
+        // From the middle of its own tile, the way to its place is clear.
+        let to_middle =
+            agent.footing(frame.grid).map_or(Vec2::ZERO, |own| -placement.vector(own.offset.into()));
+        let recentring = to_middle * CATCHING_UP.min(frame.seconds.recip());
+        let mut choices = [velocity + catching_up, catching_up, recentring].into_iter().map(capped);
         let wanted = choices.find(|wanted| placement.tiles(gap) < ON_TILE / 2.0 || is_clear(wanted));
         agent.set_velocity(wanted.unwrap_or(Vec2::ZERO));
         physics.watch(frame, agent, placement, [gap, velocity].map(|way| placement.tiles(way)), speed);

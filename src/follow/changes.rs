@@ -63,10 +63,16 @@ pub(super) fn notice_settings(
 ) {
     for mut agent in &mut agents {
         // One that the game has taken out of an arc or a link must not plan from the far end of that.
+        let moved_by = || {
+            let way =
+                grid.plane().project(locator.position(agent.entity)?) - agent.pose.to_world(agent.pose.shown);
+            Some(grid.placement(agent.pose.level)?.tiles(way))
+        };
         if let Some(crossing) = agent.body.crossing
-            && locator.tile(&grid, agent.entity).is_some_and(|tile| {
+            && (locator.tile(&grid, agent.entity).is_some_and(|tile| {
                 crossing.is_far_from(&grid, &agent.body.mover, tile, agent.follow.velocity_only)
-            })
+            }) || matches!(crossing.means, Means::Passage(_))
+                && moved_by().is_some_and(|tiles| tiles > 0.75))
         {
             (agent.follow.crossing, agent.body.crossing, agent.body.airborne) = (None, None, None);
             agent.order.invalidate(Invalidation::Moved);

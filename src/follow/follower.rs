@@ -132,7 +132,7 @@ impl<'w> FollowerItem<'w, '_> {
     }
 
     /// The same, counted from the tile that it stands on.
-    pub(super) fn footing(&self, grid: &NavGrid) -> Option<Place> {
+    pub fn footing(&self, grid: &NavGrid) -> Option<Place> {
         Some(grid.footing(&self.body.mover, self.place(grid)?, std::iter::empty()))
     }
 

@@ -40,9 +40,11 @@ pub(super) fn let_pursuers_meet(
         let is_first_of_ring = first != Some(id) && ring.find(|&other| other <= id) == Some(id);
         // One that has long been on its heels counts as stuck.
         let is_walking = |id: NavId| {
-            agents.get(id.entity).is_ok_and(|(.., motion, _)| match motion.state() {
+            agents.get(id.entity).is_ok_and(|(_, _, order, motion, _)| match motion.state() {
                 MotionState::Stuck => motion.remaining_distance() <= LAST_TILES / 2.0,
-                state => state == MotionState::Walking,
+                MotionState::Walking | MotionState::AtLink => true,
+                MotionState::Paused => false,
+                _ => motion.progress.is_whole_path && order.is_walking() && motion.remaining_distance() > 0.0,
             })
         };
         let is_sought = is_first_of_ring && first.is_some_and(is_walking);

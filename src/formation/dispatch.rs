@@ -111,9 +111,11 @@ impl SenderItem<'_, '_> {
         let is_cheaper = group.assignment.as_ref().is_none_or(|old| path.cost() < old.cost);
         let is_shortcut = path.order.shortcuts && !group.was_asked && is_cheaper
             || path.core.length_after(path.core.start()) + SHORTCUT < group.left.into();
+        // A group that is there has no march to keep, and new slots for each change of price would keep it shuffling.
+        let is_there = path.core.length_after(path.core.start()) <= IN_PLACE;
         let holds = |old: &Assignment| {
             let mut posts = old.posts.iter().filter(|post| group.has_in_ranks(post.member));
-            old.destination == destination && posts.all(|post| world.keeps_to(old, post))
+            old.destination == destination && posts.all(|post| world.keeps_to(old, post, is_there))
         };
         let is_carried_out = !is_shortcut
             && self.order.has_planned()
@@ -256,7 +258,7 @@ impl SenderItem<'_, '_> {
 
 impl Surroundings<'_, '_> {
     /// Whether a member is doing what it was told, or has done it and is still there.
-    fn keeps_to(&self, assignment: &Assignment, post: &Post) -> bool {
+    fn keeps_to(&self, assignment: &Assignment, post: &Post, is_there: bool) -> bool {
         let (grid, Ok(member)) = (&*self.grid, self.members.get(post.member.entity)) else { return true };
         // One that was cut off tries again when it has a way.
         let tile = self.locator.tile(grid, post.member.entity);
@@ -275,7 +277,11 @@ impl Surroundings<'_, '_> {
                     tile.is_some_and(is_in_place) && (!path.is_partial() || is_hopeless())
                 }
                 (None, Some(path)) => {
-                    post.lane.as_ref().is_none_or(|lane| lane.0 == path.id() && !member.order.needs_path())
+                    is_there && path.end() == post.slot
+                        || post
+                            .lane
+                            .as_ref()
+                            .is_none_or(|lane| lane.0 == path.id() && !member.order.needs_path())
                 }
             }
     }

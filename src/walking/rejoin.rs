@@ -25,13 +25,12 @@ pub(super) fn join(
     (last, aim): (Cursor, Cursor),
     here: Pos,
 ) -> Joining {
-    // A link or a joined edge is a step too, but cannot be walked in a straight line.
+    // A joined edge is crossed by a step too, but cannot be walked in a straight line.
     let is_beside = |cursor: &Cursor| {
         let is_near = map
             .level(here.level)
             .is_some_and(|level| level.wrap(tilenav::Wrap::None).range(here, cursor.pos()) < 1.5);
-        let is_leap = mover.jump().is_some() && cursor.pos().y != here.y;
-        is_near && !is_leap && cursor.pos().level == here.level && map.can_step(mover, here, cursor.pos())
+        is_near && cursor.pos().level == here.level && map.can_walk(mover, here, cursor.pos())
     };
     // A line can pass a tile's centre while the agent is still in the tile before.
     let is_on_line = || path.corners().get(aim.corner()).is_some_and(|corner| corner.leg == Leg::Line);

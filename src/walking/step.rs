@@ -81,10 +81,13 @@ impl Walker<'_, '_, '_, '_> {
     }
 
     pub(super) fn may_step(&self, path: &Path, from: Cursor, to: Cursor) -> bool {
+        let (map, mover) = (&self.frame.grid.map, &self.agent.body.mover.0);
         self.agent.order.state() == OrderState::Following
-            || self.frame.grid.map.can_step(&self.agent.body.mover.0, from.pos(), to.pos())
-            || path.core.corners()[to.corner()].leg == Leg::Escape
-                && self.frame.grid.map.cost(&self.agent.body.mover.0, from.pos()).is_none()
+            || match path.core.corners()[to.corner()].leg {
+                Leg::Link | Leg::Jump | Leg::Fall => map.can_step(mover, from.pos(), to.pos()),
+                Leg::Escape if map.cost(mover, from.pos()).is_none() => true,
+                _ => map.can_walk(mover, from.pos(), to.pos()),
+            }
     }
 
     /// Heads for a tile, by way of the corner of a wall if a straight line would cut through that.
@@ -105,8 +108,8 @@ impl Walker<'_, '_, '_, '_> {
         let miss = line.perp_dot(corner - from) * (step.x * step.y) as f32;
         let side = lattice.shifted(here.pos, if miss > 0.0 { [step.x, 0] } else { [0, step.y] });
         let is_clear = || {
-            map.can_step(&self.agent.body.mover.0, here.pos, side)
-                && map.can_step(&self.agent.body.mover.0, side, to)
+            map.can_walk(&self.agent.body.mover.0, here.pos, side)
+                && map.can_walk(&self.agent.body.mover.0, side, to)
         };
         (miss.abs() > CORNER_SLACK && !is_clear()).then_some(Place { pos: to, offset: (-corner).into() })
     }

@@ -131,6 +131,9 @@ fn paint(game: &mut Game, tilemap: Entity, pos: TilePos, look: Option<NavTile>) 
 
 impl Soak {
     pub fn act(&mut self, act: Act) {
+        if self.setting.is_traced {
+            println!("{} does {act:?}", self.frame);
+        }
         self.record_act(&act);
         act.apply(&mut self.game);
     }

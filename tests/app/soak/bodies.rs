@@ -39,7 +39,7 @@ pub struct Track {
     last_move: f32,
     /// A crowd keeps to a step that has begun, so these are the steps that it could lately have begun.
     pub steps: Vec<Step>,
-    /// The links of the last frame and of this one, as it may be in one that has gone since.
+    /// The links of the frame before it last moved, and of this one, as it may be in one that has gone since.
     pub links: [Vec<Link>; 2],
     /// The others of the crowd that it has come clear of, since the game last put either anywhere.
     pub clear_of: Vec<Entity>,
@@ -70,8 +70,14 @@ impl Soak {
                     let costs = self.model.for_agent(agent.entity, &agent.kind, &[]);
                     costs.of_body(tile).is_none() || agent.track.is_escaping && costs.of(tile).is_none()
                 });
+            let is_passing = agent.has(Trait::Slowed)
+                && agent.track.start == Some(start)
+                && self.game.get(agent.entity).map(NavMotion::state) == Some(MotionState::Walking);
             let (links, frame, track) = (self.model.links.clone(), self.frame, &mut self.agents[index].track);
-            track.links = [std::mem::take(&mut track.links[1]), links];
+            if !is_passing {
+                track.links[0] = std::mem::take(&mut track.links[1]);
+            }
+            track.links[1] = links;
             track.start = Some(start);
             (track.was_airborne, track.is_escaping) = (is_airborne, is_escaping);
             track.entered.clear();

@@ -25,6 +25,8 @@ impl Soak {
         let tilemaps = self.tilemaps;
         self.notes.map_entities(&mut twins);
         self.tilemaps = tilemaps;
+        // How long an agent has been held up is not saved.
+        self.agents.iter_mut().for_each(|agent| agent.held_frames = 0);
         self.count(Verdict::Loaded);
     }
 

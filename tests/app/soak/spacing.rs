@@ -114,7 +114,11 @@ impl Soak {
 
     fn overlaps(&self, agent: &Agent, spot: Spot, other: &Agent) -> bool {
         let (a, b) = ((agent, spot), (other, self.spot_of(other)));
-        self.share_of_radii(a, b).map_or_else(|| self.gap(a, b) < IN_CROWD, |share| share < BETWEEN_DISCS)
+        // One that the game has put between tiles holds only one of them.
+        let is_near = |tile| self.gap(a, (other, self.model.lattice.middle(tile))) < IN_CROWD;
+        let shares_tiles = || self.model.tiles_at(b.1, ROUNDING).into_iter().all(is_near);
+        let is_too_near = || self.gap(a, b) < IN_CROWD && (other.drive != Drive::Nobody || shares_tiles());
+        self.share_of_radii(a, b).map_or_else(is_too_near, |share| share < BETWEEN_DISCS)
     }
 
     /// One that was put on another has parted from it by the time that all rest, unless it has no room.

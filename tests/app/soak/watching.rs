@@ -251,7 +251,8 @@ impl Soak {
         }
         // One that waits out the time of a link plans from its far end.
         if agent.has(Trait::Slowed) {
-            let entered = self.model.links.iter().filter(|link| tiles.contains(&link.from));
+            let links = self.model.links.iter().chain(agent.track.links.iter().flatten());
+            let entered = links.filter(|link| tiles.contains(&link.from));
             tiles.extend(entered.map(|link| link.to).collect::<Vec<_>>());
         }
         tiles.extend(agent.answered.iter().filter(|_| agent.is_in_crowd()).filter_map(|task| task.rescue));

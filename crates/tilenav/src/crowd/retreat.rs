@@ -30,7 +30,7 @@ impl Crowd {
             agent.note_zone(map);
             let (from, to) = (agent.motion.from, agent.motion.to);
             let is_walled_off =
-                from != to && map.cost(&agent.mover, from).is_some() && !map.can_step(&agent.mover, from, to);
+                from != to && map.cost(&agent.mover, from).is_some() && !map.can_walk(&agent.mover, from, to);
             has_turned | (is_walled_off && self.turn_back(map, id, LONGEST_RETREAT))
         })
     }

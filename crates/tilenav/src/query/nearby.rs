@@ -142,6 +142,16 @@ impl Map {
         graph.open_cell(from).zip(graph.open_cell(to)).is_some_and(|(from, to)| graph.way(from, to).is_some())
     }
 
+    /// The same by a step alone, and not by a link or a leap between the same tiles.
+    pub fn can_walk(&self, mover: &Mover, from: Pos, to: Pos) -> bool {
+        let Ok(graph) = self.graph(mover) else { return false };
+        graph.open_cell(from).zip(graph.open_cell(to)).is_some_and(|(from, to)| {
+            let around = graph.layout().level_of(from).around(from);
+            let way = { graph.exits(from).steps }.find(|&way| around.cell(way) == to);
+            way.is_some_and(|way| graph.toll(from, to, crate::rules::Arrival::Step(way)).is_some())
+        })
+    }
+
     /// Whether a tile [ends the mover's move](crate::LayerRule::EndsMove).
     pub fn is_move_ending(&self, mover: &Mover, pos: Pos) -> bool {
         mover.has(Feature::MoveEndingTiles)

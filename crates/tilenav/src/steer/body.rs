@@ -2,6 +2,7 @@
 
 use super::DiscId;
 use super::disc::{Activity, Control, Disc, RightOfWay};
+use super::make_way::Solidity;
 use crate::Level;
 use crate::geometry::Vector;
 
@@ -19,6 +20,7 @@ pub(super) struct Body {
     pub wanted: Vector,
     pub team: Option<u32>,
     pub can_move: bool,
+    pub is_wedged: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,7 +61,8 @@ impl Body {
             velocity,
             wanted: disc.wanted,
             team: disc.settings.team,
-            can_move: !disc.is_frozen(),
+            can_move: !disc.is_frozen() && disc.spot.cell.is_some(),
+            is_wedged: disc.sidestep.as_ref().is_some_and(|sidestep| sidestep.solidity == Solidity::Wedged),
         }
     }
 

@@ -7,7 +7,7 @@ use std::f32::consts::PI;
 
 use super::body::Body;
 use super::disc::Disc;
-use super::make_way::Sidestep;
+use super::make_way::{Sidestep, Solidity};
 use super::{DiscId, Flock};
 use crate::geometry::{Point, Vector};
 use crate::queue::QueueOrder;
@@ -62,7 +62,7 @@ impl Flock {
                 let ways = self.ways_to_room(map, &alike, &mut covered);
                 // If there is too little room, all of it is shared.
                 for (id, way) in alike.into_iter().zip(ways.into_iter().cycle()) {
-                    self.discs[id.index()].sidestep = Some(Box::new(Sidestep::along(way, true)));
+                    self.discs[id.index()].sidestep = Some(Box::new(Sidestep::along(way, Solidity::Ghost)));
                 }
             }
         }

@@ -32,6 +32,17 @@ pub(super) struct Contact {
     share: Option<f32>,
 }
 
+impl Contact {
+    pub fn is_overlap(&self) -> bool {
+        is_overlap(self.gap, self.radii)
+    }
+}
+
+/// Whether two are nearer than any step would have brought them.
+fn is_overlap(gap: f32, radii: f32) -> bool {
+    gap < (NEAREST - 1.0 - SLOP) * radii
+}
+
 /// A body that is near a wall.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct NearWall {
@@ -71,12 +82,15 @@ pub(super) fn find(neighbours: &Neighbours, seconds: f32, contacts: &mut Vec<Con
             (scatter(other.id) - scatter(own.id)).unit()
         };
         let (gap, slop) = (distance - radii, SLOP * radii);
+        if (own.is_wedged || other.is_wedged) && is_overlap(gap, radii) {
+            continue;
+        }
         let parting = || ((gap + 0.5 * slop) * PARTING.min(seconds.recip())).max(-FASTEST_PARTING);
         let limit = if gap < -slop { parting() } else { gap.max(0.0) / seconds };
         let mut weights =
             [mobility(own, other, normal) * other.radius, mobility(other, own, -normal) * own.radius];
         // Two who resist each other still have to part.
-        if weights == [0.0; 2] && gap < (NEAREST - 1.0 - SLOP) * radii {
+        if weights == [0.0; 2] && is_overlap(gap, radii) {
             weights = [own, other].map(|body| f32::from(u8::from(body.can_move)));
         }
         let share = (weights != [0.0; 2]).then(|| weights[0] / (weights[0] + weights[1]));

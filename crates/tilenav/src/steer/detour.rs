@@ -25,6 +25,7 @@ const LOOK: u64 = 40;
 /// Whom a search goes round.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Avoiding {
+    Nobody,
     Immovable,
     Settled,
     AllWhoRest,
@@ -64,9 +65,9 @@ impl Successors for Detour<'_> {
 impl Detour<'_> {
     pub fn is_taken(&self, point: (Pos, Vector)) -> bool {
         self.neighbours.overlaps(&self.body, self.disc.centre_at(point), |other| {
-            other.resists(&self.body)
+            other.resists(&self.body) && self.avoiding != Avoiding::Nobody
                 || match self.avoiding {
-                    Avoiding::Immovable => false,
+                    Avoiding::Nobody | Avoiding::Immovable => false,
                     Avoiding::Settled => other.role == Role::Settled,
                     Avoiding::AllWhoRest => matches!(other.role, Role::Settled | Role::Idle),
                     Avoiding::All => true,

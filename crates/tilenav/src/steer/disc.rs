@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::DiscRules;
-use super::make_way::Sidestep;
+use super::make_way::{Sidestep, Solidity};
 use super::route::Route;
 use super::rules::Latitude;
 use super::spot::Spot;
@@ -120,6 +120,8 @@ pub(super) enum LookaheadKind {
 pub(super) struct Touch {
     pub anyone: bool,
     pub count: u8,
+    /// One that it lies on.
+    pub overlap: bool,
     pub walker: bool,
     pub returner: bool,
     /// One that it cannot push.
@@ -178,6 +180,7 @@ pub(super) struct Disc {
     pub home: Option<(Pos, Vector)>,
     pub return_attempts: u8,
     pub displaced_for: f32,
+    pub overlapped_for: f32,
     pub sidestep: Option<Box<Sidestep>>,
     /// Seconds until it may ask another to make way again, and how often it has.
     pub asks_in: f32,
@@ -220,6 +223,7 @@ impl Disc {
             home: None,
             return_attempts: 0,
             displaced_for: 0.0,
+            overlapped_for: 0.0,
             sidestep: None,
             asks_in: 0.0,
             times_asked: 0,
@@ -264,7 +268,7 @@ impl Disc {
     /// Whether it is on its way out of a heap, and passes through others.
     #[inline]
     pub fn is_ghost(&self) -> bool {
-        self.sidestep.as_ref().is_some_and(|sidestep| sidestep.is_ghostly)
+        self.sidestep.as_ref().is_some_and(|sidestep| sidestep.solidity == Solidity::Ghost)
     }
 
     /// Whether it stands wherever the game puts it.

@@ -1,6 +1,6 @@
 //! A disc that cannot be pushed out of another's way, as in a corner or a dead end, walks out of it.
 
-use super::detour::Avoiding;
+use super::detour::{Avoiding, Detour};
 use super::disc::{Activity, Disc, RightOfWay};
 use super::walls::Walls;
 use super::want::Controller;
@@ -18,6 +18,9 @@ const FURTHEST: f32 = 24.0;
 const STAYS: f32 = 1.0;
 const TRIES_FOR: f32 = 2.0;
 const BACKS_OFF_FOR: f32 = 0.7;
+/// One that rests on top of another for so many seconds looks for a free tile within so many.
+const WEDGED_AFTER: f32 = 1.5;
+const LOOSE_WITHIN: f32 = 3.0;
 
 /// A short walk that comes before whatever else a disc is doing.
 #[derive(Clone, Debug)]
@@ -25,13 +28,23 @@ pub(super) struct Sidestep {
     /// The last comes first.
     tiles: Vec<Pos>,
     lasts: f32,
-    pub is_ghostly: bool,
+    pub solidity: Solidity,
+}
+
+/// Whom a disc passes through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Solidity {
+    Solid,
+    /// Those whom it overlaps already, as they and the walls may leave it no other way out.
+    Wedged,
+    /// Everyone, on its way out of a heap.
+    Ghost,
 }
 
 impl Sidestep {
-    pub fn along(mut tiles: Vec<Pos>, is_ghostly: bool) -> Self {
+    pub fn along(mut tiles: Vec<Pos>, solidity: Solidity) -> Self {
         tiles.reverse();
-        Self { tiles, lasts: TRIES_FOR, is_ghostly }
+        Self { tiles, lasts: TRIES_FOR, solidity }
     }
 
     /// The next tile first.
@@ -94,7 +107,7 @@ impl Flock {
             walker.gives_way_to =
                 RightOfWay { rank: -1.0, direction: -walker.wanted.unit(), lasts: BACKS_OFF_FOR };
         }
-        controller.disc.sidestep = tiles.map(|tiles| Box::new(Sidestep::along(tiles, false)));
+        controller.disc.sidestep = tiles.map(|tiles| Box::new(Sidestep::along(tiles, Solidity::Solid)));
     }
 }
 
@@ -128,6 +141,23 @@ impl Controller<'_> {
         })
     }
 
+    /// Sends a disc that contacts have long failed to part from another to the nearest free tile.
+    #[cold]
+    pub(super) fn work_loose(&mut self) {
+        self.disc.overlapped_for += self.seconds;
+        if self.disc.overlapped_for < WEDGED_AFTER {
+            return;
+        }
+        let found = self.search(Avoiding::Nobody, |detour, search_budget| {
+            let others = Detour { avoiding: Avoiding::All, ..*detour };
+            detour.to_nearest(|pos, _| !others.is_taken((pos, Vector::ZERO)), LOOSE_WITHIN, search_budget)
+        });
+        if let Some(tiles) = found {
+            self.disc.overlapped_for = 0.0;
+            self.disc.sidestep = tiles.map(|tiles| Box::new(Sidestep::along(tiles, Solidity::Wedged)));
+        }
+    }
+
     /// The velocity that it wants, unless it is done.
     #[cold]
     pub(super) fn step_aside(&mut self) -> Option<Vector> {
@@ -136,7 +166,7 @@ impl Controller<'_> {
         let (walk, level) = (sidestep.as_mut()?, self.map.level(spot.pos.level));
         walk.lasts -= self.seconds * if walk.is_moving() { max_speed.min(1.0) } else { 1.0 };
         let (Some(level), true) = (level, walk.lasts > 0.0) else {
-            if sidestep.take().is_some_and(|walk| walk.is_ghostly) && self.disc.is_idle() {
+            if sidestep.take().is_some_and(|walk| walk.solidity != Solidity::Solid) && self.disc.is_idle() {
                 self.disc.stay();
             }
             self.disc.lookahead.lasts = 0.0;
@@ -151,7 +181,7 @@ impl Controller<'_> {
         let way = spot.way_to(&level, next, Vector::ZERO);
         if way.length() < 0.1 {
             walk.tiles = Vec::new();
-            walk.lasts = if walk.is_ghostly { 0.0 } else { STAYS };
+            walk.lasts = if walk.solidity == Solidity::Solid { STAYS } else { 0.0 };
         }
         let left = way.length() + walk.tiles.len().saturating_sub(1) as f32;
         Some(

@@ -271,7 +271,8 @@ impl Route {
             if way(0).length() >= 2.0 {
                 return None;
             }
-            lookahead = surest;
+            // It does not go back when others push it off its line.
+            lookahead = surest.max(self.lookahead.min(1));
         } else if keeps_lookahead {
             lookahead = self.lookahead;
         } else if !sees_well(furthest) {

@@ -104,6 +104,8 @@ impl Flock {
         for contact in contacts.iter().filter(|contact| contact.gap < TOUCHING * contact.radii) {
             let [a, b] = contact.ends.map(|end| &self.neighbours.bodies[end]);
             if let Ok([first, second]) = self.discs.get_disjoint_mut([a.id.index(), b.id.index()]) {
+                first.touch.overlap |= contact.is_overlap();
+                second.touch.overlap |= contact.is_overlap();
                 first.touch(second, contact.normal, b.resists(a));
                 second.touch(first, -contact.normal, a.resists(b));
                 if first.asks_way_of(second, contact.normal) && !b.resists(a) {

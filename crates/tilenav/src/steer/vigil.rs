@@ -52,7 +52,7 @@ impl Controller<'_> {
                 .map(|way| level.wrapped(level.lattice.shifted(disc.spot.pos, way.offset())))
                 .into_iter();
             let is_free = |tile: Pos| {
-                map.can_step(&disc.mover, disc.spot.pos, tile)
+                map.can_walk(&disc.mover, disc.spot.pos, tile)
                     && map.satisfies(&disc.mover, &goal, tile)
                     && detour.neighbours.is_vacant(&detour.body, disc.centre_at((tile, Vector::ZERO)))
             };

@@ -81,6 +81,11 @@ impl Controller<'_> {
         {
             return velocity;
         }
+        if self.disc.touch.overlap && self.disc.is_idle() {
+            self.work_loose();
+        } else {
+            self.disc.overlapped_for = 0.0;
+        }
         if self.disc.activity == Activity::Resting && self.disc.vigil.is_some() {
             self.look_for_room();
         }
