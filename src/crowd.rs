@@ -8,9 +8,10 @@ use bevy::ecs::entity::MapEntities;
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use tilenav::Pos;
-use tilenav::crowd::{AgentId, Crowd, CrowdSnapshot};
+use tilenav::crowd::{AgentId, Crowd, CrowdSnapshot, Place};
 
 use crate::follow::{Body, Locomotion, Pose, Roster, add_locomotion, change_way, copy_in};
+use crate::id::NavId;
 use crate::order::{NextStand, Order};
 pub(crate) use stand_ins::StandIns;
 
@@ -85,6 +86,12 @@ impl NavCrowd {
             .holder(pos.core())
             .and_then(|id| self.entity(id))
             .filter(|&entity| self.standing_on(pos) != Some(entity))
+    }
+
+    pub(crate) fn near(&self, centre: Place, range: f32, found: &mut Vec<(f32, NavId)>) {
+        self.crowd.near(centre, range, |id, distance| {
+            found.extend(self.roster.owner(id.index()).map(|id| (distance, id)))
+        });
     }
 
     pub(crate) fn is_empty(&self) -> bool {

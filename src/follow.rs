@@ -13,6 +13,7 @@ mod follow_path;
 mod follower;
 mod footing;
 mod headway;
+mod knockback;
 mod locomotion;
 mod meeting;
 mod motion;
@@ -31,6 +32,7 @@ pub use events::{Arrived, JumpReached, LinkReached, Stuck, TileEntered, Unstuck}
 pub use follow_path::FollowPath;
 pub(crate) use follower::{Company, Follower, FollowerItem, Frame, FrameParams};
 pub(crate) use headway::{ON_TILE, PASSING};
+pub(crate) use knockback::Knockback;
 pub(crate) use locomotion::{Agents, Locomotion, Parts, Shift, add_locomotion, copy_in};
 pub use motion::{MotionState, NavMotion};
 pub(crate) use pose::Pose;
@@ -54,14 +56,19 @@ impl Plugin for FollowPlugin {
             .register_type::<FollowPath>()
             .register_type::<HoldGround>()
             .register_type::<NavTeam>()
+            .register_type::<Knockback>()
             .add_observer(motion::measure_new_path)
             .add_observer(motion::note_asking)
             .add_systems(Stage::Plan, changes::notice_settings.in_set(Step::Notice))
             .add_systems(Stage::Plan, meeting::let_pursuers_meet.in_set(Step::CopyIn))
             // Two who set out in the same frame must not both be in the air before either has looked.
             .add_systems(Stage::Plan, meeting::let_pursuers_meet.in_set(Step::Finish))
+            .configure_sets(Stage::Want, knockback::Knocking.before(Step::Notice))
             .add_systems(Stage::Move, before.in_set(Step::Notice))
-            .add_systems(Stage::Move, elevation::follow_ground.in_set(Step::Finish))
+            .add_systems(
+                Stage::Move,
+                (elevation::follow_ground, knockback::add_to_velocities).chain().in_set(Step::Finish),
+            )
             .add_systems(
                 Stage::Move,
                 (tours::go_on_from_stops, event_queue::trigger_all).chain().in_set(Step::Report),

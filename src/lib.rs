@@ -1,5 +1,6 @@
 #![doc = include_str!("../docs/guide.md")]
 
+mod commands;
 mod crowd;
 #[cfg(feature = "debug")]
 pub mod debug;
@@ -11,6 +12,7 @@ mod follow;
 mod formation;
 mod grid;
 mod id;
+mod neighbors;
 mod order;
 mod plan;
 mod plugin;
@@ -23,6 +25,7 @@ mod sources;
 mod steering;
 mod walking;
 
+pub use commands::NavCommands;
 pub use crowd::{AvoidOthers, CrowdPlugin, NavCrowd};
 pub use follow::{
     Arrived, FollowPath, HoldGround, JumpReached, LinkReached, MotionState, NavMotion, NavTeam, Stuck,
@@ -30,9 +33,9 @@ pub use follow::{
 };
 pub use formation::{Formation, FormationMembers, FormationPlugin, InFormation};
 pub use grid::{GridLayout, IntoPlatformer, Mover, NavGrid, NavLevel, NavPlane, NavPos, NavTile};
+pub use neighbors::NavNeighbors;
 pub use order::{
-    Goal, GoalTarget, LegKind, NavCommands, NoPath, Path, PathFailed, PathFound, PathLeg, PathRequest,
-    TourStopReached,
+    Goal, GoalTarget, LegKind, NoPath, Path, PathFailed, PathFound, PathLeg, PathRequest, TourStopReached,
 };
 pub use plugin::TileNavPlugin;
 pub use query::{FlowField, MovementRange, NavQuery, RangeRequest, SearchStepper};
@@ -68,9 +71,10 @@ pub mod prelude {
         Arrived, AvoidOthers, CostLayer, Diagonals, ExtraCost, FlowField, FollowPath, Footprint, Formation,
         FormationMembers, Goal, GridLayout, Heuristic, HoldGround, InFormation, IntoPlatformer, Jump,
         JumpReached, LayerCosts, LegKind, LinkReached, MotionState, MovementRange, Mover, NavCommands,
-        NavCrowd, NavDirection, NavGrid, NavLevel, NavLink, NavMotion, NavMoveSystems, NavObstacle, NavPlane,
-        NavPos, NavQuery, NavSettings, NavSnapshot, NavSystems, NavTeam, NavTile, NavTileArray, NavTilemap,
-        NavTilesChanged, NavVelocity, NoPath, Path, PathError, PathFailed, PathFound, PathRequest,
-        RangeRequest, Steering, Stuck, Terrain, TileEntered, TileNavPlugin, TourStopReached, Unstuck, Wrap,
+        NavCrowd, NavDirection, NavGrid, NavLevel, NavLink, NavMotion, NavMoveSystems, NavNeighbors,
+        NavObstacle, NavPlane, NavPos, NavQuery, NavSettings, NavSnapshot, NavSystems, NavTeam, NavTile,
+        NavTileArray, NavTilemap, NavTilesChanged, NavVelocity, NoPath, Path, PathError, PathFailed,
+        PathFound, PathRequest, RangeRequest, Steering, Stuck, Terrain, TileEntered, TileNavPlugin,
+        TourStopReached, Unstuck, Wrap,
     };
 }

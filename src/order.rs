@@ -1,6 +1,5 @@
 //! What a game asks of an agent, the answers that it gets, and the life of an order in between.
 
-mod commands;
 mod copy_on_write;
 mod detours;
 mod events;
@@ -13,16 +12,16 @@ mod path_on_grid;
 mod request;
 mod resolve;
 mod state;
+mod stop;
 mod stored;
 mod terms;
 
 use bevy::prelude::*;
-pub use commands::NavCommands;
 pub(crate) use copy_on_write::CopyOnWrite;
 pub(crate) use detours::Detours;
 pub(crate) use events::{AskingChanged, PathDelivered};
 pub use events::{PathFailed, PathFound, TourStopReached};
-pub(crate) use goal::ResolvedGoal;
+pub(crate) use goal::{Distances, ResolvedGoal};
 pub use goal::{Goal, GoalTarget};
 use goal::{Kind, Spot};
 pub(crate) use intake::{Asleep, Runs, lift_obstacles, notice_changes};
@@ -33,6 +32,7 @@ pub(crate) use path::PathId;
 pub use request::PathRequest;
 pub(crate) use resolve::GoalContext;
 pub(crate) use state::{Cause, Drive, Invalidation, NextStand, Order, OrderState, Places, Ticket};
+pub(crate) use stop::{stop_now, stop_on_next_tile};
 pub(crate) use terms::{Asked, AskedItem};
 
 use crate::schedule::{Stage, Step};

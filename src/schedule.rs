@@ -101,6 +101,8 @@ pub(crate) enum Stage {
     Plan,
     /// What [`NavMoveSystems::Want`] does.
     Want,
+    /// What [`NavMoveSystems::Avoid`] does.
+    Avoid,
     /// What [`NavMoveSystems::Apply`] does.
     Move,
     /// Plays the rest of a frame for agents that have reached a stop of their tour, and got their next path.
@@ -158,7 +160,7 @@ pub(crate) struct SchedulePlugin(pub InternedScheduleLabel);
 impl Plugin for SchedulePlugin {
     fn build(&self, app: &mut App) {
         use Step::{CopyIn, Finish, Gather, Intake, Notice, Report, Watch, Work};
-        for stage in [Stage::Sync, Stage::Plan, Stage::Want, Stage::Move, Stage::Resume] {
+        for stage in [Stage::Sync, Stage::Plan, Stage::Want, Stage::Avoid, Stage::Move, Stage::Resume] {
             let mut schedule = Schedule::new(stage);
             schedule
                 .set_executor(SingleThreadedExecutor::new())
@@ -178,6 +180,7 @@ impl Plugin for SchedulePlugin {
                     run_sync.in_set(ReadWorld).in_set(NavSystems::Sync),
                     run_plan.in_set(NavSystems::Plan),
                     run_want.in_set(NavMoveSystems::Want),
+                    run_avoid.in_set(NavMoveSystems::Avoid),
                     run_move.in_set(NavMoveSystems::Apply),
                 ),
             );
@@ -194,6 +197,10 @@ fn run_plan(world: &mut World) {
 
 fn run_want(world: &mut World) {
     run_stage(world, Stage::Want);
+}
+
+fn run_avoid(world: &mut World) {
+    run_stage(world, Stage::Avoid);
 }
 
 fn run_move(world: &mut World) {

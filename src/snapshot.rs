@@ -14,7 +14,7 @@ use bevy::prelude::*;
 use column::{Column, Columns, Mapper, Restore};
 
 use crate::crowd::{Member, SavedCrowd, StandIns};
-use crate::follow::{Body, Leader, Pose, SeenGrid};
+use crate::follow::{Body, Knockback, Leader, Pose, SeenGrid};
 use crate::formation::{Duty, Group};
 use crate::grid::{Fit, Notices, SavedGrid};
 use crate::id::NavId;
@@ -22,7 +22,7 @@ use crate::order::{Asleep, Order, Runs};
 use crate::plan::{PathIndex, Planner};
 use crate::schedule::Workload;
 use crate::sources::{Announced, Applied, CopiedCosts, NextEdits, Unapplied};
-use crate::steering::{Disc, Discs};
+use crate::steering::{Disc, Discs, Facing};
 use crate::walking::{Aim, Stride};
 use crate::{
     AvoidOthers, ExtraCost, FlowField, FollowPath, Formation, HoldGround, InFormation, LayerCosts, Mover,
@@ -121,8 +121,14 @@ fn take_components(world: &mut World) -> Vec<Box<dyn Restore>> {
         .copy::<NavLink>()
         .copy::<LayerCosts>()
         .copy::<FlowField>();
-    columns.copy::<Stride>().copy::<Aim>().copy::<Member>().copy::<Disc>().copy::<NavVelocity>();
-    columns.copy::<Group>().copy::<Duty>().copy::<Leader>();
+    columns
+        .copy::<Stride>()
+        .copy::<Aim>()
+        .copy::<Member>()
+        .copy::<Disc>()
+        .copy::<Facing>()
+        .copy::<NavVelocity>();
+    columns.copy::<Group>().copy::<Duty>().copy::<Leader>().copy::<Knockback>();
     columns
         .copy::<NavMotion>()
         .copy_or_drop::<Body>(|body, world| body.vacate(&mut world.into()))

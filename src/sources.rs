@@ -39,7 +39,7 @@ pub use footprint::{ExtraCost, Footprint, NavObstacle};
 pub use layer_costs::LayerCosts;
 pub(crate) use layers::Layers;
 pub use link::NavLink;
-pub(crate) use locator::Locator;
+pub(crate) use locator::{Locator, Round};
 pub(crate) use tile_array::Geometry;
 pub use tile_array::NavTileArray;
 pub use tilemap::NavTilemap;

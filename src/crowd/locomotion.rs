@@ -128,6 +128,11 @@ impl Locomotion for NavCrowd {
         }
     }
 
+    fn push(&mut self, frame: &Frame, member: &mut Parts<Self>, way: Vec2) -> bool {
+        member.id.inspect(|&id| self.crowd.push(&frame.grid.map, id, way.into()));
+        true
+    }
+
     fn advance(&mut self, frame: &mut Frame, agents: &mut Agents<Self>) {
         self.remove_gone();
         if !self.is_empty() {
@@ -228,6 +233,7 @@ impl NavCrowd {
                 None => agent.arrive(frame, pos),
             },
             Event::GaveUp(pos) => agent.give_up(frame, pos),
+            Event::Thrown(pos) => agent.rest_on(frame, pos),
             Event::Stuck => agent.set_held_up(frame, true),
             Event::Unstuck => agent.set_held_up(frame, false),
             Event::Lost => agent.lose_way(frame),

@@ -7,16 +7,22 @@ use bevy::prelude::*;
 use tilenav::{Leg, Pos};
 
 use super::canvas::Canvas;
+use crate::follow::Knockback;
+use crate::order::Order;
 use crate::sources::Locator;
-use crate::{MotionState, Mover, NavCrowd, NavMotion, NavPlane, NavPos, NoPath, Path, Steering};
+use crate::{MotionState, Mover, NavCrowd, NavLevel, NavMotion, NavPlane, NavPos, NoPath, Path, Steering};
 
 /// More failures than this get no regions, which would only paint over each other.
 const MOST_EXPLAINED: usize = 2;
 
-pub(super) fn draw_paths(mut canvas: Canvas, paths: Query<(Entity, &Path)>, locator: Locator) {
+pub(super) fn draw_paths(mut canvas: Canvas, paths: Query<(Entity, &Path, &Order)>, locator: Locator) {
     let plane = canvas.grid.plane();
     let (view, shows_paths, shows_goals) = (canvas.view(), canvas.settings.paths, canvas.settings.goals);
-    for (entity, path) in paths.iter().take_while(|_| shows_paths || shows_goals) {
+    let mut last_range = None;
+    // One in a horde has left its path.
+    for (entity, path, _) in
+        paths.iter().take_while(|_| shows_paths || shows_goals).filter(|it| !it.2.is_led())
+    {
         let (to_centre, color) =
             (locator.mover(entity).to_centre(), if path.is_partial() { AMBER_300 } else { Srgba::WHITE });
         for leg in path
@@ -52,6 +58,21 @@ pub(super) fn draw_paths(mut canvas: Canvas, paths: Query<(Entity, &Path)>, loca
             }
         }
         if shows_goals {
+            let goal = &path.order.goal;
+            let tile = || {
+                goal.landmarks().first().and_then(|&tile| Some((tile.level, canvas.point(tile, Vec2::ZERO)?)))
+            };
+            let centre =
+                goal.entity().and_then(|it| Some((locator.level(it), locator.position(it)?))).or_else(tile);
+            let range = goal.distances(None).zip(centre).filter(|_| locator.is_disc(entity));
+            if let Some((distances, (level, centre))) =
+                range.filter(|range| last_range.replace(*range) != Some(*range))
+            {
+                let rim = path.order.round_target.map_or(0.0, |round| round.radius);
+                for radius in [distances.min, distances.max].into_iter().filter(|&radius| radius > 0.0) {
+                    draw_circle(&mut canvas, level, centre, radius + rim, color);
+                }
+            }
             for (pos, scale) in
                 path.order.goal.landmarks().into_iter().map(|pos| (pos, 0.8)).chain([(path.end(), 0.5)])
             {
@@ -120,28 +141,38 @@ pub(super) fn draw_claims(mut canvas: Canvas, crowd: Res<NavCrowd>) {
     }
 }
 
+fn draw_circle(canvas: &mut Canvas, level: NavLevel, centre: Vec3, radius: f32, color: Srgba) {
+    const SIDES: u32 = 24;
+    let (plane, Some(&placement)) = (canvas.grid.plane(), canvas.grid.placement(level)) else { return };
+    let is_in_view =
+        canvas.view().inflate(radius * placement.vector(Vec2::ONE).length()).contains(plane.project(centre));
+    if is_in_view && canvas.shows(NavPos::default().on(level)) {
+        let rim = (0..=SIDES).map(|side| Vec2::from_angle(TAU * side as f32 / SIDES as f32));
+        let rim = rim.map(|way| placement.vector(way * radius / placement.lattice.length(way.into())));
+        canvas.gizmos.linestrip(rim.map(|way| centre + plane.lift(way, 0.0)), color);
+    }
+}
+
 pub(super) fn draw_discs(
     mut canvas: Canvas,
-    discs: Query<(Entity, &Steering, &NavMotion)>,
+    discs: Query<(Entity, &Steering, &NavMotion, Has<Knockback>)>,
     locator: Locator,
 ) {
-    const SIDES: u32 = 24;
     /// The line from its middle reaches where it would be after so many seconds.
     const AHEAD: f32 = 0.25;
     let (view, plane, shows_discs) = (canvas.view(), canvas.grid.plane(), canvas.settings.claims);
-    for (entity, steering, motion) in discs.iter().take_while(|_| shows_discs) {
-        let level = locator.level(entity);
-        let Some((middle, &placement)) = locator.position(entity).zip(canvas.grid.placement(level)) else {
-            continue;
+    for (entity, steering, motion, is_pushed) in discs.iter().take_while(|_| shows_discs) {
+        let (level, Some(middle)) = (locator.level(entity), locator.position(entity)) else { continue };
+        let color = match motion.state() {
+            _ if is_pushed => AMBER_300,
+            MotionState::Stuck => RED_500,
+            _ if steering.get_layers() != (1, 1) => SKY_400,
+            _ => EMERALD_400,
         };
-        let radius = steering.legal_radius();
-        let is_in_view =
-            view.inflate(radius * placement.vector(Vec2::ONE).length()).contains(plane.project(middle));
-        if is_in_view && canvas.shows(NavPos::default().on(level)) {
-            let rim = (0..=SIDES).map(|side| Vec2::from_angle(TAU * side as f32 / SIDES as f32));
-            let rim = rim.map(|way| placement.vector(way * radius / placement.lattice.length(way.into())));
-            let color = if motion.state() == MotionState::Stuck { RED_500 } else { EMERALD_400 };
-            canvas.gizmos.linestrip(rim.map(|way| middle + plane.lift(way, 0.0)), color);
+        for share in [1.0, 0.8].into_iter().take(if steering.get_priority() > 0 { 2 } else { 1 }) {
+            draw_circle(&mut canvas, level, middle, share * steering.legal_radius(), color);
+        }
+        if view.contains(plane.project(middle)) && canvas.shows(NavPos::default().on(level)) {
             canvas.gizmos.line(middle, middle + plane.lift(motion.velocity() * AHEAD, 0.0), color);
         }
     }

@@ -61,7 +61,7 @@ pub(super) fn notice_settings(
     (grid, locator): (Res<NavGrid>, Locator),
     mut agents: Query<Settings, (Changed<FollowPath>, Allow<Disabled>)>,
 ) {
-    for mut agent in &mut agents {
+    agents.iter_mut().for_each(|mut agent| {
         // One that the game has taken out of an arc or a link must not plan from the far end of that.
         let moved_by = || {
             let way =
@@ -82,7 +82,7 @@ pub(super) fn notice_settings(
         if !std::mem::replace(&mut agent.body.has_complained, !is_legal) && !is_legal {
             error!("{entity} stands still: the `FollowPath` speed {speed} is not positive and finite");
         }
-    }
+    });
 }
 
 pub(super) fn on_settings(mut world: DeferredWorld, context: HookContext) {
@@ -121,9 +121,9 @@ fn notice_orders(
         Query<(&Applied, &Body, &mut Pose), (Changed<Applied>, Allow<Disabled>)>,
     )>,
 ) {
-    for (mut order, mut pose) in &mut agents.p0() {
+    agents.p0().iter_mut().for_each(|(mut order, mut pose)| {
         pose.is_interrupted |= order.bypass_change_detection().take_news();
-    }
+    });
     for (applied, body, mut pose) in &mut agents.p1() {
         let mut mover = body.mover.clone();
         mover.0.ignore(Applied::own_marks(Some(applied), &grid));

@@ -235,8 +235,19 @@ impl FollowerItem<'_, '_> {
 
     /// The same for a group.
     pub fn arrive_with(&mut self, frame: &mut Frame, pos: Pos, company: Company) {
+        self.arrive_knowing(frame, pos, company, None);
+    }
+
+    /// The same for a way of moving that may know better than the tile does whether it is in its goal.
+    pub fn arrive_knowing(
+        &mut self,
+        frame: &mut Frame,
+        pos: Pos,
+        company: Company,
+        is_in_goal: Option<bool>,
+    ) {
         let (Some(path), true) = (self.path(), self.order.is_walking()) else { return };
-        self.judge_rest(frame, pos, company);
+        self.judge_rest(frame, pos, company, is_in_goal);
         if !self.order.finish() {
             return self.set_blocked(frame, true);
         }
@@ -254,10 +265,19 @@ impl FollowerItem<'_, '_> {
         }
     }
 
+    /// An agent that has arrived goes on by itself, with no new path.
+    pub fn set_out_again(&mut self, frame: &mut Frame) {
+        if let Some(path) = self.path() {
+            self.order.set_out_again();
+            frame.events.push(*self.id, QueuedEvent::Rested(path.id(), None));
+            self.publish(frame);
+        }
+    }
+
     /// An agent that has arrived rests on another tile now.
     pub fn rest_on(&mut self, frame: &mut Frame, pos: Pos) {
         let was_in_goal = self.order.resting_place().is_some();
-        self.judge_rest(frame, pos, Company::Whole);
+        self.judge_rest(frame, pos, Company::Whole, None);
         // One whose order stands arrives again if it is in its goal at last, or has lost its place there.
         if self.order.resting_place().is_some() != was_in_goal && self.path().is_some_and(Path::is_standing) {
             self.order.invalidate(Invalidation::Moved);
@@ -277,10 +297,12 @@ impl FollowerItem<'_, '_> {
         }
     }
 
-    fn judge_rest(&mut self, frame: &mut Frame, pos: Pos, company: Company) {
+    fn judge_rest(&mut self, frame: &mut Frame, pos: Pos, company: Company, known: Option<bool>) {
         let Some(path) = self.path() else { return };
         let (map, mover) = (&frame.grid.map, &self.body.mover);
-        let (is_in_goal, member) = if path.is_partial() || pos == path.core.end() {
+        let (is_in_goal, member) = if let Some(known) = known {
+            (known, path.core.goal_index().filter(|_| known))
+        } else if path.is_partial() || pos == path.core.end() {
             (!path.is_partial(), path.core.goal_index())
         } else {
             path.resolved(frame.grid, mover).map_or((false, None), |resolved| {

@@ -8,6 +8,7 @@ use bevy::prelude::*;
 use tilenav::crowd::Place;
 
 use super::footing::Fall;
+use super::knockback::{Knockback, Knocking, knock_back};
 use super::{Follower, FollowerItem, Frame, FrameParams, Leader, Pose};
 use crate::grid::Fit;
 use crate::id::NavId;
@@ -72,6 +73,11 @@ pub(crate) trait Locomotion: Resource + Component<Mutability = Mutable> {
         way_out: &tilenav::Path,
     );
 
+    /// Hears that an agent has so far left to be pushed, in lattice coordinates. Tells whether it takes all of that on itself.
+    fn push(&mut self, _frame: &Frame, _parts: &mut Parts<Self>, _way: Vec2) -> bool {
+        false
+    }
+
     /// Whether an agent that is told to stop on its next tile needs its path to get there. It then calls
     /// [`FollowerItem::stop`] itself.
     const STOPS_ALONG_PATH: bool = false;
@@ -84,7 +90,7 @@ pub(crate) trait Locomotion: Resource + Component<Mutability = Mutable> {
 }
 
 pub(crate) type Parts<'w, 's, L> = QueryItem<'w, 's, <L as Locomotion>::Parts>;
-type Own<L> = (<L as Locomotion>::Filter, Without<Leader>);
+pub(super) type Own<L> = (<L as Locomotion>::Filter, Without<Leader>);
 pub(crate) type Agents<'w, 's, L> = Query<'w, 's, (Follower, <L as Locomotion>::Parts), Own<L>>;
 type Entrants<'w, 's, L> = Query<
     'w,
@@ -129,6 +135,10 @@ impl Seat {
 /// Adds a way of moving. Its plugin adds [`copy_in`] beside this, as a rule to [`Step::CopyIn`] of [`Stage::Move`].
 pub(crate) fn add_locomotion<L: Locomotion + Default>(app: &mut App) {
     app.init_resource::<L>()
+        .add_systems(
+            Stage::Want,
+            knock_back::<L>.run_if(any_with_component::<Knockback>).in_set(Knocking).ambiguous_with(Knocking),
+        )
         .add_systems(Stage::Move, advance::<L>.in_set(Step::Work))
         .add_systems(Stage::Resume, resume::<L>.in_set(Step::Work));
 }

@@ -21,23 +21,35 @@ fn quarry_of(path: &Path, order: &Order) -> Option<Entity> {
     order.repeated_request().or(path.order.tracking.then_some(&path.order))?.goal.quarry(path.goal_index())
 }
 
+/// The others of the ring that an agent is in, from its quarry on; `None` if it is in none.
+fn ring_of(agents: &Query<Pursuer>, id: NavId) -> Option<Vec<NavId>> {
+    let quarry = |id: &NavId| {
+        let (_, path, order, ..) = agents.get(id.entity).ok()?;
+        agents.get(quarry_of(path, order)?).ok().map(|other| *other.0)
+    };
+    let chain = std::iter::successors(quarry(&id), quarry).take(LONGEST_RING);
+    let others = chain.clone().position(|other| other == id).filter(|&others| others > 0)?;
+    Some(chain.take(others).collect())
+}
+
 pub(super) fn let_pursuers_meet(
     time: Res<Time>,
     mut agents: ParamSet<(Query<Pursuer>, Query<Pursuer, Or<(Changed<Order>, Added<FollowPath>)>>)>,
-    mut pursuers: Local<BTreeSet<NavId>>,
+    mut in_rings: Local<BTreeSet<NavId>>,
 ) {
-    pursuers.extend(
-        agents.p1().iter().filter(|it| it.2.is_meeting() || quarry_of(it.1, it.2).is_some()).map(|it| *it.0),
-    );
+    let mut changed = Vec::new();
+    agents.p1().iter().for_each(|(&id, path, order, ..)| {
+        in_rings.extend(order.is_meeting().then_some(id));
+        changed.extend(quarry_of(path, order).map(|_| id));
+    });
     let mut agents = agents.p0();
-    pursuers.retain(|&id| {
-        let quarry = |id: &NavId| {
-            let (_, path, order, ..) = agents.get(id.entity).ok()?;
-            agents.get(quarry_of(path, order)?).ok().map(|other| *other.0)
-        };
-        let first = quarry(&id);
-        let mut ring = std::iter::successors(first, quarry).take(LONGEST_RING);
-        let is_first_of_ring = first != Some(id) && ring.find(|&other| other <= id) == Some(id);
+    for id in changed {
+        in_rings.extend(ring_of(&agents, id).into_iter().flat_map(|others| others.into_iter().chain([id])));
+    }
+    in_rings.retain(|&id| {
+        let ring = ring_of(&agents, id);
+        let first =
+            ring.as_ref().filter(|others| others.iter().all(|&other| other > id)).map(|others| others[0]);
         // One that has long been on its heels counts as stuck.
         let is_walking = |id: NavId| {
             agents.get(id.entity).is_ok_and(|(_, _, order, motion, _)| match motion.state() {
@@ -47,8 +59,8 @@ pub(super) fn let_pursuers_meet(
                 _ => motion.progress.is_whole_path && order.is_walking() && motion.remaining_distance() > 0.0,
             })
         };
-        let is_sought = is_first_of_ring && first.is_some_and(is_walking);
-        let Ok((&known, path, mut order, motion, follow)) = agents.get_mut(id.entity) else { return false };
+        let is_sought = first.is_some_and(is_walking);
+        let Ok((&known, _, mut order, motion, follow)) = agents.get_mut(id.entity) else { return false };
         let is_near = motion
             .distance_left()
             .is_some_and(|left| left <= LAST_TILES.max(2.0 * follow.speed() * time.delta_secs()));
@@ -56,6 +68,6 @@ pub(super) fn let_pursuers_meet(
         if known == id && waits != order.is_meeting() {
             order.set_meeting(waits);
         }
-        known == id && quarry_of(path, &order).is_some()
+        known == id && ring.is_some()
     });
 }

@@ -106,7 +106,8 @@ impl SenderItem<'_, '_> {
         let chosen =
             group.assignment.as_ref().and_then(|old| old.destination.partial_end).filter(is_as_close);
         let partial_end = path.is_partial().then(|| chosen.unwrap_or(path.end()));
-        let destination = Destination { goal, end_offset: path.end_offset(), partial_end };
+        let destination =
+            Destination { goal, end_offset: path.end_offset(), partial_end, facing: path.wanted_facing() };
         // A path that the game has picked, or a much shorter one, is worth new lanes.
         let is_cheaper = group.assignment.as_ref().is_none_or(|old| path.cost() < old.cost);
         let is_shortcut = path.order.shortcuts && !group.was_asked && is_cheaper
@@ -143,6 +144,7 @@ impl SenderItem<'_, '_> {
         let mut terms = formation::Order::new(self.formation.figure, self.formation.spacing());
         terms.mover = self.order.mover().0.clone();
         terms.heading = self.group.heading;
+        terms.facing = destination.facing.map_or([0.0; 2], |way| way.offset().map(|axis| axis as f32));
         let is_at_start = self.order.next_stand().is_some_and(|stand| stand.tile == path.start());
         terms.ends = [if is_at_start { self.group.offset } else { [0.0; 2] }, path.end_offset()];
         terms.spread_over = match destination.goal.as_ref().map(|goal| &goal.goal) {
@@ -226,6 +228,7 @@ impl SenderItem<'_, '_> {
                 && stand.is_some_and(|stand| grid.map.is_move_ending(&mover.0, stand.core()));
             let request = PathRequest {
                 end_offset,
+                end_facing: path.wanted_facing(),
                 for_group: true,
                 falls_short: path.is_partial()
                     || wide_goal

@@ -55,7 +55,7 @@ reflect_fields!(Formation, WholeFormation, [PartialEq], [], |it| {
 impl Formation {
     /// Rows of `columns` members, with `spacing` tiles between their middles.
     ///
-    /// The spacing is widened if the members would not fit. One outside the [`limits`](crate::limits), or no columns,
+    /// That is for the smallest members. Bigger ones leave as much room between them, and none overlap. A spacing outside the [`limits`](crate::limits), or no columns,
     /// logs an error and counts as the nearest that is legal.
     pub const fn block(columns: u32, spacing: f32) -> Self {
         Self { figure: Figure::Block(columns), spacing }
@@ -98,7 +98,8 @@ impl Formation {
 /// Makes an agent with a [`FollowPath`] a member of the group that has a [`Formation`].
 ///
 /// It may join or leave at any time, and the others close ranks. One that leaves stops. One that is given an order of
-/// its own carries that out, and falls in again when the group gets a different order.
+/// its own carries that out, and falls in again when it is [told to](crate::NavCommands::fall_in) or the group gets a
+/// different order.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
 #[relationship(relationship_target = FormationMembers)]
 #[reflect(Component, Clone, Debug, PartialEq)]
@@ -169,6 +170,7 @@ pub(super) struct Destination {
     pub goal: Option<ResolvedGoal>,
     pub end_offset: [f32; 2],
     pub partial_end: Option<NavPos>,
+    pub facing: Option<tilenav::Direction>,
 }
 
 #[derive(Clone, MapEntities)]
@@ -192,6 +194,15 @@ impl Group {
     /// The ranks without the stragglers.
     pub(super) fn main_body(&self) -> impl Iterator<Item = NavId> + Clone {
         self.ranks.iter().copied().filter(|member| self.stragglers.binary_search(member).is_err())
+    }
+
+    /// Calls on a member again if it has broken off, and tells whether it had.
+    pub(crate) fn recall(&mut self, member: NavId) -> bool {
+        let has_broken_off = self.roll.get(&member) == Some(&Call::Excused);
+        if has_broken_off {
+            self.roll.remove(&member);
+        }
+        has_broken_off
     }
 
     pub(super) fn has_in_ranks(&self, member: NavId) -> bool {

@@ -7,11 +7,10 @@ use bevy::prelude::*;
 use super::{Duty, Group};
 use crate::follow::{Body, EventQueue, Leader, Pose};
 use crate::id::NavId;
+use crate::order::stop_on_next_tile;
 use crate::order::{Asked, Order, OrderState};
 use crate::sources::Applied;
-use crate::{
-    AvoidOthers, FollowPath, Formation, InFormation, NavCommands, NavMotion, NavVelocity, Path, Steering,
-};
+use crate::{AvoidOthers, FollowPath, Formation, InFormation, NavMotion, NavVelocity, Path, Steering};
 
 #[derive(QueryData)]
 #[query_data(mutable)]
@@ -95,7 +94,7 @@ pub(super) fn release(
         if is_dismissed {
             commands.entity(entity).queue_silenced(|mut member: EntityWorldMut| {
                 if member.get_components::<Asked>().is_ok_and(|asked| asked.is_for_group()) {
-                    member.stop_on_next_tile();
+                    stop_on_next_tile(&mut member);
                 }
                 member.remove::<Duty>();
             });
@@ -111,7 +110,7 @@ pub(super) fn release_orphans(
     for (entity, _) in
         loaded.iter().filter(|(_, path)| path.is_loaded && path.order.for_group && !path.is_stopping)
     {
-        commands.entity(entity).stop_on_next_tile();
+        commands.entity(entity).queue_silenced(|mut member: EntityWorldMut| stop_on_next_tile(&mut member));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 use tilenav::crowd::Place;
-use tilenav::formation::way_between;
+use tilenav::crowd::way_between;
 
 use crate::id::NavId;
 use crate::sources::Locator;

@@ -13,8 +13,8 @@ use crate::Mover;
 pub(crate) enum Fit {
     #[default]
     AsGiven,
-    /// A disc needs room for its width in tiles, and cannot squeeze past the corner of a wall.
-    Disc(u32),
+    /// A disc needs room for its radius, and cannot squeeze past the corner of a wall.
+    Disc(f32),
     /// A group moves as its biggest member does.
     Group(Mover),
 }
@@ -26,11 +26,11 @@ impl Fit {
         let own = Mover::or_default(own);
         match fit {
             Some(Self::Group(mover)) => Cow::Borrowed(mover),
-            Some(&Self::Disc(width)) => {
+            Some(&Self::Disc(radius)) => {
                 let diagonals =
                     if own.0.diagonals == Diagonals::Never { Diagonals::Never } else { Diagonals::Strict };
                 // A size of 0 stays, for the planner to refuse.
-                let size = if own.0.size == 0 { 0 } else { own.0.size.max(width) };
+                let size = if own.0.size == 0 { 0 } else { own.0.size.max((2.0 * radius).ceil() as u32) };
                 if (size, diagonals) == (own.0.size, own.0.diagonals) {
                     Cow::Borrowed(own)
                 } else {
@@ -39,6 +39,10 @@ impl Fit {
             }
             Some(Self::AsGiven) | None => Cow::Borrowed(own),
         }
+    }
+
+    pub const fn radius(&self) -> Option<f32> {
+        if let Self::Disc(radius) = *self { Some(radius) } else { None }
     }
 
     /// Checks that a mover works with this way of moving.

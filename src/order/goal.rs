@@ -16,6 +16,10 @@ use crate::{Footprint, NavPos};
 /// place. Ranges are inclusive and run between tile centres: a straight line on squares, a count of
 /// steps on hexes. They count to any tile that the target covers, and from the bottom-left tile of a
 /// big unit that walks.
+///
+/// For an agent with [`Steering`](crate::Steering), [`within`](Self::within), [`in_sight`](Self::in_sight) and
+/// [`between`](Self::between) are the true distance from its centre to the nearest point of the target. That is the rim of a
+/// disc, the outline of an obstacle or a big unit, the middle of a tile, and for anything else the very point.
 #[derive(Clone, Debug, PartialEq, Reflect, Serialize, Deserialize)]
 #[reflect(opaque, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[type_path = "bevy_tilenav"]
@@ -33,6 +37,15 @@ pub(crate) enum Kind {
     CheapestOf(#[serde(with = "shared")] Arc<[Goal]>),
     /// The range to reach, and the berth to keep on the way.
     Retreat(Spot, f32, f32),
+    Between(Spot, Distances),
+}
+
+/// A range with both its ends.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Distances {
+    pub min: f32,
+    pub max: f32,
+    pub needs_sight: bool,
 }
 
 /// The place that a [`Goal`] is about: a [`NavPos`], a [`TilePos`], a world `Vec2` on the agent's
@@ -78,6 +91,17 @@ impl Goal {
         Self(Kind::InSight(target.into().0, tiles))
     }
 
+    /// Any tile from `min` to `max` tiles from the target. One that is nearer backs off, so it suits archers.
+    #[doc(alias = "minimum_range")]
+    pub fn between(target: impl Into<GoalTarget>, min: f32, max: f32) -> Self {
+        Self(Kind::Between(target.into().0, Distances { min, max, needs_sight: false }))
+    }
+
+    /// Any such tile from which the target can be seen.
+    pub fn in_sight_between(target: impl Into<GoalTarget>, min: f32, max: f32) -> Self {
+        Self(Kind::Between(target.into().0, Distances { min, max, needs_sight: true }))
+    }
+
     /// Any place that shares a side with the target, with no thin wall between them. For an entity,
     /// that means with its whole footprint; a round one counts as a range of its radius plus one.
     pub fn beside(target: impl Into<GoalTarget>) -> Self {
@@ -108,6 +132,7 @@ impl Goal {
             | Kind::Within(spot, _)
             | Kind::InSight(spot, _)
             | Kind::Away(spot, _)
+            | Kind::Between(spot, _)
             | Kind::Retreat(spot, ..) => Some(spot),
             Kind::AnyOf(_) | Kind::CheapestOf(_) => None,
         }
@@ -132,6 +157,7 @@ impl Goal {
             | Kind::Within(spot, _)
             | Kind::InSight(spot, _)
             | Kind::Away(spot, _)
+            | Kind::Between(spot, _)
             | Kind::Retreat(spot, ..) => Some(spot),
             Kind::AnyOf(_) | Kind::CheapestOf(_) => None,
         }
@@ -140,6 +166,17 @@ impl Goal {
     /// The members of a `cheapest_of`, or else the goal itself.
     fn members(&self) -> &[Self] {
         if let Kind::CheapestOf(goals) = &self.0 { goals } else { std::slice::from_ref(self) }
+    }
+
+    /// The range of the goal, or of one member of a `cheapest_of`.
+    pub(crate) fn distances(&self, member: Option<usize>) -> Option<Distances> {
+        match self.0 {
+            Kind::Within(_, max) => Some(Distances { min: 0.0, max, needs_sight: false }),
+            Kind::InSight(_, max) => Some(Distances { min: 0.0, max, needs_sight: true }),
+            Kind::Between(_, distances) => Some(distances),
+            Kind::CheapestOf(ref goals) => goals.get(member?)?.distances(None),
+            _ => None,
+        }
     }
 
     /// Whether it is the place of an entity, read or not.
@@ -178,7 +215,8 @@ impl Goal {
 
     /// Whether a tile can stop being a place of the goal, though that tile does not change.
     pub(crate) fn can_spoil(&self) -> bool {
-        matches!(self.0, Kind::InSight(..) | Kind::Beside(_) | Kind::CheapestOf(_))
+        matches!(self.0, Kind::Beside(_) | Kind::CheapestOf(_))
+            || self.distances(None).is_some_and(|it| it.needs_sight)
     }
 
     /// The tiles to show for the goal.

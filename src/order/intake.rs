@@ -69,12 +69,12 @@ pub(crate) fn notice_changes(
         (Or<(Changed<Path>, Changed<Mover>, Changed<Fit>)>, Allow<Disabled>),
     >,
 ) {
-    for (mut order, path, fit, mover) in &mut agents {
+    agents.iter_mut().for_each(|(mut order, path, fit, mover)| {
         if let Some(path) = path {
             adopt(&mut order, path, runs.0 + 1);
         }
         order.set_mover(&Fit::mover(Some(fit), mover));
-    }
+    });
 }
 
 pub(super) fn take_requests(

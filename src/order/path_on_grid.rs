@@ -3,9 +3,11 @@
 use std::borrow::Cow;
 
 use bevy::prelude::*;
+use tilenav::steer::Range;
 use tilenav::{Cursor, Leg, Pos};
 
-use super::{GoalContext, ResolvedGoal};
+use super::{Distances, GoalContext, ResolvedGoal, Spot};
+use crate::sources::Round;
 use crate::{Mover, NavGrid, NavPos, Path, PathRequest};
 
 impl NavGrid {
@@ -36,6 +38,18 @@ impl Path {
         let afresh =
             || self.order.goal.resolve(&GoalContext { grid, locator: None, mover, start: self.start() });
         self.resolved.as_deref().map(Cow::Borrowed).or_else(|| afresh().ok().map(Cow::Owned))
+    }
+
+    /// Its goal as a disc sees it, if that is a range. The goal in tiles is given.
+    pub(crate) fn range(&self, goal: &tilenav::Goal) -> Option<Range> {
+        let index = self.core.goal_index();
+        let Distances { min, max, needs_sight } = self.order.goal.distances(index)?;
+        let goal = if let tilenav::Goal::CheapestOf(goals) = goal { goals.get(index?)? } else { goal };
+        let &tilenav::Goal::Around { area, .. } = goal else { return None };
+        let is_tile = area == area.anchor().into()
+            && !matches!(self.order.goal.spot(), Some(Spot::Entity(_) | Spot::Body(..)));
+        let round = self.order.round_target.or(is_tile.then(Round::default));
+        Some(Range { target: Round::target(round, area), min, max, needs_sight })
     }
 
     /// Whether a tile is still a place of the goal, or of the member that the path was meant to reach.

@@ -7,6 +7,7 @@ use tilenav::{Direction, Heuristic};
 
 use super::{Order, intake};
 use crate::fields::reflect_fields;
+use crate::sources::Round;
 use crate::{Goal, NavPos};
 
 /// Asks for a path. It stays on the entity until a [`Path`](crate::Path) or a
@@ -49,6 +50,8 @@ pub struct PathRequest {
     pub(crate) tolerance: f32,
     /// Where the goal was a point: how far that lies from the middle of its tile, in lattice coordinates.
     pub(crate) end_offset: [f32; 2],
+    /// Where the goal is a range round a point or a disc: where that was within its tile.
+    pub(crate) round_target: Option<Round>,
     /// Whether it is the agent's part in the order of its group.
     pub(crate) for_group: bool,
     /// Whether its place in that group lies outside the group's goal.
@@ -121,7 +124,8 @@ impl PathRequest {
     }
 
     /// Has the agent face this way at the goal, or at the last one of a tour. The last [turn](crate::Mover::turn_cost) is
-    /// paid for like any other, and [`NavMotion::heading`](crate::NavMotion::heading) shows it on arrival.
+    /// paid for like any other, and [`NavMotion::heading`](crate::NavMotion::heading) shows it on arrival. A disc turns
+    /// on the spot there, and a [group](crate::Formation) forms up facing this way.
     /// If a cost limit leaves too little for that turn, the closest path ends on the goal without it, and is partial.
     #[must_use]
     pub fn end_facing(self, facing: Direction) -> Self {

@@ -6,8 +6,8 @@ use bevy::prelude::*;
 use tilenav::limits::MAX_GOALS;
 use tilenav::{PathError, Query, Relation, Wrap};
 
-use super::{Kind, ResolvedGoal, Spot};
-use crate::sources::{Locator, Outline};
+use super::{Distances, Kind, ResolvedGoal, Spot};
+use crate::sources::{Locator, Outline, Round};
 use crate::{Footprint, Goal, Mover, NavGrid, NavPos, Path, PathRequest};
 
 /// What a goal needs to become tiles.
@@ -57,7 +57,13 @@ impl Goal {
         let to_centre = if matches!(self.0, Kind::At(_)) { context.mover.to_centre() } else { Vec2::ZERO };
         // A platformer cannot go to a place in the air, so it goes to the floor below.
         let needs_floor = context.mover.jump().is_some()
-            && matches!(self.0, Kind::At(_) | Kind::Beside(_) | Kind::Within(..));
+            && matches!(
+                self.0,
+                Kind::At(_)
+                    | Kind::Beside(_)
+                    | Kind::Within(..)
+                    | Kind::Between(_, Distances { needs_sight: false, .. })
+            );
         let grounded =
             |pos| needs_floor.then(|| context.grid.foothold(context.mover, pos)).flatten().unwrap_or(pos);
         let Some(spot) = self.spot_mut() else { return Ok(()) };
@@ -145,6 +151,9 @@ impl Goal {
         let relation = match (&self.0, footprint.0) {
             (&Kind::Within(_, range), _) => Relation::Within(range),
             (&Kind::InSight(_, range), _) => Relation::InSight(range),
+            (&Kind::Between(_, Distances { min, max, needs_sight }), _) => {
+                Relation::Between { min, max, needs_sight }
+            }
             (&(Kind::Away(_, range) | Kind::Retreat(_, range, _)), _) => Relation::Away(range),
             (Kind::Beside(_), Outline::Rect(width, height)) => {
                 return Ok(Core::Beside { corner: anchor, width, height });
@@ -170,6 +179,9 @@ impl PathRequest {
             let place = placement.and_then(|level| level.locate(Vec2::new(x, y), context.mover.to_centre()));
             self.end_offset = place.map_or([0.0; 2], |place| place.offset);
         }
+        if self.goal.distances(None).is_some() {
+            self.note_round_target(context);
+        }
         let resolved = if self.has_tracked() {
             self.goal.resolve(context)?
         } else {
@@ -190,6 +202,21 @@ impl PathRequest {
             query.end_facing = self.end_facing;
         }
         Ok((query, resolved))
+    }
+
+    /// Keeps what pinning a target to its tiles would lose.
+    fn note_round_target(&mut self, GoalContext { grid, locator, start, .. }: &GoalContext) {
+        self.round_target = match self.goal.spot() {
+            Some(Spot::Point(x, y)) => {
+                let place =
+                    grid.placement(start.level).and_then(|level| level.locate(Vec2::new(x, y), Vec2::ZERO));
+                place.map(|place| Round { offset: place.offset, radius: 0.0 })
+            }
+            Some(Spot::Entity(entity)) => {
+                locator.and_then(|locator| locator.round(grid, entity, locator.body(grid, entity)?.0))
+            }
+            _ => self.round_target,
+        };
     }
 
     pub(crate) fn solve_for_cost(mut self, context: &GoalContext) -> Result<f32, PathError> {

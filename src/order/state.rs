@@ -122,6 +122,8 @@ struct Course {
     spent: Option<f64>,
     /// Whether the game, which moves the agent itself, has once put it on the end.
     has_touched_end: bool,
+    /// Whether its way of moving follows the target by itself, so that the path need not.
+    is_led: bool,
 }
 
 /// What comes after the end of a path.
@@ -187,7 +189,7 @@ impl Order {
     }
 
     /// Ends the order, and tells whether the agent has a step to finish.
-    pub(super) fn stop(&mut self) -> bool {
+    pub(crate) fn stop(&mut self) -> bool {
         self.requests.forget();
         self.search = None;
         self.is_meeting = false;
@@ -264,6 +266,22 @@ impl Order {
             if !is_meeting {
                 self.invalidate(Invalidation::Cut);
             }
+        }
+    }
+
+    /// Its way of moving has begun or ceased to follow the target by itself.
+    pub fn set_led(&mut self, is_led: bool) {
+        self.course.is_led = is_led;
+        self.course.goal = if is_led { GoalCheck::Unchecked } else { GoalCheck::Stale };
+        if !is_led {
+            self.invalidate(Invalidation::Moved);
+        }
+    }
+
+    /// An agent that is led goes on after it had arrived.
+    pub fn set_out_again(&mut self) {
+        if self.state == OrderState::Arrived {
+            self.enter(OrderState::Following);
         }
     }
 
@@ -396,6 +414,15 @@ impl Order {
 
     pub fn obeys_gravity(&self) -> bool {
         self.obeys_gravity && self.drive == Drive::Plugin
+    }
+
+    pub const fn is_led(&self) -> bool {
+        self.course.is_led
+    }
+
+    /// Whether its follower or the planner has to hear of what it was last told.
+    pub fn has_news(&self) -> bool {
+        self.has_news || self.wants_ticket()
     }
 
     pub const fn is_meeting(&self) -> bool {

@@ -31,6 +31,7 @@ impl PathRequest {
             shortcuts: false,
             tolerance: 0.0,
             end_offset: [0.0; 2],
+            round_target: None,
             for_group: false,
             falls_short: false,
             start_facing: None,
@@ -94,6 +95,7 @@ impl PathRequest {
                 leg,
                 start: if leg == 0 { self.start } else { None },
                 end_offset: [0.0; 2],
+                round_target: None,
                 ..self
             },
             None => self,

@@ -2,7 +2,7 @@
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
-use tilenav::{Feature, PathError, Search};
+use tilenav::{Feature, Goal, PathError, Relation, Search};
 
 use super::planner::{Answer, QueueEntry, SearchContext};
 use super::pool::Job;
@@ -81,9 +81,20 @@ impl PlannerAgents<'_, '_> {
             .status()
             .and(locator.check_fit(grid, entity))
             .and_then(|()| terms.start.or(stand).map_or_else(unplaced, Ok));
-        let query = start.and_then(|start| {
+        let mut query = start.and_then(|start| {
             terms.query(&GoalContext { grid, locator: Some(locator), mover: &mover, start })
         });
+        // A disc gets nearer to an obstacle than the middle of any tile is.
+        if let Ok((query, resolved)) = &mut query
+            && let Goal::Around { area, relation: Relation::Within(range) | Relation::InSight(range) } =
+                &mut query.goal
+            && (0.0..1.0).contains(range)
+            && locator.is_disc(entity)
+            && grid.map.cost(&mover.0, area.anchor()).is_none()
+        {
+            *range = 1.0;
+            resolved.goal = query.goal.clone();
+        }
         let resolved = query.as_ref().ok().map(|(_, resolved)| resolved.clone());
         let context = SearchContext { entry, terms, resolved, places, has_target_moved: false };
         let result = match query {

@@ -1,5 +1,6 @@
 //! Watches the orders that can go stale with no edit on their path: a tour, a chase, a wait, a goal that can spoil.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 
 use bevy::ecs::query::QueryData;
@@ -27,12 +28,15 @@ pub(super) struct Watched {
 struct Watcher<'a, 'w, 's> {
     grid: &'a NavGrid,
     locator: &'a Locator<'a, 'a>,
+    /// Where the last target that was looked for is. Many agents have the same one.
+    last_target: &'a Cell<Option<(Entity, Option<NavPos>)>>,
     agent: WatchedItem<'w, 's>,
 }
 
 impl WatchedItem<'_, '_> {
     fn needs_watching(&self) -> bool {
         match self.asked.path {
+            _ if self.order.is_led() => self.order.needs_path(),
             Some(path) if self.order.is_walking() => self.order.needs_path() || path.needs_watching(),
             Some(path) => path.is_standing() || self.order.needs_path(),
             None => self.asked.failure.is_some_and(NoPath::is_waiting),
@@ -52,9 +56,13 @@ impl Watcher<'_, '_, '_> {
 
     /// Each tracked entity that has moved or is gone, with where it was and is.
     fn moved_targets(&self) -> impl Iterator<Item = (Entity, Option<NavPos>, Option<NavPos>)> {
-        let targets = self.agent.order.places().targets.iter();
-        let places = targets
-            .map(|&(target, then)| (target, then, self.locator.body(self.grid, target).map(|body| body.0)));
+        let places = self.agent.order.places().targets.iter().map(|&(target, then)| {
+            let known = self.last_target.get().filter(|known| known.0 == target);
+            let now = known
+                .map_or_else(|| self.locator.body(self.grid, target).map(|body| body.0), |known| known.1);
+            self.last_target.set(Some((target, now)));
+            (target, then, now)
+        });
         places.filter(|(_, then, now)| then != now)
     }
 
@@ -65,9 +73,10 @@ impl Watcher<'_, '_, '_> {
     }
 
     fn has_target_drifted(&self, path: &Path, is_at_end: bool) -> bool {
+        let own = || self.agent.order.cursor(path).map(|tile| NavPos::of(tile.pos())).or_else(|| self.tile());
         !self.agent.order.has_planned()
             && (path.order.has_tracked() || path.is_crowded_out && path.waits_for_room())
-            || self.moved_targets().any(|(target, then, now)| match (then, now, self.tile()) {
+            || self.moved_targets().any(|(target, then, now)| match (then, now, own()) {
                 _ if is_at_end => path.chosen_member().is_none_or(|chosen| chosen == target),
                 (Some(_), Some(now), _) if self.is_in_air(now) => false,
                 (Some(then), Some(now), Some(own)) => {
@@ -94,7 +103,7 @@ impl Watcher<'_, '_, '_> {
     /// Whether the game has taken an agent with a standing order off the end of its path, or off a path
     /// that no follower minds.
     fn is_displaced(&mut self, path: &Path) -> bool {
-        if !path.is_standing() {
+        if self.agent.order.is_driven() && self.agent.order.is_walking() || !path.is_standing() {
             return false;
         }
         let Some(tile) = self.tile() else { return false };
@@ -115,7 +124,7 @@ impl Watcher<'_, '_, '_> {
         let is_spoilt = self.is_goal_spoilt(path);
         let is_chosen = |target| path.chosen_member().is_none_or(|chosen| chosen == target);
         let is_stale = is_spoilt || self.moved_targets().any(|(target, ..)| is_chosen(target));
-        self.agent.order.note_goal((!is_stale).then_some(self.grid.map.revision()));
+        self.agent.order.bypass_change_detection().note_goal((!is_stale).then_some(self.grid.map.revision()));
         if is_spoilt || self.is_displaced(path) || self.has_target_drifted(path, is_at_end) {
             self.agent.order.invalidate(Invalidation::Moved);
         }
@@ -141,11 +150,15 @@ impl Watcher<'_, '_, '_> {
         }
         match (asked.path, asked.failure) {
             _ if matches!(self.agent.order.state(), OrderState::Stopping | OrderState::Departing) => {}
+            _ if self.agent.order.is_led() => {}
             (Some(path), _) => self.look_at_path(path, is_at_end),
             (None, Some(failure)) => self.look_at_failure(failure),
             (None, None) => {}
         }
-        self.agent.order.decide(&asked, self.grid.map.revision(), is_at_end);
+        self.agent.order.bypass_change_detection().decide(&asked, self.grid.map.revision(), is_at_end);
+        if self.agent.order.has_news() {
+            self.agent.order.set_changed();
+        }
     }
 }
 
@@ -158,10 +171,12 @@ pub(super) fn watch(
 ) {
     watched.extend(agents.p1().iter_mut().filter(WatchedItem::needs_watching).map(|agent| *agent.id));
     let (mut agents, has_map) = (agents.p0(), grid.status() != Err(tilenav::PathError::NoMap));
+    let last_target = Cell::default();
     watched.retain(|id| match agents.get_mut(id.entity) {
         Ok(agent) if agent.id == id && agent.needs_watching() => {
             if has_map {
-                Watcher { grid: &grid, locator: &locator, agent }.look(&mut commands);
+                Watcher { grid: &grid, locator: &locator, last_target: &last_target, agent }
+                    .look(&mut commands);
             }
             true
         }

@@ -6,13 +6,30 @@ use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::SystemParam;
 use bevy::math::Affine3A;
 use bevy::prelude::*;
-use tilenav::{PathError, Pos};
+use serde::{Deserialize, Serialize};
+use tilenav::steer::Target;
+use tilenav::{Area, PathError, Pos};
 
 use crate::grid::Fit;
 use crate::{Footprint, Mover, NavGrid, NavLevel, NavObstacle, NavPos};
 
 /// Deeper hierarchies are cut off, so that a cycle of parents cannot hang.
 const DEEPEST: usize = 256;
+
+/// A disc, or a point if it has no radius, as the target of a range.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Round {
+    /// From the middle of the tile on which it counts as standing, in lattice coordinates.
+    pub offset: [f32; 2],
+    pub radius: f32,
+}
+
+impl Round {
+    /// A target that is not round is the whole of its tiles.
+    pub fn target(round: Option<Self>, area: Area) -> Target {
+        round.map_or_else(|| Target::solid(area), |round| Target::round(area, round.offset, round.radius))
+    }
+}
 
 #[derive(SystemParam)]
 pub(crate) struct Locator<'w, 's> {
@@ -72,6 +89,10 @@ impl Locator<'_, '_> {
         Fit::mover(fit, own)
     }
 
+    pub fn is_disc(&self, entity: Entity) -> bool {
+        matches!(self.movers.get(entity), Ok((Some(Fit::Disc(_)), _)))
+    }
+
     /// Checks that an entity's mover works with its way of moving.
     pub fn check_fit(&self, grid: &NavGrid, entity: Entity) -> Result<(), PathError> {
         let (fit, own) = self.movers.get(entity).unwrap_or_default();
@@ -114,8 +135,21 @@ impl Locator<'_, '_> {
             .placement(self.level(entity))?
             .locate(grid.plane().project(self.position(entity)?), mover.to_centre())?;
         // A disc cuts no corners, and the tile that it misses may lie beyond a thin wall or a cliff.
-        let is_disc = matches!(self.movers.get(entity), Ok((Some(Fit::Disc(_)), _)));
+        let is_disc = self.is_disc(entity);
         Some(NavPos::of(grid.footing(&mover, place, expected.filter(move |_| !is_disc)).pos))
+    }
+
+    /// An entity as the target of a range, unless it fills its tiles. `anchor` is that of its [body](Self::body).
+    pub fn round(&self, grid: &NavGrid, entity: Entity, anchor: NavPos) -> Option<Round> {
+        let (mover, radius) =
+            (self.mover(entity), self.movers.get(entity).ok().and_then(|it| it.0?.radius()));
+        let is_point = self.bodies.get(entity).ok()?.1.is_none() && mover.0.size <= 1;
+        let (radius, placement) = (radius.or(is_point.then_some(0.0))?, grid.placement(anchor.level)?);
+        let way = grid.plane().project(self.position(entity)?)
+            - placement.world(anchor.core(), Vec2::ZERO).truncate();
+        // Past a joined edge, its tile is on the far side.
+        let offset = placement.lattice_vector(way).clamp_length_max(mover.0.size as f32 + 1.0);
+        Some(Round { offset: offset.into(), radius })
     }
 
     /// The tiles that an entity covers, as an obstacle or else as an agent.

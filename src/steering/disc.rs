@@ -7,7 +7,6 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 use tilenav::limits::{MAX_DISC_RADIUS, MIN_DISC_RADIUS};
 use tilenav::steer::DiscId;
-use tilenav::{Cursor, Pos};
 
 use crate::NavMotion;
 use crate::fields::reflect_fields;
@@ -41,6 +40,15 @@ pub struct Steering {
     turn_rate: Option<f32>,
     #[serde(default)]
     facing: Option<[f32; 2]>,
+    #[serde(default)]
+    priority: u8,
+    /// The layers that it is in, and those that it avoids.
+    #[serde(default = "first_layer")]
+    layers: (u32, u32),
+}
+
+const fn first_layer() -> (u32, u32) {
+    (1, 1)
 }
 
 reflect_fields!(Steering, WholeSteering, [PartialEq], [], |it| {
@@ -48,13 +56,15 @@ reflect_fields!(Steering, WholeSteering, [PartialEq], [], |it| {
     acceleration: Option<f32> = it.acceleration,
     turn_rate: Option<f32> = it.turn_rate,
     facing: Option<[f32; 2]> = it.facing,
+    priority: u8 = it.priority,
+    layers: (u32, u32) = it.layers,
 });
 
 impl Steering {
     /// A disc with this radius in tiles. One outside the [`limits`](crate::limits) logs an error, and counts as the
     /// nearest that is legal.
     pub const fn new(radius: f32) -> Self {
-        Self { radius, acceleration: None, turn_rate: None, facing: None }
+        Self { radius, acceleration: None, turn_rate: None, facing: None, priority: 0, layers: first_layer() }
     }
 
     /// The most by which it speeds up or brakes, in tiles a second². By default it takes a fifth of a second to
@@ -76,6 +86,30 @@ impl Steering {
     #[must_use]
     pub const fn facing(self, front: Dir2) -> Self {
         Self { facing: Some(front.as_vec2().to_array()), ..self }
+    }
+
+    /// It makes way for discs of higher priority, and they do not swerve for it, so a boss wades through its minions. The
+    /// default is 0. No priority moves one that holds its ground or is paused.
+    #[must_use]
+    pub const fn priority(self, priority: u8) -> Self {
+        Self { priority, ..self }
+    }
+
+    /// Two bit masks. It keeps clear only of discs that are in a layer that it avoids, so flyers with `(2, 2)` ignore
+    /// walkers. The default is `(1, 1)`. Agents with [`AvoidOthers`](crate::AvoidOthers) are in the layer 1.
+    #[must_use]
+    pub const fn layers(self, is_in: u32, avoids: u32) -> Self {
+        Self { layers: (is_in, avoids), ..self }
+    }
+
+    /// The [`priority`](Self::priority).
+    pub const fn get_priority(&self) -> u8 {
+        self.priority
+    }
+
+    /// The [`layers`](Self::layers) that it is in, and those that it avoids.
+    pub const fn get_layers(&self) -> (u32, u32) {
+        self.layers
     }
 
     /// In tiles.
@@ -103,7 +137,7 @@ impl Steering {
     }
 
     fn fit(&self) -> Fit {
-        Fit::Disc((2.0 * self.legal_radius()).ceil() as u32)
+        Fit::Disc(self.legal_radius())
     }
 
     fn fault(&self) -> Option<String> {
@@ -134,24 +168,36 @@ pub struct NavVelocity {
     pub steered: Vec2,
 }
 
-/// What the flock keeps on an entity.
+/// What the flock keeps on an entity, and reads in every frame.
 #[derive(Component, Clone, Default)]
 #[component(clone_behavior = Ignore)]
+#[require(Facing)]
 pub(crate) struct Disc {
     pub(super) id: Option<DiscId>,
-    /// Its settings and its rotation as last seen or written. Any other means that the game has changed them.
-    pub(super) steering: Option<Steering>,
-    pub(super) rotation: Option<Quat>,
-    /// The velocities as they were written, to tell the same.
+    /// The velocities as they were written. Any others mean that the game has changed them.
     pub(super) given: NavVelocity,
-    /// That of its mover, kept at hand.
-    pub(super) to_centre: Vec2,
+    /// That of its mover along each axis, kept at hand.
+    pub(super) to_centre: f32,
+    /// The way that it faced when it was last shown, in lattice coordinates.
+    pub(super) heading: [f32; 2],
     /// Whether its `Transform` has to be put on its place, even if it is a physics body or has not moved.
     pub(super) has_jumped: bool,
-    /// The tile on which its way was last measured in full. `None` calls for that again.
-    pub(super) measured_on: Option<Pos>,
-    /// The last tile of its path that it had passed then.
-    pub(super) reached: Option<Cursor>,
+    /// Whether the flock moves it, and its way has been measured since it last changed.
+    pub(super) is_plain: bool,
+    pub(super) has_front: bool,
+}
+
+/// The rest of what it keeps.
+#[derive(Component, Clone, Default)]
+#[component(clone_behavior = Ignore)]
+pub(crate) struct Facing {
+    /// Its settings and its rotation as last seen or written, to tell whether the game has changed them.
+    pub(super) steering: Option<Steering>,
+    pub(super) rotation: Option<Quat>,
+    /// The way in the world that the game has told it to turn to.
+    pub(super) turns_to: Option<Dir2>,
+    /// Whether it shows the way that it is to face at the end of its path, while it still turns.
+    pub(super) shows_end: bool,
 }
 
 impl Disc {
@@ -159,6 +205,18 @@ impl Disc {
     #[inline]
     pub(super) fn in_flock(&self, pose: &Pose) -> Option<DiscId> {
         if pose.is_carried { self.id } else { None }
+    }
+}
+
+pub(crate) fn turn_to(agent: &mut EntityWorldMut, direction: Dir2) {
+    if let Ok((mut facing, mut pose)) = agent.get_components_mut::<(&mut Facing, &mut Pose)>() {
+        facing.turns_to = Some(direction);
+        pose.is_interrupted = true;
+    }
+    if !agent.contains::<Steering>()
+        && let Some(mut motion) = agent.get_mut::<NavMotion>()
+    {
+        motion.heading = Some(direction);
     }
 }
 
@@ -176,17 +234,17 @@ fn unfit_mover(mut world: DeferredWorld, context: HookContext) {
 
 pub(super) fn notice_changes(
     mut discs: Query<
-        (Entity, &Steering, &mut Disc, &mut Fit, &mut Pose),
+        (Entity, &Steering, &mut Facing, &mut Fit, &mut Pose),
         (Changed<Steering>, Allow<Disabled>),
     >,
 ) {
-    for (entity, &steering, mut disc, mut fit, mut pose) in &mut discs {
-        if disc.steering.replace(steering) != Some(steering) {
+    discs.iter_mut().for_each(|(entity, &steering, mut facing, mut fit, mut pose)| {
+        if facing.steering.replace(steering) != Some(steering) {
             if let Some(fault) = steering.fault() {
                 error!("the `Steering` of {entity} is illegal: {fault}");
             }
             fit.set_if_neq(steering.fit());
             pose.is_interrupted = true;
         }
-    }
+    });
 }

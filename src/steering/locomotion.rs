@@ -2,28 +2,29 @@
 
 use bevy::prelude::*;
 use tilenav::crowd::Place;
-use tilenav::steer::{Control, Settings};
+use tilenav::steer::{Control, Layers, Settings};
 
-use super::{Disc, Discs};
+use super::{Disc, Discs, Facing};
 use crate::follow::{Agents, FollowerItem, Frame, Locomotion, Parts, Shift};
 use crate::{NavGrid, NavVelocity, Path, Steering};
 
 impl Locomotion for Discs {
     type Filter = With<Steering>;
-    type Parts = (&'static mut Disc, &'static Steering, &'static NavVelocity);
+    type Parts = (&'static mut Disc, &'static mut Facing, &'static Steering, &'static NavVelocity);
 
     fn join(
         &mut self,
         frame: &mut Frame,
         agent: &mut FollowerItem,
-        (disc, steering, _): &mut Parts<Self>,
+        (disc, facing, steering, _): &mut Parts<Self>,
         place: Place,
     ) -> usize {
         self.remove_gone();
         let id =
             self.flock.add(&frame.grid.map, agent.body.mover.0.clone(), place, settings_of(agent, steering));
         let has_jumped = is_past_edge(frame.grid, agent);
-        **disc = Disc { id: Some(id), has_jumped, steering: disc.steering, ..default() };
+        **disc = Disc { id: Some(id), has_jumped, ..default() };
+        **facing = Facing { steering: facing.steering, turns_to: facing.turns_to, ..default() };
         self.roster.seat(id.index(), id, *agent.id);
         id.index()
     }
@@ -64,21 +65,26 @@ impl Locomotion for Discs {
         &mut self,
         frame: &mut Frame,
         agent: &mut FollowerItem,
-        (disc, steering, _): &mut Parts<Self>,
+        (disc, facing, steering, _): &mut Parts<Self>,
     ) {
         let Some(id) = disc.id else { return };
-        disc.measured_on = None;
-        disc.to_centre = agent.body.mover.to_centre();
+        disc.is_plain = false;
+        disc.has_front = steering.front().is_some();
+        disc.to_centre = agent.body.mover.to_centre().x;
         agent.pose.is_interrupted |= control_of(agent) != Control::Steered;
         self.flock.set_mover(&frame.grid.map, id, &agent.body.mover.0);
         self.flock.set_settings(&frame.grid.map, id, settings_of(agent, steering));
         let (rotation, pose) = (agent.transform.rotation, &agent.pose);
-        if disc.rotation.replace(rotation) != Some(rotation)
+        if facing.rotation.replace(rotation) != Some(rotation)
             && let Some((front, level)) = steering.front().zip(frame.grid.placement(*agent.level))
         {
             let local = pose.plane.project(rotation * pose.plane.lift(*front, 0.0));
             let world = pose.to_world(local) - pose.to_world(Vec2::ZERO);
             self.flock.set_heading(id, level.lattice_vector(world).into());
+        }
+        if let Some((direction, level)) = facing.turns_to.take().zip(frame.grid.placement(*agent.level)) {
+            facing.shows_end = false;
+            self.flock.face(id, level.lattice_vector(*direction).into());
         }
     }
 
@@ -86,9 +92,10 @@ impl Locomotion for Discs {
         &mut self,
         frame: &mut Frame,
         agent: &mut FollowerItem,
-        (disc, ..): &mut Parts<Self>,
+        (disc, facing, ..): &mut Parts<Self>,
         path: Option<&Path>,
     ) {
+        facing.shows_end = path.is_some_and(|path| path.wanted_facing().is_some());
         let Some(id) = disc.id else { return };
         let Some(path) = path else { return self.flock.halt(id) };
         let mut order = tilenav::steer::Order::default();
@@ -97,6 +104,10 @@ impl Locomotion for Discs {
         if !path.is_partial() {
             order.goal = path.resolved(frame.grid, &agent.body.mover).map(|goal| goal.into_owned().goal);
         }
+        order.range = order.goal.as_ref().and_then(|goal| path.range(goal));
+        let quarry = path.order.goal.quarry(path.core.goal_index()).filter(|_| path.order.tracking);
+        order.quarry = quarry.map(|entity| self.quarries.id(&mut self.flock, entity));
+        order.facing = path.wanted_facing().map(|way| way.offset().map(|axis| axis as f32));
         order.is_stop = path.has_next();
         order.waits_for_room = path.waits_for_room();
         order.is_pursuit = path.order.goal.pursues();
@@ -115,6 +126,11 @@ impl Locomotion for Discs {
         if let Some(id) = disc.id.filter(|&id| self.flock.distance_left(id) == 0.0) {
             self.flock.send(&frame.grid.map, id, way_out, default());
         }
+    }
+
+    fn push(&mut self, _: &Frame, (disc, ..): &mut Parts<Self>, _: Vec2) -> bool {
+        disc.id.inspect(|&id| self.flock.unsettle(id));
+        false
     }
 
     fn advance(&mut self, frame: &mut Frame, agents: &mut Agents<Self>) {
@@ -137,6 +153,9 @@ fn settings_of(agent: &FollowerItem, steering: &Steering) -> Settings {
         Settings::new(steering.legal_radius(), agent.follow.as_ref().map_or(0.0, |follow| follow.speed()));
     settings.control = control_of(agent);
     settings.holds_ground = agent.holds_ground;
+    settings.priority = steering.get_priority();
+    let (is_in, avoids) = steering.get_layers();
+    settings.layers = Layers { is_in, avoids };
     settings.team = agent.team.map(|team| team.0);
     let Some(follow) = &agent.follow else { return settings };
     settings.speed = if agent.is_crossing() { 0.0 } else { agent.free_speed().unwrap_or(0.0) };

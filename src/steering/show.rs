@@ -4,33 +4,26 @@ use bevy::prelude::*;
 use tilenav::crowd::Place;
 use tilenav::steer::{DiscId, Event};
 
-use super::{Disc, Discs};
-use crate::follow::{Agents, DUE, FollowerItem, Frame, Parts, QueuedEvent};
-use crate::grid::{Placement, Placements};
+use super::{Disc, Discs, Facing};
+use crate::follow::{Agents, Company, DUE, FollowerItem, Frame, Parts, Pose, QueuedEvent};
+use crate::grid::Placement;
 use crate::order::NextStand;
-use crate::{NavGrid, NavPos, Steering};
+use crate::{MotionState, NavGrid, NavMotion, NavPos};
 
 /// A disc with a standing order sets out again when the game has moved it further than this from where it rests.
 const LEASH: f32 = 1.5;
 
 impl Discs {
     pub(super) fn apply(&mut self, frame: &mut Frame, agents: &mut Agents<Self>) {
-        let (mut placements, mut unmeasured) = (Placements::new(frame.grid), Vec::new());
-        agents.iter_mut().for_each(|(mut agent, mut parts)| {
-            if agent.is_physics() {
-                watch_body(frame, &mut agent, parts.2.steered);
-            }
-            if let Some(id) = parts.0.id
-                && self.step(&mut placements, &mut agent, &mut parts, id, frame.seconds)
-            {
-                unmeasured.push((agent.id.entity, id));
-            }
-        });
-        for (entity, id) in unmeasured {
-            if let Ok((mut agent, _)) = agents.get_mut(entity) {
-                self.measure(frame.grid, &mut agent, id);
+        let mut busy = std::mem::take(&mut self.busy);
+        // The game may have replaced their velocities, and those moves are reported in turn.
+        busy.sort_unstable();
+        for id in busy.drain(..) {
+            if let Ok((mut agent, mut parts)) = agents.get_mut(id.entity) {
+                self.show_step(frame, &mut agent, &mut parts);
             }
         }
+        self.busy = busy;
         for (id, event) in self.flock.events().collect::<Vec<_>>() {
             let Some(owner) = self.roster.owner(id.index()) else { continue };
             if let Event::Entered(pos) = event {
@@ -41,47 +34,43 @@ impl Discs {
         }
     }
 
-    /// Tells whether its way has to be measured again.
-    #[inline(always)]
-    fn step(
+    fn show_step(
         &mut self,
-        placements: &mut Placements,
+        frame: &mut Frame,
         agent: &mut FollowerItem,
-        (disc, steering, velocity): &mut Parts<Self>,
-        id: DiscId,
-        seconds: f32,
-    ) -> bool {
-        let (grid, flock, steered) = (placements.grid, &mut self.flock, velocity.steered);
-        let is_shown = agent.pose.is_carried && agent.is_undisturbed() && agent.follow.is_some();
-        let (true, Some(level)) = (is_shown, placements.of(agent.pose.level)) else {
-            agent.set_velocity(if agent.follow.is_none() { steered } else { Vec2::ZERO });
-            return false;
-        };
-        let instead = (steered != disc.given.steered).then(|| level.lattice_vector(steered).into());
-        let moved = flock.apply(&grid.map, id, instead, seconds);
-        if let Some(place) = moved.or_else(|| disc.has_jumped.then(|| flock.place(id))?) {
-            show(placements, agent, disc, place);
+        (disc, facing, _, velocity): &mut Parts<Self>,
+    ) {
+        let (grid, flock, steered) = (frame.grid, &mut self.flock, velocity.steered);
+        if agent.is_physics() {
+            watch_body(frame, agent, steered);
         }
-        if steering.front().is_some() && disc.rotation != Some(agent.transform.rotation) {
+        let Some((id, step)) = disc.id.and_then(|id| Some((id, *flock.steps().get(id.index())?))) else {
+            return;
+        };
+        let is_shown = agent.pose.is_carried && agent.is_undisturbed() && agent.follow.is_some();
+        let (true, Some(level)) = (is_shown, grid.placement(agent.pose.level)) else {
+            return agent.set_velocity(if agent.follow.is_none() { steered } else { Vec2::ZERO });
+        };
+        let is_replaced = steered != disc.given.steered;
+        let instead = is_replaced
+            .then(|| flock.move_instead(&grid.map, id, level.lattice_vector(steered).into(), frame.seconds));
+        if let Some(place) =
+            instead.flatten().or(step.moved_to).or_else(|| disc.has_jumped.then(|| flock.place(id))?)
+        {
+            show(grid, agent, disc, place);
+        }
+        if disc.has_front && facing.rotation != Some(agent.transform.rotation) {
             // The game has turned it.
             agent.pose.is_interrupted = true;
         }
-        if steered != Vec2::ZERO || agent.motion.velocity != Vec2::ZERO || disc.given.wanted != Vec2::ZERO {
+        if steered != Vec2::ZERO || agent.motion.velocity != Vec2::ZERO {
             agent.motion.velocity = if steered.is_finite() { steered } else { Vec2::ZERO };
-            turn(level, agent, disc, steering, flock.heading(id));
         }
-        let stride = flock.distance_left(id) - agent.motion.progress.beyond as f32;
-        if stride != agent.motion.progress.stride {
-            agent.motion.progress.stride = stride;
+        if disc.heading != step.heading || steered != Vec2::ZERO {
+            turn(level, step.heading, (disc, facing), &agent.pose, &mut agent.transform, &mut agent.motion);
         }
-        // Within a tile only the distance changes, which spares a look at the path.
-        if disc.measured_on.is_some_and(|known| moved.is_none_or(|place| place.pos == known)) {
-            return false;
-        }
-        let was_measured = disc.measured_on.is_some();
-        disc.measured_on = flock.place(id).map(|place| place.pos);
-        let reached = flock.reached(id);
-        std::mem::replace(&mut disc.reached, reached) != reached || reached.is_none() || !was_measured
+        disc.is_plain = !agent.is_physics();
+        self.measure(grid, agent, id);
     }
 
     fn measure(&self, grid: &NavGrid, agent: &mut FollowerItem, id: DiscId) {
@@ -113,7 +102,7 @@ impl Discs {
         let end = Place { pos: path.core.end(), offset: path.end_offset() };
         let is_there = place.pos == end.pos && Vec2::from(place.offset).distance(end.offset.into()) < DUE;
         if is_there && !agent.is_physics() && agent.is_undisturbed() {
-            show(&mut Placements::new(frame.grid), agent, disc, end);
+            show(frame.grid, agent, disc, end);
         }
     }
 
@@ -128,12 +117,12 @@ impl Discs {
         match event {
             Event::Jumped if agent.is_undisturbed() => {
                 if let Some(place) = self.flock.place(id) {
-                    show(&mut Placements::new(frame.grid), agent, disc, place);
+                    show(frame.grid, agent, disc, place);
                 }
             }
             Event::Arrived(pos) => {
                 self.round_to_end(frame, agent, disc, id);
-                agent.arrive(frame, pos);
+                agent.arrive_knowing(frame, pos, Company::Whole, self.flock.is_in_goal(id));
                 self.measure(frame.grid, agent, id);
             }
             Event::Lost if agent.path().is_some() => {
@@ -148,6 +137,13 @@ impl Discs {
                 });
                 agent.order.set_next_stand(stand);
                 agent.lose_way(frame);
+            }
+            Event::JoinedHorde | Event::LeftHorde if agent.path().is_some() => {
+                agent.order.set_led(event == Event::JoinedHorde);
+            }
+            Event::SetOut => {
+                agent.set_out_again(frame);
+                self.measure(frame.grid, agent, id);
             }
             // It has no way out of its wall for now.
             Event::Stuck if !agent.order.is_walking() => self.flock.halt(id),
@@ -170,31 +166,35 @@ fn watch_body(frame: &mut Frame, agent: &mut FollowerItem, velocity: Vec2) {
     }
 }
 
-#[inline(always)]
-fn show(placements: &mut Placements, agent: &mut FollowerItem, disc: &mut Disc, place: Place) {
+fn show(grid: &NavGrid, agent: &mut FollowerItem, disc: &mut Disc, place: Place) {
     let level = NavPos::of(place.pos).level;
-    let Some(placement) = placements.of(level) else { return };
+    let Some(placement) = grid.placement(level) else { return };
     let world = placement.world(place.pos, Vec2::from(place.offset) + disc.to_centre);
     agent.show_at(world.truncate(), level);
     disc.has_jumped = false;
 }
 
 #[inline(always)]
-fn turn(
+pub(super) fn turn(
     level: &Placement,
-    agent: &mut FollowerItem,
-    disc: &mut Disc,
-    steering: &Steering,
     heading: [f32; 2],
+    (disc, facing): (&mut Disc, &mut Facing),
+    pose: &Pose,
+    transform: &mut Mut<Transform>,
+    motion: &mut Mut<NavMotion>,
 ) {
+    disc.heading = heading;
     let Some(heading) = level.vector(heading.into()).try_normalize().map(Dir2::new_unchecked) else { return };
-    agent.motion.heading = Some(heading);
-    if let Some(front) = steering.front()
-        && let Ok(local) = Dir2::new(agent.pose.to_local_vector(*heading))
-        && disc.rotation == Some(agent.transform.rotation)
+    if motion.state() != MotionState::Arrived || !facing.shows_end {
+        motion.heading = Some(heading);
+    }
+    if disc.has_front
+        && let Some(front) = facing.steering.and_then(|steering| steering.front())
+        && let Ok(local) = Dir2::new(pose.to_local_vector(*heading))
+        && facing.rotation == Some(transform.rotation)
     {
-        let rotation = agent.pose.plane.turn(front, local);
-        disc.rotation = Some(rotation);
-        agent.transform.reborrow().map_unchanged(|transform| &mut transform.rotation).set_if_neq(rotation);
+        let rotation = pose.plane.turn(front, local);
+        facing.rotation = Some(rotation);
+        transform.reborrow().map_unchanged(|transform| &mut transform.rotation).set_if_neq(rotation);
     }
 }

@@ -9,6 +9,24 @@ use crate::game::*;
 /// Of every position in the seeded run. It changes only when agents are meant to move differently.
 const HASH: &str = "hash 12589599855539452792";
 
+/// Enough discs to be shared out between threads.
+fn play_horde() -> u64 {
+    let mut game = Game::walled(70, 70, |x, y| x % 10 == 5 && y % 10 > 5);
+    let hero = game.spawn((centre(at(30, 30)), FollowPath::new(3.0), PathRequest::to(at(69, 0))));
+    let disc = |number: i32| {
+        let order = if number % 9 == 0 {
+            PathRequest::to(at(69 - number % 70, 69))
+        } else {
+            PathRequest::to(hero).tracking()
+        };
+        game.spawn((centre(at(number % 70, number / 70)), FollowPath::new(4.0), Steering::new(0.35), order))
+    };
+    let discs: Vec<Entity> = (0..2200).map(disc).collect();
+    game.run(60);
+    let axes = discs.iter().flat_map(|&disc| game.position(disc).to_array());
+    axes.fold(0, |hash, axis| (hash ^ u64::from(axis.to_bits())).wrapping_mul(0x100_0000_01b3))
+}
+
 /// A process has one task pool, so the test runs itself again for each size.
 #[test]
 fn results_are_the_same_on_any_number_of_threads() {
@@ -17,7 +35,7 @@ fn results_are_the_same_on_any_number_of_threads() {
             TaskPoolBuilder::new().num_threads(threads.parse().unwrap()).build()
         });
         assert_eq!(pool.thread_num().to_string(), threads);
-        return println!("\nhash {}", crate::seeded_run::play());
+        return println!("\nhash {}", crate::seeded_run::play() ^ play_horde());
     }
     let hashes = ["1", "2", "7"].map(|threads| {
         let mut run = Command::new(std::env::current_exe().unwrap());

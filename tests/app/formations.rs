@@ -349,7 +349,9 @@ fn a_group_plans_for_its_widest_member_and_ends_on_open_ground() {
     army.march(|army| {
         assert!(army.places().iter().all(|place| (place.x - 25.0).abs() > 0.5 || place.y < 6.0));
     });
-    assert!(army.places().iter().all(|place| place.x < 41.2 && place.distance(Vec2::new(40.5, 15.5)) < 6.0));
+    for place in army.places() {
+        assert!(place.x < 41.2 && place.distance(Vec2::new(40.5, 15.5)) < 6.0, "{place}");
+    }
 }
 
 #[test]

@@ -1,12 +1,15 @@
 //! What a player sees when a game builds, digs, spawns and changes its mind in mid-play.
 
+mod action;
 mod bodies;
 mod conventions;
 mod ground;
 mod groups;
+mod hordes;
 mod orders;
 mod platformers;
 mod queries;
+mod ranges;
 mod turns;
 
 use bevy::prelude::*;
@@ -60,6 +63,26 @@ impl Game {
         self.world_mut().get_mut::<Transform>(agent).unwrap().translation += (tiles * TILE).extend(0.0);
     }
 
+    /// Discs in columns of five, from a tile on, that all get one order.
+    fn squad(&mut self, count: i32, corner: NavPos, order: &PathRequest) -> Vec<Entity> {
+        let tile = |number: i32| at(corner.x + number / 5, corner.y + number % 5);
+        (0..count).map(|number| self.unit(Manners::Steering, tile(number), order.clone())).collect()
+    }
+
+    /// Plays on, and returns the furthest that any of some agents has moved.
+    fn stir(&mut self, agents: &[Entity], frames: u32) -> f32 {
+        let before: Vec<Vec2> = agents.iter().map(|&agent| self.position(agent)).collect();
+        let frame = |_| {
+            self.update();
+            agents
+                .iter()
+                .zip(&before)
+                .map(|(&agent, &then)| self.position(agent).distance(then))
+                .fold(0.0, f32::max)
+        };
+        (0..frames).map(frame).fold(0.0, f32::max)
+    }
+
     /// Plays on, and returns where an agent was at first and after each frame.
     fn watch(&mut self, agent: Entity, frames: u32) -> Vec<Vec2> {
         let first = self.position(agent);
@@ -73,6 +96,13 @@ impl Game {
 
 fn length_of(trail: &[Vec2]) -> f32 {
     trail.array_windows().map(|[a, b]| a.distance(*b)).sum()
+}
+
+fn least_gap(game: &Game, agents: &[Entity]) -> f32 {
+    let places: Vec<Vec2> = agents.iter().map(|&agent| game.position(agent)).collect();
+    let gaps =
+        places.iter().enumerate().flat_map(|(index, a)| places[..index].iter().map(|b| a.distance(*b)));
+    gaps.fold(f32::INFINITY, f32::min)
 }
 
 /// In tiles a second.

@@ -168,9 +168,12 @@ pub fn frame_cost(_: &Path) -> Outcome {
     Ok(table)
 }
 
-fn step_peer(mut peer: ResMut<Peer>, mut transforms: Query<&mut Transform>) {
-    peer.0.step(FRAME);
-    for (mut transform, agent) in transforms.iter_mut().zip(&peer.0.agents) {
-        transform.translation = Vec3::new(agent.position.x, agent.position.y, 0.0);
-    }
+/// It is exclusive as ours is, so that the main thread works too.
+fn step_peer(world: &mut World, transforms: &mut QueryState<&mut Transform>) {
+    world.resource_scope(|world, mut peer: Mut<Peer>| {
+        peer.0.step(FRAME);
+        for (mut transform, agent) in transforms.iter_mut(world).zip(&peer.0.agents) {
+            transform.translation = Vec3::new(agent.position.x, agent.position.y, 0.0);
+        }
+    });
 }

@@ -15,6 +15,7 @@ mod flat_astar;
 mod frames;
 mod game;
 mod growth;
+mod hordes;
 mod jobs;
 mod locality;
 mod mazes;
@@ -43,7 +44,7 @@ type Outcome<T = Table> = Result<T, Box<dyn Error>>;
 type Section = fn(&Path) -> Outcome;
 
 const DOCS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs");
-const SECTIONS: [(&str, Section); 28] = [
+const SECTIONS: [(&str, Section); 29] = [
     // First, because it reads the memory of the process, and freed memory would be used again.
     ("agents", growth::agents),
     ("jobs", jobs::jobs),
@@ -71,6 +72,7 @@ const SECTIONS: [(&str, Section); 28] = [
     ("avoidance", crowds::frame_cost),
     ("meetings", discs::meetings),
     ("steering", discs::frame_cost),
+    ("hordes", hordes::hordes),
     ("snapshots", rollback::snapshots),
     ("maps", growth::maps),
 ];

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use bevy::tasks::ComputeTaskPool;
 use dodgy_2d::{Agent, AvoidanceOptions, Vec2};
 
 /// Seconds. Ours look ahead for 1.2.
@@ -9,6 +10,7 @@ const HORIZON: f32 = 1.0;
 /// Each disc minds the nearest few within this many tiles, as in RVO2. Ours look 4.5 tiles ahead.
 const RANGE: f32 = 3.0;
 const MOST_NEIGHBOURS: usize = 10;
+const BATCH: usize = 512;
 
 pub struct Orca {
     pub agents: Vec<Agent>,
@@ -47,9 +49,8 @@ impl Orca {
         (0..).zip(&*agents).for_each(|(number, agent)| squares[square(agent)].push(number));
         let options =
             AvoidanceOptions { obstacle_margin: 0.0, time_horizon: HORIZON, obstacle_time_horizon: HORIZON };
-        let mut near: Vec<Cow<Agent>> = Vec::new();
-        velocities.clear();
-        for (number, (agent, goal)) in (0..).zip(agents.iter().zip(&*goals)) {
+        let steer = |number: u32, near: &mut Vec<_>| {
+            let (agent, goal) = (&agents[number as usize], &goals[number as usize]);
             let (own, distance) =
                 (square(agent), |other: &Agent| other.position.distance_squared(agent.position));
             near.clear();
@@ -64,8 +65,18 @@ impl Orca {
                 near.truncate(MOST_NEIGHBOURS);
             }
             let wanted = ((*goal - agent.position) / seconds).clamp_length_max(*speed);
-            velocities.push(agent.compute_avoiding_velocity(&near, &[], wanted, *speed, seconds, &options));
-        }
+            agent.compute_avoiding_velocity(near, &[], wanted, *speed, seconds, &options)
+        };
+        velocities.resize(agents.len(), Vec2::ZERO);
+        // On the threads that ours has.
+        ComputeTaskPool::get().scope(|scope| {
+            for (first, batch) in (0..).step_by(BATCH).zip(velocities.chunks_mut(BATCH)) {
+                scope.spawn(async move {
+                    let mut near = Vec::new();
+                    (first..).zip(batch).for_each(|(number, velocity)| *velocity = steer(number, &mut near));
+                });
+            }
+        });
         for (agent, &velocity) in agents.iter_mut().zip(&*velocities) {
             (agent.position, agent.velocity) = (agent.position + velocity * seconds, velocity);
         }

@@ -16,6 +16,7 @@ mod corridor;
 mod deadlocks;
 mod homes;
 mod joint_search;
+mod knockback;
 mod latecomers;
 mod leaps;
 mod motion;
@@ -43,8 +44,8 @@ use std::time::Duration;
 
 use agent::Agent;
 pub use agent::Settings;
-pub use motion::Place;
 use motion::{Motion, Time};
+pub use motion::{Place, way_between};
 use occupancy::Occupancy;
 use orders::Group;
 pub use orders::Order;
@@ -79,6 +80,8 @@ pub enum Event {
     Arrived(Pos),
     /// Others have kept it from going back to where it rested, so it rests here now.
     GaveUp(Pos),
+    /// It had no order and is being [pushed](Crowd::push) onto this tile, where it will rest.
+    Thrown(Pos),
     /// It has made no progress for as long as its patience lasts. It keeps trying.
     Stuck,
     /// It makes progress again after being stuck.
@@ -337,6 +340,35 @@ impl Crowd {
                     && [offset.x, offset.y].iter().all(|axis| (0..agent.size()).contains(axis))
             },
         )
+    }
+
+    /// Calls `visit` once with each agent whose centre is within a range of a point, and how far from it that is.
+    pub fn near(&self, centre: Place, range: f32, mut visit: impl FnMut(AgentId, f32)) {
+        let Some(level) = self.occupancy.layout.level(centre.pos.level) else { return };
+        // One holds the tile that it is heading for, and hexes lie closer along one axis.
+        let reach = (1.2 * range.min(1e4)) as i32 + 2;
+        let mut ids: Vec<AgentId> = if self.occupancy.stacked.is_empty()
+            && (reach * reach) < self.agents.len() as i32
+        {
+            let (point, reach) = (level.lattice().point(centre.pos), crate::geometry::Point::splat(reach));
+            level
+                .cells_in(point - reach, point + reach)
+                .filter_map(|cell| self.occupancy.holder(cell))
+                .collect()
+        } else {
+            self.ids().collect()
+        };
+        ids.sort_unstable();
+        ids.dedup();
+        for id in ids {
+            let (place, to_centre) =
+                (self.agents[id].motion.place(self.now), (self.agents[id].size() - 1) as f32 / 2.0);
+            let way = way_between(&level.shape, centre, place).map(|axis| axis + to_centre);
+            let distance = level.lattice().length(way);
+            if place.pos.level == centre.pos.level && distance <= range {
+                visit(id, distance);
+            }
+        }
     }
 
     #[inline]

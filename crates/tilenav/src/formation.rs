@@ -35,7 +35,7 @@ pub use pace::{Standing, pace_shares};
 use crate::crowd::Place;
 use crate::geometry::Vector;
 use crate::limits::{MAX_GROUP, MAX_SPACING, MAX_UNIT_SIZE};
-use crate::{Cursor, Goal, Map, Mover, Path, Pos, Shape};
+use crate::{Cursor, Goal, Map, Mover, Path, Pos};
 
 /// A move of fewer tiles than this does not turn the formation.
 const SHORT_MOVE: f32 = 1.5;
@@ -46,7 +46,7 @@ const SHORT_MOVE: f32 = 1.5;
 pub struct Order {
     /// The shape to take.
     pub figure: Figure,
-    /// Tiles between two slots. It is widened to fit the members.
+    /// Tiles between the slots of two of the smallest members. Bigger ones leave as much room between them.
     pub spacing: f32,
     /// The one for which the path was found. No member may be bigger.
     pub mover: Mover,
@@ -54,6 +54,8 @@ pub struct Order {
     pub ends: [[f32; 2]; 2],
     /// The way that it faces now, or zero.
     pub heading: [f32; 2],
+    /// The way that it is to face at the end. With zero it faces the way that it has come.
+    pub facing: [f32; 2],
     /// A goal over which the members spread, in place of ending in formation.
     pub spread_over: Option<Goal>,
     /// The tiles of others who will not make room, which lanes and slots keep off.
@@ -69,6 +71,7 @@ impl Order {
             mover: Mover::DEFAULT,
             ends: [[0.0; 2]; 2],
             heading: [0.0; 2],
+            facing: [0.0; 2],
             spread_over: None,
             held: BTreeSet::new(),
         }
@@ -93,8 +96,10 @@ impl Marcher {
         Self { stance, mover: Mover::DEFAULT, radius: None }
     }
 
+    /// Discs of nearly the same size count as alike, so that they can trade slots.
     fn width(&self) -> f32 {
-        self.radius.map_or(size_of(&self.mover) as f32, |radius| (2.1 * radius).min(MAX_UNIT_SIZE as f32))
+        let of_disc = |radius: f32| ((21.0 * radius).ceil() / 10.0).clamp(0.1, MAX_UNIT_SIZE as f32);
+        self.radius.map_or(size_of(&self.mover) as f32, of_disc)
     }
 }
 
@@ -115,12 +120,6 @@ fn last_free_tile(map: &Map, mover: &Mover, path: &Path) -> Pos {
     }
     let before = path.tiles().take_while(|&pos| pos != path.end()).last();
     before.filter(|before| before.level == path.end().level).unwrap_or(path.end())
-}
-
-/// The way from one place of a level to another in lattice coordinates, across a joined edge if that is shorter.
-pub fn way_between(level: &Shape, from: Place, to: Place) -> [f32; 2] {
-    let tiles = level.delta(level.wrapped(from.pos), level.wrapped(to.pos));
-    [tiles.x as f32 + to.offset[0] - from.offset[0], tiles.y as f32 + to.offset[1] - from.offset[1]]
 }
 
 /// The plan of one move of a group.
@@ -153,8 +152,9 @@ impl March {
         let stance =
             |marcher: &Marcher| Vector::from_lattice(lattice, marcher.stance).or_zero().seen_along(first);
         let stances: Vec<Vector> = marchers.iter().map(stance).collect();
-        let spacing = marchers.iter().map(Marcher::width).fold(order.spacing.min(MAX_SPACING), f32::max);
-        let slots = order.figure.slots(&stances, spacing);
+        let widths: Vec<f32> = marchers.iter().map(Marcher::width).collect();
+        let slots = order.figure.slots(&stances, &widths, order.spacing.min(MAX_SPACING));
+        let facing = Vector::from_lattice(line.end().lattice, order.facing).or_zero().unit();
         let extent = |of: fn(&Vector) -> f32| {
             slots.iter().map(of).fold([0.0; 2], |[low, high], at| [at.min(low), at.max(high)])
         };
@@ -162,6 +162,7 @@ impl March {
         line.measure_room(map, &order.mover, flanks[1] - flanks[0], front - rear);
         let keeps_to_tiles =
             order.figure != Figure::AsTheyStand && marchers.iter().any(|it| it.radius.is_none());
+        let last = if facing == Vector::ZERO { last } else { facing };
         let heading = if keeps_to_tiles { figure::along_lattice(line.end().lattice, last) } else { last };
         let ideals: Vec<Vector> =
             slots.iter().map(|slot| heading * slot.x + heading.left() * slot.y).collect();

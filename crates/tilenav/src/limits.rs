@@ -46,3 +46,6 @@ pub const MAX_SPACING: f32 = 16.0;
 pub const MAX_FORMATION_WIDTH: f32 = 128.0;
 /// Tiles that a platformer jumps up, or across.
 pub const MAX_JUMP: u32 = 32;
+
+/// A push carries an agent as far as so many seconds of its velocity would.
+pub const PUSH_SECONDS: f32 = 0.25;

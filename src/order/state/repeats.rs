@@ -179,6 +179,7 @@ impl Order {
             spent: 0.0,
             has_set_out: false,
             end_offset: request.end_offset,
+            round_target: request.round_target,
             start: request.start,
             start_facing: request.start_facing,
             max_total_cost: rest.max_total_cost.and(request.max_total_cost),

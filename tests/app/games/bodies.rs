@@ -2,13 +2,6 @@
 
 use super::*;
 
-fn least_gap(game: &Game, agents: &[Entity]) -> f32 {
-    let places: Vec<Vec2> = agents.iter().map(|&agent| game.position(agent)).collect();
-    let gaps =
-        places.iter().enumerate().flat_map(|(index, a)| places[..index].iter().map(|b| a.distance(*b)));
-    gaps.fold(f32::INFINITY, f32::min)
-}
-
 #[test]
 fn those_spawned_on_one_point_part_and_arrive() {
     for manners in SOLID {

@@ -60,6 +60,9 @@ pub enum Deed {
     AbortLink,
     FinishJump,
     Push(Vec3),
+    KnockBack(Vec2),
+    Face(Dir2),
+    FallIn,
     BecomeTilemap(u32, TilemapType),
     Paint(TilePos, Option<NavTile>),
 }
@@ -103,6 +106,9 @@ impl Deed {
             Self::AbortLink => game.follow(entity).abort_link(),
             Self::FinishJump => game.follow(entity).finish_jump(),
             Self::Push(way) => game.world_mut().get_mut::<Transform>(entity).unwrap().translation += way,
+            Self::KnockBack(velocity) => _ = game.edit(entity).push(velocity),
+            Self::Face(direction) => _ = game.edit(entity).face(direction),
+            Self::FallIn => _ = game.edit(entity).fall_in(),
             Self::BecomeTilemap(side, map_type) => {
                 game.edit(entity).insert(tilemap_parts(TilemapSize::new(side, side))).insert(map_type);
             }

@@ -160,6 +160,8 @@ impl Kind {
             self.diagonals = Diagonals::Strict;
         }
         let steering = Steering::new(self.size as f32 / 2.0 - 0.1 - 0.2 * rng.f32());
+        let (is_in, avoids) = if rng.u8(..6) == 0 { pick(rng, &[(2, 2), (2, 2), (1, 0)]) } else { (1, 1) };
+        let steering = steering.priority((rng.u8(..5) == 0).into()).layers(is_in, avoids);
         if rng.bool() { steering.facing(Dir2::Y).turn_rate(6.0).acceleration(15.0) } else { steering }
     }
 

@@ -23,6 +23,9 @@ const TAKEN_BACK: f32 = 0.1;
 /// The slowest step takes less than this.
 const STEP_FRAMES: u32 = 4 * FRAME_RATE;
 
+/// In tiles a second.
+pub const HARDEST_PUSH: f32 = 9.0;
+
 /// What is known of an agent's body.
 #[derive(Clone, Debug, Default)]
 pub struct Track {
@@ -35,6 +38,8 @@ pub struct Track {
     pub entered: Vec<NavPos>,
     /// Those of the tiles under it that it has come to fairly. There are none once the game has moved it.
     pub tiles: Vec<NavPos>,
+    /// For how many more frames a push may be carrying it.
+    pub pushed_for: u32,
     /// Its last move, in tiles.
     last_move: f32,
     /// A crowd keeps to a step that has begun, so these are the steps that it could lately have begun.
@@ -73,12 +78,14 @@ impl Soak {
             let is_passing = agent.has(Trait::Slowed)
                 && agent.track.start == Some(start)
                 && self.game.get(agent.entity).map(NavMotion::state) == Some(MotionState::Walking);
+            let is_awake = !self.is_gone(agent.entity);
             let (links, frame, track) = (self.model.links.clone(), self.frame, &mut self.agents[index].track);
             if !is_passing {
                 track.links[0] = std::mem::take(&mut track.links[1]);
             }
             track.links[1] = links;
             track.start = Some(start);
+            track.pushed_for = track.pushed_for.saturating_sub(is_awake.into());
             (track.was_airborne, track.is_escaping) = (is_airborne, is_escaping);
             track.entered.clear();
             let is_new =
@@ -224,6 +231,11 @@ impl Soak {
 
     fn judge_speed(&self, agent: &Agent, from: Spot, to: Spot) -> Judgement<()> {
         let length = self.model.distance(from, to);
+        if agent.track.pushed_for > 0 {
+            // Pushes add up.
+            let most = self.stride(agent, 0.5) + 3.0 * HARDEST_PUSH / FRAME_RATE as f32;
+            return require(length <= most, || format!("it is thrown by {length}"));
+        }
         // One who avoids others finishes its step.
         require(!self.is_paused(agent.entity) || agent.is_in_crowd() || length < ROUNDING, || {
             format!("it has moved by {length} while it is paused")
@@ -269,7 +281,7 @@ impl Soak {
             THERE
         };
         let is_on_tile = [start, end].into_iter().any(|spot| self.model.tiles_at(spot, slack).contains(&pos));
-        let is_there = if agent.drive != Drive::Follower {
+        let is_there = if agent.drive != Drive::Follower || agent.track.pushed_for > 0 {
             is_on_tile
         } else if agent.has(Trait::Steers) {
             let has_one_point = matches!(

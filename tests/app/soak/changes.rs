@@ -6,9 +6,10 @@ use bevy_tilenav::prelude::*;
 
 use super::acts::Deed;
 use super::agents::{Agent, Drive, Trait};
+use super::bodies::HARDEST_PUSH;
 use super::model::Kind;
 use super::outcomes::Verdict;
-use super::{DECK, Soak};
+use super::{DECK, FRAME_RATE, Soak};
 use crate::game::{TILE, at};
 
 impl Soak {
@@ -40,6 +41,17 @@ impl Soak {
         if self.is_in_the_open(&self.agents[index]) {
             self.act_on(self.agents[index].entity, Deed::Push(self.setting.plane.lift(way, 0.0)));
             self.note_placed(index);
+        }
+    }
+
+    fn knock_back(&mut self, index: usize) {
+        let velocity = Vec2::from_angle(7.0 * self.rng.f32()) * self.rng.f32() * HARDEST_PUSH;
+        let is_group = self.agents[index].has(Trait::Leads);
+        self.act_on(self.agents[index].entity, Deed::KnockBack(velocity));
+        for (other, agent) in self.agents.iter_mut().enumerate() {
+            if other == index || is_group && agent.has(Trait::Marches) {
+                agent.track.pushed_for = 2 * FRAME_RATE;
+            }
         }
     }
 
@@ -151,7 +163,7 @@ impl Soak {
                 _ => {}
             }
         }
-        match self.rng.u8(..33) {
+        match self.rng.u8(..37) {
             0 => {
                 self.agents.swap_remove(index);
                 self.act_on(entity, Deed::Despawn);
@@ -172,6 +184,9 @@ impl Soak {
             16..19 => self.join_or_leave(index),
             19 | 20 => self.nudge(index),
             21 => self.teleport_to_one_of(index, &self.tiles_of(&self.agents[other])),
+            22 | 23 => self.knock_back(index),
+            24 => self.act_on(entity, Deed::Face(Dir2::SOUTH_EAST)),
+            25 => self.act_on(entity, Deed::FallIn),
             _ => self.give_any_order(index),
         }
     }

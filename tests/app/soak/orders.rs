@@ -4,6 +4,7 @@ use bevy::prelude::*;
 use bevy_tilenav::prelude::*;
 use fastrand::Rng;
 
+use super::lattice::Spot;
 use super::model::Model;
 use super::moves::Costs;
 use crate::game::at;
@@ -21,6 +22,7 @@ pub enum Relation {
     At,
     Within(f32),
     InSight(f32),
+    Between(f32, f32),
     Beside,
     Away(f32),
     Retreat(f32, f32),
@@ -93,18 +95,19 @@ pub fn any_tile(rng: &mut Rng, side: i32) -> NavPos {
 
 impl Aim {
     fn draw(rng: &mut Rng, &Choices { ref props, ref agents, popular, side }: &Choices) -> Self {
-        use Relation::{At, Away, Beside, InSight, Retreat, Within};
+        use Relation::{At, Away, Beside, Between, InSight, Retreat, Within};
         let target = |rng: &mut Rng, entities: &[Entity]| match rng.u8(..8) {
             0..4 if !entities.is_empty() => Target::Entity(pick(rng, entities)),
             4 => Target::Point(any_tile(rng, side)),
             5 => Target::Tile(popular),
             _ => Target::Tile(any_tile(rng, side)),
         };
-        let relations = [At, At, Within(2.0), InSight(4.0), Beside, Away(5.0), Retreat(5.0, 2.0)];
+        let relations =
+            [At, At, Within(2.0), InSight(4.0), Beside, Between(1.5, 3.0), Away(5.0), Retreat(5.0, 2.0)];
         let entities = if rng.bool() { props } else { agents };
         Self(match rng.u8(..8) {
             0 => (0..3).map(|_| (At, Target::Tile(any_tile(rng, side)))).collect(),
-            1 | 2 => (0..2).map(|_| (pick(rng, &relations[..5]), target(rng, props))).collect(),
+            1 | 2 => (0..2).map(|_| (pick(rng, &relations[..6]), target(rng, props))).collect(),
             _ => vec![(pick(rng, &relations), target(rng, entities))],
         })
     }
@@ -144,6 +147,35 @@ impl Aim {
         })
     }
 
+    /// The same for a disc that is on a tile and has its centre on a spot. To a disc, a range is the true distance.
+    pub fn is_met_by_disc(
+        &self,
+        sighting: &Sighting,
+        grid: &NavGrid,
+        costs: &Costs,
+        pos: NavPos,
+        centre: Spot,
+    ) -> bool {
+        let mut members = self.0.iter().zip(sighting);
+        members.any(|(&(relation, target), body)| {
+            let (min, max) = match relation {
+                Relation::Within(max) | Relation::InSight(max) => (0.0, max),
+                Relation::Between(min, max) => (min, max),
+                _ => return Self(vec![(relation, target)]).is_met(&vec![body.clone()], grid, costs, pos),
+            };
+            let Some(body) = body.as_ref().filter(|body| body.middle.level == pos.level) else {
+                return false;
+            };
+            // The model knows an entity only by its tiles, and a disc may stick out of those.
+            let slack = if matches!(target, Target::Entity(_)) { 1.25 } else { 0.02 };
+            let distances =
+                body.tiles.iter().map(|&tile| costs.model.distance(centre, costs.model.lattice.middle(tile)));
+            let is_seen = || body.tiles.iter().any(|&tile| grid.line_of_sight(pos, tile));
+            (min - slack..=max + slack).contains(&distances.fold(f32::INFINITY, f32::min))
+                && (!matches!(relation, Relation::InSight(_)) || is_seen())
+        })
+    }
+
     /// The tiles that a retreat from `start` keeps off.
     pub fn shunned(&self, sighting: &Sighting, model: &Model, start: NavPos, size: i32) -> Vec<NavPos> {
         let (Relation::Retreat(_, berth), Some(body)) = (self.0[0].0, &sighting[0]) else {
@@ -167,6 +199,7 @@ impl Relation {
             Self::At => target.into(),
             Self::Within(range) => Goal::within(target, range),
             Self::InSight(range) => Goal::in_sight(target, range),
+            Self::Between(min, max) => Goal::between(target, min, max),
             Self::Beside => Goal::beside(target),
             Self::Away(range) => Goal::away_from(target, range),
             Self::Retreat(range, berth) => Goal::retreat_from(target, range, berth),
@@ -186,6 +219,7 @@ impl Relation {
         match (self, body.radius) {
             (Self::At, _) => own.contains(&body.middle),
             (Self::Within(range), _) => body.range(model, pos) <= range,
+            (Self::Between(min, max), _) => (min..=max).contains(&body.range(model, pos)),
             (Self::InSight(range), _) => body
                 .tiles
                 .iter()

@@ -225,7 +225,7 @@ impl Soak {
             })?;
             return Ok(Verdict::OutsideGoal);
         }
-        let (aim, costs) = (&task.order.aims[task.leg], self.model.for_agent(agent.entity, &agent.kind, &[]));
+        let aim = &task.order.aims[task.leg];
         let now = task
             .seen
             .iter()
@@ -238,7 +238,7 @@ impl Soak {
                 |target| aim.0.len() > 1 && matches!(target, Target::Entity(entity) if self.is_gone(entity));
             let left =
                 aim.0.iter().zip(sighting).map(|(member, body)| body.clone().filter(|_| !is_gone(member.1)));
-            aim.is_met(&left.collect(), self.game.grid(), &costs, pos)
+            self.meets(agent, aim, &left.collect(), pos)
         });
         require(is_in_goal, || "it has arrived outside its goal".into()).map(|()| Verdict::InGoal)
     }
@@ -248,6 +248,7 @@ impl Soak {
         let agent = &self.agents[index];
         if !task.order.has(Flag::MaxTotalCost)
             || task.has_arrived
+            || agent.track.pushed_for > 0
             || agent.drive != Drive::Follower
             || self.game.get::<Path>(agent.entity).is_none()
         {

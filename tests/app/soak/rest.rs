@@ -214,7 +214,8 @@ impl Soak {
             sightings.extend(task.pinned.iter().cloned());
         }
         let is_content = |(start, sighting)| {
-            self.free_places(agent, aim, sighting, start).first().is_none_or(|&tile| tile == start)
+            agent.has(Trait::Steers) && self.meets(agent, aim, sighting, start)
+                || self.free_places(agent, aim, sighting, start).first().is_none_or(|&tile| tile == start)
         };
         let mut cases = self
             .tiles_of(agent)
@@ -224,9 +225,12 @@ impl Soak {
     }
 
     pub fn rivals<'a>(&'a self, agent: &'a Agent) -> impl Iterator<Item = &'a Agent> {
-        self.agents
-            .iter()
-            .filter(|other| other.entity != agent.entity && other.minds_others() && agent.minds_others())
+        self.agents.iter().filter(|other| {
+            other.entity != agent.entity
+                && other.minds_others()
+                && agent.minds_others()
+                && self.minds(agent, other)
+        })
     }
 
     /// The tiles of a goal that an agent can reach without pushing anyone, the cheapest first.

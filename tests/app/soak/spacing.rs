@@ -103,7 +103,14 @@ impl Soak {
         };
         // Those that were put on each other, or come out of a link together, need a moment to part.
         let before = self.share_of_radii((a, a.track.start.unwrap()), (b, b.track.start.unwrap())).unwrap();
-        if before < BETWEEN_DISCS || self.has_taken_link(a) || self.has_taken_link(b) {
+        let is_thrown = a.track.pushed_for.max(b.track.pushed_for) > 0;
+        if before < BETWEEN_DISCS
+            || is_thrown
+            || !self.minds(a, b)
+            || !self.minds(b, a)
+            || self.has_taken_link(a)
+            || self.has_taken_link(b)
+        {
             return Ok(None);
         }
         require(share >= BETWEEN_DISCS - ROUNDING, || {

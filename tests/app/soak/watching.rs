@@ -36,6 +36,25 @@ impl Soak {
         Spot { level, point: self.to_lattice.transform_point2(world) - (agent.kind.size - 1) as f32 / 2.0 }
     }
 
+    /// Whether an agent on a tile is in a goal, by where its body is or was at the start of the frame if it is a disc.
+    pub fn meets(&self, agent: &Agent, aim: &Aim, sighting: &Sighting, pos: NavPos) -> bool {
+        let (grid, costs) = (self.game.grid(), self.model.for_agent(agent.entity, &agent.kind, &[]));
+        let centres = [Some(self.spot_of(agent)), agent.track.start].into_iter().flatten();
+        let mut centres = centres.map(|spot| spot.moved(Vec2::splat((agent.kind.size - 1) as f32 / 2.0)));
+        // One that is crowded out of one member of a goal takes a tile of another.
+        let may_go_by_tiles =
+            !agent.has(Trait::Steers) || aim.0.len() > 1 && self.rivals(agent).next().is_some();
+        may_go_by_tiles && aim.is_met(sighting, grid, &costs, pos)
+            || agent.has(Trait::Steers)
+                && centres.any(|centre| aim.is_met_by_disc(sighting, grid, &costs, pos, centre))
+    }
+
+    /// Whether one keeps clear of another, as far as their layers go.
+    pub fn minds(&self, agent: &Agent, other: &Agent) -> bool {
+        let layers = |agent: &Agent| self.game.get(agent.entity).map_or((1, 1), Steering::get_layers);
+        layers(agent).1 & layers(other).0 != 0
+    }
+
     pub fn is_paused(&self, entity: Entity) -> bool {
         self.game.get(entity).is_some_and(FollowPath::is_paused)
     }
@@ -116,7 +135,10 @@ impl Soak {
     /// A platformer goes to the floor below a point or an entity. The core's own tests check which floor that is.
     fn grounded(&self, agent: &Agent, (relation, target): (Relation, Target), body: Body) -> Body {
         let needs_floor = agent.kind.jump.is_some()
-            && matches!(relation, Relation::At | Relation::Beside | Relation::Within(_))
+            && matches!(
+                relation,
+                Relation::At | Relation::Beside | Relation::Within(_) | Relation::Between(..)
+            )
             && !matches!(target, Target::Tile(_));
         let anchor = if body.radius.is_some() { body.middle } else { body.tiles[0] };
         let floor = needs_floor.then(|| self.game.grid().foothold(&agent.kind.mover(), anchor)).flatten();

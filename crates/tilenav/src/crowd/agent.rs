@@ -9,6 +9,7 @@ use super::orders::Group;
 use super::route::Route;
 use super::zones::Zones;
 use crate::cost::Cost;
+use crate::geometry::Vector;
 use crate::limits::{MAX_CROWD_SPEED, MAX_UNIT_SIZE};
 use crate::store::Cell;
 use crate::{Direction, Goal, Mover, Pos, Revision};
@@ -197,6 +198,8 @@ pub(super) struct Agent {
     /// The length of its route with each step times its tile's cost, once that has been asked for.
     pub slowed_length: Option<f32>,
     pub jumps: u32,
+    /// How far it has still to be thrown.
+    pub push: Vector,
     pub zones: Zones,
     /// The way that it faces once its step is done, and the way that it has to face at its goal.
     pub facing: Option<Direction>,
@@ -257,6 +260,7 @@ impl Agent {
             slowed_length: None,
             step_length: 0.0,
             jumps: 0,
+            push: Vector::ZERO,
             zones: Zones::new(pos),
             facing: None,
             end_facing: None,

@@ -14,6 +14,12 @@ pub struct Place {
     pub offset: [f32; 2],
 }
 
+/// The way from one place of a level to another in lattice coordinates, across a joined edge if that is shorter.
+pub fn way_between(level: &crate::Shape, from: Place, to: Place) -> [f32; 2] {
+    let tiles = level.delta(level.wrapped(from.pos), level.wrapped(to.pos));
+    [tiles.x as f32 + to.offset[0] - from.offset[0], tiles.y as f32 + to.offset[1] - from.offset[1]]
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum MotionKind {
     Rest,

@@ -36,7 +36,7 @@ impl Crowd {
     }
 
     /// Undoes a step that is less than half done, after those of the agents that follow.
-    fn turn_back(&mut self, map: &Map, id: AgentId, depth: u32) -> bool {
+    pub(super) fn turn_back(&mut self, map: &Map, id: AgentId, depth: u32) -> bool {
         let agent = &self.agents[id];
         let (motion, size) = (agent.motion, agent.size());
         let may_turn = motion.kind == MotionKind::Step

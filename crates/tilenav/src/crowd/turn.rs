@@ -49,9 +49,14 @@ impl Crowd {
             }
             return;
         }
-        let (Ok(graph), false) = (map.graph(&mover), agent.is_frozen()) else {
+        let Ok(graph) = map.graph(&mover) else { return self.reserve_home_in_place(id) };
+        if self.yield_to_push(&graph, id) {
+            return;
+        }
+        let agent = &self.agents[id];
+        if agent.is_frozen() {
             return self.reserve_home_in_place(id);
-        };
+        }
         self.agents[id].zones.is_inside = graph.ends_move(agent.cell);
         self.yield_to_fixtures(id);
         match self.agents[id].role {

@@ -262,6 +262,7 @@ impl Surroundings<'_> {
                 member == number
                     || marchers[member].mover == first.mover
                         && marchers[member].radius.is_some() == first.radius.is_some()
+                        && marchers[member].width() == first.width()
             };
             let alike: Vec<usize> = left.extract_if(.., is_alike).collect();
             let starts: Vec<Vector> = alike.iter().map(|&member| ideals[member]).collect();

@@ -42,6 +42,21 @@ impl Area {
         self.anchor
     }
 
+    pub(crate) const fn moved_to(self, anchor: Pos) -> Self {
+        Self { anchor, ..self }
+    }
+
+    /// The way from the anchor to its middle and half its sides, in lattice coordinates, and a radius round that box.
+    pub(crate) fn solid(&self) -> ([f32; 2], [f32; 2], f32) {
+        match self.outline {
+            Outline::Rect { width, height } => {
+                let half = [width, height].map(|side| side as f32 / 2.0);
+                (half.map(|half| half - 0.5), half, 0.0)
+            }
+            Outline::Disc { radius } => ([0.0; 2], [0.0; 2], radius + 0.5),
+        }
+    }
+
     /// Whether it is between one and [`MAX_FOOTPRINT`] tiles across.
     pub fn is_valid(&self) -> bool {
         match self.outline {

@@ -15,6 +15,9 @@ pub(crate) struct Vector {
 impl Vector {
     pub const ZERO: Self = Self::new(0.0, 0.0);
 
+    pub const NAN: Self = Self::new(f32::NAN, f32::NAN);
+
+    #[inline]
     pub const fn new(x: f32, y: f32) -> Self {
         Self { x, y }
     }

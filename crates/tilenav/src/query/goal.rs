@@ -44,6 +44,9 @@ pub enum Relation {
     InSight(f32),
     /// Every tile of the target is at least this far away, or on another level.
     Away(f32),
+    /// The nearest tile of the target is from `min` to `max` away. If it `needs_sight`, one within `max` can be seen.
+    #[expect(missing_docs, reason = "described above")]
+    Between { min: f32, max: f32, needs_sight: bool },
 }
 
 impl From<Pos> for Goal {
@@ -66,6 +69,11 @@ impl Goal {
                 Err(PathError::TooManyGoals)
             }
             Self::Around { area, .. } if !area.is_valid() => Err(PathError::TooManyGoals),
+            Self::Around { relation: Relation::Between { min, max, .. }, .. }
+                if !(0.0..=max).contains(&min) =>
+            {
+                Err(PathError::InvalidRange(if max >= 0.0 { min } else { max }))
+            }
             Self::CheapestOf(ref goals) => {
                 let tiles = goals
                     .iter()
@@ -87,16 +95,38 @@ impl Goal {
         }
     }
 
-    /// The target and the relation to it, for the goals that are given by range or sight.
+    /// The target and the relation to it, for the goals that are given by range or sight. It leaves out any [minimum](Self::minimum).
     #[inline]
     pub(crate) fn around(&self) -> Option<(Area, Relation)> {
         match *self {
             Self::Within { centre, range } => Some((centre.into(), Relation::Within(range))),
             Self::InSight { centre, range } => Some((centre.into(), Relation::InSight(range))),
             Self::Away { centre, range } => Some((centre.into(), Relation::Away(range))),
+            Self::Around { area, relation: Relation::Between { max, needs_sight, .. } } => {
+                Some((area, if needs_sight { Relation::InSight(max) } else { Relation::Within(max) }))
+            }
             Self::Around { area, relation } => Some((area, relation)),
             Self::Tile(_) | Self::AnyOf(_) | Self::Beside { .. } | Self::CheapestOf(_) => None,
         }
+    }
+
+    /// The range below which a place does not count.
+    #[inline]
+    pub(crate) const fn minimum(&self) -> f32 {
+        if let Self::Around { relation: Relation::Between { min, .. }, .. } = *self { min } else { 0.0 }
+    }
+
+    /// The same goal round a target that has gone to another tile; `None` if it has members, or is a flight.
+    pub(crate) fn moved_to(&self, anchor: Pos) -> Option<Self> {
+        Some(match *self {
+            _ if self.is_flight() => return None,
+            Self::Tile(_) => Self::Tile(anchor),
+            Self::Within { range, .. } => Self::Within { centre: anchor, range },
+            Self::InSight { range, .. } => Self::InSight { centre: anchor, range },
+            Self::Beside { width, height, .. } => Self::Beside { corner: anchor, width, height },
+            Self::Around { area, relation } => Self::Around { area: area.moved_to(anchor), relation },
+            Self::AnyOf(_) | Self::Away { .. } | Self::CheapestOf(_) => return None,
+        })
     }
 
     /// The one area to which the closest tile is measured, unless the goal has members.
@@ -127,7 +157,7 @@ impl Goal {
                     relation @ (Relation::Within(range) | Relation::InSight(range) | Relation::Away(range)),
                 )),
             ) => {
-                (std::mem::discriminant(&relation), range.to_bits()).hash(hasher);
+                (std::mem::discriminant(&relation), range.to_bits(), self.minimum().to_bits()).hash(hasher);
             }
             _ => {}
         }

@@ -20,7 +20,8 @@ pub(super) fn list(graph: &Graph, goal: &Goal, start: Cell, members: &mut Vec<Ce
     let is_inside = |point| is_within(level, level.lattice().pos(point, number), area, range);
     let is_flat = graph.store.links.count_on(number) == 0 && !level.wraps() && area.anchor().level == number;
     // Leaps come in anywhere, and a way may have to go on past a rim that it cannot end on.
-    let needs_inside = graph.needs_every_step() || graph.mover.has(Feature::PassOnlyTiles);
+    let needs_inside =
+        goal.minimum() > 0.0 || graph.needs_every_step() || graph.mover.has(Feature::PassOnlyTiles);
     if !is_flat || needs_inside || (high - low).square_steps() > WIDEST || is_inside(level.point(start)) {
         return false;
     }

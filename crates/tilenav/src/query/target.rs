@@ -54,7 +54,10 @@ pub(crate) fn resolve(
                 if range > LISTED_RANGE || tiles_round(area, range) > LISTED_TILES {
                     return Ok(level.shape.contains(area.anchor()).then_some(extent));
                 }
-                level.tiles_in(low, high).filter(|&pos| is_within(level, pos, area, range)).for_each(add);
+                let is_inside = |&pos: &Pos| {
+                    is_within(level, pos, area, range) && is_beyond(level, pos, area, goal.minimum())
+                };
+                level.tiles_in(low, high).filter(is_inside).for_each(add);
             }
             _ => return Ok(None),
         },
@@ -98,7 +101,7 @@ pub(super) fn bounds(goal: &Goal, lattice: Lattice, size: u32) -> Option<Extent>
                     (area, range.min(1e6) as i32 + 1)
                 }
                 (area, Relation::At) => (area, size as i32),
-                (_, Relation::Away(_)) => return None,
+                _ => return None,
             };
             let (low, high) = area.bounds();
             at(area.anchor()).widened(Point::splat(margin) - low, Point::splat(margin) + high)
@@ -136,6 +139,11 @@ pub(super) fn box_round(level: LevelLayout, area: Area, range: f32) -> Extent {
 pub(super) fn is_within(level: LevelLayout, pos: Pos, area: Area, range: f32) -> bool {
     level.shape.level() == area.anchor().level
         && area.range_from_body(level.shape, pos, 1) <= f64::from(range) * RANGE_SLACK
+}
+
+#[inline]
+fn is_beyond(level: LevelLayout, pos: Pos, area: Area, range: f32) -> bool {
+    range == 0.0 || area.range_from_body(level.shape, pos, 1) * RANGE_SLACK >= f64::from(range)
 }
 
 fn beside(
@@ -179,15 +187,14 @@ pub(crate) fn accepts(
     is_listed
         && graph.may_end_on(cell)
         && match goal.around() {
-            None | Some((_, Relation::At)) => true,
-            Some((area, Relation::Within(range))) => is_within(level(), level().pos(cell), area, range),
-            Some((area, Relation::InSight(range))) => {
-                is_within(level(), level().pos(cell), area, range)
-                    && sight_test.sees(graph, area, range, cell)
+            Some((area, relation @ (Relation::Within(range) | Relation::InSight(range)))) => {
+                let pos = level().pos(cell);
+                is_within(level(), pos, area, range)
+                    && is_beyond(level(), pos, area, goal.minimum())
+                    && (relation == Relation::Within(range) || sight_test.sees(graph, area, range, cell))
             }
-            Some((area, Relation::Away(range))) => {
-                area.range_from_body(level().shape, level().pos(cell), 1) * RANGE_SLACK >= f64::from(range)
-            }
+            Some((area, Relation::Away(range))) => is_beyond(level(), level().pos(cell), area, range),
+            _ => true,
         }
 }
 

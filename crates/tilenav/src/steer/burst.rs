@@ -6,7 +6,7 @@
 use std::f32::consts::PI;
 
 use super::body::Body;
-use super::disc::Disc;
+use super::disc::{Disc, Layers};
 use super::make_way::{Sidestep, Solidity};
 use super::{DiscId, Flock};
 use crate::geometry::{Point, Vector};
@@ -45,33 +45,48 @@ impl Disc {
 
 impl Flock {
     pub(super) fn burst_heaps(&mut self, map: &Map) {
-        let mut newcomers = std::mem::take(&mut self.newcomers);
-        newcomers
-            .retain(|&id| self.disc(id).is_some_and(|disc| !disc.is_frozen() && disc.spot.cell.is_some()));
-        let tile = |id: DiscId| self.discs[id.index()].spot.pos;
-        newcomers.sort_unstable_by_key(|&id| (tile(id), id.0));
-        newcomers.dedup();
+        let mut ids = std::mem::take(&mut self.newcomers);
+        ids.sort_unstable_by_key(|id| id.0);
+        ids.dedup();
+        let is_in_the_way = |disc: &Disc| {
+            let Layers { is_in, avoids } = disc.settings.layers;
+            !disc.is_frozen() && disc.spot.cell.is_some() && is_in & avoids != 0
+        };
+        let mut newcomers: Vec<(DiscId, &Disc)> = ids
+            .into_iter()
+            .filter_map(|id| Some((id, self.disc(id).filter(|disc| is_in_the_way(disc))?)))
+            .collect();
+        newcomers.sort_by_key(|(_, disc)| disc.spot.pos);
         let is_heap =
-            |heap: &&[DiscId]| heap.iter().map(|id| self.discs[id.index()].cover()).sum::<f32>() > HEAPED;
-        let heaps: Vec<_> = newcomers.chunk_by(|&a, &b| tile(a) == tile(b)).filter(is_heap).collect();
-        let mut covered = FixedMap::default();
-        for heap in heaps {
+            |heap: &&[(DiscId, &Disc)]| heap.iter().map(|(_, disc)| disc.cover()).sum::<f32>() > HEAPED;
+        let (mut covered, mut walks) = (FixedMap::default(), Vec::new());
+        for heap in newcomers.chunk_by(|a, b| a.1.spot.pos == b.1.spot.pos).filter(is_heap) {
             let mut left = heap.to_vec();
-            while let Some(mover) = left.first().map(|id| self.discs[id.index()].mover.clone()) {
-                let alike: Vec<_> = left.extract_if(.., |id| self.discs[id.index()].mover == mover).collect();
+            while let Some(&(_, first)) = left.first() {
+                let alike: Vec<_> = left
+                    .extract_if(.., |(_, disc)| std::ptr::eq(*disc, first) || disc.mover == first.mover)
+                    .collect();
                 let ways = self.ways_to_room(map, &alike, &mut covered);
                 // If there is too little room, all of it is shared.
-                for (id, way) in alike.into_iter().zip(ways.into_iter().cycle()) {
-                    self.discs[id.index()].sidestep = Some(Box::new(Sidestep::along(way, Solidity::Ghost)));
-                }
+                walks.extend(alike.into_iter().map(|(id, _)| id).zip(ways.into_iter().cycle()));
+            }
+        }
+        for (id, way) in walks {
+            if let Some(disc) = self.disc_mut(id) {
+                disc.sidestep = Some(Box::new(Sidestep::along(way, Solidity::Ghost)));
             }
         }
     }
 
     /// The tiles to a place for each of some discs that share a tile and a mover, the nearest first.
-    fn ways_to_room(&self, map: &Map, ids: &[DiscId], covered: &mut FixedMap<Pos, f32>) -> Vec<Vec<Pos>> {
-        let first = &self.discs[ids[0].index()];
-        let (rules, body) = (first.rules(map).for_search(false), Body::of(ids[0], first, 0.0));
+    fn ways_to_room(
+        &self,
+        map: &Map,
+        heap: &[(DiscId, &Disc)],
+        covered: &mut FixedMap<Pos, f32>,
+    ) -> Vec<Vec<Pos>> {
+        let (id, first) = heap[0];
+        let (rules, body) = (first.rules(map).for_search(false), Body::of(id, first));
         let (Some(start), mut ends) = (first.spot.cell, Vec::<Slot>::new()) else { return Vec::new() };
         let (level, far_corner) = (rules.layout().level_of(start), Point::splat(first.mover.size as i32 - 1));
         map.scratch_pool.with(|scratch| {
@@ -81,7 +96,7 @@ impl Flock {
                     self.neighbours.overlaps(&body, first.centre_at((pos, Vector::ZERO)), |other| {
                         self.disc(other.id).is_some_and(|other| other.spot.pos != first.spot.pos)
                     });
-                while let Some(cover) = ids.get(ends.len()).map(|id| self.discs[id.index()].cover())
+                while let Some(cover) = heap.get(ends.len()).map(|(_, disc)| disc.cover())
                     && !is_taken
                     && first.may_rest_on(map, pos)
                     && level
@@ -93,9 +108,9 @@ impl Flock {
                         .for_each(|tile| *covered.entry(tile).or_default() += cover);
                     ends.push(slot);
                 }
-                ends.len() == ids.len()
+                ends.len() == heap.len()
             };
-            let (tree, budget) = (&mut scratch.tree, &mut Budget::new(WORK_EACH * ids.len() as u64));
+            let (tree, budget) = (&mut scratch.tree, &mut Budget::new(WORK_EACH * heap.len() as u64));
             tree.reset(rules.layout().len(), cost::STRAIGHT / 8, QueueOrder::Exact);
             tree.add_start(start, 0, 0);
             tree.run(&Strolls(&rules), &ZeroEstimate, hand_out, RunOptions::ONCE, budget);

@@ -5,17 +5,15 @@
 
 use super::DiscId;
 use super::body::{Body, Role};
-use super::neighbours::Neighbours;
-use super::walls::Walls;
 use crate::geometry::Vector;
 
 const ROUNDS: usize = 12;
 /// Shares of the summed radii: the guard allows no less, and an overlap of less than the other is left alone.
-const NEAREST: f32 = 0.93;
-const SLOP: f32 = 0.02;
+pub(super) const NEAREST: f32 = 0.93;
+pub(super) const SLOP: f32 = 0.02;
 /// Overlapping discs part by this many times their overlap in a second, but no faster than so many tiles.
 const PARTING: f32 = 10.0;
-const FASTEST_PARTING: f32 = 3.0;
+pub(super) const FASTEST_PARTING: f32 = 3.0;
 /// How many times more easily one that makes room is pushed.
 const LIGHTNESS: f32 = 8.0;
 
@@ -27,15 +25,11 @@ pub(super) struct Contact {
     pub normal: Vector,
     pub gap: f32,
     pub radii: f32,
+    /// Whether each keeps clear of the other.
+    pub minds: [bool; 2],
     /// The fastest that they may close, and the share of a correction that the first takes. `None` if neither gives.
     limit: f32,
     share: Option<f32>,
-}
-
-impl Contact {
-    pub fn is_overlap(&self) -> bool {
-        is_overlap(self.gap, self.radii)
-    }
 }
 
 /// Whether two are nearer than any step would have brought them.
@@ -43,13 +37,12 @@ fn is_overlap(gap: f32, radii: f32) -> bool {
     gap < (NEAREST - 1.0 - SLOP) * radii
 }
 
-/// A body that is near a wall.
+/// A line that a body must not be pushed across: a wall, or the edge of its range.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct NearWall {
+pub(super) struct Fence {
     pub body: usize,
-    pub walls: Walls,
-    pub offset: Vector,
-    pub clearance: f32,
+    pub toward: Vector,
+    pub gap: f32,
 }
 
 /// `toward` leads from the body to the other.
@@ -65,25 +58,14 @@ fn mobility(body: &Body, other: &Body, toward: Vector) -> f32 {
     }
 }
 
-/// Lists the pairs that could touch in this frame.
-pub(super) fn find(neighbours: &Neighbours, seconds: f32, contacts: &mut Vec<Contact>) {
-    contacts.clear();
-    for pair in &neighbours.pairs {
-        let [first, second] = pair.ends.map(|end| end as usize);
-        let (own, other) = (&neighbours.bodies[first], &neighbours.bodies[second]);
-        let (way, reach) = (other.way_from(own.centre) + pair.lap, own.reach + other.reach);
-        if way.dot(way) > reach * reach || own.reach * other.reach == 0.0 {
-            continue;
-        }
-        let (distance, radii) = (way.length(), own.radius + other.radius);
-        let normal = if distance > 1e-5 {
-            way * distance.recip()
-        } else {
-            (scatter(other.id) - scatter(own.id)).unit()
-        };
-        let (gap, slop) = (distance - radii, SLOP * radii);
-        if (own.is_wedged || other.is_wedged) && is_overlap(gap, radii) {
-            continue;
+impl Contact {
+    /// For two that could touch in this frame; `None` if they pass through each other.
+    pub fn between(own: &Body, other: &Body, way: Vector, seconds: f32) -> Option<Self> {
+        let (distance, radii, minds) =
+            (way.length(), own.radius + other.radius, [own.minds(other), other.minds(own)]);
+        let (normal, gap, slop) = (normal([own.id, other.id], way, distance), distance - radii, SLOP * radii);
+        if minds == [false; 2] || (own.is_wedged || other.is_wedged) && is_overlap(gap, radii) {
+            return None;
         }
         let parting = || ((gap + 0.5 * slop) * PARTING.min(seconds.recip())).max(-FASTEST_PARTING);
         let limit = if gap < -slop { parting() } else { gap.max(0.0) / seconds };
@@ -91,11 +73,21 @@ pub(super) fn find(neighbours: &Neighbours, seconds: f32, contacts: &mut Vec<Con
             [mobility(own, other, normal) * other.radius, mobility(other, own, -normal) * own.radius];
         // Two who resist each other still have to part.
         if weights == [0.0; 2] && is_overlap(gap, radii) {
-            weights = [own, other].map(|body| f32::from(u8::from(body.can_move)));
+            weights = [own.can_move && minds[0], other.can_move && minds[1]].map(f32::from);
         }
         let share = (weights != [0.0; 2]).then(|| weights[0] / (weights[0] + weights[1]));
-        contacts.push(Contact { ends: [first, second], normal, gap, radii, limit, share });
+        Some(Self { ends: [own.id.index(), other.id.index()], normal, gap, radii, minds, limit, share })
     }
+
+    pub fn is_overlap(&self) -> bool {
+        is_overlap(self.gap, self.radii)
+    }
+}
+
+/// The direction from one body to another.
+#[inline]
+pub(super) fn normal([own, other]: [DiscId; 2], way: Vector, distance: f32) -> Vector {
+    if distance > 1e-5 { way * distance.recip() } else { (scatter(other) - scatter(own)).unit() }
 }
 
 /// Discs on the very same point part as if each stood a hair's breadth off it in this direction. Normals that were picked
@@ -108,13 +100,13 @@ fn scatter(id: DiscId) -> Vector {
 pub(super) fn relax(
     bodies: &[Body],
     contacts: &[Contact],
-    near_walls: &[NearWall],
+    fences: &[Fence],
     velocities: &mut [Vector],
     seconds: f32,
 ) {
     for _ in 0..ROUNDS {
         let mut worst = 0.0_f32;
-        for &Contact { ends: [first, second], normal, limit, share, .. } in contacts {
+        for &Contact { ends: [first, second], normal, limit, share, minds, .. } in contacts {
             let excess = (velocities[first] - velocities[second]).dot(normal) - limit;
             if excess <= 0.0 {
                 continue;
@@ -125,8 +117,8 @@ pub(super) fn relax(
                 worst = worst.max(excess);
             } else {
                 // Neither can be pushed by the other, but one that a third is pushing can be stopped.
-                for (end, normal) in [(first, normal), (second, -normal)] {
-                    if bodies[end].role != Role::Fixed {
+                for (end, normal, minds) in [(first, normal, minds[0]), (second, -normal, minds[1])] {
+                    if minds && bodies[end].role != Role::Fixed {
                         velocities[end] -= normal * velocities[end].dot(normal).clamp(0.0, excess);
                     }
                 }
@@ -135,11 +127,9 @@ pub(super) fn relax(
         if worst * seconds < 1e-3 {
             return;
         }
-        for &NearWall { body, walls, offset, clearance } in near_walls {
+        for &Fence { body, toward, gap } in fences {
             let velocity = &mut velocities[body];
-            walls.each_gap(offset, walls.allow(clearance), |toward, gap| {
-                *velocity -= toward * (velocity.dot(toward) - gap.max(0.0) / seconds).max(0.0);
-            });
+            *velocity -= toward * (velocity.dot(toward) - gap.max(0.0) / seconds).max(0.0);
         }
     }
 }
@@ -152,14 +142,16 @@ pub(super) fn guard(
 ) {
     for round in 0.. {
         let mut is_safe = true;
-        for &Contact { ends: [first, second], normal, gap, radii, .. } in contacts {
-            let excess =
-                (steps[first] - steps[second]).dot(normal) - (gap + (1.0 - NEAREST) * radii).max(0.0);
+        for &Contact { ends: [first, second], normal, gap, radii, minds, .. } in contacts {
+            // One that minds nobody is not held back, and the other cannot answer for its step.
+            let closing = [steps[first].dot(normal), -steps[second].dot(normal)];
+            let closing = [0, 1].map(|end| if minds[end] { closing[end] } else { closing[end].min(0.0) });
+            let excess = closing[0] + closing[1] - (gap + (1.0 - NEAREST) * radii).max(0.0);
             if excess <= 1e-6 {
                 continue;
             }
             is_safe = false;
-            let closing = [steps[first].dot(normal).max(0.0), -steps[second].dot(normal).min(0.0)];
+            let closing = closing.map(|own| own.max(0.0));
             for (end, normal, own) in [(first, normal, closing[0]), (second, -normal, closing[1])] {
                 if own > 0.0 {
                     let cut =

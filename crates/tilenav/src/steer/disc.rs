@@ -4,15 +4,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::DiscRules;
+use super::approach::Approach;
 use super::make_way::{Sidestep, Solidity};
+use super::quarry::Chase;
 use super::route::Route;
 use super::rules::Latitude;
 use super::spot::Spot;
-use super::vigil::Vigil;
+use super::vigil::{MovesUp, Vigil};
 use super::want::Laps;
 use crate::geometry::Vector;
 use crate::limits::{MAX_DISC_RADIUS, MAX_DISC_SPEED, MIN_DISC_RADIUS};
-use crate::{Feature, Map, Mover, Pos};
+use crate::{Feature, Map, Mover, Pos, Shape};
 
 /// Who moves a disc.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +26,25 @@ pub enum Control {
     Physics,
     /// The game does as it likes. Others avoid it, and never push it.
     Free,
+}
+
+/// Bit masks. A disc keeps clear only of those that are in a layer that it avoids.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "described above")]
+pub struct Layers {
+    pub is_in: u32,
+    pub avoids: u32,
+}
+
+impl Layers {
+    /// All discs that have these mind each other.
+    pub const FIRST: Self = Self { is_in: 1, avoids: 1 };
+}
+
+impl Default for Layers {
+    fn default() -> Self {
+        Self::FIRST
+    }
 }
 
 /// What a disc is like. Lengths are in tiles and times in seconds. A value out of range is held to the range.
@@ -44,6 +65,10 @@ pub struct Settings {
     pub holds_ground: bool,
     /// Its side. While idle it makes no room for another.
     pub team: Option<u32>,
+    /// It makes way for those who have more, and they do not swerve for it.
+    pub priority: u8,
+    /// Whom it keeps clear of.
+    pub layers: Layers,
     /// Whether its speed is divided by the cost of the tile that it is on.
     pub slowed_by_cost: bool,
     /// Whether it stops at a link until it is [put](super::Flock::put) on the far side.
@@ -63,6 +88,8 @@ impl Settings {
             control: Control::Steered,
             holds_ground: false,
             team: None,
+            priority: 0,
+            layers: Layers::FIRST,
             slowed_by_cost: false,
             waits_at_links: false,
             patience: Duration::from_secs(3),
@@ -92,6 +119,16 @@ pub(super) enum Activity {
     AtLink,
 }
 
+/// What tells a disc its way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Guide {
+    Path,
+    /// The field of its horde.
+    Field,
+    /// The same, until the path comes that it has asked for.
+    FieldForNow,
+}
+
 /// The point that a disc heads straight for, as its route was last read.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Lookahead {
@@ -112,6 +149,8 @@ pub(super) enum LookaheadKind {
     Link,
     Stop,
     End,
+    /// The nearest point in range of its target, wherever that goes.
+    Range,
 }
 
 /// What a disc has touched in the last frame.
@@ -146,7 +185,7 @@ pub(super) struct RightOfWay {
 #[derive(Clone, Debug)]
 pub(super) struct Disc {
     pub spot: Spot,
-    /// Where this frame's velocity takes it.
+    /// Where this frame's velocity takes it. Once it has taken that step, it is where it was before.
     pub next: Spot,
     pub settings: Settings,
     pub activity: Activity,
@@ -191,6 +230,18 @@ pub(super) struct Disc {
     pub latitude: Latitude,
     /// Only while it rests outside a goal in which it waits for room.
     pub vigil: Option<Box<Vigil>>,
+    /// Since it first had to rest so.
+    pub moves_up: Option<MovesUp>,
+    /// Only if its goal is a range.
+    pub approach: Option<Box<Approach>>,
+    pub chase: Option<Chase>,
+    pub guide: Guide,
+    /// Above 0 while one who cannot be pushed ploughs through its horde nearby. The nearer, the more.
+    pub pressure: u8,
+    /// Whether it has passed a tile of its path since its last step.
+    pub has_passed: bool,
+    /// The way that it turns to on the spot.
+    pub facing: Option<Vector>,
     /// Where it began or last came to rest. It may rest there although the tile is pass-only.
     pub rest_tile: Pos,
 }
@@ -231,6 +282,13 @@ impl Disc {
             mover,
             latitude: Latitude::FULL,
             vigil: None,
+            moves_up: None,
+            approach: None,
+            chase: None,
+            guide: Guide::Path,
+            pressure: 0,
+            has_passed: false,
+            facing: None,
             rest_tile: spot.pos,
         }
     }
@@ -259,16 +317,26 @@ impl Disc {
         (self.mover.size - 1) as f32 / 2.0
     }
 
+    /// The way from its centre to a point of a tile of its level.
+    #[inline]
+    pub fn way_from_centre(&self, level: &Shape, pos: Pos, offset: Vector) -> Vector {
+        self.spot.way_to(level, pos, offset) - Vector::new(self.to_centre(), self.to_centre())
+    }
+
+    #[inline]
+    pub fn distance_left(&self) -> f32 {
+        if self.is_idle() { 0.0 } else { self.left }
+    }
+
     /// How far its spot keeps from walls. It stays under half a tile, so that a corridor has some room.
     #[inline]
     pub fn clearance(&self) -> f32 {
         (self.settings.radius - self.to_centre()).clamp(MIN_DISC_RADIUS, 0.495)
     }
 
-    /// Whether it is on its way out of a heap, and passes through others.
     #[inline]
-    pub fn is_ghost(&self) -> bool {
-        self.sidestep.as_ref().is_some_and(|sidestep| sidestep.solidity == Solidity::Ghost)
+    pub fn solidity(&self) -> Solidity {
+        self.sidestep.as_ref().map_or(Solidity::Solid, |sidestep| sidestep.solidity)
     }
 
     /// Whether it stands wherever the game puts it.

@@ -19,21 +19,15 @@ const KEEP_RIGHT: f32 = 0.6;
 pub(super) const LOOKS_EVERY: f32 = 0.1;
 pub(super) const LOOKS_AT_EASE: f32 = 0.2;
 
-/// What to add to the wanted velocity. `is_fellow` tells those with whom it is to come to rest.
-pub(super) fn dodge(
-    map: &Map,
-    neighbours: &Neighbours,
-    own: &Body,
-    disc: &Disc,
-    settles_by: impl Fn(&Body) -> bool,
-) -> Vector {
+/// What to add to the wanted velocity.
+pub(super) fn dodge(map: &Map, neighbours: &Neighbours, own: &Body, disc: &Disc) -> Vector {
     let (speed, direction) = (disc.wanted.length(), disc.wanted.unit());
     let horizon = HORIZON.min(disc.left / speed);
     let sight = (2.0 * speed * horizon).min(SIGHT) + own.radius;
     let ahead = direction * (0.4 * sight);
     let middle = [own.centre[0] + f64::from(ahead.x), own.centre[1] + f64::from(ahead.y)];
     let (mut sum, mut weights) = (Vector::ZERO, 0.0);
-    neighbours.near(own.level, middle, 0.6 * sight + neighbours.widest, |other, way| {
+    neighbours.near(own.level, middle, 0.6 * sight, |other, way| {
         let way = way + ahead;
         let closing = disc.wanted - other.velocity;
         let (approach, rate) = (way.dot(closing), closing.dot(closing));
@@ -53,7 +47,11 @@ pub(super) fn dodge(
         if other.id == own.id
             || touches_in >= horizon
             || is_beyond
-            || other.role != Role::Walking && settles_by(other)
+            || own.overrides(other)
+            || own.throng != 0 && own.throng == other.throng
+            || other.role != Role::Walking
+                && (own.is_in_horde || !own.has_range)
+                && disc.settles_by(own, other)
         {
             return;
         }
@@ -66,7 +64,8 @@ pub(super) fn dodge(
             passes_right = if right == left { passes_right } else { right };
         }
         let shift = if passes_right { aside - separation } else { aside + separation };
-        let share = if other.role == Role::Walking && !is_standing { 0.7 } else { 1.2 };
+        let share =
+            if other.role == Role::Walking && !is_standing && !other.overrides(own) { 0.7 } else { 1.2 };
         let needed =
             (closing.left() * (share * shift / (closing_speed * touches_in.max(0.15)))).at_most(2.0 * speed);
         let urgency = 1.0 - touches_in / horizon;

@@ -30,6 +30,20 @@ impl Settings {
     }
 }
 
+/// A unit vector, turned toward another by up to an angle.
+#[inline]
+fn turned(heading: Vector, direction: Vector, angle: f32) -> Vector {
+    // A rotation by way of the tangent of its half needs no trigonometry, which differs between platforms.
+    let half = 0.5 * angle.min(1e3);
+    let (cosine, sine) = ((1.0 - half * half) / (1.0 + half * half), 2.0 * half / (1.0 + half * half));
+    let (ahead, aside) = (heading.dot(direction), heading.left().dot(direction));
+    if ahead > 0.0 && aside.abs() <= sine || cosine <= ahead && half > 0.5 {
+        direction
+    } else {
+        (heading * cosine + heading.left() * sine.copysign(aside)).unit()
+    }
+}
+
 impl Disc {
     /// The velocity nearest to `desired` that it can reach in this frame. `reach` is how far off the point is that
     /// it must not circle round.
@@ -45,6 +59,14 @@ impl Disc {
             return desired;
         }
         self.turn_or_brake(desired, reach, seconds)
+    }
+
+    #[cold]
+    pub(super) fn turn_on_the_spot(&mut self, seconds: f32) {
+        let Some(facing) = self.facing else { return };
+        let angle = if self.heading == Vector::ZERO { f32::MAX } else { self.settings.turn_rate * seconds };
+        self.heading = turned(self.heading, facing, angle);
+        self.facing = Some(facing).filter(|&facing| facing != self.heading);
     }
 
     fn turn_or_brake(&mut self, desired: Vector, reach: f32, seconds: f32) -> Vector {
@@ -65,16 +87,12 @@ impl Disc {
             self.heading = direction;
         }
         let is_rolling_true = self.velocity.dot(self.heading) >= 0.999_99 * speed;
-        // A rotation by way of the tangent of its half needs no trigonometry, which differs between platforms.
-        let half = 0.5 * (settings.turn_rate * seconds).min(most_change / speed.max(1e-9)).min(1e3);
-        let (cosine, sine) = ((1.0 - half * half) / (1.0 + half * half), 2.0 * half / (1.0 + half * half));
-        let aside = self.heading.left().dot(direction);
-        if self.heading.dot(direction) > 0.0 && aside.abs() <= sine
-            || cosine <= self.heading.dot(direction) && half > 0.5
-        {
-            self.heading = direction;
-        } else {
-            self.heading = (self.heading * cosine + self.heading.left() * sine.copysign(aside)).unit();
+        self.heading = turned(
+            self.heading,
+            direction,
+            (settings.turn_rate * seconds).min(most_change / speed.max(1e-9)),
+        );
+        if self.heading != direction {
             let (ahead, aside) = (self.heading.dot(direction), self.heading.left().dot(direction).abs());
             let circle = 0.4 * reach / if ahead > 0.0 { aside.max(1e-6) } else { 1.0 };
             goal_speed = goal_speed.min(settings.speed_in_turn(ahead)).min(settings.speed_on_circle(circle));

@@ -1,7 +1,8 @@
 //! A disc that cannot be pushed out of another's way, as in a corner or a dead end, walks out of it.
 
+use super::batch::BATCH;
 use super::detour::{Avoiding, Detour};
-use super::disc::{Activity, Disc, RightOfWay};
+use super::disc::{Activity, Disc, Guide, RightOfWay};
 use super::walls::Walls;
 use super::want::Controller;
 use super::{DiscId, Flock};
@@ -66,7 +67,10 @@ impl Disc {
         self.stalled_for > patience
             && (self.stalled_for > 3.0 * patience || !is_roomy())
             && self.activity == Activity::Walking
-            && (other.is_idle() || other.stalled_for > 0.5 * patience && self.left <= other.left)
+            && self.guide == Guide::Path
+            && (other.is_idle()
+                || other.stalled_for > 0.5 * patience
+                    && (self.left <= other.left || self.settings.priority > other.settings.priority))
             && self.asks_in <= 0.0
             && self.sidestep.is_none()
             && other.sidestep.is_none()
@@ -77,10 +81,9 @@ impl Disc {
 
 impl Flock {
     pub(super) fn ask_for_way(&mut self, map: &Map, walker: DiscId, id: DiscId) {
-        let Self { discs, neighbours, gatherings, events, search_budget, .. } = self;
-        let Ok([walker, disc]) = discs.get_disjoint_mut([walker.index(), id.index()]) else {
-            return;
-        };
+        let Self { discs, neighbours, gatherings, quarries, events, batches, .. } = self;
+        let Some((walker, disc)) = discs.pair_mut([walker, id]) else { return };
+        let search_budget = &mut batches[id.index() / BATCH].search_budget;
         // In a throng there is nowhere to step to, and it is right of way that decides.
         if walker.asks_in > 0.0
             || disc.sidestep.is_some()
@@ -94,7 +97,9 @@ impl Flock {
             disc,
             neighbours,
             gatherings,
+            quarries,
             events,
+            spare_work: 0,
             search_budget,
             departures: 0,
             seconds: 0.0,

@@ -2,19 +2,21 @@
 
 use std::sync::Arc;
 
+use super::approach::Approach;
+use super::batch::{BATCH, Batch};
 use super::body::Body;
-use super::disc::{Activity, Control, Disc, Lookahead, Settings};
+use super::disc::{Activity, Control, Disc, Guide, Lookahead, Settings};
 use super::dodge::LOOKS_EVERY;
 use super::neighbours::Neighbours;
 use super::route::{Order, Route};
 use super::rules::Latitude;
 use super::spot::Spot;
-use super::{DiscId, DiscRules, Event, Flock};
+use super::{DiscId, DiscRules, Event, Flock, Range};
 use crate::crowd::Place;
 use crate::geometry::Vector;
 use crate::limits::{MAX_DISC_STEP, MAX_UNIT_SIZE};
 use crate::rules::tolerable_cost;
-use crate::{Feature, Map, Mover, Path, Revision};
+use crate::{Feature, Leg, Map, Mover, Path, Pos, Revision};
 
 /// A disc that the game moves further than this many tiles, beyond what it walks in two frames, was teleported.
 const TELEPORT_DISTANCE: f32 = 1.5;
@@ -34,32 +36,61 @@ impl Disc {
 
     /// Takes on the speed that its ground allows, and as much latitude as its next steps need.
     pub(super) fn keep_to_ground(&mut self, map: &Map) {
+        if self.guide != Guide::Path && self.sidestep.is_none() {
+            self.lookahead.lasts = 0.0;
+            return;
+        }
+        let (route, sidestep) =
+            (self.route.as_ref().filter(|_| self.sidestep.is_none()), self.sidestep.as_ref());
+        let on_route = route.into_iter().flat_map(|route| route.next_tiles());
+        let ground = self.ground(map, on_route.chain(sidestep.into_iter().flat_map(|walk| walk.tiles())));
+        self.take_ground(map, ground);
+    }
+
+    /// The same for other tiles than those of its route.
+    pub(super) fn keep_to(&mut self, map: &Map, ahead: impl Iterator<Item = Pos> + Clone) {
+        self.take_ground(map, self.ground(map, ahead));
+    }
+
+    fn take_ground(&mut self, map: &Map, (speed, latitude): (f32, Latitude)) {
+        self.max_speed = speed;
+        if std::mem::replace(&mut self.latitude, latitude) != latitude {
+            self.refresh_walls(map);
+        }
+    }
+
+    fn ground(&self, map: &Map, ahead: impl Iterator<Item = Pos> + Clone) -> (f32, Latitude) {
         let rules = self.rules(map);
         let slowdown =
             self.spot.cell.filter(|_| self.settings.slowed_by_cost).map_or(1.0, |cell| rules.slowdown(cell));
         let mut latitude = Latitude { path_end: self.latitude.path_end, ..Latitude::FULL };
         if rules.uniform_cost().is_none() || !rules.is_two_way() {
-            let (route, sidestep) =
-                (self.route.as_ref().filter(|_| self.sidestep.is_none()), self.sidestep.as_ref());
-            let ahead = route
-                .into_iter()
-                .flat_map(|route| route.next_tiles())
-                .chain(sidestep.into_iter().flat_map(|walk| walk.tiles()));
             let cells = ahead.take(NEXT_STEPS).filter_map(|tile| rules.open_cell(tile));
             let own = cells.clone().chain(self.spot.cell).map(|cell| rules.cost(cell)).fold(0.0, f32::max);
             let stall = if self.is_idle() { 0.0 } else { (self.stalled_for * self.max_speed).floor() };
             latitude.costliest = tolerable_cost(own, stall);
             latitude.may_drop = cells.clone().zip(cells.skip(1)).any(|(from, to)| rules.is_drop(from, to));
         }
-        self.max_speed = self.settings.speed / slowdown;
-        if std::mem::replace(&mut self.latitude, latitude) != latitude {
-            self.refresh_walls(map);
-        }
+        (self.settings.speed / slowdown, latitude)
+    }
+
+    fn is_in(&self, map: &Map, range: &Range) -> bool {
+        range.bearing(map, self, self.here()).is_some_and(|bearing| range.depth(bearing.distance) >= 0.0)
+            && self.spot.cell.is_some()
+            && range.allows(map, self, self.spot.pos)
     }
 
     /// Whether it rests as near to the end of a route as it would get by taking it.
-    fn has_arrived_for(&self, route: &Route, id: DiscId, neighbours: &Neighbours) -> bool {
-        let (is_on_end, body) = (self.spot.pos == route.end.0, Body::of(id, self, 0.0));
+    fn has_arrived_for(&self, map: &Map, route: &Route, id: DiscId, neighbours: &Neighbours) -> bool {
+        if self.guide == Guide::Field {
+            return self.is_idle();
+        }
+        if let Some(range) = route.order.range {
+            let is_crowded_out = |old: &Approach| !old.is_met && old.range == range;
+            return self.is_idle()
+                && (self.is_in(map, &range) || self.approach.as_deref().is_some_and(is_crowded_out));
+        }
+        let (is_on_end, body) = (self.spot.pos == route.end.0, Body::of(id, self));
         let is_taken = || neighbours.overlaps(&body, self.centre_at(route.end), |_| true);
         let is_wide = route.order.has_wide_goal();
         self.is_idle()
@@ -103,25 +134,27 @@ fn sized(mut mover: Mover) -> Mover {
 impl Flock {
     /// Adds a disc. If it overlaps others or a wall, they part.
     pub fn add(&mut self, map: &Map, mover: Mover, place: Place, settings: Settings) -> DiscId {
-        let id = DiscId(self.discs.vacant_key() as u32);
         let mover = sized(mover);
         let mut disc = Disc::new(
             Spot::at(&DiscRules::new(map, &mover, Latitude::FULL), place),
             mover,
             settings.in_range(),
         );
-        // Discs look round in turns, so that each frame has the same work.
-        disc.dodge_lasts = LOOKS_EVERY * (id.0 % 12) as f32 / 12.0;
         disc.keep_to_ground(map);
-        self.discs.insert(disc);
+        // Discs look round in turns, so that each frame has the same work.
+        let id =
+            self.discs.insert(|id| Disc { dodge_lasts: LOOKS_EVERY * (id.0 % 12) as f32 / 12.0, ..disc });
+        self.batches.resize_with(self.batches.len().max(id.index() / BATCH + 1), Batch::default);
         self.newcomers.push(id);
-        self.neighbours.forget();
         id
     }
 
     /// Removes a disc.
     pub fn remove(&mut self, id: DiscId) {
-        if self.discs.try_remove(id.index()).is_some() {
+        if let Some(mut disc) = self.discs.remove(id) {
+            disc.set_chase(&mut self.quarries, None, None);
+            self.bodies.get_mut(id.index()).into_iter().for_each(|body| body.reach = 0.0);
+            self.batches[id.index() / BATCH].events.retain(|event| event.0 != id);
             self.departures += 1;
             self.neighbours.remove(id.index());
             self.events.retain(|event| event.0 != id);
@@ -151,6 +184,23 @@ impl Flock {
     pub fn set_heading(&mut self, id: DiscId, direction: [f32; 2]) {
         if let Some(disc) = self.disc_mut(id) {
             disc.heading = Vector::from_lattice(disc.spot.lattice, direction).or_zero().unit();
+            disc.facing = None;
+        }
+    }
+
+    /// Has a disc turn on the spot at its turn rate, as soon as it rests.
+    pub fn face(&mut self, id: DiscId, direction: [f32; 2]) {
+        if let Some(disc) = self.disc_mut(id) {
+            let facing = Vector::from_lattice(disc.spot.lattice, direction).or_zero().unit();
+            disc.facing = (facing != Vector::ZERO).then_some(facing);
+        }
+    }
+
+    /// Has a disc that rests forget its place, as when it is being knocked back.
+    pub fn unsettle(&mut self, id: DiscId) {
+        if let Some(disc) = self.disc_mut(id).filter(|disc| disc.is_idle()) {
+            disc.rest(None);
+            disc.sidestep = None;
         }
     }
 
@@ -176,6 +226,7 @@ impl Flock {
         {
             events.push((id, Event::Entered(spot.pos)));
         }
+        disc.has_passed |= spot.pos != disc.spot.pos;
         disc.move_to(map, spot);
         if disc.activity == Activity::AtLink {
             disc.activity = Activity::Walking;
@@ -194,6 +245,12 @@ impl Flock {
             // The game has meant it to be there.
             Some(_) if disc.activity == Activity::Resting => disc.stay(),
             Some(_) => {}
+            None if disc.guide != Guide::Path => {
+                disc.velocity = Vector::ZERO;
+                disc.lookahead = Lookahead::default();
+                disc.vigil = None;
+                disc.forget_progress();
+            }
             None if disc.is_idle() => {
                 disc.rest(None);
                 disc.rest_tile = spot.pos;
@@ -215,10 +272,23 @@ impl Flock {
 
     /// Sends a disc along a path, which it takes up where it is. It keeps its velocity. The same order may be given
     /// in every frame: that neither ends a detour nor disturbs a disc that has arrived.
-    pub fn send(&mut self, map: &Map, id: DiscId, path: &Path, order: Order) {
+    pub fn send(&mut self, map: &Map, id: DiscId, path: &Path, mut order: Order) {
         self.follow_map(map);
-        let Self { discs, neighbours, events, departures, .. } = self;
+        order.facing.inspect(|&facing| self.face(id, facing));
+        let Self { discs, neighbours, events, departures, quarries, .. } = self;
         let Some(disc) = discs.get_mut(id.index()) else { return };
+        if let Some(range) = &mut order.range {
+            range.target =
+                order.quarry.and_then(|id| quarries.get(id.index())?.target).unwrap_or(range.target);
+        }
+        let is_walked =
+            path.corners().iter().all(|corner| matches!(corner.leg, Leg::Start | Leg::Walk(_) | Leg::Line));
+        let may_join = is_walked && !order.keeps_to_path && !order.is_stop;
+        disc.set_chase(quarries, order.quarry, order.goal.as_ref().filter(|_| may_join));
+        match disc.guide {
+            Guide::Field => events.push((id, Event::JoinedHorde)),
+            Guide::FieldForNow | Guide::Path => disc.guide = Guide::Path,
+        }
         // An arrival that nobody has heard of yet was for the old path.
         events.retain(|event| !matches!(*event, (other, Event::Arrived(_)) if other == id));
         let route = Route::new(
@@ -228,7 +298,17 @@ impl Flock {
             disc.spot.pos,
             disc.clearance(),
         );
-        if disc.has_arrived_for(&route, id, neighbours) && disc.may_rest_on(map, disc.spot.pos) {
+        let mut approach =
+            route.order.range.map(|range| Box::new(Approach::new(range, route.order.waits_for_room)));
+        let destination =
+            route.order.range.map_or(route.end, |range| (range.target.area.anchor(), Vector::ZERO));
+        if disc.has_arrived_for(map, &route, id, neighbours) && disc.may_rest_on(map, disc.spot.pos) {
+            if let Some(approach) = &mut approach {
+                approach.is_met = disc.is_in(map, &approach.range);
+                disc.vigil.take_if(|_| approach.is_met);
+                disc.destination = Some(destination);
+            }
+            disc.approach = approach;
             return events.push((id, Event::Arrived(disc.spot.pos)));
         }
         if let Some(old) = disc.route.as_mut().filter(|old| old.is_on_detour() && old.has_same_end_as(&route))
@@ -238,7 +318,14 @@ impl Flock {
             return;
         }
         // An order that is given again and again must not hide that the disc gets nowhere.
-        let is_elsewhere = disc.destination.is_none_or(|old| old.0 != route.end.0);
+        let is_elsewhere = disc.destination.is_none_or(|old| old.0 != destination.0);
+        disc.approach = approach;
+        if is_elsewhere {
+            disc.moves_up = None;
+        }
+        if route.order.facing.is_none() {
+            disc.facing = None;
+        }
         // Nor must a target that moves, and a body that is held is held wherever it is sent.
         if !disc.is_idle() && (route.order.is_pursuit || disc.settings.control == Control::Physics) {
             disc.is_redirected |= is_elsewhere;
@@ -252,7 +339,7 @@ impl Flock {
             disc.refresh_walls(map);
         }
         disc.left = route.reached.map_or(0.0, |reached| path.length_after(reached) as f32);
-        disc.destination = Some(route.end);
+        disc.destination = Some(destination);
         disc.return_attempts = 0;
         disc.displaced_for = 0.0;
         disc.begin(
@@ -265,6 +352,7 @@ impl Flock {
     pub fn halt(&mut self, id: DiscId) {
         if let Some(disc) = self.discs.get_mut(id.index()) {
             if !disc.is_idle() {
+                disc.facing = None;
                 disc.rest(None);
             }
             let here = disc.spot.pos;
@@ -274,6 +362,8 @@ impl Flock {
                 // It has one more wall, which takes the map to find.
                 self.seen = Revision::default();
             }
+            disc.set_chase(&mut self.quarries, None, None);
+            disc.approach = None;
             disc.destination = None;
             disc.vigil = None;
             disc.is_stuck = false;

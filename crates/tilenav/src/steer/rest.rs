@@ -17,7 +17,7 @@ const THERE: f32 = 0.004;
 const BODY_THERE: f32 = 0.03;
 /// One that is this near to its end, and gets no nearer for so many seconds, has arrived.
 const NEAR_ENOUGH: f32 = 0.45;
-const SETTLES_AFTER: f32 = 1.0;
+pub(super) const SETTLES_AFTER: f32 = 1.0;
 /// The share of the ground that discs cover when they gather.
 const PACKING: f32 = 0.7;
 /// It goes back when it is this many tiles from its place, and has been left alone for so many seconds.
@@ -40,7 +40,8 @@ impl Controller<'_> {
         let disc = &*self.disc;
         let is_near_end =
             matches!(disc.lookahead.kind, LookaheadKind::End | LookaheadKind::Stop) && distance < 1.0;
-        (is_near_end || disc.touch.settled || disc.activity == Activity::Returning)
+        ((is_near_end || disc.touch.settled) && disc.approach.is_none()
+            || disc.activity == Activity::Returning)
             && self.try_to_rest(distance)
     }
 
@@ -82,22 +83,25 @@ impl Controller<'_> {
                 return false;
             }
         }
-        if std::mem::take(&mut self.disc.is_stuck) {
-            self.report(Event::Unstuck);
-        }
+        let tile = if is_there { end.0 } else { spot.pos };
         let awaited = self.disc.route.as_ref().filter(|route| route.order.waits_for_room);
-        self.keep_vigil(
-            awaited.and_then(|route| route.order.goal.clone()),
-            if is_there { end.0 } else { spot.pos },
-        );
+        let goal = awaited.and_then(|route| route.order.goal.clone());
+        self.keep_vigil(goal.filter(|goal| !self.map.satisfies(&self.disc.mover, goal, tile)), distance);
         let is_own_place = is_there || !(touch.same_destination || touch.settled);
-        self.disc.rest(Some(if is_own_place { end } else { self.disc.here() }));
-        self.disc.keep_to_ground(self.map);
+        self.arrive(if is_own_place { end } else { self.disc.here() }, tile);
         if lookahead.kind != LookaheadKind::Stop {
             self.disc.velocity = Vector::ZERO;
         }
-        self.report(Event::Arrived(if is_there { end.0 } else { spot.pos }));
         true
+    }
+
+    pub(super) fn arrive(&mut self, home: (Pos, Vector), tile: Pos) {
+        if std::mem::take(&mut self.disc.is_stuck) {
+            self.report(Event::Unstuck);
+        }
+        self.disc.rest(Some(home));
+        self.disc.keep_to_ground(self.map);
+        self.report(Event::Arrived(tile));
     }
 
     /// Whether it stops by those who rest where it was sent. If its goal has a free place, it heads for that.
@@ -131,7 +135,7 @@ impl Controller<'_> {
         let distance = disc.spot.way_to(&level, route.end.0, route.end.1).length();
         // Through a wall, the gathering is further off than it seems.
         let is_gap_ahead = || {
-            let body = Body::of(self.id, disc, 0.0);
+            let body = Body::of(self.id, disc);
             route.order.waits_for_room
                 && distance < 1.5
                 && self.neighbours.is_vacant(&body, disc.centre_at(route.end))
@@ -250,7 +254,7 @@ impl Controller<'_> {
 
 impl Disc {
     /// Sends it along some tiles to another end than its path's.
-    fn end_with(&mut self, map: &Map, tiles: &[Pos]) {
+    pub(super) fn end_with(&mut self, map: &Map, tiles: &[Pos]) {
         if let Some((route, &last)) = self.route.as_mut().map(Arc::make_mut).zip(tiles.last()) {
             route.end = (last, Vector::ZERO);
             route.divert(tiles, 0, true);

@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::DiscRules;
 use super::spot::Spot;
+use super::{DiscRules, QuarryId, Range};
 use crate::geometry::Vector;
 use crate::{Cursor, Goal, Leg, Path, Pos, Shape, Wrap};
 
@@ -37,6 +37,12 @@ pub struct Order {
     pub is_pursuit: bool,
     /// Whether a disc that has had to rest outside its goal reports being [lost](super::Event::Lost) once there is room.
     pub waits_for_room: bool,
+    /// Where its centre has to be, in place of on the end of the path. That should be a place of the `goal`.
+    pub range: Option<Range>,
+    /// What the `goal` and the `range` move with. Many who are after the same share a field, and leave their paths.
+    pub quarry: Option<QuarryId>,
+    /// The way that it turns once it has arrived, in lattice coordinates.
+    pub facing: Option<[f32; 2]>,
 }
 
 impl Order {

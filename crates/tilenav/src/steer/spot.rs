@@ -1,11 +1,12 @@
 //! A point on the map, and how a disc moves and looks from there.
 
-use super::DiscRules;
 use super::walls::{Side, Walls};
+use super::{DiscRules, Latitude};
 use crate::crowd::Place;
-use crate::geometry::{HEX_ROW, Vector};
+use crate::geometry::{HEX_ROW, Point, Vector};
+use crate::limits::{MAX_DISC_STEP, MIN_DISC_RADIUS};
 use crate::store::{Cell, LevelLayout};
-use crate::{Direction, Lattice, Map, Pos, Shape};
+use crate::{Direction, Lattice, Map, Mover, Pos, Shape};
 
 /// A move is made in pieces of at most so many tiles, so that none skips a tile.
 const PIECE: f32 = 0.25;
@@ -42,12 +43,6 @@ impl Spot {
         Place { pos: self.pos, offset: self.offset.to_lattice(self.lattice) }
     }
 
-    /// From the level's (0, 0), which may be too far for an `f32`.
-    #[inline]
-    pub fn absolute(&self) -> [f64; 2] {
-        absolute(self.lattice, self.pos, self.offset)
-    }
-
     /// Its level, if a tile lies on that too.
     #[inline]
     pub fn level_shared_with(&self, map: &Map, pos: Pos) -> Option<Shape> {
@@ -58,6 +53,13 @@ impl Spot {
     #[inline]
     pub fn way_to(&self, level: &Shape, pos: Pos, offset: Vector) -> Vector {
         Vector::from_point(self.lattice, level.delta(self.pos, pos)) + offset - self.offset
+    }
+
+    /// The steps along each axis to the tile on which a way from here ends.
+    #[inline]
+    pub fn tiles_to(&self, way: Vector) -> Point {
+        let [x, y] = (self.offset + way).to_lattice(self.lattice).map(|axis| (axis + 1024.5) as i32 - 1024);
+        Point { x, y }
     }
 
     /// Moves along the walls, and tells of each tile that it enters. One that lacks its clearance regains up to `depenetration`.
@@ -175,6 +177,21 @@ impl Spot {
     }
 }
 
+impl Map {
+    /// Where a body ends that is pushed some way in lattice coordinates, and slides along the walls that it meets. It keeps
+    /// so many tiles from them, up to half a tile. One that is in a wall stays there.
+    pub fn slide(&self, mover: &Mover, from: Place, way: [f32; 2], clearance: f32) -> Place {
+        let rules = DiscRules::new(self, mover, Latitude::FULL);
+        let mut spot = Spot::at(&rules, from);
+        if spot.cell.is_some() {
+            let way = Vector::from_lattice(spot.lattice, way).or_zero().at_most(MAX_DISC_STEP);
+            spot.slide(&rules, way, clearance.clamp(MIN_DISC_RADIUS, 0.495), 0.0, drop);
+        }
+        spot.place()
+    }
+}
+
+/// From the level's (0, 0), which may be too far for an `f32`.
 #[inline]
 pub(super) fn absolute(lattice: Lattice, pos: Pos, offset: Vector) -> [f64; 2] {
     let [x, y] = lattice.coordinates(pos).map(f64::from);

@@ -1,8 +1,10 @@
 //! What discs learn by touching: that their place is taken, or that they have to give way.
 
+use super::body::Body;
 use super::contacts::Contact;
 use super::disc::{Disc, RightOfWay};
 use super::spot::absolute;
+use super::throng::FULL_PRESSURE;
 use super::{DiscId, Flock};
 use crate::Pos;
 use crate::geometry::Vector;
@@ -15,31 +17,20 @@ const GIVES_WAY_FOR: f32 = 0.4;
 
 impl Disc {
     /// The centre of the disc at a point of a tile of its level.
+    #[inline]
     pub(super) fn centre_at(&self, (pos, offset): (Pos, Vector)) -> [f64; 2] {
         absolute(self.spot.lattice, pos, offset).map(|axis| axis + f64::from(self.to_centre()))
     }
 
-    /// Whether another, at a point, leaves no room for this one where it was sent.
-    fn is_kept_out_by(&self, other: &Self, point: (Pos, Vector)) -> bool {
-        self.destination.filter(|own| own.0.level == point.0.level).is_some_and(|own| {
-            let ([x, y], [other_x, other_y]) = (self.centre_at(own), other.centre_at(point));
-            Vector::new((x - other_x) as f32, (y - other_y) as f32).length()
-                < 0.95 * (self.settings.radius + other.settings.radius)
-        })
-    }
-
-    fn shares_destination_with(&self, other: &Self) -> bool {
-        other.destination.is_some_and(|theirs| self.is_kept_out_by(other, theirs))
-    }
-
     /// Whether another is there to stay at this one's destination, or in the crowd round it.
-    pub(super) fn settles_by(&self, other: &Self, resists: bool) -> bool {
+    pub(super) fn settles_by(&self, own: &Body, other: &Body) -> bool {
         let is_pursuit = || self.route.as_ref().is_some_and(|route| route.order.is_pursuit);
-        other.is_idle() && self.shares_destination_with(other)
-            || (resists && other.velocity == Vector::ZERO
-                || other.is_idle() && self.times_asked >= 3
-                || is_pursuit())
-                && self.is_kept_out_by(other, other.here())
+        other.is_idle && own.shares_destination_with(other)
+            || own.is_kept_out_by(other, Vector::ZERO)
+                && !own.is_in_horde
+                && (other.resists(own) && other.velocity == Vector::ZERO
+                    || other.is_idle && self.times_asked >= 3
+                    || is_pursuit())
     }
 
     fn rank(&self) -> f32 {
@@ -57,20 +48,24 @@ impl Disc {
     }
 
     /// Notes that it touches another, which lies in a direction.
-    fn touch(&mut self, other: &Self, toward: Vector, resists: bool) {
+    fn touch(&mut self, other: &Self, [body, their_body]: [&Body; 2], toward: Vector) {
+        let resists = their_body.resists(body);
+        if resists && their_body.velocity.dot(toward) < 0.0 {
+            self.pressure = FULL_PRESSURE;
+        }
         let is_walker = other.is_under_way() || other.velocity != Vector::ZERO && other.is_frozen();
         self.touch.anyone = true;
         self.touch.count = self.touch.count.saturating_add(1);
         self.touch.walker |= is_walker;
         self.touch.returner |= other.is_far_from_home();
         self.touch.fixed |= resists;
-        self.touch.same_destination |= self.shares_destination_with(other);
+        self.touch.same_destination |= body.shares_destination_with(their_body);
         if !self.is_under_way() {
             return;
         }
         // One that is still in a wall has to push on.
-        self.touch.settled |= self.spot.cell.is_some() && self.settles_by(other, resists);
-        if !other.is_under_way() || other.is_frozen() {
+        self.touch.settled |= self.spot.cell.is_some() && self.settles_by(body, their_body);
+        if !other.is_under_way() || other.is_frozen() || body.overrides(their_body) {
             return;
         }
         if self.stalled_for > 0.1
@@ -92,7 +87,8 @@ impl Disc {
         // Of two that are equal, the first to be asked gives way.
         let is_outranked =
             claim.rank < self.rank() || claim.rank == self.rank() && other.gives_way_to.lasts <= 0.0;
-        if is_pressing && is_in_the_way && is_outranked && claim.rank <= own.rank + 0.5 {
+        let has_to = their_body.overrides(body) || is_outranked && claim.rank <= own.rank + 0.5;
+        if is_pressing && is_in_the_way && has_to {
             self.gives_way_to = claim;
         }
     }
@@ -103,14 +99,18 @@ impl Flock {
     pub(super) fn note_touches(&mut self, contacts: &[Contact], in_the_way: &mut Vec<[DiscId; 2]>) {
         for contact in contacts.iter().filter(|contact| contact.gap < TOUCHING * contact.radii) {
             let [a, b] = contact.ends.map(|end| &self.neighbours.bodies[end]);
-            if let Ok([first, second]) = self.discs.get_disjoint_mut([a.id.index(), b.id.index()]) {
-                first.touch.overlap |= contact.is_overlap();
-                second.touch.overlap |= contact.is_overlap();
-                first.touch(second, contact.normal, b.resists(a));
-                second.touch(first, -contact.normal, a.resists(b));
-                if first.asks_way_of(second, contact.normal) && !b.resists(a) {
+            if let Some((first, second)) = self.discs.pair_mut([a.id, b.id]) {
+                if contact.minds[0] {
+                    first.touch.overlap |= contact.is_overlap();
+                    first.touch(second, [a, b], contact.normal);
+                }
+                if contact.minds[1] {
+                    second.touch.overlap |= contact.is_overlap();
+                    second.touch(first, [b, a], -contact.normal);
+                }
+                if first.asks_way_of(second, contact.normal) && !b.resists(a) && contact.minds[0] {
                     in_the_way.push([a.id, b.id]);
-                } else if second.asks_way_of(first, -contact.normal) && !a.resists(b) {
+                } else if second.asks_way_of(first, -contact.normal) && !a.resists(b) && contact.minds[1] {
                     in_the_way.push([b.id, a.id]);
                 }
             }

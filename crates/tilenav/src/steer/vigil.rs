@@ -1,9 +1,10 @@
-//! A disc that has had to rest outside its goal looks out for room there.
+//! A disc that has had to rest outside its goal looks out for room there, or nearer to it.
 
+use super::Event;
+use super::body::Body;
 use super::detour::Avoiding;
 use super::disc::Activity;
 use super::want::Controller;
-use super::{Event, SEARCH_BUDGET};
 use crate::geometry::Vector;
 use crate::{Direction, Goal, Pos};
 
@@ -11,34 +12,101 @@ use crate::{Direction, Goal, Pos};
 const LOOKS_EVERY: f32 = 0.5;
 /// It takes a way to a free place that is at most so many tiles longer than that to where it was sent.
 const ROUNDABOUT: f32 = 8.0;
+/// It has moved up if it rests so many tiles nearer than before.
+const MOVING_UP: f32 = 0.2;
+const MOST_FRUITLESS: u8 = 3;
+/// Those at the back of a horde set out when their quarry has gone so many tiles.
+const GONE: f64 = 1.5;
 
 #[derive(Clone, Debug)]
 pub(super) struct Vigil {
     goal: Goal,
-    /// The flock's count of departures when it last looked.
+    /// The flock's count of departures when it last searched, and when it came to rest.
     departures: u64,
+    rested_at: u64,
+    /// Whether its moves have lately brought it nearer. If not, it tries again only when someone has left.
+    is_hopeful: bool,
     looks_in: f32,
 }
 
+/// How near a disc has come to a goal that has no room, and how often it has since moved for nothing.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct MovesUp {
+    least_left: f32,
+    fruitless: u8,
+}
+
 impl Controller<'_> {
-    /// The disc has come to rest on a tile.
-    pub(super) fn keep_vigil(&mut self, goal: Option<Goal>, tile: Pos) {
-        let goal = goal.filter(|goal| !self.map.satisfies(&self.disc.mover, goal, tile));
-        let looks_in = LOOKS_EVERY * (self.id.0 % 8) as f32 / 8.0;
-        self.disc.vigil = goal.map(|goal| Box::new(Vigil { goal, departures: self.departures, looks_in }));
+    /// The disc is coming to rest so many tiles short of a goal, if it waits for room there.
+    pub(super) fn keep_vigil(&mut self, goal: Option<Goal>, short_by: f32) {
+        let first = MovesUp { least_left: short_by, fruitless: 0 };
+        let moves = self.disc.moves_up.filter(|moves| short_by > moves.least_left - MOVING_UP);
+        let moves =
+            moves.map_or(first, |moves| MovesUp { fruitless: moves.fruitless.saturating_add(1), ..moves });
+        self.disc.moves_up = goal.is_some().then_some(moves);
+        let (departures, looks_in) = (self.departures, LOOKS_EVERY * (self.id.0 % 8) as f32 / 8.0);
+        let is_hopeful = moves.fruitless < MOST_FRUITLESS;
+        self.disc.vigil = goal
+            .map(|goal| Box::new(Vigil { goal, departures, rested_at: departures, is_hopeful, looks_in }));
+    }
+
+    /// Whether one that waits could get on in about a direction.
+    pub(super) fn has_room_ahead(&self, way: Vector) -> bool {
+        let (disc, Some(vigil)) = (&*self.disc, &self.disc.vigil) else { return true };
+        let anchors = vigil
+            .goal
+            .area()
+            .zip(self.quarry().and_then(|quarry| quarry.target))
+            .map(|(then, now)| (then.anchor(), now.area.anchor()));
+        if anchors.is_some_and(|(then, now)| {
+            self.map.level(now.level).is_none_or(|level| level.range(then, now) > GONE)
+        }) {
+            return true;
+        }
+        if !vigil.is_hopeful && vigil.rested_at == self.departures {
+            return false;
+        }
+        let (body, stride) = (Body::of(self.id, disc), way.unit() * disc.settings.radius);
+        let ways = [stride, stride * 0.6 + stride.left() * 0.8, stride * 0.6 - stride.left() * 0.8];
+        let mut are_free = [true; 3];
+        self.neighbours.near(body.level, body.centre, 2.0 * body.radius, |other, to_other| {
+            for (is_free, &way) in
+                are_free.iter_mut().zip(&ways).filter(|_| other.id != body.id && body.minds(other))
+            {
+                *is_free &= (to_other - way).length() >= body.radius + other.radius;
+            }
+        });
+        let is_clear = |way: Vector| {
+            disc.spot.sees(&disc.rules(self.map), way + way.unit() * disc.clearance(), 0.0, f32::MAX)
+        };
+        ways.into_iter().zip(are_free).any(|(way, is_free)| is_free && is_clear(way))
     }
 
     #[cold]
     pub(super) fn look_for_room(&mut self) {
-        let Some(vigil) = self.disc.vigil.as_mut().filter(|vigil| vigil.departures != self.departures) else {
-            return;
-        };
+        let Some(vigil) = &mut self.disc.vigil else { return };
         vigil.looks_in -= self.seconds;
-        // Those who are still on their way need their searches more.
-        if vigil.looks_in > 0.0 || *self.search_budget < SEARCH_BUDGET / 2 {
+        if vigil.looks_in > 0.0 {
             return;
         }
-        (vigil.looks_in, vigil.departures) = (LOOKS_EVERY, self.departures);
+        vigil.looks_in = LOOKS_EVERY;
+        let inward = self.bearing().map(|(range, bearing)| range.inward(bearing));
+        if inward.is_some_and(|way| self.has_room_ahead(way)) || self.has_way_to_room() {
+            self.disc.activity = Activity::Lost;
+            self.report(Event::Lost);
+        }
+    }
+
+    fn has_way_to_room(&mut self) -> bool {
+        let Some(vigil) = self.disc.vigil.as_mut().filter(|vigil| vigil.departures != self.departures) else {
+            return false;
+        };
+        // Those who are still on their way need their searches more.
+        if *self.search_budget < self.spare_work {
+            vigil.looks_in = 0.1 * LOOKS_EVERY;
+            return false;
+        }
+        vigil.departures = self.departures;
         let goal = vigil.goal.clone();
         let has_room = self.search(Avoiding::AllWhoRest, |detour, search_budget| {
             let (disc, map) = (detour.disc, detour.map);
@@ -59,9 +127,6 @@ impl Controller<'_> {
             let limit = disc.spot.way_to(&level, end.0, end.1).length() + ROUNDABOUT;
             beside.any(is_free) || detour.to_goal(&goal, limit, search_budget).is_some()
         });
-        if has_room == Some(true) {
-            self.disc.activity = Activity::Lost;
-            self.report(Event::Lost);
-        }
+        has_room == Some(true)
     }
 }

@@ -2,10 +2,13 @@
 
 use std::sync::Arc;
 
+use slab::Slab;
+
 use super::body::Body;
 use super::detour::{Avoiding, Detour};
-use super::disc::{Activity, Control, Disc, Lookahead, LookaheadKind};
+use super::disc::{Activity, Control, Disc, Guide, Lookahead, LookaheadKind};
 use super::neighbours::Neighbours;
+use super::quarry::Quarry;
 use super::route::Waypoint;
 use super::spot::Spot;
 use super::{DiscId, DiscRules, Event};
@@ -41,9 +44,12 @@ pub(super) struct Controller<'a> {
     pub disc: &'a mut Disc,
     pub neighbours: &'a Neighbours,
     pub gatherings: &'a FixedMap<Pos, f32>,
+    pub quarries: &'a Slab<Quarry>,
     pub events: &'a mut Vec<(DiscId, Event)>,
     /// The work that searches may still do in this frame.
     pub search_budget: &'a mut i64,
+    /// Only with more than this do those at rest search.
+    pub spare_work: i64,
     pub departures: u64,
     pub seconds: f32,
 }
@@ -81,6 +87,9 @@ impl Controller<'_> {
         {
             return velocity;
         }
+        if self.disc.guide != Guide::Path {
+            return self.run_with_horde();
+        }
         if self.disc.touch.overlap && self.disc.is_idle() {
             self.work_loose();
         } else {
@@ -90,7 +99,7 @@ impl Controller<'_> {
             self.look_for_room();
         }
         if self.disc.activity == Activity::Resting {
-            return self.hold_position();
+            return if self.disc.approach.is_some() { self.keep_in_range() } else { self.hold_position() };
         }
         if !matches!(self.disc.activity, Activity::Walking | Activity::Returning) {
             return Vector::ZERO;
@@ -101,6 +110,15 @@ impl Controller<'_> {
         }
         if self.disc.lookahead.kind == LookaheadKind::Link && self.is_at_link() && !self.take_link() {
             return Vector::ZERO;
+        }
+        if self.disc.guide != Guide::Path {
+            return self.run_with_horde();
+        }
+        if self.disc.approach.is_some()
+            && self.disc.activity == Activity::Walking
+            && let Some(velocity) = self.approach()
+        {
+            return velocity;
         }
         let way = self.disc.lookahead.point - self.disc.spot.offset;
         let distance = way.length();
@@ -132,7 +150,7 @@ impl Controller<'_> {
         search: impl FnOnce(&Detour, &mut i64) -> T,
     ) -> Option<T> {
         let (disc, rules) = (&*self.disc, self.disc.rules(self.map).for_search(true));
-        let (map, neighbours, body) = (self.map, self.neighbours, Body::of(self.id, disc, 0.0));
+        let (map, neighbours, body) = (self.map, self.neighbours, Body::of(self.id, disc));
         (*self.search_budget > 0).then(|| {
             search(&Detour { map, rules: &rules, neighbours, disc, body, avoiding }, self.search_budget)
         })
@@ -140,6 +158,10 @@ impl Controller<'_> {
 
     /// Returns whether it has something to head for.
     pub fn read_route(&mut self) -> bool {
+        self.disc.has_passed = true;
+        if self.join_horde() || self.disc.activity == Activity::Walking && self.look_at_range() {
+            return true;
+        }
         let is_spent =
             self.disc.route.as_ref().is_some_and(|route| route.is_outdated && !route.is_on_detour());
         let has_lookahead = !is_spent && (self.look_ahead() || self.find_way_back() && self.look_ahead());
@@ -158,11 +180,11 @@ impl Controller<'_> {
             self.disc.touch.anyone || self.disc.dodge.length() > JOSTLED * self.disc.max_speed;
         if is_jostled && self.disc.route.as_ref().is_some_and(|route| route.order.offsets.is_some()) {
             // Its lane may lead round those who will not make room.
-            let body = Body::of(self.id, self.disc, 0.0);
+            let body = Body::of(self.id, self.disc);
             let wide = Body { radius: body.radius + 1.5, ..body };
             is_jostled = !self.neighbours.overlaps(&wide, body.centre, |other| other.resists(&body));
         }
-        let (clearance, Disc { route, spot, settings, mover, lookahead, max_speed, latitude, .. }) =
+        let (clearance, Disc { route, spot, settings, mover, lookahead, max_speed, latitude, approach, .. }) =
             (self.disc.clearance(), &mut *self.disc);
         let rules = DiscRules::new(self.map, mover, *latitude);
         let Some((route, level)) =
@@ -182,7 +204,7 @@ impl Controller<'_> {
         };
         let speed = match kind {
             LookaheadKind::Link if settings.waits_at_links => 0.0,
-            LookaheadKind::End => 0.0,
+            LookaheadKind::End | LookaheadKind::Range => 0.0,
             LookaheadKind::Stop | LookaheadKind::Link => settings.speed_in_turn(0.0),
             LookaheadKind::OnTheWay => {
                 let onward = way_to(&route.ahead[(route.lookahead + 2).min(route.walkable() - 1)]) - way;
@@ -193,6 +215,8 @@ impl Controller<'_> {
         let lasts = if sees_far || kind != LookaheadKind::OnTheWay { IN_THE_OPEN } else { NEAR_CORNERS };
         let lasts =
             if kind == LookaheadKind::OnTheWay { lasts.min(0.5 * way.length() / *max_speed) } else { lasts };
+        // It has to notice in time that it can walk straight into its range.
+        let lasts = if approach.is_some() && left < 2.0 { lasts.min(2.0 * NEAR_CORNERS) } else { lasts };
         *lookahead = Lookahead { point: spot.offset + way, left, speed, kind, lasts };
         true
     }
@@ -216,7 +240,7 @@ impl Controller<'_> {
     }
 
     #[inline]
-    fn note_progress(&mut self, left: f32, way: Vector) {
+    pub fn note_progress(&mut self, left: f32, way: Vector) {
         let disc = &mut *self.disc;
         let enough = PROGRESS.min(PROGRESS_SECONDS * disc.max_speed.min(disc.settings.acceleration));
         if std::mem::take(&mut disc.is_redirected) {
@@ -254,6 +278,13 @@ impl Controller<'_> {
         if !self.disc.is_stuck && self.disc.stalled_for >= self.disc.settings.patience.as_secs_f32() {
             self.disc.is_stuck = true;
             self.report(Event::Stuck);
+        }
+        if self.disc.guide != Guide::Path {
+            // The field knows nothing of those who will not move.
+            if self.disc.touch.fixed && self.disc.stalled_for > SEARCHES_EVERY {
+                self.leave_horde();
+            }
+            return;
         }
         let is_barred = self.disc.touch.fixed || self.disc.stalled_for > SEARCHES_EVERY;
         if !is_barred || self.disc.stalled_for < self.disc.searches_at || self.disc.touch.settled {
@@ -318,10 +349,11 @@ impl Controller<'_> {
             route: None,
             sidestep: None,
             vigil: None,
+            approach: None,
             mover: self.disc.mover.clone(),
             ..*self.disc
         };
-        let body = Body::of(self.id, &landed, 0.0);
+        let body = Body::of(self.id, &landed);
         if self.disc.stalled_for < WAITS_FOR_EXIT && self.neighbours.overlaps(&body, body.centre, |_| true) {
             self.disc.stalled_for += self.seconds;
             return false;

@@ -1,7 +1,7 @@
 //! A flock on a map of squares, which is measured in every frame.
 
 use tilenav::crowd::Place;
-use tilenav::steer::{DiscId, Event, Flock, Order, Settings};
+use tilenav::steer::{DiscId, Event, Flock, ONE_THREAD, Order, Settings};
 use tilenav::{Map, Mover, Pos, Query, Shape, Tile};
 
 pub type Point = [f32; 2];
@@ -75,12 +75,9 @@ impl FieldOfPlay {
 
     pub fn step(&mut self) {
         let Self { map, flock, players, frame, .. } = self;
-        for player in &*players {
-            flock.want(map, player.id, *frame);
-        }
-        flock.avoid(map, *frame);
+        flock.want(map, *frame, ONE_THREAD);
+        flock.avoid(map, *frame, ONE_THREAD);
         for player in players {
-            flock.apply(map, player.id, None, *frame);
             let Place { pos, offset } = flock.place(player.id).unwrap();
             let to_centre = (player.mover.size - 1) as f32 / 2.0;
             player.trail.push([pos.x as f32 + offset[0] + to_centre, pos.y as f32 + offset[1] + to_centre]);

@@ -28,7 +28,7 @@ fn every_member_gets_a_legal_lane_to_a_tile_of_its_own() {
         let marcher = |&pos: &Pos| {
             let [from, to] = [start, pos].map(|pos| tilenav::crowd::Place { pos, offset: [0.0; 2] });
             let mut marcher =
-                Marcher::new(tilenav::formation::way_between(&map.level(pos.level).unwrap(), from, to));
+                Marcher::new(tilenav::crowd::way_between(&map.level(pos.level).unwrap(), from, to));
             marcher.mover = order.mover.clone();
             marcher
         };

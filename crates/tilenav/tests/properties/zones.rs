@@ -152,7 +152,7 @@ fn a_new_order_takes_a_disc_on_from_the_zone_in_which_it_ended() {
         field.send(number, [x as f32, 0.0]);
         assert!(field.comes_to_rest(5.0));
         // A knock-back stops at the rim of the zone, from within and from without.
-        field.flock.apply(&field.map, id, Some([-40.0, 0.0]), 0.1);
+        field.flock.move_instead(&field.map, id, [-40.0, 0.0], 0.1);
         assert_eq!(field.flock.place(id).unwrap().pos.x, if x == 3 { 3 } else { 4 });
     }
 }
@@ -160,8 +160,7 @@ fn a_new_order_takes_a_disc_on_from_the_zone_in_which_it_ended() {
 fn marchers(map: &Map, mover: &Mover, start: Pos, stands: &[Pos]) -> Vec<Marcher> {
     let marcher = |&pos: &Pos| {
         let [from, to] = [start, pos].map(|pos| Place { pos, offset: [0.0; 2] });
-        let mut marcher =
-            Marcher::new(tilenav::formation::way_between(&map.level(pos.level).unwrap(), from, to));
+        let mut marcher = Marcher::new(tilenav::crowd::way_between(&map.level(pos.level).unwrap(), from, to));
         marcher.mover = mover.clone();
         marcher.radius = (start.x % 2 == 0).then_some(0.4);
         marcher

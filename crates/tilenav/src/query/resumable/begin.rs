@@ -24,8 +24,12 @@ fn near_range(graph: &Graph, goal: &Goal, start: Cell) -> Option<Extent> {
     let extent = target::box_round(level, area, range);
     let is_near =
         level.holds(centre) && !level.wraps() && extent.gap(level.point(start)).square_steps() <= NEAR_RANGE;
-    (is_near && BlockSearch::fits(graph) && graph.may_end_on(centre) && graph.leads(start, centre)?)
-        .then_some(extent)
+    (is_near
+        && goal.minimum() == 0.0
+        && BlockSearch::fits(graph)
+        && graph.may_end_on(centre)
+        && graph.leads(start, centre)?)
+    .then_some(extent)
 }
 
 impl Search {
