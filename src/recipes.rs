@@ -4,6 +4,8 @@
 pub mod colony {}
 #[doc = include_str!("../docs/recipes/rts.md")]
 pub mod rts {}
+#[doc = include_str!("../docs/recipes/horde.md")]
+pub mod horde {}
 #[doc = include_str!("../docs/recipes/tower_defense.md")]
 pub mod tower_defense {}
 #[doc = include_str!("../docs/recipes/tactics.md")]

@@ -16,6 +16,7 @@ macro_rules! recipe {
 
 mod colony;
 mod ground_3d;
+mod horde;
 mod platformer;
 mod roguelike;
 mod rts;

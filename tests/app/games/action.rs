@@ -87,7 +87,8 @@ fn an_order_goes_on_from_where_a_push_ends() {
         game.play(1);
         game.edit(agent).push(Vec2::new(0.0, 24.0));
         let highest = game.watch(agent, 10 * FPS).into_iter().map(|place| place.y).fold(0.0, f32::max);
-        assert!(highest > 7.0 && game.position(agent) == Vec2::new(27.0, 4.0), "{manners:?}: {highest}");
+        assert!(highest > 7.0, "{manners:?}: {highest}");
+        assert_eq!(game.position(agent), Vec2::new(27.0, 4.0), "{manners:?}");
     }
 }
 

@@ -180,8 +180,10 @@ impl Surroundings<'_> {
                     break;
                 }
                 let miss = (candidate.way - ideal).length() + candidate.walk - 0.7 * candidate.way.length();
-                if miss < best.0 && self.is_free(marcher, self.place_at(marcher, candidate.point)) {
-                    best = (miss, Some(self.place_at(marcher, candidate.point)));
+                // Between tiles, a small member would take as many as the widest.
+                let place = Location { offset: Vector::ZERO, ..self.place_at(marcher, candidate.point) };
+                if miss < best.0 && self.is_free(marcher, place) {
+                    best = (miss, Some(place));
                 }
             }
             *place = best.1.map(|place| self.take(marcher, place));

@@ -211,6 +211,7 @@ impl Controller<'_> {
             return (disc.velocity + inward * outward).at_most(disc.max_speed);
         }
         disc.stalled_for = 0.0;
-        if speed > 1e-2 { inward * speed.min(disc.max_speed) } else { Vector::ZERO }
+        let is_hemmed_in = disc.touch.anyone && !is_followed;
+        if speed > 1e-2 && !is_hemmed_in { inward * speed.min(disc.max_speed) } else { Vector::ZERO }
     }
 }

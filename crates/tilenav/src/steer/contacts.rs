@@ -63,7 +63,10 @@ impl Contact {
     pub fn between(own: &Body, other: &Body, way: Vector, seconds: f32) -> Option<Self> {
         let (distance, radii, minds) =
             (way.length(), own.radius + other.radius, [own.minds(other), other.minds(own)]);
-        let (normal, gap, slop) = (normal([own.id, other.id], way, distance), distance - radii, SLOP * radii);
+        let (normal, gap) = (normal([own.id, other.id], way, distance), distance - radii);
+        // A press round a quarry has no room to part in, and would shiver for ever.
+        let is_press = own.is_idle && other.is_idle && own.quarry.is_some() && own.quarry == other.quarry;
+        let slop = if is_press { 1.0 - NEAREST + SLOP } else { SLOP } * radii;
         if minds == [false; 2] || (own.is_wedged || other.is_wedged) && is_overlap(gap, radii) {
             return None;
         }

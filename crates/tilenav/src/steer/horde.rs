@@ -24,7 +24,7 @@ impl<'a> Controller<'a> {
     }
 
     #[inline]
-    fn field(&self) -> Option<&'a Field> {
+    pub(super) fn field(&self) -> Option<&'a Field> {
         self.quarry()?.hordes.get(usize::from(self.disc.chase?.horde?))?.field.as_ref()
     }
 

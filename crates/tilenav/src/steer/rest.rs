@@ -150,7 +150,7 @@ impl Controller<'_> {
     /// Draws a disc that has made room back to its place. If that fails, it walks there or takes a new one.
     #[inline]
     pub(super) fn hold_position(&mut self) -> Vector {
-        let disc = &mut *self.disc;
+        let (has_horde, disc) = (self.field().is_some(), &mut *self.disc);
         let Some(home) = disc.home else {
             if disc.velocity == Vector::ZERO {
                 self.take_new_home();
@@ -173,9 +173,10 @@ impl Controller<'_> {
         } else {
             disc.displaced_for += self.seconds;
         }
-        // A gathering closes up round its middle as it grows.
+        // A gathering closes up round its middle as it grows. In a horde, to press back would never end.
         let is_gathering = disc.touch.same_destination
-            && disc.destination.is_some_and(|end| self.gatherings.contains_key(&end.0));
+            && disc.destination.is_some_and(|end| self.gatherings.contains_key(&end.0))
+            || disc.touch.anyone && has_horde;
         if (is_gathering || disc.displaced_for > LONGEST_DISPLACEMENT)
             && disc.may_rest_on(self.map, disc.spot.pos)
         {
