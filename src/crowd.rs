@@ -90,7 +90,7 @@ impl NavCrowd {
 
     pub(crate) fn near(&self, centre: Place, range: f32, found: &mut Vec<(f32, NavId)>) {
         self.crowd.near(centre, range, |id, distance| {
-            found.extend(self.roster.owner(id.index()).map(|id| (distance, id)))
+            found.extend(self.roster.owner(id.index()).map(|id| (distance, id)));
         });
     }
 

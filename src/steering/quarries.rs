@@ -44,11 +44,11 @@ pub(super) fn follow_quarries(
             return false;
         }
         let target = locator.body(&grid, entity).map(|(anchor, footprint)| {
-            let tile = grid
+            let wrapped = grid
                 .map
                 .level(anchor.level.core())
                 .map_or(anchor.core(), |level| level.wrapped(anchor.core()));
-            Round::target(locator.round(&grid, entity, anchor), footprint.area(tile))
+            Round::target(locator.round(&grid, entity, anchor), footprint.area(wrapped))
         });
         flock.move_quarry(&grid.map, id, target, time.delta_secs());
         true

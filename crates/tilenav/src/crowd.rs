@@ -363,7 +363,7 @@ impl Crowd {
         for id in ids {
             let (place, to_centre) =
                 (self.agents[id].motion.place(self.now), (self.agents[id].size() - 1) as f32 / 2.0);
-            let way = way_between(&level.shape, centre, place).map(|axis| axis + to_centre);
+            let way = way_between(level.shape, centre, place).map(|axis| axis + to_centre);
             let distance = level.lattice().length(way);
             if place.pos.level == centre.pos.level && distance <= range {
                 visit(id, distance);

@@ -70,13 +70,13 @@ fn a_horde_pours_through_a_gate_closes_ranks_stands_still_and_follows_again() {
 fn a_horde_hears_when_its_way_is_shut_or_its_target_is_gone_and_takes_links() {
     let (mut game, hero, horde) = siege(Goal::from);
     game.run(RATE);
-    let gate = game.spawn((NavObstacle::new(Footprint::rect(1, 3)), centre(at(30, 6))));
+    let barricade = game.spawn((NavObstacle::new(Footprint::rect(1, 3)), centre(at(30, 6))));
     game.run(RATE);
     assert!(horde.iter().all(|&disc| game.answer(disc) == Some(Err(PathError::Unreachable))));
     game.spawn(NavLink::one_way(at(27, 20), at(36, 20)));
     game.run(30 * RATE);
     assert!(horde.iter().filter(|&&disc| game.position(disc).x > 30.0).count() > 30);
-    game.edit(gate).despawn();
+    game.edit(barricade).despawn();
     game.run(RATE);
     game.edit(hero).despawn();
     game.run(RATE);

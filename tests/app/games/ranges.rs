@@ -50,9 +50,10 @@ fn attackers_all_get_into_a_range_that_has_room_and_then_stand_still() {
             let mut game = open(41, 21);
             game.log_arrivals();
             let target = game.spawn(placed(TARGET.x, TARGET.y));
-            let order = match is_tracked {
-                true => PathRequest::to(Goal::between(target, min, max)).tracking(),
-                false => PathRequest::to(Goal::between(at(28, 10), min, max)),
+            let order = if is_tracked {
+                PathRequest::to(Goal::between(target, min, max)).tracking()
+            } else {
+                PathRequest::to(Goal::between(at(28, 10), min, max))
             };
             let discs = game.squad(count, at(2, 8), &order);
             game.play(seconds);

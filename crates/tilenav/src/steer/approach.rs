@@ -180,10 +180,11 @@ impl Controller<'_> {
         let Some((range, bearing)) = bearing else { return self.hold_position() };
         let (depth, inward) = (range.depth(bearing.distance), range.inward(bearing));
         let is_followed = self.quarry().is_some_and(|quarry| quarry.velocity != Vector::ZERO);
-        let has_changed = match is_met {
-            // One that has made way for another walks back by itself.
-            true => depth < 0.0 && (is_followed || self.disc.is_at_home()),
-            false => depth > 0.0 && self.is_allowed_here(&range),
+        // One that has made way for another walks back by itself.
+        let has_changed = if is_met {
+            depth < 0.0 && (is_followed || self.disc.is_at_home())
+        } else {
+            depth > 0.0 && self.is_allowed_here(&range)
         };
         if is_standing && has_changed {
             self.disc.activity = Activity::Lost;

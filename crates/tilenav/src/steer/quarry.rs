@@ -142,7 +142,9 @@ impl Flock {
             .collect();
         // The one that has waited longest goes first.
         hordes.sort_by(|a, b| b.1.age.total_cmp(&a.1.age));
-        hordes.into_iter().for_each(|(target, horde)| horde.lead(map, target, seconds, &mut budget));
+        for (target, horde) in hordes {
+            horde.lead(map, target, seconds, &mut budget);
+        }
     }
 }
 
@@ -195,9 +197,9 @@ impl Quarry {
                         age: RENEWED_AFTER,
                     };
                     if index < self.hordes.len() {
-                        self.hordes[index] = horde
+                        self.hordes[index] = horde;
                     } else {
-                        self.hordes.push(horde)
+                        self.hordes.push(horde);
                     }
                     index
                 },
