@@ -4,6 +4,7 @@
 
 mod body;
 mod changes;
+mod climb;
 mod crossing;
 mod elevation;
 mod event_queue;
@@ -12,6 +13,7 @@ mod flight;
 mod follow_path;
 mod follower;
 mod footing;
+mod gate;
 mod headway;
 mod knockback;
 mod locomotion;
@@ -28,7 +30,7 @@ pub(crate) use body::{Body, Leader, change_way};
 pub(crate) use changes::{SeenGrid, notice_changes};
 pub(crate) use crossing::{Crossing, Means};
 pub(crate) use event_queue::{EventQueue, QueuedEvent};
-pub use events::{Arrived, JumpReached, LinkReached, Stuck, TileEntered, Unstuck};
+pub use events::{Arrived, GateReached, JumpReached, LinkReached, Stuck, TileEntered, Unstuck};
 pub use follow_path::FollowPath;
 pub(crate) use follower::{Company, Follower, FollowerItem, Frame, FrameParams};
 pub(crate) use headway::{ON_TILE, PASSING};

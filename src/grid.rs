@@ -27,7 +27,7 @@ use indexed_movers::IndexedMovers;
 pub use layout::GridLayout;
 pub(crate) use levels::MadeLevel;
 pub(crate) use mover::DEFAULT_MOVER;
-pub use mover::{IntoPlatformer, Mover};
+pub use mover::{IntoFlyer, IntoPlatformer, Mover};
 pub(crate) use notices::{Notices, StillTile, recheck, recount_movers};
 pub(crate) use placement::{Placement, Placements, lattice_of};
 pub(crate) use plane::Ground;
@@ -36,6 +36,7 @@ pub use pos::{NavLevel, NavPos};
 pub(crate) use saved::SavedGrid;
 pub(crate) use stored::shared;
 pub use tile::NavTile;
+use tilenav::limits::MAX_TILES;
 use tilenav::{Map, MapError, Memory, PathError, text};
 
 use crate::id::LastSerial;
@@ -152,6 +153,48 @@ impl NavGrid {
         Self::from_fn(layout, size, |pos| tiles[pos.y as usize * size.x as usize + pos.x as usize])
     }
 
+    /// A voxel world: `size.z` [stacked](GridLayout::stacked) levels, counted up from the one that the layout names.
+    ///
+    /// A level is as high as a tile is wide, unless the layout says otherwise.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_tilenav::prelude::*;
+    /// let shaft = |voxel: UVec3| if voxel.x == 2 { NavTile::STAIRS } else { NavTile::OPEN };
+    /// let grid = NavGrid::from_voxels(GridLayout::default(), UVec3::new(3, 1, 4), shaft)?;
+    /// let (cellar, attic) = (NavPos::new(0, 0), NavPos::new(0, 0).on(NavLevel(3)));
+    /// assert_eq!(grid.find_path(cellar, attic)?.cost(), 7.0);
+    /// assert_eq!(grid.path_cost(&Mover::flying(), &PathRequest::to(attic).starting_at(cellar))?, 3.0);
+    /// # Ok::<(), BevyError>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If there are no levels, they reach past the top of a stack, or as for [`insert_level`](Self::insert_level).
+    pub fn from_voxels(
+        layout: GridLayout,
+        size: UVec3,
+        mut tile: impl FnMut(UVec3) -> NavTile,
+    ) -> Result<Self, MapError> {
+        let (lowest, shape) = (layout.get_level().core(), layout.shape(size.truncate()));
+        shape.check()?;
+        let top = i32::try_from(size.z)
+            .ok()
+            .filter(|&levels| levels > 0)
+            .and_then(|levels| lowest.raised(levels - 1));
+        if top.is_none() || area(&shape) * u64::from(size.z) > MAX_TILES {
+            return Err(MapError::InvalidStack { levels: size.z });
+        }
+        let (mut grid, layout) =
+            (Self::default(), layout.stacked(layout.level_height().unwrap_or(layout.tile_size().x)));
+        for z in 0..size.z {
+            let level = NavLevel(lowest.0.wrapping_add(z as u16));
+            grid.insert_level(layout.level(level), size.truncate(), |pos| {
+                tile(UVec3::new(pos.x as u32, pos.y as u32, z))
+            })?;
+        }
+        Ok(grid)
+    }
+
     /// A grid from a drawing with its top row first: `#` is a wall, a digit from 1 to 9 is floor of
     /// that cost, and `.` or a letter is floor of cost 1. Blank lines and indentation are ignored.
     ///
@@ -184,6 +227,17 @@ impl NavGrid {
     /// A tile with all its layers combined, without obstacles and extra costs; `None` off the map.
     pub fn tile(&self, pos: impl Into<NavPos>) -> Option<NavTile> {
         self.map.tile(pos.into().core()).map(NavTile)
+    }
+
+    /// Lets the tiles' [heights](NavTile::with_height) hide what is behind them, from eyes that are so far above their own
+    /// tile. With `None`, which is the default, heights hide nothing.
+    pub fn set_eye_height(&mut self, height: Option<u16>) {
+        self.map.set_eye_height(height);
+    }
+
+    /// The [eye height](Self::set_eye_height).
+    pub const fn eye_height(&self) -> Option<u16> {
+        self.map.eye_height()
     }
 
     /// Each level with the columns and rows that it covers, `min` and `max` included. Gaps between

@@ -17,6 +17,12 @@ pub(crate) struct NavId {
     pub entity: Entity,
 }
 
+impl NavId {
+    pub const fn serial(self) -> u64 {
+        self.serial
+    }
+}
+
 impl Default for NavId {
     fn default() -> Self {
         Self { serial: 0, entity: Entity::PLACEHOLDER }

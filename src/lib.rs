@@ -23,16 +23,17 @@ mod schedule;
 mod snapshot;
 mod sources;
 mod steering;
+mod turns;
 mod walking;
 
 pub use commands::NavCommands;
 pub use crowd::{AvoidOthers, CrowdPlugin, NavCrowd};
 pub use follow::{
-    Arrived, FollowPath, HoldGround, JumpReached, LinkReached, MotionState, NavMotion, NavTeam, Stuck,
-    TileEntered, Unstuck,
+    Arrived, FollowPath, GateReached, HoldGround, JumpReached, LinkReached, MotionState, NavMotion, NavTeam,
+    Stuck, TileEntered, Unstuck,
 };
 pub use formation::{Formation, FormationMembers, FormationPlugin, InFormation};
-pub use grid::{GridLayout, IntoPlatformer, Mover, NavGrid, NavLevel, NavPlane, NavPos, NavTile};
+pub use grid::{GridLayout, IntoFlyer, IntoPlatformer, Mover, NavGrid, NavLevel, NavPlane, NavPos, NavTile};
 pub use neighbors::NavNeighbors;
 pub use order::{
     Goal, GoalTarget, LegKind, NoPath, Path, PathFailed, PathFound, PathLeg, PathRequest, TourStopReached,
@@ -42,13 +43,15 @@ pub use query::{FlowField, MovementRange, NavQuery, RangeRequest, SearchStepper}
 pub use schedule::{NavMoveSystems, NavSettings, NavSystems};
 pub use snapshot::NavSnapshot;
 pub use sources::{
-    ExtraCost, Footprint, LayerCosts, NavLink, NavObstacle, NavTileArray, NavTilemap, NavTilesChanged,
+    ExtraCost, Footprint, GoalSet, GoalSetMembers, InGoalSet, LayerCosts, NavLink, NavObstacle, NavTileArray,
+    NavTilemap, NavTilesChanged,
 };
 pub use steering::{NavVelocity, Steering, SteeringPlugin};
 pub use tilenav::{
-    CostLayer, Diagonals, Direction as NavDirection, Feature, Flight, Heuristic, Jump, LayerRule, MapError,
-    Memory, Passage, PathError, Region, Support, Terrain, Wrap, limits,
+    CostLayer, Diagonals, Direction as NavDirection, Feature, Flight, Gait, Heuristic, Jump, LayerRule,
+    MapError, Memory, Passage, PathError, Region, Support, Terrain, Wrap, limits,
 };
+pub use turns::TakeTurn;
 
 /// What one step of a [`SearchStepper`] did.
 pub type Expansion = tilenav::Expansion<NavPos>;
@@ -69,12 +72,12 @@ pub mod prelude {
     pub use crate::editors::{NavTiled, TiledMatch};
     pub use crate::{
         Arrived, AvoidOthers, CostLayer, Diagonals, ExtraCost, FlowField, FollowPath, Footprint, Formation,
-        FormationMembers, Goal, GridLayout, Heuristic, HoldGround, InFormation, IntoPlatformer, Jump,
-        JumpReached, LayerCosts, LegKind, LinkReached, MotionState, MovementRange, Mover, NavCommands,
-        NavCrowd, NavDirection, NavGrid, NavLevel, NavLink, NavMotion, NavMoveSystems, NavNeighbors,
-        NavObstacle, NavPlane, NavPos, NavQuery, NavSettings, NavSnapshot, NavSystems, NavTeam, NavTile,
-        NavTileArray, NavTilemap, NavTilesChanged, NavVelocity, NoPath, Path, PathError, PathFailed,
-        PathFound, PathRequest, RangeRequest, Steering, Stuck, Terrain, TileEntered, TileNavPlugin,
-        TourStopReached, Unstuck, Wrap,
+        FormationMembers, GateReached, Goal, GoalSet, GridLayout, Heuristic, HoldGround, InFormation,
+        InGoalSet, IntoFlyer, IntoPlatformer, Jump, JumpReached, LayerCosts, LegKind, LinkReached,
+        MotionState, MovementRange, Mover, NavCommands, NavCrowd, NavDirection, NavGrid, NavLevel, NavLink,
+        NavMotion, NavMoveSystems, NavNeighbors, NavObstacle, NavPlane, NavPos, NavQuery, NavSettings,
+        NavSnapshot, NavSystems, NavTeam, NavTile, NavTileArray, NavTilemap, NavTilesChanged, NavVelocity,
+        NoPath, Path, PathError, PathFailed, PathFound, PathRequest, RangeRequest, Steering, Stuck, TakeTurn,
+        Terrain, TileEntered, TileNavPlugin, TourStopReached, Unstuck, Wrap,
     };
 }

@@ -14,6 +14,7 @@ mod resolve;
 mod state;
 mod stop;
 mod stored;
+mod target;
 mod terms;
 
 use bevy::prelude::*;
@@ -33,6 +34,7 @@ pub use request::PathRequest;
 pub(crate) use resolve::GoalContext;
 pub(crate) use state::{Cause, Drive, Invalidation, NextStand, Order, OrderState, Places, Ticket};
 pub(crate) use stop::{stop_now, stop_on_next_tile};
+pub(crate) use target::{Claims, Target};
 pub(crate) use terms::{Asked, AskedItem};
 
 use crate::schedule::{Stage, Step};
@@ -42,6 +44,7 @@ pub(crate) struct OrderPlugin;
 impl Plugin for OrderPlugin {
     fn build(&self, app: &mut App) {
         app.init_resource::<Runs>()
+            .init_resource::<Claims>()
             .register_type::<PathRequest>()
             .register_type::<Path>()
             .register_type::<NoPath>()
@@ -52,6 +55,7 @@ impl Plugin for OrderPlugin {
                     (intake::mark_asleep, intake::wake_enabled, notice_changes).chain().in_set(Step::Notice),
                     intake::take_requests.in_set(Step::Intake),
                     lift_obstacles.in_set(Step::Gather),
+                    target::gather_claims.in_set(Step::CopyIn),
                 ),
             );
     }

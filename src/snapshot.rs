@@ -25,9 +25,9 @@ use crate::sources::{Announced, Applied, CopiedCosts, NextEdits, Unapplied};
 use crate::steering::{Disc, Discs, Facing};
 use crate::walking::{Aim, Stride};
 use crate::{
-    AvoidOthers, ExtraCost, FlowField, FollowPath, Formation, HoldGround, InFormation, LayerCosts, Mover,
-    NavCrowd, NavGrid, NavLevel, NavLink, NavMotion, NavObstacle, NavSettings, NavTeam, NavTilemap,
-    NavVelocity, NoPath, Path, PathRequest, Steering,
+    AvoidOthers, ExtraCost, FlowField, FollowPath, Formation, GoalSet, HoldGround, InFormation, InGoalSet,
+    LayerCosts, Mover, NavCrowd, NavGrid, NavLevel, NavLink, NavMotion, NavObstacle, NavSettings, NavTeam,
+    NavTilemap, NavVelocity, NoPath, Path, PathRequest, Steering,
 };
 
 /// All that decides what the plugin does next, for rollback. After a [`restore`](Self::restore), the same inputs in the same
@@ -115,6 +115,7 @@ fn take_components(world: &mut World) -> Vec<Box<dyn Restore>> {
     columns.copy::<FollowPath>().copy::<PathRequest>().copy_with(Path::twin).copy::<NoPath>().copy::<Mover>();
     columns.copy::<AvoidOthers>().copy::<Steering>().copy::<HoldGround>().compare::<NavTeam>();
     columns.copy::<Formation>().compare::<InFormation>();
+    columns.copy::<GoalSet>().compare::<InGoalSet>();
     columns
         .copy::<NavObstacle>()
         .copy::<ExtraCost>()

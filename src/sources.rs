@@ -1,4 +1,4 @@
-//! Keeps the grid true to the world: to tilemaps, arrays, obstacles, links and cost layers.
+//! Keeps the grid true to the world: to tilemaps, arrays, obstacles, links, cost layers and goal sets.
 
 mod announce;
 mod applied;
@@ -10,6 +10,7 @@ mod cost_layers;
 mod edits;
 mod flips;
 mod footprint;
+mod goal_sets;
 mod layer;
 mod layer_costs;
 mod layers;
@@ -34,8 +35,9 @@ pub(crate) use edits::NextEdits;
 pub(crate) use flips::flipped_point;
 #[cfg(any(feature = "tiled", feature = "ldtk"))]
 pub(crate) use flips::{flipped_tile, side_between};
-pub(crate) use footprint::Outline;
 pub use footprint::{ExtraCost, Footprint, NavObstacle};
+pub(crate) use goal_sets::GoalSets;
+pub use goal_sets::{GoalSet, GoalSetMembers, InGoalSet};
 pub use layer_costs::LayerCosts;
 pub(crate) use layers::Layers;
 pub use link::NavLink;
@@ -62,6 +64,9 @@ impl Plugin for SourcesPlugin {
             .init_resource::<marking::Unmarked>()
             .init_resource::<CopiedCosts>()
             .init_resource::<Announced>()
+            .init_resource::<GoalSets>()
+            .register_type::<GoalSet>()
+            .register_type::<InGoalSet>()
             .add_message::<NavTilesChanged>()
             .register_type::<NavTilemap>()
             .register_type::<NavObstacle>()
@@ -70,6 +75,9 @@ impl Plugin for SourcesPlugin {
             .register_type::<NavLink>()
             .add_systems(Stage::Sync, follow_tiles.chain().in_set(Step::Gather))
             .add_systems(Stage::Sync, follow_rest.chain().in_set(Step::CopyIn))
+            .add_systems(Stage::Sync, goal_sets::follow_members::<goal_sets::HasMoved>.in_set(Step::Watch))
+            // A member may come together with the request for it.
+            .add_systems(Stage::Plan, goal_sets::follow_members::<Changed<InGoalSet>>.in_set(Step::Gather))
             .add_systems(Stage::Plan, marking::take_up_lifted.in_set(Step::CopyIn));
         touched::build(app);
         #[cfg(feature = "tilemap_chunk")]

@@ -152,7 +152,8 @@ impl Locomotion for NavCrowd {
 
 fn settings_of(agent: &FollowerItem, member: &Member) -> Settings {
     let Some(follow) = &agent.follow else { return Settings::new(0.0) };
-    let has_to_wait = member.is_parked || member.physics.is_some_and(|physics| physics.is_lagging);
+    let has_to_wait =
+        member.is_parked || agent.is_at_gate() || member.physics.is_some_and(|physics| physics.is_lagging);
     let mut settings = Settings::new(if has_to_wait { 0.0 } else { agent.free_speed().unwrap_or(0.0) });
     settings.slowed_by_cost = follow.slowed_by_cost;
     settings.waits_at_links = follow.stops_at_links();
@@ -240,6 +241,10 @@ impl NavCrowd {
             Event::AtLink { from, to } => {
                 stand_on(frame, agent, from);
                 agent.enter_link(frame, from, to, 0.0);
+            }
+            Event::AtGate { from, to } if !agent.is_crossing() => {
+                stand_on(frame, agent, from);
+                agent.wait_at_gate(frame, from, to);
             }
             Event::AtLeap { from, to } => {
                 let rises =

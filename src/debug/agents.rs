@@ -29,7 +29,7 @@ pub(super) fn draw_paths(mut canvas: Canvas, paths: Query<(Entity, &Path, &Order
             .core
             .corners()
             .windows(2)
-            .filter(|leg| shows_paths && !matches!(leg[1].leg, Leg::Link | Leg::Wrap(_)))
+            .filter(|leg| shows_paths && !matches!(leg[1].leg, Leg::Link | Leg::LevelStep | Leg::Wrap(_)))
         {
             if let [Some(from), Some(to)] =
                 [leg[0].pos, leg[1].pos].map(|pos| canvas.point(NavPos::of(pos), to_centre))

@@ -8,7 +8,7 @@ use super::headway::Headway;
 use super::locomotion::Seat;
 use super::{Crossing, Pose};
 use crate::order::{Invalidation, Order, PathId};
-use crate::{FollowPath, Mover};
+use crate::{FollowPath, Mover, NavPos};
 
 /// What is known of an agent in any way of moving. None of it is saved with a scene.
 #[derive(Component, Clone, Default)]
@@ -24,6 +24,8 @@ pub(crate) struct Body {
     pub(super) settings: Option<FollowPath>,
     /// This outlasts the component, which the game may replace at any time.
     pub(super) crossing: Option<Crossing>,
+    /// The step onto a gate that the game has allowed.
+    pub(super) admission: Option<[NavPos; 2]>,
     pub(super) airborne: Option<Box<Airborne>>,
     /// Only for a body that the game moves.
     pub(super) headway: Option<Box<Headway>>,

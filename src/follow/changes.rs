@@ -45,7 +45,7 @@ impl SettingsItem<'_, '_> {
         // A new component knows nothing of the crossing. If it does not wait at links, that is the end of one.
         follow.crossing = follow.crossing.or(body.crossing.and_then(|crossing| match crossing.means {
             Means::Link => Some(Crossing { finished: !follow.waits_at_links, ..crossing }),
-            Means::Flight(_) | Means::Passage(_) => Some(crossing),
+            Means::Flight(_) | Means::Passage(_) | Means::Climb(_) | Means::Gate(..) => Some(crossing),
             Means::Jump | Means::Fall => None,
         }));
         self.order.set_drive(follow.drive());
@@ -71,8 +71,9 @@ pub(super) fn notice_settings(
         if let Some(crossing) = agent.body.crossing
             && (locator.tile(&grid, agent.entity).is_some_and(|tile| {
                 crossing.is_far_from(&grid, &agent.body.mover, tile, agent.follow.velocity_only)
-            }) || matches!(crossing.means, Means::Passage(_))
-                && moved_by().is_some_and(|tiles| tiles > 0.75))
+            }) || matches!(crossing.means, Means::Passage(_) | Means::Climb(_) | Means::Gate(..))
+                && (locator.level(agent.entity) != agent.pose.level
+                    || moved_by().is_some_and(|tiles| tiles > 0.75)))
         {
             (agent.follow.crossing, agent.body.crossing, agent.body.airborne) = (None, None, None);
             agent.order.invalidate(Invalidation::Moved);

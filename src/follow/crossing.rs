@@ -1,8 +1,8 @@
-//! Links, jumps and falls, during which an agent is out of the hands of its way of moving.
+//! Links, gates, jumps, falls and steps between levels, during which an agent is out of the hands of its way of moving.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
-use tilenav::Pos;
+use tilenav::{Pos, Terrain};
 
 use super::{DUE, FollowerItem, Frame, QueuedEvent, Shift};
 use crate::{LegKind, Mover, NavGrid, NavPos};
@@ -37,6 +37,10 @@ pub(crate) enum Means {
     Flight(f32),
     /// The follower waits out the time of a costly link, as if it had so many tiles left to walk.
     Passage(f32),
+    /// The follower plays a step between stacked levels, or a drop through them, and has used this share of its time.
+    Climb(f32),
+    /// The agent waits for the game before this tile, which has this terrain.
+    Gate(NavPos, Terrain),
 }
 
 impl Crossing {
@@ -65,14 +69,24 @@ impl Crossing {
     }
 
     pub const fn landing(self) -> NavPos {
-        if self.aborted { self.from } else { self.to }
+        if self.aborted || self.is_gate() { self.from } else { self.to }
+    }
+
+    pub const fn is_gate(self) -> bool {
+        matches!(self.means, Means::Gate(..))
     }
 }
 
 impl FollowerItem<'_, '_> {
-    /// Hands the agent over to the game at a link, or else spends so many seconds of the link's time. Tells whether the
+    /// Hands the agent over to the game at a link, or else spends so many seconds on the link or the step between levels. Tells whether the
     /// agent is through.
     pub fn enter_link(&mut self, frame: &mut Frame, from: Pos, to: Pos, seconds: f32) -> bool {
+        if frame.grid.map.is_level_step(&self.body.mover.0, from, to) {
+            self.body.seconds = seconds;
+            let is_through = self.climb(frame, Crossing::new(from, to, Means::Climb(0.0)), 0.0).is_some();
+            self.publish(frame);
+            return is_through;
+        }
         if self.follow.as_ref().is_some_and(|follow| follow.waits_at_links) {
             self.hand_over(frame, Crossing::new(from, to, Means::Link));
             return false;
@@ -115,10 +129,12 @@ impl FollowerItem<'_, '_> {
         self.pose.is_carried
     }
 
-    fn hand_over(&mut self, frame: &mut Frame, crossing: Crossing) {
+    pub(super) fn hand_over(&mut self, frame: &mut Frame, crossing: Crossing) {
         let Crossing { from, to, means, .. } = crossing;
         let event = if means == Means::Link {
             QueuedEvent::AtLink(from, to)
+        } else if let Means::Gate(gate, terrain) = means {
+            QueuedEvent::AtGate { ends: [from, gate], terrain }
         } else {
             let apex = frame.grid.flight(&self.body.mover, from, to).map_or(0, |flight| flight.apex() as u8);
             let kind = if means == Means::Jump { LegKind::Jump } else { LegKind::Fall };
@@ -150,7 +166,11 @@ impl FollowerItem<'_, '_> {
             None if known.is_none() => return Some(Shift::None),
             // The game has finished a jump, wherever the agent is.
             None => None,
+            Some(crossing) if crossing.is_gate() => return None,
             Some(crossing) if crossing.finished => Some(crossing.landing()),
+            Some(crossing @ Crossing { means: Means::Climb(share), .. }) => {
+                return self.climb(frame, crossing, share);
+            }
             Some(crossing @ Crossing { means: Means::Flight(share), .. }) => {
                 self.body.crossing = given;
                 return self.fly(frame, crossing, share);

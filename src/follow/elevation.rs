@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use tilenav::Revision;
 
-use super::{Body, Leader, Pose};
+use super::{Body, Crossing, Leader, Means, Pose};
 use crate::order::Order;
 use crate::sources::Locator;
 use crate::{FollowPath, NavGrid, NavLevel, NavPlane};
@@ -13,7 +13,7 @@ use crate::{FollowPath, NavGrid, NavLevel, NavPlane};
 pub(super) struct Stance {
     translation: Vec3,
     /// Its level, and the map with its count of moves.
-    ground: (NavLevel, Revision, u64),
+    ground: Option<(NavLevel, Revision, u64)>,
     /// How far its origin is above the ground.
     clearance: f32,
 }
@@ -37,15 +37,21 @@ pub(super) fn follow_ground(
     }
     for (entity, &level, mut follow, (order, pose, mut body), parent) in &mut agents {
         let under = (level, grid.map.revision(), grid.moves);
+        let climbing = match follow.crossing {
+            Some(Crossing { from, to, means: Means::Climb(share), .. }) => {
+                grid.to_world(from).zip(grid.to_world(to)).map(|(from, to)| from.y.lerp(to.y, share))
+            }
+            _ => None,
+        };
         // The game moves a physics body, and one that it is taking through a link.
-        if follow.velocity_only || follow.crossing.is_some() {
+        if follow.velocity_only || follow.crossing.is_some() && climbing.is_none() {
             let mut clearance = body.stance.map(|stance| stance.clearance);
             if let Some(crossing) = &mut follow.bypass_change_detection().crossing {
                 clearance = clearance.or(crossing.clearance);
                 crossing.clearance = clearance;
             }
             body.stance =
-                clearance.map(|clearance| Stance { translation: Vec3::NAN, ground: under, clearance });
+                clearance.map(|clearance| Stance { translation: Vec3::NAN, ground: None, clearance });
             continue;
         }
         let space = parent.map(|parent| places.p0().affine(parent.parent()));
@@ -53,12 +59,13 @@ pub(super) fn follow_ground(
         let Ok(mut transform) = transforms.get_mut(entity) else { continue };
         let (local, plane) = (transform.translation, pose.plane);
         if space.is_none()
-            && body.stance.is_some_and(|stance| (stance.translation, stance.ground) == (local, under))
+            && climbing.is_none()
+            && body.stance.is_some_and(|stance| (stance.translation, stance.ground) == (local, Some(under)))
         {
             continue;
         }
         let world = space.map_or(local, |space| space.transform_point3(local));
-        let Some(ground) = grid.ground_at(order.mover(), level, world.xz()) else {
+        let Some(ground) = climbing.or_else(|| grid.ground_at(order.mover(), level, world.xz())) else {
             continue;
         };
         let is_put_by_game = |stance: &Stance| {
@@ -76,6 +83,8 @@ pub(super) fn follow_ground(
         if above.is_finite() && above != plane.above(local) {
             transform.translation = plane.lift(plane.project(local), above);
         }
-        body.stance = Some(Stance { translation: transform.translation, ground: under, clearance });
+        // The end of a climb may change nothing but the height.
+        let ground = climbing.is_none().then_some(under);
+        body.stance = Some(Stance { translation: transform.translation, ground, clearance });
     }
 }

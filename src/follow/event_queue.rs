@@ -8,8 +8,8 @@ use crate::order::{Invalidation, Order, PathId};
 use crate::schedule::flush;
 use crate::sources::Applied;
 use crate::{
-    Arrived, JumpReached, LegKind, LinkReached, MotionState, NavGrid, NavMotion, NavPos, Path, Stuck,
-    TileEntered, Unstuck,
+    Arrived, GateReached, InGoalSet, JumpReached, LegKind, LinkReached, MotionState, NavGrid, NavMotion,
+    NavPos, Path, Stuck, Terrain, TileEntered, Unstuck,
 };
 
 #[derive(Clone, Copy)]
@@ -25,6 +25,10 @@ pub(crate) enum QueuedEvent {
     /// It has stopped on the next tile.
     Stopped(PathId),
     AtLink(NavPos, NavPos),
+    AtGate {
+        ends: [NavPos; 2],
+        terrain: Terrain,
+    },
     AtJump {
         ends: [NavPos; 2],
         kind: LegKind,
@@ -113,6 +117,16 @@ fn trigger(world: &mut World, events: &mut Vec<(NavId, QueuedEvent)>) {
             QueuedEvent::AtJump { ends: [from, to], kind, apex } => {
                 world.trigger(JumpReached { entity, from, to, kind, apex: apex.into() });
             }
+            QueuedEvent::AtGate { ends: [from, gate], terrain } => {
+                let mut obstacles = world.query::<(&NavId, &Applied)>();
+                let obstacle = obstacles
+                    .iter(world)
+                    .filter(|it| it.1.blocks_as(gate, terrain))
+                    .map(|it| it.0)
+                    .min()
+                    .map(|id| id.entity);
+                world.trigger(GateReached { entity, from, gate, terrain, obstacle });
+            }
             QueuedEvent::Stuck => world.trigger(Stuck { entity }),
             QueuedEvent::Unstuck => world.trigger(Unstuck { entity }),
             QueuedEvent::AtLink(from, to) => {
@@ -129,8 +143,9 @@ fn take_back_arrival(world: &mut World, entity: Entity, id: PathId) -> bool {
     let path = world.get::<Path>(entity).filter(|path| path.id() == id);
     let target = path
         .and_then(|path| path.chosen_member().or(path.order.goal.entity().filter(|_| path.order.tracking)));
-    let is_gone =
-        target.is_some_and(|target| !world.get_entity(target).is_ok_and(|it| !it.contains::<Disabled>()));
+    let has_left = |(set, member)| world.get(member) != Some(&InGoalSet(set));
+    let is_gone = path.and_then(|path| path.order.set_member()).is_some_and(has_left)
+        || target.is_some_and(|target| !world.get_entity(target).is_ok_and(|it| !it.contains::<Disabled>()));
     if is_gone
         && let Ok((mut order, mut motion, mut path)) =
             world.entity_mut(entity).get_components_mut::<(&mut Order, &mut NavMotion, &mut Path)>()

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use crate::{LegKind, NavPos};
+use crate::{LegKind, NavPos, Terrain};
 
 /// The agent has come to rest at the end of its path.
 #[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +42,23 @@ pub struct LinkReached {
     pub from: NavPos,
     /// Where it will come out.
     pub to: NavPos,
+}
+
+/// The agent [waits before](crate::FollowPath::waiting_before) a tile. Change the tile, or call
+/// [`FollowPath::pass_gate`](crate::FollowPath::pass_gate) or [`FollowPath::refuse_gate`](crate::FollowPath::refuse_gate).
+#[derive(EntityEvent, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct GateReached {
+    /// The agent.
+    pub entity: Entity,
+    /// Where it stands.
+    pub from: NavPos,
+    /// The tile that it waits before.
+    pub gate: NavPos,
+    /// The terrain that it waits for there.
+    pub terrain: Terrain,
+    /// The entity with a [`NavObstacle`](crate::NavObstacle) of that terrain on the tile, if there is one.
+    pub obstacle: Option<Entity>,
 }
 
 /// A platformer [waits at a jump or a fall](crate::FollowPath::waiting_at_jumps). Let your controller make it, then

@@ -30,7 +30,8 @@ impl Airborne {
 
 impl FollowerItem<'_, '_> {
     pub(super) fn is_flying(&self) -> bool {
-        matches!(self.body.crossing, Some(Crossing { means: Means::Flight(_), .. })) && self.speed().is_some()
+        matches!(self.body.crossing, Some(Crossing { means: Means::Flight(_) | Means::Climb(_), .. }))
+            && self.speed().is_some()
     }
 
     /// Goes on along the arc. It takes as long as the straight line between its ends would take to walk.

@@ -2,7 +2,9 @@ use std::time::Duration;
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
+use tilenav::Terrain;
 
+use super::gate::Gates;
 use super::{Crossing, Means, changes};
 use crate::NavMotion;
 use crate::fields::reflect_fields;
@@ -26,6 +28,8 @@ pub struct FollowPath {
     pub(crate) waits_at_links: bool,
     #[serde(default)]
     pub(crate) waits_at_jumps: bool,
+    #[serde(default)]
+    pub(crate) gates: Gates,
     pub(crate) patience: Duration,
     pub(crate) crossing: Option<Crossing>,
 }
@@ -51,6 +55,7 @@ impl FollowPath {
             velocity_only: false,
             waits_at_links: false,
             waits_at_jumps: false,
+            gates: Gates::NONE,
             patience: Duration::from_secs(3),
             crossing: None,
         }
@@ -84,6 +89,16 @@ impl FollowPath {
     #[must_use]
     pub const fn waiting_at_jumps(self) -> Self {
         Self { waits_at_jumps: true, ..self }
+    }
+
+    /// Stops before each tile or obstacle of these terrains, with a [`GateReached`](crate::GateReached): a door to open, or
+    /// rock to dig. Its [`Mover`](crate::Mover::terrain_cost) says what such a tile costs.
+    ///
+    /// It goes on when the tile no longer has the terrain, or after [`pass_gate`](Self::pass_gate). A new order also ends the wait.
+    #[doc(alias("door", "dig", "breach"))]
+    #[must_use]
+    pub fn waiting_before(self, terrains: impl IntoIterator<Item = Terrain>) -> Self {
+        Self { gates: Vec::from_iter(terrains).into(), ..self }
     }
 
     /// Sets how long an agent that [avoids others](crate::AvoidOthers) or has a
@@ -134,6 +149,25 @@ impl FollowPath {
         if let Some(Crossing { means: Means::Jump | Means::Fall, .. }) = self.crossing {
             self.crossing = None;
         }
+    }
+
+    /// Lets an agent that waits at a gate step onto it.
+    pub const fn pass_gate(&mut self) {
+        if matches!(self.crossing, Some(crossing) if crossing.is_gate()) {
+            self.finish_link();
+        }
+    }
+
+    /// Turns away an agent that waits at a gate. It plans again, and keeps off that tile until its order ends or the tile changes.
+    pub const fn refuse_gate(&mut self) {
+        if matches!(self.crossing, Some(crossing) if crossing.is_gate()) {
+            self.abort_link();
+        }
+    }
+
+    /// The terrains that it is [`waiting_before`](Self::waiting_before), in order.
+    pub fn gates(&self) -> Vec<Terrain> {
+        self.gates.into()
     }
 
     /// Whether it is in a jump or a fall, one that it plays or one that it has handed over.

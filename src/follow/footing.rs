@@ -1,15 +1,15 @@
 //! What an agent at rest does when it cannot stand where it is: it falls, or steps out of the wall.
 
 use bevy::prelude::*;
-use tilenav::Pos;
+use tilenav::{Feature, Pos};
 
 use super::{Crossing, FollowerItem, Frame, Means};
 use crate::{NavGrid, NavPlane, NavPos};
 
-/// What has become of a platformer in the air.
+/// What has become of an agent in the air.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Fall {
-    /// It has set out on an arc to the floor below.
+    /// It has set out for the floor below.
     ToFloor,
     /// There is none, so it has dropped for this frame.
     Endless,
@@ -29,14 +29,17 @@ impl FollowerItem<'_, '_> {
         self.follow.is_none() || tile.is_none_or(|tile| grid.map.cost(&self.body.mover.0, tile).is_some())
     }
 
-    /// Lets a platformer that is not walking fall straight down if it is in the air.
+    /// Lets a mover that needs a floor fall straight down, if it is in the air and not walking.
     pub(super) fn fall(&mut self, frame: &Frame) -> Option<Fall> {
         let (grid, speed) = (frame.grid, self.speed()?);
-        let may_fall = self.body.mover.jump().is_some()
-            && grid.plane() == NavPlane::XY
-            && self.order.obeys_gravity()
-            && self.state().is_at_rest();
+        let needs_floor = self.body.mover.0.has(Feature::Stepping)
+            || self.body.mover.jump().is_some() && grid.plane() == NavPlane::XY;
+        let may_fall = needs_floor && self.order.obeys_gravity() && self.state().is_at_rest();
         let from = may_fall.then(|| self.footing(grid))??.pos;
+        if let Some(to) = grid.map.floor_below(&self.body.mover.0, from) {
+            self.set_crossing(Some(Crossing::new(from, to, Means::Climb(0.0))));
+            return Some(Fall::ToFloor);
+        }
         if let Some(to) = grid.map.landing(&self.body.mover.0, from) {
             self.set_crossing(Some(Crossing::new(from, to, Means::Flight(0.0))));
             return Some(Fall::ToFloor);
@@ -58,7 +61,8 @@ impl FollowerItem<'_, '_> {
             return None;
         }
         let tile = self.resting_tile(frame.grid)?;
-        let is_in_air = map.landing(mover, tile).is_some() || map.is_over_abyss(mover, tile);
+        let is_in_air = map.landing(mover, tile).or_else(|| map.floor_below(mover, tile)).is_some()
+            || map.is_over_abyss(mover, tile);
         (!is_in_air && frame.layers.covers(frame.grid, NavPos::of(tile))).then(|| map.way_out(mover, tile))?
     }
 }

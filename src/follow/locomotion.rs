@@ -204,6 +204,11 @@ fn update_all<L: Locomotion>(
         agent.pose.is_interrupted = false;
         agent.body.seconds = seconds.unwrap_or(agent.body.seconds);
         agent.take_mover(way, frame, applied);
+        if agent.has_left_gate(frame) {
+            // Its way of moving has laid out its route up to the gate.
+            agent.leave(way);
+            agent.take_mover(way, frame, applied);
+        }
         // The planner will refuse it.
         if fit.check(agent.order.mover()).is_err() && agent.order.is_walking() {
             agent.lose_way(frame);
@@ -222,12 +227,16 @@ impl FollowerItem<'_, '_> {
     }
 
     fn take_mover(&mut self, way: &mut impl Locomotion, frame: &Frame, applied: Option<&Applied>) {
+        let gates = self.gates(frame);
         let mut mover =
             Applied::mover_of(applied, std::borrow::Cow::Borrowed(self.order.mover()), frame.grid);
         if self.order.is_walking()
-            && let Some((threat, berth)) = self.given_path.and_then(|path| path.resolved.as_ref()?.shunned)
+            && let Some(resolved) = self.given_path.and_then(|path| path.resolved.as_ref())
         {
-            mover.to_mut().0.shun(threat, berth);
+            resolved.restrict(&mut mover);
+        }
+        if let Some((terrains, admitted)) = gates {
+            mover.to_mut().0.set_gates(&terrains, admitted);
         }
         if self.body.mover != *mover {
             let old = std::mem::replace(&mut self.body.mover, mover.into_owned());
@@ -288,8 +297,10 @@ impl FollowerItem<'_, '_> {
             shift = Some(Shift::Moved);
         }
         let place = match self.body.crossing {
-            Some(crossing) => Some(Place { pos: crossing.to.core(), offset: [0.0; 2] }),
-            None => self.footing(frame.grid),
+            Some(crossing) if !crossing.is_gate() => {
+                Some(Place { pos: crossing.to.core(), offset: [0.0; 2] })
+            }
+            _ => self.footing(frame.grid),
         };
         let Some(place) = place else {
             self.leave(way);

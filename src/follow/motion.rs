@@ -43,6 +43,8 @@ pub enum MotionState {
     Stuck,
     /// The game is taking it through a link, a jump or a fall.
     AtLink,
+    /// It [waits](FollowPath::waiting_before) for the game before a door or the like.
+    AtGate,
     /// It has reached the end of its path, and of its tour if it has one.
     Arrived,
 }

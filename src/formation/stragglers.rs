@@ -76,7 +76,7 @@ impl Muster<'_> {
 
     fn can_get_there(&self, &Bunch { ref mover, tile: start, .. }: &Bunch) -> bool {
         let has_way = || {
-            let context = GoalContext { grid: self.grid, locator: Some(self.locator), mover, start };
+            let context = GoalContext::new(self.grid, Some(self.locator), mover, start);
             let mut query =
                 Query::new(start.core(), self.terms.goal.resolve(&context).ok()?.goal).by(mover.0.clone());
             query.tolerance = ROUGHLY;

@@ -15,6 +15,7 @@ pub struct GridLayout {
     map_type: TilemapType,
     level: NavLevel,
     wrap: Wrap,
+    level_height: Option<f32>,
 }
 
 impl Default for GridLayout {
@@ -34,6 +35,7 @@ impl GridLayout {
             map_type: TilemapType::Square,
             level: NavLevel(0),
             wrap: Wrap::None,
+            level_height: None,
         }
     }
 
@@ -65,6 +67,19 @@ impl GridLayout {
     #[must_use]
     pub const fn wrap(self, wrap: Wrap) -> Self {
         Self { wrap, ..self }
+    }
+
+    /// Stacks the level with those next to it in number that are stacked too, as the floors of a voxel world.
+    ///
+    /// Each level lies `level_height` world units above the one before, and level 0 lies at the [`elevation`](Self::elevation).
+    #[must_use]
+    pub const fn stacked(self, level_height: f32) -> Self {
+        Self { level_height: Some(level_height), ..self }
+    }
+
+    /// The height of a level, if it is [`stacked`](Self::stacked).
+    pub const fn level_height(&self) -> Option<f32> {
+        self.level_height
     }
 
     /// The size of a tile in the world.
@@ -106,10 +121,12 @@ impl GridLayout {
             .at(self.corner().core())
             .lattice(lattice_of(self.map_type, self.corner()))
             .wrap(self.wrap)
+            .stacked(self.level_height.is_some())
     }
 
     pub(crate) fn placement(&self) -> Result<Placement, MapError> {
-        let frame = Affine3A::from_translation(self.origin.extend(self.elevation));
+        let rise = self.level_height.map_or(0.0, |height| height * f32::from(self.level.signed()));
+        let frame = Affine3A::from_translation(self.origin.extend(self.elevation + rise));
         Placement::new(self.map_type, self.tile_size, self.corner(), frame).ok_or(MapError::InvalidPlacement)
     }
 }

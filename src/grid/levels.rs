@@ -91,7 +91,8 @@ impl NavGrid {
         };
         let loaded = loaded.saturating_sub(replaced.map_or(0, |old| area(&old.1))) + area(&shape);
         let rest = chunks.and_then(|chunks| chunks.bounds_without(replaced.map(|old| old.0)));
-        self.set_level(rest.into_iter().chain(shared).fold(shape, Shape::union), placement, loaded)?;
+        let bounds = rest.into_iter().chain(shared).fold(shape, Shape::union).stacked(shape.is_stacked);
+        self.set_level(bounds, placement, loaded)?;
         self.last_made += 1;
         let new_level = MadeLevel { number: self.last_made, layout, chunks: Arc::default() };
         let made = self.made_levels.entry(level).or_insert(new_level);
@@ -122,7 +123,7 @@ impl NavGrid {
             (None, false) => self.remove_level(level),
             // Joined edges stay where they are, because the rest might not be able to wrap.
             (Some((rest, old)), false) if old.wrap == Wrap::None => {
-                _ = self.map.set_bounds(rest.lattice(old.lattice).wrap(Wrap::None));
+                _ = self.map.set_bounds(rest.lattice(old.lattice).wrap(Wrap::None).stacked(old.is_stacked));
             }
             // The sync draws in the bounds of a level that has tilemaps.
             (None, true) => drop(self.made_levels.remove(&level)),

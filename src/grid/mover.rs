@@ -2,7 +2,7 @@ use bevy::ecs::lifecycle::HookContext;
 use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
-use tilenav::{CostLayer, Diagonals, Jump, LayerRule, Passage, Terrain};
+use tilenav::{CostLayer, Diagonals, Gait, Jump, LayerRule, Passage, Terrain};
 
 use super::{Fit, recount_movers, stored};
 use crate::fields::{DiagonalsField, reflect_fields};
@@ -43,6 +43,20 @@ pub trait IntoPlatformer: sealed::Sealed {
     fn platformer(self, jump: Jump) -> Mover;
 }
 
+/// Lets a mover that you have [fly](Mover::flying): `mover.flying()`.
+pub trait IntoFlyer: sealed::Sealed {
+    /// The same mover in three dimensions.
+    #[must_use]
+    fn flying(self) -> Mover;
+}
+
+impl IntoFlyer for Mover {
+    fn flying(mut self) -> Mover {
+        self.0.set_gait(Gait::Flying);
+        self
+    }
+}
+
 mod sealed {
     pub trait Sealed {}
     impl Sealed for super::Mover {}
@@ -62,6 +76,30 @@ impl Mover {
     /// Blocked tiles and obstacles are floors, unless it has a rule for their terrain. Off the map there is no floor.
     pub fn platformer(jump: Jump) -> Self {
         IntoPlatformer::platformer(Self::default(), jump)
+    }
+
+    /// A mover that also steps between the open tiles of [stacked](crate::GridLayout::stacked) levels.
+    ///
+    /// It has 26 neighbours at their true distances, or 6 with [`Diagonals::Never`]. A strict diagonal needs every tile of
+    /// the box that it crosses.
+    pub fn flying() -> Self {
+        IntoFlyer::flying(Self::default())
+    }
+
+    /// Stands only where a blocked tile, stairs, a ladder or a ramp hold it up, among [stacked](crate::GridLayout::stacked)
+    /// levels. It steps up onto ledges and drops off them by at most so many levels, and falls if its floor goes.
+    ///
+    /// Without this, every open tile is a floor.
+    #[doc(alias = "gravity")]
+    #[must_use]
+    pub fn stepping(mut self, up: u16, down: u16) -> Self {
+        self.0.set_gait(Gait::Stepping { up, down });
+        self
+    }
+
+    /// How it gets from one stacked level to another.
+    pub fn gait(&self) -> Gait {
+        self.0.gait()
     }
 
     /// When a diagonal step is allowed.

@@ -22,10 +22,10 @@ pub struct NavPos {
     pub level: NavLevel,
 }
 
-/// A floor or a separate map; only a [`NavLink`](crate::NavLink) joins two.
+/// A floor or a separate map; a [`NavLink`](crate::NavLink) joins two, and so do steps if they are [stacked](crate::GridLayout::stacked).
 ///
 /// As a component, it is the level on which an agent, an obstacle or a target stands. Without one
-/// that is level 0. A follower's changes when it takes a link.
+/// that is level 0. A follower's changes when it goes to another.
 #[derive(
     Component,
     Clone,
@@ -76,6 +76,16 @@ impl NavPos {
 }
 
 impl NavLevel {
+    /// The level of a floor that may be below the ground: -1 is `NavLevel(u16::MAX)`, which is stacked just under level 0.
+    pub const fn from_signed(floor: i16) -> Self {
+        Self(floor.cast_unsigned())
+    }
+
+    /// Its floor, which is negative below the ground.
+    pub const fn signed(self) -> i16 {
+        self.core().signed()
+    }
+
     #[inline]
     pub(crate) const fn core(self) -> Level {
         Level(self.0)

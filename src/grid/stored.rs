@@ -2,7 +2,7 @@
 //! format, version 1: a field may be added with a default, but none may be renamed or removed.
 
 use serde::{Deserialize, Serialize};
-use tilenav::{CostLayer, Diagonals, Direction, Jump, LayerRule, Passage, Support, Terrain};
+use tilenav::{CostLayer, Diagonals, Direction, Gait, Jump, LayerRule, Passage, Support, Terrain};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Tile {
@@ -26,6 +26,8 @@ pub(crate) struct Tile {
     height: i16,
     #[serde(default)]
     support: Option<Support>,
+    #[serde(default)]
+    opaque: bool,
 }
 
 impl From<crate::NavTile> for Tile {
@@ -44,6 +46,7 @@ impl From<crate::NavTile> for Tile {
             exit_only: tile.exit_only,
             height: tile.height,
             support: tile.support,
+            opaque: tile.opaque,
         }
     }
 }
@@ -55,6 +58,7 @@ impl From<Tile> for crate::NavTile {
         (tile.cost, tile.terrain, tile.see_through, tile.one_way) =
             (stored.cost, stored.terrain, stored.see_through, stored.one_way);
         (tile.exit_only, tile.height, tile.support) = (stored.exit_only, stored.height, stored.support);
+        tile.opaque = stored.opaque;
         let layer = |(terrain, cost): (Terrain, Option<f32>)| {
             cost.map_or(Self::BLOCKED, Self::cost).with_terrain(terrain).0
         };
@@ -79,6 +83,8 @@ pub(crate) struct Mover {
     jump: Option<Jump>,
     #[serde(default)]
     layers: Vec<(CostLayer, LayerRule)>,
+    #[serde(default)]
+    gait: Gait,
 }
 
 impl From<crate::Mover> for Mover {
@@ -95,6 +101,7 @@ impl From<crate::Mover> for Mover {
             turn_cost: mover.turn_cost(),
             jump: mover.jump(),
             layers: mover.layers().to_vec(),
+            gait: mover.gait(),
         }
     }
 }
@@ -105,6 +112,7 @@ impl From<Mover> for crate::Mover {
         let mut mover =
             Self::default().diagonals(stored.diagonals).step_costs(straight, diagonal).size(stored.size);
         mover.0.listed_only = stored.listed_only;
+        mover.0.set_gait(stored.gait);
         stored.terrains.into_iter().for_each(|(terrain, passage)| mover.0.set_terrain(terrain, passage));
         stored.climb.into_iter().for_each(|(up, down)| mover.0.set_climb(up, down));
         stored.jump.into_iter().for_each(|jump| mover.0.set_jump(jump));

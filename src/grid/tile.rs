@@ -22,6 +22,7 @@ reflect_fields!(NavTile, WholeNavTile, [PartialEq], [ReflectDefault], |it| {
     see_through: bool = it.0.see_through,
     one_way: HeadingField = it.0.one_way => wrapped,
     exit_only: bool = it.0.exit_only,
+    opaque: bool = it.0.opaque,
 });
 
 impl Default for NavTile {
@@ -38,7 +39,13 @@ impl NavTile {
     /// A one-way platform: a [platformer](crate::Mover::platformer) stands on its top, and jumps up and drops down through it.
     pub const PLATFORM: Self = Self::OPEN.with_support(Support::Platform);
     /// A ladder, which a [platformer](crate::Mover::platformer) climbs, and on whose top it stands.
+    /// Among [stacked](crate::GridLayout::stacked) levels, it leads a walker to the open tile straight above.
     pub const LADDER: Self = Self::OPEN.with_support(Support::Ladder);
+
+    /// Stairs, which lead to the stairs straight above and below among [stacked](crate::GridLayout::stacked) levels.
+    pub const STAIRS: Self = Self::OPEN.with_support(Support::Stairs);
+    /// A ramp, which leads up onto each blocked tile that it shares a side with.
+    pub const RAMP: Self = Self::OPEN.with_support(Support::Ramp);
 
     /// Floor that multiplies the cost of a step onto it. Costs below 1 are legal.
     pub const fn cost(cost: f32) -> Self {
@@ -56,6 +63,13 @@ impl NavTile {
     #[must_use]
     pub const fn see_through(mut self) -> Self {
         self.0.see_through = true;
+        self
+    }
+
+    /// Stops sight even if it is open, as smoke or a curtain does.
+    #[must_use]
+    pub const fn opaque(mut self) -> Self {
+        self.0.opaque = true;
         self
     }
 
@@ -87,14 +101,15 @@ impl NavTile {
     }
 
     /// Sets how high it lies, for movers that [climb](crate::Mover::climb). Of stacked tiles, the greatest height
-    /// that is not 0 counts. Heights hide nothing from sight.
+    /// that is not 0 counts. Heights hide nothing from sight, unless the
+    /// grid has an [eye height](crate::NavGrid::set_eye_height).
     #[must_use]
     pub const fn with_height(mut self, height: i16) -> Self {
         self.0.height = height;
         self
     }
 
-    /// Makes it a [platform](Self::PLATFORM) or a [ladder](Self::LADDER).
+    /// Makes it a [platform](Self::PLATFORM), a [ladder](Self::LADDER), [stairs](Self::STAIRS) or a [ramp](Self::RAMP).
     #[must_use]
     pub const fn with_support(mut self, support: Support) -> Self {
         self.0.support = Some(support);
@@ -106,7 +121,7 @@ impl NavTile {
         self.0.height
     }
 
-    /// Whether it is a platform or a ladder.
+    /// Whether it is a platform, a ladder, stairs or a ramp.
     pub const fn support(&self) -> Option<Support> {
         self.0.support
     }
@@ -124,6 +139,11 @@ impl NavTile {
     /// Whether sight passes it even if it is blocked.
     pub const fn is_see_through(&self) -> bool {
         self.0.see_through
+    }
+
+    /// Whether it is [`opaque`](Self::opaque).
+    pub const fn is_opaque(&self) -> bool {
+        self.0.opaque
     }
 
     /// The heading of a [one-way](Self::one_way) tile.

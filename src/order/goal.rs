@@ -1,3 +1,4 @@
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use bevy::ecs::entity::MapEntities;
@@ -8,7 +9,7 @@ use tilenav::limits::MAX_GOALS;
 
 use super::stored;
 use crate::grid::shared;
-use crate::{Footprint, NavPos};
+use crate::{Footprint, Mover, NavPos};
 
 /// Where a path may end. Members that are blocked or out of reach are skipped.
 ///
@@ -38,6 +39,9 @@ pub(crate) enum Kind {
     /// The range to reach, and the berth to keep on the way.
     Retreat(Spot, f32, f32),
     Between(Spot, Distances),
+    /// The least and the most that the way from the target may be.
+    OnFoot(Spot, f32, f32),
+    RetreatOnFoot(Spot, f32, f32),
 }
 
 /// A range with both its ends.
@@ -124,6 +128,31 @@ impl Goal {
         Self(Kind::Retreat(threat.into().0, tiles, berth))
     }
 
+    /// Measures the range of a [`within`](Self::within), a [`between`](Self::between), a [flight](Self::away_from) or a
+    /// [retreat](Self::retreat_from) along the cheapest way from the target, in place of through walls.
+    ///
+    /// That way keeps to the agent's own rules, and the range may be at most 128 straight steps. A berth is still a straight
+    /// line. Other goals stay as they are.
+    #[doc(alias = "walking_distance")]
+    #[must_use]
+    pub fn on_foot(self) -> Self {
+        // An infinite range would be taken for a flight, and not be refused.
+        let finite = |range: f32| if range == f32::INFINITY { f32::MAX } else { range };
+        Self(match self.0 {
+            Kind::Within(spot, max) => Kind::OnFoot(spot, 0.0, finite(max)),
+            Kind::Between(spot, Distances { min, max, needs_sight: false }) => {
+                Kind::OnFoot(spot, min, finite(max))
+            }
+            Kind::Away(spot, range) => Kind::RetreatOnFoot(spot, range, 0.0),
+            Kind::Retreat(spot, range, berth) => Kind::RetreatOnFoot(spot, range, berth),
+            other => other,
+        })
+    }
+
+    pub(crate) const fn is_flight(&self) -> bool {
+        matches!(self.0, Kind::Away(..) | Kind::Retreat(..) | Kind::RetreatOnFoot(..))
+    }
+
     #[inline]
     pub(crate) const fn spot(&self) -> Option<Spot> {
         match self.0 {
@@ -133,7 +162,9 @@ impl Goal {
             | Kind::InSight(spot, _)
             | Kind::Away(spot, _)
             | Kind::Between(spot, _)
-            | Kind::Retreat(spot, ..) => Some(spot),
+            | Kind::Retreat(spot, ..)
+            | Kind::OnFoot(spot, ..)
+            | Kind::RetreatOnFoot(spot, ..) => Some(spot),
             Kind::AnyOf(_) | Kind::CheapestOf(_) => None,
         }
     }
@@ -158,7 +189,9 @@ impl Goal {
             | Kind::InSight(spot, _)
             | Kind::Away(spot, _)
             | Kind::Between(spot, _)
-            | Kind::Retreat(spot, ..) => Some(spot),
+            | Kind::Retreat(spot, ..)
+            | Kind::OnFoot(spot, ..)
+            | Kind::RetreatOnFoot(spot, ..) => Some(spot),
             Kind::AnyOf(_) | Kind::CheapestOf(_) => None,
         }
     }
@@ -205,7 +238,7 @@ impl Goal {
 
     /// Whether it leads toward an entity.
     pub(crate) fn pursues(&self) -> bool {
-        !matches!(self.0, Kind::Away(..) | Kind::Retreat(..)) && self.entities().next().is_some()
+        !self.is_flight() && self.entities().next().is_some()
     }
 
     /// The entity toward which a path to one of its members leads.
@@ -215,7 +248,7 @@ impl Goal {
 
     /// Whether a tile can stop being a place of the goal, though that tile does not change.
     pub(crate) fn can_spoil(&self) -> bool {
-        matches!(self.0, Kind::Beside(_) | Kind::CheapestOf(_))
+        matches!(self.0, Kind::Beside(_) | Kind::CheapestOf(_) | Kind::OnFoot(..) | Kind::RetreatOnFoot(..))
             || self.distances(None).is_some_and(|it| it.needs_sight)
     }
 
@@ -271,6 +304,15 @@ targets!(
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct ResolvedGoal {
     pub goal: tilenav::Goal,
-    /// A threat, and how near to it the way may come.
-    pub shunned: Option<(tilenav::Area, f32)>,
+    /// Threats and refused gates, each with how near to it the way may come.
+    pub shunned: Vec<(tilenav::Area, f32)>,
+}
+
+impl ResolvedGoal {
+    /// Has a mover keep off what is shunned.
+    pub fn restrict(&self, mover: &mut Cow<Mover>) {
+        for &(area, berth) in &self.shunned {
+            mover.to_mut().0.shun(area, berth);
+        }
+    }
 }

@@ -26,7 +26,7 @@ pub enum LegKind {
     Jump,
     /// By its fall: off a ledge, through a platform, or from where the path begins in the air.
     Fall,
-    /// Up or down a ladder.
+    /// Up or down a platformer's ladder, or by one step between [stacked](crate::GridLayout::stacked) levels.
     Climb,
 }
 
@@ -34,6 +34,7 @@ impl LegKind {
     pub(crate) const fn of(leg: Leg, has_gravity: bool) -> Self {
         match leg {
             Leg::Walk(Direction::North | Direction::South) if has_gravity => Self::Climb,
+            Leg::LevelStep => Self::Climb,
             Leg::Link => Self::Link,
             Leg::Jump => Self::Jump,
             Leg::Fall => Self::Fall,

@@ -38,8 +38,8 @@ impl NoPath {
     /// or [tracks](PathRequest::tracking). Remove the component to end that.
     pub fn is_waiting(&self) -> bool {
         use PathError::{
-            GoalBlocked, GoalOutOfBounds, MapFailed, OverCostLimit, StartBlocked, StartOutOfBounds,
-            Unreachable,
+            AllClaimed, EmptyGoal, GoalBlocked, GoalOutOfBounds, MapFailed, OverCostLimit, StartBlocked,
+            StartOutOfBounds, Unreachable,
         };
         let may_pass = matches!(
             self.error,
@@ -51,6 +51,7 @@ impl NoPath {
                 | StartOutOfBounds
                 | MapFailed(_)
         );
-        may_pass && (self.order.or_wait || self.order.has_tracked())
+        let may_fill = matches!(self.error, EmptyGoal | AllClaimed) && self.order.names_set();
+        (may_pass || may_fill) && (self.order.or_wait || self.order.has_tracked())
     }
 }

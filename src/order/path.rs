@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{CopyOnWrite, Order, ResolvedGoal, intake, stored};
+use super::{CopyOnWrite, Order, ResolvedGoal, Target, intake, stored};
 use crate::fields::reflect_fields;
 use crate::{Goal, NavPos, PathRequest};
 
@@ -118,14 +118,15 @@ impl Path {
         !self.has_next() && (self.order.or_wait || self.order.has_tracked())
     }
 
-    /// The entity whose member of a `cheapest_of` it leads to.
+    /// The member of a set that it leads to, or the entity of that member of a `cheapest_of`.
     pub(crate) fn chosen_member(&self) -> Option<Entity> {
-        self.order.goal.member_entity(self.goal_index.or(self.core.goal_index()))
+        let listed = || self.order.goal.member_entity(self.goal_index.or(self.core.goal_index()));
+        self.order.set_member().map(|(_, member)| member).or_else(listed)
     }
 
     /// Whether anything but an edit on the path itself can call for a new one, while it is walked.
     pub(crate) fn needs_watching(&self) -> bool {
-        self.is_standing() || self.order.shortcuts || self.order.goal.can_spoil()
+        self.is_standing() || self.order.shortcuts || self.order.goal.can_spoil() || self.order.names_set()
     }
 
     /// The point of its last tile on which a disc stops.
@@ -161,6 +162,16 @@ impl Path {
     /// What was asked for. A point, or an entity that is not tracked, has become the place where it was.
     pub fn goal(&self) -> &Goal {
         &self.order.goal
+    }
+
+    /// The entity that it leads to: the one that its goal names, or the chosen member of a [`GoalSet`](crate::GoalSet) or of a
+    /// [`cheapest_of`](Goal::cheapest_of). It is `None` for a flight, and if no member is reached.
+    pub fn target(&self) -> Option<Entity> {
+        match self.order.target {
+            Some(Target::Entity(entity)) => Some(entity),
+            Some(Target::Set(_)) if self.is_partial() => None,
+            _ => self.chosen_member(),
+        }
     }
 
     /// Whether it ends at the [closest](PathRequest::or_closest) tile to a goal that could not be reached,

@@ -35,8 +35,7 @@ impl Path {
 
     /// The goal in tiles; `None` for a tracked one that the planner has not read yet.
     pub(crate) fn resolved(&self, grid: &NavGrid, mover: &Mover) -> Option<Cow<'_, ResolvedGoal>> {
-        let afresh =
-            || self.order.goal.resolve(&GoalContext { grid, locator: None, mover, start: self.start() });
+        let afresh = || self.order.goal.resolve(&GoalContext::new(grid, None, mover, self.start()));
         self.resolved.as_deref().map(Cow::Borrowed).or_else(|| afresh().ok().map(Cow::Owned))
     }
 

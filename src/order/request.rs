@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use tilenav::limits::MAX_GOALS;
 use tilenav::{Direction, Heuristic};
 
-use super::{Order, intake};
+use super::{Order, Target, intake};
 use crate::fields::reflect_fields;
 use crate::sources::Round;
 use crate::{Goal, NavPos};
@@ -36,6 +36,8 @@ pub struct PathRequest {
     pub(crate) leave_walls: bool,
     pub(crate) tracking: bool,
     pub(crate) urgent: bool,
+    pub(crate) claiming: bool,
+    pub(crate) target: Option<Target>,
     /// All the goals of a tour, of which `goal` is the one at `leg`.
     #[serde(with = "crate::grid::shared")]
     pub(crate) waypoints: Arc<[Goal]>,
@@ -71,6 +73,7 @@ reflect_fields!(PathRequest, WholePathRequest, [PartialEq], [], |it| {
     or_wait: bool = it.or_wait,
     tracking: bool = it.tracking,
     urgent: bool = it.urgent,
+    claiming: bool = it.claiming,
 });
 
 impl PathRequest {
@@ -107,6 +110,16 @@ impl PathRequest {
     #[must_use]
     pub fn tracking(self) -> Self {
         Self { tracking: true, ..self }
+    }
+
+    /// Leaves out the members of a [`GoalSet`](crate::GoalSet) that other claiming orders hold, and holds the one that it chooses.
+    ///
+    /// The claim ends with the order, so a job that is worked on after arrival should leave its set. If all members are held,
+    /// the request fails with [`PathError::AllClaimed`](crate::PathError::AllClaimed), or [waits](Self::or_wait) for one.
+    #[doc(alias = "reserve")]
+    #[must_use]
+    pub fn claiming(self) -> Self {
+        Self { claiming: true, ..self }
     }
 
     /// Starts at this tile, so that the entity needs no `Transform`. A follower that stands off the
@@ -161,7 +174,7 @@ impl PathRequest {
         Self { or_closest: true, ..self }
     }
 
-    /// After a failure or a partial path, tries again whenever the map changes, until a route opens.
+    /// After a failure or a partial path, tries again whenever the map or its goal set changes, until a route opens.
     /// A partial path also goes on when the way ahead of its end opens, as when a chunk streams in.
     #[must_use]
     pub fn or_wait(self) -> Self {
@@ -253,6 +266,11 @@ impl PathRequest {
     /// Whether it is [`tracking`](Self::tracking).
     pub const fn is_tracking(&self) -> bool {
         self.tracking
+    }
+
+    /// Whether it is [`claiming`](Self::claiming).
+    pub const fn is_claiming(&self) -> bool {
+        self.claiming
     }
 
     /// Whether it is [`any_angle`](Self::any_angle).

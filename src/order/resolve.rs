@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use bevy::prelude::*;
-use tilenav::limits::MAX_GOALS;
-use tilenav::{PathError, Query, Relation, Wrap};
+use tilenav::limits::{MAX_GOALS, MAX_SHUNNED};
+use tilenav::{Approach, Area, PathError, Query, Relation, SetGoal, Wrap};
 
-use super::{Distances, Kind, ResolvedGoal, Spot};
-use crate::sources::{Locator, Outline, Round};
+use super::{Claims, Distances, Kind, ResolvedGoal, Spot, Target};
+use crate::sources::{Locator, Round};
 use crate::{Footprint, Goal, Mover, NavGrid, NavPos, Path, PathRequest};
 
 /// What a goal needs to become tiles.
@@ -16,6 +16,52 @@ pub(crate) struct GoalContext<'a> {
     pub locator: Option<&'a Locator<'a, 'a>>,
     pub mover: &'a Mover,
     pub start: NavPos,
+    /// The claims that count, and who asks.
+    pub claims: Option<(&'a Claims, Entity)>,
+}
+
+impl<'a> GoalContext<'a> {
+    pub const fn new(
+        grid: &'a NavGrid,
+        locator: Option<&'a Locator<'a, 'a>>,
+        mover: &'a Mover,
+        start: NavPos,
+    ) -> Self {
+        Self { grid, locator, mover, start, claims: None }
+    }
+
+    /// The same for an agent's request, which may be claiming.
+    pub fn for_request(self, request: &PathRequest, claims: &'a Claims, agent: Entity) -> Self {
+        Self { claims: request.claiming.then_some((claims, agent)), ..self }
+    }
+
+    fn is_set(&self, entity: Entity) -> bool {
+        self.locator.is_some_and(|locator| locator.is_set(entity))
+    }
+
+    fn set_goal(&self, set: Entity, approach: Approach) -> Result<tilenav::Goal, PathError> {
+        let mut goal = SetGoal::new(
+            self.locator.and_then(|locator| locator.set(set)).ok_or(PathError::TargetMissing)?,
+            approach,
+        );
+        (goal.claimed, goal.own) =
+            self.claims.map(|(claims, agent)| claims.of(set, agent)).unwrap_or_default();
+        Ok(tilenav::Goal::Set(goal.into()))
+    }
+
+    /// The nearest threats of a retreat, each with its berth. One who is nearer already may still move, as long as it comes no nearer.
+    fn berths(&self, threats: impl Iterator<Item = Area>, berth: f32) -> Vec<(Area, f32)> {
+        let size = self.mover.0.size.clamp(1, tilenav::limits::MAX_UNIT_SIZE) as i32;
+        let measure = |area: Area| {
+            let level = self.grid.map.level(area.anchor().level)?;
+            let body = (0..size * size)
+                .map(|tile| level.lattice.shifted(self.start.core(), [tile % size, tile / size]));
+            Some((area, body.map(|tile| area.range(&level, tile) as f32).fold(f32::INFINITY, f32::min)))
+        };
+        let mut threats: Vec<_> = threats.filter_map(measure).collect();
+        threats.sort_by(|a, b| a.1.total_cmp(&b.1));
+        threats.into_iter().take(MAX_SHUNNED).map(|(area, range)| (area, range.min(berth))).collect()
+    }
 }
 
 impl Goal {
@@ -26,7 +72,8 @@ impl Goal {
         let is_pinned = |goal: &Self| match goal.spot() {
             Some(Spot::Tile(_) | Spot::Body(..)) => true,
             Some(Spot::Member(entity, ..)) => is_there(entity),
-            Some(Spot::Point(..) | Spot::Entity(_)) => false,
+            Some(Spot::Entity(entity)) => context.is_set(entity),
+            Some(Spot::Point(..)) => false,
             None => matches!(goal.0, Kind::AnyOf(_)),
         };
         // Many agents may share the list, so it is copied only if it changes.
@@ -62,6 +109,7 @@ impl Goal {
                 Kind::At(_)
                     | Kind::Beside(_)
                     | Kind::Within(..)
+                    | Kind::OnFoot(..)
                     | Kind::Between(_, Distances { needs_sight: false, .. })
             );
         let grounded =
@@ -74,6 +122,8 @@ impl Goal {
                 let place = placement.locate(Vec2::new(x, y), to_centre).ok_or(PathError::GoalOutOfBounds)?;
                 *spot = Spot::Tile(grounded(NavPos::of(place.pos)));
             }
+            // A set is read afresh for each search.
+            Spot::Entity(entity) if context.is_set(entity) => {}
             Spot::Entity(entity) => {
                 let locator = context.locator.ok_or(PathError::EntityNeedsNavQuery)?;
                 locator.position(entity).ok_or(PathError::TargetMissing)?;
@@ -97,20 +147,17 @@ impl Goal {
 
     fn resolve_pinned(&self, context: &GoalContext) -> Result<ResolvedGoal, PathError> {
         let goal = self.in_tiles(context)?;
-        let shunned = match (&self.0, &goal) {
-            (&Kind::Retreat(.., berth), _) if berth.is_nan() || berth < 0.0 => {
-                return Err(PathError::InvalidRange(berth));
+        let berth =
+            if let Kind::Retreat(.., berth) | Kind::RetreatOnFoot(.., berth) = self.0 { berth } else { 0.0 };
+        let shunned = match &goal {
+            _ if berth.is_nan() || berth < 0.0 => return Err(PathError::InvalidRange(berth)),
+            tilenav::Goal::Around { area, .. } if berth > 0.0 => context.berths([*area].into_iter(), berth),
+            tilenav::Goal::Set(goal) if berth > 0.0 => {
+                let mut members: Vec<_> = goal.set.members().collect();
+                members.sort_unstable_by_key(|member| member.id());
+                context.berths(members.into_iter().map(tilenav::Member::area), berth)
             }
-            (&Kind::Retreat(.., berth), &tilenav::Goal::Around { area, .. }) => {
-                let size = context.mover.0.size.clamp(1, tilenav::limits::MAX_UNIT_SIZE) as i32;
-                // One that is nearer already may still move, as long as it comes no nearer.
-                context.grid.map.level(area.anchor().level).map(|level| {
-                    let body = (0..size * size)
-                        .map(|tile| level.lattice.shifted(context.start.core(), [tile % size, tile / size]));
-                    (area, body.map(|tile| area.range(&level, tile) as f32).fold(berth, f32::min))
-                })
-            }
-            _ => None,
+            _ => Vec::new(),
         };
         Ok(ResolvedGoal { goal, shunned })
     }
@@ -145,26 +192,32 @@ impl Goal {
             {
                 (pos.core(), footprint)
             }
+            (_, Some(Spot::Entity(set))) => return context.set_goal(set, self.approach()),
             _ => return Err(PathError::TargetMissing),
         };
         let anchor = context.grid.map.level(anchor.level).ok_or(PathError::GoalOutOfBounds)?.wrapped(anchor);
-        let relation = match (&self.0, footprint.0) {
-            (&Kind::Within(_, range), _) => Relation::Within(range),
-            (&Kind::InSight(_, range), _) => Relation::InSight(range),
-            (&Kind::Between(_, Distances { min, max, needs_sight }), _) => {
+        Ok(self.approach().goal(footprint.area(anchor), context.mover.0.size))
+    }
+
+    const fn approach(&self) -> Approach {
+        Approach::Related(match self.0 {
+            Kind::Beside(_) => return Approach::Beside,
+            Kind::Within(_, range) => Relation::Within(range),
+            Kind::InSight(_, range) => Relation::InSight(range),
+            Kind::Between(_, Distances { min, max, needs_sight }) => {
                 Relation::Between { min, max, needs_sight }
             }
-            (&(Kind::Away(_, range) | Kind::Retreat(_, range, _)), _) => Relation::Away(range),
-            (Kind::Beside(_), Outline::Rect(width, height)) => {
-                return Ok(Core::Beside { corner: anchor, width, height });
-            }
-            (Kind::Beside(_), Outline::Radius(radius)) => {
-                return Ok(Core::Within { centre: anchor, range: radius + 1.0 });
-            }
-            _ if footprint == Footprint::TILE && context.mover.0.size == 1 => return Ok(Core::Tile(anchor)),
-            _ => Relation::At,
-        };
-        Ok(Core::Around { area: footprint.area(anchor), relation })
+            Kind::Away(_, range) | Kind::Retreat(_, range, _) => Relation::Away(range),
+            Kind::OnFoot(_, min, max) => Relation::OnFoot { min, max },
+            Kind::RetreatOnFoot(_, min, _) => Relation::OnFoot { min, max: f32::INFINITY },
+            Kind::At(_) | Kind::AnyOf(_) | Kind::CheapestOf(_) => Relation::At,
+        })
+    }
+
+    /// The same goal about another entity.
+    pub(crate) fn about(mut self, entity: Entity) -> Self {
+        self.spot_mut().into_iter().for_each(|spot| *spot = Spot::Entity(entity));
+        self
     }
 }
 
@@ -182,6 +235,9 @@ impl PathRequest {
         if self.goal.distances(None).is_some() {
             self.note_round_target(context);
         }
+        let set = self.goal.entities().find(|&entity| context.is_set(entity));
+        let named = self.goal.entity().filter(|_| !self.goal.is_flight()).map(Target::Entity);
+        self.target = set.map(Target::Set).or(named).or(self.target.filter(|_| !self.names_set()));
         let resolved = if self.has_tracked() {
             self.goal.resolve(context)?
         } else {
@@ -189,7 +245,7 @@ impl PathRequest {
             self.goal.resolve_pinned(context)?
         };
         let mut query = Query::new(context.start.core(), resolved.goal.clone()).by(context.mover.0.clone());
-        resolved.shunned.inspect(|&(threat, berth)| query.mover.shun(threat, berth));
+        resolved.shunned.iter().for_each(|&(threat, berth)| query.mover.shun(threat, berth));
         query.heuristic = self.heuristic;
         query.max_cost = self.cost_limit();
         query.any_angle = self.any_angle;
@@ -245,8 +301,9 @@ impl PathRequest {
         search: impl FnOnce(&Query) -> Result<tilenav::Path, PathError>,
     ) -> Result<Path, PathError> {
         context.grid.status()?;
-        let (query, resolved) = self.query(context)?;
+        let (query, mut resolved) = self.query(context)?;
         let path = search(&query)?;
+        self.narrow(&mut resolved, context, &path).map_err(|_| PathError::TargetMissing)?;
         Ok(Path::planned(path, self, Some(resolved), context.grid, &query.mover))
     }
 }

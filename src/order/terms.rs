@@ -22,6 +22,8 @@ impl PathRequest {
             leave_walls: false,
             tracking: false,
             urgent: false,
+            claiming: false,
+            target: None,
             waypoints: Arc::default(),
             leg: 0,
             looping: false,
@@ -96,6 +98,7 @@ impl PathRequest {
                 start: if leg == 0 { self.start } else { None },
                 end_offset: [0.0; 2],
                 round_target: None,
+                target: None,
                 ..self
             },
             None => self,
@@ -106,6 +109,7 @@ impl PathRequest {
 impl MapEntities for PathRequest {
     fn map_entities<M: EntityMapper>(&mut self, mapper: &mut M) {
         self.goal.map_entities(mapper);
+        self.target.map_entities(mapper);
         if !self.waypoints.is_empty() {
             for goal in Arc::make_mut(&mut self.waypoints) {
                 goal.map_entities(mapper);

@@ -2,19 +2,23 @@
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
-use tilenav::{Feature, Goal, PathError, Relation, Search};
+use tilenav::{Feature, Goal, Path, PathError, Relation, Search};
 
 use super::planner::{Answer, QueueEntry, SearchContext};
 use super::pool::Job;
-use crate::order::{Asked, Cause, GoalContext, Order, OrderState, Places};
+use crate::order::{Asked, Cause, Claims, GoalContext, Order, OrderState, Places};
 use crate::sources::{Applied, Locator};
 use crate::{NavGrid, NavPlane, NavPos};
+
+/// This keeps an agent off one tile.
+const GATE_BERTH: f32 = 0.5;
 
 /// What the planner reads of agents.
 #[derive(SystemParam)]
 pub(super) struct PlannerAgents<'w, 's> {
     pub grid: Res<'w, NavGrid>,
     locator: Locator<'w, 's>,
+    claims: ResMut<'w, Claims>,
     agents: Query<'w, 's, (&'static mut Order, Asked, Option<&'static Applied>)>,
 }
 
@@ -45,6 +49,33 @@ impl PlannerAgents<'_, '_> {
         job.search.query().mover.has_same_rules(&self.locator.mover(entity).0)
     }
 
+    /// Notes the member of a set that a search has chosen, and claims it. `None` if that has gone, or been claimed meanwhile.
+    pub fn conclude(
+        &mut self,
+        mut context: SearchContext,
+        result: Result<Path, PathError>,
+    ) -> Option<Answer> {
+        let (grid, locator, entity) = (&*self.grid, &self.locator, context.entry.entity);
+        if let (Ok(path), Some(resolved), true) = (&result, &mut context.resolved, context.terms.names_set())
+        {
+            let mover = Applied::mover_of(self.agents.get(entity).ok()?.2, locator.mover(entity), grid);
+            let surroundings = GoalContext::new(grid, Some(locator), &mover, NavPos::of(path.start().pos()));
+            let chosen = context.terms.narrow(resolved, &surroundings, path).ok()?;
+            if let Some((chosen, (set, member))) = chosen.zip(context.terms.set_member()) {
+                if context.terms.claiming && !self.claims.take(entity, set, chosen.id()) {
+                    return None;
+                }
+                // A set knows a member that lies past a joined edge by the near side.
+                let then = NavPos::of(chosen.area().anchor());
+                let now =
+                    locator.body(grid, member).map(|body| body.0).filter(|&now| grid.range(now, then) == 0.0);
+                context.places.targets.push((member, now.or(Some(then))));
+                context.has_target_moved |= now.is_none();
+            }
+        }
+        Some(Answer { context, result })
+    }
+
     /// Reads where the agent and its goal are now. An order that needs no search is answered.
     pub fn prepare(&mut self, entry: QueueEntry, answers: &mut Vec<Answer>) -> Option<Job> {
         let cause = self.claim(entry)?;
@@ -54,14 +85,14 @@ impl PlannerAgents<'_, '_> {
         let stand = order.stand(grid, locator, entity, asked.path);
         let mover = Applied::mover_of(applied, locator.mover(entity), grid);
         let mut terms = order.remainder(cause, &asked, grid, &mover.0, stand)?;
-        // It has nowhere to start from until it has fallen off the map, or a floor is built under it.
-        let is_falling =
-            |tile: NavPos| order.obeys_gravity() && grid.map.is_over_abyss(&mover.0, tile.core());
-        if terms.start.is_none()
-            && !terms.leave_walls
-            && stand.is_some_and(is_falling)
-            && grid.plane() == NavPlane::XY
-        {
+        // It has nowhere to start from until it has landed or fallen off the map, or a floor is built under it.
+        let is_falling = |tile: NavPos| {
+            let is_over_abyss =
+                || grid.plane() == NavPlane::XY && grid.map.is_over_abyss(&mover.0, tile.core());
+            order.obeys_gravity()
+                && (is_over_abyss() || grid.map.floor_below(&mover.0, tile.core()).is_some())
+        };
+        if terms.start.is_none() && !terms.leave_walls && stand.is_some_and(is_falling) {
             order.postpone();
             return None;
         }
@@ -69,7 +100,7 @@ impl PlannerAgents<'_, '_> {
         let is_passing = mover.0.has(Feature::PassOnlyTiles)
             && terms.start.is_none()
             && stand.is_some_and(|tile| order.is_passing(cause, asked.path, tile));
-        let places = Places { own: stand, was_passing: is_passing, targets: targets.collect() };
+        let mut places = Places { own: stand, was_passing: is_passing, targets: targets.collect(), sets: 0 };
         let unplaced = || match (locator.position(entity), asked.path) {
             (Some(_), _) => Err(PathError::StartOutOfBounds),
             (None, Some(path)) if cause != Cause::Request => {
@@ -82,8 +113,20 @@ impl PlannerAgents<'_, '_> {
             .and(locator.check_fit(grid, entity))
             .and_then(|()| terms.start.or(stand).map_or_else(unplaced, Ok));
         let mut query = start.and_then(|start| {
-            terms.query(&GoalContext { grid, locator: Some(locator), mover: &mover, start })
+            let context = GoalContext::new(grid, Some(locator), &mover, start).for_request(
+                &terms,
+                &self.claims,
+                entity,
+            );
+            terms.query(&context)
         });
+        places.sets = self.claims.stamp(&terms, locator);
+        if let Ok((query, resolved)) = &mut query {
+            for gate in order.refused_gates(grid) {
+                query.mover.shun(gate.core().into(), GATE_BERTH);
+                resolved.shunned.push((gate.core().into(), GATE_BERTH));
+            }
+        }
         // A disc gets nearer to an obstacle than the middle of any tile is.
         if let Ok((query, resolved)) = &mut query
             && let Goal::Around { area, relation: Relation::Within(range) | Relation::InSight(range) } =

@@ -20,7 +20,8 @@ pub(super) fn deliver(world: &mut World, Answer { context, result }: Answer, rev
     let mut lead = None;
     let result = result.map(|found| {
         let (agent, grid) = (world.entity(entity), world.resource());
-        let mover = Applied::mover_of(agent.get(), Fit::mover(agent.get(), agent.get()), grid);
+        let mut mover = Applied::mover_of(agent.get(), Fit::mover(agent.get(), agent.get()), grid);
+        context.resolved.iter().for_each(|resolved| resolved.restrict(&mut mover));
         let Some([way, part]) = keep_to_lead(world, &context, cause, &mover.0, &found) else {
             return choose(agent, grid, &mover, &context, cause, found, &mut detours);
         };
@@ -103,6 +104,7 @@ fn choose(
         (is_shortcut || has_extra_cost || terms.is_inexact_like(&old.order))
             && (is_shortcut
                 || old.resolved.as_ref().map(|old| &old.goal) == resolved.as_ref().map(|new| &new.goal))
+            && old.order.set_member() == terms.set_member()
             && old.is_partial() == found.is_partial()
             && (!old.is_partial() || old.core.end() == found.end())
             && agent.get::<Order>().is_some_and(|order| !order.is_goal_stale() && order.cursor(old).is_some())
@@ -127,12 +129,13 @@ fn choose(
 fn warn_of_bad_input(entity: Entity, error: &PathError) {
     use PathError::{
         BigUnitOnHexes, Incompatible, InvalidAddedCost, InvalidCost, InvalidCostLimit, InvalidFacing,
-        InvalidJump, InvalidRange, InvalidSize, InvalidStepRatio, InvalidTolerance, InvalidWeight,
-        MemberTooWide, NoStart, TooManyGoals,
+        InvalidJump, InvalidLevelStep, InvalidRange, InvalidSize, InvalidStepRatio, InvalidTolerance,
+        InvalidWeight, MemberTooWide, NoStart, RangeTooLong, TooManyGoals,
     };
     if let BigUnitOnHexes | InvalidCost(_) | InvalidCostLimit(_) | InvalidRange(_) | InvalidSize(_)
     | InvalidStepRatio(_) | InvalidTolerance(_) | InvalidWeight(_) | MemberTooWide | NoStart
-    | TooManyGoals | Incompatible(..) | InvalidAddedCost(_) | InvalidFacing(_) | InvalidJump = error
+    | TooManyGoals | Incompatible(..) | InvalidAddedCost(_) | InvalidFacing(_) | InvalidJump
+    | InvalidLevelStep | RangeTooLong(_) = error
     {
         warn!("no path for {entity}: {error}");
     }

@@ -50,8 +50,12 @@ fn search_at_once(
     }
     let (mut budget, mut answers) = (Budget::new(workload.unspent), Vec::new());
     if let Some(mut job) = agents.prepare(entry, &mut answers) {
-        match job.search.run(&agents.grid.map, &mut budget) {
-            Some(result) => answers.push(Answer { context: job.context, result }),
+        match job
+            .search
+            .run(&agents.grid.map, &mut budget)
+            .and_then(|result| agents.conclude(job.context, result))
+        {
+            Some(answer) => answers.push(answer),
             None => agents.put_back(entry),
         }
     }

@@ -125,13 +125,19 @@ pub(super) fn file_paths(
             .mover()
             .jump()
             .map_or(0, |jump| jump.up().max(jump.across()).max(jump.get_body_height()).min(MAX_JUMP));
-        for_each_chunk(path.core.corners(), size, 2 * stray as i32, |chunk| {
+        let mut file = |chunk| {
             let entries = &mut **chunks.entry(chunk).or_default();
             if entries.len() == entries.capacity() {
                 entries.retain(|(other, path)| filed.get(other) == Some(path));
                 entries.reserve(entries.len());
             }
             entries.extend((entries.last() != Some(&filing)).then_some(filing));
+        };
+        // Floors, headroom and stairs lie on other levels of a stack.
+        let reach = order.mover().0.level_reach();
+        for_each_chunk(path.core.corners(), size, 2 * stray as i32, |(level, chunk)| {
+            let reach = if grid.map.level(level).is_some_and(|level| level.is_stacked) { reach } else { 0 };
+            (-reach..=reach).filter_map(|rise| level.raised(rise)).for_each(|level| file((level, chunk)));
         });
     }
 }

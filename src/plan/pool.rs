@@ -145,11 +145,23 @@ impl Pool {
             while self.workers[worker].jobs.len() <= turn / WORKERS && spent < budget {
                 let Some(entry) = self.queue.pop_front() else { return spent };
                 let answered = answers.len();
-                let job = agents.prepare(entry, answers);
+                let mut job = agents.prepare(entry, answers);
                 let context =
                     job.as_ref().map(|job| &job.context).or(answers.get(answered).map(|it| &it.context));
                 let reading = context.map_or(0, |context| context.terms.goal.work());
                 spent += 200 + reading + HANDLING * (answers.len() - answered) as u64;
+                // Each claim changes what the next may choose, so these searches cannot run side by side.
+                if let Some(claimant) = job.as_mut().filter(|job| job.context.terms.claiming) {
+                    let mut part = Budget::new(budget.saturating_sub(spent));
+                    let result = claimant.search.run(&agents.grid.map, &mut part);
+                    spent += part.spent() + HANDLING * u64::from(result.is_some());
+                    if let Some((result, job)) = result.and_then(|result| Some((result, job.take()?))) {
+                        match agents.conclude(job.context, result) {
+                            Some(answer) => answers.push(answer),
+                            None => self.put_back(agents, &[entry]),
+                        }
+                    }
+                }
                 let is_parked = |job: &Job| {
                     sharing.as_deref_mut().is_some_and(|sharing| sharing.parks(&agents.grid.map, job))
                 };
@@ -179,7 +191,11 @@ impl Pool {
                         if let Some(sharing) = &mut sharing {
                             sharing.tally(&agents.grid.map, &job, result.as_ref().ok());
                         }
-                        answers.push(Answer { context: job.context, result });
+                        let entry = job.context.entry;
+                        match agents.conclude(job.context, result) {
+                            Some(answer) => answers.push(answer),
+                            None => unstarted.push(entry),
+                        }
                     }
                     None if job.work > 0 => worker.jobs.push(job),
                     None => unstarted.push(job.context.entry),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use bevy::ecs::entity::MapEntities;
 use bevy::platform::collections::HashMap;
-use tilenav::{Budget, Feature, Field, Goal, Map, Pos, Query, Relation};
+use tilenav::{Budget, Feature, Field, Goal, Map, Pos, Query};
 
 use super::planner::QueueEntry;
 use super::pool::Job;
@@ -56,7 +56,7 @@ fn anchor(goal: &Goal) -> Option<Pos> {
         | Goal::Within { centre: pos, .. }
         | Goal::InSight { centre: pos, .. }
         | Goal::Beside { corner: pos, .. } => Some(pos),
-        Goal::Around { relation: Relation::Away(_), .. } => None,
+        _ if goal.is_flight() => None,
         Goal::Around { area, .. } => Some(area.anchor()),
         Goal::AnyOf(ref tiles) => tiles.first().copied(),
         Goal::CheapestOf(ref goals) => goals.iter().find_map(anchor),

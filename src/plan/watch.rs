@@ -8,9 +8,9 @@ use bevy::prelude::*;
 
 use super::legs::report_stop;
 use crate::id::NavId;
-use crate::order::{Asked, Invalidation, Order, OrderState};
+use crate::order::{Asked, Claims, Invalidation, Order, OrderState};
 use crate::sources::{Applied, Locator};
-use crate::{NavGrid, NavPos, NoPath, Path};
+use crate::{NavGrid, NavPos, NoPath, Path, PathRequest};
 
 /// A tracked target may drift by this share of its distance, up to so many tiles, before a new plan.
 const DRIFT_SHARE: f64 = 0.25;
@@ -28,6 +28,7 @@ pub(super) struct Watched {
 struct Watcher<'a, 'w, 's> {
     grid: &'a NavGrid,
     locator: &'a Locator<'a, 'a>,
+    claims: &'a Claims,
     /// Where the last target that was looked for is. Many agents have the same one.
     last_target: &'a Cell<Option<(Entity, Option<NavPos>)>>,
     agent: WatchedItem<'w, 's>,
@@ -75,7 +76,9 @@ impl Watcher<'_, '_, '_> {
     fn has_target_drifted(&self, path: &Path, is_at_end: bool) -> bool {
         let own = || self.agent.order.cursor(path).map(|tile| NavPos::of(tile.pos())).or_else(|| self.tile());
         !self.agent.order.has_planned()
-            && (path.order.has_tracked() || path.is_crowded_out && path.waits_for_room())
+            && (path.order.has_tracked()
+                || path.order.names_set()
+                || path.is_crowded_out && path.waits_for_room())
             || self.moved_targets().any(|(target, then, now)| match (then, now, own()) {
                 _ if is_at_end => path.chosen_member().is_none_or(|chosen| chosen == target),
                 (Some(_), Some(now), _) if self.is_in_air(now) => false,
@@ -89,6 +92,11 @@ impl Watcher<'_, '_, '_> {
     /// Whether an edit or a despawn has made the path's end no place of its goal.
     fn is_goal_spoilt(&self, path: &Path) -> bool {
         let WatchedItem { id, order, applied, .. } = &self.agent;
+        if path.order.set_member().is_some_and(|(set, member)| {
+            !self.locator.is_set(set) || self.locator.sets().member(set, member).is_none()
+        }) {
+            return true;
+        }
         if !path.order.goal.can_spoil() || path.is_partial() {
             return false;
         }
@@ -120,12 +128,27 @@ impl Watcher<'_, '_, '_> {
         })
     }
 
+    fn have_sets_changed(&self, terms: &PathRequest) -> bool {
+        self.claims.stamp(terms, self.locator) != self.agent.order.places().sets
+    }
+
+    /// Whether a standing order may do better with its sets as they are now. A claim is kept, so that no two agents keep trading jobs.
+    fn has_new_offer(&self, path: &Path, is_at_end: bool) -> bool {
+        let is_settled = path.order.set_member().is_some() && (is_at_end || path.order.claiming);
+        (path.order.tracking || path.order.or_wait && path.is_partial())
+            && !is_settled
+            && self.have_sets_changed(&path.order)
+    }
+
     fn look_at_path(&mut self, path: &Path, is_at_end: bool) {
         let is_spoilt = self.is_goal_spoilt(path);
         let is_chosen = |target| path.chosen_member().is_none_or(|chosen| chosen == target);
-        let is_stale = is_spoilt || self.moved_targets().any(|(target, ..)| is_chosen(target));
+        let has_new_offer = self.has_new_offer(path, is_at_end);
+        let is_stale = is_spoilt
+            || has_new_offer && path.order.goal.is_flight()
+            || self.moved_targets().any(|(target, ..)| is_chosen(target));
         self.agent.order.bypass_change_detection().note_goal((!is_stale).then_some(self.grid.map.revision()));
-        if is_spoilt || self.is_displaced(path) || self.has_target_drifted(path, is_at_end) {
+        if is_spoilt || has_new_offer || self.is_displaced(path) || self.has_target_drifted(path, is_at_end) {
             self.agent.order.invalidate(Invalidation::Moved);
         }
     }
@@ -134,7 +157,7 @@ impl Watcher<'_, '_, '_> {
         let WatchedItem { id, order, .. } = &self.agent;
         let has_moved = failure.order.start.is_none()
             && order.stand(self.grid, self.locator, id.entity, None) != order.places().own;
-        if has_moved || self.moved_targets().next().is_some() {
+        if has_moved || self.moved_targets().next().is_some() || self.have_sets_changed(&failure.order) {
             self.agent.order.invalidate(Invalidation::Moved);
         }
     }
@@ -165,7 +188,7 @@ impl Watcher<'_, '_, '_> {
 pub(super) fn watch(
     mut commands: Commands,
     grid: Res<NavGrid>,
-    locator: Locator,
+    (locator, claims): (Locator, Res<Claims>),
     mut agents: ParamSet<(Query<Watched>, Query<Watched, Or<(Changed<Order>, Changed<NoPath>)>>)>,
     mut watched: Local<BTreeSet<NavId>>,
 ) {
@@ -175,7 +198,7 @@ pub(super) fn watch(
     watched.retain(|id| match agents.get_mut(id.entity) {
         Ok(agent) if agent.id == id && agent.needs_watching() => {
             if has_map {
-                Watcher { grid: &grid, locator: &locator, last_target: &last_target, agent }
+                Watcher { grid: &grid, locator: &locator, claims: &claims, last_target: &last_target, agent }
                     .look(&mut commands);
             }
             true

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use bevy::prelude::*;
 use tilenav::{Budget, Field, Map, PathError};
 
+use super::flow_field::Source;
 use crate::id::{NavId, sorted};
 use crate::order::GoalContext;
 use crate::schedule::{Workload, units};
@@ -20,7 +21,7 @@ impl FlowField {
         level: NavLevel,
         budget: &mut Budget,
     ) -> bool {
-        let context = GoalContext { grid, locator, mover: &self.mover, start: NavPos::default().on(level) };
+        let context = GoalContext::new(grid, locator, &self.mover, NavPos::default().on(level));
         let resolved = grid.status().and_then(|()| self.goal.resolve(&context));
         let outcome = resolved.and_then(|resolved| self.advance(&grid.map, &resolved.goal, budget));
         if outcome.is_err() {
@@ -32,14 +33,22 @@ impl FlowField {
     }
 
     fn empty_field(&self, goal: &tilenav::Goal) -> Arc<Field> {
-        Arc::new(
-            self.max_cost.into_iter().fold(Field::new(goal.clone(), self.mover.0.clone()), Field::max_cost),
-        )
+        let mover = self.mover.0.clone();
+        let field = match &self.source {
+            Source::Goal => Field::new(goal.clone(), mover),
+            Source::Seeds(seeds) => {
+                Field::from_seeds(seeds.iter().map(|&(pos, value)| (pos.core(), value)).collect(), mover)
+            }
+            &Source::Threat(boldness) => Field::fleeing(goal.clone(), mover, boldness),
+        };
+        Arc::new(self.max_cost.into_iter().fold(field, Field::max_cost))
     }
 
     fn advance(&mut self, map: &Map, goal: &tilenav::Goal, budget: &mut Budget) -> Result<bool, PathError> {
         // A range that is NaN would make the goal differ from itself.
-        goal.check()?;
+        if !matches!(self.source, Source::Seeds(_)) {
+            goal.check()?;
+        }
         let was_ready = self.is_ready();
         let limit = |limit: Option<f32>| limit.map(f32::to_bits);
         let is_outdated = |field: &Field| {
@@ -114,6 +123,18 @@ impl NavGrid {
     /// If the goal is blocked, off the map or invalid, or the mover is invalid.
     pub fn flow_field(&self, mover: &Mover, goal: impl Into<Goal>) -> Result<FlowField, PathError> {
         self.fill_field(FlowField::new(mover.clone(), goal))
+    }
+
+    /// A Dijkstra map, true of the map as it is now. See [`FlowField::from_seeds`].
+    ///
+    /// # Errors
+    /// If no seed is open, a value is outside the [`limits`](crate::limits), or the mover is invalid.
+    pub fn field_from(
+        &self,
+        mover: &Mover,
+        seeds: impl IntoIterator<Item = (NavPos, f32)>,
+    ) -> Result<FlowField, PathError> {
+        self.fill_field(FlowField::from_seeds(mover.clone(), seeds))
     }
 
     /// Does the same for a field that has options, such as a [`max_cost`](FlowField::max_cost).

@@ -2,10 +2,11 @@ use std::sync::Arc;
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
+use tilenav::limits::MAX_TILES;
 use tilenav::{Direction, Field, PathError};
 
 use crate::fields::reflect_fields;
-use crate::grid::recount_movers;
+use crate::grid::{recount_movers, shared};
 use crate::id::NavId;
 use crate::{Goal, Mover, NavPos};
 
@@ -29,6 +30,8 @@ pub struct FlowField {
     pub(crate) max_cost: Option<f32>,
     #[serde(default)]
     pub(crate) at_once: bool,
+    #[serde(default)]
+    pub(crate) source: Source,
     /// The complete field that answers. Clones share it until it is mended.
     #[serde(skip)]
     pub(crate) field: Option<Arc<Field>>,
@@ -38,6 +41,19 @@ pub struct FlowField {
     #[serde(skip)]
     pub(crate) error: Option<PathError>,
 }
+
+/// What a field spreads from.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) enum Source {
+    #[default]
+    Goal,
+    Seeds(#[serde(with = "shared")] Arc<[(NavPos, f32)]>),
+    /// Its goal is a threat, which it flees with this boldness.
+    Threat(f32),
+}
+
+/// A far exit wins over a near corner, though the way there passes the threat.
+const BOLDNESS: f32 = 1.5;
 
 reflect_fields!(FlowField, WholeFlowField, [], [], |it| {
     goal: Goal = it.goal,
@@ -54,10 +70,36 @@ impl FlowField {
             mover,
             max_cost: None,
             at_once: false,
+            source: Source::Goal,
             field: None,
             successor: None,
             error: None,
         }
+    }
+
+    /// A Dijkstra map to spawn as a component: a tile's [`cost`](Self::cost) is the least, over the seeds, of the seed's value plus
+    /// the way there. Values may be negative. Seeds that are blocked or off the map are skipped while they are.
+    #[doc(alias = "dijkstra_map")]
+    pub fn from_seeds(mover: Mover, seeds: impl IntoIterator<Item = (NavPos, f32)>) -> Self {
+        Self {
+            source: Source::Seeds(seeds.into_iter().take(MAX_TILES as usize).collect()),
+            ..Self::new(mover, Goal::any_of([]))
+        }
+    }
+
+    /// A field that leads away from a threat, which may be a [`GoalSet`](crate::GoalSet).
+    ///
+    /// It runs past the threat to a far exit, and not into the nearest corner. A [`max_cost`](Self::max_cost) counts from the threat.
+    #[doc(alias("flee", "safety_map"))]
+    pub fn fleeing(mover: Mover, threat: impl Into<Goal>) -> Self {
+        Self::new(mover, threat).boldness(BOLDNESS)
+    }
+
+    /// Makes it [flee](Self::fleeing) its goal, with each step of distance from that worth so many steps of running. The
+    /// default is 1.5. The bolder it is, the nearer an exit is worth passing the threat for.
+    #[must_use]
+    pub fn boldness(self, boldness: f32) -> Self {
+        Self { source: Source::Threat(boldness), field: None, successor: None, ..self }
     }
 
     /// Covers only the tiles whose way to the goal costs at most this. A small field keeps up with a goal that moves,

@@ -1,3 +1,5 @@
+use std::borrow::Cow;
+
 use bevy::log::error_once;
 use tilenav::{Flight, PathError, Region};
 
@@ -57,7 +59,7 @@ impl NavGrid {
         request: &PathRequest,
     ) -> Result<GoalContext<'a>, PathError> {
         self.status()?;
-        Ok(GoalContext { grid: self, locator: None, mover, start: request.start.ok_or(PathError::NoStart)? })
+        Ok(GoalContext::new(self, None, mover, request.start.ok_or(PathError::NoStart)?))
     }
 
     /// A path through tiles of your own, such as a server's or a previewed one, each one step or link
@@ -102,6 +104,55 @@ impl NavGrid {
         Ok(Path::planned(core, order, None, self, &mover.0).picked(path.is_picked))
     }
 
+    /// The way to a goal in the fewest turns, as a path for each turn. Of those ways, it is the one that spends least in the last.
+    ///
+    /// A turn may cost `per_turn`, and what is left of that is lost. It ends early in a [zone of control](Mover::ends_move_on),
+    /// and never on a tile that is [pass-only](Mover::pass_only). Insert one of the paths on an agent to have that turn walked.
+    ///
+    /// # Errors
+    /// The reason why there is none. It is [`PathError::Unreachable`] too if each way has a step that costs more than a turn allows.
+    #[doc(alias = "turns")]
+    pub fn route(
+        &self,
+        mover: &Mover,
+        from: impl Into<NavPos>,
+        to: impl Into<Goal>,
+        per_turn: f32,
+    ) -> Result<Vec<Path>, PathError> {
+        self.status()?;
+        let (from, mut mover) = (from.into(), Cow::Borrowed(mover));
+        let resolved = to.into().resolve(&GoalContext::new(self, None, &mover, from))?;
+        resolved.restrict(&mut mover);
+        let walk = |turn: tilenav::Path| {
+            let order = PathRequest::to(NavPos::of(turn.end())).max_total_cost(per_turn);
+            Path::planned(turn, order, None, self, &mover.0)
+        };
+        Ok(self.map.route(&mover.0, from.core(), &resolved.goal, per_turn)?.into_iter().map(walk).collect())
+    }
+
+    /// The paths to the `count` tiles that pass a test and are cheapest to reach, the cheapest first. There may be fewer.
+    ///
+    /// The test is asked once about each tile on which the mover may stop, in that order, so it suits exploring and foraging.
+    ///
+    /// # Errors
+    /// If the start is blocked or off the map, or the mover is invalid.
+    pub fn nearest_tiles(
+        &self,
+        mover: &Mover,
+        from: impl Into<NavPos>,
+        count: usize,
+        mut test: impl FnMut(NavPos) -> bool,
+    ) -> Result<Vec<Path>, PathError> {
+        self.status()?;
+        let paths =
+            self.map.nearest_tiles(&mover.0, from.into().core(), count, |pos| test(NavPos::of(pos)))?;
+        let to_end = |core: tilenav::Path| {
+            let order = PathRequest::to(NavPos::of(core.end()));
+            Path::new(core, order)
+        };
+        Ok(paths.into_iter().map(to_end).collect())
+    }
+
     /// The tiles that the mover can go straight to from one, by a step or a link, with what each costs.
     /// There are none if it cannot stand there.
     pub fn neighbours(
@@ -144,7 +195,7 @@ impl NavGrid {
         self.map.region(&mover.0, pos.into().core())
     }
 
-    /// Whether no wall, obstacle or thin wall lies between two tile centres. Fences, and tiles and
+    /// Whether no wall, obstacle, [opaque](crate::NavTile::opaque) tile or thin wall lies between two tile centres. Fences, and tiles and
     /// obstacles that are see-through, do not count.
     ///
     /// The two tiles themselves may be blocked. A line may graze a corner, but not pass between two
@@ -206,7 +257,7 @@ impl NavGrid {
         let walls: Vec<_> = building.into_iter().map(NavPos::core).collect();
         let starts: Vec<_> = starts.into_iter().map(NavPos::core).collect();
         let Some(start) = starts.first().copied().map(NavPos::of) else { return false };
-        let goal = goal.into().resolve(&GoalContext { grid: self, locator: None, mover, start });
+        let goal = goal.into().resolve(&GoalContext::new(self, None, mover, start));
         let goal = goal.inspect_err(|error| {
             if *error == PathError::EntityNeedsNavQuery {
                 error_once!("`would_cut_off`: {error}");

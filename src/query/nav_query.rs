@@ -4,7 +4,7 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use tilenav::PathError;
 
-use crate::order::{GoalContext, Order};
+use crate::order::{Claims, GoalContext, Order};
 use crate::sources::{Applied, Locator};
 use crate::{Goal, MovementRange, Mover, NavGrid, NavPos, Path, PathRequest};
 
@@ -28,6 +28,7 @@ use crate::{Goal, MovementRange, Mover, NavGrid, NavPos, Path, PathRequest};
 pub struct NavQuery<'w, 's> {
     grid: Option<Res<'w, NavGrid>>,
     locator: Locator<'w, 's>,
+    claims: Option<Res<'w, Claims>>,
     agents: Query<'w, 's, (Option<&'static Applied>, Option<&'static Order>, Option<&'static Path>)>,
 }
 
@@ -90,7 +91,47 @@ impl NavQuery<'_, '_> {
         self.with_context(entity, request, PathRequest::solve_for_cost)
     }
 
-    fn with_context<T>(
+    /// The paths to the `count` members of a [`GoalSet`](crate::GoalSet) that pass a test and are cheapest to reach, the cheapest
+    /// first. The goal names the set, as `Goal::beside(jobs)` does, and [`Path::target`] tells each member.
+    ///
+    /// # Errors
+    /// [`PathError::TargetMissing`] if the goal is about no set. Otherwise as for [`movement_range`](Self::movement_range), and if
+    /// the goal is a flight or its range is invalid.
+    pub fn nearest_members(
+        &self,
+        entity: Entity,
+        goal: impl Into<Goal>,
+        count: usize,
+        mut test: impl FnMut(Entity) -> bool,
+    ) -> Result<Vec<Path>, PathError> {
+        self.with_context(entity, &PathRequest::to(goal), |request, context| {
+            let tilenav::Goal::Set(set) = request.goal.resolve(context)?.goal else {
+                return Err(PathError::TargetMissing);
+            };
+            let entity = |member: &tilenav::Member| self.locator.sets().entity(member.id());
+            let (map, passes) =
+                (&context.grid.map, |member: &tilenav::Member| entity(member).is_some_and(&mut test));
+            let found = map.nearest_members(&context.mover.0, context.start.core(), &set, count, passes)?;
+            let to_member = |(member, core): (tilenav::Member, tilenav::Path)| {
+                let mut order = PathRequest::to(
+                    request.goal.clone().about(entity(&member).ok_or(PathError::TargetMissing)?),
+                );
+                let (query, resolved) = order.query(context)?;
+                Ok(Path::planned(core, order, Some(resolved), context.grid, &query.mover))
+            };
+            found.into_iter().map(to_member).collect()
+        })
+    }
+
+    /// The way to a goal over several turns, as for [`NavGrid::route`].
+    ///
+    /// # Errors
+    /// The reason why there is none.
+    pub fn route(&self, entity: Entity, to: impl Into<Goal>, per_turn: f32) -> Result<Vec<Path>, PathError> {
+        self.grid().route(&self.mover(entity), self.start(entity)?, self.locate_goal(entity, to)?, per_turn)
+    }
+
+    pub(crate) fn with_context<T>(
         &self,
         entity: Entity,
         request: &PathRequest,
@@ -98,12 +139,11 @@ impl NavQuery<'_, '_> {
     ) -> Result<T, PathError> {
         self.locator.check_fit(self.grid(), entity)?;
         let start = request.start.map_or_else(|| self.start(entity), Ok)?;
-        let context = GoalContext {
-            grid: self.grid(),
-            locator: Some(&self.locator),
-            mover: &self.mover(entity),
-            start,
-        };
+        let mover = self.mover(entity);
+        let mut context = GoalContext::new(self.grid(), Some(&self.locator), &mover, start);
+        if let Some(claims) = &self.claims {
+            context = context.for_request(request, claims, entity);
+        }
         solve(request.clone(), &context)
     }
 
@@ -116,18 +156,19 @@ impl NavQuery<'_, '_> {
     }
 
     /// A goal with each entity in it replaced by the tiles that it covers now, so that [`NavGrid`] takes it.
-    /// A world point is read on the level of `asker`.
+    /// A world point is read on the level of `asker`, and a [`GoalSet`](crate::GoalSet) becomes the cheapest of its members.
     ///
     /// # Errors
     /// If the asker has no place, or the goal's entity is gone.
     pub fn locate_goal(&self, asker: Entity, goal: impl Into<Goal>) -> Result<Goal, PathError> {
         let (mut goal, start) = (goal.into(), self.start(asker)?);
-        goal.pin(&GoalContext {
-            grid: self.grid(),
-            locator: Some(&self.locator),
-            mover: &self.locator.mover(asker),
-            start,
-        })?;
+        if let Some(set) = goal.entity().and_then(|set| self.locator.set(set)) {
+            let mut members: Vec<_> = set.members().map(tilenav::Member::id).collect();
+            members.sort_unstable();
+            let members = members.into_iter().filter_map(|member| self.locator.sets().entity(member));
+            goal = Goal::cheapest_of(members.map(|member| goal.clone().about(member)));
+        }
+        goal.pin(&GoalContext::new(self.grid(), Some(&self.locator), &self.locator.mover(asker), start))?;
         Ok(goal)
     }
 

@@ -3,10 +3,10 @@ use std::borrow::Cow;
 use bevy::ecs::lifecycle::HookContext;
 use bevy::ecs::world::DeferredWorld;
 use bevy::prelude::*;
-use tilenav::Mark;
+use tilenav::{Effect, Mark, Terrain};
 
 use crate::id::NavId;
-use crate::{Mover, NavGrid, NavLink};
+use crate::{Mover, NavGrid, NavLink, NavPos};
 
 /// What an entity has put into the grid.
 #[derive(Component, Clone, Default)]
@@ -23,6 +23,14 @@ pub(crate) struct Applied {
 }
 
 impl Applied {
+    /// Whether its obstacle covers a tile, and has a terrain.
+    pub fn blocks_as(&self, tile: NavPos, wanted: Terrain) -> bool {
+        self.obstacle.is_some_and(|mark| {
+            matches!(mark.effect, Effect::TerrainObstacle { terrain, .. } if terrain == wanted)
+                && mark.covers(tile.core())
+        })
+    }
+
     /// The obstacle and the extra cost that an entity has in the grid.
     pub fn own_marks(applied: Option<&Self>, grid: &NavGrid) -> impl Iterator<Item = Mark> + Clone + use<> {
         let applied = applied.filter(|applied| applied.grid_identity == grid.identity);

@@ -78,7 +78,8 @@ fn copy_of(grid: &NavGrid, MadeLevel { layout, .. }: &MadeLevel, chunk: Shape) -
         grid_size: layout.tile_size(),
         origin: layout.get_origin(),
     };
-    let config = NavTilemap::default().level(layout.get_level()).wrap(layout.get_wrap());
+    let mut config = NavTilemap::default().level(layout.get_level()).wrap(layout.get_wrap());
+    config.stacked = layout.level_height().is_some();
     let mut layer =
         Layer::new(Entity::PLACEHOLDER, 0, config, geometry, Source::Made(NavTileArray::of(geometry, tiles)));
     // Unlike a tilemap, a chunk counts its rows and columns from the level's first tile.

@@ -1,6 +1,6 @@
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
-use tilenav::{Area, Effect, Pos};
+use tilenav::{Area, Effect, Pos, Terrain};
 
 use super::Applied;
 use super::marking::mark_soon;
@@ -73,7 +73,7 @@ impl Footprint {
     }
 }
 
-/// Blocks the tiles under an entity for every mover, and stops sight there.
+/// Blocks the tiles under an entity for every mover, and stops sight there. With a [terrain](Self::with_terrain), some may pass.
 ///
 /// It follows the entity's `Transform`, and frees the tiles when it goes. On an agent it is lifted
 /// while that agent has an order, so that the agent does not block itself.
@@ -86,17 +86,20 @@ pub struct NavObstacle {
     footprint: Footprint,
     #[serde(default)]
     see_through: bool,
+    #[serde(default)]
+    terrain: Terrain,
 }
 
 reflect_fields!(NavObstacle, WholeNavObstacle, [PartialEq], [ReflectDefault], |it| {
     footprint: Outline = it.footprint.0,
     see_through: bool = it.see_through,
+    terrain: u8 = it.terrain.0,
 });
 
 impl NavObstacle {
     /// An obstacle of this footprint. The default is one tile.
     pub const fn new(footprint: Footprint) -> Self {
-        Self { footprint, see_through: false }
+        Self { footprint, see_through: false, terrain: Terrain::GROUND }
     }
 
     /// Lets sight pass, as a low crate or a unit does.
@@ -105,13 +108,30 @@ impl NavObstacle {
         Self { see_through: true, ..self }
     }
 
+    /// Gives the tiles that it blocks a terrain, so that a mover that [prices](crate::Mover::terrain_cost) that can pass.
+    ///
+    /// That lets flyers cross towers, sappers pay for walls, and one faction use a door.
+    #[must_use]
+    pub const fn with_terrain(self, terrain: Terrain) -> Self {
+        Self { terrain, ..self }
+    }
+
+    /// Its [terrain](Self::with_terrain).
+    pub const fn terrain(&self) -> Terrain {
+        self.terrain
+    }
+
     /// Whether sight passes it.
     pub const fn is_see_through(&self) -> bool {
         self.see_through
     }
 
     pub(crate) const fn effect(self) -> Effect {
-        if self.see_through { Effect::SeeThroughObstacle } else { Effect::Obstacle }
+        match (self.terrain, self.see_through) {
+            (Terrain::GROUND, false) => Effect::Obstacle,
+            (Terrain::GROUND, true) => Effect::SeeThroughObstacle,
+            (terrain, see_through) => Effect::TerrainObstacle { terrain, see_through },
+        }
     }
 
     /// The tiles that it covers.

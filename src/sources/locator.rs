@@ -1,6 +1,7 @@
 //! Where entities are now. `GlobalTransform` is a frame late, and unset in the frame of a spawn.
 
 use std::borrow::Cow;
+use std::sync::{Arc, LazyLock};
 
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::SystemParam;
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use tilenav::steer::Target;
 use tilenav::{Area, PathError, Pos};
 
+use super::{GoalSet, GoalSets};
 use crate::grid::Fit;
 use crate::{Footprint, Mover, NavGrid, NavLevel, NavObstacle, NavPos};
 
@@ -38,11 +40,27 @@ pub(crate) struct Locator<'w, 's> {
     ancestors: Query<'w, 's, (Option<&'static Transform>, Option<&'static ChildOf>), Allow<Disabled>>,
     bodies: Query<'w, 's, (Option<&'static NavLevel>, Option<&'static NavObstacle>)>,
     movers: Query<'w, 's, AnyOf<(&'static Fit, &'static Mover)>>,
+    set_entities: Query<'w, 's, (), With<GoalSet>>,
+    sets: Option<Res<'w, GoalSets>>,
 }
 
 impl Locator<'_, '_> {
     pub fn exists(&self, entity: Entity) -> bool {
         self.nodes.contains(entity)
+    }
+
+    pub fn sets(&self) -> &GoalSets {
+        static NONE: LazyLock<GoalSets> = LazyLock::new(GoalSets::default);
+        self.sets.as_deref().unwrap_or(&NONE)
+    }
+
+    pub fn is_set(&self, entity: Entity) -> bool {
+        self.set_entities.contains(entity)
+    }
+
+    /// The members of an entity that is a goal set.
+    pub fn set(&self, entity: Entity) -> Option<Arc<tilenav::GoalSet>> {
+        self.is_set(entity).then(|| self.sets().members(entity).cloned().unwrap_or_default())
     }
 
     pub fn is_disabled(&self, entity: Entity) -> bool {

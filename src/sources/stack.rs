@@ -99,6 +99,8 @@ impl Layers {
     }
 
     fn set_level(&mut self, grid: &mut NavGrid, Fit { bounds, placement, loaded }: Fit, ids: &[LayerId]) {
+        let bounds =
+            bounds.stacked(ids.iter().any(|id| self.all[id].is_accepted && self.all[id].config.stacked));
         let wraps = |layer: &Layer| layer.is_accepted && layer.config.wrap != Wrap::None;
         let wrapper = ids.iter().find(|id| wraps(&self.all[id])).and_then(|id| self.all.get_mut(id));
         let wrap = wrapper.and_then(|layer| {

@@ -36,6 +36,7 @@ pub struct NavTilemap {
     all: NavTile,
     textures: BTreeMap<u32, NavTile>,
     still: bool,
+    pub(crate) stacked: bool,
 }
 
 reflect_fields!(NavTilemap, WholeNavTilemap, [PartialEq], [ReflectDefault], |it| {
@@ -45,6 +46,7 @@ reflect_fields!(NavTilemap, WholeNavTilemap, [PartialEq], [ReflectDefault], |it|
     all: NavTile = it.all,
     textures: BTreeMap<u32, NavTile> = it.textures,
     still: bool = it.still,
+    stacked: bool = it.stacked,
 });
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Reflect, Serialize, Deserialize)]
@@ -107,6 +109,17 @@ impl NavTilemap {
     #[must_use]
     pub fn level(self, level: NavLevel) -> Self {
         Self { corner: self.corner.on(level), ..self }
+    }
+
+    /// Stacks the tilemap's whole level with those next to it in number that are stacked too, as the floors of a voxel world.
+    #[must_use]
+    pub fn stacked(self) -> Self {
+        Self { stacked: true, ..self }
+    }
+
+    /// Whether it is [`stacked`](Self::stacked).
+    pub const fn is_stacked(&self) -> bool {
+        self.stacked
     }
 
     /// Joins opposite edges of the tilemap's whole level.

@@ -105,7 +105,11 @@ impl Locomotion for Discs {
             order.goal = path.resolved(frame.grid, &agent.body.mover).map(|goal| goal.into_owned().goal);
         }
         order.range = order.goal.as_ref().and_then(|goal| path.range(goal));
-        let quarry = path.order.goal.quarry(path.core.goal_index()).filter(|_| path.order.tracking);
+        let quarry = path
+            .order
+            .goal
+            .quarry(path.core.goal_index())
+            .filter(|_| path.order.tracking && !path.order.names_set());
         order.quarry = quarry.map(|entity| self.quarries.id(&mut self.flock, entity));
         order.facing = path.wanted_facing().map(|way| way.offset().map(|axis| axis as f32));
         order.is_stop = path.has_next();

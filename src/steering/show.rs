@@ -151,6 +151,7 @@ impl Discs {
             Event::Stuck if !agent.order.is_walking() => self.flock.halt(id),
             Event::Stuck => agent.set_held_up(frame, true),
             Event::Unstuck => agent.set_held_up(frame, false),
+            Event::AtGate { from, to } => _ = agent.wait_at_gate(frame, from, to),
             Event::AtLink { from, to } if agent.follow.is_some() => {
                 _ = agent.enter_link(frame, from, to, 0.0);
             }

@@ -9,7 +9,10 @@ use super::walker::{ARRIVING, Going, Halt, Walker};
 use crate::{NavPos, Path};
 
 fn is_walked(path: &Path, tile: Cursor) -> bool {
-    !matches!(path.core.corners()[tile.corner()].leg, Leg::Link | Leg::Wrap(_) | Leg::Jump | Leg::Fall)
+    !matches!(
+        path.core.corners()[tile.corner()].leg,
+        Leg::Link | Leg::LevelStep | Leg::Wrap(_) | Leg::Jump | Leg::Fall
+    )
 }
 
 impl Walker<'_, '_, '_, '_> {
@@ -36,6 +39,7 @@ impl Walker<'_, '_, '_, '_> {
         let aim = self.aim.tile.unwrap_or(last);
         // Edits behind an agent go unnoticed, and steps that it takes twice are paid for once.
         let may_go_back = self.agent.order.is_planned_on(map.revision()) && !is_limited;
+        let is_gate = |from, to: Cursor| map.gate(&self.agent.body.mover.0, from, to.pos()).is_some();
         let cursor = match join(map, &self.agent.body.mover.0, &path.core, (last, aim), here.pos) {
             Joining::AsBefore if last != aim && is_walked(path, aim) && self.may_step(path, last, aim) => {
                 return self.head_for(path, here, aim, speed);
@@ -45,7 +49,7 @@ impl Walker<'_, '_, '_, '_> {
             Joining::On(cursor) => cursor,
             Joining::Back(cursor) if may_go_back || is_stopping => cursor,
             _ if is_stopping => return Err(self.stop_here()),
-            Joining::Beside(aim) if !is_limited => {
+            Joining::Beside(aim) if !is_limited && !is_gate(here.pos, aim) => {
                 self.agent.order.reach(aim);
                 return self.head_for(path, here, aim, speed);
             }
@@ -56,7 +60,9 @@ impl Walker<'_, '_, '_, '_> {
         self.agent.order.reach(cursor);
         self.aim.tile = Some(cursor);
         match path.core.after(cursor).filter(|&next| {
-            (!may_stay || self.has_set_out(path, here, cursor, next)) && self.may_step(path, cursor, next)
+            (!may_stay || self.has_set_out(path, here, cursor, next))
+                && self.may_step(path, cursor, next)
+                && map.gate(&self.agent.body.mover.0, cursor.pos(), next.pos()).is_none()
         }) {
             // From anywhere in a tile, the way to the middle of the next is clear.
             Some(next) if is_walked(path, next) => self.head_for(path, here, next, speed),

@@ -28,8 +28,15 @@ impl Walker<'_, '_, '_, '_> {
             return Err(Halt::Blocked);
         }
         let (from, to) = (cursor.pos(), next.pos());
+        if self.agent.wait_at_gate(self.frame, from, to) {
+            self.measure(path, next, path.core.step_length(cursor, next), 0.0);
+            return Err(Halt::Crossing);
+        }
         match path.core.corners()[next.corner()].leg {
-            Leg::Link if self.agent.follow.as_ref().is_some_and(|follow| follow.stops_at_links()) => {
+            leg @ (Leg::Link | Leg::LevelStep)
+                if leg == Leg::LevelStep
+                    || self.agent.follow.as_ref().is_some_and(|follow| follow.stops_at_links()) =>
+            {
                 self.measure(path, next, 0.0, 0.0);
                 if !self.agent.enter_link(self.frame, from, to, self.agent.body.seconds) {
                     return Err(Halt::Crossing);
@@ -72,7 +79,10 @@ impl Walker<'_, '_, '_, '_> {
     fn straight_after(&self, path: &Path, aim: Cursor) -> Option<Straight> {
         let agent = &self.agent;
         let is_steady = agent.order.state() == OrderState::Following
-            && !(agent.is_slowed_by_cost() || agent.is_physics() || self.aim.corner.is_some());
+            && !(agent.is_slowed_by_cost()
+                || agent.is_physics()
+                || self.aim.corner.is_some()
+                || agent.body.mover.0.has_gates());
         let (tiles, end) =
             (is_steady.then(|| path.core.run_after(aim))??, path.core.corners()[aim.corner()].pos);
         let end =
@@ -84,7 +94,9 @@ impl Walker<'_, '_, '_, '_> {
         let (map, mover) = (&self.frame.grid.map, &self.agent.body.mover.0);
         self.agent.order.state() == OrderState::Following
             || match path.core.corners()[to.corner()].leg {
-                Leg::Link | Leg::Jump | Leg::Fall => map.can_step(mover, from.pos(), to.pos()),
+                Leg::Link | Leg::LevelStep | Leg::Jump | Leg::Fall => {
+                    map.can_step(mover, from.pos(), to.pos())
+                }
                 Leg::Escape if map.cost(mover, from.pos()).is_none() => true,
                 _ => map.can_walk(mover, from.pos(), to.pos()),
             }

@@ -18,7 +18,7 @@ fn no_name_collides_with_another_prelude() {
         NavDebugPlugin NavDirection NavGrid NavLdtk NavLevel NavLink NavMapFailed NavMotion NavObstacle
         NavPos NavQuery NavTilesChanged NavSettings NavSystems NavTeam NavTile NavTiled NavTilemap NoPath Path PathError PathFailed PathFound
         NavPlane EditorNames NavMapWarning NavTileArray Formation FormationMembers InFormation NavMoveSystems NavVelocity Steering
-        CostLayer Jump JumpReached LayerCosts LegKind RangeRequest
+        GateReached GoalSet InGoalSet TakeTurn CostLayer Jump JumpReached LayerCosts LegKind RangeRequest
         PathRequest Stuck Terrain TileEntered TileNavPlugin TiledMatch TourStopReached Unstuck Wrap
     );
     assert!(ours.iter().all(|path| path.contains("tilenav::")));

@@ -9,6 +9,9 @@ pub(crate) type Cost = u64;
 pub(crate) const STRAIGHT: Cost = 2040 << 13;
 pub(crate) const ROOT_TWO: Cost = 2885 << 13;
 
+/// √3 to 3 parts in a million.
+pub(crate) const ROOT_THREE: Cost = 28_267 << 10;
+
 /// Sums saturate at or above this, well clear of the top of the type.
 pub(crate) const OVERFLOW: Cost = 1 << 62;
 

@@ -21,6 +21,7 @@ mod latecomers;
 mod leaps;
 mod motion;
 mod occupancy;
+mod one_step;
 mod orders;
 mod overtaking;
 mod plans;
@@ -47,6 +48,7 @@ pub use agent::Settings;
 use motion::{Motion, Time};
 pub use motion::{Place, way_between};
 use occupancy::Occupancy;
+pub use one_step::Piece;
 use orders::Group;
 pub use orders::Order;
 use slab::Slab;
@@ -88,7 +90,10 @@ pub enum Event {
     Unstuck,
     /// The map has cut its route, or the room that it waited for has come free. It waits for a new path.
     Lost,
-    /// It holds both ends of a link, until [`Crowd::finish_link`].
+    /// It waits before one of its mover's [gates](Mover::set_gates), until that admits it.
+    #[expect(missing_docs, reason = "the step's ends")]
+    AtGate { from: Pos, to: Pos },
+    /// It holds both ends of a link or of a step between levels, until [`Crowd::finish_link`].
     #[expect(missing_docs, reason = "the link's ends")]
     AtLink { from: Pos, to: Pos },
     /// It holds both ends of a platformer's jump or fall, until [`Crowd::finish_link`]. Meanwhile its
@@ -204,9 +209,10 @@ impl Crowd {
     pub fn set_mover(&mut self, id: AgentId, mut mover: Mover) {
         if self.has(id) {
             mover.size = self.agents[id].mover.size;
-            let has_new_layers = mover.layers() != self.agents[id].mover.layers();
+            let old = &self.agents[id].mover;
+            let has_new_ways = mover.layers() != old.layers() || (old.has_gates() && mover != *old);
             self.agents[id].mover = mover;
-            if has_new_layers {
+            if has_new_ways {
                 self.wake_soon(id);
             }
         }

@@ -4,8 +4,9 @@ use thiserror::Error;
 
 use crate::Direction;
 use crate::limits::{
-    MAX_CHUNKS, MAX_COST, MAX_FOOTPRINT, MAX_GOALS, MAX_JUMP, MAX_MEMBER_RANGE, MAX_OFFSET, MAX_PATH_TILES,
-    MAX_SIDE, MAX_STACKED_TERRAINS, MAX_STEP_RATIO, MAX_TILES, MAX_UNIT_SIZE, MIN_COST,
+    MAX_CHUNKS, MAX_COST, MAX_FOOTPRINT, MAX_GOALS, MAX_JUMP, MAX_LEVEL_STEP, MAX_MEMBER_RANGE, MAX_OFFSET,
+    MAX_PATH_TILES, MAX_RANGE_ON_FOOT, MAX_SIDE, MAX_STACKED_TERRAINS, MAX_STEP_RATIO, MAX_TILES,
+    MAX_UNIT_SIZE, MIN_COST,
 };
 
 /// Why there is no path.
@@ -50,7 +51,9 @@ pub enum PathError {
     #[error("the goal has more than {MAX_GOALS} members")]
     TooManyGoals,
     /// One of several goals, of which the cheapest is wanted, covers too many tiles to list.
-    #[error("`cheapest_of` takes no flight, no range over {MAX_MEMBER_RANGE} and no other `cheapest_of`")]
+    #[error(
+        "a set or a `cheapest_of` takes no range over {MAX_MEMBER_RANGE}, and the latter no flight and no other `cheapest_of`"
+    )]
     MemberTooWide,
     /// A range is negative or NaN.
     #[error("the range {0} is negative or not a number")]
@@ -102,6 +105,18 @@ pub enum PathError {
     /// Two features that do not work together were asked for.
     #[error("{0} cannot be combined with {1}")]
     Incompatible(Feature, Feature),
+    /// A walker steps up or drops by more levels than the limit.
+    #[error("a walker steps up or drops by at most {MAX_LEVEL_STEP} levels")]
+    InvalidLevelStep,
+    /// A range that is measured on foot is longer than the limit.
+    #[error("a range on foot may be at most {MAX_RANGE_ON_FOOT}, and this one is {0}")]
+    RangeTooLong(f32),
+    /// The value of a field's seed is not finite, or lies further from 0 than the limit.
+    #[error("the seed's value {0} is not between -{MAX_COST} and {MAX_COST}")]
+    InvalidSeed(f32),
+    /// Other orders have claimed every member of the goal's set.
+    #[error("every member of the set is claimed")]
+    AllClaimed,
 }
 
 /// One half of a pairing that is [refused](PathError::Incompatible). Some are only found in the errors of saved games.
@@ -127,6 +142,8 @@ pub enum Feature {
     Steering,
     Formation,
     GroundPlane,
+    Flying,
+    Stepping,
 }
 
 impl fmt::Display for Feature {
@@ -149,6 +166,8 @@ impl fmt::Display for Feature {
             Self::Steering => "`Steering`",
             Self::Formation => "`Formation`",
             Self::GroundPlane => "`NavPlane::XZ`",
+            Self::Flying => "`flying`",
+            Self::Stepping => "`stepping`",
         })
     }
 }
@@ -158,6 +177,14 @@ impl fmt::Display for Feature {
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the fields hold the refused values")]
 pub enum MapError {
+    /// A stack has no levels, reaches past level 32,767, or has too many tiles in all.
+    #[error(
+        "a stack of {levels} levels is empty, reaches past level 32767 or has more than {MAX_TILES} tiles"
+    )]
+    InvalidStack {
+        /// How many were asked for.
+        levels: u32,
+    },
     /// A side has no tiles.
     #[error("a map of {width}×{height} tiles is empty")]
     ZeroSize { width: u32, height: u32 },

@@ -19,6 +19,7 @@ pub use lattice::Lattice;
 pub(crate) use lattice::Point;
 pub(crate) use line::{Line, Nudge};
 pub(crate) use mask::Mask;
+pub(crate) use pos::Vertical;
 pub use pos::{Level, Pos};
 pub use shape::{Shape, Wrap};
 pub(crate) use vector::{HEX_ROW, Vector};

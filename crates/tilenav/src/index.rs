@@ -106,11 +106,13 @@ impl MoverIndex {
         } else {
             self.unread.extend(edits);
         }
-        edits.iter().map(|&edit| self.work_of(edit)).sum()
+        edits.iter().map(|&edit| self.work_of(store, edit)).sum()
     }
 
-    fn work_of(&self, edit: Extent) -> u64 {
-        let each = 22 + 3 * u64::from(self.mover.size.pow(2));
+    fn work_of(&self, store: &Store, edit: Extent) -> u64 {
+        let levels = StepRules::new(store, &self.mover).on_levels_near(edit).count() as u64;
+        let each = levels
+            * (22 + 3 * u64::from(self.mover.size.pow(2)) + if self.mover.needs_floor() { 30 } else { 0 });
         match self.mover.jump() {
             None => edit.grown(self.mover.size as i32, 1).area() * each,
             // About one cell in ten is a standing place, from which every leap is tried.
@@ -129,12 +131,18 @@ impl MoverIndex {
             return;
         }
         while let Some(edit) = self.unread.pop_front_if(|_| !budget.is_spent()) {
-            let places = StepRules::new(store, &self.mover).with_bodies_touching(edit);
+            let rules = StepRules::new(store, &self.mover);
+            let (places, near) = (rules.with_bodies_touching(edit), rules.on_levels_near(edit));
             let is_absorbed = self.read_costs(store, places);
-            self.read_exits(store, places, is_absorbed);
+            if let Some(level) = edit.level.raised(1).filter(|_| self.mover.needs_floor()) {
+                self.read_costs(store, Extent { level, ..places });
+            }
+            for Extent { level, .. } in near {
+                self.read_exits(store, Extent { level, ..places }, is_absorbed && level == edit.level);
+            }
             self.read_leaps(store, edit);
-            self.just_read += self.work_of(edit);
-            budget.spend(self.work_of(edit));
+            self.just_read += self.work_of(store, edit);
+            budget.spend(self.work_of(store, edit));
         }
         if self.is_current() {
             self.cost_stats.conclude();
@@ -149,7 +157,8 @@ impl MoverIndex {
         let rules = StepRules::new(store, &self.mover);
         let Some(level) = store.layout.level(edit.level) else { return false };
         let Extent { low, high, .. } = edit.grown(self.mover.size as i32 - 1, 0);
-        let (is_one_cell, mut is_absorbed) = (low == high && !rules.is_platformer(), false);
+        let (is_one_cell, mut is_absorbed) =
+            (low == high && !rules.is_platformer() && !self.mover.needs_floor(), false);
         level.for_each_cell(low, high, |cell| {
             let (old, new) = (self.table.cost(cell), rules.derive_cost(cell));
             if new != old {

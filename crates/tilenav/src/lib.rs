@@ -45,8 +45,9 @@ pub use index::Region;
 pub use map::{Map, MapSnapshot, Memory};
 pub use path::{Corner, Cursor, Leg, Path, Run, Terms};
 pub use query::{
-    Expansion, Field, Flight, Goal, Query, Reach, ReachQuery, Relation, Scores, Search, Stepper, TileState,
+    Approach, Claims, Expansion, Field, Flight, Goal, GoalSet, Member, MemberId, Query, Reach, ReachQuery,
+    Relation, Scores, Search, SetGoal, Stepper, TileState,
 };
-pub use rules::{Diagonals, Jump, LayerRule, Mover, Passage, StepHook};
+pub use rules::{Diagonals, Gait, Jump, LayerRule, Mover, Passage, StepHook};
 pub use search::Heuristic;
 pub use store::{Changes, CostLayer, Effect, Link, Mark, Revision, Support, Terrain, Tile};

@@ -49,3 +49,11 @@ pub const MAX_JUMP: u32 = 32;
 
 /// A push carries an agent as far as so many seconds of its velocity would.
 pub const PUSH_SECONDS: f32 = 0.25;
+/// Levels that a walker steps up or drops by at once.
+pub const MAX_LEVEL_STEP: u16 = 16;
+/// Different terrains of the obstacles on one tile. With more, the tile is blocked for every mover.
+pub const MAX_OBSTACLE_TERRAINS: usize = 4;
+/// The longest range that is measured on foot.
+pub const MAX_RANGE_ON_FOOT: f32 = 128.0;
+/// Members of a set from which a retreat keeps its berth. They are the nearest ones.
+pub const MAX_SHUNNED: usize = 64;

@@ -139,6 +139,19 @@ impl Map {
         self.movers[0].index.read_edits(&self.store, &mut Budget::unlimited());
     }
 
+    /// Lets heights hide what is behind them from eyes that are so far above their tiles, or with `None` not. A change
+    /// counts as an edit of everything.
+    pub fn set_eye_height(&mut self, height: Option<u16>) {
+        if std::mem::replace(&mut self.store.eye_height, height) != height {
+            self.edit_log = EditLog::new();
+        }
+    }
+
+    /// The [eye height](Self::set_eye_height).
+    pub const fn eye_height(&self) -> Option<u16> {
+        self.store.eye_height
+    }
+
     /// Every link.
     pub fn links(&self) -> impl Iterator<Item = Link> {
         self.store.links.iter().copied()

@@ -39,12 +39,19 @@ pub enum Leg {
     Jump,
     /// By a platformer's fall: off a ledge, through a platform, or from where the path begins in the air.
     Fall,
+    /// By one step to another level of a stack.
+    LevelStep,
 }
 
 impl Leg {
     /// Whether it is a jump or a fall.
     pub const fn is_airborne(self) -> bool {
         matches!(self, Self::Jump | Self::Fall)
+    }
+
+    /// Whether it is a link or a step to another level, so that no line on one level joins its ends.
+    pub const fn leaves_plane(self) -> bool {
+        matches!(self, Self::Link | Self::LevelStep)
     }
 
     /// The direction of its steps, if it is made of steps.
@@ -125,6 +132,7 @@ impl Path {
             match to.leg {
                 Leg::Start => false,
                 Leg::Link => from.pos != to.pos,
+                Leg::LevelStep => is_near && from.pos.level != to.pos.level,
                 Leg::Walk(direction) => {
                     is_flat && to.lattice.run(delta).is_some_and(|run| run.0 == direction)
                 }
@@ -201,7 +209,7 @@ impl Path {
             (self.corners.get(corner as usize)?, self.corners.get(corner.checked_sub(1)? as usize)?);
         let (lattice, at) = (end.lattice, end.lattice.point(cursor.pos));
         let direction = match end.leg {
-            Leg::Start | Leg::Wrap(_) | Leg::Link | Leg::Jump | Leg::Fall => {
+            Leg::Start | Leg::Wrap(_) | Leg::Link | Leg::LevelStep | Leg::Jump | Leg::Fall => {
                 return Some(Cursor { corner, pos: end.pos });
             }
             Leg::Walk(direction) => {

@@ -14,7 +14,7 @@ mod tolerance;
 mod tree;
 mod turning;
 
-pub(crate) use blocks::{BlockSearch, Course, Ends, Guide, Hop, Place, Plan};
+pub(crate) use blocks::{Across, BlockSearch, Course, Ends, Guide, Hop, Place, Plan};
 pub(crate) use distance::DistanceEstimate;
 pub(crate) use estimate::{CombinedEstimate, Stamp};
 pub use heuristic::Heuristic;

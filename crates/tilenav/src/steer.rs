@@ -98,7 +98,10 @@ pub enum Event {
     Arrived(Pos),
     /// It cannot get back to its path, or the room that it waited for has come free. It needs a new path.
     Lost,
-    /// It [waits at a link](Settings::waits_at_links).
+    /// It waits before one of its mover's [gates](crate::Mover::set_gates). Add it afresh once that admits it.
+    #[expect(missing_docs, reason = "the ends of the step")]
+    AtGate { from: Pos, to: Pos },
+    /// It [waits at a link](Settings::waits_at_links), or at a step between levels.
     #[expect(missing_docs, reason = "the ends of the link")]
     AtLink { from: Pos, to: Pos },
     /// It has made no progress for as long as its patience.

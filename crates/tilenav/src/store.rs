@@ -18,7 +18,9 @@ mod window;
 
 use std::sync::Arc;
 
-pub(crate) use chunk::{CHUNK_AREA, CHUNK_SIDE, Cell, ChunkId, ChunkKey, FixedMap, Sparse, lengthen};
+pub(crate) use chunk::{
+    CHUNK_AREA, CHUNK_SIDE, Cell, ChunkId, ChunkKey, FixedMap, FixedSet, Sparse, lengthen,
+};
 pub use cost_layers::CostLayer;
 use cost_layers::CostLayers;
 pub(crate) use edit_batch::EditBatch;
@@ -60,6 +62,10 @@ pub(crate) struct Store {
     relief: Sparse<Relief>,
     /// Those whose height is not 0.
     raised_tiles: usize,
+    /// Stairs, ladders and ramps.
+    stair_tiles: usize,
+    /// How far above its tile an eye is, if heights hide what is behind them.
+    pub eye_height: Option<u16>,
     pub cost_layers: Arc<CostLayers>,
     pub overlays: Arc<Overlays>,
     pub links: Arc<Links>,
@@ -69,7 +75,7 @@ pub(crate) struct Store {
 
 rewind_fields!(Store {
     tiles, planes, layers, edges, relief;
-    layout, edged_tiles, directed_tiles, raised_tiles, cost_layers, overlays, links, lowest_cost
+    layout, edged_tiles, directed_tiles, raised_tiles, stair_tiles, eye_height, cost_layers, overlays, links, lowest_cost
 });
 
 impl Default for Store {
@@ -84,6 +90,8 @@ impl Default for Store {
             directed_tiles: 0,
             relief: Sparse::default(),
             raised_tiles: 0,
+            stair_tiles: 0,
+            eye_height: None,
             cost_layers: Arc::default(),
             overlays: Arc::default(),
             links: Arc::default(),
@@ -96,7 +104,7 @@ impl Store {
     pub fn tile(&self, cell: Cell) -> Tile {
         let packed = self.tiles[cell.index()];
         let mut tile = packed.unpack(self.edges(cell));
-        Relief { height: tile.height, support: tile.support } = self.relief.get(cell);
+        Relief { height: tile.height, support: tile.support, opaque: tile.opaque } = self.relief.get(cell);
         if self.is_stacked(cell) {
             let layers =
                 std::array::from_fn(|depth| self.layers.get(depth).map_or(Packed(0), |all| all.get(cell)));
@@ -127,7 +135,7 @@ impl Store {
     #[inline]
     pub fn is_transparent(&self, cell: Cell) -> bool {
         let tile = self.tiles[cell.index()].unpack(Edges::default());
-        tile.cost.is_some() || tile.see_through
+        (tile.cost.is_some() || tile.see_through) && !self.relief.get(cell).opaque
     }
 
     #[inline]
@@ -147,6 +155,20 @@ impl Store {
 
     pub fn has_heights(&self) -> bool {
         self.raised_tiles > 0
+    }
+
+    pub fn has_stairs(&self) -> bool {
+        self.stair_tiles > 0
+    }
+
+    /// Whether stairs, a ladder or a ramp may lie in a chunk.
+    pub fn may_have_stairs_in(&self, chunk: ChunkId) -> bool {
+        self.relief.has_any_in(chunk)
+    }
+
+    /// The height of an eye, if any height can hide anything.
+    pub fn eye_among_heights(&self) -> Option<u16> {
+        self.eye_height.filter(|_| self.has_heights())
     }
 
     /// Whether it is blocked for every mover.
@@ -214,6 +236,8 @@ impl Store {
         let (relief, old_relief) = (Relief::new(tile), self.relief.set(cell, Relief::new(tile)));
         self.raised_tiles =
             self.raised_tiles + usize::from(relief.height != 0) - usize::from(old_relief.height != 0);
+        self.stair_tiles =
+            self.stair_tiles + usize::from(relief.joins_levels()) - usize::from(old_relief.joins_levels());
         let mut has_changed = edges != old_edges || relief != old_relief;
         let layers = tile.valid_stack().layers;
         while layers.get(self.layers.len()).is_some_and(|layer| layer.0 != 0) {
@@ -285,7 +309,10 @@ impl Store {
     pub fn renumber(&mut self, changed: Option<Shape>) {
         let (overlays, links) = (std::mem::take(&mut self.overlays), std::mem::take(&mut self.links));
         let cost_layers = std::mem::take(&mut self.cost_layers);
-        let old = std::mem::replace(self, Self { cost_layers, overlays, links, ..Self::default() });
+        let old = std::mem::replace(
+            self,
+            Self { eye_height: self.eye_height, cost_layers, overlays, links, ..Self::default() },
+        );
         old.layout.levels().iter().copied().chain(changed).for_each(|shape| self.set_level(shape));
         let mut unread = EditBatch::listing(0);
         for cell in old.layout.chunks().flat_map(ChunkId::cells) {

@@ -119,6 +119,7 @@ impl Order {
     ) -> Option<tilenav::Path> {
         let path = self.path_so_far(cause, path).filter(|path| {
             cause == Cause::Request
+                && !path.order.names_set()
                 && self.is_planned_on(grid.map.revision())
                 && path.resolved.as_ref().is_some_and(|resolved| resolved.goal == query.goal)
                 && (!path.is_partial() || path.order.max_cost.is_none())

@@ -149,6 +149,7 @@ impl Order {
         }
         self.plan.detours = Detours::default();
         self.plan.lead = None;
+        self.plan.refusals.clear();
         let running = match self.search.map(|search| search.phase) {
             Some(Phase::Running(place) | Phase::Superseded(place)) if is_pending => Some(place),
             _ => None,
@@ -180,6 +181,7 @@ impl Order {
             has_set_out: false,
             end_offset: request.end_offset,
             round_target: request.round_target,
+            target: request.target,
             start: request.start,
             start_facing: request.start_facing,
             max_total_cost: rest.max_total_cost.and(request.max_total_cost),

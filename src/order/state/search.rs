@@ -2,11 +2,11 @@
 
 use bevy::ecs::entity::MapEntities;
 use bevy::prelude::*;
-use tilenav::Revision;
+use tilenav::{Revision, Terrain};
 
 use super::{Order, OrderState};
 use crate::order::{AskedItem, Detours, PathId};
-use crate::{NavPos, Path, PathRequest};
+use crate::{NavGrid, NavPos, Path, PathRequest};
 
 /// A place in the planner's queue. An answer counts only while the order holds its ticket.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,6 +62,8 @@ pub(super) struct Plan {
     #[entities]
     pub places: Places,
     pub detours: Detours,
+    /// The gates at which the game has turned the agent away, each with the terrain that it had.
+    pub refusals: Vec<(NavPos, Terrain)>,
     /// A way that ended closer to the goal than any does now, and leads through tiles that are no longer loaded.
     pub lead: Option<tilenav::Path>,
 }
@@ -73,6 +75,8 @@ pub(crate) struct Places {
     /// Whether it was only passing that tile.
     pub was_passing: bool,
     pub targets: Vec<(Entity, Option<NavPos>)>,
+    /// What its goal sets offered it.
+    pub sets: u64,
 }
 
 impl Order {
@@ -200,6 +204,16 @@ impl Order {
             Some(path) => self.set_out(path, OrderState::Following),
             None => self.is_meeting = false,
         }
+    }
+
+    pub fn refuse(&mut self, gate: NavPos, terrain: Terrain) {
+        self.plan.refusals.push((gate, terrain));
+    }
+
+    /// The gates that it has to keep off, now that those which have changed are forgotten.
+    pub fn refused_gates(&mut self, grid: &NavGrid) -> impl Iterator<Item = NavPos> {
+        self.plan.refusals.retain(|&(gate, terrain)| grid.map.has_terrain(gate.core(), terrain));
+        self.plan.refusals.iter().map(|refusal| refusal.0)
     }
 
     pub fn set_detours(&mut self, detours: Detours) {

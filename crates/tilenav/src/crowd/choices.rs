@@ -123,6 +123,7 @@ impl Crowd {
     pub(super) fn may_take(&self, graph: &Graph, id: AgentId, choice: Choice) -> bool {
         let (agent, arrival) = (&self.agents[id], choice.way.map_or(Arrival::Link, Arrival::Step));
         agent.may_enter(graph, choice.cell)
+            && graph.gate(agent.cell, choice.cell).is_none()
             && !self.jumps_through_other(graph, id, [agent.cell, choice.cell], arrival)
     }
 

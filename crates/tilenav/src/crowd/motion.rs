@@ -49,11 +49,21 @@ pub(super) struct Motion {
     pub to: Pos,
     pub delta: [f32; 2],
     pub kind: MotionKind,
+    /// Whether its link is a step between levels, which the game always plays.
+    pub is_level_step: bool,
 }
 
 impl Motion {
     pub fn resting(pos: Pos) -> Self {
-        Self { start: 0, end: 0, from: pos, to: pos, delta: [0.0; 2], kind: MotionKind::Rest }
+        Self {
+            start: 0,
+            end: 0,
+            from: pos,
+            to: pos,
+            delta: [0.0; 2],
+            kind: MotionKind::Rest,
+            is_level_step: false,
+        }
     }
 
     pub fn settling(Place { pos, offset }: Place, now: Time, step_time: Time) -> Self {

@@ -7,7 +7,7 @@ use super::{AgentId, Crowd};
 use crate::cost::{self, Cost};
 use crate::index::Graph;
 use crate::map::Scratch;
-use crate::query::{SightTest, target};
+use crate::query::{GoalTest, target};
 use crate::queue::QueueOrder;
 use crate::search::{CombinedEstimate, Edge, Forward, Node, Outcome, RunOptions, Successors};
 use crate::store::Cell;
@@ -53,7 +53,7 @@ impl Crowd {
         if !graph.is_open(start) || agent.is_held_by_zone() {
             return None;
         }
-        let (mut sight_test, mut budget) = (SightTest::default(), Budget::unlimited());
+        let (mut end_test, mut budget) = (GoalTest::default(), Budget::unlimited());
         let way = map.scratch_pool.with(|Scratch { tree, members, .. }| {
             let mut extent = target::resolve(graph, goal, members).ok()?;
             budget.spend(20 * members.len() as u64);
@@ -61,14 +61,14 @@ impl Crowd {
                 members.retain(|&cell| {
                     graph.region(cell) == graph.region(start)
                         && self.is_vacant(graph, id, cell)
-                        && target::accepts(graph, goal, &[], &mut sight_test, cell)
+                        && target::accepts(graph, goal, &[], &mut end_test, cell)
                 });
                 members.first()?;
                 extent = graph.layout().extent_of(members);
             }
             let is_room = |_, node: Node| {
                 self.is_vacant(graph, id, node.cell())
-                    && target::accepts(graph, goal, members, &mut sight_test, node.cell())
+                    && target::accepts(graph, goal, members, &mut end_test, node.cell())
             };
             let (steps, estimate) =
                 (Passable { crowd: self, graph, id }, CombinedEstimate::new(graph, extent, members));
@@ -86,7 +86,7 @@ impl Crowd {
             cells.reverse();
             Some(cells)
         });
-        self.credit.routes -= (budget.spent() + sight_test.take_work()) as i64;
+        self.credit.routes -= (budget.spent() + end_test.take_work()) as i64;
         way
     }
 }

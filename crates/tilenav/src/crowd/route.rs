@@ -95,7 +95,7 @@ impl Crowd {
             (Some(way), _) if layout.level_of(cell).lattice().sides().has(way) => 1.0,
             (Some(_), _) => std::f32::consts::SQRT_2,
             (None, Some((next, jump))) => leaps::length(jump, layout.pos(cell), layout.pos(next.cell)),
-            (None, None) => 0.0,
+            (None, None) => route.last().map_or(0.0, |next| level_step_length(layout, [cell, next.cell])),
         };
         let stop = Stop { cell, way, distance: route.last().map_or(0.0, |next| next.distance + length) };
         *route_length = stop.distance;
@@ -111,4 +111,14 @@ impl Crowd {
             None => self.push_stop(id, cell),
         }
     }
+}
+
+/// The length of a way between two cells that looks like a step to another level of a stack. That of any other is 0.
+fn level_step_length(layout: &crate::store::Layout, cells: [Cell; 2]) -> f32 {
+    let ([level, other], [from, to]) =
+        (cells.map(|cell| layout.level_of(cell)), cells.map(|cell| layout.pos(cell)));
+    let is_step = from.level != to.level
+        && level.shape.stacks_with(other.shape)
+        && level.shape.delta(from, to).square_steps() <= 1;
+    if is_step { level.lattice().level_step_length(from, to) } else { 0.0 }
 }

@@ -37,6 +37,7 @@ impl Crowd {
             to: level.pos(to),
             delta,
             kind,
+            is_level_step: kind == MotionKind::Link && graph.level_step_between(agent.cell, to).is_some(),
         }
     }
 
@@ -159,7 +160,7 @@ impl Crowd {
             agent.step_length = level.shape.range(from, end) as f32;
             motion.end = Time::MAX;
             self.events.push((id, Event::AtLeap { from, to: end }));
-        } else if motion.kind == MotionKind::Link && agent.settings.waits_at_links {
+        } else if motion.kind == MotionKind::Link && (agent.settings.waits_at_links || motion.is_level_step) {
             agent.is_link_due = true;
             motion.end = motion.start.max(self.now + 1);
         }

@@ -59,6 +59,9 @@ impl Crowd {
         }
         self.agents[id].zones.is_inside = graph.ends_move(agent.cell);
         self.yield_to_fixtures(id);
+        if self.waits_at_gate(&graph, id) {
+            return;
+        }
         match self.agents[id].role {
             Role::Free => {}
             Role::Held if self.agents[id].is_resting() => return,
@@ -97,6 +100,20 @@ impl Crowd {
             self.wake_at(id, firm_until);
         }
         self.escalate(id, may_move);
+    }
+
+    /// Tells the game if an agent's route leads onto a gate next. It asks again unless it is told to stand still meanwhile.
+    fn waits_at_gate(&mut self, graph: &Graph, id: AgentId) -> bool {
+        let agent = &self.agents[id];
+        let is_gate =
+            |&next: &Cell| graph.gate(agent.cell, next).is_some() && graph.way(agent.cell, next).is_some();
+        let Some(next) = graph.mover.has_gates().then(|| agent.ahead(1).filter(is_gate)).flatten() else {
+            return false;
+        };
+        self.events.push((id, Event::AtGate { from: agent.motion.to, to: graph.layout().pos(next) }));
+        self.leave_joint_move(id);
+        self.wake_at(id, self.now + self.agents[id].step_time());
+        true
     }
 
     /// Takes a step of a joint plan, and pushes aside any who are no part of it. Tells whether it could.

@@ -96,7 +96,7 @@ impl Centreline {
             let next = path.after(cursor).map(|next| path.corners()[next.corner()].leg);
             let offset = match next {
                 None => end,
-                Some(leg) if is_first && leg != Leg::Link => start,
+                Some(leg) if is_first && !leg.leaves_plane() => start,
                 Some(_) => [0.0; 2],
             };
             let offset = Vector::from_lattice(corner.lattice, offset).or_zero().at_most(0.71);
@@ -105,7 +105,7 @@ impl Centreline {
             let way =
                 stretch.last().map_or(Vector::ZERO, |last| last.way + last.point.way_to(&level, &point));
             stretch.push(PathTile { cursor, point, way, cost: map.cost(mover, point.pos).unwrap_or(0.0) });
-            if next.is_none_or(|leg| leg == Leg::Link) {
+            if next.is_none_or(Leg::leaves_plane) {
                 line.pull_taut(&rules, &level, &std::mem::take(&mut stretch), next.is_some());
             }
         }

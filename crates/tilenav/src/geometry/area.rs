@@ -42,6 +42,11 @@ impl Area {
         self.anchor
     }
 
+    /// `None` for a rectangle.
+    pub(crate) const fn radius(&self) -> Option<f32> {
+        if let Outline::Disc { radius } = self.outline { Some(radius) } else { None }
+    }
+
     pub(crate) const fn moved_to(self, anchor: Pos) -> Self {
         Self { anchor, ..self }
     }

@@ -71,6 +71,14 @@ impl Lattice {
         (x * x + y * y + skew).sqrt()
     }
 
+    /// The length in tiles of a step between stacked levels, which may cross a joined edge.
+    pub fn level_step_length(self, from: Pos, to: Pos) -> f32 {
+        let Point { x, y } = self.point(to) - self.point(from);
+        let across =
+            if self.is_hex() { (x != 0 || y != 0).into() } else { i32::from(x != 0) + i32::from(y != 0) };
+        (across as f32 + f32::from(from.level.signed().abs_diff(to.level.signed())).powi(2)).sqrt()
+    }
+
     /// The tile `offset` away in lattice coordinates.
     pub fn shifted(self, pos: Pos, [x, y]: [i32; 2]) -> Pos {
         self.pos(self.point(pos) + Point { x: x.clamp(-FAR, FAR), y: y.clamp(-FAR, FAR) }, pos.level)

@@ -1,6 +1,6 @@
 use std::fmt;
 
-/// A floor or a separate map. Only links join levels.
+/// A floor or a separate map. Links join levels, and so do steps if they are [stacked](super::Shape::stacked).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Level(pub u16);
 
@@ -13,6 +13,37 @@ pub struct Pos {
     pub y: i32,
     /// The level.
     pub level: Level,
+}
+
+impl Level {
+    /// Its place in a stack, where `u16::MAX` lies just under 0.
+    pub const fn signed(self) -> i16 {
+        self.0.cast_signed()
+    }
+
+    /// The level so many higher in a stack; `None` past its top or its bottom.
+    pub fn raised(self, levels: i32) -> Option<Self> {
+        i16::try_from(i32::from(self.signed()) + levels).ok().map(|level| Self(level.cast_unsigned()))
+    }
+}
+
+/// A way from a level to the next of its stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Vertical {
+    Down,
+    Up,
+}
+
+impl Vertical {
+    pub const BOTH: [Self; 2] = [Self::Down, Self::Up];
+
+    pub const fn sign(self) -> i32 {
+        2 * self as i32 - 1
+    }
+
+    pub const fn opposite(self) -> Self {
+        Self::BOTH[1 - self as usize]
+    }
 }
 
 impl Pos {

@@ -39,12 +39,21 @@ pub struct Shape {
     pub lattice: Lattice,
     /// Which edges join.
     pub wrap: Wrap,
+    /// Whether the level is [stacked](Self::stacked).
+    pub is_stacked: bool,
 }
 
 impl Shape {
     /// Squares from (0, 0) on level 0.
     pub const fn new(width: u32, height: u32) -> Self {
-        Self { corner: Pos::new(0, 0), width, height, lattice: Lattice::Square, wrap: Wrap::None }
+        Self {
+            corner: Pos::new(0, 0),
+            width,
+            height,
+            lattice: Lattice::Square,
+            wrap: Wrap::None,
+            is_stacked: false,
+        }
     }
 
     /// Moves the shape to a corner and its level.
@@ -63,6 +72,22 @@ impl Shape {
     #[must_use]
     pub const fn wrap(self, wrap: Wrap) -> Self {
         Self { wrap, ..self }
+    }
+
+    /// Lays the level straight over the one before it and under the one after it, if those are stacked too, and have the same
+    /// lattice and the same joined edges.
+    #[must_use]
+    pub const fn stacked(self, is_stacked: bool) -> Self {
+        Self { is_stacked, ..self }
+    }
+
+    /// Whether the two would touch, if their numbers followed each other.
+    pub(crate) fn stacks_with(&self, other: &Self) -> bool {
+        let frame = |shape: &Self| {
+            let rectangle = (shape.corner.x, shape.corner.y, shape.width, shape.height);
+            (shape.lattice, shape.wrap, (shape.wrap != Wrap::None).then_some(rectangle))
+        };
+        self.is_stacked && other.is_stacked && frame(self) == frame(other)
     }
 
     /// Whether the tile lies in the rectangle and on its level.

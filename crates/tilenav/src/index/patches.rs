@@ -1,7 +1,7 @@
 //! Splits one chunk into patches, within each of which a way leads from every cell to every other.
 
 use crate::Diagonals;
-use crate::geometry::{Directions, Point};
+use crate::geometry::{Directions, Point, Vertical};
 use crate::rules::{End, StepRules};
 use crate::store::{CHUNK_AREA, Cell, ChunkId, LevelLayout};
 
@@ -107,6 +107,11 @@ fn joining_steps(rules: &StepRules, level: LevelLayout) -> Directions {
 }
 
 #[inline]
+/// Whether the steps straight up and down are all that join levels, and can be taken back.
+fn flies_plainly(rules: &StepRules) -> bool {
+    rules.flies() && rules.is_two_way() && rules.mover.diagonals != Diagonals::Always && rules.mover.size == 1
+}
+
 fn for_each_join(rules: &StepRules, cell: Cell, mut visit: impl FnMut(Cell, Way)) {
     let (level, exits) = (rules.layout().level_of(cell), rules.exits(cell));
     let around = level.around(cell);
@@ -115,9 +120,13 @@ fn for_each_join(rules: &StepRules, cell: Cell, mut visit: impl FnMut(Cell, Way)
     for side in Directions((out.0 | back.0) & wanted.0) {
         visit(around.cell(side), Way::of(out.has(side), back.has(side)));
     }
-    if exits.is_linked() {
+    if flies_plainly(rules) && !rules.store.is_odd(cell) {
+        let ends = Vertical::BOTH.map(|way| rules.layout().beyond(cell, way));
+        ends.into_iter().filter(|&far| rules.is_open(far)).for_each(|far| visit(far, Way::Both));
+    } else if exits.is_linked() {
         let [out, back] = [End::Entrance, End::Exit].map(|end| {
-            let mut ends: Vec<Cell> = rules.links(cell, end).map(|link| link.0).collect();
+            let links = rules.links_and_leaps(cell, end).chain(rules.joining_level_steps(cell, end));
+            let mut ends: Vec<Cell> = links.map(|link| link.0).collect();
             ends.sort_unstable();
             ends
         });

@@ -246,6 +246,15 @@ impl Regions {
             Some(Crossing { patch, other_chunk: beyond.chunk(), other_patch, way })
         };
         let mut crossings: Vec<Crossing> = borders.drain(..).filter_map(crossing).collect();
+        // Most repeats follow each other closely, and go without being sorted.
+        let mut recent = [None; 4];
+        crossings.retain(|&crossing| {
+            !recent.contains(&Some(crossing)) && {
+                recent.rotate_right(1);
+                recent[0] = Some(crossing);
+                true
+            }
+        });
         crossings.sort_unstable();
         crossings.dedup();
         let old = self.chunks[id.index()].labels.as_ref();
@@ -266,7 +275,7 @@ impl Regions {
         } else {
             self.doubt_joins();
         }
-        CHUNK_AREA as u64 + 10 * open
+        CHUNK_AREA as u64 + if rules.flies() { 50 } else { 10 } * open
     }
 
     fn begin_joins(&mut self) -> u64 {

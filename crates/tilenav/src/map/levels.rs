@@ -45,7 +45,10 @@ impl Map {
         self.whole_levels.remove(&shape.level());
         match self.level(shape.level()) {
             Some(old) if old == shape => {}
-            Some(old) if (old.lattice, old.wrap, shape.wrap) != (shape.lattice, Wrap::None, Wrap::None) => {
+            Some(old)
+                if (old.lattice, old.is_stacked) != (shape.lattice, shape.is_stacked)
+                    || [old.wrap, shape.wrap] != [Wrap::None; 2] =>
+            {
                 self.renumber(Some(shape));
             }
             old => {

@@ -25,10 +25,10 @@ impl Map {
         }
         let mut batch = OverlayBatch::default();
         for mark in removed {
-            batch.edit(&self.store.overlays, mark.tiles(), |overlay| overlay.minus(mark.effect.into()));
+            batch.edit(&self.store.overlays, mark.tiles(), |overlay| overlay.minus(mark.effect));
         }
         for mark in added {
-            batch.edit(&self.store.overlays, mark.tiles(), |overlay| overlay.plus(mark.effect.into()));
+            batch.edit(&self.store.overlays, mark.tiles(), |overlay| overlay.plus(mark.effect));
         }
         let mut tiles = Arc::make_mut(&mut self.store.overlays).apply(batch);
         tiles.retain(|&pos| self.store.layout.contains(pos));

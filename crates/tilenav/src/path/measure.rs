@@ -9,6 +9,7 @@ impl Path {
         let Some(end) = self.corners.get(to.corner()) else { return 0.0 };
         match end.leg {
             Leg::Start | Leg::Link => 0.0,
+            Leg::LevelStep => end.lattice.level_step_length(from.pos, to.pos),
             Leg::Walk(way) | Leg::Wrap(way) => end.lattice.length(way.offset().map(|axis| axis as f32)),
             Leg::Line | Leg::Escape | Leg::Jump | Leg::Fall => {
                 let delta = end.lattice.point(to.pos) - end.lattice.point(from.pos);
@@ -30,9 +31,11 @@ impl Path {
     pub fn length_after(&self, cursor: Cursor) -> f64 {
         let mut from = cursor.pos;
         let legs = self.corners.iter().enumerate().skip(cursor.corner()).map(|(index, end)| {
-            let delta = end.lattice.point(end.pos) - end.lattice.point(std::mem::replace(&mut from, end.pos));
+            let start = std::mem::replace(&mut from, end.pos);
+            let delta = end.lattice.point(end.pos) - end.lattice.point(start);
             let offset = if index == cursor.corner() { self.offset(cursor) } else { [0.0; 2] };
             match end.leg {
+                Leg::LevelStep => end.lattice.level_step_length(start, end.pos).into(),
                 _ if delta.x == 0 && delta.y == 0 => 0.0,
                 Leg::Start | Leg::Link => 0.0,
                 Leg::Wrap(way) => end.lattice.euclidean(way.delta()),

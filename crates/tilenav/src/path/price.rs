@@ -4,7 +4,7 @@ use super::plain_ground::{self, Ground};
 use super::{Corner, Leg};
 use crate::geometry::{Line, Nudge, Point};
 use crate::index::Graph;
-use crate::rules::LeapKind;
+use crate::rules::{End, LeapKind};
 use crate::store::{Cell, LevelLayout};
 use crate::{Direction, Lattice, Pos, cost};
 
@@ -107,6 +107,12 @@ pub(crate) fn leg_cost(graph: &Graph, from: Pos, to: Corner) -> Option<f64> {
             Some(Line::new(to.lattice, b - a, Nudge::Left).count() as f64 - 1.0 + f64::from(tile_cost))
         }
         Leg::Link => Some(graph.stored_link_between(start()?, end)? as f64 / cost::STRAIGHT as f64),
+        Leg::LevelStep => {
+            let from = start().filter(|&cell| graph.is_open(cell))?;
+            let (_, length) =
+                graph.level_steps(from, End::Entrance).into_iter().find(|step| step.0 == end)?;
+            Some(length as f64 / cost::STRAIGHT as f64 * f64::from(tile_cost))
+        }
         Leg::Jump | Leg::Fall => {
             let leap = graph.leap_between(start()?, end).filter(|leap| leg_of(leap.kind) == to.leg)?;
             Some(leap.cost as f64 / cost::STRAIGHT as f64)

@@ -5,7 +5,7 @@ use super::{Corner, Leg, Path, any_angle, price, straighten};
 use crate::geometry::Point;
 use crate::index::{Graph, JumpBits};
 use crate::rules::Arrival;
-use crate::search::{BlockSearch, Course, Hop, Jumps, Node, Place, SearchTree, Slot};
+use crate::search::{Across, BlockSearch, Course, Hop, Jumps, Node, Place, SearchTree, Slot};
 use crate::store::Cell;
 use crate::{Direction, Feature, Lattice, Pos, cost};
 
@@ -39,6 +39,12 @@ impl PathBuilder {
         let leg = match arrival {
             Arrival::Root => Leg::Start,
             Arrival::Link if graph.is_platformer() => Self::leap_or_link(graph, from, to),
+            Arrival::Link
+                if graph.has_level_steps()
+                    && (graph.store.links.is_empty() || graph.level_step_between(from, to).is_some()) =>
+            {
+                Leg::LevelStep
+            }
             Arrival::Link => Leg::Link,
             Arrival::Step(direction) if wraps(direction) => Leg::Wrap(direction),
             Arrival::Step(direction) => Leg::Walk(direction),
@@ -64,8 +70,15 @@ impl PathBuilder {
         }
     }
 
-    /// Reads the way to a node of a forward search, whose edges may be jumps.
-    pub fn read_forward(&mut self, graph: &Graph, tree: &SearchTree, end: Slot, has_jumps: bool) {
+    /// Reads the way between the root of a search and a node, whose edges may be jumps, in the direction of travel.
+    pub fn read_forward(
+        &mut self,
+        graph: &Graph,
+        tree: &SearchTree,
+        end: Slot,
+        has_jumps: bool,
+        is_reversed: bool,
+    ) {
         self.corners.clear();
         // Pricing a platformer's many short legs again would take a good part of the time of its search.
         let is_sum_exact = graph.is_platformer() && !graph.has_tolls() && !graph.mover.has(Feature::TurnCost);
@@ -78,7 +91,14 @@ impl PathBuilder {
             .or_else(|| bits.is_some_and(is_even).then(|| graph.cost(tree.node(end).cell())));
         for node in tree.ancestors(end) {
             let parent = tree.node(node.parent).cell();
-            let corner = Self::corner(graph, parent, node.cell(), node.arrival());
+            // A reversed search has gone through its links from their far ends.
+            let corner = match node.arrival() {
+                Arrival::Link if is_reversed => Corner {
+                    leg: Self::corner(graph, node.cell(), parent, Arrival::Link).leg,
+                    ..Self::corner(graph, parent, node.cell(), Arrival::Root)
+                },
+                arrival => Self::corner(graph, parent, node.cell(), arrival),
+            };
             self.prepend(corner);
             if let (true, Leg::Walk(last_step)) = (has_jumps, corner.leg) {
                 let origin = graph.layout().point(parent);
@@ -91,6 +111,9 @@ impl PathBuilder {
             }
         }
         self.corners.reverse();
+        if is_reversed {
+            self.reverse();
+        }
     }
 
     /// Reads the way between a seed of a block search and a tile that it has reached, in the direction of travel. Returns
@@ -98,11 +121,12 @@ impl PathBuilder {
     pub fn read_hops(&mut self, blocks: &BlockSearch, end: Place) -> ([f64; 2], u64) {
         self.corners.clear();
         let (mut sums, mut work) = ([0.0; 2], 0);
-        for Hop { pos, lattice, arrival, wraps, price, .. } in blocks.hops(end) {
+        for Hop { pos, lattice, arrival, across, price, .. } in blocks.hops(end) {
             let leg = match arrival {
                 Arrival::Root => Leg::Start,
+                Arrival::Link if across == Across::Levels => Leg::LevelStep,
                 Arrival::Link => Leg::Link,
-                Arrival::Step(way) if wraps => Leg::Wrap(way),
+                Arrival::Step(way) if across == Across::JoinedEdge => Leg::Wrap(way),
                 Arrival::Step(way) => Leg::Walk(way),
             };
             sums[usize::from(leg.heading().is_some_and(Direction::is_diagonal) && !lattice.is_hex())] +=
@@ -155,7 +179,7 @@ impl PathBuilder {
     }
 
     /// Turns round a path that was searched from its end.
-    pub fn reverse(&mut self) {
+    fn reverse(&mut self) {
         self.corners.reverse();
         let mut leg = Leg::Start;
         for corner in &mut self.corners {

@@ -107,7 +107,7 @@ impl Connections<'_> {
 
 /// Whether a cell can be reached from an open one, if that takes no search.
 fn known(graph: &Graph, start: Cell, cell: Cell) -> Option<bool> {
-    let is_apart = || graph.store.links.is_empty() && !graph.layout().level_of(start).holds(cell);
+    let is_apart = || !graph.may_leave_level() && !graph.layout().level_of(start).holds(cell);
     if graph.is_open(cell) && (cell == start || !graph.is_pass_only(cell)) {
         graph.leads(start, cell).or_else(|| is_apart().then_some(false))
     } else {

@@ -1,8 +1,10 @@
 mod by_tree;
+mod seeds;
 
 use std::sync::Arc;
 
 use by_tree::TreeField;
+use seeds::Source;
 
 use super::{End, target};
 use crate::cost::Cost;
@@ -28,11 +30,14 @@ enum Ways {
 #[derive(Clone, Debug)]
 pub struct Field {
     goal: Goal,
+    source: Source,
     mover: Mover,
     max_cost: Option<f32>,
     ways: Arc<Ways>,
     layout: Arc<Layout>,
-    roots: Arc<[Cell]>,
+    /// In order of cell, each with its value above the lowest one.
+    roots: Arc<[(Cell, Cost)]>,
+    lowest: f64,
     /// The map that the ways stand for.
     seen: Option<Revision>,
     is_complete: bool,
@@ -43,6 +48,8 @@ impl Field {
     pub fn new(goal: Goal, mover: Mover) -> Self {
         Self {
             goal,
+            source: Source::Goal,
+            lowest: 0.0,
             mover,
             max_cost: None,
             ways: Arc::new(Ways::Blocks(BlockSearch::default())),
@@ -61,6 +68,9 @@ impl Field {
 
     /// Empties the field for another goal. Unlike a new one, it keeps its memory.
     pub fn set_goal(&mut self, goal: Goal) {
+        if let Source::Fleeing { toward, .. } = &mut self.source {
+            toward.set_goal(goal.clone());
+        }
         (self.goal, self.seen, self.is_complete) = (goal, None, false);
     }
 
@@ -111,10 +121,18 @@ impl Field {
         self.is_complete = false;
         let mover = self.mover.clone();
         let graph = map.graph(&mover)?;
-        let limit = self.limit()?;
-        if self.seen != Some(map.revision()) {
-            self.catch_up(map, &graph, limit, budget)?;
+        self.max_cost.map_or(Ok(0), |cost| mover.limit(cost))?;
+        if let Source::Fleeing { toward, .. } = &mut self.source {
+            toward.max_cost = self.max_cost;
+            toward.update(map, budget)?;
+            if !toward.is_complete {
+                return Ok(());
+            }
         }
+        if self.seen != Some(map.revision()) {
+            self.catch_up(map, &graph, budget)?;
+        }
+        let limit = self.limit();
         let ways = Arc::make_mut(&mut self.ways);
         if let Ways::Blocks(blocks) = ways {
             if let Some(outcome) = blocks.run(&graph, None, &mut |_| false, budget) {
@@ -126,27 +144,25 @@ impl Field {
             }
         }
         if let Ways::Tree(tree) = ways {
-            self.is_complete = tree.run(&graph, limit, budget);
+            self.is_complete = tree.run(&graph, &self.roots, limit, budget);
         }
         Ok(())
     }
 
-    fn limit(&self) -> Result<Cost, PathError> {
-        self.max_cost.map_or(Ok(Cost::MAX), |cost| self.mover.limit(cost))
+    /// The most that a tile may cost above the lowest value.
+    fn limit(&self) -> Cost {
+        // No tile near a threat is worse than the threat's own.
+        let most =
+            self.max_cost.map(|cost| if matches!(self.source, Source::Fleeing { .. }) { 0.0 } else { cost });
+        most.and_then(|cost| self.mover.limit((f64::from(cost) - self.lowest) as f32).ok())
+            .unwrap_or(Cost::MAX)
     }
 
-    fn catch_up(
-        &mut self,
-        map: &Map,
-        graph: &Graph,
-        limit: Cost,
-        budget: &mut Budget,
-    ) -> Result<(), PathError> {
-        let (mut roots, layout) = (Vec::new(), graph.layout());
-        target::list_all(graph, &self.goal, &mut roots)?;
-        budget.spend(target::listing_work(&self.goal) + 20 * roots.len() as u64);
-        let has_same_roots = *roots == *self.roots
-            && roots.iter().all(|root| layout.has_at(root.chunk(), self.layout.key(root.chunk())));
+    fn catch_up(&mut self, map: &Map, graph: &Graph, budget: &mut Budget) -> Result<(), PathError> {
+        let ((roots, lowest), layout) = (self.list_roots(graph, budget)?, graph.layout());
+        let has_same_roots = std::mem::replace(&mut self.lowest, lowest) == lowest
+            && *roots == *self.roots
+            && roots.iter().all(|(root, _)| layout.has_at(root.chunk(), self.layout.key(root.chunk())));
         let seen = self.seen.replace(map.revision()).filter(|_| has_same_roots);
         let is_worth_mending = |changes: &Changes| changes.size() <= 4096 + layout.len() as u64 / 4;
         let old = std::mem::replace(&mut self.layout, map.store.layout.clone());
@@ -167,10 +183,11 @@ impl Field {
                 Ways::Tree(TreeField::default())
             });
         }
-        let plan = Plan { course: Course::Backward, limit: self.max_cost.map(|_| limit), ..Plan::default() };
+        let plan =
+            Plan { course: Course::Backward, limit: self.max_cost.map(|_| self.limit()), ..Plan::default() };
         match Arc::make_mut(&mut self.ways) {
             Ways::Blocks(blocks) => {
-                blocks.start(graph, plan, roots.iter().map(|&root| (root, 0)));
+                blocks.start(graph, plan, roots.iter().copied());
                 // Growing a large field would copy all of it in one frame.
                 blocks.reserve(if self.max_cost.is_some() { 0 } else { layout.len() });
             }
@@ -187,6 +204,9 @@ impl Field {
         if facing.is_some_and(|facing| !level.lattice().directions().has(facing)) {
             return None;
         }
+        if let Source::Fleeing { toward, .. } = &self.source {
+            toward.way_from(pos, None)?;
+        }
         match &*self.ways {
             Ways::Blocks(blocks) => blocks
                 .find(pos.level, level.lattice().point(pos))
@@ -194,7 +214,7 @@ impl Field {
             Ways::Tree(tree) => {
                 let each_turn = self.mover.fixed(self.mover.turn_cost());
                 let (slot, cost) = tree.way_from(level.cell(pos)?, level.lattice(), facing, each_turn)?;
-                (cost <= self.limit().ok()?).then_some((End::Node(slot), cost))
+                (cost <= self.limit()).then_some((End::Node(slot), cost))
             }
         }
     }
@@ -209,14 +229,18 @@ impl Field {
         }
     }
 
+    fn report(&self, cost: Cost) -> f32 {
+        (self.lowest + cost as f64 * (f64::from(self.mover.straight) / cost::STRAIGHT as f64)) as f32
+    }
+
     /// What the way from a tile to the goal costs; `None` if there is none. The first step pays for no turn.
     pub fn cost(&self, from: Pos) -> Option<f32> {
-        self.way_from(from, None).map(|way| self.mover.report(way.1))
+        self.way_from(from, None).map(|way| self.report(way.1))
     }
 
     /// The same for a mover that faces one way. It is `None` too for a facing that the tile's lattice lacks.
     pub fn cost_facing(&self, from: Pos, facing: Direction) -> Option<f32> {
-        self.way_from(from, Some(facing)).map(|way| self.mover.report(way.1))
+        self.way_from(from, Some(facing)).map(|way| self.report(way.1))
     }
 
     /// The next tile on the way; `None` at the goal, and where there is no way.

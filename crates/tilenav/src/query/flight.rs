@@ -144,6 +144,9 @@ impl Map {
         if graph.is_open(cell) {
             return Some(pos);
         }
+        if let Some(floor) = graph.floor_below(cell) {
+            return Some(layout.pos(floor));
+        }
         let jump = mover.jump().filter(|_| graph.body_cost(cell).is_some())?;
         let drift = |side| {
             let next = move |&cell: &_| graph.shift(cell, side).map(|next| next.0);

@@ -1,8 +1,8 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use crate::limits::{MAX_FOOTPRINT, MAX_GOALS, MAX_MEMBER_RANGE};
-use crate::{Area, PathError, Pos};
+use crate::limits::{MAX_FOOTPRINT, MAX_GOALS, MAX_MEMBER_RANGE, MAX_RANGE_ON_FOOT};
+use crate::{Area, PathError, Pos, SetGoal};
 
 /// Where a path may end. Members that are blocked or out of reach are skipped.
 ///
@@ -30,6 +30,8 @@ pub enum Goal {
     /// A place in some `relation` to a target that covers an `area`. Range, sight and the closest tile
     /// count to any tile of the area.
     Around { area: Area, relation: Relation },
+    /// The cheapest member of a set to reach, or a flight from all of them.
+    Set(Arc<SetGoal>),
 }
 
 /// How the end of a path relates to the target of a [`Goal::Around`].
@@ -47,6 +49,35 @@ pub enum Relation {
     /// The nearest tile of the target is from `min` to `max` away. If it `needs_sight`, one within `max` can be seen.
     #[expect(missing_docs, reason = "described above")]
     Between { min: f32, max: f32, needs_sight: bool },
+    /// The way from the target costs from `min` to `max` straight steps, by the mover's rules but for its size and its cost layers.
+    /// With an infinite `max` it is a flight, and a tile that the target has no way to counts too.
+    #[expect(missing_docs, reason = "described above")]
+    OnFoot { min: f32, max: f32 },
+}
+
+/// Where a path is to end, whatever its target is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Approach {
+    /// Sharing a side with the target. For a round one, that is a range of its radius plus one.
+    Beside,
+    /// In this relation to it.
+    Related(Relation),
+}
+
+impl Approach {
+    /// The goal of a mover of some size that approaches an area so.
+    pub fn goal(self, area: Area, size: u32) -> Goal {
+        let (corner, (_, high)) = (area.anchor(), area.bounds());
+        match (self, area.radius()) {
+            (Self::Beside, Some(radius)) => Goal::Within { centre: corner, range: radius + 1.0 },
+            (Self::Beside, None) => {
+                Goal::Beside { corner, width: (high.x + 1) as u32, height: (high.y + 1) as u32 }
+            }
+            (Self::Related(Relation::At), _) if area == corner.into() && size == 1 => Goal::Tile(corner),
+            (Self::Related(relation), _) => Goal::Around { area, relation },
+        }
+    }
 }
 
 impl From<Pos> for Goal {
@@ -69,11 +100,17 @@ impl Goal {
                 Err(PathError::TooManyGoals)
             }
             Self::Around { area, .. } if !area.is_valid() => Err(PathError::TooManyGoals),
-            Self::Around { relation: Relation::Between { min, max, .. }, .. }
-                if !(0.0..=max).contains(&min) =>
-            {
+            Self::Around {
+                relation: Relation::Between { min, max, .. } | Relation::OnFoot { min, max },
+                ..
+            } if !(0.0..=max).contains(&min) => {
                 Err(PathError::InvalidRange(if max >= 0.0 { min } else { max }))
             }
+            Self::Around { relation: Relation::OnFoot { min, max }, .. } => {
+                let range = if max.is_finite() { max } else { min };
+                if range > MAX_RANGE_ON_FOOT { Err(PathError::RangeTooLong(range)) } else { Ok(()) }
+            }
+            Self::Set(ref goal) => goal.check(),
             Self::CheapestOf(ref goals) => {
                 let tiles = goals
                     .iter()
@@ -106,7 +143,7 @@ impl Goal {
                 Some((area, if needs_sight { Relation::InSight(max) } else { Relation::Within(max) }))
             }
             Self::Around { area, relation } => Some((area, relation)),
-            Self::Tile(_) | Self::AnyOf(_) | Self::Beside { .. } | Self::CheapestOf(_) => None,
+            Self::Tile(_) | Self::AnyOf(_) | Self::Beside { .. } | Self::CheapestOf(_) | Self::Set(_) => None,
         }
     }
 
@@ -125,7 +162,7 @@ impl Goal {
             Self::InSight { range, .. } => Self::InSight { centre: anchor, range },
             Self::Beside { width, height, .. } => Self::Beside { corner: anchor, width, height },
             Self::Around { area, relation } => Self::Around { area: area.moved_to(anchor), relation },
-            Self::AnyOf(_) | Self::Away { .. } | Self::CheapestOf(_) => return None,
+            Self::AnyOf(_) | Self::Away { .. } | Self::CheapestOf(_) | Self::Set(_) => return None,
         })
     }
 
@@ -150,6 +187,7 @@ impl Goal {
         match (self, self.around()) {
             (Self::AnyOf(tiles), _) => tiles.hash(hasher),
             (Self::CheapestOf(goals), _) => goals.iter().for_each(|goal| goal.hash_into(hasher)),
+            (_, Some((_, Relation::OnFoot { min, max }))) => (min.to_bits(), max.to_bits()).hash(hasher),
             (
                 _,
                 Some((
@@ -163,21 +201,29 @@ impl Goal {
         }
     }
 
-    pub(crate) fn is_flight(&self) -> bool {
-        matches!(self.around(), Some((_, Relation::Away(_))))
+    /// Whether it leads away from its target.
+    pub fn is_flight(&self) -> bool {
+        match self {
+            Self::Set(goal) => goal.for_tile().is_flight(),
+            _ => matches!(
+                self.around(),
+                Some((_, Relation::Away(_) | Relation::OnFoot { max: f32::INFINITY, .. }))
+            ),
+        }
     }
 
     /// Whether an edit far from the tiles of the goal can change which they are.
-    pub(crate) fn needs_sight(&self) -> bool {
+    pub(crate) fn depends_on_surroundings(&self) -> bool {
         match self {
-            Self::CheapestOf(goals) => goals.iter().any(Self::needs_sight),
-            _ => matches!(self.around(), Some((_, Relation::InSight(_)))),
+            Self::CheapestOf(goals) => goals.iter().any(Self::depends_on_surroundings),
+            Self::Set(goal) => goal.for_tile().depends_on_surroundings(),
+            _ => matches!(self.around(), Some((_, Relation::InSight(_) | Relation::OnFoot { .. }))),
         }
     }
 
     /// About how many tiles a member of [`Goal::CheapestOf`] lists.
     #[inline]
-    fn breadth(&self) -> Result<usize, PathError> {
+    pub(super) fn breadth(&self) -> Result<usize, PathError> {
         match *self {
             Self::Tile(_) => Ok(1),
             Self::Beside { width: 1, height: 1, .. } => Ok(4),
@@ -189,8 +235,15 @@ impl Goal {
         match (self, self.around()) {
             (Self::AnyOf(tiles), _) => Ok(tiles.len()),
             (Self::Beside { width, height, .. }, _) => self.check().map(|()| 2 * (width + height) as usize),
-            (Self::CheapestOf(_), _) | (_, Some((_, Relation::Away(_)))) => Err(PathError::MemberTooWide),
-            (_, Some((area, Relation::Within(range) | Relation::InSight(range)))) => match self.check() {
+            _ if self.is_flight() || matches!(self, Self::CheapestOf(_)) => Err(PathError::MemberTooWide),
+            (Self::Set(goal), _) => goal.for_tile().breadth().map(|_| goal.free()),
+            (
+                _,
+                Some((
+                    area,
+                    Relation::Within(range) | Relation::InSight(range) | Relation::OnFoot { max: range, .. },
+                )),
+            ) => match self.check() {
                 Ok(()) if range > MAX_MEMBER_RANGE => Err(PathError::MemberTooWide),
                 checked => checked.map(|()| tiles_round(area, range)),
             },

@@ -6,7 +6,9 @@ use crate::geometry::{Line, Nudge, Point};
 use crate::index::Graph;
 use crate::search::{Forward, Node, Successors};
 use crate::store::{Cell, ChunkId, LevelLayout};
-use crate::{Area, Budget, Corner, Feature, Leg, Link, Map, Mover, Path, PathError, Pos, cost, limits};
+use crate::{
+    Area, Budget, Corner, Feature, Leg, Link, Map, Mover, Path, PathError, Pos, Terrain, cost, limits,
+};
 
 /// The columns and rows of a level that lie at most `radius` from `centre`.
 pub(super) fn square(level: LevelLayout, centre: Pos, radius: i64) -> [RangeInclusive<i64>; 2] {
@@ -129,6 +131,35 @@ impl Map {
     pub fn link_length(&self, mover: &Mover, from: Pos, to: Pos) -> Option<f32> {
         let graph = self.graph(mover).ok()?;
         graph.link_length(graph.layout().cell(from)?, graph.layout().cell(to)?)
+    }
+
+    /// Whether the mover's way between two tiles is a step between stacked levels.
+    pub fn is_level_step(&self, mover: &Mover, from: Pos, to: Pos) -> bool {
+        let Ok(graph) = self.graph(mover) else { return false };
+        graph
+            .open_cell(from)
+            .zip(graph.open_cell(to))
+            .is_some_and(|(from, to)| graph.level_step_between(from, to).is_some())
+    }
+
+    /// Where a mover that [needs a floor](crate::Gait::Stepping) comes down, if it has none.
+    pub fn floor_below(&self, mover: &Mover, pos: Pos) -> Option<Pos> {
+        let graph = mover.needs_floor().then(|| self.graph(mover).ok())??;
+        graph.floor_below(graph.layout().cell(pos)?).map(|cell| graph.layout().pos(cell))
+    }
+
+    /// Whether a tile, or an obstacle on it, has a terrain.
+    pub fn has_terrain(&self, pos: Pos, terrain: Terrain) -> bool {
+        let mover = Mover::DEFAULT;
+        let Ok(graph) = self.graph(&mover) else { return false };
+        graph.layout().cell(pos).is_some_and(|cell| graph.terrains(cell).any(|own| own == terrain))
+    }
+
+    /// The tile, with its terrain, that is one of the mover's [gates](Mover::set_gates) on a step between two others.
+    pub fn gate(&self, mover: &Mover, from: Pos, to: Pos) -> Option<(Pos, Terrain)> {
+        let graph = mover.has_gates().then(|| self.graph(mover).ok())??;
+        let [from, to] = [from, to].map(|pos| graph.layout().cell(pos).unwrap_or(Cell::OUTSIDE));
+        graph.gate(from, to).map(|(cell, terrain)| (graph.layout().pos(cell), terrain))
     }
 
     /// The same for one link, whether or not its ends are open.

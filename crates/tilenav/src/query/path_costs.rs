@@ -29,8 +29,9 @@ impl Map {
             let (low, high) = (a.min(b) - Point::splat(1), a.max(b) + body + Point { x: 0, y: rise });
             let is_near = |edit: &Pos| {
                 let point = end.lattice.point(*edit);
-                let is_local = shape.wrap == crate::Wrap::None && end.leg != Leg::Link;
-                !is_local || edit.level == end.pos.level && point.max(low).min(high) == point
+                let is_local = shape.wrap == crate::Wrap::None && !end.leg.leaves_plane();
+                let is_floor = mover.needs_floor() && edit.level.raised(1) == Some(end.pos.level);
+                !is_local || (edit.level == end.pos.level || is_floor) && point.max(low).min(high) == point
             };
             if first.pos == end.pos || !edits.iter().any(is_near) {
                 return false;

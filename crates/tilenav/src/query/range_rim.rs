@@ -18,7 +18,10 @@ pub(super) fn list(graph: &Graph, goal: &Goal, start: Cell, members: &mut Vec<Ce
     };
     let (Extent { low, high, .. }, number) = (box_round(level, area, range), level.shape.level());
     let is_inside = |point| is_within(level, level.lattice().pos(point, number), area, range);
-    let is_flat = graph.store.links.count_on(number) == 0 && !level.wraps() && area.anchor().level == number;
+    let is_flat = graph.store.links.count_on(number) == 0
+        && !graph.has_level_steps()
+        && !level.wraps()
+        && area.anchor().level == number;
     // Leaps come in anywhere, and a way may have to go on past a rim that it cannot end on.
     let needs_inside =
         goal.minimum() > 0.0 || graph.needs_every_step() || graph.mover.has(Feature::PassOnlyTiles);

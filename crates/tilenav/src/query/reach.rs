@@ -119,9 +119,27 @@ impl Reach {
         Some(self.tiles[self.tiles.binary_search_by_key(&pos, |tile| tile.pos).ok()?])
     }
 
+    /// From the cheapest of some different open cells, each with what has been paid by then.
+    pub(super) fn from_starts(
+        graph: &Graph,
+        Scratch { tree, blocks, .. }: &mut Scratch,
+        starts: &[(Cell, Cost)],
+        facing: Option<Direction>,
+        limit: Cost,
+    ) -> Self {
+        let by_blocks =
+            BlockSearch::fits(graph).then(|| Self::by_blocks(graph, blocks, starts, limit)).flatten();
+        by_blocks.unwrap_or_else(|| Self::by_tree(graph, tree, starts, facing, limit))
+    }
+
     /// `None` if the costs lie too far apart for blocks.
-    fn by_blocks(graph: &Graph, blocks: &mut BlockSearch, start: Cell, limit: Cost) -> Option<Self> {
-        blocks.start(graph, Plan { limit: Some(limit), ..Plan::default() }, [(start, 0)].into_iter());
+    fn by_blocks(
+        graph: &Graph,
+        blocks: &mut BlockSearch,
+        starts: &[(Cell, Cost)],
+        limit: Cost,
+    ) -> Option<Self> {
+        blocks.start(graph, Plan { limit: Some(limit), ..Plan::default() }, starts.iter().copied());
         blocks.run(graph, None, &mut |_| false, &mut Budget::unlimited())?;
         let (mut tiles, straight) = (Vec::with_capacity(blocks.room()), graph.mover.straight);
         let may_bar = graph.mover.has(Feature::PassOnlyTiles);
@@ -139,12 +157,14 @@ impl Reach {
     fn by_tree(
         graph: &Graph,
         tree: &mut SearchTree,
-        start: Cell,
+        starts: &[(Cell, Cost)],
         facing: Option<Direction>,
         limit: Cost,
     ) -> Self {
         tree.reset(graph.layout().len(), cost::STRAIGHT / 8, QueueOrder::Exact);
-        tree.add_start(start, 0, 0);
+        for &(start, cost) in starts {
+            tree.add_start(start, cost, 0);
+        }
         let (rules, budget) = (RunOptions { limit, ..RunOptions::ONCE }, &mut Budget::unlimited());
         let turns = graph.mover.has(Feature::TurnCost);
         if turns {
@@ -210,11 +230,9 @@ impl Map {
         let start = graph.start(query.start)?;
         graph.check_facing(query.start, query.facing)?;
         let graph = &graph.standing_on(start);
-        let reach = self.scratch_pool.with(|Scratch { tree, blocks, .. }| {
-            let by_blocks =
-                BlockSearch::fits(graph).then(|| Reach::by_blocks(graph, blocks, start, limit)).flatten();
-            by_blocks.unwrap_or_else(|| Reach::by_tree(graph, tree, start, query.facing, limit))
-        });
+        let reach = self
+            .scratch_pool
+            .with(|scratch| Reach::from_starts(graph, scratch, &[(start, 0)], query.facing, limit));
         hook.as_ref().map_or(Ok(()), CheckedHook::check).map(|()| reach)
     }
 }

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use super::on_foot::OnFoot;
 use crate::geometry::Point;
 use crate::index::Graph;
 use crate::store::{Cell, LevelLayout};
-use crate::{Area, Goal, Lattice, Level, Relation};
+use crate::{Area, Goal, Lattice, Level, Member, Relation};
 
 /// One place of the goal, and a node of a k-d tree over all the places of its level.
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +26,8 @@ pub(super) struct Remoteness {
     /// In order of level. The middle of each run is the root of that run.
     places: Vec<Place>,
     is_flight: bool,
+    /// For a flight that is measured so.
+    on_foot: Option<Box<OnFoot>>,
     measured: u64,
 }
 
@@ -34,7 +37,14 @@ impl Remoteness {
         gather(graph, goal, &mut places);
         places.sort_by_key(|place| place.level);
         places.chunk_by_mut(|a, b| a.level == b.level).for_each(build);
-        Self { places, is_flight: goal.is_flight(), measured: 0 }
+        let pattern = if let Goal::Set(set) = goal { &set.for_tile() } else { goal };
+        let on_foot = match pattern.around() {
+            Some((_, Relation::OnFoot { min, .. })) if goal.is_flight() => {
+                Some(OnFoot::new(graph, places.iter().map(|place| place.area), min).into())
+            }
+            _ => None,
+        };
+        Self { places, is_flight: goal.is_flight(), on_foot, measured: 0 }
     }
 
     /// The work of the calls of [`measure`](Self::measure) since the last time.
@@ -56,6 +66,9 @@ impl Remoteness {
 
     /// The same for a tile that need not be stored.
     pub fn of_tile(&self, level: LevelLayout, pos: crate::Pos, bound: f64) -> f64 {
+        if let Some(on_foot) = &self.on_foot {
+            return bound.min((-on_foot.distance(pos)).into());
+        }
         let run = self.places.partition_point(|place| place.level < level.shape.level())
             ..self.places.partition_point(|place| place.level <= level.shape.level());
         let mut best = if self.is_flight { f64::INFINITY } else { bound };
@@ -97,6 +110,10 @@ fn gather(graph: &Graph, goal: &Goal, places: &mut Vec<Place>) {
     match goal {
         Goal::AnyOf(tiles) => places.extend(tiles.iter().filter_map(|&pos| place(pos.into()))),
         Goal::CheapestOf(goals) => goals.iter().for_each(|goal| gather(graph, goal, places)),
+        Goal::Set(set) => {
+            let counts = |member: &&Member| goal.is_flight() || set.is_free(member);
+            places.extend(set.set.members().filter(counts).filter_map(|member| place(member.area())));
+        }
         _ => places.extend(goal.area().and_then(place)),
     }
 }

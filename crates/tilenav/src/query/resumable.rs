@@ -18,7 +18,7 @@ use packed::Packed;
 use visited::Visited;
 
 use super::remoteness::Remoteness;
-use super::{End, SightTest, target};
+use super::{End, GoalTest, target};
 use crate::cost::{self, Cost};
 use crate::geometry::Extent;
 use crate::index::Graph;
@@ -46,11 +46,13 @@ pub struct Search {
     restarts: u32,
     /// Whether the costs have been found to lie too far apart for blocks.
     needs_tree: bool,
+    /// For a large set: the work for which it goes on outward from the start, before it lists the members after all.
+    outward_work: Option<u64>,
     /// Whether every tile is to be expanded in turn, for someone to watch.
     pub(super) is_watched: bool,
     finish: Finish,
     /// What the attempt has learnt of its goal.
-    sight_test: SightTest,
+    end_test: GoalTest,
     remoteness: Remoteness,
     /// Where the attempt had been when it last paused.
     pub(super) visited: Visited,
@@ -159,6 +161,7 @@ impl Search {
     /// A search that has done no work yet.
     pub fn new(query: Query) -> Self {
         Self {
+            outward_work: Self::outward_work(&query.goal),
             query,
             horizon: None,
             needs_tree: false,
@@ -168,7 +171,7 @@ impl Search {
             restarts: 0,
             is_watched: false,
             finish: Finish::Straightened,
-            sight_test: SightTest::default(),
+            end_test: GoalTest::default(),
             remoteness: Remoteness::default(),
             visited: Visited::default(),
         }
@@ -356,10 +359,7 @@ impl Search {
         let expanded = match end {
             End::Node(slot) if tree.node(slot).cost >= cost::OVERFLOW => return Err(PathError::CostOverflow),
             End::Node(slot) => {
-                trace.read_forward(graph, tree, slot, attempt.method == Method::Jumps);
-                if attempt.is_reversed {
-                    trace.reverse();
-                }
+                trace.read_forward(graph, tree, slot, attempt.method == Method::Jumps, attempt.is_reversed);
                 tree.expanded
             }
             End::Place(place) => {

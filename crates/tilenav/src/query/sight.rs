@@ -35,6 +35,42 @@ fn read_line(store: &Store, level: LevelLayout, from: Pos, to: Pos) -> Option<bo
     Some(Reader::round(store, level, from, steps)?.is_line_clear(from, to))
 }
 
+/// Tells whether a tile between two others stays under the line from an eye over one to an eye over the other.
+fn over_heights<'a>(
+    store: &'a Store,
+    level: LevelLayout<'a>,
+    start: Point,
+    delta: Point,
+) -> impl Fn(Point) -> bool + use<'a> {
+    let height = move |point| level.cell_at(point).map_or(0, |cell| i128::from(store.height(cell)));
+    let ends =
+        store.eye_among_heights().map(|eye| [start, start + delta].map(|end| height(end) + i128::from(eye)));
+    move |at| {
+        ends.is_none_or(|[first, last]| {
+            let [along, whole] =
+                [at - start, delta].map(|way| i128::from(level.lattice().double_dot(way, delta)));
+            height(at) * whole <= first * whole + (last - first) * along
+        })
+    }
+}
+
+/// Whether heights hide a tile that could be seen on flat ground.
+fn is_behind_heights(graph: &Graph, level: LevelLayout, from: Pos, to: Pos) -> bool {
+    if level.cell(to).is_some_and(|cell| graph.is_transparent(cell)) {
+        return !is_clear(graph, level, from, to, &mut 0);
+    }
+    // The face of a wall may be seen although its middle is not.
+    let (start, delta) = (level.lattice().point(from), line_between(level, from, to));
+    let is_low = over_heights(graph.store, level, start, delta);
+    Nudge::BOTH.into_iter().all(|nudge| {
+        let mut at = start;
+        !Line::new(level.lattice(), delta, nudge).all(|side| {
+            at = at + side.delta();
+            is_low(at)
+        })
+    })
+}
+
 fn is_clear(graph: &Graph, level: LevelLayout, from: Pos, to: Pos, work: &mut u64) -> bool {
     if graph.sees_as_stored()
         && let Some(answer) = read_line(graph.store, level, from, to)
@@ -43,6 +79,7 @@ fn is_clear(graph: &Graph, level: LevelLayout, from: Pos, to: Pos, work: &mut u6
         return answer;
     }
     let (start, delta) = (level.lattice().point(from), line_between(level, from, to));
+    let is_low = over_heights(graph.store, level, start, delta);
     Nudge::BOTH.into_iter().any(|nudge| {
         let mut at = start;
         Line::new(level.lattice(), delta, nudge).all(|side| {
@@ -50,7 +87,8 @@ fn is_clear(graph: &Graph, level: LevelLayout, from: Pos, to: Pos, work: &mut u6
             at = at + side.delta();
             *work += STEP_WORK;
             !is_screened
-                && (at == start + delta || level.cell_at(at).is_some_and(|cell| graph.is_transparent(cell)))
+                && (at == start + delta
+                    || level.cell_at(at).is_some_and(|cell| graph.is_transparent(cell)) && is_low(at))
         })
     })
 }
@@ -80,7 +118,9 @@ impl SightTest {
         if target.range(level.shape, pos) == 0.0 {
             return true;
         }
-        if let Some(answer) = self.viewshed.as_ref().and_then(|viewshed| viewshed.holds(cell)) {
+        if let Some(answer) = self.viewshed.as_ref().and_then(|viewshed| viewshed.holds(cell))
+            && (!answer || graph.store.eye_among_heights().is_none())
+        {
             return answer;
         }
         let eyes = self.eyes.get_or_insert_with(|| eyes_of(level, target, range));
@@ -150,7 +190,13 @@ impl Map {
             Some(reader) if within <= shadows::FURTHEST.into() => {
                 shadows::list(&reader, level.shape, eye, within)
             }
-            _ => Viewshed::list(&graph, level, from, range),
+            _ => {
+                let mut tiles = Viewshed::list(&graph, level, from, range);
+                if self.store.eye_among_heights().is_some() {
+                    tiles.retain(|&tile| !is_behind_heights(&graph, level, from, tile));
+                }
+                tiles
+            }
         })
     }
 }

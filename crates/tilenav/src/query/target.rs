@@ -1,7 +1,10 @@
 //! A goal as cells of the present map.
 
+use std::borrow::Borrow;
+
+use super::GoalTest;
 use super::goal::tiles_round;
-use super::sight::SightTest;
+use super::on_foot::OnFoot;
 use crate::geometry::{Extent, Point, RANGE_SLACK};
 use crate::index::Graph;
 use crate::store::{Cell, ChunkId, LevelLayout};
@@ -33,19 +36,9 @@ pub(crate) fn resolve(
             beside(graph, level_of(corner)?, corner, [width, height], add);
             is_on_map |= layout.contains(corner);
         }
-        Goal::CheapestOf(ref goals) => {
-            let mut listed = Vec::new();
-            for goal in goals.iter() {
-                let is_plain = matches!(goal, Goal::Tile(_) | Goal::Beside { .. });
-                let outcome = if is_plain {
-                    resolve(graph, goal, &mut listed).map(drop)
-                } else {
-                    list_all(graph, goal, &mut listed)
-                };
-                is_on_map |= matches!(outcome, Ok(()) | Err(PathError::GoalBlocked));
-                members.extend(listed.iter().filter(|_| outcome.is_ok()));
-            }
-        }
+        Goal::CheapestOf(ref goals) => is_on_map = list_each(graph, goals.iter(), members),
+        Goal::Set(_) if goal.is_flight() => return Ok(None),
+        Goal::Set(ref set) => is_on_map = list_each(graph, set.goals(graph.mover.size), members),
         _ => match goal.around() {
             Some((area, Relation::At)) => covering(graph, level_of(area.anchor())?, area).for_each(add),
             Some((area, Relation::Within(range) | Relation::InSight(range))) => {
@@ -58,6 +51,11 @@ pub(crate) fn resolve(
                     is_within(level, pos, area, range) && is_beyond(level, pos, area, goal.minimum())
                 };
                 level.tiles_in(low, high).filter(is_inside).for_each(add);
+            }
+            Some((area, Relation::OnFoot { min, max })) if max.is_finite() => {
+                let distances = OnFoot::new(graph, [area], max);
+                distances.tiles().filter(|&pos| distances.is_between(pos, min, max)).for_each(add);
+                is_on_map |= layout.contains(area.anchor());
             }
             _ => return Ok(None),
         },
@@ -72,13 +70,31 @@ pub(crate) fn resolve(
     }
 }
 
+/// Adds the cells of several goals, and tells whether any of those is on the map.
+fn list_each(graph: &Graph, goals: impl Iterator<Item = impl Borrow<Goal>>, members: &mut Vec<Cell>) -> bool {
+    let (mut listed, mut is_on_map) = (Vec::new(), false);
+    for goal in goals {
+        let outcome = match goal.borrow() {
+            plain @ (Goal::Tile(_) | Goal::Beside { .. }) => resolve(graph, plain, &mut listed).map(drop),
+            other => list_all(graph, other, &mut listed),
+        };
+        is_on_map |= matches!(outcome, Ok(()) | Err(PathError::GoalBlocked));
+        members.extend(listed.iter().filter(|_| outcome.is_ok()));
+    }
+    is_on_map
+}
+
 /// About the work of [`resolve`], beside that for each cell that it lists.
 pub(super) fn listing_work(goal: &Goal) -> u64 {
     match (goal, goal.around()) {
         (Goal::AnyOf(tiles), _) => 20 * tiles.len() as u64,
-        (Goal::CheapestOf(goals), _) => {
-            goals.iter().map(|goal| 50 + listing_work(goal) * if goal.needs_sight() { 8 } else { 2 }).sum()
-        }
+        (Goal::CheapestOf(goals), _) => goals
+            .iter()
+            .map(|goal| 50 + listing_work(goal) * if goal.depends_on_surroundings() { 8 } else { 2 })
+            .sum(),
+        _ if goal.is_flight() => 0,
+        (Goal::Set(set), _) => set.free() as u64 * (50 + listing_work(&set.for_tile())),
+        (_, Some((_, Relation::OnFoot { max, .. }))) => 2000 + 100 * (max * max) as u64,
         (Goal::Beside { width, height, .. }, _) => 60 * u64::from(width + height),
         (_, Some((area, Relation::Within(range) | Relation::InSight(range)))) if range <= LISTED_RANGE => {
             5 * tiles_round(area, range).min(LISTED_TILES) as u64
@@ -142,7 +158,7 @@ pub(super) fn is_within(level: LevelLayout, pos: Pos, area: Area, range: f32) ->
 }
 
 #[inline]
-fn is_beyond(level: LevelLayout, pos: Pos, area: Area, range: f32) -> bool {
+pub(super) fn is_beyond(level: LevelLayout, pos: Pos, area: Area, range: f32) -> bool {
     range == 0.0 || area.range_from_body(level.shape, pos, 1) * RANGE_SLACK >= f64::from(range)
 }
 
@@ -172,14 +188,14 @@ fn beside(
     }
 }
 
-/// Whether a path may end on an open cell. `members` is what [`resolve`] listed, and `sight_test` must
+/// Whether a path may end on an open cell. `members` is what [`resolve`] listed, and `end_test` must
 /// have been used for this goal and this state of the map alone.
 #[inline]
 pub(crate) fn accepts(
     graph: &Graph,
     goal: &Goal,
     members: &[Cell],
-    sight_test: &mut SightTest,
+    end_test: &mut GoalTest,
     cell: Cell,
 ) -> bool {
     let level = || graph.layout().level_of(cell);
@@ -191,9 +207,14 @@ pub(crate) fn accepts(
                 let pos = level().pos(cell);
                 is_within(level(), pos, area, range)
                     && is_beyond(level(), pos, area, goal.minimum())
-                    && (relation == Relation::Within(range) || sight_test.sees(graph, area, range, cell))
+                    && (relation == Relation::Within(range) || end_test.sees(graph, area, range, cell))
             }
             Some((area, Relation::Away(range))) => is_beyond(level(), level().pos(cell), area, range),
+            _ if !members.is_empty() => true,
+            Some((area, Relation::OnFoot { min, max })) => {
+                end_test.is_between_on_foot(graph, [area], [min, max], cell)
+            }
+            None if let Goal::Set(set) = goal => end_test.meets_set(graph, set, cell),
             _ => true,
         }
 }
@@ -202,7 +223,8 @@ pub(crate) fn accepts(
 pub(super) fn list_all(graph: &Graph, goal: &Goal, members: &mut Vec<Cell>) -> Result<(), PathError> {
     goal.check()?;
     let extent = resolve(graph, goal, members)?;
-    if members.is_empty() {
+    let is_listed = !members.is_empty();
+    if !is_listed {
         match extent.filter(|extent| extent.area() < graph.layout().len() as u64) {
             Some(small_box) => members.extend(graph.layout().cells_in(small_box)),
             None => members.extend(graph.layout().chunks().flat_map(ChunkId::cells)),
@@ -210,8 +232,9 @@ pub(super) fn list_all(graph: &Graph, goal: &Goal, members: &mut Vec<Cell>) -> R
         members.sort_unstable();
         members.dedup();
     }
-    let mut sight_test = SightTest::default();
-    members.retain(|&cell| graph.is_open(cell) && accepts(graph, goal, &[], &mut sight_test, cell));
+    let mut end_test = GoalTest::default();
+    let is_exact = is_listed && is_listed_whole(goal, members);
+    members.retain(|&cell| is_exact || graph.is_open(cell) && accepts(graph, goal, &[], &mut end_test, cell));
     Ok(())
 }
 
@@ -227,10 +250,10 @@ pub(crate) fn is_met(graph: &Graph, goal: &Goal, cell: Cell) -> bool {
             (Goal::Tile(pos), _) => *pos == level.pos(cell),
             (Goal::AnyOf(tiles), _) => tiles.contains(&level.pos(cell)),
             (Goal::CheapestOf(goals), _) => goals.iter().any(|goal| is_met(graph, goal, cell)),
-            (_, None | Some((_, Relation::At))) => {
+            (Goal::Beside { .. }, _) | (_, Some((_, Relation::At))) => {
                 resolve(graph, goal, &mut members).is_ok() && members.contains(&cell)
             }
-            _ => accepts(graph, goal, &[], &mut SightTest::default(), cell),
+            _ => accepts(graph, goal, &[], &mut GoalTest::default(), cell),
         }
 }
 

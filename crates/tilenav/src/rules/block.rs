@@ -22,8 +22,11 @@ pub(crate) struct BlockSteps {
     pub costs: Square<f32>,
     /// By direction: the tiles from which a step leads to another of the window.
     pub exits: [Mask; 8],
-    /// The tiles that a link or a joined edge may join to others.
+    /// The tiles that a link, a joined edge or a walker's step between levels may join to others.
     pub portals: Mask,
+    pub open: Mask,
+    /// For a flyer: the tiles whose steps between levels follow from more than which tiles are open.
+    pub rough: Mask,
 }
 
 /// The costs of a window, and the tiles of which there is more to know.
@@ -44,23 +47,46 @@ impl<'a> StepRules<'a> {
         window: &Window,
         steps: &mut BlockSteps,
     ) -> u64 {
-        let Reading { costs, near_edges, mut linked, mut work } = match self.table_for(level, window) {
+        let table = self.table_for(level, window);
+        let Reading { mut costs, near_edges, mut linked, mut work } = match table {
             Some(table) => {
-                let (mut costs, [near_edges, linked]) = (table.costs_in(window), table.oddities_in(window));
+                // Every tile of a flyer is linked.
+                let is_plain = self.flies() && !table.has_edges();
+                let [near_edges, linked] = if is_plain { [Mask::NONE; 2] } else { table.oddities_in(window) };
+                let mut costs = table.costs_in(window);
                 let work = TABLE_WORK + self.add_layers(window, &mut costs);
                 Reading { costs, near_edges, linked, work }
             }
             None if self.mover.size == 1 => self.read_tiles(level, window),
             None => self.read_footprints(level, window),
         };
+        if table.is_none() && self.mover.needs_floor() {
+            for (tile, cost) in costs.as_flattened_mut().iter_mut().enumerate() {
+                *cost = if *cost > 0.0 && self.has_floor(window.cell(tile)) { *cost } else { 0.0 };
+            }
+            work += 64 * TILE_WORK;
+        }
         let mut open = Mask::NONE;
         for (y, row) in costs.iter().enumerate() {
             open.0 |= f32x8::load_array_ref(simd, row).simd_gt(0.0).to_bitmask() << (8 * y);
+        }
+        if self.flies() {
+            let may_be_linked = !self.store.links.is_empty() && self.store.links.count_on(window.level) > 0;
+            linked = if may_be_linked {
+                open.keep(|tile| self.is_link_end(window.cell(tile)))
+            } else {
+                Mask::NONE
+            };
+            steps.rough = (near_edges | self.paid_walls(window, open)).grown();
+        } else if table.is_none() && self.has_level_steps() {
+            linked = linked | open.keep(|tile| self.may_change_level_at(window.cell(tile)));
+            work += u64::from(open.0.count_ones()) * TILE_WORK * if self.mover.needs_floor() { 8 } else { 1 };
         }
         if level.wraps() {
             linked = linked | open.keep(|tile| level.is_at_edge(window.cell(tile)));
         }
         steps.costs = costs;
+        steps.open = open;
         steps.exits = self.plain_exits(level, open);
         steps.portals = linked & open;
         for tile in near_edges & open {
@@ -158,6 +184,14 @@ impl<'a> StepRules<'a> {
 
     fn is_paid_wall(&self, cell: Cell) -> bool {
         !self.mover.terrains().is_empty() && self.wall_price(cell).is_some()
+    }
+
+    fn paid_walls(&self, window: &Window, open: Mask) -> Mask {
+        match self.mover.size {
+            _ if self.mover.terrains().is_empty() => Mask::NONE,
+            1 => (self.store.own_costs(window).1 & open).keep(|tile| self.is_paid_wall(window.cell(tile))),
+            _ => open.keep(|tile| self.tiles_under(window.cell(tile)).any(|cell| self.is_paid_wall(cell))),
+        }
     }
 
     /// A big unit pays for the costliest tile under it.

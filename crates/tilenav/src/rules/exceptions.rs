@@ -10,22 +10,18 @@ impl Exceptions {
         let pos = level.pos(cell);
         let overlay = self.without_ignored(overlay, pos);
         let is_shunned =
-            |(area, range): (Area, f32)| area.range(level.shape, pos) * RANGE_SLACK < range.into();
-        if self.shunned.is_some_and(is_shunned) {
-            overlay.plus(Effect::SeeThroughObstacle.into())
-        } else {
-            overlay
-        }
+            |&(area, range): &(Area, f32)| area.range(level.shape, pos) * RANGE_SLACK < range.into();
+        if self.shunned.iter().any(is_shunned) { overlay.plus(Effect::SeeThroughObstacle) } else { overlay }
     }
 
     pub(super) fn without_ignored(&self, overlay: Overlay, pos: Pos) -> Overlay {
         let ignored = self.ignored.iter().filter(|mark| mark.covers(pos));
-        ignored.fold(overlay, |overlay, mark| overlay.minus(mark.effect.into()))
+        ignored.fold(overlay, |overlay, mark| overlay.minus(mark.effect))
     }
 
     /// Boxes that hold all the tiles of a level that they change.
     pub(super) fn extents(&self, level: LevelLayout) -> impl Iterator<Item = Extent> {
-        let areas = self.ignored.iter().map(|mark| (mark.area, 0.0)).chain(self.shunned);
+        let areas = self.ignored.iter().map(|mark| (mark.area, 0.0)).chain(self.shunned.iter().copied());
         areas.filter(move |(area, _)| area.anchor().level == level.shape.level()).flat_map(
             move |(area, range)| {
                 let ((low, high), margin) = (area.bounds(), range.min(1e6) as i32);
@@ -44,6 +40,6 @@ impl Exceptions {
 
     /// Whether every step that is legal without them is legal with them, and no other.
     pub(crate) fn change_only_costs(&self) -> bool {
-        self.shunned.is_none() && self.ignored.iter().all(|mark| matches!(mark.effect, Effect::ExtraCost(_)))
+        self.shunned.is_empty() && self.ignored.iter().all(|mark| matches!(mark.effect, Effect::ExtraCost(_)))
     }
 }

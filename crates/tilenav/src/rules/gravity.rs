@@ -83,7 +83,7 @@ impl StepRules<'_> {
 
     /// Whether a tile of the map can be stood on. One that the mover only keeps out of cannot.
     fn is_floor(&self, cell: Cell) -> bool {
-        if self.store.is_plain_wall(cell) || self.store.support(cell).is_some() {
+        if self.store.is_plain_wall(cell) || self.store.support(cell).is_some_and(Support::is_floor) {
             return true;
         }
         let is_solid = |(cost, terrain): (Option<f32>, _)| {
@@ -96,8 +96,10 @@ impl StepRules<'_> {
         };
         let overlay = self.store.overlay(cell);
         let own = self.mover.exceptions.as_ref();
+        let overlay = own.map_or(overlay, |own| own.without_ignored(overlay, self.layout().pos(cell)));
         is_solid
-            || own.map_or(overlay, |own| own.without_ignored(overlay, self.layout().pos(cell))).blocks_way()
+            || overlay.blocks_way()
+            || overlay.terrains().any(|terrain| self.mover.passage(terrain) != Some(crate::Passage::Banned))
             || self.supposed_walls.binary_search(&cell).is_ok()
     }
 

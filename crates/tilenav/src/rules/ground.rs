@@ -17,7 +17,7 @@ impl StepRules<'_> {
     }
 
     /// The most that any tile under the mover's body comes to.
-    fn most_under(&self, anchor: Cell, price: impl Fn(Cell) -> Option<f32>) -> Option<f32> {
+    pub(super) fn most_under(&self, anchor: Cell, price: impl Fn(Cell) -> Option<f32>) -> Option<f32> {
         if self.body() == Point::splat(1) || anchor.is_outside() {
             return price(anchor);
         }
@@ -31,8 +31,13 @@ impl StepRules<'_> {
         self.most_under(anchor, |cell| self.bare_cost(cell)).unwrap_or(1.0)
     }
 
-    /// What the mover pays to get through a tile that is blocked for others.
+    /// What the mover pays to get through a tile or an obstacle that blocks others.
     pub(super) fn wall_price(&self, cell: Cell) -> Option<f32> {
+        let obstacles = self.overlay(cell).terrains().filter_map(|terrain| self.mover.cost_of(None, terrain));
+        obstacles.chain(self.bare_wall_price(cell)).reduce(f32::max)
+    }
+
+    fn bare_wall_price(&self, cell: Cell) -> Option<f32> {
         if self.store.is_stacked(cell) {
             let walls = self.store.tile(cell).layers().filter(|layer| layer.cost.is_none());
             walls.filter_map(|Tile { terrain, .. }| self.mover.cost_of(None, terrain)).reduce(f32::max)

@@ -39,8 +39,8 @@ pub enum Passage {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Exceptions {
     pub ignored: Vec<Mark>,
-    /// Tiles that are nearer to the area than the range count as blocked.
-    pub shunned: Option<(Area, f32)>,
+    /// Tiles that are nearer to an area than its range count as blocked.
+    pub shunned: Vec<(Area, f32)>,
 }
 
 /// The rules by which an agent moves. They are checked when a search starts.
@@ -97,15 +97,15 @@ impl Mover {
     /// Leaves out marks that are on the map, such as the agent's own obstacle, in place of any named before.
     pub fn ignore(&mut self, marks: impl IntoIterator<Item = Mark>) {
         let ignored: Vec<Mark> = marks.into_iter().filter(|mark| mark.area.is_valid()).collect();
-        let shunned = self.exceptions.as_ref().and_then(|exceptions| exceptions.shunned);
-        let has_any = !ignored.is_empty() || shunned.is_some();
+        let shunned = self.exceptions.as_ref().map_or_else(Vec::new, |exceptions| exceptions.shunned.clone());
+        let has_any = !ignored.is_empty() || !shunned.is_empty();
         self.exceptions = has_any.then(|| Arc::new(Exceptions { ignored, shunned }));
     }
 
-    /// Keeps off the tiles that are less than `range` from an area, in place of any area named before.
+    /// Keeps off the tiles that are less than `range` from an area.
     pub fn shun(&mut self, area: Area, range: f32) {
         if area.is_valid() && range > 0.0 {
-            Arc::make_mut(self.exceptions.get_or_insert_default()).shunned = Some((area, range));
+            Arc::make_mut(self.exceptions.get_or_insert_default()).shunned.push((area, range));
         }
     }
 
@@ -129,7 +129,7 @@ impl Mover {
         rules(self) == rules(other)
             && self.terrains() == other.terrains()
             && (!self.has_options() && !other.has_options()
-                || (self.climb(), self.jump()) == (other.climb(), other.jump()))
+                || (self.climb(), self.jump(), self.gait()) == (other.climb(), other.jump(), other.gait()))
     }
 
     /// Checks the rules against the [`limits`](crate::limits).
@@ -161,10 +161,12 @@ impl Mover {
 
     /// Whether it can take every step that another can, on any map, and for no more.
     pub(crate) fn is_no_costlier_than(&self, other: &Self) -> bool {
-        let gait = |mover: &Self| (mover.diagonals, mover.diagonal_length(), mover.size, mover.listed_only);
+        let steps = |mover: &Self| {
+            (mover.diagonals, mover.diagonal_length(), mover.size, mover.listed_only, mover.gait())
+        };
         let mut terrains = self.terrains().iter().chain(other.terrains()).map(|rule| rule.0);
         // What one platformer passes through may be another's floor.
-        gait(self) == gait(other)
+        steps(self) == steps(other)
             && !self.may_skirt_more_walls_than(other)
             && self.jump().or(other.jump()).is_none()
             && (self.climb().is_none() || self.climb() == other.climb())
@@ -203,7 +205,7 @@ impl Mover {
         self.has_plain_ground()
             && self.size == 1
             && self.exceptions.is_none()
-            && (self.options.is_none() || self.jump().is_none() && !self.pays_layers())
+            && (self.options.is_none() || self.jump().is_none() && !self.pays_layers() && !self.needs_floor())
     }
 
     pub(super) fn passage(&self, terrain: Terrain) -> Option<Passage> {

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::{CostLayer, Feature, Jump, Mover, PathError, cost};
+use crate::limits::MAX_LEVEL_STEP;
+use crate::{CostLayer, Feature, Jump, Mover, PathError, Pos, Terrain, cost};
 
 /// What a [`CostLayer`] means to one mover.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -17,15 +18,35 @@ pub enum LayerRule {
     EndsMove,
 }
 
+/// How a mover gets from one [stacked](crate::Shape::stacked) level to another.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub enum Gait {
+    /// Every open tile is a floor to it, and it takes [stairs, ladders and ramps](crate::Support).
+    #[default]
+    Walking,
+    /// It takes those too, but stands only where something holds it up. It steps onto ledges and drops off them, by at
+    /// most so many levels.
+    #[expect(missing_docs, reason = "described above")]
+    Stepping { up: u16, down: u16 },
+    /// It goes from any open tile to those that touch it on the levels above and below.
+    Flying,
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Options {
-    /// These two decide which steps exist, so they are part of what is indexed.
+    /// These three decide which steps exist, so they are part of what is indexed.
     climb: Option<[u16; 2]>,
     jump: Option<Jump>,
+    gait: Gait,
     /// The rest only raise costs or take ways away.
     climb_costs: [f32; 2],
     turn_cost: f32,
     layers: Vec<(CostLayer, LayerRule)>,
+    /// Searches take no notice of these. An agent waits before a tile of such a terrain, unless it is admitted there.
+    pub gates: Vec<Terrain>,
+    pub admitted: Option<Pos>,
 }
 
 impl Mover {
@@ -79,6 +100,44 @@ impl Mover {
         self.options.as_ref()?.jump
     }
 
+    /// Sets how it gets from one stacked level to another.
+    pub fn set_gait(&mut self, gait: Gait) {
+        self.edit_options(|options| options.gait = gait);
+    }
+
+    /// How it gets from one stacked level to another.
+    #[inline]
+    pub fn gait(&self) -> Gait {
+        self.options.as_ref().map_or(Gait::Walking, |options| options.gait)
+    }
+
+    pub(crate) fn needs_floor(&self) -> bool {
+        matches!(self.gait(), Gait::Stepping { .. })
+    }
+
+    /// How many levels away a tile can change where it stands and steps.
+    #[doc(hidden)]
+    pub fn level_reach(&self) -> i32 {
+        match self.gait() {
+            Gait::Stepping { up, down } => i32::from(up.max(down).clamp(1, MAX_LEVEL_STEP)) + 1,
+            Gait::Walking | Gait::Flying => 1,
+        }
+    }
+
+    /// Has an agent of a crowd or a flock wait before each tile of these terrains, but for the step onto one tile.
+    pub fn set_gates(&mut self, terrains: &[Terrain], admitted: Option<Pos>) {
+        self.edit_options(|options| {
+            options.gates = terrains.to_vec();
+            options.admitted = admitted.filter(|_| !terrains.is_empty());
+        });
+    }
+
+    /// Whether it has any [gates](Self::set_gates).
+    #[inline]
+    pub fn has_gates(&self) -> bool {
+        self.options.as_ref().is_some_and(|options| !options.gates.is_empty())
+    }
+
     /// Has it heed a layer. One layer may count in several ways.
     pub fn add_layer(&mut self, layer: CostLayer, rule: LayerRule) {
         self.edit_options(|Options { layers, .. }| {
@@ -101,6 +160,8 @@ impl Mover {
             && match feature {
                 Feature::Platformer => self.jump().is_some(),
                 Feature::TurnCost => self.turn_cost() != 0.0,
+                Feature::Flying => self.gait() == Gait::Flying,
+                Feature::Stepping => self.needs_floor(),
                 Feature::ClimbLimits => self.climb().is_some(),
                 Feature::ClimbCosts => self.climb_costs() != [0.0; 2],
                 Feature::PassOnlyTiles => self.layers_with(LayerRule::PassOnly).next().is_some(),
@@ -123,6 +184,8 @@ impl Mover {
             | Feature::StaggeredTiles
             | Feature::Wrap
             | Feature::GroundPlane
+            | Feature::Flying
+            | Feature::Stepping
             | Feature::ClimbLimits
             | ClimbCosts => &[Platformer],
             _ => &[],
@@ -153,7 +216,8 @@ impl Mover {
         let mut mover = self.clone();
         mover.exceptions = None;
         mover.edit_options(|options| {
-            *options = Options { climb: options.climb, jump: options.jump, ..Options::default() }
+            *options =
+                Options { climb: options.climb, jump: options.jump, gait: options.gait, ..Options::default() }
         });
         mover
     }
@@ -165,7 +229,10 @@ impl Mover {
             return Err(PathError::InvalidAddedCost(illegal));
         }
         options.jump.map_or(Ok(()), Jump::check)?;
-        let others = [Feature::ClimbLimits, Feature::ClimbCosts];
+        if matches!(options.gait, Gait::Stepping { up, down } if up.max(down) > MAX_LEVEL_STEP) {
+            return Err(PathError::InvalidLevelStep);
+        }
+        let others = [Feature::ClimbLimits, Feature::ClimbCosts, Feature::Flying, Feature::Stepping];
         others.into_iter().filter(|&other| self.has(other)).try_for_each(|other| self.check_with(other))
     }
 }

@@ -91,7 +91,7 @@ impl<'a> StepRules<'a> {
     #[inline]
     pub fn is_two_way(&self) -> bool {
         let has_cliffs = self.store.has_heights() && self.mover.climb().is_some_and(|[up, down]| up != down);
-        self.store.is_two_way() && !has_cliffs && !self.is_platformer()
+        self.store.is_two_way() && !has_cliffs && !self.is_platformer() && !self.has_one_way_ledges()
     }
 
     /// Whether a way may lead to other cells than neighbours.
@@ -99,8 +99,13 @@ impl<'a> StepRules<'a> {
     pub fn has_links(&self) -> bool {
         match self.table_or_base() {
             Some(table) if !self.mover.has_exceptions() && !self.is_platformer() => table.linked > 0,
-            _ => !self.store.links.is_empty() || self.is_platformer(),
+            _ => self.may_leave_level() || self.is_platformer(),
         }
+    }
+
+    /// Whether there is any link, or any step between levels.
+    pub fn may_leave_level(&self) -> bool {
+        !self.store.links.is_empty() || self.has_level_steps()
     }
 
     /// Whether a link that the mover may take starts or ends on a cell.
@@ -199,14 +204,21 @@ impl<'a> StepRules<'a> {
             .then(|| self.layout().level_of(cell).around(cell).cell(direction))
     }
 
-    /// The far ends and the costs of the usable links and leaps of which an open cell is the given end.
+    /// The far ends and the costs of the usable links, leaps and steps between levels of which an open cell is the given end.
     pub fn links(&self, cell: Cell, end: End) -> impl Iterator<Item = (Cell, Cost)> {
+        let priced = move |(far, length): (Cell, Cost)| {
+            (far, cost::step(length as f32, self.cost(if end == End::Entrance { far } else { cell })))
+        };
+        self.links_and_leaps(cell, end).chain(self.level_steps(cell, end).into_iter().map(priced))
+    }
+
+    pub fn links_and_leaps(&self, cell: Cell, end: End) -> impl Iterator<Item = (Cell, Cost)> {
         let leaps = self.leaps(cell, end);
         self.stored_links(cell, end)
             .chain((0..leaps.len()).map(move |index| (leaps[index].cell, leaps[index].cost)))
     }
 
-    /// The same without leaps.
+    /// The same with links alone.
     pub fn stored_links(&self, cell: Cell, end: End) -> impl Iterator<Item = (Cell, Cost)> {
         let pos = self.layout().pos(cell);
         self.store.links.at(pos).iter().filter_map(move |link| {
@@ -225,11 +237,7 @@ impl<'a> StepRules<'a> {
         self.stored_link_between(from, to).map(|cost| cost as f32 / cost::STRAIGHT as f32)
     }
 
-    pub fn links_either_way(&self, cell: Cell) -> impl Iterator<Item = (Cell, Cost)> {
-        self.links(cell, End::Entrance).chain(self.links(cell, End::Exit))
-    }
-
-    /// The cost of the cheapest usable link or leap between two cells.
+    /// The cost of the cheapest usable link, leap or step between levels between two cells.
     pub fn link_between(&self, from: Cell, to: Cell) -> Option<Cost> {
         let usable = self.links(from, End::Entrance).filter(|link| link.0 == to && self.is_open(from));
         usable.map(|link| link.1).min()
@@ -253,6 +261,10 @@ impl<'a> StepRules<'a> {
 
     /// Calls `visit` with each cell whose cost, steps or links an edit in a box can change.
     pub fn near_edit(&self, edit: Extent, mut visit: impl FnMut(Cell)) {
+        self.on_levels_near(edit).for_each(|edit| self.near_edit_on_level(edit, &mut visit));
+    }
+
+    fn near_edit_on_level(&self, edit: Extent, mut visit: impl FnMut(Cell)) {
         let Some(level) = self.layout().level(edit.level) else { return };
         let Extent { low, high, .. } =
             self.take_offs_near(edit).unwrap_or_else(|| edit.grown(self.mover.size as i32, 1));
@@ -268,13 +280,13 @@ impl<'a> StepRules<'a> {
 
     /// What stands on the cell, or is supposed to, less what the mover ignores.
     #[inline]
-    fn overlay(&self, cell: Cell) -> Overlay {
+    pub(super) fn overlay(&self, cell: Cell) -> Overlay {
         let mut overlay = self.store.overlay(cell);
         if let Some(exceptions) = &self.mover.exceptions {
             overlay = exceptions.applied_to(overlay, self.layout().level_of(cell), cell);
         }
         if self.supposed_walls.binary_search(&cell).is_ok() {
-            overlay.plus(crate::Effect::Obstacle.into())
+            overlay.plus(crate::Effect::Obstacle)
         } else {
             overlay
         }
@@ -300,6 +312,9 @@ impl<'a> StepRules<'a> {
     pub(super) fn tile_cost(&self, cell: Cell) -> Option<f32> {
         let cost = self.bare_cost(cell)?;
         let overlay = self.overlay(cell);
+        let cost = overlay
+            .terrains()
+            .try_fold(cost, |cost, terrain| Some(cost.max(self.mover.cost_of(None, terrain)?)))?;
         let cost = (!overlay.blocks_way()).then(|| cost + overlay.extra_cost())?;
         if self.mover.layers().is_empty() { Some(cost) } else { self.with_layers(cost, cell) }
     }
@@ -331,10 +346,19 @@ impl<'a> StepRules<'a> {
             Some(cost) if cost == 0.0 || !self.mover.pays_layers() => Some(cost),
             Some(cost) if self.mover.size == 1 => self.with_layers(cost, cell),
             _ if self.is_platformer() => self.standing_cost(cell),
-            _ if self.mover.size == 1 => self.tile_cost(cell),
-            _ => self.footprint_cost(cell),
+            _ if !self.has_floor(cell) => None,
+            _ => self.room_cost(cell),
         }
         .unwrap_or(0.0)
+    }
+
+    /// What a place costs the mover if it fits there, whether or not it could stand.
+    pub(super) fn room_cost(&self, cell: Cell) -> Option<f32> {
+        if self.mover.size == 1 {
+            self.tile_cost(cell)
+        } else {
+            Some(cell).filter(|cell| !cell.is_outside()).and_then(|cell| self.footprint_cost(cell))
+        }
     }
 
     /// The costliest tile under a big unit, if all are open and no thin wall runs between them.
@@ -421,7 +445,7 @@ impl<'a> StepRules<'a> {
         } else {
             0
         };
-        if self.is_link_end(cell) {
+        if self.is_link_end(cell) || self.may_change_level_at(cell) {
             flags |= Exits::LINKED;
         }
         (Exits { steps, flags }, Directions(open))

@@ -46,7 +46,7 @@ impl Exits {
         self.flags & (Self::NEAR_EDGES | Self::MIXED) != 0
     }
 
-    /// Whether a link starts or ends here, or a platformer's leap may.
+    /// Whether a link starts or ends here, or a platformer's leap or a step between levels may.
     pub const fn is_linked(self) -> bool {
         self.flags & Self::LINKED != 0
     }
@@ -137,6 +137,10 @@ impl StepTable {
             }
         }
         costs
+    }
+
+    pub fn has_edges(&self) -> bool {
+        self.near_edges > 0
     }
 
     /// The tiles of a window that are near edges, and those that are linked.

@@ -6,6 +6,7 @@
 //! they are first expanded, so the search needs no index, and keeps nothing for the tiles that it does not reach.
 
 mod expand;
+mod flight;
 mod guide;
 mod mend;
 mod relax;
@@ -16,7 +17,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 pub(crate) use guide::Guide;
-pub(crate) use retrace::Hop;
+pub(crate) use retrace::{Across, Hop};
 use unit::{FAR, Misfit, Unit};
 
 use super::Outcome;
@@ -25,7 +26,7 @@ use crate::geometry::{Extent, Mask, Point};
 use crate::index::Graph;
 use crate::rules::{Arrival, BlockSteps};
 use crate::store::{Cell, FixedMap, Layout, Square, Window};
-use crate::{Budget, Level};
+use crate::{Budget, Diagonals, Gait, Level};
 
 /// From one block to the next.
 const STRIDE: i32 = 7;
@@ -93,17 +94,19 @@ struct Block {
     was_expanded: bool,
     /// The blocks below, above, to the left and to the right, once they have been looked up.
     sides: [Option<std::num::NonZeroU32>; 4],
+    /// The same for those on the levels under and over it.
+    stacked: [Option<std::num::NonZeroU32>; 2],
     /// The tiles that may be ends.
     candidates: Mask,
     steps: BlockSteps,
 }
 
-/// A link, or a step across a joined edge, by which a tile was reached.
+/// A link, or a step across a joined edge or between levels, by which a tile was reached.
 #[derive(Clone, Copy, Debug)]
 struct Passage {
     from: Site,
     arrival: Arrival,
-    wraps: bool,
+    across: Across,
     length: Distance,
     /// As for a [`Hop`].
     price: f64,
@@ -115,7 +118,11 @@ pub(crate) struct BlockSearch {
     unit: Unit,
     /// The corner of some block.
     origin: Point,
+    /// A flyer's rule for slanting steps.
+    flight: Option<Diagonals>,
     seeds: Vec<(Site, Cost)>,
+    /// Those that cost more than nothing, once an edit has made that matter.
+    seed_costs: FixedMap<Site, Cost>,
     blocks: Vec<Block>,
     /// By corner.
     ids: FixedMap<Site, BlockId>,
@@ -153,6 +160,10 @@ impl BlockSearch {
         let corner = |a: i32, b: i32| a.min(b) - (STRIDE - 1 - ((a - b).abs() - 1).max(0) % STRIDE) / 2;
         self.origin = Point { x: corner(first.x, last.x), y: corner(first.y, last.y) };
         self.plan = plan;
+        self.flight = (graph.mover.gait() == Gait::Flying).then_some(graph.mover.diagonals);
+        if !self.seed_costs.is_empty() {
+            self.seed_costs = FixedMap::default();
+        }
         self.unit = Unit::guess(graph, plan.limit);
         self.expanded = 0;
         self.plant(graph.layout());
@@ -183,9 +194,11 @@ impl BlockSearch {
             let place = self.home_of(layout, site);
             let block = &mut self.blocks[place.block as usize];
             block.distances.as_flattened_mut()[usize::from(place.tile)] = self.unit.of(cost);
-            self.unkeyed.push(place.block);
+            self.unkeyed.extend((self.unkeyed.last() != Some(&place.block)).then_some(place.block));
         }
-        if let [only] = self.unkeyed[..] {
+        if let ([only], [_]) = (&self.unkeyed[..], &self.seeds[..])
+            && let only = *only
+        {
             self.unkeyed.clear();
             self.enqueue(only, 0);
         }
@@ -261,6 +274,7 @@ impl BlockSearch {
                 is_read: false,
                 was_expanded: false,
                 sides: [None; 4],
+                stacked: [None; 2],
                 candidates: Mask::NONE,
                 steps: BlockSteps::default(),
             });
@@ -298,6 +312,7 @@ impl BlockSearch {
             ids: self.ids.iter().map(|(&corner, &id)| (corner, id)).collect(),
             passages: self.passages.iter().map(|(&site, &passage)| (site, passage)).collect(),
             plan: self.plan,
+            flight: self.flight,
             unit: self.unit,
             origin: self.origin,
             ..Self::default()

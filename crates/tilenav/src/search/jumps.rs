@@ -80,6 +80,7 @@ impl<'a> Jumps<'a> {
             cost_stats.irregular <= FEW + cost_stats.open / RARITY
                 && jump_bits.stops <= FEW + cost_stats.open / CLUTTER
         }) && can_scan(graph, graph.layout().level_of(goal))
+            && !graph.flies()
     }
 
     /// `None` if the mover has no indexes. `steps` are taken where there is no jumping.

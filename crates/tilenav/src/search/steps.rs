@@ -126,6 +126,7 @@ impl Forward<'_> {
         }
         if exits.is_linked() {
             self.offer_links(cell, &mut offer);
+            return self.work * if graph.flies() { 12 } else { 1 };
         }
         self.work
     }

@@ -8,7 +8,7 @@ use crate::cost::{self, Cost};
 use crate::geometry::Vector;
 use crate::index::Graph;
 use crate::map::Scratch;
-use crate::query::{SightTest, target};
+use crate::query::{GoalTest, target};
 use crate::queue::QueueOrder;
 use crate::rules::Arrival;
 use crate::search::{
@@ -87,14 +87,14 @@ impl Detour<'_> {
     }
 
     fn search(&self, graph: &Graph, goal: &Goal, limit: f32, search_budget: &mut i64) -> Option<Vec<Pos>> {
-        let mut sight_test = SightTest::default();
+        let mut end_test = GoalTest::default();
         let tiles = self.map.scratch_pool.with(|Scratch { tree, members, .. }| {
             let extent = target::resolve(graph, goal, members).ok()?;
             *search_budget -= 20 * members.len().min(10_000) as i64;
-            let is_end = |cell| target::accepts(graph, goal, members, &mut sight_test, cell);
+            let is_end = |cell| target::accepts(graph, goal, members, &mut end_test, cell);
             self.run(tree, &CombinedEstimate::new(graph, extent, members), is_end, limit, search_budget)
         });
-        *search_budget -= sight_test.take_work() as i64;
+        *search_budget -= end_test.take_work() as i64;
         tiles
     }
 

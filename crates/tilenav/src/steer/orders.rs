@@ -283,7 +283,7 @@ impl Flock {
         }
         let is_walked =
             path.corners().iter().all(|corner| matches!(corner.leg, Leg::Start | Leg::Walk(_) | Leg::Line));
-        let may_join = is_walked && !order.keeps_to_path && !order.is_stop;
+        let may_join = is_walked && !order.keeps_to_path && !order.is_stop && !disc.mover.has_gates();
         disc.set_chase(quarries, order.quarry, order.goal.as_ref().filter(|_| may_join));
         match disc.guide {
             Guide::Field => events.push((id, Event::JoinedHorde)),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::spot::Spot;
 use super::{DiscRules, QuarryId, Range};
 use crate::geometry::Vector;
-use crate::{Cursor, Goal, Leg, Path, Pos, Shape, Wrap};
+use crate::{Cursor, Goal, Path, Pos, Shape, Wrap};
 
 /// How many tiles of its way a disc looks ahead: freely, on a lane of a formation, and where it must keep to the tiles.
 const FREELY: usize = 24;
@@ -60,6 +60,7 @@ pub(super) struct Waypoint {
     /// The tiles from here to the end.
     pub left: f32,
     pub cost: f32,
+    /// Whether a link, a step between levels or a gate lies before it.
     pub is_beyond_link: bool,
 }
 
@@ -152,18 +153,21 @@ impl Route {
             let offset = Vector::from_lattice(corner.lattice, given.unwrap_or_else(|| path.offset(cursor)));
             let offset = match next {
                 None if pos == self.end.0 => self.end.1,
-                Some(next) if offset != Vector::ZERO && path.corners()[next.corner()].leg != Leg::Link => {
+                Some(next) if offset != Vector::ZERO && !path.corners()[next.corner()].leg.leaves_plane() => {
                     Spot::new(rules, pos, offset).walls.push_out(offset.or_zero().at_most(0.7), clearance)
                 }
                 _ => Vector::ZERO,
             };
+            let step = || rules.open_cell(self.ahead.back()?.pos).zip(rules.open_cell(pos));
+            let is_gate =
+                rules.mover.has_gates() && step().is_some_and(|(from, to)| rules.gate(from, to).is_some());
             self.ahead.push_back(Waypoint {
                 pos,
                 offset,
                 cursor: Some(cursor),
                 left: if next.is_some() { left.max(0.0) } else { 0.0 },
                 cost: rules.open_cell(pos).map_or(0.0, |cell| rules.cost(cell)),
-                is_beyond_link: corner.leg == Leg::Link && self.reached != Some(cursor),
+                is_beyond_link: (corner.leg.leaves_plane() || is_gate) && self.reached != Some(cursor),
             });
         }
     }

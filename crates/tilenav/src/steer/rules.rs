@@ -22,7 +22,7 @@ impl Latitude {
     pub const FULL: Self = Self { path_end: None, costliest: f32::INFINITY, may_drop: true };
 }
 
-/// A mover's graph, with gates where a disc's latitude ends.
+/// A mover's graph, with barriers where a disc's latitude ends.
 #[derive(Clone, Copy)]
 pub(crate) struct DiscRules<'a> {
     graph: Graph<'a>,
@@ -72,5 +72,6 @@ impl<'a> DiscRules<'a> {
             && (self.is_path_end(from) && self.ends_move(from) || self.ends_move(to) && !self.is_path_end(to))
             || self.cost(to) > self.latitude.costliest && self.cost(to) > self.cost(from)
             || !self.latitude.may_drop && self.is_drop(from, to)
+            || self.mover.has_gates() && self.gate(from, to).is_some()
     }
 }

@@ -55,7 +55,7 @@ const HEX: [Side; 6] = [
 enum Border {
     Open,
     /// A one-way tile or the disc's latitude forbids the crossing, but a disc may overlap it.
-    Gate,
+    Barrier,
     Wall,
 }
 
@@ -86,7 +86,7 @@ fn border(rules: &DiscRules, cell: Cell, direction: Direction) -> Border {
     };
     match (allows(cell), allows(around.cell(direction))) {
         (Some(true) | None, Some(true)) | (Some(true), None) => Border::Open,
-        _ => Border::Gate,
+        _ => Border::Barrier,
     }
 }
 
@@ -94,10 +94,10 @@ fn border(rules: &DiscRules, cell: Cell, direction: Direction) -> Border {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Walls {
     sides: Directions,
-    gates: Directions,
+    barriers: Directions,
     /// Those where a wall ends that is no side of this tile.
     corners: Directions,
-    /// Those between two gates, through which a diagonal step leads all the same.
+    /// Those between two barriers, through which a diagonal step leads all the same.
     slits: Directions,
     is_hex: bool,
     /// Whether a way out leads between two walls that are nearer than a tile is wide.
@@ -115,7 +115,11 @@ impl Walls {
         let exits = rules.exits(cell);
         let is_open = exits.steps == Directions::ALL && !exits.is_near_edges();
         let walls = if is_open { Self::none(false) } else { Self::survey(rules, cell) };
-        if exits.is_irregular() || rules.ends_moves { walls.with_latitude(rules, cell) } else { walls }
+        if exits.is_irregular() || rules.ends_moves || rules.mover.has_gates() {
+            walls.with_latitude(rules, cell)
+        } else {
+            walls
+        }
     }
 
     fn survey(rules: &DiscRules, cell: Cell) -> Self {
@@ -125,7 +129,7 @@ impl Walls {
         for &Side { direction, .. } in outline {
             match border(rules, cell, direction) {
                 Border::Wall => walls.sides = walls.sides.with(direction),
-                Border::Gate => walls.gates = walls.gates.with(direction),
+                Border::Barrier => walls.barriers = walls.barriers.with(direction),
                 Border::Open => {}
             }
         }
@@ -155,21 +159,22 @@ impl Walls {
         walls
     }
 
-    /// Adds the gates at which the disc's latitude ends, and the slits between them.
+    /// Adds the barriers at which the disc's latitude ends, and the slits between them.
     #[inline(never)]
     fn with_latitude(mut self, rules: &DiscRules, cell: Cell) -> Self {
         let around = rules.layout().level_of(cell).around(cell);
         for side in self.outline() {
             if !self.bars(side) && rules.forbids(cell, around.cell(side.direction)) {
-                self.gates = self.gates.with(side.direction);
+                self.barriers = self.barriers.with(side.direction);
             }
         }
         if self.is_hex {
             return self;
         }
-        for side in self.gates {
+        for side in self.barriers {
             let beyond = rules.step(cell, side.turned(1));
-            if self.gates.has(side.turned(2)) && beyond.is_some_and(|beyond| !rules.forbids(cell, beyond)) {
+            if self.barriers.has(side.turned(2)) && beyond.is_some_and(|beyond| !rules.forbids(cell, beyond))
+            {
                 self.slits = self.slits.with(side);
             }
         }
@@ -183,12 +188,12 @@ impl Walls {
 
     #[inline]
     pub fn is_empty(self) -> bool {
-        self.sides.0 | self.gates.0 | self.corners.0 == 0
+        self.sides.0 | self.barriers.0 | self.corners.0 == 0
     }
 
     #[inline]
     pub fn bars(self, side: &Side) -> bool {
-        self.sides.has(side.direction) || self.gates.has(side.direction)
+        self.sides.has(side.direction) || self.barriers.has(side.direction)
     }
 
     /// The diagonal step that takes a point through a slit, if it has come to one and is moving that way.
@@ -217,7 +222,7 @@ impl Walls {
     #[inline]
     pub fn each_gap(self, point: Vector, clearance: f32, mut visit: impl FnMut(Vector, f32)) {
         for side in if self.is_empty() { &[] } else { self.outline() } {
-            if self.gates.has(side.direction) {
+            if self.barriers.has(side.direction) {
                 visit(side.normal, 0.5 - side.normal.dot(point) - clearance.min(BEFORE_GATE));
             } else if self.sides.has(side.direction) {
                 match self.is_hex.then(|| side.end_nearest_to(point)).flatten() {

@@ -203,7 +203,7 @@ impl Controller<'_> {
             false => LookaheadKind::OnTheWay,
         };
         let speed = match kind {
-            LookaheadKind::Link if settings.waits_at_links => 0.0,
+            LookaheadKind::Link if settings.waits_at_links || rules.mover.has_gates() => 0.0,
             LookaheadKind::End | LookaheadKind::Range => 0.0,
             LookaheadKind::Stop | LookaheadKind::Link => settings.speed_in_turn(0.0),
             LookaheadKind::OnTheWay => {
@@ -334,12 +334,21 @@ impl Controller<'_> {
         let (from, to) = (self.disc.spot.pos, exit.pos);
         let rules = self.disc.rules(self.map).for_search(true);
         let cells = rules.open_cell(from).zip(rules.open_cell(to));
-        if !cells.is_some_and(|(from, to)| rules.way(from, to).is_some() && !rules.forbids(from, to)) {
+        if cells.is_some_and(|(from, to)| rules.way(from, to).is_some() && rules.gate(from, to).is_some()) {
+            self.disc.activity = Activity::AtLink;
+            self.report(Event::AtGate { from, to });
+            return false;
+        }
+        // A gate may have opened before the disc has come to it.
+        let is_link = |(from, to)| rules.link_between(from, to).is_some() && !rules.forbids(from, to);
+        if !cells.is_some_and(is_link) {
             self.disc.activity = Activity::Lost;
             self.report(Event::Lost);
             return false;
         }
-        if self.disc.settings.waits_at_links {
+        if self.disc.settings.waits_at_links
+            || cells.is_some_and(|(from, to)| rules.level_step_between(from, to).is_some())
+        {
             self.disc.activity = Activity::AtLink;
             self.report(Event::AtLink { from, to });
             return false;

@@ -9,6 +9,7 @@ use crate::{Direction, Level};
 
 /// A hash map with no random seed. No result may depend on its order.
 pub(crate) type FixedMap<K, V> = HashMap<K, V, foldhash::fast::FixedState>;
+pub(crate) type FixedSet<K> = std::collections::HashSet<K, foldhash::fast::FixedState>;
 
 const SIDE_BITS: u32 = 5;
 /// Lattice points along a side of a chunk.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::chunk::{CHUNK_AREA, CHUNK_SIDE, Cell, ChunkId, ChunkKey, FixedMap};
 use super::level_layout::LevelLayout;
-use crate::geometry::{Extent, Point};
+use crate::geometry::{Extent, Point, Vertical};
 use crate::{Level, Pos, Shape, limits};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -14,6 +14,8 @@ struct Chunk {
     level_index: u32,
     /// The three by three chunks round it, row by row. All are the void if its own id is free.
     neighbours: [ChunkId; 9],
+    /// The chunks under and over it in a stack of levels.
+    stacked: [ChunkId; 2],
 }
 
 const ITSELF: usize = 4;
@@ -22,6 +24,7 @@ const ITSELF: usize = 4;
 pub(crate) struct Layout {
     /// In order of level.
     levels: Vec<Shape>,
+    stacked_levels: usize,
     /// By id.
     chunks: Vec<Chunk>,
     ids: FixedMap<ChunkKey, ChunkId>,
@@ -34,6 +37,7 @@ impl Default for Layout {
     fn default() -> Self {
         Self {
             levels: Vec::new(),
+            stacked_levels: 0,
             chunks: vec![Chunk::default()],
             ids: FixedMap::default(),
             free_ids: BTreeSet::new(),
@@ -141,6 +145,22 @@ impl Layout {
         self.neighbour(cell.chunk(), way).cell(to)
     }
 
+    #[inline]
+    pub fn has_stacks(&self) -> bool {
+        self.stacked_levels > 1
+    }
+
+    /// Whether any level is stacked, if only on one that has just gone.
+    pub fn was_stacked(&self) -> bool {
+        self.stacked_levels > 0
+    }
+
+    /// The cell straight under or over one. It lies in the void if there is none.
+    #[inline]
+    pub fn beyond(&self, cell: Cell, way: Vertical) -> Cell {
+        self.chunks[cell.chunk().index()].stacked[way as usize].cell(cell.local())
+    }
+
     /// The cell so many steps away in a straight direction. It crosses no joined edge.
     #[inline]
     pub fn ahead(&self, cell: Cell, way: Point, steps: i32) -> Cell {
@@ -168,12 +188,16 @@ impl Layout {
     /// Adds a level, or changes the bounds of one. Its chunks stay as they are.
     pub(super) fn set_level(&mut self, shape: Shape) {
         match self.levels.binary_search_by_key(&shape.level(), Shape::level) {
-            Ok(index) => self.levels[index] = shape,
+            Ok(index) => {
+                self.stacked_levels -=
+                    usize::from(std::mem::replace(&mut self.levels[index], shape).is_stacked)
+            }
             Err(index) => {
                 self.levels.insert(index, shape);
                 self.renumber_levels_after(index, shape.level(), 1);
             }
         }
+        self.stacked_levels += usize::from(shape.is_stacked);
         self.version += 1;
     }
 
@@ -181,7 +205,7 @@ impl Layout {
     pub(super) fn remove_level(&mut self, level: Level) {
         if let Ok(index) = self.levels.binary_search_by_key(&level, Shape::level) {
             self.renumber_levels_after(index, level, -1);
-            self.levels.remove(index);
+            self.stacked_levels -= usize::from(self.levels.remove(index).is_stacked);
             self.version += 1;
         }
     }
@@ -205,7 +229,16 @@ impl Layout {
             ChunkId(self.chunks.len() as u32 - 1)
         });
         self.ids.insert(key, id);
-        self.chunks[id.index()] = Chunk { key, level_index, neighbours: [ChunkId::VOID; 9] };
+        self.chunks[id.index()] = Chunk { key, level_index, ..Chunk::default() };
+        for way in Vertical::BOTH {
+            let level = self.level(key.level).and_then(|level| level.beyond(way));
+            if let Some(other) =
+                level.and_then(|level| self.chunk(ChunkKey { level: level.shape.level(), ..key }))
+            {
+                self.chunks[id.index()].stacked[way as usize] = other;
+                self.chunks[other.index()].stacked[way.opposite() as usize] = id;
+            }
+        }
         for (side, way) in Point::span(Point::splat(-1), Point::splat(1)).enumerate() {
             if let Some(other) = self.chunk(ChunkKey { origin: key.origin + way * CHUNK_SIDE, ..key }) {
                 self.chunks[id.index()].neighbours[side] = other;
@@ -220,6 +253,9 @@ impl Layout {
         let chunk = std::mem::take(&mut self.chunks[id.index()]);
         for (side, other) in chunk.neighbours.into_iter().enumerate() {
             self.chunks[other.index()].neighbours[8 - side] = ChunkId::VOID;
+        }
+        for (way, other) in Vertical::BOTH.into_iter().zip(chunk.stacked) {
+            self.chunks[other.index()].stacked[way.opposite() as usize] = ChunkId::VOID;
         }
         self.ids.remove(&chunk.key);
         self.free_ids.insert(id);

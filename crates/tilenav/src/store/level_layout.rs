@@ -2,7 +2,7 @@
 
 use super::chunk::{CHUNK_SIDE, Cell, ChunkId, ChunkKey};
 use super::layout::Layout;
-use crate::geometry::{Extent, Point};
+use crate::geometry::{Extent, Point, Vertical};
 use crate::{Direction, Lattice, Pos, Shape, Wrap};
 
 #[derive(Clone, Copy, Debug)]
@@ -114,6 +114,27 @@ impl<'a> LevelLayout<'a> {
     /// [`pos_at`](Self::pos_at) for each point of the box from `low` to `high`.
     pub fn tiles_in(self, low: Point, high: Point) -> impl Iterator<Item = Pos> + use<'a> {
         Point::span(low, high).filter_map(move |point| self.pos_at(point))
+    }
+
+    /// The next level of its stack.
+    pub fn beyond(self, way: Vertical) -> Option<Self> {
+        let other =
+            self.shape.is_stacked.then(|| self.layout.level(self.shape.level().raised(way.sign())?))??;
+        self.shape.stacks_with(other.shape).then_some(other)
+    }
+
+    /// The further levels of its stack, the nearest first.
+    pub fn onward(self, way: Vertical) -> impl Iterator<Item = Self> + use<'a> {
+        std::iter::successors(self.beyond(way), move |level| level.beyond(way))
+    }
+
+    /// The same as [`around`](Self::around) for a point whose own cell may lie in the void.
+    pub fn around_point(self, point: Point, cell: Cell) -> Around {
+        if cell.is_outside() {
+            Around { point, cells: self.cells_across_edge(point) }
+        } else {
+            self.around(cell)
+        }
     }
 
     /// No more of its tiles than this are stored.

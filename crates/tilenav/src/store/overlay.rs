@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::{Area, Level, Pos, Shape};
+use crate::limits::MAX_OBSTACLE_TERRAINS;
+use crate::{Area, Level, Pos, Shape, Terrain};
 
 /// What a [`Mark`] does to the tiles under it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -13,6 +14,9 @@ pub enum Effect {
     Obstacle,
     /// Blocks the way, but not the sight.
     SeeThroughObstacle,
+    /// Blocks the way as a blocked tile of this terrain would, so that a mover that prices the terrain can pass.
+    #[expect(missing_docs, reason = "named as a tile's are")]
+    TerrainObstacle { terrain: Terrain, see_through: bool },
     /// Adds to what the tiles cost.
     ExtraCost(f32),
 }
@@ -35,7 +39,8 @@ impl Mark {
         Self { area, level, effect }
     }
 
-    pub(crate) fn covers(&self, pos: Pos) -> bool {
+    /// Whether it lies on a tile.
+    pub fn covers(&self, pos: Pos) -> bool {
         self.level.contains(pos) && self.area.range(&self.level, pos) == 0.0
     }
 
@@ -57,43 +62,62 @@ impl Mark {
 /// The sum of the marks on one tile. Whole numbers, so that lifting undoes adding exactly.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Overlay {
+    /// Those that stop every mover.
     obstacles: u32,
-    /// How many of the obstacles stop sight.
+    /// How many of all obstacles stop sight.
     opaque: u32,
     extra_millionths: u64,
-}
-
-impl From<Effect> for Overlay {
-    fn from(effect: Effect) -> Self {
-        match effect {
-            Effect::Obstacle => Self { obstacles: 1, opaque: 1, ..Self::default() },
-            Effect::SeeThroughObstacle => Self { obstacles: 1, ..Self::default() },
-            Effect::ExtraCost(cost) => {
-                Self { extra_millionths: (f64::from(cost) * 1e6).round() as u64, ..Self::default() }
-            }
-        }
-    }
+    /// The other obstacles, counted by terrain. A place whose count is 0 is free.
+    terrains: [(u16, Terrain); MAX_OBSTACLE_TERRAINS],
 }
 
 impl Overlay {
-    pub fn plus(self, other: Self) -> Self {
-        Self {
-            obstacles: self.obstacles.saturating_add(other.obstacles),
-            opaque: self.opaque.saturating_add(other.opaque),
-            extra_millionths: self.extra_millionths.saturating_add(other.extra_millionths),
-        }
+    #[must_use]
+    pub fn plus(self, effect: Effect) -> Self {
+        self.counting(effect, 1)
     }
 
-    pub fn minus(self, other: Self) -> Self {
-        Self {
-            obstacles: self.obstacles.saturating_sub(other.obstacles),
-            opaque: self.opaque.saturating_sub(other.opaque),
-            extra_millionths: self.extra_millionths.saturating_sub(other.extra_millionths),
-        }
+    #[must_use]
+    pub fn minus(self, effect: Effect) -> Self {
+        self.counting(effect, -1)
     }
 
+    fn counting(mut self, effect: Effect, change: i8) -> Self {
+        let (terrain, see_through) = match effect {
+            Effect::Obstacle => (Terrain::GROUND, false),
+            Effect::SeeThroughObstacle => (Terrain::GROUND, true),
+            Effect::TerrainObstacle { terrain, see_through } => (terrain, see_through),
+            Effect::ExtraCost(cost) => {
+                let millionths = (f64::from(cost) * 1e6).round() as i64 * i64::from(change);
+                return Self {
+                    extra_millionths: self.extra_millionths.saturating_add_signed(millionths),
+                    ..self
+                };
+            }
+        };
+        if !see_through {
+            self.opaque = self.opaque.saturating_add_signed(change.into());
+        }
+        // The places are in order with the free ones first, so the last that fits is the terrain's own, if it has one.
+        let place = self.terrains.iter_mut().rfind(|place| place.0 == 0 || place.1 == terrain);
+        match place.and_then(|place| Some((place.0.checked_add_signed(change.into())?, place))) {
+            Some((count, place)) if terrain != Terrain::GROUND => {
+                *place = (count, if count == 0 { Terrain::GROUND } else { terrain });
+                self.terrains.sort_unstable_by_key(|place| place.1);
+            }
+            _ => self.obstacles = self.obstacles.saturating_add_signed(change.into()),
+        }
+        self
+    }
+
+    /// Whether it stops every mover.
     pub fn blocks_way(self) -> bool {
         self.obstacles > 0
+    }
+
+    /// The terrains of the obstacles that some movers can pass.
+    pub fn terrains(self) -> impl Iterator<Item = Terrain> {
+        self.terrains.into_iter().filter(|place| place.0 > 0).map(|place| place.1)
     }
 
     pub fn blocks_sight(self) -> bool {
@@ -105,8 +129,14 @@ impl Overlay {
     }
 
     fn acts_like(self, other: Self) -> bool {
-        let effects =
-            |overlay: Self| (overlay.blocks_way(), overlay.blocks_sight(), overlay.extra_millionths);
+        let effects = |overlay: Self| {
+            (
+                overlay.blocks_way(),
+                overlay.blocks_sight(),
+                overlay.extra_millionths,
+                overlay.terrains.map(|place| place.1),
+            )
+        };
         effects(self) == effects(other)
     }
 }

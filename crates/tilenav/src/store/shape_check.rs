@@ -6,7 +6,7 @@ impl Shape {
     /// # Errors
     /// If it is empty, too large, too far from the origin, or cannot wrap as asked.
     pub fn check(&self) -> Result<(), MapError> {
-        let Self { corner, width, height, lattice, wrap } = *self;
+        let Self { corner, width, height, lattice, wrap, .. } = *self;
         if width == 0 || height == 0 {
             return Err(MapError::ZeroSize { width, height });
         }

@@ -12,15 +12,30 @@ impl Terrain {
     pub const GROUND: Self = Self(0);
 }
 
-/// What an open tile offers a [platformer](crate::Jump). Other movers take no notice of it.
+/// What an open tile offers a [platformer](crate::Jump), or a walker among [stacked](crate::Shape::stacked) levels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Support {
     /// Its top is a floor, which can be jumped up through and dropped down through.
     Platform,
-    /// It can be stood in and climbed, and its top is a floor.
+    /// It can be stood in and climbed, and its top is a floor. In a stack it leads to the open tile straight above.
     Ladder,
+    /// It leads to the tiles straight above and below that are stairs too.
+    Stairs,
+    /// It leads up onto each blocked tile that it shares a side with.
+    Ramp,
+}
+
+impl Support {
+    /// Whether a body can stand on its top.
+    pub(crate) const fn is_floor(self) -> bool {
+        matches!(self, Self::Platform | Self::Ladder)
+    }
+
+    pub(crate) const fn joins_levels(self) -> bool {
+        !matches!(self, Self::Platform)
+    }
 }
 
 /// What one tile is like. Tiles that show the same are equal, whatever [layers](Self::layers) they are made of.
@@ -33,13 +48,15 @@ pub struct Tile {
     pub terrain: Terrain,
     /// Whether sight passes even though it is blocked.
     pub see_through: bool,
+    /// Whether it stops sight even though it is open.
+    pub opaque: bool,
     /// The only heading in which it is entered and left.
     pub one_way: Option<Direction>,
     /// Whether a step onto it has to come from another such tile.
     pub exit_only: bool,
     /// How high it lies, for movers that [climb](crate::Mover::set_climb).
     pub height: i16,
-    /// Whether it is a platform or a ladder.
+    /// Whether it is a platform, a ladder, stairs or a ramp.
     pub support: Option<Support>,
     walls: Directions,
     fences: Directions,
@@ -66,6 +83,7 @@ impl Tile {
             cost: Some(cost),
             terrain: Terrain::GROUND,
             see_through: false,
+            opaque: false,
             one_way: None,
             exit_only: false,
             height: 0,
@@ -125,6 +143,7 @@ impl Tile {
             cost: worse.cost,
             terrain: if shows_terrain_below { better.terrain } else { worse.terrain },
             see_through: worse.see_through && (better.see_through || better.cost.is_some()),
+            opaque: self.opaque || other.opaque,
             one_way: self.one_way.into_iter().chain(other.one_way).min_by_key(|&heading| heading as u8),
             exit_only: self.exit_only || other.exit_only,
             height: [self.height, other.height].into_iter().filter(|&height| height != 0).max().unwrap_or(0),
@@ -232,6 +251,7 @@ impl Packed {
             cost: (self.0 >> 9 != 0).then(|| self.cost_or_zero()),
             terrain: Terrain(self.0 as u8),
             see_through: self.0 >> 8 & 1 == 1,
+            opaque: false,
             one_way: edges.one_way,
             exit_only: edges.exit_only,
             height: 0,
@@ -263,15 +283,20 @@ impl Edges {
     }
 }
 
-/// The parts of a tile that matter only to movers that climb or jump, stored apart.
+/// The parts of a tile that matter only to sight, and to movers that climb or jump, stored apart.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Relief {
     pub height: i16,
     pub support: Option<Support>,
+    pub opaque: bool,
 }
 
 impl Relief {
     pub fn new(tile: Tile) -> Self {
-        Self { height: tile.height, support: tile.support }
+        Self { height: tile.height, support: tile.support, opaque: tile.opaque }
+    }
+
+    pub fn joins_levels(self) -> bool {
+        self.support.is_some_and(Support::joins_levels)
     }
 }

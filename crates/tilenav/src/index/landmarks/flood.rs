@@ -88,7 +88,13 @@ impl Flood {
                 prefetch(rows, index);
             }
             if exits.is_irregular() || exits.is_linked() {
-                budget.spend(if rules.is_platformer() { 8 * WORK } else { 2 * WORK });
+                budget.spend(if rules.flies() {
+                    16 * WORK
+                } else if rules.is_platformer() {
+                    8 * WORK
+                } else {
+                    2 * WORK
+                });
                 scale.joins(
                     rules,
                     cell,

@@ -106,7 +106,16 @@ impl Scale {
             );
         }
         if rules.exits(cell).is_linked() {
-            rules.links_either_way(cell).for_each(|(far, cost)| visit(far, self.shrink(cost), Bearing::Both));
+            for end in [End::Entrance, End::Exit] {
+                rules
+                    .links_and_leaps(cell, end)
+                    .for_each(|(far, cost)| visit(far, self.shrink(cost), Bearing::Both));
+                if end == End::Entrance || !rules.is_two_way() {
+                    for (far, length) in rules.level_steps(cell, end) {
+                        visit(far, self.between(length as f32, own, rules.cost(far)), Bearing::Both);
+                    }
+                }
+            }
         }
     }
 

@@ -21,10 +21,10 @@ pub(super) struct TreeField {
 }
 
 impl TreeField {
-    pub fn start(&mut self, graph: &Graph, roots: &[Cell]) {
+    pub fn start(&mut self, graph: &Graph, roots: &[(Cell, Cost)]) {
         self.tree.reset_for_flood(graph);
-        for &cell in roots {
-            self.tree.add_start(cell, 0, 0);
+        for &(cell, cost) in roots {
+            self.tree.add_start(cell, cost, 0);
         }
         self.dropped_nodes = 0;
         self.orphans.clear();
@@ -32,13 +32,19 @@ impl TreeField {
     }
 
     /// Tells whether it is complete.
-    pub fn run(&mut self, graph: &Graph, limit: Cost, budget: &mut Budget) -> bool {
+    pub fn run(&mut self, graph: &Graph, roots: &[(Cell, Cost)], limit: Cost, budget: &mut Budget) -> bool {
         let (tree, rules) = (&mut self.tree, RunOptions { limit, ..RunOptions::EXACT });
         while !budget.is_spent() {
             if let Some(slot) = self.orphans.pop() {
                 budget.spend(cut_children(graph, tree, slot, &mut self.orphans));
                 self.rim.push(tree.node(slot).cell());
             } else if let Some(cell) = self.rim.pop() {
+                // A seed that had a better way than its own value may have lost that.
+                if let Ok(index) = roots.binary_search_by_key(&cell, |root| root.0)
+                    && tree.cheapest(cell).is_none_or(|slot| tree.node(slot).cost > roots[index].1)
+                {
+                    tree.add_start(cell, roots[index].1, 0);
+                }
                 budget.spend(Forward::all(graph).expand(Node::root(cell), |edge| {
                     tree.visit_slots_of(edge.to, SearchTree::reopen_if_closed);
                 }));

@@ -6,7 +6,7 @@ use crate::geometry::Extent;
 use crate::index::Graph;
 use crate::map::Scratch;
 use crate::query::remoteness::{Remoteness, measured_body};
-use crate::query::{SightTest, nearby, range_rim, target};
+use crate::query::{GoalTest, nearby, range_rim, target};
 use crate::queue::QueueOrder;
 use crate::search::{BlockSearch, Jumps};
 use crate::store::Cell;
@@ -32,7 +32,27 @@ fn near_range(graph: &Graph, goal: &Goal, start: Cell) -> Option<Extent> {
     .then_some(extent)
 }
 
+/// A set of so few members is listed at once, and one of so many never.
+const FEW_MEMBERS: usize = 32;
+const MOST_LISTED: usize = 8192;
+
 impl Search {
+    /// As much as listing a set would take, which brings in the estimate and the regions. So neither choice is ever much the worse.
+    pub(super) fn outward_work(goal: &Goal) -> Option<u64> {
+        let Goal::Set(set) = goal else { return None };
+        match set.free() {
+            _ if goal.is_flight() || set.margin(1).is_none() => None,
+            0..=FEW_MEMBERS => None,
+            MOST_LISTED.. => Some(u64::MAX),
+            _ => Some(target::listing_work(goal)),
+        }
+    }
+
+    /// That of [`resolve_goal`](Self::resolve_goal).
+    pub(super) fn listing_work(&self) -> u64 {
+        if self.outward_work.is_some() { 0 } else { target::listing_work(&self.query.goal) }
+    }
+
     pub(super) fn begin(
         &mut self,
         map: &Map,
@@ -95,7 +115,7 @@ impl Search {
         } else {
             self.plant_tree(attempt, graph, scratch, cost_of_seed, limit);
         }
-        (self.sight_test, self.visited) = (SightTest::default(), Visited::default());
+        (self.end_test, self.visited) = (GoalTest::default(), Visited::default());
         if matches!(aim, Aim::Flood(_)) {
             self.remoteness = Remoteness::new(graph, &self.query.goal);
         }
@@ -190,6 +210,10 @@ impl Search {
     ) -> Result<Option<Extent>, PathError> {
         let (goal, is_textbook) = (&self.query.goal, self.query.heuristic.is_some() || self.is_watched);
         match *seeds {
+            _ if self.outward_work.is_some() => {
+                members.clear();
+                Ok(None)
+            }
             [start] if !is_textbook && let Some(extent) = near_range(graph, goal, start) => {
                 members.clear();
                 Ok(Some(extent))
@@ -209,7 +233,7 @@ impl Search {
         budget: &mut Budget,
     ) -> Result<(Aim, Option<Extent>), PathError> {
         // Regions may not be ready, but with no links it takes none to know that levels are apart.
-        let may_reach = |cell| !graph.store.links.is_empty() || graph.layout().level_of(seeds[0]).holds(cell);
+        let may_reach = |cell| graph.may_leave_level() || graph.layout().level_of(seeds[0]).holds(cell);
         let is_joined =
             |cell| may_reach(cell) && seeds.iter().any(|&seed| graph.region(seed) == graph.region(cell));
         let is_cut_off = |members: &[Cell]| match (seeds, members) {
@@ -217,7 +241,7 @@ impl Search {
             (&[start], &[goal]) => graph.leads(start, goal) == Some(false),
             _ => false,
         };
-        budget.spend(target::listing_work(&self.query.goal));
+        budget.spend(self.listing_work());
         let error = match self.resolve_goal(graph, seeds, members) {
             // One-way steps can keep a goal out of reach although it lies in the same region.
             Ok(_) if is_cut_off(members) => PathError::Unreachable,

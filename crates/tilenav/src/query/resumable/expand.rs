@@ -28,11 +28,18 @@ impl Search {
             || !target::is_listed_whole(&self.query.goal, &scratch.members);
         loop {
             let slice = if needs_slices { budget.left().min(SLICE) } else { budget.left() };
+            let before = budget.spent();
             let outcome = budget.lend(slice, |slice| match attempt.method {
                 Method::Blocks => Ok(self.run_blocks(attempt, graph, scratch, slice)),
                 _ => self.run_tree(attempt, graph, scratch, slice).map(|outcome| outcome.map(End::Node)),
             })?;
-            budget.spend(self.sight_test.take_work() + self.remoteness.take_work());
+            budget.spend(self.end_test.take_work() + self.remoteness.take_work());
+            if let (Some(work), Outcome::Paused, Aim::Goal) = (self.outward_work, outcome, attempt.aim) {
+                self.outward_work = work.checked_sub(budget.spent() - before);
+                if self.outward_work.is_none() {
+                    attempt.revision = Revision::default();
+                }
+            }
             if outcome != Outcome::Paused || budget.is_spent() || attempt.revision == Revision::default() {
                 return Ok(outcome);
             }
@@ -46,7 +53,7 @@ impl Search {
         graph: &Graph,
         members: &mut Vec<Cell>,
     ) -> impl FnMut(Cell) -> bool {
-        let Self { query, sight_test, remoteness, .. } = self;
+        let Self { query, end_test, remoteness, .. } = self;
         let is_listed_whole = attempt.is_reversed
             || attempt.aim == Aim::Substitutes
             || target::is_listed_whole(&query.goal, members);
@@ -61,7 +68,7 @@ impl Search {
                 false
             }
             _ if is_listed_whole => members.binary_search(&cell).is_ok(),
-            _ => target::accepts(graph, &query.goal, members, sight_test, cell),
+            _ => target::accepts(graph, &query.goal, members, end_test, cell),
         }
     }
 

@@ -24,7 +24,7 @@ impl Search {
         budget: &mut Budget,
     ) -> Option<Attempt> {
         let changes = map.changes_for(graph.mover, attempt.revision)?;
-        budget.spend(target::listing_work(&self.query.goal));
+        budget.spend(self.listing_work());
         if self.may_see_otherwise(graph, changes)
             || !self.has_same_ends(attempt, graph, scratch)
             || attempt.method != Method::Blocks && !self.is_untouched(attempt, graph, scratch, changes)
@@ -82,7 +82,7 @@ impl Search {
             .and_then(|area| graph.layout().level(area.anchor().level))
             .filter(|level| !level.wraps());
         let in_range = level.and_then(|level| target::bounds(goal, level.lattice(), graph.mover.size));
-        goal.needs_sight()
+        goal.depends_on_surroundings()
             && changes.extents(graph.layout()).any(|edit| in_range.is_none_or(|range| range.meets(edit)))
     }
 

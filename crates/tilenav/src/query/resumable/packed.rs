@@ -49,7 +49,7 @@ impl Clone for Search {
             horizon: self.horizon.clone(),
             scratch: None,
             packed: OnceLock::clone(&self.packed),
-            sight_test: self.sight_test.clone(),
+            end_test: self.end_test.clone(),
             remoteness: self.remoteness.clone(),
             visited: self.visited.clone(),
             ..*self

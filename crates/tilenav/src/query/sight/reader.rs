@@ -30,12 +30,11 @@ impl<'a> Reader<'a> {
     pub fn round(store: &'a Store, level: LevelLayout, point: Point, steps: i32) -> Option<Self> {
         let cell = level.stored_cell(point)?;
         let has_thin_walls = store.has_edges() && (steps >= CHUNK_SIDE || store.may_have_edges_near(cell));
-        (level.lattice() == Lattice::Square && !level.wraps() && !has_thin_walls).then(|| Self {
-            store,
-            level: level.shape.level(),
-            home: cell.chunk(),
-            at: in_chunks(point),
-        })
+        (level.lattice() == Lattice::Square
+            && !level.wraps()
+            && !has_thin_walls
+            && store.eye_among_heights().is_none())
+        .then(|| Self { store, level: level.shape.level(), home: cell.chunk(), at: in_chunks(point) })
     }
 
     /// The bits of the chunk that holds a tile of a row or a column.

@@ -3,14 +3,17 @@
 use std::cmp::Reverse;
 use std::num::NonZeroU32;
 
-use fearless_simd::{i32x8, prelude::*, u32x8};
+use fearless_simd::{f32x8, i32x8, prelude::*, u32x8};
 
 use super::guide::Side;
 use super::relax::relax;
 use super::unit::{FAR, Misfit, whole};
-use super::{Block, BlockId, BlockSearch, Course, Distance, Ends, Guide, Passage, Place, STRIDE, Site};
-use crate::geometry::{Mask, Point};
+use super::{
+    Across, Block, BlockId, BlockSearch, Course, Distance, Ends, Guide, Passage, Place, STRIDE, Site,
+};
+use crate::geometry::{Mask, Point, Vertical};
 use crate::index::Graph;
+use crate::rules::Arrival;
 use crate::search::{Estimate, Forward, Node, Outcome, Successors};
 use crate::store::Cell;
 use crate::{Budget, Direction, cost};
@@ -67,7 +70,13 @@ impl BlockSearch {
             }
             self.has_overshot |= furthest.simd_gt(most as i32 + 1).any_true();
             if !(block.candidates | block.steps.portals).is_empty() {
-                work += self.test_ends(id, is_end) + self.pass_portals(graph, guide, id)?;
+                let portals = block.steps.portals;
+                work += self.test_ends(id, is_end) + self.pass_portals(graph, guide, id, portals)?;
+            }
+            if self.flight.is_some() {
+                for way in Vertical::BOTH {
+                    work += self.fly(graph, guide, id, way, &lines[0])?;
+                }
             }
             // Four calls, as each is quicker for knowing its side.
             work += self.hand_on::<S, 0>(graph, guide, id, lines[0][0]);
@@ -81,7 +90,7 @@ impl BlockSearch {
 
     /// Reads a block from the map unless that has been done, and returns the work.
     #[inline(always)]
-    fn read<S: Simd>(&mut self, simd: S, graph: &Graph, id: BlockId) -> Result<u64, Misfit> {
+    pub(super) fn read<S: Simd>(&mut self, simd: S, graph: &Graph, id: BlockId) -> Result<u64, Misfit> {
         let Block { window, is_read: is_read @ false, candidates, steps, .. } = &mut self.blocks[id as usize]
         else {
             return Ok(0);
@@ -150,21 +159,26 @@ impl BlockSearch {
             self.enqueue(next, is_better.select(edge, far).reduce_min());
             return EDGE_WORK / 2;
         };
-        // These are the keys of `Tolerance::key`.
-        let factor = if was_expanded { 1.0 } else { guide.tolerance.factor() };
-        let remaining =
-            guide.along(simd, &self.blocks[id as usize], side).max(0.0) * (factor * self.unit.scale());
-        let key = is_better.select(edge + whole(remaining), far).reduce_min();
-        let key = if was_expanded {
-            guide.tolerance.key(key.into(), 0, true).min(FAR.into()) as Distance
-        } else {
-            key
-        };
-        self.enqueue(next, key);
+        let remaining = guide.along(simd, &self.blocks[id as usize], side);
+        self.enqueue(next, self.lowest_key(guide, is_better.select(edge, far), remaining, was_expanded));
         EDGE_WORK
     }
 
-    #[inline(never)]
+    /// That of `Tolerance::key`, for eight tiles of a block.
+    #[inline(always)]
+    pub(super) fn lowest_key<S: Simd>(
+        &self,
+        guide: &Guide,
+        distances: u32x8<S>,
+        remaining: f32x8<S>,
+        was_expanded: bool,
+    ) -> Distance {
+        let factor = if was_expanded { 1.0 } else { guide.tolerance.factor() };
+        let key =
+            (distances + whole(remaining.max(0.0) * (factor * self.unit.scale()))).reduce_min().min(FAR);
+        if was_expanded { guide.tolerance.key(key.into(), 0, true).min(FAR.into()) as Distance } else { key }
+    }
+
     fn find_neighbour(&mut self, graph: &Graph, id: BlockId, side: usize) -> BlockId {
         let (window, way) = (self.blocks[id as usize].window, [[0, -1], [0, 1], [-1, 0], [1, 0]][side]);
         let point = window.corner + Point { x: way[0], y: way[1] } * STRIDE;
@@ -194,10 +208,16 @@ impl BlockSearch {
 
     /// Follows the ways that leave a block elsewhere than by its edges, and returns the work.
     #[inline(never)]
-    fn pass_portals(&mut self, graph: &Graph, guide: Option<&Guide>, id: BlockId) -> Result<u64, Misfit> {
-        let Block { window, ref steps, .. } = self.blocks[id as usize];
+    pub(super) fn pass_portals(
+        &mut self,
+        graph: &Graph,
+        guide: Option<&Guide>,
+        id: BlockId,
+        portals: Mask,
+    ) -> Result<u64, Misfit> {
+        let window = self.blocks[id as usize].window;
         let (mut work, mut outcome) = (0, Ok(()));
-        for tile in steps.portals {
+        for tile in portals {
             let so_far = self.distance(Place { block: id, tile: tile as u8 });
             if so_far > self.unit.most() {
                 continue;
@@ -225,13 +245,27 @@ impl BlockSearch {
                 if so_far + length < self.distance(place) {
                     self.blocks[place.block as usize].distances.as_flattened_mut()[usize::from(place.tile)] =
                         so_far + length;
-                    self.passages.insert(to, Passage { from, arrival: edge.arrival, wraps, length, price });
+                    let across = match edge.arrival {
+                        _ if wraps => Across::JoinedEdge,
+                        Arrival::Link if self.is_level_step(graph, [window.cell(tile), edge.to]) => {
+                            Across::Levels
+                        }
+                        _ => Across::Nothing,
+                    };
+                    self.passages.insert(to, Passage { from, arrival: edge.arrival, across, length, price });
                     self.enqueue(place.block, self.key_of(guide, place));
                 }
             });
             work += 4 * TILE_WORK * tried;
         }
         outcome.map(|()| work)
+    }
+
+    /// The cells are in the order in which the search came to them.
+    fn is_level_step(&self, graph: &Graph, [near, far]: [Cell; 2]) -> bool {
+        let [from, to] = if self.plan.course == Course::Forward { [near, far] } else { [far, near] };
+        graph.has_level_steps()
+            && (graph.store.links.is_empty() || graph.level_step_between(from, to).is_some())
     }
 
     fn key_of(&self, guide: Option<&Guide>, place: Place) -> Distance {

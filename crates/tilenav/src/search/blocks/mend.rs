@@ -4,7 +4,7 @@
 //! to which no step fits any more loses its distance, and then so may its neighbours.
 
 use super::unit::FAR;
-use super::{BlockSearch, Place, STRIDE, Site};
+use super::{BlockSearch, Distance, Place, STRIDE, Site};
 use crate::geometry::{Extent, Mask, Point};
 use crate::index::Graph;
 use crate::rules::BlockSteps;
@@ -21,7 +21,10 @@ const CUTS_A_BLOCK: usize = 3;
 impl BlockSearch {
     /// Takes note of edits, which must have left the seeds and the ends as they were.
     pub fn note_edits(&mut self, graph: &Graph, changes: Changes, budget: &mut Budget) {
-        for edit in changes.extents(graph.layout()) {
+        if self.seed_costs.is_empty() {
+            self.seed_costs.extend(self.seeds.iter().copied().filter(|seed| seed.1 > 0));
+        }
+        for edit in changes.extents(graph.layout()).flat_map(|edit| graph.on_levels_near(edit)) {
             let near = edit.grown(graph.mover.size as i32, 1);
             let Some(level) = graph.layout().level(edit.level) else {
                 budget.spend(self.doubt(graph, near));
@@ -99,7 +102,11 @@ impl BlockSearch {
             }
             budget.spend(CHECK_WORK);
             let distance = self.distance(suspect);
-            let is_seed = || self.places(self.site(suspect)).any(|place| self.distance(place) == 0);
+            let is_seed = || {
+                let site = self.site(suspect);
+                self.places(site).any(|place| self.distance(place) == 0)
+                    || self.seed_distance(site) <= distance
+            };
             if distance == FAR || self.parent(suspect, Direction::East).is_some() || is_seed() {
                 continue;
             }
@@ -117,19 +124,27 @@ impl BlockSearch {
         self.suspects.is_empty()
     }
 
+    /// What a tile is reached for with no step, unless that is nothing.
+    fn seed_distance(&self, site: Site) -> Distance {
+        self.seed_costs.get(&site).map_or(FAR, |&cost| self.unit.of(cost))
+    }
+
     fn cut_way(&mut self, graph: &Graph, site: Site) {
+        let own = self.seed_distance(site);
         let mut places = [None; 4];
         self.places(site).zip(&mut places).for_each(|(place, slot)| *slot = Some(place));
         let mut portal = None;
         for Place { block: id, tile } in places.into_iter().flatten() {
             let (block, tile) = (&mut self.blocks[id as usize], usize::from(tile));
             let distances = block.distances.as_flattened_mut();
-            let lost = std::mem::replace(&mut distances[tile], FAR);
+            let lost = std::mem::replace(&mut distances[tile], own);
             let children = Mask::only(tile).grown().keep(|other| (lost..FAR).contains(&distances[other]));
             self.suspects.extend(children.map(|other| Place { block: id, tile: other as u8 }));
             self.unkeyed.extend((self.unkeyed.last() != Some(&id)).then_some(id));
             let cell = block.window.cell(tile);
-            portal = portal.or((block.steps.portals.has(tile) || !block.is_read).then_some(cell));
+            portal = portal
+                .or((block.steps.portals.has(tile) || !block.is_read || self.flight.is_some())
+                    .then_some(cell));
         }
         // The far end of a link may have come by this tile, and may have another way to offer it.
         let Some(cell) = portal.filter(|&cell| graph.is_open(cell)) else { return };

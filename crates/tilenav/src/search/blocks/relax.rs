@@ -56,7 +56,7 @@ fn weights<S: Simd, const STEP: isize, const SLIDE: isize>(
 
 /// What comes round from the other end is never used, as no step leads there.
 #[inline(always)]
-fn slid<S: Simd, const LANES: isize>(line: u32x8<S>) -> u32x8<S> {
+pub(super) fn slid<S: Simd, const LANES: isize>(line: u32x8<S>) -> u32x8<S> {
     match LANES {
         1 => line.rotate_elements_right::<1>(),
         -1 => line.rotate_elements_left::<1>(),

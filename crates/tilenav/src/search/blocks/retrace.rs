@@ -8,6 +8,15 @@ use crate::rules::Arrival;
 use crate::store::{Cell, Layout};
 use crate::{Direction, Lattice, Level, Pos};
 
+/// What a step crosses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Across {
+    Nothing,
+    JoinedEdge,
+    /// To a search, such a step is a link.
+    Levels,
+}
+
 /// A tile of a way, and how the search came to it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Hop {
@@ -15,8 +24,7 @@ pub(crate) struct Hop {
     pub lattice: Lattice,
     pub arrival: Arrival,
     pub so_far: Cost,
-    /// Whether it is a step across a joined edge.
-    pub wraps: bool,
+    pub across: Across,
     /// For a step, the cost of the tile that the mover enters by it. For a link, its cost in straight steps.
     pub price: f64,
 }
@@ -112,10 +120,10 @@ impl BlockSearch {
 
     /// How a tile was reached, and from where. `None` at a seed, and if an edit has cut its way.
     #[inline(always)]
-    pub(super) fn parent(&self, place: Place, first: Direction) -> Option<(Place, Arrival, bool, f64)> {
+    pub(super) fn parent(&self, place: Place, first: Direction) -> Option<(Place, Arrival, Across, f64)> {
         let most = self.distance(place);
         match self.step_back(place, most, first) {
-            Some((from, way, cost)) => Some((from, Arrival::Step(way), false, cost.into())),
+            Some((from, way, cost)) => Some((from, Arrival::Step(way), Across::Nothing, cost.into())),
             None => self.parent_elsewhere(place, most, first),
         }
     }
@@ -126,7 +134,7 @@ impl BlockSearch {
         place: Place,
         most: Distance,
         first: Direction,
-    ) -> Option<(Place, Arrival, bool, f64)> {
+    ) -> Option<(Place, Arrival, Across, f64)> {
         if most == 0 {
             return None;
         }
@@ -147,14 +155,19 @@ impl BlockSearch {
         if let Some((from, way, cost)) =
             step.or_else(|| self.places(tile).find_map(|other| self.step_back(other, most, first)))
         {
-            return Some((from, Arrival::Step(way), false, cost.into()));
+            return Some((from, Arrival::Step(way), Across::Nothing, cost.into()));
+        }
+        if self.flight.is_some()
+            && let Some((from, price)) = self.places(tile).find_map(|other| self.flight_back(other, most))
+        {
+            return Some((from, Arrival::Link, Across::Levels, price));
         }
         let passage = self.passages.get(&tile)?;
         let from = self.places(passage.from).min_by_key(|&from| self.distance(from))?;
         (self.distance(from) + passage.length <= most).then_some((
             from,
             passage.arrival,
-            passage.wraps,
+            passage.across,
             passage.price,
         ))
     }
@@ -173,7 +186,8 @@ impl BlockSearch {
             let place = next?;
             let window = &self.blocks[place.block as usize].window;
             let parent = self.parent(place, heading);
-            let (arrival, wraps, price) = parent.map_or((Arrival::Root, false, 0.0), |it| (it.1, it.2, it.3));
+            let (arrival, across, price) =
+                parent.map_or((Arrival::Root, Across::Nothing, 0.0), |it| (it.1, it.2, it.3));
             next = parent.map(|parent| parent.0);
             heading = arrival.heading().unwrap_or(heading);
             Some(Hop {
@@ -181,7 +195,7 @@ impl BlockSearch {
                 lattice: window.lattice,
                 arrival,
                 so_far: self.unit.cost(self.distance(place)),
-                wraps,
+                across,
                 price,
             })
         })

@@ -6,10 +6,10 @@
 use fearless_simd::{f32x8, i32x8, prelude::*, u32x8};
 
 use super::Distance;
-use crate::Lattice;
 use crate::cost::{self, Cost};
 use crate::index::Graph;
 use crate::store::Square;
+use crate::{Gait, Lattice};
 
 /// The distance of a tile that has not been reached, and the length of a step that is barred. Two of them do not overflow.
 pub(super) const FAR: Distance = Distance::MAX / 2;
@@ -38,6 +38,8 @@ pub(super) struct Unit {
     limit: Option<Cost>,
     /// Of a straight and a diagonal step.
     lengths: [f32; 2],
+    /// For a flyer: those of its slanting steps through a side and across a corner, on squares.
+    slants: Option<[f32; 2]>,
 }
 
 impl Unit {
@@ -48,7 +50,11 @@ impl Unit {
         let for_limit =
             limit.map_or(usual, |limit| (limit / Cost::from(RANGE)).checked_ilog2().map_or(0, |log| log + 1));
         let lengths = [cost::STRAIGHT as f32, graph.diagonal as f32];
-        Self { shift: usual.min(for_limit), finest: 0, is_refined: false, limit, lengths }
+        let slants = (graph.mover.gait() == Gait::Flying).then(|| {
+            let [_, side, corner] = graph.level_lengths(Lattice::Square);
+            [side as f32, corner as f32]
+        });
+        Self { shift: usual.min(for_limit), finest: 0, is_refined: false, limit, lengths, slants }
     }
 
     /// `None` if there is no unit that is both fine and coarse enough.
@@ -101,6 +107,13 @@ impl Unit {
         [self.lengths[0] * self.scale(), self.lengths[usize::from(!lattice.is_hex())] * self.scale()]
     }
 
+    /// Those of a flyer's steps to the next level, by the number of further axes along which they go.
+    #[inline]
+    pub fn level_lengths(self, lattice: Lattice) -> [f32; 3] {
+        let [side, corner] = self.slants.filter(|_| !lattice.is_hex()).unwrap_or([cost::ROOT_TWO as f32; 2]);
+        [self.lengths[0], side, corner].map(|length| length * self.scale())
+    }
+
     /// The length of a link.
     pub fn of_link(self, cost: Cost) -> Result<Distance, Misfit> {
         let length = self.of(cost);
@@ -111,7 +124,8 @@ impl Unit {
     #[inline(always)]
     pub fn check<S: Simd>(self, simd: S, lattice: Lattice, costs: &Square<f32>) -> Result<(), Misfit> {
         let mut shortest = f32x8::splat(simd, SHORTEST_ROUNDED);
-        for length in self.lengths(lattice) {
+        let ([straight, diagonal], [_, side, corner]) = (self.lengths(lattice), self.level_lengths(lattice));
+        for &length in &[straight, diagonal, side, corner][..if self.slants.is_some() { 4 } else { 2 }] {
             for row in costs {
                 let steps = (f32x8::load_array_ref(simd, row) * length).min(SHORTEST_ROUNDED);
                 let whole: f32x8<S> = steps.to_int::<i32x8<S>>().to_float();
