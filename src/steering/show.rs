@@ -12,8 +12,6 @@ use crate::{MotionState, NavGrid, NavMotion, NavPos};
 
 /// A disc with a standing order sets out again when the game has moved it further than this from where it rests.
 const LEASH: f32 = 1.5;
-/// The flock lets a disc rest up to so many tiles from its end.
-const HAIR: f32 = 0.004;
 
 impl Discs {
     pub(super) fn apply(&mut self, frame: &mut Frame, agents: &mut Agents<Self>) {
@@ -98,16 +96,6 @@ impl Discs {
         progress.before_next = 0.0;
     }
 
-    /// A disc that misses the end of its path by a hair is shown on the very point.
-    fn round_to_end(&self, frame: &Frame, agent: &mut FollowerItem, disc: &mut Disc, id: DiscId) {
-        let Some((path, place)) = agent.path().zip(self.flock.place(id)) else { return };
-        let end = Place { pos: path.core.end(), offset: path.end_offset() };
-        let is_there = place.pos == end.pos && Vec2::from(place.offset).distance(end.offset.into()) < HAIR;
-        if is_there && !agent.is_physics() && agent.is_undisturbed() {
-            show(frame.grid, agent, disc, end);
-        }
-    }
-
     fn hear(
         &mut self,
         frame: &mut Frame,
@@ -123,7 +111,13 @@ impl Discs {
                 }
             }
             Event::Arrived(pos) => {
-                self.round_to_end(frame, agent, disc, id);
+                if let Some(place) = self
+                    .flock
+                    .place(id)
+                    .filter(|_| agent.follow.is_some() && !agent.is_physics() && agent.is_undisturbed())
+                {
+                    show(frame.grid, agent, disc, place);
+                }
                 agent.arrive_knowing(frame, pos, Company::Whole, self.flock.is_in_goal(id));
                 self.measure(frame.grid, agent, id);
             }

@@ -3,14 +3,18 @@
 mod action;
 mod bodies;
 mod conventions;
+mod gates;
 mod ground;
 mod groups;
 mod hordes;
+mod jobs;
 mod orders;
 mod platformers;
 mod queries;
 mod ranges;
+mod roguelikes;
 mod turns;
+mod voxels;
 
 use bevy::prelude::*;
 use bevy_tilenav::prelude::*;

@@ -3,41 +3,31 @@
 use super::*;
 
 recipe! { "colony":
-    #[derive(Component)]
-    struct Tree;
+    const DOOR: Terrain = Terrain(1);
 
-    #[derive(Component)]
-    struct Chopping(Vec<Entity>);
+    fn worker(trees: Entity) -> impl Bundle {
+        let work = PathRequest::to(Goal::beside(trees)).claiming().tracking().leaving_walls();
+        (FollowPath::new(3.0).waiting_before([DOOR]), Mover::default().terrain_cost(DOOR, 3.0), AvoidOthers, work)
+    }
 
-    type IsIdle = (With<FollowPath>, Without<Chopping>);
-
-    fn take_jobs(mut commands: Commands, idle: Query<Entity, IsIdle>, trees: Query<Entity, With<Tree>>) {
-        for worker in idle.iter().filter(|_| !trees.is_empty()) {
-            let jobs: Vec<Entity> = trees.iter().collect();
-            let nearest = Goal::cheapest_of(jobs.iter().map(|&tree| Goal::beside(tree)));
-            commands.entity(worker).insert((PathRequest::to(nearest).leaving_walls(), Chopping(jobs)));
+    fn chop(arrived: On<Arrived>, mut commands: Commands, paths: Query<&Path>) {
+        if let (Ok(Some(tree)), false) = (paths.get(arrived.entity).map(Path::target), arrived.is_partial) {
+            commands.entity(tree).despawn();
         }
     }
 
-    fn chop(arrived: On<Arrived>, mut commands: Commands, workers: Query<(&Path, &Chopping)>) -> Result {
-        let (path, jobs) = workers.get(arrived.entity)?;
-        if let Some(index) = path.goal_index() {
-            commands.entity(jobs.0[index]).try_despawn();
-        }
-        commands.entity(arrived.entity).remove::<Chopping>();
-        Ok(())
-    }
-
-    fn give_up(failed: On<PathFailed>, mut commands: Commands) {
-        commands.entity(failed.entity).remove::<Chopping>();
+    fn open(reached: On<GateReached>, mut workers: Query<&mut FollowPath>) {
+        workers.get_mut(reached.entity).into_iter().for_each(|mut worker| worker.pass_gate());
     }
 }
+
+type Tree = InGoalSet;
 
 const SIZE: UVec2 = UVec2::splat(24);
 
 fn colony(grid: NavGrid) -> Game {
     let mut game = game_on(grid);
-    game.add_systems(Update, take_jobs.before(NavSystems::Plan)).add_observer(chop).add_observer(give_up);
+    game.add_observer(chop).add_observer(open);
     game
 }
 
@@ -54,28 +44,28 @@ fn play_frame(game: &mut Game) {
 fn every_tree_is_felled() {
     for mut rng in players() {
         let mut game = colony(scattered(&mut rng, SIZE, 6));
+        let mut trees = game.spawn((GoalSet, Transform::default()));
         for frame in 0..150 * SECOND {
             let (tile, workers) = (any_tile(&mut rng, SIZE), game.all::<FollowPath>());
             let is_floor = is_open(game.grid(), &Mover::default(), tile);
             match rng.u8(..100) {
                 0..10 if workers.len() < 6 && is_floor => {
-                    game.spawn((FollowPath::new(3.0), AvoidOthers, on(tile)));
+                    game.spawn((worker(trees), on(tile)));
                 }
                 // There are spells without work.
                 10..20 if is_floor && (frame / (25 * SECOND)).is_multiple_of(2) => {
-                    game.spawn((Tree, NavObstacle::default(), on(tile)));
+                    game.spawn((InGoalSet(trees), NavObstacle::default(), on(tile)));
                 }
                 20 if is_floor => game.grid_mut().set_tile(tile, NavTile::BLOCKED).unwrap(),
                 21..25 => game.grid_mut().set_tile(tile, NavTile::OPEN).unwrap(),
                 25 if rng.u8(..4) == 0 && !workers.is_empty() => game.edit(workers[0]).despawn(),
+                26 if is_floor => {
+                    game.grid_mut().set_tile(tile, NavTile::BLOCKED.with_terrain(DOOR)).unwrap()
+                }
                 _ => {}
             }
             if frame % (40 * SECOND) == 10 * SECOND {
-                let trees = game.all::<Tree>();
-                let twins = game.reload_into(colony(game.saved_grid(SIZE)));
-                for tree in &trees {
-                    game.edit(twins[tree]).insert(Tree);
-                }
+                trees = game.reload_into(colony(game.saved_grid(SIZE)))[&trees];
             }
             play_frame(&mut game);
         }
@@ -85,6 +75,5 @@ fn every_tree_is_felled() {
         }
         (0..40 * SECOND).for_each(|_| play_frame(&mut game));
         assert_eq!(game.all::<Tree>(), []);
-        assert_eq!(game.all::<Chopping>(), []);
     }
 }

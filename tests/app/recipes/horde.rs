@@ -59,6 +59,8 @@ fn the_horde_closes_in_again_and_again() {
             game.edit(player).insert(on(at(13 + 10 * rng.i32(0..2), 13 + 10 * rng.i32(0..2))));
             if round == 1 {
                 player = game.reload_into(town())[&player];
+                // The recipe's own marker is not one that scenes hold.
+                game.all::<FollowPath>().into_iter().for_each(|enemy| _ = game.edit(enemy).insert(Enemy));
             }
         }
     }

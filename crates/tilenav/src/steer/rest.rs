@@ -84,6 +84,14 @@ impl Controller<'_> {
             }
         }
         let tile = if is_there { end.0 } else { spot.pos };
+        if is_there
+            && lookahead.kind == LookaheadKind::End
+            && settings.control == Control::Steered
+            && spot.pos == end.0
+        {
+            // The last hair's breadth would otherwise stay for good.
+            self.disc.spot.offset = end.1;
+        }
         let awaited = self.disc.route.as_ref().filter(|route| route.order.waits_for_room);
         let goal = awaited.and_then(|route| route.order.goal.clone());
         self.keep_vigil(goal.filter(|goal| !self.map.satisfies(&self.disc.mover, goal, tile)), distance);

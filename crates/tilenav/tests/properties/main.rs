@@ -8,8 +8,10 @@ mod chunks;
 mod crowd_options;
 mod crowd_snapshots;
 mod crowds;
+mod dijkstra_maps;
 mod discs;
 mod field_of_play;
+mod goal_sets;
 mod jams;
 mod marches;
 mod model;
@@ -26,6 +28,7 @@ mod speed;
 mod streaming;
 mod tactics;
 mod upkeep;
+mod voxels;
 mod water;
 mod zones;
 

@@ -67,7 +67,7 @@ impl BlockSearch {
     /// Has the blocks in a box read again, and returns the work.
     fn doubt(&mut self, graph: &Graph, extent: Extent) -> u64 {
         let (first, last) = (self.home_corner(extent.low - Point::splat(1)), self.home_corner(extent.high));
-        let (span, mut work) = (last - first, 0);
+        let (span, mut work) = (last - first, 0u64);
         for shift in Point::span(Point::default(), Point { x: span.x / STRIDE, y: span.y / STRIDE }) {
             work += 10;
             let Some(&id) = self.ids.get(&Site { level: extent.level, point: first + shift * STRIDE }) else {
@@ -86,7 +86,8 @@ impl BlockSearch {
             }
             self.unkeyed.push(id);
         }
-        work
+        // The look-ups for a tile that lies far off are lost in the work of resuming at all.
+        work.saturating_sub(40)
     }
 
     /// Tells whether it has come to an end. Every block that has ever been expanded must be read.
