@@ -6,6 +6,7 @@ mod agents;
 mod answers;
 mod bodies;
 mod changes;
+mod fortress;
 mod gravity;
 mod groups;
 mod lattice;

@@ -7,6 +7,7 @@ mod angles;
 mod armies;
 mod budget;
 mod chart;
+mod colony;
 mod crowds;
 mod discs;
 mod edits;
@@ -34,6 +35,7 @@ mod throng;
 mod traffic;
 mod upkeep;
 mod varied;
+mod voxels;
 
 use std::error::Error;
 use std::path::Path;
@@ -44,7 +46,7 @@ type Outcome<T = Table> = Result<T, Box<dyn Error>>;
 type Section = fn(&Path) -> Outcome;
 
 const DOCS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs");
-const SECTIONS: [(&str, Section); 29] = [
+const SECTIONS: [(&str, Section); 31] = [
     // First, because it reads the memory of the process, and freed memory would be used again.
     ("agents", growth::agents),
     ("jobs", jobs::jobs),
@@ -53,6 +55,8 @@ const SECTIONS: [(&str, Section); 29] = [
     ("kinds", queries::other_kinds),
     ("goals", requests::goals),
     ("platformer", platformer::caves),
+    ("voxels", voxels::voxels),
+    ("colony", colony::colony),
     ("changing", edits::changing),
     ("edit", edits::edit_to_answer),
     ("oddities", locality::oddities),

@@ -17,7 +17,7 @@ pub enum Moves {
 pub const STRAIGHT: u32 = 408;
 pub const DIAGONAL: u32 = 577;
 
-fn successors(
+pub fn successors(
     field: &Field,
     moves: Moves,
     (x, y): (i16, i16),

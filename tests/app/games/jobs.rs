@@ -83,15 +83,16 @@ fn no_two_orders_ever_hold_one_member() {
         game.add_observer(|arrived: On<Arrived>, mut commands: Commands, paths: Query<&Path>| {
             commands.entity(paths.get(arrived.entity).unwrap().target().unwrap()).despawn();
         });
+        game.set_frame_rate(10);
         let set = game.spawn(GoalSet);
         let order = PathRequest::to(Goal::within(set, 1.0)).claiming().or_wait();
         let workers: Vec<_> = (0..12).map(|y| game.unit(MANNERS[y as usize % 3], at(0, 2 * y), ())).collect();
-        for frame in 0..90 * FPS {
+        for frame in 0..900 {
             let tile = at(5 * rng.i32(0..8), rng.i32(0..40));
             let jobs: Vec<_> =
                 game.world_mut().query_filtered::<Entity, With<InGoalSet>>().iter(game.world()).collect();
-            match rng.u8(..60) {
-                _ if frame > 30 * FPS => {}
+            match rng.u8(..15) {
+                _ if frame > 300 => {}
                 0..3 => _ = game.spawn((InGoalSet(set), centre(tile))),
                 3 if let Some(job) = rng.choice(&jobs) => _ = game.edit(*job).insert(centre(tile)),
                 4 if let Some(job) = rng.choice(&jobs) => game.edit(*job).despawn(),

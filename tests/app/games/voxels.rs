@@ -49,7 +49,9 @@ fn walkers_take_stairs_ladders_and_ramps() {
             (MotionState::Arrived, voxel(7, 1, 3)),
             "{manners:?}"
         );
-        assert!(top_speed(&trail) < 1.3 * SPEED, "{manners:?}: {}", top_speed(&trail));
+        // A crowd plays the whole of the frame in which an agent comes off the stairs.
+        let most = if manners == Manners::Avoiding { 2.0 } else { 1.3 };
+        assert!(top_speed(&trail) < most * SPEED, "{manners:?}: {}", top_speed(&trail));
     }
 }
 

@@ -81,6 +81,8 @@ pub(super) struct Progress {
     /// The fewest stops that the route has had, and since when.
     pub shortest: usize,
     pub since: Time,
+    /// The fewest that any route of its order has had. `shortest` falls below that when a new route takes out the loops of being jostled.
+    pub nearest: usize,
     /// When it last came nearer to the goal of an order.
     pub gained_at: Time,
     /// When one that it waits behind last did so, as far as it has heard.

@@ -55,8 +55,10 @@ struct Turn<'a> {
 impl Map {
     /// Where each piece stands after one step. No step leads onto a tile that another covers. Earlier pieces choose first.
     pub fn take_turn(&self, pieces: &[Piece]) -> Vec<Pos> {
-        let stages =
-            pieces.iter().map(|piece| if piece.query.is_some() { Stage::Due } else { Stage::Staying });
+        let is_due = |piece: &Piece| {
+            piece.query.as_ref().is_some_and(|query| !self.satisfies(&query.mover, &query.goal, piece.pos))
+        };
+        let stages = pieces.iter().map(|piece| if is_due(piece) { Stage::Due } else { Stage::Staying });
         let places = pieces.iter().map(|piece| piece.pos).collect();
         let mut turn =
             Turn { map: self, pieces, places, stages: stages.collect(), holders: FixedMap::default() };

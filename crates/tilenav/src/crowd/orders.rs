@@ -106,6 +106,7 @@ impl Crowd {
                 agent.progress.restart(self.now);
             }
             agent.progress.shortest = agent.route.len();
+            agent.progress.nearest = cells.len();
             agent.progress.displacements = 0;
             (agent.requests.searches, agent.requests.is_hopeless, agent.requests.giving_up) =
                 (0, false, None);

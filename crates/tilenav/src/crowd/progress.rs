@@ -19,6 +19,7 @@ impl Crowd {
             agent.progress.gained_at = self.now;
         }
         agent.progress.shortest = agent.route.len();
+        agent.progress.nearest = agent.progress.nearest.min(agent.route.len());
         agent.progress.restart(self.now);
         if std::mem::take(&mut agent.progress.is_reported) {
             self.events.push((id, Event::Unstuck));
@@ -35,6 +36,10 @@ impl Crowd {
         }
         self.hear_of_queue(id);
         let agent = &mut self.agents[id];
+        if agent.has_order && agent.route.len() < agent.progress.nearest {
+            (agent.progress.nearest, agent.progress.gained_at) = (agent.route.len(), self.now);
+            agent.progress.queue_moved_at = self.now;
+        }
         let waited = self.now.saturating_sub(agent.progress.since);
         let patience = agent.settings.patience.as_nanos().clamp(1, Time::MAX.into()) as Time;
         let waits_its_turn = agent.progress.is_queueing(self.now, patience) && waited / QUEUEING < patience;
