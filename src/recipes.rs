@@ -24,3 +24,5 @@ pub mod tactics_rules {}
 pub mod platformer_moves {}
 #[doc = include_str!("../docs/multiplayer.md")]
 pub mod multiplayer {}
+#[doc = include_str!("../docs/voxels.md")]
+pub mod voxels {}
