@@ -13,6 +13,8 @@ use crate::table::{Table, timed};
 
 const SIZE: IVec3 = IVec3::new(256, 256, 32);
 const FRAMES: usize = 60;
+/// `bevy_northstar` takes seconds over the edits of one frame, so only so many are timed.
+const REBUILDS: usize = 4;
 /// Steps along one, two and three axes, to a part in 100,000.
 const LENGTHS: [u32; 4] = [0, 100_000, 141_421, 173_205];
 
@@ -180,16 +182,16 @@ macro_rules! northstar {
         let mut grid = <$grid>::new(&settings.build());
         all_places().for_each(|place| grid.set_nav(place.as_uvec3(), nav($voxels.at(place))));
         grid.build();
-        $frames.iter().fold([0.0; 2], |[editing, asking], (edits, [start, goal])| {
-            let edit = || {
-                edits.iter().for_each(|&(place, voxel)| grid.set_nav(place.as_uvec3(), nav(voxel)));
-                grid.build();
-            };
-            [
-                editing + timed(edit).1,
-                asking + timed(|| grid.pathfind(&mut PathfindArgs::new(start.as_uvec3(), goal.as_uvec3()))).1,
-            ]
-        })
+        let edit = |(edits, _): &Frame| {
+            edits.iter().for_each(|&(place, voxel)| grid.set_nav(place.as_uvec3(), nav(voxel)));
+            grid.build();
+        };
+        let editing = timed(|| $frames.iter().take(REBUILDS).for_each(edit)).1 * (FRAMES / REBUILDS) as f64;
+        // Its default mode, which refines the path, runs out of memory on these worlds.
+        let ask = |(_, [start, goal]): &Frame| {
+            grid.pathfind(&mut PathfindArgs::new(start.as_uvec3(), goal.as_uvec3()).coarse())
+        };
+        [editing, timed(|| $frames.iter().map(ask).collect::<Vec<_>>()).1]
     }};
 }
 

@@ -21,10 +21,19 @@ use crate::geometry::{Directions, Extent};
 use crate::rules::{End, Exits, StepRules, StepTable};
 use crate::store::rewind::rewind_fields;
 use crate::store::{Cell, ChunkId, Store};
-use crate::{Budget, Mover};
+use crate::{Budget, Diagonals, Mover};
 
 /// The work of reading about four chunks.
 const BUSY_FRAME: u64 = 150_000;
+
+/// What is known of an edit that has opened or closed one cell.
+#[derive(Clone, Copy, Default)]
+struct Change {
+    /// The regions have taken it in as they are.
+    is_absorbed: bool,
+    /// A flyer has no new step between levels, unless it ends on that cell.
+    adds_no_flights: bool,
+}
 
 #[derive(Clone, Debug)]
 pub(crate) struct MoverIndex {
@@ -133,12 +142,19 @@ impl MoverIndex {
         while let Some(edit) = self.unread.pop_front_if(|_| !budget.is_spent()) {
             let rules = StepRules::new(store, &self.mover);
             let (places, near) = (rules.with_bodies_touching(edit), rules.on_levels_near(edit));
-            let is_absorbed = self.read_costs(store, places);
+            // Each step that one tile gives a flyer or takes from it has an end on that tile's level.
+            let is_level_alone =
+                rules.flies_plainly() && edit.low == edit.high && store.layout.level(edit.level).is_some();
+            let change = self.read_costs(store, places);
             if let Some(level) = edit.level.raised(1).filter(|_| self.mover.needs_floor()) {
                 self.read_costs(store, Extent { level, ..places });
             }
-            for Extent { level, .. } in near {
-                self.read_exits(store, Extent { level, ..places }, is_absorbed && level == edit.level);
+            for Extent { level, .. } in near.filter(|near| !is_level_alone || near.level == edit.level) {
+                self.read_exits(
+                    store,
+                    Extent { level, ..places },
+                    if level == edit.level { change } else { Change::default() },
+                );
             }
             self.read_leaps(store, edit);
             self.just_read += self.work_of(store, edit);
@@ -152,13 +168,12 @@ impl MoverIndex {
         }
     }
 
-    /// Tells whether the regions have taken the edit in as they are.
-    fn read_costs(&mut self, store: &Store, edit: Extent) -> bool {
+    fn read_costs(&mut self, store: &Store, edit: Extent) -> Change {
         let rules = StepRules::new(store, &self.mover);
-        let Some(level) = store.layout.level(edit.level) else { return false };
+        let Some(level) = store.layout.level(edit.level) else { return Change::default() };
         let Extent { low, high, .. } = edit.grown(self.mover.size as i32 - 1, 0);
-        let (is_one_cell, mut is_absorbed) =
-            (low == high && !rules.is_platformer() && !self.mover.needs_floor(), false);
+        let (is_one_cell, mut change) =
+            (low == high && !rules.is_platformer() && !self.mover.needs_floor(), Change::default());
         level.for_each_cell(low, high, |cell| {
             let (old, new) = (self.table.cost(cell), rules.derive_cost(cell));
             if new != old {
@@ -166,19 +181,23 @@ impl MoverIndex {
                 self.cost_stats.add(new);
                 self.cost_stats.remove(old);
                 if (old == 0.0) != (new == 0.0) {
-                    is_absorbed = is_one_cell && self.regions.absorb(&rules.reading(&self.table), cell);
-                    if !is_absorbed {
+                    change.is_absorbed =
+                        is_one_cell && self.regions.absorb(&rules.reading(&self.table), cell);
+                    change.adds_no_flights = is_one_cell
+                        && rules.flies_plainly()
+                        && (new == 0.0 || self.mover.diagonals == Diagonals::Never);
+                    if !change.is_absorbed {
                         self.regions.touch(cell);
                     }
                 }
                 self.landmarks.iter_mut().for_each(|landmarks| landmarks.note_cost(cell, old, new));
             }
         });
-        is_absorbed
+        change
     }
 
     /// A neighbour's cost may be out of date still. If so, its own edit brings this cell up again.
-    fn read_exits(&mut self, store: &Store, edit: Extent, is_absorbed: bool) {
+    fn read_exits(&mut self, store: &Store, edit: Extent, Change { is_absorbed, adds_no_flights }: Change) {
         let Some(level) = store.layout.level(edit.level) else { return };
         let (rules, turns) =
             (StepRules::new(store, &self.mover), JumpBits::turns_for(&self.mover, level.lattice()));
@@ -189,7 +208,8 @@ impl MoverIndex {
             self.cost_stats.count_exits(old, new);
             self.jump_bits.set(cell, self.table.cost(cell) > 0.0, new, turns[usize::from(open.0)]);
             let is_linked = new.is_linked() || old.is_linked();
-            let is_plain = !is_linked && !new.is_near_edges() && !old.is_near_edges();
+            let only_flies = rules.flies_plainly() && !store.is_odd(cell);
+            let is_plain = (!is_linked || only_flies) && !new.is_near_edges() && !old.is_near_edges();
             let may_rejoin = if is_absorbed { !is_plain } else { new.steps != old.steps || is_linked };
             if may_rejoin {
                 self.regions.touch(cell);
@@ -199,7 +219,8 @@ impl MoverIndex {
             }
             if new.steps != old.steps || is_linked {
                 let gained = Directions(new.steps.0 & !old.steps.0);
-                if let Some(landmarks) = self.landmarks.as_mut().filter(|_| gained.0 != 0 || new.is_linked())
+                if let Some(landmarks) =
+                    self.landmarks.as_mut().filter(|_| gained.0 != 0 || new.is_linked() && !adds_no_flights)
                 {
                     landmarks.note_new_steps(cell);
                 }

@@ -103,7 +103,9 @@ impl Fortress {
         match self.rng.u8(..120) {
             0..20 => game.grid_mut().set_tile(pos, tile).unwrap(),
             20..28 => _ = game.spawn((InGoalSet(self.jobs), body(pos))),
-            28 | 29 if let Some(job) = self.rng.choice(&jobs).copied() => _ = game.edit(job).insert(body(pos)),
+            28 | 29 if let Some(job) = self.rng.choice(&jobs).copied() => {
+                _ = game.edit(job).insert(body(pos))
+            }
             30 => _ = game.edit(agent).insert(body(pos)),
             31..40 => _ = game.edit(agent).insert(order),
             40 => _ = game.edit(agent).stop_now(),

@@ -107,11 +107,6 @@ fn joining_steps(rules: &StepRules, level: LevelLayout) -> Directions {
 }
 
 #[inline]
-/// Whether the steps straight up and down are all that join levels, and can be taken back.
-fn flies_plainly(rules: &StepRules) -> bool {
-    rules.flies() && rules.is_two_way() && rules.mover.diagonals != Diagonals::Always && rules.mover.size == 1
-}
-
 fn for_each_join(rules: &StepRules, cell: Cell, mut visit: impl FnMut(Cell, Way)) {
     let (level, exits) = (rules.layout().level_of(cell), rules.exits(cell));
     let around = level.around(cell);
@@ -120,7 +115,7 @@ fn for_each_join(rules: &StepRules, cell: Cell, mut visit: impl FnMut(Cell, Way)
     for side in Directions((out.0 | back.0) & wanted.0) {
         visit(around.cell(side), Way::of(out.has(side), back.has(side)));
     }
-    if flies_plainly(rules) && !rules.store.is_odd(cell) {
+    if rules.flies_plainly() && !rules.store.is_odd(cell) {
         let ends = Vertical::BOTH.map(|way| rules.layout().beyond(cell, way));
         ends.into_iter().filter(|&far| rules.is_open(far)).for_each(|far| visit(far, Way::Both));
     } else if exits.is_linked() {

@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use super::cycles::join_cycles;
 use super::patches::{Border, Patches, Way};
-use crate::geometry::Directions;
+use crate::geometry::{Directions, Vertical};
 use crate::rules::StepRules;
 use crate::store::rewind::{Table, rewind_fields};
 use crate::store::{CHUNK_AREA, Cell, ChunkId};
@@ -179,6 +179,15 @@ impl Regions {
         let ring = level.lattice().directions();
         let open = ring.keep(|side| rules.is_open(cell.beside(side)));
         let mut sides = Directions(open.0 & level.lattice().sides().0);
+        // A flyer's way up or down is as it was if the same patches meet beside the cell.
+        let has_twin = |far: Cell| {
+            let mut sides = sides;
+            !rules.exits(far).is_near_edges() && sides.any(|side| rules.is_open(far.beside(side)))
+        };
+        let mut ends = Vertical::BOTH.map(|way| rules.layout().beyond(cell, way)).into_iter();
+        if rules.flies_plainly() && !ends.all(|far| !rules.is_open(far) || has_twin(far)) {
+            return false;
+        }
         if !rules.is_open(cell) {
             // Each side that the one before it is not joined to, round the cell, begins a group of its own.
             let is_joined = |side: Direction| {

@@ -32,6 +32,12 @@ impl<'a> StepRules<'a> {
         self.layout().has_stacks() && self.mover.gait() == Gait::Flying
     }
 
+    /// Whether the steps straight up and down are all that join levels, and can be taken back.
+    #[inline]
+    pub fn flies_plainly(&self) -> bool {
+        self.flies() && self.is_two_way() && self.mover.diagonals != Diagonals::Always && self.mover.size == 1
+    }
+
     pub(super) fn has_one_way_ledges(&self) -> bool {
         self.layout().has_stacks() && matches!(self.mover.gait(), Gait::Stepping { up, down } if up != down)
     }

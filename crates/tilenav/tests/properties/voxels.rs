@@ -44,6 +44,10 @@ impl World {
             3 => (mover.straight, mover.diagonal) = (10.0, 14.0),
             _ => {}
         }
+        if seed % 10 < 2 {
+            // Enough for landmarks.
+            (shape.width, shape.height) = (48, 44);
+        }
         let corner = Pos::new(rng.i32(-20..20), 2 * rng.i32(-10..10));
         let shapes =
             (-2..rng.i16(0..5)).map(|floor| shape.at(corner.on(Level(floor.cast_unsigned())))).collect();
@@ -293,4 +297,28 @@ fn an_edit_that_changes_the_price_of_a_path_affects_it() {
         }
     }
     assert!(changed > 50, "only {changed} edits changed a path");
+}
+
+#[test]
+fn regions_stay_true_through_many_edits() {
+    for seed in seeds(40).filter(|seed| seed % 10 >= 2) {
+        let mut world = World::new(seed);
+        world.rock = 0.68 / world.mover.size.pow(2) as f32;
+        for _ in 0..12 {
+            for _ in 0..150 {
+                let (pos, tile) = (world.pos(), world.any_tile());
+                world.map.set_tile(pos, tile).unwrap();
+                world.map.settle();
+            }
+            let start = world.place();
+            let distances = world.distances(start);
+            for goal in [(); 40].map(|()| world.place()) {
+                assert_eq!(
+                    world.map.is_reachable(&world.mover, start, goal),
+                    distances.contains_key(&goal),
+                    "seed {seed}"
+                );
+            }
+        }
+    }
 }
