@@ -135,7 +135,7 @@ fn work(
         if working.1.tick(time.delta()).is_finished() {
             match grid.tile(working.0).map(|tile| (tile.terrain(), tile.support())) {
                 Some((ROCK, support)) => {
-                    grid.set_tile(working.0, support.map_or(NavTile::OPEN, |_| NavTile::STAIRS))?
+                    grid.set_tile(working.0, support.map_or(NavTile::OPEN, |_| NavTile::STAIRS))?;
                 }
                 _ => follow.pass_gate(),
             }

@@ -1,4 +1,4 @@
-//! Mark a tilemap, ask for a path, and watch it walked.
+//! Mark a tilemap, ask for a path, and watch it walked. A click sends the agent elsewhere.
 
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
@@ -12,6 +12,7 @@ fn main() {
         .add_plugins((DefaultPlugins.set(ImagePlugin::default_nearest()), TilemapPlugin))
         .add_plugins(TileNavPlugin::default())
         .add_systems(Startup, (spawn_map, spawn_agent))
+        .add_systems(Update, walk_to_click)
         .run();
 }
 
@@ -53,4 +54,17 @@ fn spawn_agent(mut commands: Commands, assets: Res<AssetServer>) {
             PathRequest::to(TilePos::new(18, 10)),
         ))
         .observe(|arrived: On<Arrived>| info!("arrived at {}", arrived.pos));
+}
+
+fn walk_to_click(
+    mut commands: Commands,
+    buttons: Res<ButtonInput<MouseButton>>,
+    window: Single<&Window>,
+    camera: Single<(&Camera, &GlobalTransform)>,
+    agent: Single<Entity, With<FollowPath>>,
+) {
+    let cursor = window.cursor_position().filter(|_| buttons.just_pressed(MouseButton::Left));
+    if let Some(point) = cursor.and_then(|cursor| camera.0.viewport_to_world_2d(camera.1, cursor).ok()) {
+        commands.entity(*agent).insert(PathRequest::to(point).or_closest());
+    }
 }

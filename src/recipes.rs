@@ -1,4 +1,4 @@
-//! A short start for each kind of game. These modules hold only text.
+//! A short start for each kind of game, and the further pages of the manual. These modules hold only text.
 
 #[doc = include_str!("../docs/recipes/colony.md")]
 pub mod colony {}
@@ -26,3 +26,12 @@ pub mod platformer_moves {}
 pub mod multiplayer {}
 #[doc = include_str!("../docs/voxels.md")]
 pub mod voxels {}
+#[doc = include_str!("../docs/crowds.md")]
+pub mod crowds {}
+#[doc = include_str!("../docs/steering.md")]
+pub mod steering {}
+#[cfg(all(feature = "tiled", feature = "ldtk"))]
+#[doc = include_str!("../docs/editors.md")]
+pub mod editors {}
+#[doc = include_str!("../docs/tutorial.md")]
+pub mod tutorial {}

@@ -36,8 +36,9 @@ pub(crate) use flips::flipped_point;
 #[cfg(any(feature = "tiled", feature = "ldtk"))]
 pub(crate) use flips::{flipped_tile, side_between};
 pub use footprint::{ExtraCost, Footprint, NavObstacle};
-pub(crate) use goal_sets::GoalSets;
+use goal_sets::GoalSets;
 pub use goal_sets::{GoalSet, GoalSetMembers, InGoalSet};
+pub(crate) use goal_sets::{HasMoved, follow_members};
 pub use layer_costs::LayerCosts;
 pub(crate) use layers::Layers;
 pub use link::NavLink;
@@ -75,9 +76,9 @@ impl Plugin for SourcesPlugin {
             .register_type::<NavLink>()
             .add_systems(Stage::Sync, follow_tiles.chain().in_set(Step::Gather))
             .add_systems(Stage::Sync, follow_rest.chain().in_set(Step::CopyIn))
-            .add_systems(Stage::Sync, goal_sets::follow_members::<goal_sets::HasMoved>.in_set(Step::Watch))
+            .add_systems(Stage::Sync, follow_members::<HasMoved>.in_set(Step::Watch))
             // A member may come together with the request for it.
-            .add_systems(Stage::Plan, goal_sets::follow_members::<Changed<InGoalSet>>.in_set(Step::Gather))
+            .add_systems(Stage::Plan, follow_members::<Changed<InGoalSet>>.in_set(Step::Gather))
             .add_systems(Stage::Plan, marking::take_up_lifted.in_set(Step::CopyIn));
         touched::build(app);
         #[cfg(feature = "tilemap_chunk")]

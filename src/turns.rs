@@ -5,7 +5,8 @@ use tilenav::crowd::Piece;
 use tilenav::{PathError, Query as Search};
 
 use crate::id::{NavId, sorted};
-use crate::sources::Locator;
+use crate::order::{Claims, GoalContext};
+use crate::sources::{HasMoved, Locator, follow_members};
 use crate::{
     Arrived, AvoidOthers, Goal, HoldGround, NavGrid, NavLevel, NavPlane, NavPos, NavQuery, NavTeam,
     PathFailed, PathRequest, TileEntered,
@@ -15,7 +16,7 @@ use crate::{
 ///
 /// None steps onto another, or onto an entity with [`AvoidOthers`]. They queue in a corridor and go round each other in a room.
 /// Two that meet head-on swap places unless they are on different [teams](NavTeam), and so does one with an idle member of its own
-/// team that does not [hold its ground](HoldGround). Those that are listed first choose first.
+/// team that does not [hold its ground](HoldGround). Those that are listed first choose first, also when they claim.
 ///
 /// Each that moves gets a [`TileEntered`]. Each that is in its goal afterward gets an [`Arrived`], and each that has no way there a
 /// [`PathFailed`].
@@ -58,7 +59,9 @@ impl Command for TakeTurn {
     type Out = ();
 
     fn apply(self, world: &mut World) {
-        let Ok(outcomes) = world.run_system_cached_with(decide, self) else { return };
+        // Members of goal sets may have had a turn since the last sync.
+        let synced = world.run_system_cached(follow_members::<HasMoved>);
+        let (Ok(()), Ok(outcomes)) = (synced, world.run_system_cached_with(decide, self)) else { return };
         for outcome in &outcomes {
             if let (Some((pos, translation)), Ok(mut agent)) =
                 (outcome.step, world.get_entity_mut(outcome.entity))
@@ -91,7 +94,7 @@ impl Command for TakeTurn {
 
 fn decide(
     In(TakeTurn(orders)): In<TakeTurn>,
-    (nav, locator): (NavQuery, Locator),
+    (nav, locator, claims): (NavQuery, Locator, Res<Claims>),
     avoiders: Query<&NavId, With<AvoidOthers>>,
     agents: Query<(Option<&NavTeam>, Has<HoldGround>, Option<&ChildOf>)>,
 ) -> Vec<Outcome> {
@@ -100,10 +103,14 @@ fn decide(
     let idle =
         sorted(avoiders).into_iter().filter(|id| !chosen.contains(&id.entity)).map(|id| (id.entity, None));
     let (mut outcomes, mut pieces, mut unplaced) = (Vec::new(), Vec::new(), Vec::new());
+    let mut claims = claims.clone();
     for (entity, request) in orders.iter().map(|(entity, request)| (*entity, Some(request))).chain(idle) {
         let Ok((team, holds_ground, _)) = agents.get(entity) else { continue };
-        let search =
-            |request| nav.with_context(entity, request, |mut request, context| Ok(request.query(context)?.0));
+        let search = |request| {
+            nav.with_context(entity, request, |request, context| {
+                search_for(entity, request, context, &mut claims)
+            })
+        };
         let query: Result<Option<Search>, _> = request.map(search).transpose();
         let outcome =
             Outcome { entity, step: None, arrival: query.as_ref().map(|_| None).map_err(Clone::clone) };
@@ -128,13 +135,32 @@ fn decide(
             (pos != piece.pos).then(translation).flatten().map(|translation| (NavPos::of(pos), translation));
         match &piece.query {
             Some(query) if grid.map.satisfies(&query.mover, &query.goal, pos) => {
-                outcome.arrival = Ok(Some(NavPos::of(pos)))
+                outcome.arrival = Ok(Some(NavPos::of(pos)));
             }
             Some(query) if pos == piece.pos => outcome.arrival = grid.map.find_cost(query).map(|_| None),
             _ => {}
         }
     }
     outcomes.into_iter().chain(unplaced).collect()
+}
+
+/// A claim lasts for this turn.
+fn search_for(
+    agent: Entity,
+    mut request: PathRequest,
+    context: &GoalContext,
+    claims: &mut Claims,
+) -> Result<Search, PathError> {
+    let with_claims = context.for_request(&request, claims, agent);
+    let (mut query, mut resolved) = request.query(&with_claims)?;
+    if request.claiming
+        && let Ok(Some(member)) = request.narrow(&mut resolved, context, &context.grid.map.find_path(&query)?)
+        && let Some((set, _)) = request.set_member()
+    {
+        claims.take(agent, set, member.id());
+        query.goal = resolved.goal;
+    }
+    Ok(query)
 }
 
 /// Where an agent is in its parent's space after a step. It keeps its z in 2D, and its height above the ground in 3D.

@@ -60,7 +60,11 @@ pub(super) trait Cells: Send + Sync {
     /// Every tile that there was when the map was read has been taken.
     fn finish_reading(&mut self) {}
 
-    fn tile(&self, cell: u32) -> NavTile;
+    /// Takes the news that the game has taken a tile's value off it, so that the one in the file no longer counts.
+    fn forget_value(&mut self, _tile: &TileEntityItem) {}
+
+    /// `None` where nothing has been drawn, so that another map may have a tile there.
+    fn tile(&self, cell: u32) -> Option<NavTile>;
 }
 
 /// The thin walls that an object stands for.
@@ -83,6 +87,8 @@ pub(super) struct LiveMap {
     wholes: EntityHashMap<bool>,
     /// All tiles of its tilemaps.
     pub tiles: EntityHashSet,
+    /// Those that have had an IntGrid value on their entity.
+    pub valued: EntityHashSet,
     thin_walls: Vec<ThinWalls>,
     walls: BTreeMap<u32, Vec<Direction>>,
     /// The tiles that have a [`NavTile`] of their own, by cell, and the cells of each.
@@ -104,13 +110,18 @@ impl LiveMap {
         wholes: impl Iterator<Item = Entity>,
         thin_walls: Vec<ThinWalls>,
     ) -> Self {
-        let (tiles, walls, painted, painters, changed) = default();
+        let (tiles, valued, walls, painted, painters, changed) = default();
         let wholes = wholes.map(|whole| (whole, true)).collect();
-        Self { cells, shape, placement, wholes, tiles, thin_walls, walls, painted, painters, changed }
+        Self { cells, shape, placement, wholes, tiles, valued, thin_walls, walls, painted, painters, changed }
     }
 
     pub fn update(&mut self, entity: Entity, tile: Option<&TileEntityItem>) {
         let tile = tile.filter(|tile| self.wholes.get(&tile.tilemap.0) == Some(&true));
+        match tile {
+            Some(tile) if tile.value.is_some() => _ = self.valued.insert(entity),
+            Some(tile) if self.valued.contains(&entity) => self.cells.forget_value(tile),
+            _ => {}
+        }
         self.cells.update(entity, tile, &mut self.changed);
         for cell in self.painters.remove(&entity).into_iter().flatten() {
             self.painted.entry(cell).or_default().retain(|own| own.0 != entity);
@@ -161,18 +172,18 @@ impl LiveMap {
         }
     }
 
-    fn tile(&self, cell: u32) -> NavTile {
+    fn tile(&self, cell: u32) -> Option<NavTile> {
         let own =
             self.painted.get(&cell).into_iter().flatten().map(|own| own.1.0).reduce(tilenav::Tile::stacked);
-        let tile = own.map_or_else(|| self.cells.tile(cell), NavTile);
-        self.walls.get(&cell).into_iter().flatten().fold(tile, |tile, &side| tile.with_wall(side))
+        let tile = own.map(NavTile).or_else(|| self.cells.tile(cell))?;
+        Some(self.walls.get(&cell).into_iter().flatten().fold(tile, |tile, &side| tile.with_wall(side)))
     }
 
     /// Returns all its tiles.
     pub fn finish_reading(&mut self) -> Vec<Option<NavTile>> {
         self.cells.finish_reading();
         self.changed = Vec::new();
-        (0..self.shape.width * self.shape.height).map(|cell| Some(self.tile(cell))).collect()
+        (0..self.shape.width * self.shape.height).map(|cell| self.tile(cell)).collect()
     }
 }
 
@@ -233,13 +244,13 @@ fn follow_edits(
             if filed == Some(id) {
                 map.tiles.insert(entity)
             } else {
-                map.tiles.remove(&entity)
+                map.tiles.remove(&entity) | map.valued.remove(&entity)
             };
         }
     }
     for (_, mut map, mut array) in &mut maps {
         for cell in std::mem::take(&mut map.changed) {
-            array.put(cell, Some(map.tile(cell)));
+            array.put(cell, map.tile(cell));
         }
     }
 }

@@ -135,6 +135,9 @@ impl Importer<'_, '_> {
         // Tiles that the game has spawned need not be children of their tilemap.
         tiles.extend(self.live.get(entity).into_iter().flat_map(|live| &live.tiles));
         let mut live = LiveMap::new(cells, (frame.shape, frame.placement), wholes.into_iter(), walls);
+        let were_valued = self.live.get(entity).into_iter().flat_map(|old| &old.valued);
+        live.valued
+            .extend(were_valued.filter(|&&tile| self.locator.exists(tile) || self.locator.is_disabled(tile)));
         for tile in tiles {
             live.update(tile, self.tiles.get(tile).ok().as_ref());
             if self.tiles.contains(tile) || self.locator.is_disabled(tile) {

@@ -63,7 +63,8 @@ impl FollowerItem<'_, '_> {
             && self.leads_through(crossing);
         let is_there =
             self.footing(frame.grid).is_some_and(|place| frame.grid.range(NavPos::of(place.pos), from) < 1.5);
-        if !crossing.finished && is_shut && is_wanted && is_there {
+        let has_floor = frame.grid.map.floor_below(&self.body.mover.0, from.core()).is_none();
+        if !crossing.finished && is_shut && is_wanted && is_there && has_floor {
             if self.body.crossing.is_some() {
                 self.set_crossing(Some(crossing));
             } else {

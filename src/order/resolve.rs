@@ -11,13 +11,15 @@ use crate::sources::{Locator, Round};
 use crate::{Footprint, Goal, Mover, NavGrid, NavPos, Path, PathRequest};
 
 /// What a goal needs to become tiles.
+#[derive(Clone, Copy)]
 pub(crate) struct GoalContext<'a> {
     pub grid: &'a NavGrid,
     pub locator: Option<&'a Locator<'a, 'a>>,
     pub mover: &'a Mover,
     pub start: NavPos,
-    /// The claims that count, and who asks.
-    pub claims: Option<(&'a Claims, Entity)>,
+    pub asker: Option<Entity>,
+    /// Those that count for the asker.
+    pub claims: Option<&'a Claims>,
 }
 
 impl<'a> GoalContext<'a> {
@@ -27,12 +29,12 @@ impl<'a> GoalContext<'a> {
         mover: &'a Mover,
         start: NavPos,
     ) -> Self {
-        Self { grid, locator, mover, start, claims: None }
+        Self { grid, locator, mover, start, asker: None, claims: None }
     }
 
     /// The same for an agent's request, which may be claiming.
     pub fn for_request(self, request: &PathRequest, claims: &'a Claims, agent: Entity) -> Self {
-        Self { claims: request.claiming.then_some((claims, agent)), ..self }
+        Self { asker: Some(agent), claims: request.claiming.then_some(claims), ..self }
     }
 
     fn is_set(&self, entity: Entity) -> bool {
@@ -45,7 +47,11 @@ impl<'a> GoalContext<'a> {
             approach,
         );
         (goal.claimed, goal.own) =
-            self.claims.map(|(claims, agent)| claims.of(set, agent)).unwrap_or_default();
+            self.claims.zip(self.asker).map(|(claims, agent)| claims.of(set, agent)).unwrap_or_default();
+        goal.asker = self
+            .locator
+            .zip(self.asker)
+            .and_then(|(locator, agent)| Some(locator.sets().member(set, agent)?.id()));
         Ok(tilenav::Goal::Set(goal.into()))
     }
 
@@ -153,7 +159,7 @@ impl Goal {
             _ if berth.is_nan() || berth < 0.0 => return Err(PathError::InvalidRange(berth)),
             tilenav::Goal::Around { area, .. } if berth > 0.0 => context.berths([*area].into_iter(), berth),
             tilenav::Goal::Set(goal) if berth > 0.0 => {
-                let mut members: Vec<_> = goal.set.members().collect();
+                let mut members: Vec<_> = goal.others().collect();
                 members.sort_unstable_by_key(|member| member.id());
                 context.berths(members.into_iter().map(tilenav::Member::area), berth)
             }

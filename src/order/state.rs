@@ -237,6 +237,7 @@ impl Order {
 
     /// The agent has missed edits and its turn in the queue.
     pub(super) fn wake(&mut self) {
+        self.plan.has_slept = true;
         self.forget_map();
         self.search = None;
         self.is_meeting = false;

@@ -11,8 +11,8 @@ use tilenav::{Member, MemberId};
 
 use super::{GoalContext, Invalidation, Order, OrderState, ResolvedGoal, stored};
 use crate::id::NavId;
-use crate::sources::{GoalSets, Locator};
-use crate::{Path, PathRequest};
+use crate::sources::Locator;
+use crate::{NavGrid, Path, PathRequest};
 
 /// What the planner has made of the entities that a goal names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, MapEntities, Serialize, Deserialize)]
@@ -73,7 +73,7 @@ impl PathRequest {
 pub(crate) struct MemberGone;
 
 /// It follows from the agents' paths before each run of the planner, so neither a save nor a snapshot holds it.
-#[derive(Resource, Default)]
+#[derive(Resource, Clone, Default)]
 pub(crate) struct Claims {
     /// By set, with a number that changes when they do.
     sets: EntityHashMap<(Arc<tilenav::Claims>, u64)>,
@@ -103,6 +103,11 @@ impl Claims {
         (self.sets.get(&set).map(|claims| claims.0.clone()), own)
     }
 
+    /// Whether an agent's claiming order leads to a member that another holds.
+    pub fn is_lost(&self, agent: Entity, terms: &PathRequest) -> bool {
+        terms.claiming && terms.set_member().is_some() && !self.held.contains_key(&agent)
+    }
+
     /// A number that changes when anything does that an order's sets offer it.
     pub fn stamp(&self, terms: &PathRequest, locator: &Locator) -> u64 {
         let stamp = |set| {
@@ -117,20 +122,33 @@ impl Claims {
 }
 
 pub(super) fn gather_claims(
-    sets: Res<GoalSets>,
+    (grid, locator): (Res<NavGrid>, Locator),
     mut claims: ResMut<Claims>,
     mut agents: Query<(&NavId, &Path, &mut Order)>,
 ) {
     *claims = Claims::default();
-    if sets.is_empty() {
+    let sets = locator.sets();
+    if !locator.has_sets() {
         return;
+    }
+    for (id, path, mut order) in
+        agents.iter_mut().filter(|agent| agent.1.order.names_set() && !agent.2.is_driven())
+    {
+        if locator.tile(&grid, id.entity) == Some(path.end()) {
+            order.bypass_change_detection().touch_end();
+        }
     }
     let claim = |(&id, path, order): (&NavId, &Path, &Order)| {
         let (set, member) = path.order.set_member().filter(|_| path.order.claiming)?;
         let is_open = order.is_on(path) && order.state() != OrderState::Stopping && !order.is_done_with(path);
-        Some((!order.has_planned(), id, set, sets.member(set, member).filter(|_| is_open)?.id()))
+        Some((
+            !order.has_planned() || order.has_slept(),
+            id,
+            set,
+            sets.member(set, member).filter(|_| is_open)?.id(),
+        ))
     };
-    // The game may have given out paths of its own, to members that are taken.
+    // A path that the game has given, or that of an agent who has been disabled, may lead to a member that is taken.
     let mut wanted: Vec<_> = agents.iter().filter_map(claim).collect();
     wanted.sort_unstable_by_key(|claim| (claim.0, claim.1));
     for (_, id, set, member) in wanted {

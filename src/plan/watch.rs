@@ -38,6 +38,7 @@ impl WatchedItem<'_, '_> {
     fn needs_watching(&self) -> bool {
         match self.asked.path {
             _ if self.order.is_led() => self.order.needs_path(),
+            Some(path) if path.order.names_set() && self.order.is_done_with(path) => false,
             Some(path) if self.order.is_walking() => self.order.needs_path() || path.needs_watching(),
             Some(path) => path.is_standing() || self.order.needs_path(),
             None => self.asked.failure.is_some_and(NoPath::is_waiting),
@@ -95,6 +96,9 @@ impl Watcher<'_, '_, '_> {
         if path.order.set_member().is_some_and(|(set, member)| {
             !self.locator.is_set(set) || self.locator.sets().member(set, member).is_none()
         }) {
+            return true;
+        }
+        if self.claims.is_lost(id.entity, &path.order) {
             return true;
         }
         if !path.order.goal.can_spoil() || path.is_partial() {

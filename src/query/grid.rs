@@ -120,8 +120,17 @@ impl NavGrid {
         per_turn: f32,
     ) -> Result<Vec<Path>, PathError> {
         self.status()?;
-        let (from, mut mover) = (from.into(), Cow::Borrowed(mover));
-        let resolved = to.into().resolve(&GoalContext::new(self, None, &mover, from))?;
+        self.route_in(&GoalContext::new(self, None, mover, from.into()), &to.into(), per_turn)
+    }
+
+    pub(super) fn route_in(
+        &self,
+        context: &GoalContext,
+        goal: &Goal,
+        per_turn: f32,
+    ) -> Result<Vec<Path>, PathError> {
+        let (from, mut mover, resolved) =
+            (context.start, Cow::Borrowed(context.mover), goal.resolve(context)?);
         resolved.restrict(&mut mover);
         let walk = |turn: tilenav::Path| {
             let order = PathRequest::to(NavPos::of(turn.end())).max_total_cost(per_turn);

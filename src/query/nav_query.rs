@@ -128,7 +128,9 @@ impl NavQuery<'_, '_> {
     /// # Errors
     /// The reason why there is none.
     pub fn route(&self, entity: Entity, to: impl Into<Goal>, per_turn: f32) -> Result<Vec<Path>, PathError> {
-        self.grid().route(&self.mover(entity), self.start(entity)?, self.locate_goal(entity, to)?, per_turn)
+        self.with_context(entity, &PathRequest::to(to), |request, context| {
+            self.grid().route_in(context, &request.goal, per_turn)
+        })
     }
 
     pub(crate) fn with_context<T>(
@@ -156,7 +158,8 @@ impl NavQuery<'_, '_> {
     }
 
     /// A goal with each entity in it replaced by the tiles that it covers now, so that [`NavGrid`] takes it.
-    /// A world point is read on the level of `asker`, and a [`GoalSet`](crate::GoalSet) becomes the cheapest of its members.
+    /// A world point is read on the level of `asker`, and a [`GoalSet`](crate::GoalSet) that is the whole
+    /// goal becomes a [`cheapest_of`](Goal::cheapest_of) its members, which cannot be a flight.
     ///
     /// # Errors
     /// If the asker has no place, or the goal's entity is gone.
@@ -165,7 +168,10 @@ impl NavQuery<'_, '_> {
         if let Some(set) = goal.entity().and_then(|set| self.locator.set(set)) {
             let mut members: Vec<_> = set.members().map(tilenav::Member::id).collect();
             members.sort_unstable();
-            let members = members.into_iter().filter_map(|member| self.locator.sets().entity(member));
+            let members = members
+                .into_iter()
+                .filter_map(|member| self.locator.sets().entity(member))
+                .filter(|&member| member != asker);
             goal = Goal::cheapest_of(members.map(|member| goal.clone().about(member)));
         }
         goal.pin(&GoalContext::new(self.grid(), Some(&self.locator), &self.locator.mover(asker), start))?;

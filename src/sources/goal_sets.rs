@@ -18,7 +18,7 @@ use crate::{Mover, NavGrid, NavLevel, NavObstacle};
 /// Makes an entity stand for all that are [`InGoalSet`] with it, wherever a [`Goal`](crate::Goal) takes an entity.
 ///
 /// A path leads to the member that is cheapest to reach, which [`Path::target`](crate::Path::target) names. If that one moves
-/// or leaves, the agent plans again. A flight or a retreat counts every member. A range toward a set may be at most 16 tiles.
+/// or leaves, the agent plans again. An agent that is a member does not count for itself. A flight or a retreat counts every member. A range toward a set may be at most 16 tiles.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -61,10 +61,6 @@ pub(crate) struct GoalSets {
 }
 
 impl GoalSets {
-    pub fn is_empty(&self) -> bool {
-        self.sets.is_empty()
-    }
-
     pub fn members(&self, set: Entity) -> Option<&Arc<tilenav::GoalSet>> {
         self.sets.get(&set)
     }
@@ -104,7 +100,7 @@ fn leave(mut world: DeferredWorld, context: HookContext) {
 }
 
 /// What may put a member on other tiles.
-pub(super) type HasMoved = Or<(
+pub(crate) type HasMoved = Or<(
     Changed<InGoalSet>,
     Changed<Transform>,
     Changed<NavLevel>,
@@ -115,16 +111,24 @@ pub(super) type HasMoved = Or<(
 )>;
 
 /// Lists the members that pass a filter where they are now.
-pub(super) fn follow_members<F: bevy::ecs::query::QueryFilter>(
+pub(crate) fn follow_members<F: bevy::ecs::query::QueryFilter>(
     grid: Res<NavGrid>,
     mut world: ParamSet<(Locator, ResMut<GoalSets>)>,
     members: Query<(Entity, &NavId, &InGoalSet)>,
     changed: Query<Entity, (With<InGoalSet>, F)>,
     disabled: Query<Entity, (With<InGoalSet>, With<Disabled>)>,
+    mut removed: (
+        RemovedComponents<NavObstacle>,
+        RemovedComponents<NavLevel>,
+        RemovedComponents<Mover>,
+        RemovedComponents<ChildOf>,
+    ),
     (mut seen_grid, mut were_disabled): (Local<[u64; 3]>, Local<Vec<Entity>>),
 ) {
     let mut due = std::mem::replace(&mut *were_disabled, disabled.iter().collect());
     due.extend(&*were_disabled);
+    let reshaped = removed.0.read().chain(removed.1.read()).chain(removed.2.read()).chain(removed.3.read());
+    due.extend(reshaped.filter(|&entity| members.contains(entity)));
     if std::mem::replace(&mut *seen_grid, [grid.identity, grid.moves, grid.level_changes]) == *seen_grid {
         changed.iter().for_each(|entity| due.push(entity));
     } else {

@@ -54,6 +54,10 @@ impl Locator<'_, '_> {
         self.sets.as_deref().unwrap_or(&NONE)
     }
 
+    pub fn has_sets(&self) -> bool {
+        !self.set_entities.is_empty()
+    }
+
     pub fn is_set(&self, entity: Entity) -> bool {
         self.set_entities.contains(entity)
     }

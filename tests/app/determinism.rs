@@ -7,7 +7,7 @@ use bevy_tilenav::prelude::*;
 use crate::game::*;
 
 /// Of every position in the seeded run. It changes only when agents are meant to move differently.
-const HASH: &str = "hash 3527461593511385600";
+const HASH: &str = "hash 12102770918859222450";
 
 /// Enough discs to be shared out between threads.
 fn play_horde() -> u64 {

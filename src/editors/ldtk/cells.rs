@@ -200,7 +200,17 @@ impl Cells for LdtkCells {
         self.layers.iter_mut().for_each(|layer| layer.file_values = Vec::new());
     }
 
-    fn tile(&self, cell: u32) -> NavTile {
+    fn forget_value(&mut self, tile: &TileEntityItem) {
+        let Some(&number) = self.tilemaps.get(&tile.tilemap.0) else { return };
+        let layer = &mut self.layers[number];
+        if let Some(value) =
+            layer.place(UVec2::from(*tile.pos).as_ivec2()).and_then(|place| layer.file_values.get_mut(place))
+        {
+            *value = 0;
+        }
+    }
+
+    fn tile(&self, cell: u32) -> Option<NavTile> {
         let width = self.frame.geometry.size.x;
         let ruled = self.rules.iter().rev().find_map(|(rule, tile)| match rule {
             Rule::Tiles { layer, demands } => {
@@ -210,6 +220,6 @@ impl Cells for LdtkCells {
             }
             Rule::Entities(counts) => counts.get(&cell).is_some_and(|&count| count > 0).then_some(*tile),
         });
-        ruled.unwrap_or(self.everywhere)
+        ruled.or(Some(self.everywhere))
     }
 }

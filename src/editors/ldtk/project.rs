@@ -42,6 +42,13 @@ impl<'a> Project<'a> {
         tilesets.into_iter().any(|uid| matching.demands(layer, self.tileset(uid)).is_some())
     }
 
+    /// The size of a cell if no rule picks a layer. The project's default may be one that none of its layers has.
+    fn plain_size(&self) -> i32 {
+        let (default, sizes) =
+            (self.json.default_grid_size, self.json.defs.layers.iter().map(|layer| layer.grid_size));
+        sizes.min_by_key(|&size| (size != default, size)).unwrap_or(default)
+    }
+
     pub fn cell_size(&self) -> Result<CellSize, String> {
         let is_used =
             |layer: &&LayerDefinition| self.rules.tiles.iter().any(|rule| self.may_match(&rule.0, layer));
@@ -50,7 +57,7 @@ impl<'a> Project<'a> {
             .clone()
             .map(|layer| layer.grid_size)
             .reduce(common_divisor)
-            .unwrap_or(self.json.default_grid_size);
+            .unwrap_or_else(|| self.plain_size());
         if side <= 0 {
             return Err(format!("the grid size {side} is not positive"));
         }

@@ -234,7 +234,7 @@ impl Cells for TiledCells {
             .collect()
     }
 
-    fn tile(&self, cell: u32) -> NavTile {
+    fn tile(&self, cell: u32) -> Option<NavTile> {
         verdict(
             &self.rules,
             self.cells[cell as usize].iter().map(|&claim| &self.claims[claim as usize].effect),

@@ -7,7 +7,7 @@ use bevy_ecs_tiled::prelude::tiled::{Map, ObjectLayerData, Properties, PropertyV
 
 use super::cells::for_each_tile;
 use super::rules::{NavTiled, Test, TiledMatch};
-use super::subject::{Subject, class_values, items, leaf_layers, text};
+use super::subject::{Subject, class_values, items, leaf_layers, texts};
 use super::tilesets::Tilesets;
 use crate::editors::names::{EditorNames, Findings, Kind};
 
@@ -48,7 +48,9 @@ fn note(names: &mut EditorNames, class: &str, path: &str, properties: &Propertie
     for (name, value) in properties {
         for name in [name.clone(), format!("{path}{name}")] {
             names.add(Kind::Property, &name);
-            items(value).iter().filter_map(text).for_each(|text| names.add(Kind::Value(name.clone()), &text));
+            for text in texts(value) {
+                names.add(Kind::Value(name.clone()), &text);
+            }
         }
     }
     for (outer, class, members) in class_values(properties) {

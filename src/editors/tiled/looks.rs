@@ -129,7 +129,10 @@ impl Look<'_> {
 }
 
 /// What all the tiles that bear on a cell come to.
-pub(super) fn verdict<'a>(rules: &NavTiled, effects: impl Iterator<Item = &'a Effect> + Clone) -> NavTile {
+pub(super) fn verdict<'a>(
+    rules: &NavTiled,
+    effects: impl Iterator<Item = &'a Effect> + Clone,
+) -> Option<NavTile> {
     // The last rule, from the topmost layer that matches it; and the topmost cost.
     let (mut has_tile, mut last, mut top_cost) =
         (false, None::<((usize, usize), NavTile)>, None::<(usize, f32)>);
@@ -152,12 +155,12 @@ pub(super) fn verdict<'a>(rules: &NavTiled, effects: impl Iterator<Item = &'a Ef
         };
         last = last.into_iter().chain(decided).max_by_key(|decided| decided.0);
     }
-    let unruled = rules.everywhere.unwrap_or(if has_tile { NavTile::OPEN } else { NavTile::BLOCKED });
-    let mut tile = last.map_or(unruled, |last| last.1);
+    let unruled = rules.everywhere.or(has_tile.then_some(NavTile::OPEN));
+    let mut tile = last.map(|last| last.1).or(unruled)?;
     tile.0.cost = tile.0.cost.map(|own| top_cost.map_or(own, |top| top.1));
-    effects.fold(tile, |tile, effect| match *effect {
+    Some(effects.fold(tile, |tile, effect| match *effect {
         Effect::Wall { rule, side } if rules.tiles[rule].1.is_see_through() => tile.with_fence(side),
         Effect::Wall { side, .. } => tile.with_wall(side),
         _ => tile,
-    })
+    }))
 }

@@ -153,7 +153,7 @@ impl TiledMatch {
     }
 
     /// Those whose custom property, or whose layer's or tileset's, has this value: a bool, a number, a string, or a
-    /// colour as `#aarrggbb`. A member of a class-typed property is `outer.inner`, or just `inner`.
+    /// colour as `#aarrggbb`. A member of a class-typed property is `outer.inner`, or just `inner`. An enum that holds several values matches each.
     pub fn property(name: impl Into<String>, value: impl ToString) -> Self {
         Self(vec![Test::Property(name.into(), value.to_string())])
     }

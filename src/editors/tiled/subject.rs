@@ -24,9 +24,9 @@ impl TiledMatch {
             Test::Class(name) => subject
                 .find(|class, properties| (class == name || has_class(properties, name)).then_some(()))
                 .is_some(),
-            Test::Property(name, wanted) => subject
-                .property(name)
-                .is_some_and(|value| items(&value).iter().any(|item| text(item).as_ref() == Some(wanted))),
+            Test::Property(name, wanted) => {
+                subject.property(name).is_some_and(|value| texts(&value).contains(wanted))
+            }
             Test::Name(name) => {
                 subject.shape.into_iter().chain(subject.object).any(|object| object.name == *name)
             }
@@ -57,7 +57,9 @@ impl<'a> Subject<'a> {
         let mut objects = self.shape.into_iter().chain(self.object);
         let of_tile = || {
             let tile = self.tile.and_then(|(tileset, id)| tileset.get_tile(id))?;
-            look(&tile.user_type, &tile.properties)
+            // An object's own class replaces that of its tile.
+            let is_replaced = self.object.is_some_and(|object| !object.user_type.is_empty());
+            look(if is_replaced { "" } else { &tile.user_type }, &tile.properties)
         };
         objects
             .find_map(|object| look(&object.user_type, &object.properties))
@@ -114,7 +116,13 @@ pub(super) fn items(value: &PropertyValue) -> &[PropertyValue] {
     if let PropertyValue::ListValue(items) = value { items } else { std::slice::from_ref(value) }
 }
 
-pub(super) fn text(value: &PropertyValue) -> Option<String> {
+/// Each item as text, and each of the values of an enum that holds several, which Tiled joins with commas.
+pub(super) fn texts(value: &PropertyValue) -> Vec<String> {
+    let wholes = items(value).iter().filter_map(text);
+    wholes.flat_map(|whole| whole.split(',').chain([&*whole]).map(String::from).collect::<Vec<_>>()).collect()
+}
+
+fn text(value: &PropertyValue) -> Option<String> {
     Some(match value {
         PropertyValue::BoolValue(value) => value.to_string(),
         PropertyValue::IntValue(value) => value.to_string(),

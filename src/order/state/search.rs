@@ -62,6 +62,8 @@ pub(super) struct Plan {
     #[entities]
     pub places: Places,
     pub detours: Detours,
+    /// Whether the agent has been disabled since.
+    pub has_slept: bool,
     /// The gates at which the game has turned the agent away, each with the terrain that it had.
     pub refusals: Vec<(NavPos, Terrain)>,
     /// A way that ended closer to the goal than any does now, and leads through tiles that are no longer loaded.
@@ -200,6 +202,7 @@ impl Order {
         self.plan.planned_on = Some(revision);
         self.plan.tried_on = Some(revision);
         self.plan.places = places;
+        self.plan.has_slept = false;
         match path {
             Some(path) => self.set_out(path, OrderState::Following),
             None => self.is_meeting = false,
@@ -226,6 +229,10 @@ impl Order {
 
     pub const fn lead(&self) -> Option<&tilenav::Path> {
         self.plan.lead.as_ref()
+    }
+
+    pub const fn has_slept(&self) -> bool {
+        self.plan.has_slept
     }
 
     pub const fn detours(&self) -> Detours {

@@ -271,3 +271,27 @@ fn a_project_from_an_older_editor_fails_with_the_way_round() {
     studio.spawn_ldtk("keep.ldtk", walls());
     assert!(studio.failure().contains("before LDtk 1.5, open and save it"));
 }
+
+#[test]
+fn cells_are_those_of_the_layers_where_none_has_the_default_size() {
+    let mut studio = Studio::new();
+    let project = studio.spawn_ldtk("coarse.ldtk", NavLdtk::default().obstacles("Crate"));
+    studio.wait_until(|game| game.get::<EditorGrid>(project).is_some());
+    assert_eq!(studio.picture(project, 4, 2).matches('.').count(), 7);
+}
+
+#[test]
+fn a_cell_whose_value_was_removed_stays_open_under_new_rules() {
+    let mut studio = Studio::new();
+    let project = studio.open_keep(walls(), |_| {});
+    let open = |studio: &Studio| studio.picture(project, 40, 20).matches('.').count();
+    let mut cells = studio.world_mut().query::<(Entity, &IntGridCell)>();
+    let (before, wall) =
+        (open(&studio), cells.iter(studio.world()).find(|cell| cell.1.value == 1).unwrap().0);
+    studio.edit(wall).remove::<IntGridCell>();
+    studio.update();
+    assert_eq!(open(&studio), before + 1);
+    studio.edit(project).insert(walls().allow_missing_names());
+    studio.update();
+    assert_eq!(open(&studio), before + 1);
+}

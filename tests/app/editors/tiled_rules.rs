@@ -15,6 +15,7 @@ fn shape(id: u32, object: &str) -> String {
 fn rules_match_what_authors_use() {
     let cases = [
         ("shapes.tmx", TiledMatch::collision(1.0), ".#."),
+        ("flags.tmx", TiledMatch::property("kind", "Solid"), ".##"),
         ("setclass.tmx", TiledMatch::class("Solid"), "###"),
         ("setclass.tmx", TiledMatch::property("solid", true), "###"),
         ("nested.tmx", TiledMatch::property("solid", true), ".#."),
@@ -249,4 +250,20 @@ fn a_misspelt_layer_fails_with_the_known_ones() {
                 .contains("class: `Crate`, `Portal`, `Water`\n")
         );
     }
+}
+
+#[test]
+fn an_objects_class_replaces_that_of_its_tile() {
+    let mut studio = Studio::new();
+    let map = studio.open_tiled("ownclass.tmx", NavTiled::default().obstacles(TiledMatch::class("Crate")));
+    assert_eq!(studio.picture(map, 3, 1), "#..");
+}
+
+#[test]
+fn an_empty_cell_does_not_wall_off_the_map_under_it() {
+    let mut studio = Studio::new();
+    let world = TiledWorld(studio.load("overlap.world"));
+    let world = studio.spawn((world, NavTiled::default()));
+    studio.wait_until(|game| game.grid().levels().any(|level| level.1.width() == 5));
+    assert_eq!(studio.steps(world, [0, 0], [5, 0]), Some(5));
 }

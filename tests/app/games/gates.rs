@@ -111,8 +111,8 @@ fn a_wait_outlasts_a_repeated_order_but_not_a_new_one() {
 #[test]
 fn an_agent_that_was_saved_at_a_door_asks_again() {
     for manners in MANNERS {
-        let (mut game, agent) = at_the_door(manners);
-        let (saved, mut game) = (save_entities(&mut game, &[agent]), furnish(new_game()));
+        let (game, agent) = at_the_door(manners);
+        let (saved, mut game) = (save_entities(&game, &[agent]), furnish(new_game()));
         let agent = load(&mut game, &saved)[&agent];
         game.play(1);
         assert_eq!((game.state(agent), game.knocks()), (MotionState::AtGate, vec![at(5, 1)]), "{manners:?}");
@@ -131,7 +131,9 @@ fn nobody_of_a_crowd_slips_through_a_door_unasked() {
         game.play(10);
         assert!(agents.iter().all(|&agent| game.position(agent).x < 4.5), "{manners:?}");
         for _ in 0..40 * FPS {
-            agents.iter().for_each(|&agent| game.follow(agent).pass_gate());
+            for &agent in &agents {
+                game.follow(agent).pass_gate();
+            }
             game.update();
         }
         let knocks = &game.world().resource::<Knocks>().0;

@@ -130,7 +130,7 @@ fn claims_come_back_from_a_save_and_a_snapshot() {
     let second = game.unit(Manners::Alone, at(9, 0), ());
     game.run(3);
     let (snapshot, saved) =
-        (NavSnapshot::take(game.world_mut()), save_entities(&mut game, &[set, near, far, first, second]));
+        (NavSnapshot::take(game.world_mut()), save_entities(&game, &[set, near, far, first, second]));
     game.edit(near).remove::<InGoalSet>();
     game.run(3);
     assert_eq!(game.target(first), Some(far));
@@ -204,4 +204,75 @@ fn a_group_goes_to_a_member() {
     game.arrive(group);
     assert_eq!(game.target(group), Some(near));
     assert!(members.iter().all(|&member| game.position(member).distance(Vec2::new(14.0, 4.0)) < 3.0));
+}
+
+#[test]
+fn a_member_does_not_count_for_itself() {
+    for (goal, end) in [(Goal::beside as fn(Entity) -> Goal, 7), (|set| Goal::retreat_from(set, 6.0, 2.0), 2)]
+    {
+        let mut game = open(12, 1);
+        let (set, _) = game.set_of([at(8, 0)]);
+        let agent = game.unit(
+            Manners::Alone,
+            at(4, 0),
+            (InGoalSet(set), PathRequest::to(goal(set)).tracking().claiming()),
+        );
+        game.play(3);
+        assert_eq!((game.state(agent), game.tile_of(agent)), (MotionState::Arrived, at(end, 0)));
+    }
+}
+
+#[test]
+fn the_order_of_one_whom_the_game_moves_ends_on_its_last_tile() {
+    let mut game = open(20, 1);
+    let (set, [job]) = game.set_of([at(5, 0)]);
+    let [first, second] =
+        [(); 2].map(|()| game.spawn((centre(at(0, 0)), PathRequest::to(set).claiming().or_wait())));
+    game.run(5);
+    assert_eq!([first, second].map(|agent| game.target(agent)), [Some(job), None]);
+    game.edit(first).insert(centre(at(5, 0)));
+    game.run(2);
+    assert_eq!(game.target(second), Some(job));
+    game.edit(job).insert(centre(at(9, 0)));
+    game.run(2);
+    assert_eq!(game.heard(first), [Heard::Found]);
+}
+
+#[test]
+fn one_who_is_enabled_again_leaves_its_job_to_whoever_has_taken_it() {
+    let mut game = open(20, 1);
+    let (set, [job]) = game.set_of([at(9, 0)]);
+    let [first, second] =
+        [0, 5].map(|x| game.unit(Manners::Alone, at(x, 0), PathRequest::to(set).claiming().tracking()));
+    game.run(5);
+    game.edit(first).insert(Disabled);
+    game.arrive(second);
+    game.edit(first).remove::<Disabled>();
+    game.play(4);
+    assert_eq!((game.answer(first), game.target(second)), (Some(Err(PathError::AllClaimed)), Some(job)));
+}
+
+#[test]
+fn a_member_that_loses_its_obstacle_shrinks() {
+    let mut game = open(20, 9);
+    let (set, [house]) = game.set_of([at(12, 4)]);
+    game.edit(house).insert(NavObstacle::new(Footprint::rect(3, 3)));
+    let worker = game.unit(Manners::Alone, at(0, 4), PathRequest::to(Goal::beside(set)));
+    game.run(5);
+    game.edit(house).remove::<NavObstacle>();
+    game.arrive(worker);
+    assert_eq!(game.tile_of(worker), at(11, 4));
+}
+
+#[test]
+fn turns_keep_to_claims_and_see_members_that_have_just_moved() {
+    let mut game = open(20, 1);
+    let (set, [_, east]) = game.set_of([at(4, 0), at(15, 0)]);
+    let agents = [6, 7].map(|x| game.spawn(centre(at(x, 0))));
+    let turn = TakeTurn::new(agents.map(|agent| (agent, PathRequest::to(set).claiming())));
+    turn.clone().apply(game.world_mut());
+    assert_eq!(agents.map(|agent| game.tile_of(agent).x), [5, 8]);
+    game.edit(east).insert(centre(at(7, 0)));
+    turn.apply(game.world_mut());
+    assert_eq!(agents.map(|agent| game.tile_of(agent).x), [4, 7]);
 }

@@ -152,7 +152,7 @@ fn a_save_and_a_snapshot_keep_a_flyer_between_levels() {
         let mut game = world();
         let bat = game.unit(manners, at(0, 0), (Mover::flying(), PathRequest::to(voxel(5, 5, 5))));
         game.run(frames);
-        let (snapshot, saved) = (NavSnapshot::take(game.world_mut()), save_entities(&mut game, &[bat]));
+        let (snapshot, saved) = (NavSnapshot::take(game.world_mut()), save_entities(&game, &[bat]));
         let trail = game.watch(bat, 3 * FPS);
         snapshot.restore(game.world_mut());
         assert_eq!(game.watch(bat, 3 * FPS), trail, "{manners:?}");

@@ -60,7 +60,7 @@ fn every_tree_is_felled() {
                 21..25 => game.grid_mut().set_tile(tile, NavTile::OPEN).unwrap(),
                 25 if rng.u8(..4) == 0 && !workers.is_empty() => game.edit(workers[0]).despawn(),
                 26 if is_floor => {
-                    game.grid_mut().set_tile(tile, NavTile::BLOCKED.with_terrain(DOOR)).unwrap()
+                    game.grid_mut().set_tile(tile, NavTile::BLOCKED.with_terrain(DOOR)).unwrap();
                 }
                 _ => {}
             }

@@ -104,7 +104,7 @@ impl Fortress {
             0..20 => game.grid_mut().set_tile(pos, tile).unwrap(),
             20..28 => _ = game.spawn((InGoalSet(self.jobs), body(pos))),
             28 | 29 if let Some(job) = self.rng.choice(&jobs).copied() => {
-                _ = game.edit(job).insert(body(pos))
+                _ = game.edit(job).insert(body(pos));
             }
             30 => _ = game.edit(agent).insert(body(pos)),
             31..40 => _ = game.edit(agent).insert(order),
@@ -134,7 +134,7 @@ impl Fortress {
 
     fn reload(&mut self) {
         let entities = [vec![self.jobs], self.agents.clone(), self.open_jobs()].concat();
-        let saved = save_entities(&mut self.game, &entities);
+        let saved = save_entities(&self.game, &entities);
         let tile = |voxel: UVec3| {
             self.game.grid().tile(at(voxel.x as i32, voxel.y as i32).on(NavLevel(voxel.z as u16)))
         };

@@ -156,11 +156,13 @@ pub struct SetGoal {
     pub claimed: Option<Arc<Claims>>,
     /// The one among those that does, and that wins a tie.
     pub own: Option<MemberId>,
+    /// A member of the set that never counts, because it is the one who asks.
+    pub asker: Option<MemberId>,
 }
 
 impl PartialEq for SetGoal {
     fn eq(&self, other: &Self) -> bool {
-        let terms = |goal: &Self| (goal.set.digest, goal.set.len, goal.approach, goal.own);
+        let terms = |goal: &Self| (goal.set.digest, goal.set.len, goal.approach, goal.own, goal.asker);
         terms(self) == terms(other) && self.claimed == other.claimed
     }
 }
@@ -168,7 +170,12 @@ impl PartialEq for SetGoal {
 impl SetGoal {
     /// With nothing claimed.
     pub const fn new(set: Arc<GoalSet>, approach: Approach) -> Self {
-        Self { set, approach, claimed: None, own: None }
+        Self { set, approach, claimed: None, own: None, asker: None }
+    }
+
+    /// Each member but the asker, in an order on which nothing may depend.
+    pub fn others(&self) -> impl Iterator<Item = &Member> {
+        self.set.members().filter(|member| Some(member.id) != self.asker)
     }
 
     /// The goal that a member of one tile would be.
@@ -180,7 +187,7 @@ impl SetGoal {
         match self.for_tile() {
             flight if flight.is_flight() => flight.check(),
             goal if let Err(error) = goal.breadth() => Err(error),
-            _ if self.set.is_empty() => Err(PathError::EmptyGoal),
+            _ if self.set.len <= self.asker.into_iter().len() => Err(PathError::EmptyGoal),
             _ if self.free() == 0 => Err(PathError::AllClaimed),
             _ => Ok(()),
         }
@@ -191,12 +198,16 @@ impl SetGoal {
         let taken = |claimed: &Arc<Claims>| {
             claimed.len() - usize::from(self.own.is_some_and(|own| claimed.contains(&own)))
         };
-        self.set.len.saturating_sub(self.claimed.as_ref().map_or(0, taken))
+        let is_asker_free = self.asker.is_some_and(|asker| self.is_unclaimed(asker));
+        self.set.len.saturating_sub(self.claimed.as_ref().map_or(0, taken) + usize::from(is_asker_free))
     }
 
     pub(super) fn is_free(&self, member: &Member) -> bool {
-        self.own == Some(member.id)
-            || self.claimed.as_ref().is_none_or(|claimed| !claimed.contains(&member.id))
+        self.asker != Some(member.id) && self.is_unclaimed(member.id)
+    }
+
+    fn is_unclaimed(&self, member: MemberId) -> bool {
+        self.own == Some(member) || self.claimed.as_ref().is_none_or(|claimed| !claimed.contains(&member))
     }
 
     /// The goal of each member that counts.

@@ -50,17 +50,15 @@ impl GoalTest {
 
     pub fn meets_set(&mut self, graph: &Graph, goal: &SetGoal, cell: Cell) -> bool {
         match (goal.approach, goal.margin(graph.mover.size)) {
-            (Approach::Related(Relation::OnFoot { min, max: f32::INFINITY }), _) => self.is_between_on_foot(
-                graph,
-                goal.set.members().map(Member::area),
-                [min, f32::INFINITY],
-                cell,
-            ),
+            (Approach::Related(Relation::OnFoot { min, max: f32::INFINITY }), _) => {
+                self.is_between_on_foot(graph, goal.others().map(Member::area), [min, f32::INFINITY], cell)
+            }
             (Approach::Related(Relation::Away(range)), Some(margin)) => {
                 let (level, mut is_safe) = (graph.layout().level_of(cell), true);
                 let near = Extent::at(level.shape.level(), level.point(cell)).grown(margin, margin);
                 goal.set.visit_near(level, near, |member, _| {
-                    is_safe &= is_beyond(level, level.pos(cell), member.area(), range)
+                    is_safe &= Some(member.id()) == goal.asker
+                        || is_beyond(level, level.pos(cell), member.area(), range);
                 });
                 self.unpaid += MEMBERS_WORK;
                 is_safe

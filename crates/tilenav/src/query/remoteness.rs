@@ -112,7 +112,7 @@ fn gather(graph: &Graph, goal: &Goal, places: &mut Vec<Place>) {
         Goal::CheapestOf(goals) => goals.iter().for_each(|goal| gather(graph, goal, places)),
         Goal::Set(set) => {
             let counts = |member: &&Member| goal.is_flight() || set.is_free(member);
-            places.extend(set.set.members().filter(counts).filter_map(|member| place(member.area())));
+            places.extend(set.others().filter(counts).filter_map(|member| place(member.area())));
         }
         _ => places.extend(goal.area().and_then(place)),
     }

@@ -280,7 +280,7 @@ impl Search {
                 (Outcome::Paused, _) => return Ok(None),
                 (Outcome::Found(end), _) => end,
                 (Outcome::Exhausted, Aim::Flood(_)) => {
-                    Self::cheapest_member(attempt, graph, scratch).ok_or(PathError::Unreachable)?
+                    Self::cheapest_member(&attempt, graph, scratch).ok_or(PathError::Unreachable)?
                 }
                 (Outcome::Exhausted, _) if self.query.or_closest => {
                     let flood = Some(Aim::Flood(f64::INFINITY));
@@ -292,13 +292,13 @@ impl Search {
                 }
                 (Outcome::Exhausted, _) => return Err(PathError::Unreachable),
             };
-            return self.read(attempt, graph, scratch, end, budget).map(Some);
+            return self.read(&attempt, graph, scratch, end, budget).map(Some);
         }
     }
 
     /// After a flood: the one of the closest tiles that costs least to reach.
     fn cheapest_member(
-        attempt: Attempt,
+        attempt: &Attempt,
         graph: &Graph,
         Scratch { tree, blocks, members, .. }: &Scratch,
     ) -> Option<End> {
@@ -329,7 +329,7 @@ impl Search {
     /// The estimate that the attempt uses, for single cells.
     pub(super) fn estimator<'a>(
         &self,
-        attempt: Attempt,
+        attempt: &Attempt,
         graph: &'a Graph<'a>,
         goals: &'a [Cell],
     ) -> impl Fn(Cell) -> Cost + use<'a> {
@@ -339,10 +339,11 @@ impl Search {
             extent: attempt.extent,
             goals,
         });
-        let estimate = (textbook.is_none() && !matches!(attempt.aim, Aim::Flood(_)))
+        let is_flood = matches!(attempt.aim, Aim::Flood(_));
+        let estimate = (textbook.is_none() && !is_flood)
             .then(|| CombinedEstimate::reversed_if(attempt.is_reversed, graph, attempt.extent, goals));
         move |cell| match (&textbook, &estimate) {
-            _ if matches!(attempt.aim, Aim::Flood(_)) => 0,
+            _ if is_flood => 0,
             (Some(textbook), _) => textbook.remaining(cell),
             (None, estimate) => estimate.as_ref().map_or(0, |estimate| estimate.remaining(cell)),
         }
@@ -350,7 +351,7 @@ impl Search {
 
     fn read(
         &self,
-        attempt: Attempt,
+        attempt: &Attempt,
         graph: &Graph,
         Scratch { tree, blocks, trace, .. }: &mut Scratch,
         end: End,

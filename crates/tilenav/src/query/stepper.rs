@@ -152,7 +152,7 @@ impl Stepper {
         let Some(node) = scratch.tree.cheapest(cell).map(|slot| scratch.tree.node(slot)) else {
             return TileState::Empty;
         };
-        let estimate = self.search.estimator(attempt, &graph, &scratch.members)(cell);
+        let estimate = self.search.estimator(&attempt, &graph, &scratch.members)(cell);
         let scores = Scores {
             g: mover.report(node.cost),
             h: mover.report(estimate),

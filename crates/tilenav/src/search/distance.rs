@@ -157,7 +157,7 @@ impl Distance {
             match Span::of(link, lattice) {
                 Span::Tiles(span) => self.allow_for_shortcut(span, cost),
                 Span::BetweenLevels => {
-                    self.by_other_level = self.by_other_level.min(cost + at(self.other_rates, gap))
+                    self.by_other_level = self.by_other_level.min(cost + at(self.other_rates, gap));
                 }
             }
         }

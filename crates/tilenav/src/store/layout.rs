@@ -190,7 +190,7 @@ impl Layout {
         match self.levels.binary_search_by_key(&shape.level(), Shape::level) {
             Ok(index) => {
                 self.stacked_levels -=
-                    usize::from(std::mem::replace(&mut self.levels[index], shape).is_stacked)
+                    usize::from(std::mem::replace(&mut self.levels[index], shape).is_stacked);
             }
             Err(index) => {
                 self.levels.insert(index, shape);

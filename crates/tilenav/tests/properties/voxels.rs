@@ -30,7 +30,7 @@ fn moved(pos: Pos, [x, y]: [i32; 2], rise: i32) -> Pos {
 
 impl World {
     fn new(seed: u64) -> Self {
-        let (mut rng, mut mover, is_plain) = (Rng::with_seed(seed), Mover::DEFAULT, seed % 2 == 0);
+        let (mut rng, mut mover, is_plain) = (Rng::with_seed(seed), Mover::DEFAULT, seed.is_multiple_of(2));
         let rules = [Diagonals::Never, Diagonals::Strict, Diagonals::OneSide, Diagonals::Always];
         mover.diagonals = rules[rng.usize(..if is_plain { 2 } else { 4 })];
         let stepping = Gait::Stepping { up: rng.u16(..3), down: rng.u16(..4) };

@@ -59,7 +59,7 @@ impl Field {
             Source::Fleeing { toward, boldness } => {
                 let mut seeds = Vec::new();
                 toward.for_each_cost(|cell, cost| {
-                    seeds.push((cell, -f64::from(*boldness) * f64::from(toward.report(cost))))
+                    seeds.push((cell, -f64::from(*boldness) * f64::from(toward.report(cost))));
                 });
                 seeds
             }

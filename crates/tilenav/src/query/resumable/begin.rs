@@ -111,9 +111,9 @@ impl Search {
                 .map_or(fall, |through_wall| Cost::from(through_wall) * cost::STRAIGHT + onto())
         };
         if method == Method::Blocks {
-            Self::start_blocks(attempt, graph, scratch, cost_of_seed, limit);
+            Self::start_blocks(&attempt, graph, scratch, cost_of_seed, limit);
         } else {
-            self.plant_tree(attempt, graph, scratch, cost_of_seed, limit);
+            self.plant_tree(&attempt, graph, scratch, cost_of_seed, limit);
         }
         (self.end_test, self.visited) = (GoalTest::default(), Visited::default());
         if matches!(aim, Aim::Flood(_)) {
@@ -149,7 +149,7 @@ impl Search {
 
     fn plant_tree(
         &self,
-        attempt: Attempt,
+        attempt: &Attempt,
         graph: &Graph,
         scratch: &mut Scratch,
         cost_of_seed: impl Fn(Cell) -> Cost,

@@ -10,7 +10,7 @@ use crate::{Budget, Revision};
 
 impl Search {
     pub(super) fn start_blocks(
-        attempt: Attempt,
+        attempt: &Attempt,
         graph: &Graph,
         Scratch { blocks, seeds, members, .. }: &mut Scratch,
         cost_of_seed: impl Fn(Cell) -> Cost,

@@ -110,7 +110,7 @@ impl Search {
             extent: attempt.extent,
             goals: &goals,
         });
-        let [start_facing, facing] = self.facings(*attempt, graph);
+        let [start_facing, facing] = self.facings(attempt, graph);
         let turning = (attempt.method == Method::Turning).then(|| Turning::new(graph, start_facing));
         let (steps, leaps) = (Forward::all(graph), Platforming::new(graph).filter(|_| !self.is_watched));
         let (mut last_expanded, mut best) = (attempt.last_expanded, attempt.best_end);

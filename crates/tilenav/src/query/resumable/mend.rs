@@ -26,8 +26,8 @@ impl Search {
         let changes = map.changes_for(graph.mover, attempt.revision)?;
         budget.spend(self.listing_work());
         if self.may_see_otherwise(graph, changes)
-            || !self.has_same_ends(attempt, graph, scratch)
-            || attempt.method != Method::Blocks && !self.is_untouched(attempt, graph, scratch, changes)
+            || !self.has_same_ends(&attempt, graph, scratch)
+            || attempt.method != Method::Blocks && !self.is_untouched(&attempt, graph, scratch, changes)
         {
             return None;
         }
@@ -45,7 +45,7 @@ impl Search {
         }
         tree.make_room(graph.layout().len());
         if !keys_hold && self.query.heuristic.is_none() {
-            let estimate = self.estimator(attempt, graph, members);
+            let estimate = self.estimator(&attempt, graph, members);
             tree.queue.rewind();
             for slot in 0..tree.nodes.len() as Slot {
                 if !tree.node(slot).is_closed() {
@@ -56,7 +56,7 @@ impl Search {
         Some(attempt)
     }
 
-    fn is_untouched(&self, attempt: Attempt, graph: &Graph, scratch: &Scratch, changes: Changes) -> bool {
+    fn is_untouched(&self, attempt: &Attempt, graph: &Graph, scratch: &Scratch, changes: Changes) -> bool {
         let (layout, jumps) = (graph.layout(), attempt.method == Method::Jumps);
         let jump_bits = graph
             .indexes
@@ -89,7 +89,7 @@ impl Search {
     /// Whether the start is open, and the goal comes to the same cells as when the attempt began.
     fn has_same_ends(
         &self,
-        attempt: Attempt,
+        attempt: &Attempt,
         graph: &Graph,
         Scratch { members, seeds, .. }: &Scratch,
     ) -> bool {

@@ -9,7 +9,7 @@ use crate::search::{Estimate, Node, Outcome, RunOptions, SearchTree, Slot, Turni
 
 impl Search {
     /// The facings that are paid for. One that escapes a wall comes out facing any way, and a partial path ends so.
-    pub(super) fn facings(&self, attempt: Attempt, graph: &Graph) -> [Option<Direction>; 2] {
+    pub(super) fn facings(&self, attempt: &Attempt, graph: &Graph) -> [Option<Direction>; 2] {
         if attempt.method != Method::Turning {
             return [None; 2];
         }
