@@ -53,7 +53,7 @@ fn main() {
             Stage { help: "Left button: place a gem   Right button: fill in with rock" },
             TileNavPlugin::default().plane(NavPlane::XZ),
         ))
-        .add_systems(Startup, spawn_world)
+        .add_systems(Startup, (insert_grid, populate).chain())
         .add_systems(
             Update,
             (edit, work, flutter.run_if(on_timer(Duration::from_secs(2)))).before(NavSystems::Sync),
@@ -89,13 +89,23 @@ fn gem(grid: &NavGrid, pos: NavPos, jobs: Entity) -> impl Bundle + use<> {
     )
 }
 
-fn spawn_world(mut commands: Commands, assets: Res<AssetServer>) -> Result {
-    let rows: Vec<&[u8]> = WORLD.split_whitespace().rev().map(str::as_bytes).collect();
+fn rows() -> Vec<&'static [u8]> {
+    WORLD.split_whitespace().rev().map(str::as_bytes).collect()
+}
+
+/// A grid takes on the plugin's plane when it is inserted, so whatever stands on it comes afterward.
+fn insert_grid(mut commands: Commands) -> Result {
+    let rows = rows();
     let size = UVec3::new(rows[0].len() as u32, 1, rows.len() as u32);
     let layout = GridLayout::new(Vec2::splat(TILE)).origin(Vec2::X * -14.5 * TILE).elevation(-7.5 * TILE);
     let grid = NavGrid::from_voxels(layout, size, |voxel| tile_of(rows[voxel.z as usize][voxel.x as usize]))?;
+    commands.insert_resource(grid);
+    Ok(())
+}
+
+fn populate(mut commands: Commands, grid: Res<NavGrid>, assets: Res<AssetServer>) {
     let (at, jobs) = (|x, level| NavPos::new(x, 0).on(NavLevel(level)), commands.spawn(GoalSet).id());
-    for (row, level) in rows.iter().zip(0..) {
+    for (row, level) in rows().into_iter().zip(0..) {
         for (&symbol, x) in row.iter().zip(0..) {
             let behind =
                 Transform::from_translation(grid.to_world(at(x, level)).unwrap_or_default().with_z(-1.0));
@@ -115,9 +125,7 @@ fn spawn_world(mut commands: Commands, assets: Res<AssetServer>) -> Result {
         let small = Sprite { custom_size: Some(Vec2::new(26.0, 12.0)), ..stage::figure(&assets, PINK) };
         commands.spawn((Bat, small, body(&grid, pos), Mover::flying(), FollowPath::new(4.0)));
     }
-    commands.insert_resource(grid);
     commands.insert_resource(Jobs(jobs));
-    Ok(())
 }
 
 fn start_work(reached: On<GateReached>, mut commands: Commands) {

@@ -202,3 +202,17 @@ fn a_stack_past_the_limits_is_refused_at_once() {
         assert_eq!(refusal, Some(bevy_tilenav::MapError::InvalidStack { levels: size.z }));
     }
 }
+
+#[test]
+fn a_digger_does_not_pass_a_ledge_through_rock() {
+    const ROCK: Terrain = Terrain(3);
+    // Rock hangs over the foot of a ledge.
+    let game = fill(new_game(), UVec3::new(2, 1, 2), |voxel| match (voxel.x, voxel.z) {
+        (0, 0) => NavTile::BLOCKED,
+        (1, 1) => NavTile::BLOCKED.with_terrain(ROCK),
+        _ => NavTile::OPEN,
+    });
+    let (digger, high, low) =
+        (Mover::default().stepping(1, 1).terrain_cost(ROCK, 5.0), voxel(0, 0, 1), voxel(1, 0, 0));
+    assert!(!game.grid().is_reachable(&digger, high, low) && !game.grid().is_reachable(&digger, low, high));
+}

@@ -270,7 +270,10 @@ impl<'a> StepRules<'a> {
         let (point, most) = (level.point(cell), up.max(down).max(1));
         let length =
             |levels: usize| self.level_lengths(level.lattice())[1] + (levels as Cost - 1) * cost::STRAIGHT;
-        let is_air = |cell: Cell| !self.mover.needs_floor() || fits(cell) && !self.has_floor(cell);
+        // Rock that the mover may dig is no air, because a step only pays for the tile on which it ends.
+        let is_dug = |cell| self.tiles_under(cell).all(|tile| self.store.own_cost(tile) != 0.0);
+        let is_air =
+            |cell: Cell| !self.mover.needs_floor() || fits(cell) && !self.has_floor(cell) && is_dug(cell);
         // Whether the way leads up and down. A ramp has to lean on something.
         let ways = |[low, high]: [Cell; 2], levels: usize| {
             let is_ramp = levels == 1 && self.is_on(low, Support::Ramp) && self.is_on_solid(high);
