@@ -89,3 +89,13 @@ fn one_whose_chunk_is_dropped_stays_where_it_is() {
         assert_eq!(length_of(&game.watch(agent, FPS)), 0.0, "{manners:?}");
     }
 }
+
+#[test]
+fn one_that_cannot_move_holds_its_tile_once_the_one_under_it_has_gone() {
+    let mut game = open(7, 3);
+    let [first, second] = [(); 2].map(|()| game.spawn((centre(at(3, 1)), AvoidOthers)));
+    game.run(10);
+    game.edit(first).despawn();
+    game.run(2);
+    assert_eq!(game.world().resource::<NavCrowd>().standing_on(at(3, 1)), Some(second));
+}

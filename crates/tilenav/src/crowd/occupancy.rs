@@ -204,6 +204,20 @@ impl Crowd {
         self.give_up_home(from);
     }
 
+    /// One that cannot move has no turn of its own, in which it could take the tiles that an agent under it is leaving.
+    fn wake_fixtures(&mut self, id: AgentId) {
+        let (Occupancy { layout, stacked, .. }, agent) = (&self.occupancy, &self.agents[id]);
+        if !stacked.is_empty()
+            && footprint(layout, agent.cell, agent.size()).any(|cell| stacked.contains_key(&cell))
+        {
+            let is_fixture =
+                |&other: &AgentId| self.agents[other].is_frozen() && !self.agents[other].is_placed;
+            for fixture in self.ids().filter(is_fixture).collect::<Vec<_>>() {
+                self.wake_soon(fixture);
+            }
+        }
+    }
+
     pub(super) fn vacate(&mut self, id: AgentId) {
         let (agent, occupancy) = (&self.agents[id], &mut self.occupancy);
         occupancy.release(id, agent.cell, agent.size());
@@ -211,7 +225,7 @@ impl Crowd {
             occupancy.release(id, entrance, agent.size());
         }
         if agent.is_placed {
-            return;
+            return self.wake_fixtures(id);
         }
         for cell in footprint(&occupancy.layout, agent.cell, agent.size()) {
             match occupancy.stacked.get_mut(&cell) {
