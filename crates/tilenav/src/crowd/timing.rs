@@ -164,7 +164,8 @@ impl Crowd {
             agent.is_link_due = true;
             motion.end = motion.start.max(self.now + 1);
         }
-        if motion.kind.holds_both_ends() {
+        // One that was put on another must not take the entrance from under it.
+        if motion.kind.holds_both_ends() && agent.is_placed {
             self.occupancy.claim(id, agent.cell, agent.size());
         }
         agent.cell = to;
