@@ -70,9 +70,13 @@ impl Assignment {
     /// What the way in which a member has ended means for its group.
     fn outcome(&self, grid: &NavGrid, member: &MemberItem) -> Company {
         let is_outside = |tile: NavPos| {
+            let (mover, tile) = (&member.order.mover().0, tile.core());
+            // One that has been built upon steps out.
+            let way_out =
+                || grid.map.cost(mover, tile).is_none().then(|| grid.map.way_out(mover, tile)).flatten();
             self.wide_goal
                 .as_ref()
-                .is_some_and(|goal| !grid.map.satisfies(&member.order.mover().0, goal, tile.core()))
+                .is_some_and(|goal| !grid.map.satisfies(mover, goal, way_out().map_or(tile, |way| way.end())))
         };
         match member.asked.path {
             _ if !member.asked.is_for_group() => Company::Whole,
