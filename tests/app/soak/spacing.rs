@@ -86,6 +86,12 @@ impl Soak {
         } else if gap > LONGEST_STEP {
             return Ok(None);
         }
+        // One that only the game moves holds the middle of its tile, wherever on that it has been put.
+        let held = |agent: &Agent, spot| match self.model.tiles_at(spot, ROUNDING)[..] {
+            [tile] if agent.drive == Drive::Nobody => self.model.lattice.middle(tile),
+            _ => spot,
+        };
+        let gap = self.gap((a, held(a, at_a)), (b, held(b, at_b)));
         require(gap >= IN_CROWD - ROUNDING, || format!("it is {gap} from {other} of its crowd"))?;
         let covered = |agent: &Agent, spot| match self.model.tiles_at(spot, ROUNDING)[..] {
             [tile] => self.model.square(tile, agent.kind.size),
