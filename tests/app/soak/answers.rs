@@ -277,6 +277,7 @@ impl Soak {
         match error {
             PathError::TargetMissing | PathError::EmptyGoal => !has_target,
             PathError::StartBlocked => is_walled_in,
+            PathError::StartOutOfBounds => self.tile_of(agent).is_none(),
             PathError::GoalBlocked => may_fail && !is_goal_open(),
             PathError::Unreachable => {
                 may_fail && (has_no_way() || costs.is_in_zone(start) && task.may_have_set_out())
