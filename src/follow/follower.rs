@@ -146,10 +146,13 @@ impl<'w> FollowerItem<'w, '_> {
         let is_paused =
             self.speed().is_none() && (self.follow.is_some() || self.body.pace_limit == Some(0.0));
         match (self.body.crossing.map(|crossing| crossing.means), self.order.state()) {
-            (Some(Means::Flight(_) | Means::Passage(_) | Means::Climb(_)), _) if is_paused => {
-                MotionState::Paused
+            (Some(Means::Flight(_) | Means::Passage(_) | Means::Climb(_)), _) => {
+                if is_paused {
+                    MotionState::Paused
+                } else {
+                    MotionState::Walking
+                }
             }
-            (Some(Means::Flight(_) | Means::Passage(_) | Means::Climb(_)), _) => MotionState::Walking,
             (Some(Means::Gate(..)), _) => MotionState::AtGate,
             (Some(_), _) => MotionState::AtLink,
             (None, OrderState::Idle) => MotionState::Idle,

@@ -130,10 +130,8 @@ pub(crate) fn lift_obstacles(
     mut agents: Query<(Entity, &mut Applied, &mut Order, Asked)>,
 ) {
     for (entity, mut applied, mut order, asked) in &mut agents {
-        if !order.is_driven()
-            && asked.path.is_some_and(|path| locator.tile(&grid, entity) == Some(path.end()))
-        {
-            order.bypass_change_detection().touch_end();
+        if let Some(path) = asked.path {
+            order.bypass_change_detection().note_end(path, || locator.tile(&grid, entity));
         }
         applied.bypass_change_detection().is_lifted = asked.is_busy(&order);
     }

@@ -341,9 +341,11 @@ impl Order {
         });
     }
 
-    /// The game has put the agent on the end of its path.
-    pub(super) const fn touch_end(&mut self) {
-        self.course.has_touched_end = true;
+    /// Notes whether the game, which moves the agent itself, has put it on the end of its path.
+    pub(super) fn note_end(&mut self, path: &Path, tile: impl FnOnce() -> Option<NavPos>) {
+        if !self.is_driven() && tile() == Some(path.end()) {
+            self.course.has_touched_end = true;
+        }
     }
 
     /// The game has heard of the stop, so the next leg can be planned.

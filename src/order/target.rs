@@ -131,12 +131,8 @@ pub(super) fn gather_claims(
     if !locator.has_sets() {
         return;
     }
-    for (id, path, mut order) in
-        agents.iter_mut().filter(|agent| agent.1.order.names_set() && !agent.2.is_driven())
-    {
-        if locator.tile(&grid, id.entity) == Some(path.end()) {
-            order.bypass_change_detection().touch_end();
-        }
+    for (id, path, mut order) in agents.iter_mut().filter(|agent| agent.1.order.names_set()) {
+        order.bypass_change_detection().note_end(path, || locator.tile(&grid, id.entity));
     }
     let claim = |(&id, path, order): (&NavId, &Path, &Order)| {
         let (set, member) = path.order.set_member().filter(|_| path.order.claiming)?;

@@ -93,12 +93,9 @@ impl Watcher<'_, '_, '_> {
     /// Whether an edit or a despawn has made the path's end no place of its goal.
     fn is_goal_spoilt(&self, path: &Path) -> bool {
         let WatchedItem { id, order, applied, .. } = &self.agent;
-        if path.order.set_member().is_some_and(|(set, member)| {
-            !self.locator.is_set(set) || self.locator.sets().member(set, member).is_none()
-        }) {
-            return true;
-        }
-        if self.claims.is_lost(id.entity, &path.order) {
+        let has_left =
+            |(set, member)| !self.locator.is_set(set) || self.locator.sets().member(set, member).is_none();
+        if path.order.set_member().is_some_and(has_left) || self.claims.is_lost(id.entity, &path.order) {
             return true;
         }
         if !path.order.goal.can_spoil() || path.is_partial() {

@@ -157,8 +157,9 @@ impl MoverIndex {
                 );
             }
             self.read_leaps(store, edit);
-            self.just_read += self.work_of(store, edit);
-            budget.spend(self.work_of(store, edit));
+            let work = self.work_of(store, edit);
+            self.just_read += work;
+            budget.spend(work);
         }
         if self.is_current() {
             self.cost_stats.conclude();
@@ -202,13 +203,14 @@ impl MoverIndex {
         let (rules, turns) =
             (StepRules::new(store, &self.mover), JumpBits::turns_for(&self.mover, level.lattice()));
         let Extent { low, high, .. } = edit.grown(self.mover.size as i32, 1);
+        let flies_plainly = rules.flies_plainly();
         level.for_each_cell(low, high, |cell: Cell| {
             let (new, open) = rules.reading(&self.table).survey(cell);
             let old = self.table.set_exits(cell, new);
             self.cost_stats.count_exits(old, new);
             self.jump_bits.set(cell, self.table.cost(cell) > 0.0, new, turns[usize::from(open.0)]);
             let is_linked = new.is_linked() || old.is_linked();
-            let only_flies = rules.flies_plainly() && !store.is_odd(cell);
+            let only_flies = flies_plainly && !store.is_odd(cell);
             let is_plain = (!is_linked || only_flies) && !new.is_near_edges() && !old.is_near_edges();
             let may_rejoin = if is_absorbed { !is_plain } else { new.steps != old.steps || is_linked };
             if may_rejoin {
