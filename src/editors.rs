@@ -86,9 +86,7 @@ impl Plugin for EditorsPlugin {
                 progress::publish.after(ReadEditors).before(ReadWorld).in_set(NavSystems::Sync),
             );
         #[cfg(feature = "tiled")]
-        app.register_type::<NavTiled>()
-            .add_systems(First, tiled::register_assets.run_if(tiled::lacks_assets).ambiguous_with_all())
-            .add_systems(schedule, tiled::read_maps.in_set(ReadEditors).ambiguous_with(ReadEditors));
+        tiled::build(app);
         #[cfg(feature = "ldtk")]
         app.register_type::<NavLdtk>()
             .add_systems(schedule, ldtk::read_projects.in_set(ReadEditors).ambiguous_with(ReadEditors));

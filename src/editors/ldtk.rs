@@ -116,6 +116,16 @@ impl Loader<'_, '_> {
             names.check(&project.wanted_names(), &importer.progress.names, &mut findings);
         }
         project.check_use(&names, &mut findings);
+        let spawned =
+            importer.children_of(root).filter_map(|it| self.level(asset, self.levels.get(it).ok()?.get()));
+        let unplaced = spawned.filter(|it| (it.world_x, it.world_y) == (-1, -1)).count();
+        if project.is_laid_out && unplaced > 1 {
+            findings.errors.push(
+                "the levels of a horizontal or vertical layout have no place, so the loader puts them on top of each \
+                 other; give the world a free or GridVania layout"
+                    .into(),
+            );
+        }
         importer.publish_names(root, names);
         let cell_size = importer.progress.report(root, findings).and_then(|()| project.cell_size());
         // A project that is spawned twice has each entity twice, and its own come last.

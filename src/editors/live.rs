@@ -95,6 +95,7 @@ pub(super) struct LiveMap {
     painted: BTreeMap<u32, Vec<(Entity, NavTile)>>,
     painters: EntityHashMap<Vec<u32>>,
     changed: Vec<u32>,
+    is_new: bool,
 }
 
 pub(super) fn cell_of(shape: &Shape, pos: Pos) -> Option<u32> {
@@ -112,7 +113,20 @@ impl LiveMap {
     ) -> Self {
         let (tiles, valued, walls, painted, painters, changed) = default();
         let wholes = wholes.map(|whole| (whole, true)).collect();
-        Self { cells, shape, placement, wholes, tiles, valued, thin_walls, walls, painted, painters, changed }
+        Self {
+            cells,
+            shape,
+            placement,
+            wholes,
+            tiles,
+            valued,
+            thin_walls,
+            walls,
+            painted,
+            painters,
+            changed,
+            is_new: true,
+        }
     }
 
     pub fn update(&mut self, entity: Entity, tile: Option<&TileEntityItem>) {
@@ -148,28 +162,37 @@ impl LiveMap {
         has_changed
     }
 
-    fn follow_walls(&mut self, map: Entity, locator: &Locator) {
-        for ThinWalls { owner, rest, sides, shift } in &mut self.thin_walls {
+    /// Tells whether any thin wall has moved, come or gone.
+    fn follow_walls(&mut self, map: Entity, locator: &Locator) -> bool {
+        let mut has_changed = false;
+        for ThinWalls { owner, rest, shift, .. } in &mut self.thin_walls {
             let now = locator.exists(*owner).then(|| {
                 let way = locator.relative(*owner, map).translation.truncate() - *rest;
                 whole_tiles(&self.shape, self.placement.lattice_vector(way))
             });
-            let before = std::mem::replace(shift, now);
-            for (shift, is_new) in [(before, false), (now, true)].into_iter().filter(|_| before != now) {
-                for (shift, &(pos, side)) in shift.into_iter().cycle().zip(&*sides) {
-                    let Some(cell) = cell_of(&self.shape, self.shape.lattice.shifted(pos, shift.into()))
-                    else {
-                        continue;
-                    };
-                    let walls = self.walls.entry(cell).or_default();
-                    match walls.iter().position(|&known| known == side) {
-                        Some(index) if !is_new => drop(walls.swap_remove(index)),
-                        _ => walls.push(side),
-                    }
-                    self.changed.push(cell);
-                }
+            has_changed |= std::mem::replace(shift, now) != now;
+        }
+        has_changed
+    }
+
+    /// The sides that its objects wall off, which may lie on other maps.
+    fn walled_sides(&self) -> impl Iterator<Item = (Pos, Direction)> {
+        let present = self.thin_walls.iter().filter_map(|walls| Some((walls.shift?, &walls.sides)));
+        present.flat_map(move |(shift, sides)| {
+            sides.iter().map(move |&(pos, side)| (self.shape.lattice.shifted(pos, shift.into()), side))
+        })
+    }
+
+    fn put_walls(&mut self, from_others: &[(Pos, Direction)]) {
+        let mut walls = BTreeMap::<u32, Vec<Direction>>::new();
+        for (pos, side) in self.walled_sides().chain(from_others.iter().copied()) {
+            if let Some(cell) = cell_of(&self.shape, pos) {
+                walls.entry(cell).or_default().push(side);
             }
         }
+        let cells = walls.keys().chain(self.walls.keys());
+        self.changed.extend(cells.filter(|cell| walls.get(cell) != self.walls.get(cell)));
+        self.walls = walls;
     }
 
     fn tile(&self, cell: u32) -> Option<NavTile> {
@@ -191,6 +214,8 @@ impl LiveMap {
 #[derive(Resource, Default)]
 pub(super) struct KnownTiles {
     pub maps: EntityHashMap<Entity>,
+    /// How many maps there were. The walls of one that goes may have reached into others.
+    map_count: usize,
 }
 
 pub(super) fn build(app: &mut App) {
@@ -217,11 +242,21 @@ fn follow_edits(
         return *known = default();
     }
     let mut touched: Vec<Entity> = touched.iter().collect();
+    let count = maps.iter().count();
+    let mut have_walls_changed = std::mem::replace(&mut known.map_count, count) != count;
     for (entity, mut map, _) in &mut maps {
         if map.follow_wholes(&locator) {
             touched.extend(&map.tiles);
         }
-        map.follow_walls(entity, &locator);
+        have_walls_changed |= std::mem::take(&mut map.is_new) | map.follow_walls(entity, &locator);
+    }
+    if have_walls_changed {
+        let overhangs =
+            maps.iter().flat_map(|(_, map, _)| map.walled_sides().filter(|it| !map.shape.contains(it.0)));
+        let overhangs: Vec<_> = overhangs.collect();
+        for (_, mut map, _) in &mut maps {
+            map.put_walls(&overhangs);
+        }
     }
     let mut owners = EntityHashMap::new();
     for (entity, map, _) in maps.iter().filter(|_| !touched.is_empty()) {

@@ -75,7 +75,7 @@ pub(super) struct Importer<'w, 's> {
     pub commands: Commands<'w, 's>,
     pub progress: ResMut<'w, Progress>,
     pub locator: Locator<'w, 's>,
-    pub children: Query<'w, 's, &'static Children, Allow<Disabled>>,
+    children: Query<'w, 's, &'static Children, Allow<Disabled>>,
     ground: Res<'w, Ground>,
     known: ResMut<'w, KnownTiles>,
     props: Query<'w, 's, &'static Props>,

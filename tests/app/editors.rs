@@ -13,7 +13,6 @@ use std::time::{Duration, Instant};
 use bevy::image::{CompressedImageFormats, ImageLoader, TextureAtlasPlugin};
 use bevy::prelude::*;
 use bevy::render::RenderApp;
-use bevy::render::sync_world::SyncWorldPlugin;
 use bevy_ecs_ldtk::LdtkPlugin;
 use bevy_ecs_tiled::prelude::TiledPlugin;
 use bevy_tilenav::prelude::*;
@@ -35,7 +34,7 @@ struct Studio {
 impl Studio {
     fn new() -> Self {
         let (mut game, folder) = (Game::empty(), TempDir::new().unwrap());
-        let fixtures = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
+        let fixtures = crate::repository().join("tests/fixtures");
         for file in
             ["v1", "small"].iter().flat_map(|name| std::fs::read_dir(fixtures.join(name)).unwrap().flatten())
         {
@@ -44,8 +43,11 @@ impl Studio {
         let file_path = folder.path().display().to_string();
         // The examples turn rendering on, and the tilemap plugin then looks for a render app. It never runs.
         game.insert_sub_app(RenderApp, SubApp::new());
+        #[cfg(not(bevy_0_20))]
+        game.add_plugins(bevy::render::sync_world::SyncWorldPlugin);
         game.add_plugins(AssetPlugin { file_path, watch_for_changes_override: Some(false), ..default() })
-            .add_plugins((ImagePlugin::default(), TextureAtlasPlugin, SyncWorldPlugin))
+            .add_plugins((ImagePlugin::default(), TextureAtlasPlugin))
+            .init_asset::<Shader>()
             .add_plugins((TiledPlugin::default(), LdtkPlugin))
             .init_resource::<ClearColor>()
             .register_asset_loader(ImageLoader::new(CompressedImageFormats::NONE));

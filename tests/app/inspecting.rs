@@ -31,10 +31,17 @@ fn an_edit_to_a_field_takes_effect() {
     assert_eq!((game.state(agent), game.cost()), (MotionState::Paused, Some(8.0)));
 }
 
+fn dynamic(value: &impl PartialReflect) -> Box<dyn PartialReflect> {
+    cfg_select! {
+        bevy_0_20 => value.to_dynamic().unwrap(),
+        _ => value.to_dynamic(),
+    }
+}
+
 #[test]
 fn a_copy_through_reflection_loses_nothing() {
     let mover = four_way().size(2).terrain_cost(WATER, 3.0);
-    let mut copy = mover.to_dynamic();
+    let mut copy = dynamic(&mover);
     assert_eq!(Mover::from_reflect(&*copy).as_ref(), Some(&mover));
 
     copy.reflect_mut().as_struct().unwrap().field_mut("size").unwrap().apply(&3_u32);
@@ -43,7 +50,7 @@ fn a_copy_through_reflection_loses_nothing() {
     assert_eq!(other, mover.size(3));
 
     let tile = NavTile::OPEN.with_wall(NavDirection::North).one_way(NavDirection::East);
-    assert_eq!(NavTile::from_reflect(&*tile.to_dynamic()), Some(tile));
+    assert_eq!(NavTile::from_reflect(&*dynamic(&tile)), Some(tile));
     let rules = NavTilemap::default().textures([3], tile).wrap(Wrap::X);
-    assert_eq!(NavTilemap::from_reflect(&*rules.to_dynamic()), Some(rules));
+    assert_eq!(NavTilemap::from_reflect(&*dynamic(&rules)), Some(rules));
 }

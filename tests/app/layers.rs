@@ -44,8 +44,7 @@ fn root_names(code: &str, depth: usize) -> Vec<&str> {
 
 /// Each import of a later layer, as `file: name`.
 fn backward_imports(source: &str, layers: &str) -> Vec<String> {
-    let (source, layers) =
-        (Path::new(env!("CARGO_MANIFEST_DIR")).join(source), layers.split(' ').collect::<Vec<_>>());
+    let (source, layers) = (crate::repository().join(source), layers.split(' ').collect::<Vec<_>>());
     let root = code_of(&source.join("lib.rs"));
     let modules = root
         .lines()

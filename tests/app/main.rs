@@ -37,3 +37,9 @@ mod streaming;
 mod syncing;
 mod tactics;
 mod together;
+
+/// These tests also run from the manifest for Bevy 0.20, which is one folder down.
+fn repository() -> &'static std::path::Path {
+    let mut folders = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).ancestors();
+    folders.find(|folder| folder.join("tests").is_dir()).unwrap()
+}

@@ -5,7 +5,7 @@ macro_rules! recipe {
     ($page:literal: $($code:tt)*) => {
         const _: () = assert!(
             crate::recipes::quotes(
-                include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/recipes/", $page, ".md")),
+                include_str!(concat!("../../../docs/recipes/", $page, ".md")),
                 stringify!($($code)*),
             ),
             "the recipe has other code",

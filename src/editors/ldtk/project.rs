@@ -152,15 +152,6 @@ impl<'a> Project<'a> {
                 }
             }
         }
-        if self.is_laid_out
-            && self.levels.iter().filter(|level| (level.world_x, level.world_y) == (-1, -1)).count() > 1
-        {
-            findings.warn(
-                "the levels of a horizontal or vertical layout have no place, so the loader puts them on top of each \
-                 other; give the world a free or GridVania layout"
-                    .into(),
-            );
-        }
     }
 }
 

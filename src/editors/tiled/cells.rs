@@ -6,15 +6,15 @@ use std::ops::Range;
 use bevy::ecs::entity::EntityHashMap;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
-use bevy_ecs_tiled::prelude::tiled::{LayerTile, Map, TileLayer};
+use bevy_ecs_tiled::prelude::tiled::{Map, TileLayer, Tileset};
 use bevy_ecs_tiled::prelude::*;
 use tilenav::Pos;
 
+use super::files::Files;
 use super::layout::{Layout, top_left_cell};
 use super::looks::{Claim, Look, verdict};
 use super::rules::NavTiled;
 use super::subject::leaf_layers;
-use super::tilesets::Tilesets;
 use crate::NavTile;
 use crate::editors::live::{Cells, TileEntityItem, cell_of};
 use crate::editors::names::Findings;
@@ -39,7 +39,7 @@ struct Seen {
 pub(super) struct TiledCells {
     rules: NavTiled,
     map: Map,
-    tilesets: Tilesets,
+    files: Files,
     layout: Layout,
     tilemaps: EntityHashMap<Tilemap>,
     /// The claims of each kind of tile that has come up, and by cell the numbers of those on it.
@@ -47,72 +47,75 @@ pub(super) struct TiledCells {
     looks: HashMap<(Tilemap, u32, TileFlip), Range<u32>>,
     cells: Vec<Vec<u32>>,
     seen: EntityHashMap<Seen>,
-    /// For a collection of pictures, the id of each texture index.
+    /// The [`picture_ids`] of each tileset.
     ids: Vec<Option<Vec<u32>>>,
-    /// The loader spawns no tiles of a collection whose pictures differ in size. They count all the same.
-    drawn_tilesets: BTreeSet<usize>,
     first_cell: IVec2,
 }
 
+/// A tile of a layer in the file.
+pub(super) struct FileTile {
+    pub tileset: usize,
+    pub id: u32,
+    pub flip: TileFlip,
+    /// Whether it is a hex that is turned by 120°, for which the loader spawns nothing.
+    pub is_turned: bool,
+}
+
 /// Unlike the loader's, this leaves out tiles that lie outside its tilemaps.
-pub(super) fn for_each_tile<'a>(
-    asset: &TiledMapAsset,
-    layer: &TileLayer<'a>,
-    mut visit: impl FnMut(TilePos, LayerTile<'a>),
+pub(super) fn for_each_tile(
+    (asset, files): (&TiledMapAsset, &Files),
+    layer: &TileLayer,
+    mut visit: impl FnMut(TilePos, FileTile),
 ) {
     let (first, size) = (top_left_cell(&asset.map), asset.tilemap_size);
     for pos in (0..size.y).flat_map(|y| (0..size.x).map(move |x| TilePos::new(x, y))) {
-        let tile = layer.get_tile(first.x + pos.x as i32, first.y + (size.y - 1 - pos.y) as i32);
-        if let Some(tile) = tile {
-            visit(pos, tile);
+        if let Some(tile) = layer.get_tile(first.x + pos.x as i32, first.y + (size.y - 1 - pos.y) as i32)
+            && let Some((tileset, id)) = files.identify(&asset.map, &tile)
+        {
+            let flip = TileFlip { x: tile.flip_h, y: tile.flip_v, d: tile.flip_d };
+            visit(pos, FileTile { tileset, id, flip, is_turned: id != tile.id() });
         }
     }
 }
 
+/// For a collection of pictures, the id of each texture index. The loader numbers them in the order of this very hash map.
+pub(super) fn picture_ids(tileset: &Tileset) -> Option<Vec<u32>> {
+    let pictures = tileset.tiles().filter(|tile| tile.1.image.is_some());
+    tileset.image.is_none().then(|| pictures.map(|tile| tile.0).collect())
+}
+
 impl TiledCells {
     pub fn new(
-        (rules, tilesets): (&NavTiled, &Tilesets),
+        (rules, files): (&NavTiled, &Files),
         (asset, storage): (&TiledMapAsset, &TiledMapStorage),
         layout: &Layout,
         tilemaps: EntityHashMap<Tilemap>,
         findings: &mut Findings,
     ) -> Self {
-        // The loader numbers the pictures of a collection in the order of this very hash map.
-        let ids = asset.map.tilesets().iter().map(|tileset| {
-            let pictures = tileset.tiles().filter(|tile| tile.1.image.is_some());
-            tileset.image.is_none().then(|| pictures.map(|tile| tile.0).collect())
-        });
+        // The loader spawns no tiles of a collection whose pictures differ in size. They count all the same.
+        let spawned = storage.tiles().map(|tiles| tiles.0.0 as usize);
+        let drawn: BTreeSet<usize> = spawned.chain(tilemaps.values().map(|it| it.tileset)).collect();
         let mut cells = Self {
             rules: rules.clone(),
             map: asset.map.clone(),
-            tilesets: tilesets.clone(),
+            files: files.clone(),
             layout: *layout,
             tilemaps,
             claims: Vec::new(),
             looks: HashMap::new(),
             cells: vec![Vec::new(); layout.drawn.geometry.size.element_product() as usize],
             seen: EntityHashMap::new(),
-            ids: ids.collect(),
-            drawn_tilesets: BTreeSet::new(),
+            ids: asset.map.tilesets().iter().map(|tileset| picture_ids(tileset)).collect(),
             first_cell: top_left_cell(&asset.map),
         };
-        for (&(tileset, _), _) in storage.tiles() {
-            cells.drawn_tilesets.insert(tileset as usize);
-        }
         for (layer, layers) in leaf_layers(&asset.map).iter().enumerate() {
             let Some(tiles) = layers[layers.len() - 1].as_tile_layer() else { continue };
             let mut is_cut_off = false;
-            for_each_tile(asset, &tiles, |pos, tile| {
-                let flip = TileFlip { x: tile.flip_h, y: tile.flip_v, d: tile.flip_d };
-                let claims = cells.claims_of(
-                    Tilemap { layer, tileset: tile.tileset_index() },
-                    tile.id(),
-                    flip,
-                    findings,
-                );
+            for_each_tile((asset, files), &tiles, |pos, FileTile { tileset, id, flip, .. }| {
+                let claims = cells.claims_of(Tilemap { layer, tileset }, id, flip, findings);
                 is_cut_off |=
                     cells.cell(pos, claims.start).is_none() && cells.claims[claims.start as usize].is_ruled();
-                if !cells.drawn_tilesets.contains(&tile.tileset_index()) {
+                if !drawn.contains(&tileset) {
                     cells.edit(pos, claims, &mut Vec::new(), Vec::push);
                 }
             });
@@ -134,15 +137,12 @@ impl TiledCells {
         flip: TileFlip,
         findings: &mut Findings,
     ) -> Range<u32> {
-        let Self { rules, map, tilesets, layout, claims, looks, drawn_tilesets, .. } = self;
+        let Self { rules, map, files, layout, claims, looks, .. } = self;
         let add = || {
             let (leaves, first, tileset) =
                 (leaf_layers(map), claims.len() as u32, &*map.tilesets()[tilemap.tileset]);
-            let (layers, is_drawn) =
-                ((&leaves[tilemap.layer][..], tilemap.layer), drawn_tilesets.contains(&tilemap.tileset));
-            claims.extend(
-                Look { rules, map, layout, layers, tilesets, tileset, is_drawn, id, flip }.claims(findings),
-            );
+            let layers = (&leaves[tilemap.layer][..], tilemap.layer);
+            claims.extend(Look { rules, layout, layers, files, tileset, id, flip }.claims(findings));
             first..claims.len() as u32
         };
         looks.entry((tilemap, id, flip)).or_insert_with(add).clone()

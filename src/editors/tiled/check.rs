@@ -6,12 +6,12 @@ use bevy_ecs_tiled::prelude::TiledMapAsset;
 use bevy_ecs_tiled::prelude::tiled::{Map, ObjectLayerData, Properties, PropertyValue};
 
 use super::cells::for_each_tile;
+use super::files::Files;
 use super::rules::{NavTiled, Test, TiledMatch};
 use super::subject::{Subject, class_values, items, leaf_layers, texts};
-use super::tilesets::Tilesets;
 use crate::editors::names::{EditorNames, Findings, Kind};
 
-pub(super) fn gather_names(map: &Map, tilesets: &Tilesets, names: &mut EditorNames) {
+pub(super) fn gather_names(map: &Map, files: &Files, names: &mut EditorNames) {
     let leaves = leaf_layers(map);
     let objects =
         || leaves.iter().flatten().filter_map(|layer| layer.as_object_layer()).flat_map(|it| it.objects());
@@ -21,7 +21,7 @@ pub(super) fn gather_names(map: &Map, tilesets: &Tilesets, names: &mut EditorNam
     all.extend(objects.iter().filter_map(|object| Some(object.get_tile()?.get_tileset())));
     all.sort_by_key(|tileset| (&tileset.source, &tileset.name));
     all.dedup_by_key(|tileset| (&tileset.source, &tileset.name));
-    for tileset in all.into_iter().map(|tileset| tilesets.latest(tileset)) {
+    for tileset in all.into_iter().map(|tileset| files.latest(tileset)) {
         names.add(Kind::Tileset, &tileset.name);
         note(names, &tileset.user_type, "", &tileset.properties);
         for (_, tile) in tileset.tiles() {
@@ -111,7 +111,7 @@ impl NavTiled {
     pub(super) fn check_use(
         &self,
         maps: &[&TiledMapAsset],
-        tilesets: &Tilesets,
+        files: &Files,
         names: &EditorNames,
         findings: &mut Findings,
     ) {
@@ -125,7 +125,7 @@ impl NavTiled {
             if !matching.names().iter().all(|(kind, name)| names.has(kind, name)) {
                 continue;
             }
-            let has = |wanted| maps.iter().any(|map| has_match(map, tilesets, matching, wanted));
+            let has = |wanted| maps.iter().any(|map| has_match(map, files, matching, wanted));
             let id_count = maps.iter().flat_map(|asset| asset.map.tilesets()).map(|tileset| {
                 tileset.tiles().map(|tile| tile.0.saturating_add(1)).fold(tileset.tilecount, u32::max)
             });
@@ -166,11 +166,11 @@ enum Use {
     FutureObject,
 }
 
-fn has_match(asset: &TiledMapAsset, tilesets: &Tilesets, matching: &TiledMatch, wanted: Use) -> bool {
-    let map = &asset.map;
+fn has_match(asset: &TiledMapAsset, files: &Files, matching: &TiledMatch, wanted: Use) -> bool {
+    let map = if wanted == Use::Object { files.latest_map(&asset.map) } else { &asset.map };
     leaf_layers(map).iter().any(|layers| {
         let any_tile = || {
-            map.tilesets().iter().map(|tileset| tilesets.latest(tileset)).any(|tileset| {
+            map.tilesets().iter().map(|tileset| files.latest(tileset)).any(|tileset| {
                 tileset.tiles().any(|(id, _)| matching.picks(&Subject::of_tile(layers, tileset, id)))
             })
         };
@@ -179,15 +179,15 @@ fn has_match(asset: &TiledMapAsset, tilesets: &Tilesets, matching: &TiledMatch, 
         match (wanted, layer.as_object_layer()) {
             (Use::Tile, None) => layer.as_tile_layer().filter(|_| any_tile()).is_some_and(|tiles| {
                 let mut used = BTreeSet::new();
-                for_each_tile(asset, &tiles, |_, tile| _ = used.insert((tile.tileset_index(), tile.id())));
+                for_each_tile((asset, files), &tiles, |_, tile| _ = used.insert((tile.tileset, tile.id)));
                 let subject = |(tileset, id): (usize, u32)| {
-                    Subject::of_tile(layers, tilesets.latest(&map.tilesets()[tileset]), id)
+                    Subject::of_tile(layers, files.latest(&map.tilesets()[tileset]), id)
                 };
                 used.into_iter().any(|tile| matching.picks(&subject(tile)))
             }),
             (Use::FutureTile, None) => layer.as_tile_layer().is_some() && any_tile(),
             (Use::Object, Some(objects)) => objects.objects().any(|object| {
-                let tile = object.get_tile().map(|tile| (tilesets.latest(tile.get_tileset()), tile.id()));
+                let tile = object.get_tile().map(|tile| (files.latest(tile.get_tileset()), tile.id()));
                 matching.picks(&Subject { tile, object: Some(&object), ..bare })
             }),
             (Use::FutureObject, Some(_)) => matching.picks(&bare) || any_tile(),

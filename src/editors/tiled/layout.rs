@@ -6,31 +6,27 @@ use bevy::prelude::*;
 use bevy_ecs_tiled::prelude::tiled::{Layer, Map, Orientation, StaggerAxis, StaggerIndex, Tileset};
 use bevy_ecs_tiled::prelude::*;
 
+use super::files::Files;
 use super::rules::NavTiled;
 use super::shapes::along_diamond;
 use super::subject::leaf_layers;
 use crate::NavPos;
 use crate::editors::EditorGrid;
-use crate::editors::names::Findings;
 use crate::editors::outline::whole_tiles;
 use crate::editors::reading::Frame;
 use crate::sources::Geometry;
-
-/// A picture that is drawn further than this many cells from where it was put is worth a warning.
-pub(super) const DISPLACED: f32 = 0.3;
 
 #[derive(Clone, Copy)]
 pub(super) struct Layout {
     /// In the space of the map's entity, where the loader draws the ground.
     pub drawn: Frame,
-    /// In the editor's view, with y up. Shapes have no picture, so they are where they were authored.
+    /// In the editor's view, with y up.
     pub authored: Frame,
     pub editor_grid: EditorGrid,
-    pub anchor: TilemapAnchor,
     /// The offset of the ground's layer.
     pub ground_offset: Vec2,
     /// Where Tiled would put the bottom left of a picture on the first cell, beside the ground as it is drawn.
-    pub picture_corner: Vec2,
+    picture_corner: Vec2,
 }
 
 /// The offset of a layer together with its groups, with y up.
@@ -50,78 +46,98 @@ pub(super) fn own_picture_size(tileset: &Tileset, id: u32) -> Vec2 {
     image.unwrap_or_else(|| picture_size(tileset))
 }
 
+/// A tileset's offset, with y up.
+pub(super) fn picture_offset(tileset: &Tileset) -> Vec2 {
+    IVec2::new(tileset.offset_x, -tileset.offset_y).as_vec2()
+}
+
 /// Where the loader draws the middle of a tileset's picture on the first cell of a layer with no offset.
-pub(super) fn first_picture(map: &Map, size: UVec2, tileset: &Tileset, anchor: TilemapAnchor) -> Vec2 {
-    let own = IVec2::new(tileset.offset_x, -tileset.offset_y).as_vec2();
-    first_cell(map, size, picture_size(tileset), anchor) + own
+pub(super) fn loaded_picture(asset: &TiledMapAsset, tileset: &Tileset, anchor: TilemapAnchor) -> Vec2 {
+    let (map, size) = (&asset.map, picture_size(tileset));
+    // Its release for Bevy 0.20 stands isometric pictures on their cells, where the earlier one centres them.
+    let is_standing = map.orientation == Orientation::Isometric && cfg!(bevy_0_20);
+    let rise = if is_standing { (size - Vec2::from(grid_size_from_map(map))) / 2.0 } else { Vec2::ZERO };
+    first_cell(asset, size, anchor) + rise + picture_offset(tileset)
 }
 
-fn first_cell(map: &Map, size: UVec2, picture: Vec2, anchor: TilemapAnchor) -> Vec2 {
-    anchor.as_offset(&size.into(), &grid_size_from_map(map), &picture.into(), &tilemap_type_from_map(map))
+fn first_cell(asset: &TiledMapAsset, picture: Vec2, anchor: TilemapAnchor) -> Vec2 {
+    anchor.as_offset(&asset.tilemap_size, &grid_size_from_map(&asset.map), &picture.into(), &map_type(asset))
 }
 
-fn geometry(map: &Map, size: UVec2, origin: Vec2) -> Geometry {
-    Geometry { size, map_type: tilemap_type_from_map(map), grid_size: grid_size_from_map(map).into(), origin }
+/// Tiled counts rows from the top, so which of them are shifted depends on the height. The loader takes that for even.
+pub(super) fn map_type(asset: &TiledMapAsset) -> TilemapType {
+    use HexCoordSystem::{RowEven, RowOdd};
+    match tilemap_type_from_map(&asset.map) {
+        TilemapType::Hexagon(RowEven) if asset.tilemap_size.y % 2 == 1 => TilemapType::Hexagon(RowOdd),
+        TilemapType::Hexagon(RowOdd) if asset.tilemap_size.y % 2 == 1 => TilemapType::Hexagon(RowEven),
+        other => other,
+    }
+}
+
+fn geometry(asset: &TiledMapAsset, origin: Vec2) -> Geometry {
+    let (size, grid_size) = (asset.tilemap_size.into(), grid_size_from_map(&asset.map).into());
+    Geometry { size, map_type: map_type(asset), grid_size, origin }
 }
 
 impl Layout {
     /// A map of a world has a `world_corner`: the tile of its first cell, if its ground has no offset.
     pub fn new(
         rules: &NavTiled,
-        asset: &TiledMapAsset,
+        (asset, files): (&TiledMapAsset, &Files),
         anchor: TilemapAnchor,
         world_corner: Option<NavPos>,
-        findings: &mut Findings,
     ) -> Result<Self, String> {
         let (map, size) = (&asset.map, UVec2::from(asset.tilemap_size));
         let mut corner = world_corner.unwrap_or_default().on(rules.level);
-        let plain = Frame::new(geometry(map, size, Vec2::ZERO), corner)?;
+        let plain = Frame::new(geometry(asset, Vec2::ZERO), corner)?;
         let (tileset, ground_offset) =
-            ground(asset).map_or((None, Vec2::ZERO), |ground| (Some(ground.0), ground.1));
+            ground(asset, files).map_or((None, Vec2::ZERO), |ground| (Some(ground.0), ground.1));
         let ground_size = tileset.map_or(plain.geometry.grid_size, picture_size);
-        let centre = first_cell(map, size, ground_size, anchor);
-        let picture = tileset.map_or(centre, |tileset| first_picture(map, size, tileset, anchor));
+        let picture = tileset
+            .map_or_else(|| first_cell(asset, ground_size, anchor), |it| loaded_picture(asset, it, anchor));
         if world_corner.is_some() {
             let shift = whole_tiles(&plain.shape, plain.placement.lattice_vector(ground_offset));
             corner = NavPos::of(plain.shape.lattice.shifted(corner.core(), shift.into()));
         }
-        let drawn = Frame::new(
-            geometry(map, size, picture + ground_offset + Vec2::from(rules.ground_offset)),
-            corner,
-        )?;
+        let drawn =
+            Frame::new(geometry(asset, picture + ground_offset + Vec2::from(rules.ground_offset)), corner)?;
         let first = top_left_cell(map);
         let origin = NavPos { x: corner.x - first.x, y: corner.y + size.y as i32 - 1 + first.y, ..corner };
-        let mut authored = authored_geometry(map, size, first + IVec2::Y * (size.y as i32 - 1));
+        let mut authored = authored_geometry(asset, first + IVec2::Y * (size.y as i32 - 1));
         authored.origin += ground_offset;
-        if authored.map_type != drawn.geometry.map_type {
-            findings.warn(
-                "the loader shifts the wrong rows of a hex map whose height is odd, so cells have other neighbours than \
-                 in Tiled, and the grid follows what is drawn; give the map an even height"
-                    .into(),
-            );
-        }
         let authored = Frame::new(authored, corner)?;
         Ok(Self {
             drawn,
             authored,
             editor_grid: EditorGrid { origin },
-            anchor,
             ground_offset,
-            picture_corner: centre - ground_size / 2.0,
+            picture_corner: picture - tileset.map_or(Vec2::ZERO, picture_offset) - ground_size / 2.0,
         })
+    }
+
+    /// Where the middle of a picture of this size belongs on the first cell of a layer with no offset.
+    pub fn first_picture(&self, tileset: &Tileset, size: Vec2) -> Vec2 {
+        self.picture_corner + size / 2.0 + picture_offset(tileset)
+    }
+
+    /// Where a point of the editor's view belongs in the map's space.
+    pub fn as_drawn(&self, point: Vec2) -> Vec2 {
+        let first_cell = self.picture_corner + self.drawn.geometry.grid_size / 2.0 + self.ground_offset;
+        first_cell + self.drawn.placement.vector(self.authored.lattice_point(point))
     }
 }
 
 /// A tileset of the ground, and the offset of its layer. The ground is the layer and the size of picture with the most tiles, and
 /// the lowest of equals. Pictures of a cell's size count fourfold, and so do layers with no offset. Those with parallax come last.
-fn ground(asset: &TiledMapAsset) -> Option<(&Tileset, Vec2)> {
+fn ground<'a>(asset: &'a TiledMapAsset, files: &Files) -> Option<(&'a Tileset, Vec2)> {
     let (map, mut best) = (&asset.map, None);
     for layers in leaf_layers(map) {
         let Some(layer) = layers[layers.len() - 1].as_tile_layer() else { continue };
         let is_still = layers.iter().all(|layer| (layer.parallax_x, layer.parallax_y) == (1.0, 1.0));
         let (mut counts, offset) = (BTreeMap::new(), offset_of(&layers));
-        super::cells::for_each_tile(asset, &layer, |_, tile| {
-            let tileset @ &Tileset { tile_width, tile_height, offset_x, offset_y, .. } = tile.get_tileset();
+        super::cells::for_each_tile((asset, files), &layer, |_, tile| {
+            let tileset @ &Tileset { tile_width, tile_height, offset_x, offset_y, .. } =
+                &*map.tilesets()[tile.tileset];
             counts.entry((tile_width, tile_height, offset_x, offset_y)).or_insert((tileset, 0_u64)).1 += 1;
         });
         for (tileset, count) in counts.into_values() {
@@ -160,8 +176,8 @@ pub(super) fn in_view(map: &Map, point: Vec2) -> Vec2 {
 }
 
 /// `first` is the editor's cell at the bottom left.
-fn authored_geometry(map: &Map, size: UVec2, first: IVec2) -> Geometry {
-    let mut geometry = geometry(map, size, Vec2::ZERO);
+fn authored_geometry(asset: &TiledMapAsset, first: IVec2) -> Geometry {
+    let (map, mut geometry) = (&asset.map, geometry(asset, Vec2::ZERO));
     let (cell, edge) = (geometry.grid_size, map.hex_side_length.unwrap_or(0) as f32);
     let centre = match map.orientation {
         Orientation::Isometric => (first.as_vec2() + 0.5) * cell.y,
@@ -172,15 +188,20 @@ fn authored_geometry(map: &Map, size: UVec2, first: IVec2) -> Geometry {
             pitch[across] = cell[across].midpoint(edge);
             geometry.grid_size[across] = pitch[across] / 0.75;
             let is_shifted = (first[across] & 1 == 1) == (map.stagger_index == StaggerIndex::Odd);
-            if map.stagger_axis == StaggerAxis::Y {
-                let system = if is_shifted { HexCoordSystem::RowEven } else { HexCoordSystem::RowOdd };
-                geometry.map_type = TilemapType::Hexagon(system);
-            }
             first.as_vec2() * pitch + cell / 2.0 + if is_shifted { along * cell / 2.0 } else { Vec2::ZERO }
         }
         _ => (first.as_vec2() + 0.5) * cell,
     };
     Geometry { origin: in_view(map, centre), ..geometry }
+}
+
+/// How far from its place in a world the top left of an infinite map's tiles belongs. The loader puts it on that place.
+pub(super) fn shift_in_world(asset: &TiledMapAsset) -> Vec2 {
+    let map = &asset.map;
+    let [from, to] = [IVec2::ZERO, top_left_cell(map)].map(|cell| authored_geometry(asset, cell).origin);
+    // Tiled leaves room on the left of a diamond for as many rows as the map says it has.
+    let rows = if map.orientation == Orientation::Isometric { map.height } else { asset.tilemap_size.y };
+    to - from + Vec2::X * (rows as f32 - asset.tilemap_size.y as f32) * map.tile_width as f32 / 2.0
 }
 
 /// The tile of the first cell of each map of a world. It counts from where the first map's would be at the origin.
@@ -190,16 +211,16 @@ pub(super) fn corner_in_world(
     first_map: &TiledMapAsset,
 ) -> Option<NavPos> {
     let first_cell = |asset: &TiledMapAsset, anchor| {
-        let (map, size) = (&asset.map, UVec2::from(asset.tilemap_size));
-        tilenav::Shape::new(size.x, size.y).check().ok()?;
-        Some(first_cell(map, size, grid_size_from_map(map).into(), anchor))
+        tilenav::Shape::new(asset.tilemap_size.x, asset.tilemap_size.y).check().ok()?;
+        Some(first_cell(asset, grid_size_from_map(&asset.map).into(), anchor))
     };
-    let centre = place.min.with_y(place.max.y) + first_cell(asset, TilemapAnchor::TopLeft)?;
-    tile_at(&asset.map, centre - first_cell(first_map, TilemapAnchor::BottomLeft)?)
+    let top_left = place.min.with_y(place.max.y) + shift_in_world(asset);
+    let centre = top_left + first_cell(asset, TilemapAnchor::TopLeft)?;
+    tile_at(first_map, centre - first_cell(first_map, TilemapAnchor::BottomLeft)?)
 }
 
-/// The tile that a place in a world comes to, for a map of this kind.
-pub(super) fn tile_at(map: &Map, pixels: Vec2) -> Option<NavPos> {
-    let frame = Frame::new(geometry(map, UVec2::ONE, Vec2::ZERO), NavPos::default()).ok()?;
+/// The tile that a place in a world comes to, if this is its first map.
+pub(super) fn tile_at(asset: &TiledMapAsset, pixels: Vec2) -> Option<NavPos> {
+    let frame = Frame::new(geometry(asset, Vec2::ZERO), NavPos::default()).ok()?;
     frame.placement.locate(pixels, Vec2::ZERO).map(|place| NavPos::of(place.pos))
 }

@@ -1,16 +1,16 @@
 //! What the rules make of one kind of tile on one layer.
 
 use bevy::prelude::*;
-use bevy_ecs_tiled::prelude::tiled::{Layer, Map, ObjectData, Tileset};
+use bevy_ecs_tiled::prelude::tiled::{Layer, ObjectData, Tileset};
 use bevy_ecs_tilemap::tiles::TileFlip;
 use tilenav::{Direction, Pos};
 
-use super::layout::{DISPLACED, Layout, first_picture, offset_of, own_picture_size};
+use super::files::Files;
+use super::layout::{Layout, offset_of, own_picture_size};
 use super::rules::NavTiled;
 use super::samples::{Coverage, Samples};
 use super::shapes::Backdrop;
 use super::subject::Subject;
-use super::tilesets::Tilesets;
 use crate::NavTile;
 use crate::editors::names::Findings;
 use crate::editors::outline::whole_tiles;
@@ -40,14 +40,12 @@ pub(super) enum Effect {
 
 pub(super) struct Look<'a> {
     pub rules: &'a NavTiled,
-    pub map: &'a Map,
     pub layout: &'a Layout,
     /// The layer with its groups, and its number from the bottom.
     pub layers: (&'a [Layer<'a>], usize),
-    pub tilesets: &'a Tilesets,
-    /// As the loader has it, and whether that draws its tiles.
+    pub files: &'a Files,
+    /// As the loader has it.
     pub tileset: &'a Tileset,
-    pub is_drawn: bool,
     pub id: u32,
     pub flip: TileFlip,
 }
@@ -59,10 +57,8 @@ impl Look<'_> {
 
     /// The first claim is that of the tile itself.
     pub fn claims(&self, findings: &mut Findings) -> Vec<Claim> {
-        let (frame, subject) = (
-            &self.layout.drawn,
-            Subject::of_tile(self.layers.0, self.tilesets.latest(self.tileset), self.id),
-        );
+        let (frame, subject) =
+            (&self.layout.drawn, Subject::of_tile(self.layers.0, self.files.latest(self.tileset), self.id));
         let (mut shapes, mut last) = (Vec::new(), None);
         for (rule, (matching, tile)) in self.rules.tiles.iter().enumerate() {
             let tile = if matching.is_by_layer_alone() {
@@ -71,7 +67,7 @@ impl Look<'_> {
                 flipped_tile(*tile, self.flip, &frame.placement)
             };
             if matching.share().is_some() {
-                shapes.extend(self.claim_shapes(&matching.shapes(&subject), (rule, tile), findings));
+                shapes.extend(self.claim_shapes(&matching.shapes(&subject), (rule, tile)));
             } else if matching.matches(&subject) {
                 last = Some((rule, tile));
             }
@@ -82,34 +78,13 @@ impl Look<'_> {
         [Claim { offset: whole_tiles(&frame.shape, way), effect }].into_iter().chain(shapes).collect()
     }
 
-    /// The middle of its picture on the first cell: where the loader draws it, or else where Tiled does.
-    fn middle(&self, findings: &mut Findings) -> Vec2 {
-        let (frame, tileset) = (&self.layout.drawn, self.tileset);
-        let own_offset = IVec2::new(tileset.offset_x, -tileset.offset_y).as_vec2();
-        let authored = self.layout.picture_corner + own_picture_size(tileset, self.id) / 2.0 + own_offset;
-        let drawn = first_picture(self.map, frame.geometry.size, tileset, self.layout.anchor);
-        if self.is_drawn && frame.placement.tiles(drawn - authored) > DISPLACED {
-            findings.warn(format!(
-                "the loader draws the tiles of `{}` away from where Tiled does, and their collision shapes count where they \
-                 are drawn; `TilemapAnchor::BottomLeft` prevents that",
-                tileset.name
-            ));
-        }
-        self.offset() + if self.is_drawn { drawn } else { authored }
-    }
-
-    fn claim_shapes(
-        &self,
-        shapes: &[ObjectData],
-        (rule, tile): (usize, NavTile),
-        findings: &mut Findings,
-    ) -> Vec<Claim> {
+    fn claim_shapes(&self, shapes: &[ObjectData], (rule, tile): (usize, NavTile)) -> Vec<Claim> {
         if shapes.is_empty() {
             return Vec::new();
         }
-        let (frame, middle, size) =
-            (&self.layout.drawn, self.middle(findings), own_picture_size(self.tileset, self.id));
-        let backdrop = Backdrop { size, diamond: self.tilesets.diamond(self.tileset), flip: self.flip };
+        let (frame, size) = (&self.layout.drawn, own_picture_size(self.tileset, self.id));
+        let middle = self.offset() + self.layout.first_picture(self.tileset, size);
+        let backdrop = Backdrop { size, diamond: self.files.diamond(self.tileset), flip: self.flip };
         let outlines = shapes
             .iter()
             .map(|shape| backdrop.outline_of(shape, |share| frame.lattice_point(middle + share * size)));

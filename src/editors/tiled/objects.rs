@@ -3,36 +3,84 @@
 use std::collections::BTreeMap;
 
 use bevy::prelude::*;
-use bevy_ecs_tiled::prelude::tiled::{Layer, Object, ObjectAlignment, ObjectShape, Orientation};
+use bevy_ecs_tiled::prelude::tiled::{Layer, Map, Object, ObjectAlignment, ObjectShape, Orientation};
 use bevy_ecs_tiled::prelude::*;
 use tilenav::Pos;
 
 use super::check::referred_objects;
-use super::layout::{DISPLACED, Layout, in_view, offset_of, own_picture_size};
+use super::files::Files;
+use super::layout::{Layout, in_view, offset_of, own_picture_size, picture_offset};
 use super::rules::{NavTiled, TiledMatch};
 use super::samples::Coverage;
 use super::shapes::{Backdrop, outline_of, turn_of};
 use super::subject::{Subject, leaf_layers};
-use super::tilesets::Tilesets;
 use crate::editors::names::Findings;
 use crate::editors::outline::{Cover, Outline};
-use crate::editors::reading::{Frame, Meaning};
+use crate::editors::reading::Meaning;
 use crate::{NavLink, NavPos};
 
 pub(super) struct Objects<'a> {
     pub rules: &'a NavTiled,
     pub asset: &'a TiledMapAsset,
-    pub tilesets: &'a Tilesets,
+    pub files: &'a Files,
     pub layout: &'a Layout,
     pub findings: &'a mut Findings,
     /// Where the entity of the object with this id was in the map's space, when that was first read.
-    pub place_of: &'a dyn Fn(u32) -> Option<Vec2>,
+    pub first_place: &'a dyn Fn(u32) -> Option<Vec2>,
 }
 
 /// An object, with its layer and the groups round that.
-type Placed<'a> = (&'a [Layer<'a>], Object<'a>);
+pub(super) type Placed<'a> = (&'a [Layer<'a>], Object<'a>);
 
-/// The picture of a tile object, as the loader draws it in the map's space.
+pub(super) fn objects_of<'a>(leaves: &'a [Vec<Layer<'a>>]) -> impl Iterator<Item = Placed<'a>> {
+    let on_layers = leaves.iter().filter_map(|layers| Some((layers, layers.last()?.as_object_layer()?)));
+    on_layers.flat_map(|(layers, layer)| layer.objects().map(move |object| (&layers[..], object)))
+}
+
+/// Where an object's entity belongs in the map's space. That of a tile object is at the bottom left of its picture.
+pub(super) fn place_of(map: &Map, layout: &Layout, placed @ (_, object): &Placed) -> Vec2 {
+    layout.as_drawn(point_of(map, placed)) + to_corner(map, object)
+}
+
+/// In the editor's view.
+fn point_of(map: &Map, (layers, object): &Placed) -> Vec2 {
+    in_view(map, Vec2::new(object.x, object.y)) + offset_of(layers)
+}
+
+fn size_of_picture(object: &Object) -> Option<Vec2> {
+    let (tile, &ObjectShape::Rect { width, height }) = (object.get_tile()?, &object.shape) else {
+        return None;
+    };
+    // An old file gives no size.
+    Some(if width * height == 0.0 {
+        own_picture_size(tile.get_tileset(), tile.id())
+    } else {
+        Vec2::new(width, height)
+    })
+}
+
+/// From a tile object's own point to the bottom left of its picture.
+fn to_corner(map: &Map, object: &Object) -> Vec2 {
+    use ObjectAlignment::{
+        Bottom, BottomLeft, BottomRight, Center, Left, Right, Top, TopLeft, TopRight, Unspecified,
+    };
+    let Some((tile, size)) = object.get_tile().zip(size_of_picture(object)) else { return Vec2::ZERO };
+    let share = match tile.get_tileset().object_alignment {
+        Unspecified if map.orientation == Orientation::Isometric => [0.5, 0.0],
+        Unspecified | BottomLeft => [0.0, 0.0],
+        Bottom => [0.5, 0.0],
+        BottomRight => [1.0, 0.0],
+        Left => [0.0, 0.5],
+        Center => [0.5, 0.5],
+        Right => [1.0, 0.5],
+        TopLeft => [0.0, 1.0],
+        Top => [0.5, 1.0],
+        TopRight => [1.0, 1.0],
+    };
+    turn_of(object).rotate(-Vec2::from(share) * size)
+}
+
+/// The picture of a tile object, in the editor's view.
 struct Picture {
     /// Its bottom-left corner before the tileset's offset, round which it is turned.
     pivot: Vec2,
@@ -50,16 +98,14 @@ impl Picture {
 }
 
 impl Objects<'_> {
-    pub fn read(&mut self, storage: &TiledMapStorage) -> Vec<(Entity, Meaning)> {
-        let (rules, tilesets, leaves) = (self.rules, self.tilesets, leaf_layers(&self.asset.map));
-        let on_layers = leaves.iter().filter_map(|layers| Some((layers, layers.last()?.as_object_layer()?)));
-        let objects: Vec<Placed> = on_layers
-            .flat_map(|(layers, layer)| layer.objects().map(move |object| (&layers[..], object)))
-            .collect();
+    pub fn read(&mut self, entities: &BTreeMap<u32, Entity>) -> Vec<(Entity, Meaning)> {
+        let (rules, files) = (self.rules, self.files);
+        let leaves = leaf_layers(files.latest_map(&self.asset.map));
+        let objects: Vec<Placed> = objects_of(&leaves).collect();
         let by_id: BTreeMap<u32, &Placed> = objects.iter().map(|placed| (placed.1.id(), placed)).collect();
         let (mut meanings, mut has_property) = (Vec::new(), BTreeMap::<&str, bool>::new());
         for placed @ (layers, object) in &objects {
-            let tile = object.get_tile().map(|tile| (tilesets.latest(tile.get_tileset()), tile.id()));
+            let tile = object.get_tile().map(|tile| (files.latest(tile.get_tileset()), tile.id()));
             let (subject, mut meaning) =
                 (Subject { layers, tile, object: Some(object), shape: None }, Meaning::default());
             for matching in rules.obstacles.iter().filter(|matching| matching.picks(&subject)) {
@@ -87,7 +133,7 @@ impl Objects<'_> {
                     }
                 }
             }
-            meanings.extend(storage.get_object_entity(object.id()).map(|owner| (owner, meaning)));
+            meanings.extend(entities.get(&object.id()).map(|&owner| (owner, meaning)));
         }
         for (property, _) in has_property.into_iter().filter(|entry| !entry.1 && !rules.allows_missing_names)
         {
@@ -98,20 +144,19 @@ impl Objects<'_> {
         meanings
     }
 
-    fn middle(&mut self, placed: &Placed) -> Option<NavPos> {
-        let (outline, frame) = self.outline(placed);
-        outline.middle(&frame.shape).map(NavPos::of)
+    fn middle(&self, placed: &Placed) -> Option<NavPos> {
+        self.outline(placed).middle(&self.layout.authored.shape).map(NavPos::of)
     }
 
-    fn add_cover(&mut self, placed: &Placed, matching: &TiledMatch, subject: &Subject, cover: &mut Cover) {
+    fn add_cover(&self, placed: &Placed, matching: &TiledMatch, subject: &Subject, cover: &mut Cover) {
+        let frame = &self.layout.authored;
         let Some((share, picture)) = matching.share().and_then(|share| Some((share, self.picture(placed)?)))
         else {
-            let (outline, frame) = self.outline(placed);
-            let Cover { tiles, walls } = outline.cover(&frame.shape);
+            let Cover { tiles, walls } = self.outline(placed).cover(&frame.shape);
             cover.tiles.extend(tiles);
             return cover.walls.extend(walls);
         };
-        let (frame, shapes) = (&self.layout.drawn, matching.shapes(subject));
+        let shapes = matching.shapes(subject);
         let own = frame.lattice_point(picture.point(Vec2::ZERO)).round();
         let on_lattice = |share| frame.lattice_point(picture.point(share)) - own;
         let outlines = shapes.iter().map(|shape| picture.backdrop.outline_of(shape, on_lattice));
@@ -128,12 +173,11 @@ impl Objects<'_> {
         cover.walls.extend(walls.into_iter().map(|beside| beside.map(tile)));
     }
 
-    /// An object's outline, and the frame on whose lattice that lies.
-    fn outline(&mut self, placed @ (layers, object): &Placed) -> (Outline, Frame) {
-        let (map, Layout { drawn, authored, .. }) = (&self.asset.map, *self.layout);
+    fn outline(&self, placed @ (layers, object): &Placed) -> Outline {
+        let (map, authored) = (&self.asset.map, &self.layout.authored);
         let Some(picture) = self.picture(placed) else {
             let on_lattice = |point| authored.lattice_point(point + offset_of(layers));
-            return (outline_of(object, |point| in_view(map, point), on_lattice), authored);
+            return outline_of(object, |point| in_view(map, point), on_lattice);
         };
         let shares = if map.orientation == Orientation::Isometric {
             // It stands on a diamond that is as wide as it is. The rest of its picture is height.
@@ -148,49 +192,24 @@ impl Objects<'_> {
             offset: if map.orientation == Orientation::Isometric { Vec2::ZERO } else { picture.offset },
             ..picture
         };
-        (Outline::closed(shares.map(|share| drawn.lattice_point(picture.point(share)))), drawn)
+        Outline::closed(shares.map(|share| authored.lattice_point(picture.point(share))))
     }
 
-    fn picture(&mut self, (layers, object): &Placed) -> Option<Picture> {
-        let (Some(tile), &ObjectShape::Rect { width, height }) = (object.get_tile(), &object.shape) else {
-            return None;
-        };
+    fn picture(&self, placed @ (_, object): &Placed) -> Option<Picture> {
+        let (tile, size) = object.get_tile().zip(size_of_picture(object))?;
         let (map, tileset, layout) = (&self.asset.map, tile.get_tileset(), self.layout);
-        let is_isometric = map.orientation == Orientation::Isometric;
-        let loaded = self.asset.object_relative_position(object, &layout.anchor) + offset_of(layers);
+        // The game may have moved it before the map was read.
+        let moved =
+            (self.first_place)(object.id()).map_or(Vec2::ZERO, |it| it - place_of(map, layout, placed));
+        let moved = layout.authored.placement.vector(layout.drawn.placement.lattice_vector(moved));
         let unscaled = own_picture_size(tileset, tile.id());
-        // An old file gives no size.
-        let size = if width * height == 0.0 { unscaled } else { Vec2::new(width, height) };
-        let to_foot = if is_isometric { Vec2::X * width / 2.0 } else { Vec2::ZERO };
-        let drawn = (self.place_of)(object.id()).map_or(loaded, |pivot| pivot + to_foot);
-        let authored = in_view(map, Vec2::new(object.x, object.y)) + offset_of(layers);
-        let way = layout.drawn.lattice_point(drawn) - layout.authored.lattice_point(authored);
-        if layout.drawn.shape.lattice.length(way.into()) > DISPLACED {
-            let back = -layout.drawn.placement.vector(way).round();
-            self.findings.warn(match map.orientation {
-                Orientation::Hexagonal => "the loader draws tile objects away from their cells, as it does when a hex's side is not half \
-                     of it, and they block where they are drawn; move their entities onto their cells".into(),
-                _ => format!(
-                    "the loader draws tile objects away from the cells that they are on in Tiled, and they block where they are \
-                     drawn; move their entities by {back} in the game"
-                ),
-            });
-        }
-        let usual = if is_isometric { ObjectAlignment::Bottom } else { ObjectAlignment::BottomLeft };
-        if ![usual, ObjectAlignment::Unspecified].contains(&tileset.object_alignment) {
-            self.findings.warn(format!(
-                "the loader ignores the object alignment of the tileset `{}`, and its objects block where they are drawn; \
-                 set the alignment to Unspecified",
-                tileset.name
-            ));
-        }
         let flip = TileFlip { x: tile.flip_h, y: tile.flip_v, d: false };
         Some(Picture {
-            pivot: drawn - if is_isometric { Vec2::X * size.x / 2.0 } else { Vec2::ZERO },
+            pivot: point_of(map, placed) + to_corner(map, object) + moved,
             turn: turn_of(object),
-            offset: IVec2::new(tileset.offset_x, -tileset.offset_y).as_vec2() * size / unscaled,
+            offset: picture_offset(tileset) * size / unscaled,
             size,
-            backdrop: Backdrop { size: unscaled, diamond: self.tilesets.diamond(tileset), flip },
+            backdrop: Backdrop { size: unscaled, diamond: self.files.diamond(tileset), flip },
         })
     }
 }

@@ -184,6 +184,19 @@ fn levels_that_touch_join_wherever_they_lie() {
 }
 
 #[test]
+fn levels_that_lie_on_each_other_fail_the_map() {
+    let mut studio = Studio::new();
+    studio.write_changed(|project| {
+        for level in project["levels"].as_array_mut().unwrap() {
+            level["worldX"] = json!(-1);
+            level["worldY"] = json!(-1);
+        }
+    });
+    studio.spawn_ldtk("keep.ldtk", walls());
+    assert!(studio.failure().contains("a free or GridVania layout"));
+}
+
+#[test]
 fn a_thin_entity_between_cells_is_a_thin_wall() {
     let mut studio = Studio::new();
     let project = studio.open_keep(keep_rules(), |project| {

@@ -80,6 +80,16 @@ impl Studio {
         self.open_tiled("own.tmx", extras)
     }
 
+    pub(super) fn open_world(&mut self, file: &str, rules: NavTiled, map_count: usize) -> Entity {
+        let world = TiledWorld(self.load(file));
+        let world = self.spawn((world, rules));
+        self.wait_until(|game| {
+            let maps = game.get::<Children>(world).into_iter().flatten();
+            maps.filter(|&&map| game.get::<EditorGrid>(map).is_some()).count() == map_count
+        });
+        world
+    }
+
     pub(super) fn open_tiled(&mut self, file: &str, extras: impl Bundle) -> Entity {
         let map = self.spawn_tiled(file, extras);
         self.wait_until(|game| game.get::<EditorGrid>(map).is_some());
@@ -167,7 +177,7 @@ fn an_obstacle_goes_with_its_object() {
     };
     assert_eq!(covered(&studio), [1, 2, 5, 6]);
 
-    let object = studio.get::<TiledMapStorage>(map).unwrap().get_object_entity(1).unwrap();
+    let object = studio.object(map);
     studio.edit(object).despawn();
     studio.update();
     assert_eq!(covered(&studio), [0; 0]);

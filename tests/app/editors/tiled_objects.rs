@@ -1,4 +1,6 @@
-//! An object covers the cells that it is drawn on.
+//! An object covers the cells that it is on in Tiled, and is drawn there.
+
+use std::borrow::Borrow;
 
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
@@ -26,8 +28,18 @@ impl Studio {
         self.open_text(attributes, &content, extras)
     }
 
-    fn object(&self, map: Entity) -> Entity {
-        self.get::<TiledMapStorage>(map).unwrap().get_object_entity(1).unwrap()
+    /// The entity of the object whose id is 1.
+    pub(super) fn object(&self, map: Entity) -> Entity {
+        let mut objects = self.get::<TiledMapStorage>(map).unwrap().objects();
+        objects
+            .find(|object| *Borrow::<u32>::borrow(&object.0) == 1)
+            .map(|object| *Borrow::<Entity>::borrow(&object.1))
+            .unwrap()
+    }
+
+    fn place_of_object(&mut self, map: Entity) -> Vec2 {
+        self.update();
+        self.get::<GlobalTransform>(self.object(map)).unwrap().translation().truncate()
     }
 }
 
@@ -110,12 +122,19 @@ fn the_offset_of_an_object_layer_counts() {
 }
 
 #[test]
-fn a_picture_that_the_loader_misplaces_blocks_where_it_is_drawn_with_a_warning() {
+fn a_picture_hangs_from_its_point_as_its_tileset_is_aligned() {
     let mut studio = Studio::new();
     let map = studio.open_tiled("align.tmx", things());
-    assert_eq!(studio.picture(map, 6, 4), "..##.. ..##.. ...... ......");
-    studio.assert_warned("ignores the object alignment");
+    assert_eq!(studio.picture(map, 6, 4), "...... ...... ..##.. ..##..");
+    let corner = studio.place_of_object(map);
+    assert_eq!(
+        (studio.grid().tile_at(corner + 8.0), studio.warnings()),
+        (Some(studio.cell(map, 2, 3)), "".into())
+    );
+}
 
+#[test]
+fn a_picture_among_larger_tiles_is_drawn_on_its_cell_also_if_the_game_has_put_it_there() {
     let objects = r#"<object id="1" gid="1" x="16" y="64" width="16" height="16"/><object id="2" width="16" height="16"/>"#;
     let trees = layer(r#"id="2" name="Trees""#, 0, &[([5, 3], 5)]);
     let content = format!(
@@ -123,17 +142,71 @@ fn a_picture_that_the_loader_misplaces_blocks_where_it_is_drawn_with_a_warning()
         tileset(""),
         ground()
     );
-    let mut studio = Studio::new();
-    let map = studio.open_text(SIX_BY_FOUR, &content, (things(), TilemapAnchor::BottomLeft));
-    assert_eq!(studio.picture(map, 6, 4), "#..... ..#... ...... ......");
-    let corner = studio.get::<GlobalTransform>(studio.object(map)).unwrap().translation().truncate();
-    assert_eq!(studio.grid().tile_at(corner + 8.0), Some(studio.cell(map, 2, 1)));
-    studio.assert_warned("move their entities by [-16, -32]");
+    for way in [Vec3::ZERO, Vec3::new(-16.0, -32.0, 0.0)] {
+        let mut studio = Studio::new();
+        studio.add_observer(move |new: On<TiledEvent<ObjectCreated>>, mut places: Query<&mut Transform>| {
+            places.get_mut(new.origin).unwrap().translation += way;
+        });
+        let map = studio.open_text(SIX_BY_FOUR, &content, (things(), TilemapAnchor::BottomLeft));
+        assert_eq!(studio.picture(map, 6, 4), "#..... ...... ...... .#....");
+        assert_eq!(studio.place_of_object(map), Vec2::new(16.0, 0.0));
+    }
+}
 
-    let picture = studio.object(map);
-    studio.edit(picture).get_mut::<Transform>().unwrap().translation -= Vec3::new(16.0, 32.0, 0.0);
+/// A spawn point is of no use on another cell.
+#[test]
+fn a_point_is_on_its_cell_in_every_orientation_and_height() {
+    let hexes = |axis, index, side, height| {
+        format!(
+            r#"orientation="hexagonal" width="6" height="{height}" tilewidth="16" tileheight="16" hexsidelength="{side}" staggeraxis="{axis}" staggerindex="{index}""#
+        )
+    };
+    // The middle of column 4 in row 2.
+    let cases = [
+        (ISOMETRIC.replace("32", "16"), [72, 40]),
+        (hexes("y", "odd", 8, 4), [72, 32]),
+        (hexes("y", "odd", 8, 3), [72, 32]),
+        (hexes("y", "even", 4, 3), [80, 28]),
+        (hexes("x", "odd", 4, 4), [48, 40]),
+        (hexes("x", "even", 8, 3), [56, 48]),
+    ];
+    for (attributes, [x, y]) in cases {
+        let (mut studio, point) =
+            (Studio::new(), format!(r#"<object id="1" x="{x}" y="{y}"><point/></object>"#));
+        let map = studio.open_objects(&attributes, &point, (things(), TilemapAnchor::Center));
+        assert_eq!(studio.picture(map, 6, 3), "...... ...... ....#.", "{attributes}");
+        let middle = studio.grid().to_world(studio.cell(map, 4, 2)).unwrap().truncate();
+        assert!(studio.place_of_object(map).distance(middle) < 0.1, "{attributes}");
+    }
+}
+
+#[test]
+fn a_line_that_reaches_into_the_next_map_is_a_wall_there_too() {
+    let mut studio = Studio::new();
+    let world =
+        studio.open_world("reach.world", NavTiled::default().obstacles(TiledMatch::layer("Walls")), 2);
+    assert_eq!([studio.steps(world, [0, 0], [0, 1]), studio.steps(world, [0, 0], [3, 0])], [None, Some(3)]);
+
+    let line =
+        studio.world_mut().query_filtered::<Entity, With<TiledObject>>().single(studio.world()).unwrap();
+    studio.edit(line).despawn();
     studio.update();
-    assert_eq!(studio.picture(map, 6, 4), "#..... ...... ...... .#....");
+    assert_eq!(studio.steps(world, [3, 0], [3, 1]), Some(1));
+}
+
+#[test]
+fn a_saved_template_is_seen() {
+    let mut studio = Studio::new();
+    studio.write("crate.tx", r#"<template><object type="Crate" width="16" height="16"/></template>"#);
+    let rules = NavTiled::default().obstacles(TiledMatch::class("Crate"));
+    let map = studio.open_objects(SIX_BY_FOUR, r#"<object id="1" template="crate.tx" x="0" y="0"/>"#, rules);
+    assert_eq!(studio.picture(map, 4, 1), "#...");
+    for (old, new, last) in [(16, 32, 1), (32, 48, 2)] {
+        studio.resave("crate.tx", &format!(r#"width="{old}""#), &format!(r#"width="{new}""#));
+        let cell = studio.cell(map, last, 0);
+        studio.wait_until(|game| game.grid().cost(&Mover::default(), cell).is_none());
+        assert_eq!(studio.picture(map, 4, 1).matches('#').count(), last as usize + 1);
+    }
 }
 
 #[test]

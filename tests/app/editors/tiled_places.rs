@@ -34,9 +34,8 @@ fn orientations() -> Vec<String> {
 }
 
 impl Studio {
-    /// Each tile of the layers named `Ground` must be drawn on the centre of an open cell, and no two on one.
-    #[track_caller]
-    fn assert_ground_is_on_cells(&mut self, count: usize, case: &str) {
+    /// The middle of each tile's picture on the layers of this name.
+    pub(super) fn drawn_tiles(&mut self, name: &str) -> Vec<Vec2> {
         self.run(3);
         let mut tiles = self.world_mut().query::<(&TilePos, &TilemapId)>();
         let mut tilemaps = self.world_mut().query::<(
@@ -44,19 +43,28 @@ impl Studio {
             (&TilemapSize, &TilemapGridSize, &TilemapTileSize),
             (&TilemapType, &TilemapAnchor),
         )>();
-        let mut cells = std::collections::BTreeSet::new();
+        let mut middles = Vec::new();
         for (pos, id) in tiles.iter(self.world()) {
             let ((transform, layer), (size, grid_size, tile_size), (map_type, anchor)) =
                 tilemaps.get(self.world(), id.0).unwrap();
-            if self.get::<TiledName>(layer.parent()).unwrap().0 == "Ground" {
+            if self.get::<TiledName>(layer.parent()).unwrap().0 == name {
                 let drawn = pos.center_in_world(size, grid_size, tile_size, map_type, anchor);
-                let drawn = transform.transform_point(drawn.extend(0.0)).truncate();
-                let cell =
-                    self.grid().tile_at(drawn).unwrap_or_else(|| panic!("{case}: {drawn} is off the grid"));
-                let ours = self.grid().to_world(cell).unwrap().truncate();
-                assert!(ours.distance(drawn) < 1e-2, "{case}: {pos:?} is drawn at {drawn}, not {ours}");
-                cells.extend(self.grid().cost(&Mover::default(), cell).map(|_| cell));
+                middles.push(transform.transform_point(drawn.extend(0.0)).truncate());
             }
+        }
+        middles
+    }
+
+    /// Each tile of the layers named `Ground` must be drawn on the centre of an open cell, and no two on one.
+    #[track_caller]
+    fn assert_ground_is_on_cells(&mut self, count: usize, case: &str) {
+        let mut cells = std::collections::BTreeSet::new();
+        for drawn in self.drawn_tiles("Ground") {
+            let cell =
+                self.grid().tile_at(drawn).unwrap_or_else(|| panic!("{case}: {drawn} is off the grid"));
+            let ours = self.grid().to_world(cell).unwrap().truncate();
+            assert!(ours.distance(drawn) < 1e-2, "{case}: {cell} is drawn at {drawn}, not {ours}");
+            cells.extend(self.grid().cost(&Mover::default(), cell).map(|_| cell));
         }
         assert_eq!(cells.len(), count, "{case}");
     }
@@ -174,9 +182,54 @@ fn an_old_file_whose_layers_have_no_ids_is_read() {
 }
 
 #[test]
-fn a_hex_map_of_odd_height_gets_a_warning() {
+fn a_hex_map_of_odd_height_has_the_neighbours_that_it_has_in_tiled() {
     let mut studio = Studio::new();
-    studio.open_tiled("hex3.tmx", NavTiled::default());
-    studio.assert_warned("give the map an even height");
+    let map = studio.open_tiled("hex3.tmx", NavTiled::default());
+    assert_eq!((studio.steps(map, [1, 0], [0, 1]), studio.warnings()), (Some(1), "".into()));
     studio.assert_ground_is_on_cells(2, "hex3");
+}
+
+#[test]
+fn a_hex_that_is_turned_by_a_third_is_drawn_and_counts() {
+    let mut studio = Studio::new();
+    let map = studio.open_tiled("hexturn.tmx", NavTiled::default());
+    assert_eq!(studio.picture(map, 3, 2), "... ###");
+    studio.assert_ground_is_on_cells(3, "hexturn");
+
+    let mut studio = Studio::new();
+    let map = studio.open_tiled("hexturn_wall.tmx", blocking(TiledMatch::layer("Walls")));
+    assert_eq!(studio.picture(map, 3, 1), ".#.");
+
+    // The parser takes a turned tile for one of the last tileset.
+    let cells = layer(r#"id="1" name="Ground""#, 1, &[([1, 0], 1 << 28 | 2), ([2, 0], 1 << 28 | 5)]);
+    let (mut studio, rules) = (Studio::new(), blocking(TiledMatch::tileset("t").and(TiledMatch::ids([1]))));
+    let map = studio.open_text(&orientations()[4], &(tileset("") + TREES + &cells), rules);
+    assert_eq!(studio.picture(map, 3, 1), ".#.");
+}
+
+#[test]
+fn an_infinite_map_has_its_origin_on_its_place_in_a_world() {
+    let mut studio = Studio::new();
+    let world = studio.open_world("endless.world", NavTiled::default(), 2);
+    assert_eq!(studio.steps(world, [-2, 0], [1, 0]), Some(3));
+    studio.assert_ground_is_on_cells(5, "endless");
+
+    studio.resave("endless_a.tmx", r#"y="-16""#, r#"y="-32""#);
+    let moved = studio.cell(world, 0, -17);
+    studio.wait_until(|game| game.grid().cost(&Mover::default(), moved).is_some());
+    assert_eq!(studio.steps(world, [-2, 0], [1, 0]), Some(3));
+    studio.assert_ground_is_on_cells(5, "endless, with a chunk further up");
+}
+
+#[test]
+fn an_infinite_map_whose_layers_are_all_in_groups_loads_or_says_why_not() {
+    let mut studio = Studio::new();
+    let map = studio.open_tiled("grouped.tmx", NavTiled::default());
+    assert_eq!(studio.steps(map, [0, 0], [31, 15]), Some(46));
+    studio.assert_ground_is_on_cells(512, "grouped");
+
+    let mut studio = Studio::new();
+    studio.resave("grouped.tmx", r#"x="16""#, r#"x="-16""#);
+    studio.spawn_tiled("grouped.tmx", NavTiled::default());
+    assert!(studio.failure().contains("the grouped layer `Ground`"));
 }

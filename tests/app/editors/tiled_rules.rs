@@ -68,21 +68,16 @@ fn collision_shapes_count_from_a_share_of_the_cell_and_add_up() {
 }
 
 #[test]
-fn the_shapes_of_a_big_tile_block_where_they_are_drawn() {
+fn a_big_tile_is_drawn_and_blocks_where_tiled_has_it() {
     let trees =
         TREES.replace("</tileset>", &(shape(0, r#"x="16" y="64" width="16" height="16">"#) + "</tileset>"));
     let content = tileset("") + &trees + &ground() + &layer(r#"id="2" name="Trees""#, 0, &[([2, 1], 5)]);
-    for (anchor, trunk) in [
-        (TilemapAnchor::BottomLeft, "...... ...#.. ...... ......"),
-        (TilemapAnchor::Center, "...... ...... ...... ..#..."),
-    ] {
+    for anchor in [TilemapAnchor::BottomLeft, TilemapAnchor::Center, TilemapAnchor::None] {
         let mut studio = Studio::new();
         let map = studio.open_text(SIX_BY_FOUR, &content, (blocking(TiledMatch::collision(0.5)), anchor));
-        assert_eq!(studio.picture(map, 6, 4), trunk);
-        assert_eq!(
-            studio.warnings().contains("`TilemapAnchor::BottomLeft`"),
-            anchor == TilemapAnchor::Center
-        );
+        assert_eq!(studio.picture(map, 6, 4), "...... ...#.. ...... ......");
+        let trunk = studio.drawn_tiles("Trees")[0] - Vec2::Y * 32.0;
+        assert_eq!(studio.grid().to_world(studio.cell(map, 3, 1)).unwrap().truncate(), trunk);
     }
 }
 
@@ -262,8 +257,6 @@ fn an_objects_class_replaces_that_of_its_tile() {
 #[test]
 fn an_empty_cell_does_not_wall_off_the_map_under_it() {
     let mut studio = Studio::new();
-    let world = TiledWorld(studio.load("overlap.world"));
-    let world = studio.spawn((world, NavTiled::default()));
-    studio.wait_until(|game| game.grid().levels().any(|level| level.1.width() == 5));
+    let world = studio.open_world("overlap.world", NavTiled::default(), 2);
     assert_eq!(studio.steps(world, [0, 0], [5, 0]), Some(5));
 }
