@@ -56,6 +56,56 @@ fn renew(world: &mut World) {
 /// goal, and if there is none, the nearest free one.
 ///
 /// Without a [`FollowPath`](crate::FollowPath) it stays where the game puts it, and others go round.
+///
+/// # Cases
+///
+/// | Case | What happens |
+/// |---|---|
+/// | Two meet in a corridor | One uses a bay or backs out. Older orders go first |
+/// | Several block each other, as in a maze or a dead end | They stand while their joint moves are searched, and then carry them out |
+/// | A fast one comes up behind a slow one | It overtakes, if there is room and trailing would lose it more than three steps |
+/// | A block is sent straight across open ground | It keeps its rows |
+/// | One is idle | It steps aside and returns to its tile. If others keep it from that for some hundred steps, it takes another |
+/// | One has arrived | It steps aside and returns in the same way, but keeps trying until a joint search has failed. If it gives up outside its goal, it gets a second `Arrived`, which is partial |
+/// | One is idle, and its `NavTeam` differs from the walker's | It holds its ground. An agent without a `NavTeam` is nobody's rival |
+/// | Many press through a gap | They keep to straight steps there, and form lanes |
+/// | Big units are in the press | The one that is nearer its goal goes first, and others are moved out of its way |
+/// | One is idle with `HoldGround`, is paused, or has no `FollowPath` | Others go round it, however far that is |
+/// | A group is sent to one tile | It spreads over the nearest free tiles, and each gets `Arrived` where it rests. If that tile comes free they stay, unless they track it or asked with `or_wait` |
+/// | The group has big units | Those who come late rest behind the others and do not push in, so the group may have gaps |
+/// | A group is sent to a goal of many tiles | Each takes a tile of the goal while one is free and can be reached. The rest stop nearby, and their `Arrived` is partial. If they track the goal or asked with `or_wait`, they move up when room comes free |
+/// | A resting group gets the same order again | Nobody moves, and each gets `Arrived` again |
+/// | Two track each other | One waits for the last few steps, and they rest side by side. So does a ring of up to eight, where its goals can all be met |
+/// | One has a `max_total_cost` | It takes only detours that it can afford, and makes way for nobody until it has arrived |
+/// | One steps aside or goes round another | It keeps to ground that it could plan over, takes no step that it cannot take back, and shuns ground that costs over three times its own until it has been held up for long |
+/// | Its next tile is walled off in mid-step | It turns back, and so do those behind it. If a neighbour is past turning and would come too close, or over 200 follow, it finishes its step and counts as built upon |
+/// | It is paused | It finishes its step, so that it holds one tile and not two |
+/// | It is `velocity_only` | The wanted velocity keeps the distance, but the body is yours to move. The agent keeps its place for a body that lags, and arrives only when the body has |
+/// | It waits in a queue that moves | It is not `Stuck` until it has waited 32 times its patience |
+///
+/// # Tactical rules
+///
+/// They hold for whatever the crowd does with an agent, as they do for its path.
+///
+/// | The mover has | In a crowd |
+/// |---|---|
+/// | `pass_only` | It never comes to rest on such a tile, unless it was put there or already rested there. One that is stopped on it goes on to the nearest tile where it may stay |
+/// | `ends_move_on` | No detour, push or remedy takes it into a zone, unless its own path ends there. If that tile is taken, it rests nearby, outside any zone |
+/// | | In a zone it holds its ground. A new order takes it out |
+/// | `turn_cost` | It keeps to its path unless it is held up. Its `max_total_cost` pays for turns too, also for those of a detour and for the last one |
+///
+/// # Platformers
+///
+/// Platformers do not stack. One that jumps or falls holds its take-off and its landing until it is down, so it
+/// leaps only when the landing is free.
+///
+/// | Case | What happens |
+/// |---|---|
+/// | Two meet on a floor | One jumps over the other. No jump passes through another's feet, so under a low ceiling, or with an `up` of 0, they need a side way or get `Stuck` |
+/// | One is idle in the way | It makes way, but never by a leap after which it could not come back. If there is no other, the one behind it gets `Stuck` |
+/// | One starts in the air | It falls once the floor below is free, and pushes aside whoever stands there |
+///
+/// Only the feet keep their distance: the rest of a tall body does not, and arcs may cross in the air.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[component(on_add = change_way, on_remove = change_way)]
 #[require(NavMotion, Member)]

@@ -1,3 +1,4 @@
+#![doc = include_str!("manual/links.md")]
 #![doc = include_str!("../docs/guide.md")]
 
 mod commands;
@@ -12,13 +13,13 @@ mod follow;
 mod formation;
 mod grid;
 mod id;
+#[cfg(any(doc, doctest))]
+pub mod manual;
 mod neighbors;
 mod order;
 mod plan;
 mod plugin;
 mod query;
-#[cfg(any(doc, doctest))]
-pub mod recipes;
 mod schedule;
 mod snapshot;
 mod sources;

@@ -39,6 +39,25 @@ use crate::{FollowPath, NavMotion, NavPos};
 ///     }
 /// }
 /// ```
+///
+/// # Cases
+///
+/// | Case | What happens |
+/// |---|---|
+/// | Members differ in speed | They keep the pace of the slowest. One that falls behind may go half as fast again, if it can. A `FollowPath` on the group limits the pace, or pauses it |
+/// | Members differ in size or `Mover` | The group plans as the biggest moves, or by a `Mover` of its own. A member that cannot follow finds its own way to its slot |
+/// | A member cannot get there, because it is shut in, in a wall or off the map | It gets a `NoPath` that says why, and the rest go without it |
+/// | A member has a far shorter way to its slot, or is paused | It takes its own way, and the rest do not wait for it |
+/// | The way is narrow | The formation moves over if that is enough, and otherwise closes up. It forms again behind the door |
+/// | A slot lies in a wall or behind one, on a tile that its member may only pass, or among others who will not make room | Its member takes the nearest free tile |
+/// | Members are platformers | Each finds its own way to a slot on a floor |
+/// | The goal is an entity, a range, or beside something | Members take the rim of the goal from the near side round, then its inside. The rest wait close by |
+/// | A member joins, leaves or is despawned, or the `Formation` changes | The group plans again from where it is, and closes ranks. One that leaves stops. A group that has arrived forms anew only for a newcomer or a new `Formation` |
+/// | A member gets an order of its own | It carries that out, also if the group gets an order in the same frame. It marches with the others again when you call `fall_in` on it, or the group gets a different order than it has |
+/// | The same order comes again | Nothing changes |
+/// | The group is on a tour | It forms up at each stop, and then goes on |
+/// | The group is stopped, has no way or is despawned | Its members stop |
+/// | An edit cuts the way | The group plans again, and so does each member whose own path is cut |
 #[derive(Component, Clone, Copy, Debug, PartialEq, TypePath, Serialize, Deserialize)]
 #[component(on_add = take_lead, on_remove = disband)]
 #[require(NavMotion, Leader, Group)]

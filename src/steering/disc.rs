@@ -28,6 +28,32 @@ use crate::grid::Fit;
 /// let soldier = (FollowPath::new(4.0), Steering::new(0.35));
 /// let tank = (FollowPath::new(2.5), Steering::new(0.9).acceleration(3.0).turn_rate(1.5).facing(Dir2::Y));
 /// ```
+///
+/// # Cases
+///
+/// | Case | What happens |
+/// |---|---|
+/// | It is wider than a tile | It plans as a big unit that is wide enough, so a radius of 0.9 needs a gap of two tiles. Its `NavPos` is the bottom-left one |
+/// | Its `Mover` may cut corners | It plans without, as a disc cannot squeeze past the corner of a wall |
+/// | Two meet | Both bear right. In a door the one with less of its way left goes first, and those behind it follow |
+/// | One is idle | It is pushed aside or steps out of the way, and then returns |
+/// | One is idle with `HoldGround` or on another `NavTeam`, or is paused | Others go round it. If its tile is their goal, they stop beside it |
+/// | One has no `FollowPath`, such as the player's body | It is never moved. Others avoid it, and it pushes them |
+/// | It meets an agent with `AvoidOthers` | The disc does all the avoiding |
+/// | Many are sent to one point | They gather round it, and each gets `Arrived` where it rests. If they track it or asked with `or_wait`, they move up when room comes free |
+/// | Many are spawned on one point | Each walks to a free tile nearby, through the others |
+/// | It swerves or is pushed by another | It keeps to ground that it could plan over and come back from, and shuns ground that costs over three times its own until it has been held up for long |
+/// | The game pushes it | It rejoins its path, or plans again if that is out of sight and more than eight steps away |
+/// | It is stopped | It brakes. A pause holds it at once |
+/// | Its `Mover` has `ends_move_on` | No swerve or push takes its centre into such a tile, or out of the one in which it has ended |
+/// | Its `Mover` has `pass_only` | It walks off such a tile if it would come to rest there |
+/// | It is on a tour | It passes each stop without coming to rest |
+/// | It makes no progress | It gets `Stuck` after `FollowPath::stuck_after`, and keeps trying |
+/// | It has a `max_total_cost` | That limits its path, and it keeps close to that. Its swerves round others are not charged, as it takes no steps that have a price |
+/// | It is on an isometric map | It is round on the ground, and so an ellipse on the screen |
+/// | It is on hexes | Its radius is at most 0.5. Two hexes share a side of only 0.58, so in a passage of one hex it may come within 0.28 of a wall |
+///
+/// `TileEntered` tells each tile that its centre crosses into, which need not be a tile of its `Path`.
 #[derive(Component, Clone, Copy, Debug, PartialEq, TypePath, Serialize, Deserialize)]
 #[component(on_add = change_way, on_insert = fit_mover, on_remove = unfit_mover)]
 #[require(NavMotion, NavVelocity, Disc)]

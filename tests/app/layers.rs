@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 /// A module may use only those before it.
 const CORE: &str = "limits budget cost prefetch random queue geometry error store rules index search path map query crowd steer formation text";
-const PLUGIN: &str = "id schedule fields grid sources editors order query plan follow steering crowd walking formation commands turns neighbors snapshot debug diagnostics plugin recipes";
+const PLUGIN: &str = "id schedule fields grid sources editors order query plan follow steering crowd walking formation commands turns neighbors snapshot debug diagnostics plugin manual";
 
 fn sources_of(module: &Path) -> Vec<PathBuf> {
     let children = std::fs::read_dir(module).into_iter().flatten().map(|entry| entry.unwrap().path());

@@ -1,5 +1,5 @@
 //! Measures bevy_tilenav beside its peers, checks every answer, and rewrites the tables of
-//! `docs/performance.md` and its chart.
+//! `docs/performance.md`, its chart and this crate's README.
 //!
 //! `cargo run --release --manifest-path crates/bench/Cargo.toml -- MAPS_FOLDER [SECTION...]`
 
@@ -93,14 +93,14 @@ fn main() -> Outcome<()> {
         )
         .into());
     };
-    let page = Path::new(DOCS).join("performance.md");
+    let pages = [Path::new(DOCS).join("performance.md"), Path::new(env!("CARGO_MANIFEST_DIR")).join("README.md")];
     for (name, section) in SECTIONS
         .into_iter()
         .filter(|section| wanted.is_empty() || wanted.iter().any(|name| name == section.0))
     {
         let table = section(Path::new(maps))?;
         println!("{name}\n{table}");
-        table.replace_in(&page, name)?;
+        table.replace_in(&pages, name)?;
     }
     Ok(())
 }

@@ -1,5 +1,5 @@
 use std::fmt;
-use std::path::Path;
+use std::path::PathBuf;
 use std::time::Instant;
 
 use crate::Outcome;
@@ -19,14 +19,17 @@ impl Table {
         self.rows.push([label.to_owned()].into_iter().chain(figures.into_iter().map(three_digits)).collect());
     }
 
-    /// Puts the table between a page's `<!-- name -->` and the next `<!-- end -->`.
-    pub fn replace_in(&self, page: &Path, name: &str) -> Outcome<()> {
-        let (text, marker) = (std::fs::read_to_string(page)?, format!("<!-- {name} -->\n"));
-        let parts = text
-            .split_once(&marker)
-            .and_then(|(before, rest)| Some((before, rest.split_once("<!-- end -->")?.1)));
-        let (before, after) = parts.ok_or_else(|| format!("{} has no place for `{name}`", page.display()))?;
-        Ok(std::fs::write(page, format!("{before}{marker}{self}<!-- end -->{after}"))?)
+    /// Puts the table between `<!-- name -->` and the next `<!-- end -->`, on the page that has that mark.
+    pub fn replace_in(&self, pages: &[PathBuf], name: &str) -> Outcome<()> {
+        let marker = format!("<!-- {name} -->\n");
+        for page in pages {
+            if let Some((before, rest)) = std::fs::read_to_string(page)?.split_once(&marker)
+                && let Some((_, after)) = rest.split_once("<!-- end -->")
+            {
+                return Ok(std::fs::write(page, format!("{before}{marker}{self}<!-- end -->{after}"))?);
+            }
+        }
+        Err(format!("no page has a place for `{name}`").into())
     }
 }
 

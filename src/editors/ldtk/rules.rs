@@ -20,6 +20,27 @@ use crate::{NavLevel, NavTile};
 ///     .obstacles("Chest")
 ///     .links("Portal", "exit");
 /// ```
+///
+/// If no rule can match a layer, cells have the project's default size, or the finest one if no layer has that. Entities cover cells as Tiled's shapes do: those whose centres they
+/// cover, and at least one. A thin one between cells is a thin wall.
+///
+/// # Faults of the loader
+///
+/// | Fault | What happens | The way round |
+/// |---|---|---|
+/// | A project from before LDtk 1.5 | The map fails, with a hint | Open and save it in LDtk 1.5 |
+/// | Several levels of a horizontal or vertical layout, with `UseWorldTranslation` | They lie on each other, so the map fails | Use a free or GridVania layout |
+/// | A level whose height is no whole number of cells | Its tiles are drawn too high by part of a cell. They count where they are drawn, which is where the loader's `GridCoords` have them, with a warning | Resize the level |
+///
+/// # What is read
+///
+/// | In LDtk | Honoured | Ignored |
+/// |---|---|---|
+/// | Project | Default grid size, external levels | Which world a level is in, the table of contents, export settings |
+/// | Level | Size, place and depth | Fields, background, neighbours |
+/// | Layer | Name, type, grid size, offsets, its own or an overriding tileset, IntGrid values with names and groups. Those that the loader excludes count too | Visibility, opacity, parallax, tile pivot, auto rules (the tiles that they made count) |
+/// | Tile | Enum tags, custom data, flips | Alpha, tileset tags. A tile that is larger than its cell counts on that cell alone |
+/// | Entity | Identifier, tags, place, pivot, size, and fields of references and points | Other fields, its picture |
 #[derive(Component, Clone, Debug, Default, PartialEq, TypePath, Serialize, Deserialize)]
 #[component(on_remove = super::unmark)]
 #[type_path = "bevy_tilenav"]

@@ -22,6 +22,47 @@ use crate::{NavLevel, NavTile};
 ///     .obstacles(TiledMatch::class("Crate"))
 ///     .links(TiledMatch::class("Portal"), "exit");
 /// ```
+///
+/// # Where things count
+///
+/// A cell's centre is the middle of the ground's tile as the loader draws it. The ground is the layer with the most tiles of one size, with a
+/// preference for tiles as large as a cell and for layers with no offset. A layer that is offset from the ground counts on the nearest cells.
+///
+/// | An obstacle that is | Blocks |
+/// |---|---|
+/// | A shape or a picture | The cells whose centres it covers, and at least one |
+/// | A line or a thin shape through cells | Those cells |
+/// | A line or a thin shape between cells | The steps across it, as a thin wall |
+/// | A tile object on an isometric map | A diamond that is as wide as its picture, because the rest is height |
+///
+/// An object may reach into the next map of a world. The collision shapes of a layer's tiles count within their own map.
+///
+/// # Faults of the loader
+///
+/// Where the loader draws a marked map differently from Tiled, the plugin corrects what it has spawned: the rows of a hex map of odd height,
+/// hexes that are turned by 120°, tiles that are larger than the ground's, the places of objects, and infinite maps in a world or with grouped layers. An
+/// object that the game has moved by then stays where it is. The loader's image layers and the colliders of its tile layers are not corrected. These faults remain:
+///
+/// | Fault | What happens | The way round |
+/// |---|---|---|
+/// | Staggered and oblique maps, infinite ones with no tiles, worlds with only patterns, and tilesets with no `tilecount` | The map fails | Use another orientation; draw a tile; list the maps; save the tileset in a recent Tiled |
+/// | An infinite map whose grouped layers reach further left or up than the others | The map fails | Put a tile at its top left on a layer outside the groups |
+/// | A saved tileset or template | The rules see the new one, but the loader draws the old one | Restart to see its pictures |
+/// | A collection whose pictures differ in size | Its tiles are not drawn on tile layers, but they count | Place them as objects |
+/// | A hex that is turned | A tilemap cannot turn a picture by sixths, so its directions and shapes count as it is drawn | Give each direction a tile of its own |
+///
+/// # What is read
+///
+/// | In Tiled | Honoured | Ignored |
+/// |---|---|---|
+/// | Map | Orientation, sizes, hex side, stagger axis and index, infinite chunks | Class, properties, render order, skew, parallax origin, colour |
+/// | World | Each map's place | Patterns and `onlyShowAdjacentMaps` |
+/// | Layer, group | Name, class, properties, offset, order | Visibility, opacity, tint, blend mode, draw order. Parallax, except that such a layer is not taken for the ground |
+/// | Image layer | Nothing | Everything |
+/// | Tileset | Name, class, properties, tile size, offset, object alignment, and an isometric grid on an isometric map | Render size, fill mode, transformations, Wang sets, margin, spacing |
+/// | Tile | Id, class, properties, collision shapes, picture size, the three flips | Animation, probability, sub-rectangle |
+/// | Object | Name, class, properties, template, place, size, rotation, flips, every shape. A text is its box | Visibility, opacity |
+/// | Property | Bool, int, float, string, file, colour, enum, object, class and list | The defaults of a class, which Tiled does not write into the map |
 #[derive(Component, Clone, Debug, Default, PartialEq, TypePath, Serialize, Deserialize)]
 #[component(on_remove = super::unmark)]
 #[type_path = "bevy_tilenav"]
