@@ -79,6 +79,8 @@ fn renew(world: &mut World) {
 /// | One has a `max_total_cost` | It takes only detours that it can afford, and makes way for nobody until it has arrived |
 /// | One steps aside or goes round another | It keeps to ground that it could plan over, takes no step that it cannot take back, and shuns ground that costs over three times its own until it has been held up for long |
 /// | Its next tile is walled off in mid-step | It turns back, and so do those behind it. If a neighbour is past turning and would come too close, or over 200 follow, it finishes its step and counts as built upon |
+/// | It is sent to a disc | It rests beside that one, with a partial `Arrived` |
+/// | It keeps moving on the spot and gets no nearer | It is `Stuck` after ten times its patience |
 /// | It is paused | It finishes its step, so that it holds one tile and not two |
 /// | It is `velocity_only` | The wanted velocity keeps the distance, but the body is yours to move. The agent keeps its place for a body that lags, and arrives only when the body has |
 /// | It waits in a queue that moves | It is not `Stuck` until it has waited 32 times its patience |
@@ -198,8 +200,8 @@ struct Physics {
     /// Whether it is not on its place, and whether it is so far off that the place has to wait for it.
     is_apart: bool,
     is_lagging: bool,
-    /// Where its place has come to rest. The agent arrives when the body is there too.
-    arrival: Option<Pos>,
+    /// Whether its place has come to rest. The agent arrives when the body is there too.
+    has_arrived: bool,
 }
 
 /// A physics body that is this many tiles from its place has been carried off.

@@ -55,6 +55,8 @@ impl Plugin for FollowPlugin {
         let before = (notice_changes(), elevation::follow_ground).chain();
         app.init_resource::<EventQueue>()
             .init_resource::<SeenGrid>()
+            // A saved agent is of no use without it, and Bevy registers it only with `reflect_auto_register`.
+            .register_type::<Transform>()
             .register_type::<FollowPath>()
             .register_type::<HoldGround>()
             .register_type::<NavTeam>()

@@ -1,4 +1,4 @@
-#![doc = include_str!("manual/links.md")]
+#![doc = include_str!("manual_links.md")]
 #![doc = include_str!("../docs/guide.md")]
 
 mod commands;

@@ -3,11 +3,11 @@
 #[allow(unused_imports, clippy::wildcard_imports, reason = "the pages link to these")]
 use crate::*;
 
-/// The pages name each other as files. Of two definitions of a link the first counts, so `links.md` turns those into modules.
+/// The pages name each other as files. Of two definitions of a link the first counts, so `manual_links.md` turns those into modules.
 macro_rules! pages {
     ($folder:literal: $($(#[$gate:meta])? $page:ident),* $(,)?) => {$(
         $(#[$gate])?
-        #[doc = include_str!("manual/links.md")]
+        #[doc = include_str!("manual_links.md")]
         #[doc = include_str!(concat!($folder, stringify!($page), ".md"))]
         pub mod $page {}
     )*};

@@ -88,7 +88,7 @@ impl Locomotion for NavCrowd {
     ) {
         let (grid, Some(id)) = (frame.grid, member.id) else { return };
         if let Some(physics) = &mut member.physics {
-            physics.arrival = None;
+            physics.has_arrived = false;
         }
         let Some(path) = path else { return self.crowd.halt(id) };
         let (start, stand, mover) = (path.core.start(), self.crowd.destination(id), &agent.body.mover);
@@ -230,7 +230,7 @@ impl NavCrowd {
                 }
             }
             Event::Arrived(pos) => match &mut member.physics {
-                Some(Physics { arrival, .. }) => *arrival = Some(pos),
+                Some(Physics { has_arrived, .. }) => *has_arrived = true,
                 None => agent.arrive(frame, pos),
             },
             Event::GaveUp(pos) => agent.give_up(frame, pos),

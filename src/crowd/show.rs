@@ -105,7 +105,15 @@ impl NavCrowd {
         let mut choices = [velocity + catching_up, catching_up, recentring].into_iter().map(capped);
         let wanted = choices.find(|wanted| placement.tiles(gap) < ON_TILE / 2.0 || is_clear(wanted));
         agent.set_velocity(wanted.unwrap_or(Vec2::ZERO));
-        physics.watch(frame, agent, placement, [gap, velocity].map(|way| placement.tiles(way)), speed);
+        // Others may have moved its place on while the body was catching up.
+        let rests_on = (self.crowd.distance_left(id) == 0.0).then_some(place.pos);
+        physics.watch(
+            frame,
+            agent,
+            (placement, rests_on),
+            [gap, velocity].map(|way| placement.tiles(way)),
+            speed,
+        );
     }
 
     #[inline]
@@ -141,14 +149,15 @@ impl Physics {
         &mut self,
         frame: &mut Frame,
         agent: &mut FollowerItem,
-        placement: &Placement,
+        (placement, rests_on): (&Placement, Option<Pos>),
         [gap, pace]: [f32; 2],
         speed: f32,
     ) {
         self.is_apart = gap > ON_TILE;
         self.is_lagging = gap > MOST_LAG + speed * frame.seconds;
         if !self.is_apart
-            && let Some(pos) = self.arrival.take()
+            && let Some(pos) = rests_on
+            && std::mem::take(&mut self.has_arrived)
         {
             return agent.arrive(frame, pos);
         }

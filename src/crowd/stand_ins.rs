@@ -1,12 +1,13 @@
 //! Lets discs see the agents of a tile crowd, each as a disc that cannot be pushed.
 
 use bevy::prelude::*;
+use tilenav::Pos;
 use tilenav::steer::{Control, DiscId, Settings};
 
 use super::NavCrowd;
 use crate::follow::Body;
 use crate::steering::Discs;
-use crate::{NavGrid, Steering};
+use crate::{NavGrid, Path, Steering};
 
 /// Tile agents keep their centres twice this far apart.
 const RADIUS: f32 = 0.35;
@@ -17,16 +18,21 @@ pub(crate) struct StandIns(Vec<Option<(DiscId, u32)>>);
 
 pub(super) fn stand_in_for_crowd(
     (grid, time): (Res<NavGrid>, Res<Time>),
-    (crowd, mut discs, mut stand_ins): (Res<NavCrowd>, ResMut<Discs>, ResMut<StandIns>),
-    (bodies, steering): (Query<&Body>, Query<(), With<Steering>>),
+    (mut crowd, mut discs, mut stand_ins): (ResMut<NavCrowd>, ResMut<Discs>, ResMut<StandIns>),
+    (bodies, steering): (Query<(&Body, Option<&Path>)>, Query<&Steering>),
 ) {
-    let (NavCrowd { crowd, roster, .. }, stand_ins) = (&*crowd, &mut stand_ins.0);
+    let (NavCrowd { crowd, roster, .. }, stand_ins) = (crowd.bypass_change_detection(), &mut stand_ins.0);
     stand_ins.resize(roster.seats().len().max(stand_ins.len()), None);
     let (flock, is_needed) = (&mut discs.flock, !steering.is_empty() && grid.has_levels());
     for (stand_in, seat) in stand_ins.iter_mut().zip(roster.seats().iter().chain(std::iter::repeat(&None))) {
-        let seat = if is_needed { *seat } else { None };
-        let agent =
-            seat.and_then(|(id, owner)| Some((crowd.place(id)?, &bodies.get(owner.entity).ok()?.mover)));
+        if let Some((id, _)) = seat.filter(|_| !is_needed && stand_in.is_some()) {
+            crowd.set_quarry_tile(id, None);
+        }
+        let agent = seat.filter(|_| is_needed).and_then(|(id, owner)| {
+            let (body, path) = bodies.get(owner.entity).ok()?;
+            crowd.set_quarry_tile(id, path.and_then(|path| tile_of_disc(path, &steering)));
+            Some((crowd.place(id)?, &body.mover))
+        });
         if let Some((id, _)) = stand_in.take_if(|known| agent.is_none_or(|agent| agent.1.0.size != known.1)) {
             flock.remove(id);
         }
@@ -40,4 +46,12 @@ pub(super) fn stand_in_for_crowd(
             (None, _) => {}
         }
     }
+}
+
+/// The end of a path that leads onto a disc. An agent that went there would push the disc away, and follow it for ever.
+fn tile_of_disc(path: &Path, discs: &Query<&Steering>) -> Option<Pos> {
+    let goal = &path.order.goal;
+    let (is_in, avoids) =
+        discs.get(goal.quarry(path.goal_index()).filter(|_| goal.is_entity())?).ok()?.get_layers();
+    (is_in & avoids & 1 == 1 && !path.is_partial()).then(|| path.core.end())
 }

@@ -40,7 +40,10 @@ impl Tally {
         let (speed, is_stuck) = (member.follow.speed(), member.motion.state() == MotionState::Stuck);
         let is_free = speed > 0.0 && !member.follow.is_paused();
         self.on_duty += 1;
-        self.under_way += usize::from(is_waiting || is_walking || member.asked.request.is_some());
+        // One that has arrived may still lose its floor.
+        let is_falling = member.motion.state() == MotionState::Walking;
+        self.under_way +=
+            usize::from(is_waiting || is_walking || is_falling || member.asked.request.is_some());
         self.stuck += usize::from(is_stuck);
         self.velocity += member.motion.velocity;
         if speed > 0.0 {

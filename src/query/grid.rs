@@ -253,7 +253,7 @@ impl NavGrid {
         self.map.random_reachable(&mover.0, from.into().core(), range, seed).map(NavPos::of)
     }
 
-    /// Whether any of `starts` would have no way to the goal if `building` were blocked.
+    /// Whether any of `starts` would have no way to the goal if `building` were blocked. That holds too for one that has none now.
     ///
     /// It changes nothing, and is quick enough to ask under the cursor every frame.
     pub fn would_cut_off(

@@ -47,9 +47,12 @@ pub(super) struct Column<C, F, K = fn(&C) -> C> {
 impl<C: Component, F: QueryFilter, K: Fn(&C) -> C> Column<C, F, K> {
     pub fn take(world: &mut World, copy: K) -> Self {
         let mut query = world.query_filtered::<(Entity, &C), (F, Allow<Disabled>)>();
-        let entities: Vec<_> = query.iter(world).map(|row| row.0).collect();
-        let mut values = Vec::with_capacity(entities.len());
-        query.iter(world).for_each(|row| values.push(copy(row.1)));
+        let count = query.iter(world).size_hint().1.unwrap_or(0);
+        let (mut entities, mut values) = (Vec::with_capacity(count), Vec::with_capacity(count));
+        query.iter(world).for_each(|(entity, value)| {
+            entities.push(entity);
+            values.push(copy(value));
+        });
         Self { entities, values, copy, on_lost: None, filter: PhantomData }
     }
 

@@ -121,6 +121,7 @@ impl Discs {
                 agent.arrive_knowing(frame, pos, Company::Whole, self.flock.is_in_goal(id));
                 self.measure(frame.grid, agent, id);
             }
+            Event::Settled(pos) if !agent.order.is_walking() => agent.rest_on(frame, pos),
             Event::Lost if agent.path().is_some() => {
                 // It may be just behind a thin wall from a tile of its path, and must not count as on that.
                 let tile = self.flock.place(id).map(|place| NavPos::of(place.pos));

@@ -302,3 +302,26 @@ fn a_stop_of_an_old_tour_is_not_the_arrival_of_a_new_order() {
         assert_eq!(ends, [Heard::Arrived(at(9, 2))], "{manners:?}");
     }
 }
+
+#[test]
+fn an_avoider_that_tracks_a_disc_rests_beside_it_and_does_not_push_it_on() {
+    let mut game = game_on(FIELD);
+    let disc = agent(&mut game, Manners::Steering, at(5, 2), ());
+    let chaser = agent(&mut game, Manners::Avoiding, at(0, 2), PathRequest::to(disc).tracking());
+    game.run(200);
+    assert_eq!([game.position(chaser), game.position(disc)], [Vec2::new(4.0, 2.0), Vec2::new(5.0, 2.0)]);
+    assert_eq!((game.state(chaser), arrivals(&game, chaser)), (MotionState::Arrived, 1));
+}
+
+#[test]
+fn a_standing_order_takes_back_one_that_is_knocked_off_its_goal() {
+    for manners in MANNERS {
+        let mut game = game_on(FIELD);
+        let post = game.spawn(centre(at(3, 2)));
+        let guard = agent(&mut game, manners, at(0, 2), PathRequest::to(post).tracking());
+        game.arrive(guard);
+        game.edit(guard).push(Vec2::X * 4.0);
+        game.run(100);
+        assert_eq!(game.grid().tile_at(game.position(guard) * TILE), Some(at(3, 2)), "{manners:?}");
+    }
+}

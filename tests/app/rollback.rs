@@ -206,3 +206,20 @@ fn a_path_comes_back_though_its_agent_has_since_been_made_to_walk_and_stop() {
     snapshot.restore(game.world_mut());
     assert_eq!(game.get::<Path>(agent).map(Path::end), Some(at(8, 0)));
 }
+
+#[test]
+fn each_keeps_its_own_push_in_whichever_order_they_were_pushed() {
+    let mut game = Game::walled(20, 20, |_, _| false);
+    let agents = [5, 15].map(|x| game.spawn((centre(at(x, 10)), FollowPath::new(4.0))));
+    game.run(2);
+    game.edit(agents[1]).push(Vec2::Y * 8.0);
+    game.edit(agents[0]).push(Vec2::Y * -8.0);
+    let snapshot = NavSnapshot::take(game.world_mut());
+    let [first, second] = [(); 2].map(|()| {
+        game.run(30);
+        let ends = agents.map(|agent| game.position(agent));
+        snapshot.restore(game.world_mut());
+        ends
+    });
+    assert_eq!(first, second);
+}

@@ -93,7 +93,8 @@ fn main() -> Outcome<()> {
         )
         .into());
     };
-    let pages = [Path::new(DOCS).join("performance.md"), Path::new(env!("CARGO_MANIFEST_DIR")).join("README.md")];
+    let pages =
+        [Path::new(DOCS).join("performance.md"), Path::new(env!("CARGO_MANIFEST_DIR")).join("README.md")];
     for (name, section) in SECTIONS
         .into_iter()
         .filter(|section| wanted.is_empty() || wanted.iter().any(|name| name == section.0))

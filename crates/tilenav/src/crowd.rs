@@ -160,7 +160,10 @@ impl Crowd {
         let mut agent = Agent::new(mover, place.pos, settings, self.now);
         agent.cell = self.occupancy.layout.cell(place.pos).unwrap_or(Cell::OUTSIDE);
         agent.note_zone(map);
-        agent.motion = Motion::settling(place, self.now, agent.step_time());
+        let slowdown =
+            if settings.slowed_by_cost { map.slowdown(&agent.mover, place.pos).min(1e4) } else { 1.0 };
+        agent.motion =
+            Motion::settling(place, self.now, (agent.step_time() as f64 * f64::from(slowdown)) as Time);
         agent.step_length = crate::Lattice::Square.length(place.offset).min(1.0);
         let id = AgentId(self.agents.insert(agent) as u32);
         self.occupy(id);
@@ -215,6 +218,14 @@ impl Crowd {
             if has_new_ways {
                 self.wake_soon(id);
             }
+        }
+    }
+
+    /// Tells an agent on which tile the body stands that it is after, if the crowd cannot see that one. It then rests beside it.
+    #[inline]
+    pub fn set_quarry_tile(&mut self, id: AgentId, tile: Option<Pos>) {
+        if let Some(agent) = self.agents.get_mut(id.index()) {
+            agent.quarry_tile = tile;
         }
     }
 

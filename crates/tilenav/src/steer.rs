@@ -96,6 +96,8 @@ pub enum Event {
     Jumped,
     /// It has ended its walk on this tile.
     Arrived(Pos),
+    /// It was thrown or crowded off the tile where it rested, and rests on this one now.
+    Settled(Pos),
     /// It cannot get back to its path, or the room that it waited for has come free. It needs a new path.
     Lost,
     /// It waits before one of its mover's [gates](crate::Mover::set_gates). Add it afresh once that admits it.

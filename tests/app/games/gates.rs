@@ -157,3 +157,24 @@ fn an_obstacle_with_a_terrain_is_open_to_those_who_price_it() {
     game.edit(door).despawn();
     game.arrive(sapper);
 }
+
+#[test]
+fn avoiders_keep_their_distance_at_a_door_whenever_it_opens() {
+    for wait in [0, 7, 40] {
+        let mut game = furnish(new_game());
+        let starts = [(4, 0), (4, 2), (3, 1), (2, 0), (2, 2)];
+        let agents = starts
+            .map(|(x, y)| game.unit(Manners::Avoiding, at(x, y), (opener(), PathRequest::to(at(x + 6, y)))));
+        for frame in 0..20 * FPS {
+            game.update();
+            for (index, &agent) in agents.iter().enumerate() {
+                if frame % (wait + 1) == 0 && game.state(agent) == MotionState::AtGate {
+                    game.follow(agent).pass_gate();
+                }
+                let gap = |&other: &Entity| game.position(agent).distance(game.position(other));
+                assert!(agents[..index].iter().map(gap).all(|gap| gap >= 0.7), "frame {frame}, wait {wait}");
+            }
+        }
+        assert!(agents.iter().all(|&agent| game.tile_of(agent).x > 5), "wait {wait}");
+    }
+}

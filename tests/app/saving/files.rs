@@ -24,7 +24,7 @@ pub fn new_game() -> Game {
 
 pub fn new_game_with(plugin: TileNavPlugin) -> Game {
     let mut game = Game::with_plugin(plugin);
-    game.register_type::<Name>().register_type::<Transform>();
+    game.register_type::<Name>();
     game.register_type::<ChildOf>().register_type::<Children>();
     game
 }

@@ -94,6 +94,16 @@ pub(super) struct Progress {
     pub displacements: u32,
     /// Since when others who are idle have kept pushing it off its home.
     pub feud_since: Time,
+    pub circle: Circle,
+}
+
+/// A new route or home may be longer than the last, so an agent can keep gaining and still get nowhere.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Circle {
+    /// Where and when it was last nearer than ever, or far from where it had been. `None` until it gains for its order.
+    pub start: Option<(Pos, Time)>,
+    /// Its gains since then.
+    pub laps: u32,
 }
 
 impl Progress {
@@ -179,6 +189,8 @@ pub(super) struct Agent {
     pub home: Option<Cell>,
     /// The goal for which it came too late, so that it rests as near as it can.
     pub missed: Option<Pos>,
+    /// The tile of one who is no part of the crowd, and whom it is after.
+    pub quarry_tile: Option<Pos>,
     pub may_escape: bool,
     pub progress: Progress,
     pub role: Role,
@@ -193,6 +205,8 @@ pub(super) struct Agent {
     /// neighbours out of step, which makes a jam last twice as long.
     pub pressed_until: Time,
     pub is_in_chain: bool,
+    /// Whether the game has been told that it waits at a gate, and so counts on its tile.
+    pub is_at_gate: bool,
     /// Whether its motion only waits for the far end of a link to clear, and the link is the game's to take it through.
     pub is_link_due: bool,
     /// Steps since its route was last priced.
@@ -246,6 +260,7 @@ impl Agent {
             departures_seen: 0,
             home: None,
             missed: None,
+            quarry_tile: None,
             may_escape: false,
             rank: Rank::new(now, 0, 0),
             progress: Progress { since: now, ..Progress::default() },
@@ -257,6 +272,7 @@ impl Agent {
             wait_on_landing: 0,
             pressed_until: 0,
             is_in_chain: false,
+            is_at_gate: false,
             is_link_due: false,
             route_age: 0,
             slowed_length: None,
@@ -302,7 +318,10 @@ impl Agent {
 
     /// Whether it is where it is to stay, and cannot be pushed.
     pub fn is_planted(&self) -> bool {
-        self.is_frozen() || self.settings.holds_ground && self.is_resting() || self.is_held_by_zone()
+        self.is_frozen()
+            || self.is_at_gate
+            || self.settings.holds_ground && self.is_resting()
+            || self.is_held_by_zone()
     }
 
     /// Whether it cannot be pushed.

@@ -121,6 +121,8 @@ impl Crowd {
         let is_others = |claim: Option<AgentId>| claim.is_some_and(|other| other != id);
         // One that lies on another does not count on that one to leave.
         agent.may_rest_on(graph, anchor)
+            && (anchor == agent.cell
+                || agent.quarry_tile.is_none_or(|tile| tile != graph.layout().pos(anchor)))
             && footprint(&self.occupancy.layout, anchor, agent.size()).all(|cell| {
                 !is_others(self.occupancy.tables.homes.get(cell))
                     && !self.is_planted_on(id, cell)

@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hasher};
 use std::time::Duration;
 
-use super::agent::{Agent, Rank};
+use super::agent::{Agent, Circle, Rank};
 use super::{AgentId, Crowd, Event};
 use crate::cost::{self, Cost};
 use crate::index::Graph;
@@ -108,6 +108,7 @@ impl Crowd {
             agent.progress.shortest = agent.route.len();
             agent.progress.nearest = cells.len();
             agent.progress.displacements = 0;
+            agent.progress.circle = Circle::default();
             (agent.requests.searches, agent.requests.is_hopeless, agent.requests.giving_up) =
                 (0, false, None);
         }

@@ -1,8 +1,10 @@
 //! Tells whether an agent gets on, waits its turn, or is stuck.
 
+use super::agent::{Agent, Circle};
 use super::motion::Time;
 use super::occupancy::footprint;
 use super::{AgentId, Crowd, Event};
+use crate::Pos;
 use crate::geometry::Point;
 
 /// How many stops of its route an agent looks along, and beside.
@@ -10,6 +12,23 @@ const FORESIGHT: usize = 12;
 const NEAR: usize = 3;
 /// An agent in a queue that moves has this many times its patience.
 const QUEUEING: Time = 32;
+/// One that gains so often without leaving a circle of so many tiles has this many times its patience.
+const LAPS: u32 = 12;
+const CIRCLE: f64 = 6.0;
+const CIRCLING: Time = 10;
+
+impl Agent {
+    fn patience(&self) -> Time {
+        self.settings.patience.as_nanos().clamp(1, Time::MAX.into()) as Time
+    }
+
+    fn is_circling(&self, now: Time) -> bool {
+        let Circle { start, laps } = self.progress.circle;
+        self.has_order
+            && laps >= LAPS
+            && start.is_some_and(|start| (now - start.1) / CIRCLING >= self.patience())
+    }
+}
 
 impl Crowd {
     pub(super) fn note_gain(&mut self, id: AgentId) {
@@ -18,10 +37,25 @@ impl Crowd {
         if agent.has_order && agent.motion.end >= agent.progress.gained_at {
             agent.progress.gained_at = self.now;
         }
+        let (here, circle) = (agent.motion.to, &mut agent.progress.circle);
+        let is_within = |(start, _): (Pos, Time)| {
+            let level = self.occupancy.layout.level(here.level);
+            start.level == here.level && level.is_some_and(|level| level.shape.range(start, here) <= CIRCLE)
+        };
+        if agent.has_order
+            && agent.route.len() >= agent.progress.nearest
+            && circle.start.is_some_and(is_within)
+        {
+            circle.laps += 1;
+        } else {
+            *circle = Circle { start: agent.has_order.then_some((here, self.now)), laps: 0 };
+        }
         agent.progress.shortest = agent.route.len();
         agent.progress.nearest = agent.progress.nearest.min(agent.route.len());
         agent.progress.restart(self.now);
-        if std::mem::take(&mut agent.progress.is_reported) {
+        if (agent.is_resting() || !agent.is_circling(self.now))
+            && std::mem::take(&mut agent.progress.is_reported)
+        {
             self.events.push((id, Event::Unstuck));
         }
     }
@@ -37,13 +71,16 @@ impl Crowd {
         self.hear_of_queue(id);
         let agent = &mut self.agents[id];
         if agent.has_order && agent.route.len() < agent.progress.nearest {
-            (agent.progress.nearest, agent.progress.gained_at) = (agent.route.len(), self.now);
+            agent.progress.nearest = agent.route.len();
+            agent.progress.gained_at = self.now;
+            agent.progress.circle = Circle::default();
             agent.progress.queue_moved_at = self.now;
         }
         let waited = self.now.saturating_sub(agent.progress.since);
-        let patience = agent.settings.patience.as_nanos().clamp(1, Time::MAX.into()) as Time;
+        let patience = agent.patience();
         let waits_its_turn = agent.progress.is_queueing(self.now, patience) && waited / QUEUEING < patience;
-        if agent.has_order && !agent.progress.is_reported && waited >= patience && !waits_its_turn {
+        let is_stuck = waited >= patience && !waits_its_turn || agent.is_circling(self.now);
+        if agent.has_order && is_stuck && !agent.progress.is_reported {
             agent.progress.is_reported = true;
             self.events.push((id, Event::Stuck));
         }

@@ -107,10 +107,11 @@ impl Crowd {
         let agent = &self.agents[id];
         let is_gate =
             |&next: &Cell| graph.gate(agent.cell, next).is_some() && graph.way(agent.cell, next).is_some();
-        let Some(next) = graph.mover.has_gates().then(|| agent.ahead(1).filter(is_gate)).flatten() else {
-            return false;
-        };
-        self.events.push((id, Event::AtGate { from: agent.motion.to, to: graph.layout().pos(next) }));
+        let (from, next) =
+            (agent.motion.to, graph.mover.has_gates().then(|| agent.ahead(1).filter(is_gate)).flatten());
+        self.agents[id].is_at_gate = next.is_some();
+        let Some(next) = next else { return false };
+        self.events.push((id, Event::AtGate { from, to: graph.layout().pos(next) }));
         self.leave_joint_move(id);
         self.wake_at(id, self.now + self.agents[id].step_time());
         true

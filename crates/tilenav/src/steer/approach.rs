@@ -182,7 +182,8 @@ impl Controller<'_> {
         let is_followed = self.quarry().is_some_and(|quarry| quarry.velocity != Vector::ZERO);
         // One that has made way for another walks back by itself.
         let has_changed = if is_met {
-            depth < 0.0 && (is_followed || self.disc.is_at_home())
+            (is_followed || self.disc.is_at_home())
+                && (depth < 0.0 || is_standing && !self.is_allowed_here(&range))
         } else {
             depth > 0.0 && self.is_allowed_here(&range)
         };

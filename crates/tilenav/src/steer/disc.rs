@@ -210,12 +210,14 @@ pub(super) struct Disc {
     /// Whether `least_left` was measured toward another destination.
     pub is_redirected: bool,
     pub stalled_for: f32,
+    /// The seconds that it has spent turning meanwhile, which do not count.
+    pub turned_for: f32,
     pub is_stuck: bool,
     /// The stall at which it next searches for a way round.
     pub searches_at: f32,
     /// The point that it was last sent to.
     pub destination: Option<(Pos, Vector)>,
-    /// Where it returns to when it has made room, and how often it has tried since a walker last pushed it.
+    /// Where it returns to when it has made room, and how often it has tried since it was last there.
     pub home: Option<(Pos, Vector)>,
     pub return_attempts: u8,
     pub displaced_for: f32,
@@ -268,6 +270,7 @@ impl Disc {
             laps: Laps::NONE,
             is_redirected: false,
             stalled_for: 0.0,
+            turned_for: 0.0,
             is_stuck: false,
             searches_at: 0.0,
             destination: None,
@@ -387,6 +390,7 @@ impl Disc {
         self.least_left = f32::MAX;
         self.laps = Laps::NONE;
         self.stalled_for = 0.0;
+        self.turned_for = 0.0;
         self.searches_at = 0.0;
     }
 

@@ -29,7 +29,7 @@ const DRAWN_FROM: f32 = 2.0;
 const PULL: f32 = 8.0;
 /// Seconds of jostling with others who rest, after which it stays where it is.
 const LONGEST_DISPLACEMENT: f32 = 8.0;
-/// A try that fails counts for four.
+/// A try that fails counts for four, unless a walker has cut it short.
 const MOST_RETURN_ATTEMPTS: u8 = 12;
 /// It looks for its place, or for another one in its goal, within this many tiles.
 const SEARCH_RANGE: f32 = 32.0;
@@ -60,7 +60,7 @@ impl Controller<'_> {
             let gives_up = stalled_for > SETTLES_AFTER || touch.walker;
             if is_there || gives_up {
                 self.disc.return_attempts =
-                    self.disc.return_attempts.saturating_add(if is_there { 0 } else { 3 });
+                    self.disc.return_attempts.saturating_add(if is_there || touch.walker { 0 } else { 3 });
                 self.disc.rest(Some(end));
                 self.disc.keep_to_ground(self.map);
             }
@@ -172,11 +172,11 @@ impl Controller<'_> {
         };
         if home.0 == disc.spot.pos && (home.1 - disc.spot.offset).length() <= allowed {
             disc.stalled_for = 0.0;
+            disc.return_attempts = 0;
             disc.displaced_for = (disc.displaced_for - 0.1 * self.seconds).max(0.0);
             return Vector::ZERO;
         }
         if disc.touch.walker {
-            disc.return_attempts = 0;
             disc.displaced_for = 0.0;
         } else {
             disc.displaced_for += self.seconds;
@@ -188,7 +188,11 @@ impl Controller<'_> {
         if (is_gathering || disc.displaced_for > LONGEST_DISPLACEMENT)
             && disc.may_rest_on(self.map, disc.spot.pos)
         {
-            disc.stay();
+            if is_gathering {
+                disc.stay()
+            } else {
+                self.settle()
+            }
             return Vector::ZERO;
         }
         disc.stalled_for =
@@ -235,11 +239,19 @@ impl Controller<'_> {
         self.disc.return_attempts = self.disc.return_attempts.saturating_add(1);
     }
 
+    /// Gives up its place for the one where it is.
+    fn settle(&mut self) {
+        if self.disc.rest_tile != self.disc.spot.pos && self.disc.approach.is_none() {
+            self.report(Event::Settled(self.disc.spot.pos));
+        }
+        self.disc.stay();
+    }
+
     /// Stays where it is, or else walks off the pass-only tile.
     #[cold]
     fn take_new_home(&mut self) {
         if self.disc.may_rest_on(self.map, self.disc.spot.pos) {
-            self.disc.stay();
+            self.settle();
             self.disc.keep_to_ground(self.map);
         } else if let Some(tiles) = self.way_to_rest() {
             self.walk_home((tiles[tiles.len() - 1], Vector::ZERO), &tiles);

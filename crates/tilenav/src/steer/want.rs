@@ -255,6 +255,7 @@ impl Controller<'_> {
             disc.laps.note_gain(left);
             disc.least_left = left;
             disc.stalled_for = 0.0;
+            disc.turned_for = 0.0;
             disc.searches_at = SEARCHES_AFTER;
             if std::mem::take(&mut disc.is_stuck) {
                 self.report(Event::Unstuck);
@@ -263,7 +264,11 @@ impl Controller<'_> {
         }
         let is_turning =
             !disc.touch.anyone && disc.dodge == Vector::ZERO && disc.heading.dot(way) < 0.9 * way.length();
-        if is_turning && disc.settings.control == Control::Steered {
+        // A wall may keep it from ever facing its way.
+        let longest_turn = std::f32::consts::TAU / disc.settings.turn_rate
+            + 2.0 * disc.max_speed / disc.settings.acceleration;
+        if is_turning && disc.settings.control == Control::Steered && disc.turned_for < longest_turn {
+            disc.turned_for += self.seconds;
             return;
         }
         disc.stalled_for += self.seconds;
