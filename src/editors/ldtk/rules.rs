@@ -29,7 +29,7 @@ use crate::{NavLevel, NavTile};
 /// | Fault | What happens | The way round |
 /// |---|---|---|
 /// | A project from before LDtk 1.5 | The map fails, with a hint | Open and save it in LDtk 1.5 |
-/// | Several levels of a horizontal or vertical layout, with `UseWorldTranslation` | They lie on each other, so the map fails | Use a free or GridVania layout |
+/// | Several levels of a horizontal or vertical layout, with `UseWorldTranslation` | They lie on each other, so the map fails | Use a free or `GridVania` layout |
 /// | A level whose height is no whole number of cells | Its tiles are drawn too high by part of a cell. They count where they are drawn, which is where the loader's `GridCoords` have them, with a warning | Resize the level |
 ///
 /// # What is read

@@ -129,7 +129,7 @@ fn a_picture_hangs_from_its_point_as_its_tileset_is_aligned() {
     let corner = studio.place_of_object(map);
     assert_eq!(
         (studio.grid().tile_at(corner + 8.0), studio.warnings()),
-        (Some(studio.cell(map, 2, 3)), "".into())
+        (Some(studio.cell(map, 2, 3)), String::new())
     );
 }
 

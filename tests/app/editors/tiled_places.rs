@@ -185,7 +185,7 @@ fn an_old_file_whose_layers_have_no_ids_is_read() {
 fn a_hex_map_of_odd_height_has_the_neighbours_that_it_has_in_tiled() {
     let mut studio = Studio::new();
     let map = studio.open_tiled("hex3.tmx", NavTiled::default());
-    assert_eq!((studio.steps(map, [1, 0], [0, 1]), studio.warnings()), (Some(1), "".into()));
+    assert_eq!((studio.steps(map, [1, 0], [0, 1]), studio.warnings()), (Some(1), String::new()));
     studio.assert_ground_is_on_cells(2, "hex3");
 }
 

@@ -164,6 +164,7 @@ impl Fortress {
         let before = self.places();
         self.game.update();
         self.stopped.retain(|&agent| self.game.get::<Path>(agent).is_some());
+        self.check_spacing(&before);
         let mut claims = BTreeSet::new();
         for ((&agent, (from, _)), (to, level)) in self.agents.iter().zip(before).zip(self.places()) {
             let tile = at(to.x.round() as i32, to.y.round() as i32).on(level);
@@ -176,6 +177,22 @@ impl Fortress {
             // One that has been told to stop on its next tile has let go of its job.
             let path = self.game.get::<Path>(agent).filter(|_| !self.stopped.contains(&agent));
             assert!(path.and_then(Path::target).is_none_or(|job| claims.insert(job)), "two hold a job");
+        }
+    }
+
+    /// Avoiders that were apart on one level do not come to share a tile there, as at a gate.
+    fn check_spacing(&self, before: &[(Vec2, NavLevel)]) {
+        let avoids = |index: &usize| self.game.get::<AvoidOthers>(self.agents[*index]).is_some();
+        let (after, avoiders) = (self.places(), (0..self.agents.len()).filter(avoids));
+        for (a, b) in avoiders.clone().flat_map(|a| avoiders.clone().map(move |b| (a, b))) {
+            let gap = |places: &[(Vec2, NavLevel)]| places[a].0.distance(places[b].0);
+            let is_level = [before[b], after[a], after[b]].iter().all(|place| place.1 == before[a].1);
+            assert!(
+                !is_level || gap(before) < 0.7 || gap(&after) > 0.69,
+                "{:?} is on {:?}",
+                after[a],
+                after[b]
+            );
         }
     }
 

@@ -189,9 +189,9 @@ impl Controller<'_> {
             && disc.may_rest_on(self.map, disc.spot.pos)
         {
             if is_gathering {
-                disc.stay()
+                disc.stay();
             } else {
-                self.settle()
+                self.settle();
             }
             return Vector::ZERO;
         }
