@@ -4,6 +4,8 @@ mod locomotion;
 mod show;
 mod stand_ins;
 
+use std::borrow::Cow;
+
 use bevy::ecs::entity::MapEntities;
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
@@ -13,6 +15,7 @@ use tilenav::crowd::{AgentId, Crowd, CrowdSnapshot, Place};
 use crate::follow::{Body, Locomotion, Pose, Roster, add_locomotion, change_way, copy_in};
 use crate::id::NavId;
 use crate::order::{NextStand, Order};
+use crate::sources::Applied;
 pub(crate) use stand_ins::StandIns;
 
 use crate::schedule::{Stage, Step, keep_resource};
@@ -194,12 +197,15 @@ pub(crate) struct Member {
 
 /// A physics body, which follows the agent's place in the crowd as well as it can.
 #[derive(Clone, Copy, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "independent facts")]
 struct Physics {
     /// The place's tile and its count of links when it was last shown, to tell when it has jumped.
     last: Option<(Pos, u32)>,
     /// Whether it is not on its place, and whether it is so far off that the place has to wait for it.
     is_apart: bool,
     is_lagging: bool,
+    /// Whether a wall lies between them, so that it has to join afresh where it is.
+    is_barred: bool,
     /// Whether its place has come to rest. The agent arrives when the body is there too.
     has_arrived: bool,
 }
@@ -210,12 +216,22 @@ fn leash(speed: f32, seconds: f32) -> f32 {
 }
 
 /// Agents that an edit turns round have to be planned for from where they now go.
-fn follow_map(grid: Res<NavGrid>, mut crowd: ResMut<NavCrowd>, mut orders: Query<&mut Order>) {
+fn follow_map(
+    grid: Res<NavGrid>,
+    mut crowd: ResMut<NavCrowd>,
+    mut orders: Query<&mut Order>,
+    marking: Query<(&Member, &Body, &Applied), (Changed<Applied>, <NavCrowd as Locomotion>::Filter)>,
+) {
     if crowd.is_empty() || !grid.has_levels() {
         return;
     }
     crowd.remove_gone();
     let NavCrowd { crowd, roster, .. } = &mut *crowd;
+    // An agent's own obstacle is no wall in its way.
+    for (member, body, applied) in marking.iter().filter(|agent| agent.1.is_seated()) {
+        let mover = Applied::mover_of(Some(applied), Cow::Borrowed(&body.mover), &grid);
+        member.id.inspect(|&id| crowd.set_mover(&grid.map, id, mover.0.clone()));
+    }
     if crowd.follow_map(&grid.map) {
         for &(id, owner) in roster.seats().iter().flatten() {
             let (Ok(mut order), Some(tile)) = (orders.get_mut(owner.entity), crowd.destination(id)) else {

@@ -1,11 +1,11 @@
 //! Tells the core's crowd of its agents, and passes on what happens to them.
 
 use bevy::prelude::*;
-use tilenav::crowd::{AgentId, Event, Place, Settings};
-use tilenav::{Cursor, Pos};
+use tilenav::crowd::{AgentId, Event, Place, Settings, way_between};
+use tilenav::{Cursor, Pos, Shape};
 
 use super::{Member, NavCrowd, Physics, leash};
-use crate::follow::{Agents, FollowerItem, Frame, Locomotion, Parts, Progress, QueuedEvent, Shift};
+use crate::follow::{Agents, FollowerItem, Frame, Locomotion, ON_TILE, Parts, Progress, QueuedEvent, Shift};
 use crate::grid::Placements;
 use crate::id::NavId;
 use crate::{AvoidOthers, LegKind, NavGrid, NavPos, Path, Steering};
@@ -58,24 +58,29 @@ impl Locomotion for NavCrowd {
         }
         let is_open = |place: Place| frame.grid.map.cost(&agent.body.mover.0, place.pos).is_some();
         let is_astray = || {
-            frame.grid.range(NavPos::of(place.pos), NavPos::of(known.pos)) > 2.0
+            let gap = |level: Shape| level.lattice.length(way_between(&level, place, known));
+            frame.grid.map.level(place.pos.level).is_none_or(|level| gap(level) > ON_TILE)
                 || is_open(place) && !is_open(known)
         };
         // A body that was left behind can go straight to its place only if that is a legal step away.
         let is_cut_off = member.physics.is_some_and(|physics| physics.is_apart || is_astray())
             && place.pos != known.pos
             && !frame.grid.map.can_walk(&agent.body.mover.0, place.pos, known.pos);
+        let is_cut_off = is_cut_off || member.physics.is_some_and(|physics| physics.is_barred);
         // An agent that the crowd moves goes along with a map that moves.
         (shift == Shift::None && agent.follow.is_some() || is_near(frame, agent, place, known)) && !is_cut_off
     }
 
-    fn configure(&mut self, _: &mut Frame, agent: &mut FollowerItem, member: &mut Parts<Self>) {
+    fn configure(&mut self, frame: &mut Frame, agent: &mut FollowerItem, member: &mut Parts<Self>) {
         let Some(id) = member.id else { return };
         member.step = None;
         member.to_centre = agent.body.mover.to_centre();
-        member.physics = agent.is_physics().then(|| member.physics.unwrap_or_default());
+        member.physics = agent.is_physics().then(|| {
+            let last = self.crowd.place(id).map(|place| (place.pos, self.crowd.jumps(id)));
+            member.physics.unwrap_or(Physics { last, ..default() })
+        });
         agent.pose.is_interrupted |= agent.is_physics();
-        self.crowd.set_mover(id, agent.body.mover.0.clone());
+        self.crowd.set_mover(&frame.grid.map, id, agent.body.mover.0.clone());
         self.crowd.set_settings(id, settings_of(agent, member));
     }
 
@@ -112,6 +117,7 @@ impl Locomotion for NavCrowd {
         order.is_stop = path.has_next() && member.physics.is_none();
         order.keeps_to_path = path.is_picked;
         self.crowd.send_on(&grid.map, id, &path.core, order);
+        agent.set_held_up(frame, self.crowd.is_stuck(id));
     }
 
     fn step_out(
@@ -234,16 +240,18 @@ impl NavCrowd {
                 None => agent.arrive(frame, pos),
             },
             Event::GaveUp(pos) => agent.give_up(frame, pos),
+            // Its body had yet to come to where it was to arrive.
+            Event::Thrown(_) if agent.order.is_walking() => agent.lose_way(frame),
             Event::Thrown(pos) => agent.rest_on(frame, pos),
             Event::Stuck => agent.set_held_up(frame, true),
             Event::Unstuck => agent.set_held_up(frame, false),
             Event::Lost => agent.lose_way(frame),
             Event::AtLink { from, to } => {
-                stand_on(frame, agent, from);
+                self.stand_on(frame, agent, member, from);
                 agent.enter_link(frame, from, to, 0.0);
             }
             Event::AtGate { from, to } if !agent.is_crossing() => {
-                stand_on(frame, agent, from);
+                self.stand_on(frame, agent, member, from);
                 agent.wait_at_gate(frame, from, to);
             }
             Event::AtLeap { from, to } => {
@@ -252,19 +260,22 @@ impl NavCrowd {
                 let kind = if rises || from.x.abs_diff(to.x) > 1 { LegKind::Jump } else { LegKind::Fall };
                 // A fall may begin anywhere in the air.
                 if frame.grid.map.cost(&agent.body.mover.0, from).is_some() {
-                    stand_on(frame, agent, from);
+                    self.stand_on(frame, agent, member, from);
                 }
                 agent.take_off(frame, from, to, kind, 0.0);
             }
             _ => {}
         }
     }
-}
 
-/// Ends the step that an agent has finished in the middle of the frame.
-fn stand_on(frame: &Frame, agent: &mut FollowerItem, tile: Pos) {
-    if !agent.is_physics() && agent.is_undisturbed() {
-        agent.jump(frame.grid, tile);
+    /// Ends the step that an agent has finished in the middle of the frame. A physics body is moved only if that was a link.
+    fn stand_on(&self, frame: &Frame, agent: &mut FollowerItem, member: &mut Member, tile: Pos) {
+        let jumps = member.id.map_or(0, |id| self.crowd.jumps(id));
+        if member.physics.as_mut().is_none_or(|it| it.has_jumped(frame, tile, jumps))
+            && agent.is_undisturbed()
+        {
+            agent.jump(frame.grid, tile);
+        }
     }
 }
 

@@ -98,12 +98,9 @@ impl NavCrowd {
                 from == to || map.cost(&mover.0, from).is_none() || map.can_walk(&mover.0, from, to)
             })
         };
-        // From the middle of its own tile, the way to its place is clear.
-        let to_middle =
-            agent.footing(frame.grid).map_or(Vec2::ZERO, |own| -placement.vector(own.offset.into()));
-        let recentring = to_middle * CATCHING_UP.min(frame.seconds.recip());
-        let mut choices = [velocity + catching_up, catching_up, recentring].into_iter().map(capped);
+        let mut choices = [velocity + catching_up, catching_up].into_iter().map(capped);
         let wanted = choices.find(|wanted| placement.tiles(gap) < ON_TILE / 2.0 || is_clear(wanted));
+        physics.is_barred = wanted.is_none();
         agent.set_velocity(wanted.unwrap_or(Vec2::ZERO));
         // Others may have moved its place on while the body was catching up.
         let rests_on = (self.crowd.distance_left(id) == 0.0).then_some(place.pos);
@@ -136,7 +133,7 @@ impl NavCrowd {
 
 impl Physics {
     /// Whether the place has gone through a link or across a joined edge, so that the body has to be put there.
-    fn has_jumped(&mut self, frame: &Frame, pos: Pos, jumps: u32) -> bool {
+    pub(super) fn has_jumped(&mut self, frame: &Frame, pos: Pos, jumps: u32) -> bool {
         self.last.replace((pos, jumps)).zip(frame.grid.map.level(pos.level)).is_some_and(
             |((last, known), level)| {
                 known != jumps || level.wrap(Wrap::None).range(last, pos) > level.range(last, pos)

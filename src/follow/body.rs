@@ -41,6 +41,8 @@ pub(crate) struct Body {
     pub(super) is_held_up: bool,
     /// Whether the game has been told that it is stuck.
     pub(super) is_stuck: bool,
+    /// Whether its mover does not work with its way of moving.
+    pub(super) is_refused: bool,
     pub(super) has_complained: bool,
 }
 

@@ -68,10 +68,12 @@ pub(super) fn notice_settings(
                 grid.plane().project(locator.position(agent.entity)?) - agent.pose.to_world(agent.pose.shown);
             Some(grid.placement(agent.pose.level)?.tiles(way))
         };
-        if let Some(crossing) = agent.body.crossing
+        if let Some(crossing) = agent.body.crossing.or(agent.follow.crossing)
             && (locator.tile(&grid, agent.entity).is_some_and(|tile| {
-                crossing.is_far_from(&grid, &agent.body.mover, tile, agent.follow.velocity_only)
-            }) || matches!(crossing.means, Means::Passage(_) | Means::Climb(_) | Means::Gate(..))
+                let (mover, airborne) = (locator.mover(agent.entity), agent.body.airborne.as_deref());
+                crossing.is_far_from(&grid, &mover, airborne, tile, agent.follow.velocity_only)
+            }) || agent.body.crossing.is_some()
+                && matches!(crossing.means, Means::Passage(_) | Means::Climb(_) | Means::Gate(..))
                 && (locator.level(agent.entity) != agent.pose.level
                     || moved_by().is_some_and(|tiles| tiles > 0.75)))
         {

@@ -4,6 +4,7 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 use tilenav::{Pos, Terrain};
 
+use super::flight::Airborne;
 use super::{DUE, FollowerItem, Frame, QueuedEvent, Shift};
 use crate::{LegKind, Mover, NavGrid, NavPos};
 
@@ -56,16 +57,27 @@ impl Crossing {
     }
 
     /// Whether a tile is far from where the follower can have brought an agent, if it plays the crossing.
-    pub fn is_far_from(self, grid: &NavGrid, mover: &Mover, tile: NavPos, is_physics: bool) -> bool {
-        let reach = match self.means {
-            Means::Flight(_) => {
-                grid.range(self.from, self.to) + mover.jump().map_or(0.0, |jump| jump.up().into())
+    pub(super) fn is_far_from(
+        self,
+        grid: &NavGrid,
+        mover: &Mover,
+        airborne: Option<&Airborne>,
+        tile: NavPos,
+        is_physics: bool,
+    ) -> bool {
+        let (middle, reach) = match (self.means, mover.jump(), airborne) {
+            (Means::Flight(_), None, _) => return true,
+            (Means::Flight(share), _, Some(airborne)) => {
+                let IVec2 { x, y } = airborne.offset_at(share).round().as_ivec2();
+                (NavPos { x: self.from.x + x, y: self.from.y + y, ..self.from }, 1.5)
             }
-            Means::Passage(_) => 0.0,
+            (Means::Flight(_), Some(jump), None) => {
+                (self.from, grid.range(self.from, self.to) + f64::from(jump.up()))
+            }
+            (Means::Passage(_), ..) => (self.from, 0.0),
             _ => return false,
         };
-        tile.level != self.from.level
-            || grid.range(tile, self.from) > reach + if is_physics { LAG } else { 0.0 }
+        tile.level != middle.level || grid.range(tile, middle) > reach + if is_physics { LAG } else { 0.0 }
     }
 
     pub const fn landing(self) -> NavPos {

@@ -23,7 +23,12 @@ pub(super) struct Airborne {
 }
 
 impl Airborne {
-    fn offset_at(&self, share: f32) -> Vec2 {
+    /// The arc may not be clear for a mover that has changed.
+    pub fn doubt(&mut self) {
+        self.revision = Revision::default();
+    }
+
+    pub fn offset_at(&self, share: f32) -> Vec2 {
         Vec2::from(self.flight.offset_at(share)) + self.off_centre * (1.0 - share * share)
     }
 }
@@ -47,6 +52,7 @@ impl FollowerItem<'_, '_> {
             return Some(Shift::Landed);
         };
         let Some(speed) = self.speed() else {
+            self.set_crossing(Some(crossing));
             self.body.airborne = Some(Box::new(airborne));
             return None;
         };
@@ -62,7 +68,10 @@ impl FollowerItem<'_, '_> {
         } else if self.is_physics() {
             self.set_velocity(Vec2::ZERO);
         }
-        if is_due && !self.is_physics() {
+        if self.is_physics() {
+            let tile = self.motion.velocity / placement.tiles(self.motion.velocity);
+            self.watch_body(frame, self.pose.to_local_vector(tile), length / duration, seconds);
+        } else if is_due {
             self.body.seconds = (seconds - (1.0 - share) * duration).max(0.0);
             self.set_crossing(None);
             self.jump(grid, to.core());

@@ -149,6 +149,8 @@ impl<'w> FollowerItem<'w, '_> {
             (Some(Means::Flight(_) | Means::Passage(_) | Means::Climb(_)), _) => {
                 if is_paused {
                     MotionState::Paused
+                } else if self.body.is_stuck {
+                    MotionState::Stuck
                 } else {
                     MotionState::Walking
                 }

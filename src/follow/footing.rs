@@ -57,7 +57,7 @@ impl FollowerItem<'_, '_> {
         let (map, mover) = (&frame.grid.map, &self.body.mover.0);
         // A request is answered from where it was given.
         let is_busy = self.order.is_walking() || self.has_request || self.is_crossing();
-        if is_busy || self.speed().is_none() || self.has_footing(frame.grid) {
+        if is_busy || self.body.is_refused || self.speed().is_none() || self.has_footing(frame.grid) {
             return None;
         }
         let tile = self.resting_tile(frame.grid)?;

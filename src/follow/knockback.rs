@@ -8,6 +8,7 @@ use super::{Follower, FollowerItem, Frame, FrameParams, Locomotion};
 use crate::NavMotion;
 use crate::grid::Fit;
 use crate::id::sorted;
+use crate::sources::Applied;
 
 /// The tail of a push goes at no less than so many tiles a second, so that it ends.
 const SLOWEST: f32 = 0.5;
@@ -54,14 +55,18 @@ pub(super) fn knock_back<L: Locomotion>(
     mut commands: Commands,
     mut frame: FrameParams,
     mut way: ResMut<L>,
-    mut agents: Query<(Follower, L::Parts, &Fit, &mut Knockback), Own<L>>,
+    mut agents: Query<(Follower, L::Parts, &Fit, Option<&Applied>, &mut Knockback), Own<L>>,
 ) {
     let frame = frame.frame();
     for id in sorted(agents.iter().map(|agent| agent.0.id)) {
-        let Ok((mut agent, mut parts, fit, mut knockback)) = agents.get_mut(id.entity) else { continue };
+        let Ok((mut agent, mut parts, fit, applied, mut knockback)) = agents.get_mut(id.entity) else {
+            continue;
+        };
         // The velocity that it shows has to be worked out afresh.
         agent.pose.is_interrupted = true;
         knockback.velocity = Vec2::ZERO;
+        // Its own obstacle has followed it since it was last copied in.
+        agent.body.mover.0.ignore(Applied::own_marks(applied, frame.grid));
         let placement = frame.grid.placement(*agent.level);
         let direction =
             placement.map_or(Vec2::NAN, |it| it.lattice_vector(knockback.left) / it.tiles(knockback.left));

@@ -210,7 +210,8 @@ fn update_all<L: Locomotion>(
             agent.take_mover(way, frame, applied);
         }
         // The planner will refuse it.
-        if fit.check(agent.order.mover()).is_err() && agent.order.is_walking() {
+        agent.body.is_refused = fit.check(agent.order.mover()).is_err();
+        if agent.body.is_refused && agent.order.is_walking() {
             agent.lose_way(frame);
         }
         agent.update(way, frame, &mut parts);
@@ -240,6 +241,7 @@ impl FollowerItem<'_, '_> {
         }
         if self.body.mover != *mover {
             let old = std::mem::replace(&mut self.body.mover, mover.into_owned());
+            self.body.airborne.iter_mut().for_each(|airborne| airborne.doubt());
             if old.0.size != self.body.mover.0.size {
                 self.leave(way);
             }
@@ -357,13 +359,13 @@ impl FollowerItem<'_, '_> {
         is_off
     }
 
-    /// Whether a loaded agent stands on the end of its path. A walker that had arrived did not always note that in its save.
+    /// Whether a loaded agent stands on the end of its path. Early saves do not always tell that it had arrived.
     fn had_arrived(&self, frame: &Frame, path: &Path) -> bool {
         let is_at_end = |place: Place| {
             let ends = [Vec2::ZERO, path.end_offset().into()];
             place.pos == path.core.end() && ends.iter().any(|end| end.distance(place.offset.into()) < AT_END)
         };
-        path.is_loaded
+        path.may_lack_rest
             && self.follow.as_ref().is_some_and(|follow| follow.crossing.is_none())
             && self.footing(frame.grid).is_some_and(is_at_end)
     }

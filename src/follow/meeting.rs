@@ -13,6 +13,8 @@ use crate::{FollowPath, MotionState, NavMotion, Path};
 const LONGEST_RING: usize = 8;
 /// One waits when its path has no more tiles left than this, or than it walks in two frames.
 const LAST_TILES: f32 = 3.0;
+/// In seconds. One that was stuck only because the other kept moving has come up by then.
+const WAIT_FOR_STUCK: f32 = 1.5;
 
 type Pursuer = (&'static NavId, &'static Path, &'static mut Order, &'static NavMotion, &'static FollowPath);
 
@@ -60,11 +62,14 @@ pub(super) fn let_pursuers_meet(
             })
         };
         let is_sought = first.is_some_and(is_walking);
+        let is_stuck = |id: NavId| agents.get(id.entity).is_ok_and(|it| it.3.state() == MotionState::Stuck);
+        let is_for_stuck = first.is_some_and(is_stuck);
         let Ok((&known, _, mut order, motion, follow)) = agents.get_mut(id.entity) else { return false };
+        let waited = order.bypass_change_detection().note_wait(is_for_stuck.then(|| time.delta_secs()));
         let is_near = motion
             .distance_left()
             .is_some_and(|left| left <= LAST_TILES.max(2.0 * follow.speed() * time.delta_secs()));
-        let waits = is_sought && (is_near || order.is_meeting());
+        let waits = is_sought && waited < WAIT_FOR_STUCK && (is_near || order.is_meeting());
         if known == id && waits != order.is_meeting() {
             order.set_meeting(waits);
         }

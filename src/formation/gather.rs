@@ -140,6 +140,8 @@ impl GatheringItem<'_, '_> {
         self.order.set_next_stand(None);
         self.group.marchers.clear();
         let ranks: Vec<NavId> = self.group.main_body().collect();
+        let mut marks = ranks.iter().filter_map(|member| members.get(member.entity).ok()?.applied);
+        self.order.set_leads_extra_costs(marks.any(|applied| applied.extra_cost.is_some()));
         let spread = Spread::of(&ranks, grid, locator)?;
         let marcher = |(member, stance): (&NavId, &Vec2)| {
             let mut marcher = Marcher::new(stance.to_array());

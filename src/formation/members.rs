@@ -102,10 +102,10 @@ pub(super) fn release(
     }
 }
 
-/// Stops those who were saved after their group had gone, and before they had been told.
+/// Stops those whose group has gone before they were saved, or since they were loaded asleep.
 pub(super) fn release_orphans(
     mut commands: Commands,
-    loaded: Query<(Entity, &Path), (Added<Path>, Without<InFormation>, Without<Duty>)>,
+    loaded: Query<(Entity, &Path), (Changed<Order>, Without<InFormation>, Without<Duty>)>,
 ) {
     for (entity, _) in
         loaded.iter().filter(|(_, path)| path.is_loaded && path.order.for_group && !path.is_stopping)

@@ -32,7 +32,9 @@ pub struct Path {
     pub(crate) has_departed: bool,
     /// Where the agent has come to rest, which need not be the path's end.
     pub(crate) rested_on: Option<NavPos>,
-    /// Whether that is outside its goal, because others had taken all the room.
+    /// Whether it comes from a save that may lack that, although the agent had arrived.
+    pub(crate) may_lack_rest: bool,
+    /// Whether it rests outside its goal, because others had taken all the room.
     pub(crate) is_crowded_out: bool,
     /// The goal as the search saw it, if there was a search.
     pub(crate) resolved: Option<CopyOnWrite<ResolvedGoal>>,
@@ -63,6 +65,7 @@ impl Path {
             is_stopping: false,
             has_departed: false,
             rested_on: None,
+            may_lack_rest: false,
             is_crowded_out: false,
             resolved: None,
             costs: None,

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use bevy::prelude::*;
 use tilenav::steer::Range;
-use tilenav::{Cursor, Leg, Pos};
+use tilenav::{Cursor, Pos};
 
 use super::{Distances, GoalContext, ResolvedGoal, Spot};
 use crate::sources::Round;
@@ -70,11 +70,7 @@ impl Path {
         tile: Pos,
     ) -> Option<tilenav::Path> {
         let cursor = self.core.onward(self.core.start()).find(|cursor| cursor.pos() == tile)?;
-        let is_escaping =
-            self.core.after(cursor).is_some_and(|next| self.core.corners()[next.corner()].leg == Leg::Escape);
-        grid.map
-            .path_from(mover, &self.core, cursor)
-            .filter(|_| !is_escaping || grid.map.cost(mover, tile).is_none())
+        grid.map.path_from(mover, &self.core, cursor)
     }
 
     /// What an agent has paid that has reached `cursor`, and now stands on a tile that may be further on.

@@ -22,6 +22,7 @@ use crate::{Mover, NavGrid, NavPos, Path};
 #[derive(Component, Clone, Default)]
 #[component(clone_behavior = Ignore)]
 #[require(NavId, Fit)]
+#[expect(clippy::struct_excessive_bools, reason = "independent facts")]
 pub(crate) struct Order {
     state: OrderState,
     course: Course,
@@ -36,8 +37,12 @@ pub(crate) struct Order {
     mover: Option<Mover>,
     /// Whether it stands still so that one who is after it can come up.
     is_meeting: bool,
+    /// The seconds that it has stood so since that one got stuck.
+    waited: f32,
     /// Whether its follower lets it fall when it is in the air.
     obeys_gravity: bool,
+    /// Whether it is that of a group which takes the extra costs of its members along.
+    leads_extra_costs: bool,
     /// Whether its follower has to look at it again.
     has_news: bool,
 }
@@ -270,6 +275,13 @@ impl Order {
         }
     }
 
+    /// Counts the seconds of a meeting for which the other is stuck; `None` if that one is not.
+    pub fn note_wait(&mut self, seconds: Option<f32>) -> f32 {
+        self.waited =
+            seconds.map_or(0.0, |seconds| self.waited + if self.is_meeting { seconds } else { 0.0 });
+        self.waited
+    }
+
     /// Its way of moving has begun or ceased to follow the target by itself.
     pub fn set_led(&mut self, is_led: bool) {
         self.course.is_led = is_led;
@@ -288,6 +300,10 @@ impl Order {
 
     pub const fn set_gravity(&mut self, obeys_gravity: bool) {
         self.obeys_gravity = obeys_gravity;
+    }
+
+    pub const fn set_leads_extra_costs(&mut self, leads: bool) {
+        self.leads_extra_costs = leads;
     }
 
     pub const fn set_drive(&mut self, drive: Drive) {
@@ -417,6 +433,10 @@ impl Order {
 
     pub fn obeys_gravity(&self) -> bool {
         self.obeys_gravity && self.drive == Drive::Plugin
+    }
+
+    pub const fn leads_extra_costs(&self) -> bool {
+        self.leads_extra_costs
     }
 
     pub const fn is_led(&self) -> bool {

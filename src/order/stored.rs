@@ -21,6 +21,8 @@ pub(crate) struct Path {
     #[serde(default)]
     rested_on: Option<NavPos>,
     #[serde(default)]
+    rest_is_noted: bool,
+    #[serde(default)]
     crowded_out: bool,
     #[serde(default)]
     departed: bool,
@@ -44,6 +46,7 @@ impl From<crate::Path> for Path {
             stopping: path.is_stopping,
             departed: path.has_departed,
             rested_on: path.rested_on,
+            rest_is_noted: !path.may_lack_rest,
             crowded_out: path.is_crowded_out,
             terms: path.core.terms().clone(),
             order: (*path.order).clone(),
@@ -67,6 +70,7 @@ impl TryFrom<Path> for crate::Path {
         path.is_stopping = stored.stopping;
         path.has_departed = stored.departed;
         path.rested_on = stored.rested_on;
+        path.may_lack_rest = !stored.rest_is_noted;
         path.is_crowded_out = stored.crowded_out;
         Ok(path)
     }

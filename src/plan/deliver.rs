@@ -23,7 +23,7 @@ pub(super) fn deliver(world: &mut World, Answer { context, result }: Answer, rev
         let mut mover = Applied::mover_of(agent.get(), Fit::mover(agent.get(), agent.get()), grid);
         context.resolved.iter().for_each(|resolved| resolved.restrict(&mut mover));
         let Some([way, part]) = keep_to_lead(world, &context, cause, &mover.0, &found) else {
-            return choose(agent, grid, &mover, &context, cause, found, &mut detours);
+            return choose(world, &mover, &context, cause, found, &mut detours);
         };
         lead = Some(way);
         let is_known =
@@ -90,8 +90,7 @@ fn fail(world: &mut World, context: SearchContext, cause: Cause, error: PathErro
 /// The path that the agent is to get: the one that was found, or else the rest of the one that it has.
 /// `None` if it is best left as it is.
 fn choose(
-    agent: EntityRef,
-    grid: &NavGrid,
+    world: &World,
     mover: &Mover,
     context: &SearchContext,
     cause: Cause,
@@ -99,7 +98,10 @@ fn choose(
     detours: &mut Detours,
 ) -> Option<Path> {
     let SearchContext { terms, resolved, .. } = context;
-    let (is_shortcut, has_extra_cost) = (cause == Cause::Shortcut, agent.contains::<ExtraCost>());
+    let (agent, grid) = (world.entity(context.entry.entity), world.resource::<NavGrid>());
+    let has_extra_cost =
+        agent.contains::<ExtraCost>() || agent.get::<Order>().is_some_and(Order::leads_extra_costs);
+    let is_shortcut = cause == Cause::Shortcut;
     let old = agent.get::<Path>().filter(|old| {
         (is_shortcut || has_extra_cost || terms.is_inexact_like(&old.order))
             && (is_shortcut

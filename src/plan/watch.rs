@@ -98,15 +98,23 @@ impl Watcher<'_, '_, '_> {
         if path.order.set_member().is_some_and(has_left) || self.claims.is_lost(id.entity, &path.order) {
             return true;
         }
+        let mover = || Applied::mover_of(*applied, self.locator.mover(id.entity), self.grid);
+        let is_checked = order.is_goal_checked(self.grid.map.revision());
+        // A platformer goes to the floor below its target, which an edit can take away.
+        if order.mover().jump().is_some()
+            && path.order.has_tracked()
+            && !is_checked
+            && self.grid.cost(&mover(), path.end()).is_none()
+        {
+            return true;
+        }
         if !path.order.goal.can_spoil() || path.is_partial() {
             return false;
         }
         if path.chosen_member().is_some_and(|member| !self.locator.exists(member)) {
             return true;
         }
-        let mover = || Applied::mover_of(*applied, self.locator.mover(id.entity), self.grid);
-        !order.is_goal_checked(self.grid.map.revision())
-            && !path.has_goal_on(self.grid, &mover(), order.resting_place().unwrap_or(path.end()))
+        !is_checked && !path.has_goal_on(self.grid, &mover(), order.resting_place().unwrap_or(path.end()))
     }
 
     /// Whether the game has taken an agent with a standing order off the end of its path, or off a path

@@ -14,7 +14,7 @@ use crate::{Mover, NavGrid, NavLink, NavPos};
 #[require(NavId)]
 pub(crate) struct Applied {
     pub(super) obstacle: Option<Mark>,
-    pub(super) extra_cost: Option<Mark>,
+    pub extra_cost: Option<Mark>,
     pub link: Option<NavLink>,
     pub(super) grid_identity: u64,
     pub(super) has_complained: bool,

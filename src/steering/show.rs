@@ -76,7 +76,8 @@ impl Discs {
     fn measure(&self, grid: &NavGrid, agent: &mut FollowerItem, id: DiscId) {
         let (path, is_slowed) = (agent.path(), agent.is_slowed_by_cost());
         let order = agent.order.bypass_change_detection();
-        let is_standing = !order.is_walking() && path.is_some_and(crate::Path::is_standing);
+        // Its path has yet to hear that it is crowded out.
+        let is_standing = !order.is_walking() && path.is_some_and(crate::Path::waits_for_room);
         let tile = is_standing.then(|| self.flock.place(id)).flatten().map(|place| NavPos::of(place.pos));
         order.set_next_stand(tile.map(|tile| NextStand {
             tile,
@@ -122,6 +123,13 @@ impl Discs {
                 self.measure(frame.grid, agent, id);
             }
             Event::Settled(pos) if !agent.order.is_walking() => agent.rest_on(frame, pos),
+            // It was moved on its way out of a wall.
+            Event::Lost
+                if !agent.order.is_walking() && !agent.path().is_some_and(crate::Path::is_standing) =>
+            {
+                self.flock.halt(id);
+                agent.pose.is_interrupted = true;
+            }
             Event::Lost if agent.path().is_some() => {
                 // It may be just behind a thin wall from a tile of its path, and must not count as on that.
                 let tile = self.flock.place(id).map(|place| NavPos::of(place.pos));

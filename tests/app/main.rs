@@ -17,6 +17,7 @@ mod ground;
 mod inspecting;
 mod layers;
 mod maps;
+mod mishaps;
 mod options;
 mod planning;
 mod platformers;

@@ -139,7 +139,7 @@ impl Soak {
             is_plain: rng.u8(..4) == 0,
             has_chunked_floor: rng.bool(),
             may_load: true,
-            is_traced: self::setting("SOAK_SEED").is_some(),
+            is_traced: self::setting("SOAK_SEED").is_some() && self::setting("SOAK_MINUTES").is_none(),
             usual: [None, Some(Trait::Steers), None, Some(Trait::Avoids), None][(seed % 5) as usize],
             plan_budget: Duration::from_micros(microseconds),
             memory,
@@ -177,8 +177,8 @@ impl Soak {
         self.respawn_the_fallen();
         self.repeat_orders();
         self.note_patches();
-        self.look_round();
         self.note_starts();
+        self.look_round();
         self.maybe_take_snapshot();
         self.game.update();
         self.record_update();
@@ -193,10 +193,15 @@ impl Soak {
         self.frame += 1;
     }
 
+    /// In milliseconds, of the last frame.
+    fn counted_work(&self) -> f64 {
+        let diagnostics = self.game.world().resource::<DiagnosticsStore>();
+        diagnostics.get(&NavDiagnosticsPlugin::COUNTED_WORK).and_then(Diagnostic::value).unwrap()
+    }
+
     /// A worker finishes the piece of work that it is on, which is more than the smallest budgets here.
     fn judge_work(&self) {
-        let diagnostics = self.game.world().resource::<DiagnosticsStore>();
-        let work = diagnostics.get(&NavDiagnosticsPlugin::COUNTED_WORK).and_then(Diagnostic::value).unwrap();
+        let work = self.counted_work();
         let budget = self.setting.plan_budget.max(Duration::from_micros(200)).as_secs_f64() * 1e3;
         assert!(work <= 2.0 * budget, "frame {}: {work} ms of work for a budget of {budget}", self.frame);
     }
@@ -273,8 +278,8 @@ fn setting(name: &str) -> Option<u64> {
     std::env::var(name).ok().map(|value| value.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
 }
 
-/// `SOAK_MINUTES=30` in the environment goes on with further seeds for that long, and `SOAK_SEED=7` plays only that one,
-/// and prints every agent in every frame.
+/// `SOAK_MINUTES=30` in the environment goes on with further seeds for that long, from `SOAK_SEED` if that is set.
+/// `SOAK_SEED=7` alone plays only that one, and prints every agent in every frame.
 #[test]
 fn every_outcome_is_true_and_everyone_comes_to_rest() {
     let (first, end) =

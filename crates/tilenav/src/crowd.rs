@@ -162,9 +162,10 @@ impl Crowd {
         agent.note_zone(map);
         let slowdown =
             if settings.slowed_by_cost { map.slowdown(&agent.mover, place.pos).min(1e4) } else { 1.0 };
-        agent.motion =
-            Motion::settling(place, self.now, (agent.step_time() as f64 * f64::from(slowdown)) as Time);
-        agent.step_length = crate::Lattice::Square.length(place.offset).min(1.0);
+        let length = map.level(place.pos.level).map_or(0.0, |level| level.lattice.length(place.offset));
+        let step_time = (agent.step_time() as f64 * f64::from(slowdown)) as Time;
+        agent.motion = Motion::settling(place, length, self.now, step_time);
+        agent.step_length = length.min(1.0);
         let id = AgentId(self.agents.insert(agent) as u32);
         self.occupy(id);
         self.stay_here(id);
@@ -209,12 +210,15 @@ impl Crowd {
     }
 
     /// Changes the rules by which an agent moves, but not its size.
-    pub fn set_mover(&mut self, id: AgentId, mut mover: Mover) {
+    pub fn set_mover(&mut self, map: &Map, id: AgentId, mut mover: Mover) {
         if self.has(id) {
             mover.size = self.agents[id].mover.size;
             let old = &self.agents[id].mover;
             let has_new_ways = mover.layers() != old.layers() || (old.has_gates() && mover != *old);
-            self.agents[id].mover = mover;
+            if !std::mem::replace(&mut self.agents[id].mover, mover).has_same_rules(&self.agents[id].mover) {
+                self.follow_layout(map);
+                self.heed_walls(map, id);
+            }
             if has_new_ways {
                 self.wake_soon(id);
             }

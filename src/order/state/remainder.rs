@@ -123,6 +123,8 @@ impl Order {
                 && self.is_planned_on(grid.map.revision())
                 && path.resolved.as_ref().is_some_and(|resolved| resolved.goal == query.goal)
                 && (!path.is_partial() || path.order.max_cost.is_none())
+                // The tiles under a line need not lie on a cheapest way.
+                && (!query.any_angle || path.core.corners().iter().any(|corner| corner.pos == query.start))
         })?;
         let rest = path.rest_from(grid, &query.mover, query.start)?;
         query.max_cost.is_none_or(|most| rest.cost() <= most).then_some(rest)

@@ -98,6 +98,13 @@ impl Requests {
 impl Order {
     /// The game has inserted a request, which this run of the planner will see.
     pub(in crate::order) const fn note_request(&mut self, run: u64) {
+        // The requests of a disabled agent are not looked at, but come in every frame all the same.
+        if let Some(last) = &mut self.requests.last
+            && last.run + 1 == self.requests.asked_in
+            && last.run + 2 == run
+        {
+            last.run += 1;
+        }
         self.requests.asked_in = run;
     }
 

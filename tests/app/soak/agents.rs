@@ -89,6 +89,8 @@ pub struct Task {
     pub start: Option<NavPos>,
     /// Whether the agent had the same order before, so that it may count as a repeat.
     pub is_given_again: bool,
+    /// Whether the game has ceased to repeat it.
+    pub has_lapsed: bool,
     /// The floor to which `leaving_walls` is taking a platformer. That is the nearest one, whatever lies between.
     pub rescue: Option<NavPos>,
     /// The last tile that it entered, and the least that it can have paid to get there.
@@ -112,6 +114,7 @@ impl Task {
             has_member_arrived: false,
             start: None,
             is_given_again: false,
+            has_lapsed: false,
             rescue: None,
             walked: None,
         }

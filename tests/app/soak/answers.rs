@@ -143,7 +143,8 @@ impl Soak {
         let is_rescue = agent.kind.jump.is_some() && costs.is_no_start(path.start());
         task.may_be_cut = path.is_partial() && (task.order.is_limited() || costs.is_in_zone(path.start()));
         task.start = Some(path.start());
-        task.rescue = if is_rescue { path.waypoints().nth(1) } else { None };
+        let under_way = task.rescue.filter(|&floor| floor == path.start());
+        task.rescue = if is_rescue { path.waypoints().nth(1) } else { under_way };
         (task.pinned, task.is_partial, task.has_arrived, task.answers) =
             (pinned, path.is_partial(), false, task.answers + 1);
         judgement
@@ -176,7 +177,7 @@ impl Soak {
             return require(order.has(Flag::LeavingWalls), || "its path starts in a wall".into())
                 .map(|()| Verdict::Legal);
         }
-        if costs.is_in_zone(path.start()) && task.may_have_set_out() {
+        if costs.is_in_zone(path.start()) && costs.of(path.start()).is_some() && task.may_have_set_out() {
             if tiles.len() == 1 {
                 return Ok(Verdict::Legal);
             }
@@ -193,7 +194,9 @@ impl Soak {
             format!("its path costs {steps}")
         })?;
         // One that carries an extra cost may keep to its way, so that two cannot turn each other round for ever.
-        if agent.has(Trait::HasAura) && (task.answers > 0 || order.repeat.is_some()) {
+        if self.members(agent).chain([agent]).any(|it| it.has(Trait::HasAura))
+            && (task.answers > 0 || order.repeat.is_some())
+        {
             return Ok(Verdict::Legal);
         }
         let to_end = reach.iter().find(|tile| tile.0 == path.end()).map(|tile| tile.1);

@@ -298,7 +298,8 @@ impl Soak {
             }
         } else {
             // It may be pushed on, or lose its floor, in what is left of the frame.
-            let has_passed = before + after <= self.stride(agent, 0.5) + THERE || self.has_taken_link(agent);
+            let way = if agent.track.was_airborne { after } else { before + after };
+            let has_passed = way <= self.stride(agent, 0.5) + THERE || self.has_taken_link(agent);
             after <= THERE || agent.is_in_crowd() && has_passed || self.is_airborne(agent)
         };
         require(is_there, || format!("its body is {after} from where it has arrived"))

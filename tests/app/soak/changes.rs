@@ -9,6 +9,7 @@ use super::agents::{Agent, Drive, Trait};
 use super::bodies::HARDEST_PUSH;
 use super::model::Kind;
 use super::outcomes::Verdict;
+use super::watching::GRAZING;
 use super::{DECK, FRAME_RATE, Soak};
 use crate::game::{TILE, at};
 
@@ -30,7 +31,8 @@ impl Soak {
     pub fn respawn_the_fallen(&mut self) {
         for index in 0..self.agents.len() {
             let agent = &self.agents[index];
-            if agent.kind.jump.is_some() && !agent.has(Trait::Leads) && self.tile_of(agent).is_none() {
+            let is_off = self.tile_of(agent).is_none() || self.spot_of(agent).point.y < GRAZING - 0.5;
+            if agent.kind.jump.is_some() && !agent.has(Trait::Leads) && is_off {
                 self.teleport(index);
             }
         }

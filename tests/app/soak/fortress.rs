@@ -184,9 +184,22 @@ impl Fortress {
     fn check_spacing(&self, before: &[(Vec2, NavLevel)]) {
         let avoids = |index: &usize| self.game.get::<AvoidOthers>(self.agents[*index]).is_some();
         let (after, avoiders) = (self.places(), (0..self.agents.len()).filter(avoids));
+        // One that climbs a ramp is shown on the level that it leaves for half of the way.
+        let crowd = self.game.world().resource::<NavCrowd>();
+        let is_between_levels = |index: usize| {
+            let (agent, (place, level)) = (self.agents[index], after[index]);
+            let offsets = (0..27).map(|tile| IVec3::new(tile % 3, tile / 3 % 3, tile / 9) - 1);
+            offsets.filter(|offset| offset.z != 0).any(|offset| {
+                let IVec2 { x, y } = place.round().as_ivec2() + offset.xy();
+                let tile = at(x, y).on(NavLevel(level.0.wrapping_add_signed(offset.z as i16)));
+                [crowd.entering(tile), crowd.standing_on(tile)].contains(&Some(agent))
+            })
+        };
         for (a, b) in avoiders.clone().flat_map(|a| avoiders.clone().map(move |b| (a, b))) {
             let gap = |places: &[(Vec2, NavLevel)]| places[a].0.distance(places[b].0);
-            let is_level = [before[b], after[a], after[b]].iter().all(|place| place.1 == before[a].1);
+            let is_level = [before[b], after[a], after[b]].iter().all(|place| place.1 == before[a].1)
+                && !is_between_levels(a)
+                && !is_between_levels(b);
             assert!(
                 !is_level || gap(before) < 0.7 || gap(&after) > 0.69,
                 "{:?} is on {:?}",

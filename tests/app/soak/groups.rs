@@ -43,7 +43,12 @@ impl Soak {
     }
 
     pub fn judge_arrival_of_group(&self, group: &Agent, task: &Task, is_partial: bool) -> Judgement<()> {
-        let is_under_way = |member: &Agent| self.game.state(member.entity) == MotionState::Walking;
+        // One that has arrived may lose its floor in what is left of the frame, and one with no path only falls.
+        let is_under_way = |member: &Agent| {
+            self.game.state(member.entity) == MotionState::Walking
+                && (member.track.was_airborne || !self.is_airborne(member))
+                && self.game.get::<Path>(member.entity).is_some()
+        };
         require(self.members(group).count() > 0 || task.has_member_arrived, || {
             "it has arrived with no members".into()
         })?;

@@ -132,7 +132,7 @@ impl Soak {
     pub fn repeat_orders(&mut self) {
         for index in 0..self.agents.len() {
             let agent = &self.agents[index];
-            let Some(Task { order, given, has_arrived, .. }) =
+            let Some(Task { order, given, has_arrived, has_lapsed, .. }) =
                 agent.asked.as_ref().or(agent.answered.as_ref())
             else {
                 continue;
@@ -143,9 +143,10 @@ impl Soak {
                     || ends_when_answered && order.repeat != Some(1)
                     || self.game.get::<NoPath>(agent.entity).is_some());
             let is_once_only = order.aims.len() > 1 || order.is_limited();
-            if order.repeat.is_some_and(|frames| (self.frame - given).is_multiple_of(frames))
-                && !(has_ended && is_once_only)
-            {
+            // With no follower it would be a new order after a gap, even if the old one has gone on by itself.
+            if has_ended && is_once_only || *has_lapsed {
+                self.agents[index].answered.iter_mut().for_each(|task| task.has_lapsed = ends_when_answered);
+            } else if order.repeat.is_some_and(|frames| (self.frame - given).is_multiple_of(frames)) {
                 self.insert(agent.entity, order.request(self.game.grid()));
             }
         }

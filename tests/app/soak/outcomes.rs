@@ -5,7 +5,7 @@ use bevy_tilenav::prelude::*;
 
 use super::Soak;
 use super::agents::{Agent, Drive, Task, Trait};
-use super::orders::{COST_LIMIT, Flag, Target};
+use super::orders::{COST_LIMIT, Flag};
 use crate::game::Log;
 
 /// The default patience, and time for a place in a crowd to get ahead of its body.
@@ -210,7 +210,12 @@ impl Soak {
                         .iter()
                         .all(|seen| task.order.aims[task.leg].is_met(seen, self.game.grid(), &costs, tile))
                 };
-                self.tiles_of(member).into_iter().all(|tile| costs.of(tile).is_some() && is_met(tile))
+                // One that is pushed into the goal for a moment does not rest there.
+                let slot = self.game.get(member.entity).map(Path::end).filter(|_| member.minds_others());
+                self.tiles_of(member)
+                    .into_iter()
+                    .chain(slot)
+                    .all(|tile| costs.of(tile).is_some() && is_met(tile))
             };
             let has_cause = task.is_partial
                 || self.has_stragglers(agent)
@@ -233,13 +238,9 @@ impl Soak {
             .map(|seen| &seen.0.1);
         let sightings: Vec<_> =
             if task.order.tracks(task.leg) { now.collect() } else { task.pinned.iter().collect() };
-        let is_in_goal = sightings.into_iter().any(|sighting| {
-            let is_gone =
-                |target| aim.0.len() > 1 && matches!(target, Target::Entity(entity) if self.is_gone(entity));
-            let left =
-                aim.0.iter().zip(sighting).map(|(member, body)| body.clone().filter(|_| !is_gone(member.1)));
-            self.meets(agent, aim, &left.collect(), pos)
-        });
+        let is_in_goal = sightings
+            .into_iter()
+            .any(|sighting| self.meets(agent, aim, &self.without_the_gone(aim, sighting), pos));
         require(is_in_goal, || "it has arrived outside its goal".into()).map(|()| Verdict::InGoal)
     }
 
@@ -260,7 +261,19 @@ impl Soak {
         };
         // A disc enters a tile on the side of each diagonal step too.
         let least = if agent.has(Trait::Steers) { 0.7 } else { 1.0 };
+        // Its swerves are not charged.
+        let is_swerve = |last| {
+            let mut tiles = self.game.get::<Path>(agent.entity).into_iter().flat_map(Path::tiles);
+            let is_near_other =
+                |other: &Agent| self.model.distance(self.spot_of(other), self.spot_of(agent)) < 3.0;
+            agent.has(Trait::Steers)
+                && self.rivals(agent).any(is_near_other)
+                && !(tiles.any(|tile| tile == last) && tiles.any(|tile| tile == pos))
+        };
         let paid = task.walked.map_or(0.0, |(last, paid)| {
+            if is_swerve(last) {
+                return paid;
+            }
             paid + self.model.range(last, pos).min(least) * if is_cheap(pos) { 0.5 } else { 1.0 }
         });
         task.walked = Some((pos, paid));
@@ -335,7 +348,7 @@ impl Soak {
         let is_measurable =
             is_plain && !is_any_angle && motion.state() == MotionState::Walking && !agent.minds_others();
         let beyond: f32 = steps.sum();
-        let longest_step = if agent.kind.jump.is_some() { 11.0 } else { 2.2 };
+        let longest_step = if agent.kind.jump.is_some() { self.model.side as f32 + 1.0 } else { 2.2 };
         require(!is_measurable || (beyond - 1e-3..beyond + longest_step).contains(&left), || {
             format!("it has {beyond} and a step left, not {left}")
         })

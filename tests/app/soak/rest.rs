@@ -91,7 +91,11 @@ impl Soak {
             .iter()
             .filter(|task| task.order.tracks(task.leg) || task.order.repeat.is_some())
             .flat_map(|task| task.order.aims[task.leg].entities());
-        targets.any(|target| self.agents.iter().any(|other| other.entity == target && is_pushed(other)))
+        let bodies = |target| {
+            let agents = self.agents.iter().filter(move |other| other.entity == target);
+            agents.flat_map(|other| self.members(other).chain([other]))
+        };
+        targets.any(|target| bodies(target).any(is_pushed))
     }
 
     fn hangs_in_air(&self, agent: &Agent) -> bool {
@@ -145,6 +149,7 @@ impl Soak {
             || agent.has(Trait::Marches)
             || agent.answered.as_ref().is_some_and(follows);
         is_stuck(agent)
+            || self.is_after_one_who_is_pushed(agent) && self.game.state(agent.entity) == MotionState::Walking
             || agent.last_move + STILL_FRAMES >= self.frame
                 && is_drawn_on
                 && self.agents.iter().any(|other| is_stuck(other) || self.is_after_one_who_is_pushed(other))
@@ -212,6 +217,9 @@ impl Soak {
         // A tour that has failed is not given again, so it waits for the places that were read last.
         if !task.order.tracks(task.leg) && task.order.aims.len() > 1 {
             sightings.extend(task.pinned.iter().cloned());
+        }
+        for sighting in &mut sightings {
+            *sighting = self.without_the_gone(aim, sighting);
         }
         let is_content = |(start, sighting)| {
             agent.has(Trait::Steers) && self.meets(agent, aim, sighting, start)

@@ -99,7 +99,9 @@ impl Soak {
                 game.get::<NoPath>(entity).map(NoPath::error)
             )
         });
-        agents.chain([format!("{:?}", game.world().resource::<Log>().0)]).collect()
+        agents
+            .chain([format!("{:?} for {} ms", game.world().resource::<Log>().0, self.counted_work())])
+            .collect()
     }
 
     fn replay(&mut self, Recording { snapshot, steps, undo, .. }: Recording) {

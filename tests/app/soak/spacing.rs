@@ -24,7 +24,7 @@ impl Soak {
     }
 
     /// Between the nearest middles of the tiles that two cover.
-    fn gap(&self, (a, at_a): (&Agent, Spot), (b, at_b): (&Agent, Spot)) -> f32 {
+    pub fn gap(&self, (a, at_a): (&Agent, Spot), (b, at_b): (&Agent, Spot)) -> f32 {
         let way = self.model.way(at_a, at_b);
         let spanned = way.clamp(Vec2::splat((1 - b.kind.size) as f32), Vec2::splat((a.kind.size - 1) as f32));
         self.model.distance(at_a.moved(spanned), at_b)
@@ -86,12 +86,21 @@ impl Soak {
         } else if gap > LONGEST_STEP {
             return Ok(None);
         }
-        // One that only the game moves holds the middle of its tile, wherever on that it has been put.
-        let held = |agent: &Agent, spot| match self.model.tiles_at(spot, ROUNDING)[..] {
-            [tile] if agent.drive == Drive::Nobody => self.model.lattice.middle(tile),
-            _ => spot,
+        // One that only the game moves holds the middle of its tile, wherever on that it has been put. On a border it may be either.
+        let held = |agent: &Agent, spot| match agent.drive {
+            Drive::Nobody => self
+                .model
+                .tiles_at(spot, ROUNDING)
+                .into_iter()
+                .map(|it| self.model.lattice.middle(it))
+                .collect(),
+            _ => vec![spot],
         };
-        let gap = self.gap((a, held(a, at_a)), (b, held(b, at_b)));
+        let gaps = held(a, at_a)
+            .into_iter()
+            .flat_map(|at_a| held(b, at_b).into_iter().map(move |at_b| (at_a, at_b)))
+            .map(|(at_a, at_b)| self.gap((a, at_a), (b, at_b)));
+        let gap = gaps.reduce(f32::max).unwrap_or(gap);
         require(gap >= IN_CROWD - ROUNDING, || format!("it is {gap} from {other} of its crowd"))?;
         let covered = |agent: &Agent, spot| match self.model.tiles_at(spot, ROUNDING)[..] {
             [tile] => self.model.square(tile, agent.kind.size),
@@ -151,7 +160,8 @@ impl Soak {
         let has_room = steps
             .filter(|next| agent.kind.jump.is_none() || next.y == tile.y && costs.of(*next).is_some())
             .any(is_free);
-        let can_move = agent.drive == Drive::Follower && (agent.is_in_crowd() || agent.kind.jump.is_none());
+        let is_legal = [agent, other].iter().all(|it| self.refusals_of_body(it, tile).is_empty());
+        let can_move = agent.drive == Drive::Follower && is_legal;
         require(!(can_move && has_room), || {
             format!("it rests on top of {}, with room beside it", other.entity)
         })

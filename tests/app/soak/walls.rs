@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use bevy_tilenav::prelude::*;
 
 use super::Soak;
-use super::agents::{Agent, Drive, Trait};
+use super::agents::{Agent, Drive};
 use super::bodies::ROUNDING;
 use super::lattice::Spot;
 use super::moves::Costs;
@@ -83,7 +83,7 @@ impl Soak {
         let path = self
             .game
             .get::<Path>(agent.entity)
-            .filter(|_| agent.has(Trait::Marches) && agent.kind.jump.is_some());
+            .filter(|_| agent.answered.is_none() && agent.kind.jump.is_some());
         let is_rescued = agent.answered.as_ref().is_some_and(|task| task.rescue.is_some())
             || path.is_some_and(|path| {
                 costs.is_no_start(path.start()) && under.iter().all(|&tile| costs.of(tile).is_none())
@@ -134,8 +134,8 @@ impl Soak {
     fn is_pressed(&self, agent: &Agent) -> bool {
         let is_behind = |other: &Agent| {
             other.is_in_crowd()
-                && other.last_move + 5 > self.frame
-                && self.model.distance(self.spot_of(agent), self.spot_of(other)) < 2.5
+                && (other.last_move + 5 > self.frame || other.track.start != Some(self.spot_of(other)))
+                && self.gap((agent, self.spot_of(agent)), (other, self.spot_of(other))) < 2.5
         };
         agent.is_in_crowd() && self.rivals(agent).any(is_behind)
     }

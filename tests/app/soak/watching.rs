@@ -98,7 +98,12 @@ impl Soak {
 
     /// The tiles that an agent is on, or only just misses.
     pub fn tiles_of(&self, agent: &Agent) -> Vec<NavPos> {
-        self.tiles_round(agent, GRAZING).into_iter().flatten().collect()
+        let mut tiles: Vec<_> = self.tiles_round(agent, GRAZING).into_iter().flatten().collect();
+        if self.model.lattice.is_hex() {
+            let missed = self.model.tiles_at(self.spot_of(agent), GRAZING);
+            tiles.extend(missed.into_iter().filter(|tile| !tiles.contains(tile)).collect::<Vec<_>>());
+        }
+        tiles
     }
 
     /// Whether a drift cannot push a body into anything. The game has no collisions.
@@ -159,11 +164,13 @@ impl Soak {
             }
             Target::Entity(entity) if self.is_gone(entity) => vec![None],
             Target::Entity(entity) => match self.agents.iter().find(|other| other.entity == entity) {
-                Some(other) => self
-                    .tiles_of(other)
-                    .into_iter()
-                    .map(|tile| plain(self.model.square(tile, other.kind.size)))
-                    .collect(),
+                // Its floor is asked of the grid, which knows of this frame's edits only after it.
+                Some(other) => {
+                    let before = other.track.start.filter(|_| agent.kind.jump.is_some());
+                    let before = before.into_iter().flat_map(|spot| self.model.tiles_at(spot, GRAZING));
+                    let tiles = self.tiles_of(other).into_iter().chain(before);
+                    tiles.map(|tile| plain(self.model.square(tile, other.kind.size))).collect()
+                }
                 None => {
                     vec![self.props.iter().find(|prop| prop.entity == entity).map(|prop| self.body_of(prop))]
                 }
@@ -179,6 +186,13 @@ impl Soak {
                 .flat_map(with)
                 .collect()
         })
+    }
+
+    /// A member of a goal that is gone is left out, even if its place was read before.
+    pub fn without_the_gone(&self, aim: &Aim, sighting: &Sighting) -> Sighting {
+        let is_gone =
+            |target| aim.0.len() > 1 && matches!(target, Target::Entity(entity) if self.is_gone(entity));
+        aim.0.iter().zip(sighting).map(|(member, body)| body.clone().filter(|_| !is_gone(member.1))).collect()
     }
 
     /// Whether an agent is on an order, so that its obstacle is lifted.

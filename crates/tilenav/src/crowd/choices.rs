@@ -10,7 +10,7 @@ use crate::store::Cell;
 use crate::{Direction, Map};
 
 /// In steps.
-const LONGEST_PARTING: u64 = 32;
+pub(super) const LONGEST_PARTING: u64 = 32;
 
 /// How many stops ahead a detour rejoins the route.
 pub(super) const LOOKAHEAD: usize = 8;

@@ -119,12 +119,14 @@ impl Crowd {
     pub(super) fn is_vacant(&self, graph: &Graph, id: AgentId, anchor: Cell) -> bool {
         let agent = &self.agents[id];
         let is_others = |claim: Option<AgentId>| claim.is_some_and(|other| other != id);
+        // One that is stuck on its way keeps no room from those who wait for it.
+        let is_kept = |&other: &AgentId| !(agent.waits_for_room && self.agents[other].progress.is_reported);
         // One that lies on another does not count on that one to leave.
         agent.may_rest_on(graph, anchor)
             && (anchor == agent.cell
                 || agent.quarry_tile.is_none_or(|tile| tile != graph.layout().pos(anchor)))
             && footprint(&self.occupancy.layout, anchor, agent.size()).all(|cell| {
-                !is_others(self.occupancy.tables.homes.get(cell))
+                !is_others(self.occupancy.tables.homes.get(cell).filter(is_kept))
                     && !self.is_planted_on(id, cell)
                     && (agent.is_placed
                         || !is_others(self.occupancy.holder(cell))
@@ -173,6 +175,13 @@ impl Crowd {
     }
 
     fn reserve_home(&mut self, id: AgentId, anchor: Cell) {
+        let (layout, size) = (self.occupancy.layout.clone(), self.agents[id].size());
+        for cell in footprint(&layout, anchor, size) {
+            let owner = self.occupancy.tables.homes.get(cell);
+            if let Some(owner) = owner.filter(|&owner| self.agents[owner].progress.is_reported) {
+                self.give_up_home(owner);
+            }
+        }
         let (agent, occupancy) = (&mut self.agents[id], &mut self.occupancy);
         agent.home = Some(anchor);
         footprint(&occupancy.layout, anchor, agent.size())

@@ -1,5 +1,5 @@
+use crate::Pos;
 use crate::store::{Cell, Layout};
-use crate::{Lattice, Pos};
 
 /// Nanoseconds. Whole numbers keep agents of one speed exactly in step.
 pub(super) type Time = u64;
@@ -66,8 +66,7 @@ impl Motion {
         }
     }
 
-    pub fn settling(Place { pos, offset }: Place, now: Time, step_time: Time) -> Self {
-        let length = Lattice::Square.length(offset);
+    pub fn settling(Place { pos, offset }: Place, length: f32, now: Time, step_time: Time) -> Self {
         if !(1e-3..=1.0).contains(&length) {
             return Self::resting(pos);
         }

@@ -86,6 +86,10 @@ impl Crowd {
                 && path.is_partial()
                 && !map.is_closer(&agent.mover, &goal, [path.end(), end])
         });
+        // Only one that has arrived has seen who was there.
+        if had_order {
+            agent.departures_seen = self.departures;
+        }
         let is_same_map = std::mem::replace(&mut agent.sent_at, map.revision()) == map.revision();
         agent.area = Some(goal).filter(|goal| !path.is_partial() && !goal.is_one_place());
         agent.allowance = order.allowance.map(|allowance| agent.mover.limit(allowance).unwrap_or(0));
@@ -108,7 +112,10 @@ impl Crowd {
             agent.progress.shortest = agent.route.len();
             agent.progress.nearest = cells.len();
             agent.progress.displacements = 0;
-            agent.progress.circle = Circle::default();
+            if !had_order {
+                agent.progress.circle = Circle::default();
+                agent.progress.is_reported = false;
+            }
             (agent.requests.searches, agent.requests.is_hopeless, agent.requests.giving_up) =
                 (0, false, None);
         }
@@ -174,6 +181,11 @@ impl Crowd {
     /// What an agent has paid of its [allowance](Order::allowance) once its present step is done.
     pub fn paid(&self, id: AgentId) -> Option<f32> {
         self.agent(id).and_then(|agent| Some(agent.mover.report(agent.granted - agent.allowance?)))
+    }
+
+    /// Whether an agent has [reported](Event::Stuck) being stuck, and has made no progress since.
+    pub fn is_stuck(&self, id: AgentId) -> bool {
+        self.agent(id).is_some_and(|agent| agent.progress.is_reported)
     }
 
     /// The tiles that an agent has still to walk on its present route.

@@ -25,14 +25,17 @@ impl Crowd {
                 }
                 None => self.ids().collect(),
             };
-        heading_in.into_iter().fold(false, |has_turned, id| {
-            let agent = &mut self.agents[id];
-            agent.note_zone(map);
-            let (from, to) = (agent.motion.from, agent.motion.to);
-            let is_walled_off =
-                from != to && map.cost(&agent.mover, from).is_some() && !map.can_walk(&agent.mover, from, to);
-            has_turned | (is_walled_off && self.turn_back(map, id, LONGEST_RETREAT))
-        })
+        heading_in.into_iter().fold(false, |has_turned, id| has_turned | self.heed_walls(map, id))
+    }
+
+    /// Turns an agent back if its step is walled off, and tells whether it has.
+    pub(super) fn heed_walls(&mut self, map: &Map, id: AgentId) -> bool {
+        let agent = &mut self.agents[id];
+        agent.note_zone(map);
+        let (from, to) = (agent.motion.from, agent.motion.to);
+        let is_walled_off =
+            from != to && map.cost(&agent.mover, from).is_some() && !map.can_walk(&agent.mover, from, to);
+        is_walled_off && self.turn_back(map, id, LONGEST_RETREAT)
     }
 
     /// Undoes a step that is less than half done, after those of the agents that follow.

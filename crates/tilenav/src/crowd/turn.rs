@@ -1,7 +1,7 @@
 //! One agent's turn, and the chain of pushes that it starts.
 
 use super::agent::{GivingUp, Priority, Rank, Role};
-use super::choices::Choice;
+use super::choices::{Choice, LONGEST_PARTING};
 use super::motion::{Motion, MotionKind, SECOND, Time};
 use super::occupancy::footprint;
 use super::{AgentId, Crowd, Event, leaps};
@@ -84,12 +84,17 @@ impl Crowd {
             return;
         }
         let agent = &self.agents[id];
-        if agent.is_resting() && agent.home.is_none() && !agent.is_placed {
+        if !agent.is_placed
+            && (agent.is_resting() && agent.home.is_none() || agent.stall(self.now) >= 2 * LONGEST_PARTING)
+        {
             // It has no room to part in, but the other may have.
             let next_look = self.now + ROOM_POLL * agent.step_time();
             self.change_places_in_stack(id, next_look);
-            return self.wake_at(id, next_look);
+            if self.agents[id].is_placed || self.agents[id].is_resting() {
+                return self.wake_at(id, next_look);
+            }
         }
+        let agent = &self.agents[id];
         let (firm_until, rank) = (agent.firm_until, agent.priority(id));
         let may_move = firm_until <= self.now;
         if may_move {

@@ -126,10 +126,25 @@ pub(crate) fn leg_cost(graph: &Graph, from: Pos, to: Corner) -> Option<f64> {
 }
 
 pub(crate) fn checked(graph: &Graph, corners: &[Corner]) -> Option<f64> {
-    if corners.get(1).is_none_or(|second| !matches!(second.leg, Leg::Escape | Leg::Fall)) {
-        graph.open_cell(corners.first()?.pos)?;
+    let start = corners.first()?.pos;
+    match corners.get(1) {
+        Some(&second) if second.leg == Leg::Escape => is_escape_needed(graph, start, second).then_some(())?,
+        Some(second) if second.leg == Leg::Fall => {}
+        _ => _ = graph.open_cell(start)?,
     }
     corners.windows(2).try_fold(0.0, |sum, pair| Some(sum + leg_cost(graph, pair[0].pos, pair[1])?))
+}
+
+/// Whether a way through walls has no place before its end on which the mover could stand, or from which it would fall.
+fn is_escape_needed(graph: &Graph, from: Pos, to: Corner) -> bool {
+    let Some(level) = graph.layout().level(from.level) else { return false };
+    let mut at = to.lattice.point(from);
+    graph.fall_from_pos(from).is_none()
+        && Line::new(to.lattice, to.lattice.point(to.pos) - at, Nudge::Left).all(|side| {
+            let is_open = level.cell_at(at).is_some_and(|cell| graph.is_open(cell));
+            at = at + side.delta();
+            !is_open
+        })
 }
 
 /// The cost of a path that is known to be legal. `even_cost` is that of all its tiles, if they are alike.

@@ -141,7 +141,8 @@ impl Controller<'_> {
         if !is_in_front {
             return disc.touch.settled;
         }
-        if disc.route.as_ref().is_some_and(|route| matches!(route.order.goal, Some(Goal::CheapestOf(_)))) {
+        let goal = disc.route.as_ref().and_then(|route| route.order.goal.as_ref());
+        if disc.touch.anyone && matches!(goal, Some(Goal::CheapestOf(_))) {
             // Another member may have room, and those are known by their tiles.
             disc.approach = None;
             disc.lookahead = Lookahead::default();
@@ -199,7 +200,7 @@ impl Controller<'_> {
         if depth > FENCE || is_followed {
             disc.stay();
         }
-        if disc.touch.same_destination {
+        if disc.touch.same_destination || disc.touch.anyone && !disc.touch.walker {
             disc.approach.iter_mut().for_each(|approach| approach.fence = Some((-inward, depth - FENCE)));
         }
         // Its place lies a little way in, so that it does not creep out.

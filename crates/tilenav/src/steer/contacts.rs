@@ -67,7 +67,8 @@ impl Contact {
         // A press round a quarry has no room to part in, and would shiver for ever.
         let is_press = own.is_idle && other.is_idle && own.quarry.is_some() && own.quarry == other.quarry;
         let slop = if is_press { 1.0 - NEAREST + SLOP } else { SLOP } * radii;
-        if minds == [false; 2] || (own.is_wedged || other.is_wedged) && is_overlap(gap, radii) {
+        if minds == [false; 2] || (own.is_wedged || other.is_wedged) && is_overlap(gap + SLOP * radii, radii)
+        {
             return None;
         }
         let parting = || ((gap + 0.5 * slop) * PARTING.min(seconds.recip())).max(-FASTEST_PARTING);

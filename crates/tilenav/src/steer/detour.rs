@@ -21,6 +21,8 @@ use crate::{Budget, Goal, Map, Pos};
 /// The work of one search, and what it costs to look for discs on one step.
 const MOST_WORK: u64 = 1_000_000;
 const LOOK: u64 = 40;
+/// A limit in steps that leaves it to the work to end a search.
+pub(super) const ANY_LENGTH: f32 = 1e4;
 
 /// Whom a search goes round.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -222,6 +222,8 @@ pub(super) struct Disc {
     pub return_attempts: u8,
     pub displaced_for: f32,
     pub overlapped_for: f32,
+    /// Its tries in a row to get off another. They come ever more rarely.
+    pub failed_partings: u8,
     pub sidestep: Option<Box<Sidestep>>,
     /// Seconds until it may ask another to make way again, and how often it has.
     pub asks_in: f32,
@@ -278,6 +280,7 @@ impl Disc {
             return_attempts: 0,
             displaced_for: 0.0,
             overlapped_for: 0.0,
+            failed_partings: 0,
             sidestep: None,
             asks_in: 0.0,
             times_asked: 0,

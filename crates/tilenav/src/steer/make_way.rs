@@ -150,7 +150,7 @@ impl Controller<'_> {
     #[cold]
     pub(super) fn work_loose(&mut self) {
         self.disc.overlapped_for += self.seconds;
-        if self.disc.overlapped_for < WEDGED_AFTER {
+        if self.disc.overlapped_for < WEDGED_AFTER * f32::from(1_u8 << self.disc.failed_partings.min(7)) {
             return;
         }
         let found = self.search(Avoiding::Nobody, |detour, search_budget| {
@@ -171,8 +171,12 @@ impl Controller<'_> {
         let (walk, level) = (sidestep.as_mut()?, self.map.level(spot.pos.level));
         walk.lasts -= self.seconds * if walk.is_moving() { max_speed.min(1.0) } else { 1.0 };
         let (Some(level), true) = (level, walk.lasts > 0.0) else {
-            if sidestep.take().is_some_and(|walk| walk.solidity != Solidity::Solid) && self.disc.is_idle() {
-                self.disc.stay();
+            if let Some(walk) = sidestep.take().filter(|walk| walk.solidity != Solidity::Solid) {
+                let failed = self.disc.failed_partings;
+                self.disc.failed_partings = if walk.is_moving() { failed.saturating_add(1) } else { 0 };
+                if self.disc.is_idle() {
+                    self.settle();
+                }
             }
             self.disc.lookahead.lasts = 0.0;
             self.disc.keep_to_ground(self.map);

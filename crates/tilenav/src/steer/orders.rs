@@ -26,7 +26,11 @@ const NEXT_STEPS: usize = 4;
 
 impl Disc {
     pub(super) fn refresh_walls(&mut self, map: &Map) {
-        let spot = Spot::new(&self.rules(map), self.spot.pos, self.spot.offset);
+        let mut spot = Spot::new(&self.rules(map), self.spot.pos, self.spot.offset);
+        // It counted as beside a wall that its centre was in, and that may have gone.
+        if !spot.stays_on_tile(spot.offset) {
+            spot.slide(&self.rules(map), Vector::ZERO, self.clearance(), 0.0, drop);
+        }
         if (spot.walls, spot.cell.is_some()) != (self.spot.walls, self.spot.cell.is_some()) {
             self.lookahead.lasts = 0.0;
         }
@@ -88,6 +92,7 @@ impl Disc {
         if let Some(range) = route.order.range {
             let is_crowded_out = |old: &Approach| !old.is_met && old.range == range;
             return self.is_idle()
+                && (self.destination.is_some() || self.velocity == Vector::ZERO)
                 && (self.is_in(map, &range) || self.approach.as_deref().is_some_and(is_crowded_out));
         }
         let (is_on_end, body) = (self.spot.pos == route.end.0, Body::of(id, self));

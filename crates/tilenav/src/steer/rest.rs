@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Event;
 use super::body::Body;
-use super::detour::{Avoiding, Detour};
+use super::detour::{ANY_LENGTH, Avoiding, Detour};
 use super::disc::{Activity, Control, Disc, LookaheadKind};
 use super::route::Route;
 use super::spot::Spot;
@@ -31,7 +31,7 @@ const PULL: f32 = 8.0;
 const LONGEST_DISPLACEMENT: f32 = 8.0;
 /// A try that fails counts for four, unless a walker has cut it short.
 const MOST_RETURN_ATTEMPTS: u8 = 12;
-/// It looks for its place, or for another one in its goal, within this many tiles.
+/// It looks for its place within this many tiles.
 const SEARCH_RANGE: f32 = 32.0;
 
 impl Controller<'_> {
@@ -107,6 +107,10 @@ impl Controller<'_> {
         if std::mem::take(&mut self.disc.is_stuck) {
             self.report(Event::Unstuck);
         }
+        // It only passes a stop, so a next leg that ends here has still to be walked.
+        if self.disc.route.as_ref().is_some_and(|route| route.order.is_stop) {
+            self.disc.destination = None;
+        }
         self.disc.rest(Some(home));
         self.disc.keep_to_ground(self.map);
         self.report(Event::Arrived(tile));
@@ -126,7 +130,7 @@ impl Controller<'_> {
                 return true;
             }
             match self.search(Avoiding::AllWhoRest, |detour, search_budget| {
-                detour.to_goal(&goal, SEARCH_RANGE, search_budget)
+                detour.to_goal(&goal, ANY_LENGTH, search_budget)
             }) {
                 Some(Some(tiles)) => self.disc.end_with(self.map, &tiles),
                 Some(None) => {
@@ -240,7 +244,7 @@ impl Controller<'_> {
     }
 
     /// Gives up its place for the one where it is.
-    fn settle(&mut self) {
+    pub(super) fn settle(&mut self) {
         if self.disc.rest_tile != self.disc.spot.pos && self.disc.approach.is_none() {
             self.report(Event::Settled(self.disc.spot.pos));
         }

@@ -68,7 +68,7 @@ impl Spot {
         &mut self,
         rules: &DiscRules,
         way: Vector,
-        clearance: f32,
+        due: f32,
         depenetration: f32,
         mut enter: impl FnMut(Pos),
     ) {
@@ -77,10 +77,15 @@ impl Spot {
             self.offset = end;
             return;
         }
-        let mut clearance = clearance.min(self.walls.clearance_at(self.offset, clearance) + depenetration);
+        let mut clearance = due.min(self.walls.clearance_at(self.offset, due) + depenetration);
         let pieces = (way.length() / PIECE) as u32 + 1;
         for _ in 0..pieces {
-            self.offset = self.walls.push_out(self.offset + way * (pieces as f32).recip(), clearance);
+            let end = self.offset + way * (pieces as f32).recip();
+            self.offset = if clearance < due - 1e-3 {
+                self.walls.ease_out(self.offset, end, clearance, due)
+            } else {
+                self.walls.push_out(end, clearance)
+            };
             for _ in 0..3 {
                 let Some(side) = self.side_crossed() else { break };
                 let was_in_wall = self.cell.is_none();

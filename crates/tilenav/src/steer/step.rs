@@ -34,7 +34,13 @@ impl Disc {
     #[inline]
     pub(super) fn fastest(&self, seconds: f32) -> f32 {
         let own = self.wanted.dot(self.wanted).max(self.velocity.dot(self.velocity));
-        let speed = if own > self.max_speed * self.max_speed { own.sqrt() } else { self.max_speed };
+        // One that is pushed onto slower ground does not brake by itself.
+        let braking = if self.is_idle() { 0.5 * self.settings.acceleration * seconds } else { 0.0 };
+        let speed = if own > self.max_speed * self.max_speed {
+            self.max_speed.max(self.wanted.length()).max(self.velocity.length() - braking)
+        } else {
+            self.max_speed
+        };
         if speed * seconds > MAX_DISC_STEP { MAX_DISC_STEP / seconds } else { speed }
     }
 

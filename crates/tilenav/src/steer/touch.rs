@@ -53,7 +53,10 @@ impl Disc {
         if resists && their_body.velocity.dot(toward) < 0.0 {
             self.pressure = FULL_PRESSURE;
         }
-        let is_walker = other.is_under_way() || other.velocity != Vector::ZERO && other.is_frozen();
+        // One that is after this one will not pass.
+        let is_after_it = || their_body.quarry.is_some() && their_body.is_kept_out_by(body, Vector::ZERO);
+        let is_walker =
+            other.is_under_way() && !is_after_it() || other.velocity != Vector::ZERO && other.is_frozen();
         self.touch.anyone = true;
         self.touch.count = self.touch.count.saturating_add(1);
         self.touch.walker |= is_walker;

@@ -27,6 +27,17 @@ pub(super) struct Vigil {
     /// Whether its moves have lately brought it nearer. If not, it tries again only when someone has left.
     is_hopeful: bool,
     looks_in: f32,
+    /// How many it touched in the last frame. One who was only passing leaves room, and is no departure.
+    touches: u8,
+}
+
+impl Vigil {
+    /// There may be room although nobody has departed.
+    pub fn expect_room(&mut self) {
+        if self.is_hopeful {
+            self.departures = u64::MAX;
+        }
+    }
 }
 
 /// How near a disc has come to a goal that has no room, and how often it has since moved for nothing.
@@ -45,9 +56,10 @@ impl Controller<'_> {
             moves.map_or(first, |moves| MovesUp { fruitless: moves.fruitless.saturating_add(1), ..moves });
         self.disc.moves_up = goal.is_some().then_some(moves);
         let (departures, looks_in) = (self.departures, LOOKS_EVERY * (self.id.0 % 8) as f32 / 8.0);
-        let is_hopeful = moves.fruitless < MOST_FRUITLESS;
-        self.disc.vigil = goal
-            .map(|goal| Box::new(Vigil { goal, departures, rested_at: departures, is_hopeful, looks_in }));
+        let (is_hopeful, touches) = (moves.fruitless < MOST_FRUITLESS, self.disc.touch.count);
+        self.disc.vigil = goal.map(|goal| {
+            Box::new(Vigil { goal, departures, rested_at: departures, is_hopeful, looks_in, touches })
+        });
     }
 
     /// Whether one that waits could get on in about a direction.
@@ -85,6 +97,10 @@ impl Controller<'_> {
     #[cold]
     pub(super) fn look_for_room(&mut self) {
         let Some(vigil) = &mut self.disc.vigil else { return };
+        let touches = self.disc.touch.count;
+        if std::mem::replace(&mut vigil.touches, touches) > touches {
+            vigil.expect_room();
+        }
         vigil.looks_in -= self.seconds;
         if vigil.looks_in > 0.0 {
             return;

@@ -246,14 +246,29 @@ impl Walls {
     }
 
     /// The nearest point that has the clearance.
-    pub fn push_out(self, mut point: Vector, clearance: f32) -> Vector {
+    pub fn push_out(self, point: Vector, clearance: f32) -> Vector {
+        self.push_out_but(point, clearance, |_| 0.0)
+    }
+
+    /// The same for a disc that lacked its clearance at `start`. It gets the `least` from all walls, and comes nearer to none.
+    #[cold]
+    pub fn ease_out(self, start: Vector, point: Vector, least: f32, clearance: f32) -> Vector {
+        let (mut lacks, most) = (Vec::new(), self.allow(clearance) - self.allow(least));
+        self.each_gap(start, self.allow(clearance), |_, gap| lacks.push((-gap).clamp(0.0, most)));
+        self.push_out_but(point, clearance, |wall| lacks[wall])
+    }
+
+    /// `lack` tells how much of the clearance is waived for each wall, in the order of [`each_gap`](Self::each_gap).
+    #[inline]
+    fn push_out_but(self, mut point: Vector, clearance: f32, lack: impl Fn(usize) -> f32) -> Vector {
         // Getting clear of one wall can bring another nearer.
         for _ in 0..6 {
-            let mut deepest = (Vector::ZERO, -1e-6);
+            let (mut deepest, mut wall) = ((Vector::ZERO, -1e-6), 0);
             self.each_gap(point, self.allow(clearance), |toward, gap| {
-                if gap < deepest.1 {
-                    deepest = (toward, gap);
+                if gap + lack(wall) < deepest.1 {
+                    deepest = (toward, gap + lack(wall));
                 }
+                wall += 1;
             });
             if deepest.0 == Vector::ZERO {
                 break;

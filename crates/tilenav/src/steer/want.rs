@@ -5,7 +5,7 @@ use std::sync::Arc;
 use slab::Slab;
 
 use super::body::Body;
-use super::detour::{Avoiding, Detour};
+use super::detour::{ANY_LENGTH, Avoiding, Detour};
 use super::disc::{Activity, Control, Disc, Guide, Lookahead, LookaheadKind};
 use super::neighbours::Neighbours;
 use super::quarry::Quarry;
@@ -90,7 +90,7 @@ impl Controller<'_> {
         if self.disc.guide != Guide::Path {
             return self.run_with_horde();
         }
-        if self.disc.touch.overlap && self.disc.is_idle() {
+        if self.disc.touch.overlap && (self.disc.is_idle() || self.disc.stalled_for > 0.0) {
             self.work_loose();
         } else {
             self.disc.overlapped_for = 0.0;
@@ -298,7 +298,7 @@ impl Controller<'_> {
         let avoids_all = self.disc.stalled_for > GOES_ROUND_ALL_AFTER
             && self.disc.touch.count <= 3
             && !self.disc.touch.fixed;
-        let longest = if avoids_all { ROUND_ALL } else { 1e4 };
+        let longest = if avoids_all { ROUND_ALL } else { ANY_LENGTH };
         let found = self.search(
             if avoids_all { Avoiding::All } else { Avoiding::Immovable },
             |detour, search_budget| {

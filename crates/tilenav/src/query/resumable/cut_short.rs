@@ -3,7 +3,7 @@
 use super::{Answer, Search};
 use crate::index::Graph;
 use crate::query::target;
-use crate::{Budget, Corner, Leg, Map, Path, PathError, Query};
+use crate::{Budget, Corner, Feature, Leg, Map, Path, PathError, Query};
 
 /// The work of pricing one tile of a path.
 const PRICING: u64 = 40;
@@ -24,15 +24,21 @@ impl Search {
         if is_stranded { Err(PathError::OverCostLimit) } else { Ok(cut) }
     }
 
-    /// The answer for a mover whose move has ended where it stands.
+    /// The answer for a mover whose move has ended where it stands, or will where it lands.
     pub(super) fn held_by_zone(&self, graph: &Graph) -> Option<Answer> {
-        let Query { start, ref goal, has_set_out: true, or_closest, .. } = self.query else { return None };
-        let cell = graph.open_cell(start).filter(|&cell| graph.ends_move(cell))?;
-        let corner = Corner::new(start, graph.layout().level_of(cell).lattice(), Leg::Start);
-        let mut path = Path::new(&[corner], 0.0).under(graph, [None; 2]);
+        let Query { start, ref goal, ref mover, has_set_out, or_closest, max_cost, .. } = self.query;
+        let fall = mover.has(Feature::MoveEndingTiles).then(|| graph.fall_from_pos(start))?;
+        let cell = fall.map(|fall| fall.cell).or_else(|| graph.open_cell(start).filter(|_| has_set_out));
+        let cell = cell.filter(|&cell| graph.ends_move(cell))?;
+        let (end, lattice) = (graph.layout().pos(cell), graph.layout().level_of(cell).lattice());
+        let corners = [Corner::new(start, lattice, Leg::Start), Corner::new(end, lattice, Leg::Fall)];
+        let cost = fall.map_or(0.0, |fall| mover.report(fall.cost));
+        let mut path = Path::new(&corners[..=usize::from(fall.is_some())], cost).under(graph, [None; 2]);
         Some(goal.check().and_then(|()| {
-            if target::is_met(graph, goal, cell) {
-                path.goal_index = target::index_of(graph, goal, start);
+            if max_cost.is_some_and(|most| cost > most) {
+                Err(PathError::OverCostLimit)
+            } else if target::is_met(graph, goal, cell) {
+                path.goal_index = target::index_of(graph, goal, end);
                 Ok(path)
             } else if or_closest {
                 Ok(path.cut_short())

@@ -1,0 +1,156 @@
+//! Orders and bodies that a game disturbs at an awkward moment.
+
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::prelude::*;
+use bevy_tilenav::prelude::*;
+
+use crate::game::*;
+use crate::saving::files::{load, new_game, save_entities};
+
+fn field() -> Game {
+    Game::walled(12, 7, |_, _| false)
+}
+
+fn walker(game: &mut Game, start: NavPos, parts: impl Bundle) -> Entity {
+    let agent = game.spawn((centre(start), FollowPath::new(4.0)));
+    game.edit(agent).insert(parts).id()
+}
+
+fn arrivals(game: &Game, agent: Entity) -> usize {
+    game.heard(agent).iter().filter(|heard| matches!(heard, Heard::Arrived(_))).count()
+}
+
+#[test]
+fn a_disc_that_waits_for_room_arrives_once() {
+    let mut game = field();
+    walker(&mut game, at(8, 3), (Steering::new(0.4), HoldGround));
+    let late = walker(&mut game, at(1, 3), (Steering::new(0.4), PathRequest::to(at(8, 3)).or_wait()));
+    game.run(200);
+    assert_eq!(arrivals(&game, late), 1);
+}
+
+#[test]
+fn a_disc_that_waits_for_room_moves_up_when_the_player_walks_off() {
+    let mut game = field();
+    let player = game.spawn((centre(at(8, 3)), Steering::new(0.4)));
+    let late = walker(&mut game, at(1, 3), (Steering::new(0.4), PathRequest::to(at(8, 3)).or_wait()));
+    game.run(100);
+    for step in 1..=15 {
+        game.edit(player).insert(placed(8.0 + 0.2 * step as f32, 3.0));
+        game.update();
+    }
+    game.run(60);
+    assert!(game.position(late).distance(Vec2::new(8.0, 3.0)) < 0.05, "{}", game.position(late));
+}
+
+#[test]
+fn a_way_through_unloaded_ground_ends_when_that_comes_back_with_walls() {
+    let (mut game, layout) = (Game::empty(), GridLayout::new(Vec2::splat(TILE)));
+    let insert = |game: &mut Game, x, wall| {
+        let tile = |pos: NavPos| if pos.x == wall { NavTile::BLOCKED } else { NavTile::OPEN };
+        game.grid_mut().insert_chunk(layout, IVec2::new(x, 0), UVec2::new(12, 3), tile).unwrap();
+    };
+    [0, 12, 24].into_iter().for_each(|x| insert(&mut game, x, -1));
+    game.grid_mut().remove_chunk(at(12, 0));
+    let agent = walker(&mut game, at(19, 1), PathRequest::to(at(30, 1)).leaving_walls());
+    game.run(6);
+    insert(&mut game, 12, 23);
+    game.run(100);
+    assert!(game.position(agent).x < 22.5, "{}", game.position(agent));
+}
+
+#[test]
+fn an_arrival_that_is_due_when_the_game_is_saved_comes_after_the_load() {
+    let [mut game, mut loaded] = [(); 2].map(|()| {
+        let mut game = new_game();
+        game.spawn_tilemap("... ...", NavTilemap::default());
+        game
+    });
+    let agent = walker(&mut game, at(1, 1), PathRequest::to(at(1, 1)));
+    game.follow(agent).set_paused(true);
+    game.run(3);
+    assert_eq!(arrivals(&game, agent), 0);
+    game.follow(agent).set_paused(false);
+    let twin = load(&mut loaded, &save_entities(&game, &[agent]))[&agent];
+    loaded.run(3);
+    assert_eq!(arrivals(&loaded, twin), 1);
+}
+
+#[test]
+fn a_request_that_comes_in_every_frame_is_a_repeat_while_its_agent_is_disabled() {
+    let mut game = field();
+    let order = PathRequest::to(at(11, 3)).or_closest().max_total_cost(3.0);
+    let agent = walker(&mut game, at(0, 3), ());
+    for frame in 0..80 {
+        match frame {
+            30 => _ = game.edit(agent).insert(Disabled),
+            40 => _ = game.edit(agent).remove::<Disabled>(),
+            _ => {}
+        }
+        game.edit(agent).insert(order.clone());
+        game.update();
+    }
+    assert_near(game.position(agent).x, 3.0);
+}
+
+#[test]
+fn a_held_body_is_stuck_before_a_jump_too() {
+    let mut game = Game::new("..... ...G. .S.## ##.##");
+    let parts = (Mover::default().platformer(Jump::new(2, 2)), FollowPath::new(4.0).velocity_only());
+    let agent = game.walker('S', (parts, game.request()));
+    game.run(100);
+    assert_eq!(game.state(agent), MotionState::Stuck);
+}
+
+#[test]
+fn an_avoider_turns_back_from_ground_that_its_new_mover_bans() {
+    let water = NavTile::OPEN.with_terrain(WATER);
+    let mut game = Game::from_fn(UVec2::new(5, 1), |pos| if pos.x == 1 { water } else { NavTile::OPEN });
+    let agent = walker(&mut game, at(0, 0), (AvoidOthers, PathRequest::to(at(4, 0))));
+    game.run_until(|game| game.position(agent).x > 0.1);
+    game.edit(agent).insert(Mover::default().ban(WATER));
+    for _ in 0..30 {
+        game.update();
+        assert!(game.position(agent).x < 0.5, "{}", game.position(agent));
+    }
+}
+
+#[test]
+fn a_physics_avoider_that_is_put_behind_a_thin_wall_is_not_drawn_through_it() {
+    let fenced = NavTile::OPEN.with_wall(NavDirection::West);
+    let mut game = Game::from_fn(UVec2::new(5, 1), |pos| if pos.x == 2 { fenced } else { NavTile::OPEN });
+    let agent = walker(&mut game, at(1, 0), (AvoidOthers, FollowPath::new(4.0).velocity_only()));
+    game.run(5);
+    game.edit(agent).insert(centre(at(2, 0)));
+    for _ in 0..5 {
+        game.update();
+        assert_eq!(game.get::<NavMotion>(agent).unwrap().velocity(), Vec2::ZERO);
+    }
+}
+
+#[test]
+fn a_fall_into_a_zone_ends_the_move() {
+    let (mut game, zones) = (Game::new("S.. ..G ###"), CostLayer(0));
+    game.update();
+    game.grid_mut().set_layer_costs(zones, [(at(0, 1), 1.0)]).unwrap();
+    let mover = Mover::default().platformer(Jump::new(1, 1)).ends_move_on(zones);
+    assert_eq!(game.solve(mover.clone()).err(), Some(PathError::Unreachable));
+    let path = game.ask(mover, game.request().or_closest()).unwrap();
+    assert_eq!((path.end(), path.is_partial(), path.cost()), (at(0, 1), true, 1.0));
+}
+
+#[test]
+fn a_pushed_obstacle_slides_along_walls_as_others_do() {
+    let [plain, solid] = [false, true].map(|is_obstacle| {
+        let mut game = Game::walled(8, 12, |x, _| x == 0);
+        let agent = walker(&mut game, at(1, 9), Steering::new(0.25));
+        if is_obstacle {
+            game.edit(agent).insert(NavObstacle::default());
+        }
+        game.run(3);
+        game.edit(agent).push(Vec2::new(-6.0, -14.0));
+        game.run(40);
+        game.position(agent)
+    });
+    assert!(plain.distance(solid) < 1e-3, "{plain} and {solid}");
+}
