@@ -27,7 +27,7 @@ fn play_horde() -> u64 {
     axes.fold(0, |hash, axis| (hash ^ u64::from(axis.to_bits())).wrapping_mul(0x100_0000_01b3))
 }
 
-/// A process has one task pool, so the test runs itself again for each size.
+/// A process has one task pool, so the test runs itself again for each size. It runs alone there, or another might make the pool first.
 #[test]
 fn results_are_the_same_on_any_number_of_threads() {
     if let Ok(threads) = std::env::var("POOL_THREADS") {
@@ -39,8 +39,8 @@ fn results_are_the_same_on_any_number_of_threads() {
     }
     let hashes = ["1", "2", "7"].map(|threads| {
         let mut run = Command::new(std::env::current_exe().unwrap());
-        let output =
-            run.args(["determinism::", "--nocapture"]).env("POOL_THREADS", threads).output().unwrap();
+        run.args(["determinism::results_are_the_same_on_any_number_of_threads", "--exact", "--nocapture"]);
+        let output = run.env("POOL_THREADS", threads).output().unwrap();
         let text = String::from_utf8(output.stdout).unwrap();
         text.lines().find(|line| line.starts_with("hash ")).expect(&text).to_owned()
     });
