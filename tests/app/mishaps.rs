@@ -46,17 +46,20 @@ fn a_disc_that_waits_for_room_moves_up_when_the_player_walks_off() {
 #[test]
 fn a_way_through_unloaded_ground_ends_when_that_comes_back_with_walls() {
     let (mut game, layout) = (Game::empty(), GridLayout::new(Vec2::splat(TILE)));
+    // A chunk this large counts as rewritten whole, so the paths across it are priced again.
     let insert = |game: &mut Game, x, wall| {
         let tile = |pos: NavPos| if pos.x == wall { NavTile::BLOCKED } else { NavTile::OPEN };
-        game.grid_mut().insert_chunk(layout, IVec2::new(x, 0), UVec2::new(12, 3), tile).unwrap();
+        game.grid_mut().insert_chunk(layout, IVec2::new(x, 0), UVec2::new(12, 400), tile).unwrap();
     };
-    [0, 12, 24].into_iter().for_each(|x| insert(&mut game, x, -1));
+    for x in [0, 12, 24] {
+        insert(&mut game, x, -1);
+    }
     game.grid_mut().remove_chunk(at(12, 0));
-    let agent = walker(&mut game, at(19, 1), PathRequest::to(at(30, 1)).leaving_walls());
-    game.run(6);
-    insert(&mut game, 12, 23);
+    let agent = walker(&mut game, at(20, 1), PathRequest::to(at(30, 1)).leaving_walls());
+    game.run_until(|game| game.position(agent).x > 20.1);
+    insert(&mut game, 12, 22);
     game.run(100);
-    assert!(game.position(agent).x < 22.5, "{}", game.position(agent));
+    assert!(game.position(agent).x < 21.5, "{}", game.position(agent));
 }
 
 #[test]
