@@ -86,13 +86,7 @@ impl Locomotion for Walkers {
         **aim = Aim { entered: path.and(aim.entered), ..default() };
     }
 
-    fn step_out(
-        &mut self,
-        _: &mut Frame,
-        _: &mut FollowerItem,
-        (_, aim): &mut Parts<Self>,
-        way_out: &tilenav::Path,
-    ) {
+    fn step_out(&mut self, _: &mut Frame, (_, aim): &mut Parts<Self>, way_out: &tilenav::Path) {
         aim.way_out = Some(way_out.end());
     }
 

@@ -120,15 +120,7 @@ impl Locomotion for NavCrowd {
         agent.set_held_up(frame, self.crowd.is_stuck(id));
     }
 
-    fn step_out(
-        &mut self,
-        frame: &mut Frame,
-        agent: &mut FollowerItem,
-        member: &mut Parts<Self>,
-        way_out: &tilenav::Path,
-    ) {
-        // It may have a step to finish first.
-        agent.pose.is_interrupted = true;
+    fn step_out(&mut self, frame: &mut Frame, member: &mut Parts<Self>, way_out: &tilenav::Path) {
         if let Some(id) = member.id.filter(|&id| self.crowd.distance_left(id) == 0.0) {
             self.crowd.send(&frame.grid.map, id, way_out);
         }

@@ -37,6 +37,8 @@ pub(crate) struct Body {
     pub seconds: f32,
     /// Whether it cannot go on along its path.
     pub(super) is_blocked: bool,
+    /// Whether it is on its way out of a wall, which may lead through the air.
+    pub(super) is_stepping_out: bool,
     /// Whether its way of moving says that others keep it from making progress.
     pub(super) is_held_up: bool,
     /// Whether the game has been told that it is stuck.

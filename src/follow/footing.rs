@@ -34,7 +34,10 @@ impl FollowerItem<'_, '_> {
         let (grid, speed) = (frame.grid, self.speed()?);
         let needs_floor = self.body.mover.0.has(Feature::Stepping)
             || self.body.mover.jump().is_some() && grid.plane() == NavPlane::XY;
-        let may_fall = needs_floor && self.order.obeys_gravity() && self.state().is_at_rest();
+        let may_fall = needs_floor
+            && self.order.obeys_gravity()
+            && self.state().is_at_rest()
+            && !self.body.is_stepping_out;
         let from = may_fall.then(|| self.footing(grid))??.pos;
         if let Some(to) = grid.map.floor_below(&self.body.mover.0, from) {
             self.set_crossing(Some(Crossing::new(from, to, Means::Climb(0.0))));
@@ -50,6 +53,14 @@ impl FollowerItem<'_, '_> {
         self.show_local(self.pose.local(&self.transform) + step);
         self.set_velocity(velocity);
         Some(Fall::Endless)
+    }
+
+    /// Whether it has set out from a wall, and has neither stopped nor come to open ground.
+    pub(super) fn is_still_stepping_out(&self, grid: &NavGrid) -> bool {
+        self.body.is_stepping_out
+            && self.state().is_at_rest()
+            && self.motion.velocity != Vec2::ZERO
+            && self.footing(grid).is_some_and(|place| grid.map.cost(&self.body.mover.0, place.pos).is_none())
     }
 
     /// The way out of the wall in which it rests. What is not loaded is no wall to step out of.

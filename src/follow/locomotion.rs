@@ -65,13 +65,7 @@ pub(crate) trait Locomotion: Resource + Component<Mutability = Mutable> {
     );
 
     /// Takes an agent that has nothing to walk out of the wall that it is in, along a path that is none of its order's.
-    fn step_out(
-        &mut self,
-        frame: &mut Frame,
-        agent: &mut FollowerItem,
-        parts: &mut Parts<Self>,
-        way_out: &tilenav::Path,
-    );
+    fn step_out(&mut self, frame: &mut Frame, parts: &mut Parts<Self>, way_out: &tilenav::Path);
 
     /// Hears that an agent has so far left to be pushed, in lattice coordinates. Tells whether it takes all of that on itself.
     fn push(&mut self, _frame: &Frame, _parts: &mut Parts<Self>, _way: Vec2) -> bool {
@@ -252,6 +246,7 @@ impl FollowerItem<'_, '_> {
         let had_arrived = self.fresh_path().is_some_and(|path| self.had_arrived(frame, path));
         self.body.is_blocked = self.is_lost();
         self.note_speed();
+        self.body.is_stepping_out = self.is_still_stepping_out(frame.grid);
         let fall = self.fall(frame);
         if fall.is_some() {
             self.leave(way);
@@ -265,8 +260,11 @@ impl FollowerItem<'_, '_> {
             self.pose.is_interrupted |=
                 self.has_request && !self.order.is_walking() && !self.has_footing(frame.grid);
             if let Some(way_out) = self.way_out(frame) {
-                way.step_out(frame, self, parts, &way_out);
+                way.step_out(frame, parts, &way_out);
+                self.body.is_stepping_out = true;
             }
+            // It may have a step to finish first, and its exit may be built upon.
+            self.pose.is_interrupted |= self.body.is_stepping_out;
         } else {
             self.body.is_blocked = true;
             self.pose.is_carried = false;

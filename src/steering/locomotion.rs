@@ -120,13 +120,7 @@ impl Locomotion for Discs {
         agent.set_held_up(frame, self.flock.is_stuck(id));
     }
 
-    fn step_out(
-        &mut self,
-        frame: &mut Frame,
-        _: &mut FollowerItem,
-        (disc, ..): &mut Parts<Self>,
-        way_out: &tilenav::Path,
-    ) {
+    fn step_out(&mut self, frame: &mut Frame, (disc, ..): &mut Parts<Self>, way_out: &tilenav::Path) {
         if let Some(id) = disc.id.filter(|&id| self.flock.distance_left(id) == 0.0) {
             self.flock.send(&frame.grid.map, id, way_out, default());
         }

@@ -157,3 +157,34 @@ fn a_pushed_obstacle_slides_along_walls_as_others_do() {
     });
     assert!(plain.distance(solid) < 1e-3, "{plain} and {solid}");
 }
+
+#[test]
+fn a_platformer_that_falls_into_banned_ground_gets_out_through_the_air() {
+    for manners in [Manners::Alone, Manners::Avoiding] {
+        let mut game = Game::from_fn(UVec2::new(7, 4), |pos| match (pos.x, pos.y) {
+            (3, 1) => NavTile::OPEN.with_terrain(WATER),
+            (3, 2) | (_, 3) => NavTile::OPEN,
+            _ => NavTile::BLOCKED,
+        });
+        let agent = walker(&mut game, at(3, 3), Mover::default().platformer(Jump::new(1, 1)).ban(WATER));
+        game.set_manners(agent, manners);
+        game.run(100);
+        let end = game.position(agent);
+        assert!([Vec2::new(2.0, 3.0), Vec2::new(4.0, 3.0)].contains(&end), "{manners:?} is at {end}");
+    }
+}
+
+#[test]
+fn one_that_steps_out_of_a_wall_goes_on_if_its_exit_is_built_upon_too() {
+    for manners in MANNERS {
+        let mut game = Game::walled(8, 1, |_, _| false);
+        let agent = walker(&mut game, at(0, 0), ());
+        game.set_manners(agent, manners);
+        game.run(3);
+        game.grid_mut().set_tile(at(0, 0), NavTile::BLOCKED).unwrap();
+        game.run_until(|game| game.position(agent).x > 0.6);
+        game.grid_mut().set_tile(at(1, 0), NavTile::BLOCKED).unwrap();
+        game.run(100);
+        assert!(game.position(agent).x > 1.5, "{manners:?} is at {}", game.position(agent));
+    }
+}
