@@ -83,7 +83,9 @@ impl Locomotion for Walkers {
         (_, aim): &mut Parts<Self>,
         path: Option<&Path>,
     ) {
-        **aim = Aim { entered: path.and(aim.entered), ..default() };
+        // An order that fails does not stop it half way out of a wall.
+        let way_out = aim.way_out.filter(|_| path.is_none());
+        **aim = Aim { entered: path.and(aim.entered), way_out, ..default() };
     }
 
     fn step_out(&mut self, _: &mut Frame, (_, aim): &mut Parts<Self>, way_out: &tilenav::Path) {

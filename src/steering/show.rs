@@ -119,7 +119,12 @@ impl Discs {
                 {
                     show(frame.grid, agent, disc, place);
                 }
-                agent.arrive_knowing(frame, pos, Company::Whole, self.flock.is_in_goal(id));
+                if agent.order.is_walking() {
+                    agent.arrive_knowing(frame, pos, Company::Whole, self.flock.is_in_goal(id));
+                } else {
+                    // It has stepped out of a wall.
+                    agent.rest_on(frame, pos);
+                }
                 self.measure(frame.grid, agent, id);
             }
             Event::Settled(pos) if !agent.order.is_walking() => agent.rest_on(frame, pos),

@@ -188,3 +188,40 @@ fn one_that_steps_out_of_a_wall_goes_on_if_its_exit_is_built_upon_too() {
         assert!(game.position(agent).x > 1.5, "{manners:?} is at {}", game.position(agent));
     }
 }
+
+#[test]
+fn a_standing_order_takes_back_one_that_has_stepped_out_from_under_an_obstacle() {
+    for manners in MANNERS {
+        let mut game = field();
+        let flag = game.spawn(centre(at(4, 3)));
+        let agent = walker(&mut game, at(2, 3), PathRequest::to(flag).tracking());
+        game.set_manners(agent, manners);
+        game.run(40);
+        let obstacle = game.spawn((centre(at(4, 3)), NavObstacle::default()));
+        game.run(40);
+        assert!(game.position(agent).distance(Vec2::new(4.0, 3.0)) > 0.9, "{manners:?}");
+        game.edit(obstacle).despawn();
+        game.run(60);
+        assert!(game.position(agent).distance(Vec2::new(4.0, 3.0)) < 0.1, "{manners:?}");
+    }
+}
+
+#[test]
+fn a_tracking_disc_whose_place_is_taken_goes_to_another_in_its_goal() {
+    // The other place is dearer, so the new path leads to the old one.
+    let mut game =
+        Game::from_fn(UVec2::new(12, 7), |pos| NavTile::cost(if pos == at(6, 4) { 2.0 } else { 1.0 }));
+    let target = game.spawn((centre(at(6, 3)), NavObstacle::default()));
+    let agent =
+        walker(&mut game, at(5, 3), (Steering::new(0.4), PathRequest::to(Goal::beside(target)).tracking()));
+    game.run(20);
+    // Only the game moves this one, so the disc has to give way.
+    let intruder = game.spawn((centre(at(5, 2)), AvoidOthers));
+    for step in 1..=10 {
+        game.edit(intruder).insert(placed(5.0, 2.0 + step as f32 / 10.0));
+        game.run(2);
+    }
+    game.run(300);
+    let way = game.position(agent).round() - Vec2::new(6.0, 3.0);
+    assert_eq!(way.length(), 1.0, "{}", game.position(agent));
+}

@@ -104,7 +104,10 @@ impl Disc {
                 is_on_end
             } else {
                 let wide = Body { radius: body.radius + 0.3, ..body };
+                // One that has been pushed out of its goal has yet to look for room there.
+                let has_looked = self.vigil.is_some() || !route.order.waits_for_room || !is_wide;
                 self.destination == Some(route.end)
+                    && has_looked
                     && is_taken()
                     && neighbours.overlaps(&wide, body.centre, |_| true)
             }
