@@ -81,6 +81,8 @@ pub(super) struct Progress {
     /// The fewest stops that the route has had, and since when.
     pub shortest: usize,
     pub since: Time,
+    /// Whether it has taken a step since then.
+    pub has_stepped: bool,
     /// The fewest that any route of its order has had. `shortest` falls below that when a new route takes out the loops of being jostled.
     pub nearest: usize,
     /// When it last came nearer to the goal of an order.

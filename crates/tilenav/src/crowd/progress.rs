@@ -34,7 +34,7 @@ impl Crowd {
     pub(super) fn note_gain(&mut self, id: AgentId) {
         let agent = &mut self.agents[id];
         // A route also gets shorter when an order is given again, which moves no queue.
-        if agent.has_order && agent.motion.end >= agent.progress.gained_at {
+        if std::mem::take(&mut agent.progress.has_stepped) && agent.has_order {
             agent.progress.gained_at = self.now;
         }
         let (here, circle) = (agent.motion.to, &mut agent.progress.circle);
@@ -70,12 +70,6 @@ impl Crowd {
         }
         self.hear_of_queue(id);
         let agent = &mut self.agents[id];
-        if agent.has_order && agent.route.len() < agent.progress.nearest {
-            agent.progress.nearest = agent.route.len();
-            agent.progress.gained_at = self.now;
-            agent.progress.circle = Circle::default();
-            agent.progress.queue_moved_at = self.now;
-        }
         let waited = self.now.saturating_sub(agent.progress.since);
         let patience = agent.patience();
         let waits_its_turn = agent.progress.is_queueing(self.now, patience) && waited / QUEUEING < patience;

@@ -154,6 +154,7 @@ impl Crowd {
     pub(super) fn commit(&mut self, id: AgentId, to: Cell, mut motion: Motion) {
         self.vacate(id);
         let agent = &mut self.agents[id];
+        agent.progress.has_stepped = true;
         let (Motion { from, to: end, .. }, level) = (motion, self.occupancy.layout.level_of(to));
         agent.step_length = level.lattice().length(motion.delta);
         if motion.kind == MotionKind::Leap {

@@ -284,6 +284,19 @@ fn a_queue_is_stuck_only_once_its_door_is_barred() {
 }
 
 #[test]
+fn few_are_stuck_in_the_moving_queues_of_a_warehouse() {
+    let is_open = |pos: Pos| !(25..135).contains(&pos.x) || pos.x % 11 == 2 || pos.y % 3 == 0;
+    let (mut game, mut rng) = (Game::new(Shape::new(160, 61), Diagonals::Never, is_open), Rng::with_seed(1));
+    let mut tiles: Vec<Pos> = Shape::new(160, 61).tiles().filter(|&pos| is_open(pos)).collect();
+    rng.shuffle(&mut tiles);
+    for ends in tiles.chunks(2).take(400) {
+        game.send((ends[0], 1), ends[1], SPEED);
+    }
+    game.time_until(200.0, |game| game.on_their_way.is_empty());
+    assert!(game.on_their_way.is_empty() && game.stuck_reports < 12, "{}", game.stuck_reports);
+}
+
+#[test]
 fn remedies_under_way_are_rolled_back() {
     for seed in seeds(4) {
         let mut rng = Rng::with_seed(seed);
