@@ -63,10 +63,11 @@ impl Locomotion for NavCrowd {
                 || is_open(place) && !is_open(known)
         };
         // A body that was left behind can go straight to its place only if that is a legal step away.
-        let is_cut_off = member.physics.is_some_and(|physics| physics.is_apart || is_astray())
-            && place.pos != known.pos
-            && !frame.grid.map.can_walk(&agent.body.mover.0, place.pos, known.pos);
-        let is_cut_off = is_cut_off || member.physics.is_some_and(|physics| physics.is_barred);
+        let has_no_step =
+            || place.pos != known.pos && !frame.grid.map.can_walk(&agent.body.mover.0, place.pos, known.pos);
+        let is_cut_off = member
+            .physics
+            .is_some_and(|physics| physics.is_barred || (physics.is_apart || is_astray()) && has_no_step());
         // An agent that the crowd moves goes along with a map that moves.
         (shift == Shift::None && agent.follow.is_some() || is_near(frame, agent, place, known)) && !is_cut_off
     }
@@ -76,8 +77,10 @@ impl Locomotion for NavCrowd {
         member.step = None;
         member.to_centre = agent.body.mover.to_centre();
         member.physics = agent.is_physics().then(|| {
-            let last = self.crowd.place(id).map(|place| (place.pos, self.crowd.jumps(id)));
-            member.physics.unwrap_or(Physics { last, ..default() })
+            member.physics.unwrap_or_else(|| {
+                let last = self.crowd.place(id).map(|place| (place.pos, self.crowd.jumps(id)));
+                Physics { last, ..default() }
+            })
         });
         agent.pose.is_interrupted |= agent.is_physics();
         self.crowd.set_mover(&frame.grid.map, id, agent.body.mover.0.clone());

@@ -159,8 +159,7 @@ impl Physics {
             return agent.arrive(frame, pos);
         }
         if matches!(agent.motion.state(), MotionState::Walking | MotionState::Stuck) {
-            let tile =
-                agent.pose.to_local_vector(agent.motion.velocity / placement.tiles(agent.motion.velocity));
+            let tile = agent.tile_ahead(placement);
             agent.motion.progress.stride = if self.is_apart { gap } else { 0.0 };
             // While the body waits at its place, it is the crowd that tells whether the agent is stuck.
             match pace {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use bevy::prelude::*;
 
 use super::{FollowerItem, Frame};
+use crate::grid::Placement;
 
 /// A body within this many tiles of a tile's middle is on that tile, whichever shape it has.
 pub(crate) const ON_TILE: f32 = 0.45;
@@ -71,6 +72,11 @@ impl FollowerItem<'_, '_> {
         let body = self.pose.local(&self.transform);
         self.body.headway.get_or_insert_default().track(body, tile, pace, seconds, patience);
         self.publish(frame);
+    }
+
+    /// The way of one tile along its velocity, in its parent's space.
+    pub fn tile_ahead(&self, placement: &Placement) -> Vec2 {
+        self.pose.to_local_vector(self.motion.velocity / placement.tiles(self.motion.velocity))
     }
 
     /// Whether its physics body, which is `left` tiles from a target, has come as near as it can.

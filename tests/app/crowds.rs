@@ -147,7 +147,7 @@ fn group_spreads_round_its_goal_and_comes_to_rest() {
     game.run(40);
     for (&agent, place) in agents.iter().zip(rest) {
         assert!(place.distance(Vec2::new(22.0, 6.0)) < 4.6 && game.position(agent) == place, "{place}");
-        assert_eq!(game.heard(agent).iter().filter(|heard| matches!(heard, Heard::Arrived(_))).count(), 1);
+        assert_eq!(game.arrivals(agent).len(), 1);
     }
 }
 

@@ -32,10 +32,6 @@ fn agent(game: &mut Game, manners: Manners, start: NavPos, parts: impl Bundle) -
     game.edit(agent).insert(parts).id()
 }
 
-fn arrivals(game: &Game, agent: Entity) -> usize {
-    game.heard(agent).iter().filter(|heard| matches!(heard, Heard::Arrived(_))).count()
-}
-
 #[test]
 fn a_physics_body_is_sent_no_faster_than_its_speed() {
     for manners in MANNERS {
@@ -48,7 +44,7 @@ fn a_physics_body_is_sent_no_faster_than_its_speed() {
             assert!(step.length() / TILE <= STRIDE + 1e-3, "{manners:?} moves by {}", step / TILE);
             game.world_mut().get_mut::<Transform>(body).unwrap().translation += step.extend(0.0);
         }
-        assert_eq!(arrivals(&game, body), 1, "{manners:?}");
+        assert_eq!(game.arrivals(body).len(), 1, "{manners:?}");
     }
 }
 
@@ -85,7 +81,7 @@ fn an_agent_that_is_saved_at_a_link_to_its_goal_arrives() {
         game.run_until(|game| game.state(agent) == MotionState::AtLink);
         game.follow(agent).finish_link();
         game.run(30);
-        assert_eq!(arrivals(&game, agent), 1, "{manners:?}");
+        assert_eq!(game.arrivals(agent).len(), 1, "{manners:?}");
     }
 }
 
@@ -149,7 +145,7 @@ fn a_disc_keeps_its_distance_from_both_walls_of_a_neck_between_hexes() {
             assert!(corners.iter().all(|corner| corner.distance(point) >= 0.27), "start {start}, at {point}");
         }
         assert_eq!(
-            arrivals(&game, disc),
+            game.arrivals(disc).len(),
             1,
             "start {start} ends at {}",
             (game.position(disc) - origin) * scale
@@ -273,7 +269,7 @@ fn an_agent_arrives_once_though_it_was_still_waiting_to_plan_again() {
         // The new search has to visit the whole map, which takes longer than the last step.
         game.grid_mut().set_tile(at(3, 0), NavTile::cost(500.0)).unwrap();
         game.run(300);
-        assert_eq!(arrivals(&game, agent), 1, "{manners:?}");
+        assert_eq!(game.arrivals(agent).len(), 1, "{manners:?}");
     }
 }
 
@@ -286,7 +282,7 @@ fn a_group_whose_members_have_left_arrives_nowhere() {
     game.edit(member).remove::<InFormation>();
     game.edit(group).insert(PathRequest::to(at(4, 2)));
     game.run(20);
-    assert_eq!(arrivals(&game, group), 1);
+    assert_eq!(game.arrivals(group).len(), 1);
 }
 
 #[test]
@@ -310,7 +306,7 @@ fn an_avoider_that_tracks_a_disc_rests_beside_it_and_does_not_push_it_on() {
     let chaser = agent(&mut game, Manners::Avoiding, at(0, 2), PathRequest::to(disc).tracking());
     game.run(200);
     assert_eq!([game.position(chaser), game.position(disc)], [Vec2::new(4.0, 2.0), Vec2::new(5.0, 2.0)]);
-    assert_eq!((game.state(chaser), arrivals(&game, chaser)), (MotionState::Arrived, 1));
+    assert_eq!((game.state(chaser), game.arrivals(chaser).len()), (MotionState::Arrived, 1));
 }
 
 #[test]

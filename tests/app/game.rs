@@ -302,6 +302,11 @@ impl Game {
         self.all_heard(agent).filter(|heard| !matches!(heard, Heard::Entered(_))).collect()
     }
 
+    pub fn arrivals(&self, agent: Entity) -> Vec<NavPos> {
+        let arrival = |heard| if let Heard::Arrived(pos) = heard { Some(pos) } else { None };
+        self.heard(agent).into_iter().filter_map(arrival).collect()
+    }
+
     pub fn entered(&self, agent: Entity) -> Vec<NavPos> {
         self.all_heard(agent)
             .filter_map(|heard| if let Heard::Entered(pos) = heard { Some(pos) } else { None })

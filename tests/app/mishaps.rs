@@ -16,17 +16,13 @@ fn walker(game: &mut Game, start: NavPos, parts: impl Bundle) -> Entity {
     game.edit(agent).insert(parts).id()
 }
 
-fn arrivals(game: &Game, agent: Entity) -> usize {
-    game.heard(agent).iter().filter(|heard| matches!(heard, Heard::Arrived(_))).count()
-}
-
 #[test]
 fn a_disc_that_waits_for_room_arrives_once() {
     let mut game = field();
     walker(&mut game, at(8, 3), (Steering::new(0.4), HoldGround));
     let late = walker(&mut game, at(1, 3), (Steering::new(0.4), PathRequest::to(at(8, 3)).or_wait()));
     game.run(200);
-    assert_eq!(arrivals(&game, late), 1);
+    assert_eq!(game.arrivals(late).len(), 1);
 }
 
 #[test]
@@ -72,11 +68,11 @@ fn an_arrival_that_is_due_when_the_game_is_saved_comes_after_the_load() {
     let agent = walker(&mut game, at(1, 1), PathRequest::to(at(1, 1)));
     game.follow(agent).set_paused(true);
     game.run(3);
-    assert_eq!(arrivals(&game, agent), 0);
+    assert_eq!(game.arrivals(agent).len(), 0);
     game.follow(agent).set_paused(false);
     let twin = load(&mut loaded, &save_entities(&game, &[agent]))[&agent];
     loaded.run(3);
-    assert_eq!(arrivals(&loaded, twin), 1);
+    assert_eq!(loaded.arrivals(twin).len(), 1);
 }
 
 #[test]

@@ -357,7 +357,7 @@ fn everyone_comes_to_rest_in_a_cave_that_keeps_changing() {
                     "seed {seed}: it waits though there is a way"
                 );
             }
-            arrivals += game.heard(*agent).iter().filter(|heard| matches!(heard, Heard::Arrived(_))).count();
+            arrivals += game.arrivals(*agent).len();
         }
     }
     assert!(arrivals > 40, "only {arrivals} arrivals");

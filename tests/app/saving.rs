@@ -238,10 +238,7 @@ fn a_group_of_discs_that_is_saved_on_its_way_ends_in_its_slots() {
         }
         let group = named(&mut loaded, "group");
         assert_eq!(loaded.state(group), MotionState::Arrived);
-        assert_eq!(
-            loaded.heard(group).iter().filter(|heard| matches!(heard, Heard::Arrived(_))).count(),
-            arrivals
-        );
+        assert_eq!(loaded.arrivals(group).len(), arrivals);
     }
 }
 

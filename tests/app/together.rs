@@ -20,11 +20,6 @@ impl Game {
         at(tile.x, tile.y)
     }
 
-    fn arrivals(&self, agent: Entity) -> Vec<NavPos> {
-        let arrival = |heard| if let Heard::Arrived(pos) = heard { Some(pos) } else { None };
-        self.heard(agent).into_iter().filter_map(arrival).collect()
-    }
-
     /// Moves an agent by its velocity and a drift in tiles a second, as a physics engine would.
     fn push(&mut self, agent: Entity, drift: Vec2, frame_rate: f32) {
         let velocity = self.get::<NavMotion>(agent).unwrap().velocity() + drift * TILE;

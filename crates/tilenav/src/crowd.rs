@@ -215,7 +215,9 @@ impl Crowd {
             mover.size = self.agents[id].mover.size;
             let old = &self.agents[id].mover;
             let has_new_ways = mover.layers() != old.layers() || (old.has_gates() && mover != *old);
-            if !std::mem::replace(&mut self.agents[id].mover, mover).has_same_rules(&self.agents[id].mover) {
+            let has_new_rules = !old.has_same_rules(&mover);
+            self.agents[id].mover = mover;
+            if has_new_rules {
                 self.follow_layout(map);
                 self.heed_walls(map, id);
             }
