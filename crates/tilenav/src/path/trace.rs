@@ -116,6 +116,11 @@ impl PathBuilder {
         }
     }
 
+    /// A search that is not exact may have found a cheaper way to a tile of the path, and not passed that on to its end.
+    pub fn doubt_total(&mut self) {
+        self.total = None;
+    }
+
     /// Reads the way between a seed of a block search and a tile that it has reached, in the direction of travel. Returns
     /// what its straight steps and links cost, what the tiles of its diagonal steps do, and the work.
     pub fn read_hops(&mut self, blocks: &BlockSearch, end: Place) -> ([f64; 2], u64) {

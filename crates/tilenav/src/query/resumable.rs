@@ -7,6 +7,7 @@ mod cut_short;
 mod expand;
 mod horizon;
 mod mend;
+mod mend_tree;
 mod packed;
 mod turning;
 mod visited;
@@ -29,8 +30,8 @@ use crate::search::{CombinedEstimate, Estimate, NamedEstimate, Outcome, Slot, St
 use crate::store::Cell;
 use crate::{Budget, Direction, Map, Path, PathError, Query, Revision, StepHook};
 
-/// After so many spoilt attempts a search no longer jumps. It goes by blocks, which can be mended.
-const JUMPING_ATTEMPTS: u32 = 2;
+/// After so many spoilt attempts a search neither jumps nor keeps to a named heuristic. Any other can be mended.
+const UNMENDABLE_ATTEMPTS: u32 = 2;
 
 /// A search that can pause. Its answer is right for the map as it is when the answer is given.
 #[derive(Debug)]
@@ -70,6 +71,8 @@ pub(super) struct Attempt {
     pub last_expanded: Option<Slot>,
     /// With turns: the best node on the goal so far, and its cost with the last turn.
     best_end: Option<(Cost, Slot)>,
+    /// `None` until its tree is first mended.
+    mends: Option<mend_tree::Mends>,
 }
 
 /// Which estimate the keys of the open list have come from.
@@ -265,6 +268,9 @@ impl Search {
                 Some(attempt) => {
                     self.attempt = self.mend(attempt, map, graph, scratch, budget);
                     self.restarts += u32::from(self.attempt.is_none() && !self.is_watched);
+                    if self.restarts >= UNMENDABLE_ATTEMPTS && self.query.heuristic.take().is_some() {
+                        self.query.tolerance = 0.0;
+                    }
                     continue;
                 }
             };
@@ -279,6 +285,12 @@ impl Search {
                 (Outcome::Paused, _) if attempt.revision == Revision::default() => continue,
                 (Outcome::Paused, _) => return Ok(None),
                 (Outcome::Found(end), _) => end,
+                (Outcome::Exhausted, Aim::Flood(_))
+                    if attempt.mends.is_some() && self.has_flooded_goal(graph, scratch, budget) =>
+                {
+                    (self.attempt, self.restarts) = (None, self.restarts + 1);
+                    continue;
+                }
                 (Outcome::Exhausted, Aim::Flood(_)) => {
                     Self::cheapest_member(&attempt, graph, scratch).ok_or(PathError::Unreachable)?
                 }
@@ -361,6 +373,9 @@ impl Search {
             End::Node(slot) if tree.node(slot).cost >= cost::OVERFLOW => return Err(PathError::CostOverflow),
             End::Node(slot) => {
                 trace.read_forward(graph, tree, slot, attempt.method == Method::Jumps, attempt.is_reversed);
+                if self.query.tolerance > 0.0 || self.query.heuristic.is_some() {
+                    trace.doubt_total();
+                }
                 tree.expanded
             }
             End::Place(place) => {

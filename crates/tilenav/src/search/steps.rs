@@ -175,3 +175,14 @@ impl Successors for Backward<'_> {
 fn link_edge((to, cost): (Cell, Cost)) -> Edge {
     Edge { to, arrival: Arrival::Link, cost }
 }
+
+impl Graph<'_> {
+    /// What a step or a link costs with its toll; `None` if there is no such way.
+    pub(crate) fn price(&self, from: Cell, to: Cell, arrival: Arrival) -> Option<Cost> {
+        let cost = match arrival {
+            Arrival::Step(way) => self.step_cost(self.layout().level_of(from), way, self.step(from, way)?),
+            Arrival::Link | Arrival::Root => self.link_between(from, to)?,
+        };
+        Some(cost + self.toll(from, to, arrival)?)
+    }
+}

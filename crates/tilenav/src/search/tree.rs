@@ -2,6 +2,7 @@
 
 use super::Tolerance;
 use crate::Budget;
+use crate::Direction;
 use crate::cost::{self, Cost};
 use crate::index::Graph;
 use crate::prefetch::prefetch;
@@ -52,6 +53,21 @@ impl Node {
     /// Whether the way here was lost to an edit and no other has been found.
     pub fn is_cut(self) -> bool {
         self.cost == Cost::MAX
+    }
+
+    /// Whether a step of some price, if there is one, leads here from a parent with a heading for no more than it costs.
+    pub fn follows_from(
+        self,
+        graph: &Graph,
+        parent: Self,
+        heading: Option<Direction>,
+        step: Option<Cost>,
+    ) -> bool {
+        let lattice = graph.layout().level_of(parent.cell()).lattice();
+        let turn = graph.turn_cost(lattice, heading, self.arrival().heading());
+        (parent.arrival() == Arrival::Root || !graph.ends_move(parent.cell()))
+            && step
+                .is_some_and(|step| parent.cost.saturating_add(step + turn).min(cost::OVERFLOW) <= self.cost)
     }
 }
 

@@ -14,6 +14,7 @@ mod field_of_play;
 mod goal_sets;
 mod jams;
 mod marches;
+mod mending;
 mod model;
 mod paths;
 mod platformers;

@@ -1,6 +1,6 @@
 //! A field with a node for each tile, for the movers and the costs that blocks cannot serve.
 
-use crate::cost::{self, Cost};
+use crate::cost::Cost;
 use crate::index::Graph;
 use crate::rules::Arrival;
 use crate::search::{
@@ -112,21 +112,11 @@ impl TreeField {
 
 /// Whether the step from a node to its parent still exists and costs no more.
 fn holds(graph: &Graph, tree: &SearchTree, node: Node) -> bool {
-    let (cell, parent) = (node.cell(), tree.node(node.parent));
-    let step = match node.arrival().reversed() {
-        _ if node.is_cut() => return true,
-        Arrival::Root => return true,
-        Arrival::Link => graph.link_between(cell, parent.cell()),
-        Arrival::Step(way) => {
-            graph.step(cell, way).map(|onto| graph.step_cost(graph.layout().level_of(cell), way, onto))
-        }
-    };
-    let lattice = graph.layout().level_of(parent.cell()).lattice();
-    let turn = graph.turn_cost(lattice, node.arrival().heading(), parent.arrival().heading());
-    let step = step
-        .filter(|_| parent.arrival() == Arrival::Root || !graph.ends_move(parent.cell()))
-        .and_then(|step| Some(step + turn + graph.toll(cell, parent.cell(), node.arrival())?));
-    step.is_some_and(|step| parent.cost.saturating_add(step).min(cost::OVERFLOW) <= node.cost)
+    node.is_cut() || node.arrival() == Arrival::Root || {
+        let parent = tree.node(node.parent);
+        let step = graph.price(node.cell(), parent.cell(), node.arrival().reversed());
+        node.follows_from(graph, parent, parent.arrival().heading(), step)
+    }
 }
 
 /// Returns the work done.

@@ -1,6 +1,6 @@
 //! Chooses how to search, and adds the start.
 
-use super::{Aim, Attempt, JUMPING_ATTEMPTS, Keys, Method, Search, Visited};
+use super::{Aim, Attempt, Keys, Method, Search, UNMENDABLE_ATTEMPTS, Visited};
 use crate::cost::{self, Cost};
 use crate::geometry::Extent;
 use crate::index::Graph;
@@ -86,7 +86,7 @@ impl Search {
             Self::keep_joined(graph, seeds, members[0]);
             extent = graph.layout().extent_of(members);
         }
-        let may_jump = is_listed && members.len() == 1 && self.restarts < JUMPING_ATTEMPTS;
+        let may_jump = is_listed && members.len() == 1 && self.restarts < UNMENDABLE_ATTEMPTS;
         let method = match is_free {
             true if may_jump && Jumps::pay_off(graph, members[0]) => Method::Jumps,
             true if !self.needs_tree => Method::Blocks,
@@ -102,14 +102,9 @@ impl Search {
             is_reversed,
             last_expanded: None,
             best_end: None,
+            mends: None,
         };
-        let fall = graph.fall_from_pos(query.start).map_or(0, |fall| fall.cost);
-        let cost_of_seed = |seed| {
-            let onto = || cost::step(cost::STRAIGHT as f32, graph.cost(seed));
-            steps_out
-                .checked_sub(1)
-                .map_or(fall, |through_wall| Cost::from(through_wall) * cost::STRAIGHT + onto())
-        };
+        let cost_of_seed = |seed| self.cost_of_seed(graph, steps_out, seed);
         if method == Method::Blocks {
             Self::start_blocks(&attempt, graph, scratch, cost_of_seed, limit);
         } else {
@@ -120,6 +115,17 @@ impl Search {
             self.remoteness = Remoteness::new(graph, &self.query.goal);
         }
         Ok(attempt)
+    }
+
+    /// What it costs to get to a seed: by a fall, or by so many steps out of a wall.
+    pub(super) fn cost_of_seed(&self, graph: &Graph, steps_out: u32, seed: Cell) -> Cost {
+        match steps_out.checked_sub(1) {
+            Some(through_wall) => {
+                Cost::from(through_wall) * cost::STRAIGHT
+                    + cost::step(cost::STRAIGHT as f32, graph.cost(seed))
+            }
+            None => graph.fall_from_pos(self.query.start).map_or(0, |fall| fall.cost),
+        }
     }
 
     /// Leaves out the cells that no way leads to from the start, as far as the regions tell.
@@ -179,7 +185,7 @@ impl Search {
     }
 
     /// Lists the start, where it falls to, or the nearest ways out of the wall that it is in. Returns the steps through that.
-    fn find_seeds(&self, graph: &Graph, seeds: &mut Vec<Cell>) -> Result<u32, PathError> {
+    pub(super) fn find_seeds(&self, graph: &Graph, seeds: &mut Vec<Cell>) -> Result<u32, PathError> {
         let start = self.query.start;
         seeds.clear();
         match graph.start(start) {
@@ -225,7 +231,7 @@ impl Search {
         }
     }
 
-    fn take_aim(
+    pub(super) fn take_aim(
         &self,
         graph: &Graph,
         seeds: &[Cell],
