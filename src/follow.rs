@@ -68,6 +68,10 @@ impl Plugin for FollowPlugin {
             // Two who set out in the same frame must not both be in the air before either has looked.
             .add_systems(Stage::Plan, meeting::let_pursuers_meet.in_set(Step::Finish))
             .configure_sets(Stage::Want, knockback::Knocking.before(Step::Notice))
+            .add_systems(
+                Stage::Want,
+                notice_changes().run_if(any_with_component::<Knockback>).before(knockback::Knocking),
+            )
             .add_systems(Stage::Move, before.in_set(Step::Notice))
             .add_systems(
                 Stage::Move,

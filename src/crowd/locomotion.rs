@@ -56,6 +56,10 @@ impl Locomotion for NavCrowd {
             }
             return is_there;
         }
+        // The game has called off its crossing.
+        if self.crowd.is_in_link(id) {
+            return false;
+        }
         let is_open = |place: Place| frame.grid.map.cost(&agent.body.mover.0, place.pos).is_some();
         let is_astray = || {
             let gap = |level: Shape| level.lattice.length(way_between(&level, place, known));
@@ -63,8 +67,10 @@ impl Locomotion for NavCrowd {
                 || is_open(place) && !is_open(known)
         };
         // A body that was left behind can go straight to its place only if that is a legal step away.
-        let has_no_step =
-            || place.pos != known.pos && !frame.grid.map.can_walk(&agent.body.mover.0, place.pos, known.pos);
+        let has_no_step = || {
+            ![Some(known.pos), self.crowd.destination(id)].contains(&Some(place.pos))
+                && !frame.grid.map.can_walk(&agent.body.mover.0, place.pos, known.pos)
+        };
         let is_cut_off = member
             .physics
             .is_some_and(|physics| physics.is_barred || (physics.is_apart || is_astray()) && has_no_step());

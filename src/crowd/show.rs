@@ -6,7 +6,7 @@ use tilenav::{Pos, Wrap};
 
 use super::{Member, NavCrowd, Physics, leash};
 use crate::follow::{FollowerItem, Frame, ON_TILE, PASSING};
-use crate::grid::{Placement, Placements};
+use crate::grid::Placements;
 use crate::order::NextStand;
 use crate::{MotionState, NavPos};
 
@@ -14,6 +14,8 @@ use crate::{MotionState, NavPos};
 const CATCHING_UP: f32 = 8.0;
 /// The place waits for a body that is this many tiles behind, beyond one frame's walk.
 const MOST_LAG: f32 = 0.5;
+/// The way of a body that lags is looked along in pieces of so many tiles.
+const PIECE: f32 = 0.02;
 
 impl NavCrowd {
     /// Shows a plain walker, which is nearly everyone in any frame, and tells whether it was one.
@@ -89,14 +91,18 @@ impl NavCrowd {
             let (map, mover, from) =
                 (&frame.grid.map, &agent.body.mover, agent.pose.to_world(agent.pose.shown));
             let tile = |point| {
-                placement
-                    .locate(point, mover.to_centre())
-                    .map(|place| frame.grid.footing(mover, place, std::iter::empty()).pos)
+                let body = placement.locate(point, mover.to_centre())?;
+                Some(frame.grid.footing(mover, body, [place.pos, to].into_iter()).pos)
             };
-            let tiles = [0.0, 0.25, 0.5, 0.75, 1.0].map(|share| tile(from + *wanted * frame.seconds * share));
-            tiles.array_windows().filter_map(|&[from, to]| from.zip(to)).all(|(from, to)| {
-                from == to || map.cost(&mover.0, from).is_none() || map.can_walk(&mover.0, from, to)
-            })
+            let way = *wanted * frame.seconds;
+            let pieces = (placement.tiles(way) / PIECE).ceil().clamp(1.0, 256.0);
+            let mut tiles: Vec<_> = (0..=pieces as u16)
+                .filter_map(|piece| tile(from + way * (f32::from(piece) / pieces)))
+                .collect();
+            tiles.dedup();
+            tiles
+                .array_windows()
+                .all(|&[from, to]| map.cost(&mover.0, from).is_none() || map.can_walk(&mover.0, from, to))
         };
         let mut choices = [velocity + catching_up, catching_up].into_iter().map(capped);
         let wanted = choices.find(|wanted| placement.tiles(gap) < ON_TILE / 2.0 || is_clear(wanted));
@@ -104,13 +110,7 @@ impl NavCrowd {
         agent.set_velocity(wanted.unwrap_or(Vec2::ZERO));
         // Others may have moved its place on while the body was catching up.
         let rests_on = (self.crowd.distance_left(id) == 0.0).then_some(place.pos);
-        physics.watch(
-            frame,
-            agent,
-            (placement, rests_on),
-            [gap, velocity].map(|way| placement.tiles(way)),
-            speed,
-        );
+        physics.watch(frame, agent, rests_on, [gap, velocity].map(|way| placement.tiles(way)), speed);
     }
 
     #[inline]
@@ -146,7 +146,7 @@ impl Physics {
         &mut self,
         frame: &mut Frame,
         agent: &mut FollowerItem,
-        (placement, rests_on): (&Placement, Option<Pos>),
+        rests_on: Option<Pos>,
         [gap, pace]: [f32; 2],
         speed: f32,
     ) {
@@ -159,13 +159,13 @@ impl Physics {
             return agent.arrive(frame, pos);
         }
         if matches!(agent.motion.state(), MotionState::Walking | MotionState::Stuck) {
-            let tile = agent.tile_ahead(placement);
+            let velocity = agent.motion.velocity;
             agent.motion.progress.stride = if self.is_apart { gap } else { 0.0 };
             // While the body waits at its place, it is the crowd that tells whether the agent is stuck.
             match pace {
-                _ if self.is_apart => agent.watch_body(frame, tile, speed, frame.seconds),
-                0.0 => agent.watch_body(frame, tile, speed, 0.0),
-                _ => agent.watch_body(frame, tile, pace, frame.seconds),
+                _ if self.is_apart => agent.watch_body(frame, velocity, speed, frame.seconds),
+                0.0 => agent.watch_body(frame, velocity, speed, 0.0),
+                _ => agent.watch_body(frame, velocity, pace, frame.seconds),
             }
         }
     }

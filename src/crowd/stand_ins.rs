@@ -1,11 +1,11 @@
 //! Lets discs see the agents of a tile crowd, each as a disc that cannot be pushed.
 
 use bevy::prelude::*;
-use tilenav::Pos;
+use tilenav::Area;
 use tilenav::steer::{Control, DiscId, Settings};
 
 use super::NavCrowd;
-use crate::follow::Body;
+use crate::follow::{Body, Pose};
 use crate::steering::Discs;
 use crate::{NavGrid, Path, Steering};
 
@@ -19,18 +19,18 @@ pub(crate) struct StandIns(Vec<Option<(DiscId, u32)>>);
 pub(super) fn stand_in_for_crowd(
     (grid, time): (Res<NavGrid>, Res<Time>),
     (mut crowd, mut discs, mut stand_ins): (ResMut<NavCrowd>, ResMut<Discs>, ResMut<StandIns>),
-    (bodies, steering): (Query<(&Body, Option<&Path>)>, Query<&Steering>),
+    (bodies, steering): (Query<(&Body, Option<&Path>)>, Query<(&Steering, &Pose, &Body)>),
 ) {
     let (NavCrowd { crowd, roster, .. }, stand_ins) = (crowd.bypass_change_detection(), &mut stand_ins.0);
     stand_ins.resize(roster.seats().len().max(stand_ins.len()), None);
     let (flock, is_needed) = (&mut discs.flock, !steering.is_empty() && grid.has_levels());
     for (stand_in, seat) in stand_ins.iter_mut().zip(roster.seats().iter().chain(std::iter::repeat(&None))) {
         if let Some((id, _)) = seat.filter(|_| !is_needed && stand_in.is_some()) {
-            crowd.set_quarry_tile(id, None);
+            crowd.set_quarry(id, None);
         }
         let agent = seat.filter(|_| is_needed).and_then(|(id, owner)| {
             let (body, path) = bodies.get(owner.entity).ok()?;
-            crowd.set_quarry_tile(id, path.and_then(|path| tile_of_disc(path, &steering)));
+            crowd.set_quarry(id, path.and_then(|path| tiles_of_disc(&grid, path, &steering)));
             Some((crowd.place(id)?, &body.mover))
         });
         if let Some((id, _)) = stand_in.take_if(|known| agent.is_none_or(|agent| agent.1.0.size != known.1)) {
@@ -48,10 +48,13 @@ pub(super) fn stand_in_for_crowd(
     }
 }
 
-/// The end of a path that leads onto a disc. An agent that went there would push the disc away, and follow it for ever.
-fn tile_of_disc(path: &Path, discs: &Query<&Steering>) -> Option<Pos> {
+/// The tiles of the disc to which a path leads. An agent that went there would push the disc away, and follow it for ever.
+fn tiles_of_disc(grid: &NavGrid, path: &Path, discs: &Query<(&Steering, &Pose, &Body)>) -> Option<Area> {
     let goal = &path.order.goal;
-    let (is_in, avoids) =
-        discs.get(goal.quarry(path.goal_index()).filter(|_| goal.is_entity())?).ok()?.get_layers();
-    (is_in & avoids & 1 == 1 && !path.is_partial()).then(|| path.core.end())
+    let (steering, pose, body) =
+        discs.get(goal.quarry(path.goal_index()).filter(|_| goal.is_entity())?).ok()?;
+    let ((is_in, avoids), size) = (steering.get_layers(), body.mover.0.size);
+    let tile =
+        pose.shown_tile(grid, &body.mover).filter(|_| is_in & avoids & 1 == 1 && !path.is_partial())?;
+    Some(Area::rect(tile, size, size))
 }

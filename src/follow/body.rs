@@ -33,6 +33,8 @@ pub(crate) struct Body {
     pub(super) stance: Option<Stance>,
     /// The most that its group lets it walk, in tiles a second.
     pub(super) pace_limit: Option<f32>,
+    /// Whether it has an obstacle of its own in the grid.
+    pub is_obstacle: bool,
     /// What is left of the frame after a flight, or at a stop of its tour.
     pub seconds: f32,
     /// Whether it cannot go on along its path.

@@ -69,7 +69,7 @@ impl FollowerItem<'_, '_> {
             self.set_velocity(Vec2::ZERO);
         }
         if self.is_physics() {
-            self.watch_body(frame, self.tile_ahead(placement), length / duration, seconds);
+            self.watch_body(frame, self.motion.velocity, length / duration, seconds);
         } else if is_due {
             self.body.seconds = (seconds - (1.0 - share) * duration).max(0.0);
             self.set_crossing(None);

@@ -116,6 +116,10 @@ impl<'w> FollowerItem<'w, '_> {
         self.body.is_blocked && self.order.needs_path()
     }
 
+    pub fn is_refused(&self) -> bool {
+        self.body.is_refused
+    }
+
     pub fn is_crossing(&self) -> bool {
         self.body.crossing.is_some()
     }
@@ -133,7 +137,10 @@ impl<'w> FollowerItem<'w, '_> {
 
     /// The same, counted from the tile that it stands on.
     pub fn footing(&self, grid: &NavGrid) -> Option<Place> {
-        Some(grid.footing(&self.body.mover, self.place(grid)?, std::iter::empty()))
+        // A physics body strays a little from the step that it follows.
+        let step = self.order.next_stand().filter(|next| next.is_binding && self.is_physics());
+        let expected = step.into_iter().flat_map(|next| [next.from.core(), next.tile.core()]);
+        Some(grid.footing(&self.body.mover, self.place(grid)?, expected))
     }
 
     /// Where its `Transform` would be on a place, in the world.

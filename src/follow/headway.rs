@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use bevy::prelude::*;
+use tilenav::Shape;
+use tilenav::crowd::{Place, way_between};
 
 use super::{FollowerItem, Frame};
-use crate::grid::Placement;
 
 /// A body within this many tiles of a tile's middle is on that tile, whichever shape it has.
 pub(crate) const ON_TILE: f32 = 0.45;
@@ -19,8 +20,8 @@ const ENOUGH_SHARE: f32 = 0.1;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Headway {
-    /// Where the body was in the last frame, and what one tile in the wanted direction was, in its parent's space.
-    last: Option<(Vec2, Vec2)>,
+    /// Where the body was in the last frame, and one tile in the wanted direction, in lattice coordinates.
+    last: Option<(Place, Vec2)>,
     /// The tiles gained since it last made headway, and the seconds that it has tried.
     gained: f32,
     seconds: f32,
@@ -37,9 +38,10 @@ struct Approach {
 
 impl Headway {
     /// Notes a frame in which the body should have moved for some `seconds`.
-    fn track(&mut self, body: Vec2, wanted_tile: Vec2, pace: f32, seconds: f32, patience: Duration) {
-        let Some((last, tile)) = self.last.replace((body, wanted_tile)) else { return };
-        let gain = (body - last).dot(tile) / tile.length_squared();
+    fn track(&mut self, level: &Shape, now: (Place, Vec2), pace: f32, seconds: f32, patience: Duration) {
+        let last = self.last.replace(now).filter(|last| last.0.pos.level == now.0.pos.level);
+        let Some((last, tile)) = last else { return };
+        let gain = Vec2::from(way_between(level, last, now.0)).dot(tile) / tile.length_squared();
         // What a body lost by being thrown back does not have to be made up first.
         self.gained = (self.gained + if gain.is_finite() { gain } else { 0.0 }).max(-2.0 * ENOUGH_TILES);
         self.seconds += seconds;
@@ -65,18 +67,18 @@ impl Headway {
 }
 
 impl FollowerItem<'_, '_> {
-    /// Notes that its physics body should have moved at a pace for some `seconds`. `tile` is the way of one tile in that
-    /// direction, in its parent's space.
-    pub fn watch_body(&mut self, frame: &mut Frame, tile: Vec2, pace: f32, seconds: f32) {
-        let Some(patience) = self.follow.as_ref().map(|follow| follow.patience) else { return };
-        let body = self.pose.local(&self.transform);
-        self.body.headway.get_or_insert_default().track(body, tile, pace, seconds, patience);
+    /// Notes that its physics body should have moved along a velocity, at a pace for some `seconds`.
+    pub fn watch_body(&mut self, frame: &mut Frame, velocity: Vec2, pace: f32, seconds: f32) {
+        let (grid, Some(patience)) = (frame.grid, self.follow.as_ref().map(|follow| follow.patience)) else {
+            return;
+        };
+        if let Some((body, placement)) = self.place(grid).zip(grid.placement(*self.level))
+            && let Some(level) = grid.map.level(body.pos.level)
+        {
+            let tile = placement.lattice_vector(velocity) / placement.tiles(velocity);
+            self.body.headway.get_or_insert_default().track(&level, (body, tile), pace, seconds, patience);
+        }
         self.publish(frame);
-    }
-
-    /// The way of one tile along its velocity, in its parent's space.
-    pub fn tile_ahead(&self, placement: &Placement) -> Vec2 {
-        self.pose.to_local_vector(self.motion.velocity / placement.tiles(self.motion.velocity))
     }
 
     /// Whether its physics body, which is `left` tiles from a target, has come as near as it can.

@@ -72,7 +72,7 @@ pub(super) fn knock_back<L: Locomotion>(
             placement.map_or(Vec2::NAN, |it| it.lattice_vector(knockback.left) / it.tiles(knockback.left));
         if !direction.is_finite() || agent.follow.is_none() {
             commands.entity(id.entity).try_remove::<Knockback>();
-        } else if agent.is_crossing() {
+        } else if agent.is_crossing() || !agent.pose.is_carried && agent.motion.velocity != Vec2::ZERO {
             knockback.fade(frame.seconds);
         } else if agent.pose.is_carried && frame.seconds > 0.0 {
             if way.push(&frame, &mut parts, direction * knockback.left.length()) {

@@ -223,6 +223,7 @@ impl FollowerItem<'_, '_> {
 
     fn take_mover(&mut self, way: &mut impl Locomotion, frame: &Frame, applied: Option<&Applied>) {
         let gates = self.gates(frame);
+        self.body.is_obstacle = applied.is_some_and(|applied| applied.obstacle.is_some());
         let mut mover =
             Applied::mover_of(applied, std::borrow::Cow::Borrowed(self.order.mover()), frame.grid);
         if self.order.is_walking()
@@ -288,7 +289,8 @@ impl FollowerItem<'_, '_> {
 
     /// Plays any crossing, and tells the way of moving where the agent is after that.
     fn take_place<L: Locomotion>(&mut self, way: &mut L, frame: &mut Frame, parts: &mut Parts<L>) {
-        let (was_moved, was_on) = (!self.is_undisturbed(), self.shown_tile(frame));
+        let (was_moved, was_on) =
+            (!self.is_undisturbed(), self.pose.shown_tile(frame.grid, &self.body.mover));
         let mut shift = self.cross(frame);
         if shift.is_some() && self.jump_to_start(frame) || shift == Some(Shift::Landed) && self.is_lost() {
             self.leave(way);
@@ -327,11 +329,6 @@ impl FollowerItem<'_, '_> {
             self.body.seat = Some(Seat::of::<L>(way.join(frame, self, parts, place)));
         }
         self.pose.is_carried = shift.is_some();
-    }
-
-    fn shown_tile(&self, frame: &Frame) -> Option<tilenav::Pos> {
-        let placement = frame.grid.placement(self.pose.level)?;
-        Some(placement.locate(self.pose.to_world(self.pose.shown), self.body.mover.to_centre())?.pos)
     }
 
     /// The path that the agent has yet to set foot on.
@@ -390,14 +387,15 @@ impl FollowerItem<'_, '_> {
                 self.order.resume_at_end();
             }
         }
-        let path = if self.order.is_walking() && !self.is_lost() { path } else { None };
-        if let Some((path, crossing)) = path.zip(self.body.crossing)
-            && let Some(next) =
-                path.core.onward(path.core.start()).find(|tile| tile.pos() == crossing.to.core())
-        {
+        if let Some((path, crossing)) = path.zip(self.body.crossing) {
+            // One that has arrived may be falling.
+            let to = if self.order.is_walking() { crossing.to.core() } else { path.core.end() };
+            let start = path.core.start();
+            let next = path.core.onward(start).find(|tile| tile.pos() == to).unwrap_or(start);
             let slowed = self.is_slowed_by_cost().then_some(&self.body.mover.0);
             self.motion.progress.measure(path, next, &frame.grid.map, slowed);
         }
+        let path = path.filter(|_| self.order.is_walking() && !self.is_lost());
         way.head_for(frame, self, parts, path);
     }
 }

@@ -1,7 +1,8 @@
 use bevy::math::Affine2;
 use bevy::prelude::*;
+use tilenav::Pos;
 
-use crate::{NavLevel, NavPlane};
+use crate::{Mover, NavGrid, NavLevel, NavPlane};
 
 /// Where an agent was last seen or put, and in what space. Every frame reads it, so it is kept small.
 #[derive(Component, Clone, Debug)]
@@ -44,6 +45,10 @@ impl Pose {
     #[inline]
     pub fn is_undisturbed(&self, transform: &Transform, level: NavLevel) -> bool {
         self.shown == self.local(transform) && self.level == level
+    }
+
+    pub fn shown_tile(&self, grid: &NavGrid, mover: &Mover) -> Option<Pos> {
+        Some(grid.placement(self.level)?.locate(self.to_world(self.shown), mover.to_centre())?.pos)
     }
 
     #[inline]

@@ -16,7 +16,7 @@ use crate::grid::Fit;
 use crate::id::NavId;
 use crate::order::{Asked, Invalidation, NextStand, Order, Runs};
 use crate::sources::Locator;
-use crate::{Formation, FormationMembers, Mover, NavGrid, NavLevel, NavPlane, NavPos, NoPath, Path};
+use crate::{Formation, FormationMembers, Mover, NavGrid, NavLevel, NavPlane, NavPos, Path};
 
 #[derive(QueryData)]
 #[query_data(mutable)]
@@ -97,9 +97,8 @@ impl GatheringItem<'_, '_> {
             was_stopped |= old == Call::Serving && matches!(call, Call::Called(_));
             roll.insert(id, call);
         }
-        let is_idle = self.asked.request.is_none()
-            && self.asked.path.is_none()
-            && !self.asked.failure.is_some_and(NoPath::is_waiting);
+        let is_idle =
+            self.asked.request.is_none() && self.asked.path.is_none() && self.asked.failure.is_none();
         let is_in_ranks = |&(id, &call): &(&NavId, &Call)| {
             members.contains(id.entity) && (is_idle || call != Call::Excused)
         };

@@ -3,6 +3,7 @@
 use bevy::ecs::entity::MapEntities;
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
+use tilenav::Pos;
 
 use super::{Duty, Group};
 use crate::follow::{Body, EventQueue, Leader, Pose};
@@ -10,7 +11,9 @@ use crate::id::NavId;
 use crate::order::stop_on_next_tile;
 use crate::order::{Asked, Order, OrderState};
 use crate::sources::Applied;
-use crate::{AvoidOthers, FollowPath, Formation, InFormation, NavMotion, NavVelocity, Path, Steering};
+use crate::{
+    AvoidOthers, FollowPath, Formation, InFormation, NavGrid, NavMotion, NavVelocity, Path, Steering,
+};
 
 #[derive(QueryData)]
 #[query_data(mutable)]
@@ -66,6 +69,10 @@ impl MemberReadOnlyItem<'_, '_> {
 }
 
 impl MemberItem<'_, '_> {
+    pub fn tile(&self, grid: &NavGrid) -> Option<Pos> {
+        self.pose.shown_tile(grid, &self.body.mover)
+    }
+
     pub fn limit_pace(&mut self, limit: Option<f32>) {
         self.body.limit_pace(&mut self.pose, limit.filter(|&limit| limit < self.follow.speed()));
     }
@@ -107,9 +114,7 @@ pub(super) fn release_orphans(
     mut commands: Commands,
     loaded: Query<(Entity, &Path), (Changed<Order>, Without<InFormation>, Without<Duty>)>,
 ) {
-    for (entity, _) in
-        loaded.iter().filter(|(_, path)| path.is_loaded && path.order.for_group && !path.is_stopping)
-    {
+    for (entity, _) in loaded.iter().filter(|(_, path)| path.order.for_group && !path.is_stopping) {
         commands.entity(entity).queue_silenced(|mut member: EntityWorldMut| stop_on_next_tile(&mut member));
     }
 }

@@ -73,13 +73,15 @@ impl Assignment {
     /// What the way in which a member has ended means for its group.
     fn outcome(&self, grid: &NavGrid, member: &MemberItem) -> Company {
         let is_outside = |tile: NavPos| {
-            let (mover, tile) = (&member.order.mover().0, tile.core());
-            // One that has been built upon steps out.
-            let way_out =
-                || grid.map.cost(mover, tile).is_none().then(|| grid.map.way_out(mover, tile)).flatten();
+            let (map, mover) = (&grid.map, &member.order.mover().0);
+            let is_blocked = |tile| map.cost(mover, tile).is_none();
+            // One that has been built upon steps out, if it has not left already.
+            let tile =
+                if is_blocked(tile.core()) { member.tile(grid).unwrap_or(tile.core()) } else { tile.core() };
+            let way_out = || is_blocked(tile).then(|| map.way_out(mover, tile)).flatten();
             self.wide_goal
                 .as_ref()
-                .is_some_and(|goal| !grid.map.satisfies(mover, goal, way_out().map_or(tile, |way| way.end())))
+                .is_some_and(|goal| !map.satisfies(mover, goal, way_out().map_or(tile, |way| way.end())))
         };
         match member.asked.path {
             _ if !member.asked.is_for_group() => Company::Whole,

@@ -47,6 +47,10 @@ impl NavGrid {
                 .map(|other| other.1)
         };
         let other = nearest(&is_expected);
-        other.or_else(|| if is_open(place.pos) { None } else { nearest(&is_open) }).unwrap_or(place)
+        let or_nearest =
+            |accepts: &dyn Fn(Pos) -> bool| if accepts(place.pos) { Some(place) } else { nearest(accepts) };
+        // A platformer also fits in the air.
+        let fits = |pos| mover.jump().is_some() && self.map.foothold(&mover.0, pos).is_some();
+        other.or_else(|| or_nearest(&is_open)).or_else(|| or_nearest(&fits)).unwrap_or(place)
     }
 }

@@ -17,6 +17,8 @@ pub(crate) struct MadeLevel {
     pub number: u64,
     pub layout: GridLayout,
     pub chunks: Arc<ChunkIndex>,
+    /// The number of the last chunk that was added, which may be gone again.
+    pub last_chunk: u64,
 }
 
 impl NavGrid {
@@ -38,7 +40,10 @@ impl NavGrid {
         self.last_made += 1;
         let mut chunks = ChunkIndex::default();
         chunks.insert(self.last_made, shape);
-        self.made_levels.insert(level, MadeLevel { number: self.last_made, layout, chunks: chunks.into() });
+        self.made_levels.insert(
+            level,
+            MadeLevel { number: self.last_made, last_chunk: self.last_made, layout, chunks: chunks.into() },
+        );
         self.fill(shape, tile)
     }
 
@@ -94,9 +99,10 @@ impl NavGrid {
         let bounds = rest.into_iter().chain(shared).fold(shape, Shape::union).stacked(shape.is_stacked);
         self.set_level(bounds, placement, loaded)?;
         self.last_made += 1;
-        let new_level = MadeLevel { number: self.last_made, layout, chunks: Arc::default() };
+        let new_level =
+            MadeLevel { number: self.last_made, last_chunk: self.last_made, layout, chunks: Arc::default() };
         let made = self.made_levels.entry(level).or_insert(new_level);
-        made.layout = layout;
+        (made.layout, made.last_chunk) = (layout, self.last_made);
         Arc::make_mut(&mut made.chunks).insert(self.last_made, shape);
         if let Some((number, old)) = replaced {
             Arc::make_mut(&mut made.chunks).remove(number);

@@ -38,7 +38,7 @@ pub struct PathRequest {
     pub(crate) urgent: bool,
     pub(crate) claiming: bool,
     pub(crate) target: Option<Target>,
-    /// All the goals of a tour, of which `goal` is the one at `leg`.
+    /// All the goals of a tour, of which `goal` is the one at `leg`. Any other order may keep its one goal here, as it was asked.
     #[serde(with = "crate::grid::shared")]
     pub(crate) waypoints: Arc<[Goal]>,
     pub(crate) leg: u32,
@@ -52,7 +52,7 @@ pub struct PathRequest {
     pub(crate) tolerance: f32,
     /// Where the goal was a point: how far that lies from the middle of its tile, in lattice coordinates.
     pub(crate) end_offset: [f32; 2],
-    /// Where the goal is a range round a point or a disc: where that was within its tile.
+    /// Where the goal is a disc, or a range round a point or a disc: where that was within its tile.
     pub(crate) round_target: Option<Round>,
     /// Whether it is the agent's part in the order of its group.
     pub(crate) for_group: bool,
@@ -153,7 +153,8 @@ impl PathRequest {
         Self { tolerance: share, ..self }
     }
 
-    /// Runs textbook A\* with this estimate, in place of the fastest exact search.
+    /// Runs textbook A\* with this estimate, in place of the fastest exact search. If edits keep spoiling it while it is
+    /// paused, the exact search takes over.
     #[must_use]
     pub fn heuristic(self, heuristic: Heuristic) -> Self {
         Self { heuristic: Some(heuristic), ..self }

@@ -58,9 +58,10 @@ impl<'a> GoalContext<'a> {
     /// The nearest threats of a retreat, each with its berth. One who is nearer already may still move, as long as it comes no nearer.
     fn berths(&self, threats: impl Iterator<Item = Area>, berth: f32) -> Vec<(Area, f32)> {
         let size = self.mover.0.size.clamp(1, tilenav::limits::MAX_UNIT_SIZE) as i32;
+        let height = self.mover.jump().map_or(1, |jump| jump.get_body_height() as i32).max(size);
         let measure = |area: Area| {
             let level = self.grid.map.level(area.anchor().level)?;
-            let body = (0..size * size)
+            let body = (0..size * height)
                 .map(|tile| level.lattice.shifted(self.start.core(), [tile % size, tile / size]));
             Some((area, body.map(|tile| area.range(&level, tile) as f32).fold(f32::INFINITY, f32::min)))
         };
@@ -135,7 +136,14 @@ impl Goal {
                 locator.position(entity).ok_or(PathError::TargetMissing)?;
                 let (anchor, footprint) =
                     locator.body(context.grid, entity).ok_or(PathError::GoalOutOfBounds)?;
-                *spot = Spot::Body(grounded(anchor), footprint);
+                *spot = Spot::Body(anchor, footprint);
+                // It does not leave a place in range of the target itself, or the two could draw each other on for ever.
+                let holds = |goal| context.grid.map.satisfies(&context.mover.0, &goal, context.start.core());
+                if needs_floor && (self.is_entity() || !self.in_tiles(context).is_ok_and(holds)) {
+                    self.spot_mut()
+                        .into_iter()
+                        .for_each(|spot| *spot = Spot::Body(grounded(anchor), footprint));
+                }
             }
             Spot::Member(entity, ..) if context.locator.is_some_and(|locator| !locator.exists(entity)) => {
                 return Err(PathError::TargetMissing);
@@ -233,12 +241,16 @@ impl PathRequest {
         if self.waypoints.len() > MAX_GOALS {
             return Err(PathError::TooManyGoals);
         }
+        // Pinning would hide from a loaded agent that its request comes again, and so renew its limit.
+        if self.max_total_cost.is_some() && self.waypoints.is_empty() {
+            self.waypoints = [self.goal.clone()].into();
+        }
         if let Kind::At(Spot::Point(x, y)) = self.goal.0 {
             let placement = context.grid.placement(context.start.level);
             let place = placement.and_then(|level| level.locate(Vec2::new(x, y), context.mover.to_centre()));
             self.end_offset = place.map_or([0.0; 2], |place| place.offset);
         }
-        if self.goal.distances(None).is_some() {
+        if self.goal.distances(None).is_some() || self.goal.is_entity() {
             self.note_round_target(context);
         }
         let set = self.goal.entities().find(|&entity| context.is_set(entity));
@@ -264,6 +276,14 @@ impl PathRequest {
             query.end_facing = self.end_facing;
         }
         Ok((query, resolved))
+    }
+
+    /// A platformer goes to the floor below the target that it tracks, and an edit can make that another.
+    pub(crate) fn has_floor_moved(&self, then: &ResolvedGoal, context: &GoalContext) -> bool {
+        context.mover.jump().is_some()
+            && self.has_tracked()
+            && !self.names_set()
+            && self.goal.resolve(context).is_ok_and(|now| now.goal != then.goal)
     }
 
     /// Keeps what pinning a target to its tiles would lose.

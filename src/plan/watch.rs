@@ -8,9 +8,9 @@ use bevy::prelude::*;
 
 use super::legs::report_stop;
 use crate::id::NavId;
-use crate::order::{Asked, Claims, Invalidation, Order, OrderState};
+use crate::order::{Asked, Claims, GoalContext, Invalidation, Order, OrderState};
 use crate::sources::{Applied, Locator};
-use crate::{NavGrid, NavPos, NoPath, Path, PathRequest};
+use crate::{Mover, NavGrid, NavPos, NoPath, Path, PathRequest};
 
 /// A tracked target may drift by this share of its distance, up to so many tiles, before a new plan.
 const DRIFT_SHARE: f64 = 0.25;
@@ -90,6 +90,12 @@ impl Watcher<'_, '_, '_> {
             })
     }
 
+    fn has_floor_moved(&self, path: &Path, mover: &Mover) -> bool {
+        let context = GoalContext::new(self.grid, Some(self.locator), mover, path.start());
+        path.resolved.as_ref().is_some_and(|then| path.order.has_floor_moved(then, &context))
+            || self.grid.cost(mover, path.end()).is_none()
+    }
+
     /// Whether an edit or a despawn has made the path's end no place of its goal.
     fn is_goal_spoilt(&self, path: &Path) -> bool {
         let WatchedItem { id, order, applied, .. } = &self.agent;
@@ -100,11 +106,10 @@ impl Watcher<'_, '_, '_> {
         }
         let mover = || Applied::mover_of(*applied, self.locator.mover(id.entity), self.grid);
         let is_checked = order.is_goal_checked(self.grid.map.revision());
-        // A platformer goes to the floor below its target, which an edit can take away.
         if order.mover().jump().is_some()
             && path.order.has_tracked()
             && !is_checked
-            && self.grid.cost(&mover(), path.end()).is_none()
+            && self.has_floor_moved(path, &mover())
         {
             return true;
         }
@@ -153,7 +158,9 @@ impl Watcher<'_, '_, '_> {
         let is_spoilt = self.is_goal_spoilt(path);
         let is_chosen = |target| path.chosen_member().is_none_or(|chosen| chosen == target);
         let has_new_offer = self.has_new_offer(path, is_at_end);
+        // Nothing tells where the target of a loaded path was.
         let is_stale = is_spoilt
+            || !self.agent.order.has_planned() && path.order.has_tracked()
             || has_new_offer && path.order.goal.is_flight()
             || self.moved_targets().any(|(target, ..)| is_chosen(target));
         self.agent.order.bypass_change_detection().note_goal((!is_stale).then_some(self.grid.map.revision()));

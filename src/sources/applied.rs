@@ -13,7 +13,7 @@ use crate::{Mover, NavGrid, NavLink, NavPos};
 #[component(on_remove = take_off, clone_behavior = Ignore)]
 #[require(NavId)]
 pub(crate) struct Applied {
-    pub(super) obstacle: Option<Mark>,
+    pub obstacle: Option<Mark>,
     pub extra_cost: Option<Mark>,
     pub link: Option<NavLink>,
     pub(super) grid_identity: u64,

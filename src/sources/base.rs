@@ -14,6 +14,7 @@ use crate::{NavGrid, NavLevel, NavPos, NavTile, NavTileArray, NavTilemap};
 /// The layers that stand for such a level. The numbers are those of its [`MadeLevel`].
 pub(super) struct Base {
     number: u64,
+    last_chunk: u64,
     chunks: BTreeMap<u64, LayerId>,
 }
 
@@ -33,10 +34,14 @@ impl Layers {
                 // The tiles of a tilemap that has just gone are about to be combined again.
                 None if self.has_tilemap_on(level) || grid.tilemap_levels.contains(&level) => {
                     self.rewrite(level);
-                    Base { number: made.number, chunks: BTreeMap::new() }
+                    Base { number: made.number, last_chunk: made.last_chunk, chunks: BTreeMap::new() }
                 }
                 None => continue,
             };
+            // A chunk that has come and gone since the last sync has still widened the level.
+            if std::mem::replace(&mut base.last_chunk, made.last_chunk) != made.last_chunk {
+                self.edits.levels.insert(level);
+            }
             for (_, id) in base.chunks.extract_if(.., |number, _| !made.chunks.by_number.contains_key(number))
             {
                 self.take(id);

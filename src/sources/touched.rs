@@ -82,5 +82,7 @@ fn note_others(
     mut notices: ResMut<Notices>,
     disabled: Query<Entity, (With<TilePos>, With<Disabled>, Added<Disabled>)>,
 ) {
-    disabled.iter().chain(notices.repainted.drain(..)).for_each(|tile| touched.list(tile));
+    disabled.iter().for_each(|tile| touched.list(tile));
+    // One of those may be gone, and must not stand for the new tile that has its index.
+    touched.removed.append(&mut notices.repainted);
 }

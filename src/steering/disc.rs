@@ -37,7 +37,7 @@ use crate::grid::Fit;
 /// | Its `Mover` may cut corners | It plans without, as a disc cannot squeeze past the corner of a wall |
 /// | Two meet | Both bear right. In a door the one with less of its way left goes first, and those behind it follow |
 /// | One is idle | It is pushed aside or steps out of the way, and then returns |
-/// | One is idle with `HoldGround` or on another `NavTeam`, or is paused | Others go round it. If its tile is their goal, they stop beside it |
+/// | One is idle with `HoldGround`, as a `NavObstacle` or on another `NavTeam`, or is paused | Others go round it. If its tile is their goal, they stop beside it |
 /// | One has no `FollowPath`, such as the player's body | It is never moved. Others avoid it, and it pushes them |
 /// | It meets an agent with `AvoidOthers` | The disc does all the avoiding |
 /// | Many are sent to one point | They gather round it, and each gets `Arrived` where it rests. If they track it or asked with `or_wait`, they move up when room comes free |

@@ -114,14 +114,16 @@ impl Locomotion for Discs {
         order.facing = path.wanted_facing().map(|way| way.offset().map(|axis| axis as f32));
         order.is_stop = path.has_next();
         order.waits_for_room = path.waits_for_room();
-        order.is_pursuit = path.order.goal.pursues();
+        let is_to_disc =
+            path.order.goal.is_entity() && path.order.round_target.is_some_and(|it| it.radius > 0.0);
+        order.is_pursuit = path.order.goal.pursues() || is_to_disc;
         order.keeps_to_path = path.is_picked && path.lane.is_none() || path.order.max_total_cost.is_some();
         self.flock.send(&frame.grid.map, id, &path.core, order);
         agent.set_held_up(frame, self.flock.is_stuck(id));
     }
 
     fn step_out(&mut self, frame: &mut Frame, (disc, ..): &mut Parts<Self>, way_out: &tilenav::Path) {
-        if let Some(id) = disc.id.filter(|&id| self.flock.distance_left(id) == 0.0) {
+        if let Some(id) = disc.id {
             self.flock.send(&frame.grid.map, id, way_out, default());
         }
     }
@@ -150,13 +152,15 @@ fn settings_of(agent: &FollowerItem, steering: &Steering) -> Settings {
     let mut settings =
         Settings::new(steering.legal_radius(), agent.follow.as_ref().map_or(0.0, |follow| follow.speed()));
     settings.control = control_of(agent);
-    settings.holds_ground = agent.holds_ground;
+    // Its obstacle would follow each push, and wall in those round it.
+    settings.holds_ground = agent.holds_ground || agent.body.is_obstacle;
     settings.priority = steering.get_priority();
     let (is_in, avoids) = steering.get_layers();
     settings.layers = Layers { is_in, avoids };
     settings.team = agent.team.map(|team| team.0);
     let Some(follow) = &agent.follow else { return settings };
-    settings.speed = if agent.is_crossing() { 0.0 } else { agent.free_speed().unwrap_or(0.0) };
+    settings.speed =
+        if agent.is_crossing() || agent.is_refused() { 0.0 } else { agent.free_speed().unwrap_or(0.0) };
     settings.acceleration =
         steering.get_acceleration().filter(|&value| value > 0.0).unwrap_or(settings.acceleration);
     settings.turn_rate = steering.get_turn_rate().filter(|&value| value > 0.0).unwrap_or(settings.turn_rate);

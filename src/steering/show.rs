@@ -155,8 +155,6 @@ impl Discs {
                 agent.set_out_again(frame);
                 self.measure(frame.grid, agent, id);
             }
-            // It has no way out of its wall for now.
-            Event::Stuck if !agent.order.is_walking() => self.flock.halt(id),
             Event::Stuck => agent.set_held_up(frame, true),
             Event::Unstuck => agent.set_held_up(frame, false),
             Event::AtGate { from, to } => _ = agent.wait_at_gate(frame, from, to),
@@ -173,7 +171,7 @@ impl Discs {
 fn watch_body(frame: &mut Frame, agent: &mut FollowerItem, velocity: Vec2) {
     let pace = frame.grid.placement(*agent.level).map_or(0.0, |level| level.tiles(velocity));
     if pace > 0.0 && agent.order.is_walking() {
-        agent.watch_body(frame, agent.pose.to_local_vector(velocity / pace), pace, frame.seconds);
+        agent.watch_body(frame, velocity, pace, frame.seconds);
     }
 }
 

@@ -5,6 +5,7 @@ use tilenav::crowd::Place;
 use tilenav::{Cursor, Leg};
 
 use super::rejoin::{Joining, join};
+use super::stride::Phase;
 use super::walker::{ARRIVING, Going, Halt, Walker};
 use crate::{NavPos, Path};
 
@@ -51,7 +52,10 @@ impl Walker<'_, '_, '_, '_> {
             _ if is_stopping => return Err(self.stop_here()),
             Joining::Beside(aim) if !is_limited && !is_gate(here.pos, aim) => {
                 self.agent.order.reach(aim);
-                return self.head_for(path, here, aim, speed);
+                self.head_for(path, here, aim, speed)?;
+                // This step is no part of its path, so it would hear of no edit there.
+                self.stride.phase = Phase::Locating;
+                return Ok(());
             }
             _ => return Err(Halt::Lost),
         };

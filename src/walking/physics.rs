@@ -8,7 +8,7 @@ use crate::follow::PASSING;
 impl Walker<'_, '_, '_, '_> {
     pub(super) fn steer(&mut self, path: &Path, speed: f32) -> Going {
         loop {
-            let Stride { target, per_tile, left, pace, .. } = *self.stride;
+            let Stride { target, left, pace, .. } = *self.stride;
             let (has_corner, seconds) = (self.aim.corner.is_some(), self.agent.body.seconds);
             let is_last = !has_corner
                 && self
@@ -19,7 +19,7 @@ impl Walker<'_, '_, '_, '_> {
                 || !has_corner && self.agent.has_settled(target, left, pace);
             if !is_there {
                 self.agent.motion.velocity *= (left / (pace * seconds)).min(1.0);
-                self.agent.watch_body(self.frame, per_tile, pace, seconds);
+                self.agent.watch_body(self.frame, self.agent.motion.velocity, pace, seconds);
                 self.stride.phase = Phase::Locating;
                 return Ok(());
             }

@@ -1,6 +1,7 @@
 //! Behaviour as a game sees it, through a headless `App`.
 
 mod bad_input;
+mod chases;
 mod crowds;
 mod determinism;
 mod disabling;

@@ -221,3 +221,43 @@ fn a_tracking_disc_whose_place_is_taken_goes_to_another_in_its_goal() {
     let way = game.position(agent).round() - Vec2::new(6.0, 3.0);
     assert_eq!(way.length(), 1.0, "{}", game.position(agent));
 }
+
+#[test]
+fn a_disc_that_is_an_obstacle_is_not_pushed_from_its_place() {
+    let mut game = Game::walled(12, 2, |_, _| false);
+    let guard =
+        game.spawn((placed(5.0, 0.3), FollowPath::new(4.0), Steering::new(0.45), NavObstacle::default()));
+    game.run(3);
+    walker(&mut game, at(1, 1), (Steering::new(0.45), PathRequest::to(at(10, 1))));
+    for _ in 0..60 {
+        game.update();
+        assert!(game.position(guard).distance(Vec2::new(5.0, 0.3)) < 1e-4, "{}", game.position(guard));
+    }
+}
+
+#[test]
+fn a_disc_does_not_arrive_on_a_tile_from_which_it_was_just_taken() {
+    let mut game = field();
+    let tour = PathRequest::through([Goal::within(at(3, 3), 2.0), Goal::within(at(2, 3), 2.0)]);
+    let agent = walker(&mut game, at(2, 3), (Steering::new(0.4), tour));
+    game.update();
+    game.edit(agent).insert(centre(at(11, 3)));
+    game.arrive(agent);
+    assert_eq!((game.arrivals(agent), game.position(agent).x.round()), (vec![at(4, 3)], 4.0));
+}
+
+#[test]
+fn a_push_goes_the_right_way_in_the_frame_in_which_its_agent_gets_a_parent() {
+    for manners in MANNERS {
+        let mut game = field();
+        let ship = game.spawn(Transform::from_xyz(4.0 * TILE, 0.0, 0.0));
+        let agent = walker(&mut game, at(5, 3), ());
+        game.set_manners(agent, manners);
+        game.grid_mut().set_tiles((0..7).map(|y| (at(6, y), NavTile::BLOCKED))).unwrap();
+        game.run(3);
+        game.edit(agent).insert((ChildOf(ship), centre(at(1, 3)))).push(Vec2::X * 40.0 * TILE);
+        game.run(40);
+        let x = game.get::<Transform>(agent).unwrap().translation.x - centre(at(1, 3)).translation.x;
+        assert!(x < 0.5 * TILE, "{manners:?} has moved by {x}");
+    }
+}

@@ -227,11 +227,11 @@ impl Crowd {
         }
     }
 
-    /// Tells an agent on which tile the body stands that it is after, if the crowd cannot see that one. It then rests beside it.
+    /// Tells an agent which tiles the body covers that it is after, if the crowd cannot see that one. It then rests beside it.
     #[inline]
-    pub fn set_quarry_tile(&mut self, id: AgentId, tile: Option<Pos>) {
+    pub fn set_quarry(&mut self, id: AgentId, tiles: Option<crate::Area>) {
         if let Some(agent) = self.agents.get_mut(id.index()) {
-            agent.quarry_tile = tile;
+            agent.quarry = tiles;
         }
     }
 
@@ -242,18 +242,26 @@ impl Crowd {
         }
     }
 
+    /// Whether an agent waits at a link or a leap.
+    pub fn is_in_link(&self, id: AgentId) -> bool {
+        self.agent(id).is_some_and(|agent| agent.motion.end == Time::MAX)
+    }
+
     /// Brings an agent out of the link or the leap at which it waits.
     pub fn finish_link(&mut self, id: AgentId) {
-        if self.has(id) && self.agents[id].motion.end == Time::MAX {
-            self.agents[id].motion.end = self.now;
-            self.agents[id].progress.restart(self.now);
+        if self.is_in_link(id) {
+            let agent = &mut self.agents[id];
+            agent.motion.end = self.now;
+            // However long it took, it counts as one step without progress.
+            let excess = self.now.saturating_sub(agent.motion.start + agent.step_time());
+            agent.progress.since = (agent.progress.since + excess).min(self.now);
             self.wake_soon(id);
         }
     }
 
     /// Takes an agent out of the link or the leap at which it waits, back onto the entrance. Its order ends.
     pub fn abort_link(&mut self, id: AgentId) {
-        if self.agent(id).is_some_and(|agent| agent.motion.end == Time::MAX) {
+        if self.is_in_link(id) {
             self.vacate(id);
             let agent = &mut self.agents[id];
             agent.motion = Motion::resting(agent.motion.from);

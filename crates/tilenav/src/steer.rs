@@ -169,6 +169,7 @@ impl Flock {
         self.seen = map.revision();
         for disc in self.discs.iter_mut() {
             disc.refresh_walls(map);
+            disc.approach.iter_mut().for_each(|approach| approach.forget_map());
             disc.vigil.iter_mut().for_each(|vigil| vigil.expect_room());
             if disc.route.as_ref().is_some_and(|route| route.is_goal_full) {
                 disc.route_mut().into_iter().for_each(|route| route.is_goal_full = false);

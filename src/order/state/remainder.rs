@@ -30,7 +30,14 @@ impl Order {
         // A physics body is not bound to follow its place into a new wall.
         let next = self.next_stand.filter(|next| {
             let is_bound = next.leash == 0.0 && !matches!(self.drive, Drive::Crossing(_));
-            next.is_binding && next.holds_for(grid, body) && (is_bound || is_open(next.tile))
+            // Nor can it follow from behind one.
+            let can_follow = || {
+                [next.from, next.tile].contains(&body)
+                    || !next.leash.is_finite()
+                    || locator.is_disc(entity)
+                    || grid.map.can_walk(&locator.mover(entity).0, body.core(), next.from.core())
+            };
+            next.is_binding && next.holds_for(grid, body) && (is_bound || is_open(next.tile) && can_follow())
         });
         Some(next.map_or(body, |next| next.tile))
     }

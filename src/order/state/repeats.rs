@@ -180,9 +180,10 @@ impl Order {
 
     /// Takes a path that was loaded, or planned again after that, for the answer to a request, if it was planned for the same one.
     fn recall(&mut self, request: &PathRequest, path: &Path, run: u64) {
-        let rest = &*path.order;
+        let (rest, is_tour) = (&*path.order, |terms: &PathRequest| terms.waypoints.len() > 1);
         let whole = PathRequest {
-            goal: request.goal.clone(),
+            goal: rest.waypoints.first().unwrap_or(&rest.goal).clone(),
+            waypoints: if is_tour(rest) || is_tour(request) { rest } else { request }.waypoints.clone(),
             leg: 0,
             spent: 0.0,
             has_set_out: false,
@@ -194,7 +195,7 @@ impl Order {
             max_total_cost: rest.max_total_cost.and(request.max_total_cost),
             ..rest.clone()
         };
-        if (request.goal == rest.goal || !request.waypoints.is_empty()) && whole == *request {
+        if whole == *request {
             let kind = Novelty::Repeated;
             self.requests.last =
                 Some(LastRequest { request: whole.into(), run, kind, progress: None, dropped_searches: 0 });

@@ -191,9 +191,11 @@ pub(super) struct Agent {
     pub home: Option<Cell>,
     /// The goal for which it came too late, so that it rests as near as it can.
     pub missed: Option<Pos>,
-    /// The tile of one who is no part of the crowd, and whom it is after.
-    pub quarry_tile: Option<Pos>,
+    /// The tiles of one who is no part of the crowd, and whom it is after.
+    pub quarry: Option<crate::Area>,
     pub may_escape: bool,
+    /// Whether it needs a home clear of one who lies on it and cannot leave.
+    pub is_evicted: bool,
     pub progress: Progress,
     pub role: Role,
     pub requests: Requests,
@@ -262,8 +264,9 @@ impl Agent {
             departures_seen: 0,
             home: None,
             missed: None,
-            quarry_tile: None,
+            quarry: None,
             may_escape: false,
+            is_evicted: false,
             rank: Rank::new(now, 0, 0),
             progress: Progress { since: now, ..Progress::default() },
             role: Role::Free,

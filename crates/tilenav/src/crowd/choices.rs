@@ -74,7 +74,10 @@ impl Crowd {
             return (Vec::new(), None);
         }
         // One that has long failed to part from another waits for its way, and does not flail.
-        if !agent.is_placed && !agent.has_order && agent.stall(self.now) >= LONGEST_PARTING {
+        if !agent.is_placed
+            && (!agent.has_order || agent.may_escape)
+            && agent.stall(self.now) >= LONGEST_PARTING
+        {
             let is_free = |next: &Choice| self.occupancy.is_free(id, next.cell, agent.size());
             return (next.into_iter().filter(is_free).collect(), None);
         }
@@ -146,7 +149,11 @@ impl Crowd {
 
     /// Updates the route of an agent that has just taken a choice.
     pub(super) fn follow_choice(&mut self, id: AgentId, choice: Choice) {
-        let is_feud = self.chain.first_pusher().is_some_and(|pusher| !self.agents[pusher].has_order);
+        let is_feud = self
+            .chain
+            .first_pusher()
+            .map(|pusher| &self.agents[pusher])
+            .is_some_and(|pusher| !pusher.has_order || pusher.may_escape && pusher.progress.is_reported);
         let agent = &mut self.agents[id];
         if agent.role != Role::Free {
             agent.progress.displacements = 0;

@@ -121,13 +121,17 @@ impl Crowd {
         let is_others = |claim: Option<AgentId>| claim.is_some_and(|other| other != id);
         // One that is stuck on its way keeps no room from those who wait for it.
         let is_kept = |&other: &AgentId| !(agent.waits_for_room && self.agents[other].progress.is_reported);
+        let is_on_quarry = |cell| {
+            let level = graph.layout().level_of(cell);
+            agent.quarry.is_some_and(|tiles| tiles.range(level.shape, level.pos(cell)) == 0.0)
+        };
         // One that lies on another does not count on that one to leave.
         agent.may_rest_on(graph, anchor)
-            && (anchor == agent.cell
-                || agent.quarry_tile.is_none_or(|tile| tile != graph.layout().pos(anchor)))
             && footprint(&self.occupancy.layout, anchor, agent.size()).all(|cell| {
                 !is_others(self.occupancy.tables.homes.get(cell).filter(is_kept))
                     && !self.is_planted_on(id, cell)
+                    && (anchor == agent.cell || !is_on_quarry(cell))
+                    && !(agent.is_evicted && self.occupancy.stacked.contains_key(&cell))
                     && (agent.is_placed
                         || !is_others(self.occupancy.holder(cell))
                         || !self.overlaps_own(id, cell))
@@ -183,7 +187,7 @@ impl Crowd {
             }
         }
         let (agent, occupancy) = (&mut self.agents[id], &mut self.occupancy);
-        agent.home = Some(anchor);
+        (agent.home, agent.is_evicted) = (Some(anchor), false);
         footprint(&occupancy.layout, anchor, agent.size())
             .for_each(|cell| occupancy.tables.homes.set(cell, id));
     }

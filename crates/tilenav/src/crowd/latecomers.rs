@@ -66,7 +66,10 @@ impl Crowd {
     }
 
     fn may_take_over(&self, id: AgentId) -> bool {
-        self.owners_under(id).all(|owner| self.agents[owner].group == self.agents[id].group)
+        let agent = &self.agents[id];
+        self.owners_under(id).all(|owner| self.agents[owner].group == agent.group)
+            && footprint(&self.occupancy.layout, agent.cell, agent.size())
+                .all(|cell| !self.occupancy.stacked.contains_key(&cell))
     }
 
     /// Makes its home where it stands. Those who were bound there find others.

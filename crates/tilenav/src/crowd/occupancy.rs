@@ -3,8 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::agent::Role;
-use super::motion::Time;
 use super::route::Stop;
 use super::{AgentId, Crowd};
 use crate::geometry::Point;
@@ -175,23 +173,37 @@ impl Crowd {
         let Some(fixture) = self.ids().find(is_fixture) else { return };
         self.hand_tiles(id, fixture);
         self.reserve_home_in_place(fixture);
+        // It may lie on others too.
+        if self.agents[id].is_placed && !std::mem::replace(&mut self.agents[id].is_evicted, true) {
+            self.agents[id].progress.restart(self.now);
+        }
     }
 
-    /// Has an agent take the tiles of one at rest on whom it lies, so that it is that one who has to part.
-    pub(super) fn change_places_in_stack(&mut self, id: AgentId, when: Time) {
-        let agent = &self.agents[id];
-        let holders = footprint(&self.occupancy.layout, agent.cell, agent.size())
-            .filter_map(|cell| self.occupancy.holder(cell));
-        let is_free = |&other: &AgentId| {
-            let other = &self.agents[other];
-            other.is_resting()
-                && !other.is_frozen()
-                && other.role == Role::Free
-                && other.motion.end <= self.now
+    /// Whether a cell is under one who is stacked, and whom an agent does not overlap already.
+    pub(super) fn is_under_stranger(&self, id: AgentId, cell: Cell) -> bool {
+        let tiles = |agent: &super::Agent| footprint(&self.occupancy.layout, agent.cell, agent.size());
+        let covers = |agent: &super::Agent, cell| tiles(agent).any(|own| own == cell);
+        let own = &self.agents[id];
+        let is_stranger = |other: &super::Agent| {
+            !other.is_placed && covers(other, cell) && !tiles(own).any(|cell| covers(other, cell))
         };
-        let Some(other) = { holders }.find(is_free) else { return };
-        self.hand_tiles(other, id);
-        self.wake_at(other, when);
+        self.occupancy.stacked.contains_key(&cell)
+            && !covers(own, cell)
+            && self.agents.iter().any(|(_, other)| is_stranger(other))
+    }
+
+    /// Has those on whom an agent lies look for other homes.
+    pub(super) fn evict_holders(&mut self, id: AgentId) {
+        let (agent, layout) = (&self.agents[id], self.occupancy.layout.clone());
+        for cell in footprint(&layout, agent.cell, agent.size()) {
+            if let Some(other) = self.occupancy.holder(cell).filter(|&other| self.agents[other].is_resting())
+            {
+                self.agents[other].is_evicted = true;
+                self.agents[other].progress.restart(self.now);
+                self.give_up_home(other);
+                self.wake_at(other, (self.now + 1).max(self.agents[other].motion.end));
+            }
+        }
     }
 
     fn hand_tiles(&mut self, from: AgentId, to: AgentId) {

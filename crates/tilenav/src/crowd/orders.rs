@@ -91,7 +91,7 @@ impl Crowd {
             agent.departures_seen = self.departures;
         }
         let is_same_map = std::mem::replace(&mut agent.sent_at, map.revision()) == map.revision();
-        agent.area = Some(goal).filter(|goal| !path.is_partial() && !goal.is_one_place());
+        agent.area = Some(goal).filter(|goal| !path.is_partial() && !matches!(goal, Goal::Tile(_)));
         agent.allowance = order.allowance.map(|allowance| agent.mover.limit(allowance).unwrap_or(0));
         agent.granted = agent.allowance.unwrap_or(0);
         agent.waits_for_room = order.waits_for_room;
@@ -100,6 +100,10 @@ impl Crowd {
         agent.end_facing = path.terms().end_facing;
         agent.zones.path_end = Some(path.end());
         agent.zones.is_setting_out = cells.len() > 1;
+        // The planner has let it stay, even where others may only pass.
+        if path.corners().len() == 1 && cells.len() == 1 {
+            agent.zones.origin = path.end();
+        }
         agent.has_order = true;
         agent.group = group;
         // A new path to the same goal is no new order, and keeps its seniority.

@@ -34,7 +34,11 @@ impl Crowd {
     pub(super) fn note_gain(&mut self, id: AgentId) {
         let agent = &mut self.agents[id];
         // A route also gets shorter when an order is given again, which moves no queue.
-        if std::mem::take(&mut agent.progress.has_stepped) && agent.has_order {
+        // Nor does one that goes in circles.
+        if std::mem::take(&mut agent.progress.has_stepped)
+            && agent.has_order
+            && agent.progress.circle.laps < LAPS
+        {
             agent.progress.gained_at = self.now;
         }
         let (here, circle) = (agent.motion.to, &mut agent.progress.circle);

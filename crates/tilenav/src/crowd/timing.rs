@@ -109,7 +109,8 @@ impl Crowd {
             let ((low, high), (their_low, their_high)) =
                 (swept(own, Point::default(), sizes[0]), swept(theirs, apart, sizes[1]));
             let may_touch = low.max(their_low).min(high.min(their_high)) == low.max(their_low);
-            if !may_touch || own.kind != MotionKind::Step || theirs.kind != MotionKind::Step {
+            let is_step = |motion: &Motion| matches!(motion.kind, MotionKind::Step | MotionKind::Retreat);
+            if !may_touch || !is_step(own) || !is_step(theirs) {
                 return may_touch;
             }
         }

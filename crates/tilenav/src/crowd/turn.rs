@@ -49,7 +49,10 @@ impl Crowd {
             }
             return;
         }
-        let Ok(graph) = map.graph(&mover) else { return self.reserve_home_in_place(id) };
+        let Ok(graph) = map.graph(&mover) else {
+            self.agents[id].push = crate::geometry::Vector::ZERO;
+            return self.reserve_home_in_place(id);
+        };
         if self.yield_to_push(&graph, id) {
             return;
         }
@@ -84,13 +87,15 @@ impl Crowd {
             return;
         }
         let agent = &self.agents[id];
+        // In a wall it has only one way to go.
+        let longest_parting = if graph.is_open(agent.cell) { 2 * LONGEST_PARTING } else { 2 };
         if !agent.is_placed
-            && (agent.is_resting() && agent.home.is_none() || agent.stall(self.now) >= 2 * LONGEST_PARTING)
+            && (agent.is_resting() && agent.home.is_none() || agent.stall(self.now) >= longest_parting)
         {
             // It has no room to part in, but the other may have.
-            let next_look = self.now + ROOM_POLL * agent.step_time();
-            self.change_places_in_stack(id, next_look);
-            if self.agents[id].is_placed || self.agents[id].is_resting() {
+            let (next_look, is_resting) = (self.now + ROOM_POLL * agent.step_time(), agent.is_resting());
+            self.evict_holders(id);
+            if is_resting {
                 return self.wake_at(id, next_look);
             }
         }
@@ -233,7 +238,12 @@ impl Crowd {
             if keeps_off_plans && self.plans.has_booked(cell) {
                 return false;
             }
-            if !is_on_stack && (is_stacked(cell) || self.chain.wanted.contains(&cell)) {
+            let is_barred = if is_on_stack {
+                self.is_under_stranger(id, cell)
+            } else {
+                is_stacked(cell) || self.chain.wanted.contains(&cell)
+            };
+            if is_barred {
                 return false;
             }
             let Some(holder) = self.occupancy.holder(cell) else { continue };

@@ -38,7 +38,10 @@ impl Agent {
 
     /// Whether its move has ended in a zone. One that was put on top of another still has to part from it.
     pub fn is_held_by_zone(&self) -> bool {
-        self.zones.is_inside && self.is_placed && !(self.zones.is_setting_out && self.has_order)
+        self.zones.is_inside
+            && self.is_placed
+            && !self.is_evicted
+            && !(self.zones.is_setting_out && self.has_order)
     }
 
     /// Whether it may step from its cell onto another. A way out of a wall or the air only leads to where a move begins.

@@ -115,6 +115,10 @@ impl Mover {
         self.exceptions.is_some()
     }
 
+    pub(crate) fn shuns_any(&self) -> bool {
+        self.exceptions.as_ref().is_some_and(|exceptions| !exceptions.shunned.is_empty())
+    }
+
     /// Whether the two are equal, but for what they [ignore](Self::ignore) and [shun](Self::shun).
     #[inline]
     #[doc(hidden)]

@@ -43,6 +43,10 @@ impl Approach {
     pub const fn new(range: Range, is_standing: bool) -> Self {
         Self { range, is_met: false, is_standing, is_past_end: false, tries: 0, allowed: None, fence: None }
     }
+
+    pub const fn forget_map(&mut self) {
+        self.allowed = None;
+    }
 }
 
 impl Controller<'_> {
@@ -137,6 +141,10 @@ impl Controller<'_> {
     #[cold]
     fn is_crowded_out(&mut self, range: &Range, short_by: f32) -> bool {
         let disc = &mut *self.disc;
+        // Whatever else holds it up on its way, it is stuck and has not arrived.
+        if !disc.touch.anyone && disc.approach.as_ref().is_some_and(|approach| !approach.is_past_end) {
+            return false;
+        }
         let is_in_front = short_by < 2.0 * disc.settings.radius + 0.7;
         if !is_in_front {
             return disc.touch.settled;

@@ -2,6 +2,7 @@
 
 use std::hash::BuildHasher;
 
+use super::contacts::{NEAREST, SLOP};
 use super::disc::{Activity, Control, Disc, Guide, Layers};
 use super::make_way::Solidity;
 use super::touch::TOUCHING;
@@ -133,12 +134,26 @@ impl Body {
         !self.minds(other) || self.priority > other.priority && !other.resists(self)
     }
 
-    /// Whether another, so far from where it is, leaves no room for this one where it was sent.
+    /// How far another would be from where this one was sent, after a shift.
+    #[inline]
+    pub fn distance_from_destination(&self, other: &Self, shift: Vector) -> f32 {
+        (self.way_to(other) + shift - self.to_destination).length()
+    }
+
+    #[inline]
+    fn way_to(&self, other: &Self) -> Vector {
+        Vector::new((other.centre[0] - self.centre[0]) as f32, (other.centre[1] - self.centre[1]) as f32)
+    }
+
+    /// Whether it overlaps another so far that it may pass through, when it is wedged.
+    pub fn lies_on(&self, other: &Self) -> bool {
+        self.way_to(other).length() < (NEAREST - 2.0 * SLOP) * (self.radius + other.radius)
+    }
+
+    /// Whether that leaves no room for this one there.
     #[inline]
     pub fn is_kept_out_by(&self, other: &Self, shift: Vector) -> bool {
-        let way =
-            Vector::new((other.centre[0] - self.centre[0]) as f32, (other.centre[1] - self.centre[1]) as f32);
-        (way + shift - self.to_destination).length() < 0.95 * (self.radius + other.radius)
+        self.distance_from_destination(other, shift) < 0.95 * (self.radius + other.radius)
     }
 
     #[inline]

@@ -21,13 +21,16 @@ use crate::{Budget, Goal, Map, Pos};
 /// The work of one search, and what it costs to look for discs on one step.
 const MOST_WORK: u64 = 1_000_000;
 const LOOK: u64 = 40;
+/// Of a goal with up to so many tiles, those that are taken are left out at the start.
+const MOST_SIFTED: usize = 1000;
 /// A limit in steps that leaves it to the work to end a search.
 pub(super) const ANY_LENGTH: f32 = 1e4;
 
 /// Whom a search goes round.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Avoiding {
-    Nobody,
+    /// Those who will not move, unless it overlaps them already.
+    Strangers,
     Immovable,
     Settled,
     AllWhoRest,
@@ -67,9 +70,9 @@ impl Successors for Detour<'_> {
 impl Detour<'_> {
     pub fn is_taken(&self, point: (Pos, Vector)) -> bool {
         self.neighbours.overlaps(&self.body, self.disc.centre_at(point), |other| {
-            other.resists(&self.body) && self.avoiding != Avoiding::Nobody
+            other.resists(&self.body) && (self.avoiding != Avoiding::Strangers || !self.body.lies_on(other))
                 || match self.avoiding {
-                    Avoiding::Nobody | Avoiding::Immovable => false,
+                    Avoiding::Strangers | Avoiding::Immovable => false,
                     Avoiding::Settled => other.role == Role::Settled,
                     Avoiding::AllWhoRest => matches!(other.role, Role::Settled | Role::Idle),
                     Avoiding::All => true,
@@ -91,8 +94,15 @@ impl Detour<'_> {
     fn search(&self, graph: &Graph, goal: &Goal, limit: f32, search_budget: &mut i64) -> Option<Vec<Pos>> {
         let mut end_test = GoalTest::default();
         let tiles = self.map.scratch_pool.with(|Scratch { tree, members, .. }| {
-            let extent = target::resolve(graph, goal, members).ok()?;
+            let mut extent = target::resolve(graph, goal, members).ok()?;
             *search_budget -= 20 * members.len().min(10_000) as i64;
+            // A place that is taken would draw the search, which might then not get to one that is far off.
+            if (2..=MOST_SIFTED).contains(&members.len()) {
+                *search_budget -= (LOOK * members.len() as u64) as i64;
+                members.retain(|&cell| !self.is_taken((graph.layout().pos(cell), Vector::ZERO)));
+                members.first()?;
+                extent = graph.layout().extent_of(members);
+            }
             let is_end = |cell| target::accepts(graph, goal, members, &mut end_test, cell);
             self.run(tree, &CombinedEstimate::new(graph, extent, members), is_end, limit, search_budget)
         });

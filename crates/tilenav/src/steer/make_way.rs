@@ -7,7 +7,7 @@ use super::walls::Walls;
 use super::want::Controller;
 use super::{DiscId, Flock};
 use crate::geometry::Vector;
-use crate::{Map, Pos};
+use crate::{Direction, Map, Pos};
 
 /// Seconds that a walker is held up before it asks one who rests to make way, and one who walks.
 const ASKS_IDLE_AFTER: f32 = 0.8;
@@ -153,9 +153,17 @@ impl Controller<'_> {
         if self.disc.overlapped_for < WEDGED_AFTER * f32::from(1_u8 << self.disc.failed_partings.min(7)) {
             return;
         }
-        let found = self.search(Avoiding::Nobody, |detour, search_budget| {
+        let found = self.search(Avoiding::Strangers, |detour, search_budget| {
             let others = Detour { avoiding: Avoiding::All, ..*detour };
-            detour.to_nearest(|pos, _| !others.is_taken((pos, Vector::ZERO)), LOOSE_WITHIN, search_budget)
+            let (rules, own) = (detour.rules, detour.disc.spot.cell?);
+            // Its only way off may be over costlier ground.
+            let beside = Direction::ALL.into_iter().filter_map(|way| rules.step(own, way));
+            let ratio = beside.map(|cell| rules.cost(cell) / rules.cost(own).max(1.0)).fold(1.0, f32::max);
+            detour.to_nearest(
+                |pos, _| !others.is_taken((pos, Vector::ZERO)),
+                ratio * LOOSE_WITHIN,
+                search_budget,
+            )
         });
         if let Some(tiles) = found {
             self.disc.overlapped_for = 0.0;
@@ -167,10 +175,13 @@ impl Controller<'_> {
     #[cold]
     pub(super) fn step_aside(&mut self) -> Option<Vector> {
         self.disc.keep_to_ground(self.map);
-        let Disc { sidestep, spot, settings, max_speed, .. } = &mut *self.disc;
+        let Disc { sidestep, spot, settings, max_speed, activity, stalled_for, .. } = &mut *self.disc;
         let (walk, level) = (sidestep.as_mut()?, self.map.level(spot.pos.level));
         walk.lasts -= self.seconds * if walk.is_moving() { max_speed.min(1.0) } else { 1.0 };
         let (Some(level), true) = (level, walk.lasts > 0.0) else {
+            if walk.is_moving() && *activity == Activity::Walking {
+                *stalled_for += TRIES_FOR;
+            }
             if let Some(walk) = sidestep.take().filter(|walk| walk.solidity != Solidity::Solid) {
                 let failed = self.disc.failed_partings;
                 self.disc.failed_partings = if walk.is_moving() { failed.saturating_add(1) } else { 0 };

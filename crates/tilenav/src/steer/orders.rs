@@ -29,7 +29,7 @@ impl Disc {
         let mut spot = Spot::new(&self.rules(map), self.spot.pos, self.spot.offset);
         // It counted as beside a wall that its centre was in, and that may have gone.
         if !spot.stays_on_tile(spot.offset) {
-            spot.slide(&self.rules(map), Vector::ZERO, self.clearance(), 0.0, drop);
+            spot = spot.under_centre(&self.rules(map)).filter(|under| under.cell.is_some()).unwrap_or(spot);
         }
         if (spot.walls, spot.cell.is_some()) != (self.spot.walls, self.spot.cell.is_some()) {
             self.lookahead.lasts = 0.0;
@@ -89,13 +89,16 @@ impl Disc {
         if self.guide == Guide::Field {
             return self.is_idle();
         }
+        let (is_on_end, body) = (self.spot.pos == route.end.0, Body::of(id, self));
+        let is_hemmed_in =
+            || neighbours.overlaps(&Body { radius: body.radius + 0.3, ..body }, body.centre, |_| true);
         if let Some(range) = route.order.range {
-            let is_crowded_out = |old: &Approach| !old.is_met && old.range == range;
+            let is_crowded_out =
+                |old: &Approach| !old.is_met && old.range == range && (is_on_end || is_hemmed_in());
             return self.is_idle()
                 && (self.destination.is_some() || self.velocity == Vector::ZERO)
                 && (self.is_in(map, &range) || self.approach.as_deref().is_some_and(is_crowded_out));
         }
-        let (is_on_end, body) = (self.spot.pos == route.end.0, Body::of(id, self));
         let is_taken = || neighbours.overlaps(&body, self.centre_at(route.end), |_| true);
         let is_wide = route.order.has_wide_goal();
         self.is_idle()
@@ -103,13 +106,11 @@ impl Disc {
             && if self.home == Some(route.end) || is_wide && is_on_end {
                 is_on_end
             } else {
-                let wide = Body { radius: body.radius + 0.3, ..body };
                 // One that has been pushed out of its goal has yet to look for room there.
                 let has_looked = self.vigil.is_some() || !route.order.waits_for_room || !is_wide;
-                self.destination == Some(route.end)
-                    && has_looked
-                    && is_taken()
-                    && neighbours.overlaps(&wide, body.centre, |_| true)
+                // Where it may not rest, it has had to step back from the others.
+                let is_near = || is_hemmed_in() || self.mover.has(Feature::PassOnlyTiles);
+                self.destination == Some(route.end) && has_looked && is_taken() && is_near()
             }
     }
 
@@ -159,6 +160,7 @@ impl Flock {
 
     /// Removes a disc.
     pub fn remove(&mut self, id: DiscId) {
+        self.untouch(id);
         if let Some(mut disc) = self.discs.remove(id) {
             disc.set_chase(&mut self.quarries, None, None);
             self.bodies.get_mut(id.index()).into_iter().for_each(|body| body.reach = 0.0);
@@ -244,6 +246,7 @@ impl Flock {
             *departures += 1;
             disc.sidestep = None;
         }
+        let is_gone = way.is_none_or(|way| way.length() > TELEPORT_DISTANCE);
         match way {
             _ if has_crossed => disc.leave_link(),
             Some(way) if disc.settings.control == Control::Free => {
@@ -264,6 +267,12 @@ impl Flock {
                 disc.rest_tile = spot.pos;
                 disc.velocity = Vector::ZERO;
                 disc.destination = None;
+                // An arrival that nobody has heard of yet is no longer true.
+                if let Some(news) =
+                    events.iter_mut().find(|news| matches!(news, (own, Event::Arrived(_)) if *own == id))
+                {
+                    (news.1, disc.activity) = (Event::Lost, Activity::Lost);
+                }
             }
             None => {
                 disc.velocity = Vector::ZERO;
@@ -275,6 +284,9 @@ impl Flock {
                     events.push((id, Event::Lost));
                 }
             }
+        }
+        if is_gone {
+            self.untouch(id);
         }
     }
 
@@ -315,6 +327,14 @@ impl Flock {
                 approach.is_met = disc.is_in(map, &approach.range);
                 disc.vigil.take_if(|_| approach.is_met);
                 disc.destination = Some(destination);
+            }
+            // It may have left the place that it had for another goal.
+            if approach.is_none()
+                && disc.spot.pos == route.end.0
+                && disc.home.is_some_and(|home| home.0 != route.end.0)
+            {
+                disc.destination = Some(destination);
+                disc.rest(Some(disc.here()));
             }
             disc.approach = approach;
             return events.push((id, Event::Arrived(disc.spot.pos)));

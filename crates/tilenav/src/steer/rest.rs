@@ -78,7 +78,9 @@ impl Controller<'_> {
             }
             if !self.disc.may_rest_on(self.map, spot.pos) {
                 if let Some(tiles) = self.way_to_rest() {
+                    let destination = self.disc.destination;
                     self.disc.end_with(self.map, &tiles);
+                    self.disc.destination = destination;
                 }
                 return false;
             }
@@ -96,7 +98,10 @@ impl Controller<'_> {
         let goal = awaited.and_then(|route| route.order.goal.clone());
         self.keep_vigil(goal.filter(|goal| !self.map.satisfies(&self.disc.mover, goal, tile)), distance);
         let is_own_place = is_there || !(touch.same_destination || touch.settled);
+        let is_pursuit = self.disc.route.as_ref().is_some_and(|route| route.order.is_pursuit);
         self.arrive(if is_own_place { end } else { self.disc.here() }, tile);
+        // It may have bumped the one whom it is after, who is to have its place back.
+        self.disc.home.take_if(|_| is_pursuit && !is_own_place);
         if lookahead.kind != LookaheadKind::Stop {
             self.disc.velocity = Vector::ZERO;
         }

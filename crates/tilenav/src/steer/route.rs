@@ -122,9 +122,15 @@ impl Route {
         self.ahead.front().is_some_and(|next| next.cursor.is_none())
     }
 
-    /// Whether both lead to the same point, or anywhere in the same goal.
+    /// The end of its path. A detour may end elsewhere.
+    fn sent_to(&self) -> (Option<Pos>, [f32; 2]) {
+        (self.path.as_ref().map(Path::end), self.order.end)
+    }
+
+    /// Whether both are for the same goal, and lead to the same point unless any in that goal will do.
     pub fn has_same_end_as(&self, other: &Self) -> bool {
-        self.end == other.end || self.order.has_wide_goal() && self.order.goal == other.order.goal
+        (&self.order.goal, self.order.is_stop) == (&other.order.goal, other.order.is_stop)
+            && (self.sent_to() == other.sent_to() || self.order.has_wide_goal())
     }
 
     /// Takes up the path at a tile. If that is not on it, it starts over and returns `false`.

@@ -120,6 +120,12 @@ impl Spot {
         }
     }
 
+    /// The same point counted from the neighbour on which it lies, whatever is between them.
+    pub fn under_centre(&self, rules: &DiscRules) -> Option<Self> {
+        let free = Self { cell: None, walls: Walls::none(self.lattice.is_hex()), ..*self };
+        free.side_crossed().map(|side| free.beyond(rules, side.direction, side.normal))
+    }
+
     fn side_crossed(&self) -> Option<&'static Side> {
         let depth = |side: &Side| side.normal.dot(self.offset);
         let crossed = self.walls.outline().iter().filter(|side| depth(side) > 0.5 && !self.walls.bars(side));

@@ -8,6 +8,8 @@ use crate::geometry::Vector;
 use crate::limits::MAX_DISC_STEP;
 use crate::{Map, Pos};
 
+/// In tiles a second. One that stands is not moved by a weaker push, or a tight throng would creep for minutes.
+const STICKS: f32 = 0.01;
 /// Tiles a second by which a disc that overlaps a wall gets clear of it.
 const DEPENETRATION: f32 = 2.0;
 /// Within so many tiles of its end, a disc moves there whichever way it faces.
@@ -34,8 +36,9 @@ impl Disc {
     #[inline]
     pub(super) fn fastest(&self, seconds: f32) -> f32 {
         let own = self.wanted.dot(self.wanted).max(self.velocity.dot(self.velocity));
-        // One that is pushed onto slower ground does not brake by itself.
-        let braking = if self.is_idle() { 0.5 * self.settings.acceleration * seconds } else { 0.0 };
+        // One that is pushed onto slower ground would not brake by itself.
+        let is_braked = self.is_idle() || self.settings.slowed_by_cost;
+        let braking = if is_braked { 0.5 * self.settings.acceleration * seconds } else { 0.0 };
         let speed = if own > self.max_speed * self.max_speed {
             self.max_speed.max(self.wanted.length()).max(self.velocity.length() - braking)
         } else {
@@ -192,6 +195,8 @@ impl Disc {
             self.velocity = if self.settings.control == Control::Free { self.velocity } else { Vector::ZERO };
             return Vector::ZERO;
         }
+        let sticks = self.wanted == Vector::ZERO && velocity.dot(velocity) < STICKS * STICKS;
+        let velocity = if sticks { Vector::ZERO } else { velocity };
         let step = self.try_step(
             map,
             (velocity * seconds).at_most(MAX_DISC_STEP),

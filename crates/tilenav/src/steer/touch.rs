@@ -11,6 +11,8 @@ use crate::geometry::Vector;
 
 /// Discs touch when their gap is less than this share of their summed radii.
 pub(super) const TOUCHING: f32 = 0.08;
+/// No point of a tile is further from its middle.
+const ON_TILE: f32 = std::f32::consts::FRAC_1_SQRT_2;
 /// Seconds that a disc is held up before it claims the way, and that another gives way after it was last pressed.
 const CLAIMS_AFTER: f32 = 0.3;
 const GIVES_WAY_FOR: f32 = 0.4;
@@ -24,13 +26,20 @@ impl Disc {
 
     /// Whether another is there to stay at this one's destination, or in the crowd round it.
     pub(super) fn settles_by(&self, own: &Body, other: &Body) -> bool {
-        let is_pursuit = || self.route.as_ref().is_some_and(|route| route.order.is_pursuit);
         other.is_idle && own.shares_destination_with(other)
+            || self.has_caught(own, other)
             || own.is_kept_out_by(other, Vector::ZERO)
                 && !own.is_in_horde
                 && (other.resists(own) && other.velocity == Vector::ZERO
-                    || other.is_idle && self.times_asked >= 3
-                    || is_pursuit())
+                    || other.is_idle && self.times_asked >= 3)
+    }
+
+    /// Whether it is after someone, and another stands where it was sent. To go on would push that one away.
+    fn has_caught(&self, own: &Body, other: &Body) -> bool {
+        self.route.as_ref().is_some_and(|route| route.order.is_pursuit)
+            && !own.is_in_horde
+            && (own.is_kept_out_by(other, Vector::ZERO)
+                || own.distance_from_destination(other, Vector::ZERO) < ON_TILE)
     }
 
     fn rank(&self) -> f32 {
@@ -98,6 +107,16 @@ impl Disc {
 }
 
 impl Flock {
+    /// Keeps those who have touched a disc from resting by it, now that it is gone.
+    pub(super) fn untouch(&mut self, id: DiscId) {
+        let Self { discs, neighbours, .. } = self;
+        if let Some(body) = neighbours.bodies.get(id.index()).filter(|body| body.reach > 0.0) {
+            neighbours.near(body.level, body.centre, body.reach, |other, _| {
+                discs.get_mut(other.id.index()).into_iter().for_each(|disc| disc.touch.settled = false);
+            });
+        }
+    }
+
     /// Lists each walker that has pressed against another for too long, with that other.
     pub(super) fn note_touches(&mut self, contacts: &[Contact], in_the_way: &mut Vec<[DiscId; 2]>) {
         for contact in contacts.iter().filter(|contact| contact.gap < TOUCHING * contact.radii) {
@@ -111,6 +130,9 @@ impl Flock {
                     second.touch.overlap |= contact.is_overlap();
                     second.touch(first, [b, a], -contact.normal);
                 }
+                // One that passes through others still pushes those who mind it.
+                first.touch.settled |= !contact.minds[0] && first.has_caught(a, b);
+                second.touch.settled |= !contact.minds[1] && second.has_caught(b, a);
                 if first.asks_way_of(second, contact.normal) && !b.resists(a) && contact.minds[0] {
                     in_the_way.push([a.id, b.id]);
                 } else if second.asks_way_of(first, -contact.normal) && !a.resists(b) && contact.minds[1] {

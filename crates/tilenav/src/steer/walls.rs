@@ -145,7 +145,8 @@ impl Walls {
                     is_wall(index, index + 1) || is_wall(index + 1, index)
                 }
             };
-            if is_free && ends_wall() {
+            // A disc may find itself deep in a tile that it shuns, and must still mind the walls beside that.
+            if (is_free || rules.mover.shuns_any()) && ends_wall() {
                 walls.corners = walls.corners.with(direction(index));
             }
         }

@@ -123,7 +123,9 @@ impl Controller<'_> {
         let way = self.disc.lookahead.point - self.disc.spot.offset;
         let distance = way.length();
         self.note_progress(distance + self.disc.lookahead.left, way);
-        if self.has_arrived(distance) {
+        // One that is shut in a wall by another waits for that one to leave.
+        let is_shut_in = self.disc.is_stuck && self.disc.spot.cell.is_none() && self.disc.touch.anyone;
+        if self.has_arrived(distance) || is_shut_in {
             return Vector::ZERO;
         }
         let Disc { settings, lookahead, max_speed, .. } = &*self.disc;
@@ -257,7 +259,7 @@ impl Controller<'_> {
             disc.stalled_for = 0.0;
             disc.turned_for = 0.0;
             disc.searches_at = SEARCHES_AFTER;
-            if std::mem::take(&mut disc.is_stuck) {
+            if disc.laps.count < MOST_LAPS && std::mem::take(&mut disc.is_stuck) {
                 self.report(Event::Unstuck);
             }
             return;
@@ -391,6 +393,9 @@ impl Disc {
         self.lookahead = Lookahead::default();
         self.dodge = Vector::ZERO;
         self.heading = Vector::ZERO;
-        self.forget_progress();
+        // A link may be part of a circle that it goes in.
+        if self.laps.count < MOST_LAPS {
+            (self.stalled_for, self.turned_for) = (0.0, 0.0);
+        }
     }
 }

@@ -128,14 +128,11 @@ impl Overlay {
         self.extra_millionths as f32 / 1e6
     }
 
+    /// A second obstacle matters too, to the mover that ignores the first.
     fn acts_like(self, other: Self) -> bool {
         let effects = |overlay: Self| {
-            (
-                overlay.blocks_way(),
-                overlay.blocks_sight(),
-                overlay.extra_millionths,
-                overlay.terrains.map(|place| place.1),
-            )
+            let terrains = overlay.terrains.map(|(count, terrain)| (count.min(2), terrain));
+            (overlay.obstacles.min(2), overlay.opaque.min(2), overlay.extra_millionths, terrains)
         };
         effects(self) == effects(other)
     }
