@@ -95,6 +95,7 @@ pub struct Task {
     pub rescue: Option<NavPos>,
     /// The last tile that it entered, and the least that it can have paid to get there.
     pub walked: Option<(NavPos, f32)>,
+    pub steps: Vec<[NavPos; 2]>,
 }
 
 impl Task {
@@ -117,6 +118,7 @@ impl Task {
             has_lapsed: false,
             rescue: None,
             walked: None,
+            steps: vec![],
         }
     }
 }

@@ -79,7 +79,7 @@ impl Task {
 
 impl Soak {
     fn costs<'a>(&'a self, agent: &'a Agent, task: &Task, sighting: &Sighting, start: NavPos) -> Costs<'a> {
-        let shunned = task.order.aims[task.leg].shunned(sighting, &self.model, start, agent.kind.size);
+        let shunned = task.order.aims[task.leg].shunned(sighting, &self.model, start, agent.kind.body());
         self.model.for_agent(agent.entity, &agent.kind, &shunned)
     }
 
@@ -184,6 +184,13 @@ impl Soak {
             let has_come_there =
                 task.start.is_some_and(|start| start != path.start()) && order.repeat.is_none();
             require(!has_come_there, || "it walks on from a tile that has ended its move".into())?;
+        }
+        // One that falls into a zone has no choice of where it ends.
+        if costs.of(path.start()).is_none() && costs.is_in_zone(path.end()) && !costs.may_end_on(path.end()) {
+            return require(tiles.len() == 2 && costs.can_move(path.start(), path.end()), || {
+                "its path ends on an ally".into()
+            })
+            .map(|()| Verdict::Legal);
         }
         require(path.end() == path.start() || costs.may_end_on(path.end()), || {
             "its path ends on an ally".into()

@@ -281,7 +281,10 @@ impl Soak {
             THERE
         };
         let is_on_tile = [start, end].into_iter().any(|spot| self.model.tiles_at(spot, slack).contains(&pos));
-        let is_there = if agent.drive != Drive::Follower || agent.track.pushed_for > 0 {
+        let is_there = if agent.track.pushed_for > 0 {
+            // A push comes before the frame's own step.
+            is_on_tile || agent.track.entered.contains(&pos)
+        } else if agent.drive != Drive::Follower {
             is_on_tile
         } else if agent.has(Trait::Steers) {
             let has_one_point = matches!(

@@ -177,12 +177,12 @@ impl Aim {
     }
 
     /// The tiles that a retreat from `start` keeps off.
-    pub fn shunned(&self, sighting: &Sighting, model: &Model, start: NavPos, size: i32) -> Vec<NavPos> {
+    pub fn shunned(&self, sighting: &Sighting, model: &Model, start: NavPos, own: [i32; 2]) -> Vec<NavPos> {
         let (Relation::Retreat(_, berth), Some(body)) = (self.0[0].0, &sighting[0]) else {
             return Vec::new();
         };
         let berth =
-            model.square(start, size).into_iter().map(|tile| body.range(model, tile)).fold(berth, f32::min);
+            model.rectangle(start, own).into_iter().map(|tile| body.range(model, tile)).fold(berth, f32::min);
         model.around(body.middle, 4).filter(|&tile| body.range(model, tile) < berth - 1e-4).collect()
     }
 }

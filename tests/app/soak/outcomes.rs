@@ -149,6 +149,7 @@ impl Soak {
         }
         // A point is on the level where its leg begins, and links can take an agent there and away again within a frame.
         if matches!(outcome, Outcome::Stop(..)) {
+            self.agents[index].held_frames = 0;
             self.note_sightings(index);
         }
         let agent = &mut self.agents[index];
@@ -212,9 +213,16 @@ impl Soak {
                 };
                 // One that is pushed into the goal for a moment does not rest there.
                 let slot = self.game.get(member.entity).map(Path::end).filter(|_| member.minds_others());
+                // One that is being thrown will rest on the tile that it has claimed.
+                let crowd = self.game.world().resource::<NavCrowd>();
+                let near = self.tile_of(member).into_iter().flat_map(|tile| self.model.around(tile, 1));
+                let landing = near.filter(|&tile| {
+                    member.track.pushed_for > 0 && crowd.entering(tile) == Some(member.entity)
+                });
                 self.tiles_of(member)
                     .into_iter()
                     .chain(slot)
+                    .chain(landing)
                     .all(|tile| costs.of(tile).is_some() && is_met(tile))
             };
             let has_cause = task.is_partial
@@ -261,17 +269,20 @@ impl Soak {
         };
         // A disc enters a tile on the side of each diagonal step too.
         let least = if agent.has(Trait::Steers) { 0.7 } else { 1.0 };
+        let is_among_discs = || {
+            let is_near = |other: &Agent| self.model.distance(self.spot_of(other), self.spot_of(agent)) < 3.0;
+            agent.has(Trait::Steers) && self.rivals(agent).any(is_near)
+        };
         // Its swerves are not charged.
         let is_swerve = |last| {
             let mut tiles = self.game.get::<Path>(agent.entity).into_iter().flat_map(Path::tiles);
-            let is_near_other =
-                |other: &Agent| self.model.distance(self.spot_of(other), self.spot_of(agent)) < 3.0;
-            agent.has(Trait::Steers)
-                && self.rivals(agent).any(is_near_other)
-                && !(tiles.any(|tile| tile == last) && tiles.any(|tile| tile == pos))
+            is_among_discs() && !(tiles.any(|tile| tile == last) && tiles.any(|tile| tile == pos))
         };
         let paid = task.walked.map_or(0.0, |(last, paid)| {
-            if is_swerve(last) {
+            // Nor is a step that it takes again, after others have pushed it back.
+            let is_taken_again = task.steps.contains(&[last, pos]) && is_among_discs();
+            task.steps.push([last, pos]);
+            if is_swerve(last) || is_taken_again {
                 return paid;
             }
             paid + self.model.range(last, pos).min(least) * if is_cheap(pos) { 0.5 } else { 1.0 }

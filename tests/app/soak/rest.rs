@@ -26,6 +26,7 @@ impl Soak {
         let start = self.frame;
         while self.frame < start + MOST_FRAMES * self.model.side as u32 {
             self.take_through_links(false);
+            let before = self.states();
             self.play_frame();
             // Chases and patrols can go on for ever, and keep others from resting.
             if self.frame == start + STILL_FRAMES {
@@ -39,7 +40,8 @@ impl Soak {
                         Some(MotionState::Walking | MotionState::Waiting)
                     )
             };
-            if self.agents.iter().all(is_still) {
+            // A group hears of its members in the next frame.
+            if self.agents.iter().all(is_still) && self.states() == before {
                 break;
             }
         }
@@ -47,6 +49,10 @@ impl Soak {
             let judgement = self.judge_rest(&self.agents[index]);
             self.record(index, judgement.map(Some));
         }
+    }
+
+    fn states(&self) -> Vec<Option<MotionState>> {
+        self.agents.iter().map(|agent| self.game.get(agent.entity).map(NavMotion::state)).collect()
     }
 
     fn is_restless(&self, agent: &Agent) -> bool {
@@ -80,24 +86,6 @@ impl Soak {
         }
     }
 
-    /// Such an agent may be the very cause of the pushing.
-    fn is_after_one_who_is_pushed(&self, agent: &Agent) -> bool {
-        let is_pushed = |other: &Agent| {
-            let is_idle = other.answered.as_ref().is_none_or(|task| !task.order.tracks(task.leg));
-            other.minds_others() && is_idle && other.last_move + STILL_FRAMES >= self.frame
-        };
-        let mut targets = agent
-            .answered
-            .iter()
-            .filter(|task| task.order.tracks(task.leg) || task.order.repeat.is_some())
-            .flat_map(|task| task.order.aims[task.leg].entities());
-        let bodies = |target| {
-            let agents = self.agents.iter().filter(move |other| other.entity == target);
-            agents.flat_map(|other| self.members(other).chain([other]))
-        };
-        targets.any(|target| bodies(target).any(is_pushed))
-    }
-
     fn hangs_in_air(&self, agent: &Agent) -> bool {
         let costs = self.model.for_agent(agent.entity, &agent.kind, &[]);
         let would_fall = |tile| {
@@ -123,7 +111,8 @@ impl Soak {
         };
         let has_way_out = |tile| {
             let sides = NavDirection::ALL.into_iter().filter(|&way| self.model.is_side(way));
-            costs.of_body(tile).is_none()
+            self.model.is_on_map(tile)
+                && costs.of_body(tile).is_none()
                 && sides
                     .filter_map(|way| costs.passage(tile, way))
                     .any(|next| costs.may_end_on(next) && is_free(next))
@@ -149,10 +138,7 @@ impl Soak {
             || agent.has(Trait::Marches)
             || agent.answered.as_ref().is_some_and(follows);
         is_stuck(agent)
-            || self.is_after_one_who_is_pushed(agent) && self.game.state(agent.entity) == MotionState::Walking
-            || agent.last_move + STILL_FRAMES >= self.frame
-                && is_drawn_on
-                && self.agents.iter().any(|other| is_stuck(other) || self.is_after_one_who_is_pushed(other))
+            || agent.last_move + STILL_FRAMES >= self.frame && is_drawn_on && self.agents.iter().any(is_stuck)
     }
 
     fn judge_rest(&self, agent: &Agent) -> Judgement {
@@ -249,8 +235,14 @@ impl Soak {
                 .flat_map(|tile| self.model.square(tile, other.kind.size))
                 .collect::<Vec<_>>()
         };
-        let mut shunned = aim.shunned(sighting, &self.model, start, agent.kind.size);
-        shunned.extend(self.rivals(agent).flat_map(body));
+        let mut shunned = aim.shunned(sighting, &self.model, start, agent.kind.body());
+        // One that it passes through would still be pushed away by it.
+        let is_prey = |other: &&Agent| {
+            [agent, other].iter().all(|it| it.has(Trait::Steers))
+                && self.minds(other, agent)
+                && aim.entities().any(|target| target == other.entity)
+        };
+        shunned.extend(self.rivals(agent).chain(self.agents.iter().filter(is_prey)).flat_map(body));
         let costs = self.model.for_agent(agent.entity, &agent.kind, &shunned);
         let reach = costs.reach(start, [None; 2], f32::INFINITY, |_| false).into_iter().map(|tile| tile.0);
         reach.filter(|&tile| aim.is_met(sighting, self.game.grid(), &costs, tile)).collect()

@@ -157,7 +157,9 @@ impl Soak {
             !self.rivals(agent).any(|other| self.overlaps(agent, self.model.lattice.middle(next), other))
         };
         let steps = NavDirection::ALL.into_iter().filter_map(|way| Some(costs.step(tile, way)?.0));
+        // It takes no step that it cannot take back.
         let has_room = steps
+            .filter(|&next| costs.can_move(next, tile))
             .filter(|next| agent.kind.jump.is_none() || next.y == tile.y && costs.of(*next).is_some())
             .any(is_free);
         let is_legal = [agent, other].iter().all(|it| self.refusals_of_body(it, tile).is_empty());

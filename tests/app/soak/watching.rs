@@ -153,6 +153,20 @@ impl Soak {
         Body { tiles: body.tiles.into_iter().map(moved).collect(), middle: moved(body.middle), ..body }
     }
 
+    /// A platformer that is in range of an entity does not go to the floor below that.
+    fn is_in_range_already(&self, agent: &Agent, member: (Relation, Target), body: &Body) -> bool {
+        let holds = |tile| {
+            let costs = self.model.for_agent(agent.entity, &agent.kind, &[]);
+            Aim(vec![member]).is_met(&vec![Some(body.clone())], self.game.grid(), &costs, tile)
+        };
+        agent.kind.jump.is_some()
+            && matches!(
+                member,
+                (Relation::Beside | Relation::Within(_) | Relation::Between(..), Target::Entity(_))
+            )
+            && agent.stands.iter().any(|stand| holds(stand.0))
+    }
+
     /// Where the targets of a leg are. An agent on the border of two tiles may count as on either.
     pub fn sightings(&self, agent: &Agent, aim: &Aim) -> Vec<Sighting> {
         let plain = |tiles: Vec<NavPos>| Some(Body { middle: tiles[0], tiles, radius: None });
@@ -180,11 +194,11 @@ impl Soak {
             let with = |body: Option<Body>| {
                 sightings.iter().map(move |known| [&known[..], std::slice::from_ref(&body)].concat())
             };
-            bodies(member.1)
-                .into_iter()
-                .map(|body| Some(self.grounded(agent, *member, body?)))
-                .flat_map(with)
-                .collect()
+            let places = |body: Option<Body>| {
+                let as_it_is = body.clone().filter(|body| self.is_in_range_already(agent, *member, body));
+                as_it_is.into_iter().map(Some).chain([body.map(|body| self.grounded(agent, *member, body))])
+            };
+            bodies(member.1).into_iter().flat_map(places).flat_map(with).collect()
         })
     }
 
@@ -265,12 +279,25 @@ impl Soak {
             // A physics body may be well behind its place in the crowd.
             let steps = if matches!(agent.drive, Drive::Body(_)) { 4 } else { 2 };
             let near = tiles.first().into_iter().flat_map(|&own| self.model.around(own, steps));
+            // The crowd does not tell the place of one that lies on another.
+            let is_stacked = matches!(agent.drive, Drive::Body(_))
+                && self
+                    .rivals(agent)
+                    .any(|other| self.gap((agent, self.spot_of(agent)), (other, self.spot_of(other))) < 1.5)
+                && !self.model.tiles_on(self.spot_of(agent).level).any(|tile| is_own(&tile));
+            let hidden: Vec<_> = tiles
+                .first()
+                .filter(|_| is_stacked)
+                .into_iter()
+                .flat_map(|&own| self.model.around(own, 2))
+                .collect();
             let link_ends = self.model.links.iter().map(|link| link.to);
             tiles.extend(
                 near.chain(link_ends)
                     .filter(|tile| is_own(tile) && !tiles.contains(tile))
                     .collect::<Vec<_>>(),
             );
+            tiles.extend(hidden);
         }
         // One in the air plans from where it will land, which the model does not know.
         if self.game.get::<FollowPath>(agent.entity).is_some_and(FollowPath::is_airborne) {
