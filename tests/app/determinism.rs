@@ -7,7 +7,7 @@ use bevy_tilenav::prelude::*;
 use crate::game::*;
 
 /// Of every position in the seeded run. It changes only when agents are meant to move differently.
-const HASH: &str = "hash 11025578346235128452";
+const HASH: &str = "hash 18438516530182576284";
 
 /// Enough discs to be shared out between threads.
 fn play_horde() -> u64 {

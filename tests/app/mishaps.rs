@@ -261,3 +261,14 @@ fn a_push_goes_the_right_way_in_the_frame_in_which_its_agent_gets_a_parent() {
         assert!(x < 0.5 * TILE, "{manners:?} has moved by {x}");
     }
 }
+
+#[test]
+fn a_disc_that_is_thrown_back_from_its_goal_still_arrives_on_it() {
+    let mut game = field();
+    let parts = (FollowPath::new(1.0), Steering::new(0.4), PathRequest::to(at(10, 3)));
+    let agent = walker(&mut game, at(7, 3), parts);
+    game.run_until(|game| game.position(agent).x > 9.8);
+    game.edit(agent).insert(placed(8.4, 3.0));
+    game.arrive(agent);
+    assert_near(game.position(agent).x, 10.0);
+}

@@ -68,7 +68,11 @@ impl Controller<'_> {
         }
         let patience =
             if touch.same_destination || settings.control == Control::Physics { 0.3 } else { SETTLES_AFTER };
+        // One that was thrown back counts as stalled until it is nearer than it has been.
+        let is_closing_in = settings.control == Control::Steered
+            && velocity.dot(lookahead.point - spot.offset) > 0.02 * self.disc.max_speed * distance;
         let is_near_enough = lookahead.kind == LookaheadKind::End
+            && !is_closing_in
             && distance < NEAR_ENOUGH
             && spot.pos == end.0
             && stalled_for > patience;
