@@ -131,7 +131,7 @@ impl Crowd {
                 !is_others(self.occupancy.tables.homes.get(cell).filter(is_kept))
                     && !self.is_planted_on(id, cell)
                     && (anchor == agent.cell || !is_on_quarry(cell))
-                    && !(agent.is_evicted && self.occupancy.stacked.contains_key(&cell))
+                    && (!agent.is_evicted || !self.occupancy.stacked.contains_key(&cell))
                     && (agent.is_placed
                         || !is_others(self.occupancy.holder(cell))
                         || !self.overlaps_own(id, cell))
