@@ -45,16 +45,18 @@ impl PlannerAgents<'_, '_> {
         context.has_target_moved = !context.places.targets.iter().all(is_at);
         job.is_start_stale = context.terms.start.is_none()
             && order.stand(grid, &self.locator, entity, asked.path) != context.places.own;
-        let mover = Applied::mover_of(applied, self.locator.mover(entity), grid);
-        let surroundings =
-            GoalContext::new(grid, Some(&self.locator), &mover, NavPos::of(job.search.query().start));
         if !context.has_target_moved
-            && context
-                .resolved
-                .as_ref()
-                .is_some_and(|then| context.terms.has_floor_moved(then, &surroundings))
+            && context.terms.has_tracked()
+            && let Some(then) = &context.resolved
         {
-            return false;
+            let mover = Applied::mover_of(applied, self.locator.mover(entity), grid);
+            let start = NavPos::of(job.search.query().start);
+            if context
+                .terms
+                .has_floor_moved(then, &GoalContext::new(grid, Some(&self.locator), &mover, start))
+            {
+                return false;
+            }
         }
         job.search.ignore(Applied::own_marks(applied, grid));
         job.search.query().mover.has_same_rules(&self.locator.mover(entity).0)

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use bevy_tilenav::prelude::*;
 
 use crate::game::*;
-use crate::saving::files::{load, new_game, save_entities};
+use crate::saving::files::{load, save_entities, twin_games};
 
 fn unit(game: &mut Game, start: Transform, parts: impl Bundle) -> Entity {
     game.spawn((start, FollowPath::new(4.0), parts))
@@ -52,11 +52,7 @@ fn one_that_tracks_a_disc_does_not_push_it_about() {
 
 #[test]
 fn a_load_does_not_renew_the_limit_of_a_request_that_comes_in_every_frame() {
-    let [mut game, mut loaded] = [(); 2].map(|()| {
-        let mut game = new_game();
-        game.spawn_tilemap("............", NavTilemap::default());
-        game
-    });
+    let [mut game, mut loaded] = twin_games("............");
     let play = |game: &mut Game, agent, target: Entity, frames| {
         for _ in 0..frames {
             game.edit(agent).insert(PathRequest::to(target).or_closest().max_total_cost(4.0));

@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use bevy_tilenav::prelude::*;
 
 use crate::game::*;
-use crate::saving::files::{load, new_game, save_entities};
+use crate::saving::files::{load, save_entities, twin_games};
 
 fn field() -> Game {
     Game::walled(12, 7, |_, _| false)
@@ -60,11 +60,7 @@ fn a_way_through_unloaded_ground_ends_when_that_comes_back_with_walls() {
 
 #[test]
 fn an_arrival_that_is_due_when_the_game_is_saved_comes_after_the_load() {
-    let [mut game, mut loaded] = [(); 2].map(|()| {
-        let mut game = new_game();
-        game.spawn_tilemap("... ...", NavTilemap::default());
-        game
-    });
+    let [mut game, mut loaded] = twin_games("... ...");
     let agent = walker(&mut game, at(1, 1), PathRequest::to(at(1, 1)));
     game.follow(agent).set_paused(true);
     game.run(3);

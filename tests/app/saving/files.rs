@@ -22,6 +22,15 @@ pub fn new_game() -> Game {
     new_game_with(TileNavPlugin::default())
 }
 
+/// Two games on the same map: one to save, and one to load into.
+pub fn twin_games(drawing: &str) -> [Game; 2] {
+    [(); 2].map(|()| {
+        let mut game = new_game();
+        game.spawn_tilemap(drawing, NavTilemap::default());
+        game
+    })
+}
+
 pub fn new_game_with(plugin: TileNavPlugin) -> Game {
     let mut game = Game::with_plugin(plugin);
     game.register_type::<Name>();

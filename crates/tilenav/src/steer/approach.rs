@@ -169,9 +169,8 @@ impl Controller<'_> {
             detour.to_nearest(is_in_range, 4.0 + 3.2 * (range.max + 1.0).min(9.0), search_budget)
         });
         let Some(Some(tiles)) = found else { return found.is_some() };
-        let (destination, disc) = (self.disc.destination, &mut *self.disc);
+        let disc = &mut *self.disc;
         disc.end_with(self.map, &tiles);
-        disc.destination = destination;
         disc.forget_progress();
         if let Some(approach) = &mut disc.approach {
             approach.tries += 1;

@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use super::contacts::{NEAREST, SLOP};
+use super::contacts::lets_through;
 use super::disc::{Activity, Control, Disc, Guide, Layers};
 use super::make_way::Solidity;
 use super::touch::TOUCHING;
@@ -147,7 +147,8 @@ impl Body {
 
     /// Whether it overlaps another so far that it may pass through, when it is wedged.
     pub fn lies_on(&self, other: &Self) -> bool {
-        self.way_to(other).length() < (NEAREST - 2.0 * SLOP) * (self.radius + other.radius)
+        let radii = self.radius + other.radius;
+        lets_through(self.way_to(other).length() - radii, radii)
     }
 
     /// Whether that leaves no room for this one there.

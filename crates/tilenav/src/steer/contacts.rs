@@ -37,6 +37,11 @@ fn is_overlap(gap: f32, radii: f32) -> bool {
     gap < (NEAREST - 1.0 - SLOP) * radii
 }
 
+/// Whether two overlap so far that one who is wedged may pass through the other.
+pub(super) fn lets_through(gap: f32, radii: f32) -> bool {
+    is_overlap(gap + SLOP * radii, radii)
+}
+
 /// A line that a body must not be pushed across: a wall, or the edge of its range.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Fence {
@@ -67,8 +72,7 @@ impl Contact {
         // A press round a quarry has no room to part in, and would shiver for ever.
         let is_press = own.is_idle && other.is_idle && own.quarry.is_some() && own.quarry == other.quarry;
         let slop = if is_press { 1.0 - NEAREST + SLOP } else { SLOP } * radii;
-        if minds == [false; 2] || (own.is_wedged || other.is_wedged) && is_overlap(gap + SLOP * radii, radii)
-        {
+        if minds == [false; 2] || (own.is_wedged || other.is_wedged) && lets_through(gap, radii) {
             return None;
         }
         let parting = || ((gap + 0.5 * slop) * PARTING.min(seconds.recip())).max(-FASTEST_PARTING);

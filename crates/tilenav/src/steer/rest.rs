@@ -82,9 +82,7 @@ impl Controller<'_> {
             }
             if !self.disc.may_rest_on(self.map, spot.pos) {
                 if let Some(tiles) = self.way_to_rest() {
-                    let destination = self.disc.destination;
                     self.disc.end_with(self.map, &tiles);
-                    self.disc.destination = destination;
                 }
                 return false;
             }
@@ -102,7 +100,7 @@ impl Controller<'_> {
         let goal = awaited.and_then(|route| route.order.goal.clone());
         self.keep_vigil(goal.filter(|goal| !self.map.satisfies(&self.disc.mover, goal, tile)), distance);
         let is_own_place = is_there || !(touch.same_destination || touch.settled);
-        let is_pursuit = self.disc.route.as_ref().is_some_and(|route| route.order.is_pursuit);
+        let is_pursuit = self.disc.is_pursuing();
         self.arrive(if is_own_place { end } else { self.disc.here() }, tile);
         // It may have bumped the one whom it is after, who is to have its place back.
         self.disc.home.take_if(|_| is_pursuit && !is_own_place);
@@ -141,7 +139,7 @@ impl Controller<'_> {
             match self.search(Avoiding::AllWhoRest, |detour, search_budget| {
                 detour.to_goal(&goal, ANY_LENGTH, search_budget)
             }) {
-                Some(Some(tiles)) => self.disc.end_with(self.map, &tiles),
+                Some(Some(tiles)) => self.disc.redirect(self.map, &tiles),
                 Some(None) => {
                     if let Some(route) = self.disc.route_mut() {
                         route.is_goal_full = true;
@@ -287,12 +285,19 @@ impl Controller<'_> {
 }
 
 impl Disc {
-    /// Sends it along some tiles to another end than its path's.
+    /// Sends it along some tiles, whose end is its destination from now on.
+    pub(super) fn redirect(&mut self, map: &Map, tiles: &[Pos]) {
+        if let Some(&last) = tiles.last().filter(|_| self.route.is_some()) {
+            self.destination = Some((last, Vector::ZERO));
+        }
+        self.end_with(map, tiles);
+    }
+
+    /// Sends it along some tiles to another end than its path's. It still counts among those with its destination.
     pub(super) fn end_with(&mut self, map: &Map, tiles: &[Pos]) {
         if let Some((route, &last)) = self.route.as_mut().map(Arc::make_mut).zip(tiles.last()) {
             route.end = (last, Vector::ZERO);
             route.divert(tiles, 0, true);
-            self.destination = Some(route.end);
             self.lookahead.lasts = 0.0;
             self.lookahead.kind = LookaheadKind::OnTheWay;
             // If it strayed onto the old end now, it could not get to the new one.

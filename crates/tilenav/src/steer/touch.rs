@@ -34,9 +34,13 @@ impl Disc {
                     || other.is_idle && self.times_asked >= 3)
     }
 
+    pub(super) fn is_pursuing(&self) -> bool {
+        self.route.as_ref().is_some_and(|route| route.order.is_pursuit)
+    }
+
     /// Whether it is after someone, and another stands where it was sent. To go on would push that one away.
     fn has_caught(&self, own: &Body, other: &Body) -> bool {
-        self.route.as_ref().is_some_and(|route| route.order.is_pursuit)
+        self.is_pursuing()
             && !own.is_in_horde
             && (own.is_kept_out_by(other, Vector::ZERO)
                 || own.distance_from_destination(other, Vector::ZERO) < ON_TILE)
