@@ -206,8 +206,8 @@ struct Physics {
     is_lagging: bool,
     /// Whether a wall lies between them, so that it has to join afresh where it is.
     is_barred: bool,
-    /// Whether its place has come to rest. The agent arrives when the body is there too.
-    has_arrived: bool,
+    /// The tile on which its place has come to rest. The agent arrives when the body is there too.
+    arrival: Option<Pos>,
 }
 
 /// A physics body that is this many tiles from its place has been carried off.

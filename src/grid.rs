@@ -21,7 +21,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use bevy::prelude::*;
-pub(crate) use chunk_index::area;
+pub(crate) use chunk_index::{OwnTiles, area};
 pub(crate) use fit::Fit;
 use indexed_movers::IndexedMovers;
 pub use layout::GridLayout;

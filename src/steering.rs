@@ -50,7 +50,7 @@ impl Plugin for SteeringPlugin {
 pub(crate) struct Discs {
     pub flock: Flock,
     #[entities]
-    roster: Roster<DiscId>,
+    pub roster: Roster<DiscId>,
     #[entities]
     quarries: Quarries,
     /// Those who have more to show in this frame than a step.

@@ -102,7 +102,7 @@ impl Locomotion for NavCrowd {
     ) {
         let (grid, Some(id)) = (frame.grid, member.id) else { return };
         if let Some(physics) = &mut member.physics {
-            physics.has_arrived = false;
+            physics.arrival = None;
         }
         let Some(path) = path else { return self.crowd.halt(id) };
         let (start, stand, mover) = (path.core.start(), self.crowd.destination(id), &agent.body.mover);
@@ -237,7 +237,7 @@ impl NavCrowd {
                 }
             }
             Event::Arrived(pos) => match &mut member.physics {
-                Some(Physics { has_arrived, .. }) => *has_arrived = true,
+                Some(physics) => physics.arrival = Some(pos),
                 None => agent.arrive(frame, pos),
             },
             Event::GaveUp(pos) => agent.give_up(frame, pos),

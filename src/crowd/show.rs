@@ -90,14 +90,16 @@ impl NavCrowd {
         let is_clear = |wanted: &Vec2| {
             let (map, mover, from) =
                 (&frame.grid.map, &agent.body.mover, agent.pose.to_world(agent.pose.shown));
-            let tile = |point| {
+            let tile = |point, expected: &[Pos]| {
                 let body = placement.locate(point, mover.to_centre())?;
-                Some(frame.grid.footing(mover, body, [place.pos, to].into_iter()).pos)
+                Some(frame.grid.footing(mover, body, expected.iter().copied()).pos)
             };
             let way = *wanted * frame.seconds;
             let pieces = (placement.tiles(way) / PIECE).ceil().clamp(1.0, 256.0);
             let mut tiles: Vec<_> = (0..=pieces as u16)
-                .filter_map(|piece| tile(from + way * (f32::from(piece) / pieces)))
+                .filter_map(|piece| tile(from + way * (f32::from(piece) / pieces), &[place.pos, to]))
+                // By the next frame, its place may have left the tile that it grazes.
+                .chain(tile(from + way, &[to]))
                 .collect();
             tiles.dedup();
             tiles
@@ -154,9 +156,9 @@ impl Physics {
         self.is_lagging = gap > MOST_LAG + speed * frame.seconds;
         if !self.is_apart
             && let Some(pos) = rests_on
-            && std::mem::take(&mut self.has_arrived)
+            && let Some(arrival) = self.arrival.take()
         {
-            return agent.arrive(frame, pos);
+            return if pos == arrival { agent.arrive(frame, pos) } else { agent.lose_way(frame) };
         }
         if matches!(agent.motion.state(), MotionState::Walking | MotionState::Stuck) {
             let velocity = agent.motion.velocity;

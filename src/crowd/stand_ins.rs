@@ -2,10 +2,11 @@
 
 use bevy::prelude::*;
 use tilenav::Area;
+use tilenav::crowd::Place;
 use tilenav::steer::{Control, DiscId, Settings};
 
 use super::NavCrowd;
-use crate::follow::{Body, Pose};
+use crate::follow::{Body, Leader, Pose};
 use crate::steering::Discs;
 use crate::{NavGrid, Path, Steering};
 
@@ -20,19 +21,22 @@ pub(super) fn stand_in_for_crowd(
     (grid, time): (Res<NavGrid>, Res<Time>),
     (mut crowd, mut discs, mut stand_ins): (ResMut<NavCrowd>, ResMut<Discs>, ResMut<StandIns>),
     (bodies, steering): (Query<(&Body, Option<&Path>)>, Query<(&Steering, &Pose, &Body)>),
+    groups: Query<(), With<Leader>>,
 ) {
     let (NavCrowd { crowd, roster, .. }, stand_ins) = (crowd.bypass_change_detection(), &mut stand_ins.0);
     stand_ins.resize(roster.seats().len().max(stand_ins.len()), None);
-    let (flock, is_needed) = (&mut discs.flock, !steering.is_empty() && grid.has_levels());
+    let is_needed = !steering.is_empty() && grid.has_levels();
     for (stand_in, seat) in stand_ins.iter_mut().zip(roster.seats().iter().chain(std::iter::repeat(&None))) {
         if let Some((id, _)) = seat.filter(|_| !is_needed && stand_in.is_some()) {
             crowd.set_quarry(id, None);
         }
         let agent = seat.filter(|_| is_needed).and_then(|(id, owner)| {
             let (body, path) = bodies.get(owner.entity).ok()?;
-            crowd.set_quarry(id, path.and_then(|path| tiles_of_disc(&grid, path, &steering)));
+            let quarry = path.and_then(|path| quarry_of(&grid, path, &discs, &groups));
+            crowd.set_quarry(id, quarry.and_then(|disc| tiles_of_disc(&grid, steering.get(disc).ok()?)));
             Some((crowd.place(id)?, &body.mover))
         });
+        let flock = &mut discs.flock;
         if let Some((id, _)) = stand_in.take_if(|known| agent.is_none_or(|agent| agent.1.0.size != known.1)) {
             flock.remove(id);
         }
@@ -48,13 +52,24 @@ pub(super) fn stand_in_for_crowd(
     }
 }
 
-/// The tiles of the disc to which a path leads. An agent that went there would push the disc away, and follow it for ever.
-fn tiles_of_disc(grid: &NavGrid, path: &Path, discs: &Query<(&Steering, &Pose, &Body)>) -> Option<Area> {
-    let goal = &path.order.goal;
-    let (steering, pose, body) =
-        discs.get(goal.quarry(path.goal_index()).filter(|_| goal.is_entity())?).ok()?;
+/// The entity to which a path leads, or for a group the disc that stands at its end.
+fn quarry_of(grid: &NavGrid, path: &Path, discs: &Discs, groups: &Query<(), With<Leader>>) -> Option<Entity> {
+    let quarry = path.target().filter(|_| path.order.goal.is_entity() && !path.is_partial())?;
+    if !groups.contains(quarry) {
+        return Some(quarry);
+    }
+    let mut nearest = None;
+    discs.flock.near(&grid.map, Place { pos: path.core.end(), offset: [0.0; 2] }, RADIUS, |id, gap| {
+        if let Some(owner) = discs.roster.owner(id.index()) {
+            nearest = nearest.filter(|&(_, least)| least <= gap).or(Some((owner.entity, gap)));
+        }
+    });
+    nearest.map(|(entity, _)| entity)
+}
+
+/// An agent that went onto the disc that it is after would push that away, and follow it for ever.
+fn tiles_of_disc(grid: &NavGrid, (steering, pose, body): (&Steering, &Pose, &Body)) -> Option<Area> {
     let ((is_in, avoids), size) = (steering.get_layers(), body.mover.0.size);
-    let tile =
-        pose.shown_tile(grid, &body.mover).filter(|_| is_in & avoids & 1 == 1 && !path.is_partial())?;
+    let tile = pose.shown_tile(grid, &body.mover).filter(|_| is_in & avoids & 1 == 1)?;
     Some(Area::rect(tile, size, size))
 }

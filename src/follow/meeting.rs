@@ -15,6 +15,8 @@ const LONGEST_RING: usize = 8;
 const LAST_TILES: f32 = 3.0;
 /// In seconds. One that was stuck only because the other kept moving has come up by then.
 const WAIT_FOR_STUCK: f32 = 1.5;
+/// After so many waits it is another's turn, as they may only be able to meet where that one is.
+const WAITS_IN_A_ROW: u32 = 4;
 
 type Pursuer = (&'static NavId, &'static Path, &'static mut Order, &'static NavMotion, &'static FollowPath);
 
@@ -50,8 +52,9 @@ pub(super) fn let_pursuers_meet(
     }
     in_rings.retain(|&id| {
         let ring = ring_of(&agents, id);
-        let first =
-            ring.as_ref().filter(|others| others.iter().all(|&other| other > id)).map(|others| others[0]);
+        let turn = |id: NavId| (agents.get(id.entity).map_or(0, |it| it.2.waits() / WAITS_IN_A_ROW), id);
+        let is_first = |others: &&Vec<NavId>| others.iter().all(|&other| turn(other) > turn(id));
+        let first = ring.as_ref().filter(is_first).map(|others| others[0]);
         // One that has long been on its heels counts as stuck.
         let is_walking = |id: NavId| {
             agents.get(id.entity).is_ok_and(|(_, _, order, motion, _)| match motion.state() {

@@ -132,7 +132,8 @@ impl GatheringItem<'_, '_> {
         }
         let is_asked_anew = self.asked.request.is_some_and(|request| !self.order.is_repeat(request));
         let end = self.asked.path.filter(|path| !path.is_partial() && !is_asked_anew).map(Path::end);
-        group.stragglers = Muster { grid, locator, terms, end }.stragglers(&group.ranks, members);
+        group.stragglers = Muster { grid, locator, terms, end, left_out: &group.stragglers }
+            .stragglers(&group.ranks, members);
     }
 
     fn sum_up(&mut self, grid: &NavGrid, members: &Members, locator: &Locator) -> Option<Summary> {

@@ -24,6 +24,8 @@ pub(super) struct Muster<'a> {
     pub terms: &'a PathRequest,
     /// Where the group's path ends, if that is known to be in its goal.
     pub end: Option<NavPos>,
+    /// Those for whom that path was not planned. A point lies on the level of whoever sets out, so it tells nothing of them.
+    pub left_out: &'a [NavId],
 }
 
 impl Muster<'_> {
@@ -74,7 +76,7 @@ impl Muster<'_> {
             && self.grid.map.check_mover(&mover.0, tile.level.core()).is_ok()
     }
 
-    fn can_get_there(&self, &Bunch { ref mover, tile: start, .. }: &Bunch) -> bool {
+    fn can_get_there(&self, &Bunch { ref mover, tile: start, ref members }: &Bunch) -> bool {
         let has_way = || {
             let context = GoalContext::new(self.grid, Some(self.locator), mover, start);
             let mut query =
@@ -82,6 +84,8 @@ impl Muster<'_> {
             query.tolerance = ROUGHLY;
             self.grid.map.find_cost(&query).ok()
         };
-        self.end.is_some_and(|end| self.grid.is_reachable(mover, start, end)) || has_way().is_some()
+        let was_planned_for = !self.left_out.contains(&members[0]);
+        was_planned_for && self.end.is_some_and(|end| self.grid.is_reachable(mover, start, end))
+            || has_way().is_some()
     }
 }

@@ -1,8 +1,11 @@
 //! The chunks of a level that the game has made, kept so that none of their uses looks at them all.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, OnceLock};
 
 use tilenav::{Pos, Shape};
+
+use crate::NavTile;
 
 pub(crate) fn area(shape: &Shape) -> u64 {
     u64::from(shape.width) * u64::from(shape.height)
@@ -19,10 +22,15 @@ fn edges(shape: &Shape) -> [i32; 4] {
     [x, y, x.saturating_add_unsigned(shape.width), y.saturating_add_unsigned(shape.height)]
 }
 
+/// What a chunk was before tilemaps were stacked on it, once they have been. Snapshots share it, since the grid that they
+/// bring back holds only the stacked tiles.
+pub(crate) type OwnTiles = Arc<OnceLock<Vec<Option<NavTile>>>>;
+
 /// Each chunk has a number that no other has had.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ChunkIndex {
     pub by_number: BTreeMap<u64, Shape>,
+    pub own_tiles: BTreeMap<u64, OwnTiles>,
     /// By class: the row and the column of each chunk's square, and its number.
     squares: BTreeMap<u32, BTreeSet<(i32, i32, u64)>>,
     edges: [BTreeSet<(i32, u64)>; 4],
@@ -34,6 +42,7 @@ impl ChunkIndex {
     pub fn insert(&mut self, number: u64, shape: Shape) {
         let class = class(&shape);
         self.by_number.insert(number, shape);
+        self.own_tiles.insert(number, OwnTiles::default());
         self.squares.entry(class).or_default().insert((
             shape.corner.y >> class,
             shape.corner.x >> class,
@@ -47,6 +56,7 @@ impl ChunkIndex {
 
     pub fn remove(&mut self, number: u64) {
         let Some(shape) = self.by_number.remove(&number) else { return };
+        self.own_tiles.remove(&number);
         let class = class(&shape);
         self.squares.entry(class).or_default().remove(&(
             shape.corner.y >> class,

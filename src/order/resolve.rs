@@ -59,10 +59,13 @@ impl<'a> GoalContext<'a> {
     fn berths(&self, threats: impl Iterator<Item = Area>, berth: f32) -> Vec<(Area, f32)> {
         let size = self.mover.0.size.clamp(1, tilenav::limits::MAX_UNIT_SIZE) as i32;
         let height = self.mover.jump().map_or(1, |jump| jump.get_body_height() as i32).max(size);
+        // One in the air has no choice but to fall.
+        let start = self.grid.map.landing(&self.mover.0, self.start.core()).unwrap_or(self.start.core());
+        let height = height + self.start.y - start.y;
         let measure = |area: Area| {
             let level = self.grid.map.level(area.anchor().level)?;
-            let body = (0..size * height)
-                .map(|tile| level.lattice.shifted(self.start.core(), [tile % size, tile / size]));
+            let body =
+                (0..size * height).map(|tile| level.lattice.shifted(start, [tile % size, tile / size]));
             Some((area, body.map(|tile| area.range(&level, tile) as f32).fold(f32::INFINITY, f32::min)))
         };
         let mut threats: Vec<_> = threats.filter_map(measure).collect();

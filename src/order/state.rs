@@ -37,6 +37,8 @@ pub(crate) struct Order {
     mover: Option<Mover>,
     /// Whether it stands still so that one who is after it can come up.
     is_meeting: bool,
+    /// How often it has stood so for this order.
+    waits: u32,
     /// The seconds that it has stood so since that one got stuck.
     waited: f32,
     /// Whether its follower lets it fall when it is in the air.
@@ -270,6 +272,7 @@ impl Order {
         if std::mem::replace(&mut self.is_meeting, is_meeting) != is_meeting {
             self.has_news = true;
             if !is_meeting {
+                self.waits = self.waits.wrapping_add(1);
                 self.invalidate(Invalidation::Cut);
             }
         }
@@ -446,6 +449,10 @@ impl Order {
     /// Whether its follower or the planner has to hear of what it was last told.
     pub fn has_news(&self) -> bool {
         self.has_news || self.wants_ticket()
+    }
+
+    pub const fn waits(&self) -> u32 {
+        self.waits
     }
 
     pub const fn is_meeting(&self) -> bool {

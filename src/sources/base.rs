@@ -9,7 +9,7 @@ use super::Geometry;
 use super::layer::{Layer, Source};
 use super::layers::{LayerId, Layers};
 use crate::grid::MadeLevel;
-use crate::{NavGrid, NavLevel, NavPos, NavTile, NavTileArray, NavTilemap};
+use crate::{NavGrid, NavLevel, NavPos, NavTile, NavTilemap};
 
 /// The layers that stand for such a level. The numbers are those of its [`MadeLevel`].
 pub(super) struct Base {
@@ -47,7 +47,7 @@ impl Layers {
                 self.take(id);
             }
             for (&number, &shape) in &made.chunks.by_number {
-                base.chunks.entry(number).or_insert_with(|| self.add(copy_of(grid, made, shape)));
+                base.chunks.entry(number).or_insert_with(|| self.add(copy_of(grid, made, number, shape)));
             }
             self.bases.insert(level, base);
         }
@@ -75,8 +75,11 @@ impl Layers {
     }
 }
 
-fn copy_of(grid: &NavGrid, MadeLevel { layout, .. }: &MadeLevel, chunk: Shape) -> Layer {
-    let tiles = chunk.tiles().map(|pos| grid.tile(NavPos::of(pos)).or(Some(NavTile::BLOCKED))).collect();
+fn copy_of(grid: &NavGrid, MadeLevel { layout, chunks, .. }: &MadeLevel, number: u64, chunk: Shape) -> Layer {
+    let tiles = chunks.own_tiles[&number].clone();
+    tiles.get_or_init(|| {
+        chunk.tiles().map(|pos| grid.tile(NavPos::of(pos)).or(Some(NavTile::BLOCKED))).collect()
+    });
     let geometry = Geometry {
         size: UVec2::new(chunk.width, chunk.height),
         map_type: layout.get_map_type(),
@@ -85,8 +88,7 @@ fn copy_of(grid: &NavGrid, MadeLevel { layout, .. }: &MadeLevel, chunk: Shape) -
     };
     let mut config = NavTilemap::default().level(layout.get_level()).wrap(layout.get_wrap());
     config.stacked = layout.level_height().is_some();
-    let mut layer =
-        Layer::new(Entity::PLACEHOLDER, 0, config, geometry, Source::Made(NavTileArray::of(geometry, tiles)));
+    let mut layer = Layer::new(Entity::PLACEHOLDER, 0, config, geometry, Source::Made(tiles));
     // Unlike a tilemap, a chunk counts its rows and columns from the level's first tile.
     (layer.shape.corner, layer.placement) = (chunk.corner, layout.placement().ok());
     layer

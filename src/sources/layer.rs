@@ -8,8 +8,9 @@ use bevy_ecs_tilemap::prelude::*;
 use tilenav::{Pos, Shape};
 
 use super::{Geometry, Role};
+use crate::grid::OwnTiles;
 use crate::grid::{Placement, lattice_of};
-use crate::{NavLevel, NavPlane, NavTileArray, NavTilemap};
+use crate::{NavLevel, NavPlane, NavTilemap};
 
 /// Where a layer's tiles are.
 pub(super) enum Source {
@@ -17,7 +18,7 @@ pub(super) enum Source {
     /// In the array on its entity.
     Array,
     /// A copy of a level that the game made itself.
-    Made(NavTileArray),
+    Made(OwnTiles),
 }
 
 pub(super) struct Layer {

@@ -1,6 +1,7 @@
 //! Fits each level round the layers that can share it.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use bevy::platform::collections::HashSet;
 use tilenav::{MapError, Pos, Shape, Wrap};
@@ -8,7 +9,7 @@ use tilenav::{MapError, Pos, Shape, Wrap};
 use super::Role;
 use super::layer::Layer;
 use super::layers::{LayerId, Layers};
-use crate::grid::{Placement, area};
+use crate::grid::{OwnTiles, Placement, area};
 use crate::{NavGrid, NavLevel, NavPos};
 
 /// The layers of one level.
@@ -56,8 +57,14 @@ impl Layers {
             let ids: Vec<LayerId> = self.stacks.get(&level).into_iter().flat_map(Stack::ids).collect();
             if self.has_tilemap_on(level) {
                 grid.tilemap_levels.insert(level);
-            } else {
-                grid.tilemap_levels.remove(&level);
+            } else if grid.tilemap_levels.remove(&level)
+                && let Some(made) = grid.made_levels.get_mut(&level)
+            {
+                // The game may edit it, now that it has it back.
+                Arc::make_mut(&mut made.chunks)
+                    .own_tiles
+                    .values_mut()
+                    .for_each(|tiles| *tiles = OwnTiles::default());
             }
             match self.fit(level, &ids, grid.room_on(level)) {
                 Some(fit) => self.set_level(grid, fit, &ids),

@@ -125,6 +125,10 @@ impl NavTileArray {
         tile.cmplt(self.size()).all().then(|| tile.y * self.size().x + tile.x)
     }
 
+    pub(super) fn tiles(&self) -> &[Option<NavTile>] {
+        &self.tiles
+    }
+
     pub(crate) fn at(&self, cell: u32) -> Option<NavTile> {
         self.tiles.get(cell as usize).copied().flatten()
     }

@@ -129,16 +129,16 @@ fn note_edit(edits: &mut Edits, layer: &Layer, cell: u32) {
     }
 }
 
-fn array_of<'a>(layer: &'a Layer, arrays: &'a Arrays) -> Option<&'a NavTileArray> {
+fn array_of<'a>(layer: &'a Layer, arrays: &'a Arrays) -> Option<&'a [Option<NavTile>]> {
     match &layer.source {
         Source::Entities => None,
-        Source::Array => arrays.get(layer.entity).ok().map(|entry| entry.1),
-        Source::Made(array) => Some(array),
+        Source::Array => arrays.get(layer.entity).ok().map(|entry| entry.1.tiles()),
+        Source::Made(tiles) => tiles.get().map(Vec::as_slice),
     }
 }
 
 fn combine(
-    stack: &[(LayerId, &Layer, Option<&NavTileArray>)],
+    stack: &[(LayerId, &Layer, Option<&[Option<NavTile>]>)],
     pos: Pos,
     looks: &Looks,
     faults: &mut Vec<(LayerId, MapError)>,
@@ -161,7 +161,7 @@ fn combine(
                 .map_err(|fault| faults.extend((faults.len() < 256).then_some((id, fault))))
                 .map_or(Tile::BLOCKED, |()| tile)
         };
-        for NavTile(tile) in spawned.chain(array.and_then(|array| array.at(cell))) {
+        for NavTile(tile) in spawned.chain(array.and_then(|array| *array.get(cell as usize)?)) {
             let tile = checked(tile);
             let combined = if layer.config.role == Role::Override { &mut above } else { &mut below };
             *combined = Some(combined.map_or(tile, |other| checked(other.stacked(tile))));

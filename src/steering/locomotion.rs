@@ -101,8 +101,11 @@ impl Locomotion for Discs {
         let mut order = tilenav::steer::Order::default();
         order.end = path.end_offset();
         order.offsets.clone_from(&path.lane);
-        if !path.is_partial() {
-            order.goal = path.resolved(frame.grid, &agent.body.mover).map(|goal| goal.into_owned().goal);
+        let goal = path.resolved(frame.grid, &agent.body.mover).map(|goal| goal.into_owned().goal);
+        if path.is_partial() {
+            order.missed_goal = goal;
+        } else {
+            order.goal = goal;
         }
         order.range = order.goal.as_ref().and_then(|goal| path.range(goal));
         let quarry = path

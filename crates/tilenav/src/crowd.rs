@@ -262,13 +262,18 @@ impl Crowd {
     /// Takes an agent out of the link or the leap at which it waits, back onto the entrance. Its order ends.
     pub fn abort_link(&mut self, id: AgentId) {
         if self.is_in_link(id) {
-            self.vacate(id);
-            let agent = &mut self.agents[id];
-            agent.motion = Motion::resting(agent.motion.from);
-            agent.cell = self.occupancy.layout.cell(agent.motion.to).unwrap_or(Cell::OUTSIDE);
-            self.occupy(id);
+            self.leave_link(id);
             self.stay_here(id);
         }
+    }
+
+    fn leave_link(&mut self, id: AgentId) {
+        self.vacate(id);
+        let agent = &mut self.agents[id];
+        agent.motion = Motion::resting(agent.motion.from);
+        agent.is_link_due = false;
+        agent.cell = self.occupancy.layout.cell(agent.motion.to).unwrap_or(Cell::OUTSIDE);
+        self.occupy(id);
     }
 
     /// Lets time pass, a minute at most.
@@ -418,6 +423,8 @@ impl Crowd {
     fn lose_route(&mut self, id: AgentId) {
         if self.agents[id].has_order {
             self.events.push((id, Event::Lost));
+        } else {
+            self.agents[id].requests.giving_up = Some(agent::GivingUp::Unreported);
         }
         self.stay_here(id);
     }

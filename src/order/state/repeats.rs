@@ -153,6 +153,7 @@ impl Order {
         }
         if kind == Novelty::Different {
             self.requests.changed_in = run;
+            self.waits = 0;
         }
         self.plan.detours = Detours::default();
         self.plan.lead = None;

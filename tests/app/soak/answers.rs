@@ -5,7 +5,7 @@ use bevy_tilenav::prelude::*;
 use super::Soak;
 use super::agents::{Agent, Task, Trait};
 use super::moves::{Costs, Facing};
-use super::orders::{COST_LIMIT, FACINGS, Flag, Relation, Sighting, TOLERANCE};
+use super::orders::{Aim, COST_LIMIT, FACINGS, Flag, Relation, Sighting, TOLERANCE};
 use super::outcomes::{Judgement, Verdict, require};
 
 /// One search, as the model does it.
@@ -78,8 +78,18 @@ impl Task {
 }
 
 impl Soak {
+    /// The tiles through which an agent has to fall count as its own.
+    pub fn shunned(&self, agent: &Agent, aim: &Aim, sighting: &Sighting, start: NavPos) -> Vec<NavPos> {
+        let (costs, [width, height]) =
+            (self.model.for_agent(agent.entity, &agent.kind, &[]), agent.kind.body());
+        let is_in_air = agent.kind.jump.is_some() && costs.of(start).is_none() && !costs.is_no_start(start);
+        let falls = is_in_air.then(|| costs.moves(start)).into_iter().flatten().map(|way| way.0);
+        let floor = falls.min_by_key(|tile| tile.y).unwrap_or(start);
+        aim.shunned(sighting, &self.model, floor, [width, height + start.y - floor.y])
+    }
+
     fn costs<'a>(&'a self, agent: &'a Agent, task: &Task, sighting: &Sighting, start: NavPos) -> Costs<'a> {
-        let shunned = task.order.aims[task.leg].shunned(sighting, &self.model, start, agent.kind.body());
+        let shunned = self.shunned(agent, &task.order.aims[task.leg], sighting, start);
         self.model.for_agent(agent.entity, &agent.kind, &shunned)
     }
 
@@ -288,6 +298,11 @@ impl Soak {
             PathError::TargetMissing | PathError::EmptyGoal => !has_target,
             PathError::StartBlocked => is_walled_in,
             PathError::StartOutOfBounds => self.tile_of(agent).is_none(),
+            PathError::GoalOutOfBounds => {
+                let mut targets =
+                    self.agents.iter().filter(|it| aim.entities().any(|target| target == it.entity));
+                targets.any(|target| self.tile_of(target).is_none())
+            }
             PathError::GoalBlocked => may_fail && !is_goal_open(),
             PathError::Unreachable => {
                 may_fail && (has_no_way() || costs.is_in_zone(start) && task.may_have_set_out())

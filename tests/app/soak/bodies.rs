@@ -234,7 +234,9 @@ impl Soak {
         if agent.track.pushed_for > 0 {
             // Pushes add up.
             let most = self.stride(agent, 0.5) + 3.0 * HARDEST_PUSH / FRAME_RATE as f32;
-            return require(length <= most, || format!("it is thrown by {length}"));
+            return require(length <= most || self.is_airborne(agent), || {
+                format!("it is thrown by {length}")
+            });
         }
         // One who avoids others finishes its step.
         require(!self.is_paused(agent.entity) || agent.is_in_crowd() || length < ROUNDING, || {

@@ -176,6 +176,20 @@ impl Aim {
         })
     }
 
+    /// Whether a disc with this centre is sure to be at a distance that its goal asks for, if that is one range.
+    pub fn has_range_for_disc(&self, sighting: &Sighting, model: &Model, centre: Spot) -> bool {
+        let ([(relation, target)], [Some(body)]) = (&self.0[..], &sighting[..]) else { return true };
+        let (min, max) = match *relation {
+            Relation::Within(max) | Relation::InSight(max) => (f32::MIN, max),
+            Relation::Between(min, max) => (min, max),
+            _ => return true,
+        };
+        // The range is measured to the rim of an entity.
+        let rim = if matches!(target, Target::Entity(_)) { std::f32::consts::FRAC_1_SQRT_2 } else { 0.0 };
+        let distances = body.tiles.iter().map(|&tile| model.distance(centre, model.lattice.middle(tile)));
+        (min + rim..=max + 1e-3).contains(&distances.fold(f32::INFINITY, f32::min))
+    }
+
     /// The tiles that a retreat from `start` keeps off.
     pub fn shunned(&self, sighting: &Sighting, model: &Model, start: NavPos, own: [i32; 2]) -> Vec<NavPos> {
         let (Relation::Retreat(_, berth), Some(body)) = (self.0[0].0, &sighting[0]) else {

@@ -11,6 +11,9 @@ use crate::game::Log;
 /// The default patience, and time for a place in a crowd to get ahead of its body.
 pub const MOST_HELD_FRAMES: u32 = 5 * super::FRAME_RATE;
 
+/// A diagonal step, from just beyond the far corner of its first tile.
+const LONGEST_STRIDE: f32 = 1.5 * std::f32::consts::SQRT_2 + super::watching::GRAZING;
+
 /// What an outcome was found to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
@@ -359,7 +362,8 @@ impl Soak {
         let is_measurable =
             is_plain && !is_any_angle && motion.state() == MotionState::Walking && !agent.minds_others();
         let beyond: f32 = steps.sum();
-        let longest_step = if agent.kind.jump.is_some() { self.model.side as f32 + 1.0 } else { 2.2 };
+        let longest_step =
+            if agent.kind.jump.is_some() { self.model.side as f32 + 1.0 } else { LONGEST_STRIDE };
         require(!is_measurable || (beyond - 1e-3..beyond + longest_step).contains(&left), || {
             format!("it has {beyond} and a step left, not {left}")
         })

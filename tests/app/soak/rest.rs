@@ -235,7 +235,7 @@ impl Soak {
                 .flat_map(|tile| self.model.square(tile, other.kind.size))
                 .collect::<Vec<_>>()
         };
-        let mut shunned = aim.shunned(sighting, &self.model, start, agent.kind.body());
+        let mut shunned = self.shunned(agent, aim, sighting, start);
         // One that it passes through would still be pushed away by it.
         let is_prey = |other: &&Agent| {
             [agent, other].iter().all(|it| it.has(Trait::Steers))
@@ -245,7 +245,16 @@ impl Soak {
         shunned.extend(self.rivals(agent).chain(self.agents.iter().filter(is_prey)).flat_map(body));
         let costs = self.model.for_agent(agent.entity, &agent.kind, &shunned);
         let reach = costs.reach(start, [None; 2], f32::INFINITY, |_| false).into_iter().map(|tile| tile.0);
-        reach.filter(|&tile| aim.is_met(sighting, self.game.grid(), &costs, tile)).collect()
+        // The range of a big disc counts from its centre, and not from the nearest of its tiles.
+        let is_in_range = |tile| {
+            let centre = self.model.lattice.middle(tile).moved(Vec2::splat(0.5));
+            !agent.has(Trait::Steers)
+                || agent.kind.size == 1
+                || aim.has_range_for_disc(sighting, &self.model, centre)
+        };
+        reach
+            .filter(|&tile| aim.is_met(sighting, self.game.grid(), &costs, tile) && is_in_range(tile))
+            .collect()
     }
 
     /// Whether a goal has more free places than those who are on their way can have reserved.

@@ -257,6 +257,12 @@ impl Soak {
         self.model.links = links;
     }
 
+    /// The earliest frame in which a search that an agent is still waiting for can have begun.
+    fn oldest_search(&self, agent: &Agent) -> u32 {
+        let asked = agent.asked.as_ref().filter(|_| self.setting.memory > 0 && !self.is_gone(agent.entity));
+        self.frame.saturating_sub(self.setting.memory).min(asked.map_or(u32::MAX, |task| task.given))
+    }
+
     /// The tiles from which a search for an agent may start: those under it, and where it is bound to go.
     fn note_stands(&mut self, index: usize) {
         let (agent, crowd) = (&self.agents[index], self.game.world().resource::<NavCrowd>());
@@ -320,8 +326,8 @@ impl Soak {
         }
         tiles.extend(agent.answered.iter().filter(|_| agent.is_in_crowd()).filter_map(|task| task.rescue));
         tiles.extend(agent.crossing.into_iter().flatten());
-        let (frame, memory, agent) = (self.frame, self.setting.memory, &mut self.agents[index]);
-        agent.stands.retain(|stand| stand.1 + memory >= frame && !tiles.contains(&stand.0));
+        let (frame, oldest, agent) = (self.frame, self.oldest_search(agent), &mut self.agents[index]);
+        agent.stands.retain(|stand| stand.1 >= oldest && !tiles.contains(&stand.0));
         agent.stands.extend(tiles.into_iter().map(|tile| (tile, frame)));
     }
 
@@ -336,13 +342,13 @@ impl Soak {
                 .collect::<Vec<_>>(),
             )
         });
-        let (frame, memory, agent) = (self.frame, self.setting.memory, &mut self.agents[index]);
+        let (frame, oldest, agent) = (self.frame, self.oldest_search(agent), &mut self.agents[index]);
         for (task, now) in [&mut agent.asked, &mut agent.answered]
             .into_iter()
             .zip(now)
             .filter_map(|(task, now)| task.as_mut().zip(now))
         {
-            task.seen.retain(|seen| seen.1 + memory >= frame && !now.contains(&seen.0));
+            task.seen.retain(|seen| seen.1 >= oldest && !now.contains(&seen.0));
             task.seen.extend(now.into_iter().map(|sighting| (sighting, frame)));
         }
     }

@@ -94,7 +94,9 @@ pub(super) struct Progress {
     pub is_reported: bool,
     /// How often it has been moved off its home in quick succession.
     pub displacements: u32,
-    /// Since when others who are idle have kept pushing it off its home.
+    /// Who did that last.
+    pub pushed_by: Option<AgentId>,
+    /// Since when others who are idle, or one and the same, have kept pushing it off its home.
     pub feud_since: Time,
     pub circle: Circle,
 }

@@ -83,7 +83,11 @@ impl Crowd {
         }
         let (at, must_move) = (agent.cell, pusher.is_some() || !agent.is_placed);
         let sides = graph.layout().level_of(agent.cell).lattice().sides();
-        let avoided = if agent.pressed_until > self.now { Directions(!sides.0) } else { Directions::NONE };
+        let avoided = if agent.pressed_until > self.now && agent.is_placed {
+            Directions(!sides.0)
+        } else {
+            Directions::NONE
+        };
         if let Some(next) = next
             && (!graph.is_open(agent.cell)
                 || agent.limit().is_some() && agent.is_placed
@@ -149,9 +153,8 @@ impl Crowd {
 
     /// Updates the route of an agent that has just taken a choice.
     pub(super) fn follow_choice(&mut self, id: AgentId, choice: Choice) {
-        let is_feud = self
-            .chain
-            .first_pusher()
+        let pusher = self.chain.first_pusher();
+        let is_feud = pusher
             .map(|pusher| &self.agents[pusher])
             .is_some_and(|pusher| !pusher.has_order || pusher.may_escape && pusher.progress.is_reported);
         let agent = &mut self.agents[id];
@@ -162,7 +165,10 @@ impl Crowd {
         // One that has to part from another before it can arrive gains nothing by stepping off and back.
         if agent.is_resting() && (agent.is_placed || !agent.has_order) {
             agent.rank = super::agent::Rank::new(self.now, 1, agent.step_time());
-            agent.note_displacement(self.now, is_feud);
+            // One whose goal moves with this one may never get past.
+            let is_pestered = std::mem::replace(&mut agent.progress.pushed_by, pusher) == pusher
+                && agent.progress.displacements > 0;
+            agent.note_displacement(self.now, is_feud || is_pestered);
             let was_calm = self.now - agent.progress.since > 8 * agent.step_time();
             agent.progress.displacements = if was_calm { 0 } else { agent.progress.displacements + 1 };
             agent.progress.restart(self.now);

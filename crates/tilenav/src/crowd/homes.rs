@@ -78,8 +78,18 @@ impl Crowd {
         let is_step = agent.route.last().is_some_and(|stop| stop.way.is_some());
         is_step
             && agent.ahead(1).is_some_and(|next| {
-                residents(next).any(|other| other != id && residents(goal).any(|at_goal| at_goal == other))
+                self.is_on_quarry(id, next)
+                    || residents(next)
+                        .any(|other| other != id && residents(goal).any(|at_goal| at_goal == other))
             })
+    }
+
+    fn is_on_quarry(&self, id: AgentId, anchor: Cell) -> bool {
+        let (agent, layout) = (&self.agents[id], &self.occupancy.layout);
+        agent.quarry.is_some_and(|tiles| {
+            footprint(layout, anchor, agent.size())
+                .any(|cell| tiles.range(layout.level_of(cell).shape, layout.pos(cell)) == 0.0)
+        })
     }
 
     /// The route to the vacant place nearest to a goal that is taken.
@@ -119,18 +129,19 @@ impl Crowd {
     pub(super) fn is_vacant(&self, graph: &Graph, id: AgentId, anchor: Cell) -> bool {
         let agent = &self.agents[id];
         let is_others = |claim: Option<AgentId>| claim.is_some_and(|other| other != id);
-        // One that is stuck on its way keeps no room from those who wait for it.
-        let is_kept = |&other: &AgentId| !(agent.waits_for_room && self.agents[other].progress.is_reported);
-        let is_on_quarry = |cell| {
-            let level = graph.layout().level_of(cell);
-            agent.quarry.is_some_and(|tiles| tiles.range(level.shape, level.pos(cell)) == 0.0)
+        // One that is stuck on its way keeps no room from those who wait for it, nor from those who must get out from under it.
+        let is_kept = |&other: &AgentId| {
+            let other = &self.agents[other];
+            !(agent.waits_for_room && other.progress.is_reported
+                || agent.is_evicted && agent.is_placed && !other.is_placed)
         };
+
         // One that lies on another does not count on that one to leave.
         agent.may_rest_on(graph, anchor)
+            && (anchor == agent.cell || !self.is_on_quarry(id, anchor))
             && footprint(&self.occupancy.layout, anchor, agent.size()).all(|cell| {
                 !is_others(self.occupancy.tables.homes.get(cell).filter(is_kept))
                     && !self.is_planted_on(id, cell)
-                    && (anchor == agent.cell || !is_on_quarry(cell))
                     && (!agent.is_evicted || !self.occupancy.stacked.contains_key(&cell))
                     && (agent.is_placed
                         || !is_others(self.occupancy.holder(cell))
@@ -182,7 +193,9 @@ impl Crowd {
         let (layout, size) = (self.occupancy.layout.clone(), self.agents[id].size());
         for cell in footprint(&layout, anchor, size) {
             let owner = self.occupancy.tables.homes.get(cell);
-            if let Some(owner) = owner.filter(|&owner| self.agents[owner].progress.is_reported) {
+            if let Some(owner) = owner
+                .filter(|&owner| self.agents[owner].progress.is_reported || !self.agents[owner].is_placed)
+            {
                 self.give_up_home(owner);
             }
         }

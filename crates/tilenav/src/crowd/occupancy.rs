@@ -123,6 +123,12 @@ impl Occupancy {
         self.tables.holders.get(cell)
     }
 
+    pub fn holder_under(&self, agent: &super::Agent, test: impl Fn(AgentId) -> bool) -> Option<AgentId> {
+        footprint(&self.layout, agent.cell, agent.size())
+            .filter_map(|cell| self.holder(cell))
+            .find(|&id| test(id))
+    }
+
     pub fn claim(&mut self, id: AgentId, anchor: Cell, size: i32) {
         footprint(&self.layout, anchor, size).for_each(|cell| self.tables.holders.set(cell, id));
     }
@@ -157,7 +163,16 @@ impl Crowd {
     }
 
     /// An agent leaves its tiles to one that has been put on it and cannot move, as that is the only way for them to part.
+    /// If it needs several steps to get off, it has the tiles until the last, as only a holder can step onto them.
     pub(super) fn yield_to_fixtures(&mut self, id: AgentId) {
+        if !self.agents[id].is_placed
+            && let Some(fixture) = self.occupancy.holder_under(&self.agents[id], |other| {
+                self.agents[other].is_frozen() && self.lies_deep_in(id, other)
+            })
+        {
+            self.hand_tiles(fixture, id);
+            self.reserve_home_in_place(fixture);
+        }
         let Occupancy { layout, stacked, .. } = &self.occupancy;
         let tiles = |agent: &super::Agent| footprint(layout, agent.cell, agent.size());
         let agent = &self.agents[id];
@@ -171,12 +186,24 @@ impl Crowd {
                 && tiles(other).any(|cell| self.occupancy.holder(cell) == Some(id))
         };
         let Some(fixture) = self.ids().find(is_fixture) else { return };
-        self.hand_tiles(id, fixture);
-        self.reserve_home_in_place(fixture);
-        // It may lie on others too.
-        if self.agents[id].is_placed && !std::mem::replace(&mut self.agents[id].is_evicted, true) {
-            self.agents[id].progress.restart(self.now);
+        if !self.lies_deep_in(id, fixture) {
+            self.hand_tiles(id, fixture);
+            self.reserve_home_in_place(fixture);
+        } else if agent.home == Some(agent.cell) {
+            self.give_up_home(id);
         }
+        // It may lie on others too.
+        let agent = &mut self.agents[id];
+        if agent.is_placed && !std::mem::replace(&mut agent.is_evicted, true) && agent.is_resting() {
+            agent.progress.restart(self.now);
+        }
+    }
+
+    /// Whether two overlap so far that no single step parts them.
+    fn lies_deep_in(&self, id: AgentId, other: AgentId) -> bool {
+        let [own, other] = [id, other].map(|id| &self.agents[id]);
+        let apart = self.occupancy.layout.level_of(own.cell).shape.delta(own.motion.to, other.motion.to);
+        [apart.x, apart.y].into_iter().all(|axis| (2 - other.size()..own.size() - 1).contains(&axis))
     }
 
     /// Whether a cell is under one who is stacked, and whom an agent does not overlap already.

@@ -1,9 +1,10 @@
 //! Turns back an agent whose next tile is walled off while it steps.
 
-use super::motion::MotionKind;
+use super::motion::{MotionKind, Time};
 use super::occupancy::footprint;
 use super::{AgentId, Crowd};
 use crate::Map;
+use crate::index::Graph;
 
 /// The most agents in a row that turn back together.
 const LONGEST_RETREAT: u32 = 200;
@@ -33,6 +34,16 @@ impl Crowd {
         let agent = &mut self.agents[id];
         agent.note_zone(map);
         let (from, to) = (agent.motion.from, agent.motion.to);
+        // Once the game has an agent in a link, that is for the game to end.
+        let is_before_link =
+            agent.motion.kind == MotionKind::Link && (self.now + 1..Time::MAX).contains(&agent.motion.end);
+        let has_way =
+            |graph: Graph| graph.open_cell(from).is_none_or(|cell| graph.way(cell, agent.cell).is_some());
+        if is_before_link && !map.graph(&agent.mover).is_ok_and(has_way) {
+            self.leave_link(id);
+            self.lose_route(id);
+            return true;
+        }
         let is_walled_off =
             from != to && map.cost(&agent.mover, from).is_some() && !map.can_walk(&agent.mover, from, to);
         is_walled_off && self.turn_back(map, id, LONGEST_RETREAT)

@@ -87,11 +87,7 @@ impl Crowd {
             return;
         }
         let agent = &self.agents[id];
-        // In a wall it has only one way to go.
-        let longest_parting = if graph.is_open(agent.cell) { 2 * LONGEST_PARTING } else { 2 };
-        if !agent.is_placed
-            && (agent.is_resting() && agent.home.is_none() || agent.stall(self.now) >= longest_parting)
-        {
+        if !agent.is_placed && self.has_failed_to_part(&graph, id) {
             // It has no room to part in, but the other may have.
             let (next_look, is_resting) = (self.now + ROOM_POLL * agent.step_time(), agent.is_resting());
             self.evict_holders(id);
@@ -110,6 +106,20 @@ impl Crowd {
             self.wake_at(id, firm_until);
         }
         self.escalate(id, may_move);
+    }
+
+    fn has_failed_to_part(&self, graph: &Graph, id: AgentId) -> bool {
+        let agent = &self.agents[id];
+        let is_big = |other: AgentId| self.agents[other].size() > 1;
+        // In a wall it has only one way to go, and off a big one few.
+        let longest = if !graph.is_open(agent.cell) {
+            2
+        } else if is_big(id) || self.occupancy.holder_under(agent, is_big).is_some() {
+            LONGEST_PARTING / 4
+        } else {
+            2 * LONGEST_PARTING
+        };
+        agent.is_resting() && agent.home.is_none() || agent.stall(self.now) >= longest
     }
 
     /// Tells the game if an agent's route leads onto a gate next. It asks again unless it is told to stand still meanwhile.

@@ -105,7 +105,7 @@ impl Controller<'_> {
         let is_stop = self.disc.route.as_ref().is_some_and(|route| route.order.is_stop);
         let is_deep_enough =
             depth >= 0.5 * range.margin() || depth >= 0.0 && (is_stop || self.disc.stalled_for > 0.2);
-        if is_deep_enough && self.is_allowed_here(&range) {
+        if is_deep_enough && self.is_allowed_here(&range) && !range.is_on_brink(self.map, self.disc) {
             self.end_approach(true, 0.0);
             return Some(self.keep_in_range());
         }
@@ -165,8 +165,8 @@ impl Controller<'_> {
                 bearing.is_some_and(|it| range.depth(it.distance) >= 0.0)
                     && range.allows(detour.map, detour.disc, pos)
             };
-            // That is half way round.
-            detour.to_nearest(is_in_range, 4.0 + 3.2 * (range.max + 1.0).min(9.0), search_budget)
+            let half_way_round = 4.0 + 3.2 * (range.max + 1.0).min(9.0);
+            detour.to_nearest(is_in_range, detour.limit_in_gathering(half_way_round), search_budget)
         });
         let Some(Some(tiles)) = found else { return found.is_some() };
         let disc = &mut *self.disc;
@@ -193,7 +193,7 @@ impl Controller<'_> {
             (is_followed || self.disc.is_at_home())
                 && (depth < 0.0 || is_standing && !self.is_allowed_here(&range))
         } else {
-            depth > 0.0 && self.is_allowed_here(&range)
+            depth > 0.0 && self.is_allowed_here(&range) && !range.is_on_brink(self.map, self.disc)
         };
         if is_standing && has_changed {
             self.disc.activity = Activity::Lost;

@@ -44,6 +44,7 @@ pub(super) struct Detour<'a> {
     pub disc: &'a Disc,
     pub body: Body,
     pub avoiding: Avoiding,
+    pub takes_links: bool,
 }
 
 impl Successors for Detour<'_> {
@@ -51,11 +52,12 @@ impl Successors for Detour<'_> {
         let (layout, mut looks) = (self.rules.layout(), 0);
         let is_start = Some(node.cell()) == self.disc.spot.cell;
         let work = Forward::all(self.rules).expand(node, |edge| {
-            let Arrival::Step(direction) = edge.arrival else { return };
-            if self.rules.forbids(node.cell(), edge.to) {
-                return;
-            }
-            let step = Vector::from_point(self.disc.spot.lattice, direction.delta());
+            let step = match edge.arrival {
+                _ if self.rules.forbids(node.cell(), edge.to) => return,
+                Arrival::Step(direction) => Vector::from_point(self.disc.spot.lattice, direction.delta()),
+                Arrival::Link if self.takes_links => Vector::ZERO,
+                _ => return,
+            };
             let halfway = (if is_start { self.disc.spot.offset - step } else { -step }) * 0.5;
             let is_taken = |offset| self.is_taken((layout.pos(edge.to), offset));
             looks += 2;
@@ -69,7 +71,8 @@ impl Successors for Detour<'_> {
 
 impl Detour<'_> {
     pub fn is_taken(&self, point: (Pos, Vector)) -> bool {
-        self.neighbours.overlaps(&self.body, self.disc.centre_at(point), |other| {
+        let body = Body { level: point.0.level, ..self.body };
+        self.neighbours.overlaps(&body, self.disc.centre_at(point), |other| {
             other.resists(&self.body) && (self.avoiding != Avoiding::Strangers || !self.body.lies_on(other))
                 || match self.avoiding {
                     Avoiding::Strangers | Avoiding::Immovable => false,
@@ -80,6 +83,16 @@ impl Detour<'_> {
         })
     }
 
+    /// Where many wait for room, their searches have to be short. One that is alone takes any way.
+    pub fn limit_in_gathering(&self, limit: f32) -> f32 {
+        if self.disc.touch.same_destination { limit } else { ANY_LENGTH }
+    }
+
+    pub fn would_lie_on_another(&self, pos: Pos) -> bool {
+        let body = Body { centre: self.disc.centre_at((pos, Vector::ZERO)), ..self.body };
+        self.neighbours.overlaps(&body, body.centre, |other| body.lies_on(other))
+    }
+
     /// The tiles from the disc's own to another, if that takes no more than `limit` steps of its ground.
     pub fn to_tile(&self, pos: Pos, limit: f32, search_budget: &mut i64) -> Option<Vec<Pos>> {
         // It may only be passing there.
@@ -88,7 +101,7 @@ impl Detour<'_> {
     }
 
     pub fn to_goal(&self, goal: &Goal, limit: f32, search_budget: &mut i64) -> Option<Vec<Pos>> {
-        self.search(self.rules, goal, limit, search_budget)
+        Self { takes_links: true, ..*self }.search(self.rules, goal, limit, search_budget)
     }
 
     fn search(&self, graph: &Graph, goal: &Goal, limit: f32, search_budget: &mut i64) -> Option<Vec<Pos>> {

@@ -159,11 +159,11 @@ impl Controller<'_> {
             // Its only way off may be over costlier ground.
             let beside = Direction::ALL.into_iter().filter_map(|way| rules.step(own, way));
             let ratio = beside.map(|cell| rules.cost(cell) / rules.cost(own).max(1.0)).fold(1.0, f32::max);
-            detour.to_nearest(
-                |pos, _| !others.is_taken((pos, Vector::ZERO)),
-                ratio * LOOSE_WITHIN,
-                search_budget,
-            )
+            let is_free = |pos, _| !others.is_taken((pos, Vector::ZERO));
+            let is_tight_fit = |pos, _| !detour.would_lie_on_another(pos);
+            detour
+                .to_nearest(is_free, ratio * LOOSE_WITHIN, search_budget)
+                .or_else(|| detour.to_nearest(is_tight_fit, ratio * LOOSE_WITHIN, search_budget))
         });
         if let Some(tiles) = found {
             self.disc.overlapped_for = 0.0;

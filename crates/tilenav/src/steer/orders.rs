@@ -82,6 +82,7 @@ impl Disc {
         range.bearing(map, self, self.here()).is_some_and(|bearing| range.depth(bearing.distance) >= 0.0)
             && self.spot.cell.is_some()
             && range.allows(map, self, self.spot.pos)
+            && (self.approach.as_ref().is_none_or(|it| it.is_met) || !range.is_on_brink(map, self))
     }
 
     /// Whether it rests as near to the end of a route as it would get by taking it.

@@ -1,6 +1,7 @@
 //! Goals in continuous space: how far a disc's centre is from the nearest point of a target.
 
 use super::disc::Disc;
+use super::spot::Spot;
 use crate::geometry::Vector;
 use crate::{Area, Goal, Lattice, Map, Pos, Relation};
 
@@ -8,6 +9,8 @@ use crate::{Area, Goal, Lattice, Map, Pos, Relation};
 const MARGIN: f32 = 0.25;
 /// No disc stops more exactly than this.
 const LEAST_WIDTH: f32 = 0.01;
+/// Discs that are pressed together part by up to so many tiles.
+const BRINK: f32 = 0.1;
 
 /// What a range is measured to.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -92,6 +95,16 @@ impl Range {
             distance: (to_box.length() - radius).max(0.0),
             toward: toward.unwrap_or(Vector::new(1.0, 0.0)),
         })
+    }
+
+    /// Whether those whom a disc presses against would push it out of sight again, as soon as it stopped.
+    pub(super) fn is_on_brink(&self, map: &Map, disc: &Disc) -> bool {
+        let pushed = Spot { offset: disc.spot.offset + disc.spot.offset.unit() * BRINK, ..disc.spot };
+        self.needs_sight
+            && disc.touch.anyone
+            && pushed
+                .under_centre(&disc.rules(map))
+                .is_some_and(|it| it.cell.is_some() && !self.allows(map, disc, it.pos))
     }
 
     /// Whether a disc may end on a tile, if it is at the right distance.

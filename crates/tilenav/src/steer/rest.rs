@@ -298,6 +298,9 @@ impl Disc {
         if let Some((route, &last)) = self.route.as_mut().map(Arc::make_mut).zip(tiles.last()) {
             route.end = (last, Vector::ZERO);
             route.divert(tiles, 0, true);
+            for (next, &from) in route.ahead.iter_mut().skip(1).zip(tiles) {
+                next.is_beyond_link = !map.can_walk(&self.mover, from, next.pos);
+            }
             self.lookahead.lasts = 0.0;
             self.lookahead.kind = LookaheadKind::OnTheWay;
             // If it strayed onto the old end now, it could not get to the new one.

@@ -29,6 +29,8 @@ pub struct Order {
     pub offsets: Option<Arc<[[f32; 2]]>>,
     /// Where else it may rest if the end is taken.
     pub goal: Option<Goal>,
+    /// The goal that a partial path falls short of.
+    pub missed_goal: Option<Goal>,
     /// Whether the end is a stop of a tour, at which it need not come to rest.
     pub is_stop: bool,
     /// Whether it must not cut across bends of the path.
@@ -127,10 +129,14 @@ impl Route {
         (self.path.as_ref().map(Path::end), self.order.end)
     }
 
-    /// Whether both are for the same goal, and lead to the same point unless any in that goal will do.
+    /// Whether both are for the same goal, and lead to the same point unless any in it, or on the way to it, will do.
     pub fn has_same_end_as(&self, other: &Self) -> bool {
-        (&self.order.goal, self.order.is_stop) == (&other.order.goal, other.order.is_stop)
-            && (self.sent_to() == other.sent_to() || self.order.has_wide_goal())
+        let [own, theirs] =
+            [&self.order, &other.order].map(|order| (&order.goal, &order.missed_goal, order.is_stop));
+        own == theirs
+            && (self.sent_to() == other.sent_to()
+                || self.order.has_wide_goal()
+                || self.order.missed_goal.is_some())
     }
 
     /// Takes up the path at a tile. If that is not on it, it starts over and returns `false`.

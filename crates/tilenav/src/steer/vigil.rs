@@ -10,7 +10,7 @@ use crate::{Direction, Goal, Pos};
 
 /// Seconds between two looks.
 const LOOKS_EVERY: f32 = 0.5;
-/// It takes a way to a free place that is at most so many tiles longer than that to where it was sent.
+/// In a gathering, it takes a way to a free place that is at most so many tiles longer than that to where it was sent.
 const ROUNDABOUT: f32 = 8.0;
 /// It has moved up if it rests so many tiles nearer than before.
 const MOVING_UP: f32 = 0.2;
@@ -140,7 +140,8 @@ impl Controller<'_> {
                     && map.satisfies(&disc.mover, &goal, tile)
                     && detour.neighbours.is_vacant(&detour.body, disc.centre_at((tile, Vector::ZERO)))
             };
-            let limit = disc.spot.way_to(&level, end.0, end.1).length() + ROUNDABOUT;
+            let limit =
+                detour.limit_in_gathering(disc.spot.way_to(&level, end.0, end.1).length() + ROUNDABOUT);
             beside.any(is_free) || detour.to_goal(&goal, limit, search_budget).is_some()
         });
         has_room == Some(true)

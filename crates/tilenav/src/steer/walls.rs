@@ -10,8 +10,9 @@ use crate::store::Cell;
 
 /// Two hexes share a side that is 0.577 long, and a disc has to fit through it.
 const THROUGH_HEX_SIDE: f32 = 0.28;
-/// How far the centre of a disc stays from a side that is closed in its direction only.
-const BEFORE_GATE: f32 = 1e-3;
+/// How far the centre of a disc stays from a side that is closed in its direction only. Any nearer, and a game that
+/// rounds its position could find it on the far side.
+const BEFORE_GATE: f32 = 4e-3;
 /// A centre that is this near to a slit slips through it.
 const AT_SLIT: f32 = 0.01;
 

@@ -154,7 +154,10 @@ impl Controller<'_> {
         let (disc, rules) = (&*self.disc, self.disc.rules(self.map).for_search(true));
         let (map, neighbours, body) = (self.map, self.neighbours, Body::of(self.id, disc));
         (*self.search_budget > 0).then(|| {
-            search(&Detour { map, rules: &rules, neighbours, disc, body, avoiding }, self.search_budget)
+            search(
+                &Detour { map, rules: &rules, neighbours, disc, body, avoiding, takes_links: false },
+                self.search_budget,
+            )
         })
     }
 
