@@ -110,7 +110,6 @@ impl NavCrowd {
         let wanted = choices.find(|wanted| placement.tiles(gap) < ON_TILE / 2.0 || is_clear(wanted));
         physics.is_barred = wanted.is_none();
         agent.set_velocity(wanted.unwrap_or(Vec2::ZERO));
-        // Others may have moved its place on while the body was catching up.
         let rests_on = (self.crowd.distance_left(id) == 0.0).then_some(place.pos);
         physics.watch(frame, agent, rests_on, [gap, velocity].map(|way| placement.tiles(way)), speed);
     }
@@ -154,19 +153,26 @@ impl Physics {
     ) {
         self.is_apart = gap > ON_TILE;
         self.is_lagging = gap > MOST_LAG + speed * frame.seconds;
-        if !self.is_apart
-            && let Some(pos) = rests_on
-            && let Some(arrival) = self.arrival.take()
+        // Others may have moved its place on while the body was catching up.
+        if self.arrival.take_if(|arrival| rests_on != Some(*arrival)).is_some() {
+            return agent.lose_way(frame);
+        } else if !self.is_apart
+            && let Some(pos) = self.arrival.take()
         {
-            return if pos == arrival { agent.arrive(frame, pos) } else { agent.lose_way(frame) };
+            return agent.arrive(frame, pos);
         }
         if matches!(agent.motion.state(), MotionState::Walking | MotionState::Stuck) {
             let velocity = agent.motion.velocity;
             agent.motion.progress.stride = if self.is_apart { gap } else { 0.0 };
-            // While the body waits at its place, it is the crowd that tells whether the agent is stuck.
+            // While the body waits at its place, it is the crowd that tells whether the agent is stuck, unless the body was held before.
             match pace {
                 _ if self.is_apart => agent.watch_body(frame, velocity, speed, frame.seconds),
-                0.0 => agent.watch_body(frame, velocity, speed, 0.0),
+                0.0 => agent.watch_body(
+                    frame,
+                    velocity,
+                    speed,
+                    if agent.is_body_held() { frame.seconds } else { 0.0 },
+                ),
                 _ => agent.watch_body(frame, velocity, pace, frame.seconds),
             }
         }

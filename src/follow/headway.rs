@@ -81,6 +81,11 @@ impl FollowerItem<'_, '_> {
         self.publish(frame);
     }
 
+    /// Whether its physics body did not move at all when it last should have.
+    pub fn is_body_held(&self) -> bool {
+        self.body.headway.as_ref().is_some_and(|headway| headway.seconds >= SETTLING && headway.gained == 0.0)
+    }
+
     /// Whether its physics body, which is `left` tiles from a target, has come as near as it can.
     pub fn has_settled(&mut self, target: Vec2, left: f32, pace: f32) -> bool {
         let body = &mut *self.body;

@@ -116,7 +116,12 @@ impl SenderItem<'_, '_> {
         let is_there = path.core.length_after(path.core.start()) <= IN_PLACE;
         let holds = |old: &Assignment| {
             let mut posts = old.posts.iter().filter(|post| group.has_in_ranks(post.member));
-            old.destination == destination && posts.all(|post| world.keeps_to(old, post, is_there))
+            // A member that has to go round may take the group further from its goal than a cost limit reaches.
+            let is_on_its_way = path.core.terms().is_cut_short
+                && old.destination.partial_end.is_none()
+                && old.destination.goal == destination.goal;
+            (old.destination == destination || is_on_its_way)
+                && posts.all(|post| world.keeps_to(old, post, is_there))
         };
         let is_carried_out = !is_shortcut
             && self.order.has_planned()

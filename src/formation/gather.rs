@@ -142,7 +142,12 @@ impl GatheringItem<'_, '_> {
         let ranks: Vec<NavId> = self.group.main_body().collect();
         let mut marks = ranks.iter().filter_map(|member| members.get(member.entity).ok()?.applied);
         self.order.set_leads_extra_costs(marks.any(|applied| applied.extra_cost.is_some()));
-        let spread = Spread::of(&ranks, grid, locator)?;
+        // Members who cut across another level must not take a point that is ordered again with them.
+        let is_same_order = self.asked.request.is_none_or(|request| self.order.is_repeat(request));
+        let reached = self.asked.path.filter(|path| {
+            is_same_order && self.order.is_walking() && path.end().level == locator.level(self.entity)
+        });
+        let spread = Spread::of(&ranks, reached.map(|path| path.end().level), grid, locator)?;
         let marcher = |(member, stance): (&NavId, &Vec2)| {
             let mut marcher = Marcher::new(stance.to_array());
             marcher.mover = locator.mover(member.entity).0.clone();

@@ -19,10 +19,11 @@ pub(super) struct Spread {
 }
 
 impl Spread {
-    pub fn of(members: &[NavId], grid: &NavGrid, locator: &Locator) -> Option<Self> {
+    /// The level that is `kept` stays theirs while any is on it.
+    pub fn of(members: &[NavId], kept: Option<NavLevel>, grid: &NavGrid, locator: &Locator) -> Option<Self> {
         let mut levels: Vec<NavLevel> = members.iter().map(|member| locator.level(member.entity)).collect();
         levels.sort_unstable();
-        let level = *levels.get(levels.len() / 2)?;
+        let level = kept.filter(|level| levels.contains(level)).or(levels.get(levels.len() / 2).copied())?;
         let (placement, shape) = (grid.placement(level)?, grid.map.level(level.core())?);
         let place = |&NavId { entity, .. }: &NavId| {
             let position = (locator.level(entity) == level).then(|| locator.position(entity))??;

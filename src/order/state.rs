@@ -193,6 +193,7 @@ impl Order {
     pub fn drop_path(&mut self) {
         self.change_course(OrderState::Idle, Course { dropped: self.course.path, ..default() });
         self.requests.forget_progress();
+        self.is_meeting = false;
     }
 
     /// Ends the order, and tells whether the agent has a step to finish.

@@ -76,7 +76,7 @@ impl Model {
     pub fn way(&self, from: Spot, to: Spot) -> Vec2 {
         let (mut way, side) = (to.point - from.point, self.side as f32);
         if self.wraps(from.level) {
-            way.x -= (way.x / side).round() * side;
+            way.x -= (self.lattice.flat(way).x / side).round() * side;
         }
         way
     }

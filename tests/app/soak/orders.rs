@@ -176,18 +176,22 @@ impl Aim {
         })
     }
 
-    /// Whether a disc with this centre is sure to be at a distance that its goal asks for, if that is one range.
-    pub fn has_range_for_disc(&self, sighting: &Sighting, model: &Model, centre: Spot) -> bool {
-        let ([(relation, target)], [Some(body)]) = (&self.0[..], &sighting[..]) else { return true };
-        let (min, max) = match *relation {
-            Relation::Within(max) | Relation::InSight(max) => (f32::MIN, max),
-            Relation::Between(min, max) => (min, max),
-            _ => return true,
-        };
-        // The range is measured to the rim of an entity.
-        let rim = if matches!(target, Target::Entity(_)) { std::f32::consts::FRAC_1_SQRT_2 } else { 0.0 };
-        let distances = body.tiles.iter().map(|&tile| model.distance(centre, model.lattice.middle(tile)));
-        (min + rim..=max + 1e-3).contains(&distances.fold(f32::INFINITY, f32::min))
+    /// Whether a place is sure to do for a big disc, whose ranges count from its centre and not from its nearest tile.
+    pub fn suits_big_disc(&self, sighting: &Sighting, grid: &NavGrid, costs: &Costs, pos: NavPos) -> bool {
+        let (model, centre) = (costs.model, costs.model.lattice.middle(pos).moved(Vec2::splat(0.5)));
+        self.0.iter().zip(sighting).any(|(&(relation, target), body)| {
+            // They count to the rim of an entity.
+            let rim = if matches!(target, Target::Entity(_)) { std::f32::consts::FRAC_1_SQRT_2 } else { 0.0 };
+            let range = match relation {
+                Relation::Within(max) | Relation::InSight(max) => 0.0..=max + 1e-3,
+                Relation::Between(min, max) => min + rim..=max + 1e-3,
+                _ => 0.0..=f32::INFINITY,
+            };
+            let tiles = body.iter().flat_map(|body| &body.tiles);
+            let distances = tiles.map(|&tile| model.distance(centre, model.lattice.middle(tile)));
+            Self(vec![(relation, target)]).is_met(&vec![body.clone()], grid, costs, pos)
+                && range.contains(&distances.fold(f32::INFINITY, f32::min))
+        })
     }
 
     /// The tiles that a retreat from `start` keeps off.

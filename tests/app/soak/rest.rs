@@ -5,7 +5,7 @@ use bevy_tilenav::prelude::*;
 
 use super::acts::Deed;
 use super::agents::{Agent, Drive, Task, Trait};
-use super::orders::{Aim, Flag, Relation, Sighting};
+use super::orders::{Aim, Flag, Relation, Sighting, Target};
 use super::outcomes::{Judgement, MOST_HELD_FRAMES, Verdict, require};
 use super::watching::GRAZING;
 use super::{FRAME_RATE, Soak};
@@ -74,7 +74,15 @@ impl Soak {
             let circles = agent.has(Trait::Leads)
                 && follows(task)
                 && task.order.aims.iter().any(|aim| aim.entities().any(is_drawn));
-            circles || flees || blinks || task.order.has(Flag::Looping) && task.order.aims.len() > 1
+            // No two places suit one who keeps its distance and one who wants to touch it.
+            let wants_to_touch = |other: &Agent| {
+                let is_after_it = |aim: &Aim| matches!(aim.0[..], [(Relation::At | Relation::Beside, Target::Entity(it))] if it == agent.entity);
+                other.answered.as_ref().is_some_and(|task| follows(task) && task.order.aims.iter().any(is_after_it))
+            };
+            let backs_off = follows(task) && task.order.aims.iter().any(|aim| {
+                matches!(aim.0[..], [(Relation::Between(..), Target::Entity(it))] if is_agent(it).is_some_and(wants_to_touch))
+            });
+            circles || flees || backs_off || blinks || task.order.has(Flag::Looping) && task.order.aims.len() > 1
         })
     }
 
@@ -245,16 +253,9 @@ impl Soak {
         shunned.extend(self.rivals(agent).chain(self.agents.iter().filter(is_prey)).flat_map(body));
         let costs = self.model.for_agent(agent.entity, &agent.kind, &shunned);
         let reach = costs.reach(start, [None; 2], f32::INFINITY, |_| false).into_iter().map(|tile| tile.0);
-        // The range of a big disc counts from its centre, and not from the nearest of its tiles.
-        let is_in_range = |tile| {
-            let centre = self.model.lattice.middle(tile).moved(Vec2::splat(0.5));
-            !agent.has(Trait::Steers)
-                || agent.kind.size == 1
-                || aim.has_range_for_disc(sighting, &self.model, centre)
-        };
-        reach
-            .filter(|&tile| aim.is_met(sighting, self.game.grid(), &costs, tile) && is_in_range(tile))
-            .collect()
+        let is_big_disc = agent.has(Trait::Steers) && agent.kind.size > 1;
+        let is_met = if is_big_disc { Aim::suits_big_disc } else { Aim::is_met };
+        reach.filter(|&tile| is_met(aim, sighting, self.game.grid(), &costs, tile)).collect()
     }
 
     /// Whether a goal has more free places than those who are on their way can have reserved.

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use bevy_tilenav::prelude::*;
 
 use super::Soak;
-use super::agents::{Agent, Drive};
+use super::agents::{Agent, Drive, Trait};
 use super::bodies::ROUNDING;
 use super::lattice::Spot;
 use super::outcomes::{Judgement, Verdict, require};
@@ -154,7 +154,16 @@ impl Soak {
         let costs = self.model.for_agent(agent.entity, &agent.kind, &[]);
         let Some(tile) = self.tile_of(agent).filter(|&tile| costs.of(tile).is_some()) else { return Ok(()) };
         let is_free = |next| {
-            !self.rivals(agent).any(|other| self.overlaps(agent, self.model.lattice.middle(next), other))
+            let (from, to) = (self.spot_of(agent), self.model.lattice.middle(next));
+            let bars_way = |other: &Agent| {
+                let is_fixed = other.drive == Drive::Nobody || other.has(Trait::HoldsGround);
+                let halfway = from.moved(self.model.way(from, to) / 2.0);
+                agent.has(Trait::Steers)
+                    && is_fixed
+                    && !self.overlaps(agent, from, other)
+                    && self.overlaps(agent, halfway, other)
+            };
+            !self.rivals(agent).any(|other| self.overlaps(agent, to, other) || bars_way(other))
         };
         let steps = NavDirection::ALL.into_iter().filter_map(|way| Some(costs.step(tile, way)?.0));
         // It takes no step that it cannot take back.

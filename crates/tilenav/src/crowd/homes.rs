@@ -57,6 +57,15 @@ impl Crowd {
         if let Some(way) = way {
             self.move_home(id, &way);
             self.reroute(map, id);
+        } else if let agent = &self.agents[id]
+            && !agent.has_order
+            && agent.is_placed
+            && !agent.is_evicted
+            && agent.may_rest_on(graph, here)
+            && graph.is_open(here)
+        {
+            // With no home it would be pushed about for ever.
+            self.take_over(id);
         }
     }
 

@@ -4,7 +4,7 @@
 //! not out of it, so latecomers press in until the range is full.
 
 use super::Event;
-use super::detour::Avoiding;
+use super::detour::{Avoiding, Detour};
 use super::disc::{Activity, Lookahead, LookaheadKind};
 use super::range::{Bearing, Range};
 use super::rest::SETTLES_AFTER;
@@ -166,7 +166,8 @@ impl Controller<'_> {
                     && range.allows(detour.map, detour.disc, pos)
             };
             let half_way_round = 4.0 + 3.2 * (range.max + 1.0).min(9.0);
-            detour.to_nearest(is_in_range, detour.limit_in_gathering(half_way_round), search_budget)
+            let limit = detour.limit_in_gathering(half_way_round);
+            Detour { is_for_goal: true, ..*detour }.to_nearest(is_in_range, limit, search_budget)
         });
         let Some(Some(tiles)) = found else { return found.is_some() };
         let disc = &mut *self.disc;

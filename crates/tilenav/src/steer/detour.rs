@@ -29,6 +29,7 @@ pub(super) const ANY_LENGTH: f32 = 1e4;
 /// Whom a search goes round.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Avoiding {
+    Nobody,
     /// Those who will not move, unless it overlaps them already.
     Strangers,
     Immovable,
@@ -44,7 +45,8 @@ pub(super) struct Detour<'a> {
     pub disc: &'a Disc,
     pub body: Body,
     pub avoiding: Avoiding,
-    pub takes_links: bool,
+    /// Only for its goal does it take a link, or a drop to a place of its own choice. There may be no way back.
+    pub is_for_goal: bool,
 }
 
 impl Successors for Detour<'_> {
@@ -55,7 +57,7 @@ impl Successors for Detour<'_> {
             let step = match edge.arrival {
                 _ if self.rules.forbids(node.cell(), edge.to) => return,
                 Arrival::Step(direction) => Vector::from_point(self.disc.spot.lattice, direction.delta()),
-                Arrival::Link if self.takes_links => Vector::ZERO,
+                Arrival::Link if self.is_for_goal => Vector::ZERO,
                 _ => return,
             };
             let halfway = (if is_start { self.disc.spot.offset - step } else { -step }) * 0.5;
@@ -73,13 +75,15 @@ impl Detour<'_> {
     pub fn is_taken(&self, point: (Pos, Vector)) -> bool {
         let body = Body { level: point.0.level, ..self.body };
         self.neighbours.overlaps(&body, self.disc.centre_at(point), |other| {
-            other.resists(&self.body) && (self.avoiding != Avoiding::Strangers || !self.body.lies_on(other))
-                || match self.avoiding {
-                    Avoiding::Strangers | Avoiding::Immovable => false,
-                    Avoiding::Settled => other.role == Role::Settled,
-                    Avoiding::AllWhoRest => matches!(other.role, Role::Settled | Role::Idle),
-                    Avoiding::All => true,
-                }
+            let resists = other.resists(&self.body);
+            match self.avoiding {
+                Avoiding::Nobody => false,
+                Avoiding::Strangers => resists && !self.body.lies_on(other),
+                Avoiding::Immovable => resists,
+                Avoiding::Settled => resists || other.role == Role::Settled,
+                Avoiding::AllWhoRest => resists || matches!(other.role, Role::Settled | Role::Idle),
+                Avoiding::All => true,
+            }
         })
     }
 
@@ -101,7 +105,7 @@ impl Detour<'_> {
     }
 
     pub fn to_goal(&self, goal: &Goal, limit: f32, search_budget: &mut i64) -> Option<Vec<Pos>> {
-        Self { takes_links: true, ..*self }.search(self.rules, goal, limit, search_budget)
+        Self { is_for_goal: true, ..*self }.search(self.rules, goal, limit, search_budget)
     }
 
     fn search(&self, graph: &Graph, goal: &Goal, limit: f32, search_budget: &mut i64) -> Option<Vec<Pos>> {
@@ -134,8 +138,7 @@ impl Detour<'_> {
             let pos = self.rules.layout().pos(cell);
             accepts(pos, cell) && self.disc.may_rest_on(self.map, pos)
         };
-        // There may be no way back from a drop.
-        let detour = Detour { rules: &self.rules.for_search(false), ..*self };
+        let detour = Detour { rules: &self.rules.for_search(self.is_for_goal), ..*self };
         self.map
             .scratch_pool
             .with(|scratch| detour.run(&mut scratch.tree, &ZeroEstimate, is_end, limit, search_budget))

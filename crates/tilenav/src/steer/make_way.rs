@@ -160,10 +160,12 @@ impl Controller<'_> {
             let beside = Direction::ALL.into_iter().filter_map(|way| rules.step(own, way));
             let ratio = beside.map(|cell| rules.cost(cell) / rules.cost(own).max(1.0)).fold(1.0, f32::max);
             let is_free = |pos, _| !others.is_taken((pos, Vector::ZERO));
+            // A search keeps to the middles of tiles, and the disc may be able to slide past one who is there.
+            let squeezing = Detour { avoiding: Avoiding::Nobody, ..*detour };
             let is_tight_fit = |pos, _| !detour.would_lie_on_another(pos);
             detour
                 .to_nearest(is_free, ratio * LOOSE_WITHIN, search_budget)
-                .or_else(|| detour.to_nearest(is_tight_fit, ratio * LOOSE_WITHIN, search_budget))
+                .or_else(|| squeezing.to_nearest(is_tight_fit, ratio * LOOSE_WITHIN, search_budget))
         });
         if let Some(tiles) = found {
             self.disc.overlapped_for = 0.0;

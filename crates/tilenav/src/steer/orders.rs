@@ -97,7 +97,7 @@ impl Disc {
             let is_crowded_out =
                 |old: &Approach| !old.is_met && old.range == range && (is_on_end || is_hemmed_in());
             return self.is_idle()
-                && (self.destination.is_some() || self.velocity == Vector::ZERO)
+                && (self.destination.is_some() || self.velocity == Vector::ZERO && !self.is_frozen())
                 && (self.is_in(map, &range) || self.approach.as_deref().is_some_and(is_crowded_out));
         }
         let is_taken = || neighbours.overlaps(&body, self.centre_at(route.end), |_| true);
@@ -108,7 +108,13 @@ impl Disc {
                 is_on_end
             } else {
                 // One that has been pushed out of its goal has yet to look for room there.
-                let has_looked = self.vigil.is_some() || !route.order.waits_for_room || !is_wide;
+                let was_in_goal = || {
+                    self.home.zip(route.order.goal.as_ref()).is_some_and(|(home, goal)| {
+                        home.0 != self.spot.pos && map.satisfies(&self.mover, goal, home.0)
+                    })
+                };
+                let has_looked =
+                    self.vigil.is_some() || !is_wide || !route.order.waits_for_room && !was_in_goal();
                 // Where it may not rest, it has had to step back from the others.
                 let is_near = || is_hemmed_in() || self.mover.has(Feature::PassOnlyTiles);
                 self.destination == Some(route.end) && has_looked && is_taken() && is_near()

@@ -155,7 +155,7 @@ impl Controller<'_> {
         let (map, neighbours, body) = (self.map, self.neighbours, Body::of(self.id, disc));
         (*self.search_budget > 0).then(|| {
             search(
-                &Detour { map, rules: &rules, neighbours, disc, body, avoiding, takes_links: false },
+                &Detour { map, rules: &rules, neighbours, disc, body, avoiding, is_for_goal: false },
                 self.search_budget,
             )
         })
