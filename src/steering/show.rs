@@ -155,6 +155,15 @@ impl Discs {
                 agent.set_out_again(frame);
                 self.measure(frame.grid, agent, id);
             }
+            // Its way out of a wall has been cut, but it is out already.
+            Event::Stuck
+                if !agent.order.is_walking()
+                    && agent
+                        .footing(frame.grid)
+                        .is_some_and(|it| frame.grid.map.cost(&agent.body.mover.0, it.pos).is_some()) =>
+            {
+                self.flock.halt(id)
+            }
             Event::Stuck => agent.set_held_up(frame, true),
             Event::Unstuck => agent.set_held_up(frame, false),
             Event::AtGate { from, to } => _ = agent.wait_at_gate(frame, from, to),

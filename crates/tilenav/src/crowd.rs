@@ -317,7 +317,10 @@ impl Crowd {
                     batch.push(id);
                 }
             }
-            batch.sort_unstable_by_key(|&id| self.agents[id].priority(id));
+            // One that has come to its home arrives before it can be pushed off again.
+            let is_home =
+                |agent: &Agent| agent.has_order && agent.is_resting() && agent.home == Some(agent.cell);
+            batch.sort_unstable_by_key(|&id| (!is_home(&self.agents[id]), self.agents[id].priority(id)));
             batch.drain(..).for_each(|id| self.take_turn(map, id));
         }
         true

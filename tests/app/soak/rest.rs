@@ -23,17 +23,17 @@ impl Soak {
             }
         }
         self.release_agents();
-        let start = self.frame;
+        let (start, mut last_stop) = (self.frame, self.frame);
         while self.frame < start + MOST_FRAMES * self.model.side as u32 {
             self.take_through_links(false);
             let before = self.states();
             self.play_frame();
             // Chases and patrols can go on for ever, and keep others from resting.
-            if self.frame == start + STILL_FRAMES {
-                self.stop_the_restless();
+            if self.frame == start + STILL_FRAMES && self.stop_the_restless() {
+                last_stop = self.frame;
             }
             let is_still = |agent: &Agent| {
-                agent.last_move.max(start) + STILL_FRAMES < self.frame
+                agent.last_move.max(last_stop) + STILL_FRAMES < self.frame
                     && !self.is_restless(agent)
                     && !matches!(
                         self.game.get(agent.entity).map(NavMotion::state),
@@ -86,12 +86,16 @@ impl Soak {
         })
     }
 
-    fn stop_the_restless(&mut self) {
+    /// Tells whether there were any.
+    fn stop_the_restless(&mut self) -> bool {
+        let mut has_stopped = false;
         for index in 0..self.agents.len() {
             if self.is_restless(&self.agents[index]) {
                 self.stop(index, Deed::StopNow);
+                has_stopped = true;
             }
         }
+        has_stopped
     }
 
     fn hangs_in_air(&self, agent: &Agent) -> bool {

@@ -166,9 +166,9 @@ impl Soak {
             !self.rivals(agent).any(|other| self.overlaps(agent, to, other) || bars_way(other))
         };
         let steps = NavDirection::ALL.into_iter().filter_map(|way| Some(costs.step(tile, way)?.0));
-        // It takes no step that it cannot take back.
+        // It takes no step that it cannot take back, and none into a zone.
         let has_room = steps
-            .filter(|&next| costs.can_move(next, tile))
+            .filter(|&next| costs.can_move(next, tile) && !costs.is_in_zone(next))
             .filter(|next| agent.kind.jump.is_none() || next.y == tile.y && costs.of(*next).is_some())
             .any(is_free);
         let is_legal = [agent, other].iter().all(|it| self.refusals_of_body(it, tile).is_empty());

@@ -183,7 +183,8 @@ impl Soak {
                     let before = other.track.start.filter(|_| agent.kind.jump.is_some());
                     let before = before.into_iter().flat_map(|spot| self.model.tiles_at(spot, GRAZING));
                     let tiles = self.tiles_of(other).into_iter().chain(before);
-                    tiles.map(|tile| plain(self.model.square(tile, other.kind.size))).collect()
+                    let bodies = tiles.map(|tile| self.model.square(tile, other.kind.size));
+                    bodies.filter(|tiles| !tiles.is_empty()).map(plain).collect()
                 }
                 None => {
                     vec![self.props.iter().find(|prop| prop.entity == entity).map(|prop| self.body_of(prop))]

@@ -81,7 +81,10 @@ impl Crowd {
             let is_free = |next: &Choice| self.occupancy.is_free(id, next.cell, agent.size());
             return (next.into_iter().filter(is_free).collect(), None);
         }
-        let (at, must_move) = (agent.cell, pusher.is_some() || !agent.is_placed);
+        let (at, must_move) = (
+            agent.cell,
+            pusher.is_some() || !agent.is_placed || agent.is_evicted && self.occupancy.is_on_stack(agent),
+        );
         let sides = graph.layout().level_of(agent.cell).lattice().sides();
         let avoided = if agent.pressed_until > self.now && agent.is_placed {
             Directions(!sides.0)

@@ -123,6 +123,11 @@ impl Occupancy {
         self.tables.holders.get(cell)
     }
 
+    pub fn is_on_stack(&self, agent: &super::Agent) -> bool {
+        !self.stacked.is_empty()
+            && footprint(&self.layout, agent.cell, agent.size()).any(|cell| self.stacked.contains_key(&cell))
+    }
+
     pub fn holder_under(&self, agent: &super::Agent, test: impl Fn(AgentId) -> bool) -> Option<AgentId> {
         footprint(&self.layout, agent.cell, agent.size())
             .filter_map(|cell| self.holder(cell))
@@ -173,10 +178,9 @@ impl Crowd {
             self.hand_tiles(fixture, id);
             self.reserve_home_in_place(fixture);
         }
-        let Occupancy { layout, stacked, .. } = &self.occupancy;
-        let tiles = |agent: &super::Agent| footprint(layout, agent.cell, agent.size());
+        let tiles = |agent: &super::Agent| footprint(&self.occupancy.layout, agent.cell, agent.size());
         let agent = &self.agents[id];
-        if stacked.is_empty() || !agent.is_placed || !tiles(agent).any(|cell| stacked.contains_key(&cell)) {
+        if !agent.is_placed || !self.occupancy.is_on_stack(agent) {
             return;
         }
         let is_fixture = |&other: &AgentId| {
@@ -219,12 +223,13 @@ impl Crowd {
             && self.agents.iter().any(|(_, other)| is_stranger(other))
     }
 
-    /// Has those on whom an agent lies look for other homes.
+    /// Has those on whom an agent lies look for other homes, or step aside if they are stuck on their way.
     pub(super) fn evict_holders(&mut self, id: AgentId) {
         let (agent, layout) = (&self.agents[id], self.occupancy.layout.clone());
         for cell in footprint(&layout, agent.cell, agent.size()) {
-            if let Some(other) = self.occupancy.holder(cell).filter(|&other| self.agents[other].is_resting())
-            {
+            let Some(other) = self.occupancy.holder(cell) else { continue };
+            self.agents[other].is_evicted |= self.agents[other].progress.is_reported;
+            if self.agents[other].is_resting() {
                 self.agents[other].is_evicted = true;
                 self.agents[other].progress.restart(self.now);
                 self.give_up_home(other);
@@ -245,10 +250,7 @@ impl Crowd {
 
     /// One that cannot move has no turn of its own, in which it could take the tiles that an agent under it is leaving.
     fn wake_fixtures(&mut self, id: AgentId) {
-        let (Occupancy { layout, stacked, .. }, agent) = (&self.occupancy, &self.agents[id]);
-        if !stacked.is_empty()
-            && footprint(layout, agent.cell, agent.size()).any(|cell| stacked.contains_key(&cell))
-        {
+        if self.occupancy.is_on_stack(&self.agents[id]) {
             let is_fixture =
                 |&other: &AgentId| self.agents[other].is_frozen() && !self.agents[other].is_placed;
             for fixture in self.ids().filter(is_fixture).collect::<Vec<_>>() {

@@ -239,8 +239,7 @@ impl Crowd {
         }
         let cells = footprint(layout, choice.cell, size);
         let is_stacked = |cell| self.occupancy.stacked.contains_key(&cell);
-        let is_on_stack =
-            !self.occupancy.stacked.is_empty() && footprint(layout, agent.cell, size).any(is_stacked);
+        let is_on_stack = self.occupancy.is_on_stack(agent);
         // One that stands in the way of a plan has to get out of it somehow.
         let keeps_off_plans = agent.role == Role::Free
             && !footprint(layout, agent.cell, size).any(|cell| self.plans.has_booked(cell));

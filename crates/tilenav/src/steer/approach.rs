@@ -105,13 +105,19 @@ impl Controller<'_> {
         let is_stop = self.disc.route.as_ref().is_some_and(|route| route.order.is_stop);
         let is_deep_enough =
             depth >= 0.5 * range.margin() || depth >= 0.0 && (is_stop || self.disc.stalled_for > 0.2);
-        if is_deep_enough && self.is_allowed_here(&range) && !range.is_on_brink(self.map, self.disc) {
+        let is_in = is_deep_enough && self.is_allowed_here(&range);
+        if is_in && !range.is_on_brink(self.map, self.disc) {
             self.end_approach(true, 0.0);
             return Some(self.keep_in_range());
         }
         if self.disc.stalled_for > SETTLES_AFTER && self.is_crowded_out(&range, -depth) {
             self.end_approach(false, -depth);
             return Some(Vector::ZERO);
+        }
+        if is_in {
+            let to_middle = -self.disc.spot.offset;
+            self.note_progress(to_middle.length(), to_middle);
+            return Some((to_middle * PULL).at_most(self.disc.max_speed));
         }
         if !is_direct {
             return None;

@@ -90,7 +90,11 @@ impl Disc {
         if self.guide == Guide::Field {
             return self.is_idle();
         }
-        let (is_on_end, body) = (self.spot.pos == route.end.0, Body::of(id, self));
+        let (is_on_end, mut body) = (self.spot.pos == route.end.0, Body::of(id, self));
+        // It stops at the one whom it is after, also if it would pass through.
+        if route.order.is_pursuit && route.order.range.is_none() {
+            body.layers.avoids = u32::MAX;
+        }
         let is_hemmed_in =
             || neighbours.overlaps(&Body { radius: body.radius + 0.3, ..body }, body.centre, |_| true);
         if let Some(range) = route.order.range {
@@ -347,7 +351,7 @@ impl Flock {
             return events.push((id, Event::Arrived(disc.spot.pos)));
         }
         if let Some(old) = disc.route.as_mut().filter(|old| old.is_on_detour() && old.has_same_end_as(&route))
-            && disc.activity == Activity::Walking
+            && matches!(disc.activity, Activity::Walking | Activity::AtLink)
         {
             Arc::make_mut(old).is_outdated = true;
             return;
