@@ -68,7 +68,7 @@ fn renew(world: &mut World) {
 /// | Several block each other, as in a maze or a dead end | They stand while their joint moves are searched, and then carry them out |
 /// | A fast one comes up behind a slow one | It overtakes, if there is room and trailing would lose it more than three steps |
 /// | A block is sent straight across open ground | It keeps its rows |
-/// | One is idle | It steps aside and returns to its tile. If others keep it from that for some hundred steps, it takes another |
+/// | One is idle | It steps aside and returns to its tile. If others keep it from that for some hundred steps, or one keeps pushing it off, it takes another |
 /// | One has arrived | It steps aside and returns in the same way, but keeps trying until a joint search has failed. If it gives up outside its goal, it gets a second `Arrived`, which is partial |
 /// | One is idle, and its `NavTeam` differs from the walker's | It holds its ground. An agent without a `NavTeam` is nobody's rival |
 /// | Many press through a gap | They keep to straight steps there, and form lanes |

@@ -142,8 +142,9 @@ impl Discs {
                 let stand = tile.filter(is_open).map(|tile| NextStand {
                     tile,
                     from: tile,
-                    leash: 1.5,
-                    is_binding: true,
+                    leash: LEASH,
+                    // A physics body coasts on.
+                    is_binding: !agent.is_physics(),
                 });
                 agent.order.set_next_stand(stand);
                 agent.lose_way(frame);

@@ -268,3 +268,62 @@ fn a_disc_that_is_thrown_back_from_its_goal_still_arrives_on_it() {
     game.arrive(agent);
     assert_near(game.position(agent).x, 10.0);
 }
+
+#[test]
+fn a_rollback_past_a_new_chunk_keeps_the_tilemap_above_out_of_it() {
+    let mut game = Game::empty();
+    let insert = |game: &mut Game| {
+        let layout = GridLayout::new(Vec2::splat(TILE));
+        game.grid_mut().insert_chunk(layout, IVec2::ZERO, UVec2::splat(4), |_| NavTile::OPEN).unwrap();
+        game.update();
+    };
+    insert(&mut game);
+    let (rock, tile_size) = (UVec2::ONE, Vec2::splat(TILE));
+    let rocks =
+        NavTileArray::from_fn(UVec2::splat(4), tile_size, |tile| (tile == rock).then_some(NavTile::BLOCKED));
+    let rocks = game.spawn((rocks.unwrap(), Transform::default()));
+    game.update();
+    let snapshot = NavSnapshot::take(game.world_mut());
+    insert(&mut game);
+    snapshot.restore(game.world_mut());
+    game.update();
+    assert_eq!(game.grid().cost(&Mover::default(), at(1, 1)), None);
+    game.world_mut().get_mut::<NavTileArray>(rocks).unwrap().set(rock, None).unwrap();
+    game.update();
+    assert_eq!(game.grid().cost(&Mover::default(), at(1, 1)), Some(1.0));
+}
+
+#[test]
+fn a_big_avoider_gets_off_one_that_cannot_move() {
+    for (size, is_first) in [(2, true), (2, false), (3, true), (3, false)] {
+        let (mut game, to_centre) = (field(), (size - 1) as f32 / 2.0);
+        let body = (placed(4.0 + to_centre, 2.0 + to_centre), Mover::default().size(size), AvoidOthers);
+        let both = [game.spawn(body.clone()), game.spawn(body)];
+        let (mobile, fixture) = (both[usize::from(!is_first)], both[usize::from(is_first)]);
+        game.edit(mobile).insert(FollowPath::new(4.0));
+        game.run(100);
+        let apart = (game.position(mobile) - game.position(fixture)).abs().max_element();
+        assert!(apart > size as f32 - 0.01, "size {size} is {apart} off");
+    }
+}
+
+#[test]
+fn an_avoider_that_tracks_a_group_does_not_push_its_only_disc_about() {
+    let mut game = field();
+    let group = game.spawn(Formation::line(1.0));
+    let member = walker(&mut game, at(6, 3), (Steering::new(0.4), InFormation(group)));
+    walker(&mut game, at(1, 3), (AvoidOthers, PathRequest::to(group).tracking()));
+    game.run(200);
+    assert!(game.position(member).distance(Vec2::new(6.0, 3.0)) < 0.1, "{}", game.position(member));
+}
+
+#[test]
+fn a_disc_takes_a_link_to_the_free_part_of_its_goal() {
+    let mut game = Game::walled(12, 7, |x, _| x == 8);
+    game.spawn(NavLink::two_way(at(1, 6), at(9, 6)));
+    walker(&mut game, at(4, 3), (Steering::new(0.4), HoldGround));
+    let request = PathRequest::to(Goal::any_of([at(4, 3), at(11, 0)]));
+    let late = walker(&mut game, at(2, 3), (Steering::new(0.4), request));
+    game.run(300);
+    assert_eq!(game.arrivals(late), [at(11, 0)]);
+}

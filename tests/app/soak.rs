@@ -317,6 +317,20 @@ fn every_outcome_is_true_and_everyone_comes_to_rest() {
     assert!(count(Verdict::Jammed) * 20 < count(Verdict::AtRest), "too many agents stay stuck");
 }
 
+/// Each has shown a fault that the first seeds do not come across.
+#[test]
+fn seeds_that_have_found_faults_pass() {
+    for seed in [
+        5903, 6599, 7009, 7061, 7368, 7476, 7516, 7634, 7743, 7799, 7803, 7809, 7821, 8052, 8398, 8918, 8940,
+        9069, 9158, 9221, 9227, 9280, 9341, 9349, 9369, 9524, 9728, 10040, 10071, 10154, 10431, 10458, 10473,
+        10692, 10711, 10792, 10881, 11008, 11288, 11334, 11561, 11581, 11715, 11735, 12093, 12184, 12226,
+        12273, 12308, 12461, 12593, 12678, 12768, 12772, 13511,
+    ] {
+        println!("seed {seed}");
+        Soak::new(seed).play();
+    }
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 #[ignore = "reads the memory of the whole process, so it must run alone"]
