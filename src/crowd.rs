@@ -197,7 +197,6 @@ pub(crate) struct Member {
 
 /// A physics body, which follows the agent's place in the crowd as well as it can.
 #[derive(Clone, Copy, Default)]
-#[expect(clippy::struct_excessive_bools, reason = "independent facts")]
 struct Physics {
     /// The place's tile and its count of links when it was last shown, to tell when it has jumped.
     last: Option<(Pos, u32)>,

@@ -163,7 +163,7 @@ impl Discs {
                         .footing(frame.grid)
                         .is_some_and(|it| frame.grid.map.cost(&agent.body.mover.0, it.pos).is_some()) =>
             {
-                self.flock.halt(id)
+                self.flock.halt(id);
             }
             Event::Stuck => agent.set_held_up(frame, true),
             Event::Unstuck => agent.set_held_up(frame, false),
