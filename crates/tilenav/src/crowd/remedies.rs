@@ -15,7 +15,6 @@ const LONGEST_FEUD: u64 = 96;
 /// One whose home is its goal tries so many times as long, while one of its first joint searches may still get it there.
 const PERSISTENCE: u32 = 16;
 const MOST_SEARCHES: u32 = 8;
-const SEARCHES_FOR_OVERFLOW: u32 = 2;
 /// Steps without progress after which an agent asks for a joint search, and after which it does so even in a queue that moves.
 const DEADLOCKED: u64 = 16;
 const LONGEST_QUEUEING: u64 = 256;
@@ -100,14 +99,7 @@ impl Crowd {
         }
 
         let agent = &mut self.agents[id];
-        if !agent.is_deadlocked(self.now) {
-            return;
-        }
-        // A place near a goal that it has missed is not worth keeping everyone on the move for.
-        if !agent.has_order && agent.missed.is_some() && agent.requests.searches >= SEARCHES_FOR_OVERFLOW {
-            agent.requests.giving_up = Some(GivingUp::Unreported);
-            self.stay_here(id);
-        } else if !replace(&mut agent.requests.awaits_search, true) {
+        if agent.is_deadlocked(self.now) && !replace(&mut agent.requests.awaits_search, true) {
             self.deadlocks.waiting.push_back(id);
         }
     }
